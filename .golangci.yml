@@ -29,6 +29,8 @@ linters:
             - "**/internal/ingress/{annotations,engine,plan,platform,service,workload}/**"
             - "**/internal/policy/admission/**"
             - "**/internal/policy/rules/**"
+            - "**/internal/clusterdns/{corefile,plan}/**"
+            - "**/internal/router/{haproxy,bgp,plan}/**"
           deny:
             - pkg: k8s.io/client-go
               desc: a decide step is a pure function of what was read

@@ -119,6 +119,22 @@ spec:
                     - message: set prefix or suffix, not both
                       rule: '!(has(self.prefix) && size(self.prefix) > 0 && has(self.suffix)
                         && size(self.suffix) > 0)'
+                  kpc:
+                    description: KPC is one installation of kubernetes-pfsense-controller.
+                      Exactly what its store lists is taken over, once it has stopped.
+                    properties:
+                      name:
+                        default: kubernetes-pfsense-controller
+                        description: Name is its CONTROLLER_NAME. Its store is the
+                          ConfigMap NAME-store.
+                        maxLength: 247
+                        type: string
+                      namespace:
+                        default: kube-system
+                        description: Namespace is its CONTROLLER_NAMESPACE.
+                        maxLength: 63
+                        type: string
+                    type: object
                   owners:
                     description: Owners are earlier Portico owners. Removing one of
                       their names that nothing claims always needs approval.

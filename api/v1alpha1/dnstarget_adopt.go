@@ -12,10 +12,29 @@ type Adoption struct {
 	// +optional
 	ExternalDNS *ExternalDNSAdoption `json:"externalDNS,omitempty"`
 
+	// KPC is one installation of kubernetes-pfsense-controller. Exactly what its store lists is taken over, once it has stopped.
+	// +optional
+	KPC *KPCAdoption `json:"kpc,omitempty"`
+
 	// Unmarked is Never, or IfIdentical for a record that has no owner and already says what Portico would write.
 	// +kubebuilder:default=Never
 	// +optional
 	Unmarked UnmarkedAdoption `json:"unmarked,omitempty"`
+}
+
+// KPCAdoption names an installation of kubernetes-pfsense-controller.
+type KPCAdoption struct {
+	// Namespace is its CONTROLLER_NAMESPACE.
+	// +kubebuilder:default=kube-system
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+	// +kubebuilder:default=kubernetes-pfsense-controller
+	// +kubebuilder:validation:MaxLength=247
+	// +optional
+	Name string `json:"name,omitempty"`
 }
 
 // UnmarkedAdoption says whether records that have no owner may be taken over.

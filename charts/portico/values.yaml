@@ -15,6 +15,12 @@ parts:
   # Enforces and audits ExposurePolicies. It may write admission policies and list Pods.
   policy:
     enabled: false
+  # Keeps HAProxy and BGP on a pfSense Router. It may list ConfigMaps.
+  router:
+    enabled: false
+  # Rolls out ClusterDNS. It may change CoreDNS's ConfigMap and start canary pods.
+  clusterdns:
+    enabled: false
 
 policy:
   # OpenShift's default: an ExposurePolicy under which no Service may have an external IP. Needs parts.policy.

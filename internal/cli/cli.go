@@ -47,9 +47,10 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), planCommand(), namesCommand(), approveCommand(), importCommand(), crdsCommand(), versionCommand())
-	root.AddCommand(prepareUninstallCommand())
-	root.AddCommand(doctorCommand())
+	root.AddCommand(
+		doctorCommand(), explainCommand(), mapCommand(), planCommand(), namesCommand(), corefileCommand(), importCommand(),
+		runCommand(), approveCommand(), prepareUninstallCommand(), crdsCommand(), versionCommand(),
+	)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

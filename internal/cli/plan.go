@@ -21,6 +21,8 @@ var planSections = []planSection{
 	{"dnsTargets", planDNS},
 	{"exposurePolicies", planPolicies},
 	{"ingressControllers", planIngress},
+	{"routers", planRouters},
+	{"clusterDNSes", planClusterDNS},
 }
 
 func planCommand() *cobra.Command {

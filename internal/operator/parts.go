@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
 	ingress "github.com/portico-k8s/portico/internal/ingress/controller"
 	"github.com/portico-k8s/portico/internal/operator/part"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
@@ -13,9 +14,11 @@ const dnsPart = "dns"
 
 func (r *replica) parts() map[string]part.Run {
 	return map[string]part.Run{
-		dnsPart:   r.runDNS,
-		"ingress": ingress.Run,
-		"policy":  policy.Run,
+		dnsPart:      r.runDNS,
+		"ingress":    ingress.Run,
+		"policy":     policy.Run,
+		"clusterdns": clusterdns.Run,
+		"router":     r.runRouter,
 	}
 }
 

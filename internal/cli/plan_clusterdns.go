@@ -1,0 +1,5 @@
+package cli
+
+import "context"
+
+func planClusterDNS(context.Context, *site) []report { return nil }

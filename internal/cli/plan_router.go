@@ -1,0 +1,5 @@
+package cli
+
+import "context"
+
+func planRouters(context.Context, *site) []report { return nil }
