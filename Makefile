@@ -31,7 +31,7 @@ generate_rbac = rm -f $(1)/*.yaml $(foreach role,$(ROLES),\
 .PHONY: help build test lint generate check-generated check-api check-rbac check-modules bench demo
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/portico
 	go build -ldflags '-X github.com/portico-k8s/portico/internal/version.release=$(VERSION)' -o bin/portico ./cmd/portico
