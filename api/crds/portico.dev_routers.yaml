@@ -36,8 +36,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Router says how to reach a firewall. DNSTargets refer to it by
-          name.
+        description: Router says how to reach a firewall, and what to keep in its
+          HAProxy and BGP configuration. DNSTargets refer to it by name.
         properties:
           apiVersion:
             description: |-
@@ -59,6 +59,381 @@ spec:
           spec:
             description: RouterSpec names exactly one kind of firewall.
             properties:
+              adopt:
+                description: Adopt names the frontends, backends and neighbours of
+                  others that this Router may take over, in place.
+                properties:
+                  kpc:
+                    description: KPC is one installation of kubernetes-pfsense-controller.
+                      Exactly what its store lists is taken over, once it has stopped.
+                    properties:
+                      name:
+                        default: kubernetes-pfsense-controller
+                        description: Name is its CONTROLLER_NAME. Its store is the
+                          ConfigMap NAME-store.
+                        maxLength: 247
+                        type: string
+                      namespace:
+                        default: kube-system
+                        description: Namespace is its CONTROLLER_NAMESPACE.
+                        maxLength: 63
+                        type: string
+                    type: object
+                  owners:
+                    description: Owners are earlier Portico owners. Removing one of
+                      their items that nothing asks for always needs approval.
+                    items:
+                      description: Owner identifies one installation in ownership
+                        marks.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: set
+                  unmarked:
+                    description: Unmarked is Never when left out, or IfIdentical for
+                      an item that has no owner and already says what Portico would
+                      write.
+                    enum:
+                    - Never
+                    - IfIdentical
+                    type: string
+                type: object
+              bgp:
+                description: BGP keeps a neighbour for each node in pfSense's frr
+                  package.
+                properties:
+                  ipFamilies:
+                    description: |-
+                      IPFamilies gives a node one neighbour for its first InternalIP of each of these families.
+                      When left out it gets one, for its first InternalIP of either.
+                    items:
+                      enum:
+                      - IPv4
+                      - IPv6
+                      type: string
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  nodeFieldSelector:
+                    description: NodeFieldSelector tests metadata.name and spec.unschedulable,
+                      as in "metadata.name!=edge".
+                    maxLength: 1024
+                    pattern: ^(metadata\.name|spec\.unschedulable)(=|==|!=)[^,=]*(,(metadata\.name|spec\.unschedulable)(=|==|!=)[^,=]*)*$
+                    type: string
+                  nodeSelector:
+                    description: NodeSelector tests a node's labels. All nodes when
+                      left out.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  passwordSecretRef:
+                    description: PasswordSecretRef names the Secret whose key "password"
+                      holds the sessions' TCP MD5 password.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  peerGroup:
+                    description: PeerGroup is a peer group that exists on the firewall.
+                    maxLength: 63
+                    pattern: ^[A-Za-z0-9._-]+$
+                    type: string
+                  template:
+                    additionalProperties:
+                      type: string
+                    description: Template holds further fields of each neighbour,
+                      spelled as in config.xml, such as asnum or routemap_in. A flag
+                      is "on".
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: put the password in a Secret, and name it in passwordSecretRef
+                      rule: '!(''password'' in self)'
+                    - message: Portico sets peer and descr, and peergroup from peerGroup
+                      rule: '!(''peer'' in self || ''descr'' in self || ''peergroup''
+                        in self)'
+                type: object
+                x-kubernetes-validations:
+                - message: set peerGroup or template.asnum, since a neighbour needs
+                    an AS number
+                  rule: has(self.peerGroup) || (has(self.template) && 'asnum' in self.template)
+              deleteAfter:
+                description: DeleteAfter is how long a frontend, backend or neighbour
+                  outlives its object. 30s when left out.
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration that is not negative, such as 30s
+                  rule: duration(self) >= duration('0s')
+              deletionLimit:
+                description: |-
+                  DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
+                  More are all held for `portico approve`. When left out: 5 or half of the
+                  Router's items, whichever is less.
+                format: int32
+                maximum: 1000000000
+                minimum: 0
+                type: integer
+              deletionPolicy:
+                description: DeletionPolicy says what happens to the frontends, backends
+                  and neighbours when this object is deleted. Retain when left out.
+                enum:
+                - Retain
+                - Delete
+                type: string
+              dryRun:
+                description: DryRun plans and reports haproxy and bgp, and writes
+                  neither. It does not affect DNSTargets.
+                type: boolean
+              haproxy:
+                description: HAProxy keeps frontends and backends in pfSense's haproxy
+                  package.
+                properties:
+                  declared:
+                    description: Declared, when present, reads frontends and backends
+                      from the ConfigMaps labelled pfsense.org/type=declarative.
+                    type: object
+                  ingresses:
+                    description: Ingresses, when present, mirrors the rules of Ingresses
+                      as shared frontends.
+                    properties:
+                      allowedBackends:
+                        description: AllowedBackends are those, besides backend, that
+                          the annotation may name outside trustedNamespaces.
+                        items:
+                          description: HAProxyName is the name of a frontend or backend.
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9._-]+$
+                          type: string
+                        maxItems: 256
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
+                      allowedFrontends:
+                        description: AllowedFrontends are those, besides frontends,
+                          that the annotation may name outside trustedNamespaces.
+                        items:
+                          description: HAProxyName is the name of a frontend or backend.
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9._-]+$
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
+                      backend:
+                        description: Backend takes the requests of an Ingress that
+                          has no annotation haproxy-ingress-proxy.pfsense.org/backend.
+                        maxLength: 253
+                        pattern: ^[A-Za-z0-9._-]+$
+                        type: string
+                      frontends:
+                        description: Frontends are the primary frontends of an Ingress
+                          that has no annotation haproxy-ingress-proxy.pfsense.org/frontend.
+                        items:
+                          description: HAProxyName is the name of a frontend or backend.
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9._-]+$
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
+                      select:
+                        description: Select narrows the Ingresses and hosts that are
+                          mirrored. All given tests must pass.
+                        properties:
+                          fieldSelector:
+                            description: FieldSelector tests metadata.name and metadata.namespace,
+                              as in "metadata.namespace!=test".
+                            maxLength: 1024
+                            pattern: ^metadata\.(name|namespace)(=|==|!=)[^,=]*(,metadata\.(name|namespace)(=|==|!=)[^,=]*)*$
+                            type: string
+                          hostRegex:
+                            description: HostRegex admits only the rules in whose
+                              host this RE2 expression finds a match.
+                            maxLength: 4096
+                            type: string
+                          ingressClasses:
+                            description: IngressClasses admits only Ingresses of these
+                              classes.
+                            items:
+                              type: string
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: set
+                          labelSelector:
+                            description: LabelSelector tests an Ingress's labels.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          namespaceSelector:
+                            description: NamespaceSelector tests the labels of an
+                              Ingress's namespace.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          optIn:
+                            description: 'OptIn admits only Ingresses annotated haproxy-ingress-proxy.pfsense.org/enabled:
+                              "true".'
+                            type: boolean
+                        type: object
+                    type: object
+                  trustedNamespaces:
+                    description: |-
+                      TrustedNamespaces may write raw HAProxy settings, which amounts to root on the firewall. Only they may declare
+                      frontends and backends, use the template annotation, name any frontend or backend, and have rules without a host.
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                      type: string
+                    maxItems: 256
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
+                x-kubernetes-validations:
+                - message: set declared, ingresses or both
+                  rule: has(self.declared) || has(self.ingresses)
+                - message: declared needs trustedNamespaces, the only ones whose ConfigMaps
+                    are read
+                  rule: '!has(self.declared) || has(self.trustedNamespaces)'
               opnsense:
                 description: |-
                   OPNsense reaches OPNsense over its API. Its Secret has the keys apiKey,
@@ -119,6 +494,12 @@ spec:
                 - secretRef
                 - url
                 type: object
+              owner:
+                description: Owner marks the frontends, backends and neighbours that
+                  this cluster made. Give each cluster its own.
+                maxLength: 63
+                pattern: ^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$
+                type: string
               pfsense:
                 description: |-
                   PfSense reaches pfSense CE over XML-RPC. Its Secret has the keys password,
@@ -183,11 +564,20 @@ spec:
             x-kubernetes-validations:
             - message: set exactly one of pfsense and opnsense
               rule: has(self.pfsense) != has(self.opnsense)
+            - message: haproxy and bgp work on pfsense only
+              rule: '!(has(self.haproxy) || has(self.bgp)) || has(self.pfsense)'
+            - message: haproxy and bgp need an owner, which marks what this cluster
+                made
+              rule: '!(has(self.haproxy) || has(self.bgp)) || has(self.owner)'
+            - message: owner is immutable once set; make a new Router
+              rule: '!has(oldSelf.owner) || (has(self.owner) && self.owner == oldSelf.owner)'
           status:
-            description: RouterStatus is the result of the last login.
+            description: RouterStatus is the result of the last login and, with haproxy
+              or bgp, of the last pass.
             properties:
               conditions:
-                description: Conditions holds Ready.
+                description: Conditions holds Ready. With haproxy or bgp it also holds
+                  HAProxyReady or BGPReady, SourcesReadable and DeletionsHeld.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -246,11 +636,115 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              frontends:
+                description: Frontends are the primary frontends that Ingresses are
+                  mirrored on, as last read from the firewall.
+                items:
+                  description: PrimaryFrontend is a frontend that listens, and that
+                    shared frontends add their rules to.
+                  properties:
+                    addresses:
+                      description: Addresses are the IP addresses that it listens
+                        on. Listening on any address, or on loopback, adds none.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    binds:
+                      description: Binds are all that it listens on, each as address:port.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: Name of the frontend.
+                      type: string
+                    type:
+                      description: Type is http, which routes by host and path, or
+                        https, which passes TLS through and routes by SNI.
+                      type: string
+                  required:
+                  - name
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              heldRemovals:
+                description: HeldRemovals is the set that waits for `portico approve`.
+                properties:
+                  count:
+                    description: Count is the size of the set.
+                    format: int32
+                    type: integer
+                  deletionLimit:
+                    description: DeletionLimit is the spec's value during the hold.
+                      Changing the spec's has the set judged anew.
+                    format: int32
+                    type: integer
+                  id:
+                    description: ID identifies exactly this set, on this occasion.
+                    type: string
+                  names:
+                    description: Names lists the first 1000 names of the set.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  since:
+                    description: Since is when the hold began.
+                    format: date-time
+                    type: string
+                required:
+                - count
+                - id
+                - names
+                - since
+                type: object
+              items:
+                description: Items is how many frontends, backends and neighbours
+                  on the firewall are this Router's.
+                format: int32
+                type: integer
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64
                 type: integer
+              pendingChanges:
+                description: PendingChanges is how many items wait to be written,
+                  or would be without dryRun.
+                format: int32
+                type: integer
+              problemCount:
+                description: ProblemCount is how many problems there are, listed or
+                  not.
+                format: int32
+                type: integer
+              problems:
+                description: Problems lists the first 50 problems. `portico plan`
+                  shows all.
+                items:
+                  description: Problem says why a name is not published as its object
+                    asks.
+                  properties:
+                    message:
+                      description: Message gives the cause and the fix.
+                      type: string
+                    name:
+                      description: Name is the host name.
+                      type: string
+                    object:
+                      description: Object is the claiming object, as Kind/namespace/name.
+                      type: string
+                    reason:
+                      description: Reason is a stable code.
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               version:
                 description: Version is the firmware version that the firewall reports.
                 type: string
@@ -258,6 +752,10 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - message: the name is part of every ownership mark and may have at most 63
+            characters
+          rule: '!has(self.spec.owner) || size(self.metadata.name) <= 63'
     served: true
     storage: true
     subresources:

@@ -2,11 +2,12 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Router says how to reach a firewall. DNSTargets refer to it by name.
+// Router says how to reach a firewall, and what to keep in its HAProxy and BGP configuration. DNSTargets refer to it by name.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=portico
 // +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.owner) || size(self.metadata.name) <= 63",message="the name is part of every ownership mark and may have at most 63 characters"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
@@ -24,6 +25,9 @@ type Router struct {
 // RouterSpec names exactly one kind of firewall.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.pfsense) != has(self.opnsense)",message="set exactly one of pfsense and opnsense"
+// +kubebuilder:validation:XValidation:rule="!(has(self.haproxy) || has(self.bgp)) || has(self.pfsense)",message="haproxy and bgp work on pfsense only"
+// +kubebuilder:validation:XValidation:rule="!(has(self.haproxy) || has(self.bgp)) || has(self.owner)",message="haproxy and bgp need an owner, which marks what this cluster made"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.owner) || (has(self.owner) && self.owner == oldSelf.owner)",message="owner is immutable once set; make a new Router"
 type RouterSpec struct {
 	// PfSense reaches pfSense CE over XML-RPC. Its Secret has the keys password,
 	// username (admin when absent) and, for a private CA, ca.crt.
@@ -34,7 +38,47 @@ type RouterSpec struct {
 	// apiSecret and, for a private CA, ca.crt.
 	// +optional
 	OPNsense *RouterEndpoint `json:"opnsense,omitempty"`
+
+	// Owner marks the frontends, backends and neighbours that this cluster made. Give each cluster its own.
+	// +optional
+	Owner Owner `json:"owner,omitempty"`
+
+	// HAProxy keeps frontends and backends in pfSense's haproxy package.
+	// +optional
+	HAProxy *RouterHAProxy `json:"haproxy,omitempty"`
+
+	// BGP keeps a neighbour for each node in pfSense's frr package.
+	// +optional
+	BGP *RouterBGP `json:"bgp,omitempty"`
+
+	// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration that is not negative, such as 30s"
+	// +optional
+	DeleteAfter *metav1.Duration `json:"deleteAfter,omitempty"`
+
+	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
+	// More are all held for `portico approve`. When left out: 5 or half of the
+	// Router's items, whichever is less.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000000
+	// +optional
+	DeletionLimit *int32 `json:"deletionLimit,omitempty"`
+
+	// DeletionPolicy says what happens to the frontends, backends and neighbours when this object is deleted. Retain when left out.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// DryRun plans and reports haproxy and bgp, and writes neither. It does not affect DNSTargets.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
+
+	// Adopt names the frontends, backends and neighbours of others that this Router may take over, in place.
+	// +optional
+	Adopt *RouterAdoption `json:"adopt,omitempty"`
 }
+
+// UsesPackages reports whether the spec asks for HAProxy or BGP.
+func (s *RouterSpec) UsesPackages() bool { return s.HAProxy != nil || s.BGP != nil }
 
 // Endpoint returns whichever of PfSense and OPNsense is set.
 func (s *RouterSpec) Endpoint() *RouterEndpoint {
@@ -79,13 +123,13 @@ type RouterTLS struct {
 	InsecureSkipVerify bool `json:"insecureSkipVerify,omitempty"`
 }
 
-// RouterStatus is the result of the last login.
+// RouterStatus is the result of the last login and, with haproxy or bgp, of the last pass.
 type RouterStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions holds Ready.
+	// Conditions holds Ready. With haproxy or bgp it also holds HAProxyReady or BGPReady, SourcesReadable and DeletionsHeld.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -94,6 +138,32 @@ type RouterStatus struct {
 	// Version is the firmware version that the firewall reports.
 	// +optional
 	Version string `json:"version,omitempty"`
+
+	// Items is how many frontends, backends and neighbours on the firewall are this Router's.
+	// +optional
+	Items int32 `json:"items,omitempty"`
+
+	// PendingChanges is how many items wait to be written, or would be without dryRun.
+	// +optional
+	PendingChanges int32 `json:"pendingChanges,omitempty"`
+
+	// ProblemCount is how many problems there are, listed or not.
+	// +optional
+	ProblemCount int32 `json:"problemCount,omitempty"`
+
+	// Problems lists the first 50 problems. `portico plan` shows all.
+	// +listType=atomic
+	// +optional
+	Problems []Problem `json:"problems,omitempty"`
+
+	// HeldRemovals is the set that waits for `portico approve`.
+	// +optional
+	HeldRemovals *HeldRemovals `json:"heldRemovals,omitempty"`
+
+	// Frontends are the primary frontends that Ingresses are mirrored on, as last read from the firewall.
+	// +listType=atomic
+	// +optional
+	Frontends []PrimaryFrontend `json:"frontends,omitempty"`
 }
 
 // RouterList is a list of Routers.
