@@ -123,6 +123,11 @@ spec:
                     description: KPC is one installation of kubernetes-pfsense-controller.
                       Exactly what its store lists is taken over, once it has stopped.
                     properties:
+                      deploymentNamespace:
+                        description: DeploymentNamespace is where its pod runs, if
+                          that is not Namespace.
+                        maxLength: 63
+                        type: string
                       name:
                         default: kubernetes-pfsense-controller
                         description: Name is its CONTROLLER_NAME. Its store is the
@@ -309,6 +314,58 @@ spec:
               dryRun:
                 description: DryRun plans and reports, and writes nothing to the backend.
                 type: boolean
+              mirrored:
+                description: Mirrored publishes the hosts that a Router mirrors on
+                  HAProxy, at the address of their frontend.
+                properties:
+                  frontends:
+                    description: Frontends are the primary frontends whose hosts are
+                      published. A host that is on several points at the first.
+                    items:
+                      description: MirroredFrontend says where the hosts of one primary
+                        frontend point.
+                      properties:
+                        name:
+                          description: Name of the frontend in HAProxy.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        targets:
+                          description: |-
+                            Targets are addresses, or one host name such as that of a host override.
+                            When left out: the addresses that the frontend listens on, from the Router's status.
+                          items:
+                            maxLength: 254
+                            type: string
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - name
+                      type: object
+                    maxItems: 64
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  hostRegex:
+                    description: HostRegex admits only names in which this RE2 expression
+                      finds a match.
+                    maxLength: 4096
+                    type: string
+                  only:
+                    description: Only publishes nothing but these hosts.
+                    type: boolean
+                  router:
+                    description: Router is the one whose haproxy.ingresses mirrors
+                      the hosts.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - frontends
+                - router
+                type: object
               nameTemplate:
                 description: |-
                   NameTemplate is a Go template that names the selected objects which have no name of their own,

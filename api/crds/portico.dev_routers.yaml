@@ -67,6 +67,11 @@ spec:
                     description: KPC is one installation of kubernetes-pfsense-controller.
                       Exactly what its store lists is taken over, once it has stopped.
                     properties:
+                      deploymentNamespace:
+                        description: DeploymentNamespace is where its pod runs, if
+                          that is not Namespace.
+                        maxLength: 63
+                        type: string
                       name:
                         default: kubernetes-pfsense-controller
                         description: Name is its CONTROLLER_NAME. Its store is the

@@ -67,6 +67,10 @@ type DNSTargetSpec struct {
 	// +optional
 	Select *Selection `json:"select,omitempty"`
 
+	// Mirrored publishes the hosts that a Router mirrors on HAProxy, at the address of their frontend.
+	// +optional
+	Mirrored *MirroredNames `json:"mirrored,omitempty"`
+
 	// NameTemplate is a Go template that names the selected objects which have no name of their own,
 	// such as "{{.Name}}.{{.Namespace}}.home.example". It sees Kind, Name, Namespace and Labels, and may give a list with commas.
 	// +kubebuilder:validation:MaxLength=4096

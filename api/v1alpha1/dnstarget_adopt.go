@@ -35,6 +35,11 @@ type KPCAdoption struct {
 	// +kubebuilder:validation:MaxLength=247
 	// +optional
 	Name string `json:"name,omitempty"`
+
+	// DeploymentNamespace is where its pod runs, if that is not Namespace.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	DeploymentNamespace string `json:"deploymentNamespace,omitempty"`
 }
 
 // UnmarkedAdoption says whether records that have no owner may be taken over.
