@@ -20,8 +20,10 @@ type Event struct {
 type Feed struct {
 	inventory *Inventory
 	needs     map[object.Kind]bool
-	events    map[object.Ref]Event
-	wake      chan struct{}
+	// demandOnly is true for a feed that nobody drains, which must not gather events.
+	demandOnly bool
+	events     map[object.Ref]Event
+	wake       chan struct{}
 }
 
 // Subscribe returns a feed that needs nothing yet.
@@ -38,9 +40,9 @@ func (inv *Inventory) Expect(kinds []object.Kind) *Feed {
 	feed := inv.Subscribe()
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	feed.needs = map[object.Kind]bool{}
+	feed.needs, feed.demandOnly = map[object.Kind]bool{}, true
 	for _, kind := range kinds {
-		feed.needs[kind] = false // Demand goes by the keys, and events by the values.
+		feed.needs[kind] = true
 	}
 	signal(inv.demand)
 	return feed
@@ -72,7 +74,7 @@ func (f *Feed) Drain(read func(View, map[object.Ref]Event) (needs map[object.Kin
 }
 
 func (f *Feed) note(ref object.Ref, witnessed bool) {
-	if !f.needs[ref.Kind] {
+	if f.demandOnly || !f.needs[ref.Kind] {
 		return
 	}
 	if f.events == nil {

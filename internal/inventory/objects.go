@@ -25,7 +25,7 @@ type Meta struct {
 	// Created is in Unix seconds.
 	Created int64
 	Labels  Pairs
-	// Annotations outside AnnotationPrefixes serve selectors alone, so a value that is too long for one is not kept.
+	// Annotations that Portico does not read itself serve selectors alone, so a value that is too long for one is not kept.
 	Annotations Pairs
 }
 
@@ -89,6 +89,14 @@ func metaOf(kind object.Kind, meta *metav1.ObjectMeta) Meta {
 // omitted stands for a value that no selector can name.
 const omitted = "(omitted)"
 
+// mirrorAnnotations say where a Router mirrors an Ingress.
+var mirrorAnnotations = []string{"haproxy-ingress-proxy.pfsense.org/frontend", "haproxy-ingress-proxy.pfsense.org/backend"}
+
+func isRead(key string) bool {
+	return slices.Contains(mirrorAnnotations, key) ||
+		slices.ContainsFunc(AnnotationPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
 func pairsOf(all map[string]string) Pairs {
 	if len(all) == 0 {
 		return nil
@@ -96,8 +104,7 @@ func pairsOf(all map[string]string) Pairs {
 	pairs := make(Pairs, 0, 2*len(all))
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		value := all[key]
-		if len(value) > validation.LabelValueMaxLength &&
-			!slices.ContainsFunc(AnnotationPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+		if len(value) > validation.LabelValueMaxLength && !isRead(key) {
 			value = omitted
 		}
 		pairs = append(pairs, shared(key), shared(value))

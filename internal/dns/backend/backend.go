@@ -6,6 +6,8 @@ package backend
 import (
 	"context"
 	"errors"
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -57,6 +59,22 @@ type Snapshot struct {
 	Entries []record.Entry
 	// Repair, when set, says how what is served differs from what is saved. Apply mends it.
 	Repair string
+}
+
+// Entries returns, in order of name, what a backend holds at the names in some lists, which may overlap.
+func Entries(at func(name string) record.Entry, lists ...iter.Seq[string]) []record.Entry {
+	var names []string
+	for _, list := range lists {
+		names = slices.AppendSeq(names, list)
+	}
+	slices.Sort(names)
+	var entries []record.Entry
+	for _, name := range slices.Compact(names) {
+		if entry := at(name); name != "" && !entry.IsEmpty() {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 // Refusals holds, for each name that was not written, the cause: ErrChanged, or the backend's objection.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"maps"
 	"net/netip"
-	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
 )
@@ -191,13 +191,5 @@ func (v *view) entry(name string) record.Entry {
 }
 
 func (v *view) entries() []record.Entry {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(v.byName())), maps.Keys(v.others))
-	slices.Sort(names)
-	var entries []record.Entry
-	for _, name := range slices.Compact(names) {
-		if entry := v.entry(name); name != "" && !entry.IsEmpty() {
-			entries = append(entries, entry)
-		}
-	}
-	return entries
+	return backend.Entries(v.entry, maps.Keys(v.byName()), maps.Keys(v.others))
 }
