@@ -39,6 +39,7 @@ func (r *replica) runDNS(ctx context.Context, env part.Env) error {
 	if err != nil {
 		return err
 	}
+	r.shared.Objects = mgr.GetAPIReader()
 	c := &controllers{replica: r, env: env, client: mgr.GetClient(), inventory: inventory.New(), journal: journal{r.Log}}
 	targets := newTargetReconciler(c)
 	err = errors.Join(

@@ -52,6 +52,8 @@ const (
 	InvalidAnnotation Reason = "InvalidAnnotation"
 	InvalidRecord     Reason = "InvalidRecord"
 	RoutingPolicy     Reason = "RoutingPolicy"
+	TooManyNames      Reason = "TooManyNames"
+	NotMirrored       Reason = "NotMirrored"
 )
 
 // Result is all that one object asks of one DNSTarget.

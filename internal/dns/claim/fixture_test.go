@@ -56,12 +56,18 @@ func read(t *testing.T, spec string, objects ...string) (all claim.Result) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if mirrored := contents.Catalog.Targets["lan"].Spec.Mirrored; mirrored != nil {
+		if err := selector.Mirror(claim.MirroringOf(mirrored, contents.Catalog.Routers[mirrored.Router])); err != nil {
+			t.Fatal(err)
+		}
+	}
 	contents.Fill(inv)
 	inv.Subscribe().Drain(func(view inventory.View, _ map[object.Ref]inventory.Event) map[object.Kind]bool {
 		for kind := range inventory.Kinds {
 			for claimant := range view.All(kind) {
 				result := selector.Claims(claimant, view)
 				all.Claims, all.Problems, all.Read = append(all.Claims, result.Claims...), append(all.Problems, result.Problems...), append(all.Read, result.Read...)
+				all.Illegible = all.Illegible || result.Illegible
 			}
 		}
 		return nil

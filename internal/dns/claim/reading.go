@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -8,10 +9,30 @@ import (
 	"github.com/portico-k8s/portico/internal/object"
 )
 
+// MaxNames is how many names one object may ask of one DNSTarget, valid or not.
+const MaxNames = 10_000
+
 // Claims returns what one object asks for. An object that is not selected asks for nothing.
 func (s *Selector) Claims(claimant inventory.Object, objects Objects) Result {
+	result := s.ownClaims(claimant, objects)
+	if ingress, ok := claimant.(*inventory.Ingress); ok && s.mirror != nil {
+		result = overlaid(result, s.mirror.claims(ingress, objects))
+	}
+	if !result.overflows() {
+		return result
+	}
+	// Which of the names are still wanted was not read, so those that it holds stay.
+	return Result{Illegible: true, Read: result.Read, Problems: []Problem{{
+		Object: claimant.Metadata().Ref, Reason: TooManyNames,
+		Message: fmt.Sprintf("the object has more than %d names, so none of them is written or removed; split it into several objects", MaxNames),
+	}}}
+}
+
+func (r *Result) overflows() bool { return len(r.Claims)+len(r.Problems) > MaxNames }
+
+func (s *Selector) ownClaims(claimant inventory.Object, objects Objects) Result {
 	r := reading{selector: s, objects: objects, meta: claimant.Metadata()}
-	if !slices.Contains(s.kinds, r.meta.Ref.Kind) || !r.selects() {
+	if !s.Selects(r.meta.Ref.Kind) || !r.selects() {
 		return r.result
 	}
 	r.readSettings()
@@ -132,6 +153,9 @@ func (r *reading) point(hosts, targets []string) {
 // claim returns the object's claim on a host, or nil if the host is invalid or not selected.
 // The pointer is valid until the next call.
 func (r *reading) claim(host string) *Claim {
+	if r.result.overflows() {
+		return nil
+	}
 	name, ok := r.parse(host)
 	if !ok || !r.selector.admitsHost(name) {
 		return nil
@@ -159,6 +183,9 @@ func (r *reading) parse(host string) (name string, ok bool) {
 
 // refuse reports a problem that leaves no name to claim.
 func (r *reading) refuse(host string, reason Reason, err error) {
+	if r.result.overflows() {
+		return
+	}
 	if problem := (Problem{Name: host, Object: r.meta.Ref, Reason: reason, Message: err.Error()}); !slices.Contains(r.result.Problems, problem) {
 		r.result.Problems = append(r.result.Problems, problem)
 	}

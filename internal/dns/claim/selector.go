@@ -48,6 +48,8 @@ type Selector struct {
 	templateAlways bool
 	statusOnly     bool
 	ttl            uint32
+	// mirror is nil without spec.mirrored.
+	mirror *mirror
 }
 
 // NewSelector compiles a DNSTarget that has its defaults.
@@ -94,6 +96,14 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 	if selection.ExcludeHostRegex != "" {
 		selector.excluded = compileRegex("excludeHostRegex", selection.ExcludeHostRegex)
 	}
+	if spec := target.Spec.Mirrored; spec != nil {
+		hosts, err := regexp.Compile(spec.HostRegex)
+		problems = append(problems, inField("mirrored.hostRegex", err))
+		selector.mirror = &mirror{names: Selector{target: target.Name, hosts: hosts, ttl: selector.ttl}}
+		if spec.Only {
+			selector.kinds, selector.namespaces = nil, labels.Everything()
+		}
+	}
 	var err error
 	if target.Spec.NameTemplate != "" {
 		selector.template, err = nametemplate.Compile(target.Spec.NameTemplate)
@@ -112,11 +122,19 @@ func inField(field string, err error) error {
 }
 
 // Kinds returns the kinds whose objects can claim names.
-func (s *Selector) Kinds() []object.Kind { return s.kinds }
+func (s *Selector) Kinds() []object.Kind {
+	if s.mirror != nil && !s.Selects(object.Ingress) {
+		return append(slices.Clip(s.kinds), object.Ingress)
+	}
+	return s.kinds
+}
+
+// Selects reports whether the objects of a kind claim names of their own, as opposed to mirrored ones.
+func (s *Selector) Selects(kind object.Kind) bool { return slices.Contains(s.kinds, kind) }
 
 // Prerequisites returns the other kinds without which no object can be judged.
 func (s *Selector) Prerequisites() []object.Kind {
-	if s.namespaces.Empty() {
+	if s.namespaces.Empty() && (s.mirror == nil || !s.mirror.router.NeedsNamespaces()) {
 		return nil
 	}
 	return []object.Kind{object.Namespace}
@@ -136,8 +154,7 @@ func (r *reading) selects() bool {
 	if !r.selector.labels.Matches(r.meta.Labels) || !r.selector.annotations.Matches(r.meta.Annotations) {
 		return false
 	}
-	if _, listed := find(r.meta.Annotations, "dns-targets"); listed &&
-		!slices.Contains(list(r.meta.Annotations, "dns-targets"), r.selector.target) {
+	if r.namesOtherTargets() {
 		return false
 	}
 	consent, err := consentOf(r.meta.Annotations)
@@ -147,6 +164,11 @@ func (r *reading) selects() bool {
 		return false
 	}
 	return r.meta.Ref.Namespace == "" || r.namespaceMatches(r.selector.namespaces, r.meta.Ref.Namespace)
+}
+
+func (r *reading) namesOtherTargets() bool {
+	_, listed := find(r.meta.Annotations, "dns-targets")
+	return listed && !slices.Contains(list(r.meta.Annotations, "dns-targets"), r.selector.target)
 }
 
 func (r *reading) namespaceMatches(selector labels.Selector, name string) bool {

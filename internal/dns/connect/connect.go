@@ -5,6 +5,8 @@ import (
 	"net"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -21,6 +23,8 @@ type Shared struct {
 	Builtin *builtin.Storage
 	// BuiltinDown, when set, says why this process answers no queries.
 	BuiltinDown error
+	// Objects reads the cluster or the files, with no cache. It is nil in an operator that follows files.
+	Objects client.Reader
 }
 
 // Access is plain data that holds all that is needed to reach a backend, credentials included.

@@ -56,6 +56,9 @@ func (p *Planner) externalOwner(n *name, set record.Set) (owner string, found, a
 
 // unadopted returns the unmarked sets that stay someone else's when the name gets these records.
 func (p *Planner) unadopted(n *name, records record.Sets) record.Sets {
+	if p.kpc != nil && n.stored.KPC != nil {
+		return p.kpc.leaves(&n.stored, records)
+	}
 	if !p.rules.Adoption.readsRegistry() || p.rules.Capabilities.Markless {
 		return n.stored.Unmarked
 	}
@@ -99,6 +102,8 @@ func (p *Planner) foreign(n *name, v verdict, records record.Sets, other record.
 	present, identical := record.Sets{other}, says(n.stored.Unmarked, records)
 	why := hindrance{ForeignRecord, fmt.Sprintf("the backend has %s at this name, which is not marked as ours; remove it, or use another name", present)}
 	switch owner, found, _ := p.externalOwner(n, other); {
+	case p.kpc != nil && n.stored.KPC != nil && slices.Contains(n.stored.KPC.Types, other.Type):
+		return p.kpc.withheld(n, v, present)
 	case p.rules.Capabilities.Markless && identical:
 		v.state = Published // The target's own problem says what it lacks.
 		return v
@@ -120,17 +125,24 @@ func says(present, records record.Sets) bool {
 	return len(records) > 0 && sameValues(present.Filter(func(set record.Set) bool { return records.Has(set.Type) }), records)
 }
 
-// unclaimed is the verdict on a name that is neither ours nor claimed. Whoever moves from external-dns
+// unclaimed is the verdict on a name that is neither ours nor claimed. Whoever moves from another program
 // must learn of the names that Portico has no source for, before they are forgotten.
 func (p *Planner) unclaimed(n *name) verdict {
+	if p.kpc != nil && p.kpc.lists(&n.stored) && p.kpc.Expected[n.stored.Name] {
+		return notAdopted(n, "kpc", n.stored.Unmarked)
+	}
 	if p.rules.Adoption.ExternalDNS == "" {
 		return verdict{}
 	}
 	for _, set := range n.stored.Unmarked {
 		if _, _, adoptable := p.externalOwner(n, set); adoptable {
-			return verdict{state: Kept, problems: []claim.Problem{{Name: n.stored.Name, Reason: NotAdopted, Message: fmt.Sprintf(
-				"external-dns made %s, and no selected object claims the name, so it stays as it is; claim it, or remove it by hand", record.Sets{set})}}}
+			return notAdopted(n, "external-dns", record.Sets{set})
 		}
 	}
 	return verdict{}
+}
+
+func notAdopted(n *name, maker string, records record.Sets) verdict {
+	return verdict{state: Kept, problems: []claim.Problem{{Name: n.stored.Name, Reason: NotAdopted, Message: fmt.Sprintf(
+		"%s made %s, and no selected object claims the name, so it stays as it is; claim it, or remove it by hand", maker, records)}}}
 }

@@ -80,6 +80,9 @@ func (p *Planner) conclude(n *name, v verdict, chosen choice) verdict {
 	switch {
 	case len(chosen.records) > 0:
 		after.Unmarked = p.unadopted(n, chosen.records)
+		if p.kpc != nil && len(after.Unmarked) < len(stored.Unmarked) {
+			after.KPC = nil
+		}
 		adopts = len(after.Unmarked) < len(stored.Unmarked) || (!stored.Mark.IsZero() && !p.rules.wrote(stored.Mark))
 		proxied, keeps := p.proxying(record.Change{Before: *stored, After: after}, chosen, adopts)
 		after.Records = p.storedForm(chosen.records, proxied)
@@ -98,7 +101,7 @@ func (p *Planner) conclude(n *name, v verdict, chosen choice) verdict {
 	}
 
 	switch {
-	case after.Mark.Equal(stored.Mark) && after.Records.Equal(stored.Records):
+	case after.Mark.Equal(stored.Mark) && after.Records.Equal(stored.Records) && after.KPC == stored.KPC:
 		if v.state = Published; chosen.stale {
 			v.state = Stale
 		}

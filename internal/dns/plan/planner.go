@@ -38,6 +38,8 @@ type Planner struct {
 	rules Rules
 	gaps  Gaps
 	gate  removal.Gate
+	// kpc is nil unless the target adopts from kubernetes-pfsense-controller.
+	kpc *KPC
 
 	names  map[string]*name
 	claims map[object.Ref][]claim.Claim
@@ -214,7 +216,7 @@ func (p *Planner) SetStored(entries []record.Entry) {
 func (p *Planner) store(n *name, entry record.Entry) (changed bool) {
 	old := &n.stored
 	if old.Mark.Equal(entry.Mark) && old.Records.Equal(entry.Records) && old.Unmarked.Equal(entry.Unmarked) &&
-		old.Reserved == entry.Reserved && old.Pinned == entry.Pinned {
+		old.Reserved == entry.Reserved && old.Pinned == entry.Pinned && old.KPC.Equal(entry.KPC) {
 		return false
 	}
 	if p.rules.wrote(old.Mark) {

@@ -31,6 +31,7 @@ type link struct {
 	// repair is how what is served differs from what is saved.
 	repair   string
 	failures int
+	kpc      kpcWatch
 
 	nextRead, nextWrite time.Time
 }

@@ -33,6 +33,7 @@ func Look(ctx context.Context, setup *Setup, shared *connect.Shared, inv *invent
 		load(tracker.unread)
 	}
 	if link.backend != nil {
+		link.kpc.look(ctx, setup, shared, tracker.planner)
 		_ = link.read(ctx, setup, tracker.planner) // The link keeps the error for the report.
 	}
 	tracker.planner.Advance(time.Now())

@@ -108,6 +108,7 @@ func (p *publisher) pass(ctx context.Context) (next time.Time) {
 	}
 	p.tracker.absorb()
 	link := p.link
+	p.followKPC(ctx)
 	if link.backend != nil && !time.Now().Before(link.nextRead) {
 		err := link.read(ctx, p.setup, p.tracker.planner)
 		if countCall(ctx, p.name, "read", err); err == nil {
@@ -129,7 +130,7 @@ func (p *publisher) pass(ctx context.Context) (next time.Time) {
 		link.current, link.err, link.nextRead = false, nil, time.Time{}
 		return time.Now()
 	}
-	return earliest(next, p.publishReport())
+	return earliest(earliest(next, link.kpc.nextLook()), p.publishReport())
 }
 
 // converge decides, writes if a write is due, and returns when to come back.

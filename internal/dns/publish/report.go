@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/kpc"
 )
 
 // Bounds that keep a status small.
@@ -27,7 +28,11 @@ const (
 type Report struct {
 	setup    *Setup
 	markless bool
-	// Unreadable says, for each needed kind that is unknown, why.
+	// unknownKinds says, for each needed kind that is unknown, why.
+	unknownKinds []string
+	// kpcWait is why nothing is taken over from kpc yet.
+	kpcWait error
+	// Unreadable is all that could not be read, apart from the backend.
 	Unreadable []string
 	// Failure is why the backend cannot be used.
 	Failure error
@@ -36,9 +41,12 @@ type Report struct {
 }
 
 func newReport(setup *Setup, tracker *tracker, link *link) *Report {
-	report := &Report{setup: setup, Failure: link.err}
+	report := &Report{setup: setup, Failure: link.err, kpcWait: link.kpc.wait}
 	if setup.invalid == nil {
-		report.Unreadable = tracker.causes
+		report.unknownKinds, report.Unreadable = tracker.causes, tracker.causes
+	}
+	if link.kpc.unreadable() {
+		report.Unreadable = append(slices.Clip(report.Unreadable), link.kpc.wait.Error())
 	}
 	if link.current {
 		report.Summary = new(tracker.planner.Summary())
@@ -65,6 +73,9 @@ func (r *Report) Problems() []claim.Problem {
 	var problems []claim.Problem
 	if err := r.setup.untransferable; err != nil {
 		problems = append(problems, claim.Problem{Reason: claim.Reason(fault.ReasonOf(err)), Message: err.Error()})
+	}
+	if fault.ReasonOf(r.kpcWait) == kpc.Running {
+		problems = append(problems, claim.Problem{Reason: claim.Reason(kpc.Running), Message: r.kpcWait.Error()})
 	}
 	if r.markless {
 		problems = append(problems, claim.Problem{Reason: plan.MarksUnsupported, Message: marklessMessage})
@@ -163,6 +174,8 @@ func (r *Report) readiness() finding {
 		return reachable
 	case !sources.ok:
 		return sources
+	case r.kpcWait != nil && (!r.setup.target.Spec.DryRun || fault.ReasonOf(r.kpcWait) != kpc.Running):
+		return finding{false, string(fault.ReasonOf(r.kpcWait)), r.kpcWait.Error()}
 	case r.setup.untransferable != nil:
 		return finding{false, string(fault.ReasonOf(r.setup.untransferable)), "names are published, but zone transfer is at fault: " + r.setup.untransferable.Error()}
 	case yielding >= 0:
@@ -180,8 +193,8 @@ func (r *Report) readiness() finding {
 }
 
 func (r *Report) sources() finding {
-	if len(r.Unreadable) > 0 {
-		return finding{false, "SourcesUnknown", "nothing is removed until this is mended: " + strings.Join(r.Unreadable, "; ")}
+	if len(r.unknownKinds) > 0 {
+		return finding{false, "SourcesUnknown", "nothing is removed until this is mended: " + strings.Join(r.unknownKinds, "; ")}
 	}
 	return finding{true, "Known", "every selected kind is read"}
 }

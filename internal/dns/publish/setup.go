@@ -20,10 +20,12 @@ import (
 type Setup struct {
 	target *v1alpha1.DNSTarget
 	place  connect.Place
-	// invalid, when set, is why the spec cannot be used. The fields below are then empty.
+	// invalid, when set, is why the spec cannot be used. The fields below then mean nothing.
 	invalid  error
 	selector *claim.Selector
-	rules    plan.Rules
+	// mirroring is what the selector was told of the Router in spec.mirrored.
+	mirroring claim.Mirroring
+	rules     plan.Rules
 	// overlaps are the peers with the same backend and owner, and a domain in common.
 	overlaps []plan.Peer
 	access   connect.Access
@@ -43,6 +45,11 @@ func Prepare(target *v1alpha1.DNSTarget, objects *catalog.Catalog) *Setup {
 	if err != nil {
 		setup.invalid = &fault.Error{Reason: fault.InvalidSpec, Err: err}
 		return setup
+	}
+	if target.Spec.Mirrored != nil && !rules.Teardown {
+		if setup.invalid = setup.mirror(objects); setup.invalid != nil {
+			return setup
+		}
 	}
 	for _, other := range objects.SortedTargets() {
 		identity, err := plan.IdentityOf(other)
@@ -67,6 +74,20 @@ func Prepare(target *v1alpha1.DNSTarget, objects *catalog.Catalog) *Setup {
 	_, setup.untransferable = connect.Transfer(target, objects)
 	setup.rules = rules
 	return setup
+}
+
+// mirror fails without the Router, since any Ingress's host might then point at the wrong place.
+func (s *Setup) mirror(objects *catalog.Catalog) error {
+	spec := s.target.Spec.Mirrored
+	firewall := objects.Routers[spec.Router]
+	if firewall == nil {
+		return fault.New(fault.RouterNotFound, "there is no Router named %s; create it, or correct spec.mirrored.router", spec.Router)
+	}
+	s.mirroring = claim.MirroringOf(spec, firewall)
+	if err := s.selector.Mirror(s.mirroring); err != nil {
+		return fault.New(fault.InvalidSpec, "Router %s: %w", spec.Router, err)
+	}
+	return nil
 }
 
 func registryKey(target *v1alpha1.DNSTarget, objects *catalog.Catalog) ([]byte, error) {
@@ -105,12 +126,12 @@ func precedes(a, b *v1alpha1.DNSTarget) bool {
 // sameBackend reports whether a backend that was opened and read for one setup is good for the other.
 func (s *Setup) sameBackend(other *Setup) bool {
 	return other != nil && reflect.DeepEqual(s.target.Spec, other.target.Spec) && reflect.DeepEqual(s.access, other.access) &&
-		reflect.DeepEqual(s.inaccessible, other.inaccessible) && s.rules.Teardown == other.rules.Teardown
+		reflect.DeepEqual(s.inaccessible, other.inaccessible) && reflect.DeepEqual(s.invalid, other.invalid) && s.rules.Teardown == other.rules.Teardown
 }
 
 func (s *Setup) same(other *Setup) bool {
 	return s.sameBackend(other) && s.target.Generation == other.target.Generation && reflect.DeepEqual(s.rules, other.rules) &&
-		reflect.DeepEqual(s.untransferable, other.untransferable)
+		reflect.DeepEqual(s.untransferable, other.untransferable) && reflect.DeepEqual(s.mirroring, other.mirroring)
 }
 
 func (s *Setup) open(shared *connect.Shared) (backend.Backend, error) {

@@ -1,5 +1,7 @@
 package record
 
+import "slices"
+
 // Entry is everything that a backend holds at one name.
 type Entry struct {
 	Name string
@@ -15,6 +17,24 @@ type Entry struct {
 	// Pinned, when set, says why Records may be changed but not removed,
 	// such as "someone added aliases to its row".
 	Pinned string
+	// KPC, when set, is the part of Unmarked that carries the description of kubernetes-pfsense-controller.
+	KPC *KPCRows
+}
+
+// KPCRows are host overrides and aliases that some installation of kubernetes-pfsense-controller made.
+type KPCRows struct {
+	// Types are those of the unmarked sets to which nothing else adds.
+	Types []Type
+	// Names are those of the rows: the entry's own, or for an alias that of its parent.
+	Names []string
+}
+
+// Equal also takes nil.
+func (r *KPCRows) Equal(other *KPCRows) bool {
+	if r == nil || other == nil {
+		return r == other
+	}
+	return slices.Equal(r.Types, other.Types) && slices.Equal(r.Names, other.Names)
 }
 
 // IsEmpty reports whether the backend holds nothing at this name.
@@ -42,6 +62,11 @@ type Change struct {
 
 // Name returns the name that changes.
 func (c Change) Name() string { return c.After.Name }
+
+// AdoptsKPC reports whether what is being adopted is Before.KPC, which After then lacks.
+func (c Change) AdoptsKPC() bool {
+	return c.Before.KPC != nil && c.After.KPC == nil && !c.After.Mark.IsZero()
+}
 
 // Action is what a change does, in a word.
 type Action string

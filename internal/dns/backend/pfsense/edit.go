@@ -22,7 +22,7 @@ func (t table) plan(change record.Change, service Service) (edit, error) {
 	name, before, after := change.Name(), change.Before, change.After
 	held := t.entry(name)
 	if !held.Mark.Equal(before.Mark) || !held.Records.Equal(before.Records) || !held.Unmarked.Equal(before.Unmarked) ||
-		(held.Reserved != "" && before.Reserved == "") {
+		(held.Reserved != "" && before.Reserved == "") || (change.AdoptsKPC() && !held.KPC.Equal(before.KPC)) {
 		return edit{}, backend.ErrChanged
 	}
 	if held.Reserved != "" {
@@ -32,7 +32,7 @@ func (t table) plan(change record.Change, service Service) (edit, error) {
 	if err != nil {
 		return edit{}, err
 	}
-	slots, err := t.slots(change)
+	slots, parents, err := t.slots(change)
 	if err != nil {
 		return edit{}, err
 	}
@@ -43,11 +43,11 @@ func (t table) plan(change record.Change, service Service) (edit, error) {
 		return edit{}, errors.New("someone added aliases to its row; remove them on the firewall first")
 	}
 
-	planned := edit{Name: name, Seen: []string{}}
+	planned := edit{Name: name, Seen: []string{}, Parents: parents}
 	for _, r := range t.rows[name] {
 		planned.Seen = append(planned.Seen, r.Hash)
 	}
-	fields, unplaced := place(slots, wanted, change.Replaced().Equal(after.Records))
+	fields, unplaced := place(slots, wanted, len(parents) == 0 && change.Replaced().Equal(after.Records))
 	for i, s := range slots {
 		descr := after.Mark.String()
 		if mark, err := record.ParseMark(s.Descr); err == nil && mark.Equal(after.Mark) {
@@ -67,10 +67,9 @@ func (t table) plan(change record.Change, service Service) (edit, error) {
 
 func (s slot) hasAliases() bool { return len(s.Aliases) > 0 }
 
-// slots returns the marked rows of a name and those that the change adopts.
-func (t table) slots(change record.Change) ([]slot, error) {
+// slots returns the marked rows of a name and those that the change adopts, and the positions of the rows whose alias it adopts.
+func (t table) slots(change record.Change) (slots []slot, parents []int, err error) {
 	name := change.Name()
-	var slots []slot
 	for position, r := range t.rows[name] {
 		if _, err := r.markAt(name); err != nil {
 			sets := r.addTo(nil)
@@ -78,15 +77,18 @@ func (t table) slots(change record.Change) ([]slot, error) {
 			switch {
 			case len(staying) == len(sets):
 				continue
+			case r.Name != name && len(staying) == 0 && change.AdoptsKPC() && r.fromKPC(name):
+				parents = append(parents, position)
+				continue
 			case r.Name != name:
-				return nil, fmt.Errorf("it is an alias of %s, which cannot be adopted; remove the alias on the firewall", r.Name)
+				return nil, nil, fmt.Errorf("it is an alias of %s, which cannot be adopted; remove the alias on the firewall", r.Name)
 			case len(staying) > 0:
-				return nil, fmt.Errorf("its row also holds %s, which is not being adopted; split the row on the firewall", staying)
+				return nil, nil, fmt.Errorf("its row also holds %s, which is not being adopted; split the row on the firewall", staying)
 			}
 		}
 		slots = append(slots, slot{row: r, position: position})
 	}
-	return slots, nil
+	return slots, parents, nil
 }
 
 // place gives each slot its ip field, or "" if it is to go, and returns the fields that need new rows.

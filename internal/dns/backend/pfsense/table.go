@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
@@ -20,7 +21,12 @@ type table struct {
 func newTable(state *response) table {
 	t := table{rows: map[string][]row{}, reserved: map[string]string{}}
 	for _, r := range state.Rows {
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(append([]string{r.Name}, r.Aliases...)))) {
+		names := []string{r.Name}
+		for _, a := range r.Aliases {
+			names = append(names, a.Name)
+		}
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
 			t.rows[name] = append(t.rows[name], r)
 		}
 	}
@@ -31,15 +37,7 @@ func newTable(state *response) table {
 }
 
 func (t table) entries() []record.Entry {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(t.rows)), maps.Keys(t.reserved))
-	slices.Sort(names)
-	var entries []record.Entry
-	for _, name := range slices.Compact(names) {
-		if entry := t.entry(name); name != "" && !entry.IsEmpty() {
-			entries = append(entries, entry)
-		}
-	}
-	return entries
+	return backend.Entries(t.entry, maps.Keys(t.rows), maps.Keys(t.reserved))
 }
 
 func (t table) entry(name string) record.Entry {
@@ -63,10 +61,11 @@ func (t table) entry(name string) record.Entry {
 		}
 		entry.Unmarked = r.addTo(entry.Unmarked)
 	}
+	entry.KPC = t.kpcRows(name)
 	return entry
 }
 
-// markAt returns the mark that covers what the row gives to name. An alias is always hand-made.
+// markAt returns the mark that covers what the row gives to name. An alias has none.
 func (r row) markAt(name string) (record.Mark, error) {
 	if r.Name != name {
 		return record.Mark{}, record.ErrNoMark

@@ -32,13 +32,17 @@ type request struct {
 type edit struct {
 	Name string   `json:"name"`
 	Seen []string `json:"seen"`
-	// Updates and Removals refer to rows by their position in Seen.
-	Updates   []update   `json:"updates,omitempty"`
-	Removals  []int      `json:"removals,omitempty"`
+	// Updates, Removals and Parents refer to rows by their position in Seen.
+	Updates  []update `json:"updates,omitempty"`
+	Removals []int    `json:"removals,omitempty"`
+	// Parents lose this name as an alias, and nothing else.
+	Parents   []int      `json:"parents,omitempty"`
 	Additions []addition `json:"additions,omitempty"`
 }
 
-func (e edit) isEmpty() bool { return len(e.Updates)+len(e.Removals)+len(e.Additions) == 0 }
+func (e edit) isEmpty() bool {
+	return len(e.Updates)+len(e.Removals)+len(e.Parents)+len(e.Additions) == 0
+}
 
 type update struct {
 	Position int    `json:"position"`
@@ -66,12 +70,17 @@ type response struct {
 
 // row is one host override. Its names are folded.
 type row struct {
-	Name    string   `json:"name"`
-	IP      string   `json:"ip"`
-	Descr   string   `json:"descr"`
-	Aliases []string `json:"aliases"`
+	Name    string  `json:"name"`
+	IP      string  `json:"ip"`
+	Descr   string  `json:"descr"`
+	Aliases []alias `json:"aliases"`
 	// Hash covers every field of the row.
 	Hash string `json:"hash"`
+}
+
+type alias struct {
+	Name  string `json:"name"`
+	Descr string `json:"descr"`
 }
 
 type nameReason struct {

@@ -24,10 +24,16 @@ function portico_row_key(array $row): string
     return portico_key(($host === '' ? '' : "{$host}.") . portico_text($row, 'domain'));
 }
 
-function portico_alias_keys(array $row): array
+function portico_aliases(array $row): array
 {
     // The form can leave an alias with nothing filled in.
-    return array_values(array_diff(array_map('portico_row_key', portico_list($row, 'aliases', 'item')), ['.']));
+    return array_values(array_filter(portico_list($row, 'aliases', 'item'), fn ($alias) => portico_row_key($alias) !== '.'));
+}
+
+function portico_without_alias(array $row, string $key): array
+{
+    $staying = array_values(array_filter(portico_list($row, 'aliases', 'item'), fn ($alias) => portico_row_key($alias) !== $key));
+    return array_replace($row, ['aliases' => $staying ? ['item' => $staying] : '']);
 }
 
 function portico_hash(array $row): string
@@ -41,7 +47,9 @@ function portico_describe_row(array $row): array
         'name' => portico_name(portico_row_key($row)),
         'ip' => portico_text($row, 'ip'),
         'descr' => portico_text($row, 'descr'),
-        'aliases' => array_map('portico_name', portico_alias_keys($row)),
+        'aliases' => array_map(
+            fn ($alias) => ['name' => portico_name(portico_row_key($alias)), 'descr' => portico_text($alias, 'description')],
+            portico_aliases($row)),
         'hash' => portico_hash($row),
     ];
 }
@@ -51,7 +59,7 @@ function portico_givers(array $rows): array
 {
     $givers = [];
     foreach ($rows as $index => $row) {
-        foreach (array_unique([portico_row_key($row), ...portico_alias_keys($row)]) as $key) {
+        foreach (array_unique(array_map('portico_row_key', [$row, ...portico_aliases($row)])) as $key) {
             $givers[$key][] = $index;
         }
     }
@@ -75,6 +83,10 @@ function portico_edited_rows(array $rows, array $edits): array
         }
         foreach ($edit['removals'] ?? [] as $position) {
             unset($rows[$edit['indexes'][$position]]);
+        }
+        foreach ($edit['parents'] ?? [] as $position) {
+            $index = $edit['indexes'][$position];
+            $rows[$index] = portico_without_alias($rows[$index], portico_key($edit['name']));
         }
         foreach ($edit['additions'] ?? [] as $addition) {
             $added[] = portico_split($edit['name']) + ['ip' => $addition['ip'], 'descr' => $addition['descr'], 'aliases' => ''];

@@ -1,0 +1,112 @@
+package claim
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/router/haproxy"
+)
+
+// Mirroring is all of a Router that mirrored names depend on, as plain data.
+type Mirroring struct {
+	haproxy *v1alpha1.RouterHAProxy
+	// frontends are the DNSTarget's. One has no targets while its address is not known.
+	frontends []v1alpha1.MirroredFrontend
+}
+
+// MirroringOf fills in, from the Router's status, the targets that the DNSTarget leaves out.
+func MirroringOf(spec *v1alpha1.MirroredNames, firewall *v1alpha1.Router) Mirroring {
+	frontends := slices.Clone(spec.Frontends)
+	for i, frontend := range frontends {
+		for _, primary := range firewall.Status.Frontends {
+			if len(frontend.Targets) == 0 && primary.Name == frontend.Name {
+				frontends[i].Targets = primary.Addresses
+			}
+		}
+	}
+	return Mirroring{firewall.Spec.HAProxy, frontends}
+}
+
+// mirror is spec.mirrored, compiled.
+type mirror struct {
+	// names takes the place of the DNSTarget's own selection.
+	names     Selector
+	router    *haproxy.Selector
+	frontends []v1alpha1.MirroredFrontend
+}
+
+// Mirror completes the selector of a DNSTarget that has spec.mirrored. Until then no host counts as mirrored.
+func (s *Selector) Mirror(from Mirroring) (err error) {
+	s.mirror.frontends = from.frontends
+	s.mirror.router, err = haproxy.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: from.haproxy}})
+	return err
+}
+
+func (m *mirror) claims(ingress *inventory.Ingress, objects Objects) Result {
+	r := reading{selector: &m.names, objects: objects, meta: &ingress.Meta}
+	// Of the ways to opt out, kpc's dns.pfsense.org/enabled does not count: there it turns off only the Ingress's own address.
+	if _, stated := find(ingress.Annotations, "dns"); stated {
+		if consent, err := consentOf(ingress.Annotations); err != nil {
+			r.withhold(InvalidAnnotation, err)
+		} else if consent == optedOut {
+			return r.result
+		}
+	}
+	if r.namesOtherTargets() {
+		return r.result
+	}
+	namespace := m.namespaceLabels(&r)
+	mirrored := m.router.Mirror(ingress, namespace)
+	first := slices.IndexFunc(m.frontends, func(frontend v1alpha1.MirroredFrontend) bool {
+		return slices.Contains(mirrored.Frontends, frontend.Name)
+	})
+	var targets []string
+	switch {
+	case namespace == nil && m.router.NeedsNamespaces():
+		mirrored.Hosts = ingress.RuleHosts
+		r.withhold(NotMirrored, errors.New("the Router selects by namespace, and this one has not been read; see the condition SourcesReadable"))
+	case mirrored.Refusal != "":
+		r.withhold(NotMirrored, errors.New("the Router does not mirror the Ingress: "+mirrored.Refusal))
+	case first < 0:
+		return r.result
+	case len(m.frontends[first].Targets) == 0:
+		r.withhold(NotMirrored, fmt.Errorf("the Router's status has no address for the frontend %s; "+
+			"check that it exists, and if it listens on any address, give targets in the DNSTarget's mirrored.frontends", m.frontends[first].Name))
+	default:
+		targets = m.frontends[first].Targets
+	}
+	r.readSettings()
+	r.point(mirrored.Hosts, targets)
+	return r.finish()
+}
+
+func (m *mirror) namespaceLabels(r *reading) labels.Labels {
+	if m.router.NeedsNamespaces() {
+		if namespace := r.get(object.Ref{Kind: object.Namespace, Name: r.meta.Ref.Namespace}); namespace != nil {
+			return namespace.Metadata().Labels
+		}
+	}
+	return nil
+}
+
+// overlaid returns an Ingress's own result, in which its mirrored claims take the place of those on the same names.
+func overlaid(own, mirrored Result) Result {
+	taken := map[string]bool{}
+	for _, claim := range mirrored.Claims {
+		taken[claim.Name] = true
+	}
+	own.Claims = append(slices.DeleteFunc(own.Claims, func(claim Claim) bool { return taken[claim.Name] }), mirrored.Claims...)
+	own.Problems = union(own.Problems, mirrored.Problems)
+	own.Read = union(own.Read, mirrored.Read)
+	return own
+}
+
+func union[T comparable](items, more []T) []T {
+	return append(items, slices.DeleteFunc(more, func(item T) bool { return slices.Contains(items, item) })...)
+}

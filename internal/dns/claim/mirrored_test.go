@@ -1,0 +1,70 @@
+package claim_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/dns/claim"
+)
+
+// firewall mirrors Ingresses on the frontend lan, unless they name another.
+func firewall(selection string) string {
+	return `{apiVersion: portico.dev/v1alpha1, kind: Router, metadata: {name: fw},
+  spec: {owner: home, pfsense: {url: "https://fw.example", secretRef: {name: fw}},
+    haproxy: {ingresses: {frontends: [lan], backend: traefik, allowedFrontends: [wan, any, ` + longFrontend + `], select: {` + selection + `}}}},
+  status: {frontends: [{name: lan, type: http, addresses: [10.0.0.1, "fd00::1"]}, {name: wan, type: http, addresses: [203.0.113.1]}, {name: any, type: http}]}}`
+}
+
+var longFrontend = strings.Repeat("f", 70)
+
+func TestMirroredHostsPointAtTheirFrontend(t *testing.T) {
+	const (
+		onLAN = "mirrored: {router: fw, frontends: [{name: lan}]}"
+		atLAN = "app.example A 10.0.0.1 AAAA fd00::1"
+	)
+	with := func(annotations string) []string { return append(annotated(annotations), firewall("")) }
+	on := func(frontends string) []string {
+		return with(`haproxy-ingress-proxy.pfsense.org/frontend: "` + frontends + `"`)
+	}
+	mirrored := func(fields string) string { return "mirrored: {router: fw, " + fields + "}" }
+	check(t, map[string]example{
+		"not asked for":        {"", with(""), of(app)},
+		"from the status":      {onLAN, with("portico.dev/target: 192.0.2.9"), of(atLAN)},
+		"given addresses":      {mirrored("frontends: [{name: lan, targets: [10.0.0.9]}]"), with(""), of("app.example A 10.0.0.9")},
+		"a host override":      {mirrored("frontends: [{name: lan, targets: [http-80.k8s]}]"), with(""), of("app.example CNAME http-80.k8s")},
+		"the first frontend":   {mirrored("frontends: [{name: wan}, {name: lan}]"), on("lan, wan"), of("app.example A 203.0.113.1")},
+		"a long annotation":    {onLAN, on(longFrontend + ",lan"), of(atLAN)},
+		"another frontend":     {onLAN, on("wan"), of(app)},
+		"only":                 {mirrored("frontends: [{name: lan}], only: true"), on("wan"), nil},
+		"no address":           {mirrored("frontends: [{name: any}]"), on("any"), of("app.example !NotMirrored")},
+		"refused by a Router":  {onLAN, on("admin"), of("app.example !NotMirrored")},
+		"the Router's regex":   {onLAN, append(annotated(""), firewall("hostRegex: ^www")), of(app)},
+		"the Router's spaces":  {onLAN, append(annotated(""), firewall("namespaceSelector: {matchLabels: {a: b}}")), of(app)},
+		"its own regex":        {mirrored("frontends: [{name: lan}], hostRegex: ^www"), with(""), of(app)},
+		"select does not bind": {onLAN + ", select: {kinds: [Service], optIn: true, hostRegex: ^www}", with(""), of(atLAN)},
+		"kpc's opt-out":        {onLAN, with(`dns.pfsense.org/enabled: "false"`), of(atLAN)},
+		"Portico's opt-out":    {onLAN, with(`portico.dev/dns: "false"`), nil},
+		"another target":       {onLAN, with("portico.dev/dns-targets: public"), nil},
+		"other names stay":     {onLAN, with("portico.dev/hostname: extra.example"), of(atLAN, "extra.example A 192.0.2.1")},
+	})
+}
+
+func TestAnObjectWithTooManyNamesIsRefusedWhole(t *testing.T) {
+	naming := func(count int, form string) claim.Result {
+		var rules []string
+		for i := range count {
+			rules = append(rules, fmt.Sprintf(form, i))
+		}
+		return read(t, "", ingressWith("app", "", "rules: ["+strings.Join(rules, ",")+"]"))
+	}
+	if result := naming(claim.MaxNames, "{host: h%d.example}"); len(result.Claims) != claim.MaxNames || len(result.Problems) > 0 {
+		t.Errorf("at the limit there are %d claims and the problems %v", len(result.Claims), result.Problems)
+	}
+	for _, form := range []string{"{host: h%d.example}", "{host: h%d..example}"} {
+		result := naming(claim.MaxNames+1, form)
+		if got := lines(result); len(got) != 1 || got[0] != `"" !TooManyNames` || !result.Illegible {
+			t.Errorf("%s gives %d lines, the first being %q", form, len(got), got[:1])
+		}
+	}
+}
