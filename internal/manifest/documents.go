@@ -24,10 +24,11 @@ type document struct {
 // documents parses each part between --- lines on its own, so that a syntax error loses only that part.
 func documents(text string) iter.Seq[document] {
 	return func(yield func(document) bool) {
+		var limits gauge
 		for linesBefore, part := range parts(text) {
 			parsed, isJSON := parseJSON(part, linesBefore)
 			if !isJSON {
-				parsed = parseYAML(part, linesBefore)
+				parsed = parseYAML(part, linesBefore, &limits)
 			}
 			for _, document := range parsed {
 				if !yield(document) {
@@ -74,12 +75,14 @@ func parseJSON(text string, linesBefore int) (parsed []document, ok bool) {
 			next.err = fmt.Errorf("line %d: a number in this document is out of range; quote it", line)
 		} else if len(duplicates) > 0 {
 			next.err = fmt.Errorf("line %d: %w", line, duplicates[0])
+		} else if depthOf(next.value) > maxDepth {
+			next.err = fmt.Errorf("line %d: %w", line, errTooDeep)
 		}
 		parsed = append(parsed, next)
 	}
 }
 
-func parseYAML(text string, linesBefore int) (parsed []document) {
+func parseYAML(text string, linesBefore int, limits *gauge) (parsed []document) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var node yaml.Node
@@ -88,6 +91,9 @@ func parseYAML(text string, linesBefore int) (parsed []document) {
 			return parsed
 		}
 		var next document
+		if err == nil {
+			err = limits.admit(&node)
+		}
 		if err == nil {
 			next.line = linesBefore + node.Content[0].Line
 			next.value, err = jsonValue(&node)
@@ -159,6 +165,10 @@ func explainYAML(err error, linesBefore int) error {
 		message += "; remove one, or put --- between two objects"
 	case strings.Contains(message, "did not find expected"): // The line is where the block began.
 		message += "; check the indentation and the brackets from there on"
+	case strings.Contains(message, "exceeded max depth"): // The parser gave up before the gauge had its turn.
+		message = errTooDeep.Error()
+	case strings.Contains(message, "excessive aliasing"):
+		message = "nearly all of it comes from aliases; write the values out"
 	case strings.Contains(message, "anchor '"):
 		message = "an alias has no anchor before it; quote a value that starts with *"
 	case strings.Contains(message, "`"), strings.Contains(message, "invalid map key"):
