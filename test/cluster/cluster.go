@@ -181,6 +181,7 @@ func tether(folder, program string) (string, error) {
 	path := filepath.Join(folder, filepath.Base(program))
 	script := `#!/bin/sh
 (while kill -0 $$; do kill -0 $PPID || kill -KILL $$; sleep 1; done) >/dev/null 2>&1 &
+echo $$ >"$0.pid"
 exec "$0.real" "$@"
 `
 	return path, errors.Join(os.Symlink(program, path+".real"), os.WriteFile(path, []byte(script), 0o755))

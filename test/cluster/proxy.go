@@ -30,7 +30,12 @@ type Proxy struct {
 	expireNext map[string]bool
 	broken     map[string]bool
 	writes     []string
+	forbidden  map[string]int
+	intercept  Interceptor
 }
+
+// Interceptor takes a request in place of the API server, which it may pass the request on to.
+type Interceptor func(w http.ResponseWriter, r *http.Request, api http.Handler)
 
 // NewProxy serves on loopback until the end of the test.
 func NewProxy(t testing.TB, cfg *rest.Config) *Proxy {
@@ -52,8 +57,10 @@ func NewProxy(t testing.TB, cfg *rest.Config) *Proxy {
 		watches:    map[string][]*watchStream{},
 		expireNext: map[string]bool{},
 		broken:     map[string]bool{},
+		forbidden:  map[string]int{},
+		intercept:  func(w http.ResponseWriter, r *http.Request, api http.Handler) { api.ServeHTTP(w, r) },
 	}
-	server := &http.Server{Handler: &httputil.ReverseProxy{
+	api := &httputil.ReverseProxy{
 		Rewrite: func(request *httputil.ProxyRequest) {
 			request.SetURL(target)
 			request.Out.Header.Del("Accept-Encoding") // Events must be readable to be told apart.
@@ -61,7 +68,13 @@ func NewProxy(t testing.TB, cfg *rest.Config) *Proxy {
 		Transport:     interceptor{proxy, upstream},
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0), // Clients hang up all the time.
-	}}
+	}
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		proxy.mutex.Lock()
+		intercept := proxy.intercept
+		proxy.mutex.Unlock()
+		intercept(w, r, api)
+	})}
 	go func() { _ = server.Serve(listener) }() // It returns when closed.
 	t.Cleanup(func() { _ = server.Close() })
 	proxy.Kubeconfig = tempKubeconfig(t, proxy.Config)
@@ -121,6 +134,20 @@ func (p *Proxy) Writes() []string {
 	return slices.Clone(p.writes)
 }
 
+// Intercept sets what takes the requests from now on.
+func (p *Proxy) Intercept(intercept Interceptor) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.intercept = intercept
+}
+
+// Forbidden counts the lists, watches and creations of resource that the API server has answered with 403.
+func (p *Proxy) Forbidden(resource string) int {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.forbidden[resource]
+}
+
 // open needs the mutex.
 func (p *Proxy) open(resource string) []*watchStream {
 	p.watches[resource] = slices.DeleteFunc(p.watches[resource], func(s *watchStream) bool { return s.ctx.Err() != nil })
@@ -143,6 +170,16 @@ type interceptor struct {
 }
 
 func (i interceptor) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := i.pass(request)
+	if err == nil && response.StatusCode == http.StatusForbidden {
+		i.proxy.mutex.Lock()
+		defer i.proxy.mutex.Unlock()
+		i.proxy.forbidden[path.Base(request.URL.Path)]++
+	}
+	return response, err
+}
+
+func (i interceptor) pass(request *http.Request) (*http.Response, error) {
 	i.proxy.mutex.Lock()
 	if request.Method != http.MethodGet {
 		i.proxy.writes = append(i.proxy.writes, request.Method+" "+request.URL.Path)
