@@ -16,6 +16,9 @@ const (
 	ExternalIPsUsed         Code = "ExternalIPsUsed"
 	InternalAddressIsPublic Code = "InternalAddressIsPublic"
 	SourceRangesDiffer      Code = "SourceRangesDiffer"
+	LoadBalancerPending     Code = "LoadBalancerPending"
+	LoadBalancerMissing     Code = "LoadBalancerMissing"
+	ControllerWithoutPods   Code = "ControllerWithoutPods"
 
 	PermissionMissing   Code = "PermissionMissing"
 	NotReady            Code = "NotReady"
@@ -38,9 +41,13 @@ const (
 	IngressClassMissing Code = "IngressClassMissing"
 	IngressWithoutClass Code = "IngressWithoutClass"
 
-	ServiceMissing     Code = "ServiceMissing"
-	ServicePortMissing Code = "ServicePortMissing"
-	NoReadyEndpoints   Code = "NoReadyEndpoints"
+	ServiceMissing      Code = "ServiceMissing"
+	ServicePortMissing  Code = "ServicePortMissing"
+	NoReadyEndpoints    Code = "NoReadyEndpoints"
+	GatewayMissing      Code = "GatewayMissing"
+	GatewayNotReady     Code = "GatewayNotReady"
+	RouteNotAccepted    Code = "RouteNotAccepted"
+	NamePointsElsewhere Code = "NamePointsElsewhere"
 
 	CertificateMissing   Code = "CertificateMissing"
 	CertificateInvalid   Code = "CertificateInvalid"
@@ -98,6 +105,9 @@ var Catalogue = []Entry{
 	{ExternalIPsUsed, services, Warning, "A Service has the deprecated `spec.externalIPs`, which can take over any address's traffic", "Use a Service of type LoadBalancer, and refuse the field with an ExposurePolicy"},
 	{InternalAddressIsPublic, services, Error, "A load balancer that should be internal has a public IPv4 address", "Recreate the Service, since most platforms read the scope only once"},
 	{SourceRangesDiffer, services, Error, "The source ranges in force are not those that were asked for", "Make the lists agree. For an IngressController, `portico plan` shows what holds the change up"},
+	{LoadBalancerPending, services, Warning, "A Service of type LoadBalancer has no address", "Read the Service's Events, and check that a provider of load balancers runs and has a free address"},
+	{LoadBalancerMissing, services, Error, "An IngressController's Service does not exist", "Check that the operator runs, and read the IngressController's conditions"},
+	{ControllerWithoutPods, services, Error, "The Service of an ingress controller or a Gateway has no ready endpoint", "Check the controller's replicas, and its pods' Events and logs"},
 
 	{PermissionMissing, permissions, Error, "The operator's ServiceAccount lacks a permission that one of its parts needs", "Upgrade the chart's release to restore its roles, or grant the permission"},
 	{NotReady, conditions, Error, "An IngressController or an ExposurePolicy has the condition `Ready=False`", "Follow the condition's message"},
@@ -120,11 +130,15 @@ var Catalogue = []Entry{
 	{IngressClassMissing, classes, Error, "An Ingress names a class that does not exist", "Correct `spec.ingressClassName`, or install the class's controller"},
 	{IngressWithoutClass, classes, Warning, "An Ingress names no class, so any controller may serve it, or none", "Set `spec.ingressClassName`"},
 
-	{ServiceMissing, routes, Error, "An Ingress leads to a Service that does not exist", "Create the Service in the Ingress's namespace, or correct the name"},
-	{ServicePortMissing, routes, Error, "An Ingress leads to a port that the Service lacks", "Use the name or number of one of the Service's ports, not its `targetPort`"},
-	{NoReadyEndpoints, routes, Error, "An Ingress leads to a port with no ready endpoint", "Check the Service's selector and `targetPort`, and its pods' readiness"},
+	{ServiceMissing, routes, Error, "An Ingress or a route leads to a Service that does not exist", "Create the Service in that namespace, or correct the name"},
+	{ServicePortMissing, routes, Error, "An Ingress or a route leads to a port that the Service lacks", "Use the name or number of one of the Service's ports, not its `targetPort`"},
+	{NoReadyEndpoints, routes, Error, "A name leads to a port with no ready endpoint", "Check the Service's selector and `targetPort`, and its pods' readiness"},
+	{GatewayMissing, routes, Error, "A route names a Gateway that does not exist", "Correct the name or the namespace in `spec.parentRefs`"},
+	{GatewayNotReady, routes, Error, "A Gateway's controller has not accepted it, or cannot put it in force", "Follow the message of the Gateway's condition"},
+	{RouteNotAccepted, routes, Error, "A Gateway does not take a route, or one of its hosts", "Compare the route with the listeners' `hostname` and `allowedRoutes`, and check that the Gateway's controller runs"},
+	{NamePointsElsewhere, routes, Error, "A name points at another controller than the one that has its rules", "Correct or remove the object's target annotation, or change its class"},
 
-	{CertificateMissing, certificates, Error, "An Ingress names a TLS Secret that does not exist", "Create the Secret in the Ingress's namespace, or check its issuer"},
+	{CertificateMissing, certificates, Error, "An Ingress, a Gateway or an IngressController names a TLS Secret that does not exist", "Create the Secret in that namespace, or check its issuer"},
 	{CertificateInvalid, certificates, Error, "A TLS Secret does not hold a certificate with its key", "Put a PEM chain in `tls.crt`, the host's certificate first, and its key in `tls.key`"},
 	{CertificateExpired, certificates, Error, "A certificate has expired, or is not valid yet", "Issue it again"},
 	{CertificateWrongHost, certificates, Error, "A certificate does not cover a host that it is listed for", "Issue it again with that host among its alternative names"},

@@ -3,10 +3,10 @@ package doctor
 import (
 	"time"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/object"
 )
 
@@ -16,35 +16,51 @@ const (
 	expiryShares = 5
 )
 
-func (e *exam) checkCertificate(ingress object.Ref, entry networkingv1.IngressTLS) {
-	key := types.NamespacedName{Namespace: ingress.Namespace, Name: entry.SecretName}
-	switch secret := e.secrets[key]; {
-	case secret == nil: // The controller's default certificate.
+func (e *exam) checkCertificates() {
+	for _, ingress := range e.ingresses.items {
+		for _, entry := range ingress.Spec.TLS {
+			e.checkCertificate(refOf(object.Ingress, ingress), secretRef(ingress.Namespace, entry.SecretName), entry.Hosts...)
+		}
+	}
+	for _, gateway := range e.gateways() {
+		for _, secret := range gateway.Secrets("") {
+			e.checkCertificate(gateway.Ref(), secret)
+		}
+	}
+	for _, controller := range e.controllers.items {
+		e.checkCertificate(refOf(object.IngressController, controller), ways.DefaultSecretOf(controller))
+	}
+}
+
+func (e *exam) checkCertificate(owner, ref object.Ref, hosts ...string) {
+	topic, key := Topic{Via: ref}, pathOf(ref)
+	switch secret := e.secrets[ref]; {
+	case secret == nil: // The controller's default certificate, or one that has no bearing on Source.Host.
 	case apierrors.IsNotFound(secret.err) && e.fromFiles:
 		e.skip(certificates, elsewhere)
 	case apierrors.IsNotFound(secret.err):
-		e.find(CertificateMissing, ingress, "there is no Secret %s", key)
+		e.findOn(topic, CertificateMissing, owner, "there is no Secret %s", key)
 	case secret.err != nil:
-		e.miss(certificates, ingress, secret.err.Error())
+		e.miss(certificates, owner, secret.err.Error())
 	case secret.leaf == nil:
-		e.find(CertificateInvalid, ingress, "the Secret %s %s", key, secret.flaw)
+		e.findOn(topic, CertificateInvalid, owner, "the Secret %s %s", key, secret.flaw)
 	default:
-		e.checkDates(ingress, key, secret.leaf.NotBefore, secret.leaf.NotAfter)
-		for _, host := range entry.Hosts {
+		e.checkDates(owner, ref, secret.leaf.NotBefore, secret.leaf.NotAfter)
+		for _, host := range hosts {
 			if secret.leaf.VerifyHostname(host) != nil {
-				e.find(CertificateWrongHost, ingress, "the certificate in the Secret %s is for %q, not %s", key, secret.leaf.DNSNames, host)
+				e.findOn(Topic{Host: record.Fold(host), Via: ref}, CertificateWrongHost, owner, "the certificate in the Secret %s is for %q, not %s", key, secret.leaf.DNSNames, host)
 			}
 		}
 	}
 }
 
-func (e *exam) checkDates(ingress object.Ref, key types.NamespacedName, start, end time.Time) {
-	switch {
+func (e *exam) checkDates(owner, secret object.Ref, start, end time.Time) {
+	switch topic, key := (Topic{Via: secret}), pathOf(secret); {
 	case e.now.After(end):
-		e.find(CertificateExpired, ingress, "the certificate in the Secret %s expired at %s", key, end.Format(time.RFC3339))
+		e.findOn(topic, CertificateExpired, owner, "the certificate in the Secret %s expired at %s", key, end.Format(time.RFC3339))
 	case e.now.Before(start):
-		e.find(CertificateExpired, ingress, "the certificate in the Secret %s is not valid before %s", key, start.Format(time.RFC3339))
+		e.findOn(topic, CertificateExpired, owner, "the certificate in the Secret %s is not valid before %s", key, start.Format(time.RFC3339))
 	case end.Sub(e.now) < min(expiryNotice, end.Sub(start)/expiryShares):
-		e.find(CertificateExpiring, ingress, "the certificate in the Secret %s expires at %s", key, end.Format(time.RFC3339))
+		e.findOn(topic, CertificateExpiring, owner, "the certificate in the Secret %s expires at %s", key, end.Format(time.RFC3339))
 	}
 }

@@ -51,7 +51,7 @@ func (e *exam) checkProblem(target object.Ref, problem claim.Problem) {
 	case problem.Name == "" && problem.Object == (object.Ref{}):
 		e.find(cmp.Or(code, BackendFaulty), target, "%s", problem.Message)
 	default:
-		e.find(cmp.Or(code, NameRefused), cmp.Or(problem.Object, target), "%s: %s", subject, problem.Message)
+		e.findOn(Topic{Host: problem.Name, Via: target}, cmp.Or(code, NameRefused), cmp.Or(problem.Object, target), "%s: %s", subject, problem.Message)
 	}
 }
 
@@ -71,10 +71,10 @@ func (e *exam) checkDrift(target object.Ref, preview Preview) {
 		if before.String() == after.String() {
 			cause = fmt.Sprintf("%s in %s has another TTL, setting or ownership mark than it should", line.Stored.Name, target)
 		}
-		if line.State == plan.Held {
-			e.find(RemovalsHeld, target, "%s", cause)
+		if topic := (Topic{Host: line.Stored.Name, Via: target}); line.State == plan.Held {
+			e.findOn(topic, RemovalsHeld, target, "%s", cause)
 		} else if line.State != plan.Waiting {
-			e.find(NameDiffers, owner, "%s", cause)
+			e.findOn(topic, NameDiffers, owner, "%s", cause)
 		}
 	}
 }
@@ -98,7 +98,7 @@ func (e *exam) checkCoverage() {
 				continue
 			}
 			for _, claimant := range line.Claimants {
-				e.find(NameOutsideTargets, claimant, "%s is in no domain of a DNSTarget that selects this object", name)
+				e.findOn(Topic{Host: name}, NameOutsideTargets, claimant, "%s is in no domain of a DNSTarget that selects this object", name)
 			}
 		}
 	}

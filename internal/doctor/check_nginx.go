@@ -8,6 +8,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/ingress/annotations"
 	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
 	"github.com/portico-k8s/portico/internal/object"
@@ -30,7 +31,7 @@ func (e *exam) checkNginx() {
 	}
 	for _, class := range e.classes.items {
 		if isNginx(class) && !taken[class.Name] {
-			e.find(NginxInUse, refOf(kindIngressClass, class), "its controller is %s, which is retired and gets no security fixes", class.Spec.Controller)
+			e.find(NginxInUse, refOf(ways.IngressClass, class), "its controller is %s, which is retired and gets no security fixes", class.Spec.Controller)
 		}
 	}
 	for _, ingress := range e.ingresses.items {

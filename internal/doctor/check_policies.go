@@ -12,8 +12,9 @@ func (e *exam) checkPolicies() {
 	for _, policy := range e.audited.items {
 		audit := policy.Audit(e.stored)
 		for _, violation := range audit.Violations {
-			cause := fmt.Sprintf("%s (ExposurePolicy %s, %s)", violation.Cause, policy.Name, violation.Section)
-			e.findWithFix(PolicyViolated, violation.Object, cause, strings.ToUpper(violation.Fix[:1])+violation.Fix[1:])
+			finding := NewFinding(PolicyViolated, violation.Object, "%s (ExposurePolicy %s, %s)", violation.Cause, policy.Name, violation.Section)
+			finding.Fix = strings.ToUpper(violation.Fix[:1]) + violation.Fix[1:]
+			e.record(violation.Object, finding)
 		}
 		for _, gap := range audit.Gaps {
 			e.miss(policies, object.Ref{}, fmt.Sprintf("ExposurePolicy %s, %s: %v", policy.Name, gap.Section, gap.Err))

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/ingress/platform"
 	"github.com/portico-k8s/portico/internal/object"
 )
@@ -19,16 +19,16 @@ var unrouted = []netip.Prefix{netip.MustParsePrefix("100.64.0.0/10"), netip.Must
 
 func (e *exam) checkServices() {
 	e.needs(services, e.services.err, e.controllers.err)
-	owners := map[types.NamespacedName]*v1alpha1.IngressController{}
+	owners := map[object.Ref]*v1alpha1.IngressController{}
 	for _, controller := range e.controllers.items {
-		owners[types.NamespacedName{Namespace: controller.Spec.Namespace, Name: controller.ServiceName()}] = controller
+		owners[ways.ServiceOf(controller)] = controller
 	}
 	for _, service := range e.services.items {
 		if addresses := service.Spec.ExternalIPs; len(addresses) > 0 {
 			e.find(ExternalIPsUsed, refOf(object.Service, service), "spec.externalIPs is deprecated, and holds %s", join(addresses))
 		}
 		if service.Spec.Type == corev1.ServiceTypeLoadBalancer {
-			owner := owners[types.NamespacedName{Namespace: service.Namespace, Name: service.Name}]
+			owner := owners[refOf(object.Service, service)]
 			e.checkScope(service, owner)
 			e.checkRanges(service, owner)
 		}
@@ -40,23 +40,20 @@ func (e *exam) checkScope(service *corev1.Service, owner *v1alpha1.IngressContro
 	switch {
 	case owner != nil && owner.Spec.Publish.Scope == v1alpha1.ScopeInternal:
 		asker = "the IngressController " + owner.Name
-	case slices.ContainsFunc(platform.All, func(row platform.Platform) bool {
-		row.InternalByDefault = false // The Service may well be on another platform.
-		return row.ScopeOf(service.Annotations) == v1alpha1.ScopeInternal
-	}):
+	case ways.AnnotatedScope(service) == v1alpha1.ScopeInternal:
 		asker = "an annotation"
 	default:
 		return
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
-		if isPublic(point.IP) {
+		if IsPublic(point.IP) {
 			e.find(InternalAddressIsPublic, refOf(object.Service, service), "%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
 		}
 	}
 }
 
-// isPublic judges IPv4 only: an internal load balancer's IPv6 address may well be a global one.
-func isPublic(text string) bool {
+// IsPublic judges IPv4 only: an internal load balancer's IPv6 address may well be a global one.
+func IsPublic(text string) bool {
 	address, err := netip.ParseAddr(text)
 	return err == nil && address.Is4() && address.IsGlobalUnicast() && !address.IsPrivate() &&
 		!slices.ContainsFunc(unrouted, func(network netip.Prefix) bool { return network.Contains(address) })

@@ -37,6 +37,21 @@ type Finding struct {
 	File  string `json:"file,omitempty"`
 	Cause string `json:"cause"`
 	Fix   string `json:"fix"`
+	Topic Topic  `json:"-"`
+}
+
+// Topic is the part of an object that a finding concerns. The zero Topic is all of it.
+type Topic struct {
+	Host string
+	// Via is a DNSTarget, a Secret or a backend's Service.
+	Via  object.Ref
+	Port string
+}
+
+// NewFinding takes the severity and the fix from the Catalogue.
+func NewFinding(code Code, ref object.Ref, format string, args ...any) Finding {
+	entry := Catalogue[code.position()]
+	return Finding{Code: code, Severity: entry.Severity, Object: ref.String(), Cause: fmt.Sprintf(format, args...), Fix: entry.Fix}
 }
 
 // Gap says why some checks were not made, or not wholly.
@@ -67,6 +82,8 @@ func Examine(snapshot *Snapshot, suppression Suppression) Report {
 	e.checkConditions()
 	e.checkTargets()
 	e.checkIngresses()
+	e.checkWays()
+	e.checkCertificates()
 	e.checkNginx()
 	e.report.Findings, e.report.Ignored = ordered(e.report.Findings), ordered(e.report.Ignored)
 	return e.report
@@ -82,12 +99,17 @@ type exam struct {
 }
 
 func (e *exam) find(code Code, ref object.Ref, format string, args ...any) {
-	e.findWithFix(code, ref, fmt.Sprintf(format, args...), Catalogue[code.position()].Fix)
+	e.record(ref, NewFinding(code, ref, format, args...))
 }
 
-func (e *exam) findWithFix(code Code, ref object.Ref, cause, fix string) {
-	finding := Finding{Code: code, Severity: Catalogue[code.position()].Severity, Object: ref.String(), File: e.fileOf(ref), Cause: cause, Fix: fix}
-	if e.suppresses(code, ref) {
+func (e *exam) findOn(topic Topic, code Code, ref object.Ref, format string, args ...any) {
+	finding := NewFinding(code, ref, format, args...)
+	finding.Topic = topic
+	e.record(ref, finding)
+}
+
+func (e *exam) record(ref object.Ref, finding Finding) {
+	if finding.File = e.fileOf(ref); e.suppresses(finding.Code, ref) {
 		e.report.Ignored = append(e.report.Ignored, finding)
 	} else {
 		e.report.Findings = append(e.report.Findings, finding)
@@ -162,3 +184,5 @@ func join[T ~string](items []T) string {
 	}
 	return strings.Join(words, ", ")
 }
+
+func pathOf(ref object.Ref) string { return ref.Namespace + "/" + ref.Name }

@@ -23,7 +23,7 @@ status: {loadBalancer: {ingress: [{ip: 100.64.0.8}, {ip: "2001:db8::8"}]}}
 apiVersion: portico.dev/v1alpha1
 kind: IngressController
 metadata: {name: edge}
-spec: {publish: {allowedSourceRanges: [10.1.0.0/16, 10.0.0.0/16]}}
+spec: {publish: {allowedSourceRanges: [10.1.0.0/16, 10.0.0.0/16], serviceName: edge-service}}
 status:
   serving: {engine: Traefik, className: edge, nginxAnnotations: true}
   conditions: [{type: Ready, status: "True", reason: NoPods, message: no pod serves, lastTransitionTime: "2030-01-01T00:00:00Z"}]
@@ -32,6 +32,8 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {name: admin, namespace: shop, annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8}}
 spec: {ingressClassName: edge}
+---
+{apiVersion: v1, kind: Service, metadata: {name: edge-service, namespace: ingress}}
 ---
 `
 	policy = `
@@ -58,6 +60,37 @@ metadata: {name: old, namespace: shop, annotations: {kubernetes.io/ingress.class
 status: {loadBalancer: {ingress: [{ip: 10.0.0.7}]}}
 ---
 `
+	// front is the Service of the class "public", by its address.
+	front = `
+apiVersion: v1
+kind: Service
+metadata: {name: traefik, namespace: edge}
+spec: {type: LoadBalancer, selector: {app: traefik}, ports: [{port: 80}]}
+status: {loadBalancer: {ingress: [{ip: 10.0.0.80}]}}
+---
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: t, namespace: edge, labels: {kubernetes.io/service-name: traefik}}, endpoints: [{addresses: [10.244.0.9]}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: blog, namespace: shop, annotations: {portico.dev/target: 203.0.113.1}}
+spec: {ingressClassName: public, rules: [{host: blog.home.example, http: {paths: [{path: /, backend: {service: {name: web, port: {name: http}}}}]}}]}
+status: {loadBalancer: {ingress: [{ip: 10.0.0.80 }]}}
+---
+`
+	gateway = `
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: main, namespace: shop}
+spec: {gatewayClassName: envoy, listeners: [{name: tls, protocol: HTTPS, port: 443, hostname: "*.home.example", tls: {certificateRefs: [{name: brief}]}}]}
+status: {addresses: [{value: 10.0.0.81}], conditions: [{type: Programmed, status: "True", reason: NoResources, message: full}]}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: api, namespace: shop}
+spec: {parentRefs: [{name: main }], hostnames: [api.home.example], rules: [{backendRefs: [{name: web, port: 80 }]}]}
+status: {parents: [{parentRef: {name: main}, conditions: [{type: Accepted, status: "True", reason: NotAllowedByListeners, message: no way}]}]}
+---
+`
 	router = `
 apiVersion: portico.dev/v1alpha1
 kind: Router
@@ -74,7 +107,18 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{"", "externalIPs: []", "externalIPs: [192.0.2.1]", "ExternalIPsUsed Service/shop/web: spec.externalIPs is deprecated, and holds 192.0.2.1"},
 	{balancer, "100.64.0.8", "203.0.113.8", "InternalAddressIsPublic Service/ingress/portico-edge: an annotation asks"},
 	{balancer, "10.0.0.9/16", "10.0.0.0/24", "SourceRangesDiffer Service/ingress/portico-edge: the annotation"},
-	{balancer + controller, "[10.1.0.0/16, 10.0.0.0/16]", "[10.1.0.0/16]", "SourceRangesDiffer Service/ingress/portico-edge: the IngressController edge asks for 10.1.0.0/16,"},
+	{balancer + controller, "[10.1.0.0/16, 10.0.0.0/16], serviceName: edge-service", "[10.1.0.0/16]", "SourceRangesDiffer Service/ingress/portico-edge: the IngressController edge asks for 10.1.0.0/16,"},
+	{balancer, `[{ip: 100.64.0.8}, {ip: "2001:db8::8"}]`, "[]", "LoadBalancerPending Service/ingress/portico-edge"},
+	{controller, "name: edge-service,", "name: other,", "LoadBalancerMissing IngressController/edge: there is no Service ingress/edge-service"},
+	{front, "[{addresses: [10.244.0.9]}]", "[]", "ControllerWithoutPods Service/edge/traefik"},
+	{front + gateway, "203.0.113.1", "10.0.0.81", "NamePointsElsewhere Ingress/shop/blog: blog.home.example points at 10.0.0.81, where Gateway/shop/main has no rule"},
+	{gateway, "{name: main }", "{name: mian}", "GatewayMissing HTTPRoute/shop/api: there is no Gateway shop/mian"},
+	{gateway, `Programmed, status: "True"`, `Programmed, status: "False"`, "GatewayNotReady Gateway/shop/main: NoResources: full"},
+	{gateway, `Accepted, status: "True"`, `Accepted, status: "False"`, "RouteNotAccepted HTTPRoute/shop/api: Gateway/shop/main reports NotAllowedByListeners: no way"},
+	{gateway, "[api.home.example]", "[api.home.example, api.example]", "RouteNotAccepted HTTPRoute/shop/api: no listener of Gateway/shop/main takes api.example"},
+	{gateway, "port: 80 }", "port: 81}", "ServicePortMissing HTTPRoute/shop/api"},
+	{gateway, "[{name: brief}]", "[{name: expired}]", "CertificateExpired Gateway/shop/main"},
+	{controller, "spec: {publish", "spec: {defaultCertificate: {name: gone}, publish", "CertificateMissing IngressController/edge: there is no Secret ingress/gone"},
 	{operator, "dns,ingress", "dns,policy", "PermissionMissing Deployment/edge/portico: the ServiceAccount portico may not create, delete, list, update, watch validatingadmissionpolicies."},
 	{operator, `, "--parts=dns,ingress"`, "", "PermissionMissing Deployment/edge/portico"},
 	{operator, "--namespace, edge", "-n=other", "may not create, get, update leases.coordination.k8s.io in the namespace other"},

@@ -14,15 +14,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/policy/rules"
@@ -39,19 +37,18 @@ const (
 func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s := &Snapshot{now: now, fromFiles: from.Files != nil, files: map[object.Ref]string{}, ignores: map[object.Ref]string{}}
 	reader := ignoreNoter{from.Reader, s}
-	s.services = list[*corev1.Service](ctx, reader, &corev1.ServiceList{})
-	s.ingresses = list[*networkingv1.Ingress](ctx, reader, &networkingv1.IngressList{})
+	s.services = listOrWithin[*corev1.Service](ctx, reader, &corev1.ServiceList{}, from.Fallback)
+	s.ingresses = listOrWithin[*networkingv1.Ingress](ctx, reader, &networkingv1.IngressList{}, from.Fallback)
 	s.classes = list[*networkingv1.IngressClass](ctx, reader, &networkingv1.IngressClassList{})
 	s.controllers = list[*v1alpha1.IngressController](ctx, reader, &v1alpha1.IngressControllerList{})
 	s.routers = list[*v1alpha1.Router](ctx, reader, &v1alpha1.RouterList{})
 	s.policies = list[*v1alpha1.ExposurePolicy](ctx, reader, &v1alpha1.ExposurePolicyList{})
-	if len(s.ingresses.items) > 0 {
-		s.slices = list[*discoveryv1.EndpointSlice](ctx, reader, &discoveryv1.EndpointSliceList{})
-	}
-	s.index()
-	s.readSecrets(ctx, reader)
+	s.slices = listOrWithin[*discoveryv1.EndpointSlice](ctx, reader, &discoveryv1.EndpointSliceList{}, from.Fallback)
+	s.readForeign(ctx, from)
+	s.readSecrets(ctx, reader, from.Host)
 	s.readAudit(ctx, reader, from.Policies)
 	s.readNames(ctx, reader, from)
+	s.model = s.build()
 	if s.fromFiles {
 		s.noteFiles(from.Files)
 	} else {
@@ -78,6 +75,17 @@ func list[T client.Object](ctx context.Context, reader client.Reader, empty clie
 			return all
 		}
 	}
+}
+
+// listOrWithin makes do with one namespace if it may not list them all.
+func listOrWithin[T client.Object](ctx context.Context, reader client.Reader, empty client.ObjectList, namespace string) listing[T] {
+	all := list[T](ctx, reader, empty)
+	if namespace != "" && apierrors.IsForbidden(all.err) {
+		if part := list[T](ctx, reader, empty, client.InNamespace(namespace)); part.err == nil {
+			all.items, all.within = part.items, namespace
+		}
+	}
+	return all
 }
 
 // ignoreNoter notes the IgnoreAnnotation of all that is listed through it, also by the audit.
@@ -107,37 +115,6 @@ func (s *Snapshot) noteFiles(set *manifest.Set) {
 			s.files[object.Ref{Kind: object.Kind(written.GVK.Kind), Namespace: written.Namespace, Name: written.Name}] = written.File
 		}
 	}
-}
-
-func (s *Snapshot) index() {
-	s.serviceByName, s.serviceNamespaces = map[types.NamespacedName]*corev1.Service{}, map[string]bool{}
-	for _, service := range s.services.items {
-		s.serviceByName[client.ObjectKeyFromObject(service)], s.serviceNamespaces[service.Namespace] = service, true
-	}
-	s.slicesByService = map[types.NamespacedName][]*discoveryv1.EndpointSlice{}
-	for _, slice := range s.slices.items {
-		key := types.NamespacedName{Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}
-		s.slicesByService[key] = append(s.slicesByService[key], slice)
-	}
-}
-
-// readSecrets gets those that Ingresses name, one by one, so that no other Secret is ever read.
-func (s *Snapshot) readSecrets(ctx context.Context, reader client.Reader) {
-	s.secrets = map[types.NamespacedName]*tlsSecret{}
-	for _, ingress := range s.ingresses.items {
-		for _, entry := range ingress.Spec.TLS {
-			if entry.SecretName != "" {
-				s.secrets[types.NamespacedName{Namespace: ingress.Namespace, Name: entry.SecretName}] = &tlsSecret{}
-			}
-		}
-	}
-	inParallel(slices.Collect(maps.Keys(s.secrets)), func(key types.NamespacedName) {
-		var secret corev1.Secret
-		kept := s.secrets[key]
-		if kept.err = reader.Get(ctx, key, &secret); kept.err == nil {
-			kept.parse(&secret)
-		}
-	})
 }
 
 func (t *tlsSecret) parse(secret *corev1.Secret) {
@@ -178,37 +155,9 @@ func (s *Snapshot) readAudit(ctx context.Context, reader client.Reader, extra []
 
 func (s *Snapshot) readNames(ctx context.Context, reader ignoreNoter, from Source) {
 	if targets := list[*v1alpha1.DNSTarget](ctx, reader, &v1alpha1.DNSTargetList{}); targets.err != nil || len(targets.items) > 0 {
-		s.previews = listing[Preview]{from.Previews, targets.err}
+		s.previews = listing[Preview]{items: from.Previews, err: targets.err}
 		if targets.err == nil {
 			s.previews.err = from.PreviewsErr
-		}
-	}
-	// Routes and the like are read only for their IgnoreAnnotation. If that fails, their findings show.
-	listed := map[object.Kind]bool{object.Ingress: true, object.Service: true, object.IngressController: true}
-	note := func(kind object.Kind) {
-		if listed[kind] {
-			return
-		}
-		listed[kind] = true
-		info := inventory.Kinds[kind]
-		for _, version := range info.Versions {
-			empty := &metav1.PartialObjectMetadataList{}
-			empty.SetGroupVersionKind(schema.GroupVersionKind{Group: info.Resource.Group, Version: version, Kind: string(kind) + "List"})
-			for _, item := range list[*metav1.PartialObjectMetadata](ctx, reader.Reader, empty).items {
-				s.noteIgnores(kind, item)
-			}
-		}
-	}
-	for _, preview := range s.previews.items {
-		for _, problem := range preview.Problems {
-			if problem.Object.Kind != "" {
-				note(problem.Object.Kind)
-			}
-		}
-		for _, line := range preview.Lines {
-			for _, claimant := range line.Claimants {
-				note(claimant.Kind)
-			}
 		}
 	}
 }

@@ -57,7 +57,8 @@ func readOperators(ctx context.Context, reader client.Reader, from Source) listi
 			if args := slices.Concat(container.Command, container.Args); slices.Contains(args, "run") {
 				one := operator{ref: refOf(kindDeployment, deployment), account: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
 				one.created, one.available = deployment.CreationTimestamp.Time, deployment.Status.AvailableReplicas > 0
-				if one.rights, one.err = rightsFor(args); one.err == nil {
+				if from.Host == "" {
+					one.rights, one.err = rightsFor(args)
 					one.review(ctx, from)
 				}
 				found.items = append(found.items, one)

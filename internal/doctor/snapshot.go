@@ -10,12 +10,12 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/policy/rules"
@@ -23,7 +23,6 @@ import (
 
 const (
 	kindDeployment     object.Kind = "Deployment"
-	kindIngressClass   object.Kind = "IngressClass"
 	kindDNSTarget      object.Kind = "DNSTarget"
 	kindRouter         object.Kind = "Router"
 	kindExposurePolicy object.Kind = "ExposurePolicy"
@@ -41,6 +40,10 @@ type Source struct {
 	// Previews has one for each DNSTarget, unless PreviewsErr says why not.
 	Previews    []Preview
 	PreviewsErr error
+	// Fallback is the namespace in which a kind is listed if that is forbidden for the whole cluster.
+	Fallback string
+	// Host, when set, leaves out what has no bearing on this one name: others' certificates, and the operator's rights.
+	Host string
 }
 
 // Preview is a DNSTarget with the contents of its publish.Preview.
@@ -73,16 +76,24 @@ type Snapshot struct {
 	audited     listing[*rules.Policy]
 	stored      rules.Snapshot
 
-	serviceByName     map[types.NamespacedName]*corev1.Service
-	slicesByService   map[types.NamespacedName][]*discoveryv1.EndpointSlice
-	serviceNamespaces map[string]bool
-	secrets           map[types.NamespacedName]*tlsSecret
+	foreign map[object.Kind]listing[*ways.Foreign]
+	secrets map[object.Ref]*tlsSecret
+	model   *ways.Model
 }
 
 // listing is the objects of one kind. While err is set, one that is not among the items may exist all the same.
 type listing[T any] struct {
 	items []T
 	err   error
+	// within, when set, is a namespace whose objects are all there despite err.
+	within string
+}
+
+func (l listing[T]) errIn(namespace string) error {
+	if l.within != "" && l.within == namespace {
+		return nil
+	}
+	return l.err
 }
 
 // tlsSecret is what is kept of a Secret: never its key.

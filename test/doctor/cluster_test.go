@@ -189,7 +189,7 @@ func namesAndBackends(s *harness.Site) {
 	await(s, inside, 2, "NameConflict Service/zoo/rival")
 	s.Delete(rival)
 	s.Put(harness.LoadBalancer("wiki", "wiki", "wiki.lab.example"))
-	await(s, inside, 2, "NameStale Service/wiki/wiki")
+	await(s, inside, 2, "LoadBalancerPending Service/wiki/wiki", "NameStale Service/wiki/wiki")
 	s.Put(harness.LoadBalancer("wiki", "wiki", "wiki.lab.example", "192.0.2.11"))
 	s.Command("doctor").Want(s, 2, "wiki.lab.example in DNSTarget/lab has A 192.0.2.10, and should have A 192.0.2.11")
 	s.Delete(wiki)

@@ -1,0 +1,16 @@
+package claim
+
+import (
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/object"
+)
+
+// Fits reports whether a listener is one that a route of this kind asks for and can attach to, whatever its namespace.
+func Fits(kind object.Kind, wanted inventory.Attachment, listener inventory.Listener) bool {
+	return (wanted.Section == "" || wanted.Section == listener.Name) &&
+		(wanted.Port == 0 || wanted.Port == listener.Port) &&
+		slices.Contains(protocols[kind], listener.Protocol) &&
+		(len(listener.Kinds) == 0 || slices.Contains(listener.Kinds, kind))
+}

@@ -1,0 +1,114 @@
+package doctor
+
+import (
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/doctor/ways"
+	"github.com/portico-k8s/portico/internal/object"
+)
+
+func (e *exam) checkWays() {
+	for _, kind := range foreignKinds {
+		if kind != object.DNSEndpoint {
+			e.needs(routes, e.foreign[kind].err)
+		}
+	}
+	for _, balancer := range e.model.Balancers {
+		if balancer.Type == corev1.ServiceTypeLoadBalancer && len(balancer.Addresses) == 0 && !e.fromFiles {
+			e.find(LoadBalancerPending, balancer.Service, "the load balancer has no address")
+		}
+	}
+	for _, entrance := range e.model.Entrances {
+		e.checkEntrance(entrance)
+	}
+	for _, name := range e.model.Names {
+		for _, claim := range name.Claims {
+			e.checkClaim(name, claim)
+		}
+	}
+}
+
+// sees records what a doubt in the model means for a check, and reports whether there is none.
+func (e *exam) sees(check Check, ref object.Ref, unseen error) bool {
+	if errors.Is(unseen, ways.ErrNotInFiles) {
+		e.skip(check, elsewhere)
+	} else if unseen != nil {
+		e.miss(check, ref, unseen.Error())
+	}
+	return unseen == nil
+}
+
+func (e *exam) checkEntrance(entrance *ways.Entrance) {
+	ref := entrance.Controller
+	switch {
+	case ref.Kind == object.Service:
+		return
+	case entrance.Fault != "":
+		e.find(GatewayNotReady, ref, "%s", entrance.Fault)
+	case ref.Kind == object.IngressController && len(entrance.Balancers) == 0 && entrance.BalancersUnseen == nil && entrance.Managed.Status.Serving.ClassName != "":
+		e.find(LoadBalancerMissing, ref, "there is no Service %s", pathOf(ways.ServiceOf(entrance.Managed)))
+	}
+	for _, balancer := range entrance.Balancers {
+		if balancer.Selects && balancer.Ready == 0 && balancer.Unseen == nil {
+			e.find(ControllerWithoutPods, balancer.Service, "no ready pod of the controller is behind this Service")
+		}
+	}
+}
+
+func (e *exam) checkClaim(name *ways.Name, claim *ways.Claim) {
+	topic := Topic{Host: name.Host}
+	switch entrance := claim.Entrance; {
+	case entrance == nil:
+		return
+	case entrance.Controller.Kind != object.Gateway && entrance.Controller.Kind != object.ListenerSet:
+	case entrance.Software == "" && entrance.Unseen == nil:
+		e.findOn(topic, GatewayMissing, claim.Object, "there is no %s %s", entrance.Controller.Kind, pathOf(entrance.Controller))
+	case claim.Refusal != "":
+		e.findOn(topic, RouteNotAccepted, claim.Object, "%s", claim.Refusal)
+	}
+	e.checkDestination(name, claim)
+	if direct := claim.Entrance; direct.Controller.Kind == object.Service && !direct.Balancers[0].Selects {
+		return
+	}
+	for _, rule := range claim.Rules {
+		for _, backend := range rule.Backends {
+			e.checkRoute(claim.Object, backend)
+		}
+	}
+}
+
+// checkDestination finds a name that is sent to another controller, which has no rule for it.
+func (e *exam) checkDestination(name *ways.Name, claim *ways.Claim) {
+	if len(claim.Rules) == 0 || len(claim.Entrance.Addresses) == 0 {
+		return
+	}
+	for _, address := range claim.Addresses {
+		other := e.model.EntranceAt(address)
+		if other == nil || slices.Contains(claim.Entrance.Addresses, address) {
+			continue
+		}
+		if !slices.ContainsFunc(e.model.Covering(name.Host), func(wide *ways.Name) bool {
+			return slices.ContainsFunc(wide.Claims, func(c *ways.Claim) bool { return len(c.Rules) > 0 && slices.Contains(c.Entrance.Addresses, address) })
+		}) {
+			e.findOn(Topic{Host: name.Host}, NamePointsElsewhere, claim.Object, "%s points at %s, where %s has no rule for it; its own controller is at %s",
+				name.Host, address, other.Controller, join(claim.Entrance.Addresses))
+		}
+	}
+}
+
+func (e *exam) checkRoute(owner object.Ref, backend ways.Backend) {
+	switch topic, key := (Topic{Via: backend.Service, Port: backend.Port}), pathOf(backend.Service); {
+	case !e.sees(routes, owner, backend.Unseen):
+	case backend.Presence == ways.NoService:
+		e.findOn(topic, ServiceMissing, owner, "there is no Service %s", key)
+	case backend.Presence == ways.NoPort && owner.Kind == object.UDPRoute:
+		e.findOn(topic, ServicePortMissing, owner, "the Service %s has no UDP port %s", key, backend.Port)
+	case backend.Presence == ways.NoPort:
+		e.findOn(topic, ServicePortMissing, owner, "the Service %s has no TCP port %s", key, backend.Port)
+	case backend.Presence == ways.Present && len(backend.Ready) == 0:
+		e.findOn(topic, NoReadyEndpoints, owner, "the Service %s has no ready endpoint for the port %s", key, backend.Port)
+	}
+}

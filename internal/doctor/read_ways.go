@@ -1,0 +1,153 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/doctor/ways"
+	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/internal/object"
+)
+
+// foreignKinds come with other projects' CRDs.
+var foreignKinds = []object.Kind{
+	object.Gateway, object.ListenerSet, object.HTTPRoute, object.GRPCRoute, object.TLSRoute, object.TCPRoute, object.UDPRoute, object.DNSEndpoint,
+}
+
+func (s *Snapshot) readForeign(ctx context.Context, from Source) {
+	s.foreign = map[object.Kind]listing[*ways.Foreign]{}
+	for _, kind := range foreignKinds {
+		var texts listing[[]byte]
+		if s.fromFiles {
+			texts = foreignInFiles(from.Files, kind)
+		} else {
+			texts = foreignInCluster(ctx, from, kind)
+		}
+		all := listing[*ways.Foreign]{err: texts.err, within: texts.within}
+		for _, text := range texts.items {
+			if one, meta, err := ways.ParseForeign(kind, text); err != nil {
+				all.err, all.within = errors.Join(all.err, err), ""
+			} else {
+				all.items = append(all.items, one)
+				s.noteIgnores(kind, meta)
+			}
+		}
+		s.foreign[kind] = all
+	}
+}
+
+// foreignInFiles takes every version, where a cluster would convert them to one.
+func foreignInFiles(set *manifest.Set, kind object.Kind) listing[[]byte] {
+	texts := listing[[]byte]{err: errors.Join(set.Errors...)}
+	for _, written := range set.Objects {
+		if written.GVK.GroupKind() == (schema.GroupKind{Group: inventory.Kinds[kind].Resource.Group, Kind: string(kind)}) {
+			texts.items = append(texts.items, written.JSON)
+		}
+	}
+	return texts
+}
+
+func foreignInCluster(ctx context.Context, from Source, kind object.Kind) (texts listing[[]byte]) {
+	info := inventory.Kinds[kind]
+	for _, version := range info.Versions {
+		empty := &unstructured.UnstructuredList{}
+		empty.SetGroupVersionKind(schema.GroupVersionKind{Group: info.Resource.Group, Version: version, Kind: string(kind) + "List"})
+		all := listOrWithin[*unstructured.Unstructured](ctx, from.Reader, empty, from.Fallback)
+		texts.err, texts.within = all.err, all.within
+		for _, item := range all.items {
+			text, err := item.MarshalJSON()
+			texts.items, texts.err = append(texts.items, text), errors.Join(texts.err, err)
+		}
+		if len(texts.items) > 0 || texts.err != nil {
+			break
+		}
+	}
+	return texts
+}
+
+// readSecrets gets those that Ingresses, Gateways and IngressControllers name, one by one, so that no other Secret is ever read.
+func (s *Snapshot) readSecrets(ctx context.Context, reader client.Reader, host string) {
+	s.secrets = map[object.Ref]*tlsSecret{}
+	want := func(secret object.Ref) {
+		if secret.Name != "" {
+			s.secrets[secret] = &tlsSecret{}
+		}
+	}
+	for _, ingress := range s.ingresses.items {
+		if host == "" || mayServe(ingress, host) {
+			for _, entry := range ingress.Spec.TLS {
+				want(secretRef(ingress.Namespace, entry.SecretName))
+			}
+		}
+	}
+	for _, gateway := range s.gateways() {
+		for _, secret := range gateway.Secrets("") {
+			want(secret)
+		}
+	}
+	for _, controller := range s.controllers.items {
+		want(ways.DefaultSecretOf(controller))
+	}
+	inParallel(slices.Collect(maps.Keys(s.secrets)), func(ref object.Ref) {
+		var secret corev1.Secret
+		kept := s.secrets[ref]
+		if kept.err = reader.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &secret); kept.err == nil {
+			kept.parse(&secret)
+		}
+	})
+}
+
+func mayServe(ingress *networkingv1.Ingress, name string) bool {
+	covers := func(host string) bool { return host == ways.AnyHost || ways.CoversDeeply(record.Fold(host), name) }
+	return len(ingress.Spec.Rules) == 0 ||
+		slices.ContainsFunc(ingress.Spec.Rules, func(rule networkingv1.IngressRule) bool { return covers(rule.Host) }) ||
+		slices.ContainsFunc(ingress.Spec.TLS, func(entry networkingv1.IngressTLS) bool { return slices.ContainsFunc(entry.Hosts, covers) })
+}
+
+// gateways returns all that have listeners.
+func (s *Snapshot) gateways() []*ways.Foreign {
+	return slices.Concat(s.foreign[object.Gateway].items, s.foreign[object.ListenerSet].items)
+}
+
+func secretRef(namespace, name string) object.Ref {
+	return object.Ref{Kind: ways.Secret, Namespace: namespace, Name: name}
+}
+
+func (s *Snapshot) build() *ways.Model {
+	input := ways.Input{
+		FromFiles: s.fromFiles, Services: s.services.items, Slices: s.slices.items, Ingresses: s.ingresses.items,
+		Classes: s.classes.items, Controllers: s.controllers.items, Unseen: s.Unseen, ControllerOf: s.controllerOf, Leaf: s.leaf,
+	}
+	for _, kind := range foreignKinds {
+		input.Foreign = append(input.Foreign, s.foreign[kind].items...)
+	}
+	for _, preview := range s.previews.items {
+		input.Targets = append(input.Targets, ways.Target{
+			Ref: refOf(kindDNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun, Lines: preview.Lines, Failure: preview.Failure,
+		})
+	}
+	return ways.Build(input)
+}
+
+func (s *Snapshot) leaf(ref object.Ref) (*x509.Certificate, error) {
+	switch secret := cmp.Or(s.secrets[ref], &tlsSecret{}); {
+	case !apierrors.IsNotFound(secret.err):
+		return secret.leaf, secret.err
+	case s.fromFiles:
+		return nil, ways.ErrNotInFiles
+	}
+	return nil, nil
+}

@@ -1,0 +1,111 @@
+package doctor
+
+import (
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/doctor/ways"
+	"github.com/portico-k8s/portico/internal/object"
+)
+
+// Ways returns the ways in, which callers must not change.
+func (s *Snapshot) Ways() *ways.Model { return s.model }
+
+// FromFiles reports whether the objects came from files.
+func (s *Snapshot) FromFiles() bool { return s.fromFiles }
+
+// Unseen says why the objects of a kind in a namespace are not all known. The empty namespace stands for all.
+func (s *Snapshot) Unseen(kind object.Kind, namespace string) error {
+	switch kind {
+	case object.Service:
+		return s.services.errIn(namespace)
+	case object.EndpointSlice:
+		return s.slices.errIn(namespace)
+	case object.Ingress:
+		return s.ingresses.errIn(namespace)
+	case ways.IngressClass:
+		return s.classes.err
+	case object.IngressController:
+		return s.controllers.err
+	case kindDNSTarget:
+		return s.previews.err
+	case kindRouter:
+		return s.routers.err
+	case kindExposurePolicy:
+		return s.policies.err
+	}
+	return s.foreign[kind].errIn(namespace)
+}
+
+// Index finds findings by what they concern.
+type Index struct {
+	byTopic map[subject][]Finding
+	byHost  map[string][]Finding
+}
+
+type subject struct {
+	object string
+	topic  Topic
+}
+
+// NewIndex keeps the order of the findings.
+func NewIndex(findings []Finding) Index {
+	index := Index{byTopic: map[subject][]Finding{}, byHost: map[string][]Finding{}}
+	for _, finding := range findings {
+		if finding.Topic.Host != "" && finding.Topic.Via.Kind != ways.Secret {
+			index.byHost[finding.Topic.Host] = append(index.byHost[finding.Topic.Host], finding)
+		} else {
+			key := subject{finding.Object, finding.Topic}
+			index.byTopic[key] = append(index.byTopic[key], finding)
+		}
+	}
+	return index
+}
+
+// OnObject returns the findings that concern an object as a whole.
+func (i Index) OnObject(ref object.Ref) []Finding { return i.byTopic[subject{object: ref.String()}] }
+
+// OnHost returns the findings on a name's claims and records, whichever object they name.
+func (i Index) OnHost(host string) []Finding { return i.byHost[host] }
+
+// OnBackend returns the findings on one backend of an Ingress, a route or a Service.
+func (i Index) OnBackend(owner object.Ref, backend ways.Backend) []Finding {
+	return i.byTopic[subject{owner.String(), Topic{Via: backend.Service, Port: backend.Port}}]
+}
+
+// OnCertificate returns the findings on a certificate, leaving out the other hosts that it is listed for.
+func (i Index) OnCertificate(certificate ways.Certificate) []Finding {
+	if certificate.Secret.Name == "" {
+		return nil
+	}
+	all := i.byTopic[subject{certificate.Owner.String(), Topic{Via: certificate.Secret}}]
+	if certificate.Host == ways.AnyHost {
+		return all
+	}
+	return slices.Concat(all, i.byTopic[subject{certificate.Owner.String(), Topic{Host: certificate.Host, Via: certificate.Secret}}])
+}
+
+// OnName returns, each once, the findings anywhere on a name's ways in.
+func (i Index) OnName(name *ways.Name) []Finding {
+	all := slices.Clone(i.OnHost(name.Host))
+	for _, answer := range name.Answers {
+		all = append(all, i.OnObject(answer.Target)...)
+	}
+	for _, claim := range name.Claims {
+		all = append(all, i.OnObject(claim.Object)...)
+		if entrance := claim.Entrance; entrance != nil {
+			all = append(all, i.OnObject(entrance.Controller)...)
+			for _, balancer := range entrance.Balancers {
+				all = append(all, i.OnObject(balancer.Service)...)
+			}
+		}
+		for _, certificate := range claim.Certificates {
+			all = append(all, i.OnCertificate(certificate)...)
+		}
+		for _, rule := range claim.Rules {
+			for _, backend := range rule.Backends {
+				all = append(all, i.OnBackend(claim.Object, backend)...)
+			}
+		}
+	}
+	return ordered(all)
+}
