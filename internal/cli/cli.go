@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 	"unicode"
@@ -42,7 +43,8 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	root := &cobra.Command{
 		Use:   "portico",
 		Short: "Portico looks after the way into a Kubernetes cluster",
-		Long: "Portico publishes a cluster's host names to routers and DNS servers.\n\n" +
+		Long: "Portico publishes host names to routers and DNS servers, runs ingress controllers, enforces who may expose what,\n" +
+			"and changes CoreDNS safely. Try `doctor` or `explain HOST` first: they only read.\n\n" +
 			"Exit status: 0 fine, 2 changes pending or faults found, 1 could not tell.",
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -51,7 +53,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		doctorCommand(), explainCommand(), mapCommand(), planCommand(), namesCommand(), corefileCommand(), importCommand(),
 		runCommand(), approveCommand(), prepareUninstallCommand(), crdsCommand(), versionCommand(),
 	)
-	root.SetArgs(args)
+	root.SetArgs(invokedAs(os.Args[0], root, args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
