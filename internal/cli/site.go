@@ -87,6 +87,7 @@ func (s *source) openFiles(cmd *cobra.Command) (*site, error) {
 		load:    func([]object.Kind) {}, // Fill leaves no kind unread.
 		approve: func(target *v1alpha1.DNSTarget, id string) error { return space.Approve(target.Name, id) },
 	}
+	opened.shared.Objects = opened.reader
 	contents.Fill(opened.inventory)
 	opened.catalog, err = space.Recall(contents.Catalog)
 	return opened, err
@@ -111,7 +112,7 @@ func (s *source) openCluster(ctx context.Context) (*site, error) {
 	opened := &site{
 		reader: live, namespace: s.namespace, inventory: inv,
 		// A command writes nothing to the cluster, so it notes a refused login locally, and heeds the operator's too.
-		shared: &connect.Shared{Gates: router.NewGates(logins, api.Logins), Builtin: builtin.NewStorage(api.Records, nil)},
+		shared: &connect.Shared{Gates: router.NewGates(logins, api.Logins), Builtin: builtin.NewStorage(api.Records, nil), Objects: live},
 		load: func(kinds []object.Kind) {
 			loading.Lock()
 			defer loading.Unlock()
