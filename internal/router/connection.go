@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/fault"
@@ -88,6 +90,12 @@ func (c *Connection) Address() string { return c.gate.address }
 // SaveInterval returns the least time between two calls that may save.
 func (c *Connection) SaveInterval() time.Duration { return c.gate.gates.SaveInterval }
 
+// Conceal takes the credentials out of the firewall's own words. Call it before cutting them short.
+func (c *Connection) Conceal(text string) string {
+	header := base64.StdEncoding.EncodeToString([]byte(c.login.username + ":" + c.login.password))
+	return strings.NewReplacer(header, "<login>", c.login.password, "<password>").Replace(text)
+}
+
 // Do waits for its turn at the firewall's gate and makes one call.
 func (c *Connection) Do(ctx context.Context, request Request) (Reply, error) {
 	leave, err := c.gate.enter(ctx, request.Access)
@@ -151,7 +159,7 @@ func (c *Connection) exchange(ctx context.Context, request Request) (Reply, erro
 	if elsewhere, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		return Reply{}, fault.New(fault.BadReply,
 			"%s redirects to %s://%s, and the password is never sent after a redirect: set url to the web interface's own address",
-			c.Address(), elsewhere.Scheme, elsewhere.Host)
+			c.Address(), elsewhere.Scheme, c.Conceal(elsewhere.Host))
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize+1))
 	if err != nil {
@@ -173,5 +181,5 @@ func (c *Connection) transportFault(err error) error {
 			"%s did not answer within %s (%w): raise timeout if it is slow, and check that its login protection has not blocked this address",
 			c.Address(), c.timeout, context.DeadlineExceeded)
 	}
-	return fault.New(fault.Unreachable, "cannot reach %s: %w", c.Address(), err)
+	return fault.New(fault.Unreachable, "cannot reach %s: %w", c.Address(), fault.Transport(err))
 }

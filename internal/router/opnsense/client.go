@@ -153,7 +153,7 @@ func (c *Client) call(ctx context.Context, module Module, request router.Request
 			"%s answered %s with %w: check that url names an OPNsense, of release 25.1 or later (25.1.2 for Dnsmasq)",
 			address, request.Path, errNotFound)
 	case json.Unmarshal(reply.Body, &failure) == nil && failure.Message != "":
-		text, _, _ := strings.Cut(failure.Message, "\n")
+		text, _, _ := strings.Cut(c.connection.Conceal(failure.Message), "\n")
 		return fault.New(fault.BadReply, "%s answered %s with an error (HTTP %d): %.200s", address, request.Path, reply.Status, text)
 	case reply.Status != http.StatusOK || json.Unmarshal(reply.Body, result) != nil:
 		// The body stays out of the message: an error page may repeat the request's headers.

@@ -15,6 +15,9 @@ import (
 // pageSize is large because the firewall loads its whole model for every page.
 const pageSize = 1000
 
+// maxPages ends a listing that would not.
+const maxPages = 100
+
 // Table is a list of rows in the firewall's configuration.
 type Table struct {
 	Module Module
@@ -69,7 +72,10 @@ func (c *Client) search(ctx context.Context, module Module, path, key string, fi
 func (c *Client) readPages(ctx context.Context, module Module, path, key string, filter query) (rows []Fields, pages int, err error) {
 	seen, total := map[string]bool{}, 0
 	for pages == 0 || len(rows) < total {
-		pages++
+		if pages++; pages > maxPages {
+			return nil, 0, fault.New(fault.BadReply, "/api/%s/%s on %s lists over %d pages of rows: check that url names an OPNsense, and keep a table below %d rows",
+				module, path, c.connection.Address(), maxPages, maxPages*pageSize)
+		}
 		filter.Current, filter.RowCount = pages, pageSize
 		var page struct {
 			Rows  []Fields `json:"rows"`
@@ -180,13 +186,13 @@ func (c *Client) write(ctx context.Context, table Table, path string, body map[s
 		for _, field := range slices.Sorted(maps.Keys(reply.Validations)) {
 			// Each is a text or a list of texts, and reads well enough as it came.
 			rejection.Messages = append(rejection.Messages,
-				fmt.Sprintf("%s: %.200s", strings.TrimPrefix(field, table.wrapper+"."), string(reply.Validations[field])))
+				fmt.Sprintf("%s: %.200s", strings.TrimPrefix(field, table.wrapper+"."), c.connection.Conceal(string(reply.Validations[field]))))
 		}
 		return rejection
 	}
 	if !slices.Contains(successes, reply.Result) {
 		return fault.New(fault.WriteFailed, "%s answered /api/%s/%s with the result %.40q: look in its log under System > Log Files",
-			c.connection.Address(), table.Module, path, reply.Result)
+			c.connection.Address(), table.Module, path, c.connection.Conceal(reply.Result))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (c *Client) Reconfigure(ctx context.Context, module Module, access router.A
 	}
 	if reply.Status != "ok" {
 		return fault.New(fault.NotServed, "%s answered the reconfigure of %s with the status %.40q: look in its log under System > Log Files > Backend",
-			c.connection.Address(), module, reply.Status)
+			c.connection.Address(), module, c.connection.Conceal(string(reply.Status)))
 	}
 	return nil
 }

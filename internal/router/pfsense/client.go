@@ -2,6 +2,7 @@
 package pfsense
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ import (
 const (
 	defaultUsername = "admin"
 	endpointPath    = "/xmlrpc.php"
+	// maxTags bounds the nesting too. A program's result is one string, so a real reply has a few dozen.
+	maxTags = 10_000
 )
 
 // refusalCauses are the XML-RPC faults that count towards the firewall's lockout.
@@ -76,10 +79,13 @@ func (c *Client) call(ctx context.Context, access router.Access, result any, met
 	if err != nil {
 		return err
 	}
+	if hasTooManyTags(reply) {
+		return fault.New(fault.BadReply, "%s answered %s with over %d XML tags: check that url names a pfSense", c.connection.Address(), method, maxTags)
+	}
 	response := xmlrpc.Response(reply.Body)
 	if reported, ok := errors.AsType[xmlrpc.FaultError](response.Err()); ok {
 		// Only the first line: a PHP stack trace follows, which may show arguments.
-		text, _, _ := strings.Cut(reported.String, "\n")
+		text, _, _ := strings.Cut(c.connection.Conceal(reported.String), "\n")
 		return fault.New(fault.BadReply, "%s answered %s with fault %d: %.200s", c.connection.Address(), method, reported.Code, text)
 	}
 	// The body stays out of the message: an error page may repeat the request's headers.
@@ -91,7 +97,12 @@ func (c *Client) call(ctx context.Context, access router.Access, result any, met
 	return nil
 }
 
+func hasTooManyTags(reply router.Reply) bool { return bytes.Count(reply.Body, []byte("<")) > maxTags }
+
 func refusalIn(reply router.Reply) string {
+	if hasTooManyTags(reply) {
+		return ""
+	}
 	reported, _ := errors.AsType[xmlrpc.FaultError](xmlrpc.Response(reply.Body).Err())
 	return refusalCauses[reported.Code]
 }

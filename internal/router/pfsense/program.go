@@ -60,7 +60,7 @@ func (p Program[In, Out]) Run(ctx context.Context, client *Client, access router
 	case err != nil:
 		return nil, fault.New(fault.BadReply, "%s returned an unreadable result: %w", address, err)
 	case result.Failure != nil:
-		return nil, fault.New(result.Failure.Reason, "%s: %.600s", address, result.Failure.Message)
+		return nil, fault.New(result.Failure.Reason, "%s: %.600s", address, client.connection.Conceal(result.Failure.Message))
 	case result.Output == nil:
 		return nil, fault.New(fault.BadReply, "%s returned an empty result", address)
 	}
