@@ -37,6 +37,12 @@ func (c *Catalog) SortedTargets() []*v1alpha1.DNSTarget {
 	return slices.SortedFunc(maps.Values(c.Targets), func(a, b *v1alpha1.DNSTarget) int { return strings.Compare(a.Name, b.Name) })
 }
 
+// PackageRouters returns the Routers that have haproxy or bgp, in order of name.
+func (c *Catalog) PackageRouters() []*v1alpha1.Router {
+	routers := slices.SortedFunc(maps.Values(c.Routers), func(a, b *v1alpha1.Router) int { return strings.Compare(a.Name, b.Name) })
+	return slices.DeleteFunc(routers, func(firewall *v1alpha1.Router) bool { return !firewall.Spec.UsesPackages() })
+}
+
 // Credential returns one value of a Secret, which must be there.
 func (c *Catalog) Credential(ref v1alpha1.SecretRef, key string) (string, error) {
 	return c.credential(ref, key, true)

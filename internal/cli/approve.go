@@ -2,12 +2,15 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 )
@@ -16,10 +19,11 @@ func approveCommand() *cobra.Command {
 	var a approval
 	cmd := &cobra.Command{
 		Use:   "approve NAME",
-		Short: "Show a DNSTarget's held removals, and release them",
+		Short: "Show the held removals of a DNSTarget or a Router, and release them",
 		Long: "Approve releases exactly the set that it shows. If the set changes before the operator acts, it stays held.\n" +
+			"Write router/NAME for a Router that has the name of a DNSTarget.\n" +
 			"With -f, give the same -f and --state-dir as `portico run` has.",
-		Example: "  portico approve lan\n  portico approve lan -f examples/homelab --yes",
+		Example: "  portico approve lan\n  portico approve router/firewall\n  portico approve lan -f examples/homelab --yes",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0]) },
 	}
@@ -38,7 +42,8 @@ type approval struct {
 }
 
 type approvalView struct {
-	DNSTarget string                 `json:"dnsTarget"`
+	DNSTarget string                 `json:"dnsTarget,omitempty"`
+	Router    string                 `json:"router,omitempty"`
 	Held      *v1alpha1.HeldRemovals `json:"heldRemovals"`
 	Approved  bool                   `json:"approved"`
 }
@@ -48,18 +53,10 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	target := opened.catalog.Targets[name]
-	switch {
-	case opened.noTargets != nil:
-		return opened.noTargets
-	case target == nil:
-		return fmt.Errorf("there is no DNSTarget %q; there are %q", name, slices.Sorted(maps.Keys(opened.catalog.Targets)))
-	case len(target.Status.Conditions) == 0 && a.from.fromFiles():
-		return fmt.Errorf("the state folder has no status for %s; start `portico run` first, and give this command the same -f and --state-dir", name)
-	case len(target.Status.Conditions) == 0:
-		return fmt.Errorf("DNSTarget %s has no status yet; is the operator running?", name)
+	result, approve, err := a.find(cmd.Context(), opened, name)
+	if err != nil {
+		return err
 	}
-	result := approvalView{DNSTarget: name, Held: target.Status.HeldRemovals}
 	if result.Held == nil {
 		return show(cmd, a.output, result)
 	}
@@ -74,7 +71,7 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 		}
 	}
 	if result.Approved = a.yes || (asks && confirmed(cmd)); result.Approved {
-		if err := opened.approve(target, result.Held.ID); err != nil {
+		if err := approve(result.Held.ID); err != nil {
 			return fmt.Errorf("approving: %w", err)
 		}
 	}
@@ -92,6 +89,45 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 	return err
 }
 
+// find returns what the named object holds, and the way to release it.
+func (a *approval) find(ctx context.Context, opened *site, name string) (result approvalView, approve func(id string) error, err error) {
+	var conditions []metav1.Condition
+	routerName, isRouter := strings.CutPrefix(name, "router/")
+	switch target, firewall := opened.catalog.Targets[name], opened.catalog.Routers[routerName]; {
+	case target != nil:
+		result, conditions = approvalView{DNSTarget: name, Held: target.Status.HeldRemovals}, target.Status.Conditions
+		approve = func(id string) error { return opened.approve(target, id) }
+	case firewall != nil && (isRouter || firewall.Spec.UsesPackages()):
+		result, conditions = approvalView{Router: routerName, Held: firewall.Status.HeldRemovals}, firewall.Status.Conditions
+		approve = func(id string) error { return a.approveRouter(ctx, opened, firewall, id) }
+	case isRouter:
+		return result, nil, fmt.Errorf("there is no Router %q; there are %q", routerName, slices.Sorted(maps.Keys(opened.catalog.Routers)))
+	case opened.noTargets != nil:
+		return result, nil, opened.noTargets
+	default:
+		return result, nil, fmt.Errorf("there is no DNSTarget %q; there are %q", name, slices.Sorted(maps.Keys(opened.catalog.Targets)))
+	}
+	if len(conditions) == 0 && a.from.fromFiles() {
+		err = fmt.Errorf("the state folder has no status for %s; start `portico run` first, and give this command the same -f and --state-dir", name)
+	} else if len(conditions) == 0 {
+		err = fmt.Errorf("%s has no status yet; is the operator running?", result.subject())
+	}
+	return result, approve, err
+}
+
+func (a *approval) approveRouter(ctx context.Context, opened *site, firewall *v1alpha1.Router, id string) error {
+	if live, ok := opened.reader.(client.Writer); ok {
+		approved := firewall.DeepCopy()
+		metav1.SetMetaDataAnnotation(&approved.ObjectMeta, v1alpha1.ApproveAnnotation, id)
+		return live.Patch(ctx, approved, client.MergeFrom(firewall))
+	}
+	space, err := a.from.workspace()
+	if err != nil {
+		return err
+	}
+	return space.ApproveRouter(firewall.Name, id)
+}
+
 func confirmed(cmd *cobra.Command) bool {
 	cmd.Print("Remove them? [y/N] ")
 	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No input is no consent.
@@ -100,12 +136,19 @@ func confirmed(cmd *cobra.Command) bool {
 
 const approvedText = "Approved. The running operator now removes exactly these.\n"
 
+func (v approvalView) subject() string {
+	if v.Router != "" {
+		return "Router " + v.Router
+	}
+	return "DNSTarget " + v.DNSTarget
+}
+
 func (v approvalView) text(out *strings.Builder) {
 	if v.Held == nil {
-		fmt.Fprintf(out, "DNSTarget %s holds no removals.\n", v.DNSTarget)
+		fmt.Fprintf(out, "%s holds no removals.\n", v.subject())
 		return
 	}
-	fmt.Fprintf(out, "DNSTarget %s holds these removals (%d, id %s):\n", v.DNSTarget, v.Held.Count, v.Held.ID)
+	fmt.Fprintf(out, "%s holds these removals (%d, id %s):\n", v.subject(), v.Held.Count, v.Held.ID)
 	for _, name := range v.Held.Names {
 		fmt.Fprintf(out, "  - %s\n", printable(name))
 	}

@@ -43,6 +43,8 @@ func RunCluster(ctx context.Context, options Options, api *kube.Cluster) error {
 		if _, err := api.Mapper.RESTMapping(v1alpha1.GroupVersion.WithKind("DNSTarget").GroupKind()); err != nil {
 			return kube.Explain(err, api.Config.Host)
 		}
+	}
+	if slices.Contains(options.Parts, dnsPart) || slices.Contains(options.Parts, routerPart) {
 		tasks = append(tasks, r.secrets.follow)
 	}
 	if p.listener != nil {

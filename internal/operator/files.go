@@ -28,8 +28,8 @@ const pollInterval = 500 * time.Millisecond
 
 // RunFiles follows manifests on disk until ctx ends.
 func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, stdin io.Reader) error {
-	if !slices.Contains(options.Parts, dnsPart) {
-		return fmt.Errorf("only the part %s runs from files; add it to --parts, or leave out -f", dnsPart)
+	if !slices.Contains(options.Parts, dnsPart) && !slices.Contains(options.Parts, routerPart) {
+		return fmt.Errorf("only the parts %s and %s run from files; add one to --parts, or leave out -f", dnsPart, routerPart)
 	}
 	r := &fileRunner{
 		space: space, journal: journal{options.Log}, inventory: inventory.New(),
@@ -42,9 +42,11 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 		}
 	}
 	r.fingerprint = manifest.Fingerprint(space.Paths)
-	r.contents = space.Load(bytes.NewReader(r.stdin))
-	if err := r.contents.RequireTargets(space.Paths); err != nil {
-		return err
+	r.contents, r.set = space.Load(bytes.NewReader(r.stdin))
+	if len(r.contents.Catalog.PackageRouters()) == 0 || !slices.Contains(options.Parts, routerPart) {
+		if err := r.contents.RequireTargets(space.Paths); err != nil {
+			return err
+		}
 	}
 	lock, err := space.Lock()
 	if err != nil {
@@ -64,6 +66,10 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 	r.server.Replace(records)
 	r.fleet = r.newFleet(r.inventory, r)
 	defer r.fleet.Close()
+	if r.routers, err = newFileRouters(r); err != nil {
+		return err
+	}
+	defer r.routers.fleet.Close()
 	options.Log.Info("Following files", "paths", strings.Join(space.Paths, ", "), "state", space.Dir)
 	return r.run(ctx, r.follow)
 }
@@ -78,9 +84,11 @@ type fileRunner struct {
 	inventory *inventory.Inventory
 	fleet     *publish.Fleet
 	reported  chan struct{}
+	routers   *fileRouters
 
 	fingerprint string
 	contents    *files.Contents
+	set         manifest.Set
 	// logged holds the conditions as this process last told of them. The saved ones may be from an earlier run.
 	logged map[string][]metav1.Condition
 }
@@ -93,7 +101,7 @@ func (r *fileRunner) Reported(string) {
 }
 
 func (r *fileRunner) follow(ctx context.Context) error {
-	r.fill()
+	r.fill(ctx)
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	var settling string
@@ -118,7 +126,8 @@ func (r *fileRunner) follow(ctx context.Context) error {
 
 func (r *fileRunner) reload(ctx context.Context, fingerprint string) {
 	earlier := r.contents
-	r.fingerprint, r.contents = fingerprint, r.space.Load(bytes.NewReader(r.stdin))
+	r.fingerprint = fingerprint
+	r.contents, r.set = r.space.Load(bytes.NewReader(r.stdin))
 	r.contents.Retain(earlier)
 	for name, target := range earlier.Catalog.Targets {
 		if reflect.DeepEqual(r.contents.Catalog.Targets[name], target) {
@@ -136,26 +145,31 @@ func (r *fileRunner) reload(ctx context.Context, fingerprint string) {
 			}
 		}
 	}
-	r.fill()
+	r.routers.dropEdited(earlier.Catalog, r.contents.Catalog)
+	r.fill(ctx)
 }
 
-func (r *fileRunner) fill() {
+func (r *fileRunner) fill(ctx context.Context) {
 	for _, err := range r.contents.Errors {
 		r.Log.Error(err, "Nothing is removed until this is mended")
 	}
 	r.offerTransfers(r.contents.Catalog)
 	r.contents.Fill(r.inventory)
+	r.routers.fill(ctx, r.set, r.contents.Catalog)
+	r.set = manifest.Set{}
 }
 
-// reconcile gives every target its approval, and saves its status.
+// reconcile gives every DNSTarget and Router its approval, and saves its status.
 func (r *fileRunner) reconcile(ctx context.Context) error {
 	objects, err := r.space.Recall(r.contents.Catalog)
 	if err != nil {
 		return err
 	}
-	var failures []error
+	failures := []error{r.routers.reconcile(objects)}
 	for _, target := range objects.SortedTargets() {
-		failures = append(failures, r.reconcileTarget(ctx, target, objects))
+		if slices.Contains(r.Parts, dnsPart) {
+			failures = append(failures, r.reconcileTarget(ctx, target, objects))
+		}
 	}
 	return errors.Join(failures...)
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 
 	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/router/controller"
 )
 
-func (r *replica) runRouter(ctx context.Context, _ part.Env) error {
-	<-ctx.Done()
-	return nil
+const routerPart = "router"
+
+// runRouter is the part that keeps HAProxy and BGP. It shares the gates with DNS, since both save the same config.xml.
+func (r *replica) runRouter(ctx context.Context, env part.Env) error {
+	return controller.Run(ctx, env, controller.Shared{Gates: r.shared.Gates, Resync: r.Resync, Secret: r.secrets.get, OnSecrets: r.secrets.listen})
 }

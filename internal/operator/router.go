@@ -1,10 +1,14 @@
 package operator
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,11 +20,12 @@ import (
 	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/condition"
 	"github.com/portico-k8s/portico/internal/fault"
+	packages "github.com/portico-k8s/portico/internal/router/controller"
 	"github.com/portico-k8s/portico/internal/router/opnsense"
 	"github.com/portico-k8s/portico/internal/router/pfsense"
 )
 
-// +kubebuilder:rbac:groups=portico.dev,resources=routers,verbs=get;list;watch
+// +kubebuilder:rbac:groups=portico.dev,resources=routers,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=portico.dev,resources=routers/status,verbs=patch
 
 const (
@@ -30,7 +35,11 @@ const (
 	parallelProbes = 16
 )
 
+var errRouterPartOff = fault.New("PartDisabled", "the firewall accepts the credentials, but nothing keeps spec.haproxy or spec.bgp, "+
+	"since the operator runs without the part router; switch it on in the chart's values, or add it to --parts")
+
 // routerReconciler logs in to each Router now and then, so that its status says whether that works.
+// It leaves a Router with haproxy or bgp to the part router, unless that is off.
 type routerReconciler struct{ *controllers }
 
 func (r *routerReconciler) register(mgr ctrl.Manager) error {
@@ -61,20 +70,39 @@ func (r *routerReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	if firewall == nil {
 		return ctrl.Result{}, nil
 	}
+	if firewall.Spec.UsesPackages() && slices.Contains(r.Parts, routerPart) {
+		return ctrl.Result{}, nil
+	}
+	if !packages.RemovesItems(&firewall.Spec) {
+		if err := packages.SetFinalizer(ctx, r.client, firewall, false); err != nil {
+			return ctrl.Result{}, client.IgnoreNotFound(err)
+		}
+	}
 	version, failure := r.probe(ctx, firewall, objects)
+	if failure == nil && firewall.Spec.UsesPackages() {
+		failure = errRouterPartOff
+	}
 	if ctx.Err() != nil {
 		return ctrl.Result{}, nil //nolint:nilerr // Shutting down says nothing about the firewall.
 	}
 
 	updated, next := firewall.DeepCopy(), healthyProbeInterval
 	status := &updated.Status
-	status.ObservedGeneration = firewall.Generation
+	*status = v1alpha1.RouterStatus{
+		ObservedGeneration: firewall.Generation, Version: cmp.Or(condition.Clip(version), status.Version),
+		Conditions: slices.DeleteFunc(status.Conditions, func(c metav1.Condition) bool { return c.Type != v1alpha1.ConditionReady }),
+	}
+	if firewall.Spec.UsesPackages() {
+		// DNS publishes the mirrored names at these frontends, and a hold must be there when the part is back.
+		status.Frontends, status.HeldRemovals = firewall.Status.Frontends, firewall.Status.HeldRemovals
+	}
 	if failure == nil {
-		status.Version = condition.Clip(version)
 		condition.Set(&status.Conditions, firewall.Generation, v1alpha1.ConditionReady, true, "LoggedIn", "the firewall accepts the credentials")
 	} else {
 		condition.Set(&status.Conditions, firewall.Generation, v1alpha1.ConditionReady, false, string(fault.ReasonOf(failure)), failure.Error())
-		next = max(failingProbeInterval, time.Until(fault.NotBefore(failure)))
+		if !errors.Is(failure, errRouterPartOff) {
+			next = max(failingProbeInterval, time.Until(fault.NotBefore(failure)))
+		}
 	}
 	if !equality.Semantic.DeepEqual(firewall.Status, updated.Status) {
 		if err := r.client.Status().Patch(ctx, updated, client.MergeFrom(firewall)); err != nil {

@@ -28,8 +28,9 @@ type Workspace struct {
 	// Records holds the built-in server's documents, and Logins the routers' refused logins.
 	Records, Logins state.Folder
 
-	namespace           string
-	statuses, approvals state.Folder
+	namespace                       string
+	statuses, approvals             state.Folder
+	routerStatuses, routerApprovals state.Folder
 }
 
 // Open does no I/O. With no dir, the same paths get the same folder below the user's own state folder.
@@ -53,6 +54,7 @@ func Open(paths []string, dir, namespace string) (*Workspace, error) {
 	return &Workspace{
 		Paths: paths, Dir: dir, namespace: namespace,
 		Records: folder("records"), Logins: logins, statuses: folder("status"), approvals: folder("approvals"),
+		routerStatuses: folder("router-status"), routerApprovals: folder("router-approvals"),
 	}, nil
 }
 
@@ -88,38 +90,58 @@ func (w *Workspace) Lock() (io.Closer, error) {
 	return lock, nil
 }
 
-// Load reads the manifests.
-func (w *Workspace) Load(stdin io.Reader) *files.Contents {
-	return files.Load(manifest.Read(w.Paths, stdin), w.namespace)
+// Load reads the manifests, and returns them both sorted and as they are.
+func (w *Workspace) Load(stdin io.Reader) (*files.Contents, manifest.Set) {
+	set := manifest.Read(w.Paths, stdin)
+	return files.Load(set, w.namespace), set
 }
 
-// Recall returns a copy of the catalog in which each target has its status and approval from the state folder.
+// Recall returns a copy of the catalog in which each DNSTarget and Router has its status and approval from the state folder.
 func (w *Workspace) Recall(written *catalog.Catalog) (*catalog.Catalog, error) {
 	recalled := *written
 	recalled.Targets = make(map[string]*v1alpha1.DNSTarget, len(written.Targets))
 	for name, target := range written.Targets {
-		var err error
-		if recalled.Targets[name], err = w.recall(target); err != nil {
+		target = target.DeepCopy()
+		target.Status = v1alpha1.DNSTargetStatus{}
+		if err := recall(w.statuses, w.approvals, &target.ObjectMeta, &target.Status); err != nil {
 			return nil, err
 		}
+		recalled.Targets[name] = target
+	}
+	recalled.Routers = make(map[string]*v1alpha1.Router, len(written.Routers))
+	for name, firewall := range written.Routers {
+		firewall = firewall.DeepCopy()
+		firewall.Status, firewall.DeletionTimestamp = v1alpha1.RouterStatus{}, nil // A dump of a cluster is no order to remove items.
+		if err := recall(w.routerStatuses, w.routerApprovals, &firewall.ObjectMeta, &firewall.Status); err != nil {
+			return nil, err
+		}
+		recalled.Routers[name] = firewall
 	}
 	return &recalled, nil
 }
 
-func (w *Workspace) recall(target *v1alpha1.DNSTarget) (*v1alpha1.DNSTarget, error) {
-	recalled := target.DeepCopy()
-	recalled.Status = v1alpha1.DNSTargetStatus{}
-	if err := read(w.statuses, target.Name, &recalled.Status); err != nil {
-		return nil, err
+func recall[T document](statuses, approvals state.Folder, meta *metav1.ObjectMeta, status *T) error {
+	if err := read(statuses, meta.Name, status); err != nil {
+		return err
 	}
 	var approval string
-	if err := read(w.approvals, target.Name, &approval); err != nil {
-		return nil, err
+	if err := read(approvals, meta.Name, &approval); err != nil {
+		return err
 	}
 	if approval != "" {
-		metav1.SetMetaDataAnnotation(&recalled.ObjectMeta, v1alpha1.ApproveAnnotation, approval)
+		metav1.SetMetaDataAnnotation(meta, v1alpha1.ApproveAnnotation, approval)
 	}
-	return recalled, nil
+	return nil
+}
+
+// SaveRouterStatus stores what would be a Router's status on a cluster.
+func (w *Workspace) SaveRouterStatus(name string, status v1alpha1.RouterStatus) error {
+	return write(w.routerStatuses, name, status)
+}
+
+// ApproveRouter is Approve for a Router.
+func (w *Workspace) ApproveRouter(name, id string) error {
+	return write(w.routerApprovals, name, id)
 }
 
 // SaveStatus stores what would be a target's status on a cluster.
@@ -133,7 +155,7 @@ func (w *Workspace) Approve(name, id string) error {
 }
 
 type document interface {
-	string | v1alpha1.DNSTargetStatus
+	string | v1alpha1.DNSTargetStatus | v1alpha1.RouterStatus
 }
 
 func read[T document](folder state.Folder, name string, into *T) error {

@@ -28,6 +28,8 @@ type Web struct {
 	CA []byte
 	// Fingerprint is the SHA-256 of its certificate, in hex.
 	Fingerprint string
+	// KeyPair is the PEM of its certificate and key, for other daemons of the same appliance.
+	KeyPair []byte
 }
 
 // Serve answers HTTPS until the end of the test, which also ends the context of every request.
@@ -49,6 +51,8 @@ func Serve(t testing.TB, handler http.Handler) Web {
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 	}, authority, key.Public(), authorityKey)
 	check(t, err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	check(t, err)
 
 	server := httptest.NewUnstartedServer(handler)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{leafDER}, PrivateKey: key}}}
@@ -62,6 +66,7 @@ func Serve(t testing.TB, handler http.Handler) Web {
 		URL:         server.URL,
 		CA:          pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authorityDER}),
 		Fingerprint: fmt.Sprintf("%x", sha256.Sum256(leafDER)),
+		KeyPair:     append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: leafDER}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})...),
 	}
 }
 

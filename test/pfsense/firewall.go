@@ -1,5 +1,6 @@
 // Package pfsense is a stand-in for a pfSense firewall. It serves XML-RPC over HTTPS on loopback, executes
 // the PHP that it is sent against small versions of pfSense's functions, and feeds a real unbound and dnsmasq.
+// With its packages installed, it also feeds a real HAProxy and writes a configuration for FRR.
 package pfsense
 
 import (
@@ -72,6 +73,8 @@ type Firewall struct {
 	account account
 	fault   Fault
 	scripts []string
+	// sockets is the folder in which HAProxy listens.
+	sockets string
 }
 
 const initialConfig = `<?xml version="1.0"?>
@@ -171,7 +174,7 @@ func (f *Firewall) countLocked(event string) int {
 
 func (f *Firewall) php(script, stdin string, arguments ...string) *exec.Cmd {
 	cmd := exec.Command(f.programs["php"], append([]string{
-		"-d", "display_errors=1", "-d", "include_path=" + f.path("php"),
+		"-d", "display_errors=1", "-d", "include_path=" + f.path("php") + ":" + f.path("pkg"),
 		f.path("php/" + script),
 	}, arguments...)...)
 	cmd.Env = append(os.Environ(), "PATH="+f.path("bin")+":/usr/bin:/bin", "PFSENSE_ROOT="+f.root, "PFSENSE_FLAVOUR="+string(f.flavour))

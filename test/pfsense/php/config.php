@@ -3,7 +3,7 @@
 
 define('ROOT', getenv('PFSENSE_ROOT'));
 define('FLAVOUR', getenv('PFSENSE_FLAVOUR'));
-const LIST_TAGS = ['hosts', 'item', 'staticmap'];
+const LIST_TAGS = ['config', 'hosts', 'item', 'row', 'staticmap'];
 
 error_reporting(E_ALL);
 $g = ['unbound_chroot_path' => ROOT . '/unbound', 'varrun_path' => ROOT . '/run', 'etc_path' => ROOT . '/etc'];

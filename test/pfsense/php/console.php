@@ -4,6 +4,8 @@
 require_once 'system.php';
 require_once 'unbound.inc';
 
+const BY_HAND = true;
+
 /** Returns the indexes of the rows with the name of $wanted, and fails if there are none. */
 function standin_find(string $section, array $wanted): array
 {

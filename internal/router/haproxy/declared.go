@@ -1,0 +1,158 @@
+package haproxy
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/yaml"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+// resource is one entry of a ConfigMap, in kubernetes-pfsense-controller's format.
+type resource struct {
+	Type       item.Kind       `json:"type"`
+	Definition item.Definition `json:"definition"`
+	Servers    []serverSource  `json:"ha_servers"`
+}
+
+type serverSource struct {
+	Type             string             `json:"type"`
+	Definition       item.Definition    `json:"definition"`
+	ServiceNamespace string             `json:"serviceNamespace"`
+	ServiceName      string             `json:"serviceName"`
+	ServicePort      intstr.IntOrString `json:"servicePort"`
+}
+
+// declaration is a resource that was found sound.
+type declaration struct {
+	item.Wanted
+	servers  []serverTemplate
+	wereTrue []string
+}
+
+func parseConfigMap(configMap *ConfigMap) ([]declaration, error) {
+	// Like kpc's, this parser reads YAML 1.1.
+	data, err := yaml.YAMLToJSON([]byte(configMap.Text))
+	if err != nil {
+		return nil, err
+	}
+	var document struct {
+		Resources *[]resource `json:"resources"`
+	}
+	err = json.Unmarshal(data, &document)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("%s must not be of the type %s", cmp.Or(wrong.Field, `the key "data"`), wrong.Value)
+	}
+	if err != nil || document.Resources == nil {
+		return nil, errors.New(`the key "data" must hold YAML with a list "resources"`)
+	}
+	var declarations []declaration
+	for i, written := range *document.Resources {
+		declared, err := written.parse(configMap.Ref)
+		if err == nil && slices.ContainsFunc(declarations, func(earlier declaration) bool { return earlier.Key == declared.Key }) {
+			err = fmt.Errorf("%s is declared twice", declared.Key)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("resources[%d]: %w", i, err)
+		}
+		declarations = append(declarations, declared)
+	}
+	return declarations, nil
+}
+
+func (r resource) parse(from object.Ref) (declared declaration, err error) {
+	if r.Type != item.Frontend && r.Type != item.Backend {
+		return declared, fmt.Errorf("type is %.40q; use frontend or backend", r.Type)
+	}
+	if declared.Row, declared.wereTrue, err = r.Definition.Row(); err != nil {
+		return declared, fmt.Errorf("definition: %w", err)
+	}
+	declared.Key, declared.Object = item.Key{Kind: r.Type, Name: declared.Row.Text("name")}, from
+	if !itemName.MatchString(declared.Name) {
+		return declared, fmt.Errorf("definition.name is %.80q; use letters, digits, dots, hyphens and underscores", declared.Name)
+	}
+	for i, source := range r.Servers {
+		row, wereTrue, err := source.Definition.Row()
+		server := serverTemplate{row: row, port: source.ServicePort.String()}
+		switch {
+		case err != nil:
+			return declared, fmt.Errorf("ha_servers[%d].definition: %w", i, err)
+		case source.Type == "node-service" && source.ServiceName != "" && server.port != "0":
+			server.service = object.Ref{Kind: object.Service, Namespace: cmp.Or(source.ServiceNamespace, from.Namespace), Name: source.ServiceName}
+		case source.Type != "node-static":
+			return declared, fmt.Errorf("ha_servers[%d] must be of the type node-static, or node-service with a serviceName and a servicePort", i)
+		}
+		declared.servers, declared.wereTrue = append(declared.servers, server), append(declared.wereTrue, wereTrue...)
+	}
+	return declared, nil
+}
+
+func (w *wisher) declare() {
+	var all []declaration
+	for _, configMap := range w.Objects.ConfigMaps {
+		all = append(all, w.read(configMap)...)
+	}
+	// An item stays with the ConfigMap that holds it, and a shared frontend needs its primary settled.
+	turn := func(d declaration) (rank int) {
+		if PrimaryOf(d.Row) != "" {
+			rank += 2
+		}
+		if !w.Firewall.Items[d.Key].HeldBy(d.Object) {
+			rank++
+		}
+		return rank
+	}
+	slices.SortStableFunc(all, func(a, b declaration) int { return cmp.Compare(turn(a), turn(b)) })
+	for _, declared := range all {
+		w.settle(declared)
+	}
+}
+
+func (w *wisher) read(configMap *ConfigMap) []declaration {
+	ref := configMap.Ref
+	if !slices.Contains(w.Router.Spec.HAProxy.TrustedNamespaces, ref.Namespace) {
+		w.Report(ref, "", item.NotAllowed, "its namespace may not declare frontends and backends; move it, or add the namespace to the Router's spec.haproxy.trustedNamespaces")
+		return nil
+	}
+	declarations, err := parseConfigMap(configMap)
+	if err != nil {
+		w.Report(ref, "", item.InvalidDefinition, "%v. Its items stay as they are", err)
+	} else if cause, rejected := w.Rejected[ref]; rejected {
+		w.Report(ref, "", item.Rejected, "%s. Its items stay as they are", cause)
+	} else {
+		return declarations
+	}
+	w.Keep(ref)
+	return nil
+}
+
+func (w *wisher) settle(declared declaration) {
+	ref, name := declared.Object, declared.String()
+	w.reportFlags(ref, name, declared.wereTrue)
+	if declared.Kind == item.Backend {
+		declared.Row[serversTable] = item.Value{Rows: w.servers(declared)}
+	}
+	rival, claimed := w.wanted[declared.Key]
+	if stored := w.Firewall.Items[declared.Key]; !claimed && stored != nil && stored.Holder != record.Holder(ref) {
+		rival, claimed = stored.Holder, w.Kept[stored.Holder] || stored.Holder.Kind == object.Ingress
+	}
+	primary := item.Key{Kind: item.Frontend, Name: PrimaryOf(declared.Row)}
+	switch taken := w.Firewall.Taken(declared.Key, declared.Row); {
+	case claimed:
+		w.Report(ref, name, item.NameTaken, "%s has this name; choose another", rival)
+	case taken != "":
+		w.Report(ref, name, item.NameTaken, "%s", taken)
+	case declared.Row.Text("secondary") == "yes" && w.rows[primary] == nil:
+		w.Report(ref, name, item.FrontendUnusable, "its primary_frontend %.80q does not exist; declare it, or make it on the firewall", primary.Name)
+		w.Keep(ref)
+	default:
+		w.want(declared.Wanted)
+	}
+}

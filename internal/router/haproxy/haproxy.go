@@ -1,0 +1,113 @@
+package haproxy
+
+import (
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+// Fields of frontends and backends.
+const (
+	aclsTable    = "ha_acls"
+	actionsTable = "a_actionitems"
+	serversTable = "ha_servers"
+	backendField = "use_backendbackend"
+)
+
+// The types of primary frontend that can route by host.
+const (
+	typeHTTP = "http"
+	typeSNI  = "https"
+)
+
+var itemName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
+
+// Objects are what frontends and backends are made of. The lists are oldest first.
+type Objects struct {
+	ConfigMaps []*ConfigMap
+	Ingresses  []*Ingress
+	Services   map[object.Ref]*Service
+	Nodes      []*inventory.Node
+	Namespaces map[string]labels.Labels
+	// Unknown has the kinds that could not be read, each with the cause. Their objects are left out.
+	Unknown map[object.Kind]string
+}
+
+// Input is what Wish goes by.
+type Input struct {
+	Router   *v1alpha1.Router
+	Selector *Selector
+	Objects  *Objects
+	Firewall item.Firewall
+	// Rejected holds the reasons for which the firewall turned down some objects' changes.
+	Rejected map[object.Ref]string
+}
+
+// wisher works out the items of one Input.
+type wisher struct {
+	Input
+	*item.Wishes
+
+	// rows are the frontends and backends as they will be, by what is stored and by what is wished for so far.
+	rows map[item.Key]item.Row
+	// wanted has the object behind each item that is wished for so far.
+	wanted map[item.Key]object.Ref
+}
+
+// Wish adds the frontends and backends that the objects ask for.
+func Wish(input Input, wishes *item.Wishes) {
+	w := &wisher{Input: input, Wishes: wishes, rows: map[item.Key]item.Row{}, wanted: map[item.Key]object.Ref{}}
+	for key, stored := range input.Firewall.Items {
+		w.rows[key] = stored.Row
+	}
+	if input.Router.Spec.HAProxy.Declared != nil {
+		w.declare()
+	}
+	w.mirror()
+}
+
+func (w *wisher) want(wanted item.Wanted) {
+	w.Items = append(w.Items, wanted)
+	w.rows[wanted.Key], w.wanted[wanted.Key] = wanted.Row, wanted.Object
+}
+
+func (w *wisher) reportFlags(ref object.Ref, name string, wereTrue []string) {
+	if len(wereTrue) > 0 {
+		slices.Sort(wereTrue)
+		w.Report(ref, name, item.FlagIsOff, `%q: true, and in YAML a bare yes or on, leaves a field empty, which means off; write "yes" in quotes`,
+			slices.Compact(wereTrue))
+	}
+}
+
+// PrimaryOf returns the name of the frontend that a shared one adds its rules to, or nothing for a primary.
+func PrimaryOf(frontend item.Row) string {
+	if frontend.Text("secondary") != "yes" {
+		return ""
+	}
+	return frontend.Text("primary_frontend")
+}
+
+// Uses returns the frontends and backends that a row refers to.
+func Uses(row item.Row) []item.Key {
+	used := []item.Key{{Kind: item.Frontend, Name: PrimaryOf(row)}, {Kind: item.Backend, Name: row.Text("backend_serverpool")}}
+	for _, action := range row[actionsTable].Rows {
+		if action.Text("action") == "use_backend" {
+			used = append(used, item.Key{Kind: item.Backend, Name: action.Text(backendField)})
+		}
+	}
+	for _, acl := range slices.Concat(row[aclsTable].Rows, row["a_acl"].Rows) {
+		if acl.Text("expression") == "backendservercount" {
+			used = append(used, item.Key{Kind: item.Backend, Name: acl.Text("backendservercountbackend")})
+		}
+	}
+	for _, server := range row[serversTable].Rows {
+		used = append(used, item.Key{Kind: item.Frontend, Name: server.Text("forwardto")})
+	}
+	return slices.DeleteFunc(used, func(key item.Key) bool { return key.Name == "" })
+}

@@ -1,0 +1,136 @@
+package haproxy
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+// reach is how much of a request's path a pathMatch decides on, least first.
+type reach int
+
+const (
+	// fallback takes what no path of the host takes.
+	fallback reach = iota
+	// characters takes the paths that begin with the text.
+	characters
+	// elements takes the text, and the paths below it.
+	elements
+	exact
+)
+
+// pathMatch is a path as HAProxy tests it: against the request's path with its percent signs decoded.
+type pathMatch struct {
+	reach reach
+	text  string
+}
+
+func parsePath(path Path) (pathMatch, error) {
+	text := cmp.Or(path.Text, "/")
+	match := pathMatch{reach: characters}
+	switch path.Type {
+	case networkingv1.PathTypeExact:
+		match.reach = exact
+	case networkingv1.PathTypePrefix:
+		match.reach = elements
+	default:
+		text = literalStart(text)
+	}
+	if decoded, err := url.PathUnescape(text); err == nil {
+		text = decoded
+	}
+	if !strings.HasPrefix(text, "/") || strings.Contains(text, "\x00") {
+		return match, fmt.Errorf("the path %.80q must begin with a slash and hold no NUL", path.Text)
+	}
+	if match.reach == elements || (match.reach == characters && text == "/") {
+		return pathMatch{elements, strings.TrimRight(text, "/")}, nil
+	}
+	match.text = text
+	return match, nil
+}
+
+// literalStart returns what all matches of a path begin with, if an ingress controller reads it as a regular expression.
+func literalStart(path string) string {
+	end := strings.IndexAny(path, `()[]{}|*+?^$\`)
+	if end < 0 {
+		return path
+	}
+	if strings.ContainsRune("*?{", rune(path[end])) {
+		end-- // These make the character before them optional.
+	}
+	start, _, _ := strings.Cut(path[:max(end, 1)], ".")
+	return start
+}
+
+func (p pathMatch) takesAll() bool { return p.text == "" }
+
+// compare is positive if p comes before other for a request that both match.
+func (p pathMatch) compare(other pathMatch) int {
+	if p.reach == exact || other.reach == exact {
+		return cmp.Compare(p.reach, other.reach)
+	}
+	return cmp.Or(cmp.Compare(len(p.text), len(other.text)), cmp.Compare(p.reach, other.reach))
+}
+
+// mayOverlap is false only if no request matches both.
+func (p pathMatch) mayOverlap(other pathMatch) bool {
+	return strings.HasPrefix(p.text, other.text) || strings.HasPrefix(other.text, p.text)
+}
+
+// acls returns tests of which one must pass. HAProxy joins the ACLs of one name with "or".
+func (p pathMatch) acls(name string) []item.Row {
+	test := func(method, text string) item.Row {
+		return acl(name, "custom", "path,url_dec -m "+method+" "+escape(text))
+	}
+	switch {
+	case p.takesAll():
+		return []item.Row{acl(name, "custom", "always_true")}
+	case p.reach == exact:
+		return []item.Row{test("str", p.text)}
+	case p.reach == elements:
+		return []item.Row{test("str", p.text), test("beg", p.text+"/")}
+	}
+	return []item.Row{test("beg", p.text)}
+}
+
+// escape makes any text one word of haproxy.cfg that stands for itself.
+func escape(text string) string {
+	var word strings.Builder
+	for _, b := range []byte(text) {
+		if ('a' <= b && b <= 'z') || ('A' <= b && b <= 'Z') || ('0' <= b && b <= '9') || strings.IndexByte("/._~-", b) >= 0 {
+			word.WriteByte(b)
+		} else {
+			fmt.Fprintf(&word, `\x%02x`, b)
+		}
+	}
+	return word.String()
+}
+
+// hostACL tests for a host that record.ParseName has passed, so that only dots and a first * need care.
+func hostACL(name, host, frontendType string) item.Row {
+	pattern := "^" + strings.NewReplacer(".", "[.]", "*", "[^.]+").Replace(host)
+	switch {
+	case host == "":
+		return acl(name, "custom", "always_true")
+	case frontendType == typeSNI:
+		// Unlike a custom ACL, this expression has the package wait for the TLS hello.
+		return acl(name, "ssl_sni_regex", pattern+"$")
+	}
+	// req.hdr would split the header at commas, and match any piece.
+	return acl(name, "custom", "req.fhdr(host) -m reg -i "+pattern+"(:[0-9]+)?$")
+}
+
+// covers reports whether a wildcard, or no host at all, also takes the requests for a narrower host.
+func covers(host, narrower string) bool {
+	_, parent, _ := strings.Cut(narrower, ".")
+	return host != narrower && narrower != "" && (host == "" || host == "*."+parent)
+}
+
+func acl(name, expression, value string) item.Row {
+	return item.RowOf(map[string]string{"name": name, "expression": expression, "value": value})
+}

@@ -1,0 +1,129 @@
+package haproxy
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+// assignHosts returns the namespace that holds each host, and drops the rules with which another would capture it.
+// A host stays with the namespace whose stored frontends name it, and a new one goes to the oldest Ingress.
+func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
+	holders = map[string]string{}
+	ways := map[string][]way{}
+	claim := func(host, namespace string, by way) {
+		if holders[host] = cmp.Or(holders[host], namespace); holders[host] == namespace {
+			ways[host] = append(ways[host], by)
+		}
+	}
+	for _, stored := range w.Firewall.Sorted() {
+		if actions := stored.Row[actionsTable].Rows; stored.Standing != item.Foreign && len(actions) > 0 {
+			for host := range strings.FieldsSeq(stored.Row.Text(item.HostsField)) {
+				claim(host, stored.Holder.Namespace, way{PrimaryOf(stored.Row), actions[len(actions)-1].Text(backendField)})
+			}
+		}
+	}
+	for _, frontend := range frontends {
+		for _, rule := range frontend.hosts {
+			if rule.host != "" && !frontend.frozen {
+				claim(rule.host, frontend.ingress.Namespace, frontend.way)
+			}
+		}
+	}
+	for _, frontend := range frontends {
+		frontend.hosts = slices.DeleteFunc(frontend.hosts, func(rule hostRule) bool {
+			holder := cmp.Or(holders[rule.host], frontend.ingress.Namespace)
+			if holder == frontend.ingress.Namespace || slices.Contains(ways[rule.host], frontend.way) {
+				return false
+			}
+			w.Report(frontend.ingress, rule.host, item.HostTaken,
+				"the namespace %s holds this host, and does not send it from the frontend %s to the backend %s; use the same ones as it does, or another host",
+				holder, frontend.primary, frontend.backend)
+			return true
+		})
+	}
+	return holders
+}
+
+// routes holds every path, by primary frontend and host.
+type routes map[string]map[string][]route
+
+type route struct {
+	frontend *shared
+	path     pathMatch
+}
+
+func newRoutes(frontends []*shared) routes {
+	all := routes{}
+	for _, frontend := range frontends {
+		if all[frontend.primary] == nil {
+			all[frontend.primary] = map[string][]route{}
+		}
+		for i := range frontend.hosts {
+			rule := &frontend.hosts[i]
+			if frontend.frontendType == typeSNI {
+				rule.paths = []pathMatch{{reach: elements}} // The path is inside the encryption.
+			}
+			for _, path := range rule.paths {
+				all[frontend.primary][rule.host] = append(all[frontend.primary][rule.host], route{frontend, path})
+			}
+		}
+	}
+	return all
+}
+
+// writeRule adds the ACLs and actions of one rule. HAProxy takes the first action that matches, in the order of
+// the frontends, which anyone may change. So each action leaves out the requests that a better rule takes.
+func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes routes) {
+	aclName := func(role string) string { return fmt.Sprintf("%s-%s-%d", row.Text("name"), role, rule.index) }
+	test := func(conditions []string, sign string, acls []item.Row) []string {
+		for _, one := range acls {
+			row.Append(aclsTable, one)
+		}
+		if len(acls) == 0 {
+			return conditions
+		}
+		return append(slices.Clip(conditions), sign+acls[0].Text("name"))
+	}
+	hosts := routes[frontend.primary]
+	var narrower []item.Row
+	if rule.host == "" || strings.HasPrefix(rule.host, "*.") {
+		for _, host := range slices.Sorted(maps.Keys(hosts)) {
+			if covers(rule.host, host) {
+				narrower = append(narrower, hostACL(aclName("other-hosts"), host, frontend.frontendType))
+			}
+		}
+	}
+	forHost := test(test(nil, "", []item.Row{hostACL(aclName("rule"), rule.host, frontend.frontendType)}), "!", narrower)
+
+	for i, path := range rule.paths {
+		var better []item.Row
+		beaten := false
+		for _, other := range hosts[rule.host] {
+			if other.frontend.backend == frontend.backend || !other.path.mayOverlap(path) ||
+				cmp.Or(other.path.compare(path), frontend.age-other.frontend.age) < 0 {
+				continue
+			}
+			if other.path == path {
+				w.Report(frontend.ingress, rule.host, item.HostTaken, "%s is older, and sends the same requests from the frontend %s to the backend %s; remove one of the two rules",
+					other.frontend.ingress, frontend.primary, other.frontend.backend)
+			}
+			beaten = beaten || other.path == path || other.path.takesAll()
+			better = append(better, other.path.acls(fmt.Sprintf("%s-%d", aclName("other-paths"), i))...)
+		}
+		if beaten {
+			continue
+		}
+		conditions := forHost
+		if !path.takesAll() {
+			conditions = test(conditions, "", path.acls(fmt.Sprintf("%s-%d", aclName("path"), i)))
+		}
+		row.Append(actionsTable, item.RowOf(map[string]string{
+			"action": "use_backend", backendField: frontend.backend, "acl": strings.Join(test(conditions, "!", better), " "),
+		}))
+	}
+}

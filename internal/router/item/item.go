@@ -1,0 +1,171 @@
+// Package item is what the decide steps for HAProxy and BGP share: the frontends, backends and neighbours
+// of a firewall, whose they are, and what objects ask of them.
+package item
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/condition"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/object"
+)
+
+// Package is one of pfSense's packages.
+type Package string
+
+// The values of Package.
+const (
+	HAProxy Package = "haproxy"
+	FRR     Package = "frr"
+)
+
+// Kind is one of the packages' lists.
+type Kind string
+
+// The values of Kind.
+const (
+	Frontend Kind = "frontend"
+	Backend  Kind = "backend"
+	Neighbor Kind = "neighbor"
+)
+
+// Package returns the package that has this list.
+func (k Kind) Package() Package {
+	if k == Neighbor {
+		return FRR
+	}
+	return HAProxy
+}
+
+// ConfigMap is the kind whose objects declare frontends and backends.
+const ConfigMap object.Kind = "ConfigMap"
+
+// Key names an item. The name of a neighbour is its address.
+type Key struct {
+	Kind Kind
+	Name string
+}
+
+func (k Key) String() string { return string(k.Kind) + "/" + k.Name }
+
+// Standing says what a Router may do with a stored item.
+type Standing int
+
+const (
+	// Foreign items are never changed.
+	Foreign Standing = iota
+	// Own items carry the Router's mark.
+	Own
+	// Adoptable items belong to an owner that spec.adopt names.
+	Adoptable
+)
+
+// Stored is an item on the firewall.
+type Stored struct {
+	Key
+	// Index is its place in its list.
+	Index int
+	Row   Row
+	// Binds are what a primary frontend listens on, each as address:port.
+	Binds []string
+
+	Standing Standing
+	// Holder is the object that it was made for, as record.Holder gives it. A foreign item has none.
+	Holder object.Ref
+}
+
+// HeldBy reports whether the item exists, and was made for this object.
+func (s *Stored) HeldBy(ref object.Ref) bool { return s != nil && s.Holder == record.Holder(ref) }
+
+// Firewall is the stored items, as one Router sees them.
+type Firewall struct {
+	Items map[Key]*Stored
+	// AdoptsIdentical lets an item with no owner be claimed if it already says what is wanted.
+	AdoptsIdentical bool
+}
+
+// Sorted returns the items in order of key.
+func (f Firewall) Sorted() []*Stored {
+	return slices.SortedFunc(maps.Values(f.Items), func(a, b *Stored) int { return strings.Compare(a.String(), b.String()) })
+}
+
+// Taken says why a row may not be written under a key, or returns nothing.
+func (f Firewall) Taken(key Key, row Row) string {
+	stored := f.Items[key]
+	if stored == nil || stored.Standing != Foreign {
+		return ""
+	}
+	if mark, ok := stored.Mark(); ok {
+		return fmt.Sprintf("it belongs to the Router %s of the owner %s; to take it over, add that owner to spec.adopt.owners", mark.Target, mark.Owner)
+	}
+	if f.AdoptsIdentical && !strings.HasPrefix(stored.Row.Text(descriptionField), "portico/") && len(row.Differences(stored.Row)) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the firewall has such a %s that Portico did not make; remove or rename that one, or see spec.adopt", key.Kind)
+}
+
+// Wanted is an item that an object asks for. Its row has no mark yet.
+type Wanted struct {
+	Key
+	Object object.Ref
+	Row    Row
+}
+
+// Wishes are all that a Router's objects ask for. The zero value is ready.
+type Wishes struct {
+	Items    []Wanted
+	Problems []Problem
+	// Kept are the holders whose other items stay as they are, because it is not clear what they ask for.
+	Kept map[object.Ref]bool
+}
+
+// Keep leaves an object its last good items.
+func (w *Wishes) Keep(ref object.Ref) {
+	if w.Kept == nil {
+		w.Kept = map[object.Ref]bool{}
+	}
+	w.Kept[record.Holder(ref)] = true
+}
+
+// Report adds a problem, unless it is there.
+func (w *Wishes) Report(ref object.Ref, name string, reason Reason, format string, args ...any) {
+	if problem := (Problem{ref, name, reason, fmt.Sprintf(format, args...)}); !slices.Contains(w.Problems, problem) {
+		w.Problems = append(w.Problems, problem)
+	}
+}
+
+// Reason is the stable code of a Problem.
+type Reason string
+
+// The values of Reason.
+const (
+	NotAllowed        Reason = "NotAllowed"
+	InvalidDefinition Reason = "InvalidDefinition"
+	InvalidRule       Reason = "InvalidRule"
+	FlagIsOff         Reason = "FlagIsOff"
+	NameTaken         Reason = "NameTaken"
+	HostTaken         Reason = "HostTaken"
+	FrontendUnusable  Reason = "FrontendUnusable"
+	BackendNotFound   Reason = "BackendNotFound"
+	NoAddress         Reason = "NoAddress"
+	Rejected          Reason = "Rejected"
+	InUse             Reason = "InUse"
+)
+
+// Problem says why an object does not get what it asks for.
+type Problem struct {
+	Object object.Ref
+	// Name is an item's key, a host, or nothing.
+	Name    string
+	Reason  Reason
+	Message string
+}
+
+// Status returns the form that a status and a plan hold.
+func (p Problem) Status() v1alpha1.Problem {
+	return v1alpha1.Problem{Name: condition.Clip(p.Name), Object: p.Object.String(), Reason: string(p.Reason), Message: condition.Clip(p.Message)}
+}

@@ -1,0 +1,56 @@
+package item
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/object"
+)
+
+const (
+	descriptionField = "descr"
+	// remarkSeparator comes between the mark and the description that an object gave.
+	remarkSeparator = " -- "
+
+	ownFieldPrefix = "portico_"
+	// writtenField lists the fields that Portico set, so that it can clear those that are dropped and leave all others.
+	writtenField = ownFieldPrefix + "fields"
+	// HostsField lists the hosts that the namespace of a mirrored Ingress holds.
+	HostsField = ownFieldPrefix + "hosts"
+
+	kpcField, kpcRemark = "desc", "created by kpc - do not edit"
+)
+
+// Mark returns the item's mark. That names the item too, so a copy made in the web interface has none.
+func (s *Stored) Mark() (record.Mark, bool) {
+	text, _, _ := strings.Cut(s.Row.Text(descriptionField), remarkSeparator)
+	mark, err := record.ParseMark(text)
+	return mark, err == nil && slices.Contains(strings.Fields(text), "item="+s.Name)
+}
+
+// Marked returns every field that Portico decides on, for an item that now has the row before. Those to clear are empty.
+func (w Wanted) Marked(owner, router string, before Row) Row {
+	row := Row{}
+	for field := range strings.FieldsSeq(before.Text(writtenField)) {
+		row[field] = Value{}
+	}
+	if before.Text(kpcField) == kpcRemark {
+		row[kpcField] = Value{}
+	}
+	maps.Copy(row, w.Row)
+	row.Set(writtenField, strings.Join(w.Row.Differences(nil), " "))
+
+	text := record.Mark{Owner: owner, Target: router, Holders: []object.Ref{record.Holder(w.Object)}}.String() + " item=" + w.Name
+	if remark := w.Row.Text(descriptionField); remark != "" {
+		text += remarkSeparator + remark
+	}
+	row.Set(descriptionField, text)
+	return row
+}
+
+// IsBookkeeping reports whether a field only says whose an item is.
+func IsBookkeeping(field string) bool {
+	return field == descriptionField || field == kpcField || strings.HasPrefix(field, ownFieldPrefix)
+}

@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+// classify says of each stored item whose it is.
+func (in Input) classify() item.Firewall {
+	adopt := cmp.Or(in.Router.Spec.Adopt, &v1alpha1.RouterAdoption{})
+	firewall := item.Firewall{Items: map[item.Key]*item.Stored{}, AdoptsIdentical: adopt.Unmarked == v1alpha1.AdoptUnmarkedIfIdentical}
+	for _, items := range in.Stored {
+		for _, stored := range items {
+			listed := stored.Key
+			if stored.Kind == item.Neighbor {
+				listed.Name = stored.Row.Text("descr") // kpc knows a neighbour by that.
+				if address, err := netip.ParseAddr(stored.Name); err == nil {
+					stored.Name = address.String()
+				}
+			}
+			mark, marked := stored.Mark()
+			switch object, kpcs := in.KPC[listed]; {
+			case marked && mark.Owner == string(in.Router.Spec.Owner) && mark.Target == in.Router.Name:
+				stored.Standing, stored.Holder = item.Own, mark.Holders[0]
+			case marked && slices.Contains(adopt.Owners, v1alpha1.Owner(mark.Owner)):
+				stored.Standing, stored.Holder = item.Adoptable, mark.Holders[0]
+			case kpcs && !strings.HasPrefix(stored.Row.Text("descr"), "portico/"):
+				stored.Standing, stored.Holder = item.Adoptable, record.Holder(object)
+			}
+			if namesake := firewall.Items[stored.Key]; namesake == nil || (namesake.Standing == item.Foreign && stored.Standing != item.Foreign) {
+				firewall.Items[stored.Key] = &stored
+			}
+		}
+	}
+	return firewall
+}

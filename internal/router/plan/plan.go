@@ -1,0 +1,191 @@
+// Package plan decides what to change in a firewall's HAProxy and BGP configuration. It does no I/O.
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/router/bgp"
+	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+// Input is all that was read.
+type Input struct {
+	Router *v1alpha1.Router
+	// Selector and Peering are the Router's, compiled. Either may be nil.
+	Selector *haproxy.Selector
+	Peering  *bgp.Peering
+	Objects  *haproxy.Objects
+	// Stored has the items of each package that could be read and may be written.
+	Stored map[item.Package][]item.Stored
+	// KPC has the object of each item that kpc's store lists.
+	KPC map[item.Key]object.Ref
+	// Rejected holds the reasons for which the firewall turned down some objects' changes.
+	Rejected map[object.Ref]string
+	// Teardown asks for the removal of all the Router's own items.
+	Teardown bool
+}
+
+// Plan is what a Planner decided.
+type Plan struct {
+	Changes  []Change
+	Problems []item.Problem
+	// Failures has the packages for which nothing could be decided.
+	Failures map[item.Package]error
+	// Own are the stored items that carry the Router's mark.
+	Own       []item.Key
+	Primaries []v1alpha1.PrimaryFrontend
+	Hold      *removal.Hold
+	// Review is when a delay ends, or the zero time.
+	Review time.Time
+}
+
+// Action is what a Change does.
+type Action string
+
+// The values of Action.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Remove Action = "remove"
+)
+
+// Change is the change of one item.
+type Change struct {
+	item.Key
+	Action Action
+	Object object.Ref
+	// Stage is Due for all but removals that wait.
+	Stage removal.Stage
+	// Before is nil for a new item.
+	Before *item.Stored
+	// Fields are those that change. An empty one is cleared.
+	Fields item.Row
+	// UsedAs is, for a backend, the type of a frontend that will use it.
+	UsedAs string
+}
+
+// OnlyMarks reports whether the change is to nothing but whose the item is.
+func (c Change) OnlyMarks() bool {
+	return c.Action == Update && !slices.ContainsFunc(slices.Collect(maps.Keys(c.Fields)), func(field string) bool { return !item.IsBookkeeping(field) })
+}
+
+// Due returns the changes to one package that may be made now.
+func (p *Plan) Due(in item.Package) []Change {
+	return slices.DeleteFunc(slices.Clone(p.Changes), func(change Change) bool { return change.Kind.Package() != in || change.Stage != removal.Due })
+}
+
+// decision is one run of Decide.
+type decision struct {
+	*Planner
+	Input
+	*Plan
+
+	firewall item.Firewall
+	wishes   item.Wishes
+	// rows are the items as they will be once the wishes are written.
+	rows map[item.Key]item.Row
+}
+
+// Decide plans from what was read. It may be repeated on the same input, with the same result.
+func (p *Planner) Decide(input Input, now time.Time) *Plan {
+	d := &decision{Planner: p, Input: input, Plan: &Plan{Failures: map[item.Package]error{}}, firewall: input.classify(), rows: map[item.Key]item.Row{}}
+	for _, stored := range d.firewall.Sorted() {
+		d.rows[stored.Key] = stored.Row
+		if stored.Standing == item.Own {
+			d.Own = append(d.Own, stored.Key)
+		}
+	}
+	if !input.Teardown {
+		d.wish()
+	}
+	d.write()
+	d.remove(now)
+	d.findPrimaries()
+	d.Problems = d.wishes.Problems
+	slices.SortStableFunc(d.Problems, func(a, b item.Problem) int {
+		return cmp.Or(a.Object.Compare(b.Object), strings.Compare(a.Name, b.Name))
+	})
+	return d.Plan
+}
+
+func (d *decision) wish() {
+	if _, readable := d.Stored[item.HAProxy]; readable {
+		haproxy.Wish(haproxy.Input{Router: d.Router, Selector: d.Selector, Objects: d.Objects, Firewall: d.firewall, Rejected: d.Rejected}, &d.wishes)
+	}
+	if _, readable := d.Stored[item.FRR]; !readable {
+		return
+	}
+	if err := d.Peering.Check(d.firewall); err != nil {
+		d.Failures[item.FRR] = err
+	} else {
+		d.Peering.Wish(d.Objects.Nodes, d.firewall, d.Rejected, &d.wishes)
+	}
+}
+
+func (d *decision) write() {
+	for _, wanted := range d.wishes.Items {
+		change := Change{Key: wanted.Key, Action: Create, Object: wanted.Object, Stage: removal.Due, Before: d.firewall.Items[wanted.Key], Fields: item.Row{}}
+		after := item.Row{}
+		if change.Before != nil {
+			change.Action, after = Update, maps.Clone(change.Before.Row)
+		}
+		marked := wanted.Marked(string(d.Router.Spec.Owner), d.Router.Name, after)
+		for _, field := range marked.Differences(after) {
+			change.Fields[field], after[field] = marked[field], marked[field]
+		}
+		if d.rows[wanted.Key] = after; len(change.Fields) > 0 {
+			d.Changes = append(d.Changes, change)
+		}
+	}
+	types := map[item.Key]string{}
+	for key, row := range d.rows {
+		primary := d.rows[item.Key{Kind: item.Frontend, Name: cmp.Or(haproxy.PrimaryOf(row), key.Name)}]
+		for _, used := range haproxy.Uses(row) {
+			if key.Kind == item.Frontend && used.Kind == item.Backend {
+				types[used] = max(types[used], primary.Text("type"))
+			}
+		}
+	}
+	for i := range d.Changes {
+		d.Changes[i].UsedAs = types[d.Changes[i].Key]
+	}
+}
+
+// findPrimaries lists the stored primaries that the spec names, or that have a mirrored Ingress.
+func (d *decision) findPrimaries() {
+	if d.Selector == nil {
+		return
+	}
+	used := map[string]bool{}
+	for _, name := range d.Router.Spec.HAProxy.Ingresses.Frontends {
+		used[string(name)] = true
+	}
+	for _, stored := range d.firewall.Items {
+		if stored.Holder.Kind == object.Ingress {
+			used[haproxy.PrimaryOf(stored.Row)] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(used)) {
+		stored := d.firewall.Items[item.Key{Kind: item.Frontend, Name: name}]
+		if stored == nil {
+			continue
+		}
+		primary := v1alpha1.PrimaryFrontend{Name: name, Type: stored.Row.Text("type"), Binds: stored.Binds}
+		for _, bind := range stored.Binds {
+			address, err := netip.ParseAddr(strings.Trim(bind[:max(0, strings.LastIndex(bind, ":"))], "[]"))
+			if err == nil && address.IsGlobalUnicast() && !slices.Contains(primary.Addresses, address.String()) {
+				primary.Addresses = append(primary.Addresses, address.String())
+			}
+		}
+		d.Primaries = append(d.Primaries, primary)
+	}
+}

@@ -1,0 +1,182 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+const defaultDeleteAfter = 30 * time.Second
+
+// Planner remembers, from one decision to the next, what is on its way out and why.
+type Planner struct {
+	gate     removal.Gate
+	proposed map[item.Key]bool
+	// witnessed has the holders that changed under a watch since their items were last looked at.
+	witnessed map[object.Ref]bool
+	limit     *int32
+}
+
+// New returns a planner that carries on the hold in a Router's status.
+func New(firewall *v1alpha1.Router) *Planner {
+	p := &Planner{proposed: map[item.Key]bool{}, witnessed: map[object.Ref]bool{}, limit: firewall.Spec.DeletionLimit}
+	p.gate.Resume(removal.Resumed(firewall.Status.HeldRemovals, p.limit))
+	return p
+}
+
+// Note says that an object changed, and whether Portico saw that happen.
+func (p *Planner) Note(ref object.Ref, witnessed bool) {
+	if ref.Kind == object.Ingress || ref.Kind == item.ConfigMap || ref.Kind == object.Node {
+		p.witnessed[record.Holder(ref)] = witnessed
+	}
+}
+
+// Forget drops what was noted, because the Router was edited and so may be the cause of what follows.
+func (p *Planner) Forget() { clear(p.witnessed) }
+
+// decides reports whether the Router has a say on the items of a kind of holder. Those of a section that the spec lacks stay.
+func (d *decision) decides(kind object.Kind) bool {
+	section := item.HAProxy
+	if kind == object.Node {
+		section = item.FRR
+	}
+	_, readable := d.Stored[section]
+	return readable && d.Failures[section] == nil &&
+		(kind == object.Node || (kind == object.Ingress && d.Selector != nil) || (kind == item.ConfigMap && d.Router.Spec.HAProxy.Declared != nil))
+}
+
+func (d *decision) remove(now time.Time) {
+	leaving := d.unwanted()
+	if !d.Teardown {
+		d.review(leaving, now)
+	}
+	stages, due := map[item.Key]removal.Stage{}, map[item.Key]*item.Stored{}
+	for key, stored := range leaving {
+		stages[key] = d.gate.Stage(key.String())
+		if d.Teardown || (stages[key] == removal.Due && len(d.Objects.Unknown) == 0) {
+			due[key] = stored
+		}
+	}
+	d.spare(due)
+	for _, stored := range d.firewall.Sorted() {
+		stage, ok := stages[stored.Key]
+		switch {
+		case due[stored.Key] != nil:
+			stage = removal.Due
+		case !ok || len(d.Objects.Unknown) > 0:
+			continue
+		case stage == removal.Due:
+			stage = removal.Delayed // It goes with the last item that uses it.
+		}
+		d.Changes = append(d.Changes, Change{Key: stored.Key, Action: Remove, Object: stored.Holder, Stage: stage, Before: stored})
+	}
+}
+
+// unwanted returns the items that nothing asks for, and that nothing else uses.
+func (d *decision) unwanted() map[item.Key]*item.Stored {
+	leaving := maps.Clone(d.firewall.Items)
+	for _, wanted := range d.wishes.Items {
+		delete(leaving, wanted.Key)
+	}
+	maps.DeleteFunc(leaving, func(key item.Key, stored *item.Stored) bool {
+		if stored.Standing == item.Foreign || (d.Teardown && stored.Standing != item.Own) || !d.decides(stored.Holder.Kind) ||
+			d.wishes.Kept[stored.Holder] || (!d.Teardown && d.Objects.Unknown[stored.Holder.Kind] != "") {
+			return true
+		}
+		cause, rejected := d.Rejected[stored.Holder]
+		if rejected {
+			d.wishes.Report(stored.Holder, key.String(), item.Rejected, "it cannot be removed: %s", cause)
+			d.wishes.Keep(stored.Holder)
+		}
+		return rejected
+	})
+	users := d.spare(leaving)
+	for _, key := range slices.SortedFunc(maps.Keys(users), compareKeys) {
+		d.wishes.Report(d.firewall.Items[key].Holder, key.String(), item.InUse, "it is no longer declared, and stays while %s uses it", users[key])
+	}
+	return leaving
+}
+
+// spare takes from a set the items that one outside it uses, and returns a user of each.
+func (d *decision) spare(set map[item.Key]*item.Stored) (users map[item.Key]item.Key) {
+	users = map[item.Key]item.Key{}
+	if len(set) == 0 {
+		return users
+	}
+	staying := slices.DeleteFunc(slices.SortedFunc(maps.Keys(d.rows), compareKeys), func(key item.Key) bool { return set[key] != nil })
+	for i := 0; i < len(staying); i++ {
+		for _, used := range haproxy.Uses(d.rows[staying[i]]) {
+			if set[used] != nil {
+				delete(set, used)
+				users[used], staying = staying[i], append(staying, used)
+			}
+		}
+	}
+	return users
+}
+
+func compareKeys(a, b item.Key) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+}
+
+// review brings the gate up to date.
+func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
+	spec, known := &d.Router.Spec, len(d.Objects.Unknown) == 0
+	if !reflect.DeepEqual(d.limit, spec.DeletionLimit) {
+		d.limit = spec.DeletionLimit
+		d.gate.Reconsider()
+	}
+	if !known {
+		d.gate.Distrust()
+	}
+	for key := range d.proposed {
+		_, readable := d.Stored[key.Kind.Package()]
+		if stored := d.firewall.Items[key]; readable && leaving[key] == nil && (stored == nil || !d.wishes.Kept[stored.Holder]) {
+			d.gate.Withdraw(key.String())
+			delete(d.proposed, key)
+		}
+	}
+	for key, stored := range leaving {
+		evidence := removal.Inferred
+		if d.witnessed[stored.Holder] {
+			evidence = removal.Witnessed
+		} else if stored.Standing == item.Adoptable {
+			evidence = removal.Doubtful // Its earlier owner may have left it on purpose.
+		}
+		if known || evidence == removal.Witnessed {
+			d.gate.Propose(key.String(), evidence, now)
+			d.proposed[key] = true
+		}
+	}
+	maps.DeleteFunc(d.witnessed, func(holder object.Ref, _ bool) bool { return d.decides(holder.Kind) || !d.awaits(holder.Kind) })
+
+	policy := removal.Policy{
+		Delay:    cmp.Or(spec.DeleteAfter, &metav1.Duration{Duration: defaultDeleteAfter}).Duration,
+		Limit:    removal.Limit(spec.DeletionLimit, len(d.Own)),
+		Approval: d.Router.Annotations[v1alpha1.ApproveAnnotation],
+	}
+	if known && len(d.Stored) > 0 {
+		d.gate.Review(policy, now)
+		d.Review = d.gate.NextReview(policy)
+	}
+	d.Hold = d.gate.Hold()
+}
+
+// awaits reports whether the spec has the section of a kind of holder, readable or not.
+func (d *decision) awaits(kind object.Kind) bool {
+	if kind == object.Node {
+		return d.Router.Spec.BGP != nil
+	}
+	return d.Router.Spec.HAProxy != nil
+}

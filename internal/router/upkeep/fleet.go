@@ -1,0 +1,174 @@
+package upkeep
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/catalog"
+	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/router"
+	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/router/plan"
+	"github.com/portico-k8s/portico/internal/router/source"
+)
+
+// An API server keeps Events for an hour by default, and a refusal must stay where its owner looks.
+const reminderInterval = 45 * time.Minute
+
+// Observer is told what happens to Routers. Its methods must not block.
+type Observer interface {
+	// Reported says that Fleet.Report has a new answer.
+	Reported(router string)
+	Changed(router string, change plan.Change)
+	// Troubled tells of a problem when it arises, and now and then while it lasts.
+	Troubled(router string, problem item.Problem)
+}
+
+// Options are what all Routers share.
+type Options struct {
+	// Inventory is one that package source fills.
+	Inventory *inventory.Inventory
+	Gates     *router.Gates
+	// Reader finds kpc and its store.
+	Reader   client.Reader
+	Resync   time.Duration
+	Observer Observer
+}
+
+// Preview decides as an operator that started now would, and has HAProxy check the result. It saves nothing.
+func Preview(ctx context.Context, firewall *v1alpha1.Router, objects *catalog.Catalog, reader client.Reader, gates *router.Gates) *Report {
+	k := &keeper{Options: Options{Inventory: inventory.New(), Gates: gates, Reader: reader}, preview: true}
+	k.configure(newSetup(firewall, objects))
+	source.Load(ctx, reader, k.Inventory, source.Needs(&firewall.Spec))
+	return k.pass(ctx, k.drain(k.Inventory.Subscribe()))
+}
+
+// Fleet gives each Router a goroutine, so that a dead firewall holds up no other. It is safe for concurrent use.
+type Fleet struct {
+	options Options
+
+	mutex   sync.Mutex
+	members map[string]*member
+}
+
+type member struct {
+	setup   atomic.Pointer[setup]
+	report  atomic.Pointer[Report]
+	changed chan struct{}
+	stop    func()
+}
+
+// NewFleet returns a fleet with no Routers.
+func NewFleet(options Options) *Fleet { return &Fleet{options: options, members: map[string]*member{}} }
+
+// Ensure starts looking after a Router, or passes on what has changed. One that is being deleted has its items removed.
+func (f *Fleet) Ensure(firewall *v1alpha1.Router, objects *catalog.Catalog) {
+	next := newSetup(firewall, objects)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if m := f.members[firewall.Name]; m != nil && m.setup.Load().router.UID != firewall.UID {
+		m.stop()
+	} else if m != nil {
+		if !m.setup.Swap(next).equal(next) {
+			select {
+			case m.changed <- struct{}{}:
+			default:
+			}
+		}
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	m := &member{changed: make(chan struct{}, 1), stop: func() { cancel(); running.Wait() }}
+	m.setup.Store(next)
+	f.members[firewall.Name] = m
+	running.Go(func() { m.run(ctx, &keeper{Options: f.options}) })
+}
+
+// Report returns the outcome of a Router's last pass, or nil if it has had none.
+func (f *Fleet) Report(name string) *Report {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if m := f.members[name]; m != nil {
+		return m.report.Load()
+	}
+	return nil
+}
+
+// Remove stops looking after a Router, and leaves its items.
+func (f *Fleet) Remove(name string) {
+	f.mutex.Lock()
+	m := f.members[name]
+	delete(f.members, name)
+	f.mutex.Unlock()
+	if m != nil {
+		m.stop()
+	}
+}
+
+// Close removes all Routers.
+func (f *Fleet) Close() {
+	f.mutex.Lock()
+	names := slices.Collect(maps.Keys(f.members))
+	f.mutex.Unlock()
+	for _, name := range names {
+		f.Remove(name)
+	}
+}
+
+func (m *member) run(ctx context.Context, k *keeper) {
+	feed := k.Inventory.Subscribe()
+	defer feed.Close()
+	told := map[item.Problem]time.Time{}
+	for {
+		previous := k.setup
+		k.configure(m.setup.Load())
+		objects := k.drain(feed)
+		if previous != nil && !previous.sameWishes(k.setup) {
+			k.planner.Forget()
+		}
+		var next <-chan time.Time
+		if objects != nil {
+			report := k.pass(ctx, objects)
+			if ctx.Err() != nil {
+				return
+			}
+			told = tell(k.Observer, report, told)
+			m.report.Store(report)
+			k.Observer.Reported(report.Router.Name)
+			next = time.After(time.Until(k.nextPass(report)))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.changed:
+		case <-feed.Wake():
+		case <-next:
+		}
+	}
+}
+
+// tell passes on the problems that are news, and returns when each was last told of.
+func tell(observer Observer, report *Report, before map[item.Problem]time.Time) map[item.Problem]time.Time {
+	if report.Router.Spec.DryRun {
+		return nil
+	}
+	told := map[item.Problem]time.Time{}
+	if !report.Complete() {
+		maps.Copy(told, before)
+	}
+	for _, problem := range report.Plan.Problems {
+		if told[problem] = before[problem]; time.Since(told[problem]) > reminderInterval {
+			told[problem] = time.Now()
+			observer.Troubled(report.Router.Name, problem)
+		}
+	}
+	return told
+}

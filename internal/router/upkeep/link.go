@@ -1,0 +1,200 @@
+package upkeep
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed" // For the PHP program.
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/router"
+	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/router/pfsense"
+	"github.com/portico-k8s/portico/internal/router/plan"
+)
+
+var (
+	//go:embed php/main.php
+	mainSource string
+	//go:embed php/haproxy.php
+	haproxySource string
+	//go:embed php/frr.php
+	frrSource string
+
+	program = pfsense.NewProgram[request, reply](mainSource, haproxySource, frrSource)
+)
+
+const (
+	firstPause   = 250 * time.Millisecond
+	longestPause = 30 * time.Second
+	// costlyRetry is the wait before changes are tried again whose failure showed only after a save.
+	costlyRetry = time.Hour
+)
+
+// request only reads if it has no Digest, and only checks unless it has Save.
+type request struct {
+	Package item.Package `json:"package"`
+	Digest  string       `json:"digest"`
+	Groups  []group      `json:"groups"`
+	Save    bool         `json:"save"`
+	Reload  bool         `json:"reload"`
+}
+
+// group holds the changes of one object, which are accepted or rejected together.
+type group struct {
+	Changes []change `json:"changes"`
+
+	object object.Ref
+	// digest is the same whenever the object asks for the same changes.
+	digest [sha256.Size]byte
+}
+
+type change struct {
+	Kind item.Kind `json:"kind"`
+	Name string    `json:"name"`
+	// Index is negative for a new item.
+	Index   int      `json:"index"`
+	Fields  item.Row `json:"fields"`
+	Remove  bool     `json:"remove"`
+	Listens bool     `json:"listens"`
+	UsedAs  string   `json:"usedAs"`
+}
+
+type reply struct {
+	State state `json:"state"`
+	// Conflict means that nothing was done, because the lists are not those of the request's Digest.
+	Conflict   bool `json:"conflict"`
+	Rejections []struct {
+		Group int    `json:"group"`
+		Cause string `json:"cause"`
+		// Undone means that the changes passed the check, and were saved and taken back.
+		Undone bool `json:"undone"`
+	} `json:"rejections"`
+}
+
+// state is one package on the firewall.
+type state struct {
+	Digest string        `json:"digest"`
+	Items  []item.Stored `json:"items"`
+	// Repair says why a reload is owed, and Outage why nothing is served all the same.
+	Repair string `json:"repair"`
+	Outage string `json:"outage"`
+}
+
+type rejection struct {
+	cause string
+	// until is zero for one that lasts while the lists do not change, and no longer than to the next read.
+	until time.Time
+}
+
+// link is what is known of one package on one firewall.
+type link struct {
+	name item.Package
+	// state is nil while it is unknown.
+	state *state
+	// err is the last failure, until a pass has none.
+	err        error
+	failures   int
+	nextRead   time.Time
+	rejections map[[sha256.Size]byte]rejection
+	// checked are the groups that last passed a check without being saved.
+	checked []group
+}
+
+func (l *link) read(ctx context.Context, client *pfsense.Client, resync time.Duration) {
+	answer, err := program.Run(ctx, client, router.NoSave, request{Package: l.name})
+	if err != nil {
+		l.fail(err)
+		return
+	}
+	l.learn(&answer.State)
+	l.nextRead = time.Now().Add(resync)
+}
+
+func (l *link) learn(current *state) {
+	l.state, l.checked = current, nil
+	maps.DeleteFunc(l.rejections, func(_ [sha256.Size]byte, one rejection) bool { return time.Now().After(one.until) })
+}
+
+// fail makes the next step a read, after a pause: what was sent may or may not have been saved.
+func (l *link) fail(err error) {
+	l.state, l.err = nil, err
+	l.failures++
+	l.nextRead = time.Now().Add(min(firstPause<<min(l.failures-1, 10), longestPause))
+	if notBefore := fault.NotBefore(err); notBefore.After(l.nextRead) {
+		l.nextRead = notBefore
+	}
+}
+
+// send has the changes checked and, with save, written. It reports whether all of them passed.
+func (l *link) send(ctx context.Context, client *pfsense.Client, changes []plan.Change, save bool) (passed bool) {
+	groups, access := groupsOf(changes), router.NoSave
+	if save {
+		access = router.MaySave
+	}
+	answer, err := program.Run(ctx, client, access, request{
+		Package: l.name, Digest: l.state.Digest, Groups: groups, Save: save,
+		// FRR's configuration holds the marks, and HAProxy's does not.
+		Reload: l.name == item.FRR || slices.ContainsFunc(changes, func(one plan.Change) bool { return !one.OnlyMarks() }),
+	})
+	if err != nil {
+		l.fail(err)
+		return false
+	}
+	if answer.State.Digest != l.state.Digest {
+		l.learn(&answer.State)
+	}
+	l.state = &answer.State
+	for _, rejected := range answer.Rejections {
+		one := rejection{cause: rejected.Cause}
+		if rejected.Undone {
+			one.until = time.Now().Add(costlyRetry)
+		}
+		if rejected.Group >= 0 && rejected.Group < len(groups) {
+			l.rejections[groups[rejected.Group].digest] = one
+		}
+	}
+	if answer.Conflict || len(answer.Rejections) > 0 {
+		return false
+	}
+	if !save {
+		l.checked = groups
+	}
+	return true
+}
+
+// hasChecked reports whether exactly these changes are known to pass.
+func (l *link) hasChecked(changes []plan.Change) bool {
+	return slices.EqualFunc(l.checked, groupsOf(changes), func(a, b group) bool { return a.digest == b.digest })
+}
+
+// groupsOf keeps the order of a plan, in which what is used comes before its users, and removals come last.
+func groupsOf(changes []plan.Change) []group {
+	var groups []group
+	places := map[object.Ref]int{}
+	for _, planned := range changes {
+		place, ok := places[planned.Object]
+		if !ok {
+			place, places[planned.Object], groups = len(groups), len(groups), append(groups, group{object: planned.Object})
+		}
+		next := change{Kind: planned.Kind, Name: planned.Name, Index: -1, Fields: planned.Fields, Remove: planned.Action == plan.Remove}
+		if row := planned.Fields; !planned.OnlyMarks() {
+			if planned.Before != nil {
+				row = planned.Before.Row
+			}
+			next.UsedAs, next.Listens = planned.UsedAs, planned.Kind == item.Frontend && !next.Remove && haproxy.PrimaryOf(row) == ""
+		}
+		unplaced, _ := json.Marshal(next) // It holds only texts.
+		groups[place].digest = sha256.Sum256(append(unplaced, groups[place].digest[:]...))
+		if planned.Before != nil {
+			next.Index = planned.Before.Index
+		}
+		groups[place].Changes = append(groups[place].Changes, next)
+	}
+	return groups
+}
