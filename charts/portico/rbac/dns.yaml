@@ -81,6 +81,7 @@ rules:
   - portico.dev
   resources:
   - dnstargets
+  - routers
   verbs:
   - get
   - list
@@ -97,14 +98,6 @@ rules:
   resources:
   - ingresscontrollers
   verbs:
-  - list
-  - watch
-- apiGroups:
-  - portico.dev
-  resources:
-  - routers
-  verbs:
-  - get
   - list
   - watch
 - apiGroups:
