@@ -1,4 +1,4 @@
-// Command release is `make image` and `make publish`. It runs at the root of the repository.
+// Command release is `make image`, `make publish` and `make dist`. It runs at the root of the repository.
 package main
 
 import (
@@ -30,17 +30,20 @@ type release struct {
 	registry  string
 	plainHTTP bool
 	helm      string
+
+	folder string
 }
 
 func main() {
 	var r release
 	flag.StringVar(&r.version, "version", "dev", "The program's version and the image's tag")
-	flag.StringVar(&r.platforms, "platforms", "linux/amd64,linux/arm64", "The image's platforms")
+	flag.StringVar(&r.platforms, "platforms", "linux/amd64,linux/arm64", "The platforms of the image or the archives")
 	flag.StringVar(&r.repository, "repository", "localhost/portico", "image: its name in the tarball")
 	flag.StringVar(&r.tarball, "tarball", "dist/portico.tar", "image: the file to write")
 	flag.StringVar(&r.registry, "registry", "", "publish: a registry's host, with an optional path")
 	flag.BoolVar(&r.plainHTTP, "plain-http", false, "publish: the registry has no TLS")
 	flag.StringVar(&r.helm, "helm", "helm", "publish: the helm program")
+	flag.StringVar(&r.folder, "folder", "dist", "dist: where the archives go")
 	flag.Parse()
 	if err := r.run(flag.Arg(0)); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
@@ -61,8 +64,10 @@ func (r *release) run(command string) (err error) {
 		return r.save()
 	case "publish":
 		return r.publish()
+	case "dist":
+		return r.dist()
 	}
-	return fmt.Errorf("the command is %q; use image or publish", command)
+	return fmt.Errorf("the command is %q; use image, publish or dist", command)
 }
 
 func (r *release) save() error {
@@ -87,7 +92,7 @@ func (r *release) save() error {
 
 func (r *release) build() (v1.ImageIndex, error) {
 	var programs []image.Program
-	for _, platform := range strings.Fields(strings.ReplaceAll(r.platforms, ",", " ")) {
+	for _, platform := range r.platformList() {
 		architecture, ok := strings.CutPrefix(platform, "linux/")
 		if !ok {
 			return nil, fmt.Errorf("PLATFORMS has %q; give a list like linux/amd64,linux/arm64", platform)
@@ -98,15 +103,24 @@ func (r *release) build() (v1.ImageIndex, error) {
 		return nil, errors.New("PLATFORMS is empty; give a list like linux/amd64,linux/arm64")
 	}
 	for _, program := range programs {
-		fmt.Printf("Building portico %s for linux/%s.\n", r.version, program.Architecture)
-		cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", program.Path,
-			"-ldflags=-s -w -X github.com/portico-k8s/portico/internal/version.release="+r.version, "./cmd/portico")
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+program.Architecture)
-		if err := quietly(cmd); err != nil {
+		if err := r.compile("linux", program.Architecture, program.Path); err != nil {
 			return nil, err
 		}
 	}
 	return image.Build(programs...)
+}
+
+func (r *release) platformList() []string {
+	return strings.Fields(strings.ReplaceAll(r.platforms, ",", " "))
+}
+
+// compile gives the same bytes for the same source, version and Go release, wherever the checkout is.
+func (r *release) compile(system, architecture, path string) error {
+	fmt.Printf("Building portico %s for %s/%s.\n", r.version, system, architecture)
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", path,
+		"-ldflags=-s -w -X github.com/portico-k8s/portico/internal/version.release="+r.version, "./cmd/portico")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
+	return quietly(cmd)
 }
 
 // quietly runs a program, and shows its output only if it fails.
