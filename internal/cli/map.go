@@ -1,5 +1,121 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
-func mapCommand() *cobra.Command { return &cobra.Command{Use: "map", Hidden: true} }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"k8s.io/client-go/rest"
+
+	"github.com/portico-k8s/portico/internal/doctor"
+	"github.com/portico-k8s/portico/internal/sitemap"
+	"github.com/portico-k8s/portico/internal/version"
+)
+
+type mapFlags struct {
+	from   source
+	output string
+	ignore []string
+}
+
+func mapCommand() *cobra.Command {
+	var m mapFlags
+	cmd := &cobra.Command{
+		Use:   "map",
+		Short: "Write one HTML page of everything that is reachable from outside",
+		Long: "Map shows each name with its addresses, controller and Services, public apart from internal, and marks doctor's findings.\n" +
+			"It changes nothing, and Portico need not be installed. Exit status: 0 fine, 2 findings, 1 something was not read.",
+		Example: "  portico map > map.html\n  portico map -f examples/map > map.html\n  portico map -o json",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return m.run(cmd) },
+	}
+	m.from.bind(cmd)
+	cmd.Flags().StringVarP(&m.output, "output", "o", "html", "html or json")
+	cmd.Flags().StringSliceVar(&m.ignore, "ignore", nil, "Codes of findings to leave unmarked, with commas")
+	return cmd
+}
+
+func (m *mapFlags) run(cmd *cobra.Command) error {
+	if m.output != "html" && m.output != "json" {
+		return fmt.Errorf("--output is %q; use html or json, and name the file with > map.html", m.output)
+	}
+	if out, isFile := cmd.OutOrStdout().(*os.File); isFile && m.output == "html" && term.IsTerminal(int(out.Fd())) {
+		return errors.New("the map is a page for a browser, not for a terminal; add > map.html, and open that file")
+	}
+	var suppression doctor.Suppression
+	for _, text := range m.ignore {
+		code, err := doctor.ParseCode(text)
+		if err != nil {
+			return fmt.Errorf("--ignore: %w", err)
+		}
+		suppression.Codes = append(suppression.Codes, code)
+	}
+	opened, err := m.from.openPartly(cmd)
+	if err != nil {
+		return err
+	}
+	if set := opened.files; set != nil && len(set.Objects)+len(set.Errors) == 0 {
+		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(m.from.paths, ", "))
+	}
+	snapshot := opened.snapshot(cmd.Context(), nil)
+	report := doctor.Examine(snapshot, suppression)
+	result := mapView{sitemap.Build(snapshot.Ways(), report)}
+	result.Time, result.Version = time.Now().UTC().Truncate(time.Second), version.String()
+	if result.Source, err = m.sourceName(); err != nil {
+		return err
+	}
+	if m.output == "json" {
+		err = show(cmd, "json", result)
+	} else if err = result.WriteHTML(cmd.OutOrStdout()); err == nil {
+		var summary strings.Builder
+		result.text(&summary)
+		cmd.PrintErr(summary.String())
+	}
+	if err != nil {
+		return err
+	}
+	return doctorView{report}.verdict()
+}
+
+// sourceName has only the host of a cluster's address, since the rest may hold a login.
+func (m *mapFlags) sourceName() (string, error) {
+	if m.from.fromFiles() {
+		paths := slices.Clone(m.from.paths)
+		if i := slices.Index(paths, "-"); i >= 0 {
+			paths[i] = "standard input"
+		}
+		return strings.Join(paths, ", "), nil
+	}
+	api, err := m.from.cluster()
+	if err != nil {
+		return "", err
+	}
+	address, _, err := rest.DefaultServerUrlFor(api.Config)
+	if err != nil {
+		return "", err
+	}
+	return address.Host, nil
+}
+
+type mapView struct{ *sitemap.Map }
+
+// text is the summary that goes with the page.
+func (v mapView) text(out *strings.Builder) {
+	for _, gap := range v.NotChecked {
+		fmt.Fprintf(out, "not checked (%s): %s\n", gap.Subject(), printable(gap.Cause))
+	}
+	counts := map[sitemap.Exposure]int{}
+	for _, way := range v.Ways {
+		counts[way.Exposure]++
+	}
+	fmt.Fprintf(out, "Public: %d. Unknown: %d. Internal: %d. Findings: %d.", counts[sitemap.Public], counts[sitemap.Unknown], counts[sitemap.Internal], len(v.Findings))
+	if len(v.NotChecked) > 0 {
+		out.WriteString(" The map is incomplete.")
+	}
+	out.WriteString("\n")
+}
