@@ -4,7 +4,7 @@ TARBALL ?= dist/portico.tar
 PLAIN_HTTP ?= false
 HELM ?= helm
 DIST ?= dist
-DIST_PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64
+DIST_PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
 
 # With the flags of the image's own build, so that the two share compiled packages.
 RELEASE = CGO_ENABLED=0 go run -trimpath ./internal/release -version "$(VERSION)"
