@@ -48,13 +48,9 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 	if !slices.Contains([]string{"text", "json", "sarif"}, d.output) {
 		return fmt.Errorf("--output is %q; use text, json or sarif", d.output)
 	}
-	suppression := doctor.Suppression{Strict: d.strict}
-	for _, text := range d.ignore {
-		code, err := doctor.ParseCode(text)
-		if err != nil {
-			return fmt.Errorf("--ignore: %w", err)
-		}
-		suppression.Codes = append(suppression.Codes, code)
+	suppression, err := parseSuppression(d.ignore, d.strict)
+	if err != nil {
+		return err
 	}
 	policies, err := readPolicies(cmd, d.policies)
 	if err != nil {
@@ -64,8 +60,8 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if set := opened.files; set != nil && len(set.Objects)+len(set.Errors) == 0 {
-		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(d.from.paths, ", "))
+	if err := opened.requireObjects(d.from.paths); err != nil {
+		return err
 	}
 	result := doctorView{doctor.Examine(opened.snapshot(cmd.Context(), policies), suppression)}
 	if d.output == "sarif" {
@@ -77,6 +73,25 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	return result.verdict()
+}
+
+func parseSuppression(ignore []string, strict bool) (doctor.Suppression, error) {
+	suppression := doctor.Suppression{Strict: strict}
+	for _, text := range ignore {
+		code, err := doctor.ParseCode(text)
+		if err != nil {
+			return suppression, fmt.Errorf("--ignore: %w", err)
+		}
+		suppression.Codes = append(suppression.Codes, code)
+	}
+	return suppression, nil
+}
+
+func (s *site) requireObjects(paths []string) error {
+	if s.files != nil && len(s.files.Objects)+len(s.files.Errors) == 0 {
+		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(paths, ", "))
+	}
+	return nil
 }
 
 func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePolicy, err error) {
@@ -103,13 +118,19 @@ func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePo
 }
 
 func (s *site) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy) *doctor.Snapshot {
-	from := doctor.Source{Reader: s.reader, Files: s.files, Review: s.review, Policies: policies, PreviewsErr: s.noCatalog}
+	from := s.source(ctx)
+	from.Policies = policies
+	return doctor.Read(ctx, from, time.Now())
+}
+
+func (s *site) source(ctx context.Context) doctor.Source {
+	from := doctor.Source{Reader: s.reader, Files: s.files, Review: s.review, PreviewsErr: s.noCatalog}
 	for _, one := range s.survey(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
 			Target: one.target, Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Repair: one.Repair,
 		})
 	}
-	return doctor.Read(ctx, from, time.Now())
+	return from
 }
 
 type doctorView struct{ doctor.Report }

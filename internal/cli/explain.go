@@ -1,5 +1,180 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
 
-func explainCommand() *cobra.Command { return &cobra.Command{Use: "explain", Hidden: true} }
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/doctor"
+	"github.com/portico-k8s/portico/internal/explain"
+)
+
+type explainFlags struct {
+	from    source
+	output  format
+	probe   bool
+	address string
+}
+
+func explainCommand() *cobra.Command {
+	var e explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain HOST|URL",
+		Short: "Follow one name from DNS to the pods, and mark where the way breaks",
+		Long: "Explain follows a name through DNS, the router, the load balancer, the controller and its rule to the endpoints.\n" +
+			"It changes nothing, and Portico need not be installed. Exit status: 0 fine, 2 broken, 1 could not tell.",
+		Example:           "  portico explain shop.home.example\n  portico explain https://shop.home.example/cart --probe",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, args []string) error { return e.run(cmd, args[0]) },
+	}
+	e.from.bind(cmd)
+	e.output.bind(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("namespace").Usage = "The operator's own namespace; or yours, if you can read no other"
+	flags.BoolVar(&e.probe, "probe", false, "Also send one real request")
+	flags.StringVar(&e.address, "probe-address", "", "Send that request to this IP address, not to where this machine resolves the name")
+	return cmd
+}
+
+func (e *explainFlags) run(cmd *cobra.Command, text string) error {
+	request, err := explain.ParseRequest(text)
+	if err != nil {
+		return err
+	}
+	address, err := e.probeAddress(request)
+	if err != nil {
+		return err
+	}
+	opened, err := e.from.openPartly(cmd)
+	if err != nil {
+		return err
+	}
+	if err := opened.requireObjects(e.from.paths); err != nil {
+		return err
+	}
+	from := opened.source(cmd.Context())
+	from.Host, from.Fallback = request.Host, e.ownNamespace(cmd)
+	snapshot := doctor.Read(cmd.Context(), from, time.Now())
+	// In another namespace the targets' Secrets and stored records would seem to be missing.
+	if homes := snapshot.OperatorNamespaces(); len(from.Previews) > 0 && len(homes) > 0 && !slices.Contains(homes, opened.namespace) {
+		return fmt.Errorf("the operator runs in the namespace %s, not in %s; give -n %[1]s", homes[0], opened.namespace)
+	}
+	result := explainView{explain.Follow(snapshot, request)}
+	if e.probe {
+		result.Probe(cmd.Context(), address)
+	}
+	if err := show(cmd, e.output, result); err != nil {
+		return err
+	}
+	return result.verdict()
+}
+
+func (e *explainFlags) probeAddress(request explain.Request) (netip.Addr, error) {
+	switch {
+	case e.probe && record.IsWildcard(request.Host):
+		return netip.Addr{}, errors.New("a wildcard cannot be probed; give a name below it")
+	case e.address == "":
+		return netip.Addr{}, nil
+	case !e.probe:
+		return netip.Addr{}, errors.New("--probe-address needs --probe")
+	}
+	address, err := netip.ParseAddr(e.address)
+	if err != nil {
+		return address, fmt.Errorf("--probe-address is %q; give an IP address, and put a port in the URL", e.address)
+	}
+	return address, nil
+}
+
+// ownNamespace is the one that kubectl would use.
+func (e *explainFlags) ownNamespace(cmd *cobra.Command) string {
+	if e.from.fromFiles() || cmd.Flags().Changed("namespace") {
+		return e.from.namespace
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = e.from.kubeconfig
+	namespace, _, _ := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &e.from.overrides).Namespace() // It has just been read.
+	return namespace
+}
+
+type explainView struct{ *explain.Explanation }
+
+func (v explainView) verdict() exitStatus {
+	switch v.Verdict {
+	case explain.Broken:
+		return statusNeedsWork
+	case explain.Unknown:
+		return statusCouldNotTell
+	}
+	return statusFine
+}
+
+func (v explainView) text(out *strings.Builder) {
+	fmt.Fprintf(out, "%s\n\n", printable(v.Request.String()))
+	way := ""
+	for _, link := range v.Links {
+		if link.Way != way {
+			if out.WriteString("\n"); link.Way != "" {
+				fmt.Fprintf(out, "Through %s:\n", printable(link.Way))
+			}
+			way = link.Way
+		}
+		writeLink(out, link)
+	}
+	switch out.WriteString("\n"); v.Verdict {
+	case explain.Broken:
+		fmt.Fprintf(out, "First broken link: %s.", v.FirstBroken)
+	case explain.Unknown:
+		out.WriteString("Could not tell.")
+	default:
+		out.WriteString("No broken link.")
+	}
+	writeSteps(out, "Not seen", v.Steps(explain.Unknown))
+	writeSteps(out, "Not checked", v.Steps(explain.Skipped))
+	out.WriteString("\n")
+}
+
+func writeLink(out *strings.Builder, link *explain.Link) {
+	lines := slices.Clone(link.Facts)
+	for _, finding := range link.Findings {
+		lines = append(lines, strings.TrimSpace(string(finding.Code)+"  "+finding.Object), "cause: "+finding.Cause, "fix:   "+finding.Fix)
+	}
+	for _, unseen := range link.Unseen {
+		lines = append(lines, "not seen: "+unseen)
+	}
+	for _, note := range link.Notes {
+		lines = append(lines, fmt.Sprintf("note: %s  %s: %s", note.Code, note.Object, note.Cause))
+	}
+	state := string(link.State)
+	if link.State == explain.Broken {
+		state = strings.ToUpper(state)
+	}
+	head := fmt.Sprintf("%-8s %-14s ", state, link.Step)
+	if len(lines) == 0 {
+		fmt.Fprintln(out, strings.TrimSpace(head))
+	}
+	for _, line := range lines {
+		fmt.Fprintln(out, head+printable(line))
+		head = strings.Repeat(" ", len(head))
+	}
+}
+
+func writeSteps(out *strings.Builder, title string, steps []explain.Step) {
+	for i, step := range steps {
+		if i == 0 {
+			fmt.Fprintf(out, " %s: %s", title, step)
+		} else {
+			fmt.Fprintf(out, ", %s", step)
+		}
+	}
+	if len(steps) > 0 {
+		out.WriteString(".")
+	}
+}

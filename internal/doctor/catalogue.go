@@ -30,6 +30,10 @@ const (
 	BackendRefusesLogin Code = "BackendRefusesLogin"
 	BackendFaulty       Code = "BackendFaulty"
 
+	RouterNotReady    Code = "RouterNotReady"
+	FrontendRefused   Code = "FrontendRefused"
+	RouterItemRefused Code = "RouterItemRefused"
+
 	NameConflict       Code = "NameConflict"
 	NameRefused        Code = "NameRefused"
 	NameStale          Code = "NameStale"
@@ -39,6 +43,7 @@ const (
 	RemovalsHeld       Code = "RemovalsHeld"
 
 	IngressClassMissing Code = "IngressClassMissing"
+	IngressNotWatched   Code = "IngressNotWatched"
 	IngressWithoutClass Code = "IngressWithoutClass"
 
 	ServiceMissing      Code = "ServiceMissing"
@@ -59,6 +64,13 @@ const (
 	NginxAccessControl   Code = "NginxAccessControl"
 	NginxInUse           Code = "NginxInUse"
 	NginxAnnotation      Code = "NginxAnnotation"
+
+	NameUnclaimed        Code = "NameUnclaimed"
+	NameNotSelected      Code = "NameNotSelected"
+	PortClosed           Code = "PortClosed"
+	NoRuleMatches        Code = "NoRuleMatches"
+	CertificateNotListed Code = "CertificateNotListed"
+	ProbeFailed          Code = "ProbeFailed"
 )
 
 // Severity has the values of a SARIF level.
@@ -78,7 +90,12 @@ var Severities = []Severity{Error, Warning, Note}
 type Check string
 
 const (
-	policies     Check = "policies"
+	// CheckPolicies is the audit.
+	CheckPolicies Check = "policies"
+	// CheckRequest has the codes that only a question about one name or URL can give.
+	CheckRequest Check = "request"
+
+	routers      Check = "routers"
 	services     Check = "services"
 	permissions  Check = "permissions"
 	conditions   Check = "conditions"
@@ -100,7 +117,7 @@ type Entry struct {
 
 // Catalogue is in the order in which findings of one severity are shown.
 var Catalogue = []Entry{
-	{PolicyViolated, policies, Error, "A stored object breaks an ExposurePolicy", "Change the object, or permit the value in the policy"},
+	{PolicyViolated, CheckPolicies, Error, "A stored object breaks an ExposurePolicy", "Change the object, or permit the value in the policy"},
 
 	{ExternalIPsUsed, services, Warning, "A Service has the deprecated `spec.externalIPs`, which can take over any address's traffic", "Use a Service of type LoadBalancer, and refuse the field with an ExposurePolicy"},
 	{InternalAddressIsPublic, services, Error, "A load balancer that should be internal has a public IPv4 address", "Recreate the Service, since most platforms read the scope only once"},
@@ -111,7 +128,7 @@ var Catalogue = []Entry{
 
 	{PermissionMissing, permissions, Error, "The operator's ServiceAccount lacks a permission that one of its parts needs", "Upgrade the chart's release to restore its roles, or grant the permission"},
 	{NotReady, conditions, Error, "An IngressController or an ExposurePolicy has the condition `Ready=False`", "Follow the condition's message"},
-	{NotReconciled, conditions, Error, "An IngressController or an ExposurePolicy has no verdict on its present spec, so that may not be in force", "Check that the operator runs with the `ingress` or `policy` part, and read its log"},
+	{NotReconciled, conditions, Error, "One of Portico's objects has no verdict on its present spec, so that may not be in force", "Check that the operator runs with the part for that kind, and read its log"},
 	{OperatorUnavailable, conditions, Error, "The operator's Deployment has no available replica", "Check its `replicas`, and its pods' Events and logs"},
 
 	{BackendUnreachable, backends, Error, "A DNS backend or a router does not answer", "Check its address, that it runs, and the firewall rules on the way"},
@@ -119,15 +136,20 @@ var Catalogue = []Entry{
 	{BackendRefusesLogin, backends, Error, "A backend refuses its credentials", "Correct the Secret, or the account's rights on the backend"},
 	{BackendFaulty, backends, Error, "A backend cannot be used in full for another reason, such as a missing Secret or zone", "Correct the object or the backend as the cause says"},
 
+	{RouterNotReady, routers, Error, "A Router cannot keep HAProxy or BGP as its spec asks", "Follow the condition's message"},
+	{FrontendRefused, routers, Error, "A Router does not mirror an Ingress that it selects, or one of its rules", "Correct the Ingress, the Router or the firewall as the cause says"},
+	{RouterItemRefused, routers, Error, "A declared frontend or backend, or a BGP neighbour, is not written as its object asks", "Correct the object or the Router as the cause says"},
+
 	{NameConflict, names, Error, "Another object, owner or hand-made record has the name", "Choose another name, or remove or adopt what holds it"},
 	{NameRefused, names, Error, "A name cannot be published as its object asks", "Correct the object or the DNSTarget as the cause says"},
 	{NameStale, names, Warning, "A name keeps its last record, because its object lost its address", "Mend the object's controller or load balancer, or delete the object"},
 	{NameWithoutAddress, names, Warning, "A name is not published, because its object has no address", "Mend the object's controller or load balancer, or set the annotation `portico.dev/target`"},
 	{NameOutsideTargets, names, Warning, "A name is in no domain of a DNSTarget that selects its object", "Add the domain to a DNSTarget, or annotate the object `portico.dev/dns: \"false\"`"},
 	{NameDiffers, names, Warning, "A backend holds or serves something other than the plan", "If this lasts, check that the operator runs, and read the DNSTarget's conditions"},
-	{RemovalsHeld, names, Warning, "Names that nothing claims wait for approval", "Restore their objects, or run `portico approve`"},
+	{RemovalsHeld, names, Warning, "Names, or a Router's items, that nothing claims wait for approval", "Restore their objects, or run `portico approve`"},
 
 	{IngressClassMissing, classes, Error, "An Ingress names a class that does not exist", "Correct `spec.ingressClassName`, or install the class's controller"},
+	{IngressNotWatched, classes, Error, "An Ingress is outside the namespace that its class's IngressController serves", "Change the Ingress's class, or the controller's `watchNamespace`"},
 	{IngressWithoutClass, classes, Warning, "An Ingress names no class, so any controller may serve it, or none", "Set `spec.ingressClassName`"},
 
 	{ServiceMissing, routes, Error, "An Ingress or a route leads to a Service that does not exist", "Create the Service in that namespace, or correct the name"},
@@ -148,6 +170,13 @@ var Catalogue = []Entry{
 	{NginxAccessControl, nginx, Warning, "An Ingress of ingress-nginx has an access control that Traefik would ignore", "Replace it before the Ingress moves to Traefik"},
 	{NginxInUse, nginx, Warning, "ingress-nginx is retired and gets no security fixes", "Move to an IngressController with `engine: Traefik`"},
 	{NginxAnnotation, nginx, Note, "An Ingress of ingress-nginx has other annotations that Traefik would ignore", "Check that the application works without them"},
+
+	{NameUnclaimed, CheckRequest, Error, "No object claims the name", "Check the spelling against `portico names`, or add the host to an Ingress or a route"},
+	{NameNotSelected, CheckRequest, Error, "A DNSTarget has the name's domain, and none selects its object", "Compare the object with the DNSTarget's `spec.select`, or annotate it `portico.dev/dns: \"false\"` if its record is kept elsewhere"},
+	{PortClosed, CheckRequest, Error, "The load balancer does not have the request's port", "Use one of its ports, or add this one"},
+	{NoRuleMatches, CheckRequest, Error, "The request reaches a controller that has no rule for it", "Add a rule for this host and path, or correct the URL"},
+	{CertificateNotListed, CheckRequest, Error, "An HTTPS request would get the controller's self-signed certificate", "List the host in the Ingress's `spec.tls`, or set the IngressController's `defaultCertificate`"},
+	{ProbeFailed, CheckRequest, Error, "A real request fails although no link is known to be broken", "Check this machine's resolver and trusted issuers, the source ranges and firewalls on the way, and the application's log"},
 }
 
 func (c Code) position() int {

@@ -22,6 +22,7 @@ func backendCode(reason fault.Reason) Code { return cmp.Or(backendCodes[reason],
 
 func (e *exam) checkTargets() {
 	e.needs(backends, e.previews.err, e.routers.err)
+	e.needs(routers, e.routers.err, e.namespaces.err)
 	tried := map[string]bool{}
 	for _, preview := range e.previews.items {
 		e.checkBackend(preview)
@@ -31,8 +32,10 @@ func (e *exam) checkTargets() {
 		}
 	}
 	for _, router := range e.routers.items {
-		if ready := current(router, router.Status.Conditions, v1alpha1.ConditionReady); ready.Status == metav1.ConditionFalse && !tried[router.Name] {
-			e.find(backendCode(fault.Reason(ready.Reason)), refOf(kindRouter, router), "the operator reports: %s", ready.Message)
+		if router.Spec.UsesPackages() {
+			e.checkPackages(router)
+		} else if ready := current(router, router.Status.Conditions, v1alpha1.ConditionReady); ready.Status == metav1.ConditionFalse && !tried[router.Name] {
+			e.find(backendCode(fault.Reason(ready.Reason)), refOf(KindRouter, router), "the operator reports: %s", ready.Message)
 		}
 	}
 	if e.needs(names, e.previews.err) {
@@ -43,7 +46,7 @@ func (e *exam) checkTargets() {
 // checkBackend weighs what this command found against what the operator, which may run on another network, reports.
 func (e *exam) checkBackend(preview Preview) {
 	target, failure := preview.Target, preview.Failure
-	ref, reported := refOf(kindDNSTarget, target), current(target, target.Status.Conditions, v1alpha1.ConditionBackendReachable)
+	ref, reported := refOf(KindDNSTarget, target), current(target, target.Status.Conditions, v1alpha1.ConditionBackendReachable)
 	reason := fault.ReasonOf(failure)
 	_, clusterRefused := errors.AsType[*apierrors.StatusError](failure)
 	notInFiles := e.fromFiles && (reason == fault.InvalidSecret || reason == fault.RouterNotFound)

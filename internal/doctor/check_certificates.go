@@ -48,10 +48,17 @@ func (e *exam) checkCertificate(owner, ref object.Ref, hosts ...string) {
 		e.checkDates(owner, ref, secret.leaf.NotBefore, secret.leaf.NotAfter)
 		for _, host := range hosts {
 			if secret.leaf.VerifyHostname(host) != nil {
-				e.findOn(Topic{Host: record.Fold(host), Via: ref}, CertificateWrongHost, owner, "the certificate in the Secret %s is for %q, not %s", key, secret.leaf.DNSNames, host)
+				e.record(owner, WrongHost(ways.Certificate{Owner: owner, Secret: ref, Leaf: secret.leaf}, host))
 			}
 		}
 	}
+}
+
+// WrongHost is the finding for a certificate that does not cover a host.
+func WrongHost(certificate ways.Certificate, host string) Finding {
+	finding := NewFinding(CertificateWrongHost, certificate.Owner, "the certificate in the Secret %s is for %q, not %s", pathOf(certificate.Secret), certificate.Leaf.DNSNames, host)
+	finding.Topic = Topic{Host: record.Fold(host), Via: certificate.Secret}
+	return finding
 }
 
 func (e *exam) checkDates(owner, secret object.Ref, start, end time.Time) {

@@ -50,8 +50,13 @@ func (e *exam) checkClass(ingress *networkingv1.Ingress) {
 	name, hasAddress := classOf(ingress), len(ingress.Status.LoadBalancer.Ingress) > 0
 	// Files are judged as far as they speak of classes. Some controllers serve the annotation with no IngressClass.
 	legacy := name != "" && ingress.Spec.IngressClassName == nil
+	own := slices.IndexFunc(e.controllers.items, func(c *v1alpha1.IngressController) bool { return name != "" && e.serving(c).ClassName == name })
 	switch {
-	case e.class(name) != nil || e.controllerOf(ingress) != nil || (legacy && hasAddress):
+	case e.controllerOf(ingress) != nil:
+	case own >= 0:
+		controller := e.controllers.items[own]
+		e.find(IngressNotWatched, refOf(object.Ingress, ingress), "the IngressController %s serves only the namespace %s", controller.Name, e.serving(controller).WatchNamespace)
+	case e.class(name) != nil || (legacy && hasAddress):
 	case e.fromFiles && (len(e.classes.items) == 0 || legacy):
 		e.skip(classes, elsewhere)
 	case name != "":

@@ -8,7 +8,7 @@ import (
 )
 
 func (e *exam) checkPolicies() {
-	e.needs(policies, e.policies.err, e.audited.err)
+	e.needs(CheckPolicies, e.policies.err, e.audited.err)
 	for _, policy := range e.audited.items {
 		audit := policy.Audit(e.stored)
 		for _, violation := range audit.Violations {
@@ -17,7 +17,7 @@ func (e *exam) checkPolicies() {
 			e.record(violation.Object, finding)
 		}
 		for _, gap := range audit.Gaps {
-			e.miss(policies, object.Ref{}, fmt.Sprintf("ExposurePolicy %s, %s: %v", policy.Name, gap.Section, gap.Err))
+			e.miss(CheckPolicies, object.Ref{}, fmt.Sprintf("ExposurePolicy %s, %s: %v", policy.Name, gap.Section, gap.Err))
 		}
 	}
 }

@@ -59,17 +59,21 @@ func (e *exam) checkEntrance(entrance *ways.Entrance) {
 }
 
 func (e *exam) checkClaim(name *ways.Name, claim *ways.Claim) {
-	topic := Topic{Host: name.Host}
 	switch entrance := claim.Entrance; {
 	case entrance == nil:
 		return
 	case entrance.Controller.Kind != object.Gateway && entrance.Controller.Kind != object.ListenerSet:
 	case entrance.Software == "" && entrance.Unseen == nil:
-		e.findOn(topic, GatewayMissing, claim.Object, "there is no %s %s", entrance.Controller.Kind, pathOf(entrance.Controller))
+		e.findOn(Topic{Via: entrance.Controller}, GatewayMissing, claim.Object, "there is no %s %s", entrance.Controller.Kind, pathOf(entrance.Controller))
 	case claim.Refusal != "":
-		e.findOn(topic, RouteNotAccepted, claim.Object, "%s", claim.Refusal)
+		e.findOn(Topic{Via: entrance.Controller}, RouteNotAccepted, claim.Object, "%s", claim.Refusal)
 	}
 	e.checkDestination(name, claim)
+	for _, front := range claim.Fronts {
+		if front.Refusal != "" {
+			e.findOn(Topic{Via: front.Router}, FrontendRefused, claim.Object, "%s: %s", front.Router, front.Refusal)
+		}
+	}
 	if direct := claim.Entrance; direct.Controller.Kind == object.Service && !direct.Balancers[0].Selects {
 		return
 	}
@@ -93,10 +97,17 @@ func (e *exam) checkDestination(name *ways.Name, claim *ways.Claim) {
 		if !slices.ContainsFunc(e.model.Covering(name.Host), func(wide *ways.Name) bool {
 			return slices.ContainsFunc(wide.Claims, func(c *ways.Claim) bool { return len(c.Rules) > 0 && slices.Contains(c.Entrance.Addresses, address) })
 		}) {
-			e.findOn(Topic{Host: name.Host}, NamePointsElsewhere, claim.Object, "%s points at %s, where %s has no rule for it; its own controller is at %s",
-				name.Host, address, other.Controller, join(claim.Entrance.Addresses))
+			e.record(claim.Object, PointsElsewhere(claim, name.Host, address, other))
 		}
 	}
+}
+
+// PointsElsewhere is the finding for a host that leads to another entrance than its claim's.
+func PointsElsewhere(claim *ways.Claim, host, address string, other *ways.Entrance) Finding {
+	finding := NewFinding(NamePointsElsewhere, claim.Object, "%s points at %s, where %s has no rule for it; its own controller is at %s",
+		host, address, other.Controller, join(claim.Entrance.Addresses))
+	finding.Topic.Host = host
+	return finding
 }
 
 func (e *exam) checkRoute(owner object.Ref, backend ways.Backend) {

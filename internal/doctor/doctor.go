@@ -43,7 +43,7 @@ type Finding struct {
 // Topic is the part of an object that a finding concerns. The zero Topic is all of it.
 type Topic struct {
 	Host string
-	// Via is a DNSTarget, a Secret or a backend's Service.
+	// Via is a DNSTarget, a Router, a Gateway, a Secret or a backend's Service.
 	Via  object.Ref
 	Port string
 }
@@ -73,7 +73,7 @@ type Suppression struct {
 // Examine makes every check.
 func Examine(snapshot *Snapshot, suppression Suppression) Report {
 	e := &exam{
-		Snapshot: snapshot, suppression: suppression, gaps: map[Check]int{},
+		Snapshot: snapshot, suppression: suppression, gaps: map[Check]map[string]bool{},
 		report: Report{Findings: []Finding{}, Ignored: []Finding{}, NotChecked: []Gap{}, Skipped: []Gap{}},
 	}
 	e.checkPolicies()
@@ -95,7 +95,7 @@ type exam struct {
 
 	suppression Suppression
 	report      Report
-	gaps        map[Check]int
+	gaps        map[Check]map[string]bool
 }
 
 func (e *exam) find(code Code, ref object.Ref, format string, args ...any) {
@@ -140,9 +140,13 @@ func (e *exam) miss(check Check, ref object.Ref, cause string) {
 	if !slices.ContainsFunc(Catalogue, func(entry Entry) bool { return entry.Check == check && !e.suppresses(entry.Code, ref) }) {
 		return
 	}
-	if e.gaps[check]++; e.gaps[check] > gapsPerCheck {
+	if e.gaps[check] == nil {
+		e.gaps[check] = map[string]bool{}
+	}
+	if !e.gaps[check][cause] && len(e.gaps[check]) >= gapsPerCheck {
 		cause = "more that could not be read is left out here"
 	}
+	e.gaps[check][cause] = true
 	e.report.NotChecked = withGap(e.report.NotChecked, check, strings.ReplaceAll(cause, "\n", "; "))
 }
 

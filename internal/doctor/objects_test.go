@@ -91,6 +91,24 @@ spec: {parentRefs: [{name: main }], hostnames: [api.home.example], rules: [{back
 status: {parents: [{parentRef: {name: main}, conditions: [{type: Accepted, status: "True", reason: NotAllowedByListeners, message: no way}]}]}
 ---
 `
+	packages = `
+apiVersion: portico.dev/v1alpha1
+kind: Router
+metadata: {name: fw}
+spec:
+  owner: homelab
+  pfsense: {url: "https://fw.home.example", secretRef: {name: fw}}
+  haproxy: {ingresses: {frontends: [https], backend: traefik}}
+  bgp: {peerGroup: metallb}
+status:
+  problems: []
+  conditions:
+    - {type: Ready, status: "True", reason: Applied, message: fine, lastTransitionTime: "2030-01-01T00:00:00Z"}
+    - {type: HAProxyReady, status: "True", reason: ServiceDisabled, message: switched off, lastTransitionTime: "2030-01-01T00:00:00Z"}
+    - {type: BGPReady, status: "True", reason: WriteFailed, message: no group, lastTransitionTime: "2030-01-01T00:00:00Z"}
+    - {type: DeletionsHeld, status: "False", reason: ApprovalNeeded, message: 7 items, lastTransitionTime: "2030-01-01T00:00:00Z"}
+---
+`
 	router = `
 apiVersion: portico.dev/v1alpha1
 kind: Router
@@ -119,6 +137,14 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{gateway, "port: 80 }", "port: 81}", "ServicePortMissing HTTPRoute/shop/api"},
 	{gateway, "[{name: brief}]", "[{name: expired}]", "CertificateExpired Gateway/shop/main"},
 	{controller, "spec: {publish", "spec: {defaultCertificate: {name: gone}, publish", "CertificateMissing IngressController/edge: there is no Secret ingress/gone"},
+	{packages, `HAProxyReady, status: "True"`, `HAProxyReady, status: "False"`, "RouterNotReady Router/fw: HAProxyReady is false: ServiceDisabled: switched off"},
+	{packages, `BGPReady, status: "True"`, `BGPReady, status: "False"`, "RouterNotReady Router/fw: BGPReady is false"},
+	{packages, `Held, status: "False"`, `Held, status: "True"`, "RemovalsHeld Router/fw: 7 items"},
+	{packages, "type: Ready", "type: Other", "NotReconciled Router/fw"},
+	{packages, "team: web", "haproxy-ingress-proxy.pfsense.org/backend: admin", `FrontendRefused Ingress/shop/site: Router/fw: its namespace may not use the backend "admin"`},
+	{packages, "problems: []", "problems: [{name: shop.home.example, object: Ingress/shop/site, reason: HostTaken, message: taken}]", "FrontendRefused Ingress/shop/site: shop.home.example in Router/fw: taken"},
+	{packages, "problems: []", "problems: [{object: Node/a, reason: NoAddress, message: no InternalIP}]", "RouterItemRefused Node/a: Router/fw: no InternalIP"},
+	{controller, "className: edge,", "className: edge, watchNamespace: zoo,", "IngressNotWatched Ingress/shop/admin: the IngressController edge serves only the namespace zoo"},
 	{operator, "dns,ingress", "dns,policy", "PermissionMissing Deployment/edge/portico: the ServiceAccount portico may not create, delete, list, update, watch validatingadmissionpolicies."},
 	{operator, `, "--parts=dns,ingress"`, "", "PermissionMissing Deployment/edge/portico"},
 	{operator, "--namespace, edge", "-n=other", "may not create, get, update leases.coordination.k8s.io in the namespace other"},

@@ -45,6 +45,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.policies = list[*v1alpha1.ExposurePolicy](ctx, reader, &v1alpha1.ExposurePolicyList{})
 	s.slices = listOrWithin[*discoveryv1.EndpointSlice](ctx, reader, &discoveryv1.EndpointSliceList{}, from.Fallback)
 	s.readForeign(ctx, from)
+	s.readNamespaces(ctx, reader)
 	s.readSecrets(ctx, reader, from.Host)
 	s.readAudit(ctx, reader, from.Policies)
 	s.readNames(ctx, reader, from)

@@ -32,8 +32,10 @@ const (
 
 // operator is a Deployment that runs Portico.
 type operator struct {
-	ref       object.Ref
-	account   string
+	ref     object.Ref
+	account string
+	// home is the value of its --namespace.
+	home      string
 	created   time.Time
 	available bool
 	rights    []*right
@@ -57,7 +59,7 @@ func readOperators(ctx context.Context, reader client.Reader, from Source) listi
 			if args := slices.Concat(container.Command, container.Args); slices.Contains(args, "run") {
 				one := operator{ref: refOf(kindDeployment, deployment), account: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
 				one.created, one.available = deployment.CreationTimestamp.Time, deployment.Status.AvailableReplicas > 0
-				if from.Host == "" {
+				if one.home = homeOf(args); from.Host == "" {
 					one.rights, one.err = rightsFor(args)
 					one.review(ctx, from)
 				}
@@ -92,7 +94,6 @@ func rightsFor(args []string) (rights []*right, err error) {
 			}
 		}
 	}
-	namespaces := append([]string{defaultNamespace}, flagValues(args, "--namespace", "-n")...)
 	seen := map[authorizationv1.ResourceAttributes]bool{}
 	for _, part := range append([]string{baseRole}, parts...) {
 		requests, err := requestsOf(part)
@@ -101,7 +102,7 @@ func rightsFor(args []string) (rights []*right, err error) {
 		}
 		for _, request := range requests {
 			if request.Namespace == defaultNamespace {
-				request.Namespace = namespaces[len(namespaces)-1]
+				request.Namespace = homeOf(args)
 			}
 			if !seen[request] && (request.Resource != "leases" || !slices.Contains(args, "--leader-elect=false")) {
 				seen[request], rights = true, append(rights, &right{ResourceAttributes: request})
@@ -109,6 +110,11 @@ func rightsFor(args []string) (rights []*right, err error) {
 		}
 	}
 	return rights, nil
+}
+
+func homeOf(args []string) string {
+	namespaces := append([]string{defaultNamespace}, flagValues(args, "--namespace", "-n")...)
+	return namespaces[len(namespaces)-1]
 }
 
 func flagValues(args []string, spellings ...string) (values []string) {

@@ -15,11 +15,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/router/haproxy"
 )
 
 // foreignKinds come with other projects' CRDs.
@@ -126,18 +128,43 @@ func secretRef(namespace, name string) object.Ref {
 	return object.Ref{Kind: ways.Secret, Namespace: namespace, Name: name}
 }
 
+func (s *Snapshot) readNamespaces(ctx context.Context, reader client.Reader) {
+	if slices.ContainsFunc(s.routers.items, func(router *v1alpha1.Router) bool {
+		selector, _ := haproxy.NewSelector(router) // The Router's conditions tell of an invalid one.
+		return selector.NeedsNamespaces()
+	}) {
+		s.namespaces = list[*corev1.Namespace](ctx, reader, &corev1.NamespaceList{})
+	}
+}
+
 func (s *Snapshot) build() *ways.Model {
 	input := ways.Input{
 		FromFiles: s.fromFiles, Services: s.services.items, Slices: s.slices.items, Ingresses: s.ingresses.items,
 		Classes: s.classes.items, Controllers: s.controllers.items, Unseen: s.Unseen, ControllerOf: s.controllerOf, Leaf: s.leaf,
+		Routers: s.routers.items,
+	}
+	labels := map[string]map[string]string{}
+	for _, namespace := range s.namespaces.items {
+		labels[namespace.Name] = namespace.Labels
+	}
+	input.NamespaceLabels = func(name string) (map[string]string, error) {
+		all := map[string]string{corev1.LabelMetadataName: name} // Files may lack the Namespace, or this label.
+		maps.Copy(all, labels[name])
+		return all, s.namespaces.err
 	}
 	for _, kind := range foreignKinds {
 		input.Foreign = append(input.Foreign, s.foreign[kind].items...)
 	}
 	for _, preview := range s.previews.items {
-		input.Targets = append(input.Targets, ways.Target{
-			Ref: refOf(kindDNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun, Lines: preview.Lines, Failure: preview.Failure,
-		})
+		target := ways.Target{
+			Ref: refOf(KindDNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun,
+			Lines: preview.Lines, Unreadable: preview.Unreadable, Failure: preview.Failure,
+		}
+		for _, domain := range preview.Target.Spec.Domains {
+			name, _ := record.ParseName(domain) // An invalid one is the preview's Failure.
+			target.Domains = append(target.Domains, name)
+		}
+		input.Targets = append(input.Targets, target)
 	}
 	return ways.Build(input)
 }

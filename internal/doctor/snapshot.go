@@ -21,11 +21,13 @@ import (
 	"github.com/portico-k8s/portico/internal/policy/rules"
 )
 
+const kindDeployment object.Kind = "Deployment"
+
+// Portico's kinds that claim no names.
 const (
-	kindDeployment     object.Kind = "Deployment"
-	kindDNSTarget      object.Kind = "DNSTarget"
-	kindRouter         object.Kind = "Router"
-	kindExposurePolicy object.Kind = "ExposurePolicy"
+	KindDNSTarget      object.Kind = "DNSTarget"
+	KindRouter                     = ways.Router
+	KindExposurePolicy object.Kind = "ExposurePolicy"
 )
 
 // Source is where a Snapshot comes from.
@@ -74,6 +76,7 @@ type Snapshot struct {
 	previews    listing[Preview]
 	operators   listing[operator]
 	audited     listing[*rules.Policy]
+	namespaces  listing[*corev1.Namespace]
 	stored      rules.Snapshot
 
 	foreign map[object.Kind]listing[*ways.Foreign]

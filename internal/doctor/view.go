@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/object"
@@ -12,6 +13,24 @@ func (s *Snapshot) Ways() *ways.Model { return s.model }
 
 // FromFiles reports whether the objects came from files.
 func (s *Snapshot) FromFiles() bool { return s.fromFiles }
+
+// Policies names the ExposurePolicies that were audited.
+func (s *Snapshot) Policies() (refs []object.Ref) {
+	for _, policy := range s.audited.items {
+		refs = append(refs, object.Ref{Kind: KindExposurePolicy, Name: policy.Name})
+	}
+	return refs
+}
+
+// OperatorNamespaces returns the operators' own namespaces, as far as their Deployments were seen.
+func (s *Snapshot) OperatorNamespaces() (names []string) {
+	for _, one := range s.operators.items {
+		if !strings.Contains(one.home, "$(") { // Only the kubelet knows a variable's value.
+			names = append(names, one.home)
+		}
+	}
+	return names
+}
 
 // Unseen says why the objects of a kind in a namespace are not all known. The empty namespace stands for all.
 func (s *Snapshot) Unseen(kind object.Kind, namespace string) error {
@@ -26,11 +45,11 @@ func (s *Snapshot) Unseen(kind object.Kind, namespace string) error {
 		return s.classes.err
 	case object.IngressController:
 		return s.controllers.err
-	case kindDNSTarget:
+	case KindDNSTarget:
 		return s.previews.err
-	case kindRouter:
+	case KindRouter:
 		return s.routers.err
-	case kindExposurePolicy:
+	case KindExposurePolicy:
 		return s.policies.err
 	}
 	return s.foreign[kind].errIn(namespace)
@@ -51,7 +70,7 @@ type subject struct {
 func NewIndex(findings []Finding) Index {
 	index := Index{byTopic: map[subject][]Finding{}, byHost: map[string][]Finding{}}
 	for _, finding := range findings {
-		if finding.Topic.Host != "" && finding.Topic.Via.Kind != ways.Secret {
+		if via := finding.Topic.Via.Kind; finding.Topic.Host != "" && via != ways.Secret && via != ways.Router {
 			index.byHost[finding.Topic.Host] = append(index.byHost[finding.Topic.Host], finding)
 		} else {
 			key := subject{finding.Object, finding.Topic}
@@ -84,6 +103,17 @@ func (i Index) OnCertificate(certificate ways.Certificate) []Finding {
 	return slices.Concat(all, i.byTopic[subject{certificate.Owner.String(), Topic{Host: certificate.Host, Via: certificate.Secret}}])
 }
 
+// OnAttachment returns why a route's Gateway does not take this one of its hosts.
+func (i Index) OnAttachment(claim *ways.Claim) []Finding {
+	all := slices.Clone(i.byTopic[subject{claim.Object.String(), Topic{Via: claim.Entrance.Controller}}])
+	return slices.DeleteFunc(all, func(finding Finding) bool { return finding.Code == RouteNotAccepted && finding.Cause != claim.Refusal })
+}
+
+// OnFront returns what a Router refuses of an Ingress as a whole, or of one of its hosts.
+func (i Index) OnFront(ingress object.Ref, host string, front ways.Front) []Finding {
+	return slices.Concat(i.byTopic[subject{ingress.String(), Topic{Via: front.Router}}], i.byTopic[subject{ingress.String(), Topic{Host: host, Via: front.Router}}])
+}
+
 // OnName returns, each once, the findings anywhere on a name's ways in.
 func (i Index) OnName(name *ways.Name) []Finding {
 	all := slices.Clone(i.OnHost(name.Host))
@@ -93,10 +123,13 @@ func (i Index) OnName(name *ways.Name) []Finding {
 	for _, claim := range name.Claims {
 		all = append(all, i.OnObject(claim.Object)...)
 		if entrance := claim.Entrance; entrance != nil {
-			all = append(all, i.OnObject(entrance.Controller)...)
+			all = slices.Concat(all, i.OnObject(entrance.Controller), i.OnAttachment(claim))
 			for _, balancer := range entrance.Balancers {
 				all = append(all, i.OnObject(balancer.Service)...)
 			}
+		}
+		for _, front := range claim.Fronts {
+			all = slices.Concat(all, i.OnObject(front.Router), i.OnFront(claim.Object, name.Host, front))
 		}
 		for _, certificate := range claim.Certificates {
 			all = append(all, i.OnCertificate(certificate)...)

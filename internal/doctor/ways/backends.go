@@ -53,6 +53,7 @@ func (b *builder) backend(key backendKey) Backend {
 
 func (b *builder) addEndpoints(backend *Backend, portName string) {
 	for _, slice := range b.slices[backend.Service] {
+		backend.Slices = append(backend.Slices, refOf(object.EndpointSlice, slice))
 		i := slices.IndexFunc(slice.Ports, func(port discoveryv1.EndpointPort) bool { return ptr.Deref(port.Name, "") == portName })
 		for _, endpoint := range slice.Endpoints {
 			if i >= 0 && isReady(endpoint) && len(endpoint.Addresses) > 0 {

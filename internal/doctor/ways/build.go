@@ -29,6 +29,7 @@ type Input struct {
 	Ingresses   []*networkingv1.Ingress
 	Classes     []*networkingv1.IngressClass
 	Controllers []*v1alpha1.IngressController
+	Routers     []*v1alpha1.Router
 	// Foreign holds the Gateway API's objects and the DNSEndpoints.
 	Foreign []*Foreign
 	Targets []Target
@@ -37,15 +38,21 @@ type Input struct {
 	Unseen func(kind object.Kind, namespace string) error
 	// ControllerOf returns the IngressController that serves an Ingress, or nil.
 	ControllerOf func(*networkingv1.Ingress) *v1alpha1.IngressController
+	// NamespaceLabels returns those of a namespace, or why they are unknown.
+	NamespaceLabels func(name string) (map[string]string, error)
 	// Leaf returns a Secret's certificate if it has one, or why it could not be read.
 	Leaf func(secret object.Ref) (*x509.Certificate, error)
 }
 
 // Target is a DNSTarget's plan.
 type Target struct {
-	Ref    object.Ref
-	DryRun bool
-	Lines  []plan.Line
+	Ref object.Ref
+	// Domains are canonical.
+	Domains []string
+	DryRun  bool
+	Lines   []plan.Line
+	// Unreadable says which of its sources are unknown.
+	Unreadable []string
 	// Failure is why its backend could not be read.
 	Failure error
 }
@@ -65,6 +72,7 @@ type builder struct {
 	fronted    map[*Balancer]*Entrance
 	backends   map[backendKey]Backend
 	claimed    map[claimKey]bool
+	mirrorings []mirroring
 }
 
 type claimKey struct {
@@ -75,12 +83,13 @@ type claimKey struct {
 // Build takes time in proportion to its input.
 func Build(input Input) *Model {
 	b := &builder{
-		Input: input, model: &Model{byAddress: map[string][]*Balancer{}, entrances: map[string]*Entrance{}}, names: map[string]*Name{},
+		Input: input, model: &Model{Targets: input.Targets, byAddress: map[string][]*Balancer{}, entrances: map[string]*Entrance{}}, names: map[string]*Name{},
 		services: map[object.Ref]*corev1.Service{}, namespaces: map[string]bool{}, slices: map[object.Ref][]*discoveryv1.EndpointSlice{},
 		foreign: map[object.Ref]*Foreign{}, balancers: map[object.Ref]*Balancer{}, byLabel: map[label][]*Balancer{},
 		entrances: map[entranceKey]*Entrance{}, fronted: map[*Balancer]*Entrance{}, backends: map[backendKey]Backend{}, claimed: map[claimKey]bool{},
 	}
 	b.index()
+	b.indexRouters()
 	b.addBalancers()
 	b.addControllers()
 	for _, ingress := range b.Ingresses {
@@ -192,16 +201,23 @@ func (b *builder) addAnswers(target Target) {
 // requests returns what an object asks of a DNSTarget that selects everything.
 func requests(claimant inventory.Object) []claim.Claim {
 	everything := &v1alpha1.DNSTarget{Spec: v1alpha1.DNSTargetSpec{TTL: &metav1.Duration{}}}
-	for _, prefix := range slices.Backward(inventory.AnnotationPrefixes) {
-		if listed := strings.FieldsFunc(claimant.Metadata().Annotations.Get(prefix+"dns-targets"), isSeparator); len(listed) > 0 {
-			everything.Name = listed[0]
-		}
-	}
+	everything.Name = cmp.Or(strings.Fields(strings.ReplaceAll(annotation(claimant, "dns-targets"), ",", " "))...)
 	selector, _ := claim.NewSelector(everything) // It has nothing to compile.
 	return selector.Claims(claimant, alone{}).Claims
 }
 
-func isSeparator(r rune) bool { return r == ',' || r == ' ' || r == '\n' }
+func annotation(claimant inventory.Object, name string) string {
+	for _, prefix := range inventory.AnnotationPrefixes {
+		if value, found := claimant.Metadata().Annotations.Lookup(prefix + name); found {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func optedOut(claimant inventory.Object) bool {
+	return strings.EqualFold(cmp.Or(annotation(claimant, "dns"), annotation(claimant, "enabled")), "false")
+}
 
 // alone has no objects: addresses that come from Nodes or endpoints show only in an Answer.
 type alone struct{}

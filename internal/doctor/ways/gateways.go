@@ -120,6 +120,7 @@ func (b *builder) addRoute(one *Foreign) {
 		claimOn := func(host string) *Claim {
 			if claims[host] == nil {
 				claims[host] = &Claim{Object: route.Ref, Created: route.Created, Addresses: entrance.Addresses, Entrance: entrance, Rules: rules, Refusal: one.refusal(parent)}
+				claims[host].OptedOut = optedOut(route)
 			}
 			return claims[host]
 		}

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// Secret is the kind of a Certificate's Secret.
-	Secret object.Kind = "Secret"
 	// albAction is the port name by which the AWS Load Balancer Controller is sent to an annotation, not a Service.
 	albAction = "use-annotation"
 	nginx     = "nginx.ingress.kubernetes.io/"
@@ -27,7 +25,7 @@ func (b *builder) addIngress(ingress *networkingv1.Ingress) {
 	claims := map[string]*Claim{}
 	claimOn := func(host string) *Claim {
 		if host = canonical(host); claims[host] == nil {
-			claims[host] = &Claim{Object: reduced.Ref, Created: reduced.Created, Addresses: reduced.Addresses, Entrance: entrance}
+			claims[host] = &Claim{Object: reduced.Ref, Created: reduced.Created, Addresses: reduced.Addresses, Entrance: entrance, OptedOut: optedOut(reduced)}
 		}
 		return claims[host]
 	}
@@ -52,6 +50,7 @@ func (b *builder) addIngress(ingress *networkingv1.Ingress) {
 		claimOn(asked.Name).Addresses = Pointees(asked.Records)
 	}
 	b.addCertificates(ingress, claims)
+	b.addFronts(reduced, claims)
 	for _, host := range slices.Sorted(maps.Keys(claims)) {
 		b.add(host, claims[host])
 	}

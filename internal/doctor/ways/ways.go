@@ -22,8 +22,12 @@ var ErrNotInFiles = errors.New("the files lack objects or status that a cluster 
 // AnyHost is the host of the rules that name none.
 const AnyHost = ""
 
-// IngressClass is the kind of a controller that Portico does not run.
-const IngressClass object.Kind = "IngressClass"
+// The kinds that only the model names.
+const (
+	IngressClass object.Kind = "IngressClass"
+	Router       object.Kind = "Router"
+	Secret       object.Kind = "Secret"
+)
 
 // Model shares its Entrances and Balancers by pointer.
 type Model struct {
@@ -32,6 +36,7 @@ type Model struct {
 	Entrances []*Entrance
 	// Balancers are all that can be reached from outside, with a name or without.
 	Balancers []*Balancer
+	Targets   []Target
 
 	byAddress map[string][]*Balancer
 	entrances map[string]*Entrance
@@ -96,6 +101,11 @@ type Claim struct {
 	Created int64
 	// Addresses are where the object asks the name to point: its target annotation, or else its status.
 	Addresses []string
+	// OptedOut is true if the object asks for no DNS record.
+	OptedOut bool
+	// Fronts stand before the Entrance, for an Ingress.
+	Fronts       []Front
+	FrontsUnseen error
 	// Entrance is nil for an object that only makes records, unless those lead to a Balancer.
 	Entrance *Entrance
 	// Listeners are those of the Gateway that take the name, for a route.
@@ -199,6 +209,7 @@ type Backend struct {
 	// Ready lists the ready endpoints' addresses with their port, and NotReady counts the others.
 	Ready    []string
 	NotReady int
+	Slices   []object.Ref
 	// Unseen is about the Service or, if that is Present, its endpoints.
 	Unseen error
 }

@@ -1,0 +1,181 @@
+package explain
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/doctor"
+	"github.com/portico-k8s/portico/internal/doctor/ways"
+	"github.com/portico-k8s/portico/internal/object"
+)
+
+func (w *way) ruleLink(balancerBroken bool) *Link {
+	link := newLink(Rule)
+	if w.isDirect() {
+		return link
+	}
+	for _, one := range w.matches {
+		link.say(Fine, "%s: %s", one.Object, one.words())
+		if one.Type == ways.RegularExpression {
+			_, err := regexp.Compile(one.Path)
+			link.sees("whether the pattern matches", err)
+		}
+		link.judge(withCode(w.index.OnObject(one.Object), doctor.AccessControlIgnored)...)
+		for _, finding := range withCode(w.index.OnAttachment(one.Claim), doctor.RouteNotAccepted) {
+			link.weighAfter(finding, true, w.Fault != "" || balancerBroken)
+		}
+	}
+	if len(w.matches) > 0 {
+		return link
+	}
+	if w.seesKinds(link, object.Ingress, object.HTTPRoute); link.State != Unknown {
+		var others []string
+		for _, claim := range w.claims {
+			for _, rule := range claim.Rules {
+				others = appendNew(others, match{claim, rule}.words()+protocolsOf(claim.Listeners))
+			}
+		}
+		link.judge(doctor.NewFinding(doctor.NoRuleMatches, w.Controller, "no rule takes %s; there is %s", w.Request, cmp.Or(listed(others), "none for this host")))
+	}
+	return link
+}
+
+func protocolsOf(listeners []ways.Listener) string {
+	var protocols []string
+	for _, listener := range listeners {
+		protocols = appendNew(protocols, listener.Protocol)
+	}
+	if len(protocols) == 0 {
+		return ""
+	}
+	return " over " + strings.Join(protocols, " or ")
+}
+
+func (m match) words() string {
+	host := cmp.Or(m.host, "any host")
+	switch {
+	case m.Type == ways.Default:
+		return "the default backend"
+	case m.Type == ways.Connection:
+		return "all of " + host
+	case m.Conditional:
+		return host + " " + m.Path + " (" + string(m.Type) + ", for some requests)"
+	}
+	return host + " " + m.Path + " (" + string(m.Type) + ")"
+}
+
+// certificates returns those of the nearest claim that has any, the chosen rule's first.
+func (w *way) certificates() []ways.Certificate {
+	for _, claim := range slices.Concat(w.chosen(), w.claims) {
+		if claim.routes(w.Host) && len(claim.Certificates) > 0 && (claim.host != ways.AnyHost || slices.Contains(w.chosen(), claim)) {
+			return claim.Certificates
+		}
+	}
+	return nil
+}
+
+func (w *way) certificateLink() *Link {
+	link, listed := newLink(Certificate), w.certificates()
+	w.hasCertificate = len(listed) > 0
+	// Of several, a controller presents one that is for the host.
+	var best ways.Certificate
+	if len(listed) > 0 {
+		best = listed[max(0, slices.IndexFunc(listed, w.isFor))]
+	}
+	switch {
+	case w.Scheme == plain:
+		link.say(None, "plain HTTP needs none")
+	case w.Managed != nil && w.Managed.Spec.Publish.TLSAtLoadBalancer:
+		link.say(Skipped, "the load balancer ends TLS")
+	case best.Secret.Name != "":
+		w.judgeCertificate(link, best)
+	case w.Scheme != secure && !w.hasCertificate:
+		link.say(None, "none is listed for this host")
+	case w.isDirect() || slices.ContainsFunc(w.matches, func(one match) bool { return one.Type == ways.Connection }):
+		link.say(Skipped, "TLS is left to the pods")
+	case slices.ContainsFunc(w.chosen(), endsTLSAtRouter):
+		link.say(Skipped, "the router's frontend ends TLS")
+	case len(w.matches) == 0 || (w.Software == "" && w.Unseen == nil && len(w.Addresses) == 0):
+		link.raise(Blocked)
+	case w.Managed == nil:
+		link.sees("the controller's default certificate", errNotOurs)
+	case w.DefaultCertificate.Secret.Name != "":
+		w.judgeCertificate(link, w.DefaultCertificate)
+	default:
+		link.judge(doctor.NewFinding(doctor.CertificateNotListed, w.matches[0].Object, "no Secret is listed for %s, and %s has no default certificate", w.Host, w.managedRef()))
+	}
+	return link
+}
+
+var errNotOurs = errors.New("no Secret is listed for this host, and Portico does not run the controller")
+
+func endsTLSAtRouter(claim hostClaim) bool {
+	return slices.ContainsFunc(claim.Fronts, func(front ways.Front) bool { return front.Type == "http" })
+}
+
+func (w *way) isFor(certificate ways.Certificate) bool {
+	return certificate.Leaf != nil && certificate.Leaf.VerifyHostname(w.Host) == nil
+}
+
+func (w *way) judgeCertificate(link *Link, certificate ways.Certificate) {
+	if !link.sees(certificate.Secret.String(), certificate.Unseen) {
+		return
+	}
+	for _, finding := range w.index.OnCertificate(certificate) {
+		if finding.Code != doctor.CertificateWrongHost { // That is about the listed host, which may be a wildcard.
+			link.judge(finding)
+		}
+	}
+	if leaf := certificate.Leaf; leaf != nil {
+		link.say(Fine, "%s, for %s, until %s", certificate.Secret, cmp.Or(listed(leaf.DNSNames), "no host"), leaf.NotAfter.Format(time.DateOnly))
+		if !w.isFor(certificate) {
+			link.judge(doctor.WrongHost(certificate, w.Host))
+		}
+	}
+}
+
+func (w *way) backendLinks() (service, endpoints *Link) {
+	service, endpoints = newLink(Service), newLink(Endpoints)
+	if len(w.matches) == 0 || (w.isDirect() && len(w.matches[0].Backends) == 0 && w.Port != 0) {
+		service.raise(Blocked)
+		endpoints.raise(Blocked)
+		return service, endpoints
+	}
+	for _, one := range w.matches {
+		if len(one.Backends) == 0 {
+			service.say(Skipped, "%s leads to no port of a Service", one.Object)
+		}
+		for _, backend := range one.Backends {
+			w.judgeBackend(service, endpoints, one.Object, backend)
+		}
+	}
+	return service, endpoints
+}
+
+func (w *way) judgeBackend(service, endpoints *Link, owner object.Ref, backend ways.Backend) {
+	findings := w.index.OnBackend(owner, backend)
+	switch backend.Presence {
+	case ways.External:
+		service.say(Skipped, "%s stands for %s, which is not checked", backend.Service, backend.ExternalName)
+	case ways.Present:
+		service.say(Fine, "%s, port %s", backend.Service, backend.Port)
+		switch {
+		case !endpoints.sees("the EndpointSlices of "+backend.Service.String(), backend.Unseen):
+		case len(backend.Ready) == 0 && len(findings) == 0:
+			endpoints.say(Skipped, "%s has no selector, so its endpoints are not checked", backend.Service)
+		case len(backend.Ready) == 0:
+			endpoints.say(Fine, "0 of %d ready", backend.NotReady)
+			endpoints.judge(findings...)
+		default:
+			endpoints.say(Fine, "%d of %d ready: %s", len(backend.Ready), len(backend.Ready)+backend.NotReady, listed(backend.Ready))
+		}
+	default:
+		service.sees(backend.Service.String(), backend.Unseen)
+		service.judge(findings...)
+		endpoints.raise(Blocked)
+	}
+}

@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/doctor/ways"
+)
+
+// match is a rule with its object.
+type match struct {
+	hostClaim
+	ways.Rule
+}
+
+// match returns the rule that takes the request. A bare host that has none for "/" gets all of its rules.
+func (w *way) match() []match {
+	all := w.candidates()
+	fitting := slices.DeleteFunc(slices.Clone(all), func(one match) bool { return !takes(one.Rule, cmp.Or(w.Path, "/")) })
+	if len(fitting) == 0 && w.Path == "" {
+		return all
+	}
+	// The sort is stable, so of equals the oldest object's first rule wins.
+	slices.SortStableFunc(fitting, func(a, b match) int { return slices.Compare(b.precedence(), a.precedence()) })
+	return fitting[:min(len(fitting), 1)]
+}
+
+// candidates returns the rules for the request's host, scheme and port.
+func (w *way) candidates() (all []match) {
+	for _, claim := range w.claims {
+		if !claim.routes(w.Host) || !w.listens(claim.Listeners) {
+			continue
+		}
+		for _, rule := range claim.Rules {
+			if w.isNginx() && len(all) > 0 && all[0].host != claim.host && rule.Type != ways.Default {
+				continue // nginx picks one server by the host, and looks for the path only there.
+			}
+			if w.isDirect() && w.Port != 0 {
+				rule.Backends = slices.DeleteFunc(slices.Clone(rule.Backends), func(backend ways.Backend) bool { return backend.Port != w.servicePort() })
+			}
+			all = append(all, match{claim, rule})
+		}
+	}
+	return all
+}
+
+// servicePort returns the request's port, or the Service's port that it is the node port of.
+func (w *way) servicePort() string {
+	for _, port := range w.Balancers[0].Ports {
+		if port.NodePort == w.Port {
+			return strconv.Itoa(int(port.Port))
+		}
+	}
+	return strconv.Itoa(int(w.Port))
+}
+
+func (w *way) isNginx() bool {
+	return w.Software == string(v1alpha1.EngineIngressNGINX) || strings.Contains(w.Software, "nginx")
+}
+
+// listens goes by the protocol alone, since a Service may well put a listener on another port.
+func (w *way) listens(listeners []ways.Listener) bool {
+	return len(listeners) == 0 || slices.ContainsFunc(listeners, func(listener ways.Listener) bool {
+		switch listener.Protocol {
+		case "HTTP":
+			return w.Scheme != secure
+		case "HTTPS", "TLS":
+			return w.Scheme != plain
+		}
+		return w.Port == 0 || w.Port == listener.Port
+	})
+}
+
+func takes(rule ways.Rule, path string) bool {
+	switch rule.Type {
+	case ways.Exact:
+		return path == rule.Path
+	case ways.Prefix:
+		return strings.HasPrefix(path+"/", strings.TrimRight(rule.Path, "/")+"/")
+	case ways.ImplementationSpecific:
+		return strings.HasPrefix(path, rule.Path)
+	case ways.RegularExpression:
+		pattern, err := regexp.Compile("(?i)^(?:" + rule.Path + ")")
+		return err != nil || pattern.MatchString(path) // ruleLink says that it cannot read the pattern.
+	}
+	return true
+}
+
+// precedence is higher for the rule that wins: the nearest host, then an exact path, then the longest.
+func (m match) precedence() []int {
+	flag := func(set bool) int {
+		if set {
+			return 1
+		}
+		return 0
+	}
+	return []int{
+		flag(!m.Conditional), flag(m.Type != ways.Default), flag(m.host != ways.AnyHost && m.host[0] != '*'), len(m.host),
+		flag(m.Type == ways.Exact), len(strings.TrimRight(m.Path, "/")), flag(m.Refusal == ""),
+	}
+}
