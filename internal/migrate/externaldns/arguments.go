@@ -10,16 +10,18 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/migrate"
 )
 
 const variablePrefix = "EXTERNAL_DNS_"
 
 // settings are the values of the flags that were given, known or not. A switch is "true" or "false".
 // An unknown flag has a value only if it comes from a variable.
-type settings map[string][]value
+type settings map[string][]migrate.Value
 
 // readSettings follows kingpin, external-dns's parser. Its errors never quote an argument, which may be a credential.
-func readSettings(container corev1.Container, env environment) (settings, error) {
+func readSettings(container corev1.Container, env migrate.Environment) (settings, error) {
 	words := container.Args
 	if len(container.Command) > 0 {
 		if !strings.Contains(path.Base(container.Command[0]), programName) || strings.HasSuffix(container.Command[0], ".sh") {
@@ -37,21 +39,21 @@ func readSettings(container corev1.Container, env environment) (settings, error)
 // argument is a word of the command line: a flag, a flag with its value, or a bare value.
 type argument struct {
 	flag  string
-	value *value
+	value *migrate.Value
 }
 
 var flagWord = regexp.MustCompile(`(?s)^--([\w-]+)(=.*)?$`)
 
 // split cuts before it expands, so that --flag=$(NAME) remembers the Secret behind NAME.
-func split(word string, env environment) argument {
-	expand := env.expand
+func split(word string, env migrate.Environment) argument {
+	expand := env.Expand
 	parts := flagWord.FindStringSubmatch(word)
 	if parts == nil {
-		whole := env.expand(word)
-		if parts = flagWord.FindStringSubmatch(whole.text); parts == nil || whole.unknown != nil {
+		whole := env.Expand(word)
+		if parts = flagWord.FindStringSubmatch(whole.Text); parts == nil || whole.Unknown != nil {
 			return argument{value: &whole}
 		}
-		expand = func(text string) value { return value{text: text} }
+		expand = func(text string) migrate.Value { return migrate.Value{Text: text} }
 	}
 	if parts[2] == "" {
 		return argument{flag: parts[1]}
@@ -59,15 +61,15 @@ func split(word string, env environment) argument {
 	return argument{flag: parts[1], value: new(expand(parts[2][1:]))}
 }
 
-func (s settings) addArguments(words []string, env environment) error {
+func (s settings) addArguments(words []string, env migrate.Environment) error {
 	for at := 0; at < len(words); at++ {
 		if words[at] == "--" && at == len(words)-1 {
 			break
 		}
 		arg := split(words[at], env)
 		if arg.flag == "" {
-			if arg.value.unknown != nil {
-				return fmt.Errorf("argument %d is unknown: %w", at+1, arg.value.unknown)
+			if arg.value.Unknown != nil {
+				return fmt.Errorf("argument %d is unknown: %w", at+1, arg.value.Unknown)
 			}
 			return fmt.Errorf("argument %d is not a flag; write each as --name=value, also those that an @file holds", at+1)
 		}
@@ -75,10 +77,10 @@ func (s settings) addArguments(words []string, env environment) error {
 			if arg.value != nil {
 				return fmt.Errorf("external-dns does not start with a value for --%s; write --%[1]s or --no-%[1]s", name)
 			}
-			arg = argument{name, &value{text: strconv.FormatBool(!negated)}}
+			arg = argument{name, &migrate.Value{Text: strconv.FormatBool(!negated)}}
 		}
 		if arg.value == nil && at+1 < len(words) {
-			if next := split(words[at+1], env); next.flag == "" && !strings.HasPrefix(next.value.text, "-") && !strings.HasPrefix(next.value.text, "@") {
+			if next := split(words[at+1], env); next.flag == "" && !strings.HasPrefix(next.value.Text, "-") && !strings.HasPrefix(next.value.Text, "@") {
 				arg.value = next.value
 				at++
 			}
@@ -108,32 +110,32 @@ func (s settings) add(arg argument) error {
 var lineBreak = regexp.MustCompile(`\r?\n`)
 
 // addVariables fills in the flags that the command line left out.
-func (s settings) addVariables(env environment) error {
+func (s settings) addVariables(env migrate.Environment) error {
 	var faults []string
 	for variable, set := range env {
 		rest, ours := strings.CutPrefix(variable, variablePrefix)
 		name := strings.ToLower(strings.ReplaceAll(rest, "_", "-"))
 		_, overridden := s[name]
-		if !ours || overridden || set.empty() || rest != strings.ToUpper(strings.ReplaceAll(rest, "-", "_")) {
+		if !ours || overridden || set.Empty() || rest != strings.ToUpper(strings.ReplaceAll(rest, "-", "_")) {
 			continue
 		}
 		switch shape := flags[name].shape; {
-		case shape == repeated && set.unknown == nil:
-			lines := lineBreak.Split(set.text, -1)
+		case shape == repeated && set.Unknown == nil:
+			lines := lineBreak.Split(set.Text, -1)
 			if lines[len(lines)-1] == "" {
 				lines = lines[:len(lines)-1]
 			}
-			for _, set.text = range lines {
+			for _, set.Text = range lines {
 				s[name] = append(s[name], set)
 			}
-		case shape == toggle && set.unknown == nil:
-			on, err := strconv.ParseBool(set.text)
+		case shape == toggle && set.Unknown == nil:
+			on, err := strconv.ParseBool(set.Text)
 			if err != nil {
 				faults = append(faults, variable)
 			}
-			s[name] = []value{{text: strconv.FormatBool(on)}}
+			s[name] = []migrate.Value{{Text: strconv.FormatBool(on)}}
 		default:
-			s[name] = []value{set}
+			s[name] = []migrate.Value{set}
 		}
 	}
 	if len(faults) > 0 {

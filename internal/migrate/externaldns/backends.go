@@ -54,20 +54,20 @@ func (t *translation) cloudflare() {
 	t.spec.Cloudflare = backend
 	t.carry("cloudflare-proxied", "cloudflare.proxied")
 	token := t.env["CF_API_TOKEN"]
-	if token.empty() {
+	if token.Empty() {
 		t.fail("provider", "CF_API_TOKEN is not set, and Portico cannot use a global API key; give external-dns a token with Zone:Read and DNS:Edit first")
 	}
-	if file, inFile := strings.CutPrefix(token.text, "file:"); inFile {
-		token = t.mounted(file)
+	if file, inFile := strings.CutPrefix(token.Text, "file:"); inFile {
+		token = t.running().Mounted(file)
 	}
 	t.useSecret(&backend.SecretRef, "apiToken", token, "the token that CF_API_TOKEN gives")
 	// Cloudflare's own library reads this one.
 	switch base := t.env["CLOUDFLARE_BASE_URL"]; {
-	case base.unknown != nil:
-		t.fail("provider", "CLOUDFLARE_BASE_URL is unknown: %v", base.unknown)
-	case base.text != "":
-		backend.URL = base.text
-		t.checkURL("provider", "CLOUDFLARE_BASE_URL", base.text)
+	case base.Unknown != nil:
+		t.fail("provider", "CLOUDFLARE_BASE_URL is unknown: %v", base.Unknown)
+	case base.Text != "":
+		backend.URL = base.Text
+		t.checkURL("provider", "CLOUDFLARE_BASE_URL", base.Text)
 	}
 }
 

@@ -38,7 +38,7 @@ func (t *translation) conceal(c *corev1.Container) {
 	secret := migrate.Secret(t.options.Namespace, t.inPod(c.Name)+"-settings")
 	var keys []string
 	fromSecret := func(key, origin, text string) corev1.EnvVar {
-		if reference.MatchString(text) {
+		if migrate.Reference.MatchString(text) {
 			origin += ", with its $(...) and $$ replaced"
 		}
 		keys = append(keys, key+" ("+origin+")")

@@ -1,20 +1,20 @@
 package externaldns
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/migrate"
 )
 
 // domains carries the flags that pick names, and derives the domains that bound them.
 func (t *translation) domains() {
 	var domains, exclusions []string
 	if t.selection.HostRegex = t.regex("regex-domain-filter", "select.hostRegex"); t.selection.HostRegex != "" {
-		domains = domainsOfRegex(t.selection.HostRegex) // It overrides both lists.
+		domains = migrate.DomainsOfRegex(t.selection.HostRegex) // It overrides both lists.
 	} else {
 		domains, exclusions = t.domainLists()
 	}
@@ -64,7 +64,7 @@ func (t *translation) domainLists() (domains, exclusions []string) {
 			exclusions = append(exclusions, "^"+regexp.QuoteMeta(apex)+"$")
 		}
 	}
-	domains = sortedSet(slices.Concat(whole, below))
+	domains = migrate.SortedSet(slices.Concat(whole, below))
 	whole, below = t.domainList("exclude-domains", "select.excludeHostRegex")
 	for _, domain := range whole {
 		exclusions = append(exclusions, `(^|\.)`+regexp.QuoteMeta(domain)+"$")
@@ -92,23 +92,11 @@ func (t *translation) domainList(flag, field string) (whole, below []string) {
 }
 
 func (t *translation) parse(flag string, texts ...string) []string {
-	domains, err := parseDomains(texts)
+	domains, err := migrate.ParseDomains(texts)
 	if err != nil {
 		t.fail(flag, "%v", err)
 	}
 	return domains
-}
-
-func parseDomains(texts []string) ([]string, error) {
-	var domains []string
-	for _, text := range texts {
-		domain, err := record.ParseName(text)
-		if err != nil || record.IsWildcard(domain) {
-			return nil, fmt.Errorf("%q is not a domain; give one such as home.example, and repeat the flag for more", text)
-		}
-		domains = append(domains, domain)
-	}
-	return sortedSet(domains), nil
 }
 
 func (t *translation) regex(flag, field string) string {
@@ -138,10 +126,5 @@ func (t *translation) intersect(flag string, domains, others []string) []string 
 		t.fail(flag, "the zones %q share no name with the domain filter %q; mend one of them", others, domains)
 		return domains
 	}
-	return sortedSet(both)
-}
-
-func sortedSet(texts []string) []string {
-	slices.Sort(texts)
-	return slices.Compact(texts)
+	return migrate.SortedSet(both)
 }

@@ -74,7 +74,7 @@ func Import(deployments []appsv1.Deployment, lookup migrate.Lookup, options Opti
 	if err != nil {
 		return nil, err
 	}
-	if options.Domains, err = parseDomains(options.Domains); err != nil {
+	if options.Domains, err = migrate.ParseDomains(options.Domains); err != nil {
 		return nil, fmt.Errorf("--domain: %w", err)
 	}
 	var translations []*translation

@@ -34,6 +34,10 @@ func (i installation) String() string {
 	return migrate.Qualified(i.deployment.Namespace, i.deployment.Name)
 }
 
+func (i installation) running() migrate.Container {
+	return migrate.Container{Deployment: i.deployment, Spec: i.container}
+}
+
 // find names the installations before they are narrowed, so that two separate imports do not pick the same name.
 func find(deployments []appsv1.Deployment) []installation {
 	var found []installation

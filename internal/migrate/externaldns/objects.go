@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/migrate"
 )
 
 const (
@@ -116,7 +117,7 @@ func (t *translation) ingresses() {
 
 func (t *translation) services() {
 	// One empty value turns the whole filter off.
-	if !slices.ContainsFunc(t.given["service-type-filter"], value.empty) {
+	if !slices.ContainsFunc(t.given["service-type-filter"], migrate.Value.Empty) {
 		t.selection.ServiceTypes = t.list("service-type-filter")
 		t.carry("service-type-filter", "select.serviceTypes")
 	}

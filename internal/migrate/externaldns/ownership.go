@@ -74,7 +74,7 @@ func (t *translation) owner(id string) {
 }
 
 func (t *translation) txtRegistry(id string) *v1alpha1.ExternalDNSAdoption {
-	if given := t.given["txt-owner-id"]; len(given) > 0 && given[0].empty() {
+	if given := t.given["txt-owner-id"]; len(given) > 0 && given[0].Empty() {
 		t.fail("txt-owner-id", "external-dns does not start when it is empty; give it a value")
 	}
 	t.carry("txt-owner-id", "adopt.externalDNS.owner")

@@ -25,7 +25,7 @@ func (t *translation) router(lookup migrate.Lookup) {
 		if isController(container) {
 			continue
 		}
-		env, err := installation{deployment: t.deployment, container: container}.environment(lookup)
+		env, err := migrate.Container{Deployment: t.deployment, Spec: container}.Environment(lookup)
 		if err != nil {
 			t.refuse("provider", fmt.Sprintf("the container %s may have a filter: %v", container.Name, err))
 		}

@@ -1,11 +1,8 @@
 package externaldns
 
 import (
-	"path"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/migrate"
@@ -18,23 +15,23 @@ type storeUse struct {
 }
 
 // credential returns a flag's value without needing to know its text.
-func (t *translation) credential(flag string) (value, bool) {
+func (t *translation) credential(flag string) (migrate.Value, bool) {
 	if given := t.given[flag]; len(given) > 0 {
-		return given[0], !given[0].empty()
+		return given[0], !given[0].Empty()
 	}
-	return value{}, false
+	return migrate.Value{}, false
 }
 
 // useSecret points ref at a credential, under the key that Portico looks for.
-func (t *translation) useSecret(ref *v1alpha1.SecretRef, wanted string, from value, description string) {
-	if from.secret == "" {
+func (t *translation) useSecret(ref *v1alpha1.SecretRef, wanted string, from migrate.Value, description string) {
+	if from.Secret == "" {
 		ref.Name = t.name + "-" + strings.ToLower(wanted)
 		t.toDo("Create %s with the key %s, holding %s.", migrate.Secret(t.options.Namespace, ref.Name), wanted, description)
 		return
 	}
-	ref.Name = from.secret
-	if from.key != wanted {
-		ref.Keys = map[string]string{wanted: from.key}
+	ref.Name = from.Secret
+	if from.Key != wanted {
+		ref.Keys = map[string]string{wanted: from.Key}
 	}
 	t.useStore(migrate.Secret, &ref.Name)
 }
@@ -58,26 +55,4 @@ func (t *translation) placeStores(all []*translation) {
 		}
 		t.toDo("Copy %s to %s.", use.store, migrate.Qualified(t.options.Namespace, *use.name))
 	}
-}
-
-// mounted returns the key of a Secret that a file in the container shows, or the zero value.
-func (i installation) mounted(file string) value {
-	for _, mount := range i.container.VolumeMounts {
-		inside, below := strings.CutPrefix(path.Clean(file)+"/", path.Clean(mount.MountPath)+"/")
-		volumes := i.deployment.Spec.Template.Spec.Volumes
-		at := slices.IndexFunc(volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name })
-		if !below || at < 0 || volumes[at].Secret == nil {
-			continue
-		}
-		secret, name := volumes[at].Secret, path.Join(mount.SubPath, inside)
-		if len(secret.Items) == 0 && !strings.Contains(name, "/") {
-			return value{secret: secret.SecretName, key: name}
-		}
-		for _, item := range secret.Items {
-			if item.Path == name {
-				return value{secret: secret.SecretName, key: item.Key}
-			}
-		}
-	}
-	return value{}
 }

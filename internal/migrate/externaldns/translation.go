@@ -21,7 +21,7 @@ type translation struct {
 	installation
 
 	options Options
-	env     environment
+	env     migrate.Environment
 	given   settings
 
 	spec      v1alpha1.DNSTargetSpec
@@ -36,7 +36,7 @@ type translation struct {
 func translate(i installation, lookup migrate.Lookup, options Options) *translation {
 	t := &translation{installation: i, options: options}
 	var err error
-	if t.env, err = i.environment(lookup); err == nil {
+	if t.env, err = i.running().Environment(lookup); err == nil {
 		t.given, err = readSettings(i.container, t.env)
 	}
 	if err != nil {
@@ -77,7 +77,7 @@ func (t *translation) otherFlags() {
 		case flag.verdict == NoEffect:
 			t.note(NoEffect, name, flag.why)
 		case flag.verdict == Carried, !t.uses(flag.needs),
-			!slices.ContainsFunc(t.given[name], func(v value) bool { return v.unknown != nil || v.text != flag.neutral }):
+			!slices.ContainsFunc(t.given[name], func(v migrate.Value) bool { return v.Unknown != nil || v.Text != flag.neutral }):
 			t.note(NoEffect, name, "nothing changes in this set-up")
 		case flag.verdict == Failed:
 			t.refuse(name, flag.why)
@@ -100,10 +100,10 @@ func (t *translation) uses(names string) bool {
 func (t *translation) list(name string) []string {
 	var texts []string
 	for _, v := range t.given[name] {
-		if v.unknown != nil {
-			t.fail(name, "its value is unknown: %v", v.unknown)
-		} else if v.text != "" && !slices.Contains(texts, v.text) {
-			texts = append(texts, v.text)
+		if v.Unknown != nil {
+			t.fail(name, "its value is unknown: %v", v.Unknown)
+		} else if v.Text != "" && !slices.Contains(texts, v.Text) {
+			texts = append(texts, v.Text)
 		}
 	}
 	return texts
@@ -170,7 +170,7 @@ func (t *translation) failed() bool {
 
 // unresolved reports whether a flag's value is unknown, so that its absence need not be reported too.
 func (t *translation) unresolved(name string) bool {
-	return slices.ContainsFunc(t.given[name], func(v value) bool { return v.unknown != nil })
+	return slices.ContainsFunc(t.given[name], func(v migrate.Value) bool { return v.Unknown != nil })
 }
 
 func (t *translation) result() Result {

@@ -1,4 +1,4 @@
-package externaldns
+package migrate
 
 import (
 	"regexp/syntax"
@@ -21,9 +21,9 @@ type ending struct {
 	whole bool
 }
 
-// domainsOfRegex returns domains that hold every name that an expression matches, or nil.
+// DomainsOfRegex returns domains that hold every name that an expression matches, or nil.
 // So `\.example\.com$` has one, and `example\.com$`, which matches badexample.com, has none.
-func domainsOfRegex(expression string) []string {
+func DomainsOfRegex(expression string) []string {
 	parsed, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return nil
@@ -37,11 +37,8 @@ func domainsOfRegex(expression string) []string {
 		}
 		texts = append(texts, domain)
 	}
-	domains, _ := parseDomains(texts) // What is no domain bounds nothing.
-	all := slices.Clone(domains)
-	return slices.DeleteFunc(domains, func(domain string) bool {
-		return slices.ContainsFunc(all, func(other string) bool { return strings.HasSuffix(domain, "."+other) })
-	})
+	domains, _ := ParseDomains(texts) // What is no domain bounds nothing.
+	return Outermost(domains)
 }
 
 // endingsOf returns endings of which every match has one.

@@ -1,0 +1,36 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+)
+
+// ParseDomains returns the domains in their canonical form, sorted.
+func ParseDomains(texts []string) ([]string, error) {
+	var domains []string
+	for _, text := range texts {
+		domain, err := record.ParseName(text)
+		if err != nil || record.IsWildcard(domain) {
+			return nil, fmt.Errorf("%q is not a domain; give one such as home.example, and repeat the flag for more", text)
+		}
+		domains = append(domains, domain)
+	}
+	return SortedSet(domains), nil
+}
+
+// Outermost drops the domains that lie within another.
+func Outermost(domains []string) []string {
+	all := slices.Clone(domains)
+	return slices.DeleteFunc(domains, func(domain string) bool {
+		return slices.ContainsFunc(all, func(other string) bool { return strings.HasSuffix(domain, "."+other) })
+	})
+}
+
+// SortedSet sorts in place, and drops repeats.
+func SortedSet(texts []string) []string {
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
