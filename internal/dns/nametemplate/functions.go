@@ -8,6 +8,12 @@ import (
 	"strings"
 )
 
+// Nested calls of replace grow exponentially. tooLong is no host name, so it is reported as one that is invalid.
+const (
+	maxResult = 4096
+	tooLong   = "<over-4096-characters>"
+)
+
 type function struct {
 	// arguments is how many it takes, or with variadic the least.
 	arguments int
@@ -39,7 +45,12 @@ func call(name string, arguments []Template) (Template, error) {
 	case given < called.arguments || (given > called.arguments && !called.variadic):
 		return nil, fmt.Errorf("%s is given the wrong number of arguments: %d instead of %d", name, given, called.arguments)
 	}
-	return apply(called.evaluate, arguments), nil
+	return apply(func(values ...string) string {
+		if result := called.evaluate(values...); len(result) <= maxResult {
+			return result
+		}
+		return tooLong
+	}, arguments), nil
 }
 
 func truth(holds bool) string {

@@ -23,6 +23,9 @@ const (
 	zonesPerPage   = 50
 	recordsPerPage = 5000
 	maxCauseLength = 300
+	// These end a listing that would not.
+	maxPages    = 1000
+	maxListSize = 256 << 20
 )
 
 // tokenCodes are the errors about a token. Some come with the status 400.
@@ -87,14 +90,17 @@ func (c *client) open(reply httpapi.Reply, purpose, permission string) (envelope
 // can hide an item. The total shows that.
 func list[T interface{ key() string }](ctx context.Context, c *client, path string, perPage int, purpose, permission string) ([]T, error) {
 	var (
-		all   []T
-		total int
+		all         []T
+		total, size int
 	)
 	seen := map[string]bool{}
 	for number := 1; number == 1 || len(all) < total; number++ {
 		reply, err := c.api.Get(ctx, path, url.Values{"page": {strconv.Itoa(number)}, "per_page": {strconv.Itoa(perPage)}})
 		if err != nil {
 			return nil, err
+		}
+		if size += len(reply.Body); number > maxPages || size > maxListSize {
+			return nil, fault.New(fault.BadReply, "cannot %s: %s sent over %d pages or %d MiB; check url, or split the zone", purpose, c.api.Host(), maxPages, maxListSize>>20)
 		}
 		opened, err := c.open(reply, purpose, permission)
 		if sieve.IsObjection(err) {

@@ -119,5 +119,5 @@ func (c *Client) transportFault(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fault.New(fault.Unreachable, "%s did not answer within %s: %w", c.Host(), c.http.Timeout, context.DeadlineExceeded)
 	}
-	return fault.New(fault.Unreachable, "cannot reach %s: %w", c.Host(), err)
+	return fault.New(fault.Unreachable, "cannot reach %s: %w", c.Host(), fault.Transport(err))
 }

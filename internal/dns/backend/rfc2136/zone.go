@@ -79,9 +79,15 @@ func (c *client) notAuthoritative(name string, rcode int) error {
 		c.address, name, rcodeText(rcode), c.identity())
 }
 
+// maxZoneSize counts records without compression. It is enough for some 800,000 names with their marks.
+const maxZoneSize = 256 << 20
+
 // transfer passes each record of a zone to take. Without an error, it passed them all.
 func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) error {
-	var opening *dns.SOA
+	var (
+		opening *dns.SOA
+		size    int
+	)
 	broken := func(how string) error {
 		return fault.New(fault.BadReply, "the transfer of %s from %s %s; see the server's log", name, c.address, how)
 	}
@@ -106,6 +112,10 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 				return false, broken("does not end with the SOA that began it")
 			case isSOA:
 				return true, nil
+			}
+			if size += dns.Len(rr); size > maxZoneSize {
+				return false, fault.New(fault.BadReply, "the zone %s on %s has over %d MiB of records; delegate Portico's domains to a zone of their own",
+					name, c.address, maxZoneSize>>20)
 			}
 			take(rr)
 		}
