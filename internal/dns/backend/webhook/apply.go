@@ -26,6 +26,12 @@ type ignoredChange struct {
 
 	cause error
 	at    time.Time
+	// again is false the first time, when something between may have answered in the provider's place.
+	again bool
+}
+
+func (c ignoredChange) is(change record.Change) bool {
+	return rdata.SameEntry(c.Before, change.Before) && rdata.SameEntry(c.After, change.After)
 }
 
 // halfDone is a refusal after which the name is no longer as it was read.
@@ -105,7 +111,7 @@ func (w *writing) check(change record.Change) error {
 	if !rdata.SameEntry(w.present.entry(name), change.Before) {
 		return backend.ErrChanged
 	}
-	if old, found := w.ignored[name]; found && rdata.SameEntry(old.Before, change.Before) && rdata.SameEntry(old.After, change.After) {
+	if old, found := w.ignored[name]; found && old.again && old.is(change) {
 		return old.cause
 	}
 	mark, err := w.present.markName(change)
@@ -121,7 +127,7 @@ func (w *writing) check(change record.Change) error {
 // ignore returns the cause, and notes that the provider accepted a change and did not make it.
 func (w *writing) ignore(change record.Change, cause error) error {
 	change.Before = w.present.entry(change.Name())
-	w.ignored[change.Name()] = ignoredChange{Change: change, cause: cause, at: time.Now()}
+	w.ignored[change.Name()] = ignoredChange{Change: change, cause: cause, at: time.Now(), again: w.ignored[change.Name()].is(change)}
 	return cause
 }
 

@@ -113,6 +113,7 @@ func TestValuesThatTheProviderDrops(t *testing.T) {
 		t.Errorf("half of a change was made, and the refusal is %v", err)
 	}
 	d.Read()
+	d.WantRefused(d.Change(app, records...), "then listed A 192.0.2.1")
 	writes := provider.Writes()
 	if d.WantRefused(d.Change(app, records...), "then listed A 192.0.2.1"); provider.Writes() != writes {
 		t.Error("the same change was written again")
