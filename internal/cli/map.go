@@ -47,20 +47,16 @@ func (m *mapFlags) run(cmd *cobra.Command) error {
 	if out, isFile := cmd.OutOrStdout().(*os.File); isFile && m.output == "html" && term.IsTerminal(int(out.Fd())) {
 		return errors.New("the map is a page for a browser, not for a terminal; add > map.html, and open that file")
 	}
-	var suppression doctor.Suppression
-	for _, text := range m.ignore {
-		code, err := doctor.ParseCode(text)
-		if err != nil {
-			return fmt.Errorf("--ignore: %w", err)
-		}
-		suppression.Codes = append(suppression.Codes, code)
+	suppression, err := parseSuppression(m.ignore, false)
+	if err != nil {
+		return err
 	}
 	opened, err := m.from.openPartly(cmd)
 	if err != nil {
 		return err
 	}
-	if set := opened.files; set != nil && len(set.Objects)+len(set.Errors) == 0 {
-		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(m.from.paths, ", "))
+	if err := opened.requireObjects(m.from.paths); err != nil {
+		return err
 	}
 	snapshot := opened.snapshot(cmd.Context(), nil)
 	report := doctor.Examine(snapshot, suppression)

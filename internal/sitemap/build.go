@@ -90,19 +90,24 @@ func (b *builder) add(name string, claim *ways.Claim, answers []ways.Answer) {
 	}
 	way := Way{
 		Name: name, Object: claim.Object.String(), Exposure: Unknown, Reason: "no address is known",
-		Addresses: []string{}, DNS: []Record{}, LoadBalancers: []string{}, Ports: []string{}, SourceRanges: []string{},
-		Certificates: []Certificate{}, Backends: []Backend{},
+		Addresses: []string{}, DNS: []Record{}, Frontends: []Frontend{}, LoadBalancers: []string{}, Ports: []string{},
+		SourceRanges: []string{}, Certificates: []Certificate{}, Backends: []Backend{},
 	}
 	if len(grounds) > 0 {
 		way.Exposure, way.Reason = grounds[0].exposure, grounds[0].reason
 	}
 	for _, ground := range grounds {
-		if ground.address != "" {
+		if ground.address != "" && !slices.Contains(way.Addresses, ground.address) {
 			way.Addresses = append(way.Addresses, ground.address)
 		}
 	}
 	for _, answer := range answers {
 		way.DNS = append(way.DNS, Record{Target: answer.Target.Name, State: answer.State, Records: answer.Does.String()})
+	}
+	for _, front := range claim.Fronts {
+		if front.Refusal == "" {
+			way.Frontends = append(way.Frontends, Frontend{Router: front.Router.Name, Name: front.Name, Binds: front.Binds})
+		}
 	}
 	if claim.Entrance != nil {
 		b.enter(&way, claim.Entrance)
@@ -133,7 +138,7 @@ func (b *builder) enter(way *Way, entrance *ways.Entrance) {
 	if entrance.Controller.Kind != object.Service {
 		way.Controller = entrance.Controller.String()
 	}
-	limited := true
+	limited := len(way.Frontends) == 0 // A proxy comes from its own address, whoever has asked it.
 	for _, balancer := range entrance.Balancers {
 		b.drawn[balancer.Service] = true
 		way.LoadBalancers = append(way.LoadBalancers, balancer.Service.String())

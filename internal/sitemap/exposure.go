@@ -2,6 +2,7 @@ package sitemap
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -87,7 +88,32 @@ func (b *builder) evidenceOn(claim *ways.Claim, answers []ways.Answer) (all []ev
 	for _, address := range addresses {
 		all = append(all, b.follow(address)...)
 	}
-	return weigh(all)
+	return weigh(append(all, judgeFronts(claim)...))
+}
+
+// judgeFronts counts a firewall's HAProxy, which opens a name wherever it listens, however private the controller is.
+func judgeFronts(claim *ways.Claim) (all []evidence) {
+	if claim.FrontsUnseen != nil {
+		all = append(all, evidence{exposure: Unknown, reason: "a Router may mirror it: " + claim.FrontsUnseen.Error()})
+	}
+	for _, front := range claim.Fronts {
+		if front.Refusal != "" {
+			continue
+		}
+		subject := fmt.Sprintf("the Router %s mirrors it on the frontend %s", front.Router.Name, front.Name)
+		for _, address := range front.Addresses {
+			ground := judge(address, "")
+			ground.reason = subject + ", and " + ground.reason
+			all = append(all, ground)
+		}
+		if len(front.Addresses) == 0 || slices.ContainsFunc(front.Binds, func(bind string) bool {
+			at, _ := netip.ParseAddrPort(bind) // One that cannot be read has no address.
+			return !at.Addr().IsGlobalUnicast()
+		}) {
+			all = append(all, evidence{exposure: Unknown, reason: subject + ", which may listen on a public address"})
+		}
+	}
+	return all
 }
 
 // judgeSettings says what addresses do not: that the nodes are a way in, or what a load balancer without an address is to be.

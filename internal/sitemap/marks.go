@@ -42,7 +42,12 @@ func (m *marks) on(way Way, claim *ways.Claim, answers []ways.Answer) []int {
 		for _, balancer := range entrance.Balancers {
 			all = append(all, m.at(AtAddress, m.OnObject(balancer.Service))...)
 		}
-		all = append(all, m.at(AtController, m.OnObject(entrance.Controller))...)
+		if entrance.Controller.Kind != "" { // An Ingress without a class has none to mark.
+			all = append(all, m.at(AtController, slices.Concat(m.OnObject(entrance.Controller), m.OnAttachment(claim)))...)
+		}
+	}
+	for _, front := range claim.Fronts {
+		all = append(all, m.at(AtAddress, slices.Concat(m.OnObject(front.Router), m.OnFront(claim.Object, way.Name, front)))...)
 	}
 	onName, concerned := slices.Clone(m.OnObject(claim.Object)), []string{way.Object}
 	for _, answer := range answers {

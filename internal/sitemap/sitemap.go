@@ -32,9 +32,10 @@ type Way struct {
 	Exposure Exposure `json:"exposure"`
 	Reason   string   `json:"reason"`
 	// Addresses begin with the one that decided the exposure.
-	Addresses     []string `json:"addresses"`
-	DNS           []Record `json:"dns"`
-	LoadBalancers []string `json:"loadBalancers"`
+	Addresses     []string   `json:"addresses"`
+	DNS           []Record   `json:"dns"`
+	Frontends     []Frontend `json:"frontends"`
+	LoadBalancers []string   `json:"loadBalancers"`
 	// Ports are those of the LoadBalancers, such as 443/TCP, or their node ports if they are OnNodes.
 	Ports   []string `json:"ports"`
 	OnNodes bool     `json:"onNodes,omitempty"`
@@ -53,6 +54,14 @@ type Record struct {
 	// State is empty if the backend could not be read.
 	State   plan.State `json:"state,omitempty"`
 	Records string     `json:"records,omitempty"`
+}
+
+// Frontend is where a Router's HAProxy takes requests for a name.
+type Frontend struct {
+	Router string `json:"router"`
+	Name   string `json:"name"`
+	// Binds are addresses with their port, as far as the Router's status has them.
+	Binds []string `json:"binds,omitempty"`
 }
 
 // Certificate is a TLS Secret.

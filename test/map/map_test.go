@@ -82,6 +82,22 @@ func service(key, annotations, spec, address string) string {
 		namespace, name, annotations, spec) + status(address)
 }
 
+// router mirrors every Ingress on a frontend, of which its status may say more.
+func router(frontend string) string {
+	return `---
+apiVersion: portico.dev/v1alpha1
+kind: Router
+metadata: {name: fw}
+spec:
+  owner: homelab
+  pfsense: {url: "https://fw.home.example", secretRef: {name: fw}}
+  haproxy: {ingresses: {frontends: [https], backend: traefik}}
+status: {frontends: [{name: https, type: http, ` + frontend + `}]}
+`
+}
+
+const onWAN = `addresses: [203.0.113.7], binds: ["203.0.113.7:443"]`
+
 func TestExposure(t *testing.T) {
 	const (
 		balancer = "type: LoadBalancer"
@@ -138,6 +154,27 @@ func TestExposure(t *testing.T) {
 			service("a/a", "", balancer+", loadBalancerSourceRanges: [198.51.100.0/24]", "203.0.113.1") +
 				service("a/b", "", balancer+", loadBalancerSourceRanges: [0.0.0.0/0]", "203.0.113.2"),
 			[]string{"Service/a/a public 203.0.113.1 from 198.51.100.0/24", "Service/a/b public 203.0.113.2"},
+		},
+		"a firewall's frontend opens a private controller, past its source ranges": {
+			router(onWAN) + ingress("a/a", "a.example", "10.0.0.1") + service("a/a", "", balancer+", loadBalancerSourceRanges: [10.0.0.0/8]", "10.0.0.1"),
+			[]string{"a.example public 203.0.113.7 10.0.0.1"},
+		},
+		"a frontend on the LAN does not": {
+			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443"]`) + ingress("a/a", "a.example", "10.0.0.1"), []string{"a.example internal 10.0.0.1 10.0.0.254"},
+		},
+		"a frontend on every address may": {
+			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443", "0.0.0.0:80"]`) + ingress("a/a", "a.example", "10.0.0.1"),
+			[]string{"a.example unknown 10.0.0.1 10.0.0.254"},
+		},
+		"an Ingress that the Router refuses stays inside": {
+			router(onWAN) + ingress("a/a", "a.example", "10.0.0.1", "haproxy-ingress-proxy.pfsense.org/backend: admin"),
+			[]string{"a.example internal 10.0.0.1 FrontendRefused@address"},
+		},
+		"a route is marked where its Gateway refuses it": {
+			"apiVersion: gateway.networking.k8s.io/v1\nkind: Gateway\nmetadata: {name: edge}\n" +
+				"spec: {gatewayClassName: other, listeners: [{name: http, protocol: HTTP, port: 80, hostname: a.example}]}\nstatus: {addresses: [{value: 10.0.0.1}]}\n" +
+				"---\napiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: a}\nspec: {parentRefs: [{name: edge}], hostnames: [a.example, b.example]}\n",
+			[]string{"a.example internal 10.0.0.1", "b.example internal 10.0.0.1 RouteNotAccepted@controller"},
 		},
 		"a finding marks only the name that it breaks": {
 			service("a/a", "", "", "") + strings.Replace(ingress("a/a", "a.example", "10.0.0.1"), "rules: [",

@@ -215,6 +215,13 @@ func TestPageKeepsTextAsText(t *testing.T) {
 	wantTidy(t, page)
 }
 
+func TestPageShowsTheFirewall(t *testing.T) {
+	result := harness.Command(t, router(onWAN)+ingress("web/site", "site.example", "10.0.0.1"), "map", "-f", "-")
+	page := browser.Start(t).Open(t, result.Stdout)
+	wantPhrase(t, page, ".band.public .node", "via Router fw")
+	wantPhrase(t, page, ".details", "frontend https · 203.0.113.7:443")
+}
+
 func TestPageSaysWhatWasNotRead(t *testing.T) {
 	chromium := browser.Start(t)
 	result := harness.Command(t, "kind: [", "map", "-f", example, "-f", "-")

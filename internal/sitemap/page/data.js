@@ -39,6 +39,7 @@ function parts(object) {
 
 const nameOf = (way) => (way.name === "*" ? "Any name" : way.name || "No name");
 const sourcesOf = (way) => (way.sourceRanges.length ? `only from ${way.sourceRanges.join(", ")}` : "");
+const routersOf = (way) => (way.frontends.length ? `via Router ${distinct(way.frontends.map(({ router }) => router)).join(", ")}` : "");
 const readinessOf = (backend) => (backend.ready === undefined ? "" : `${number(backend.ready)} ready`);
 const sentence = (...phrases) => phrases.filter(Boolean).join(" \u00b7 ");
 
@@ -46,6 +47,7 @@ for (const way of map.ways) {
   for (const holder of [way, ...way.backends]) holder.findings = holder.findings.map((index) => map.findings[index]);
   way.searchText = [
     nameOf(way), way.exposure, way.object, way.loadBalancers, way.controller, way.addresses, way.sourceRanges, way.ports,
+    routersOf(way), way.frontends.map((frontend) => [frontend.name, frontend.binds]),
     way.dns.map((entry) => [entry.target, entry.state, entry.records]),
     way.backends.map((backend) => [`${backend.service}:${backend.port}`, backend.path]),
     way.findings.map((finding) => [finding.code, finding.severity]),

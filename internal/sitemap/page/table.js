@@ -29,6 +29,7 @@ function drawDetails(way) {
     [`Why ${way.exposure}`]: [way.reason],
     Addresses: way.addresses,
     DNS: way.dns.map((entry) => sentence(`DNSTarget ${entry.target}`, entry.state ?? "not read", entry.records)),
+    Firewall: way.frontends.map(({ router, name, binds }) => sentence(`Router ${router}`, `frontend ${name}`, binds?.join(", "))),
     "Load balancer": [sentence(...way.loadBalancers, sourcesOf(way))],
     "Open ports": [way.ports.join(", ") + (way.onNodes && way.ports.length ? ", on every node" : "")],
     Controller: [way.controller],
@@ -53,11 +54,12 @@ function drawRow(way, beginOpen) {
   }, nameOf(way));
   opener.ariaExpanded = beginOpen;
   const controller = way.controller && parts(way.controller);
+  const passage = sentence(routersOf(way), sourcesOf(way));
   const codes = Map.groupBy(way.findings, (finding) => finding.code);
   const row = element("tr", "way",
     element("td", "", opener, element("small", "", way.object)),
     cell("Exposure", element("span", `tag ${way.exposure}`, EXPOSURES[way.exposure].title)),
-    cell("Addresses", ...few(way.addresses), way.onNodes && "Every node", sourcesOf(way) && element("small", "", sourcesOf(way))),
+    cell("Addresses", ...few(way.addresses), way.onNodes && "Every node", passage && element("small", "", passage)),
     cell("Controller", controller?.name, controller && element("small", "", sentence(controller.kind, controller.namespace))),
     cell("Services", ...few(distinct(way.backends.map(serviceOf)))),
     cell("Findings", ...[...codes].map(([code, [first]]) => element("span", `tag ${first.severity}`, code))));
