@@ -141,7 +141,7 @@ func loosenedSettings(live, wanted *unstructured.Unstructured) (widens []string)
 		case !set && byHand:
 		case !slices.Contains(annotations.AccessSettings(after), key):
 			widens = append(widens, "nginx no longer applies "+key)
-		case key == "whitelist-source-range" && len(service.NewlyAllowed(platform.SplitRanges(before[key]), platform.SplitRanges(value))) > 0:
+		case key == "whitelist-source-range" && len(service.NewlyAllowed(platform.SplitList(before[key]), platform.SplitList(value))) > 0:
 			widens = append(widens, key+" lets in more")
 		}
 	}

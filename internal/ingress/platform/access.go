@@ -16,7 +16,7 @@ type AllowList struct {
 // AllowLists returns every list that a Service has for these platforms, first the one that providers go by.
 func AllowLists(service *corev1.Service, rows ...Platform) (lists []AllowList) {
 	add := func(place, text string) {
-		if ranges := SplitRanges(text); len(ranges) > 0 {
+		if ranges := SplitList(text); len(ranges) > 0 {
 			lists = append(lists, AllowList{place, ranges})
 		}
 	}
@@ -31,8 +31,8 @@ func AllowLists(service *corev1.Service, rows ...Platform) (lists []AllowList) {
 	return lists
 }
 
-// SplitRanges reads networks that are separated by commas.
-func SplitRanges(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+// SplitList reads items that are separated by commas, such as networks.
+func SplitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 // AccessField returns the field that stands for an annotation which holds a platform's scope or
 // allow-list, and the names of the platforms that read it. For any other annotation it returns "".

@@ -22,7 +22,7 @@ func (p Proxy) Supported() bool { return p.Key != "" || p.ByHand }
 func (p Proxy) IsOn(annotations map[string]string) bool {
 	value := annotations[p.Key]
 	if p.InList {
-		return slices.Contains(items(value), p.On)
+		return slices.Contains(SplitList(value), p.On)
 	}
 	return value != "" && value != p.Off && value != "false"
 }
@@ -34,7 +34,7 @@ func (p Proxy) Switch(annotations map[string]string, on bool) {
 	}
 	var list []string
 	if p.InList {
-		list = slices.DeleteFunc(items(annotations[p.Key]), func(item string) bool { return item == p.On || item == p.Off })
+		list = slices.DeleteFunc(SplitList(annotations[p.Key]), func(item string) bool { return item == p.On || item == p.Off })
 	}
 	if on {
 		list = append(list, p.On)
@@ -46,5 +46,3 @@ func (p Proxy) Switch(annotations map[string]string, on bool) {
 		delete(annotations, p.Key)
 	}
 }
-
-func items(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 )
@@ -31,9 +33,9 @@ func (r *request) facts(service *corev1.Service) []fact {
 		{"ports", strings.Join(ports, ", ")},
 		{"node ports", strings.Join(nodePorts, ", ")},
 		{"loadBalancerIP", spec.LoadBalancerIP},
-		{"loadBalancerClass", *cmp.Or(spec.LoadBalancerClass, new(""))},
+		{"loadBalancerClass", ptr.Deref(spec.LoadBalancerClass, "")},
 		{"externalTrafficPolicy", string(spec.ExternalTrafficPolicy)},
-		{"ipFamilyPolicy", string(*cmp.Or(spec.IPFamilyPolicy, new(corev1.IPFamilyPolicy)))},
+		{"ipFamilyPolicy", string(ptr.Deref(spec.IPFamilyPolicy, ""))},
 	}
 }
 
@@ -60,7 +62,7 @@ func (r *request) differences(before, after *corev1.Service) (lines []string) {
 }
 
 func changedKeys(noun string, before, after map[string]string) (lines []string) {
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))))) {
+	for _, key := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		if _, stays := after[key]; !stays {
 			lines = append(lines, noun+" "+key+" goes")
 		} else if before[key] != after[key] && key != marksAnnotation {

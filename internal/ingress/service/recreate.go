@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 // needsNew lists the differences between two Services that no load balancer of the platform takes in place.
@@ -17,7 +18,7 @@ func (r *request) needsNew(live, wanted *corev1.Service) (causes []string) {
 	if from, to := r.row.ScopeOf(live.Annotations), r.row.ScopeOf(wanted.Annotations); from != to && !r.row.ScopeInPlace {
 		causes = append(causes, fmt.Sprintf("the scope from %s to %s", from, to))
 	}
-	if *cmp.Or(live.Spec.LoadBalancerClass, new("")) != *cmp.Or(wanted.Spec.LoadBalancerClass, new("")) {
+	if ptr.Deref(live.Spec.LoadBalancerClass, "") != ptr.Deref(wanted.Spec.LoadBalancerClass, "") {
 		causes = append(causes, "the loadBalancerClass")
 	}
 	differs := func(key string) bool { return live.Annotations[key] != wanted.Annotations[key] }
