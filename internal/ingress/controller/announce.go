@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -97,7 +97,7 @@ func (a *announcer) warn(owner *v1alpha1.IngressController, ingress *networkingv
 	for _, lost := range annotations.LostAccessControls(owner.Status.Serving, []networkingv1.Ingress{*ingress}, owner.Spec.AcceptIgnoredAnnotations) {
 		keys = append(keys, lost.Key)
 	}
-	key := types.NamespacedName{Namespace: ingress.Namespace, Name: ingress.Name}
+	key := client.ObjectKeyFromObject(ingress)
 	if len(keys) == 0 {
 		a.warned.Delete(key)
 		return
@@ -127,11 +127,7 @@ func withdraw(ctx context.Context, api client.Client, owner *v1alpha1.IngressCon
 
 func addressesOf(ingress *networkingv1.Ingress) (addresses []string) {
 	for _, point := range ingress.Status.LoadBalancer.Ingress {
-		if point.IP != "" {
-			addresses = append(addresses, point.IP)
-		} else {
-			addresses = append(addresses, point.Hostname)
-		}
+		addresses = append(addresses, cmp.Or(point.IP, point.Hostname))
 	}
 	slices.Sort(addresses)
 	return addresses
@@ -147,7 +143,7 @@ func setAddresses(ctx context.Context, api client.Client, ingress *networkingv1.
 		}
 		updated.Status.LoadBalancer.Ingress = append(updated.Status.LoadBalancer.Ingress, point)
 	}
-	return client.IgnoreNotFound(api.Status().Patch(ctx, updated, guardedPatch(ingress)))
+	return client.IgnoreNotFound(api.Status().Patch(ctx, updated, part.GuardedPatch(ingress)))
 }
 
 // trimIngress keeps in the cache only what says who serves an Ingress, and how.

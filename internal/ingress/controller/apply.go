@@ -18,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/service"
+	"github.com/portico-k8s/portico/internal/operator/part"
 )
 
 // releaseWait covers the moment between a Service's deletion and the release of its cluster IP and node ports.
@@ -54,7 +55,7 @@ func (r *reconciler) apply(ctx context.Context, controller *v1alpha1.IngressCont
 func (r *reconciler) write(ctx context.Context, controller *v1alpha1.IngressController, change plan.Change) error {
 	live, _ := change.Live.(client.Object)
 	if wanted, isObject := change.Wanted.(client.Object); isObject && change.GivesBack {
-		return client.IgnoreNotFound(r.client.Patch(ctx, wanted, guardedPatch(live)))
+		return client.IgnoreNotFound(r.client.Patch(ctx, wanted, part.GuardedPatch(live)))
 	}
 	if successor, isService := change.Wanted.(*corev1.Service); isService && change.Action == plan.Recreate {
 		if err := r.rehearse(ctx, successor); err != nil {
@@ -75,7 +76,7 @@ func (r *reconciler) write(ctx context.Context, controller *v1alpha1.IngressCont
 		if live == nil {
 			return r.createService(ctx, controller, wanted)
 		}
-		err := r.client.Patch(ctx, wanted, guardedPatch(live))
+		err := r.client.Patch(ctx, wanted, part.GuardedPatch(live))
 		if err == nil {
 			r.witness.expect(controller.Name, live.GetUID())
 		}

@@ -70,7 +70,7 @@ func isRace(err error) bool {
 
 // converge reads again after it has written, so that the status of a generation shows that generation's effect.
 func (r *reconciler) converge(ctx context.Context, controller *v1alpha1.IngressController) error {
-	if err := r.setFinalizer(ctx, controller, controller.Spec.DeletionPolicy != v1alpha1.DeletionPolicyRetain); err != nil {
+	if err := part.SetFinalizer(ctx, r.client, controller, v1alpha1.IngressFinalizer, controller.Spec.DeletionPolicy != v1alpha1.DeletionPolicyRetain); err != nil {
 		return err
 	}
 	r.startWatches()
@@ -129,7 +129,7 @@ func (r *reconciler) finalize(ctx context.Context, controller *v1alpha1.IngressC
 			return err
 		}
 	}
-	return client.IgnoreNotFound(r.setFinalizer(ctx, controller, false))
+	return client.IgnoreNotFound(part.SetFinalizer(ctx, r.client, controller, v1alpha1.IngressFinalizer, false))
 }
 
 func (r *reconciler) cleanUp(ctx context.Context, controller *v1alpha1.IngressController) (done bool, err error) {
@@ -147,25 +147,13 @@ func (r *reconciler) cleanUp(ctx context.Context, controller *v1alpha1.IngressCo
 	return true, withdraw(ctx, r.client, controller)
 }
 
-func (r *reconciler) setFinalizer(ctx context.Context, controller *v1alpha1.IngressController, wanted bool) error {
-	before := controller.DeepCopy()
-	edit := controllerutil.RemoveFinalizer
-	if wanted {
-		edit = controllerutil.AddFinalizer
-	}
-	if !edit(controller, v1alpha1.IngressFinalizer) {
-		return nil
-	}
-	return r.client.Patch(ctx, controller, guardedPatch(before))
-}
-
 func (r *reconciler) setStatus(ctx context.Context, controller *v1alpha1.IngressController, status v1alpha1.IngressControllerStatus) error {
 	if same(controller.Status, status) {
 		return nil
 	}
 	before := controller.DeepCopy()
 	controller.Status = status
-	if err := r.client.Status().Patch(ctx, controller, guardedPatch(before)); err != nil {
+	if err := r.client.Status().Patch(ctx, controller, part.GuardedPatch(before)); err != nil {
 		return err
 	}
 	r.env.Announce(kind, controller, before.Status.Conditions, controller.Status.Conditions)
@@ -190,12 +178,7 @@ func (r *reconciler) loadBalancerWarning(ctx context.Context, own *corev1.Servic
 
 func (r *reconciler) tell(controller *v1alpha1.IngressController, warning bool, reason, message string) {
 	r.env.Log.Info(kind+": "+message, "name", controller.Name, "reason", reason)
-	r.env.Events.Add(corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: controller.Name, UID: controller.UID}, warning, reason, message)
-}
-
-// guardedPatch sends only what differs, and fails if anyone else has written since before was read.
-func guardedPatch(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	r.env.Tell(kind, controller, warning, reason, message)
 }
 
 func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }

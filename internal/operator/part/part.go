@@ -77,10 +77,15 @@ func (e Env) NewManager(options manager.Options) (manager.Manager, error) {
 // Announce logs the conditions of one of Portico's own objects that are news, and adds an Event for each.
 func (e Env) Announce(kind string, subject metav1.Object, before, after []metav1.Condition) {
 	for _, changed := range LogTransitions(e.Log, kind, subject.GetName(), before, after) {
-		e.Events.Add(corev1.ObjectReference{
-			APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: subject.GetName(), UID: subject.GetUID(),
-		}, condition.IsAlarming(changed), changed.Reason, changed.Message)
+		e.Tell(kind, subject, condition.IsAlarming(changed), changed.Reason, changed.Message)
 	}
+}
+
+// Tell adds an Event to one of Portico's own objects.
+func (e Env) Tell(kind string, subject metav1.Object, warning bool, reason, message string) {
+	e.Events.Add(corev1.ObjectReference{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: subject.GetName(), UID: subject.GetUID(),
+	}, warning, reason, message)
 }
 
 // LogTransitions logs the conditions that are news, and returns them.

@@ -129,7 +129,7 @@ func (r *reconciler) report(ctx context.Context, source *v1alpha1.ExposurePolicy
 	if equality.Semantic.DeepEqual(source.Status, updated.Status) {
 		return nil
 	}
-	err := r.client.Status().Patch(ctx, updated, client.MergeFromWithOptions(source, client.MergeFromWithOptimisticLock{}))
+	err := r.client.Status().Patch(ctx, updated, part.GuardedPatch(source))
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return nil // The change that the cache has yet to see brings another pass.
 	}

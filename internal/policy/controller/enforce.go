@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,8 +39,7 @@ func (r *reconciler) enforce(ctx context.Context, source *v1alpha1.ExposurePolic
 	ready := meta.FindStatusCondition(source.Status.Conditions, v1alpha1.ConditionReady)
 	if len(written) > 0 && ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == source.Generation {
 		r.env.Log.Info("Restored admission objects", "policy", source.Name, "objects", written)
-		r.env.Events.Add(corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: source.Name, UID: source.UID},
-			true, "Restored", "these were missing or differed from the policy: "+strings.Join(written, ", "))
+		r.env.Tell(kind, source, true, "Restored", "these were missing or differed from the policy: "+strings.Join(written, ", "))
 	}
 	if err == nil {
 		err = r.prober.await(ctx, policy, compiled.Probes)
