@@ -1,0 +1,77 @@
+package corefile
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// CustomKey is Portico's key in the ConfigMap coredns-custom.
+const CustomKey = "portico.server"
+
+// Base is the Corefile that Portico's blocks join. They listen where it does.
+type Base struct {
+	port   uint16
+	routes routes
+	binds  []directive
+}
+
+// BaseOf reads the main Corefile, leaving out what Portico added to it. A file with a fault of syntax is a base
+// that adds nothing to the defaults.
+func BaseOf(text string, c Context) Base {
+	text, _ = SplitRevision(text)
+	if rest, err := WithoutZones(text); err == nil {
+		text = rest
+	}
+	parsed, _ := parse(text, c)
+	base := Base{port: c.DNSPort()}
+	sites := slices.DeleteFunc(parsed.sites, func(s site) bool {
+		return s.scheme != plainDNS || s.port != base.port || path.Base(s.key.file) == CustomKey
+	})
+	base.routes = routesOf(sites)
+	if len(sites) > 0 {
+		// CoreDNS has one socket for each bound address, and a block is heard only on its own.
+		widest := slices.MinFunc(sites, func(a, b site) int { return len(a.zone) - len(b.zone) })
+		base.binds = widest.block.all("bind")
+	}
+	return base
+}
+
+// forwardsFor returns the directives that forward a zone's names in the base.
+func (b Base) forwardsFor(zone string) []directive {
+	if s, found := b.routes.find(endpoint{plainDNS, zone + ".", b.port}, unfiltered); found {
+		return s.block.all("forward")
+	}
+	return nil
+}
+
+// block writes a server block around the lines of its plugins.
+func (b Base) block(zone string, lines []string) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s:%d {\n", zone, b.port)
+	for _, line := range append(sourceOf(b.binds), lines...) {
+		text.WriteString(indent + line + "\n")
+	}
+	return text.String() + "}\n"
+}
+
+const indent = "    "
+
+// sourceOf writes directives out again, line by line.
+func sourceOf(directives []directive) []string {
+	var lines []string
+	for _, d := range directives {
+		lines = append(lines, d.name.source())
+		depth := 0
+		for _, w := range slices.Concat(d.args, d.body) {
+			if w.startsLine {
+				lines = append(lines, strings.Repeat(indent, depth+min(0, w.nesting()))+w.source())
+			} else {
+				lines[len(lines)-1] += " " + w.source()
+			}
+			depth += w.nesting()
+		}
+	}
+	return lines
+}

@@ -1,0 +1,93 @@
+package corefile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Check returns what is wrong with a Corefile, in the order of its lines. A fault of syntax comes alone.
+func Check(text string, c Context) []Finding {
+	parsed, fault := parse(text, c)
+	if fault != nil {
+		return []Finding{*fault}
+	}
+	if !parsed.partial && !slices.ContainsFunc(parsed.sites, site.hasPlugins) {
+		return []Finding{place{}.finding(Empty, "the file has no server block with a plugin, so CoreDNS would resolve nothing", "add one, such as .:53 { ... }")}
+	}
+	findings := slices.Concat(parsed.findings, checkPlugins(parsed), checkDuplicates(parsed), checkForwards(parsed, c), checkNeeds(parsed, c))
+
+	// A snippet shows its faults once for each import.
+	seen := map[Finding]bool{}
+	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+		repeated := seen[f]
+		seen[f] = true
+		return repeated
+	})
+	if len(findings) > maxFindings {
+		findings = shortened(findings)
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return findings
+}
+
+// shortened shortens the list but keeps one finding of each code, so that overriding one code never hides another.
+func shortened(findings []Finding) []Finding {
+	var first, others []Finding
+	for _, f := range findings {
+		if slices.ContainsFunc(first, func(kept Finding) bool { return kept.Code == f.Code }) {
+			others = append(others, f)
+		} else {
+			first = append(first, f)
+		}
+	}
+	return append(first, others...)[:maxFindings]
+}
+
+func (s site) hasPlugins() bool { return len(s.block.directives) > 0 && s.zone != revisionZone }
+
+// Uses reports whether a server block of the Corefile has the plugin.
+func Uses(text string, c Context, plugin string) bool {
+	parsed, _ := parse(text, c)
+	return len(parsed.all(plugin)) > 0
+}
+
+// checkDuplicates follows CoreDNS: blocks share a zone and port if they bind different addresses, or if all but the
+// last have a view.
+func checkDuplicates(c *config) []Finding {
+	type listener struct {
+		endpoint
+		bind string
+	}
+	var findings []Finding
+	exact, anywhere := map[listener]site{}, map[endpoint]site{}
+	steps := 0
+	for _, s := range c.sites {
+		earlier, clash := exact[listener{s.endpoint, ""}]
+		binds := s.binds
+		if len(binds) == 0 {
+			earlier, clash = anywhere[s.endpoint]
+			binds = []string{""}
+		}
+		if steps += len(binds); steps > maxWords {
+			return append(findings, s.key.finding(TooLarge, fmt.Sprintf("there are more than %d pairs of a zone and a bound address", maxWords), "bind fewer addresses"))
+		}
+		for _, bind := range binds {
+			if !clash {
+				earlier, clash = exact[listener{s.endpoint, bind}]
+			}
+			if !clash && !s.filtered {
+				exact[listener{s.endpoint, bind}], anywhere[s.endpoint] = s, s
+			}
+		}
+		if !clash {
+			continue
+		}
+		fix := "merge the two blocks, or change the zone or port of one"
+		if s.filtered {
+			fix = "put the block with the view before the one without"
+		}
+		findings = append(findings, s.key.finding(DuplicateZone, fmt.Sprintf("%s is already served on that port by %s at %s", s.key.quoted(), earlier.key.quoted(), earlier.key.place), fix))
+	}
+	return findings
+}

@@ -1,0 +1,199 @@
+package corefile
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/miekg/dns"
+)
+
+// forwarding is one forward directive.
+type forwarding struct {
+	from   string
+	except []string
+	to     []word
+}
+
+func (f forwarding) takes(name string) bool {
+	return within(name, f.from) && !covers(f.except, name)
+}
+
+func readForward(d directive) (forwarding, *Finding) {
+	const fix = "write forward ZONE ADDRESS..., such as forward . 192.0.2.53"
+	if len(d.args) < 2 {
+		return forwarding{}, d.name.fault(InvalidForward, "forward needs a zone and at least one upstream", fix)
+	}
+	for _, w := range d.args[1:] {
+		// Anything else may be a file or a host name, which only the pod can judge.
+		if _, _, valid := parseUpstream(w.text); !valid && !w.unsure && strings.Trim(w.text, "0123456789.:,") == "" {
+			return forwarding{}, w.fault(InvalidForward, fmt.Sprintf("%s is not an address", w.quoted()), fix)
+		}
+	}
+	from := zonesOf(d.args[:1])
+	if len(from) == 0 {
+		return forwarding{}, d.name.fault(InvalidForward, fmt.Sprintf("%s is not a zone", d.args[0].quoted()), fix)
+	}
+	except, _ := d.option("except")
+	return forwarding{from: from[0], except: zonesOf(except), to: d.args[1:]}, nil
+}
+
+func parseUpstream(text string) (scheme string, to netip.AddrPort, valid bool) {
+	scheme, text = cutScheme(text)
+	to, err := netip.ParseAddrPort(text)
+	if err != nil {
+		address, _ := netip.ParseAddr(strings.Trim(text, "[]")) // What is no address stays invalid.
+		to = netip.AddrPortFrom(address, schemePorts[scheme])
+	}
+	return scheme, netip.AddrPortFrom(to.Addr().Unmap().WithZone(""), to.Port()), to.IsValid()
+}
+
+// tracer follows queries from block to block, for as long as they are forwarded to CoreDNS itself.
+type tracer struct {
+	context  Context
+	routes   routes
+	forwards map[*block][]forwarding
+	// answered holds the zones that other plugins keep from a block's forward.
+	answered map[*block][]string
+	rewrites map[*block]bool
+	// onPath is true for the visits that led here, and false for those that are done.
+	onPath   map[visit]bool
+	steps    int
+	findings []Finding
+}
+
+// visit is the arrival at a block of a query for some name under zone.
+type visit struct {
+	block *block
+	zone  string
+}
+
+func checkForwards(parsed *config, c Context) []Finding {
+	t := tracer{
+		context: c, routes: routesOf(parsed.sites), onPath: map[visit]bool{},
+		forwards: map[*block][]forwarding{}, answered: map[*block][]string{}, rewrites: map[*block]bool{},
+	}
+	for _, b := range parsed.blocks {
+		t.answered[b], t.rewrites[b] = b.answered(), len(b.all("rewrite")) > 0
+		for _, d := range b.all("forward") {
+			if f, fault := readForward(d); fault != nil {
+				t.findings = append(t.findings, *fault)
+			} else {
+				t.forwards[b] = append(t.forwards[b], f)
+			}
+		}
+	}
+	for _, s := range parsed.sites {
+		t.follow(visit{s.block, s.zone})
+		for _, f := range t.forwards[s.block] {
+			if t.spend(1) && within(f.from, s.zone) {
+				t.follow(visit{s.block, f.from})
+			}
+		}
+		if !t.spend(0) {
+			return append(t.findings, s.key.finding(TooLarge, "there are too many forwards to trace for loops", "use fewer zones in each block, or fewer forwards"))
+		}
+	}
+	return t.findings
+}
+
+func (t *tracer) spend(steps int) bool {
+	t.steps += steps
+	return t.steps <= maxLoopSteps
+}
+
+// zoneArguments says, for the plugins that answer before forward, at which argument their zones start.
+var zoneArguments = map[string]int{"auto": 0, "etcd": 0, "k8s_external": 0, "kubernetes": 0, "secondary": 0, "file": 1, "hosts": 1, "template": 2}
+
+func (b *block) answered() []string {
+	var zones []string
+	for _, d := range b.directives {
+		start, answers := zoneArguments[d.name.text]
+		_, passesOn := d.option("fallthrough")
+		oneType := d.name.text == "template" && (len(d.args) < 2 || d.args[1].text != "ANY")
+		switch {
+		case !answers || passesOn || oneType:
+		case len(d.args) <= start:
+			return []string{"."}
+		default:
+			zones = append(zones, zonesOf(d.args[start:])...)
+		}
+	}
+	return zones
+}
+
+func (t *tracer) follow(v visit) {
+	if _, seen := t.onPath[v]; seen {
+		return
+	}
+	t.onPath[v] = true
+	defer func() { t.onPath[v] = false }()
+	// Rewriting a zone's names and handing them back is a known way to alias it. That cannot hold for all names.
+	if !t.spend(10+len(t.answered[v.block])) || covers(t.answered[v.block], v.zone) || t.rewrites[v.block] && v.zone != "." {
+		return
+	}
+	for _, f := range t.forwards[v.block] {
+		if !t.spend(1+len(f.except)) || !f.takes(v.zone) {
+			continue
+		}
+		for _, upstream := range f.to {
+			t.send(v.zone, upstream)
+		}
+		return
+	}
+}
+
+func (t *tracer) send(zone string, upstream word) {
+	for _, text := range t.addresses(upstream) {
+		scheme, to, valid := parseUpstream(text)
+		if !t.spend(1) || !valid {
+			continue
+		}
+		port, what, hears := t.listener(to)
+		next, found := t.routes.find(endpoint{scheme, zone, port}, func(s site) bool { return t.spend(1+len(s.binds)) && hears(s) })
+		switch v := (visit{next.block, zone}); {
+		case !found || next.filtered: // A view may well turn away CoreDNS's own queries.
+		case t.onPath[v]:
+			t.findings = append(t.findings, upstream.finding(ForwardLoop,
+				fmt.Sprintf("%s leads to %s, so queries come back to the block at %s without end", upstream.quoted(), what, next.key.place),
+				"forward to a name server outside CoreDNS"))
+		default:
+			t.follow(v)
+		}
+	}
+}
+
+// addresses returns what an upstream stands for, which may be a file of name servers.
+func (t *tracer) addresses(upstream word) []string {
+	if upstream.unsure {
+		return nil
+	}
+	if text, known := t.context.Files[upstream.text]; known && t.spend(len(text)) {
+		if file, err := dns.ClientConfigFromReader(strings.NewReader(text)); err == nil {
+			return file.Servers
+		}
+	}
+	if upstream.text == resolvConf && t.context.ResolvesThroughService && len(t.context.Services) > 0 {
+		return []string{t.context.Services[0].String()}
+	}
+	return []string{upstream.text}
+}
+
+// listener says at which port of CoreDNS, and at which of its sites, a query to that address arrives.
+func (t *tracer) listener(to netip.AddrPort) (port uint16, what string, hears func(site) bool) {
+	address := to.Addr()
+	bound := func(s site) bool { return slices.Contains(s.binds, address.String()) }
+	everywhere := func(s site) bool {
+		return len(s.binds) == 0 || slices.Contains(s.binds, "0.0.0.0") || slices.Contains(s.binds, "::")
+	}
+	switch {
+	case slices.Contains(t.context.Services, to):
+		return t.context.DNSPort(), "the DNS Service", func(s site) bool { return !s.onLoopback() }
+	case address.IsLoopback() || address.IsUnspecified():
+		return to.Port(), "CoreDNS itself", func(s site) bool { return everywhere(s) || bound(s) || slices.Contains(s.binds, "lo") }
+	case slices.Contains(t.context.Pods, address):
+		return to.Port(), "a CoreDNS pod", func(s site) bool { return everywhere(s) || bound(s) }
+	}
+	return to.Port(), "CoreDNS itself", bound
+}

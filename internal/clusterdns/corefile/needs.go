@@ -1,0 +1,130 @@
+package corefile
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// checkNeeds finds what the Deployment, its Service and the cluster rely on and the file lacks.
+func checkNeeds(parsed *config, c Context) []Finding {
+	if parsed.partial {
+		return nil
+	}
+	var findings []Finding
+	add := func(at place, code Code, message, fix string) {
+		findings = append(findings, at.finding(code, message, fix))
+	}
+	// With pods on loopback addresses, a listener there is not hidden.
+	loopbackHides := len(c.Pods) > 0 && !slices.ContainsFunc(c.Pods, netip.Addr.IsLoopback)
+
+	for _, port := range c.Serves {
+		if !slices.ContainsFunc(parsed.sites, func(s site) bool {
+			return s.hasPlugins() && s.scheme == plainDNS && s.port == port && (!loopbackHides || !s.onLoopback())
+		}) {
+			add(parsed.sites[0].key.place, PortNotServed, fmt.Sprintf("the DNS Service sends queries to port %d of the pods, where no server block listens", port), fmt.Sprintf("serve .:%d on the pod's address", port))
+		}
+	}
+	for _, probe := range []struct {
+		plugin, otherwise string
+		code              Code
+		defaultPort       uint16
+		ports             []uint16
+	}{
+		{"health", "restarted again and again", MissingHealth, 8080, c.Health},
+		{"ready", "taken out of the DNS Service", MissingReady, 8181, c.Ready},
+	} {
+		uses := parsed.all(probe.plugin)
+		for _, port := range probe.ports {
+			if slices.ContainsFunc(uses, func(d directive) bool { return d.listensOn(port, probe.defaultPort, loopbackHides) }) {
+				continue
+			}
+			at := parsed.mainBlock(c)
+			if len(uses) > 0 {
+				at = uses[0].name.place
+			}
+			add(at, probe.code, fmt.Sprintf("the pods are probed at /%s on port %d, where nothing would answer, so they would be %s", probe.plugin, port, probe.otherwise),
+				fmt.Sprintf("put \"%s :%d\" in a server block", probe.plugin, port))
+		}
+	}
+
+	previous, fault := parse(c.Previous, c)
+	// Where no earlier file says what is relied on, a cluster's DNS is taken to need both plugins.
+	byDefault := (c.Previous == "" || fault != nil) && len(c.Serves) > 0
+	lacks := func(plugin string) bool {
+		return len(parsed.all(plugin)) == 0 && (byDefault || len(previous.all(plugin)) > 0)
+	}
+	if lacks("reload") {
+		add(parsed.mainBlock(c), MissingReload, "without the reload plugin, running pods take up no later change, good or bad, until they restart", "add reload")
+	}
+	if lacks("kubernetes") {
+		add(parsed.mainBlock(c), MissingKubernetes, "without the kubernetes plugin, the names of Services do not resolve", "add it, with the cluster's domain")
+	} else if domain := previous.clusterDomain(); domain != "" {
+		_, before := previous.resolvesServices(domain, c)
+		if at, after := parsed.resolvesServices(domain, c); before && !after {
+			add(at, MissingKubernetes, fmt.Sprintf("the names of Services under %s would no longer reach the kubernetes plugin", quote(domain)), "keep that domain in a server block that has the plugin for it")
+		}
+	}
+	return findings
+}
+
+// listensOn reports whether health or ready would answer the kubelet on that port.
+func (d directive) listensOn(port, defaultPort uint16, loopbackHides bool) bool {
+	if len(d.args) == 0 {
+		return port == defaultPort
+	}
+	host, written, _ := net.SplitHostPort(d.args[0].text) // A malformed address has no port.
+	return d.args[0].unsure || written == strconv.Itoa(int(port)) && (!loopbackHides || !isLoopback(host))
+}
+
+// mainBlock returns the line where a missing plugin would go.
+func (c *config) mainBlock(context Context) place {
+	if s, found := routesOf(c.sites).find(endpoint{plainDNS, ".", context.DNSPort()}, unfiltered); found {
+		return s.key.place
+	}
+	return c.sites[0].key.place
+}
+
+// resolvesServices reports whether the block that is asked for Services' names, whose line it returns, knows them.
+func (c *config) resolvesServices(domain string, context Context) (place, bool) {
+	name := "kubernetes.default.svc." + domain + "."
+	s, found := routesOf(c.sites).find(endpoint{plainDNS, name, context.DNSPort()}, unfiltered)
+	if !found {
+		return c.sites[0].key.place, false
+	}
+	for _, d := range s.block.all("kubernetes") {
+		if len(d.args) == 0 || slices.ContainsFunc(d.args, word.isUnsure) || covers(zonesOf(d.args), name) {
+			return d.name.place, true
+		}
+		s.key = d.name
+	}
+	return s.key.place, false
+}
+
+func (w word) isUnsure() bool { return w.unsure }
+
+// ClusterDomain returns the domain of the kubernetes plugin, such as "cluster.local", or "" if the file names none.
+func ClusterDomain(text string, c Context) string {
+	parsed, _ := parse(text, c)
+	return parsed.clusterDomain()
+}
+
+func (c *config) clusterDomain() string {
+	for _, b := range c.blocks {
+		for _, d := range b.all("kubernetes") {
+			args := d.args
+			if len(args) == 0 {
+				args = b.keys
+			}
+			for _, w := range args {
+				if zones := zonesOf([]word{w}); !w.unsure && len(zones) == 1 && zones[0] != "." && !within(zones[0], "arpa.") {
+					return strings.TrimSuffix(zones[0], ".")
+				}
+			}
+		}
+	}
+	return ""
+}

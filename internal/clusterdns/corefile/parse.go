@@ -1,0 +1,237 @@
+package corefile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// config is a Corefile with its imports written out.
+type config struct {
+	blocks []*block
+	// sites are the zones of all blocks, in the file's order.
+	sites []site
+	// partial is set when an import or a variable hides part of the file, so that nothing can be called missing.
+	partial bool
+	// endsOpen is set when the last server block has no braces, and so takes in whatever follows.
+	endsOpen bool
+	// serverImports are the patterns that are imported outside any block.
+	serverImports []string
+	findings      []Finding
+}
+
+// block is a server block.
+type block struct {
+	keys       []word
+	directives []directive
+}
+
+// directive is one use of a plugin.
+type directive struct {
+	name word
+	args []word
+	// body is what follows the arguments, braces included.
+	body []word
+}
+
+func (b *block) all(plugin string) []directive {
+	var found []directive
+	for _, d := range b.directives {
+		if d.name.text == plugin {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func (c *config) all(plugin string) []directive {
+	var found []directive
+	for _, b := range c.blocks {
+		if len(b.keys) > 0 { // CoreDNS drops a block that names no zone.
+			found = append(found, b.all(plugin)...)
+		}
+	}
+	return found
+}
+
+// option returns the arguments of every line of the body that starts with name.
+func (d directive) option(name string) (args []word, found bool) {
+	within := false
+	for i, w := range d.body {
+		switch {
+		case i > 0 && (w.startsLine || d.body[i-1].opens()):
+			within = w.text == name
+			found = found || within
+		case within && !w.opens() && !w.closes():
+			args = append(args, w)
+		}
+	}
+	return args, found
+}
+
+// parser follows the grammar of CoreDNS's parser, but takes imports and variables from the Context.
+type parser struct {
+	config
+	context Context
+	// pending holds what is left of the file, and then of each import that is being read.
+	pending  [][]word
+	snippets map[string][]word
+	lexed    map[string][]word
+	words    int
+	imports  int
+}
+
+// parse returns the fault that stopped it, if any, and then a config of which nothing is known.
+func parse(text string, c Context) (*config, *Finding) {
+	p := &parser{context: c, snippets: map[string][]word{}, lexed: map[string][]word{}}
+	words, fault := lex("", text, c.Env)
+	p.pending, p.words = [][]word{words}, len(words)
+	for fault == nil && p.more() {
+		fault = p.server()
+	}
+	if fault == nil {
+		fault = p.findSites(c.defaultPort())
+	}
+	if fault != nil {
+		return &config{partial: true}, fault
+	}
+	return &p.config, nil
+}
+
+func (p *parser) more() bool {
+	for len(p.pending) > 0 && len(p.pending[len(p.pending)-1]) == 0 {
+		p.pending = p.pending[:len(p.pending)-1]
+	}
+	return len(p.pending) > 0
+}
+
+// peek and take need more to have been true.
+func (p *parser) peek() word { return p.pending[len(p.pending)-1][0] }
+
+func (p *parser) take() word {
+	w, top := p.peek(), len(p.pending)-1
+	p.pending[top] = p.pending[top][1:]
+	return w
+}
+
+func (p *parser) moreOnLine() bool {
+	rest := p.pending[len(p.pending)-1]
+	return len(rest) > 0 && !rest[0].startsLine
+}
+
+func (p *parser) server() *Finding {
+	keys, fault := p.keys()
+	if fault != nil || len(keys) == 0 && !p.more() {
+		return fault
+	}
+	braced := p.more() && p.peek().opens()
+	if braced {
+		p.take()
+	}
+	if len(keys) == 1 && strings.HasPrefix(keys[0].text, "(") && strings.HasSuffix(keys[0].text, ")") {
+		if !braced {
+			return keys[0].fault(Syntax, fmt.Sprintf("the snippet %s has no block", keys[0].quoted()), "put { after its name")
+		}
+		return p.snippet(keys[0])
+	}
+	b := &block{keys: keys}
+	p.blocks = append(p.blocks, b)
+	for p.more() {
+		w := p.take()
+		switch {
+		case w.closes():
+			return nil
+		case w.opens():
+			return w.fault(Syntax, "this { follows no zone and no plugin", "remove it with its }")
+		case w.written == "import":
+			_, fault = p.include(w)
+		default:
+			fault = p.directive(b, w)
+		}
+		if fault != nil {
+			return fault
+		}
+	}
+	p.endsOpen = true
+	return nil
+}
+
+// keys reads the zones before a block. They end at a brace, or with a line that does not end in a comma.
+func (p *parser) keys() ([]word, *Finding) {
+	var keys []word
+	comma := false
+	for p.more() && !p.peek().opens() && (len(keys) == 0 || comma || !p.peek().startsLine) {
+		w := p.take()
+		switch {
+		case w.closes():
+			return nil, w.fault(UnbalancedBraces, "this } closes nothing", "remove it")
+		case w.text == "import" && w.startsLine:
+			pattern, fault := p.include(w)
+			if fault != nil {
+				return nil, fault
+			}
+			p.serverImports = append(p.serverImports, pattern)
+		case w.text != "" || w.unsure:
+			w.text, comma = strings.CutSuffix(w.text, ",")
+			keys = append(keys, w)
+		}
+	}
+	if comma {
+		return nil, keys[len(keys)-1].fault(Syntax, "no zone follows the comma", "remove it")
+	}
+	return keys, nil
+}
+
+func (p *parser) snippet(key word) *Finding {
+	name := key.text[1 : len(key.text)-1]
+	if _, defined := p.snippets[name]; defined {
+		return key.fault(Syntax, fmt.Sprintf("the snippet %s is defined twice", key.quoted()), "rename one")
+	}
+	var words []word
+	for depth := 1; p.more(); {
+		w := p.take()
+		if depth += w.nesting(); depth == 0 {
+			break
+		}
+		w.startsLine = w.startsLine || len(words) == 0
+		words = append(words, w)
+	}
+	for i, w := range words[:max(0, len(words)-1)] {
+		if w.written == "import" && w.startsLine && words[i+1].text == name {
+			return w.fault(Syntax, fmt.Sprintf("the snippet %s imports itself", key.quoted()), "remove this line")
+		}
+	}
+	p.snippets[name] = words
+	return nil
+}
+
+func (w word) nesting() int {
+	switch {
+	case w.opens():
+		return 1
+	case w.closes():
+		return -1
+	}
+	return 0
+}
+
+func (p *parser) directive(b *block, name word) *Finding {
+	var words []word
+	for depth := 0; p.more() && (depth > 0 || p.peek().opens() || !p.peek().startsLine); {
+		w := p.take()
+		if depth += w.nesting(); depth < 0 {
+			return w.fault(Syntax, "the } of a server block shares its line with a plugin", "put it on a line of its own")
+		}
+		if w.written != "import" || !w.startsLine {
+			words = append(words, w)
+		} else if _, fault := p.include(w); fault != nil {
+			return fault
+		}
+	}
+	body := slices.IndexFunc(words, word.opens)
+	if body < 0 {
+		body = len(words)
+	}
+	b.directives = append(b.directives, directive{name: name, args: words[:body], body: words[body:]})
+	return nil
+}
