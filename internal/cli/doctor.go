@@ -159,7 +159,7 @@ func (v doctorView) text(out *strings.Builder) {
 		fmt.Fprintf(out, "not checked (%s): %s\n", gap.Subject(), printable(gap.Cause))
 	}
 	for _, gap := range v.Skipped {
-		fmt.Fprintf(out, "skipped (%s): %s\n", gap.Subject(), gap.Cause)
+		fmt.Fprintf(out, "skipped (%s): %s\n", gap.Subject(), printable(gap.Cause))
 	}
 	if v.verdict() == statusFine {
 		out.WriteString("No findings.")

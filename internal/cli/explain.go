@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -38,7 +39,7 @@ func explainCommand() *cobra.Command {
 	e.from.bind(cmd)
 	e.output.bind(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "The operator's own namespace; or yours, if you can read no other"
+	flags.Lookup("namespace").Usage = "Your namespace, if you can read no other; or the operator's, if it is not found by its Deployment"
 	flags.BoolVar(&e.probe, "probe", false, "Also send one real request")
 	flags.StringVar(&e.address, "probe-address", "", "Send that request to this IP address, not to where this machine resolves the name")
 	return cmd
@@ -53,21 +54,13 @@ func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 	if err != nil {
 		return err
 	}
-	opened, err := e.from.openPartly(cmd)
+	opened, err := e.open(cmd)
 	if err != nil {
-		return err
-	}
-	if err := opened.requireObjects(e.from.paths); err != nil {
 		return err
 	}
 	from := opened.source(cmd.Context())
 	from.Host, from.Fallback = request.Host, e.ownNamespace(cmd)
-	snapshot := doctor.Read(cmd.Context(), from, time.Now())
-	// In another namespace the targets' Secrets and stored records would seem to be missing.
-	if homes := snapshot.OperatorNamespaces(); len(from.Previews) > 0 && len(homes) > 0 && !slices.Contains(homes, opened.namespace) {
-		return fmt.Errorf("the operator runs in the namespace %s, not in %s; give -n %[1]s", homes[0], opened.namespace)
-	}
-	result := explainView{explain.Follow(snapshot, request)}
+	result := explainView{explain.Follow(doctor.Read(cmd.Context(), from, time.Now()), request)}
 	if e.probe {
 		result.Probe(cmd.Context(), address)
 	}
@@ -75,6 +68,22 @@ func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 		return err
 	}
 	return result.verdict()
+}
+
+// open allows for -n being the user's namespace, in which the targets' Secrets and records would seem to be missing.
+func (e *explainFlags) open(cmd *cobra.Command) (*site, error) {
+	opened, err := e.from.openPartly(cmd)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.from.fromFiles() || len(opened.catalog.SortedTargets()) == 0:
+		return opened, opened.requireObjects(e.from.paths)
+	}
+	operators := e.from
+	if operators.namespace = doctor.OperatorNamespace(cmd.Context(), opened.reader, opened.namespace); operators.namespace == opened.namespace {
+		return opened, nil
+	}
+	return operators.openPartly(cmd)
 }
 
 func (e *explainFlags) probeAddress(request explain.Request) (netip.Addr, error) {
@@ -141,6 +150,11 @@ func (v explainView) text(out *strings.Builder) {
 	out.WriteString("\n")
 }
 
+var (
+	stateMarks  = map[explain.State]string{explain.None: "-", explain.Broken: "BROKEN"}
+	silentLinks = map[explain.State]string{explain.None: "none on this way", explain.Blocked: "depends on a link that is not fine"}
+)
+
 func writeLink(out *strings.Builder, link *explain.Link) {
 	lines := slices.Clone(link.Facts)
 	for _, finding := range link.Findings {
@@ -152,14 +166,10 @@ func writeLink(out *strings.Builder, link *explain.Link) {
 	for _, note := range link.Notes {
 		lines = append(lines, fmt.Sprintf("note: %s  %s: %s", note.Code, note.Object, note.Cause))
 	}
-	state := string(link.State)
-	if link.State == explain.Broken {
-		state = strings.ToUpper(state)
-	}
-	head := fmt.Sprintf("%-8s %-14s ", state, link.Step)
 	if len(lines) == 0 {
-		fmt.Fprintln(out, strings.TrimSpace(head))
+		lines = []string{silentLinks[link.State]}
 	}
+	head := fmt.Sprintf("%-8s %-14s ", cmp.Or(stateMarks[link.State], string(link.State)), link.Step)
 	for _, line := range lines {
 		fmt.Fprintln(out, head+printable(line))
 		head = strings.Repeat(" ", len(head))

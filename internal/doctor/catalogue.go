@@ -152,8 +152,8 @@ var Catalogue = []Entry{
 	{IngressNotWatched, classes, Error, "An Ingress is outside the namespace that its class's IngressController serves", "Change the Ingress's class, or the controller's `watchNamespace`"},
 	{IngressWithoutClass, classes, Warning, "An Ingress names no class, so any controller may serve it, or none", "Set `spec.ingressClassName`"},
 
-	{ServiceMissing, routes, Error, "An Ingress or a route leads to a Service that does not exist", "Create the Service in that namespace, or correct the name"},
-	{ServicePortMissing, routes, Error, "An Ingress or a route leads to a port that the Service lacks", "Use the name or number of one of the Service's ports, not its `targetPort`"},
+	{ServiceMissing, routes, Error, "An Ingress, a route or a controller's port leads to a Service that does not exist", "Create the Service in that namespace, or correct the name"},
+	{ServicePortMissing, routes, Error, "An Ingress, a route or a controller's port leads to a port that the Service lacks", "Use the name or number of one of the Service's ports, not its `targetPort`"},
 	{NoReadyEndpoints, routes, Error, "A name leads to a port with no ready endpoint", "Check the Service's selector and `targetPort`, and its pods' readiness"},
 	{GatewayMissing, routes, Error, "A route names a Gateway that does not exist", "Correct the name or the namespace in `spec.parentRefs`"},
 	{GatewayNotReady, routes, Error, "A Gateway's controller has not accepted it, or cannot put it in force", "Follow the message of the Gateway's condition"},

@@ -51,6 +51,9 @@ func (e *exam) checkEntrance(entrance *ways.Entrance) {
 	case ref.Kind == object.IngressController && len(entrance.Balancers) == 0 && entrance.BalancersUnseen == nil && entrance.Managed.Status.Serving.ClassName != "":
 		e.find(LoadBalancerMissing, ref, "there is no Service %s", pathOf(ways.ServiceOf(entrance.Managed)))
 	}
+	for _, stream := range entrance.Streams {
+		e.checkRoute(refOf(object.IngressController, entrance.Managed), stream.Backend)
+	}
 	for _, balancer := range entrance.Balancers {
 		if balancer.Selects && balancer.Ready == 0 && balancer.Unseen == nil {
 			e.find(ControllerWithoutPods, balancer.Service, "no ready pod of the controller is behind this Service")
@@ -115,10 +118,8 @@ func (e *exam) checkRoute(owner object.Ref, backend ways.Backend) {
 	case !e.sees(routes, owner, backend.Unseen):
 	case backend.Presence == ways.NoService:
 		e.findOn(topic, ServiceMissing, owner, "there is no Service %s", key)
-	case backend.Presence == ways.NoPort && owner.Kind == object.UDPRoute:
-		e.findOn(topic, ServicePortMissing, owner, "the Service %s has no UDP port %s", key, backend.Port)
 	case backend.Presence == ways.NoPort:
-		e.findOn(topic, ServicePortMissing, owner, "the Service %s has no TCP port %s", key, backend.Port)
+		e.findOn(topic, ServicePortMissing, owner, "the Service %s has no %s port %s", key, backend.Protocol, backend.Port)
 	case backend.Presence == ways.Present && len(backend.Ready) == 0:
 		e.findOn(topic, NoReadyEndpoints, owner, "the Service %s has no ready endpoint for the port %s", key, backend.Port)
 	}

@@ -136,6 +136,7 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{gateway, "[api.home.example]", "[api.home.example, api.example]", "RouteNotAccepted HTTPRoute/shop/api: no listener of Gateway/shop/main takes api.example"},
 	{gateway, "port: 80 }", "port: 81}", "ServicePortMissing HTTPRoute/shop/api"},
 	{gateway, "[{name: brief}]", "[{name: expired}]", "CertificateExpired Gateway/shop/main"},
+	{controller, "spec: {publish", "spec: {udp: [{port: 53, service: {namespace: shop, name: web, port: 80}}], publish", "ServicePortMissing IngressController/edge: the Service shop/web has no UDP port 80"},
 	{controller, "spec: {publish", "spec: {defaultCertificate: {name: gone}, publish", "CertificateMissing IngressController/edge: there is no Secret ingress/gone"},
 	{packages, `HAProxyReady, status: "True"`, `HAProxyReady, status: "False"`, "RouterNotReady Router/fw: HAProxyReady is false: ServiceDisabled: switched off"},
 	{packages, `BGPReady, status: "True"`, `BGPReady, status: "False"`, "RouterNotReady Router/fw: BGPReady is false"},
@@ -207,6 +208,19 @@ func TestWhatOnlyLooksFaulty(t *testing.T) {
 	} {
 		want(t, examine(t, asCluster(t, edit(t, healthy(t), before, after)), doctor.Suppression{}))
 	}
+}
+
+func TestEachParentMayTakeAnotherHost(t *testing.T) {
+	text := edit(t, gateway, "listeners: [", "listeners: [{name: lab, protocol: HTTP, port: 80, hostname: api.lab.example}, ")
+	text = edit(t, text, "[{name: main }], hostnames: [", "[{name: main, sectionName: tls}, {name: main, sectionName: lab}], hostnames: [api.lab.example, ")
+	text = healthy(t) + text[:strings.Index(text, "status: {parents")]
+	want(t, examine(t, asCluster(t, text), doctor.Suppression{}))
+	want(t, examine(t, asCluster(t, edit(t, text, "[api.lab.example, ", "[")), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/api")
+}
+
+func TestAServiceThatSharesTheNodesAddressIsNoController(t *testing.T) {
+	text := edit(t, edit(t, front, "ports: [{port: 80}]", "ports: [{port: 1883}]"), "[{addresses: [10.244.0.9]}]", "[]")
+	want(t, examine(t, asCluster(t, healthy(t)+text), doctor.Suppression{}))
 }
 
 func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {

@@ -52,7 +52,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.model = s.build()
 	if s.fromFiles {
 		s.noteFiles(from.Files)
-	} else {
+	} else if from.Host == "" {
 		s.operators = readOperators(ctx, reader, from)
 	}
 	return s
@@ -79,10 +79,10 @@ func list[T client.Object](ctx context.Context, reader client.Reader, empty clie
 }
 
 // listOrWithin makes do with one namespace if it may not list them all.
-func listOrWithin[T client.Object](ctx context.Context, reader client.Reader, empty client.ObjectList, namespace string) listing[T] {
-	all := list[T](ctx, reader, empty)
+func listOrWithin[T client.Object](ctx context.Context, reader client.Reader, empty client.ObjectList, namespace string, options ...client.ListOption) listing[T] {
+	all := list[T](ctx, reader, empty, options...)
 	if namespace != "" && apierrors.IsForbidden(all.err) {
-		if part := list[T](ctx, reader, empty, client.InNamespace(namespace)); part.err == nil {
+		if part := list[T](ctx, reader, empty, append(options, client.InNamespace(namespace))...); part.err == nil {
 			all.items, all.within = part.items, namespace
 		}
 	}

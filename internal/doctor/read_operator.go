@@ -34,6 +34,7 @@ const (
 type operator struct {
 	ref     object.Ref
 	account string
+	args    []string
 	// home is the value of its --namespace.
 	home      string
 	created   time.Time
@@ -51,18 +52,43 @@ type right struct {
 	err     error
 }
 
+// OperatorNamespace returns where the operator keeps its Secrets and records, given a namespace that may be the user's own.
+// It keeps to that one unless the operators' Deployments tell otherwise.
+func OperatorNamespace(ctx context.Context, reader client.Reader, given string) string {
+	found := findOperators(ctx, reader, given)
+	// Only the kubelet knows a variable's value.
+	if slices.ContainsFunc(found.items, func(one operator) bool { return one.home == given || strings.Contains(one.home, "$(") }) {
+		return given
+	}
+	switch {
+	case len(found.items) > 0:
+		// Anyone can label a Deployment, so the oldest counts.
+		return slices.MinFunc(found.items, func(a, b operator) int { return a.created.Compare(b.created) }).home
+	case found.within == given:
+		return defaultNamespace
+	}
+	return given
+}
+
 func readOperators(ctx context.Context, reader client.Reader, from Source) listing[operator] {
-	deployments := list[*appsv1.Deployment](ctx, reader, &appsv1.DeploymentList{}, client.MatchingLabels{"app.kubernetes.io/name": "portico"})
-	found := listing[operator]{err: deployments.err}
+	found := findOperators(ctx, reader, "")
+	for i := range found.items {
+		one := &found.items[i]
+		one.rights, one.err = rightsFor(one.args)
+		one.review(ctx, from)
+	}
+	return found
+}
+
+func findOperators(ctx context.Context, reader client.Reader, fallback string) listing[operator] {
+	deployments := listOrWithin[*appsv1.Deployment](ctx, reader, &appsv1.DeploymentList{}, fallback, client.MatchingLabels{"app.kubernetes.io/name": "portico"})
+	found := listing[operator]{err: deployments.err, within: deployments.within}
 	for _, deployment := range deployments.items {
 		for _, container := range deployment.Spec.Template.Spec.Containers {
 			if args := slices.Concat(container.Command, container.Args); slices.Contains(args, "run") {
 				one := operator{ref: refOf(kindDeployment, deployment), account: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
 				one.created, one.available = deployment.CreationTimestamp.Time, deployment.Status.AvailableReplicas > 0
-				if one.home = homeOf(args); from.Host == "" {
-					one.rights, one.err = rightsFor(args)
-					one.review(ctx, from)
-				}
+				one.args, one.home = args, homeOf(args)
 				found.items = append(found.items, one)
 				break
 			}

@@ -44,7 +44,7 @@ type Source struct {
 	PreviewsErr error
 	// Fallback is the namespace in which a kind is listed if that is forbidden for the whole cluster.
 	Fallback string
-	// Host, when set, leaves out what has no bearing on this one name: others' certificates, and the operator's rights.
+	// Host, when set, leaves out what has no bearing on this one name: others' certificates, and the operator's Deployment.
 	Host string
 }
 

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/object"
@@ -20,16 +19,6 @@ func (s *Snapshot) Policies() (refs []object.Ref) {
 		refs = append(refs, object.Ref{Kind: KindExposurePolicy, Name: policy.Name})
 	}
 	return refs
-}
-
-// OperatorNamespaces returns the operators' own namespaces, as far as their Deployments were seen.
-func (s *Snapshot) OperatorNamespaces() (names []string) {
-	for _, one := range s.operators.items {
-		if !strings.Contains(one.home, "$(") { // Only the kubelet knows a variable's value.
-			names = append(names, one.home)
-		}
-	}
-	return names
 }
 
 // Unseen says why the objects of a kind in a namespace are not all known. The empty namespace stands for all.

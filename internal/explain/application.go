@@ -60,6 +60,8 @@ func (m match) words() string {
 	switch {
 	case m.Type == ways.Default:
 		return "the default backend"
+	case m.Type == ways.Connection && m.host == ways.AnyHost:
+		return "every connection to the port"
 	case m.Type == ways.Connection:
 		return "all of " + host
 	case m.Conditional:
@@ -70,7 +72,11 @@ func (m match) words() string {
 
 // certificates returns those of the nearest claim that has any, the chosen rule's first.
 func (w *way) certificates() []ways.Certificate {
-	for _, claim := range slices.Concat(w.chosen(), w.claims) {
+	claims := w.chosen()
+	if !w.passesOn() {
+		claims = slices.Concat(claims, w.claims)
+	}
+	for _, claim := range claims {
 		if claim.routes(w.Host) && len(claim.Certificates) > 0 && (claim.host != ways.AnyHost || slices.Contains(w.chosen(), claim)) {
 			return claim.Certificates
 		}
@@ -95,7 +101,7 @@ func (w *way) certificateLink() *Link {
 		w.judgeCertificate(link, best)
 	case w.Scheme != secure && !w.hasCertificate:
 		link.say(None, "none is listed for this host")
-	case w.isDirect() || slices.ContainsFunc(w.matches, func(one match) bool { return one.Type == ways.Connection }):
+	case w.isDirect() || w.passesOn():
 		link.say(Skipped, "TLS is left to the pods")
 	case slices.ContainsFunc(w.chosen(), endsTLSAtRouter):
 		link.say(Skipped, "the router's frontend ends TLS")

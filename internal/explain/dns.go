@@ -140,8 +140,13 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 		link.say(Fine, "%s answers %s, as it should", subject, one.Does)
 	case one.DryRun:
 		link.say(Skipped, "%s is a dry run: it would answer %s, and answers %s", subject, should, cmp.Or(one.Does.String(), "nothing"))
+	case len(one.Should) == 0 && len(one.wanted()) == 0:
+		link.say(Skipped, "%s has no address to give it, and answers %s", subject, cmp.Or(one.Does.String(), "nothing"))
 	default: // A finding raises this, except in files, which need not be applied yet.
 		link.say(Skipped, "%s should answer %s, and answers %s", subject, should, cmp.Or(one.Does.String(), "nothing"))
+		if t.snapshot.FromFiles() {
+			link.say(Skipped, "files need not be applied yet")
+		}
 	}
 	for _, finding := range t.index.OnObject(one.Target) {
 		if link.weigh(finding, one.Unseen != nil && t.claimed != nil); finding.Code == doctor.NameDiffers {
@@ -170,10 +175,7 @@ func (t *trail) judgeSilence(link *Link, lostAddress bool) {
 	case len(outside) > 0:
 		link.weigh(outside[0], true)
 	case len(t.targets()) == 0 || !slices.ContainsFunc(claims, func(claim *ways.Claim) bool { return !claim.OptedOut }):
-		link.say(Skipped, "no DNSTarget keeps this name")
-		if len(t.addresses) > 0 {
-			link.say(Skipped, "it should lead to %s", listed(t.addresses))
-		}
+		link.say(Skipped, "no DNSTarget keeps this name; it should lead to %s", cmp.Or(listed(t.addresses), "the load balancer"))
 	case lostAddress:
 		link.raise(Blocked)
 	default:

@@ -94,7 +94,7 @@ func (w *way) balancerLink(forwarded bool) *Link {
 			link.say(None, "at %s", listed(w.Addresses))
 		}
 	case len(w.Addresses) > 0:
-		link.say(Skipped, "no Service has the address %s: the controller has a load balancer of its own, or the node's network", listed(w.Addresses))
+		link.say(Skipped, "at %s, but by no Service: the controller has a load balancer of its own, or the nodes' network", listed(w.Addresses))
 	default:
 		link.sees("the controller's Service", errors.New("the controller has reported no address to find it by"))
 	}
@@ -114,8 +114,10 @@ func describe(balancer *ways.Balancer) string {
 	if balancer.Type != corev1.ServiceTypeLoadBalancer {
 		return text + ", of the type " + string(balancer.Type)
 	}
-	scope := cmp.Or(strings.ToLower(string(balancer.Scope)), "no stated scope")
-	return text + ", " + scope + ", open to " + cmp.Or(strings.Join(balancer.SourceRanges, ", "), "everyone")
+	if balancer.Scope != "" {
+		text += ", " + strings.ToLower(string(balancer.Scope))
+	}
+	return text + ", open to " + cmp.Or(strings.Join(balancer.SourceRanges, ", "), "everyone")
 }
 
 func (w *way) managedRef() object.Ref {

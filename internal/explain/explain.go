@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/portico-k8s/portico/internal/doctor"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/object"
@@ -21,6 +23,8 @@ type Explanation struct {
 
 	// hasCertificate has a probe use TLS where the request names no scheme.
 	hasCertificate bool
+	// stream, when set, has a probe only connect.
+	stream *stream
 	// addresses are where the name should lead.
 	addresses []string
 }
@@ -80,6 +84,7 @@ func Follow(snapshot *doctor.Snapshot, request Request) *Explanation {
 			}
 		}
 		onward, result.hasCertificate = append(onward, links...), result.hasCertificate || one.hasCertificate
+		result.stream = cmp.Or(result.stream, one.stream())
 	}
 	if len(all) == 0 {
 		onward = t.deadEnd()
@@ -112,8 +117,11 @@ func (t *trail) claimLink() *Link {
 	link := newLink(Claim)
 	t.seesKinds(link, claimingKinds...)
 	if t.claimed == nil {
-		if link.State != Unknown {
+		switch {
+		case link.State != Unknown:
 			link.judge(doctor.NewFinding(doctor.NameUnclaimed, object.Ref{}, "no Ingress, Service, route, DNSEndpoint or IngressController claims %s", t.Host))
+		case apierrors.IsForbidden(t.snapshot.Unseen(object.Ingress, "")):
+			link.say(Unknown, "nothing that was read claims it; -n names the namespace to look in")
 		}
 		return link
 	}
@@ -141,7 +149,7 @@ func (t *trail) seesKinds(link *Link, kinds ...object.Kind) {
 		}
 	}
 	for _, err := range causes {
-		link.sees("every "+strings.Join(byCause[briefly(err)], ", ")+" of the cluster", err)
+		link.sees("the whole cluster's "+strings.Join(byCause[briefly(err)], ", ")+" objects", err)
 	}
 }
 

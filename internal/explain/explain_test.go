@@ -18,7 +18,7 @@ const (
 	// ownBalancer is what a Gateway with no Service behind it gives.
 	ownBalancer = "load-balancer skipped, controller skipped"
 
-	router   = `
+	router = `
 apiVersion: portico.dev/v1alpha1
 kind: Router
 metadata: {name: fw}
@@ -34,7 +34,19 @@ kind: Ingress
 metadata: {name: twin, namespace: shop}
 spec: {ingressClassName: nginx, rules: [{host: shop.home.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: twin, port: {number: 80}}}}]}}]}
 status: {loadBalancer: {ingress: [{ip: 10.0.0.81}]}}`
+	tcpRoute = `
+apiVersion: gateway.networking.k8s.io/v1
+kind: TCPRoute
+metadata: {name: sql, namespace: shop}
+spec: {parentRefs: [{name: main}], rules: [{backendRefs: [{name: db, port: 5432}]}]}`
 )
+
+func passing(port int) []string {
+	return []string{
+		"spec: {domain", fmt.Sprintf("spec: {tcp: [{port: 22, service: {namespace: shop, name: db, port: %d}}], domain", port),
+		"{name: https, port: 443}", "{name: https, port: 443}, {name: ssh, port: 22}",
+	}
+}
 
 func lose(address, mark string) []string {
 	return []string{"{ingress: [{ip: " + address + "}]}} # " + mark, "{}}"}
@@ -47,7 +59,7 @@ var cases = []struct {
 }{
 	{"healthy beside faulty paths and hosts", cart, nil, "", "DNSTarget/lan answers A 10.0.0.80, as it should"},
 	{"bare host", "SHOP.home.example.", nil, "", "Secret/shop/good"},
-	{"source ranges", cart, nil, "", "Service/ingress/portico-public at 10.0.0.80, no stated scope, open to 10.0.0.0/8"},
+	{"source ranges", cart, nil, "", "Service/ingress/portico-public at 10.0.0.80, open to 10.0.0.0/8"},
 	{"endpoints", cart, nil, "", "1 of 2 ready: 10.244.0.5:8080"},
 
 	{"exact before prefix", "shop.home.example/api", nil, "", "/api (Exact)"},
@@ -112,6 +124,10 @@ var cases = []struct {
 	{"no Gateway", "pay.home.example", []string{"{name: main }", "{name: mian}"}, "controller GatewayMissing", ""},
 	{"Gateway not ready", "pay.home.example", []string{`Programmed, status: "True"`, `Programmed, status: "False"`}, "controller GatewayNotReady", ""},
 
+	{"route on its own port", "pay.home.example:5432", []string{"", tcpRoute, "listeners: [", "listeners: [{name: sql, protocol: TCP, port: 5432}, "}, ownBalancer, "TCPRoute/shop/sql: every connection"},
+
+	{"controller's TCP port", "shop.home.example:22", passing(5432), "", "10.244.0.7:5432"},
+	{"controller's faulty TCP port", "x.apps.home.example:22", passing(9000), "endpoints NoReadyEndpoints", "IngressController/public"},
 	{"Service's port", "db.home.example:5432", nil, "", "10.244.0.7:5432"},
 	{"Service's ports", "db.home.example", nil, "endpoints NoReadyEndpoints", "port 9000"},
 	{"Service's closed port", "db.home.example:1", nil, "load-balancer PortClosed", ""},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
+	"github.com/portico-k8s/portico/internal/object"
 )
 
 // match is a rule with its object.
@@ -20,6 +21,15 @@ type match struct {
 // match returns the rule that takes the request. A bare host that has none for "/" gets all of its rules.
 func (w *way) match() []match {
 	all := w.candidates()
+	if w.Scheme == "" && w.Port != 0 {
+		if i := slices.IndexFunc(w.Streams, func(stream ways.Stream) bool { return stream.Port == w.Port }); i >= 0 {
+			own := hostClaim{&ways.Claim{Object: w.managedRef(), Entrance: w.Entrance}, ways.AnyHost}
+			return []match{{own, ways.Rule{Type: ways.Connection, Backends: []ways.Backend{w.Streams[i].Backend}}}}
+		}
+		if slices.ContainsFunc(all, w.isOnPort) {
+			all = slices.DeleteFunc(all, func(one match) bool { return !w.isOnPort(one) })
+		}
+	}
 	fitting := slices.DeleteFunc(slices.Clone(all), func(one match) bool { return !takes(one.Rule, cmp.Or(w.Path, "/")) })
 	if len(fitting) == 0 && w.Path == "" {
 		return all
@@ -46,6 +56,15 @@ func (w *way) candidates() (all []match) {
 		}
 	}
 	return all
+}
+
+func (w *way) isOnPort(one match) bool {
+	return slices.ContainsFunc(one.Listeners, func(listener ways.Listener) bool { return listener.Port == w.Port })
+}
+
+// passesOn reports whether connections reach the pods as they come, so that the protocol may be any.
+func (w *way) passesOn() bool {
+	return len(w.matches) > 0 && w.matches[0].Type == ways.Connection && w.matches[0].Object.Kind != object.GRPCRoute
 }
 
 // servicePort returns the request's port, or the Service's port that it is the node port of.

@@ -10,6 +10,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/object"
 )
 
@@ -26,7 +27,7 @@ func (b *builder) backend(key backendKey) Backend {
 	if known {
 		return backend
 	}
-	backend = Backend{Service: key.service, Port: cmp.Or(key.name, strconv.Itoa(int(key.number)))}
+	backend = Backend{Service: key.service, Port: cmp.Or(key.name, strconv.Itoa(int(key.number))), Protocol: key.protocol}
 	switch service := b.services[key.service]; {
 	case service == nil:
 		// Files are judged as far as they speak of a namespace's Services.
@@ -71,6 +72,14 @@ func (b *builder) portsOf(service *corev1.Service) (backends []Backend) {
 		backends = append(backends, b.backend(backendKey{service: refOf(object.Service, service), number: port.Port, protocol: protocolOf(port)}))
 	}
 	return backends
+}
+
+func (b *builder) streams(ports []v1alpha1.StreamPort, protocol corev1.Protocol) (streams []Stream) {
+	for _, port := range ports {
+		service := object.Ref{Kind: object.Service, Namespace: port.Service.Namespace, Name: port.Service.Name}
+		streams = append(streams, Stream{port.Port, b.backend(backendKey{service: service, number: port.Service.Port, protocol: protocol})})
+	}
+	return streams
 }
 
 func (b *builder) endpointsUnseen(service object.Ref) error {

@@ -113,7 +113,7 @@ func (b *builder) balancersAt(addresses []string) []*Balancer {
 				continue
 			}
 			all = append(all, balancer)
-			if slices.ContainsFunc(balancer.Ports, func(port corev1.ServicePort) bool { return port.Port == 80 || port.Port == 443 }) {
+			if slices.ContainsFunc(balancer.Ports, isWebPort) {
 				web = append(web, balancer)
 			}
 		}
@@ -122,6 +122,14 @@ func (b *builder) balancersAt(addresses []string) []*Balancer {
 		return web
 	}
 	return all
+}
+
+func isWebPort(port corev1.ServicePort) bool { return port.Port == 80 || port.Port == 443 }
+
+func speaksHTTP(balancer *Balancer) bool {
+	return slices.ContainsFunc(balancer.Ports, func(port corev1.ServicePort) bool {
+		return isWebPort(port) || slices.Contains([]string{"http", "https", "web", "websecure"}, port.Name)
+	})
 }
 
 // entrance has fill complete one that is new.
@@ -154,6 +162,7 @@ func (b *builder) addControllers() {
 func (b *builder) managed(controller *v1alpha1.IngressController) *Entrance {
 	return b.entrance(refOf(object.IngressController, controller), controller.Status.Addresses, func(entrance *Entrance) {
 		entrance.Managed, entrance.Software = controller, string(cmp.Or(controller.Status.Serving.Engine, controller.Spec.Engine))
+		entrance.Streams = append(b.streams(controller.Spec.TCP, corev1.ProtocolTCP), b.streams(controller.Spec.UDP, corev1.ProtocolUDP)...)
 		secret := DefaultSecretOf(controller)
 		entrance.DefaultCertificate = b.certificate(entrance.Controller, secret.Namespace, secret.Name)
 		if balancer := b.balancer(b.services[ServiceOf(controller)]); balancer != nil {
@@ -188,7 +197,11 @@ func (b *builder) ofClass(name string, addresses []string) *Entrance {
 
 // locate finds the Services of a controller that Portico does not run.
 func (b *builder) locate(entrance *Entrance, labelled label) {
-	if entrance.Balancers = b.balancersAt(entrance.Addresses); len(entrance.Balancers) == 0 {
+	// A controller on the nodes' network can share their addresses with any other Service, as on k3s.
+	entrance.Balancers = slices.DeleteFunc(b.balancersAt(entrance.Addresses), func(balancer *Balancer) bool {
+		return entrance.Controller.Kind != object.Gateway && !speaksHTTP(balancer)
+	})
+	if len(entrance.Balancers) == 0 {
 		entrance.Balancers = b.byLabel[labelled]
 	}
 	if len(entrance.Balancers) == 0 {

@@ -107,13 +107,9 @@ func (b *builder) addRoute(one *Foreign) {
 	rules := b.routeRules(one)
 	for _, parent := range route.Parents {
 		owner, gateway := b.foreign[parent.Ref], parent.Ref
-		var listeners []inventory.Listener
 		if owner != nil {
-			switch reduced := owner.reduced.(type) {
-			case *inventory.Gateway:
-				listeners = reduced.Listeners
-			case *inventory.ListenerSet:
-				listeners, gateway = reduced.Listeners, reduced.Gateway
+			if set, isSet := owner.reduced.(*inventory.ListenerSet); isSet {
+				gateway = set.Gateway
 			}
 		}
 		entrance, claims := b.ofGateway(gateway), map[string]*Claim{}
@@ -124,14 +120,14 @@ func (b *builder) addRoute(one *Foreign) {
 			}
 			return claims[host]
 		}
-		for _, listener := range listeners {
+		for _, listener := range owner.listeners() {
 			for _, host := range hostsOn(route, parent.Attachment, listener) {
 				b.attach(claimOn(host), owner, listener)
 			}
 		}
-		taken := slices.Collect(maps.Keys(claims))
+		takesNone := len(claims) == 0
 		for _, host := range route.Hostnames {
-			if host = canonical(host); claims[host] == nil && !slices.ContainsFunc(taken, func(name string) bool { return CoversDeeply(host, name) }) {
+			if host = canonical(host); takesNone || !b.mayBeTaken(route, host) {
 				if left := claimOn(host); owner != nil {
 					left.Refusal = cmp.Or(left.Refusal, fmt.Sprintf("no listener of %s takes %s", parent.Ref, host))
 				}
@@ -141,6 +137,30 @@ func (b *builder) addRoute(one *Foreign) {
 			b.add(host, claims[host])
 		}
 	}
+}
+
+// listeners returns none for nil.
+func (f *Foreign) listeners() []inventory.Listener {
+	if f == nil {
+		return nil
+	}
+	switch reduced := f.reduced.(type) {
+	case *inventory.Gateway:
+		return reduced.Listeners
+	case *inventory.ListenerSet:
+		return reduced.Listeners
+	}
+	return nil
+}
+
+// mayBeTaken asks all of a route's parents, since each may well take another of its hosts.
+func (b *builder) mayBeTaken(route *inventory.Route, host string) bool {
+	return slices.ContainsFunc(route.Parents, func(parent inventory.Parent) bool {
+		owner := b.foreign[parent.Ref]
+		return owner == nil || slices.ContainsFunc(owner.listeners(), func(listener inventory.Listener) bool {
+			return slices.ContainsFunc(hostsOn(route, parent.Attachment, listener), func(name string) bool { return CoversDeeply(host, name) })
+		})
+	})
 }
 
 // hostsOn returns what a route's hosts have in common with a listener.
@@ -242,6 +262,7 @@ func (b *builder) ofGateway(ref object.Ref) *Entrance {
 		}); i >= 0 {
 			own := b.managed(b.Controllers[i])
 			entrance.Managed, entrance.Balancers, entrance.BalancersUnseen = own.Managed, own.Balancers, own.BalancersUnseen
+			entrance.Streams = own.Streams
 			return
 		}
 		b.locate(entrance, label{gatewayLabel, ref.Name, ref.Namespace})

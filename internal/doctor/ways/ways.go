@@ -136,10 +136,18 @@ type Entrance struct {
 	Balancers []*Balancer
 	// DefaultCertificate is that of Managed, if it names one.
 	DefaultCertificate Certificate
+	// Streams are the further ports that Managed passes on.
+	Streams []Stream
 	// Fault is what a Gateway reports to be wrong.
 	Fault string
 	// Unseen is about the controller, and BalancersUnseen about its Services.
 	Unseen, BalancersUnseen error
+}
+
+// Stream is a port that leads to one backend, whatever the name.
+type Stream struct {
+	Port    int32
+	Backend Backend
 }
 
 // Balancer is a Service on the way in: as a rule a load balancer, but also node ports or external IPs.
@@ -204,6 +212,7 @@ type Backend struct {
 	Service object.Ref
 	// Port is a name or a number, as the rule has it.
 	Port         string
+	Protocol     corev1.Protocol
 	Presence     Presence
 	ExternalName string
 	// Ready lists the ready endpoints' addresses with their port, and NotReady counts the others.
