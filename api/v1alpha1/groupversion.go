@@ -18,6 +18,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Router{}, &RouterList{}, &DNSTarget{}, &DNSTargetList{})
 	scheme.AddKnownTypes(GroupVersion, &ExposurePolicy{}, &ExposurePolicyList{})
 	scheme.AddKnownTypes(GroupVersion, &IngressController{}, &IngressControllerList{})
+	scheme.AddKnownTypes(GroupVersion, &ClusterDNS{}, &ClusterDNSList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

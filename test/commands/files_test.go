@@ -178,7 +178,7 @@ func TestMistakesAreNamed(t *testing.T) {
 func TestCRDsAndVersion(t *testing.T) {
 	t.Parallel()
 	set := manifest.Read([]string{"-"}, strings.NewReader(harness.Command(t, "", "crds").Stdout))
-	if len(set.Errors) > 0 || len(set.Objects) != 4 || set.Objects[0].Name != "dnstargets.portico.dev" {
+	if len(set.Errors) > 0 || len(set.Objects) != 5 || set.Objects[0].Name != "clusterdnses.portico.dev" {
 		t.Fatalf("%d objects, %v", len(set.Objects), set.Errors)
 	}
 	harness.Command(t, "", "version", "-o", "json").Want(t, 0, `"version": "`)
