@@ -1,0 +1,67 @@
+// Package coredns describes how a cluster runs CoreDNS. It does no I/O.
+package coredns
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	// CorefileKey is the main file's key in its ConfigMap.
+	CorefileKey = "Corefile"
+	// CustomConfigMap is the one whose keys k3s and AKS import.
+	CustomConfigMap = "coredns-custom"
+)
+
+// Installation is a cluster's CoreDNS. What is nil or empty is known not to exist.
+type Installation struct {
+	// ConfigMap holds the Corefile, and Custom is coredns-custom.
+	ConfigMap, Custom *corev1.ConfigMap
+	// Deployment mounts ConfigMap.
+	Deployment *appsv1.Deployment
+	// Services select the Deployment's pods.
+	Services []corev1.Service
+	// Replicas are the Deployment's pods, less those that have ended or are being deleted.
+	Replicas []corev1.Pod
+}
+
+// Corefile returns the main file, or nothing if there is none.
+func (i *Installation) Corefile() string {
+	if i.ConfigMap == nil {
+		return ""
+	}
+	return i.ConfigMap.Data[CorefileKey]
+}
+
+// Pod returns the settings of the replicas, or nil without a Deployment.
+func (i *Installation) Pod() *corev1.PodSpec {
+	if i.Deployment == nil {
+		return nil
+	}
+	return &i.Deployment.Spec.Template.Spec
+}
+
+// Mounts reports whether a volume holds keys of a ConfigMap.
+func Mounts(volume corev1.Volume, configMap string) bool {
+	if volume.Projected != nil {
+		return slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool {
+			return source.ConfigMap != nil && source.ConfigMap.Name == configMap
+		})
+	}
+	return volume.ConfigMap != nil && volume.ConfigMap.Name == configMap
+}
+
+// Mount finds the first container that mounts a ConfigMap, and where. Both are nil if there is none.
+func Mount(pod *corev1.PodSpec, configMap string) (*corev1.Container, *corev1.VolumeMount) {
+	for c := range pod.Containers {
+		container := &pod.Containers[c]
+		for m, mount := range container.VolumeMounts {
+			if slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && Mounts(volume, configMap) }) {
+				return container, &container.VolumeMounts[m]
+			}
+		}
+	}
+	return nil, nil
+}

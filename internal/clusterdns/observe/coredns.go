@@ -1,0 +1,103 @@
+// Package observe reads what a decision about CoreDNS needs, from a cluster or from files.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
+)
+
+// CoreDNS reads the installation whose Corefile is in a ConfigMap. An object that does not exist is left out;
+// one that could not be read is an error.
+func CoreDNS(ctx context.Context, reader client.Reader, namespace, configMap string) (*coredns.Installation, error) {
+	found := &coredns.Installation{}
+	var err error
+	if found.ConfigMap, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, configMap); err != nil {
+		return nil, err
+	}
+	if found.Custom, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, coredns.CustomConfigMap); err != nil {
+		return nil, err
+	}
+	if found.Deployment, err = deployment(ctx, reader, namespace, configMap); err != nil {
+		return nil, err
+	}
+	if found.Deployment == nil {
+		return found, nil
+	}
+	if found.Services, err = services(ctx, reader, found.Deployment); err != nil {
+		return nil, err
+	}
+	if found.Replicas, err = replicas(ctx, reader, found.Deployment); err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+// get returns nil for an object that does not exist.
+func get[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, reader client.Reader, kind, namespace, name string) (P, error) {
+	object := P(new(T))
+	switch err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading %s %s/%s: %w", kind, namespace, name, err)
+	}
+	return object, nil
+}
+
+// deployment prefers the one that is named like the ConfigMap, as CoreDNS's own is on every known platform.
+func deployment(ctx context.Context, reader client.Reader, namespace, configMap string) (*appsv1.Deployment, error) {
+	var list appsv1.DeploymentList
+	if err := reader.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+		return nil, fmt.Errorf("listing Deployments in %s: %w", namespace, err)
+	}
+	var found *appsv1.Deployment
+	for i := range list.Items {
+		candidate := &list.Items[i]
+		if container, _ := coredns.Mount(&candidate.Spec.Template.Spec, configMap); container != nil && (found == nil || candidate.Name == configMap) {
+			found = candidate
+		}
+	}
+	return found, nil
+}
+
+func services(ctx context.Context, reader client.Reader, of *appsv1.Deployment) ([]corev1.Service, error) {
+	var list corev1.ServiceList
+	if err := reader.List(ctx, &list, client.InNamespace(of.Namespace)); err != nil {
+		return nil, fmt.Errorf("listing Services in %s: %w", of.Namespace, err)
+	}
+	return slices.DeleteFunc(list.Items, func(service corev1.Service) bool {
+		return len(service.Spec.Selector) == 0 || !labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(of.Spec.Template.Labels))
+	}), nil
+}
+
+func replicas(ctx context.Context, reader client.Reader, of *appsv1.Deployment) ([]corev1.Pod, error) {
+	if of.Spec.Selector == nil { // Only a file can lack it.
+		return nil, nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(of.Spec.Selector)
+	if err != nil {
+		return nil, fmt.Errorf("reading the selector of Deployment %s/%s: %w", of.Namespace, of.Name, err)
+	}
+	var list corev1.PodList
+	if err := reader.List(ctx, &list, client.InNamespace(of.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return nil, fmt.Errorf("listing Pods in %s: %w", of.Namespace, err)
+	}
+	slices.SortFunc(list.Items, func(a, b corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	}), nil
+}
