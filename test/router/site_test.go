@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,7 +48,19 @@ func TestRouter(t *testing.T) {
 		name string
 		run  func(*site)
 	}{
+		{"validation", validation},
 		{"routing", routing},
+		{"odd-paths", oddPaths},
+		{"namespaces", namespaces},
+		{"bad-objects", badObjects},
+		{"declared", declared},
+		{"neighbors", neighbors},
+		{"package-states", packageStates},
+		{"failed-writes", failedWrites},
+		{"unknown-sources", unknownSources},
+		{"held-removals", heldRemovals},
+		{"deleting-router", deletingRouter},
+		{"adoption", adoption},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := &site{Site: harness.NewSite(t, running), firewall: pfsense.Start(t, pfsense.Options{})}
@@ -126,10 +139,10 @@ func (s *site) edit(edit func(*v1alpha1.RouterSpec)) {
 	harness.Must(s, s.Client.Patch(s.Context(), after, client.MergeFrom(before)))
 }
 
-// operate starts only this part, with only the rights that the chart gives it, less those on some resources.
-func (s *site) operate(withheld ...string) *harness.Operator {
+// operate starts only this part, with only the rights that the chart gives it.
+func (s *site) operate() *harness.Operator {
 	s.Helper()
-	s.grant(withheld...)
+	s.grant()
 	_, kubeconfig := s.User(s, "router")
 	return s.Operate("--parts=router", "--resync=500ms", "--kubeconfig", kubeconfig)
 }
@@ -137,6 +150,24 @@ func (s *site) operate(withheld ...string) *harness.Operator {
 func (s *site) grant(withheld ...string) {
 	s.Helper()
 	harness.Must(s, s.Grant(s.Context(), "router", []string{"router"}, withheld...))
+}
+
+// withhold returns once the API server refuses the operator a list of the first of these resources.
+func (s *site) withhold(resources ...string) {
+	s.Helper()
+	s.grant(resources...)
+	program.Eventually(s, func() error {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: "router", ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "list", Resource: resources[0]},
+		}}
+		if resources[0] == "ingresses" {
+			review.Spec.ResourceAttributes.Group = networkingv1.GroupName
+		}
+		if harness.Must(s, s.Client.Create(s.Context(), review)); review.Status.Allowed {
+			return fmt.Errorf("%s may still be listed", resources[0])
+		}
+		return nil
+	})
 }
 
 func (s *site) waitStatus(check func(*v1alpha1.RouterStatus) bool) {

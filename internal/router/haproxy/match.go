@@ -11,6 +11,8 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
+const maxPathLength = 1024
+
 // reach is how much of a request's path a pathMatch decides on, least first.
 type reach int
 
@@ -44,8 +46,8 @@ func parsePath(path Path) (pathMatch, error) {
 	if decoded, err := url.PathUnescape(text); err == nil {
 		text = decoded
 	}
-	if !strings.HasPrefix(text, "/") || strings.Contains(text, "\x00") {
-		return match, fmt.Errorf("the path %.80q must begin with a slash and hold no NUL", path.Text)
+	if !strings.HasPrefix(text, "/") || strings.Contains(text, "\x00") || len(text) > maxPathLength {
+		return match, fmt.Errorf("the path %.80q must begin with a slash, hold no NUL, and have at most %d bytes", path.Text, maxPathLength)
 	}
 	if match.reach == elements || (match.reach == characters && text == "/") {
 		return pathMatch{elements, strings.TrimRight(text, "/")}, nil
@@ -59,6 +61,17 @@ func literalStart(path string) string {
 	end := strings.IndexAny(path, `()[]{}|*+?^$\`)
 	if end < 0 {
 		return path
+	}
+	depth := 0
+	for _, r := range path {
+		switch {
+		case r == '(':
+			depth++
+		case r == ')':
+			depth--
+		case r == '|' && depth == 0:
+			return "/" // The other alternative may begin anyhow.
+		}
 	}
 	if strings.ContainsRune("*?{", rune(path[end])) {
 		end-- // These make the character before them optional.

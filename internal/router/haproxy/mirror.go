@@ -14,6 +14,9 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
+// maxPaths keeps one Ingress from swelling config.xml.
+const maxPaths = 500
+
 // shared is the frontend of one Ingress on one primary.
 type shared struct {
 	ingress object.Ref
@@ -86,7 +89,14 @@ func (w *wisher) frontendsOf(ingress *Ingress) (frontends []*shared) {
 	template, wereTrue, err := parseTemplate(ingress.Annotations.Get(TemplateAnnotation))
 	w.reportFlags(ref, "", wereTrue)
 	frozen := true
+	paths := 0
+	for _, rule := range hosts {
+		paths += len(rule.paths)
+	}
 	switch cause, rejected := w.Rejected[ref]; {
+	case paths > maxPaths:
+		w.Report(ref, "", item.InvalidDefinition, "it has %d paths, and the limit is %d; split it. Its frontends stay as they are", paths, maxPaths)
+		hosts = nil
 	case err != nil:
 		w.Report(ref, "", item.InvalidDefinition, "%s: %v. Its frontends stay as they are", TemplateAnnotation, err)
 	case w.rows[item.Key{Kind: item.Backend, Name: mirror.Backend}] == nil:
@@ -182,7 +192,7 @@ func (w *wisher) write(frontend *shared, routes routes, holders map[string]strin
 	maps.Copy(row, item.RowOf(map[string]string{"name": key.Name, "status": "active", "secondary": "yes", "primary_frontend": frontend.primary}))
 	var held []string
 	for _, rule := range frontend.hosts {
-		w.writeRule(row, frontend, rule, routes)
+		w.writeRule(row, frontend, rule, routes, holders)
 		if holders[rule.host] == frontend.ingress.Namespace {
 			held = append(held, rule.host)
 		}

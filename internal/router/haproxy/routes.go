@@ -78,7 +78,7 @@ func newRoutes(frontends []*shared) routes {
 
 // writeRule adds the ACLs and actions of one rule. HAProxy takes the first action that matches, in the order of
 // the frontends, which anyone may change. So each action leaves out the requests that a better rule takes.
-func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes routes) {
+func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes routes, holders map[string]string) {
 	aclName := func(role string) string { return fmt.Sprintf("%s-%s-%d", row.Text("name"), role, rule.index) }
 	test := func(conditions []string, sign string, acls []item.Row) []string {
 		for _, one := range acls {
@@ -92,10 +92,17 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 	hosts := routes[frontend.primary]
 	var narrower []item.Row
 	if rule.host == "" || strings.HasPrefix(rule.host, "*.") {
-		for _, host := range slices.Sorted(maps.Keys(hosts)) {
-			if covers(rule.host, host) {
-				narrower = append(narrower, hostACL(aclName("other-hosts"), host, frontend.frontendType))
+		taken := slices.Collect(maps.Keys(hosts))
+		for host, namespace := range holders {
+			// Otherwise a wildcard could open another namespace's host on a frontend that its holder did not choose.
+			if hosts[host] == nil && namespace != frontend.ingress.Namespace && !w.Selector.trusts(frontend.ingress.Namespace) {
+				taken = append(taken, host)
 			}
+		}
+		taken = slices.DeleteFunc(taken, func(host string) bool { return !covers(rule.host, host) })
+		slices.Sort(taken)
+		for _, host := range taken {
+			narrower = append(narrower, hostACL(aclName("other-hosts"), host, frontend.frontendType))
 		}
 	}
 	forHost := test(test(nil, "", []item.Row{hostACL(aclName("rule"), rule.host, frontend.frontendType)}), "!", narrower)

@@ -47,7 +47,8 @@ func (w *wisher) servers(backend declaration) []item.Row {
 	var merged []item.Row
 	for _, last := range stored.Row[serversTable].Rows {
 		if i := slices.IndexFunc(servers, func(server item.Row) bool { return server.Text("name") == last.Text("name") }); i >= 0 {
-			last, servers = servers[i], slices.Delete(servers, i, i+1)
+			last = servers[i]
+			servers = slices.Delete(servers, i, i+1)
 		}
 		merged = append(merged, last)
 	}

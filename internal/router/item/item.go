@@ -3,6 +3,7 @@
 package item
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,6 +53,11 @@ type Key struct {
 
 func (k Key) String() string { return string(k.Kind) + "/" + k.Name }
 
+// Compare orders keys by kind and name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Name, other.Name))
+}
+
 // Standing says what a Router may do with a stored item.
 type Standing int
 
@@ -90,7 +96,7 @@ type Firewall struct {
 
 // Sorted returns the items in order of key.
 func (f Firewall) Sorted() []*Stored {
-	return slices.SortedFunc(maps.Values(f.Items), func(a, b *Stored) int { return strings.Compare(a.String(), b.String()) })
+	return slices.SortedFunc(maps.Values(f.Items), func(a, b *Stored) int { return a.Compare(b.Key) })
 }
 
 // Taken says why a row may not be written under a key, or returns nothing.
@@ -121,6 +127,8 @@ type Wishes struct {
 	Problems []Problem
 	// Kept are the holders whose other items stay as they are, because it is not clear what they ask for.
 	Kept map[object.Ref]bool
+
+	reported map[Problem]bool
 }
 
 // Keep leaves an object its last good items.
@@ -133,8 +141,11 @@ func (w *Wishes) Keep(ref object.Ref) {
 
 // Report adds a problem, unless it is there.
 func (w *Wishes) Report(ref object.Ref, name string, reason Reason, format string, args ...any) {
-	if problem := (Problem{ref, name, reason, fmt.Sprintf(format, args...)}); !slices.Contains(w.Problems, problem) {
-		w.Problems = append(w.Problems, problem)
+	if w.reported == nil {
+		w.reported = map[Problem]bool{}
+	}
+	if problem := (Problem{ref, name, reason, fmt.Sprintf(format, args...)}); !w.reported[problem] {
+		w.Problems, w.reported[problem] = append(w.Problems, problem), true
 	}
 }
 

@@ -46,10 +46,18 @@ func (v Value) IsEmpty() bool { return v.Text == "" && len(v.Rows) == 0 }
 // Equal ignores the numbers that the web interface gives to the rows of a table when it saves.
 func (v Value) Equal(other Value) bool {
 	return v.Text == other.Text && slices.EqualFunc(v.Rows, other.Rows, func(a, b Row) bool {
-		return !slices.ContainsFunc(slices.Concat(a.Differences(b), b.Differences(a)), func(field string) bool {
-			return field != "_index" && (field != "id" || (!a["id"].IsEmpty() && !b["id"].IsEmpty()))
-		})
+		return a.within(b) && b.within(a)
 	})
+}
+
+func (r Row) within(other Row) bool {
+	for field, value := range r {
+		numbering := field == "_index" || (field == "id" && (value.IsEmpty() || other[field].IsEmpty()))
+		if !numbering && !value.Equal(other[field]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Differences returns, in order, those of the row's own fields that other does not match.

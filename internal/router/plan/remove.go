@@ -102,7 +102,7 @@ func (d *decision) unwanted() map[item.Key]*item.Stored {
 		return rejected
 	})
 	users := d.spare(leaving)
-	for _, key := range slices.SortedFunc(maps.Keys(users), compareKeys) {
+	for _, key := range slices.SortedFunc(maps.Keys(users), item.Key.Compare) {
 		d.wishes.Report(d.firewall.Items[key].Holder, key.String(), item.InUse, "it is no longer declared, and stays while %s uses it", users[key])
 	}
 	return leaving
@@ -114,7 +114,7 @@ func (d *decision) spare(set map[item.Key]*item.Stored) (users map[item.Key]item
 	if len(set) == 0 {
 		return users
 	}
-	staying := slices.DeleteFunc(slices.SortedFunc(maps.Keys(d.rows), compareKeys), func(key item.Key) bool { return set[key] != nil })
+	staying := slices.DeleteFunc(slices.SortedFunc(maps.Keys(d.rows), item.Key.Compare), func(key item.Key) bool { return set[key] != nil })
 	for i := 0; i < len(staying); i++ {
 		for _, used := range haproxy.Uses(d.rows[staying[i]]) {
 			if set[used] != nil {
@@ -124,10 +124,6 @@ func (d *decision) spare(set map[item.Key]*item.Stored) (users map[item.Key]item
 		}
 	}
 	return users
-}
-
-func compareKeys(a, b item.Key) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 }
 
 // review brings the gate up to date.
