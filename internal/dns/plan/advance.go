@@ -59,7 +59,7 @@ func (p *Planner) takeTouched() []*name {
 }
 
 func (p *Planner) removalPolicy() removal.Policy {
-	return removal.Policy{Delay: p.rules.DeleteAfter, Limit: p.rules.limit(p.owned), Approval: p.rules.Approval}
+	return removal.Policy{Delay: p.rules.DeleteAfter, Limit: removal.Limit(p.rules.DeletionLimit, p.owned), Approval: p.rules.Approval}
 }
 
 func (p *Planner) propose(n *name, lost uses, now time.Time) {

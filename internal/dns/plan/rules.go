@@ -9,8 +9,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
-const defaultDeletionLimit = 5
-
 // Rules is the part of a DNSTarget that says what may be written.
 type Rules struct {
 	Identity
@@ -102,12 +100,4 @@ func (r *Rules) owns(entry *record.Entry) bool {
 	return eligible && !slices.ContainsFunc(r.Peers, func(peer Peer) bool {
 		return peer.wrote(entry.Mark) && peer.Covers(entry.Name)
 	})
-}
-
-// limit returns how many inferred removals may go ahead when the target has this many names.
-func (r *Rules) limit(names int) int {
-	if r.DeletionLimit != nil {
-		return int(*r.DeletionLimit)
-	}
-	return min(defaultDeletionLimit, names/2)
 }

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/condition"
@@ -18,11 +17,8 @@ import (
 	"github.com/portico-k8s/portico/internal/kpc"
 )
 
-// Bounds that keep a status small.
-const (
-	maxProblems  = 50
-	maxHeldNames = 1000
-)
+// maxProblems keeps a status small.
+const maxProblems = 50
 
 // Report is the state of one DNSTarget after a pass.
 type Report struct {
@@ -135,13 +131,7 @@ func (r *Report) updateCounts(status *v1alpha1.DNSTargetStatus) {
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
 		status.Problems = append(status.Problems, problem.Status())
 	}
-	status.HeldRemovals = nil
-	if hold := r.Summary.Hold; hold != nil {
-		status.HeldRemovals = &v1alpha1.HeldRemovals{
-			ID: hold.ID, Since: metav1.NewTime(hold.Since), Count: int32(hold.Count),
-			Names: hold.Keys[:min(len(hold.Keys), maxHeldNames)], DeletionLimit: r.setup.target.Spec.DeletionLimit,
-		}
-	}
+	status.HeldRemovals = r.Summary.Hold.Status(r.setup.target.Spec.DeletionLimit)
 }
 
 // domains returns the spec's, and those of before in which records may remain.

@@ -13,7 +13,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/registry"
 	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/removal"
 )
 
 // Setup is a DNSTarget with everything that it refers to looked up and compiled.
@@ -140,13 +139,4 @@ func (s *Setup) open(shared *connect.Shared) (backend.Backend, error) {
 	}
 	dropped := slices.DeleteFunc(slices.Clone(s.target.Status.Domains), s.rules.Covers)
 	return s.access.Open(shared, backend.Scope{Target: s.target.Name, Domains: s.rules.Domains, Dropped: dropped})
-}
-
-// resumedHold returns the hold in the target's status, unless the limit has changed since.
-func (s *Setup) resumedHold() *removal.Hold {
-	held := s.target.Status.HeldRemovals
-	if held == nil || !reflect.DeepEqual(held.DeletionLimit, s.target.Spec.DeletionLimit) {
-		return nil
-	}
-	return &removal.Hold{ID: held.ID, Since: held.Since.Time, Count: int(held.Count), Keys: held.Names}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/removal"
 )
 
 // tracker keeps a planner's claims and gaps in step with an inventory.
@@ -49,7 +50,7 @@ func (t *tracker) configure(setup *Setup, link *link) {
 	rules := setup.rulesFor(link)
 	if t.planner == nil {
 		t.planner = plan.New(rules)
-		t.planner.Resume(setup.resumedHold())
+		t.planner.Resume(removal.Resumed(setup.target.Status.HeldRemovals, setup.target.Spec.DeletionLimit))
 	}
 	t.planner.SetRules(rules)
 	t.selector, t.outdated = setup.selector, true
