@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,13 +55,43 @@ type Fleet struct {
 
 	mutex   sync.Mutex
 	members map[string]*member
+	closed  bool
 }
 
 type member struct {
-	setup   atomic.Pointer[setup]
+	mandate atomic.Pointer[mandate]
 	report  atomic.Pointer[Report]
 	changed chan struct{}
 	stop    func()
+}
+
+// mandate is a setup with a context that ends when the Router asks for something else. So a pass
+// neither saves after dryRun was switched on, nor waits for a firewall whose address was corrected.
+type mandate struct {
+	*setup
+	ctx    context.Context
+	revoke context.CancelFunc
+}
+
+func newMandate(next *setup) *mandate {
+	ctx, revoke := context.WithCancel(context.Background())
+	return &mandate{next, ctx, revoke}
+}
+
+func (m *member) update(next *setup) {
+	switch current := m.mandate.Load(); {
+	case current.equal(next):
+		return
+	case current.sameWishes(next):
+		m.mandate.Store(&mandate{next, current.ctx, current.revoke})
+	default:
+		m.mandate.Store(newMandate(next))
+		current.revoke()
+	}
+	select {
+	case m.changed <- struct{}{}:
+	default:
+	}
 }
 
 // NewFleet returns a fleet with no Routers.
@@ -73,23 +102,25 @@ func (f *Fleet) Ensure(firewall *v1alpha1.Router, objects *catalog.Catalog) {
 	next := newSetup(firewall, objects)
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if m := f.members[firewall.Name]; m != nil && m.setup.Load().router.UID != firewall.UID {
-		m.stop()
-	} else if m != nil {
-		if !m.setup.Swap(next).equal(next) {
-			select {
-			case m.changed <- struct{}{}:
-			default:
-			}
-		}
+	if f.closed {
 		return
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	if m := f.members[firewall.Name]; m != nil && m.mandate.Load().router.UID == firewall.UID {
+		m.update(next)
+		return
+	}
+	f.remove(firewall.Name)
+	stopped := make(chan struct{})
 	var running sync.WaitGroup
-	m := &member{changed: make(chan struct{}, 1), stop: func() { cancel(); running.Wait() }}
-	m.setup.Store(next)
+	m := &member{changed: make(chan struct{}, 1)}
+	m.stop = func() {
+		close(stopped)
+		m.mandate.Load().revoke()
+		running.Wait()
+	}
+	m.mandate.Store(newMandate(next))
 	f.members[firewall.Name] = m
-	running.Go(func() { m.run(ctx, &keeper{Options: f.options}) })
+	running.Go(func() { m.run(&keeper{Options: f.options}, stopped) })
 }
 
 // Report returns the outcome of a Router's last pass, or nil if it has had none.
@@ -105,48 +136,49 @@ func (f *Fleet) Report(name string) *Report {
 // Remove stops looking after a Router, and leaves its items.
 func (f *Fleet) Remove(name string) {
 	f.mutex.Lock()
-	m := f.members[name]
-	delete(f.members, name)
-	f.mutex.Unlock()
-	if m != nil {
-		m.stop()
-	}
+	defer f.mutex.Unlock()
+	f.remove(name)
 }
 
-// Close removes all Routers.
+// Close removes all Routers for good.
 func (f *Fleet) Close() {
 	f.mutex.Lock()
-	names := slices.Collect(maps.Keys(f.members))
-	f.mutex.Unlock()
-	for _, name := range names {
-		f.Remove(name)
+	defer f.mutex.Unlock()
+	f.closed = true
+	for name := range f.members {
+		f.remove(name)
 	}
 }
 
-func (m *member) run(ctx context.Context, k *keeper) {
+func (f *Fleet) remove(name string) {
+	if m := f.members[name]; m != nil {
+		m.stop()
+		delete(f.members, name)
+	}
+}
+
+func (m *member) run(k *keeper, stopped <-chan struct{}) {
 	feed := k.Inventory.Subscribe()
 	defer feed.Close()
 	told := map[item.Problem]time.Time{}
 	for {
-		previous := k.setup
-		k.configure(m.setup.Load())
+		previous, current := k.setup, m.mandate.Load()
+		k.configure(current.setup)
 		objects := k.drain(feed)
 		if previous != nil && !previous.sameWishes(k.setup) {
 			k.planner.Forget()
 		}
 		var next <-chan time.Time
 		if objects != nil {
-			report := k.pass(ctx, objects)
-			if ctx.Err() != nil {
-				return
+			if report := k.pass(current.ctx, objects); current.ctx.Err() == nil {
+				told = tell(k.Observer, report, told)
+				m.report.Store(report)
+				k.Observer.Reported(report.Router.Name)
+				next = time.After(time.Until(k.nextPass(report)))
 			}
-			told = tell(k.Observer, report, told)
-			m.report.Store(report)
-			k.Observer.Reported(report.Router.Name)
-			next = time.After(time.Until(k.nextPass(report)))
 		}
 		select {
-		case <-ctx.Done():
+		case <-stopped:
 			return
 		case <-m.changed:
 		case <-feed.Wake():
