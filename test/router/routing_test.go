@@ -3,6 +3,8 @@ package router_test
 import (
 	"reflect"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/pfsense"
 )
@@ -30,6 +32,7 @@ func routing(s *site) {
 	s.waitAnswers([]request{
 		{lan, "shop.example", "/", blue},
 		{lan, "SHOP.Example:8080", "/cart", blue},
+		{lan, "shop.example.", "/", blue},
 		{lan, "shop.example", "/api", green},
 		{lan, "shop.example", "/api/", green},
 		{lan, "shop.example", "/api/orders?x=1", green},
@@ -48,6 +51,9 @@ func routing(s *site) {
 		{lan, "blog.apps.example", "/feed", green},
 		{lan, "blog.apps.example", "/feed/", refused},
 		{lan, "blog.apps.example", "/admin", refused},
+		{lan, "blog.apps.example", "/posts/../admin", refused},
+		{lan, "blog.apps.example", "/posts/%2e%2E%2fadmin", refused},
+		{lan, "blog.apps.example", "/posts/..more", green},
 
 		{lan, "default.example", "/elsewhere", blue},
 		{lan, "regex.example", "/v1/x", blue},
@@ -79,6 +85,14 @@ func routing(s *site) {
 		s.Fatalf("the status has the frontends %+v", got)
 	}
 	s.Command("plan").Want(s, 0, "Router firewall\n  No changes.")
+
+	// An address that comes and goes is no change to HAProxy.
+	s.wantQuiet(func() {
+		for _, points := range [][]networkingv1.IngressLoadBalancerIngress{{{IP: "192.0.2.80"}}, nil, {{IP: "192.0.2.81"}}} {
+			withDefault.Status.LoadBalancer.Ingress = points
+			s.Put(withDefault)
+		}
+	})
 
 	s.Delete(ingress("blog", "exact", ""), ingress("shop", "api", ""))
 	s.waitSettled(8)

@@ -111,6 +111,14 @@ func (p pathMatch) acls(name string) []item.Row {
 	return []item.Row{test("beg", p.text)}
 }
 
+// takesSubpaths reports whether the match takes paths that go on after its text, and yet not every path.
+func (p pathMatch) takesSubpaths() bool { return p.reach != exact && !p.takesAll() }
+
+// climbingACL tests for a ".." in the path. HAProxy passes that on, and the server behind it may resolve it.
+func climbingACL(name string) item.Row {
+	return acl(name, "custom", "path,url_dec -m reg /[.][.]([/;]|$)")
+}
+
 // escape makes any text one word of haproxy.cfg that stands for itself.
 func escape(text string) string {
 	var word strings.Builder
@@ -135,7 +143,7 @@ func hostACL(name, host, frontendType string) item.Row {
 		return acl(name, "ssl_sni_regex", pattern+"$")
 	}
 	// req.hdr would split the header at commas, and match any piece.
-	return acl(name, "custom", "req.fhdr(host) -m reg -i "+pattern+"(:[0-9]+)?$")
+	return acl(name, "custom", "req.fhdr(host) -m reg -i "+pattern+"[.]?(:[0-9]+)?$")
 }
 
 // covers reports whether a wildcard, or no host at all, also takes the requests for a narrower host.

@@ -106,6 +106,11 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 		}
 	}
 	forHost := test(test(nil, "", []item.Row{hostACL(aclName("rule"), rule.host, frontend.frontendType)}), "!", narrower)
+	forSubpaths := forHost
+	if slices.ContainsFunc(rule.paths, pathMatch.takesSubpaths) {
+		// Otherwise a rule for /public would let in /public/../admin.
+		forSubpaths = test(forHost, "!", []item.Row{climbingACL(aclName("climbs"))})
+	}
 
 	for i, path := range rule.paths {
 		var better []item.Row
@@ -126,6 +131,9 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 			continue
 		}
 		conditions := forHost
+		if path.takesSubpaths() {
+			conditions = forSubpaths
+		}
 		if !path.takesAll() {
 			conditions = test(conditions, "", path.acls(fmt.Sprintf("%s-%d", aclName("path"), i)))
 		}
