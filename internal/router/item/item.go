@@ -53,6 +53,12 @@ type Key struct {
 
 func (k Key) String() string { return string(k.Kind) + "/" + k.Name }
 
+// ParseKey reads what String returns.
+func ParseKey(text string) Key {
+	kind, name, _ := strings.Cut(text, "/")
+	return Key{Kind(kind), name}
+}
+
 // Compare orders keys by kind and name.
 func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Name, other.Name))

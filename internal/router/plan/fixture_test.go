@@ -2,7 +2,6 @@ package plan_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -79,13 +78,9 @@ func (w *world) decide() *plan.Plan {
 
 func (w *world) apply(changes []plan.Change) {
 	for _, change := range changes {
-		row := item.Row{}
-		if change.Before != nil {
-			row = maps.Clone(change.Before.Row)
-			w.Stored[item.HAProxy] = slices.DeleteFunc(w.Stored[item.HAProxy], func(one item.Stored) bool { return one.Key == change.Key })
-		}
-		if maps.Copy(row, change.Fields); change.Action != plan.Remove {
-			w.Stored[item.HAProxy] = append(w.Stored[item.HAProxy], item.Stored{Key: change.Key, Row: row})
+		w.Stored[item.HAProxy] = slices.DeleteFunc(w.Stored[item.HAProxy], func(one item.Stored) bool { return one.Key == change.Key })
+		if change.Action != plan.Remove {
+			w.Stored[item.HAProxy] = append(w.Stored[item.HAProxy], item.Stored{Key: change.Key, Row: change.After()})
 		}
 	}
 }

@@ -73,6 +73,16 @@ type Change struct {
 	UsedAs string
 }
 
+// After returns the row of an item that is created or updated.
+func (c Change) After() item.Row {
+	row := item.Row{}
+	if c.Before != nil {
+		maps.Copy(row, c.Before.Row)
+	}
+	maps.Copy(row, c.Fields)
+	return row
+}
+
 // OnlyMarks reports whether the change is to nothing but whose the item is.
 func (c Change) OnlyMarks() bool {
 	return c.Action == Update && !slices.ContainsFunc(slices.Collect(maps.Keys(c.Fields)), func(field string) bool { return !item.IsBookkeeping(field) })
@@ -134,15 +144,15 @@ func (d *decision) wish() {
 func (d *decision) write() {
 	for _, wanted := range d.wishes.Items {
 		change := Change{Key: wanted.Key, Action: Create, Object: wanted.Object, Stage: removal.Due, Before: d.firewall.Items[wanted.Key], Fields: item.Row{}}
-		after := item.Row{}
+		var before item.Row
 		if change.Before != nil {
-			change.Action, after = Update, maps.Clone(change.Before.Row)
+			change.Action, before = Update, change.Before.Row
 		}
-		marked := wanted.Marked(string(d.Router.Spec.Owner), d.Router.Name, after)
-		for _, field := range marked.Differences(after) {
-			change.Fields[field], after[field] = marked[field], marked[field]
+		marked := wanted.Marked(string(d.Router.Spec.Owner), d.Router.Name, before)
+		for _, field := range marked.Differences(before) {
+			change.Fields[field] = marked[field]
 		}
-		if d.rows[wanted.Key] = after; len(change.Fields) > 0 {
+		if d.rows[wanted.Key] = change.After(); len(change.Fields) > 0 {
 			d.Changes = append(d.Changes, change)
 		}
 	}

@@ -13,8 +13,10 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/router/plan"
 )
 
 const declaresRed = "resources: [{type: backend, definition: {name: red, retries: 3}}]"
@@ -167,6 +169,39 @@ func TestABackendOutlastsTheFrontendsThatUseIt(t *testing.T) {
 	w.want()
 	w.Router.Annotations = map[string]string{v1alpha1.ApproveAnnotation: hold.ID}
 	w.want("remove backend/red", "remove frontend/lan-infra-app-lab")
+}
+
+func TestAHoldLastsWhileItsPackageCannotBeRead(t *testing.T) {
+	w := newWorld(t)
+	w.Router.Spec.DeletionLimit, w.Router.Spec.BGP = new(int32(1)), &v1alpha1.RouterBGP{Template: map[string]string{"asnum": "64512"}}
+	var err error
+	if w.Peering, err = bgp.Compile(w.Router.Spec.BGP, ""); err != nil {
+		t.Fatal(err)
+	}
+	w.Stored[item.FRR] = nil
+	w.ingress("shop", "a", "a.example")
+	w.ingress("shop", "b", "b.example")
+	w.want("create frontend/lan-shop-a-lab", "create frontend/lan-shop-b-lab")
+	w.Objects.Ingresses = nil
+	w.want()
+	w.ingress("shop", "a", "a.example") // What is left of the hold is within the limit.
+	held := w.want().Hold
+
+	w.Router.Status.HeldRemovals = held.Status(w.Router.Spec.DeletionLimit)
+	w.planner = plan.New(w.Router)
+	stored := w.Stored[item.HAProxy]
+	delete(w.Stored, item.HAProxy)
+	w.want()
+	w.Stored[item.HAProxy] = stored
+	if hold := w.want().Hold; hold == nil || hold.ID != held.ID {
+		t.Fatalf("the hold went from %+v to %+v", held, hold)
+	}
+
+	w.Router.Spec.HAProxy = nil
+	delete(w.Stored, item.HAProxy)
+	if hold := w.want().Hold; hold != nil {
+		t.Fatalf("a Router without haproxy holds %+v", hold)
+	}
 }
 
 func TestTheItemsOfADroppedSectionStay(t *testing.T) {

@@ -47,13 +47,27 @@ func (p *Planner) Forget() { clear(p.witnessed) }
 
 // decides reports whether the Router has a say on the items of a kind of holder. Those of a section that the spec lacks stay.
 func (d *decision) decides(kind object.Kind) bool {
-	section := item.HAProxy
-	if kind == object.Node {
-		section = item.FRR
-	}
-	_, readable := d.Stored[section]
-	return readable && d.Failures[section] == nil &&
+	return d.sees(packageOf(kind)) &&
 		(kind == object.Node || (kind == object.Ingress && d.Selector != nil) || (kind == item.ConfigMap && d.Router.Spec.HAProxy.Declared != nil))
+}
+
+func packageOf(holder object.Kind) item.Package {
+	if holder == object.Node {
+		return item.FRR
+	}
+	return item.HAProxy
+}
+
+// sees reports whether a package could be read and planned for.
+func (d *decision) sees(name item.Package) bool {
+	_, readable := d.Stored[name]
+	return readable && d.Failures[name] == nil
+}
+
+// awaits reports whether the spec asks for a package that cannot be seen now. What is known of its removals lasts meanwhile.
+func (d *decision) awaits(name item.Package) bool {
+	spec := &d.Router.Spec
+	return !d.sees(name) && ((name == item.FRR && spec.BGP != nil) || (name == item.HAProxy && spec.HAProxy != nil))
 }
 
 func (d *decision) remove(now time.Time) {
@@ -137,10 +151,16 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 		d.gate.Distrust()
 	}
 	for key := range d.proposed {
-		_, readable := d.Stored[key.Kind.Package()]
-		if stored := d.firewall.Items[key]; readable && leaving[key] == nil && (stored == nil || !d.wishes.Kept[stored.Holder]) {
+		if stored := d.firewall.Items[key]; !d.awaits(key.Kind.Package()) && leaving[key] == nil && (stored == nil || !d.wishes.Kept[stored.Holder]) {
 			d.gate.Withdraw(key.String())
 			delete(d.proposed, key)
+		}
+	}
+	if hold := d.gate.Hold(); hold != nil && known {
+		for _, held := range hold.Keys {
+			if key := item.ParseKey(held); d.awaits(key.Kind.Package()) {
+				d.propose(key, removal.Inferred, now) // After a restart, nothing else would keep it in the hold.
+			}
 		}
 	}
 	for key, stored := range leaving {
@@ -151,11 +171,10 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 			evidence = removal.Doubtful // Its earlier owner may have left it on purpose.
 		}
 		if known || evidence == removal.Witnessed {
-			d.gate.Propose(key.String(), evidence, now)
-			d.proposed[key] = true
+			d.propose(key, evidence, now)
 		}
 	}
-	maps.DeleteFunc(d.witnessed, func(holder object.Ref, _ bool) bool { return d.decides(holder.Kind) || !d.awaits(holder.Kind) })
+	maps.DeleteFunc(d.witnessed, func(holder object.Ref, _ bool) bool { return !d.awaits(packageOf(holder.Kind)) })
 
 	policy := removal.Policy{
 		Delay:    cmp.Or(spec.DeleteAfter, &metav1.Duration{Duration: defaultDeleteAfter}).Duration,
@@ -169,10 +188,7 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 	d.Hold = d.gate.Hold()
 }
 
-// awaits reports whether the spec has the section of a kind of holder, readable or not.
-func (d *decision) awaits(kind object.Kind) bool {
-	if kind == object.Node {
-		return d.Router.Spec.BGP != nil
-	}
-	return d.Router.Spec.HAProxy != nil
+func (p *Planner) propose(key item.Key, evidence removal.Evidence, now time.Time) {
+	p.gate.Propose(key.String(), evidence, now)
+	p.proposed[key] = true
 }
