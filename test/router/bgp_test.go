@@ -52,7 +52,7 @@ func neighbors(s *site) {
 		spec.BGP.PasswordSecretRef = &v1alpha1.SecretRef{Name: "bgp"}
 	})
 	preview := s.Command("plan")
-	preview.Want(s, 2, "+ create neighbor 192.0.2.21  Node/one", "+ password: (hidden)")
+	preview.Want(s, 2, "+ create neighbor 192.0.2.21  Node/one", "+ password: (hidden)", "+ password_type: both-bidir")
 	operator := s.operate()
 	s.waitSettled(2, "NameTaken clash")
 	s.waitFRR("neighbor 192.0.2.21 peer-group metallb", "neighbor 192.0.2.21 password bgp-s3cret\n", "neighbor 192.0.2.21 bfd",
@@ -77,7 +77,10 @@ func neighbors(s *site) {
 
 	s.Put(harness.Secret("bgp", map[string]string{"password": "s3cret\nrouter ospf"}))
 	s.waitCondition("BGPReady=False/InvalidSpec", "passwordSecretRef")
-	if told := fmt.Sprint(preview, s.router(), operator.Output()); strings.Contains(told, "s3cret") {
+	s.WaitEvent(s.router(), "InvalidSpec", "passwordSecretRef")
+	var events corev1.EventList
+	harness.Must(s, s.Client.List(s.Context(), &events))
+	if told := fmt.Sprint(preview, s.router(), events, operator.Output()); strings.Contains(told, "s3cret") {
 		s.Fatalf("a password is in:\n%s", told)
 	}
 

@@ -130,3 +130,35 @@ func declared(s *site) {
 		s.Fatalf("config.xml is:\n%s", s.firewall.ConfigXML())
 	}
 }
+
+// offloading mirrors an Ingress on a declared primary that ends TLS and listens on both families, in one save.
+func offloading(s *site) {
+	s.firewall.InstallHAProxy()
+	s.Put(declaring("infra", "tls", `
+resources:
+  - type: frontend
+    definition:
+      name: tls
+      type: http
+      status: active
+      a_extaddr:
+        item:
+          - {extaddr: lan_ipv4, extaddr_port: 443, extaddr_ssl: "yes"}
+          - {extaddr: lan_ipv6, extaddr_port: 443, extaddr_ssl: "yes"}
+  - type: backend
+    definition: {name: six}
+    ha_servers: [{type: node-service, serviceName: six, servicePort: 443}]`),
+		harness.LoadBalancer("infra", "six", "", "2001:db8::80"),
+		ingress("infra", "app", "app.example", "Prefix /app", "frontend=tls", "backend=six", `frontendDefinitionTemplate={"ssloffload": "yes", "name": "mine"}`))
+	s.connect(mirroring)
+	s.operate()
+	s.waitSettled(3)
+	const four, six, server = pfsense.LANAddress + ":443", "[" + pfsense.LANAddress6 + "]:443", "six 2001:db8::80:443"
+	s.waitAnswers(request{four, "app.example", "/app", server}, request{six, "app.example", "/app/x", server}, request{six, "app.example", "/", refused})
+	if s.item(pfsense.Frontends, "tls-infra-app-lab")["ssloffload"] != "yes" || s.firewall.Saves() != 1 {
+		s.Fatalf("after %d saves, config.xml is:\n%s", s.firewall.Saves(), s.firewall.ConfigXML())
+	}
+	s.waitStatus(func(status *v1alpha1.RouterStatus) bool {
+		return reflect.DeepEqual(status.Frontends[len(status.Frontends)-1].Addresses, []string{pfsense.LANAddress, pfsense.LANAddress6})
+	})
+}

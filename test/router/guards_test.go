@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/test/harness"
 	"github.com/portico-k8s/portico/test/pfsense"
 )
 
@@ -117,9 +116,14 @@ func badObjects(s *site) {
 		s.Fatalf("after %d saves, the last good frontend is %v", s.firewall.Saves()-saves, now)
 	}
 
+	sharing := declaring("infra", "port-taken", strings.Replace(listening, "8080", "80", 1))
+	s.Put(sharing)
+	s.WaitEvent(sharing, "Rejected", "the frontend lan listens on "+lan)
+
 	// Only a start shows that a port is taken.
 	s.firewall.Occupy(pfsense.LANAddress + ":8080")
 	s.Put(declaring("infra", "port-taken", listening))
+	s.WaitEvent(sharing, "Rejected", "HAProxy does not start")
 	s.waitSettled(3, append(problems, "Rejected port-taken")...)
 	if s.item(pfsense.Frontends, "extra") != nil {
 		s.Fatal("a frontend with which HAProxy cannot start is still saved")
@@ -132,80 +136,4 @@ func badObjects(s *site) {
 	// What is broken on the firewall is not the objects' fault.
 	s.firewall.EditPackages(`$packages['haproxy']['ha_pools']['item'][0]['balance'] = 'by-hand';`)
 	s.waitCondition("HAProxyReady=False/ConfigurationInvalid", "even without Portico's changes", "balance")
-}
-
-func packageStates(s *site) {
-	s.Put(ingress("shop", "shop", "shop.example"))
-	s.putNode("one", "192.0.2.21")
-	s.connect(mirroring, peering)
-	operator := s.Operate("--parts=dns")
-	s.waitCondition("Ready=False/PartDisabled", "--parts")
-	operator.Kill()
-
-	s.Operate("--parts=dns,router", "--resync=500ms")
-	s.waitCondition("HAProxyReady=False/PackageMissing", "Package Manager")
-	s.waitCondition("BGPReady=False/PackageMissing", "frr")
-	s.Command("plan").Want(s, 1, "the package haproxy is not installed")
-
-	s.firewall.InstallFRR()
-	s.waitCondition("BGPReady=False/InvalidSpec", `no peer group "metallb"`)
-	s.firewall.AddItems(pfsense.Neighbors, peerGroup)
-	s.waitCondition("BGPReady=True") // One package does not wait for the other.
-	s.waitCondition("Ready=False/PackageMissing")
-
-	installByHand(s.firewall)
-	s.waitSettled(2)
-	s.firewall.StopHAProxy()
-	s.waitCondition("HAProxyReady=False/NotServed", "not running")
-	s.firewall.EditPackages(`unset($packages['haproxy']['enable']); $packages['frrglobalraw']['config'] = [['frr' => 'IQ==']];`)
-	s.waitCondition("HAProxyReady=False/ServiceDisabled", "Services > HAProxy")
-	s.waitCondition("BGPReady=False/ServiceDisabled", "raw configuration")
-
-	s.edit(func(spec *v1alpha1.RouterSpec) { spec.HAProxy, spec.BGP = nil, nil })
-	s.waitStatus(func(status *v1alpha1.RouterStatus) bool {
-		return len(status.Conditions) == 1 && harness.HasCondition(status.Conditions, "Ready=True/LoggedIn") && status.Items == 0 && status.Frontends == nil
-	})
-	if s.item(pfsense.Neighbors, "192.0.2.21") == nil {
-		s.Fatal("dropping spec.bgp removed the neighbour")
-	}
-}
-
-func failedWrites(s *site) {
-	installByHand(s.firewall)
-	installPeerGroup(s.firewall)
-	s.connect(mirroring, peering)
-	operator := s.operate()
-	s.waitSettled(0)
-	for i, fault := range []pfsense.Fault{pfsense.FailApply, pfsense.FailSave, pfsense.LoseSave, pfsense.Garbage} {
-		name, reloads := strings.ToLower(string(fault)), s.firewall.HAProxyReloads()
-		s.firewall.InjectFault(fault)
-		s.Put(ingress("shop", name, name+".example"))
-		s.waitAnswers(request{lan, name + ".example", "/", blue})
-		s.waitSettled(int32(i + 1))
-		if got := s.firewall.HAProxyReloads() - reloads; got != 1 {
-			s.Fatalf("%s led to %d reloads", fault, got)
-		}
-	}
-	s.firewall.InjectFault(pfsense.FailApply)
-	s.putNode("one", "192.0.2.21")
-	s.waitSettled(5)
-	if !strings.Contains(s.firewall.File("frr/frr.conf"), "neighbor 192.0.2.21 activate") {
-		s.Fatal("frr.conf was not written again")
-	}
-
-	// A reload that fails for a while is still owed after a restart, when there is nothing left to save.
-	s.firewall.Occupy(pfsense.LANAddress + ":81")
-	s.firewall.EditPackages(`$packages['haproxy']['ha_backends']['item'][1]['a_extaddr']['item'][] = ['extaddr' => 'lan_ipv4', 'extaddr_port' => '81'];`)
-	s.Put(ingress("shop", "owed", "owed.example"))
-	s.waitCondition("Ready=False/NotServed", "is saved, but HAProxy does not start")
-	operator.Kill()
-	s.firewall.EditPackages(`array_pop($packages['haproxy']['ha_backends']['item'][1]['a_extaddr']['item']);`)
-	s.Command("plan").Want(s, 2, "repair: haproxy")
-	saves := s.firewall.Saves()
-	operator.Start()
-	s.waitAnswers(request{lan, "owed.example", "/", blue})
-	s.waitSettled(6)
-	if s.firewall.Saves() != saves {
-		s.Fatal("the repair saved")
-	}
 }

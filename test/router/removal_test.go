@@ -158,8 +158,14 @@ func adoption(s *site) {
 	s.Command("plan").Want(s, 2, "~ update frontend old-shop-shop  Ingress/shop/shop (adopted)",
 		"~ update backend green  ConfigMap/infra/green (only the ownership mark)", "kpc still runs")
 
+	// With one reload there is no third configuration, between kpc's and Portico's, that could lack a host.
+	s.waitAnswers(request{lan, "shop.example", "/", blue})
 	s.Delete(running)
 	s.waitSettled(3)
+	s.waitAnswers(request{lan, "shop.example", "/", blue}, request{lan, "gone.example", "/", blue})
+	if s.firewall.HAProxyReloads() != 1 {
+		s.Fatalf("the adoption took %d reloads", s.firewall.HAProxyReloads())
+	}
 	s.waitCondition("DeletionsHeld=True")
 	s.Command("approve", "firewall", "--yes").Want(s, 0, "(1, id", "frontend/old-shop-gone")
 	s.waitAnswers(request{lan, "gone.example", "/", refused}, request{lan, "shop.example", "/", blue}, request{lan, "another.example", "/", blue})

@@ -53,9 +53,12 @@ func TestRouter(t *testing.T) {
 		{"odd-paths", oddPaths},
 		{"namespaces", namespaces},
 		{"bad-objects", badObjects},
+		{"edits-by-hand", editsByHand},
 		{"declared", declared},
+		{"offloading", offloading},
 		{"neighbors", neighbors},
 		{"package-states", packageStates},
+		{"silent-firewall", silentFirewall},
 		{"failed-writes", failedWrites},
 		{"unknown-sources", unknownSources},
 		{"held-removals", heldRemovals},
@@ -209,7 +212,7 @@ func waitAnswers(t testing.TB, firewall *pfsense.Firewall, requests ...request) 
 	program.Eventually(t, func() error {
 		for _, r := range requests {
 			get := firewall.Get
-			if r.bind == sni {
+			if strings.HasSuffix(r.bind, ":443") {
 				get = firewall.GetTLS
 			}
 			if got := get(r.bind, r.host, r.path); got != r.want {

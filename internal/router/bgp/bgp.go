@@ -45,7 +45,8 @@ func Compile(spec *v1alpha1.RouterBGP, password string) (*Peering, error) {
 			return nil, errors.New("spec.bgp.passwordSecretRef: the password must be printable ASCII with no space, double quote or backslash")
 		}
 		p.template.Set("password", password)
-		p.template.Set("password_type", "frr") // Without a type, the package ignores the password.
+		// Without a type the package ignores the password. This one also gives it to the kernel, which does the signing.
+		p.template.Set("password_type", "both-bidir")
 	}
 	for _, field := range slices.Sorted(maps.Keys(spec.Template)) {
 		text := strings.TrimSpace(spec.Template[field])

@@ -183,11 +183,8 @@ func groupsOf(changes []plan.Change) []group {
 			place, places[planned.Object], groups = len(groups), len(groups), append(groups, group{object: planned.Object})
 		}
 		next := change{Kind: planned.Kind, Name: planned.Name, Index: -1, Fields: planned.Fields, Remove: planned.Action == plan.Remove}
-		if row := planned.Fields; !planned.OnlyMarks() {
-			if planned.Before != nil {
-				row = planned.Before.Row
-			}
-			next.UsedAs, next.Listens = planned.UsedAs, planned.Kind == item.Frontend && !next.Remove && haproxy.PrimaryOf(row) == ""
+		if !planned.OnlyMarks() {
+			next.UsedAs, next.Listens = planned.UsedAs, planned.Kind == item.Frontend && !next.Remove && haproxy.PrimaryOf(planned.After()) == ""
 		}
 		unplaced, _ := json.Marshal(next) // It holds only texts.
 		groups[place].digest = sha256.Sum256(append(unplaced, groups[place].digest[:]...))

@@ -15,7 +15,10 @@ class PorticoFRR extends PorticoPackage
                 throw new PorticoFailure('ServiceDisabled', "FRR or its BGP is switched off: enable it under Services > {$page}");
             }
         }
-        if ($this->setting('frrglobalraw', 'frr') !== '') {
+        if ($this->setting('frrbgp', 'asnum') === '') {
+            throw new PorticoFailure('ServiceDisabled', 'BGP has no local AS number: set one under Services > FRR BGP');
+        }
+        if ($this->setting('frrglobalraw', 'frr') !== '' || $this->setting('frrglobalraw', 'bgpd') !== '') {
             throw new PorticoFailure('ServiceDisabled',
                 'FRR runs a raw configuration, in which neighbours have no effect: clear it under Services > FRR Global/Zebra > Raw Config');
         }
@@ -50,7 +53,7 @@ class PorticoFRR extends PorticoPackage
         $marked = array_filter($this->rows()['neighbor'], fn ($row) => strpos(portico_text($row, 'descr'), 'portico/') === 0);
         $saved = array_map(fn ($row) => portico_text($row, 'peer'), $marked);
         $differing = [...array_diff($saved, $rendered), ...array_diff($rendered, $saved)];
-        return $differing === [] ? '' : "frr.conf and config.xml differ in the neighbour {$differing[0]}: check that BGP has a local AS number";
+        return $differing === [] ? '' : "frr.conf and config.xml differ in the neighbour {$differing[0]}: see FRR's entries in the system log";
     }
 
     private function setting(string $section, string $key): string

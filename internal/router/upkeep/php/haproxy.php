@@ -21,6 +21,9 @@ class PorticoHAProxy extends PorticoPackage
     {
         $lists = $this->rows();
         foreach ($changes as $number => $change) {
+            if ($change['listens'] && ($clash = $this->clash($change['name'], $lists['frontend'])) !== '') {
+                return $clash;
+            }
             if ($change['usedAs'] !== '') {
                 $lists['frontend'][] = [
                     'name' => "portico-check-{$number}", 'status' => 'active', 'type' => $change['usedAs'], 'backend_serverpool' => $change['name'],
@@ -61,6 +64,21 @@ class PorticoHAProxy extends PorticoPackage
         }
         $text = fn ($bind) => (strpos((string) $bind['addr'], ':') === false ? $bind['addr'] : "[{$bind['addr']}]") . ":{$bind['port']}";
         return array_values(array_map($text, get_frontend_bindips($row)));
+    }
+
+    /** HAProxy starts with two frontends on one address and port, and each then gets some of the other's requests. */
+    private function clash(string $name, array $frontends): string
+    {
+        $binds = [];
+        foreach ($frontends as $row) {
+            $binds[portico_text($row, 'name')] = portico_text($row, 'status') === 'active' ? $this->binds('frontend', $row) : [];
+        }
+        foreach (array_diff_key($binds, [$name => true]) as $other => $taken) {
+            foreach (array_intersect($binds[$name], $taken) as $bind) {
+                return "the frontend {$other} listens on {$bind} already; choose another port, or make {$name} a shared frontend";
+            }
+        }
+        return '';
     }
 
     private function settings(): array

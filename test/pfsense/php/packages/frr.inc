@@ -20,7 +20,7 @@ function frr_generate_config(): void
             'peer-group' => !$isAddress($peer) ? ' ' : (in_array($group, array_column($neighbors, 'peer'), true) ? $group : ''),
             'remote-as' => $neighbor['asnum'] ?? '',
             'description' => substr($neighbor['descr'] ?? '', 0, 80),
-            'password' => in_array($neighbor['password_type'] ?? '', ['frr', 'both'], true) ? $neighbor['password'] ?? '' : '',
+            'password' => in_array(strtok($neighbor['password_type'] ?? '', '-'), ['frr', 'both'], true) ? $neighbor['password'] ?? '' : '',
             'ebgp-multihop' => $neighbor['ebgpmultihop'] ?? '',
             'bfd' => empty($neighbor['bfdenable']) ? '' : ' ',
         ]);
