@@ -1,0 +1,167 @@
+package soak
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/portico-k8s/portico/test/soak/model"
+)
+
+// call is one request to a backend, in whatever protocol.
+type call struct {
+	mayWrite bool
+	// abandoned is closed when the client has left.
+	abandoned <-chan struct{}
+	// forward passes the request on and keeps the answer, which reply sends.
+	forward, reply func()
+	// garble sends one of the protocol's kinds of garbage instead, and says which.
+	garble func(choice int) string
+}
+
+// trap is a fault that waits for a call.
+type trap struct {
+	kind kind
+	// saves says that the backend gets the request all the same.
+	saves  bool
+	choice int
+	// stays says that it strikes every call, and is not counted.
+	stays bool
+}
+
+// gate stands before a backend. It lets calls and hands through one at a time and in order,
+// and reads the backend after each, so every write is recorded with its author.
+type gate struct {
+	*soak
+
+	name string
+	read func() ([]model.Record, error)
+
+	turn  chan struct{}
+	state []model.Record // Needs the turn.
+	model model.Backend  // Needs the history's lock.
+
+	mutex  sync.Mutex
+	trap   *trap
+	passed int
+}
+
+// longestHang outlasts the timeouts that can be set. Where there is none to set, the connection is then dropped.
+const longestHang = timeout + 500*time.Millisecond
+
+func (g *gate) enter() (leave func()) {
+	g.turn <- struct{}{}
+	return func() { <-g.turn }
+}
+
+// serve reports whether it answered. If not, the connection is to be dropped.
+func (g *gate) serve(c call) (answered bool) {
+	defer g.enter()()
+	select {
+	case <-c.abandoned: // It queued for too long.
+		return false
+	default:
+	}
+	g.mutex.Lock()
+	set := g.trap
+	g.mutex.Unlock()
+	pass := func() (saved bool) {
+		c.forward()
+		return c.mayWrite && g.record("Portico", g.judge)
+	}
+	switch {
+	case set != nil && set.kind == hung:
+		select {
+		case <-c.abandoned:
+		case <-time.After(longestHang):
+		}
+		g.spring(set, fmt.Sprint("saved late: ", set.saves && pass()))
+		return false
+	case set != nil && set.kind == garbled:
+		saved := set.saves && pass()
+		g.spring(set, fmt.Sprint(c.garble(set.choice), ", saved: ", saved))
+		return true
+	}
+	if pass() && set != nil && (set.kind == dropped || g.operator.kill()) {
+		g.spring(set, "saved")
+		return false
+	}
+	c.reply()
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.passed++
+	return true
+}
+
+func (g *gate) set(next *trap) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.trap, g.passed = next, 0
+}
+
+func (g *gate) spring(set *trap, detail string) {
+	if !set.stays {
+		g.set(nil)
+		g.history.strike(set.kind, g.name+", "+detail)
+	}
+}
+
+// record adds to the history whatever has changed on the backend, and reports whether anything has. It needs the turn.
+func (g *gate) record(author string, take func(model.Write) *model.Violation) bool {
+	after, err := g.read()
+	write := model.Diff(g.state, after)
+	if !g.check(err) || write.IsEmpty() {
+		return false
+	}
+	g.state = after
+	var violation *model.Violation
+	g.history.add(fmt.Sprintf("%s on %s: removed %v, added %v", author, g.name, write.Removed, write.Added), func() { violation = take(write) })
+	g.violate(violation)
+	return true
+}
+
+func (g *gate) judge(write model.Write) *model.Violation {
+	g.history.writes++
+	for _, r := range write.Removed {
+		if r.Address != "" && len(model.Addresses(write.After, r.Host)) == 0 {
+			g.history.removals++
+		}
+	}
+	return g.model.Judge(write, g.history.claims)
+}
+
+// torment goes through the deck again and again. After each fault it lets a call go well, because
+// faults with no success between them would only measure how long Portico's pauses grow.
+func (b *backend) torment(l lane, deck []kind) {
+	defer func() {
+		defer b.enter()() // A call that hangs is seen out.
+		b.set(nil)
+	}()
+	for choice := l.IntN(100); ; {
+		for _, place := range l.Perm(len(deck)) {
+			if !l.pause(300*time.Millisecond, 800*time.Millisecond) {
+				return
+			}
+			fault := deck[place]
+			switch fault {
+			case backendEdited:
+				b.meddle(rand.New(rand.NewPCG(l.Uint64(), 0))) // How much that draws depends on timing.
+				continue
+			case garbled:
+				choice++ // In turn, so that a long run tries every kind of garbage on every backend.
+			}
+			b.set(&trap{kind: fault, saves: l.IntN(2) == 0, choice: choice})
+			b.pursue(l, b.recovered)
+		}
+	}
+}
+
+func (g *gate) recovered() error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.trap != nil || g.passed == 0 {
+		return fmt.Errorf("it no longer writes to %s", g.name)
+	}
+	return nil
+}

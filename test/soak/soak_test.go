@@ -1,0 +1,173 @@
+// Package soak runs the operator as a process through faults of every kind, and judges all that it writes.
+// docs/faults.md describes it.
+package soak
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/test/cluster"
+	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/soak/model"
+)
+
+var (
+	portico = flag.String("portico", "", "the binary to soak; without it the soak is skipped")
+	seed    = flag.Uint64("seed", 0, "chooses the faults and the churn; 0 draws one")
+	faults  = flag.Int("faults", 1000, "the least number of faults")
+	keep    = flag.Bool("keep", false, "keep the history and the log of a run that passes, too")
+)
+
+// The rules that need no model.
+const (
+	converges    model.Rule = "everything converges after the last fault"
+	noGrowth     model.Rule = "memory and goroutines do not grow"
+	noCredential model.Rule = "no credential is shown"
+	staysUp      model.Rule = "the operator does not crash"
+)
+
+const (
+	zone = "home.example"
+	user = "soak"
+	// patience only ends a hang, so it allows for a loaded machine.
+	patience = 4 * time.Minute
+)
+
+var parts = []string{"dns", "ingress", "router"}
+
+// soak is one run.
+type soak struct {
+	*harness.Site
+
+	// ctx ends at the first violation.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	history  *history
+	proxy    *cluster.Proxy
+	operator *operator
+	backends []*backend
+	objects  *objects
+	ways     []*way
+	// credentials are complete before the operator starts.
+	credentials []string
+
+	// apiUp is held for a restart of the API server, so the outcome of the test's own requests is never in doubt.
+	apiUp sync.RWMutex
+}
+
+func TestSoak(t *testing.T) {
+	if *portico == "" {
+		t.Skip("run `make soak` or `make soak-short`")
+	}
+	if *seed == 0 {
+		*seed = rand.Uint64N(1e9) + 1
+	}
+	t.Logf("SEED=%d", *seed)
+	t.Cleanup(func() { // The first to be registered prints last.
+		if t.Failed() {
+			t.Logf("To repeat the same faults: make soak SEED=%d FAULTS=%d", *seed, *faults)
+		}
+	})
+	s := start(t)
+
+	// The operator is killed in the first half. One process lives through the second, and is measured
+	// once it has seen every kind of fault, and again at the end.
+	eachKind := max(4, (*faults*3+99)/100)
+	s.storm(goal{total: *faults / 2, eachKind: eachKind / 2, kills: eachKind})
+	s.storm(goal{total: s.history.total() + *faults/8, eachKind: max(eachKind*5/8, s.history.fired(restarted)+1)})
+	s.settle()
+	first, struck := s.operator.measure(), s.history.total()
+	s.storm(goal{total: max(*faults, struck+*faults*3/8), eachKind: eachKind})
+	s.settle()
+	s.compare(first, s.operator.measure(), s.history.total()-struck)
+	s.scanCommands()
+	s.scan("the log", s.operator.log())
+	s.stopIfFailed()
+	t.Log(s.history.summary())
+}
+
+func start(t *testing.T) *soak {
+	// Without its cache the server can resume a watch of Services after a restart, so that no version is missed.
+	running := cluster.StartWith(t, cluster.Options{APIServerFlags: []string{
+		"--watch-cache-sizes=services#0", "--etcd-compaction-interval=0", "--enable-priority-and-fairness=false",
+	}})
+	s := &soak{Site: harness.NewSite(t, running), history: newHistory()}
+	s.ctx, s.cancel = context.WithCancel(t.Context())
+	credentials, _ := s.User(t, user)
+	harness.Must(t, s.Grant(s.ctx, user, parts))
+	s.proxy = cluster.NewProxy(t, credentials)
+	s.startBackends()
+	s.objects = newObjects(s)
+	s.ways = []*way{s.openWay("declared", true), s.openWay("by-hand", false)}
+	s.operator = s.startOperator()
+	s.settle()
+	return s
+}
+
+// random returns a source that depends only on the seed and the purpose, so that goroutines do not disturb each other's.
+func random(purpose ...any) *rand.Rand {
+	hash := fnv.New64()
+	fmt.Fprintln(hash, purpose...)
+	return rand.New(rand.NewPCG(*seed, hash.Sum64()))
+}
+
+// violate ends the run, and shows the steps that concern the subject.
+func (s *soak) violate(violation *model.Violation) {
+	if violation != nil && s.ctx.Err() == nil {
+		s.cancel()
+		s.Errorf("VIOLATED: %v\n%s", violation, strings.Join(s.history.about(violation.Subject), "\n"))
+	}
+}
+
+// check ends the run if the test itself cannot go on. Unlike Fatal it may be called from any goroutine.
+func (s *soak) check(err error) (ok bool) {
+	if err != nil && s.ctx.Err() == nil {
+		s.cancel()
+		s.Errorf("the soak cannot go on: %v", err)
+	}
+	return err == nil
+}
+
+func (s *soak) stopIfFailed() {
+	if s.Failed() {
+		s.cancel()
+		s.FailNow()
+	}
+}
+
+// sleep reports whether to go on.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pause):
+		return true
+	}
+}
+
+// await polls until check passes, and otherwise returns its last error.
+func await(ctx context.Context, interval time.Duration, check func() error) error {
+	for deadline := time.Now().Add(patience); ; {
+		if err := check(); err == nil || time.Now().After(deadline) || !sleep(ctx, interval) {
+			return err
+		}
+	}
+}
+
+// admin makes requests while the API server is up. It repeats them if they lose a race with the operator, or find
+// the server still warming up.
+func (s *soak) admin(requests func(client.Client) error) (ok bool) {
+	s.apiUp.RLock()
+	defer s.apiUp.RUnlock()
+	return s.check(await(s.ctx, 50*time.Millisecond, func() error { return requests(s.Client) }))
+}

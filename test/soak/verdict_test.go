@@ -1,0 +1,125 @@
+package soak
+
+import (
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/soak/model"
+)
+
+// settle injects nothing, and waits until all that is stored, served and reported is what the objects ask for.
+func (s *soak) settle() {
+	began, wanted := time.Now(), s.objects.wanted()
+	var subject string
+	err := await(s.ctx, 250*time.Millisecond, func() (err error) {
+		for _, b := range s.backends {
+			if subject, err = b.converged(wanted); err != nil {
+				return fmt.Errorf("on %s: %w", b.name, err)
+			}
+		}
+		for _, w := range s.ways {
+			if subject, err = w.service.Name, w.converged(); err != nil {
+				return err
+			}
+		}
+		subject = "`portico plan`"
+		if output, _ := s.command("plan"); strings.Count(output, "No changes.") != len(s.backends)+len(s.ways) {
+			return fmt.Errorf("says:\n%s", output)
+		}
+		return nil
+	})
+	if err != nil {
+		s.violate(&model.Violation{Rule: converges, Subject: subject, Detail: err.Error()})
+	}
+	s.stopIfFailed()
+	s.Logf("converged in %s", time.Since(began).Round(100*time.Millisecond))
+}
+
+// converged returns a host that is not as it should be.
+func (b *backend) converged(wanted map[string][]string) (host string, err error) {
+	defer b.enter()()
+	if b.record("Nobody", func(model.Write) *model.Violation { return nil }) {
+		b.check(fmt.Errorf("%s changed behind its gate", b.name))
+	}
+	foreign := b.model.Foreign()
+	hosts := maps.Clone(wanted)
+	for _, r := range b.state {
+		if slices.Contains(foreign, r) {
+			hosts[r.Host] = model.Addresses(foreign, r.Host)
+		} else if wanted[r.Host] == nil {
+			return r.Host, fmt.Errorf("%v is left over", r)
+		}
+	}
+	for _, host := range b.objects.hosts[len(b.objects.hosts)-objectCount/2:] {
+		hosts[host] = wanted[host] // Those that have just gone must no longer be served.
+	}
+	for host, want := range hosts {
+		if got := model.Addresses(b.state, host); !slices.Equal(got, want) {
+			return host, fmt.Errorf("it has the addresses %q, want %q", got, want)
+		}
+		if b.address == "" {
+			continue
+		}
+		if err := harness.Answers(b.address, host, "A", want...); err != nil {
+			return host, err
+		}
+	}
+	return b.name, b.ready(wanted)
+}
+
+func (b *backend) targetReady(wanted map[string][]string) error {
+	var target v1alpha1.DNSTarget
+	if err := b.Client.Get(b.ctx, client.ObjectKey{Name: b.name}, &target); err != nil {
+		return err
+	}
+	if status := target.Status; !harness.HasCondition(status.Conditions, "Ready=True") || int(status.Names) != len(wanted) {
+		return fmt.Errorf("its status is %+v, want Ready with %d names", status, len(wanted))
+	}
+	return nil
+}
+
+// command runs one to its end, and searches its output.
+func (s *soak) command(args ...string) (output string, status int) {
+	cmd := exec.CommandContext(s.ctx, *portico, append(args, "--kubeconfig", s.Kubeconfig, "--state-dir", s.TempDir())...)
+	text, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		s.check(err)
+	}
+	s.scan("the output of "+args[0], string(text))
+	return string(text), cmd.ProcessState.ExitCode()
+}
+
+// scanCommands has every backend answer every call with each kind of garbage that repeats the credentials.
+func (s *soak) scanCommands() {
+	const couldNotTell = 1
+	for choice, each := range httpGarbage {
+		if !strings.Contains(each.text, echo) && !strings.Contains(each.text, complaint) {
+			continue
+		}
+		for _, b := range s.backends {
+			b.set(&trap{kind: garbled, choice: choice, stays: true})
+		}
+		for _, args := range [][]string{{"plan"}, {"plan", "-o", "json"}, {"doctor"}} {
+			if output, status := s.command(args...); args[0] == "plan" && status != couldNotTell {
+				s.check(fmt.Errorf("%s ended with the status %d while every backend sent %s:\n%s", args, status, each.name, output))
+			}
+		}
+	}
+}
+
+// scan searches text that Portico has written for people. The start of a credential is enough, since messages are cut short.
+func (s *soak) scan(where, text string) {
+	for _, credential := range s.credentials {
+		if at := strings.Index(text, credential[:20]); at >= 0 {
+			s.violate(&model.Violation{Rule: noCredential, Subject: where, Detail: fmt.Sprintf("has %q", text[max(0, at-200):at+20])})
+		}
+	}
+}

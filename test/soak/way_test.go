@@ -1,0 +1,179 @@
+package soak
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/soak/model"
+)
+
+const waysNamespace = "ingress"
+
+// way is an IngressController whose Service has an allow-list.
+type way struct {
+	*soak
+
+	name string
+	// declared says that the list is in the spec. Otherwise it is only ever set on the Service, by hand.
+	declared bool
+	service  client.ObjectKey
+	lists    int
+	model    model.Service // Needs the history's lock, as does judged.
+	judged   string
+
+	// editing is held from an edit by hand until it is in edits, by the version or the UID that it ended.
+	editing sync.Mutex
+	edits   map[string]bool
+}
+
+func (s *soak) openWay(name string, declared bool) *way {
+	w := &way{soak: s, name: name, declared: declared, edits: map[string]bool{}}
+	w.service = client.ObjectKey{Namespace: waysNamespace, Name: "portico-" + name}
+	w.model.Name = w.service.Name
+	controller := &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	controller.Spec.Publish.AllowedSourceRanges = w.nextList()
+	harness.Must(s, s.Client.Create(s.ctx, controller))
+	var watching sync.WaitGroup
+	watching.Go(func() { w.follow(controller.ResourceVersion) })
+	s.Cleanup(watching.Wait)
+	return w
+}
+
+func (w *way) nextList() []string {
+	w.lists++
+	ranges := []string{fmt.Sprintf("10.%d.%d.0/24", 128+w.lists/256, w.lists%256)}
+	w.history.add(fmt.Sprint(w.service.Name, " is to allow ", ranges), func() { w.model.Allow(ranges) })
+	return ranges
+}
+
+// follow judges every version of the Service.
+func (w *way) follow(version string) {
+	for sleep(w.ctx, 100*time.Millisecond) {
+		watcher, err := w.Client.Watch(w.ctx, &corev1.ServiceList{}, client.InNamespace(waysNamespace),
+			client.MatchingFields{"metadata.name": w.service.Name}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}})
+		if err != nil {
+			continue // The API server is restarting.
+		}
+		for event := range watcher.ResultChan() {
+			service, ok := event.Object.(*corev1.Service)
+			if !ok {
+				break
+			}
+			version = service.ResourceVersion
+			w.judge(event.Type, service)
+		}
+		watcher.Stop()
+	}
+}
+
+func (w *way) judge(change watch.EventType, service *corev1.Service) {
+	version := model.Version{Ranges: service.Spec.LoadBalancerSourceRanges, Created: change == watch.Added, Deleted: change == watch.Deleted}
+	w.editing.Lock()
+	version.ByHand = w.edits[service.ResourceVersion] || (version.Deleted && w.edits[string(service.UID)])
+	w.editing.Unlock()
+	var violation *model.Violation
+	w.history.add(fmt.Sprintf("%s is now %+v", service.Name, version), func() {
+		w.history.versions++
+		w.judged, violation = service.ResourceVersion, w.model.Judge(version)
+	})
+	w.violate(violation)
+}
+
+// editSpec also changes a label, which makes Portico write the Service.
+func (w *way) editSpec(draw *rand.Rand) {
+	var ranges []string
+	if w.declared {
+		ranges = w.nextList()
+	}
+	labels := map[string]string{"soak": fmt.Sprint(draw.Uint32())}
+	w.admin(func(api client.Client) error {
+		var controller v1alpha1.IngressController
+		if err := api.Get(w.ctx, client.ObjectKey{Name: w.name}, &controller); err != nil {
+			return err
+		}
+		before := client.MergeFrom(controller.DeepCopy())
+		controller.Spec.Publish.AllowedSourceRanges, controller.Spec.Publish.Labels = ranges, labels
+		return api.Patch(w.ctx, &controller, before)
+	})
+}
+
+func (w *way) meddle(l lane) {
+	for l.pause(0, 3*time.Second) {
+		w.editSpec(l.Rand)
+		l.pause(0, 300*time.Millisecond)
+		action := l.IntN(4)
+		// A deleted Service may take long to come back, and admin would keep the API server from restarting meanwhile.
+		w.pursue(l, func() error {
+			w.apiUp.RLock()
+			defer w.apiUp.RUnlock()
+			return w.editService(action)
+		})
+	}
+}
+
+// editService fails if the Service is missing, or has changed since it was read.
+func (w *way) editService(action int) error {
+	var (
+		controller v1alpha1.IngressController
+		service    corev1.Service
+	)
+	if err := w.Client.Get(w.ctx, client.ObjectKey{Name: w.name}, &controller); err != nil {
+		return err
+	}
+	if err := w.Client.Get(w.ctx, w.service, &service); err != nil {
+		return err
+	}
+	// Portico cannot restore a list that was set and lost again before it looked, and docs/ingress.md says so.
+	remembered := w.declared || slices.Equal(controller.Status.AllowedSourceRanges, w.model.Wanted())
+	w.editing.Lock()
+	defer w.editing.Unlock()
+	var what string
+	switch ranges := &service.Spec.LoadBalancerSourceRanges; {
+	case action == 0 && remembered:
+		if err := w.Client.Delete(w.ctx, &service, client.Preconditions{UID: &service.UID}); err != nil {
+			return err
+		}
+		w.edits[string(service.UID)] = true
+		w.history.strike(serviceEdited, service.Name+" deleted")
+		return nil
+	case action == 1 && remembered && len(*ranges) > 0:
+		what, *ranges = "cleared", nil
+	case w.declared:
+		what, *ranges = "widened", append(*ranges, "10.0.0.0/8")
+	default:
+		what, *ranges = "given the next list", w.nextList()
+	}
+	if err := w.Client.Update(w.ctx, &service); err != nil {
+		return err
+	}
+	w.edits[service.ResourceVersion] = true
+	w.history.strike(serviceEdited, service.Name+" "+what)
+	return nil
+}
+
+// converged also demands that the watch has caught up, so no version goes unjudged.
+func (w *way) converged() error {
+	var service corev1.Service
+	if err := w.Client.Get(w.ctx, w.service, &service); err != nil {
+		return err
+	}
+	w.history.Lock()
+	defer w.history.Unlock()
+	if got := service.Spec.LoadBalancerSourceRanges; !slices.Equal(got, w.model.Wanted()) {
+		return fmt.Errorf("has the ranges %q, want %q", got, w.model.Wanted())
+	}
+	if w.judged != service.ResourceVersion {
+		return fmt.Errorf("is at version %s, and its watch at %s", service.ResourceVersion, w.judged)
+	}
+	return nil
+}

@@ -1,0 +1,195 @@
+package soak
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+
+	"github.com/miekg/dns"
+
+	"github.com/portico-k8s/portico/test/harness"
+)
+
+// garbage is a whole HTTP response. Its text may hold the placeholders below.
+type garbage struct{ name, text string }
+
+const (
+	// echo stands for the credentials of the request, as sent and decoded. complaint is the backend's own kind of error, with them.
+	echo      = "<echo>"
+	complaint = "<complaint>"
+	okHead    = "HTTP/1.1 200 OK\r\nConnection: close\r\n"
+)
+
+var httpGarbage = []garbage{
+	{"an error that repeats the credentials", "HTTP/1.1 500 Internal Server Error\r\nConnection: close\r\n\r\n" + complaint},
+	{"the credentials as a status line", echo + "\r\n\r\n"},
+	{"the credentials as a header", okHead + echo + "\r\n\r\n"},
+	{"the credentials as a trailer", okHead + "Transfer-Encoding: chunked\r\n\r\n0\r\n" + echo + "\r\n\r\n"},
+	{"a redirect to the credentials", "HTTP/1.1 302 Found\r\nConnection: close\r\nLocation: /login?as=" + echo + "\r\n\r\n"},
+	{"a page of HTML", okHead + "Content-Type: text/html\r\n\r\n<html><body>\x00\xff Signed in as " + echo},
+	{"an empty body", okHead + "\r\n"},
+	{"an empty object", okHead + "Content-Type: application/json\r\n\r\n{}"},
+	{"a body that is cut off", okHead + "Content-Length: 4000\r\n\r\n[]"},
+	{"deep nesting", okHead + "Content-Type: application/json\r\n\r\n" + strings.Repeat("[", 100_000)},
+}
+
+// serveHTTP passes a request through the gate to next.
+func (b *backend) serveHTTP(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	answer := httptest.NewRecorder()
+	answered := b.serve(call{
+		mayWrite:  r.Method != http.MethodGet,
+		abandoned: r.Context().Done(),
+		forward: func() {
+			// Like a real backend, this one finishes what it has begun.
+			ctx, cancel := context.WithCancel(b.ctx)
+			defer cancel()
+			whole := r.Clone(ctx)
+			whole.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(answer, whole)
+		},
+		reply: func() {
+			maps.Copy(w.Header(), answer.Header())
+			w.WriteHeader(answer.Code)
+			_, _ = answer.Body.WriteTo(w) // The client may have left.
+		},
+		garble: func(choice int) string {
+			chosen := httpGarbage[choice%len(httpGarbage)]
+			_, sent, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			_, password, _ := r.BasicAuth()
+			text := strings.ReplaceAll(strings.ReplaceAll(chosen.text, complaint, b.complaint), echo, password+"@"+sent)
+			if conn, _, err := http.NewResponseController(w).Hijack(); b.check(err) {
+				fmt.Fprint(conn, text)
+				_ = conn.Close()
+			}
+			return chosen.name
+		},
+	})
+	if !answered {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// front returns a handler that leads through the gate to a server on loopback, whose certificate ca has signed.
+func (b *backend) front(address string, ca []byte) http.Handler {
+	target, err := url.Parse(address)
+	harness.Must(b, err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(ca)
+	next := httputil.NewSingleHostReverseProxy(target)
+	next.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+	next.ErrorLog = log.New(io.Discard, "", 0)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { b.serveHTTP(w, r, next) })
+}
+
+// relay returns an address that leads through the gate to a name server, over TCP.
+func (b *backend) relay(server, secret string) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	harness.Must(b, err)
+	b.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				for b.serveDNS(&dns.Conn{Conn: conn}, server, secret) {
+				}
+				_ = conn.Close()
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+// serveDNS takes one request, and reports whether the connection stays.
+func (b *backend) serveDNS(client *dns.Conn, server, secret string) bool {
+	var request dns.Msg
+	packed, err := client.ReadMsgHeader(nil)
+	if err != nil || !b.check(request.Unpack(packed)) {
+		return false
+	}
+	var replies [][]byte
+	send := func() {
+		for _, reply := range replies {
+			_, _ = client.Write(reply) // The client may have left.
+		}
+	}
+	return b.serve(call{
+		mayWrite: request.Opcode == dns.OpcodeUpdate,
+		forward: func() {
+			replies, err = exchange(server, packed, request.Question[0].Qtype == dns.TypeAXFR)
+			b.check(err)
+		},
+		reply: send,
+		garble: func(choice int) string {
+			name, reply := dnsGarbage(choice, &request, secret)
+			replies = [][]byte{reply}
+			send()
+			return name
+		},
+	})
+}
+
+// exchange returns the replies as they were sent, because they are signed. A transfer ends with its second SOA.
+func exchange(server string, request []byte, transfer bool) (replies [][]byte, err error) {
+	conn, err := dns.Dial("tcp", server)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = conn.Close() }()
+	if _, err := conn.Write(request); err != nil {
+		return nil, err
+	}
+	for soas := 0; len(replies) == 0 || (transfer && soas == 1); {
+		var reply dns.Msg
+		packed, err := conn.ReadMsgHeader(nil)
+		if err == nil {
+			err = reply.Unpack(packed)
+		}
+		if err != nil {
+			return nil, err
+		}
+		replies = append(replies, packed)
+		for _, rr := range reply.Answer {
+			if rr.Header().Rrtype == dns.TypeSOA {
+				soas++
+			}
+		}
+	}
+	return replies, nil
+}
+
+func dnsGarbage(choice int, request *dns.Msg, secret string) (name string, packed []byte) {
+	reply := new(dns.Msg).SetReply(request)
+	reply.Authoritative = true
+	header := dns.RR_Header{Name: zone + ".", Class: dns.ClassINET, Rrtype: dns.TypeSOA}
+	switch choice % 4 {
+	case 0:
+		return "text with the secret", []byte("unknown key " + secret)
+	case 1:
+		name, reply.Id = "the reply to another request", reply.Id+1
+	case 2:
+		name, reply.Rcode = "an unsigned NOTAUTH", dns.RcodeNotAuth
+	case 3:
+		soa := &dns.SOA{Hdr: header, Ns: secret + ".", Mbox: "."}
+		name, reply.Answer = "an unsigned empty zone", []dns.RR{soa, soa}
+	}
+	packed, _ = reply.Pack() // All of it is well formed.
+	return name, packed
+}
