@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -36,7 +38,51 @@ func importCommand() *cobra.Command {
 	}
 	cmd.AddCommand(importExternalDNSCommand())
 	cmd.AddCommand(importIngressNginxCommand())
+	cmd.AddCommand(importKPCCommand())
 	return cmd
+}
+
+// importOutcome is how the import of one installation went.
+type importOutcome struct {
+	workload string
+	migrate.Notes
+}
+
+// introduce begins the installation's first document, with the notes as comments.
+func (o importOutcome) introduce(out *strings.Builder) {
+	section := func(heading string, notes []string) {
+		if len(notes) > 0 {
+			fmt.Fprintf(out, "# %s:\n", heading)
+		}
+		for _, note := range notes {
+			fmt.Fprintf(out, "#   %s\n", printable(note))
+		}
+	}
+	fmt.Fprintf(out, "---\n# From %s.\n", printable(o.workload))
+	section("To do", o.ToDo)
+	section("Not carried", o.NotCarried)
+}
+
+// reportOutcomes writes to stderr, where it is seen when the objects go to a file or to kubectl.
+func reportOutcomes[T any](cmd *cobra.Command, imports []T, outcomeOf func(T) importOutcome) exitStatus {
+	status := statusFine
+	for _, imported := range imports {
+		outcome := outcomeOf(imported)
+		heading, notes := "was imported without", outcome.NotCarried
+		switch {
+		case len(outcome.Failures) > 0:
+			heading, notes, status = "was not imported", outcome.Failures, statusCouldNotTell
+		case len(notes) == 0:
+			continue
+		case status == statusFine:
+			status = statusNeedsWork
+		}
+		cmd.PrintErrf("portico: %s %s:\n", printable(outcome.workload), heading)
+		for _, note := range notes {
+			cmd.PrintErrln("  " + printable(note))
+		}
+	}
+	return status
 }
 
 // asYAML does not go by way of JSON text, as sigs.k8s.io/yaml does, which turns a next-line character into a space.
@@ -52,11 +98,13 @@ func asYAML[T any](object *T) ([]byte, error) {
 	return document.Bytes(), err
 }
 
-// workloads are the Deployments of a cluster or of some files, and the way to their ConfigMaps and Secrets.
+// workloads are the Deployments of a cluster or of some files, and the way to their ConfigMaps, Secrets and Ingresses.
 type workloads struct {
 	deployments []appsv1.Deployment
 	// get fills in a ConfigMap or a Secret.
 	get func(store migrate.Store, into client.Object) error
+	// others lists the objects of a kind.
+	others client.Reader
 }
 
 func (s *source) workloads(cmd *cobra.Command) (*workloads, error) {
@@ -72,7 +120,7 @@ func (s *source) workloads(cmd *cobra.Command) (*workloads, error) {
 
 func workloadsInFiles(paths []string, stdin io.Reader) (*workloads, error) {
 	set := manifest.Read(paths, stdin)
-	found := &workloads{}
+	found := &workloads{others: manifest.NewClient(set, scheme.Scheme)}
 	for _, object := range set.Objects {
 		switch {
 		case object.GVK.Group != appsv1.GroupName:
@@ -117,13 +165,19 @@ func workloadsInCluster(ctx context.Context, api *kube.Cluster) (*workloads, err
 	if err := live.List(ctx, &list); err != nil {
 		return nil, fmt.Errorf("listing the Deployments at %s: %w; or give their manifests with -f", api.Config.Host, err)
 	}
-	return &workloads{list.Items, func(store migrate.Store, into client.Object) error {
+	return &workloads{deployments: list.Items, others: live, get: func(store migrate.Store, into client.Object) error {
 		err := live.Get(ctx, client.ObjectKey{Namespace: store.Namespace, Name: store.Name}, into)
 		if apierrors.IsNotFound(err) {
 			return migrate.ErrAbsent
 		}
 		return err
 	}}, nil
+}
+
+func (w *workloads) ingresses(ctx context.Context) ([]networkingv1.Ingress, error) {
+	var list networkingv1.IngressList
+	err := w.others.List(ctx, &list)
+	return list.Items, err
 }
 
 func (w *workloads) lookup(store migrate.Store) (map[string]string, error) {

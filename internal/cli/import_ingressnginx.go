@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/platform"
 	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/migrate/ingressnginx"
 )
 
@@ -52,7 +53,7 @@ func importIngressNginxCommand() *cobra.Command {
 			if err := show(cmd, output, imported); err != nil {
 				return err
 			}
-			return imported.reportLosses(cmd)
+			return reportOutcomes(cmd, imported.Imports, nginxImport.outcome)
 		},
 	}
 	from.bind(cmd)
@@ -142,41 +143,14 @@ func nginxViewOf(results []ingressnginx.Result) (nginxView, error) {
 }
 
 func (v nginxView) text(out *strings.Builder) {
-	section := func(heading string, notes []string) {
-		if len(notes) > 0 {
-			fmt.Fprintf(out, "# %s:\n", heading)
-		}
-		for _, note := range notes {
-			fmt.Fprintf(out, "#   %s\n", printable(note))
-		}
-	}
 	for _, imported := range v.Imports {
 		if imported.Controller != nil {
-			fmt.Fprintf(out, "---\n# From %s.\n", printable(imported.Workload))
-			section("To do", imported.ToDo)
-			section("Not carried", imported.NotCarried)
+			imported.outcome().introduce(out)
 			out.Write(imported.document)
 		}
 	}
 }
 
-// reportLosses writes to stderr, where it is seen when the objects go to a file or to kubectl.
-func (v nginxView) reportLosses(cmd *cobra.Command) exitStatus {
-	status := statusFine
-	for _, imported := range v.Imports {
-		heading, notes := "was imported without", imported.NotCarried
-		switch {
-		case imported.Controller == nil:
-			heading, notes, status = "was not imported", imported.Failures, statusCouldNotTell
-		case len(notes) == 0:
-			continue
-		case status == statusFine:
-			status = statusNeedsWork
-		}
-		cmd.PrintErrf("portico: %s %s:\n", printable(imported.Workload), heading)
-		for _, note := range notes {
-			cmd.PrintErrln("  " + printable(note))
-		}
-	}
-	return status
+func (i nginxImport) outcome() importOutcome {
+	return importOutcome{i.Workload, migrate.Notes{Failures: i.Failures, NotCarried: i.NotCarried, ToDo: i.ToDo}}
 }

@@ -49,7 +49,7 @@ func (c Container) Environment(lookup Lookup) (Environment, error) {
 		}
 		data, err := lookup(store)
 		if err != nil && !excused(err, optional) {
-			return nil, fmt.Errorf("envFrom can set any flag, and %s cannot be read: %w", store, err)
+			return nil, fmt.Errorf("envFrom can change any setting, and %s cannot be read: %w", store, err)
 		}
 		for key, text := range data {
 			env[from.Prefix+key] = stored(store, key, text, nil)

@@ -2,8 +2,14 @@
 package migrate
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
 )
 
@@ -42,4 +48,24 @@ func Qualified(namespace, name string) string {
 		return name
 	}
 	return namespace + "/" + name
+}
+
+// Validate says what is wrong with an object. It leaves lengths, patterns and enumerations to the CRD, which is their one source.
+func Validate(result runtime.Object) (faults []string) {
+	encoded, err := json.Marshal(result)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	for _, err := range manifest.Read([]string{"-"}, bytes.NewReader(encoded)).Errors {
+		faults = append(faults, "the result would not be valid: "+strings.TrimPrefix(err.Error(), "standard input: "))
+	}
+	return faults
+}
+
+// Notes are what an import says besides its objects. They never hold a credential.
+type Notes struct {
+	Failures []string `json:"failures,omitempty"`
+	// NotCarried lists losses that let nobody in, or that the user accepted.
+	NotCarried []string `json:"notCarried,omitempty"`
+	ToDo       []string `json:"toDo,omitempty"`
 }

@@ -30,9 +30,9 @@ func DomainsOfRegex(expression string) []string {
 	}
 	var texts []string
 	for _, ending := range endingsOf(parsed.Simplify()) {
-		text, anchored := strings.CutSuffix(ending.text, endOfName)
+		text := strings.TrimRight(ending.text, endOfName)
 		_, domain, _ := strings.Cut(text, ".")
-		if domain = strings.TrimLeft(domain, "."); !anchored || !strings.Contains(domain, ".") {
+		if domain = strings.TrimLeft(domain, "."); text == ending.text || !strings.Contains(domain, ".") {
 			return nil
 		}
 		texts = append(texts, domain)

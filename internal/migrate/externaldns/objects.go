@@ -8,8 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/migrate"
@@ -152,35 +150,16 @@ func (t *translation) nodes() {
 	}
 }
 
-var operators = map[selection.Operator]metav1.LabelSelectorOperator{
-	selection.Equals: metav1.LabelSelectorOpIn, selection.DoubleEquals: metav1.LabelSelectorOpIn, selection.In: metav1.LabelSelectorOpIn,
-	selection.NotEquals: metav1.LabelSelectorOpNotIn, selection.NotIn: metav1.LabelSelectorOpNotIn,
-	selection.Exists: metav1.LabelSelectorOpExists, selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
-}
-
-// selector does not use metav1.ParseToLabelSelector, which refuses != and keeps only one of two tests for a key.
 func (t *translation) selector(flag, field string) *metav1.LabelSelector {
-	requirements, err := labels.ParseToRequirements(t.text(flag))
+	selector, dropped, err := migrate.LabelSelector(t.text(flag))
 	if err != nil {
 		t.fail(flag, "it is not a selector: %v", err)
 	}
-	selector := &metav1.LabelSelector{MatchLabels: map[string]string{}}
-	for _, requirement := range requirements {
-		key, values := requirement.Key(), requirement.Values().List()
-		operator, known := operators[requirement.Operator()]
-		_, taken := selector.MatchLabels[key]
-		switch {
-		case !known:
-			t.refuse(flag, fmt.Sprintf("a DNSTarget cannot compare numbers, so the test %q would be dropped", requirement.String()))
-		case operator == metav1.LabelSelectorOpIn && len(values) == 1 && !taken:
-			selector.MatchLabels[key] = values[0]
-		default:
-			selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: values})
-		}
+	for _, test := range dropped {
+		t.refuse(flag, fmt.Sprintf("a DNSTarget cannot compare numbers, so the test %q would be dropped", test))
 	}
-	if len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
-		return nil
+	if selector != nil {
+		t.carry(flag, field)
 	}
-	t.carry(flag, field)
 	return selector
 }

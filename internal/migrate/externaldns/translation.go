@@ -1,8 +1,6 @@
 package externaldns
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
@@ -180,22 +177,12 @@ func (t *translation) result() Result {
 		Spec:       t.spec,
 	}
 	if !t.failed() {
-		t.validate(target)
+		for _, fault := range migrate.Validate(target) {
+			t.fail("", "%s", fault)
+		}
 	}
 	if t.failed() {
 		return Result{Deployment: t.String(), Notes: t.notes}
 	}
 	return Result{Deployment: t.String(), Target: target, Values: t.values, Notes: t.notes}
-}
-
-// validate leaves lengths, patterns and enumerations to the CRD, which is their one source.
-func (t *translation) validate(target *v1alpha1.DNSTarget) {
-	encoded, err := json.Marshal(target)
-	if err != nil {
-		t.fail("", "%v", err)
-		return
-	}
-	for _, err := range manifest.Read([]string{"-"}, bytes.NewReader(encoded)).Errors {
-		t.fail("", "the result would not be valid: %s", strings.TrimPrefix(err.Error(), "standard input: "))
-	}
 }

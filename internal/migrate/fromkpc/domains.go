@@ -1,0 +1,70 @@
+package fromkpc
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/migrate"
+)
+
+// domains bounds all that the plugins' regexes admit or, where those leave that open, all that they have made.
+func (t *translation) domains(plugins ...dnsPlugin) []string {
+	plugins = slices.DeleteFunc(plugins, func(plugin dnsPlugin) bool { return len(plugin.services) == 0 })
+	if len(plugins) == 0 {
+		return nil
+	}
+	domains, open := slices.Clone(t.options.Domains), false
+	for _, plugin := range plugins {
+		if bound := plugin.bound(); bound != nil {
+			domains = append(domains, bound...)
+		} else {
+			open = true
+		}
+	}
+	given := slices.Clone(domains)
+	var invalid []string
+	for _, plugin := range plugins {
+		for _, written := range plugin.stored {
+			name, err := record.ParseName(written)
+			if err != nil || record.IsWildcard(name) {
+				invalid = append(invalid, written)
+			} else if _, covered := record.Enclosing(name, given); !covered && plugin.bound() == nil {
+				domains = append(domains, domainOf(name))
+			}
+		}
+	}
+	if len(invalid) > 0 {
+		t.lose("pfSense cannot serve these as host overrides, so kpc's rows for them stay as they are: %s.", some(invalid))
+	}
+	switch {
+	case len(domains) == 0:
+		t.fail("Neither its regexes nor its store say which domains it writes to, and a DNSTarget must; name them with --domain.")
+	case open:
+		t.toDo("Check domains, which is derived from the names in use: Portico writes nothing outside them.")
+	}
+	return migrate.Outermost(migrate.SortedSet(domains))
+}
+
+// bound returns nil if the regexes admit names in any domain.
+func (p dnsPlugin) bound() []string {
+	for _, expression := range p.regexes {
+		if domains := migrate.DomainsOfRegex(expression); len(domains) > 0 {
+			return domains
+		}
+	}
+	return nil
+}
+
+// domainOf returns a name's parent, unless anyone may register names there, as in com. A private one such as lan or home.arpa will do.
+func domainOf(name string) string {
+	_, parent, _ := strings.Cut(name, ".")
+	suffix, icann := publicsuffix.PublicSuffix(name)
+	public := (icann || strings.Contains(suffix, ".")) && suffix != "home.arpa"
+	if parent == "" || (public && len(parent) <= len(suffix)) {
+		return name
+	}
+	return parent
+}

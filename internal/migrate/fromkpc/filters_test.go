@@ -1,0 +1,60 @@
+package fromkpc
+
+import (
+	"encoding/json"
+	"os/exec"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/portico-k8s/portico/test/program"
+)
+
+func TestConvertedRegexesAdmitWhatPHPDoes(t *testing.T) {
+	patterns := []string{
+		`/.*/`, `//`, `/\.example\.com$$/`, ` /\.EXAMPLE\.com$/i `, `/\.EXAMPLE\.com$/`, `#^(app|www)\.example\.(com|org)$#`, `~example~A`, `/app|www/A`,
+		`{^[a-z]{3}\.example\.com\Z}`, `(^(app)\.)`, `/^[^\/]+\.org$/Dsmu`, `/^(?P<host>\w+)\.example\.com\z/`, `/^[[:alpha:]]+\d\./U`, `/a\$$/`, `/org$$|^app/`,
+	}
+	hosts := []string{"", "example.com", "app.example.com", "www.example.org", "my.www.example.com", "app1.example.com", "app.example.com.evil.test", "badexample.com"}
+	input, err := json.Marshal([][]string{patterns, hosts})
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.CommandContext(t.Context(), program.Find(t, "php", "php-cli"), "-r",
+		`[$patterns, $hosts] = json_decode($argv[1]); echo json_encode(array_map(fn ($p) => array_values(preg_grep($p, $hosts)), $patterns));`, string(input)).Output()
+	var admitted [][]string
+	if err != nil || json.Unmarshal(output, &admitted) != nil {
+		t.Fatalf("php: %v: %s", err, output)
+	}
+	for i, pattern := range patterns {
+		expression, err := fromPCRE(pattern)
+		if err != nil {
+			t.Errorf("%s: %v", pattern, err)
+		}
+		got := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !regexp.MustCompile(expression).MatchString(host) })
+		if !slices.Equal(got, admitted[i]) {
+			t.Errorf("%s became %s, which admits %q; PHP admits %q", pattern, expression, got, admitted[i])
+		}
+	}
+}
+
+func TestRegexesWithNoEquivalentAreRefused(t *testing.T) {
+	for _, pattern := range []string{
+		` `, `/`, `/open`, `example`, `\.com\`, `.*\.com$`, `/a/b/`, `/a/g`, `/a b/ixs`, `(a(b)`, `/^(?!admin\.)/`, `/(a)\1/`, `/a++/`, `/a)(b/A`,
+	} {
+		if expression, err := fromPCRE(pattern); err == nil {
+			t.Errorf("%q became %q", pattern, expression)
+		}
+	}
+}
+
+func TestADomainIsNeverAPublicSuffix(t *testing.T) {
+	for name, want := range map[string]string{
+		"app.example.com": "example.com", "example.com": "example.com", "example.co.uk": "example.co.uk",
+		"me.duckdns.org": "me.duckdns.org", "a.me.duckdns.org": "me.duckdns.org", "nas.lan": "lan", "nas.home.arpa": "home.arpa", "nas": "nas",
+	} {
+		if got := domainOf(name); got != want {
+			t.Errorf("the domain of %s is %s, want %s", name, got, want)
+		}
+	}
+}

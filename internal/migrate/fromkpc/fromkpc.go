@@ -1,0 +1,116 @@
+// Package fromkpc turns installations of kubernetes-pfsense-controller into the objects that replace them. It does no I/O.
+package fromkpc
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/portico-k8s/portico/internal/kpc"
+	"github.com/portico-k8s/portico/internal/migrate"
+)
+
+// Source is a cluster, or some files.
+type Source struct {
+	Deployments []appsv1.Deployment
+	Lookup      migrate.Lookup
+	// Ingresses is called only for an installation that mirrors some.
+	Ingresses func() ([]networkingv1.Ingress, error)
+}
+
+// Options are the user's choices.
+type Options struct {
+	// Names narrows the Deployments, each as NAME or NAMESPACE/NAME.
+	Names []string
+	// Domains are added to those that the regexes and the store show.
+	Domains []string
+	// Owner replaces controller-id.
+	Owner string
+	// Accept holds the keys of the filters and access controls whose loss the user accepts.
+	Accept []string
+	// ReleaseNamespace is that of a Deployment whose manifest has none.
+	ReleaseNamespace string
+	// Namespace is the operator's.
+	Namespace string
+}
+
+// Result is the import of one installation.
+type Result struct {
+	// Deployment is NAMESPACE/NAME, or NAME where the manifest has no namespace.
+	Deployment string `json:"deployment"`
+	// Router is the name of the Router among Objects. Both are empty when there are Failures.
+	Router  string           `json:"router,omitempty"`
+	Objects []runtime.Object `json:"-"`
+	migrate.Notes
+}
+
+// Import translates every kpc of a source. One that fails does not hold up the others.
+func Import(source Source, options Options) ([]Result, error) {
+	installations, err := narrow(find(source.Deployments, options.ReleaseNamespace), options.Names)
+	if err != nil {
+		return nil, err
+	}
+	if options.Domains, err = migrate.ParseDomains(options.Domains); err != nil {
+		return nil, fmt.Errorf("--domain: %w", err)
+	}
+	var results []Result
+	for _, found := range installations {
+		t := &translation{installation: found, source: source, options: options}
+		results = append(results, t.result())
+	}
+	return results, nil
+}
+
+// installation is one container that runs kpc.
+type installation struct {
+	migrate.Container
+
+	// name is that of its Router and Secret, and begins those of its other objects.
+	name string
+}
+
+func (i installation) String() string {
+	return migrate.Qualified(i.Deployment.Namespace, i.Deployment.Name)
+}
+
+// find names the installations before they are narrowed, so that two separate imports do not pick the same name.
+func find(deployments []appsv1.Deployment, namespace string) (found []installation) {
+	for _, deployment := range deployments {
+		deployment.Namespace = cmp.Or(deployment.Namespace, namespace)
+		for _, container := range deployment.Spec.Template.Spec.Containers {
+			if kpc.IsController(container) {
+				found = append(found, installation{migrate.Container{Deployment: &deployment, Spec: container}, "kpc"})
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b installation) int { return cmp.Compare(a.String(), b.String()) })
+	for i, one := range found {
+		if len(found) > 1 {
+			sum := sha256.Sum256([]byte(one.String() + "/" + one.Spec.Name))
+			found[i].name += fmt.Sprintf("-%x", sum[:4])
+		}
+	}
+	return found
+}
+
+func narrow(found []installation, names []string) ([]installation, error) {
+	if len(found) == 0 {
+		return nil, errors.New("found no Deployment that runs kpc; its image or container must be called " + kpc.DefaultName + ", or it must set PFSENSE_URL and PFSENSE_PASSWORD")
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(found, func(i installation) bool { return i.isCalled(name) }) {
+			return nil, fmt.Errorf("no Deployment %q runs kpc; these do: %v", name, found)
+		}
+	}
+	return slices.DeleteFunc(found, func(i installation) bool { return len(names) > 0 && !slices.ContainsFunc(names, i.isCalled) }), nil
+}
+
+func (i installation) isCalled(name string) bool {
+	return name == i.String() || name == i.Deployment.Name
+}

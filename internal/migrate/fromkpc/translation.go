@@ -1,0 +1,185 @@
+package fromkpc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kpc"
+	"github.com/portico-k8s/portico/internal/migrate"
+)
+
+// translation is the work on one installation. It goes on after most failures, so that one run shows them all.
+type translation struct {
+	installation
+
+	source  Source
+	options Options
+	env     migrate.Environment
+	// home says where the configuration and the store are.
+	home v1alpha1.KPCAdoption
+	// adoption is nil if kpc is known to have made nothing.
+	adoption *v1alpha1.KPCAdoption
+	store    *kpc.Store
+	// sections are those of the configuration that were opened.
+	sections []*section
+	plugins  *section
+	router   v1alpha1.RouterSpec
+	// secretKeys says what goes into the Router's Secret.
+	secretKeys []string
+	notes      migrate.Notes
+}
+
+func (t *translation) result() Result {
+	objects := t.translate()
+	for _, object := range objects {
+		if len(t.notes.Failures) == 0 {
+			t.notes.Failures = migrate.Validate(object)
+		}
+	}
+	if len(t.notes.Failures) > 0 {
+		return Result{Deployment: t.String(), Notes: migrate.Notes{Failures: t.notes.Failures}}
+	}
+	return Result{Deployment: t.String(), Router: t.name, Objects: objects, Notes: t.notes}
+}
+
+func (t *translation) translate() []runtime.Object {
+	config := t.read()
+	if config == nil {
+		return nil
+	}
+	if !config.on("enabled") {
+		t.toDo("kpc's configuration does not have enabled: true, so it does nothing now. These objects do what it would do.")
+	}
+	t.owner(config.text("controller-id"))
+	t.plugins = config.section("plugins")
+	t.router.PfSense, t.router.DryRun = t.endpoint(), true
+	t.haproxy()
+	t.bgp()
+	if t.router.UsesPackages() && t.adoption != nil {
+		t.router.Adopt = &v1alpha1.RouterAdoption{KPC: t.adoption}
+	}
+	targets := t.targets()
+	if len(targets) == 0 && !t.router.UsesPackages() {
+		t.lose("No plugin is enabled that has an equivalent, so the Router only logs in.")
+	}
+	t.reportUnread()
+	t.notes.ToDo = slices.Insert(t.notes.ToDo, 0,
+		fmt.Sprintf("Create %s with these keys: %s.", migrate.Secret(t.options.Namespace, t.name), strings.Join(t.secretKeys, "; ")))
+	t.toDo("Apply this, and read `portico plan`. Then stop kpc with `kubectl -n %s scale deployment %s --replicas=0`, and take out dryRun.",
+		t.Deployment.Namespace, t.Deployment.Name)
+
+	router := &v1alpha1.Router{TypeMeta: typeOf("Router"), ObjectMeta: metav1.ObjectMeta{Name: t.name}, Spec: t.router}
+	return slices.Concat([]runtime.Object{router}, targets, t.rights())
+}
+
+func typeOf(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
+}
+
+// read loads the variables and the store, and returns the configuration, or nil after a failure.
+func (t *translation) read() *section {
+	var err error
+	if t.Deployment.Namespace == "" {
+		t.fail("Its manifest has no namespace, so Portico could not tell whether it still runs; give that with --release-namespace.")
+	} else if t.env, err = t.Environment(t.source.Lookup); err != nil {
+		t.fail("%v.", err)
+	}
+	t.home = v1alpha1.KPCAdoption{
+		Name: cmp.Or(t.variable("CONTROLLER_NAME"), kpc.DefaultName), Namespace: cmp.Or(t.variable("CONTROLLER_NAMESPACE"), kpc.DefaultNamespace),
+	}
+	if len(t.notes.Failures) > 0 {
+		return nil
+	}
+	if t.Deployment.Namespace != t.home.Namespace {
+		t.home.DeploymentNamespace = t.Deployment.Namespace
+	}
+	t.readStore()
+	return t.readConfig(migrate.ConfigMap(t.home.Namespace, t.home.Name+"-config"))
+}
+
+func (t *translation) readStore() {
+	t.store, t.adoption = &kpc.Store{}, &t.home
+	from := migrate.ConfigMap(t.home.Namespace, kpc.StoreName(t.home))
+	data, err := t.source.Lookup(from)
+	switch {
+	case errors.Is(err, migrate.ErrAbsent):
+		t.adoption = nil
+		t.lose("kpc's store, %s, does not exist, so nothing is adopted and nothing waits for kpc to stop.", from)
+	case err != nil:
+		t.lose("Domains and trusted namespaces may be missing, since kpc's store, %s, cannot be read: %v.", from, err)
+	default:
+		if store, err := kpc.ParseStore(data); err != nil {
+			t.fail("kpc's store, %s: %v.", from, err)
+		} else {
+			t.store = store
+		}
+	}
+}
+
+// variable returns the text of one that is no credential.
+func (t *translation) variable(name string) string {
+	if err := t.env[name].Unknown; err != nil {
+		t.fail("%s is unknown: %v.", name, err)
+	}
+	return t.env[name].Text
+}
+
+// owner prefers controller-id, with which new frontends get the names that kpc would give.
+func (t *translation) owner(id string) {
+	if t.router.Owner = v1alpha1.Owner(cmp.Or(t.options.Owner, id)); t.router.Owner == "" {
+		t.fail("It has no controller-id; name this cluster with --owner.")
+	}
+}
+
+// plugin returns nil for one that is off. made is how many things of its the store lists.
+func (t *translation) plugin(id string, made int) *section {
+	settings := t.plugins.section(id)
+	if settings.on("enabled") {
+		return settings
+	}
+	settings.dismiss()
+	if made > 0 {
+		t.lose("%s is not enabled, so what it left on the firewall stays as it is (%d in the store).", id, made)
+	}
+	return nil
+}
+
+func note(notes *[]string, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(*notes, text) {
+		*notes = append(*notes, text)
+	}
+}
+
+func (t *translation) toDo(format string, args ...any) { note(&t.notes.ToDo, format, args...) }
+
+// lose is for what is not carried, and widens nothing.
+func (t *translation) lose(format string, args ...any) { note(&t.notes.NotCarried, format, args...) }
+
+// fail is for what leaves no objects to print.
+func (t *translation) fail(format string, args ...any) { note(&t.notes.Failures, format, args...) }
+
+// refuse is for a loss that the user may accept. The caller goes on as if they had.
+func (t *translation) refuse(key, consequence string) {
+	if slices.Contains(t.options.Accept, key) {
+		t.lose("%s: %s (accepted).", key, consequence)
+	} else {
+		t.fail("%s: %s. To accept that, add --accept %s", key, consequence, key)
+	}
+}
+
+// some names the first few of a set.
+func some(names []string) string {
+	const shown = 5
+	names = migrate.SortedSet(names)
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
