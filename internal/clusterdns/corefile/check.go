@@ -31,7 +31,14 @@ func Check(text string, c Context) []Finding {
 	return findings
 }
 
-// shortened shortens the list but keeps one finding of each code, so that overriding one code never hides another.
+// CheckCustom checks the keys of coredns-custom when the Corefile that imports them is not at hand.
+func CheckCustom(keys map[string]string) []Finding {
+	c := Context{Files: map[string]string{}}
+	c.addCustom(keys)
+	return Check(". {\nimport custom/*.override\n}\nimport custom/*.server", c)
+}
+
+// shortened keeps one finding of each code, so that overriding one code never hides another.
 func shortened(findings []Finding) []Finding {
 	var first, others []Finding
 	for _, f := range findings {
@@ -52,8 +59,8 @@ func Uses(text string, c Context, plugin string) bool {
 	return len(parsed.all(plugin)) > 0
 }
 
-// checkDuplicates follows CoreDNS: blocks share a zone and port if they bind different addresses, or if all but the
-// last have a view.
+// checkDuplicates follows CoreDNS: blocks share a zone and port if they bind different addresses, or if at most one
+// has no view. Listening on all addresses does not go with binding some.
 func checkDuplicates(c *config) []Finding {
 	type listener struct {
 		endpoint
@@ -61,33 +68,36 @@ func checkDuplicates(c *config) []Finding {
 	}
 	var findings []Finding
 	exact, anywhere := map[listener]site{}, map[endpoint]site{}
-	steps := 0
+	clash := func(s site, bind string) (site, bool) {
+		if earlier, found := exact[listener{s.endpoint, bind}]; found {
+			return earlier, !s.filtered
+		}
+		earlier, found := exact[listener{s.endpoint, ""}]
+		if bind == "" {
+			earlier, found = anywhere[s.endpoint]
+		}
+		return earlier, found
+	}
+	pairs := 0
 	for _, s := range c.sites {
-		earlier, clash := exact[listener{s.endpoint, ""}]
 		binds := s.binds
 		if len(binds) == 0 {
-			earlier, clash = anywhere[s.endpoint]
 			binds = []string{""}
 		}
-		if steps += len(binds); steps > maxWords {
+		if pairs += len(binds); pairs > maxWords {
 			return append(findings, s.key.finding(TooLarge, fmt.Sprintf("there are more than %d pairs of a zone and a bound address", maxWords), "bind fewer addresses"))
 		}
 		for _, bind := range binds {
-			if !clash {
-				earlier, clash = exact[listener{s.endpoint, bind}]
+			if earlier, found := clash(s, bind); found {
+				findings = append(findings, s.key.finding(DuplicateZone,
+					fmt.Sprintf("%s is already served on that port by %s at %s", s.key.quoted(), earlier.key.quoted(), earlier.key.place),
+					"merge the two blocks, or change the zone or port of one"))
+				break
 			}
-			if !clash && !s.filtered {
+			if !s.filtered {
 				exact[listener{s.endpoint, bind}], anywhere[s.endpoint] = s, s
 			}
 		}
-		if !clash {
-			continue
-		}
-		fix := "merge the two blocks, or change the zone or port of one"
-		if s.filtered {
-			fix = "put the block with the view before the one without"
-		}
-		findings = append(findings, s.key.finding(DuplicateZone, fmt.Sprintf("%s is already served on that port by %s at %s", s.key.quoted(), earlier.key.quoted(), earlier.key.place), fix))
 	}
 	return findings
 }

@@ -91,7 +91,9 @@ func TestFileAlone(t *testing.T) {
 		". {;bind 10.0.0.1;};. {;bind 10.0.0.2;}":       "",
 		". {;bind 10.0.0.1;};. {;log;}":                 "DuplicateZone@4",
 		". {;view a {;expr true;};};. {;log;}":          "",
-		". {;log;};. {;view a {;expr true;};}":          "DuplicateZone@4",
+		". {;log;};. {;view a {;expr true;};}":          "",
+		". {;log;};. {;bind lo;view a {;expr true;};}":  "DuplicateZone@4",
+		". {;cache;{;};}":                               "Syntax@3",
 		"{$A} {;log;};{$B}:{$PORT} {;log;}":             "",
 		"a..b {;log;};c: d:70000 {;log;}":               "InvalidZone@1 InvalidZone@4 InvalidZone@4",
 
@@ -169,6 +171,14 @@ func TestCustomKeysAreCheckedWhereTheyAreImported(t *testing.T) {
 	want(t, corefile.Check(stock(t, "aks"), cluster(t, map[string]string{"a.server": "import *.server"})), "TooLarge@/etc/coredns/custom/a.server:1")
 }
 
+func TestCustomKeysWithoutThePod(t *testing.T) {
+	custom := decode[corev1.ConfigMap](t, `{metadata: {name: coredns-custom}, data: {a.override: "hosts", b.server: "corp {\nlgo\n}"}}`)
+	want(t, corefile.CheckCustom(custom.Data), "UnknownPlugin@/etc/coredns/custom/b.server:2")
+	want(t, corefile.CheckCustom(nil), "")
+	want(t, corefile.Check(stock(t, "k3s"), corefile.ContextOf(nil, nil, nil, []corev1.ConfigMap{custom})),
+		"RepeatedPlugin@/etc/coredns/custom/a.override:1 UnknownPlugin@/etc/coredns/custom/b.server:2")
+}
+
 func TestPodSpec(t *testing.T) {
 	for _, test := range []struct{ before, after, upstream, want string }{
 		{"dnsPolicy: Default", "", "/etc/resolv.conf", "ForwardLoop@20"},
@@ -177,6 +187,8 @@ func TestPodSpec(t *testing.T) {
 		{"- name: coredns", "- name: coredns\n  env: [{name: UP, value: 10.96.0.10}]", "{$UP}", "ForwardLoop@20"},
 		{"- name: coredns", "- {name: sidecar}\n- name: dns", "10.0.0.1", ""},
 		{"containerPort: 53", "containerPort: 1053", "10.0.0.1", "PortNotServed@1"},
+		{"configMap: {name: coredns-custom, optional: true}", "projected: {sources: [{configMap: {name: coredns-custom}}]}", "10.0.0.1", ""},
+		{"configMap: {name: coredns-custom, optional: true}", "emptyDir: {}", "10.0.0.1", "UnresolvedImport@19 UnresolvedImport@22"},
 		{"{name: coredns-custom, ", "{name: other, ", "10.0.0.1", "UnresolvedImport@19 UnresolvedImport@22"},
 	} {
 		t.Run(test.after, func(t *testing.T) {

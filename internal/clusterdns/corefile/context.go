@@ -16,6 +16,8 @@ import (
 const (
 	resolvConf      = "/etc/resolv.conf"
 	customConfigMap = "coredns-custom"
+	// customFolder is where k3s and AKS mount it.
+	customFolder = "/etc/coredns/custom"
 )
 
 // Context is what is known of where a Corefile runs. With the zero value, only the file itself is judged.
@@ -83,9 +85,11 @@ func ContextOf(pod *corev1.PodSpec, services []corev1.Service, pods []netip.Addr
 		c.readResolver(pod)
 		for _, mount := range container.VolumeMounts {
 			if i := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }); i >= 0 {
-				c.readMount(mount, pod.Volumes[i].ConfigMap, configMaps)
+				c.readMount(mount, pod.Volumes[i], configMaps)
 			}
 		}
+	} else if i := slices.IndexFunc(configMaps, func(m corev1.ConfigMap) bool { return m.Name == customConfigMap }); i >= 0 {
+		c.addCustom(configMaps[i].Data)
 	}
 	for _, service := range services {
 		c.readService(service, container)
@@ -150,36 +154,50 @@ func (c *Context) readResolver(pod *corev1.PodSpec) {
 	}
 }
 
-func (c *Context) readMount(mount corev1.VolumeMount, source *corev1.ConfigMapVolumeSource, configMaps []corev1.ConfigMap) {
-	folder := path.Clean(mount.MountPath)
-	c.Mounts[folder] = false
-	if source == nil {
-		return
+func (c *Context) addCustom(keys map[string]string) {
+	for key, text := range keys {
+		c.Files[path.Join(customFolder, key)] = text
 	}
-	i := slices.IndexFunc(configMaps, func(m corev1.ConfigMap) bool { return m.Name == source.Name })
-	if c.Mounts[folder] = i >= 0 || source.Name == customConfigMap; i < 0 {
-		return
+}
+
+func (c *Context) readMount(mount corev1.VolumeMount, volume corev1.Volume, configMaps []corev1.ConfigMap) {
+	sources := ptr.Deref(volume.Projected, corev1.ProjectedVolumeSource{}).Sources
+	if from := volume.ConfigMap; from != nil {
+		sources = []corev1.VolumeProjection{{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: from.LocalObjectReference, Items: from.Items}}}
 	}
+	known := len(sources) > 0
+	for _, source := range sources {
+		from := ptr.Deref(source.ConfigMap, corev1.ConfigMapProjection{})
+		if i := slices.IndexFunc(configMaps, func(m corev1.ConfigMap) bool { return m.Name == from.Name }); i >= 0 {
+			c.readKeys(mount, from.Items, configMaps[i])
+		} else if from.Name != customConfigMap {
+			known = false
+		}
+	}
+	c.Mounts[path.Clean(mount.MountPath)] = known
+}
+
+func (c *Context) readKeys(mount corev1.VolumeMount, items []corev1.KeyToPath, configMap corev1.ConfigMap) {
 	add := func(key, text string) {
 		var names []string
-		for _, item := range source.Items {
+		for _, item := range items {
 			if item.Key == key {
 				names = append(names, item.Path)
 			}
 		}
-		if len(source.Items) == 0 {
+		if len(items) == 0 {
 			names = []string{key}
 		}
 		for _, name := range names {
 			if rest, found := strings.CutPrefix(name, mount.SubPath); found && (mount.SubPath == "" || rest == "" || rest[0] == '/') {
-				c.Files[path.Join(folder, rest)] = text
+				c.Files[path.Join(mount.MountPath, rest)] = text
 			}
 		}
 	}
-	for key, text := range configMaps[i].Data {
+	for key, text := range configMap.Data {
 		add(key, text)
 	}
-	for key, data := range configMaps[i].BinaryData {
+	for key, data := range configMap.BinaryData {
 		add(key, string(data))
 	}
 }

@@ -100,5 +100,5 @@ func Imports(text string, c Context, file string) bool {
 
 // ImportsCustom reports whether the Corefile takes server blocks from coredns-custom, as on k3s and AKS.
 func ImportsCustom(text string) bool {
-	return Imports(text, Context{}, "/etc/coredns/custom/"+CustomKey)
+	return Imports(text, Context{}, path.Join(customFolder, CustomKey))
 }

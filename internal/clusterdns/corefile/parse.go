@@ -219,6 +219,9 @@ func (p *parser) directive(b *block, name word) *Finding {
 	var words []word
 	for depth := 0; p.more() && (depth > 0 || p.peek().opens() || !p.peek().startsLine); {
 		w := p.take()
+		if depth == 0 && w.opens() && w.startsLine {
+			return w.fault(Syntax, "a plugin does not see a { on a later line", "put it after the plugin's arguments")
+		}
 		if depth += w.nesting(); depth < 0 {
 			return w.fault(Syntax, "the } of a server block shares its line with a plugin", "put it on a line of its own")
 		}
