@@ -63,6 +63,10 @@ func TestExample(t *testing.T) {
 
 			write("odd.yaml", "{broken")
 			waitOutput("SourcesUnknown")
+			unsure := command("plan")
+			if unsure.Want(t, 1, "odd.yaml"); strings.Contains(unsure.Stdout, "- remove") {
+				t.Fatalf("a broken file led to this plan:\n%s", unsure.Stdout)
+			}
 			write("odd.yaml", "")
 			waitOutput("ApprovalNeeded")
 			waitAnswers(t, firewall, request{lan, "sound.home.example", "/", traefik})

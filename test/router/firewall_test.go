@@ -34,6 +34,17 @@ func editsByHand(s *site) {
 	}
 }
 
+// misreadField declares a field that pfSense reads back as a list, so that it never equals what was written.
+func misreadField(s *site) {
+	s.firewall.InstallHAProxy()
+	misread := declaring("infra", "misread", "resources: [{type: backend, definition: {name: red, row: text}}]")
+	s.Put(misread)
+	s.connect(mirroring)
+	s.operate()
+	s.WaitEvent(misread, "Rejected", "does not store the field row")
+	s.wantQuiet(func() {})
+}
+
 // silentFirewall corrects a Router while a call to its first address hangs.
 func silentFirewall(s *site) {
 	installByHand(s.firewall)

@@ -58,6 +58,7 @@ func TestRouter(t *testing.T) {
 		{"offloading", offloading},
 		{"neighbors", neighbors},
 		{"package-states", packageStates},
+		{"misread-field", misreadField},
 		{"silent-firewall", silentFirewall},
 		{"failed-writes", failedWrites},
 		{"unknown-sources", unknownSources},

@@ -141,6 +141,27 @@ func TestAdoption(t *testing.T) {
 	}
 }
 
+func TestTheFirstStoredFormatOpens(t *testing.T) {
+	const mark = "portico/v1 owner=lab target=firewall for="
+	w := newWorld(t)
+	w.store(item.Backend, map[string]string{
+		"name": "red", "retries": "3", "balance": "source", "id": "101",
+		"descr": mark + "ConfigMap/infra/red item=red", "portico_fields": "balance name retries",
+	})
+	w.configMap("red", declaresRed)
+	w.store(item.Frontend, map[string]string{
+		"name": "held", "secondary": "yes", "primary_frontend": "lan",
+		"descr": mark + "Ingress/shop/held item=held -- a remark", "portico_hosts": "other.example shop.example",
+	})
+	w.Stored[item.HAProxy][4].Row.Append("a_actionitems", item.RowOf(map[string]string{"action": "use_backend", "use_backendbackend": "blue"}))
+	w.ingress("blog", "older", "shop.example", haproxy.BackendAnnotation, "green")
+	w.ingress("shop", "held", "shop.example")
+	decided := w.want("update backend/red", "update frontend/held", "HostTaken older")
+	if got := decided.Changes[0].Diff(); !slices.Equal(got, []string{"- balance: source"}) {
+		t.Fatalf("got %q", got)
+	}
+}
+
 func TestNothingGoesWhileAKindIsUnknown(t *testing.T) {
 	for _, kind := range []object.Kind{item.ConfigMap, object.Ingress, object.Service, object.Node} {
 		w := newWorld(t)
