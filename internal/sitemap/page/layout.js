@@ -22,7 +22,7 @@ const COLUMNS = [
     title: "Addresses", step: "address", nouns: ["address", "addresses"], left: 32.5, width: 17.5, hub: true,
     stops(way) {
       const [first, ...others] = way.addresses;
-      const note = sentence(routersOf(way), others.length && `and ${others.length} more`, sourcesOf(way)) || way.loadBalancers[0]?.replace("Service/", "");
+      const note = sentence(others.length && `and ${others.length} more`, routersOf(way), sourcesOf(way)) || way.loadBalancers[0]?.replace("Service/", "");
       return [{ id: sentence(way.addresses.join(", "), routersOf(way), sourcesOf(way), ...way.loadBalancers), label: first ?? (way.onNodes ? "Every node" : "No address"), note, absent: !first }];
     },
     groupings: [(stop) => stop.label],
