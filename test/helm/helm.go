@@ -10,51 +10,34 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gofrs/flock"
+	"github.com/portico-k8s/portico/test/cluster/assets"
 )
 
 const version = "4.2.0"
 
 // Find returns the path of helm: PORTICO_HELM, else one in the user's cache, which it
 // installs with micromamba where that is on PATH, and else builds from source.
-func Find() (path string, err error) {
+func Find() (string, error) {
 	if chosen := os.Getenv("PORTICO_HELM"); chosen != "" {
 		return exec.LookPath(chosen)
 	}
-	cache, err := os.UserCacheDir()
+	folder, err := assets.Conda([]string{"kubernetes-helm=" + version}, "helm")
+	if errors.Is(err, assets.ErrMissing) {
+		folder, err = assets.Cached("helm", version, build)
+	}
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%w\nset PORTICO_HELM to use a helm that is installed already", err)
 	}
-	folder := filepath.Join(cache, "portico", "tools", "helm-v"+version)
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(filepath.Join(folder, "lock"))
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	path = filepath.Join(folder, "helm")
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	return path, install(filepath.Join(folder, "partial"), path)
+	return filepath.Join(folder, "helm"), nil
 }
 
-func install(prefix, path string) error {
-	if err := os.RemoveAll(prefix); err != nil {
-		return err
-	}
-	cmd := exec.Command("micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", "kubernetes-helm="+version)
-	if cmd.Err != nil {
-		cmd = exec.Command("go", "install", "helm.sh/helm/v4/cmd/helm@v"+version)
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+filepath.Join(prefix, "bin"))
-	}
+func build(folder string) error {
+	cmd := exec.Command("go", "install", "helm.sh/helm/v4/cmd/helm@v"+version)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+folder)
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%sset PORTICO_HELM to use a helm that is installed already", cmd, err, output)
+		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
 	}
-	return errors.Join(os.Rename(filepath.Join(prefix, "bin", "helm"), path), os.RemoveAll(prefix))
+	return nil
 }
 
 // Helm runs helm for one test.
