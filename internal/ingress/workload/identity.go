@@ -1,0 +1,93 @@
+package workload
+
+import (
+	"fmt"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/ingress/engine/nginx"
+	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
+)
+
+// The kinds of the objects.
+var (
+	ServiceAccount     = corev1.SchemeGroupVersion.WithKind("ServiceAccount")
+	ClusterRole        = rbacv1.SchemeGroupVersion.WithKind("ClusterRole")
+	ClusterRoleBinding = rbacv1.SchemeGroupVersion.WithKind("ClusterRoleBinding")
+	ConfigMap          = corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	IngressClass       = networkingv1.SchemeGroupVersion.WithKind("IngressClass")
+	GatewayClass       = traefik.GatewayKinds[0]
+	Deployment         = appsv1.SchemeGroupVersion.WithKind("Deployment")
+	DisruptionBudget   = policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")
+	Autoscaler         = autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler")
+)
+
+// Ref names an object.
+type Ref struct {
+	Kind            schema.GroupVersionKind
+	Namespace, Name string
+}
+
+// RefOf returns an object's Ref.
+func RefOf(object *unstructured.Unstructured) Ref {
+	return Ref{object.GroupVersionKind(), object.GetNamespace(), object.GetName()}
+}
+
+func (r Ref) String() string {
+	return r.Kind.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
+}
+
+// Refs returns the objects, other than classes, that an IngressController may have under any spec.
+func Refs(controller *v1alpha1.IngressController) []Ref {
+	namespace, name := controller.Spec.Namespace, controller.WorkloadName()
+	settings, tcp, udp := nginx.ConfigMaps(controller)
+	refs := []Ref{{Autoscaler, namespace, name}, {DisruptionBudget, namespace, name}, {Deployment, namespace, name}}
+	for _, configMap := range []string{settings, tcp, udp, traefik.ConfigMap(controller)} {
+		refs = append(refs, Ref{ConfigMap, namespace, configMap})
+	}
+	for _, kind := range []v1alpha1.IngressEngine{v1alpha1.EngineTraefik, v1alpha1.EngineIngressNGINX} {
+		refs = append(refs, Ref{ClusterRoleBinding, "", roleName(controller, kind)}, Ref{ClusterRole, "", roleName(controller, kind)})
+	}
+	return append(refs, Ref{ServiceAccount, namespace, name})
+}
+
+// Each engine has a role of its own, so the old pods keep their rights while the new ones replace them.
+func roleName(controller *v1alpha1.IngressController, kind v1alpha1.IngressEngine) string {
+	return "portico:ingress:" + controller.Name + ":" + strings.ToLower(string(kind))
+}
+
+// Selector finds an IngressController's pods, whatever their engine.
+func Selector(controller *v1alpha1.IngressController) map[string]string {
+	return map[string]string{v1alpha1.IngressControllerLabel: controller.Name}
+}
+
+// Labels are on each of its objects.
+func Labels(controller *v1alpha1.IngressController) map[string]string {
+	labels := Selector(controller)
+	labels["app.kubernetes.io/managed-by"] = "portico"
+	return labels
+}
+
+// Stranger says why an object is not an IngressController's to change, or returns "" if it is.
+// adoptField names the field that would allow taking it over, if there is one, and adopt is its value.
+func Stranger(controller *v1alpha1.IngressController, ref Ref, object metav1.Object, adoptField string, adopt bool) string {
+	switch owner := object.GetLabels()[v1alpha1.IngressControllerLabel]; {
+	case owner == controller.Name || (owner == "" && adopt):
+		return ""
+	case owner != "":
+		return fmt.Sprintf("%s belongs to the IngressController %s: choose another name", ref, owner)
+	case adoptField != "":
+		return fmt.Sprintf("%s exists and is not Portico's: set %s to take it over, or choose another name", ref, adoptField)
+	}
+	return fmt.Sprintf("%s exists and is not Portico's: delete it, or give this IngressController another name", ref)
+}
