@@ -61,8 +61,8 @@ func answersFor(claim *ways.Claim, name *ways.Name) []ways.Answer {
 // addNameless adds what is open although no name leads to it.
 func (b *builder) addNameless() {
 	for _, entrance := range b.model.Entrances {
-		if !b.drawn[entrance.Controller] {
-			b.add("", &ways.Claim{Object: entrance.Controller, Entrance: entrance}, nil)
+		if streams := streamsOf(entrance); len(streams) > 0 || !b.drawn[entrance.Controller] {
+			b.add("", &ways.Claim{Object: entrance.Controller, Entrance: entrance, Rules: streams}, nil)
 		}
 	}
 	for _, balancer := range b.model.Balancers {
@@ -81,6 +81,17 @@ func (b *builder) addNameless() {
 			}
 		}
 	}
+}
+
+// streamsOf gives each of a controller's TCP and UDP ports in place of a path. Its Gateways have the same ones.
+func streamsOf(entrance *ways.Entrance) (rules []ways.Rule) {
+	if entrance.Controller.Kind != object.IngressController {
+		return nil
+	}
+	for _, stream := range entrance.Streams {
+		rules = append(rules, ways.Rule{Path: fmt.Sprintf("%d/%s", stream.Port, stream.Backend.Protocol), Backends: []ways.Backend{stream.Backend}})
+	}
+	return rules
 }
 
 func (b *builder) add(name string, claim *ways.Claim, answers []ways.Answer) {

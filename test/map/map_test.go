@@ -146,6 +146,11 @@ func TestExposure(t *testing.T) {
 		},
 		"a controller that is yet to be applied": {managed + ingress("a/a", "a.example", ""), []string{"a.example public"}},
 		"a controller with no Ingress":           {managed, []string{"IngressController/web public"}},
+		"a controller's TCP port is a way of its own": {
+			strings.Replace(managed, "engine:", "tcp: [{port: 5432, service: {namespace: a, name: a, port: 5432}}], engine:", 1) +
+				ingress("a/a", "a.example", "") + service("a/a", "", "", ""),
+			[]string{"a.example public", "IngressController/web public ServicePortMissing@service"},
+		},
 		"ways with no name": {
 			service("a/a", "", "type: NodePort", "") + service("a/b", "", "externalIPs: [203.0.113.1]", "") + service("a/c", "", "", "") + ingress("b/d", `""`, "10.0.0.1"),
 			[]string{"Service/a/b public 203.0.113.1 ExternalIPsUsed@address", "Service/a/a unknown", "* internal 10.0.0.1"},
