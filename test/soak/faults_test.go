@@ -3,8 +3,8 @@ package soak
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -37,13 +37,19 @@ type goal struct {
 	kills int
 }
 
-func (h *history) reached(g goal) bool {
-	return h.total() >= g.total && !slices.ContainsFunc(kinds, func(fault kind) bool {
+// missing returns how far the goal is, and the kinds that fall short of it.
+func (h *history) missing(g goal) (count int, short []kind) {
+	count = max(0, g.total-h.total())
+	for _, fault := range kinds {
+		least := g.eachKind
 		if fault == killed || fault == killedAfterSave {
-			return h.fired(fault) < g.kills
+			least = g.kills
 		}
-		return h.fired(fault) < g.eachKind
-	})
+		if fired := h.fired(fault); fired < least {
+			count, short = count+least-fired, append(short, fault)
+		}
+	}
+	return count, short
 }
 
 // lane is one source of trouble. Lanes run side by side, so their faults overlap.
@@ -59,6 +65,17 @@ func (l lane) pause(shortest, longest time.Duration) bool {
 	return sleep(l.over, shortest+time.Duration(l.Int64N(int64(longest-shortest))))
 }
 
+// pursue waits for something that the operator does sooner or later. It reports false if the storm ends first.
+// Other lanes can put that off for any time, so only the storm as a whole has a deadline.
+func (l lane) pursue(happened func() bool) bool {
+	for !happened() {
+		if !sleep(l.over, 100*time.Millisecond) {
+			return false
+		}
+	}
+	return true
+}
+
 func pick[T any](draw *rand.Rand, from []T) T { return from[draw.IntN(len(from))] }
 
 // storm churns objects and injects faults until the goal is reached.
@@ -69,19 +86,22 @@ func (s *soak) storm(g goal) {
 	start("churn", s.objects.churn)
 	start("restarts", s.restartAPIServer)
 	start("permissions", s.withdrawPermissions)
-	deck := []kind{hung, dropped, garbled, garbled, backendEdited}
 	if g.kills > 0 {
 		start("kills", s.kills)
-		deck = append(deck, killedAfterSave)
 	}
 	for _, b := range s.backends {
-		start(b.name, func(l lane) { b.torment(l, deck) })
+		start(b.name, b.torment)
 	}
 	for _, w := range s.ways {
 		start(w.name, w.meddle)
 	}
-	for !s.history.reached(g) && sleep(s.ctx, 500*time.Millisecond) {
+	for least, since := math.MaxInt, time.Now(); least > 0 && sleep(s.ctx, 500*time.Millisecond); {
 		s.scan("the log", s.operator.newLines())
+		if missing, short := s.history.missing(g); missing < least {
+			least, since = missing, time.Now()
+		} else if time.Since(since) > patience {
+			s.violate(&model.Violation{Rule: converges, Subject: "the operator", Detail: fmt.Sprintf("is stuck, and gives no occasion for %q", short)})
+		}
 	}
 	end()
 	lanes.Wait()
@@ -89,11 +109,18 @@ func (s *soak) storm(g goal) {
 	s.Logf("%d faults after %s", s.history.total(), time.Since(s.history.began).Round(time.Second))
 }
 
+// kills takes turns with the two kinds. Waiting for each backend's save lets the slow ones work on a loaded machine too.
 func (s *soak) kills(l lane) {
-	for l.pause(0, 10*time.Second) {
-		if s.operator.kill() {
+	for turn := l.IntN(len(s.backends)); l.pause(0, 6*time.Second); turn++ {
+		if l.pursue(s.operator.kill) {
 			s.history.strike(killed, "at a random moment")
 		}
+		b := s.backends[turn%len(s.backends)]
+		b.fatal.Store(true)
+		l.pursue(func() bool { return !b.fatal.Load() })
+		leave := b.enter() // No kill follows the storm.
+		b.fatal.Store(false)
+		leave()
 	}
 }
 
@@ -101,10 +128,12 @@ func (s *soak) kills(l lane) {
 func (s *soak) restartAPIServer(l lane) {
 	for l.pause(4*time.Second, 16*time.Second) {
 		s.apiUp.Lock()
+		began := time.Now()
 		s.history.strike(restarted, "killed")
 		s.check(s.RestartAPIServer(s.ctx))
 		s.history.add("the API server is back", func() {})
 		s.apiUp.Unlock()
+		sleep(l.over, time.Since(began)/2) // Where the server is slow to start, so is Portico.
 	}
 }
 
@@ -117,12 +146,9 @@ func (s *soak) withdrawPermissions(l lane) {
 		resource := pick(l.Rand, []string{"ingresses", "ingresses", "services", "services", "secrets", "configmaps"})
 		grant(resource)
 		before := s.proxy.Forbidden(resource)
-		if s.pursue(l, func() error {
-			if s.proxy.Forbidden(resource) > before {
-				return nil
-			}
+		if l.pursue(func() bool {
 			s.proxy.CutWatches(resource) // The server checks rights only when a watch opens.
-			return fmt.Errorf("the operator no longer asks for %s", resource)
+			return s.proxy.Forbidden(resource) > before
 		}) {
 			s.history.strike(forbidden, resource)
 			l.pause(3*deleteAfter, 6*deleteAfter)
@@ -131,11 +157,3 @@ func (s *soak) withdrawPermissions(l lane) {
 	}
 }
 
-// pursue waits for something that the operator must do sooner or later. It reports false if the storm ends first.
-func (s *soak) pursue(l lane, check func() error) bool {
-	err := await(l.over, 100*time.Millisecond, check)
-	if err != nil && l.over.Err() == nil {
-		s.violate(&model.Violation{Rule: converges, Subject: "the operator", Detail: "is stuck: " + err.Error()})
-	}
-	return err == nil
-}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/portico-k8s/portico/test/soak/model"
@@ -41,6 +42,9 @@ type gate struct {
 	turn  chan struct{}
 	state []model.Record // Needs the turn.
 	model model.Backend  // Needs the history's lock.
+
+	// fatal says to kill the operator at its next save.
+	fatal atomic.Bool
 
 	mutex  sync.Mutex
 	trap   *trap
@@ -83,7 +87,12 @@ func (g *gate) serve(c call) (answered bool) {
 		g.spring(set, fmt.Sprint(c.garble(set.choice), ", saved: ", saved))
 		return true
 	}
-	if pass() && set != nil && (set.kind == dropped || g.operator.kill()) {
+	switch saved := pass(); {
+	case saved && g.fatal.Load() && g.operator.kill():
+		g.fatal.Store(false)
+		g.history.strike(killedAfterSave, g.name)
+		return false
+	case saved && set != nil && set.kind == dropped:
 		g.spring(set, "saved")
 		return false
 	}
@@ -133,7 +142,8 @@ func (g *gate) judge(write model.Write) *model.Violation {
 
 // torment goes through the deck again and again. After each fault it lets a call go well, because
 // faults with no success between them would only measure how long Portico's pauses grow.
-func (b *backend) torment(l lane, deck []kind) {
+func (b *backend) torment(l lane) {
+	deck := []kind{hung, dropped, garbled, garbled, backendEdited}
 	defer func() {
 		defer b.enter()() // A call that hangs is seen out.
 		b.set(nil)
@@ -152,16 +162,13 @@ func (b *backend) torment(l lane, deck []kind) {
 				choice++ // In turn, so that a long run tries every kind of garbage on every backend.
 			}
 			b.set(&trap{kind: fault, saves: l.IntN(2) == 0, choice: choice})
-			b.pursue(l, b.recovered)
+			l.pursue(b.recovered)
 		}
 	}
 }
 
-func (g *gate) recovered() error {
+func (g *gate) recovered() bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if g.trap != nil || g.passed == 0 {
-		return fmt.Errorf("it no longer writes to %s", g.name)
-	}
-	return nil
+	return g.trap == nil && g.passed > 0
 }

@@ -28,8 +28,8 @@ type mutant struct {
 var mutants = []mutant{
 	{
 		name: "ownership", file: "internal/dns/plan/rules.go", breaks: model.ForeignRecords,
-		guard:   "eligible := entry.Mark.Owner == r.Owner ||",
-		without: "eligible := !entry.Mark.IsZero() ||",
+		guard:   "return mark.Owner == i.Owner &&",
+		without: "return",
 	},
 	{
 		name: "haproxy-ownership", file: "internal/router/plan/ownership.go", breaks: model.ForeignRecords,

@@ -113,10 +113,10 @@ func (w *way) meddle(l lane) {
 		l.pause(0, 300*time.Millisecond)
 		action := l.IntN(4)
 		// A deleted Service may take long to come back, and admin would keep the API server from restarting meanwhile.
-		w.pursue(l, func() error {
+		l.pursue(func() bool {
 			w.apiUp.RLock()
 			defer w.apiUp.RUnlock()
-			return w.editService(action)
+			return w.editService(action) == nil
 		})
 	}
 }
