@@ -12,6 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/portico-k8s/portico/internal/manifest/gauge"
 )
 
 // document is one top-level value of a file in JSON's types, or the reason why there is none.
@@ -24,7 +26,7 @@ type document struct {
 // documents parses each part between --- lines on its own, so that a syntax error loses only that part.
 func documents(text string) iter.Seq[document] {
 	return func(yield func(document) bool) {
-		var limits gauge
+		var limits gauge.Gauge
 		for linesBefore, part := range parts(text) {
 			parsed, isJSON := parseJSON(part, linesBefore)
 			if !isJSON {
@@ -75,14 +77,14 @@ func parseJSON(text string, linesBefore int) (parsed []document, ok bool) {
 			next.err = fmt.Errorf("line %d: a number in this document is out of range; quote it", line)
 		} else if len(duplicates) > 0 {
 			next.err = fmt.Errorf("line %d: %w", line, duplicates[0])
-		} else if depthOf(next.value) > maxDepth {
-			next.err = fmt.Errorf("line %d: %w", line, errTooDeep)
+		} else if gauge.TooDeep(next.value) {
+			next.err = fmt.Errorf("line %d: %w", line, gauge.ErrTooDeep)
 		}
 		parsed = append(parsed, next)
 	}
 }
 
-func parseYAML(text string, linesBefore int, limits *gauge) (parsed []document) {
+func parseYAML(text string, linesBefore int, limits *gauge.Gauge) (parsed []document) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var node yaml.Node
@@ -92,7 +94,7 @@ func parseYAML(text string, linesBefore int, limits *gauge) (parsed []document) 
 		}
 		var next document
 		if err == nil {
-			err = limits.admit(&node)
+			err = limits.Admit(&node)
 		}
 		if err == nil {
 			next.line = linesBefore + node.Content[0].Line
@@ -166,7 +168,7 @@ func explainYAML(err error, linesBefore int) error {
 	case strings.Contains(message, "did not find expected"): // The line is where the block began.
 		message += "; check the indentation and the brackets from there on"
 	case strings.Contains(message, "exceeded max depth"): // The parser gave up before the gauge had its turn.
-		message = errTooDeep.Error()
+		message = gauge.ErrTooDeep.Error()
 	case strings.Contains(message, "excessive aliasing"):
 		message = "nearly all of it comes from aliases; write the values out"
 	case strings.Contains(message, "anchor '"):

@@ -1,4 +1,5 @@
-package manifest
+// Package gauge refuses YAML and JSON that is too deep, or that would grow too large when it is decoded.
+package gauge
 
 import (
 	"fmt"
@@ -17,21 +18,32 @@ const (
 	nodeSize = 16
 )
 
-var errTooDeep = fmt.Errorf("nested more than %d levels deep; check the indentation and the brackets", maxDepth)
+// ErrTooDeep states the limit on nesting.
+var ErrTooDeep = fmt.Errorf("nested more than %d levels deep; check the indentation and the brackets", maxDepth)
 
 // extent is how large a YAML node would be with its aliases written out.
 type extent struct{ size, depth int }
 
-// gauge refuses a YAML document before it is decoded. The decoder's own guard counts
+// Gauge refuses a YAML document before it is decoded. The decoder's own guard counts
 // values, so it lets a few lines repeat one long text into gigabytes.
-type gauge struct {
+type Gauge struct {
 	// aliased carries over from one document of a file to the next.
 	aliased int
 	anchors map[*yaml.Node]extent
 }
 
-func (g *gauge) admit(document *yaml.Node) error {
-	trial := gauge{aliased: g.aliased, anchors: map[*yaml.Node]extent{}}
+// AdmitText measures the first document of a text that another parser will read. A syntax error is left to that one.
+func AdmitText(text string) error {
+	var document yaml.Node
+	if parsed := yaml.Unmarshal([]byte(text), &document) == nil; !parsed || document.IsZero() {
+		return nil
+	}
+	return new(Gauge).Admit(&document)
+}
+
+// Admit measures the next document of a file.
+func (g *Gauge) Admit(document *yaml.Node) error {
+	trial := Gauge{aliased: g.aliased, anchors: map[*yaml.Node]extent{}}
 	_, err := trial.measure(document.Content[0])
 	if err == nil {
 		g.aliased = trial.aliased
@@ -39,7 +51,7 @@ func (g *gauge) admit(document *yaml.Node) error {
 	return err
 }
 
-func (g *gauge) measure(node *yaml.Node) (extent, error) {
+func (g *Gauge) measure(node *yaml.Node) (extent, error) {
 	whole := extent{size: nodeSize + len(node.Value)}
 	switch node.Kind {
 	case yaml.AliasNode:
@@ -63,7 +75,7 @@ func (g *gauge) measure(node *yaml.Node) (extent, error) {
 		whole = extent{size: whole.size + part.size, depth: max(whole.depth, part.depth+1)}
 	}
 	if whole.depth > maxDepth {
-		return whole, fmt.Errorf("line %d: %w", node.Line, errTooDeep)
+		return whole, fmt.Errorf("line %d: %w", node.Line, ErrTooDeep)
 	}
 	if node.Anchor != "" {
 		g.anchors[node] = whole
@@ -86,6 +98,9 @@ func checkKeys(mapping *yaml.Node) error {
 	}
 	return nil
 }
+
+// TooDeep reports whether a JSON value is nested beyond the limit.
+func TooDeep(value any) bool { return depthOf(value) > maxDepth }
 
 // depthOf counts the levels of objects and arrays in a JSON value.
 func depthOf(value any) (depth int) {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/manifest/gauge"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
@@ -38,6 +39,9 @@ type declaration struct {
 }
 
 func parseConfigMap(configMap *ConfigMap) ([]declaration, error) {
+	if err := gauge.AdmitText(configMap.Text); err != nil {
+		return nil, err
+	}
 	// Like kpc's, this parser reads YAML 1.1.
 	data, err := yaml.YAMLToJSON([]byte(configMap.Text))
 	if err != nil {
