@@ -152,7 +152,7 @@ func (v explainView) text(out *strings.Builder) {
 
 var (
 	stateMarks  = map[explain.State]string{explain.None: "-", explain.Broken: "BROKEN"}
-	silentLinks = map[explain.State]string{explain.None: "none on this way", explain.Blocked: "depends on a link that is not fine"}
+	silentLinks = map[explain.State]string{explain.None: "none on this way", explain.Blocked: "not reached"}
 )
 
 func writeLink(out *strings.Builder, link *explain.Link) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/doctor"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
@@ -133,7 +134,7 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 		link.say(Unknown, "%s should answer %s", subject, should)
 	case len(one.Claimants) == 0:
 		link.say(Fine, "%s answers %s, but selects no object that claims it (%s)", subject, cmp.Or(one.Does.String(), "nothing"), one.State)
-		if t.claimed != nil && !one.agrees() {
+		if t.claimed != nil && (!one.agrees() || t.isLeaving(one)) {
 			t.judgeSilence(link, lostAddress)
 		}
 	case one.agrees():
@@ -166,6 +167,12 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	if link.State == Skipped && !one.DryRun && !t.snapshot.FromFiles() && t.claimed != nil {
 		link.sees("why "+one.Target.String()+" waits", errors.New("`portico names` gives its state as "+string(one.State)))
 	}
+}
+
+// isLeaving reports whether a record is about to go, with no other DNSTarget to take its place.
+func (t *trail) isLeaving(one answer) bool {
+	return (one.State == plan.Leaving || one.State == plan.Held) &&
+		!slices.ContainsFunc(t.answers, func(other answer) bool { return len(other.Claimants) > 0 })
 }
 
 // judgeSilence is for a name that an object claims and no DNSTarget publishes.

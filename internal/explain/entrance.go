@@ -87,7 +87,7 @@ func (w *way) balancerLink(forwarded bool) *Link {
 	case link.State == Broken:
 	case len(w.Balancers) > 0:
 		if w.Port != 0 && !forwarded && !slices.ContainsFunc(w.Balancers, w.opens) {
-			link.judge(doctor.NewFinding(doctor.PortClosed, w.Balancers[0].Service, "it has no port %d", w.Port))
+			link.judge(doctor.NewFinding(doctor.PortClosed, w.Balancers[0].Service, "the Service has no port %d", w.Port))
 		}
 	case !link.sees("the controller's Service", w.BalancersUnseen):
 		if len(w.Addresses) > 0 {

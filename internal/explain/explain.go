@@ -4,7 +4,6 @@ package explain
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -149,7 +148,7 @@ func (t *trail) seesKinds(link *Link, kinds ...object.Kind) {
 		}
 	}
 	for _, err := range causes {
-		link.sees("the whole cluster's "+strings.Join(byCause[briefly(err)], ", ")+" objects", err)
+		link.sees("all objects of the kinds "+listed(byCause[briefly(err)]), err)
 	}
 }
 

@@ -153,6 +153,13 @@ func TestBackends(t *testing.T) {
 			line.Stored.Records = record.Sets{{Type: record.A, Values: []string{address}, TTL: ttl}}
 		}
 	}
+	deselected := func(state plan.State) func(*doctor.Preview) {
+		return func(p *doctor.Preview) {
+			for i := range p.Lines {
+				p.Lines[i].State, p.Lines[i].Claimants = state, nil
+			}
+		}
+	}
 	for _, test := range []struct {
 		change        func(*doctor.Preview)
 		links, phrase string
@@ -160,6 +167,8 @@ func TestBackends(t *testing.T) {
 		{holding("shop.home.example", "10.0.0.66", 60), "dns NameDiffers", "should answer A 10.0.0.80, and answers A 10.0.0.66"},
 		{holding("shop.home.example", "10.0.0.80", 5), "", "another TTL"},
 		{holding("old.home.example", "10.0.0.66", 60), "", ""},
+		{deselected(plan.Held), "dns NameNotSelected", "selects no object that claims it (Held)"},
+		{deselected(plan.Kept), "", "selects no object that claims it (Kept)"},
 		{func(p *doctor.Preview) { p.Failure = fault.New(fault.Unreachable, "no reply") }, "dns BackendUnreachable", "should answer"},
 		{func(p *doctor.Preview) { p.Repair = "not served" }, "dns unknown", "not served"},
 		{func(p *doctor.Preview) { p.Unreadable = []string{"no routes"} }, "dns unknown", "no routes"},

@@ -80,6 +80,7 @@ func (l *Link) say(state State, format string, args ...any) {
 func (l *Link) weigh(finding doctor.Finding, breaks bool) {
 	if breaks {
 		l.State, l.Findings = Broken, appendNew(l.Findings, finding)
+		l.Unseen = slices.DeleteFunc(l.Unseen, func(unseen string) bool { return strings.HasSuffix(unseen, ": "+finding.Cause) })
 	} else {
 		l.Notes = appendNew(l.Notes, finding)
 	}
@@ -110,7 +111,11 @@ func briefly(err error) string {
 	if apierrors.IsForbidden(err) {
 		return "forbidden"
 	}
-	return strings.ReplaceAll(err.Error(), "\n", "; ")
+	first, _, more := strings.Cut(err.Error(), "\n")
+	if more {
+		return first + ", and more"
+	}
+	return first
 }
 
 func appendNew[T comparable](all []T, one T) []T {
