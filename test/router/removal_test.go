@@ -8,12 +8,15 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kpc"
 	"github.com/portico-k8s/portico/test/harness"
 	"github.com/portico-k8s/portico/test/pfsense"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 func unknownSources(s *site) {
@@ -114,6 +117,27 @@ func deletingRouter(s *site) {
 		s.Fatalf("more than the peer group is left: %v", left)
 	}
 	s.waitAnswers(request{web, "app.example", "/", refused})
+}
+
+// uninstall deletes the CRD, which deletes a Router that would take its items with it.
+func uninstall(s *site) {
+	installByHand(s.firewall)
+	s.Put(ingress("shop", "shop", "shop.example"))
+	s.connect(mirroring, func(spec *v1alpha1.RouterSpec) { spec.DeletionPolicy = v1alpha1.DeletionPolicyDelete })
+	s.operate()
+	s.waitSettled(1)
+
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	harness.Must(s, s.Client.Get(s.Context(), client.ObjectKey{Name: "routers.portico.dev"}, crd))
+	s.Delete(crd)
+	s.WaitGone(crd)
+	if s.item(pfsense.Frontends, "lan-shop-shop-lab") == nil {
+		s.Error("uninstalling removed the frontend")
+	}
+
+	// The clean-up needs the kind.
+	s.Put(&apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crd.Name}, Spec: crd.Spec})
+	program.Eventually(s, func() error { return s.Client.DeleteAllOf(s.Context(), firewallObject()) })
 }
 
 func kpcFrontend(name, host string) pfsense.Item {

@@ -65,6 +65,7 @@ func TestRouter(t *testing.T) {
 		{"held-removals", heldRemovals},
 		{"deleting-router", deletingRouter},
 		{"adoption", adoption},
+		{"uninstall", uninstall}, // Last, as it takes the CRD away.
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := &site{Site: harness.NewSite(t, running), firewall: pfsense.Start(t, pfsense.Options{})}
