@@ -96,7 +96,7 @@ function standin_haproxy_config(): string
             $members[($frontend['secondary'] ?? '') === 'yes' ? $frontend['primary_frontend'] : $frontend['name']][] = $frontend;
         }
     }
-    $text = "global\n\tnbthread 1\n\tmaxconn 100\n\thard-stop-after 2s\n\tstats socket " . standin_haproxy_socket('admin') . "\n"
+    $text = "global\n\tnbthread 1\n\tmaxconn 100\n\thard-stop-after 2s\n\tstats socket " . standin_haproxy_socket('admin') . " level admin expose-fd listeners\n"
         . "defaults\n\ttimeout client 30s\n\ttimeout connect 30s\n\ttimeout server 30s\n";
     foreach ($members as $name => $shared) {
         $text .= standin_haproxy_frontend($frontends[$name] ?? [], $shared, $used);
@@ -132,7 +132,8 @@ function haproxy_check_and_run(&$messages, $reload)
         return false;
     }
     $pidFile = ROOT . '/run/haproxy.pid';
-    $earlier = haproxy_is_running() ? '-sf ' . (int) file_get_contents($pidFile) : '';
+    $handOver = '-x ' . escapeshellarg(substr(standin_haproxy_socket('admin'), strlen('unix@')));
+    $earlier = haproxy_is_running() ? "{$handOver} -sf " . (int) file_get_contents($pidFile) : '';
     $started = $run(ROOT . '/haproxy/haproxy.cfg', '-D -p ' . escapeshellarg("{$pidFile}.new") . " {$earlier}");
     if ($started) {
         rename("{$pidFile}.new", $pidFile);
