@@ -29,16 +29,35 @@ func Read(paths []string, stdin io.Reader) Set {
 			reader.fail(fmt.Errorf("%s: %w", file.name(), err))
 			continue
 		}
-		for document := range documents(text) {
-			at := location{file: file.name(), line: document.line}
-			if document.err != nil {
-				reader.fail(fmt.Errorf("%s: %w", at.file, document.err))
-				continue
-			}
-			reader.addDocument(at, document.value)
-		}
+		reader.addText(file.name(), text)
 	}
 	return reader.set
+}
+
+// ReadText returns the text of one file, or of stdin for "-", and the name that messages give it.
+func ReadText(path string, stdin io.Reader) (name, text string, err error) {
+	one := file{path: path}
+	if text, err = one.text(stdin); err != nil {
+		return "", "", fmt.Errorf("%s: %w", one.name(), err)
+	}
+	return one.name(), text, nil
+}
+
+// Parse returns the objects in what ReadText returned.
+func Parse(name, text string) Set {
+	reader := reader{defined: map[identity]Object{}}
+	reader.addText(name, text)
+	return reader.set
+}
+
+func (r *reader) addText(name, text string) {
+	for document := range documents(text) {
+		if document.err != nil {
+			r.fail(fmt.Errorf("%s: %w", name, document.err))
+			continue
+		}
+		r.addDocument(location{file: name, line: document.line}, document.value)
+	}
 }
 
 // identity leaves out the version, as the API server does.

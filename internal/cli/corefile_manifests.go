@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
+	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/manifest"
+)
+
+// checkManifests checks every Corefile among the objects, against the Deployment and Service that are there too.
+func checkManifests(ctx context.Context, set manifest.Set, services []netip.AddrPort) ([]corefileFinding, error) {
+	subjects, err := readCorefiles(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	options := lint.Options{Files: true, Adjust: func(c *corefile.Context) { c.Services = append(c.Services, services...) }}
+	all, checkedAny := []corefileFinding{}, false
+	for _, subject := range subjects {
+		if subject.Err != nil {
+			return nil, subject.Err
+		}
+		findings, checked := subject.Check(options)
+		checkedAny = checkedAny || checked
+		for _, f := range findings {
+			if shown := (corefileFinding{f.Finding, f.Object.String(), f.Key}); !slices.Contains(all, shown) {
+				all = append(all, shown)
+			}
+		}
+	}
+	if !checkedAny {
+		return nil, errors.New("the manifests hold no ConfigMap with the key Corefile, no coredns-custom and no ClusterDNS with spec.corefile")
+	}
+	return all, nil
+}
+
+func readCorefiles(ctx context.Context, set manifest.Set) ([]*lint.Subject, error) {
+	scheme, err := kube.NewScheme()
+	if err != nil {
+		return nil, err
+	}
+	reader := manifest.NewClient(set, scheme)
+	var configMaps corev1.ConfigMapList
+	if err := reader.List(ctx, &configMaps); err != nil {
+		return nil, err
+	}
+	var places []client.ObjectKey
+	for _, configMap := range configMaps.Items {
+		if _, has := configMap.Data[coredns.CorefileKey]; has {
+			places = append(places, client.ObjectKeyFromObject(&configMap))
+		} else if configMap.Name == coredns.CustomConfigMap {
+			places = append(places, client.ObjectKey{Namespace: configMap.Namespace, Name: lint.UsualName})
+		}
+	}
+	var list v1alpha1.ClusterDNSList
+	if err := reader.List(ctx, &list); err != nil {
+		return nil, err
+	}
+	var owners []*v1alpha1.ClusterDNS
+	for i := range list.Items {
+		owners = append(owners, &list.Items[i])
+	}
+	return lint.Read(ctx, reader, places, owners), nil
+}
