@@ -65,6 +65,9 @@ const (
 	NginxInUse           Code = "NginxInUse"
 	NginxAnnotation      Code = "NginxAnnotation"
 
+	CorefileBroken   Code = "CorefileBroken"
+	CorefileDoubtful Code = "CorefileDoubtful"
+
 	NameUnclaimed        Code = "NameUnclaimed"
 	NameNotSelected      Code = "NameNotSelected"
 	PortClosed           Code = "PortClosed"
@@ -105,6 +108,7 @@ const (
 	routes       Check = "routes"
 	certificates Check = "certificates"
 	nginx        Check = "ingress-nginx"
+	corefiles    Check = "corefile"
 )
 
 // Entry explains a code.
@@ -127,7 +131,7 @@ var Catalogue = []Entry{
 	{ControllerWithoutPods, services, Error, "The Service of an ingress controller or a Gateway has no ready endpoint", "Check the controller's replicas, and its pods' Events and logs"},
 
 	{PermissionMissing, permissions, Error, "The operator's ServiceAccount lacks a permission that one of its parts needs", "Upgrade the chart's release to restore its roles, or grant the permission"},
-	{NotReady, conditions, Error, "An IngressController or an ExposurePolicy has the condition `Ready=False`", "Follow the condition's message"},
+	{NotReady, conditions, Error, "An IngressController, an ExposurePolicy or a ClusterDNS has the condition `Ready=False`", "Follow the condition's message"},
 	{NotReconciled, conditions, Error, "One of Portico's objects has no verdict on its present spec, so that may not be in force", "Check that the operator runs with the part for that kind, and read its log"},
 	{OperatorUnavailable, conditions, Error, "The operator's Deployment has no available replica", "Check its `replicas`, and its pods' Events and logs"},
 
@@ -170,6 +174,9 @@ var Catalogue = []Entry{
 	{NginxAccessControl, nginx, Warning, "An Ingress of ingress-nginx has an access control that Traefik would ignore", "Replace it before the Ingress moves to Traefik"},
 	{NginxInUse, nginx, Warning, "ingress-nginx is retired and gets no security fixes", "Move to an IngressController with `engine: Traefik`"},
 	{NginxAnnotation, nginx, Note, "An Ingress of ingress-nginx has other annotations that Traefik would ignore", "Check that the application works without them"},
+
+	{CorefileBroken, corefiles, Error, "CoreDNS's configuration has a fault, which may not show until its pods restart", "Correct the line that the cause names"},
+	{CorefileDoubtful, corefiles, Warning, "CoreDNS's configuration has a plugin or an import that is not known, or lacks `kubernetes` or `reload`", "Correct the line that the cause names, or list the warning in the ClusterDNS's `acceptWarnings`"},
 
 	{NameUnclaimed, CheckRequest, Error, "No object claims the name", "Check the spelling against `portico names`, or add the host to an Ingress or a route"},
 	{NameNotSelected, CheckRequest, Error, "A DNSTarget has the name's domain, and none selects its object", "Compare the object with the DNSTarget's `spec.select`, or annotate it `portico.dev/dns: \"false\"` if its record is kept elsewhere"},

@@ -85,6 +85,7 @@ func Examine(snapshot *Snapshot, suppression Suppression) Report {
 	e.checkWays()
 	e.checkCertificates()
 	e.checkNginx()
+	e.checkClusterDNS()
 	e.report.Findings, e.report.Ignored = ordered(e.report.Findings), ordered(e.report.Ignored)
 	return e.report
 }

@@ -121,6 +121,8 @@ status: {conditions: [{type: Ready, status: "True", reason: AuthenticationFailed
 
 // objectCases are healthy with their extra objects, and have one fault after the edit.
 var objectCases = []struct{ extra, before, after, want string }{
+	{coreDNS, "/etc/resolv.conf", "10.96.0.10", `CorefileBroken ConfigMap/kube-system/coredns: Corefile, line 6: "10.96.0.10" leads to the DNS Service`},
+	{coreDNS, "whoami", "whoamI", `CorefileDoubtful ConfigMap/kube-system/coredns-custom: corp.server, line 2: "whoamI" is not a plugin`},
 	{balancer + policy, "10.0.0.7", "10.0.1.7", `PolicyViolated Service/ingress/portico-edge: "10.0.1.7" in spec.loadBalancerIP`},
 	{"", "externalIPs: []", "externalIPs: [192.0.2.1]", "ExternalIPsUsed Service/shop/web: spec.externalIPs is deprecated, and holds 192.0.2.1"},
 	{balancer, "100.64.0.8", "203.0.113.8", "InternalAddressIsPublic Service/ingress/portico-edge: an annotation asks"},

@@ -49,6 +49,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.readSecrets(ctx, reader, from.Host)
 	s.readAudit(ctx, reader, from.Policies)
 	s.readNames(ctx, reader, from)
+	s.readCorefiles(ctx, reader, from)
 	s.model = s.build()
 	if s.fromFiles {
 		s.noteFiles(from.Files)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/clusterdns/lint"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
@@ -78,6 +79,9 @@ type Snapshot struct {
 	audited     listing[*rules.Policy]
 	namespaces  listing[*corev1.Namespace]
 	stored      rules.Snapshot
+
+	clusterDNSes listing[*v1alpha1.ClusterDNS]
+	corefiles    []*lint.Subject
 
 	foreign map[object.Kind]listing[*ways.Foreign]
 	secrets map[object.Ref]*tlsSecret

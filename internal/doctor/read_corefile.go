@@ -1,0 +1,27 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+)
+
+func (s *Snapshot) readCorefiles(ctx context.Context, reader ignoreNoter, from Source) {
+	if from.Host != "" {
+		return
+	}
+	s.clusterDNSes = list[*v1alpha1.ClusterDNS](ctx, reader, &v1alpha1.ClusterDNSList{})
+	s.corefiles = lint.Read(ctx, reader, lint.UsualPlaces(), s.clusterDNSes.items)
+	for _, subject := range s.corefiles {
+		if subject.Err != nil {
+			continue
+		}
+		if main := subject.Installation.ConfigMap; main != nil {
+			s.noteIgnores(lint.KindConfigMap, main)
+		}
+		if custom := subject.Installation.Custom; custom != nil {
+			s.noteIgnores(lint.KindConfigMap, custom)
+		}
+	}
+}
