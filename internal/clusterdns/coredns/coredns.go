@@ -43,6 +43,33 @@ func (i *Installation) Pod() *corev1.PodSpec {
 	return &i.Deployment.Spec.Template.Spec
 }
 
+// Named returns ConfigMap or Custom by its name.
+func (i *Installation) Named(configMap string) *corev1.ConfigMap {
+	if configMap == CustomConfigMap && (i.ConfigMap == nil || i.ConfigMap.Name != configMap) {
+		return i.Custom
+	}
+	return i.ConfigMap
+}
+
+// With returns the installation as it would be with one key of ConfigMap or Custom set.
+func (i *Installation) With(configMap, key, value string) *Installation {
+	edited := &corev1.ConfigMap{}
+	if present := i.Named(configMap); present != nil {
+		edited = present.DeepCopy()
+	}
+	if edited.Name = configMap; edited.Data == nil {
+		edited.Data = map[string]string{}
+	}
+	edited.Data[key] = value
+	changed := *i
+	if key == CorefileKey {
+		changed.ConfigMap = edited
+	} else {
+		changed.Custom = edited
+	}
+	return &changed
+}
+
 // Mounts reports whether a volume holds keys of a ConfigMap.
 func Mounts(volume corev1.Volume, configMap string) bool {
 	if volume.Projected != nil {

@@ -1,0 +1,67 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+	"github.com/portico-k8s/portico/internal/operator/part"
+)
+
+// apply makes a plan's writes in their order. Each fails if its object has changed since it was read.
+func (r *reconciler) apply(ctx context.Context, observed *plan.Observed, decided plan.Plan) error {
+	main := observed.Object.Spec.ConfigMap
+	if decided.Record != nil {
+		key := client.ObjectKey{Namespace: main.Namespace, Name: plan.RecordName(main.Name)}
+		if err := r.edit(ctx, key, observed.Record, func(record *corev1.ConfigMap) { record.Data = decided.Record }); err != nil {
+			return err
+		}
+	}
+	if warning := decided.Warning; warning != nil {
+		r.env.Tell(kind, observed.Object, true, warning.Reason, warning.Message)
+	}
+	if text := decided.Write; text != nil {
+		key := client.ObjectKey{Namespace: main.Namespace, Name: text.ConfigMap}
+		if err := r.edit(ctx, key, observed.CoreDNS.Named(text.ConfigMap), text.Put); err != nil {
+			return err
+		}
+	}
+	if canary := observed.Canary; decided.DeleteCanary {
+		// It has no clients to drain, and its name must come free even if its node is dead.
+		if err := r.client.Delete(ctx, canary, client.GracePeriodSeconds(0), client.Preconditions{UID: &canary.UID}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting the canary: %w", err)
+		}
+	}
+	if decided.CreateCanary != nil {
+		if err := r.client.Create(ctx, decided.CreateCanary); err != nil {
+			return fmt.Errorf("starting a canary, which rollout Direct does without: %w", err)
+		}
+	}
+	if record := observed.Record; decided.DeleteRecord {
+		if err := r.client.Delete(ctx, record, client.Preconditions{ResourceVersion: &record.ResourceVersion}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting ConfigMap %s/%s: %w", record.Namespace, record.Name, err)
+		}
+	}
+	return nil
+}
+
+// edit sends only the keys that change. read is nil for a ConfigMap that did not exist.
+func (r *reconciler) edit(ctx context.Context, key client.ObjectKey, read *corev1.ConfigMap, change func(*corev1.ConfigMap)) (err error) {
+	if read == nil {
+		created := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+		change(created)
+		err = r.client.Create(ctx, created)
+	} else {
+		changed := read.DeepCopy()
+		change(changed)
+		err = r.client.Patch(ctx, changed, part.GuardedPatch(read))
+	}
+	if err != nil {
+		return fmt.Errorf("writing ConfigMap %s: %w", key, err)
+	}
+	return nil
+}

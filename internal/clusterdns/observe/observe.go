@@ -1,0 +1,40 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+)
+
+// List returns every ClusterDNS. A cluster without the CRD has none.
+func List(ctx context.Context, reader client.Reader) ([]v1alpha1.ClusterDNS, error) {
+	var list v1alpha1.ClusterDNSList
+	if err := reader.List(ctx, &list); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("listing ClusterDNS objects: %w", err)
+	}
+	return list.Items, nil
+}
+
+// Read gathers what plan.Decide needs for one of all. It returns all of that or an error.
+func Read(ctx context.Context, reader client.Reader, object *v1alpha1.ClusterDNS, all []v1alpha1.ClusterDNS) (*plan.Observed, error) {
+	observed := &plan.Observed{Object: object, All: all, Now: time.Now()}
+	namespace, name := object.Spec.ConfigMap.Namespace, object.Spec.ConfigMap.Name
+	var err error
+	if observed.Record, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, plan.RecordName(name)); err != nil {
+		return nil, err
+	}
+	if observed.CoreDNS, err = CoreDNS(ctx, reader, namespace, name); err != nil {
+		return nil, err
+	}
+	if observed.Canary, err = get[corev1.Pod](ctx, reader, "Pod", namespace, plan.CanaryName(name)); err != nil {
+		return nil, err
+	}
+	return observed, nil
+}

@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+)
+
+// maxZones bounds the queries that a pod is asked.
+const maxZones = 100
+
+// Inquiry is what pods are to be asked.
+type Inquiry struct {
+	Pods     []corev1.Pod
+	Port     uint16
+	Revision string
+	// Names must resolve. "*." stands for a label that no cache holds, and such a name need not exist.
+	Names []string
+	// LogsSince, when set, asks for the log of Container in the pods that fail.
+	LogsSince time.Time
+	Container string
+}
+
+// Reply is what one pod said.
+type Reply struct {
+	// Reached says that its DNS port is open to the operator, and Serves that it has the revision.
+	Reached, Serves bool
+	// Failures says for each of the names that did not resolve what happened.
+	Failures map[string]string
+	// Log is the container's, and CrashLog that of its last run.
+	Log, CrashLog string
+}
+
+// inquire reports whether the decision has to wait for the replies.
+func (d *decision) inquire(inquiry Inquiry) bool {
+	if d.Replies != nil {
+		return false
+	}
+	if !d.FromFiles {
+		inquiry.Port, inquiry.Container = d.CoreDNS.Context().DNSPort(), d.container()
+	}
+	d.plan.Inquiry = &inquiry
+	return true
+}
+
+// namesToResolve returns a Service's name, and one in each forwarded zone. A loop leaves the latter unanswered.
+func (d *decision) namesToResolve(text string) []string {
+	changed := d.with(text)
+	file, context := changed.Corefile(), changed.Context()
+	var names []string
+	if domain := corefile.ClusterDomain(file, context); domain != "" {
+		names = append(names, "kubernetes.default.svc."+domain+".")
+	}
+	zones := corefile.ForwardedZones(file, context)
+	for _, zone := range zones[:min(len(zones), maxZones)] {
+		names = append(names, "*."+strings.TrimPrefix(zone, "."))
+	}
+	return names
+}
+
+// running leaves out the pods that have yet to start. They serve nothing, and will read the ConfigMap as it is then.
+func (d *decision) running() []corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(d.CoreDNS.Replicas), func(pod corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
+}
+
+// notServing also counts the others for the status.
+func (d *decision) notServing() []corev1.Pod {
+	behind := slices.DeleteFunc(d.running(), func(pod corev1.Pod) bool { return d.Replies[pod.Name].Serves && isReady(&pod) })
+	d.plan.State.Serving = d.plan.State.Replicas - len(behind)
+	return behind
+}
+
+func (d *decision) describeLag(pod *corev1.Pod, revision string) string {
+	switch reply := d.Replies[pod.Name]; {
+	case !reply.Reached:
+		return fmt.Sprintf("pod %s does not answer the operator at %s", pod.Name, pod.Status.PodIP)
+	case !reply.Serves:
+		return fmt.Sprintf("pod %s does not serve revision %s", pod.Name, revision)
+	}
+	return fmt.Sprintf("pod %s is not ready", pod.Name)
+}
+
+func describeFailure(pod, name, failure string) string {
+	if zone, fresh := strings.CutPrefix(name, "*."); fresh {
+		return fmt.Sprintf("pod %s gave %s for a name in the zone %q, so forwarding loops or its servers do not answer", pod, failure, cmp.Or(zone, "."))
+	}
+	return fmt.Sprintf("pod %s gave %s for %s", pod, failure, name)
+}
+
+func isReady(pod *corev1.Pod) bool { return !readySince(pod).IsZero() }
+
+func readySince(pod *corev1.Pod) time.Time {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+			return cmp.Or(condition.LastTransitionTime.Time, pod.CreationTimestamp.Time)
+		}
+	}
+	return time.Time{}
+}
+
+// lastLine returns the last line of a log that has one of the phrases.
+func lastLine(log string, phrases ...string) string {
+	for _, line := range slices.Backward(strings.Split(log, "\n")) {
+		if line = strings.TrimSpace(line); line != "" && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) }) {
+			return line
+		}
+	}
+	return ""
+}
+
+// reloadError returns why the reload plugin refused a file.
+func reloadError(log string) string {
+	return lastLine(log, "plugin/reload: Corefile parse failed", "plugin/reload: Corefile changed but reload failed")
+}
+
+// lastWords returns why CoreDNS exited. It prints a fault of its file last, and with no level.
+func lastWords(log string) string {
+	return cmp.Or(lastLine(log, "[FATAL]", "panic:"), lastLine(log, ""), "its log is empty or cannot be read")
+}

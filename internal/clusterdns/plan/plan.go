@@ -1,0 +1,258 @@
+// Package plan decides the next step of a ClusterDNS's roll-out from what was read. It keeps nothing between calls,
+// so an operator that starts afresh goes on where the last one stopped.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
+	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+)
+
+// FieldManager is the name under which Portico writes.
+const FieldManager = "portico"
+
+// Observed is what was read for one ClusterDNS.
+type Observed struct {
+	Object *v1alpha1.ClusterDNS
+	// All holds every ClusterDNS.
+	All     []v1alpha1.ClusterDNS
+	CoreDNS *coredns.Installation
+	// Record and Canary are nil if they do not exist.
+	Record *corev1.ConfigMap
+	Canary *corev1.Pod
+	// FromFiles says that what CoreDNS lacks may exist all the same.
+	FromFiles bool
+	// Replies holds, by pod, the result of the Inquiry that the last call returned. It is nil at first.
+	Replies map[string]Reply
+	Now     time.Time
+}
+
+// Text is the value of one key of a ConfigMap. An empty value stands for no key.
+type Text struct {
+	ConfigMap, Key, Value string
+}
+
+// Put sets or removes the key, and leaves the others as they are.
+func (t Text) Put(configMap *corev1.ConfigMap) {
+	switch {
+	case t.Value == "":
+		delete(configMap.Data, t.Key)
+	case configMap.Data == nil:
+		configMap.Data = map[string]string{t.Key: t.Value}
+	default:
+		configMap.Data[t.Key] = t.Value
+	}
+}
+
+// Plan is the outcome of one call.
+type Plan struct {
+	// Live is the text that Portico manages, and Wanted the value that it is to have in the end.
+	Live   Text
+	Wanted string
+	State  State
+	// UnderWay says that Live is still to be proved or taken back. Wanted then does not look beyond it.
+	UnderWay bool
+
+	// Inquiry, when set, must be answered and Decide called again. Nothing below is set then.
+	Inquiry *Inquiry
+
+	// The writes come in this order, and each only after those before it have succeeded.
+	Record       map[string]string
+	Write        *Text
+	DeleteCanary bool
+	CreateCanary *corev1.Pod
+	DeleteRecord bool
+	// Release lets an object that is being deleted go.
+	Release bool
+
+	// Warning is for an Event, once the record is stored.
+	Warning *v1alpha1.Problem
+}
+
+// decision is a Plan in the making.
+type decision struct {
+	*Observed
+
+	plan   Plan
+	record record
+	// keepCanary is set while the canary is on trial.
+	keepCanary bool
+}
+
+// Decide returns the next step.
+func Decide(observed *Observed) Plan {
+	d := &decision{Observed: observed}
+	d.plan.State.Replicas = len(d.running())
+	var err error
+	if d.record, err = readRecord(d.Record); err != nil {
+		d.refuse(ReasonStateUnreadable, "%v", err)
+		return d.plan
+	}
+	if holder := d.holder(); holder != d.Object.Name {
+		d.refuse(ReasonConflict, "ClusterDNS %s already manages ConfigMap %s; merge the two, and delete this one", holder, d.qualified(d.Object.Spec.ConfigMap.Name))
+		d.plan.Release = d.restoring()
+		return d.plan
+	}
+
+	d.step()
+	if d.plan.Inquiry != nil {
+		return Plan{Live: d.plan.Live, Wanted: d.plan.Wanted, State: d.plan.State, UnderWay: d.plan.UnderWay, Inquiry: d.plan.Inquiry}
+	}
+	if data := d.record.data(); d.record.Owner != "" && !d.plan.DeleteRecord && (d.Record == nil || !maps.Equal(data, d.Record.Data)) {
+		d.plan.Record = data
+	}
+	d.plan.DeleteCanary = isCanary(d.Canary) && !d.keepCanary
+	return d.plan
+}
+
+func (d *decision) step() {
+	if d.restoring() && (!d.record.belongsTo(d.Object) || d.CoreDNS.ConfigMap == nil) {
+		d.plan.Release = true
+		d.settle(ReasonRestored, "there is nothing to restore")
+		return
+	}
+	if d.record.Rollout != nil && d.followRollout() {
+		d.plan.UnderWay = true
+		return
+	}
+	wanted, problem := d.goal()
+	if problem != nil {
+		d.refuse(problem.Reason, "%s", problem.Message)
+		return
+	}
+	d.claim(wanted)
+	switch {
+	case d.restoring() && d.plan.Live.Value == wanted.body:
+		d.plan.DeleteRecord, d.plan.Release = true, true
+		d.settle(ReasonRestored, "the earlier text is back")
+	case d.plan.Live.Value == wanted.text:
+		d.hold(wanted)
+	default:
+		d.change(wanted)
+	}
+}
+
+// holder names the one object that may act on the ConfigMap: the record's owner while it exists, or else the oldest.
+func (d *decision) holder() string {
+	rivals := slices.DeleteFunc(slices.Clone(d.All), func(other v1alpha1.ClusterDNS) bool {
+		return other.Name == d.Object.Name || other.Spec.ConfigMap != d.Object.Spec.ConfigMap
+	})
+	rivals = append(rivals, *d.Object)
+	if slices.ContainsFunc(rivals, func(other v1alpha1.ClusterDNS) bool { return d.record.belongsTo(&other) }) {
+		return d.record.Owner
+	}
+	return slices.MinFunc(rivals, func(a, b v1alpha1.ClusterDNS) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	}).Name
+}
+
+// claim makes the record this object's. An object that asks for what is there, as one from a backup does, inherits it.
+func (d *decision) claim(wanted goal) {
+	inherits := d.record.belongsTo(d.Object) || (d.Object.Spec.Corefile != "" && d.plan.Live.Value == wanted.text)
+	if !inherits || d.record.Mode != wanted.mode {
+		d.record = record{Mode: wanted.mode, Original: wanted.platform}
+	}
+	d.record.Owner, d.record.OwnerUID = d.Object.Name, d.Object.UID
+}
+
+// hold watches over a text that is as it should be.
+func (d *decision) hold(wanted goal) {
+	if d.restoring() {
+		// The replicas have proved the earlier text, so only the revision block is left to go.
+		d.write(wanted.body)
+		d.progress(ReasonRollingOut, "removing the revision block")
+		return
+	}
+	d.record.Written, d.record.Rejection = wanted.text, nil
+	if faults := errorsOf(d.check(wanted.text)); len(faults) > 0 {
+		d.refuse(ReasonCheckFailed, "the Corefile in force, last written by %s, has faults: %s", writerOf(d.CoreDNS.ConfigMap, coredns.CorefileKey), describe(faults))
+		return
+	}
+	d.progress(ReasonRollingOut, "asking the replicas")
+	if d.inquire(Inquiry{Pods: d.running(), Revision: wanted.revision}) {
+		return
+	}
+	// A pod that is starting or stopping is outside the Service, and no reason for alarm.
+	stale := slices.DeleteFunc(d.notServing(), func(pod corev1.Pod) bool { return !isReady(&pod) })
+	switch {
+	case len(stale) > 0:
+		d.refuse(ReasonNotServed, "%s; read its log, or restart it", d.describeLag(&stale[0], wanted.revision))
+	case d.plan.State.Serving == 0:
+		d.refuse(ReasonNotServed, "no pod of Deployment %s is ready and serves revision %s", d.qualified(d.CoreDNS.Deployment.Name), wanted.revision)
+	default:
+		d.settle(ReasonServing, "every ready replica serves revision %s%s", wanted.revision, d.overwriteNote())
+	}
+}
+
+// change takes a new text as far as the ConfigMap.
+func (d *decision) change(wanted goal) {
+	if d.yields(wanted) {
+		return
+	}
+	if faults := d.blocking(wanted); len(faults) > 0 {
+		advice := ""
+		if len(errorsOf(faults)) == 0 {
+			advice = ". To go ahead all the same, list the codes in spec.acceptWarnings"
+		}
+		d.refuse(ReasonCheckFailed, "nothing was written: %s%s", describe(faults), advice)
+		return
+	}
+	if rejected := d.record.Rejection; rejected != nil && rejected.Attempt == d.attempt(wanted.text) {
+		d.showRejection()
+		return
+	}
+	d.progress(ReasonTrying, "revision %s has passed the static checks", wanted.revision)
+	if d.FromFiles {
+		return
+	}
+	if d.Object.Spec.Rollout != v1alpha1.RolloutDirect {
+		d.try(wanted)
+	} else if !d.inquire(Inquiry{Pods: d.running(), Revision: wanted.revision}) {
+		d.begin(wanted, nil)
+	}
+}
+
+func (d *decision) write(value string) {
+	d.plan.Write = &Text{ConfigMap: d.plan.Live.ConfigMap, Key: d.plan.Live.Key, Value: value}
+	_, d.plan.State.Revision = corefile.SplitRevision(value)
+}
+
+func (d *decision) restoring() bool {
+	return d.Object.DeletionTimestamp != nil && d.Object.Spec.DeletionPolicy == v1alpha1.ClusterDNSRestore
+}
+
+func (d *decision) timeout() time.Duration { return d.Object.Spec.Timeout.Duration }
+
+func (d *decision) qualified(name string) string {
+	return d.Object.Spec.ConfigMap.Namespace + "/" + name
+}
+
+// intent changes when the user asks for something else, or for another try.
+func (d *decision) intent() string {
+	spec := d.Object.Spec
+	return corefile.RevisionOf(fmt.Sprintf("%q %q %q %q %s %q %t",
+		spec.Corefile, spec.Zones, spec.Mode, spec.Rollout, d.timeout(), d.Object.Annotations[v1alpha1.RetryAnnotation], d.restoring()))
+}
+
+// attempt changes with whatever could make a text that failed succeed.
+func (d *decision) attempt(text string) string {
+	var images []string
+	if pod := d.CoreDNS.Pod(); pod != nil {
+		for _, container := range pod.Containers {
+			images = append(images, container.Image)
+		}
+	}
+	main := ""
+	if d.plan.State.Mode == v1alpha1.ClusterDNSModeCustom {
+		main = d.CoreDNS.Corefile()
+	}
+	return corefile.RevisionOf(fmt.Sprintf("%s %q %q %q", d.intent(), text, main, images))
+}

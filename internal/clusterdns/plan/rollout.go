@@ -1,0 +1,186 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+)
+
+const (
+	// soak is how long a pod must outlive loading a text. The loop plugin ends it only after the text has loaded.
+	soak = 3 * time.Second
+	// patience is how long a pod that has the revision may fail to resolve a name.
+	patience = 15 * time.Second
+	// echo is how long after a revert a kubelet may still show CoreDNS the text that failed.
+	echo = 3 * time.Minute
+)
+
+// begin announces the write in the record, and makes it. names are those that the replicas must then resolve.
+func (d *decision) begin(wanted goal, names []string) {
+	restarts, ready, reached := map[string]int32{}, false, false
+	for _, pod := range d.running() {
+		restarts[pod.Name] = ailing
+		if isReady(&pod) {
+			restarts[pod.Name], ready = d.containerStatus(&pod).RestartCount, true
+			reached = reached || d.Replies[pod.Name].Reached
+		}
+	}
+	if ready && !reached {
+		d.refuse(ReasonUnreachable, "nothing was written, since no replica answers the operator and the change could not be verified; let it reach port %d of CoreDNS's pods",
+			d.CoreDNS.Context().DNSPort())
+		return
+	}
+	live := d.plan.Live.Value
+	if d.record.Good == "" || len(errorsOf(d.check(live))) == 0 {
+		d.record.Good = live
+	}
+	d.record.Replaced = d.record.Replaced && isStamped(d.record.Good)
+	d.record.Original, d.record.Written = wanted.platform, wanted.text
+	d.record.Rollout = &rollout{
+		Phase: writing, Attempt: d.attempt(wanted.text), Over: corefile.RevisionOf(live), Replaces: wanted.replaces,
+		NeedsRestart: !d.reloads(), Names: names, Restarts: restarts, Since: metav1.NewTime(d.Now),
+	}
+	d.write(wanted.text)
+	d.progress(ReasonRollingOut, "writing revision %s", wanted.revision)
+}
+
+// followRollout goes on from the record's phase, and reports whether that is all for this call.
+func (d *decision) followRollout() bool {
+	d.look(d.record.Mode)
+	rollout := d.record.Rollout
+	written := d.plan.Live.Value == d.record.Written
+	switch {
+	case rollout.Phase == reverting && written:
+		d.revert()
+	case rollout.Phase == reverting, rollout.Phase == writing && corefile.RevisionOf(d.plan.Live.Value) == rollout.Over:
+		// A write that never happened is decided anew, since anything may have changed meanwhile.
+		d.record.Rollout, d.record.Written = nil, ""
+		if isStamped(d.record.Good) && d.plan.Live.Value == d.record.Good {
+			d.record.Written = d.record.Good
+		}
+		return false
+	case !written:
+		// What another writer has put there is not Portico's to take back.
+		d.record.Rollout, d.record.Replaced = nil, d.record.Replaced || rollout.Replaces
+		return false
+	case d.missing() != nil:
+		problem := d.missing()
+		d.refuse(problem.Reason, "%s", problem.Message)
+	default:
+		d.verify()
+	}
+	return true
+}
+
+// verify waits for every replica to serve what was written, and goes back at the first sign that one will not.
+func (d *decision) verify() {
+	rollout, revision := d.record.Rollout, d.plan.State.Revision
+	d.progress(ReasonRollingOut, "revision %s is written", revision)
+	if d.inquire(Inquiry{Pods: d.running(), Revision: revision, Names: rollout.Names, LogsSince: rollout.Since.Time}) {
+		return
+	}
+	rollout.Phase = verifying
+	for _, pod := range d.running() {
+		if complaint, logged := d.complaint(&pod); complaint != "" {
+			d.rollBack(complaint, logged)
+			return
+		}
+	}
+
+	behind := d.notServing()
+	if len(behind) == 0 && d.plan.State.Serving > 0 {
+		rollout.Loaded = cmp.Or(rollout.Loaded, new(metav1.NewTime(d.Now)))
+		switch failure, waited := d.firstFailure(), d.Now.Sub(rollout.Loaded.Time); {
+		case failure == "" && waited >= soak:
+			d.record.Good, d.record.Replaced = d.record.Written, rollout.Replaces
+			d.record.Rollout, d.record.Rejection = nil, nil
+		case failure != "" && waited >= patience:
+			d.rollBack(failure, "")
+			return
+		}
+		d.progress(ReasonRollingOut, "every replica has loaded revision %s, and is being tried", revision)
+		return
+	}
+
+	lag := "no replica is running"
+	if len(behind) > 0 {
+		lag = d.describeLag(&behind[0], revision)
+	}
+	switch {
+	case rollout.NeedsRestart && d.plan.State.Serving == 0 && rollout.Attempt != d.attempt(d.record.Written):
+		rollout.Phase = reverting // The spec has moved on, and the restart may never come.
+		d.revert()
+	case rollout.NeedsRestart:
+		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; run: kubectl -n %s rollout restart deployment/%s",
+			revision, d.CoreDNS.Deployment.Namespace, d.CoreDNS.Deployment.Name)
+	case d.Now.Sub(rollout.Since.Time) >= d.timeout():
+		if len(behind) > 0 {
+			reply := d.Replies[behind[0].Name]
+			if logged := cmp.Or(reloadError(reply.Log), lastLine(reply.CrashLog, "")); logged != "" {
+				lag += ": " + logged
+			}
+		}
+		d.rollBack(fmt.Sprintf("after spec.timeout (%s), %s", d.timeout(), lag), "")
+	default:
+		d.progress(ReasonRollingOut, "%d of %d replicas serve revision %s; %s", d.plan.State.Serving, d.plan.State.Replicas, revision, lag)
+	}
+}
+
+// complaint says how a replica has refused the text, if it has, and which line of its log shows that.
+func (d *decision) complaint(pod *corev1.Pod) (complaint, logged string) {
+	reply, status, before := d.Replies[pod.Name], d.containerStatus(pod), d.record.Rollout.Restarts[pod.Name]
+	switch {
+	case before == ailing:
+		return "", ""
+	case status.State.Terminated != nil:
+		logged = lastWords(reply.Log)
+		complaint = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
+	case status.RestartCount > before:
+		logged = lastWords(reply.CrashLog)
+		complaint = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
+	case !reply.Serves && reloadError(reply.Log) != "":
+		logged = reloadError(reply.Log)
+		complaint = fmt.Sprintf("pod %s refused it: %s", pod.Name, logged)
+	}
+	if last := d.record.Rejection; last != nil && last.Logged == logged && d.Now.Sub(last.At.Time) < echo {
+		return "", ""
+	}
+	return complaint, logged
+}
+
+func (d *decision) firstFailure() string {
+	for _, pod := range d.running() {
+		if failures := d.Replies[pod.Name].Failures; len(failures) > 0 {
+			name := slices.Min(slices.Collect(maps.Keys(failures)))
+			return describeFailure(pod.Name, name, failures[name])
+		}
+	}
+	return ""
+}
+
+func (d *decision) rollBack(cause, logged string) {
+	d.record.Rollout.Phase = reverting
+	d.record.Rejection = &rejection{
+		Attempt: d.record.Rollout.Attempt, Reason: ReasonRolledBack, At: metav1.NewTime(d.Now), Logged: logged,
+		Message: fmt.Sprintf("revision %s was taken back: %s", d.plan.State.Revision, cause),
+	}
+	d.revert()
+}
+
+func (d *decision) revert() {
+	d.write(d.record.Good)
+	d.plan.State.Serving = 0
+	d.progress(ReasonRollingOut, "going back to the last good text")
+}
+
+func (d *decision) showRejection() {
+	d.refuse(d.record.Rejection.Reason, "%s. Mend the spec, or change the annotation %s to try again", d.record.Rejection.Message, v1alpha1.RetryAnnotation)
+}
