@@ -83,6 +83,7 @@ func TestKPCImportCarries(t *testing.T) {
 			want: []string{"'only':true", "pfsense-dns-services is not enabled"}, not: []string{"iot.example"},
 		},
 		"a name with two addresses": {edits: []string{`["www.shop.example"`, `["wiki.home.example"`}, want: []string{"address and another: wiki.home.example."}},
+		"a rule without a host":     {edits: []string{`'/\.shop\.example$$/i'`, "", "host: www.shop.example", "host:"}, want: []string{"['infra','office','shop']", "shop/www has a rule without"}},
 		"a wildcard":                {edits: []string{"gone.home", "*.home"}, status: 2, want: []string{"cannot serve these", "*.home.example"}},
 		"OpenBGPD":                  {edits: []string{"implementation: frr", "implementation: openbgp"}, status: 2, want: []string{"dropped OpenBGPD in 2.5"}, not: []string{"'bgp'"}},
 		"a password that was off":   {edits: []string{"password_type: frr, ", ""}, want: []string{"'template':{'password_type':''}"}},
@@ -119,9 +120,11 @@ func TestKPCImportDropsNoFilterUnasked(t *testing.T) {
 		"pfsense-dns-ingresses.allowedHostRegex":    {kpcIngressRegex, `'/^(?!admin)/'`},
 		"haproxy-ingress-proxy.allowedHostRegex":    {`'/\.shop\.example$$/i'`, `shop`},
 		"pfsense-dns-services.serviceFieldSelector": {kpcServiceLabel, "serviceFieldSelector: metadata.name!=private"},
-		"metallb.nodeLabelSelector":                 {`"!edge"`, "rack>2"},
-		"metallb.options.frr.template.md5sigpass":   {kpcTemplate, "md5sigpass: hush"},
-		"metallb.options.frr.template.row":          {kpcTemplate, "row: [{parameters: hush}]"},
+		"Ingress/infra/rest": {`'/\.shop\.example$$/i'`, "", "# An inst",
+			"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {namespace: infra, name: rest}, spec: {defaultBackend: {}}}\n---\n#"},
+		"metallb.nodeLabelSelector":               {`"!edge"`, "rack>2"},
+		"metallb.options.frr.template.md5sigpass": {kpcTemplate, "md5sigpass: hush"},
+		"metallb.options.frr.template.row":        {kpcTemplate, "row: [{parameters: hush}]"},
 	} {
 		result := importKPC(t, kpcWith(t, edits...))
 		if result.Want(t, 1, "--accept "+key); result.Stdout != "" {
@@ -135,7 +138,7 @@ func TestKPCImportNamesTheCauseOfAFailure(t *testing.T) {
 	for cause, edits := range map[string][]string{
 		"no credentials or query":              {"https://fw", "https://admin:hush@fw"},
 		"is not YAML: line":                    {"password: hush-bgp,", "password: [hush-bgp,"},
-		"is not YAML.":                         {"password: hush-bgp,", "password: *hush,"},
+		"is not YAML: unknown anchor.":         {"password: hush-bgp,", "password: *hush,"},
 		"password must be printable":           {"hush-bgp", `"hush hush"`},
 		"a mapping called plugins":             {"  config: |", "  config.yaml: |"},
 		"configuration, ConfigMap kube-system": {"controller-config", "other"},

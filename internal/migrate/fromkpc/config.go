@@ -20,8 +20,8 @@ type section struct {
 	unread map[string]json.RawMessage
 }
 
-// yamlPlace is the part of a parser's error that cannot quote a password.
-var yamlPlace = regexp.MustCompile(`line \d+: [a-z ]*[a-z]`)
+// yamlFault is the part of a parser's error that cannot quote a password.
+var yamlFault = regexp.MustCompile(`^(yaml: )?(line \d+: )?[a-z ]*[a-z]`)
 
 func (t *translation) readConfig(from migrate.Store) *section {
 	data, err := t.source.Lookup(from)
@@ -33,7 +33,7 @@ func (t *translation) readConfig(from migrate.Store) *section {
 	document, err := yaml.YAMLToJSON([]byte(data["config"])) // Like kpc's, this parser reads YAML 1.1.
 	switch {
 	case err != nil:
-		t.fail("The key config of %s is not YAML%s.", from, strings.TrimSuffix(": "+yamlPlace.FindString(err.Error()), ": "))
+		t.fail("The key config of %s is not YAML: %s.", from, strings.TrimPrefix(yamlFault.FindString(err.Error()), "yaml: "))
 	case json.Unmarshal(document, &config.unread) != nil || config.unread["plugins"] == nil:
 		t.fail("The key config of %s must hold YAML with a mapping called plugins.", from)
 	default:

@@ -20,7 +20,7 @@ import (
 type Source struct {
 	Deployments []appsv1.Deployment
 	Lookup      migrate.Lookup
-	// Ingresses is called only for an installation that mirrors some.
+	// Ingresses is called only for an installation that mirrors them.
 	Ingresses func() ([]networkingv1.Ingress, error)
 }
 

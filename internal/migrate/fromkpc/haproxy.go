@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kpc"
@@ -63,9 +64,6 @@ func (t *translation) allowWhatIsMirrored(spec *v1alpha1.RouterHAProxy) {
 	for _, resource := range t.store.IngressFrontends {
 		unseen[resource] = true
 	}
-	if len(unseen) == 0 {
-		return
-	}
 	ingresses, err := t.source.Ingresses()
 	if err != nil {
 		t.fail("The Ingresses show which frontends and backends to allow, and cannot be read: %v.", err)
@@ -75,11 +73,12 @@ func (t *translation) allowWhatIsMirrored(spec *v1alpha1.RouterHAProxy) {
 		if resource := (kpc.Resource{Namespace: ingress.Namespace, Name: ingress.Name}); unseen[resource] {
 			delete(unseen, resource)
 			mirrored = append(mirrored, ingress)
-			if needsTrust(&ingress, spec.Ingresses.Select.HostRegex) {
+			if takesAnyHost(&ingress, spec.Ingresses) || strings.TrimSpace(ingress.Annotations[haproxy.TemplateAnnotation]) != "" {
 				spec.TrustedNamespaces = append(spec.TrustedNamespaces, ingress.Namespace)
 			}
 		}
 	}
+	t.checkRulesWithoutHost(spec, ingresses, mirrored)
 	// A trusted namespace needs no allowance, and one would hold for all the others.
 	mirrored = slices.DeleteFunc(mirrored, func(ingress networkingv1.Ingress) bool {
 		return slices.Contains(spec.TrustedNamespaces, ingress.Namespace)
@@ -96,10 +95,28 @@ func (t *translation) allowWhatIsMirrored(spec *v1alpha1.RouterHAProxy) {
 	}
 }
 
-func needsTrust(ingress *networkingv1.Ingress, hostRegex string) bool {
-	anyHost := slices.ContainsFunc(ingress.Spec.Rules, func(rule networkingv1.IngressRule) bool { return rule.Host == "" })
-	admitted, _ := regexp.MatchString(hostRegex, "") // It was compiled before.
-	return (anyHost && admitted) || strings.TrimSpace(ingress.Annotations[haproxy.TemplateAnnotation]) != ""
+func takesAnyHost(ingress *networkingv1.Ingress, spec *v1alpha1.HAProxyIngresses) bool {
+	admitted, _ := regexp.MatchString(spec.Select.HostRegex, "") // It was compiled before.
+	return admitted && slices.ContainsFunc(haproxy.ReduceIngress(ingress).Rules, func(rule haproxy.Rule) bool { return rule.Host == "" })
+}
+
+// checkRulesWithoutHost finds what kpc skipped and Portico would let in: a default backend alone, and any host on a primary of the type https.
+func (t *translation) checkRulesWithoutHost(spec *v1alpha1.RouterHAProxy, all, mirrored []networkingv1.Ingress) {
+	selector, _ := haproxy.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: spec}}) // Its parts were checked before.
+	for _, ingress := range all {
+		if !slices.Contains(spec.TrustedNamespaces, ingress.Namespace) || !takesAnyHost(&ingress, spec.Ingresses) {
+			continue
+		}
+		name, frontends := migrate.Qualified(ingress.Namespace, ingress.Name), selector.Mirror(&haproxy.ReduceIngress(&ingress).Ingress, labels.Set{}).Frontends
+		switch {
+		case len(frontends) == 0:
+		case slices.ContainsFunc(mirrored, func(other networkingv1.Ingress) bool { return migrate.Qualified(other.Namespace, other.Name) == name }):
+			t.toDo("Ingress %s has a rule without a host. kpc skipped that on a frontend of the type https, and Portico does not; check %s.", name, some(frontends))
+		default:
+			t.refuse("Ingress/"+name, "kpc's store does not list it, and Portico would let it take the requests for every host on "+some(frontends)+
+				"; annotate it with "+haproxy.EnabledAnnotation+"=false")
+		}
+	}
 }
 
 // possibleName keeps one Ingress's misspelt annotation from making the Router invalid.

@@ -62,8 +62,11 @@ func (t *translation) translate() []runtime.Object {
 	t.router.PfSense, t.router.DryRun = t.endpoint(), true
 	t.haproxy()
 	t.bgp()
-	if t.router.UsesPackages() && t.adoption != nil {
-		t.router.Adopt = &v1alpha1.RouterAdoption{KPC: t.adoption}
+	if t.router.UsesPackages() {
+		t.toDo("Install Portico's chart with parts.router.enabled=true.")
+		if t.adoption != nil {
+			t.router.Adopt = &v1alpha1.RouterAdoption{KPC: t.adoption}
+		}
 	}
 	targets := t.targets()
 	if len(targets) == 0 && !t.router.UsesPackages() {
