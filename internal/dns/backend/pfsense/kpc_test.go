@@ -54,3 +54,16 @@ func TestKPCsAliasesBecomeRowsInOneSave(t *testing.T) {
 		}
 	})
 }
+
+func TestKPCsRowAndItsAliasAreAdoptedTogether(t *testing.T) {
+	eachService(t, func(t *testing.T, f *fixture) {
+		f.AddHost(f.service, standin.Row{Host: "lb", Domain: home, IP: "192.0.2.1", Descr: byKPC, Aliases: []standin.Alias{{Host: "shop", Domain: home, Description: byKPC}}})
+		f.read()
+		wantEqual(t, "the number of refusals", len(f.try(f.adoptFromKPC("lb."+home, "192.0.2.1"), f.adoptFromKPC("shop."+home, "192.0.2.1"))), 0)
+		wantEqual(t, "the rows", f.Rows(f.service), []standin.Row{
+			{Host: "lb", Domain: home, IP: "192.0.2.1", Descr: mark.String()},
+			{Host: "shop", Domain: home, IP: "192.0.2.1", Descr: mark.String()},
+		})
+		f.wantSettled()
+	})
+}
