@@ -53,6 +53,7 @@ func TestFileAlone(t *testing.T) {
 		". {;  cache {;    prefetch 2;  log;}":   "UnbalancedBraces@2",
 		". {;  cache;    prefetch 2;  };  log;}": "UnbalancedBraces@4",
 		". {;log # };template ANY A {;answer \"} {\";};}": "",
+		". {\rlog\r}":                 "Syntax@1",
 		". { log }":                   "Syntax@1",
 		". {;log \"open;};":           "Syntax@2",
 		". {;log \"two;lines\";x;}":   "UnknownPlugin@4",
@@ -240,6 +241,7 @@ func TestLimits(t *testing.T) {
 	for phrase, text := range map[string]string{
 		"larger than 1 MiB": strings.Repeat("#", corefile.MaxBytes+1),
 		"200000 words":      "(a) {\n" + strings.Repeat("log\n", 1000) + "}\n. {\n" + strings.Repeat("import a\n", 200) + "}",
+		"what it imports":   "(a) {\nlog " + strings.Repeat("x", 1<<16) + "\n}\n. {\n" + strings.Repeat("import a\n", 200) + "}",
 		"nested more than":  strings.Repeat("a {\n", 17),
 		"10000 imports":     doubling + ". {\nimport s14\n}",
 		"10000 zones":       repeat(80, "%d.0.0.0/9 ") + "{\nlog\n}",

@@ -31,12 +31,12 @@ func readForward(d directive) (forwarding, *Finding) {
 			return forwarding{}, w.fault(InvalidForward, fmt.Sprintf("%s is not an address", w.quoted()), fix)
 		}
 	}
-	from := zonesOf(d.args[:1])
-	if len(from) == 0 {
+	from, err := parseKey(d.args[0].value(), 0)
+	if err != nil {
 		return forwarding{}, d.name.fault(InvalidForward, fmt.Sprintf("%s is not a zone", d.args[0].quoted()), fix)
 	}
 	except, _ := d.option("except")
-	return forwarding{from: from[0], except: zonesOf(except), to: d.args[1:]}, nil
+	return forwarding{from: from[0].zone, except: zonesOf(except), to: d.args[1:]}, nil
 }
 
 func parseUpstream(text string) (scheme string, to netip.AddrPort, valid bool) {

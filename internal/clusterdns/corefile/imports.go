@@ -51,7 +51,10 @@ func (p *parser) include(keyword word) (string, *Finding) {
 }
 
 func (p *parser) push(keyword word, words []word) *Finding {
-	if p.words += len(words); p.words > maxWords {
+	for _, w := range words {
+		p.words += 1 + len(w.text)/longWord
+	}
+	if p.words > maxWords {
 		return tooManyWords(keyword.place)
 	}
 	p.pending = append(p.pending, words)

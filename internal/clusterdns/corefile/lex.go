@@ -60,6 +60,9 @@ func lex(file, text string, env map[string]string) ([]word, *Finding) {
 	if len(text) > MaxBytes {
 		return nil, place{file: file}.fault(TooLarge, "the file is larger than 1 MiB, which is all that a ConfigMap holds", "move long lists into files of their own")
 	}
+	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r") {
+		return nil, place{file, 1}.fault(Syntax, "the lines end in CR alone, so CoreDNS reads them as one", "save the file with LF or CRLF")
+	}
 	// The lexer does not report an open quote, but one swallows this last word.
 	const last = "end"
 	tokens := caddyfile.NewDispenser(file, strings.NewReader(text+"\n"+last))

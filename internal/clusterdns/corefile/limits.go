@@ -6,6 +6,7 @@ const MaxBytes = 1 << 20
 // These bound the time and memory of a check, whatever the input.
 const (
 	maxWords     = 200_000 // with imports written out
+	longWord     = 64      // an imported word counts once more for each such run of bytes
 	maxDepth     = 16      // of braces, and of imports
 	maxImports   = 10_000
 	maxZones     = 10_000

@@ -131,12 +131,20 @@ func parseKey(key string, defaultPort uint16) ([]endpoint, error) {
 	return endpoints, nil
 }
 
+// labelBits is how much of an address one label of a reverse name holds.
+func labelBits(network netip.Prefix) int {
+	if network.Addr().Is6() {
+		return 4
+	}
+	return 8
+}
+
 // reverseZones returns the zones that cover a range: several, unless it ends where a label does.
 func reverseZones(network netip.Prefix) []string {
 	var digits []int
-	bits, base, parent := 8, 10, "in-addr.arpa."
+	bits, base, parent := labelBits(network), 10, "in-addr.arpa."
 	if network.Addr().Is6() {
-		bits, base, parent = 4, 16, "ip6.arpa."
+		base, parent = 16, "ip6.arpa."
 	}
 	for _, octet := range network.Addr().AsSlice() {
 		if bits == 4 {
@@ -159,11 +167,16 @@ func reverseZones(network netip.Prefix) []string {
 	return zones
 }
 
-// zonesOf reads a plugin's arguments as zones. Like CoreDNS, it passes over those that are none.
+// zonesOf reads a plugin's arguments as zones. Like CoreDNS, it passes over those that are none. A range that takes
+// several zones counts as their parent, which keeps the list short and errs towards finding no fault.
 func zonesOf(args []word) []string {
 	var zones []string
-	for _, w := range args[:min(len(args), maxZones)] {
-		endpoints, _ := parseKey(w.value(), 0)
+	for _, w := range args {
+		text := w.value()
+		if network, err := netip.ParsePrefix(text); err == nil {
+			text = netip.PrefixFrom(network.Addr(), network.Bits()-network.Bits()%labelBits(network)).String()
+		}
+		endpoints, _ := parseKey(text, 0)
 		for _, e := range endpoints {
 			zones = append(zones, e.zone)
 		}
