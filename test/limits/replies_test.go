@@ -162,8 +162,8 @@ func TestNameTemplateThatGrows(t *testing.T) {
 	compiled, err := nametemplate.Compile("{{.Name" + strings.Repeat(` | replace "" "aaaaaaaaa"`, 40) + "}}." + zone)
 	must(t, err)
 	name := compiled(nametemplate.Object{Name: "app"})
-	if _, err := record.ParseName(name); err == nil || len(name) > 5000 {
-		t.Errorf("got a name of %d characters, and %v", len(name), err)
+	if _, err := record.ParseName(name); !strings.Contains(fmt.Sprint(err), "over-4096-characters") {
+		t.Errorf("got a name of %d characters, and %.300v", len(name), err)
 	}
 }
 

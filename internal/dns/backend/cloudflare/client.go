@@ -34,6 +34,8 @@ var tokenCodes = []int{6003, 9106, 9109, 10000}
 type client struct {
 	api   *httpapi.Client
 	token string
+	// listSize is the most bytes that one listing may have.
+	listSize int
 }
 
 // envelope is every reply of the API.
@@ -56,7 +58,7 @@ func newClient(config Config) (*client, error) {
 	}
 	header := http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
 	api, err := httpapi.New(config.URL, header, callTimeout)
-	return &client{api: api, token: token}, err
+	return &client{api: api, token: token, listSize: maxListSize}, err
 }
 
 // open judges a reply to a call that was made in order to do something, such as "list zones".
@@ -99,8 +101,8 @@ func list[T interface{ key() string }](ctx context.Context, c *client, path stri
 		if err != nil {
 			return nil, err
 		}
-		if size += len(reply.Body); number > maxPages || size > maxListSize {
-			return nil, fault.New(fault.BadReply, "cannot %s: %s sent over %d pages or %d MiB; check url, or split the zone", purpose, c.api.Host(), maxPages, maxListSize>>20)
+		if size += len(reply.Body); number > maxPages || size > c.listSize {
+			return nil, fault.New(fault.BadReply, "cannot %s: %s sent over %d pages or %d MiB; check url, or split the zone", purpose, c.api.Host(), maxPages, c.listSize>>20)
 		}
 		opened, err := c.open(reply, purpose, permission)
 		if sieve.IsObjection(err) {

@@ -31,6 +31,17 @@ func TestReadsAllPages(t *testing.T) {
 	}
 }
 
+func TestTheLimitOnAListingCountsAllPages(t *testing.T) {
+	server := standin.StartWith(t, standin.Options{PageSize: 2, Zones: []standin.Zone{{Name: home}}})
+	for i := range 100 {
+		server.Add(address(fmt.Sprintf("host%d.%s", i, home), "192.0.2.1"))
+	}
+	opened := open(t, server, home)
+	opened.(*account).client.listSize = 5000
+	_, err := opened.Read(t.Context())
+	wantFault(t, err, fault.BadReply, "MiB; check url, or split the zone")
+}
+
 func TestPartialReadIsAnError(t *testing.T) {
 	for name, test := range map[string]struct {
 		status int
