@@ -113,6 +113,9 @@ func FuzzRespond(f *testing.F) {
 	table.SetGrants([]Grant{{ourKey, []string{zone}}})
 	signed, _ := sign(f, ixfr(1), ourKey, time.Now())
 	f.Add(signed)
+	emptySignature := question(app, dns.TypeA)
+	emptySignature.Extra = []dns.RR{&dns.RFC3597{Hdr: dns.RR_Header{Name: ourKey.Name, Rrtype: dns.TypeTSIG, Class: dns.ClassANY}}}
+	f.Add(pack(f, emptySignature))
 	f.Fuzz(func(t *testing.T, message []byte) {
 		if response := table.Respond(nil, message, UDP); len(response) > 0 {
 			var reply dns.Msg

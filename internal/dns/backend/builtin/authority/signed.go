@@ -28,7 +28,8 @@ type exchange struct {
 // respondSigned is respond for a well-formed message that ends with a TSIG record.
 func (t *Table) respondSigned(q query, message []byte, transport Transport, send func([]byte) error) ([]byte, error) {
 	request := new(dns.Msg)
-	if request.Unpack(message) != nil || request.IsTsig() == nil {
+	// Package dns accepts a TSIG record with no data, which a rejection could not repeat.
+	if request.Unpack(message) != nil || request.IsTsig() == nil || request.IsTsig().Algorithm == "" {
 		return t.respondUnsigned(nil, message, &q, dns.RcodeFormatError, transport), nil //nolint:nilerr // FORMERR is the answer to it.
 	}
 	granted, tsigError := t.authenticate(message, request.IsTsig())
