@@ -46,8 +46,8 @@ func FuzzCanonical(f *testing.F) {
 		kind := Capabilities().Types[choice%5] // All but TXT.
 		value := Canonical(kind, text)
 		records, err := New("a", record.Set{Type: kind, Values: []string{value}})
-		if err != nil {
-			return
+		if numbers := map[record.Type]int{record.MX: 1, record.SRV: 3}[kind]; err != nil || strings.Count(value, " ") > numbers {
+			return // No API gives a target of several words.
 		}
 		stored := Value(records[0])
 		if again, err := New("a", record.Set{Type: kind, Values: []string{stored}}); err != nil || !dns.IsDuplicate(again[0], records[0]) {
