@@ -42,7 +42,7 @@ test: ## Run the tests; PACKAGES=./internal/dns/... narrows them
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet
 	"$(GOLANGCI_LINT)" run --allow-serial-runners $(PACKAGES)
-	go vet -tags e2e $(PACKAGES)
+	go vet -tags e2e,dist $(PACKAGES)
 
 generate: $(CONTROLLER_GEN) ## Regenerate the CRDs, the DeepCopy methods and the RBAC roles
 	$(GENERATE)
