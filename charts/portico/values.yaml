@@ -18,7 +18,7 @@ parts:
   # Keeps HAProxy and BGP on a pfSense Router. It may list ConfigMaps.
   router:
     enabled: false
-  # Rolls out ClusterDNS. It may change CoreDNS's ConfigMap and start canary pods.
+  # Rolls out ClusterDNS. It may change CoreDNS's ConfigMap and start pods in kube-system.
   clusterdns:
     enabled: false
 
