@@ -52,6 +52,7 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	suppression.OptionalRights = true
 	policies, err := readPolicies(cmd, d.policies)
 	if err != nil {
 		return fmt.Errorf("--policy: %w", err)
@@ -171,6 +172,12 @@ func (v doctorView) text(out *strings.Builder) {
 	}
 	if len(v.NotChecked) > 0 {
 		out.WriteString(" Not everything was checked.")
+	} else if len(v.Skipped) > 0 {
+		var checks []doctor.Check
+		for _, gap := range v.Skipped {
+			checks = append(checks, gap.Checks...)
+		}
+		fmt.Fprintf(out, " Not fully checked: %s.", doctor.Gap{Checks: slices.Compact(slices.Sorted(slices.Values(checks)))}.Subject())
 	}
 	out.WriteString("\n")
 }

@@ -22,7 +22,9 @@ func backendCode(reason fault.Reason) Code { return cmp.Or(backendCodes[reason],
 
 func (e *exam) checkTargets() {
 	e.needs(backends, e.previews.err, e.routers.err)
-	e.needs(routers, e.routers.err, e.namespaces.err)
+	if e.needs(routers, e.routers.err); !e.excuses(routers, e.namespaces.err, "list the Namespaces that a Router selects") {
+		e.needs(routers, e.namespaces.err)
+	}
 	tried := map[string]bool{}
 	for _, preview := range e.previews.items {
 		e.checkBackend(preview)

@@ -40,6 +40,7 @@ func (e *exam) checkCertificate(owner, ref object.Ref, hosts ...string) {
 		e.skip(certificates, elsewhere)
 	case apierrors.IsNotFound(secret.err):
 		e.findOn(topic, CertificateMissing, owner, "there is no Secret %s", key)
+	case owner.Kind != object.Ingress && e.excuses(certificates, secret.err, "get the Secrets that "+string(owner.Kind)+"s name"):
 	case secret.err != nil:
 		e.miss(certificates, owner, secret.err.Error())
 	case secret.leaf == nil:

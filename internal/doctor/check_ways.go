@@ -12,8 +12,8 @@ import (
 
 func (e *exam) checkWays() {
 	for _, kind := range foreignKinds {
-		if kind != object.DNSEndpoint {
-			e.needs(routes, e.foreign[kind].err)
+		if err := e.foreign[kind].err; kind != object.DNSEndpoint && !e.excuses(routes, err, "list "+string(kind)+"s") {
+			e.needs(routes, err)
 		}
 	}
 	for _, balancer := range e.model.Balancers {

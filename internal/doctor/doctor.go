@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/internal/object"
@@ -24,7 +25,7 @@ type Report struct {
 	Ignored  []Finding `json:"ignored"`
 	// NotChecked is what could not be read.
 	NotChecked []Gap `json:"notChecked"`
-	// Skipped is what the input cannot tell by its nature, such as ready endpoints in files.
+	// Skipped is what the input cannot tell by its nature, such as ready endpoints in files, or for want of an optional right.
 	Skipped []Gap `json:"skipped"`
 }
 
@@ -68,6 +69,8 @@ type Suppression struct {
 	Codes []Code
 	// Strict disregards IgnoreAnnotation, which anyone who may edit an object can set.
 	Strict bool
+	// OptionalRights has a check skipped, and not missed, where the user lacks a right that roles made for doctor need not grant.
+	OptionalRights bool
 }
 
 // Examine makes every check.
@@ -134,6 +137,15 @@ func (e *exam) needs(check Check, failures ...error) (known bool) {
 		}
 	}
 	return known
+}
+
+// excuses skips part of a check if err is the refusal of an optional right, and reports whether it is.
+func (e *exam) excuses(check Check, err error, refused string) bool {
+	excused := e.suppression.OptionalRights && apierrors.IsForbidden(err)
+	if excused {
+		e.skip(check, "you may not "+refused+", so they are not checked")
+	}
+	return excused
 }
 
 // miss records a gap, unless all that the check could have found on the object is suppressed.

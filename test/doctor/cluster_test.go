@@ -72,6 +72,7 @@ func TestCluster(t *testing.T) {
 	}{
 		{"Faults", faults},
 		{"ForbiddenKinds", forbiddenKinds},
+		{"OptionalRights", optionalRights},
 		{"Permissions", permissions},
 		{"NamesAndBackends", namesAndBackends},
 	} {
@@ -137,6 +138,51 @@ func forbiddenKinds(s *harness.Site) {
 	noSecrets := without("secrets")
 	await(s, noSecrets, 1, found, "? certificates")
 	await(s, append(noSecrets, "--ignore=CertificateMissing,CertificateInvalid,CertificateExpired,CertificateWrongHost,CertificateExpiring"), 2, found)
+}
+
+// optionalRights has a user with a role that was made before doctor read Gateways, Namespaces and CoreDNS.
+func optionalRights(s *harness.Site) {
+	s.InstallGatewayAPI(s, "gateways", "httproutes")
+	name := metav1.ObjectMeta{Name: "auditor"}
+	rule := func(verb, group string, resources ...string) rbacv1.PolicyRule {
+		return rbacv1.PolicyRule{Verbs: []string{verb}, APIGroups: []string{group}, Resources: resources}
+	}
+	ofIngresses := rule("get", "", "secrets")
+	ofIngresses.ResourceNames = []string{"good"}
+	s.Put(
+		&rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
+			rule("list", "", "services"), rule("list", "networking.k8s.io", "ingresses", "ingressclasses"), rule("list", "discovery.k8s.io", "endpointslices"),
+			rule("list", "portico.dev", "dnstargets", "routers", "ingresscontrollers", "exposurepolicies"), ofIngresses,
+			rule("list", "apps", "deployments"), rule("create", "authorization.k8s.io", "subjectaccessreviews"),
+		}},
+		&rbacv1.ClusterRoleBinding{
+			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}},
+		},
+	)
+	_, kubeconfig := s.User(s, name.Name)
+	run := func(args ...string) harness.Result {
+		return harness.Command(s, "", slices.Concat(args, s.Flags(), []string{"--kubeconfig", kubeconfig})...)
+	}
+	// These have no operator, which is not the point here.
+	quiet := map[string]string{"portico.dev/ignore": "NotReconciled"}
+	controller := &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: "edge", Annotations: quiet}}
+	controller.Spec.DefaultCertificate = &v1alpha1.CertificateRef{Name: "default"}
+	router := &v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: "firewall", Annotations: quiet}, Spec: v1alpha1.RouterSpec{
+		Owner: "lab", PfSense: &v1alpha1.RouterEndpoint{URL: "https://127.0.0.1:1", SecretRef: v1alpha1.SecretRef{Name: "none"}},
+		HAProxy: &v1alpha1.RouterHAProxy{Ingresses: &v1alpha1.HAProxyIngresses{Frontends: []v1alpha1.HAProxyName{"wan"}, Backend: "edge"}},
+	}}
+	router.Spec.HAProxy.Ingresses.Select = &v1alpha1.IngressSelection{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"public": "yes"}}}
+	s.Put(controller, router)
+	defer s.Delete(controller, router)
+
+	await(s, []string{"--kubeconfig", kubeconfig}, 0)
+	run("doctor").Want(s, 0, "skipped (routes): you may not list HTTPRoutes, so they are not checked", "the Secrets that IngressControllers name",
+		"the Namespaces that a Router selects", "No findings. Not fully checked: certificates, ")
+	run("map", "-o", "json").Want(s, 1, "httproutes")
+	run("explain", "shop.home.example").Want(s, 1, "HTTPRoute: forbidden")
+	s.Put(hijacker())
+	defer s.Delete(hijacker())
+	await(s, []string{"--kubeconfig", kubeconfig}, 2, "ExternalIPsUsed Service/zoo/hijack")
 }
 
 func permissions(s *harness.Site) {
