@@ -128,7 +128,8 @@ func (s *site) source(ctx context.Context) doctor.Source {
 	from := doctor.Source{Reader: s.reader, Files: s.files, Review: s.review, PreviewsErr: s.noCatalog}
 	for _, one := range s.survey(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
-			Target: one.target, Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Repair: one.Repair,
+			Target: one.target, Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Others: one.Others,
+			Repair: one.Repair, Unserved: one.Unserved,
 		})
 	}
 	return from

@@ -51,10 +51,13 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.readNames(ctx, reader, from)
 	s.readCorefiles(ctx, reader, from)
 	s.model = s.build()
-	if s.fromFiles {
+	switch {
+	case s.fromFiles:
 		s.noteFiles(from.Files)
-	} else if from.Host == "" {
+	case from.Host == "":
 		s.operators = readOperators(ctx, reader, from)
+	default:
+		s.operators = findOperators(ctx, reader, "")
 	}
 	return s
 }

@@ -157,8 +157,8 @@ func (s *Snapshot) build() *ways.Model {
 	}
 	for _, preview := range s.previews.items {
 		target := ways.Target{
-			Ref: refOf(KindDNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun,
-			Lines: preview.Lines, Unreadable: preview.Unreadable, Failure: preview.Failure,
+			Ref: refOf(KindDNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun, Builtin: preview.Target.Spec.Builtin != nil,
+			Lines: preview.Lines, Others: preview.Others, Unserved: preview.Unserved, Unreadable: preview.Unreadable, Failure: preview.Failure,
 		}
 		for _, domain := range preview.Target.Spec.Domains {
 			name, _ := record.ParseName(domain) // An invalid one is the preview's Failure.

@@ -16,6 +16,7 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/lint"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
@@ -45,7 +46,7 @@ type Source struct {
 	PreviewsErr error
 	// Fallback is the namespace in which a kind is listed if that is forbidden for the whole cluster.
 	Fallback string
-	// Host, when set, leaves out what has no bearing on this one name: others' certificates, and the operator's Deployment.
+	// Host, when set, leaves out what has no bearing on this one name: others' certificates, and the operator's rights.
 	Host string
 }
 
@@ -56,7 +57,9 @@ type Preview struct {
 	Unreadable []string
 	Problems   []claim.Problem
 	Lines      []plan.Line
+	Others     map[string]record.Sets
 	Repair     string
+	Unserved   []string
 }
 
 // Snapshot is all that the checks look at.

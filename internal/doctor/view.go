@@ -21,6 +21,17 @@ func (s *Snapshot) Policies() (refs []object.Ref) {
 	return refs
 }
 
+// StoppedOperators names the operators' Deployments if none of them has an available replica.
+func (s *Snapshot) StoppedOperators() (refs []object.Ref, unseen error) {
+	for _, one := range s.operators.items {
+		if one.available {
+			return nil, nil
+		}
+		refs = append(refs, one.ref)
+	}
+	return refs, s.operators.err
+}
+
 // Unseen says why the objects of a kind in a namespace are not all known. The empty namespace stands for all.
 func (s *Snapshot) Unseen(kind object.Kind, namespace string) error {
 	switch kind {

@@ -19,8 +19,11 @@ const aliasHops = 8
 type answer struct {
 	ways.Answer
 
-	name *ways.Name
+	name   *ways.Name
+	target ways.Target
 }
+
+func (a answer) isUnserved() bool { return slices.Contains(a.target.Unserved, a.name.Host) }
 
 // targets returns those that have the host in a domain.
 func (t *trail) targets() []ways.Target {
@@ -33,7 +36,8 @@ func (t *trail) findAnswers() {
 	for _, name := range t.names {
 		for _, one := range name.Answers {
 			if !slices.ContainsFunc(t.answers, func(nearer answer) bool { return nearer.Target == one.Target }) {
-				t.answers = append(t.answers, answer{one, name})
+				i := slices.IndexFunc(t.model.Targets, func(target ways.Target) bool { return target.Ref == one.Target })
+				t.answers = append(t.answers, answer{one, name, t.model.Targets[i]})
 			}
 		}
 	}
@@ -65,20 +69,22 @@ func addressesOf(name *ways.Name) (addresses []string) {
 	for _, claim := range name.Claims {
 		addresses = append(addresses, claim.Addresses...)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(addresses)))
+	return sorted(addresses)
 }
+
+func sorted(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
 
 // wanted returns where the plan points the name or, if that has no records for it, where its objects do.
 func (a answer) wanted() []string {
 	if len(a.Should) > 0 {
-		return slices.Sorted(slices.Values(ways.Pointees(a.Should)))
+		return sorted(ways.Pointees(a.Should))
 	}
 	return addressesOf(a.name)
 }
 
 // agrees reports whether the backend sends clients the right way, whatever else is amiss.
 func (a answer) agrees() bool {
-	return len(a.Does) > 0 && slices.Equal(slices.Sorted(slices.Values(ways.Pointees(a.Does))), a.wanted())
+	return len(a.Does) > 0 && slices.Equal(sorted(ways.Pointees(a.Does)), sorted(append(a.wanted(), ways.Pointees(a.Beside)...)))
 }
 
 // rivalries are the conflicts in which one object lost the name to another.
@@ -102,9 +108,15 @@ func (t *trail) dnsLink(all []*way, lostAddress bool) *Link {
 		return link
 	}
 	for _, one := range t.answers {
-		t.judgeAnswer(link, one, lostAddress)
+		if t.foreignRecords(one.target) == nil {
+			t.judgeAnswer(link, one, lostAddress)
+		}
+	}
+	for _, one := range t.answers {
+		t.judgeServer(link, one)
 	}
 	for _, target := range t.targets() {
+		t.judgeForeign(link, target, all)
 		for _, cause := range target.Unreadable {
 			link.sees("the sources of "+target.Ref.String(), errors.New(cause))
 		}
@@ -132,13 +144,18 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	switch {
 	case !link.sees("the records of "+one.Target.String(), one.Unseen):
 		link.say(Unknown, "%s should answer %s", subject, should)
+	case one.isUnserved():
+		link.say(Skipped, "%s should answer %s; it has saved %s, but does not serve that", subject, should, one.Does)
 	case len(one.Claimants) == 0:
 		link.say(Fine, "%s answers %s, but selects no object that claims it (%s)", subject, cmp.Or(one.Does.String(), "nothing"), one.State)
 		if t.claimed != nil && (!one.agrees() || t.isLeaving(one)) {
 			t.judgeSilence(link, lostAddress)
 		}
 	case one.agrees():
-		link.say(Fine, "%s answers %s, as it should", subject, one.Does)
+		link.say(Fine, "%s answers %s, as it should", subject, cmp.Or(one.Should.String(), one.Does.String()))
+		if beside := ways.Pointees(one.Beside); len(beside) > 0 {
+			link.say(Skipped, "%s also answers %s, by a record that is not Portico's; that way is not followed", subject, listed(beside))
+		}
 	case one.DryRun:
 		link.say(Skipped, "%s is a dry run: it would answer %s, and answers %s", subject, should, cmp.Or(one.Does.String(), "nothing"))
 	case len(one.Should) == 0 && len(one.wanted()) == 0:
@@ -150,7 +167,9 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 		}
 	}
 	for _, finding := range t.index.OnObject(one.Target) {
-		if link.weigh(finding, one.Unseen != nil && t.claimed != nil); finding.Code == doctor.NameDiffers {
+		differs := finding.Code == doctor.NameDiffers
+		link.weigh(finding, t.claimed != nil && (one.Unseen != nil || (differs && one.isUnserved())))
+		if differs && len(one.target.Unserved) == 0 {
 			link.sees("what "+one.Target.String()+" serves", errors.New("it differs from what is saved"))
 		}
 	}
@@ -164,8 +183,48 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 			link.weigh(finding, !one.agrees() && !one.DryRun && t.claimed != nil)
 		}
 	}
-	if link.State == Skipped && !one.DryRun && !t.snapshot.FromFiles() && t.claimed != nil {
+	if link.State == Skipped && !one.agrees() && len(one.Claimants) > 0 && !one.DryRun && !t.snapshot.FromFiles() && t.claimed != nil {
 		link.sees("why "+one.Target.String()+" waits", errors.New("`portico names` gives its state as "+string(one.State)))
+	}
+}
+
+// judgeServer is for the built-in server, whose records are stored whether or not anything answers.
+func (t *trail) judgeServer(link *Link, one answer) {
+	if !one.target.Builtin || one.DryRun || t.claimed == nil {
+		return
+	}
+	stopped, unseen := t.snapshot.StoppedOperators()
+	link.sees("the operator's Deployment, which answers for "+one.Target.String(), unseen)
+	for _, ref := range stopped {
+		link.judge(doctor.NewFinding(doctor.OperatorUnavailable, ref, "no replica is available to give the answers of %s", one.Target))
+	}
+}
+
+// foreignRecords returns what somebody else points the host itself at, if anything. That comes before any wildcard.
+func (t *trail) foreignRecords(target ways.Target) record.Sets {
+	if records := target.Others[t.Host]; len(ways.Pointees(records)) > 0 {
+		return records
+	}
+	return nil
+}
+
+func (t *trail) judgeForeign(link *Link, target ways.Target, all []*way) {
+	records := t.foreignRecords(target)
+	if records == nil {
+		return
+	}
+	link.say(Fine, "%s answers %s, by a record that it does not keep", target.Ref, records)
+	astray := slices.ContainsFunc(t.resolve(ways.Pointees(records), aliasHops), func(address string) bool {
+		return !slices.Contains(t.addresses, address) && !slices.ContainsFunc(all, func(one *way) bool { return one.has(address) })
+	})
+	hidden := slices.IndexFunc(t.answers, func(one answer) bool { return one.Target == target.Ref && len(one.Claimants) > 0 })
+	switch {
+	case !astray || t.claimed == nil:
+	case hidden >= 0:
+		wildcard := t.answers[hidden]
+		link.judge(doctor.NewFinding(doctor.NameConflict, wildcard.Claimants[0], "that record hides %s, which leads to %s", wildcard.name.Host, listed(wildcard.wanted())))
+	default:
+		link.say(Skipped, "the cluster expects %s; whether that record leads there is not known", cmp.Or(listed(t.addresses), "no address"))
 	}
 }
 

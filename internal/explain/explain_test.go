@@ -34,6 +34,12 @@ kind: Ingress
 metadata: {name: twin, namespace: shop}
 spec: {ingressClassName: nginx, rules: [{host: shop.home.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: twin, port: {number: 80}}}}]}}]}
 status: {loadBalancer: {ingress: [{ip: 10.0.0.81}]}}`
+	operator = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: portico, namespace: portico-system, labels: {app.kubernetes.io/name: portico}}
+spec: {template: {spec: {containers: [{name: portico, args: [run]}]}}}
+status: {availableReplicas: 1}`
 	tcpRoute = `
 apiVersion: gateway.networking.k8s.io/v1
 kind: TCPRoute
@@ -85,6 +91,8 @@ var cases = []struct {
 	{"not selected", cart, []string{"builtin: {}", "builtin: {}, select: {optIn: true}"}, "dns NameNotSelected", ""},
 	{"opted out", cart, []string{"team: shop", `portico.dev/dns: "false"`}, "dns skipped", "it should lead to 10.0.0.80"},
 	{"outside the domains", cart, []string{"[home.example]", "[lab.example]"}, "dns NameOutsideTargets", ""},
+	{"built-in server", cart, []string{"", operator}, "", "as it should"},
+	{"built-in server is down", cart, []string{"", operator, "availableReplicas: 1", "availableReplicas: 0"}, "dns OperatorUnavailable", ""},
 	{"dry run", cart, []string{"builtin: {}", "builtin: {}, dryRun: true"}, "dns skipped", "would answer A 10.0.0.80"},
 	{"refused", cart, []string{"builtin: {}", "builtin: {}, allowedTargets: [10.1.0.0/16]"}, "dns NameRefused", ""},
 	{"harmless annotation", cart, []string{"team: shop", "portico.dev/ttl: soon"}, "", "NameRefused"},
@@ -171,11 +179,38 @@ func TestBackends(t *testing.T) {
 		{deselected(plan.Kept), "", "selects no object that claims it (Kept)"},
 		{func(p *doctor.Preview) { p.Failure = fault.New(fault.Unreachable, "no reply") }, "dns BackendUnreachable", "should answer"},
 		{func(p *doctor.Preview) { p.Repair = "not served" }, "dns unknown", "not served"},
+		{func(p *doctor.Preview) { p.Repair, p.Unserved = "not served", []string{"shop.home.example"} }, "dns NameDiffers", "but does not serve that"},
+		{func(p *doctor.Preview) { p.Repair, p.Unserved = "not served", []string{"old.home.example"} }, "", "as it should"},
+		{func(p *doctor.Preview) {
+			for i := range p.Lines {
+				p.Lines[i].Stored.Unmarked = record.Sets{{Type: record.AAAA, Values: []string{"2001:db8::66"}}}
+			}
+		}, "dns skipped", "also answers 2001:db8::66"},
 		{func(p *doctor.Preview) { p.Unreadable = []string{"no routes"} }, "dns unknown", "no routes"},
 	} {
 		from := read(t, healthy)
 		test.change(&from.Previews[0])
 		want(t, follow(t, from, cart), test.links, test.phrase)
+	}
+}
+
+func TestRecordsOfOthers(t *testing.T) {
+	healthy := shop(t)
+	optIn := []string{"builtin: {}", "builtin: {}, select: {optIn: true}"}
+	for _, test := range []struct {
+		host, address string
+		edits         []string
+		links, phrase string
+	}{
+		{"a.shop.home.example", "10.0.0.66", nil, "dns NameConflict", "hides *.shop.home.example"},
+		{"a.shop.home.example", "10.0.0.80", nil, "", "by a record that it does not keep"},
+		{"shop.home.example", "10.0.0.80", optIn, "", "by a record that it does not keep"},
+		{"shop.home.example", "10.0.0.66", optIn, "dns skipped", "the cluster expects 10.0.0.80"},
+		{"printer.home.example", "10.0.0.66", nil, "claim NameUnclaimed", "answers A 10.0.0.66"},
+	} {
+		from := read(t, edited(t, healthy, test.edits...))
+		from.Previews[0].Others = map[string]record.Sets{test.host: {{Type: record.A, Values: []string{test.address}}}}
+		want(t, follow(t, from, "http://"+test.host), test.links, test.phrase)
 	}
 }
 

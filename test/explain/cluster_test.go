@@ -75,6 +75,7 @@ func TestCluster(t *testing.T) {
 	running.InstallGatewayAPI(t, "gateways", "httproutes")
 
 	t.Run("Backend", func(t *testing.T) { backend(harness.NewSite(t, running)) })
+	t.Run("Firewall", func(t *testing.T) { firewall(harness.NewSite(t, running)) })
 	t.Run("OneNamespace", func(t *testing.T) { oneNamespace(harness.NewSite(t, running)) })
 	// It takes the CRDs away, so it comes last and has no DNSTargets to clean up.
 	t.Run("NotInstalled", func(t *testing.T) { notInstalled(&harness.Site{TB: t, Cluster: running}) })
@@ -87,6 +88,7 @@ func backend(s *harness.Site) {
 	await(s, []string{shopURL}, 2, "dns NameDiffers")
 	operator := s.Operate("--parts=dns")
 	await(s, []string{shopURL}, 0, "")
+	hiddenWildcard(s, server)
 	operator.Terminate()
 	otherNamespace(s)
 
@@ -102,6 +104,17 @@ func backend(s *harness.Site) {
 	if count := lookups.Load(); count > 0 {
 		s.Errorf("the resolver was asked %d times without --probe", count)
 	}
+}
+
+func hiddenWildcard(s *harness.Site, server *bind.Server) {
+	wildcard := harness.Ingress("shop", "wildcard", "*.apps.home.example", "10.0.0.80")
+	wildcard.Spec.IngressClassName = new("public")
+	wildcard.Spec.DefaultBackend = &networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: "web", Port: networkingv1.ServiceBackendPort{Name: "http"}}}
+	s.Put(wildcard)
+	defer s.Delete(wildcard)
+	server.Add("old.apps.home.example. 60 IN A 10.0.0.66")
+	await(s, []string{"new.apps.home.example"}, 0, "")
+	await(s, []string{"old.apps.home.example"}, 2, "dns NameConflict")
 }
 
 // otherNamespace shows that the backend's Secret is looked for beside the operator, whatever -n says.

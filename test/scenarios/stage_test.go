@@ -196,3 +196,13 @@ func (s *stage) withoutWrites(act func()) {
 		}
 	}
 }
+
+// explained demands that `portico explain` says this of every backend. A stage's Ingresses have no paths, so the way is broken.
+func (s *stage) explained(label, phrase string) {
+	s.Helper()
+	var phrases []string
+	for _, r := range s.rigs {
+		phrases = append(phrases, "DNSTarget/"+s.target(r)+" "+phrase)
+	}
+	s.Command("explain", s.host(label)).Want(s, 2, phrases...)
+}

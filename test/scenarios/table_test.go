@@ -229,7 +229,9 @@ func driftIsRepaired(s *stage) {
 	s.Put(s.ingress("app", "192.0.2.1"))
 	s.step(answers{"app": "192.0.2.1"})
 	s.operator.Kill()
+	s.explained("app", "answers A 192.0.2.1, as it should")
 	s.byHand("app", "192.0.2.66")
+	s.explained("app", "should answer A 192.0.2.1, and answers A 192.0.2.66")
 	for _, plan := range harness.Plan(s, s.Flags()...) {
 		if len(plan.Changes) != 1 || plan.Changes[0].Action != "update" {
 			s.Fatalf("the plan misses the drift: %+v", plan)

@@ -59,6 +59,8 @@ type Snapshot struct {
 	Entries []record.Entry
 	// Repair, when set, says how what is served differs from what is saved. Apply mends it.
 	Repair string
+	// Unserved are the names that Repair is about. It is empty if that could be any.
+	Unserved []string
 }
 
 // Entries returns, in order of name, what a backend holds at the names in some lists, which may overlap.

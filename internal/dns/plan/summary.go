@@ -67,3 +67,14 @@ func (p *Planner) Lines() []Line {
 	slices.SortFunc(lines, func(a, b Line) int { return strings.Compare(a.Stored.Name, b.Stored.Name) })
 	return lines
 }
+
+// Others returns the records at the names that Lines leaves out.
+func (p *Planner) Others() map[string]record.Sets {
+	others := map[string]record.Sets{}
+	for _, n := range p.names {
+		if n.verdict.state == "" && len(n.claims) == 0 {
+			others[n.stored.Name] = n.stored.All()
+		}
+	}
+	return others
+}

@@ -30,6 +30,7 @@ type link struct {
 	current bool
 	// repair is how what is served differs from what is saved.
 	repair   string
+	unserved []string
 	failures int
 	kpc      kpcWatch
 
@@ -59,7 +60,7 @@ func (l *link) read(ctx context.Context, setup *Setup, planner *plan.Planner) er
 	l.traits = l.backend.Traits()
 	planner.SetRules(setup.rulesFor(l))
 	planner.SetStored(snapshot.Entries)
-	l.current, l.repair = true, snapshot.Repair
+	l.current, l.repair, l.unserved = true, snapshot.Repair, snapshot.Unserved
 	return nil
 }
 

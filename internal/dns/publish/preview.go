@@ -6,6 +6,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/object"
 )
@@ -17,6 +18,10 @@ type Preview struct {
 	Lines []plan.Line
 	// Repair is how what the backend serves differs from what it has saved.
 	Repair string
+	// Unserved are the names that Repair is about, if the backend can tell.
+	Unserved []string
+	// Others are the backend's records at names that have no line.
+	Others map[string]record.Sets
 }
 
 // Look makes a publisher's first pass, with the same code, and stops before writing.
@@ -37,5 +42,8 @@ func Look(ctx context.Context, setup *Setup, shared *connect.Shared, inv *invent
 		_ = link.read(ctx, setup, tracker.planner) // The link keeps the error for the report.
 	}
 	tracker.planner.Advance(time.Now())
-	return Preview{Report: newReport(setup, tracker, link), Lines: tracker.planner.Lines(), Repair: link.repair}
+	return Preview{
+		Report: newReport(setup, tracker, link), Lines: tracker.planner.Lines(), Others: tracker.planner.Others(),
+		Repair: link.repair, Unserved: link.unserved,
+	}
 }

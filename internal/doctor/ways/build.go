@@ -50,7 +50,13 @@ type Target struct {
 	// Domains are canonical.
 	Domains []string
 	DryRun  bool
+	// Builtin is true if the operator itself answers.
+	Builtin bool
 	Lines   []plan.Line
+	// Others are the records at names that are none of its business.
+	Others map[string]record.Sets
+	// Unserved are the names that are saved and not served.
+	Unserved []string
 	// Unreadable says which of its sources are unknown.
 	Unreadable []string
 	// Failure is why its backend could not be read.
@@ -190,11 +196,18 @@ func (b *builder) addAnswers(target Target) {
 		}
 		switch {
 		case line.After != nil:
-			answer.Should, answer.Holders = line.After.All(), line.After.Mark.Holders
+			answer.plan(*line.After)
 		case line.State == plan.Published:
-			answer.Should = answer.Does
+			answer.plan(line.Stored)
 		}
 		b.name(host).Answers = append(b.name(host).Answers, answer)
+	}
+}
+
+func (a *Answer) plan(entry record.Entry) {
+	a.Should, a.Beside, a.Holders = entry.Records, entry.Unmarked, entry.Mark.Holders
+	if len(Pointees(entry.Records)) == 0 { // As on a backend that stores no marks.
+		a.Should, a.Beside = entry.All(), nil
 	}
 }
 

@@ -87,6 +87,8 @@ type Answer struct {
 	State  plan.State
 	// Should is what the plan asks for, and Does what the backend holds.
 	Should, Does record.Sets
+	// Beside are somebody else's records that stay beside Should.
+	Beside record.Sets
 	// Claimants are the objects that this target selects, and Holders those that its records come from.
 	Claimants, Holders []object.Ref
 	DryRun             bool

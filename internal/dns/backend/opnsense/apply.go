@@ -31,7 +31,8 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (bac
 	if err != nil {
 		return nil, err
 	}
-	refusals, repairs := backend.Refusals{}, h.repair(v) != ""
+	repair, _ := h.repair(v)
+	refusals, repairs := backend.Refusals{}, repair != ""
 	edits := h.planAll(v, changes, refusals)
 	if len(edits) == 0 && !repairs {
 		return refusals, nil

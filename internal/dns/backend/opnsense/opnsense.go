@@ -92,7 +92,8 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 		// next periodic read. Apply still keeps off these names.
 		v.others = nil
 	}
-	return backend.Snapshot{Entries: v.entries(), Repair: h.repair(v)}, nil
+	repair, unserved := h.repair(v)
+	return backend.Snapshot{Entries: v.entries(), Repair: repair, Unserved: unserved}, nil
 }
 
 // look reads everything afresh.
@@ -144,17 +145,17 @@ func (h *hostOverrides) stopped(ctx context.Context, v *view) error {
 }
 
 // repair says why the service needs a reconfigure even without changes, or returns "".
-func (h *hostOverrides) repair(v *view) string {
+func (h *hostOverrides) repair(v *view) (why string, names []string) {
 	if v.pending {
-		return fmt.Sprintf("a change was saved, but %s was not seen to restart with it", h.module())
+		return fmt.Sprintf("a change was saved, but %s was not seen to restart with it", h.module()), nil
 	}
 	unserved := v.served.lacks(v.table)
 	// A name that has been served since may be worth repairing again.
 	h.beyondRepair = slices.DeleteFunc(h.beyondRepair, func(name string) bool { return !slices.Contains(unserved, name) })
 	if mendable := h.mendable(unserved); len(mendable) > 0 {
-		return fmt.Sprintf("%s does not serve what is saved for %s", h.module(), listed(mendable))
+		return fmt.Sprintf("%s does not serve what is saved for %s", h.module(), listed(mendable)), mendable
 	}
-	return ""
+	return "", nil
 }
 
 func (h *hostOverrides) mendable(unserved []string) []string {

@@ -56,7 +56,7 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 	// A name that has been served since may be worth repairing again.
 	h.beyondRepair = without(h.beyondRepair, without(h.beyondRepair, state.Unserved))
 	if mendable := without(state.Unserved, h.beyondRepair); len(mendable) > 0 {
-		snapshot.Repair = h.describeUnserved(mendable)
+		snapshot.Repair, snapshot.Unserved = h.describeUnserved(mendable), mendable
 	} else if state.Unfinished {
 		snapshot.Repair = fmt.Sprintf("the last change was saved but did not reach the DNS %s", h.service)
 	}
