@@ -3,7 +3,7 @@ package explain
 import (
 	"cmp"
 	"errors"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -20,9 +20,12 @@ func (w *way) ruleLink(balancerBroken bool) *Link {
 	}
 	for _, one := range w.matches {
 		link.say(Fine, "%s: %s", one.Object, one.words())
-		if one.Type == ways.RegularExpression {
-			_, err := regexp.Compile(one.Path)
-			link.sees("whether the pattern matches", err)
+		link.sees("whether it takes this path", one.doubt)
+		if one.Conditional {
+			link.say(Skipped, "no rule takes the other requests, and headers, methods and queries are not compared")
+		}
+		if one.SourceRanges != "" {
+			link.say(Fine, "%s lets in only %s", one.Object, one.SourceRanges)
 		}
 		link.judge(withCode(w.index.OnObject(one.Object), doctor.AccessControlIgnored)...)
 		for _, finding := range withCode(w.index.OnAttachment(one.Claim), doctor.RouteNotAccepted) {
@@ -36,7 +39,7 @@ func (w *way) ruleLink(balancerBroken bool) *Link {
 		var others []string
 		for _, claim := range w.claims {
 			for _, rule := range claim.Rules {
-				others = appendNew(others, match{claim, rule}.words()+protocolsOf(claim.Listeners))
+				others = appendNew(others, match{hostClaim: claim, Rule: rule}.words()+protocolsOf(claim.Listeners))
 			}
 		}
 		link.judge(doctor.NewFinding(doctor.NoRuleMatches, w.Controller, "no rule takes %s; there is %s", w.Request, cmp.Or(listed(others), "none for this host")))
@@ -47,7 +50,7 @@ func (w *way) ruleLink(balancerBroken bool) *Link {
 func protocolsOf(listeners []ways.Listener) string {
 	var protocols []string
 	for _, listener := range listeners {
-		protocols = appendNew(protocols, listener.Protocol)
+		protocols = appendNew(protocols, fmt.Sprintf("%s on %d", listener.Protocol, listener.Port))
 	}
 	if len(protocols) == 0 {
 		return ""
@@ -77,6 +80,9 @@ func (w *way) certificates() []ways.Certificate {
 		claims = slices.Concat(claims, w.claims)
 	}
 	for _, claim := range claims {
+		if w.IsNginx() && len(claim.Rules) == 0 && len(w.matches) > 0 {
+			continue // It gives certificates only to hosts with rules, where Traefik pools all.
+		}
 		if claim.routes(w.Host) && len(claim.Certificates) > 0 && (claim.host != ways.AnyHost || slices.Contains(w.chosen(), claim)) {
 			return claim.Certificates
 		}
@@ -97,14 +103,18 @@ func (w *way) certificateLink() *Link {
 		link.say(None, "plain HTTP needs none")
 	case w.Managed != nil && w.Managed.Spec.Publish.TLSAtLoadBalancer:
 		link.say(Skipped, "the load balancer ends TLS")
+	case slices.ContainsFunc(w.chosen(), func(claim hostClaim) bool { return claim.PassesTLS }):
+		link.say(Skipped, "TLS is left to the pods, if the controller has passthrough switched on")
 	case best.Secret.Name != "":
-		w.judgeCertificate(link, best)
+		if w.judgeCertificate(link, best); w.endsTLSAtRouter() {
+			link.say(Skipped, routersCertificate)
+		}
 	case w.Scheme != secure && !w.hasCertificate:
 		link.say(None, "none is listed for this host")
 	case w.isDirect() || w.passesOn():
 		link.say(Skipped, "TLS is left to the pods")
-	case slices.ContainsFunc(w.chosen(), endsTLSAtRouter):
-		link.say(Skipped, "the router's frontend ends TLS")
+	case w.endsTLSAtRouter():
+		link.say(Skipped, routersCertificate)
 	case len(w.matches) == 0 || (w.Software == "" && w.Unseen == nil && len(w.Addresses) == 0):
 		link.raise(Blocked)
 	case w.Managed == nil:
@@ -119,8 +129,12 @@ func (w *way) certificateLink() *Link {
 
 var errNotOurs = errors.New("no Secret is listed for this host, and Portico does not run the controller")
 
-func endsTLSAtRouter(claim hostClaim) bool {
-	return slices.ContainsFunc(claim.Fronts, func(front ways.Front) bool { return front.Type == "http" })
+const routersCertificate = "the router's frontend ends TLS, and its certificate is not read"
+
+func (w *way) endsTLSAtRouter() bool {
+	return slices.ContainsFunc(w.frontsOnTheWay(), func(front ways.Front) bool {
+		return front.Type == "http" && isBound(front, cmp.Or(w.Port, defaultPorts[secure]))
+	})
 }
 
 func (w *way) isFor(certificate ways.Certificate) bool {
@@ -152,6 +166,10 @@ func (w *way) backendLinks() (service, endpoints *Link) {
 		return service, endpoints
 	}
 	for _, one := range w.matches {
+		if one.Redirect != "" {
+			service.say(Skipped, "%s redirects to %s, which is not followed", one.Object, one.Redirect)
+			continue
+		}
 		if len(one.Backends) == 0 {
 			service.say(Skipped, "%s leads to no port of a Service", one.Object)
 		}
@@ -159,7 +177,18 @@ func (w *way) backendLinks() (service, endpoints *Link) {
 			w.judgeBackend(service, endpoints, one.Object, backend)
 		}
 	}
+	if w.matches[0].doubt != nil {
+		service.doubt()
+		endpoints.doubt()
+	}
 	return service, endpoints
+}
+
+// doubt makes notes of the faults of a link that the request may never reach.
+func (l *Link) doubt() {
+	if l.State == Broken {
+		l.State, l.Findings, l.Notes = Unknown, nil, append(l.Notes, l.Findings...)
+	}
 }
 
 func (w *way) judgeBackend(service, endpoints *Link, owner object.Ref, backend ways.Backend) {
@@ -167,6 +196,9 @@ func (w *way) judgeBackend(service, endpoints *Link, owner object.Ref, backend w
 	switch backend.Presence {
 	case ways.External:
 		service.say(Skipped, "%s stands for %s, which is not checked", backend.Service, backend.ExternalName)
+		if w.isTraefik() && owner.Kind == object.Ingress {
+			service.say(Skipped, "Traefik follows an ExternalName only if it has allowExternalNameServices")
+		}
 	case ways.Present:
 		service.say(Fine, "%s, port %s", backend.Service, backend.Port)
 		switch {

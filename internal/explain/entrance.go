@@ -26,8 +26,15 @@ func (w *way) routerLink() (link *Link, forwarded bool) {
 		}
 		for _, front := range claim.Fronts {
 			w.judgeFront(link, claim, front)
-			fronted, forwarded = append(fronted, front.Addresses...), true
+			fronted = append(fronted, front.Addresses...)
 		}
+	}
+	fronts := w.frontsOnTheWay()
+	switch forwarded = len(fronts) > 0; {
+	case !forwarded && len(fronted) > 0:
+		link.say(None, "the name leads straight to the load balancer, not through the router")
+	case forwarded && w.Port != 0 && link.State == Fine && !slices.ContainsFunc(fronts, func(front ways.Front) bool { return isBound(front, w.Port) }):
+		link.say(Skipped, "no frontend that mirrors it has the port %d; whether another does is not known", w.Port)
 	}
 	for _, address := range w.addresses {
 		if len(w.Addresses) > 0 && !w.has(address) && !slices.Contains(fronted, address) && w.model.EntranceAt(address) == nil && !w.isInside() {
@@ -36,6 +43,21 @@ func (w *way) routerLink() (link *Link, forwarded bool) {
 		}
 	}
 	return link, forwarded
+}
+
+// frontsOnTheWay returns none if the name is known to lead past the router.
+func (w *way) frontsOnTheWay() (fronts []ways.Front) {
+	if len(w.addresses) > 0 && !slices.ContainsFunc(w.addresses, func(address string) bool { return !w.has(address) }) {
+		return nil
+	}
+	for _, claim := range w.chosen() {
+		fronts = append(fronts, claim.Fronts...)
+	}
+	return fronts
+}
+
+func isBound(front ways.Front, port int32) bool {
+	return slices.ContainsFunc(front.Binds, func(bind string) bool { return strings.HasSuffix(bind, fmt.Sprint(":", port)) })
 }
 
 // isInside reports whether the name is that of a Service whose addresses are those of nodes or pods.
@@ -88,6 +110,8 @@ func (w *way) balancerLink(forwarded bool) *Link {
 	case len(w.Balancers) > 0:
 		if w.Port != 0 && !forwarded && !slices.ContainsFunc(w.Balancers, w.opens) {
 			link.judge(doctor.NewFinding(doctor.PortClosed, w.Balancers[0].Service, "the Service has no port %d", w.Port))
+		} else if !forwarded && w.hasOtherSchemesPort() {
+			link.judge(doctor.NewFinding(doctor.PortClosed, w.Balancers[0].Service, "the port %d is not for %s", w.Port, w.Scheme))
 		}
 	case !link.sees("the controller's Service", w.BalancersUnseen):
 		if len(w.Addresses) > 0 {
@@ -99,6 +123,12 @@ func (w *way) balancerLink(forwarded bool) *Link {
 		link.sees("the controller's Service", errors.New("the controller has reported no address to find it by"))
 	}
 	return link
+}
+
+// hasOtherSchemesPort is for Ingresses, which have no listeners to tell.
+func (w *way) hasOtherSchemesPort() bool {
+	swapped := (w.Scheme == plain && w.Port == defaultPorts[secure]) || (w.Scheme == secure && w.Port == defaultPorts[plain])
+	return swapped && len(w.matches) > 0 && w.matches[0].Object.Kind == object.Ingress
 }
 
 func (w *way) opens(balancer *ways.Balancer) bool {

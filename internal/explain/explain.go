@@ -118,6 +118,7 @@ func (t *trail) claimLink() *Link {
 	if t.claimed == nil {
 		switch {
 		case link.State != Unknown:
+			link.say(None, "a controller's own kinds, such as Traefik's IngressRoute, are not read")
 			link.judge(doctor.NewFinding(doctor.NameUnclaimed, object.Ref{}, "no Ingress, Service, route, DNSEndpoint or IngressController claims %s", t.Host))
 		case apierrors.IsForbidden(t.snapshot.Unseen(object.Ingress, "")):
 			link.say(Unknown, "nothing that was read claims it; -n names the namespace to look in")
@@ -125,11 +126,16 @@ func (t *trail) claimLink() *Link {
 		return link
 	}
 	for _, claim := range t.claimed.Claims {
-		if t.claimed.Host == t.Host {
-			link.say(Fine, "%s", claim.Object)
-		} else {
-			link.say(Fine, "%s, as %s", claim.Object, cmp.Or(t.claimed.Host, "any host"))
+		text := claim.Object.String()
+		if t.claimed.Host != t.Host {
+			text += ", as " + cmp.Or(t.claimed.Host, "any host")
 		}
+		if claim.AliasOf != "" {
+			text += ", as an alias of " + claim.AliasOf
+		} else if claim.Object.Kind == object.Ingress && len(claim.Rules) == 0 {
+			text += ", with no rule"
+		}
+		link.say(Fine, "%s", text)
 	}
 	link.judge(t.rivalries()...)
 	return link

@@ -2,12 +2,10 @@ package explain
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/object"
 )
@@ -16,6 +14,9 @@ import (
 type match struct {
 	hostClaim
 	ways.Rule
+
+	// doubt is why the rule may not take the request after all.
+	doubt error
 }
 
 // match returns the rule that takes the request. A bare host that has none for "/" gets all of its rules.
@@ -24,13 +25,18 @@ func (w *way) match() []match {
 	if w.Scheme == "" && w.Port != 0 {
 		if i := slices.IndexFunc(w.Streams, func(stream ways.Stream) bool { return stream.Port == w.Port }); i >= 0 {
 			own := hostClaim{&ways.Claim{Object: w.managedRef(), Entrance: w.Entrance}, ways.AnyHost}
-			return []match{{own, ways.Rule{Type: ways.Connection, Backends: []ways.Backend{w.Streams[i].Backend}}}}
+			return []match{{hostClaim: own, Rule: ways.Rule{Type: ways.Connection, Backends: []ways.Backend{w.Streams[i].Backend}}}}
 		}
 		if slices.ContainsFunc(all, w.isOnPort) {
 			all = slices.DeleteFunc(all, func(one match) bool { return !w.isOnPort(one) })
 		}
 	}
-	fitting := slices.DeleteFunc(slices.Clone(all), func(one match) bool { return !takes(one.Rule, cmp.Or(w.Path, "/")) })
+	var fitting []match
+	for _, one := range all {
+		if may, doubt := w.takes(one, cmp.Or(w.Path, "/")); may {
+			fitting = append(fitting, match{one.hostClaim, one.Rule, doubt})
+		}
+	}
 	if len(fitting) == 0 && w.Path == "" {
 		return all
 	}
@@ -46,13 +52,32 @@ func (w *way) candidates() (all []match) {
 			continue
 		}
 		for _, rule := range claim.Rules {
-			if w.isNginx() && len(all) > 0 && all[0].host != claim.host && rule.Type != ways.Default {
-				continue // nginx picks one server by the host, and looks for the path only there.
-			}
 			if w.isDirect() && w.Port != 0 {
 				rule.Backends = slices.DeleteFunc(slices.Clone(rule.Backends), func(backend ways.Backend) bool { return backend.Port != w.servicePort() })
 			}
-			all = append(all, match{claim, rule})
+			all = append(all, match{hostClaim: claim, Rule: rule})
+		}
+	}
+	if w.IsNginx() {
+		return nginxServer(all)
+	}
+	return all
+}
+
+// nginxServer keeps the rules of the nearest host, since nginx looks for the path only there.
+// A canary makes no server, and one pattern makes patterns of all of a server's paths.
+func nginxServer(all []match) []match {
+	all = slices.DeleteFunc(all, func(one match) bool { return one.Conditional })
+	if len(all) == 0 {
+		return nil
+	}
+	nearest := all[0].host
+	all = slices.DeleteFunc(all, func(one match) bool { return one.host != nearest })
+	if slices.ContainsFunc(all, func(one match) bool { return one.Type == ways.RegularExpression }) {
+		for i := range all {
+			if all[i].Type != ways.Default {
+				all[i].Type = ways.RegularExpression
+			}
 		}
 	}
 	return all
@@ -77,13 +102,12 @@ func (w *way) servicePort() string {
 	return strconv.Itoa(int(w.Port))
 }
 
-func (w *way) isNginx() bool {
-	return w.Software == string(v1alpha1.EngineIngressNGINX) || strings.Contains(w.Software, "nginx")
-}
-
-// listens goes by the protocol alone, since a Service may well put a listener on another port.
+// listens goes by the protocol alone unless the Gateway has the port, since a Service may well put a listener on another.
 func (w *way) listens(listeners []ways.Listener) bool {
 	return len(listeners) == 0 || slices.ContainsFunc(listeners, func(listener ways.Listener) bool {
+		if listener.Port != w.Port && slices.Contains(w.Ports, w.Port) {
+			return false
+		}
 		switch listener.Protocol {
 		case "HTTP":
 			return w.Scheme != secure
@@ -92,21 +116,6 @@ func (w *way) listens(listeners []ways.Listener) bool {
 		}
 		return w.Port == 0 || w.Port == listener.Port
 	})
-}
-
-func takes(rule ways.Rule, path string) bool {
-	switch rule.Type {
-	case ways.Exact:
-		return path == rule.Path
-	case ways.Prefix:
-		return strings.HasPrefix(path+"/", strings.TrimRight(rule.Path, "/")+"/")
-	case ways.ImplementationSpecific:
-		return strings.HasPrefix(path, rule.Path)
-	case ways.RegularExpression:
-		pattern, err := regexp.Compile("(?i)^(?:" + rule.Path + ")")
-		return err != nil || pattern.MatchString(path) // ruleLink says that it cannot read the pattern.
-	}
-	return true
 }
 
 // precedence is higher for the rule that wins: the nearest host, then an exact path, then the longest.
@@ -118,7 +127,7 @@ func (m match) precedence() []int {
 		return 0
 	}
 	return []int{
-		flag(!m.Conditional), flag(m.Type != ways.Default), flag(m.host != ways.AnyHost && m.host[0] != '*'), len(m.host),
+		flag(!m.Conditional), flag(m.Type != ways.Default), flag(m.host != ways.AnyHost && m.host[0] != '*'), len(m.host), flag(m.AliasOf == ""),
 		flag(m.Type == ways.Exact), len(strings.TrimRight(m.Path, "/")), flag(m.Refusal == ""),
 	}
 }

@@ -252,6 +252,9 @@ func (b *builder) ofGateway(ref object.Ref) *Entrance {
 	}
 	return b.entrance(ref, addresses, func(entrance *Entrance) {
 		entrance.Software = found.details.Spec.GatewayClassName
+		for _, listener := range found.listeners() {
+			entrance.Ports = append(entrance.Ports, listener.Port)
+		}
 		for _, c := range found.details.Status.Conditions {
 			if (c.Type == "Accepted" || c.Type == "Programmed") && c.Status == metav1.ConditionFalse {
 				entrance.Fault = cmp.Or(entrance.Fault, c.Reason+": "+c.Message)

@@ -1,6 +1,7 @@
 package ways
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,26 +14,27 @@ import (
 	"github.com/portico-k8s/portico/internal/object"
 )
 
-const (
-	// albAction is the port name by which the AWS Load Balancer Controller is sent to an annotation, not a Service.
-	albAction = "use-annotation"
-	nginx     = "nginx.ingress.kubernetes.io/"
-)
+// albAction is the port name by which the AWS Load Balancer Controller is sent to an annotation, not a Service.
+const albAction = "use-annotation"
 
 func (b *builder) addIngress(ingress *networkingv1.Ingress) {
 	reduced := inventory.Kinds[object.Ingress].Reduce(ingress).(*inventory.Ingress)
 	entrance := b.entranceOf(ingress, reduced)
-	claims := map[string]*Claim{}
+	nginx, claims := nginxAnnotationsOf(ingress, entrance), map[string]*Claim{}
 	claimOn := func(host string) *Claim {
 		if host = canonical(host); claims[host] == nil {
-			claims[host] = &Claim{Object: reduced.Ref, Created: reduced.Created, Addresses: reduced.Addresses, Entrance: entrance, OptedOut: optedOut(reduced)}
+			claims[host] = &Claim{
+				Object: reduced.Ref, Created: reduced.Created, Addresses: reduced.Addresses, Entrance: entrance, OptedOut: optedOut(reduced),
+				PassesTLS: nginx.isOn("ssl-passthrough"), SourceRanges: cmp.Or(nginx.get("allowlist-source-range"), nginx.get("whitelist-source-range")),
+			}
 		}
 		return claims[host]
 	}
 	for _, rule := range ingress.Spec.Rules {
 		one := claimOn(rule.Host)
 		for _, path := range ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
-			one.Rules = append(one.Rules, b.ingressRule(ingress, pathTypeOf(ingress, path), path.Path, path.Backend))
+			pathType := PathType(ptr.Deref(path.PathType, networkingv1.PathTypeImplementationSpecific))
+			one.Rules = append(one.Rules, b.ingressRule(ingress, nginx, Rule{Type: pathType, Path: path.Path}, path.Backend))
 		}
 	}
 	if fallback := ingress.Spec.DefaultBackend; fallback != nil {
@@ -40,7 +42,7 @@ func (b *builder) addIngress(ingress *networkingv1.Ingress) {
 			claimOn(AnyHost)
 		}
 		for _, one := range claims {
-			one.Rules = append(one.Rules, b.ingressRule(ingress, Default, "", *fallback))
+			one.Rules = append(one.Rules, b.ingressRule(ingress, nginx, Rule{Type: Default}, *fallback))
 		}
 	}
 	for _, host := range reduced.TLSHosts {
@@ -48,6 +50,15 @@ func (b *builder) addIngress(ingress *networkingv1.Ingress) {
 	}
 	for _, asked := range requests(reduced) {
 		claimOn(asked.Name).Addresses = Pointees(asked.Records)
+	}
+	for _, alias := range nginx.aliases(ingress.Spec.Rules) {
+		unasked := claims[alias.name] == nil
+		if one := claimOn(alias.name); len(one.Rules) == 0 {
+			one.AliasOf, one.Rules, one.OptedOut = alias.of, claims[alias.of].Rules, one.OptedOut || unasked
+			if alias.redirects {
+				one.Rules = []Rule{{Type: Prefix, Path: "/", Redirect: alias.of}}
+			}
+		}
 	}
 	b.addCertificates(ingress, claims)
 	b.addFronts(reduced, claims)
@@ -63,16 +74,8 @@ func (b *builder) entranceOf(ingress *networkingv1.Ingress, reduced *inventory.I
 	return b.ofClass(reduced.Class, distinct(reduced.Addresses))
 }
 
-func pathTypeOf(ingress *networkingv1.Ingress, path networkingv1.HTTPIngressPath) PathType {
-	written := PathType(ptr.Deref(path.PathType, networkingv1.PathTypeImplementationSpecific))
-	if written == ImplementationSpecific && (ingress.Annotations[nginx+"use-regex"] == "true" || ingress.Annotations[nginx+"rewrite-target"] != "") {
-		return RegularExpression
-	}
-	return written
-}
-
-func (b *builder) ingressRule(ingress *networkingv1.Ingress, pathType PathType, path string, to networkingv1.IngressBackend) Rule {
-	rule := Rule{Type: pathType, Path: path, Conditional: ingress.Annotations[nginx+"canary"] == "true"}
+func (b *builder) ingressRule(ingress *networkingv1.Ingress, nginx nginxAnnotations, rule Rule, to networkingv1.IngressBackend) Rule {
+	nginx.applyTo(&rule)
 	if to.Service != nil && to.Service.Port.Name != albAction {
 		service := object.Ref{Kind: object.Service, Namespace: ingress.Namespace, Name: to.Service.Name}
 		rule.Backends = []Backend{b.backend(backendKey{service, to.Service.Port.Name, to.Service.Port.Number, corev1.ProtocolTCP})}

@@ -105,6 +105,11 @@ type Claim struct {
 	Addresses []string
 	// OptedOut is true if the object asks for no DNS record.
 	OptedOut bool
+	// AliasOf is the host that an Ingress's annotation makes this name stand for.
+	AliasOf string
+	// PassesTLS and SourceRanges are what an Ingress's annotations ask of its controller.
+	PassesTLS    bool
+	SourceRanges string
 	// Fronts stand before the Entrance, for an Ingress.
 	Fronts       []Front
 	FrontsUnseen error
@@ -140,6 +145,8 @@ type Entrance struct {
 	DefaultCertificate Certificate
 	// Streams are the further ports that Managed passes on.
 	Streams []Stream
+	// Ports are those of a Gateway's listeners.
+	Ports []int32
 	// Fault is what a Gateway reports to be wrong.
 	Fault string
 	// Unseen is about the controller, and BalancersUnseen about its Services.
@@ -191,6 +198,8 @@ type Rule struct {
 	Path string
 	// Conditional is true if a request needs more than the path, such as a header or the luck of a canary.
 	Conditional bool
+	// Redirect is where an Ingress's annotation sends clients, in place of the Backends.
+	Redirect string
 	// Backends is empty if the rule leads to no Service, as a redirect does.
 	Backends []Backend
 }
