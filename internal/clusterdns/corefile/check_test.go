@@ -180,6 +180,13 @@ func TestCustomKeysWithoutThePod(t *testing.T) {
 		"RepeatedPlugin@/etc/coredns/custom/a.override:1 UnknownPlugin@/etc/coredns/custom/b.server:2")
 }
 
+func TestForwardedZones(t *testing.T) {
+	const text = ". {\nforward corp 10.0.0.1\nforward . 10.0.0.2\n}\nlab {\nforward . 10.0.0.3\nforward other 10.0.0.4\n}\nfar:54 {\nforward . 10.0.0.5\n}"
+	if got := strings.Join(corefile.ForwardedZones(text, corefile.Context{}), " "); got != ". corp. lab." {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestPodSpec(t *testing.T) {
 	for _, test := range []struct{ before, after, upstream, want string }{
 		{"dnsPolicy: Default", "", "/etc/resolv.conf", "ForwardLoop@20"},

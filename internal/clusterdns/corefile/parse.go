@@ -159,8 +159,8 @@ func (p *parser) server() *Finding {
 // keys reads the zones before a block. They end at a brace, or with a line that does not end in a comma.
 func (p *parser) keys() ([]word, *Finding) {
 	var keys []word
-	comma := false
-	for p.more() && !p.peek().opens() && (len(keys) == 0 || comma || !p.peek().startsLine) {
+	started, comma := false, false
+	for p.more() && !p.peek().opens() && (!started || comma || !p.peek().startsLine) {
 		w := p.take()
 		switch {
 		case w.closes():
@@ -173,7 +173,9 @@ func (p *parser) keys() ([]word, *Finding) {
 			p.serverImports = append(p.serverImports, pattern)
 		case w.text != "" || w.unsure:
 			w.text, comma = strings.CutSuffix(w.text, ",")
-			keys = append(keys, w)
+			keys, started = append(keys, w), true
+		default: // An empty word is no zone, but its line still starts a block.
+			started = true
 		}
 	}
 	if comma {
