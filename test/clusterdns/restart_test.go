@@ -2,6 +2,7 @@ package clusterdns
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/harness"
@@ -29,7 +31,7 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 	var kills atomic.Int32
 	var restarting sync.Mutex
 	w.proxy.Intercept(func(reply http.ResponseWriter, r *http.Request, api http.Handler) {
-		if r.Method == http.MethodGet || !strings.Contains(r.URL.Path, "/kube-system/") {
+		if r.Method == http.MethodGet || !strings.Contains(r.URL.Path, "/namespaces/kube-system/") {
 			w.serve(reply, r, api)
 			return
 		}
@@ -48,20 +50,44 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 		t.Logf("the operator was killed %d times", kills.Load())
 	}()
 
+	// Restarts are slow, so patience starts afresh with each.
+	await := func(done func(*v1alpha1.ClusterDNS) bool) {
+		t.Helper()
+		for finished := false; !finished; {
+			before := kills.Load()
+			program.Eventually(t, func() error {
+				var now v1alpha1.ClusterDNS
+				harness.Must(t, client.IgnoreNotFound(s.Client.Get(t.Context(), client.ObjectKey{Name: s.namespace}, &now)))
+				if finished = done(&now); !finished && kills.Load() == before {
+					return fmt.Errorf("after the writes %q the status is %+v", s.writes(), now.Status)
+				}
+				return nil
+			})
+			if kills.Load() > 100 {
+				t.Fatalf("the writes do not end: %q", s.writes())
+			}
+		}
+	}
+	shows := func(want string, phrases ...string) func(*v1alpha1.ClusterDNS) bool {
+		return func(now *v1alpha1.ClusterDNS) bool {
+			return harness.HasCondition(now.Status.Conditions, want, phrases...)
+		}
+	}
+
 	object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: s.with(alias), DeletionPolicy: v1alpha1.ClusterDNSRestore})
 	s.Put(object)
-	s.wait("Ready=True")
+	await(shows("Ready=True"))
 	harness.Must(t, s.answers("alias.example", "192.0.2.1"))
 	good := s.corefile()
 
 	s.edit(func(spec *v1alpha1.ClusterDNSSpec) {
 		spec.Corefile, spec.Rollout = s.with(badOption), v1alpha1.RolloutDirect
 	})
-	s.wait("Ready=False/RolledBack", "plugin/cache")
+	await(shows("Ready=False/RolledBack", "plugin/cache"))
 	s.wantCorefile(good)
 
 	s.Delete(object)
-	s.WaitGone(object)
+	await(func(now *v1alpha1.ClusterDNS) bool { return now.Name == "" })
 	s.wantCorefile(s.original)
 	s.WaitGone(s.canary())
 	if kills.Load() < 15 {

@@ -25,6 +25,7 @@ func TestRollouts(t *testing.T) {
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { run(newSite(t, w, name)) }) })
 	}
+	t.Run("byte-for-byte", func(t *testing.T) { arrivesByteForByte(t, w) })
 	running.Wait()
 }
 

@@ -4,6 +4,7 @@ package clusterdns
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"net/http"
@@ -30,7 +31,13 @@ import (
 	"github.com/portico-k8s/portico/test/program"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	// Each check of a property is a roll-out here. -rapid.checks asks for more.
+	if err := flag.Set("rapid.checks", "25"); err != nil {
+		panic(err)
+	}
+	harness.Main(m)
+}
 
 const (
 	user      = "operator"

@@ -20,11 +20,9 @@ func pieces(of ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(of), 0, 8), func(drawn []string) string { return strings.Join(drawn, "") })
 }
 
-// TestCorefileArrivesByteForByte sends valid files that differ in all that YAML, a template or a formatter would
+// arrivesByteForByte sends valid files that differ in all that YAML, a template or a formatter would
 // change, from a manifest through the API server and the operator into the ConfigMap.
-func TestCorefileArrivesByteForByte(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
+func arrivesByteForByte(t *testing.T, w *world) {
 	folder, sites := t.TempDir(), 0
 	space := pieces("\n", "\r\n", "\t", "  ", "# {{ .Values.x }} } \" '\n", "#---\n", "# é 日本 \U0001F600 $(HOME) %s <&>\n", "# key: |\n")
 	lines := pieces("\n", "log\n", "\t\tlog . \"{{ }} #\n---\n\\\"\"\n", "        log . 'a'   \r\n", " template ANY A x.example {\nanswer \"{{ .Name }} 1 A 192.0.2.1\"\n}\n")

@@ -61,14 +61,19 @@ func (d *decision) examine(wanted goal, run *corev1.ContainerStateRunning) {
 		}
 	}
 
-	age, up := d.Now.Sub(run.StartedAt.Time), reply.Serves && isReady(canary)
+	up, readyFor := reply.Serves && isReady(canary), d.Now.Sub(readySince(canary))
+	if fault != "" && isReady(canary) && reply.Reached {
+		d.record.Doubted = cmp.Or(d.record.Doubted, new(metav1.NewTime(d.Now)))
+	} else {
+		d.record.Doubted = nil
+	}
 	switch {
-	case up && fault == "" && age >= soak:
+	case up && fault == "" && readyFor >= soak:
 		d.begin(wanted, resolved)
 		d.keepCanary = d.record.Rollout == nil
-	case fault != "" && isReady(canary) && reply.Reached && d.Now.Sub(readySince(canary)) >= patience:
+	case d.record.Doubted != nil && d.Now.Sub(d.record.Doubted.Time) >= patience:
 		d.reject(wanted, fault)
-	case !up && age >= d.timeout():
+	case !up && d.Now.Sub(run.StartedAt.Time) >= d.timeout():
 		d.reject(wanted, fmt.Sprintf("after spec.timeout (%s), %s", d.timeout(), d.describeLag(canary, wanted.revision)))
 	default:
 		d.keepCanary = true

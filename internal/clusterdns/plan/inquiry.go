@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 )
 
@@ -39,7 +40,7 @@ type Reply struct {
 
 // inquire reports whether the decision has to wait for the replies.
 func (d *decision) inquire(inquiry Inquiry) bool {
-	if d.Replies != nil {
+	if d.inquired = true; d.Replies != nil {
 		return false
 	}
 	if !d.FromFiles {
@@ -47,6 +48,15 @@ func (d *decision) inquire(inquiry Inquiry) bool {
 	}
 	d.plan.Inquiry = &inquiry
 	return true
+}
+
+// countServing keeps the status true while a change is refused and the text in force goes on being served.
+func (d *decision) countServing() {
+	state := d.plan.State
+	if state.Condition == v1alpha1.ConditionDegraded && state.Revision != "" && state.Replicas > 0 && !d.inquired &&
+		!d.inquire(Inquiry{Pods: d.running(), Revision: state.Revision}) {
+		d.notServing()
+	}
 }
 
 // namesToResolve returns a Service's name, and one in each forwarded zone. A loop leaves the latter unanswered.

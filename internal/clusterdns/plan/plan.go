@@ -83,8 +83,10 @@ type decision struct {
 
 	plan   Plan
 	record record
-	// keepCanary is set while the canary is on trial.
-	keepCanary bool
+	// announced is a roll-out of the stored record whose write was never made.
+	announced *rollout
+	// keepCanary is set while the canary is on trial, and inquired once this call has had its one inquiry.
+	keepCanary, inquired bool
 }
 
 // Decide returns the next step.
@@ -103,8 +105,12 @@ func Decide(observed *Observed) Plan {
 	}
 
 	d.step()
+	d.countServing()
 	if d.plan.Inquiry != nil {
 		return Plan{Live: d.plan.Live, Wanted: d.plan.Wanted, State: d.plan.State, UnderWay: d.plan.UnderWay, Inquiry: d.plan.Inquiry}
+	}
+	if !d.keepCanary {
+		d.record.Doubted = nil
 	}
 	if data := d.record.data(); d.record.Owner != "" && !d.plan.DeleteRecord && (d.Record == nil || !maps.Equal(data, d.Record.Data)) {
 		d.plan.Record = data
@@ -173,7 +179,8 @@ func (d *decision) hold(wanted goal) {
 	}
 	d.record.Written, d.record.Rejection = wanted.text, nil
 	if faults := errorsOf(d.check(wanted.text)); len(faults) > 0 {
-		d.refuse(ReasonCheckFailed, "the Corefile in force, last written by %s, has faults: %s", writerOf(d.CoreDNS.ConfigMap, coredns.CorefileKey), describe(faults))
+		writer := cmp.Or(writerOf(d.CoreDNS.ConfigMap, coredns.CorefileKey), "Portico")
+		d.refuse(ReasonCheckFailed, "the Corefile in force, last written by %s, has faults: %s", writer, describe(faults))
 		return
 	}
 	d.progress(ReasonRollingOut, "asking the replicas")

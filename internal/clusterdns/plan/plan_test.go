@@ -14,9 +14,9 @@ import (
 )
 
 func TestACrashAtAnyWriteEndsTheSame(t *testing.T) {
-	life := func(crashAt int) *world {
+	life := func(crashAt int, frail bool) *world {
 		w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
-		w.crashAt = crashAt
+		w.crashAt, w.frail = crashAt, frail
 		w.reach(plan.ReasonServing)
 		w.Object.Spec.Corefile = version(2) + refused
 		w.reach(plan.ReasonCanaryFailed, "plugin/cache: bad option")
@@ -35,12 +35,15 @@ func TestACrashAtAnyWriteEndsTheSame(t *testing.T) {
 		}
 		return w
 	}
-	calm := life(0)
+	calm := life(0, false)
 	if len(calm.texts) != 6 {
 		t.Fatalf("the Corefile was written %d times: %q", len(calm.texts), calm.texts)
 	}
+	if frail := life(0, true); !slices.Equal(frail.texts, calm.texts) {
+		t.Errorf("with a crash after every write the texts were %q", frail.texts)
+	}
 	for crashAt := 1; crashAt <= calm.writes; crashAt++ {
-		if crashed := life(crashAt); !slices.Equal(crashed.texts, calm.texts) {
+		if crashed := life(crashAt, false); !slices.Equal(crashed.texts, calm.texts) {
 			t.Errorf("with a crash at write %d the texts were %q", crashAt, crashed.texts)
 		}
 	}
@@ -64,7 +67,9 @@ func TestGoingBack(t *testing.T) {
 			w.Object.Spec.Corefile, w.pods["b"].frozen = version(2)+test.comment, test.frozen
 			w.reach(plan.ReasonRolledBack, test.phrase)
 			w.wantCorefile(good)
-			w.rest()
+			if w.rest(); w.state.Serving != 2 {
+				t.Errorf("the state is %+v, though both replicas serve the good text", w.state)
+			}
 
 			w.Object.Annotations = map[string]string{v1alpha1.RetryAnnotation: "1"}
 			w.reach(plan.ReasonRollingOut)
@@ -144,6 +149,18 @@ func TestWhatSaysNothingAboutTheText(t *testing.T) {
 		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 		w.offline = true
 		w.reach(plan.ReasonServing)
+	})
+	t.Run("one query is lost after the operator was away", func(t *testing.T) {
+		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+		w.step()
+		w.step()
+		w.Now, w.canaryOffline = w.Now.Add(time.Minute), true
+		w.step()
+		w.canaryOffline = false
+		w.reach(plan.ReasonServing)
+
+		w.Object.Spec.Corefile, w.canaryOffline = version(1), true
+		w.reach(plan.ReasonCanaryFailed, "forwarding loops")
 	})
 	t.Run("a replica is pending", func(t *testing.T) {
 		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})

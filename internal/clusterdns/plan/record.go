@@ -31,10 +31,12 @@ type record struct {
 	OwnerUID types.UID               `json:"ownerUID"`
 	Mode     v1alpha1.ClusterDNSMode `json:"mode"`
 	// Replaced says that the ConfigMap holds a spec's corefile in place of Original.
-	Replaced  bool       `json:"replaced,omitempty"`
-	Rollout   *rollout   `json:"rollout,omitempty"`
-	Rejection *rejection `json:"rejection,omitempty"`
-	Overwrite *overwrite `json:"overwrite,omitempty"`
+	Replaced bool `json:"replaced,omitempty"`
+	// Doubted is when the canary on trial first failed a query.
+	Doubted   *metav1.Time `json:"doubted,omitempty"`
+	Rollout   *rollout     `json:"rollout,omitempty"`
+	Rejection *rejection   `json:"rejection,omitempty"`
+	Overwrite *overwrite   `json:"overwrite,omitempty"`
 
 	// Original is the platform's text, Good the one to go back to, and Written the one that Portico expects to find.
 	Original string `json:"-"`
@@ -64,8 +66,9 @@ type rollout struct {
 	Names []string `json:"names,omitempty"`
 	// Restarts holds each replica's count beforehand, or ailing.
 	Restarts map[string]int32 `json:"restarts,omitempty"`
-	// Since is when the phase began, and Loaded when every replica first had the revision.
+	// Since is when the write was announced, Seen when it was first found made, and Loaded when every replica had it.
 	Since  metav1.Time  `json:"since"`
+	Seen   metav1.Time  `json:"seen,omitzero"`
 	Loaded *metav1.Time `json:"loaded,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -22,7 +23,8 @@ func (d *decision) yields(wanted goal) bool {
 	}
 	if d.overwritten(wanted) {
 		again := last != nil && (last.Yielded || d.Now.Sub(last.At.Time) < truce)
-		last = &overwrite{Intent: d.intent(), By: writerOf(d.CoreDNS.Named(d.plan.Live.ConfigMap), d.plan.Live.Key), At: metav1.NewTime(d.Now), Yielded: again}
+		writer := cmp.Or(writerOf(d.CoreDNS.Named(d.plan.Live.ConfigMap), d.plan.Live.Key), "an unnamed writer")
+		last = &overwrite{Intent: d.intent(), By: writer, At: metav1.NewTime(d.Now), Yielded: again}
 		d.record.Overwrite, d.record.Written = last, ""
 		if !again {
 			d.plan.Warning = problemf(ReasonRivalWriter, "%s overwrote the key %s of ConfigMap %s; Portico rolls its text out again, once",
@@ -58,7 +60,7 @@ func (d *decision) overwriteNote() string {
 	return fmt.Sprintf("; %s overwrote it at %s", last.By, last.At.UTC().Format(time.RFC3339))
 }
 
-// writerOf names the field manager that set a key. The API server keeps no trace of who removed one.
+// writerOf names the field manager that set a key, if that is not Portico. The API server keeps no trace of who removed one.
 func writerOf(configMap *corev1.ConfigMap, key string) string {
 	if configMap != nil {
 		for _, entry := range configMap.ManagedFields {
@@ -73,5 +75,5 @@ func writerOf(configMap *corev1.ConfigMap, key string) string {
 			}
 		}
 	}
-	return "an unnamed writer"
+	return ""
 }

@@ -18,7 +18,7 @@ const (
 	// soak is how long a pod must outlive loading a text. The loop plugin ends it only after the text has loaded.
 	soak = 3 * time.Second
 	// patience is how long a pod that has the revision may fail to resolve a name.
-	patience = 15 * time.Second
+	patience = 10 * time.Second
 	// echo is how long after a revert a kubelet may still show CoreDNS the text that failed.
 	echo = 3 * time.Minute
 )
@@ -48,6 +48,10 @@ func (d *decision) begin(wanted goal, names []string) {
 		Phase: writing, Attempt: d.attempt(wanted.text), Over: corefile.RevisionOf(live), Replaces: wanted.replaces,
 		NeedsRestart: !d.reloads(), Names: names, Restarts: restarts, Since: metav1.NewTime(d.Now),
 	}
+	// A write that is repeated needs no new announcement.
+	if last := d.announced; last != nil && last.Attempt == d.record.Rollout.Attempt && last.Over == d.record.Rollout.Over {
+		d.record.Rollout.Since = last.Since
+	}
 	d.write(wanted.text)
 	d.progress(ReasonRollingOut, "writing revision %s", wanted.revision)
 }
@@ -62,6 +66,9 @@ func (d *decision) followRollout() bool {
 		d.revert()
 	case rollout.Phase == reverting, rollout.Phase == writing && corefile.RevisionOf(d.plan.Live.Value) == rollout.Over:
 		// A write that never happened is decided anew, since anything may have changed meanwhile.
+		if rollout.Phase == writing {
+			d.announced = rollout
+		}
 		d.record.Rollout, d.record.Written = nil, ""
 		if isStamped(d.record.Good) && d.plan.Live.Value == d.record.Good {
 			d.record.Written = d.record.Good
@@ -87,7 +94,9 @@ func (d *decision) verify() {
 	if d.inquire(Inquiry{Pods: d.running(), Revision: revision, Names: rollout.Names, LogsSince: rollout.Since.Time}) {
 		return
 	}
-	rollout.Phase = verifying
+	if rollout.Phase == writing {
+		rollout.Phase, rollout.Seen = verifying, metav1.NewTime(d.Now)
+	}
 	for _, pod := range d.running() {
 		if complaint, logged := d.complaint(&pod); complaint != "" {
 			d.rollBack(complaint, logged)
@@ -121,7 +130,7 @@ func (d *decision) verify() {
 	case rollout.NeedsRestart:
 		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; run: kubectl -n %s rollout restart deployment/%s",
 			revision, d.CoreDNS.Deployment.Namespace, d.CoreDNS.Deployment.Name)
-	case d.Now.Sub(rollout.Since.Time) >= d.timeout():
+	case d.Now.Sub(rollout.Seen.Time) >= d.timeout():
 		if len(behind) > 0 {
 			reply := d.Replies[behind[0].Name]
 			if logged := cmp.Or(reloadError(reply.Log), lastLine(reply.CrashLog, "")); logged != "" {

@@ -41,8 +41,10 @@ type world struct {
 	texts []string
 	// writes counts all writes, and the operator dies in place of the one numbered crashAt.
 	writes, crashAt, canaries int
+	// frail has it die after each write.
+	frail bool
 	// These are faults of the cluster.
-	unschedulable, unreachable, offline bool
+	unschedulable, unreachable, offline, canaryOffline bool
 }
 
 type process struct {
@@ -123,7 +125,10 @@ func (w *world) answer(inquiry *plan.Inquiry) map[string]plan.Reply {
 		_, revision := corefile.SplitRevision(process.loaded)
 		reply := plan.Reply{Reached: !w.unreachable && process.loaded != "", Failures: map[string]string{}, Log: process.log, CrashLog: process.crashLog}
 		reply.Serves = reply.Reached && revision == inquiry.Revision
-		loops := strings.Contains(process.loaded, loopsWhenLive) && pod.Name != plan.CanaryName("coredns")
+		loops := strings.Contains(process.loaded, loopsWhenLive)
+		if pod.Name == plan.CanaryName("coredns") {
+			loops = w.canaryOffline
+		}
 		for _, name := range inquiry.Names {
 			if !reply.Reached || (name == "*." && (loops || w.offline)) {
 				reply.Failures[name] = "no answer"
@@ -159,7 +164,9 @@ func (w *world) step() {
 		if w.writes++; w.writes == w.crashAt {
 			return
 		}
-		write.make()
+		if write.make(); w.frail && !w.released {
+			return
+		}
 	}
 	w.state = decided.State
 	if w.state.Reason == plan.ReasonServing && slices.ContainsFunc(w.CoreDNS.Replicas, func(pod corev1.Pod) bool {
