@@ -95,6 +95,8 @@ func complete(object *Object, content map[string]any) (err error) {
 	if isOurs(object.GVK) {
 		err = admit(object.GVK, content)
 		object.Namespace = (&unstructured.Unstructured{Object: content}).GetNamespace()
+	} else {
+		err = checkSpelling(object.GVK)
 	}
 	if err == nil {
 		object.JSON, err = json.Marshal(content)

@@ -102,6 +102,10 @@ text: |
 	}
 }
 
+func TestKindOfALaterKubernetesPassesThrough(t *testing.T) {
+	expect(t, readText("{apiVersion: networking.k8s.io/v1, kind: Tunnel, metadata: {name: a}}"), "a")
+}
+
 func TestJobsWithGenerateNameAreDistinct(t *testing.T) {
 	const job = "---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: %s-}}\n"
 	expect(t, readText(fmt.Sprintf(job+job, "a", "b")), " ")
@@ -151,6 +155,9 @@ func TestBrokenDocumentIsAnErrorAndSparesTheOthers(t *testing.T) {
 		"typo in a filter":   {ours(version, "DNSTarget", spec+", select: {optin: true}"), `standard input: DNSTarget/lan: unknown field "spec.select.optin"`},
 		"rule":               {ours(version, "DNSTarget", spec+", ttl: 0s"), "DNSTarget/lan: spec.ttl: "},
 		"unknown kind":       {ours(version, "DnsTarget", spec), "there is no kind DnsTarget in portico.dev/v1alpha1"},
+		"kind in lower case": {ours("networking.k8s.io/v1", "ingress", ""), "ingress/lan: networking.k8s.io/v1 has no such kind; write Ingress"},
+		"kind with a dot":    {ours("gateway.networking.k8s.io/v1", "HTTPRoute.", ""), "write HTTPRoute"},
+		"full-width kind":    {ours("v1", "Ｓervice", ""), "write it in ASCII"},
 		"unknown version":    {ours("portico.dev/v9", "DNSTarget", spec), "portico.dev/v1alpha1 DNSTarget"},
 		"no version":         {ours("portico.dev", "DNSTarget", spec), "there is no kind"},
 	} {
