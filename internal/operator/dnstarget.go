@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/condition"
 	"github.com/portico-k8s/portico/internal/dns/publish"
+	"github.com/portico-k8s/portico/internal/operator/part"
 )
 
 // +kubebuilder:rbac:groups=portico.dev,resources=dnstargets,verbs=get;list;watch;patch
@@ -93,7 +94,8 @@ func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
 		r.fleet.Remove(name)
 		return r.shared.Builtin.Forget(ctx, name)
 	}
-	guarded, err := r.needsFinalizer(ctx, target)
+	removes := target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !target.Spec.DryRun
+	guarded, err := r.env.NeedsFinalizer(ctx, "dnstargets", target, removes)
 	if err != nil {
 		r.fleet.Remove(name)
 		return r.reportStuck(ctx, target, err)
@@ -122,20 +124,6 @@ func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
 	return r.writeStatus(ctx, target, updated)
 }
 
-// needsFinalizer reports whether the target's records must be removed before it may go.
-func (r *targetReconciler) needsFinalizer(ctx context.Context, target *v1alpha1.DNSTarget) (bool, error) {
-	removes := target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !target.Spec.DryRun
-	if !removes || target.DeletionTimestamp == nil {
-		return removes, nil
-	}
-	if !controllerutil.ContainsFinalizer(target, v1alpha1.RecordsFinalizer) {
-		return false, nil
-	}
-	// Deleting the CRD deletes every target, and whoever uninstalls Portico has not asked to lose their names.
-	uninstalling, err := r.api.Uninstalling(ctx, v1alpha1.GroupVersion.WithResource("dnstargets").GroupResource())
-	return !uninstalling, err
-}
-
 func (r *targetReconciler) reportStuck(ctx context.Context, target *v1alpha1.DNSTarget, cause error) error {
 	updated := target.DeepCopy()
 	condition.Set(&updated.Status.Conditions, target.Generation, v1alpha1.ConditionReady, false, "Deleting",
@@ -147,15 +135,7 @@ func (r *targetReconciler) reportStuck(ctx context.Context, target *v1alpha1.DNS
 }
 
 func (r *targetReconciler) setFinalizer(ctx context.Context, target *v1alpha1.DNSTarget, present bool) error {
-	edit := controllerutil.RemoveFinalizer
-	if present {
-		edit = controllerutil.AddFinalizer
-	}
-	updated := target.DeepCopy()
-	if !edit(updated, v1alpha1.RecordsFinalizer) {
-		return nil
-	}
-	return r.client.Patch(ctx, updated, client.MergeFromWithOptions(target, client.MergeFromWithOptimisticLock{}))
+	return part.SetFinalizer(ctx, r.client, target.DeepCopy(), v1alpha1.RecordsFinalizer, present) // Its publisher shares target.
 }
 
 func (r *targetReconciler) writeStatus(ctx context.Context, before, after *v1alpha1.DNSTarget) error {

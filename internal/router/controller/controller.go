@@ -111,7 +111,7 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 		}
 		return err
 	}
-	guarded, err := r.needsFinalizer(ctx, firewall)
+	guarded, err := r.env.NeedsFinalizer(ctx, "routers", firewall, RemovesItems(&firewall.Spec))
 	if err != nil {
 		r.fleet.Remove(name)
 		updated := firewall.DeepCopy()
@@ -147,29 +147,9 @@ func RemovesItems(spec *v1alpha1.RouterSpec) bool {
 	return spec.UsesPackages() && spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !spec.DryRun
 }
 
-func (r *reconciler) needsFinalizer(ctx context.Context, firewall *v1alpha1.Router) (bool, error) {
-	if removes := RemovesItems(&firewall.Spec); !removes || firewall.DeletionTimestamp == nil {
-		return removes, nil
-	}
-	if !controllerutil.ContainsFinalizer(firewall, v1alpha1.RecordsFinalizer) {
-		return false, nil
-	}
-	// Deleting the CRD deletes every Router, and whoever uninstalls Portico has not asked to lose their frontends.
-	uninstalling, err := r.env.Cluster.Uninstalling(ctx, v1alpha1.GroupVersion.WithResource("routers").GroupResource())
-	return !uninstalling, err
-}
-
 // SetFinalizer adds or removes the finalizer of a Router.
 func SetFinalizer(ctx context.Context, writer client.Writer, firewall *v1alpha1.Router, present bool) error {
-	edit := controllerutil.RemoveFinalizer
-	if present {
-		edit = controllerutil.AddFinalizer
-	}
-	updated := firewall.DeepCopy()
-	if !edit(updated, v1alpha1.RecordsFinalizer) {
-		return nil
-	}
-	return writer.Patch(ctx, updated, client.MergeFromWithOptions(firewall, client.MergeFromWithOptimisticLock{}))
+	return part.SetFinalizer(ctx, writer, firewall.DeepCopy(), v1alpha1.RecordsFinalizer, present) // The fleet shares firewall.
 }
 
 func (r *reconciler) writeStatus(ctx context.Context, before, after *v1alpha1.Router) error {
