@@ -12,7 +12,7 @@ import (
 // lead also ends at once, so that another replica can write meanwhile.
 func (p *process) runAndDrain(ctx context.Context, lead func(context.Context) error, tasks ...func(context.Context) error) error {
 	if p.listener == nil || p.DNSDrain <= 0 {
-		return p.run(ctx, append(tasks, lead)...)
+		return p.run(ctx, append(tasks, lead, p.serveHTTP)...)
 	}
 	drained, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
@@ -20,8 +20,7 @@ func (p *process) runAndDrain(ctx context.Context, lead func(context.Context) er
 		p.Log.Info("Answering queries until the Service has stopped sending them", "for", p.DNSDrain)
 		time.AfterFunc(p.DNSDrain, cancel)
 	})()
-	withoutHTTP := &process{Options: Options{Log: p.Log}, server: p.server, listener: p.listener}
-	return withoutHTTP.run(drained, append(tasks, endingWith(ctx, lead), endingWith(ctx, p.serveHTTP))...)
+	return p.run(drained, append(tasks, endingWith(ctx, lead), endingWith(ctx, p.serveHTTP))...)
 }
 
 // endingWith returns a task that ends with early as well as with its own context.

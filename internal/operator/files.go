@@ -71,7 +71,7 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 	}
 	defer r.routers.fleet.Close()
 	options.Log.Info("Following files", "paths", strings.Join(space.Paths, ", "), "state", space.Dir)
-	return r.run(ctx, r.follow)
+	return r.run(ctx, r.follow, r.serveHTTP)
 }
 
 // fileRunner does for files what the reconcilers do for a cluster.

@@ -74,9 +74,8 @@ func (p *process) newFleet(objects *inventory.Inventory, observer publish.Observ
 	return publish.NewFleet(publish.Options{Inventory: objects, Shared: p.shared, Observer: observer, Log: p.Log, Resync: p.Resync})
 }
 
-// run serves DNS, health and metrics beside the tasks, until ctx ends or one of them fails.
+// run serves DNS beside the tasks, until ctx ends or one of them fails.
 func (p *process) run(ctx context.Context, tasks ...func(context.Context) error) error {
-	tasks = append(tasks, p.serveHTTP)
 	if p.listener != nil {
 		p.Log.Info("Answering DNS queries", "address", p.listener.Addr())
 		tasks = append(tasks, func(ctx context.Context) error { return p.server.Serve(ctx, p.listener) })
