@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -53,7 +52,7 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	result, approve, err := a.find(cmd.Context(), opened, name)
+	result, holder, err := a.find(opened, name)
 	if err != nil {
 		return err
 	}
@@ -71,7 +70,7 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 		}
 	}
 	if result.Approved = a.yes || (asks && confirmed(cmd)); result.Approved {
-		if err := approve(result.Held.ID); err != nil {
+		if err := opened.approve(holder, result.Held.ID); err != nil {
 			return fmt.Errorf("approving: %w", err)
 		}
 	}
@@ -89,17 +88,17 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 	return err
 }
 
-// find returns what the named object holds, and the way to release it.
-func (a *approval) find(ctx context.Context, opened *site, name string) (result approvalView, approve func(id string) error, err error) {
+// find returns what the named object holds, and that object.
+func (a *approval) find(opened *site, name string) (result approvalView, holder client.Object, err error) {
 	var conditions []metav1.Condition
 	routerName, isRouter := strings.CutPrefix(name, "router/")
 	switch target, firewall := opened.catalog.Targets[name], opened.catalog.Routers[routerName]; {
 	case target != nil:
 		result, conditions = approvalView{DNSTarget: name, Held: target.Status.HeldRemovals}, target.Status.Conditions
-		approve = func(id string) error { return opened.approve(target, id) }
+		holder = target
 	case firewall != nil && (isRouter || firewall.Spec.UsesPackages()):
 		result, conditions = approvalView{Router: routerName, Held: firewall.Status.HeldRemovals}, firewall.Status.Conditions
-		approve = func(id string) error { return a.approveRouter(ctx, opened, firewall, id) }
+		holder = firewall
 	case isRouter:
 		return result, nil, fmt.Errorf("there is no Router %q; there are %q", routerName, slices.Sorted(maps.Keys(opened.catalog.Routers)))
 	case opened.noTargets != nil:
@@ -112,20 +111,7 @@ func (a *approval) find(ctx context.Context, opened *site, name string) (result 
 	} else if len(conditions) == 0 {
 		err = fmt.Errorf("%s has no status yet; is the operator running?", result.subject())
 	}
-	return result, approve, err
-}
-
-func (a *approval) approveRouter(ctx context.Context, opened *site, firewall *v1alpha1.Router, id string) error {
-	if live, ok := opened.reader.(client.Writer); ok {
-		approved := firewall.DeepCopy()
-		metav1.SetMetaDataAnnotation(&approved.ObjectMeta, v1alpha1.ApproveAnnotation, id)
-		return live.Patch(ctx, approved, client.MergeFrom(firewall))
-	}
-	space, err := a.from.workspace()
-	if err != nil {
-		return err
-	}
-	return space.ApproveRouter(firewall.Name, id)
+	return result, holder, err
 }
 
 func confirmed(cmd *cobra.Command) bool {

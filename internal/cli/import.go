@@ -157,7 +157,7 @@ func workloadsInFiles(paths []string, stdin io.Reader) (*workloads, error) {
 
 func workloadsInCluster(ctx context.Context, api *kube.Cluster) (*workloads, error) {
 	ctrllog.SetLogger(logr.Discard())
-	live, err := client.New(api.Config, client.Options{HTTPClient: api.HTTP})
+	live, err := api.Client()
 	if err != nil {
 		return nil, err
 	}

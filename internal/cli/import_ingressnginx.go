@@ -89,7 +89,7 @@ func releaseReader(cmd *cobra.Command, from *source, namespace string) (client.R
 		if err != nil {
 			return nil, err
 		}
-		return client.New(api.Config, client.Options{HTTPClient: api.HTTP})
+		return api.Client()
 	}
 	set := manifest.Read(from.paths, cmd.InOrStdin())
 	for i, object := range set.Objects {

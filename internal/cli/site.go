@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -21,7 +21,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/inventory/cluster"
-	"github.com/portico-k8s/portico/internal/inventory/files"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
@@ -48,8 +47,8 @@ type site struct {
 	shared    *connect.Shared
 	// load reads kinds into the inventory.
 	load func([]object.Kind)
-	// approve passes the id of a held set to the operator.
-	approve func(target *v1alpha1.DNSTarget, id string) error
+	// approve passes the id of a DNSTarget's or a Router's held set to the operator.
+	approve func(holder client.Object, id string) error
 }
 
 // open is for a command that needs Portico's own objects.
@@ -78,14 +77,18 @@ func (s *source) openFiles(cmd *cobra.Command) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := manifest.Read(s.paths, cmd.InOrStdin())
-	contents := files.Load(set, s.namespace)
+	contents, set := space.Load(cmd.InOrStdin())
 	opened := &site{
 		reader: manifest.NewClient(set, scheme), namespace: s.namespace, noTargets: contents.RequireTargets(s.paths),
 		files: &set, inventory: inventory.New(),
-		shared:  &connect.Shared{Gates: router.NewGates(space.Logins), Builtin: builtin.NewStorage(space.Records, nil)},
-		load:    func([]object.Kind) {}, // Fill leaves no kind unread.
-		approve: func(target *v1alpha1.DNSTarget, id string) error { return space.Approve(target.Name, id) },
+		shared: &connect.Shared{Gates: router.NewGates(space.Logins), Builtin: builtin.NewStorage(space.Records, nil)},
+		load:   func([]object.Kind) {}, // Fill leaves no kind unread.
+		approve: func(holder client.Object, id string) error {
+			if _, isRouter := holder.(*v1alpha1.Router); isRouter {
+				return space.ApproveRouter(holder.GetName(), id)
+			}
+			return space.Approve(holder.GetName(), id)
+		},
 	}
 	opened.shared.Objects = opened.reader
 	contents.Fill(opened.inventory)
@@ -103,7 +106,7 @@ func (s *source) openCluster(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	live, err := client.New(api.Config, client.Options{HTTPClient: api.HTTP, Scheme: api.Scheme})
+	live, err := api.Client()
 	if err != nil {
 		return nil, err
 	}
@@ -121,10 +124,10 @@ func (s *source) openCluster(ctx context.Context) (*site, error) {
 		review: func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
 			return live.Create(ctx, review)
 		},
-		approve: func(target *v1alpha1.DNSTarget, id string) error {
-			approved := target.DeepCopy()
-			metav1.SetMetaDataAnnotation(&approved.ObjectMeta, v1alpha1.ApproveAnnotation, id)
-			return live.Patch(ctx, approved, client.MergeFrom(target))
+		approve: func(holder client.Object, id string) error {
+			approved := holder.DeepCopyObject().(client.Object)
+			approved.SetAnnotations(labels.Merge(holder.GetAnnotations(), labels.Set{v1alpha1.ApproveAnnotation: id}))
+			return live.Patch(ctx, approved, client.MergeFrom(holder))
 		},
 	}
 	opened.catalog, err = kube.Catalog(ctx, live, func(name string) (map[string][]byte, error) {

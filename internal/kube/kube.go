@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -34,6 +35,11 @@ func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, metav1.AddMetaToScheme, v1alpha1.AddToScheme)
 	return scheme, builder.AddToScheme(scheme)
+}
+
+// Client returns one that has no cache, and finds the served kinds afresh.
+func (c *Cluster) Client() (client.Client, error) {
+	return client.New(c.Config, client.Options{HTTPClient: c.HTTP, Scheme: c.Scheme})
 }
 
 // Connect does no I/O.

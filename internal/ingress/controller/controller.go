@@ -68,7 +68,7 @@ func Run(ctx context.Context, env part.Env) error {
 		return err
 	}
 	// A decision about the way in is never made from a cache. The watches only say when to make one.
-	live, err := client.New(env.Cluster.Config, client.Options{HTTPClient: env.Cluster.HTTP, Scheme: env.Cluster.Scheme})
+	live, err := env.Cluster.Client()
 	if err != nil {
 		return err
 	}
