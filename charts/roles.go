@@ -1,4 +1,4 @@
-// Package charts embeds the RBAC that is generated for the Helm chart, so that tests run under the same rights.
+// Package charts embeds the Helm chart, and its generated RBAC so that tests run under the same rights.
 package charts
 
 import "embed"
