@@ -1,0 +1,3 @@
+name: ingress
+description: Installs Portico and an ingress controller, and outputs its address
+runtime: nodejs
