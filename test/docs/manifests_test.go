@@ -88,12 +88,24 @@ func validateFragment(t *testing.T, text string) error {
 	return errors.Join(append(faults, err)...)
 }
 
+// validatePulumiProgram takes only the example, which `make test-pulumi` runs.
+func validatePulumiProgram(text string) error {
+	const name = "examples/pulumi/yaml/Pulumi.yaml"
+	example, err := os.ReadFile(filepath.Join(root, name))
+	if err == nil && string(example) != text {
+		return fmt.Errorf("this program differs from %s", name)
+	}
+	return err
+}
+
 func TestManifestsInTheManualAreValid(t *testing.T) {
 	for _, manual := range readPages(t) {
 		for _, code := range manual.blocks {
 			var err error
 			switch text := "\n" + code.text; {
 			case code.language != "yaml":
+			case strings.Contains(text, "\nruntime: yaml"):
+				err = validatePulumiProgram(code.text)
 			case strings.Contains(text, "\napiVersion:"):
 				err = validateText(code.text)
 			default:
