@@ -31,6 +31,10 @@ func (w *way) ruleLink(balancerBroken bool) *Link {
 		for _, finding := range withCode(w.index.OnAttachment(one.Claim), doctor.RouteNotAccepted) {
 			link.weighAfter(finding, true, w.Fault != "" || balancerBroken)
 		}
+		// A route that one listener takes is Accepted, whatever the others do.
+		if closed, found := w.failingListener(one, func(l ways.Listener) bool { return !l.Closed }); found && one.Refusal == "" {
+			link.judge(doctor.NewFinding(doctor.RouteNotAccepted, one.Object, "the listener on the port %d takes routes only from its own namespace", closed.Port))
+		}
 	}
 	if len(w.matches) > 0 {
 		return link

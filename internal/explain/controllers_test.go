@@ -44,7 +44,8 @@ func TestWhatControllersDo(t *testing.T) {
 		payRules = func(rule string) []string {
 			return []string{"- backendRefs: [{name: web, port: 80}, {name: next, port: 80, weight: 0}]", "- {matches: [" + rule + "], backendRefs: [{name: web, port: 80}]}"}
 		}
-		payPattern = payRules(`{path: {type: RegularExpression, value: "/v[0-9]"}}`)
+		faultyListener = []string{"status: {addresses:", `status: {listeners: [{name: tls, conditions: [{type: ResolvedRefs, status: "False", reason: RefNotPermitted, message: no grant}]}], addresses:`}
+		payPattern     = payRules(`{path: {type: RegularExpression, value: "/v[0-9]"}}`)
 	)
 	healthy := shop(t)
 	for _, test := range []struct {
@@ -81,6 +82,12 @@ func TestWhatControllersDo(t *testing.T) {
 		{"listener on another port", "https://pay.home.example:8443", [][]string{{
 			"listeners: [", "listeners: [{name: admin, protocol: HTTPS, port: 8443, hostname: admin.home.example}, ",
 		}}, ownBalancer + ", " + noRule, "over HTTPS on 443"},
+		{"listener for its own namespace", "https://pay.home.example", [][]string{{
+			"{name: pay, namespace: shop}", "{name: pay, namespace: zoo}", "{name: main }", "{name: main, namespace: shop}",
+			"{parentRef: {name: main}", "{parentRef: {name: main, namespace: shop}", "[{name: web, port: 80}, ", "[{name: web, namespace: shop, port: 80}, ",
+		}}, ownBalancer + ", rule RouteNotAccepted", "only from its own namespace"},
+		{"listener's fault", "pay.home.example", [][]string{faultyListener}, "load-balancer skipped, controller GatewayNotReady", "no grant"},
+		{"listener without its Secret", "pay.home.example", [][]string{faultyListener, {"[{name: good}]", "[{name: gone}]"}}, ownBalancer + ", certificate CertificateMissing", ""},
 		{"route for a header only", "pay.home.example", [][]string{payRules(`{headers: [{name: a, value: b}]}`)}, ownBalancer + ", rule skipped", ""},
 		{"route's whole pattern", "pay.home.example/v1", [][]string{payPattern}, ownBalancer, ""},
 		{"route's pattern on the start", "pay.home.example/v1/x", [][]string{payPattern}, ownBalancer + ", rule unknown", ""},

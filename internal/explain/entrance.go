@@ -224,6 +224,14 @@ func (w *way) controllerLink(balancerBroken bool) *Link {
 	return link
 }
 
+func (w *way) judgeListeners(link *Link) {
+	for _, one := range w.matches {
+		if faulty, found := w.failingListener(one, func(l ways.Listener) bool { return l.Fault == "" }); found {
+			link.judge(doctor.NewFinding(doctor.GatewayNotReady, w.Controller, "the listener on the port %d reports %s", faulty.Port, faulty.Fault))
+		}
+	}
+}
+
 // weighAfter leaves out a controller's complaint that a broken load balancer accounts for.
 func (l *Link) weighAfter(finding doctor.Finding, breaks, balancerBroken bool) {
 	if breaks && balancerBroken {

@@ -48,7 +48,7 @@ func (w *way) match() []match {
 // candidates returns the rules for the request's host, scheme and port.
 func (w *way) candidates() (all []match) {
 	for _, claim := range w.claims {
-		if !claim.routes(w.Host) || !w.listens(claim.Listeners) {
+		if !claim.routes(w.Host) || (len(claim.Listeners) > 0 && !slices.ContainsFunc(claim.Listeners, w.listens)) {
 			continue
 		}
 		for _, rule := range claim.Rules {
@@ -103,19 +103,31 @@ func (w *way) servicePort() string {
 }
 
 // listens goes by the protocol alone unless the Gateway has the port, since a Service may well put a listener on another.
-func (w *way) listens(listeners []ways.Listener) bool {
-	return len(listeners) == 0 || slices.ContainsFunc(listeners, func(listener ways.Listener) bool {
-		if listener.Port != w.Port && slices.Contains(w.Ports, w.Port) {
-			return false
+func (w *way) listens(listener ways.Listener) bool {
+	if listener.Port != w.Port && slices.Contains(w.Ports, w.Port) {
+		return false
+	}
+	switch listener.Protocol {
+	case "HTTP":
+		return w.Scheme != secure
+	case "HTTPS", "TLS":
+		return w.Scheme != plain
+	}
+	return w.Port == 0 || w.Port == listener.Port
+}
+
+// failingListener returns one of a route's listeners for the request, if all of those fail a test.
+func (w *way) failingListener(one match, works func(ways.Listener) bool) (failing ways.Listener, found bool) {
+	for _, listener := range one.Listeners {
+		if !w.listens(listener) {
+			continue
 		}
-		switch listener.Protocol {
-		case "HTTP":
-			return w.Scheme != secure
-		case "HTTPS", "TLS":
-			return w.Scheme != plain
+		if works(listener) {
+			return listener, false
 		}
-		return w.Port == 0 || w.Port == listener.Port
-	})
+		failing, found = listener, true
+	}
+	return failing, found
 }
 
 // precedence is higher for the rule that wins: the nearest host, then an exact path, then the longest.

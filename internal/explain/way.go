@@ -113,7 +113,11 @@ func (w *way) links() []*Link {
 	if len(w.Balancers) == 0 && balancer.State != Broken && controller.State == Broken {
 		balancer = &Link{Step: LoadBalancer, State: Blocked}
 	}
-	rule := w.ruleLink(balancer.State == Broken)
+	rule, certificate := w.ruleLink(balancer.State == Broken), w.certificateLink()
+	// A listener also complains of these faults.
+	if !slices.Contains([]State{balancer.State, controller.State, certificate.State}, Broken) {
+		w.judgeListeners(controller)
+	}
 	service, endpoints := w.backendLinks()
-	return []*Link{router, balancer, w.policyLink(), controller, rule, w.certificateLink(), service, endpoints}
+	return []*Link{router, balancer, w.policyLink(), controller, rule, certificate, service, endpoints}
 }

@@ -40,7 +40,11 @@ type details struct {
 	} `json:"spec"`
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
-		Parents    []struct {
+		Listeners  []struct {
+			Name       string             `json:"name"`
+			Conditions []metav1.Condition `json:"conditions"`
+		} `json:"listeners"`
+		Parents []struct {
 			ParentRef  reference          `json:"parentRef"`
 			Conditions []metav1.Condition `json:"conditions"`
 		} `json:"parents"`
@@ -183,10 +187,32 @@ func hostsOn(route *inventory.Route, wanted inventory.Attachment, listener inven
 }
 
 func (b *builder) attach(one *Claim, owner *Foreign, listener inventory.Listener) {
-	one.Listeners = append(one.Listeners, Listener{listener.Protocol, listener.Port})
+	one.Listeners = append(one.Listeners, Listener{
+		Protocol: listener.Protocol, Port: listener.Port, Fault: owner.listenerFault(listener.Name),
+		Closed: listener.Routes.From == "Same" && owner.Ref().Namespace != one.Object.Namespace,
+	})
 	for _, secret := range owner.Secrets(listener.Name) {
 		one.Certificates = append(one.Certificates, b.certificate(owner.Ref(), secret.Namespace, secret.Name))
 	}
+}
+
+func (f *Foreign) listenerFault(name string) string {
+	for _, listener := range f.details.Status.Listeners {
+		if listener.Name == name {
+			return faultIn(listener.Conditions)
+		}
+	}
+	return ""
+}
+
+// faultIn reads the conditions of a Gateway or a listener.
+func faultIn(conditions []metav1.Condition) string {
+	for _, c := range conditions {
+		if c.Status == metav1.ConditionFalse && (c.Type == "Accepted" || c.Type == "Programmed" || c.Reason == "RefNotPermitted") {
+			return c.Reason + ": " + c.Message
+		}
+	}
+	return ""
 }
 
 // refusal quotes a Gateway's controller. A backend that is missing is left to the Backend.
@@ -255,11 +281,7 @@ func (b *builder) ofGateway(ref object.Ref) *Entrance {
 		for _, listener := range found.listeners() {
 			entrance.Ports = append(entrance.Ports, listener.Port)
 		}
-		for _, c := range found.details.Status.Conditions {
-			if (c.Type == "Accepted" || c.Type == "Programmed") && c.Status == metav1.ConditionFalse {
-				entrance.Fault = cmp.Or(entrance.Fault, c.Reason+": "+c.Message)
-			}
-		}
+		entrance.Fault = faultIn(found.details.Status.Conditions)
 		if i := slices.IndexFunc(b.Controllers, func(c *v1alpha1.IngressController) bool {
 			return c.Spec.GatewayAPI && c.ClassName() == entrance.Software
 		}); i >= 0 {

@@ -127,6 +127,10 @@ type Claim struct {
 type Listener struct {
 	Protocol string
 	Port     int32
+	// Closed is true if it takes routes only from its own namespace, and the route is from another.
+	Closed bool
+	// Fault is what the Gateway's status says is wrong with it.
+	Fault string
 }
 
 // Entrance is a controller at its addresses, or a Service that is reached directly.
