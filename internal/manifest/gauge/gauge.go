@@ -27,23 +27,17 @@ type extent struct{ size, depth int }
 // Gauge refuses a YAML document before it is decoded. The decoder's own guard counts
 // values, so it lets a few lines repeat one long text into gigabytes.
 type Gauge struct {
+	// AllowRepeats is for a caller that takes the repeated keys out before it decodes.
+	AllowRepeats bool
+
 	// aliased carries over from one document of a file to the next.
 	aliased int
 	anchors map[*yaml.Node]extent
 }
 
-// AdmitText measures the first document of a text that another parser will read. A syntax error is left to that one.
-func AdmitText(text string) error {
-	var document yaml.Node
-	if parsed := yaml.Unmarshal([]byte(text), &document) == nil; !parsed || document.IsZero() {
-		return nil
-	}
-	return new(Gauge).Admit(&document)
-}
-
 // Admit measures the next document of a file.
 func (g *Gauge) Admit(document *yaml.Node) error {
-	trial := Gauge{aliased: g.aliased, anchors: map[*yaml.Node]extent{}}
+	trial := Gauge{AllowRepeats: g.AllowRepeats, aliased: g.aliased, anchors: map[*yaml.Node]extent{}}
 	_, err := trial.measure(document.Content[0])
 	if err == nil {
 		g.aliased = trial.aliased
@@ -60,7 +54,7 @@ func (g *Gauge) measure(node *yaml.Node) (extent, error) {
 			return whole, fmt.Errorf("line %d: the aliases in this file stand for more than %d MiB; write the values out, or split the file", node.Line, maxAliased>>20)
 		}
 	case yaml.MappingNode:
-		if err := checkKeys(node); err != nil {
+		if err := g.checkKeys(node); err != nil {
 			return whole, err
 		}
 		whole.depth = 1
@@ -84,14 +78,14 @@ func (g *Gauge) measure(node *yaml.Node) (extent, error) {
 }
 
 // checkKeys stops at the first repeat. The decoder would write a message for every pair.
-func checkKeys(mapping *yaml.Node) error {
+func (g *Gauge) checkKeys(mapping *yaml.Node) error {
 	if len(mapping.Content) > 2*maxKeys {
 		return fmt.Errorf("line %d: a mapping has more than %d keys; split it", mapping.Line, maxKeys)
 	}
 	lines := map[string]int{}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key := mapping.Content[i]
-		if first, repeated := lines[key.Value]; repeated && key.Kind == yaml.ScalarNode {
+		if first, repeated := lines[key.Value]; repeated && key.Kind == yaml.ScalarNode && !g.AllowRepeats {
 			return fmt.Errorf("line %d: mapping key %q already defined at line %d", key.Line, key.Value, first)
 		}
 		lines[key.Value] = key.Line

@@ -8,10 +8,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/manifest/gauge"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
@@ -39,11 +37,7 @@ type declaration struct {
 }
 
 func parseConfigMap(configMap *ConfigMap) ([]declaration, error) {
-	if err := gauge.AdmitText(configMap.Text); err != nil {
-		return nil, err
-	}
-	// Like kpc's, this parser reads YAML 1.1.
-	data, err := yaml.YAMLToJSON([]byte(configMap.Text))
+	data, err := yamlToJSON(configMap.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -60,13 +54,11 @@ func parseConfigMap(configMap *ConfigMap) ([]declaration, error) {
 	var declarations []declaration
 	for i, written := range *document.Resources {
 		declared, err := written.parse(configMap.Ref)
-		if err == nil && slices.ContainsFunc(declarations, func(earlier declaration) bool { return earlier.Key == declared.Key }) {
-			err = fmt.Errorf("%s is declared twice", declared.Key)
-		}
 		if err != nil {
 			return nil, fmt.Errorf("resources[%d]: %w", i, err)
 		}
-		declarations = append(declarations, declared)
+		// As in kpc, a later declaration replaces an earlier one.
+		declarations = append(slices.DeleteFunc(declarations, func(earlier declaration) bool { return earlier.Key == declared.Key }), declared)
 	}
 	return declarations, nil
 }

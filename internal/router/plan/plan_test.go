@@ -88,14 +88,13 @@ func TestFaultyDefinitionsAreNamed(t *testing.T) {
 		"just text":                         "must not be of the type string",
 		"resources: [{type: listener}]":     "use frontend or backend",
 		fmt.Sprintf(backend, "{name: a b}"): "definition.name",
-		fmt.Sprintf(backend, "{name: a, two words: x}"):                           "cannot be the name of a field",
-		fmt.Sprintf(backend, "{name: a, portico_hosts: x}"):                       "cannot be the name of a field",
-		fmt.Sprintf(backend, "{name: a, stats_password: sécret}"):                 "stats_password holds a character",
-		fmt.Sprintf(backend, `{name: a, descr: "\a"}`):                            "descr holds a character",
-		fmt.Sprintf(backend, "{name: a, a_acl: [{name: x}]}"):                     "write a table as",
-		fmt.Sprintf(backend, "{name: a, a_acl: {item: {name: x}}}"):               "write a table as",
-		fmt.Sprintf(backend, "{name: a}, ha_servers: [{type: node-service}]"):     "with a serviceName",
-		fmt.Sprintf(backend, "{name: a}}, {type: backend, definition: {name: a}"): "declared twice",
+		fmt.Sprintf(backend, "{name: a, two words: x}"):                       "cannot be the name of a field",
+		fmt.Sprintf(backend, "{name: a, portico_hosts: x}"):                   "cannot be the name of a field",
+		fmt.Sprintf(backend, "{name: a, stats_password: sécret}"):             "stats_password holds a character",
+		fmt.Sprintf(backend, `{name: a, descr: "\a"}`):                        "descr holds a character",
+		fmt.Sprintf(backend, "{name: a, a_acl: [{name: x}]}"):                 "write a table as",
+		fmt.Sprintf(backend, "{name: a, a_acl: {item: {name: x}}}"):           "write a table as",
+		fmt.Sprintf(backend, "{name: a}, ha_servers: [{type: node-service}]"): "with a serviceName",
 	} {
 		w := newWorld(t)
 		w.configMap("faulty", text)
@@ -111,6 +110,21 @@ func TestYAMLIsReadAsKPCReadsIt(t *testing.T) {
 		"- type: backend\r\n  definition: {<<: *shared, name: 80, Balance: source, agent_check: no, a_acl: [], errorfiles: {item: }, server_timeout: 10_800_000}\r\n")
 	want := []string{"+ balance: source", "+ name: 80", "+ retries: 8", "+ server_timeout: 10800000"}
 	if got := w.want("create backend/80", "FlagIsOff quirks").Changes[0].Diff(); !slices.Equal(got, want) {
+		t.Fatalf("got %q", got)
+	}
+}
+
+// The values are those that PHP's yaml_parse gives.
+func TestRepeatsAreSettledAsKPCSettlesThem(t *testing.T) {
+	w := newWorld(t)
+	w.configMap("repeats", `
+first: &first {name: other, balance: source, retries: 1}
+second: &second {balance: uri, log: 2001-01-01, stats_enabled: "yes"}
+resources:
+- {type: backend, definition: {name: red, check_type: Basic}}
+- {type: backend, definition: {name: red, <<: *first, <<: *second, retries: 2, retries: 3}}`)
+	want := []string{"+ balance: source", "+ log: 2001-01-01", "+ name: red", "+ retries: 3", "+ stats_enabled: yes"}
+	if got := w.want("create backend/red").Changes[0].Diff(); !slices.Equal(got, want) {
 		t.Fatalf("got %q", got)
 	}
 }
