@@ -88,6 +88,16 @@ func (p *Proxy) Watches(resource string) int {
 	return len(p.open(resource))
 }
 
+// AllWatches is Watches for all resources together.
+func (p *Proxy) AllWatches() (count int) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for resource := range p.watches {
+		count += len(p.open(resource))
+	}
+	return count
+}
+
 // CutWatches ends the open watches of resource cleanly, as the server's time-out does.
 func (p *Proxy) CutWatches(resource string) {
 	p.mutex.Lock()

@@ -29,8 +29,8 @@ func (b *backend) startHAProxy() {
 	})
 	b.read = func() ([]model.Record, error) { return haproxyBackends(firewall.ConfigXML()) }
 	b.add = func(host, address, mark string) {
-		if mark != "" {
-			mark += " item=" + host
+		if mark != "" { // This Router mirrors no Ingress, which alone would keep it off an Ingress's item.
+			mark = strings.Replace(mark, "Ingress/", "ConfigMap/", 1) + " item=" + host
 		}
 		firewall.AddItems(pfsense.Backends, pfsense.Item{
 			"name": host, "descr": mark, "ha_servers": pfsense.Table(pfsense.Item{"name": "one", "address": address, "port": "80"}),

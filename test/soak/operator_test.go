@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,6 +27,8 @@ type operator struct {
 	metrics, logPath string
 	// unread follows the log.
 	unread *os.File
+	// watches is how many it keeps open when all is well.
+	watches int
 
 	mutex sync.Mutex
 	// process is nil between two.
@@ -115,14 +118,29 @@ func (u usage) String() string {
 	return fmt.Sprintf("%.0f goroutines, %.0f open files, %.2f MiB of live heap", u.goroutines, u.files, u.heap/(1<<20))
 }
 
+// countWatches takes the median, since a watch may just be in the middle of its renewal.
+func (o *operator) countWatches() {
+	counts := []int{o.proxy.AllWatches()}
+	for len(counts) < 11 && sleep(o.ctx, 100*time.Millisecond) {
+		counts = append(counts, o.proxy.AllWatches())
+	}
+	slices.Sort(counts)
+	o.watches = counts[len(counts)/2]
+}
+
 // measure returns the least of many samples over three garbage collections, which leaves out calls under way.
+// A sample counts only with all watches open, or those that come back later would look like growth.
 func (o *operator) measure() usage {
 	least := usage{goroutines: math.Inf(1), files: math.Inf(1), heap: math.Inf(1)}
 	lastCycle := math.Inf(1)
 	o.check(await(o.ctx, 100*time.Millisecond, func() error {
+		open := o.proxy.AllWatches()
 		now, err := o.scrape()
 		if err != nil {
 			return err
+		}
+		if open = min(open, o.proxy.AllWatches()); open < o.watches {
+			return fmt.Errorf("the operator has %d watches open, and had %d at the start", open, o.watches)
 		}
 		least = usage{
 			started: now["process_start_time_seconds"], goroutines: min(least.goroutines, now["go_goroutines"]),

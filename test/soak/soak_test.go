@@ -111,6 +111,7 @@ func start(t *testing.T) *soak {
 	s.ways = []*way{s.openWay("declared", true), s.openWay("by-hand", false)}
 	s.operator = s.startOperator()
 	s.settle()
+	s.operator.countWatches()
 	return s
 }
 

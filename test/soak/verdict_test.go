@@ -107,8 +107,9 @@ func (s *soak) scanCommands() {
 		for _, b := range s.backends {
 			b.set(&trap{kind: garbled, choice: choice, stays: true})
 		}
-		for _, args := range [][]string{{"plan"}, {"plan", "-o", "json"}, {"doctor"}} {
-			if output, status := s.command(args...); args[0] == "plan" && status != couldNotTell {
+		for _, args := range [][]string{{"plan"}, {"plan", "-o", "json"}, {"doctor"}, {"explain", contestedHost}, {"map", "-o", "json"}} {
+			// The name shows that the command got as far as the backends.
+			if output, status := s.command(args...); !strings.Contains(output, "opnsense") || (args[0] == "plan" && status != couldNotTell) {
 				s.check(fmt.Errorf("%s ended with the status %d while every backend sent %s:\n%s", args, status, each.name, output))
 			}
 		}
