@@ -156,4 +156,3 @@ func (s *soak) withdrawPermissions(l lane) {
 		grant()
 	}
 }
-
