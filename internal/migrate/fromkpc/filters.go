@@ -84,6 +84,10 @@ var (
 	opener = regexp.MustCompile(`^[^[:alnum:][:^ascii:]\\]`)
 	// escapeOrEnds finds a run of dollars, which kpc's manual suggests, and passes over what is escaped.
 	escapeOrEnds = regexp.MustCompile(`\\.|\$+`)
+	// token splits a pattern into anchors with their repeats, escapes and classes.
+	token = regexp.MustCompile(`(?:[$^]|\\[bBAz])(?:[*+?]|\{\d)?|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]`)
+	// onlyRE2 finds a token that PCRE rejects: a repeated anchor, a range that starts at a class, or a POSIX class on its own.
+	onlyRE2 = regexp.MustCompile(`^(?:[$^]|\\[bBAz]).|^\[.*(?:\\[dswDSW]|:\])-[^\]]|^\[:\w+:\]$`)
 )
 
 // fromPCRE converts an argument of PHP's preg_match to an expression that finds a match in the same host names.
@@ -104,6 +108,11 @@ func fromPCRE(written string) (string, error) {
 	}
 	if _, err := regexp.Compile(body); err != nil {
 		return "", fmt.Errorf("RE2 cannot express it (%w)", err)
+	}
+	for _, part := range token.FindAllString(body, -1) {
+		if onlyRE2.MatchString(part) {
+			return "", fmt.Errorf("PHP rejects its %s, which makes kpc admit no host", part)
+		}
 	}
 	if strings.Contains(modifiers, "A") {
 		body = "^(?:" + body + ")"
