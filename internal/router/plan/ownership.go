@@ -19,7 +19,10 @@ func (in Input) classify() item.Firewall {
 		for _, stored := range items {
 			listed := stored.Key
 			if stored.Kind == item.Neighbor {
-				listed.Name = stored.Row.Text("descr") // kpc knows a neighbour by that.
+				// kpc knows a neighbour by its description, which a copy for another address has too.
+				if listed.Name = stored.Row.Text("descr"); listed.Name != "kpc-"+stored.Name {
+					listed = item.Key{}
+				}
 				if address, err := netip.ParseAddr(stored.Name); err == nil {
 					stored.Name = address.String()
 				}

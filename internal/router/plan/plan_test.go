@@ -155,6 +155,23 @@ func TestAdoption(t *testing.T) {
 	}
 }
 
+func TestACopyOfKPCsNeighborIsNotAdopted(t *testing.T) {
+	w := newWorld(t)
+	w.Router.Spec.BGP = &v1alpha1.RouterBGP{Template: map[string]string{"asnum": "64512"}}
+	var err error
+	if w.Peering, err = bgp.Compile(w.Router.Spec.BGP, ""); err != nil {
+		t.Fatal(err)
+	}
+	w.KPC = map[item.Key]object.Ref{{Kind: item.Neighbor, Name: "kpc-192.0.2.21"}: {Kind: object.Node, Name: "gone"}}
+	for _, peer := range []string{"192.0.2.21", "192.0.2.99"} {
+		row := item.RowOf(map[string]string{"peer": peer, "descr": "kpc-192.0.2.21"})
+		w.Stored[item.FRR] = append(w.Stored[item.FRR], item.Stored{Key: item.Key{Kind: item.Neighbor, Name: peer}, Row: row})
+	}
+	if hold := w.decide().Hold; hold == nil || !slices.Equal(hold.Keys, []string{"neighbor/192.0.2.21"}) {
+		t.Fatalf("the removals are %+v", hold)
+	}
+}
+
 func TestTheFirstStoredFormatOpens(t *testing.T) {
 	const mark = "portico/v1 owner=lab target=firewall for="
 	w := newWorld(t)
