@@ -100,6 +100,12 @@ func TestKPCImportCarries(t *testing.T) {
 			edits: []string{"{namespace: kube-system, name: kubernetes-pfsense-controller}", "{name: kubernetes-pfsense-controller}"}, flags: []string{"--release-namespace", "network"},
 			want: []string{"'deploymentNamespace':'network'", "'name':'portico-adopt-kpc','namespace':'network'", "'name':'portico-adopt-kpc','namespace':'kube-system'"},
 		},
+		"an owner from controller-id": {want: []string{"The owner lab is kpc's controller-id", "remove each other's"}},
+		"an owner of the user's":      {flags: []string{"--owner", "attic"}, want: []string{"'owner':'attic'"}, not: []string{"controller-id"}},
+		"plain HTTP":                  {edits: []string{"https://fw", "http://fw"}, want: []string{"in the clear"}, not: []string{"certificate", "'tls'"}},
+		"rows for a rule without a host": {
+			edits: []string{`"gone.home.example"`, `""`, `["www.shop.example"`, `[null`}, status: 2, want: []string{"row or alias with no name"}, not: []string{"cannot serve"},
+		},
 		"no store in the files":   {edits: []string{"controller-store", "other"}, status: 2, want: []string{"add it with another -f", "'domains':['home.example','shop.example']", "'adopt'"}},
 		"no Ingress in the files": {edits: []string{"  name: admin", "  name: other"}, want: []string{"not found: office/admin.", "'trustedNamespaces':['infra']"}},
 	} {
@@ -150,11 +156,23 @@ func TestKPCImportNamesTheCauseOfAFailure(t *testing.T) {
 		"serviceLabelSelector must be a text":  {kpcServiceLabel, kpcServiceLabel + " {a: b}"},
 		"is not a label selector":              {kpcServiceLabel, kpcServiceLabel + " a in b"},
 		"dnsBackends must be a mapping":        {"{unbound: {enabled: true}, dnsmasq: {enabled: false}}", "[unbound]"},
-		"name them with --domain":              {"allowedHostRegex", "#", "controller-store", "other"},
+		"a DNSTarget must; name them with":     {"allowedHostRegex", "#", "managed_hosts", "other"},
+		"add it with another -f":               {"allowedHostRegex", "#", "controller-store", "other"},
 		"found no Deployment that runs kpc":    {"kind: Deployment", "kind: StatefulSet"},
 	} {
 		importKPC(t, kpcWith(t, edits...)).Want(t, 1, cause)
 	}
+}
+
+func TestKPCImportPrintsOneStoreOnce(t *testing.T) {
+	input := kpcWith(t) + `---
+{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: lab, name: backup}, spec: {template: {spec: {containers: [
+  {name: backup, env: [{name: PFSENSE_URL, value: "https://fw.home.example"}, {name: PFSENSE_PASSWORD, value: hush}]}]}}}}`
+	result := importKPC(t, input)
+	if result.Want(t, 1, "as Deployment lab/backup", "name the one that runs kpc"); result.Stdout != "" {
+		t.Errorf("printed %s", result.Stdout)
+	}
+	importKPC(t, input, "kubernetes-pfsense-controller").Want(t, 0, "Router kpc-")
 }
 
 func TestKPCImportFailsForOneInstallationAlone(t *testing.T) {

@@ -30,6 +30,8 @@ func (t *translation) endpoint() *v1alpha1.RouterEndpoint {
 		t.needKey("username", t.origin(user, "the value of PFSENSE_USERNAME"))
 	}
 	switch file, folder := t.env["PFSENSE_SSLCAFILE"], t.env["PFSENSE_SSLCAPATH"]; {
+	case strings.HasPrefix(endpoint.URL, "http://"):
+		t.toDo("As in kpc, the firewall's password is sent in the clear. Change the url to https when you can.")
 	case strings.EqualFold(t.variable("PFSENSE_INSECURE"), "true"):
 		endpoint.TLS = &v1alpha1.RouterTLS{InsecureSkipVerify: true}
 		t.toDo("As in kpc, the firewall's certificate is not checked. Replace insecureSkipVerify with its fingerprint when you can.")

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kpc"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
@@ -29,7 +30,9 @@ func (t *translation) domains(plugins ...dnsPlugin) []string {
 	for _, plugin := range plugins {
 		for _, written := range plugin.stored {
 			name, err := record.ParseName(written)
-			if err != nil || record.IsWildcard(name) {
+			if written == "" {
+				t.lose("kpc made a row or alias with no name, for an Ingress's rule without a host. It stays until you remove it by hand.")
+			} else if err != nil || record.IsWildcard(name) {
 				invalid = append(invalid, written)
 			} else if _, covered := record.Enclosing(name, given); !covered && plugin.bound() == nil {
 				domains = append(domains, domainOf(name))
@@ -40,6 +43,9 @@ func (t *translation) domains(plugins ...dnsPlugin) []string {
 		t.lose("pfSense cannot serve these as host overrides, so kpc's rows for them stay as they are: %s.", some(invalid))
 	}
 	switch {
+	case len(domains) == 0 && t.storeFault != nil:
+		t.fail("Its store would say which domains it writes to, and %s cannot be read: %v. Or name them with --domain.",
+			migrate.ConfigMap(t.home.Namespace, kpc.StoreName(t.home)), t.storeFault)
 	case len(domains) == 0:
 		t.fail("Neither its regexes nor its store say which domains it writes to, and a DNSTarget must; name them with --domain.")
 	case open:

@@ -59,10 +59,21 @@ func Import(source Source, options Options) ([]Result, error) {
 	if options.Domains, err = migrate.ParseDomains(options.Domains); err != nil {
 		return nil, fmt.Errorf("--domain: %w", err)
 	}
-	var results []Result
+	var translations []*translation
+	var objects [][]runtime.Object
 	for _, found := range installations {
 		t := &translation{installation: found, source: source, options: options}
-		results = append(results, t.result())
+		translations, objects = append(translations, t), append(objects, t.translate())
+	}
+	var results []Result
+	for i, t := range translations {
+		for _, other := range translations {
+			// Other programs set kpc's variables too, and two sets of objects would then have the same owner.
+			if other != t && t.store != nil && other.store != nil && other.home.Name == t.home.Name && other.home.Namespace == t.home.Namespace {
+				t.fail("It would have the same store as Deployment %s; name the one that runs kpc, as in `portico import kpc NAMESPACE/NAME`.", other)
+			}
+		}
+		results = append(results, t.result(objects[i]))
 	}
 	return results, nil
 }

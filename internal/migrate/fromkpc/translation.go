@@ -27,6 +27,8 @@ type translation struct {
 	// adoption is nil if kpc is known to have made nothing.
 	adoption *v1alpha1.KPCAdoption
 	store    *kpc.Store
+	// storeFault is why the store could not be read.
+	storeFault error
 	// sections are those of the configuration that were opened.
 	sections []*section
 	plugins  *section
@@ -36,8 +38,8 @@ type translation struct {
 	notes      migrate.Notes
 }
 
-func (t *translation) result() Result {
-	objects := t.translate()
+// result takes what translate returned.
+func (t *translation) result(objects []runtime.Object) Result {
 	for _, object := range objects {
 		if len(t.notes.Failures) == 0 {
 			t.notes.Failures = migrate.Validate(object)
@@ -116,6 +118,7 @@ func (t *translation) readStore() {
 		t.adoption = nil
 		t.lose("kpc's store, %s, does not exist, so nothing is adopted and nothing waits for kpc to stop.", from)
 	case err != nil:
+		t.storeFault = err
 		t.lose("Domains and trusted namespaces may be missing, since kpc's store, %s, cannot be read: %v.", from, err)
 	default:
 		if store, err := kpc.ParseStore(data); err != nil {
@@ -138,6 +141,9 @@ func (t *translation) variable(name string) string {
 func (t *translation) owner(id string) {
 	if t.router.Owner = v1alpha1.Owner(cmp.Or(t.options.Owner, id)); t.router.Owner == "" {
 		t.fail("It has no controller-id; name this cluster with --owner.")
+	} else if t.options.Owner == "" {
+		// kpc's ownership does not rest on it, so clusters can share one unnoticed.
+		t.toDo("The owner %s is kpc's controller-id. If another cluster has the same, import with --owner, or the two remove each other's names.", id)
 	}
 }
 
