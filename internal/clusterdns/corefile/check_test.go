@@ -2,6 +2,7 @@ package corefile_test
 
 import (
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -160,6 +161,42 @@ func TestWhatWasNeverThereIsNotRemoved(t *testing.T) {
 	want(t, corefile.Check(text, c), "MissingReload@1 MissingKubernetes@1")
 	c.Previous = text
 	want(t, corefile.Check(text, c), "")
+}
+
+// The liveness probe starts later than a canary ends, so only this check keeps health in the file.
+func TestAHiddenImportHidesNoRemoval(t *testing.T) {
+	const hidden = ". {\nimport /in/the/image/*\n"
+	c := cluster(t, nil)
+	c.Previous = hidden + "health\nreload\n}"
+	want(t, corefile.Check(c.Previous, c), "UnresolvedImport@2")
+	want(t, corefile.Check(hidden+"}", c), "MissingHealth@1 MissingReload@1 UnresolvedImport@2")
+	want(t, corefile.Check("import /in/the/image/*", c), "MissingHealth@0 MissingReload@0 UnresolvedImport@1")
+}
+
+func TestOnlyARewriteOfTheZoneEndsALoop(t *testing.T) {
+	for rule, wanted := range map[string]string{
+		"name suffix .corp .svc.cluster.local":                  "",
+		"stop {\nname regex (.*).corp {1}.svc.cluster.local\n}": "",
+		"name exact corp app.svc.cluster.local":                 "",
+		"name app.corp app.svc.cluster.local":                   "ForwardLoop@2",
+		"continue edns0 subnet set 24 56":                       "ForwardLoop@2",
+	} {
+		c := corefile.Context{Services: []netip.AddrPort{netip.MustParseAddrPort("10.96.0.10:53")}}
+		want(t, corefile.Check("corp {\nforward . 10.96.0.10\nrewrite "+rule+"\n}", c), wanted)
+	}
+}
+
+func TestASecondServiceLeadsToItsOwnPort(t *testing.T) {
+	c := corefile.ContextOf(nil, []corev1.Service{
+		decode[corev1.Service](t, `{metadata: {name: external}, spec: {clusterIP: 10.96.0.20, ports: [{port: 53, targetPort: 1053}, {port: 54, targetPort: 53}]}}`),
+		decode[corev1.Service](t, `{metadata: {name: kube-dns}, spec: {clusterIP: 10.96.0.10, ports: [{port: 53}]}}`),
+	}, nil, nil)
+	if port := c.DNSPort(); port != 53 {
+		t.Errorf("zones would be added on port %d", port)
+	}
+	for upstream, wanted := range map[string]string{"10.96.0.10": "ForwardLoop@2", "10.96.0.20:54": "ForwardLoop@2", "10.96.0.20": ""} {
+		want(t, corefile.Check(". {\nforward . "+upstream+"\nkubernetes cluster.local\nreload\n}\n.:1053 {\nwhoami\n}", c), wanted)
+	}
 }
 
 func TestCustomKeysAreCheckedWhereTheyAreImported(t *testing.T) {

@@ -32,11 +32,13 @@ type Context struct {
 	Env map[string]string
 	// Services are the addresses at which the DNS Service takes queries.
 	Services []netip.AddrPort
+	// Targets says to which port of the pods each address and port of a Service leads. The default is DNSPort.
+	Targets map[netip.AddrPort]uint16
 	// Pods are the addresses of the replicas.
 	Pods []netip.Addr
 	// Port serves the zones that name none. The default is 53.
 	Port uint16
-	// Serves are the ports of the pods to which the DNS Service sends queries.
+	// Serves are the ports of the pods to which the DNS Service sends queries. The first is the cluster's.
 	Serves []uint16
 	// Health and Ready are the ports that the kubelet probes at /health and /ready.
 	Health, Ready []uint16
@@ -75,7 +77,7 @@ func (c Context) knowsAllOf(folder string) bool {
 // its replicas and the ConfigMaps that it mounts. Any may be nil. A ConfigMap that is not given is unknown, but for
 // coredns-custom, which platforms mount whether or not it exists.
 func ContextOf(pod *corev1.PodSpec, services []corev1.Service, pods []netip.Addr, configMaps []corev1.ConfigMap) Context {
-	c := Context{Pods: pods, Files: map[string]string{}, Mounts: map[string]bool{}, Env: map[string]string{}}
+	c := Context{Pods: pods, Targets: map[netip.AddrPort]uint16{}, Files: map[string]string{}, Mounts: map[string]bool{}, Env: map[string]string{}}
 	var container corev1.Container
 	if pod != nil && len(pod.Containers) > 0 {
 		container = pod.Containers[max(0, slices.IndexFunc(pod.Containers, func(c corev1.Container) bool {
@@ -91,10 +93,20 @@ func ContextOf(pod *corev1.PodSpec, services []corev1.Service, pods []netip.Addr
 	} else if i := slices.IndexFunc(configMaps, func(m corev1.ConfigMap) bool { return m.Name == customConfigMap }); i >= 0 {
 		c.addCustom(configMaps[i].Data)
 	}
-	for _, service := range services {
-		c.readService(service, container)
+	// Another Service may offer the same pods to the outside, on another port.
+	for _, first := range []bool{true, false} {
+		for _, service := range services {
+			if isClusterDNS(service) == first {
+				c.readService(service, container)
+			}
+		}
 	}
 	return c
+}
+
+// isClusterDNS knows the Service by its usual name, or by the label that it has on RKE2.
+func isClusterDNS(service corev1.Service) bool {
+	return service.Name == "kube-dns" || service.Labels["kubernetes.io/cluster-service"] == "true"
 }
 
 // flag returns the value of one of CoreDNS's flags.
@@ -208,16 +220,20 @@ func (c *Context) readService(service corev1.Service, container corev1.Container
 		addresses = append(addresses, ingress.IP)
 	}
 	for _, port := range service.Spec.Ports {
-		if port.Port != 53 && port.Name != "dns" && port.Name != "dns-tcp" {
-			continue
-		}
 		if port.TargetPort == (intstr.IntOrString{}) {
 			port.TargetPort = intstr.FromInt32(port.Port)
 		}
-		c.Serves = withPort(c.Serves, portOf(port.TargetPort, container))
+		target, isDNS := portOf(port.TargetPort, container), port.Port == 53 || port.Name == "dns" || port.Name == "dns-tcp"
+		if isDNS {
+			c.Serves = withPort(c.Serves, target)
+		}
 		for _, text := range addresses {
 			address, err := netip.ParseAddr(text)
-			if to := netip.AddrPortFrom(address, uint16(port.Port)); err == nil && !slices.Contains(c.Services, to) {
+			if err != nil {
+				continue
+			}
+			to := netip.AddrPortFrom(address, uint16(port.Port))
+			if c.Targets[to] = target; isDNS && !slices.Contains(c.Services, to) {
 				c.Services = append(c.Services, to)
 			}
 		}

@@ -1,6 +1,7 @@
 package corefile
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -56,7 +57,7 @@ type tracer struct {
 	forwards map[*block][]forwarding
 	// answered holds the zones that other plugins keep from a block's forward.
 	answered map[*block][]string
-	rewrites map[*block]bool
+	renamed  map[*block][]string
 	// onPath is true for the visits that led here, and false for those that are done.
 	onPath   map[visit]bool
 	steps    int
@@ -72,10 +73,10 @@ type visit struct {
 func checkForwards(parsed *config, c Context) []Finding {
 	t := tracer{
 		context: c, routes: routesOf(parsed.sites), onPath: map[visit]bool{},
-		forwards: map[*block][]forwarding{}, answered: map[*block][]string{}, rewrites: map[*block]bool{},
+		forwards: map[*block][]forwarding{}, answered: map[*block][]string{}, renamed: map[*block][]string{},
 	}
 	for _, b := range parsed.blocks {
-		t.answered[b], t.rewrites[b] = b.answered(), len(b.all("rewrite")) > 0
+		t.answered[b], t.renamed[b] = b.answered(), b.renamed()
 		for _, d := range b.all("forward") {
 			if f, fault := readForward(d); fault != nil {
 				t.findings = append(t.findings, *fault)
@@ -123,6 +124,29 @@ func (b *block) answered() []string {
 	return zones
 }
 
+// anyName stands for the names that a pattern may match.
+const anyName = "*"
+
+// renamed returns the names that the block's rewrite rules change.
+func (b *block) renamed() []string {
+	var names []string
+	for _, d := range b.all("rewrite") {
+		rule := slices.DeleteFunc(slices.Concat(d.args, d.body), func(w word) bool {
+			return w.nesting() != 0 || slices.Contains([]string{"stop", "continue", "exact"}, strings.ToLower(w.text))
+		})
+		switch {
+		case slices.ContainsFunc(rule, word.isUnsure):
+			names = append(names, anyName)
+		case len(rule) < 2 || !strings.EqualFold(rule[0].text, "name"):
+		case slices.Contains([]string{"prefix", "suffix", "substring", "regex"}, strings.ToLower(rule[1].text)):
+			names = append(names, anyName)
+		default:
+			names = append(names, zonesOf(rule[1:2])...)
+		}
+	}
+	return names
+}
+
 func (t *tracer) follow(v visit) {
 	if _, seen := t.onPath[v]; seen {
 		return
@@ -130,7 +154,9 @@ func (t *tracer) follow(v visit) {
 	t.onPath[v] = true
 	defer func() { t.onPath[v] = false }()
 	// Rewriting a zone's names and handing them back is a known way to alias it. That cannot hold for all names.
-	if !t.spend(10+len(t.answered[v.block])) || covers(t.answered[v.block], v.zone) || t.rewrites[v.block] && v.zone != "." {
+	renamed := t.renamed[v.block]
+	aliased := v.zone != "." && (slices.Contains(renamed, anyName) || slices.Contains(renamed, v.zone))
+	if !t.spend(10+len(t.answered[v.block])+len(renamed)) || covers(t.answered[v.block], v.zone) || aliased {
 		return
 	}
 	for _, f := range t.forwards[v.block] {
@@ -188,8 +214,8 @@ func (t *tracer) listener(to netip.AddrPort) (port uint16, what string, hears fu
 		return len(s.binds) == 0 || slices.Contains(s.binds, "0.0.0.0") || slices.Contains(s.binds, "::")
 	}
 	switch {
-	case slices.Contains(t.context.Services, to):
-		return t.context.DNSPort(), "the DNS Service", func(s site) bool { return !s.onLoopback() }
+	case t.context.Targets[to] != 0 || slices.Contains(t.context.Services, to):
+		return cmp.Or(t.context.Targets[to], t.context.DNSPort()), "the DNS Service", func(s site) bool { return !s.onLoopback() }
 	case address.IsLoopback() || address.IsUnspecified():
 		return to.Port(), "CoreDNS itself", func(s site) bool { return everywhere(s) || bound(s) || slices.Contains(s.binds, "lo") }
 	case slices.Contains(t.context.Pods, address):

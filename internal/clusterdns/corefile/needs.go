@@ -10,10 +10,9 @@ import (
 )
 
 // checkNeeds finds what the Deployment, its Service and the cluster rely on and the file lacks.
+// Where part of the file is hidden, it finds only the plugins that are gone from the part that is not.
 func checkNeeds(parsed *config, c Context) []Finding {
-	if parsed.partial {
-		return nil
-	}
+	previous, fault := parse(c.Previous, c)
 	var findings []Finding
 	add := func(at place, code Code, message, fix string) {
 		findings = append(findings, at.finding(code, message, fix))
@@ -22,7 +21,7 @@ func checkNeeds(parsed *config, c Context) []Finding {
 	loopbackHides := len(c.Pods) > 0 && !slices.ContainsFunc(c.Pods, netip.Addr.IsLoopback)
 
 	for _, port := range c.Serves {
-		if !slices.ContainsFunc(parsed.sites, func(s site) bool {
+		if !parsed.partial && !slices.ContainsFunc(parsed.sites, func(s site) bool {
 			return s.hasPlugins() && s.scheme == plainDNS && s.port == port && (!loopbackHides || !s.onLoopback())
 		}) {
 			add(parsed.sites[0].key.place, PortNotServed, fmt.Sprintf("the DNS Service sends queries to port %d of the pods, where no server block listens", port), fmt.Sprintf("serve .:%d on the pod's address", port))
@@ -39,7 +38,8 @@ func checkNeeds(parsed *config, c Context) []Finding {
 	} {
 		uses := parsed.all(probe.plugin)
 		for _, port := range probe.ports {
-			if slices.ContainsFunc(uses, func(d directive) bool { return d.listensOn(port, probe.defaultPort, loopbackHides) }) {
+			listens := func(d directive) bool { return d.listensOn(port, probe.defaultPort, loopbackHides) }
+			if slices.ContainsFunc(uses, listens) || parsed.partial && !slices.ContainsFunc(previous.all(probe.plugin), listens) {
 				continue
 			}
 			at := parsed.mainBlock(c)
@@ -51,9 +51,8 @@ func checkNeeds(parsed *config, c Context) []Finding {
 		}
 	}
 
-	previous, fault := parse(c.Previous, c)
 	// Where no earlier file says what is relied on, a cluster's DNS is taken to need both plugins.
-	byDefault := (c.Previous == "" || fault != nil) && len(c.Serves) > 0
+	byDefault := (c.Previous == "" || fault != nil) && len(c.Serves) > 0 && !parsed.partial
 	lacks := func(plugin string) bool {
 		return len(parsed.all(plugin)) == 0 && (byDefault || len(previous.all(plugin)) > 0)
 	}
@@ -62,7 +61,7 @@ func checkNeeds(parsed *config, c Context) []Finding {
 	}
 	if lacks("kubernetes") {
 		add(parsed.mainBlock(c), MissingKubernetes, "without the kubernetes plugin, the names of Services do not resolve", "add it, with the cluster's domain")
-	} else if domain := previous.clusterDomain(); domain != "" {
+	} else if domain := previous.clusterDomain(); domain != "" && !parsed.partial {
 		_, before := previous.resolvesServices(domain, c)
 		if at, after := parsed.resolvesServices(domain, c); before && !after {
 			add(at, MissingKubernetes, fmt.Sprintf("the names of Services under %s would no longer reach the kubernetes plugin", quote(domain)), "keep that domain in a server block that has the plugin for it")
@@ -84,6 +83,9 @@ func (d directive) listensOn(port, defaultPort uint16, loopbackHides bool) bool 
 func (c *config) mainBlock(context Context) place {
 	if s, found := routesOf(c.sites).find(endpoint{plainDNS, ".", context.DNSPort()}, unfiltered); found {
 		return s.key.place
+	}
+	if len(c.sites) == 0 {
+		return place{}
 	}
 	return c.sites[0].key.place
 }

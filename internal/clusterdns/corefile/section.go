@@ -57,6 +57,25 @@ func (s section) remove(file string) (rest, body string, err error) {
 	return before + after, body, err
 }
 
+// WithSectionsOf returns file with the zones and the revision that other has, or lacks, in place of its own.
+func WithSectionsOf(file, other string) (string, error) {
+	file, _ = SplitRevision(file)
+	for _, s := range []section{zonesSection, revisionSection} {
+		_, body, _, err := s.cut(other)
+		switch {
+		case err != nil:
+		case body == "":
+			file, _, err = s.remove(file)
+		default:
+			file, err = s.put(file, strings.TrimPrefix(strings.TrimPrefix(body, "\n"), closingLine+"\n"))
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return file, nil
+}
+
 // put replaces the section where it is, or adds it at the end.
 func (s section) put(file, blocks string) (string, error) {
 	before, _, after, err := s.cut(file)

@@ -77,7 +77,9 @@ func (b Base) zoneLines(name string, zone Zone) ([]string, error) {
 			return nil, fmt.Errorf("forward: %s is not an address such as 192.0.2.53, 192.0.2.53:5353 or [2001:db8::53]:5353", quote(text))
 		}
 	}
-	return append(lines, forward), nil
+	// A server that forwards back to the DNS Service gets past every check. Each turn of that loop holds memory
+	// in pods that all zones depend on, so the turns are bounded.
+	return append(lines, forward+" {", indent+"max_concurrent 1000", "}"), nil
 }
 
 func hostEntries(zone string, hosts map[string][]string) ([]string, error) {

@@ -24,7 +24,9 @@ const storedV1 = `
 corp.example:53 {
     errors
     cache 30
-    forward . 192.0.2.53 [2001:db8::53]:5353
+    forward . 192.0.2.53 [2001:db8::53]:5353 {
+        max_concurrent 1000
+    }
 }
 lab.example:53 {
     errors
@@ -80,6 +82,22 @@ func TestStoredFormat(t *testing.T) {
 	}
 	if text, revision := strip(t, file+storedV1); text != file || revision != "0123456789abcdef" {
 		t.Errorf("got the revision %q and\n%s", revision, text)
+	}
+}
+
+func TestWithSectionsOf(t *testing.T) {
+	for _, before := range []string{stock(t, "kubeadm"), ".\nwhoami"} {
+		after := "# edited\n" + before
+		edited := complete(t, after, someZones, "new")
+		for other, wanted := range map[string]string{
+			before:                          after,
+			complete(t, before, nil, "old"): complete(t, after, nil, "old"),
+			complete(t, before, someZones[:1], "old"): complete(t, after, someZones[:1], "old"),
+		} {
+			if got, err := corefile.WithSectionsOf(edited, other); got != wanted {
+				t.Errorf("got %v and\n%s\nwant\n%s", err, got, wanted)
+			}
+		}
 	}
 }
 
@@ -220,7 +238,7 @@ func TestNoValueInjectsSyntax(t *testing.T) {
 			t.Fatalf("got %v", blocks)
 		}
 		hosts, forward := blocks[0].Tokens["hosts"], blocks[0].Tokens["forward"]
-		if len(forward) != 4 || len(hosts) != 11 || hosts[4].Text != name(values[3]) || netip.MustParseAddr(hosts[3].Text) != netip.MustParseAddr(values[4]) {
+		if len(forward) != 8 || len(hosts) != 11 || hosts[4].Text != name(values[3]) || netip.MustParseAddr(hosts[3].Text) != netip.MustParseAddr(values[4]) {
 			t.Fatalf("got %v", blocks)
 		}
 	})
