@@ -113,32 +113,3 @@ func (i Index) OnAttachment(claim *ways.Claim) []Finding {
 func (i Index) OnFront(ingress object.Ref, host string, front ways.Front) []Finding {
 	return slices.Concat(i.byTopic[subject{ingress.String(), Topic{Via: front.Router}}], i.byTopic[subject{ingress.String(), Topic{Host: host, Via: front.Router}}])
 }
-
-// OnName returns, each once, the findings anywhere on a name's ways in.
-func (i Index) OnName(name *ways.Name) []Finding {
-	all := slices.Clone(i.OnHost(name.Host))
-	for _, answer := range name.Answers {
-		all = append(all, i.OnObject(answer.Target)...)
-	}
-	for _, claim := range name.Claims {
-		all = append(all, i.OnObject(claim.Object)...)
-		if entrance := claim.Entrance; entrance != nil {
-			all = slices.Concat(all, i.OnObject(entrance.Controller), i.OnAttachment(claim))
-			for _, balancer := range entrance.Balancers {
-				all = append(all, i.OnObject(balancer.Service)...)
-			}
-		}
-		for _, front := range claim.Fronts {
-			all = slices.Concat(all, i.OnObject(front.Router), i.OnFront(claim.Object, name.Host, front))
-		}
-		for _, certificate := range claim.Certificates {
-			all = append(all, i.OnCertificate(certificate)...)
-		}
-		for _, rule := range claim.Rules {
-			for _, backend := range rule.Backends {
-				all = append(all, i.OnBackend(claim.Object, backend)...)
-			}
-		}
-	}
-	return ordered(all)
-}

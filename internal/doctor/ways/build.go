@@ -73,6 +73,7 @@ type builder struct {
 	slices     map[object.Ref][]*discoveryv1.EndpointSlice
 	foreign    map[object.Ref]*Foreign
 	balancers  map[object.Ref]*Balancer
+	byAddress  map[string][]*Balancer
 	byLabel    map[label][]*Balancer
 	entrances  map[entranceKey]*Entrance
 	fronted    map[*Balancer]*Entrance
@@ -89,9 +90,9 @@ type claimKey struct {
 // Build takes time in proportion to its input.
 func Build(input Input) *Model {
 	b := &builder{
-		Input: input, model: &Model{Targets: input.Targets, byAddress: map[string][]*Balancer{}, entrances: map[string]*Entrance{}}, names: map[string]*Name{},
+		Input: input, model: &Model{Targets: input.Targets, entrances: map[string]*Entrance{}}, names: map[string]*Name{},
 		services: map[object.Ref]*corev1.Service{}, namespaces: map[string]bool{}, slices: map[object.Ref][]*discoveryv1.EndpointSlice{},
-		foreign: map[object.Ref]*Foreign{}, balancers: map[object.Ref]*Balancer{}, byLabel: map[label][]*Balancer{},
+		foreign: map[object.Ref]*Foreign{}, balancers: map[object.Ref]*Balancer{}, byLabel: map[label][]*Balancer{}, byAddress: map[string][]*Balancer{},
 		entrances: map[entranceKey]*Entrance{}, fronted: map[*Balancer]*Entrance{}, backends: map[backendKey]Backend{}, claimed: map[claimKey]bool{},
 	}
 	b.index()

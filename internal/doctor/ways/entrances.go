@@ -51,7 +51,7 @@ func (b *builder) addBalancers() {
 		balancer := b.balancer(service)
 		b.model.Balancers = append(b.model.Balancers, balancer)
 		for _, address := range balancer.Addresses {
-			b.model.byAddress[address] = append(b.model.byAddress[address], balancer)
+			b.byAddress[address] = append(b.byAddress[address], balancer)
 		}
 		for _, key := range []label{releaseOf(service.Labels), {gatewayLabel, service.Labels[gatewayLabel], service.Namespace}} {
 			if key.first != "" {
@@ -108,7 +108,7 @@ func AnnotatedScope(service *corev1.Service) v1alpha1.PublishScope {
 func (b *builder) balancersAt(addresses []string) []*Balancer {
 	var all, web []*Balancer
 	for _, address := range addresses {
-		for _, balancer := range b.model.byAddress[address] {
+		for _, balancer := range b.byAddress[address] {
 			if slices.Contains(all, balancer) {
 				continue
 			}

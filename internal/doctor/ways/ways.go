@@ -38,7 +38,6 @@ type Model struct {
 	Balancers []*Balancer
 	Targets   []Target
 
-	byAddress map[string][]*Balancer
 	entrances map[string]*Entrance
 }
 
@@ -68,9 +67,6 @@ func (m *Model) Covering(host string) (names []*Name) {
 
 // EntranceAt returns a controller that has an address, or nil.
 func (m *Model) EntranceAt(address string) *Entrance { return m.entrances[address] }
-
-// BalancersAt returns those that have an address.
-func (m *Model) BalancersAt(address string) []*Balancer { return m.byAddress[address] }
 
 // Name is a host that an object claims or a DNSTarget holds.
 type Name struct {
