@@ -21,17 +21,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/policy/rules"
 	"github.com/portico-k8s/portico/internal/policy/stored"
 )
 
-const (
-	pageSize = 500
-	// parallelCalls is for the requests that cannot be lists.
-	parallelCalls = 8
-)
+// parallelCalls is for the requests that cannot be lists.
+const parallelCalls = 8
 
 // Read never fails: what it cannot read is unknown in the Snapshot, with the cause.
 func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
@@ -64,22 +62,14 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 
 // list reads in pages. A kind whose CRD is not installed is known and empty.
 func list[T client.Object](ctx context.Context, reader client.Reader, empty client.ObjectList, options ...client.ListOption) (all listing[T]) {
-	for next := ""; ; {
-		page := empty.DeepCopyObject().(client.ObjectList)
-		err := reader.List(ctx, page, append([]client.ListOption{client.Limit(pageSize), client.Continue(next)}, options...)...)
-		if meta.IsNoMatchError(err) {
-			return all
-		}
-		// Beside a broken file, the others still give objects.
-		all.err = errors.Join(err, meta.EachListItem(page, func(item runtime.Object) error {
-			item.(T).SetManagedFields(nil)
-			all.items = append(all.items, item.(T))
-			return nil
-		}))
-		if next = page.GetContinue(); next == "" || all.err != nil {
-			return all
-		}
+	err := kube.EachListed(ctx, reader, empty, func(item runtime.Object) {
+		item.(T).SetManagedFields(nil)
+		all.items = append(all.items, item.(T))
+	}, options...)
+	if !meta.IsNoMatchError(err) {
+		all.err = err
 	}
+	return all
 }
 
 // listOrWithin makes do with one namespace if it may not list them all.

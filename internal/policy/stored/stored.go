@@ -7,19 +7,17 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/policy/rules"
 )
 
 // +kubebuilder:rbac:groups="",resources=services;endpoints;pods;serviceaccounts;namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
-
-const pageSize = 500
 
 var kinds = map[object.Kind]struct {
 	resource  schema.GroupVersionResource
@@ -48,20 +46,9 @@ func Read(ctx context.Context, reader client.Reader, policies ...*rules.Policy) 
 
 func list(ctx context.Context, reader client.Reader, kind object.Kind) rules.Listing {
 	var subjects []*rules.Subject
-	for next := ""; ; {
-		page := kinds[kind].emptyList.DeepCopyObject().(client.ObjectList)
-		err := reader.List(ctx, page, client.Limit(pageSize), client.Continue(next))
-		if err == nil {
-			err = meta.EachListItem(page, func(item runtime.Object) error {
-				subjects = append(subjects, rules.Reduce(item))
-				return nil
-			})
-		}
-		if err != nil {
-			return rules.Listing{Err: fmt.Errorf("cannot list %s: %w", kinds[kind].resource.GroupResource(), err)}
-		}
-		if next = page.GetContinue(); next == "" {
-			return rules.NewListing(subjects...)
-		}
+	err := kube.EachListed(ctx, reader, kinds[kind].emptyList, func(item runtime.Object) { subjects = append(subjects, rules.Reduce(item)) })
+	if err != nil {
+		return rules.Listing{Err: fmt.Errorf("cannot list %s: %w", kinds[kind].resource.GroupResource(), err)}
 	}
+	return rules.NewListing(subjects...)
 }
