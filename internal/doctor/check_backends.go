@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/object"
 )
 
 var backendCodes = map[fault.Reason]Code{
@@ -37,7 +38,7 @@ func (e *exam) checkTargets() {
 		if router.Spec.UsesPackages() {
 			e.checkPackages(router)
 		} else if ready := current(router, router.Status.Conditions, v1alpha1.ConditionReady); ready.Status == metav1.ConditionFalse && !tried[router.Name] {
-			e.find(backendCode(fault.Reason(ready.Reason)), refOf(KindRouter, router), "the operator reports: %s", ready.Message)
+			e.find(backendCode(fault.Reason(ready.Reason)), object.RefOf(object.Router, router), "the operator reports: %s", ready.Message)
 		}
 	}
 	if e.needs(names, e.previews.err) {
@@ -48,7 +49,7 @@ func (e *exam) checkTargets() {
 // checkBackend weighs what this command found against what the operator, which may run on another network, reports.
 func (e *exam) checkBackend(preview Preview) {
 	target, failure := preview.Target, preview.Failure
-	ref, reported := refOf(KindDNSTarget, target), current(target, target.Status.Conditions, v1alpha1.ConditionBackendReachable)
+	ref, reported := object.RefOf(object.DNSTarget, target), current(target, target.Status.Conditions, v1alpha1.ConditionBackendReachable)
 	reason := fault.ReasonOf(failure)
 	_, clusterRefused := errors.AsType[*apierrors.StatusError](failure)
 	notInFiles := e.fromFiles && (reason == fault.InvalidSecret || reason == fault.RouterNotFound)

@@ -19,7 +19,7 @@ const (
 func (e *exam) checkCertificates() {
 	for _, ingress := range e.ingresses.items {
 		for _, entry := range ingress.Spec.TLS {
-			e.checkCertificate(refOf(object.Ingress, ingress), secretRef(ingress.Namespace, entry.SecretName), entry.Hosts...)
+			e.checkCertificate(object.RefOf(object.Ingress, ingress), secretRef(ingress.Namespace, entry.SecretName), entry.Hosts...)
 		}
 	}
 	for _, gateway := range e.gateways() {
@@ -28,7 +28,7 @@ func (e *exam) checkCertificates() {
 		}
 	}
 	for _, controller := range e.controllers.items {
-		e.checkCertificate(refOf(object.IngressController, controller), ways.DefaultSecretOf(controller))
+		e.checkCertificate(object.RefOf(object.IngressController, controller), ways.DefaultSecretOf(controller))
 	}
 }
 

@@ -55,15 +55,15 @@ func (e *exam) checkClass(ingress *networkingv1.Ingress) {
 	case e.controllerOf(ingress) != nil:
 	case own >= 0:
 		controller := e.controllers.items[own]
-		e.find(IngressNotWatched, refOf(object.Ingress, ingress), "the IngressController %s serves only the namespace %s", controller.Name, e.serving(controller).WatchNamespace)
+		e.find(IngressNotWatched, object.RefOf(object.Ingress, ingress), "the IngressController %s serves only the namespace %s", controller.Name, e.serving(controller).WatchNamespace)
 	case e.class(name) != nil || (legacy && hasAddress):
 	case e.fromFiles && (len(e.classes.items) == 0 || legacy):
 		e.skip(classes, elsewhere)
 	case name != "":
-		e.find(IngressClassMissing, refOf(object.Ingress, ingress), "there is no IngressClass %q", name)
+		e.find(IngressClassMissing, object.RefOf(object.Ingress, ingress), "there is no IngressClass %q", name)
 	case !e.hasDefaultClass():
-		e.find(IngressWithoutClass, refOf(object.Ingress, ingress), "it names no class, and no IngressClass is the default")
+		e.find(IngressWithoutClass, object.RefOf(object.Ingress, ingress), "it names no class, and no IngressClass is the default")
 	case !e.fromFiles && !hasAddress:
-		e.find(IngressWithoutClass, refOf(object.Ingress, ingress), "it names no class and has no address; the default class goes only to new Ingresses")
+		e.find(IngressWithoutClass, object.RefOf(object.Ingress, ingress), "it names no class and has no address; the default class goes only to new Ingresses")
 	}
 }

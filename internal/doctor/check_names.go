@@ -27,7 +27,7 @@ var problemCodes = map[claim.Reason]Code{
 }
 
 func (e *exam) checkNames(preview Preview) {
-	target := refOf(KindDNSTarget, preview.Target)
+	target := object.RefOf(object.DNSTarget, preview.Target)
 	for _, cause := range preview.Unreadable {
 		e.miss(names, target, cause)
 	}

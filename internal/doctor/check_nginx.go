@@ -8,7 +8,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/doctor/ways"
 	"github.com/portico-k8s/portico/internal/ingress/annotations"
 	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
 	"github.com/portico-k8s/portico/internal/object"
@@ -26,12 +25,12 @@ func (e *exam) checkNginx() {
 	for _, controller := range e.controllers.items {
 		serving := e.serving(controller)
 		if taken[serving.ClassName] = true; serving.Engine == v1alpha1.EngineIngressNGINX {
-			e.find(NginxInUse, refOf(object.IngressController, controller), "it runs ingress-nginx, which is retired and gets no security fixes")
+			e.find(NginxInUse, object.RefOf(object.IngressController, controller), "it runs ingress-nginx, which is retired and gets no security fixes")
 		}
 	}
 	for _, class := range e.classes.items {
 		if isNginx(class) && !taken[class.Name] {
-			e.find(NginxInUse, refOf(ways.IngressClass, class), "its controller is %s, which is retired and gets no security fixes", class.Spec.Controller)
+			e.find(NginxInUse, object.RefOf(object.IngressClass, class), "its controller is %s, which is retired and gets no security fixes", class.Spec.Controller)
 		}
 	}
 	for _, ingress := range e.ingresses.items {
@@ -76,7 +75,7 @@ func (s *Snapshot) usesNginx(ingress *networkingv1.Ingress) bool {
 }
 
 func (e *exam) checkAnnotations(ingress *networkingv1.Ingress) {
-	ref, controller := refOf(object.Ingress, ingress), e.controllerOf(ingress)
+	ref, controller := object.RefOf(object.Ingress, ingress), e.controllerOf(ingress)
 	switch {
 	case controller != nil && e.serving(controller).Engine == v1alpha1.EngineTraefik:
 		for _, lost := range annotations.LostAccessControls(e.serving(controller), []networkingv1.Ingress{*ingress}, controller.Spec.AcceptIgnoredAnnotations) {

@@ -69,19 +69,19 @@ func (e *exam) checkConditions() {
 		e.checkReady(object.IngressController, controller, controller.Status.Conditions)
 	}
 	for _, policy := range e.policies.items {
-		e.checkReady(KindExposurePolicy, policy, policy.Status.Conditions)
+		e.checkReady(object.ExposurePolicy, policy, policy.Status.Conditions)
 	}
 }
 
 func (e *exam) checkReady(kind object.Kind, owner metav1.Object, all []metav1.Condition) {
 	switch ready := current(owner, all, v1alpha1.ConditionReady); {
 	case ready.Status == metav1.ConditionFalse:
-		e.find(NotReady, refOf(kind, owner), "%s: %s", ready.Reason, ready.Message)
+		e.find(NotReady, object.RefOf(kind, owner), "%s: %s", ready.Reason, ready.Message)
 	case ready.Status == metav1.ConditionTrue || e.fromFiles:
 	case e.now.Sub(owner.GetCreationTimestamp().Time) <= startGrace:
-		e.skip(conditions, refOf(kind, owner).String()+" is too new to have a verdict")
+		e.skip(conditions, object.RefOf(kind, owner).String()+" is too new to have a verdict")
 	default:
-		e.find(NotReconciled, refOf(kind, owner), "the operator has not said whether generation %d is in force", owner.GetGeneration())
+		e.find(NotReconciled, object.RefOf(kind, owner), "the operator has not said whether generation %d is in force", owner.GetGeneration())
 	}
 }
 

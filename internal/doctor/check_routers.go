@@ -11,7 +11,7 @@ import (
 
 // checkPackages goes by the status of a Router that keeps HAProxy or BGP.
 func (e *exam) checkPackages(router *v1alpha1.Router) {
-	ref, status := refOf(KindRouter, router), &router.Status
+	ref, status := object.RefOf(object.Router, router), &router.Status
 	failed := map[string]bool{}
 	for _, conditionType := range []string{v1alpha1.ConditionHAProxyReady, v1alpha1.ConditionBGPReady, v1alpha1.ConditionSourcesReadable, v1alpha1.ConditionReady} {
 		if c := current(router, status.Conditions, conditionType); c.Status == metav1.ConditionFalse && !failed[c.Message] {
@@ -20,7 +20,7 @@ func (e *exam) checkPackages(router *v1alpha1.Router) {
 		}
 	}
 	if len(failed) == 0 {
-		e.checkReady(KindRouter, router, status.Conditions)
+		e.checkReady(object.Router, router, status.Conditions)
 	}
 	if held := current(router, status.Conditions, v1alpha1.ConditionDeletionsHeld); held.Status == metav1.ConditionTrue {
 		e.find(RemovalsHeld, ref, "%s", held.Message)

@@ -25,10 +25,10 @@ func (e *exam) checkServices() {
 	}
 	for _, service := range e.services.items {
 		if addresses := service.Spec.ExternalIPs; len(addresses) > 0 {
-			e.find(ExternalIPsUsed, refOf(object.Service, service), "spec.externalIPs is deprecated, and holds %s", join(addresses))
+			e.find(ExternalIPsUsed, object.RefOf(object.Service, service), "spec.externalIPs is deprecated, and holds %s", join(addresses))
 		}
 		if service.Spec.Type == corev1.ServiceTypeLoadBalancer {
-			owner := owners[refOf(object.Service, service)]
+			owner := owners[object.RefOf(object.Service, service)]
 			e.checkScope(service, owner)
 			e.checkRanges(service, owner)
 		}
@@ -47,7 +47,7 @@ func (e *exam) checkScope(service *corev1.Service, owner *v1alpha1.IngressContro
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
 		if IsPublic(point.IP) {
-			e.find(InternalAddressIsPublic, refOf(object.Service, service), "%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
+			e.find(InternalAddressIsPublic, object.RefOf(object.Service, service), "%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
 		}
 	}
 }
@@ -60,7 +60,7 @@ func IsPublic(text string) bool {
 }
 
 func (e *exam) checkRanges(service *corev1.Service, owner *v1alpha1.IngressController) {
-	ref, lists := refOf(object.Service, service), platform.AllowLists(service, platform.All...)
+	ref, lists := object.RefOf(object.Service, service), platform.AllowLists(service, platform.All...)
 	var inForce platform.AllowList
 	if len(lists) > 0 {
 		inForce = lists[0]

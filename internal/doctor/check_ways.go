@@ -52,7 +52,7 @@ func (e *exam) checkEntrance(entrance *ways.Entrance) {
 		e.find(LoadBalancerMissing, ref, "there is no Service %s", pathOf(ways.ServiceOf(entrance.Managed)))
 	}
 	for _, stream := range entrance.Streams {
-		e.checkRoute(refOf(object.IngressController, entrance.Managed), stream.Backend)
+		e.checkRoute(object.RefOf(object.IngressController, entrance.Managed), stream.Backend)
 	}
 	for _, balancer := range entrance.Balancers {
 		if balancer.Selects && balancer.Ready == 0 && balancer.Unseen == nil {

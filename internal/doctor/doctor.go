@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/internal/object"
 )
@@ -186,10 +185,6 @@ func ordered(findings []Finding) []Finding {
 		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Cause, b.Cause))
 	})
 	return slices.Compact(findings)
-}
-
-func refOf(kind object.Kind, named metav1.Object) object.Ref {
-	return object.Ref{Kind: kind, Namespace: named.GetNamespace(), Name: named.GetName()}
 }
 
 func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }

@@ -100,7 +100,7 @@ func (n ignoreNoter) List(ctx context.Context, page client.ObjectList, options .
 
 func (s *Snapshot) noteIgnores(kind object.Kind, item metav1.Object) {
 	if codes := item.GetAnnotations()[IgnoreAnnotation]; codes != "" {
-		s.ignores[refOf(kind, item)] = codes
+		s.ignores[object.RefOf(kind, item)] = codes
 	}
 }
 

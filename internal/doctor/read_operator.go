@@ -86,7 +86,7 @@ func findOperators(ctx context.Context, reader client.Reader, fallback string) l
 	for _, deployment := range deployments.items {
 		for _, container := range deployment.Spec.Template.Spec.Containers {
 			if args := slices.Concat(container.Command, container.Args); slices.Contains(args, "run") {
-				one := operator{ref: refOf(kindDeployment, deployment), account: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
+				one := operator{ref: object.RefOf(object.Deployment, deployment), account: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
 				one.created, one.available = deployment.CreationTimestamp.Time, deployment.Status.AvailableReplicas > 0
 				one.args, one.home = args, homeOf(args)
 				found.items = append(found.items, one)

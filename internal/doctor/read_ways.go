@@ -125,7 +125,7 @@ func (s *Snapshot) gateways() []*ways.Foreign {
 }
 
 func secretRef(namespace, name string) object.Ref {
-	return object.Ref{Kind: ways.Secret, Namespace: namespace, Name: name}
+	return object.Ref{Kind: object.Secret, Namespace: namespace, Name: name}
 }
 
 func (s *Snapshot) readNamespaces(ctx context.Context, reader client.Reader) {
@@ -157,7 +157,7 @@ func (s *Snapshot) build() *ways.Model {
 	}
 	for _, preview := range s.previews.items {
 		target := ways.Target{
-			Ref: refOf(KindDNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun, Builtin: preview.Target.Spec.Builtin != nil,
+			Ref: object.RefOf(object.DNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun, Builtin: preview.Target.Spec.Builtin != nil,
 			Lines: preview.Lines, Others: preview.Others, Unserved: preview.Unserved, Unreadable: preview.Unreadable, Failure: preview.Failure,
 		}
 		for _, domain := range preview.Target.Spec.Domains {

@@ -23,15 +23,6 @@ import (
 	"github.com/portico-k8s/portico/internal/policy/rules"
 )
 
-const kindDeployment object.Kind = "Deployment"
-
-// Portico's kinds that claim no names.
-const (
-	KindDNSTarget      object.Kind = "DNSTarget"
-	KindRouter                     = ways.Router
-	KindExposurePolicy object.Kind = "ExposurePolicy"
-)
-
 // Source is where a Snapshot comes from.
 type Source struct {
 	Reader client.Reader

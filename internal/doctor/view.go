@@ -16,7 +16,7 @@ func (s *Snapshot) FromFiles() bool { return s.fromFiles }
 // Policies names the ExposurePolicies that were audited.
 func (s *Snapshot) Policies() (refs []object.Ref) {
 	for _, policy := range s.audited.items {
-		refs = append(refs, object.Ref{Kind: KindExposurePolicy, Name: policy.Name})
+		refs = append(refs, object.Ref{Kind: object.ExposurePolicy, Name: policy.Name})
 	}
 	return refs
 }
@@ -41,15 +41,15 @@ func (s *Snapshot) Unseen(kind object.Kind, namespace string) error {
 		return s.slices.errIn(namespace)
 	case object.Ingress:
 		return s.ingresses.errIn(namespace)
-	case ways.IngressClass:
+	case object.IngressClass:
 		return s.classes.err
 	case object.IngressController:
 		return s.controllers.err
-	case KindDNSTarget:
+	case object.DNSTarget:
 		return s.previews.err
-	case KindRouter:
+	case object.Router:
 		return s.routers.err
-	case KindExposurePolicy:
+	case object.ExposurePolicy:
 		return s.policies.err
 	}
 	return s.foreign[kind].errIn(namespace)
@@ -70,7 +70,7 @@ type subject struct {
 func NewIndex(findings []Finding) Index {
 	index := Index{byTopic: map[subject][]Finding{}, byHost: map[string][]Finding{}}
 	for _, finding := range findings {
-		if via := finding.Topic.Via.Kind; finding.Topic.Host != "" && via != ways.Secret && via != ways.Router {
+		if via := finding.Topic.Via.Kind; finding.Topic.Host != "" && via != object.Secret && via != object.Router {
 			index.byHost[finding.Topic.Host] = append(index.byHost[finding.Topic.Host], finding)
 		} else {
 			key := subject{finding.Object, finding.Topic}

@@ -104,7 +104,7 @@ func (t *trail) rivalries() (lost []doctor.Finding) {
 
 func (t *trail) dnsLink(all []*way, lostAddress bool) *Link {
 	link := newLink(DNS)
-	if !link.sees("DNSTargets", t.snapshot.Unseen(doctor.KindDNSTarget, "")) {
+	if !link.sees("DNSTargets", t.snapshot.Unseen(object.DNSTarget, "")) {
 		return link
 	}
 	for _, one := range t.answers {

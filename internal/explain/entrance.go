@@ -22,7 +22,7 @@ func (w *way) routerLink() (link *Link, forwarded bool) {
 	var fronted []string
 	for _, claim := range w.chosen() {
 		if claim.Object.Kind == object.Ingress {
-			link.sees("Routers", cmp.Or(w.snapshot.Unseen(doctor.KindRouter, ""), claim.FrontsUnseen))
+			link.sees("Routers", cmp.Or(w.snapshot.Unseen(object.Router, ""), claim.FrontsUnseen))
 		}
 		for _, front := range claim.Fronts {
 			w.judgeFront(link, claim, front)
@@ -156,7 +156,7 @@ func (w *way) managedRef() object.Ref {
 
 func (w *way) policyLink() *Link {
 	link := newLink(Policy)
-	if !link.sees("ExposurePolicies", w.snapshot.Unseen(doctor.KindExposurePolicy, "")) {
+	if !link.sees("ExposurePolicies", w.snapshot.Unseen(object.ExposurePolicy, "")) {
 		return link
 	}
 	var subjects []object.Ref

@@ -4,6 +4,8 @@ package object
 import (
 	"cmp"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Kind is a Kubernetes kind, spelled as in a manifest.
@@ -19,7 +21,18 @@ const (
 	EndpointSlice Kind = "EndpointSlice"
 	DNSEndpoint   Kind = "DNSEndpoint"
 
+	ConfigMap      Kind = "ConfigMap"
+	Deployment     Kind = "Deployment"
+	Endpoints      Kind = "Endpoints"
+	IngressClass   Kind = "IngressClass"
+	Pod            Kind = "Pod"
+	Secret         Kind = "Secret"
+	ServiceAccount Kind = "ServiceAccount"
+
+	DNSTarget         Kind = "DNSTarget"
+	ExposurePolicy    Kind = "ExposurePolicy"
 	IngressController Kind = "IngressController"
+	Router            Kind = "Router"
 
 	Gateway     Kind = "Gateway"
 	ListenerSet Kind = "ListenerSet"
@@ -35,6 +48,11 @@ type Ref struct {
 	Kind      Kind
 	Namespace string
 	Name      string
+}
+
+// RefOf names a typed object, which need not carry its kind.
+func RefOf(kind Kind, named metav1.Object) Ref {
+	return Ref{Kind: kind, Namespace: named.GetNamespace(), Name: named.GetName()}
 }
 
 // String returns Kind/namespace/name, Kind/name, or nothing for the zero Ref.

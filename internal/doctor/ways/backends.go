@@ -54,7 +54,7 @@ func (b *builder) backend(key backendKey) Backend {
 
 func (b *builder) addEndpoints(backend *Backend, portName string) {
 	for _, slice := range b.slices[backend.Service] {
-		backend.Slices = append(backend.Slices, refOf(object.EndpointSlice, slice))
+		backend.Slices = append(backend.Slices, object.RefOf(object.EndpointSlice, slice))
 		i := slices.IndexFunc(slice.Ports, func(port discoveryv1.EndpointPort) bool { return ptr.Deref(port.Name, "") == portName })
 		for _, endpoint := range slice.Endpoints {
 			if i >= 0 && isReady(endpoint) && len(endpoint.Addresses) > 0 {
@@ -69,7 +69,7 @@ func (b *builder) addEndpoints(backend *Backend, portName string) {
 
 func (b *builder) portsOf(service *corev1.Service) (backends []Backend) {
 	for _, port := range service.Spec.Ports {
-		backends = append(backends, b.backend(backendKey{service: refOf(object.Service, service), number: port.Port, protocol: protocolOf(port)}))
+		backends = append(backends, b.backend(backendKey{service: object.RefOf(object.Service, service), number: port.Port, protocol: protocolOf(port)}))
 	}
 	return backends
 }

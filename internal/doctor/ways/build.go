@@ -119,7 +119,7 @@ func Build(input Input) *Model {
 
 func (b *builder) index() {
 	for _, service := range b.Services {
-		b.services[refOf(object.Service, service)], b.namespaces[service.Namespace] = service, true
+		b.services[object.RefOf(object.Service, service)], b.namespaces[service.Namespace] = service, true
 	}
 	for _, slice := range b.Slices {
 		service := object.Ref{Kind: object.Service, Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}
@@ -246,8 +246,4 @@ func canonical(host string) string {
 		return name
 	}
 	return record.Fold(host)
-}
-
-func refOf(kind object.Kind, named metav1.Object) object.Ref {
-	return object.Ref{Kind: kind, Namespace: named.GetNamespace(), Name: named.GetName()}
 }

@@ -38,7 +38,7 @@ func ServiceOf(controller *v1alpha1.IngressController) object.Ref {
 // DefaultSecretOf names an IngressController's default certificate. It is zero if there is none.
 func DefaultSecretOf(controller *v1alpha1.IngressController) object.Ref {
 	if named := controller.Spec.DefaultCertificate; named != nil {
-		return object.Ref{Kind: Secret, Namespace: cmp.Or(named.Namespace, controller.Spec.Namespace), Name: named.Name}
+		return object.Ref{Kind: object.Secret, Namespace: cmp.Or(named.Namespace, controller.Spec.Namespace), Name: named.Name}
 	}
 	return object.Ref{}
 }
@@ -66,7 +66,7 @@ func (b *builder) balancer(service *corev1.Service) *Balancer {
 	if service == nil {
 		return nil
 	}
-	ref := refOf(object.Service, service)
+	ref := object.RefOf(object.Service, service)
 	if known := b.balancers[ref]; known != nil {
 		return known
 	}
@@ -160,7 +160,7 @@ func (b *builder) addControllers() {
 }
 
 func (b *builder) managed(controller *v1alpha1.IngressController) *Entrance {
-	return b.entrance(refOf(object.IngressController, controller), controller.Status.Addresses, func(entrance *Entrance) {
+	return b.entrance(object.RefOf(object.IngressController, controller), controller.Status.Addresses, func(entrance *Entrance) {
 		entrance.Managed, entrance.Software = controller, string(cmp.Or(controller.Status.Serving.Engine, controller.Spec.Engine))
 		entrance.Streams = append(b.streams(controller.Spec.TCP, corev1.ProtocolTCP), b.streams(controller.Spec.UDP, corev1.ProtocolUDP)...)
 		secret := DefaultSecretOf(controller)
@@ -181,14 +181,14 @@ func (b *builder) direct(balancer *Balancer) *Entrance {
 func (b *builder) ofClass(name string, addresses []string) *Entrance {
 	var ref object.Ref
 	if name != "" {
-		ref = object.Ref{Kind: IngressClass, Name: name}
+		ref = object.Ref{Kind: object.IngressClass, Name: name}
 	}
 	return b.entrance(ref, addresses, func(entrance *Entrance) {
 		var release label
 		if i := slices.IndexFunc(b.Classes, func(class *networkingv1.IngressClass) bool { return class.Name == name }); i >= 0 {
 			entrance.Software, release = b.Classes[i].Spec.Controller, releaseOf(b.Classes[i].Labels)
 		} else {
-			entrance.Unseen = b.absent(IngressClass, "")
+			entrance.Unseen = b.absent(object.IngressClass, "")
 		}
 		entrance.Unseen = cmp.Or(b.Unseen(object.IngressController, ""), entrance.Unseen)
 		b.locate(entrance, release)

@@ -95,8 +95,8 @@ func (f *Foreign) Ref() object.Ref { return f.reduced.Metadata().Ref }
 func (f *Foreign) Secrets(listener string) (secrets []object.Ref) {
 	for _, one := range f.details.Spec.Listeners {
 		for _, ref := range one.TLS.CertificateRefs {
-			if ref.is(Secret) && (listener == "" || listener == one.Name) {
-				secrets = append(secrets, object.Ref{Kind: Secret, Namespace: cmp.Or(ref.Namespace, f.Ref().Namespace), Name: ref.Name})
+			if ref.is(object.Secret) && (listener == "" || listener == one.Name) {
+				secrets = append(secrets, object.Ref{Kind: object.Secret, Namespace: cmp.Or(ref.Namespace, f.Ref().Namespace), Name: ref.Name})
 			}
 		}
 	}

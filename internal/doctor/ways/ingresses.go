@@ -88,7 +88,7 @@ func (b *builder) addCertificates(ingress *networkingv1.Ingress, claims map[stri
 	byHost := map[string][]Certificate{}
 	var all []Certificate
 	for _, entry := range ingress.Spec.TLS {
-		certificate := b.certificate(refOf(object.Ingress, ingress), ingress.Namespace, entry.SecretName)
+		certificate := b.certificate(object.RefOf(object.Ingress, ingress), ingress.Namespace, entry.SecretName)
 		if all = append(all, certificate); len(entry.Hosts) == 0 {
 			byHost[AnyHost] = append(byHost[AnyHost], certificate)
 		}
@@ -115,7 +115,7 @@ func (b *builder) addCertificates(ingress *networkingv1.Ingress, claims map[stri
 func (b *builder) certificate(owner object.Ref, namespace, name string) Certificate {
 	certificate := Certificate{Owner: owner}
 	if name != "" {
-		certificate.Secret = object.Ref{Kind: Secret, Namespace: namespace, Name: name}
+		certificate.Secret = object.Ref{Kind: object.Secret, Namespace: namespace, Name: name}
 		certificate.Leaf, certificate.Unseen = b.Leaf(certificate.Secret)
 	}
 	return certificate

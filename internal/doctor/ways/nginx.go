@@ -17,7 +17,7 @@ const nginxPrefix = "nginx.ingress.kubernetes.io/"
 // IsNginx reports whether nginx serves the entrance's Ingresses. A class that cannot be seen goes by its name.
 func (e *Entrance) IsNginx() bool {
 	software := cmp.Or(e.Software, e.Controller.Name)
-	return (e.Controller.Kind == IngressClass && strings.Contains(software, "nginx")) ||
+	return (e.Controller.Kind == object.IngressClass && strings.Contains(software, "nginx")) ||
 		(e.Controller.Kind == object.IngressController && software == string(v1alpha1.EngineIngressNGINX))
 }
 

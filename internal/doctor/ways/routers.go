@@ -57,7 +57,7 @@ func (b *builder) addFronts(ingress *inventory.Ingress, claims map[string]*Claim
 		mirror := one.selector.Mirror(ingress, labels.Set(namespace))
 		var fronts []Front
 		if mirror.Refusal != "" {
-			fronts = []Front{{Router: refOf(Router, one.router), Refusal: mirror.Refusal}}
+			fronts = []Front{{Router: object.RefOf(object.Router, one.router), Refusal: mirror.Refusal}}
 		}
 		for _, name := range mirror.Frontends {
 			fronts = append(fronts, b.front(one.router, name, mirror.Backend))
@@ -70,7 +70,7 @@ func (b *builder) addFronts(ingress *inventory.Ingress, claims map[string]*Claim
 }
 
 func (b *builder) front(router *v1alpha1.Router, name, backend string) Front {
-	front, status := Front{Router: refOf(Router, router), Backend: backend, DryRun: router.Spec.DryRun}, &router.Status
+	front, status := Front{Router: object.RefOf(object.Router, router), Backend: backend, DryRun: router.Spec.DryRun}, &router.Status
 	i := slices.IndexFunc(status.Frontends, func(primary v1alpha1.PrimaryFrontend) bool { return primary.Name == name })
 	if front.Name = name; i >= 0 {
 		front.PrimaryFrontend = status.Frontends[i]

@@ -22,13 +22,6 @@ var ErrNotInFiles = errors.New("the files lack objects or status that a cluster 
 // AnyHost is the host of the rules that name none.
 const AnyHost = ""
 
-// The kinds that only the model names.
-const (
-	IngressClass object.Kind = "IngressClass"
-	Router       object.Kind = "Router"
-	Secret       object.Kind = "Secret"
-)
-
 // Model shares its Entrances and Balancers by pointer.
 type Model struct {
 	// Names are sorted by host.

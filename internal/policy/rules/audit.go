@@ -146,7 +146,7 @@ func (p *Policy) objections(snapshot Snapshot, section Section, subject *Subject
 			objection := ""
 			switch section {
 			case LimitSecretReferences:
-				if !snapshot.get(ServiceAccount, subject.Ref.Namespace, subject.parent).has(field.name, value) {
+				if !snapshot.get(object.ServiceAccount, subject.Ref.Namespace, subject.parent).has(field.name, value) {
 					causes = append(causes, fmt.Sprintf("the Secret %.253q is not among the %s of the ServiceAccount %s", value, field.name, subject.parent))
 				}
 			case RestrictedEndpoints:
@@ -196,9 +196,9 @@ func maintained(snapshot Snapshot, endpoints *Subject) bool {
 	}
 	service := snapshot.get(object.Service, ref.Namespace, endpoints.parent)
 	switch {
-	case ref.Kind == Endpoints && service != nil:
+	case ref.Kind == object.Endpoints && service != nil:
 		return service.selects
-	case ref.Kind == Endpoints:
+	case ref.Kind == object.Endpoints:
 		return endpoints.manager == "endpoint-controller"
 	case endpoints.manager == "endpointslice-controller.k8s.io":
 		return service == nil || service.selects

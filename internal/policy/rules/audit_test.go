@@ -144,8 +144,8 @@ func TestKindsAreOnlyThoseNeeded(t *testing.T) {
 	for spec, want := range map[string][]object.Kind{
 		`protectedNamespaces: [ingress]`:                                    nil,
 		`{externalIPs: {}, loadBalancerStatus: {}}`:                         {object.Service},
-		`limitSecretReferences: {namespaceSelector: {}}`:                    {rules.Pod, rules.ServiceAccount},
-		`limitSecretReferences: {namespaceSelector: {matchLabels: {a: b}}}`: {object.Namespace, rules.Pod, rules.ServiceAccount},
+		`limitSecretReferences: {namespaceSelector: {}}`:                    {object.Pod, object.ServiceAccount},
+		`limitSecretReferences: {namespaceSelector: {matchLabels: {a: b}}}`: {object.Namespace, object.Pod, object.ServiceAccount},
 	} {
 		if got := mustParse(t, spec).Kinds(); !slices.Equal(got, want) {
 			t.Errorf("%s reads %v, want %v", spec, got, want)

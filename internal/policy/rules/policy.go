@@ -132,12 +132,12 @@ func (p *Policy) reads(section Section) (judged, consulted []object.Kind) {
 	case ProtectedNamespaces:
 		return nil, nil // Only a request can break it.
 	case RestrictedEndpoints:
-		return []object.Kind{Endpoints, EndpointSlice}, []object.Kind{object.Service}
+		return []object.Kind{object.Endpoints, object.EndpointSlice}, []object.Kind{object.Service}
 	case LimitSecretReferences:
 		if p.needsNamespaceLabels() {
-			return []object.Kind{Pod}, []object.Kind{ServiceAccount, object.Namespace}
+			return []object.Kind{object.Pod}, []object.Kind{object.ServiceAccount, object.Namespace}
 		}
-		return []object.Kind{Pod}, []object.Kind{ServiceAccount}
+		return []object.Kind{object.Pod}, []object.Kind{object.ServiceAccount}
 	default:
 		return []object.Kind{object.Service}, nil
 	}

@@ -12,14 +12,6 @@ import (
 	"github.com/portico-k8s/portico/internal/object"
 )
 
-// The kinds that only an audit reads.
-const (
-	Endpoints      object.Kind = "Endpoints"
-	EndpointSlice  object.Kind = "EndpointSlice"
-	Pod            object.Kind = "Pod"
-	ServiceAccount object.Kind = "ServiceAccount"
-)
-
 // Subject is the little that an audit needs of an object.
 type Subject struct {
 	Ref object.Ref
@@ -48,7 +40,7 @@ func Reduce(whole runtime.Object) *Subject {
 	case *corev1.Service:
 		return reduceService(whole)
 	case *corev1.Endpoints: //nolint:staticcheck // Deprecated, but still served and mirrored into slices.
-		s := newSubject(Endpoints, whole)
+		s := newSubject(object.Endpoints, whole)
 		s.parent, s.manager = whole.Name, whole.Labels["endpoints.kubernetes.io/managed-by"]
 		var addresses []string
 		for _, subset := range whole.Subsets {
@@ -58,7 +50,7 @@ func Reduce(whole runtime.Object) *Subject {
 		}
 		return s.with(RestrictedEndpoints, "subsets", addresses...)
 	case *discoveryv1.EndpointSlice:
-		s := newSubject(EndpointSlice, whole)
+		s := newSubject(object.EndpointSlice, whole)
 		s.parent, s.manager = whole.Labels[discoveryv1.LabelServiceName], whole.Labels[discoveryv1.LabelManagedBy]
 		var addresses []string
 		for _, endpoint := range whole.Endpoints {
@@ -66,7 +58,7 @@ func Reduce(whole runtime.Object) *Subject {
 		}
 		return s.with(RestrictedEndpoints, "endpoints", addresses...)
 	case *corev1.Pod:
-		s := newSubject(Pod, whole)
+		s := newSubject(object.Pod, whole)
 		s.parent = cmp.Or(whole.Spec.ServiceAccountName, whole.Spec.DeprecatedServiceAccount, "default")
 		return s.withSecrets(secretsOf(&whole.Spec), whole.Spec.ImagePullSecrets)
 	case *corev1.ServiceAccount:
@@ -74,7 +66,7 @@ func Reduce(whole runtime.Object) *Subject {
 		for _, secret := range whole.Secrets {
 			secrets = append(secrets, secret.Name)
 		}
-		return newSubject(ServiceAccount, whole).withSecrets(secrets, whole.ImagePullSecrets)
+		return newSubject(object.ServiceAccount, whole).withSecrets(secrets, whole.ImagePullSecrets)
 	case *corev1.Namespace:
 		return &Subject{Ref: object.Ref{Kind: object.Namespace, Name: whole.Name}, labels: whole.Labels}
 	default:

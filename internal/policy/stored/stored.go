@@ -23,12 +23,12 @@ var kinds = map[object.Kind]struct {
 	resource  schema.GroupVersionResource
 	emptyList client.ObjectList
 }{
-	object.Service:       {corev1.SchemeGroupVersion.WithResource("services"), &corev1.ServiceList{}},
-	object.Namespace:     {corev1.SchemeGroupVersion.WithResource("namespaces"), &corev1.NamespaceList{}},
-	rules.Endpoints:      {corev1.SchemeGroupVersion.WithResource("endpoints"), &corev1.EndpointsList{}}, //nolint:staticcheck // Still served.
-	rules.EndpointSlice:  {discoveryv1.SchemeGroupVersion.WithResource("endpointslices"), &discoveryv1.EndpointSliceList{}},
-	rules.Pod:            {corev1.SchemeGroupVersion.WithResource("pods"), &corev1.PodList{}},
-	rules.ServiceAccount: {corev1.SchemeGroupVersion.WithResource("serviceaccounts"), &corev1.ServiceAccountList{}},
+	object.Service:        {corev1.SchemeGroupVersion.WithResource("services"), &corev1.ServiceList{}},
+	object.Namespace:      {corev1.SchemeGroupVersion.WithResource("namespaces"), &corev1.NamespaceList{}},
+	object.Endpoints:      {corev1.SchemeGroupVersion.WithResource("endpoints"), &corev1.EndpointsList{}}, //nolint:staticcheck // Still served.
+	object.EndpointSlice:  {discoveryv1.SchemeGroupVersion.WithResource("endpointslices"), &discoveryv1.EndpointSliceList{}},
+	object.Pod:            {corev1.SchemeGroupVersion.WithResource("pods"), &corev1.PodList{}},
+	object.ServiceAccount: {corev1.SchemeGroupVersion.WithResource("serviceaccounts"), &corev1.ServiceAccountList{}},
 }
 
 // Read lists, once and in pages, each kind that one of the policies needs. A failure makes that kind unknown.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/router/item"
 )
 
 // DeclaringLabel selects the ConfigMaps that declare frontends and backends.
@@ -87,6 +86,6 @@ type ConfigMap struct {
 // ReduceConfigMap keeps the key "data".
 func ReduceConfigMap(full *corev1.ConfigMap) *ConfigMap {
 	return &ConfigMap{Text: full.Data["data"], Meta: inventory.Meta{
-		Ref: object.Ref{Kind: item.ConfigMap, Namespace: full.Namespace, Name: full.Name}, UID: string(full.UID), Created: full.CreationTimestamp.Unix(),
+		Ref: object.Ref{Kind: object.ConfigMap, Namespace: full.Namespace, Name: full.Name}, UID: string(full.UID), Created: full.CreationTimestamp.Unix(),
 	}}
 }

@@ -42,9 +42,6 @@ func (k Kind) Package() Package {
 	return HAProxy
 }
 
-// ConfigMap is the kind whose objects declare frontends and backends.
-const ConfigMap object.Kind = "ConfigMap"
-
 // Key names an item. The name of a neighbour is its address.
 type Key struct {
 	Kind Kind

@@ -14,7 +14,7 @@ func FuzzItemMark(f *testing.F) {
 	f.Add("the shop")
 	f.Add("portico/v1 owner=rival target=other for=Ingress/a/b item=copy -- owner=rival")
 	f.Add("-- item=copy")
-	key, ref := item.Key{Kind: item.Backend, Name: "shop"}, object.Ref{Kind: item.ConfigMap, Namespace: "infra", Name: "backends"}
+	key, ref := item.Key{Kind: item.Backend, Name: "shop"}, object.Ref{Kind: object.ConfigMap, Namespace: "infra", Name: "backends"}
 	f.Fuzz(func(t *testing.T, description string) {
 		written := item.RowOf(map[string]string{"descr": description})
 		if _, marked := (&item.Stored{Key: key, Row: written}).Mark(); marked && !strings.Contains(description, "item=shop") {

@@ -62,7 +62,7 @@ func (w *world) ingress(namespace, name, host string, annotations ...string) *ha
 }
 
 func (w *world) configMap(name, text string) *haproxy.ConfigMap {
-	added := &haproxy.ConfigMap{Meta: inventory.Meta{Ref: object.Ref{Kind: item.ConfigMap, Namespace: "infra", Name: name}}, Text: text}
+	added := &haproxy.ConfigMap{Meta: inventory.Meta{Ref: object.Ref{Kind: object.ConfigMap, Namespace: "infra", Name: name}}, Text: text}
 	w.Objects.ConfigMaps = append(w.Objects.ConfigMaps, added)
 	return added
 }

@@ -194,7 +194,7 @@ func TestTheFirstStoredFormatOpens(t *testing.T) {
 }
 
 func TestNothingGoesWhileAKindIsUnknown(t *testing.T) {
-	for _, kind := range []object.Kind{item.ConfigMap, object.Ingress, object.Service, object.Node} {
+	for _, kind := range []object.Kind{object.ConfigMap, object.Ingress, object.Service, object.Node} {
 		w := newWorld(t)
 		w.configMap("red", declaresRed)
 		gone := w.ingress("shop", "gone", "gone.example")

@@ -37,7 +37,7 @@ func New(firewall *v1alpha1.Router) *Planner {
 
 // Note says that an object changed, and whether Portico saw that happen.
 func (p *Planner) Note(ref object.Ref, witnessed bool) {
-	if ref.Kind == object.Ingress || ref.Kind == item.ConfigMap || ref.Kind == object.Node {
+	if ref.Kind == object.Ingress || ref.Kind == object.ConfigMap || ref.Kind == object.Node {
 		p.witnessed[record.Holder(ref)] = witnessed
 	}
 }
@@ -48,7 +48,7 @@ func (p *Planner) Forget() { clear(p.witnessed) }
 // decides reports whether the Router has a say on the items of a kind of holder. Those of a section that the spec lacks stay.
 func (d *decision) decides(kind object.Kind) bool {
 	return d.sees(packageOf(kind)) &&
-		(kind == object.Node || (kind == object.Ingress && d.Selector != nil) || (kind == item.ConfigMap && d.Router.Spec.HAProxy.Declared != nil))
+		(kind == object.Node || (kind == object.Ingress && d.Selector != nil) || (kind == object.ConfigMap && d.Router.Spec.HAProxy.Declared != nil))
 }
 
 func packageOf(holder object.Kind) item.Package {

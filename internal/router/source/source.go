@@ -24,7 +24,6 @@ import (
 	"github.com/portico-k8s/portico/internal/listwatch"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
-	"github.com/portico-k8s/portico/internal/router/item"
 )
 
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=list;watch
@@ -36,12 +35,12 @@ var Kinds = map[object.Kind]inventory.KindInfo{
 	object.Node:      inventory.Kinds[object.Node],
 	object.Ingress:   reducing(inventory.Kinds[object.Ingress], haproxy.ReduceIngress),
 	object.Service:   reducing(inventory.Kinds[object.Service], haproxy.ReduceService),
-	item.ConfigMap: reducing(inventory.KindInfo{
+	object.ConfigMap: reducing(inventory.KindInfo{
 		Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), NewList: func() runtime.Object { return &corev1.ConfigMapList{} },
 	}, haproxy.ReduceConfigMap),
 }
 
-var labelSelectors = map[object.Kind]string{item.ConfigMap: haproxy.DeclaringLabel}
+var labelSelectors = map[object.Kind]string{object.ConfigMap: haproxy.DeclaringLabel}
 
 func reducing[Full *networkingv1.Ingress | *corev1.Service | *corev1.ConfigMap, Kept inventory.Object](info inventory.KindInfo, reduce func(Full) Kept) inventory.KindInfo {
 	info.Reduce = func(full runtime.Object) inventory.Object { return reduce(full.(Full)) }
@@ -55,7 +54,7 @@ func Needs(spec *v1alpha1.RouterSpec) map[object.Kind]bool {
 		needs[object.Node] = true
 	}
 	if spec.HAProxy != nil && spec.HAProxy.Declared != nil {
-		needs[item.ConfigMap], needs[object.Service], needs[object.Node] = true, true, true
+		needs[object.ConfigMap], needs[object.Service], needs[object.Node] = true, true, true
 	}
 	if spec.HAProxy != nil && spec.HAProxy.Ingresses != nil {
 		needs[object.Ingress] = true

@@ -90,8 +90,8 @@ func (s *setup) readKPC(ctx context.Context, reader client.Reader) (listed map[i
 			listed[item.Key{Kind: kind, Name: name}] = object.Ref{Kind: holder, Namespace: resource.Namespace, Name: resource.Name}
 		}
 	}
-	add(found.Store.DeclaredBackends, item.Backend, item.ConfigMap)
-	add(found.Store.DeclaredFrontends, item.Frontend, item.ConfigMap)
+	add(found.Store.DeclaredBackends, item.Backend, object.ConfigMap)
+	add(found.Store.DeclaredFrontends, item.Frontend, object.ConfigMap)
 	add(found.Store.IngressFrontends, item.Frontend, object.Ingress)
 	add(found.Store.FRRNeighbors, item.Neighbor, object.Node)
 	return listed, found.Running
