@@ -74,6 +74,12 @@ func IsWildcard(name string) bool {
 	return strings.HasPrefix(name, "*.")
 }
 
+// Parent returns a name without its first label.
+func Parent(name string) string {
+	_, parent, _ := strings.Cut(name, ".")
+	return parent
+}
+
 // Within reports whether name is domain or lies below it.
 func Within(name, domain string) bool {
 	prefix, ok := strings.CutSuffix(name, domain)

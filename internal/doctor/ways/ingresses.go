@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/object"
 )
@@ -98,9 +98,8 @@ func (b *builder) addCertificates(ingress *networkingv1.Ingress, claims map[stri
 		}
 	}
 	for host, one := range claims {
-		_, parent, _ := strings.Cut(host, ".")
 		if one.Certificates = byHost[host]; one.Certificates == nil {
-			one.Certificates = byHost["*."+parent]
+			one.Certificates = byHost["*."+record.Parent(host)]
 		}
 		if one.Certificates != nil {
 			continue

@@ -241,8 +241,7 @@ type Certificate struct {
 
 // Covers reports whether a host, or a wildcard that stands for one label, matches a name.
 func Covers(host, name string) bool {
-	_, parent, _ := strings.Cut(name, ".")
-	return host == name || (record.IsWildcard(host) && host[2:] == parent)
+	return host == name || (record.IsWildcard(host) && host[2:] == record.Parent(name))
 }
 
 // CoversDeeply is Covers for DNS and the Gateway API, where a wildcard stands for any number of labels.

@@ -8,6 +8,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
@@ -148,8 +149,7 @@ func hostACL(name, host, frontendType string) item.Row {
 
 // covers reports whether a wildcard, or no host at all, also takes the requests for a narrower host.
 func covers(host, narrower string) bool {
-	_, parent, _ := strings.Cut(narrower, ".")
-	return host != narrower && narrower != "" && (host == "" || host == "*."+parent)
+	return host != narrower && narrower != "" && (host == "" || host == "*."+record.Parent(narrower))
 }
 
 func acl(name, expression, value string) item.Row {

@@ -100,7 +100,7 @@ func (d dnsmasq) survey(ctx context.Context, v *view) (err error) {
 	if err != nil {
 		return err
 	}
-	v.systemDomain = record.Fold(parentOf(identity.Name))
+	v.systemDomain = record.Fold(record.Parent(identity.Name))
 	v.others = map[string]otherName{}
 	reserve := func(host string, domains []string, why string, records record.Sets) {
 		for _, domain := range domains {
@@ -143,7 +143,7 @@ func (f fallbacks) vet(names layout, change record.Change) error {
 	if !record.IsWildcard(change.Name()) {
 		return nil
 	}
-	parent := parentOf(change.Name())
+	parent := record.Parent(change.Name())
 	for _, set := range change.After.Records {
 		if change.Replaced().Has(set.Type) {
 			continue

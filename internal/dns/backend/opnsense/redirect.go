@@ -61,7 +61,7 @@ func (g *redirects) isRedirect(names layout, zone string) bool {
 
 // trap returns the redirect zone in which data at name would be fatal, or "".
 func (g *redirects) trap(names layout, name string) string {
-	for zone := name; zone != ""; zone = parentOf(zone) {
+	for zone := name; zone != ""; zone = record.Parent(zone) {
 		redirect := g.isRedirect(names, zone)
 		if redirect && zone != name {
 			return zone
@@ -99,7 +99,7 @@ func (g *redirects) fatal(names layout) error {
 }
 
 func (g *redirects) vet(names layout, change record.Change) error {
-	name, parent := change.Name(), parentOf(change.Name())
+	name, parent := change.Name(), record.Parent(change.Name())
 	switch removes := change.Action() == record.Remove; {
 	case record.IsWildcard(name) && !removes:
 		return g.vetWildcard(names, change)
@@ -119,7 +119,7 @@ func (g *redirects) vet(names layout, change record.Change) error {
 }
 
 func (g *redirects) vetWildcard(names layout, change record.Change) error {
-	parent := parentOf(change.Name())
+	parent := record.Parent(change.Name())
 	captures := func(domain string) bool { return domain != "" && g.trap(names, "any."+record.Fold(domain)) == parent }
 	switch {
 	case g.describesWildcards:

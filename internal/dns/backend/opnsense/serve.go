@@ -112,7 +112,7 @@ type servedData map[string]record.Sets
 // has reports whether a single record is served, as far as its first word tells.
 func (s servedData) has(name string, single record.Set) bool {
 	if record.IsWildcard(name) && single.Type.IsAddress() {
-		name = parentOf(name)
+		name = record.Parent(name)
 	}
 	return holds(s[name], shortened(single))
 }

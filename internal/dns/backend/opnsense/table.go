@@ -31,11 +31,6 @@ type alias struct {
 
 func joinName(host, domain string) string { return record.Fold(strings.Trim(host+"."+domain, ".")) }
 
-func parentOf(name string) string {
-	_, parent, _ := strings.Cut(name, ".")
-	return parent
-}
-
 func (r row) name() string { return joinName(r.host, r.domain) }
 
 // pin says why the row must not be deleted, or returns "".

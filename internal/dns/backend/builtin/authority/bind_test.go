@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/test/bind"
 	"github.com/portico-k8s/portico/test/dnsdriver"
 )
@@ -95,7 +96,7 @@ func TestAnswersMatchBIND(t *testing.T) {
 	names := []string{"other.example", "example", "not" + zone, "ApP.HoMe.Example", `app\.home.example`, `a\.b.c.` + zone, dnsdriver.LongestName}
 	for name := range maps.Keys(records) {
 		if name != dnsdriver.LongestName {
-			names = append(names, name, parentOf(name), "x."+name, "x.y."+parentOf(name), "*."+name)
+			names = append(names, name, record.Parent(name), "x."+name, "x.y."+record.Parent(name), "*."+name)
 		}
 	}
 	slices.Sort(names)

@@ -156,7 +156,7 @@ func (t *Table) needs(retired Zone) bool {
 	}
 	own := t.nodes[keyOf(retired.Name)].names
 	for _, name := range inner {
-		if _, nested := record.Enclosing(parentOf(name), inner); !nested {
+		if _, nested := record.Enclosing(record.Parent(name), inner); !nested {
 			own -= t.nodes[keyOf(name)].names
 		}
 	}

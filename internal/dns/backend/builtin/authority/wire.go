@@ -52,11 +52,6 @@ func nameOf(key []byte) string {
 	return strings.Join(labels, ".")
 }
 
-func parentOf(name string) string {
-	_, parent, _ := strings.Cut(name, ".")
-	return parent
-}
-
 // firstRecord splits packed records into the type of the first, the first, and the rest.
 func firstRecord(records string) (rrtype uint16, first, rest string) {
 	size := fixedSize + int(records[fixedSize-2])<<8 + int(records[fixedSize-1])
