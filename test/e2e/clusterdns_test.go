@@ -16,7 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/node"
 	"github.com/portico-k8s/portico/test/program"
 )
 
@@ -25,7 +27,7 @@ func TestClusterDNS(t *testing.T) {
 	const outside, corporate = "198.51.100.7", "198.51.100.8"
 	upstream, corp, bouncer := serveToPods(t, everythingIs(outside)), serveToPods(t, everythingIs(corporate)), serveToPods(t, backToSender)
 	original := fmt.Sprintf(platformCorefile, upstream)
-	installPortico(t, "replicas=1", "parts.clusterdns.enabled=true")
+	installPortico(t, "replicas=1", "parts.clusterdns.enabled=true", "dnsService.clusterIP=10.96.0.53")
 	runCoreDNS(t, original)
 
 	var answered atomic.Int64
@@ -66,7 +68,7 @@ func TestClusterDNS(t *testing.T) {
 	}
 	change(good, v1alpha1.RolloutCanary)
 	waitForClusterDNS(t, object, "Ready=True")
-	everyReplicaAnswers(t, "alias.example", "10.200.0.1")
+	everyReplicaAnswers(t, "alias.example", node.Address)
 	inForce := coreDNSConfigMap(t, "coredns")
 	if !strings.HasPrefix(inForce.Data["Corefile"], good) || object.Status.ServingReplicas != 2 {
 		t.Fatalf("the status is %+v, and the Corefile\n%s", object.Status, inForce.Data["Corefile"])
@@ -99,10 +101,17 @@ func TestClusterDNS(t *testing.T) {
 	}
 	everyReplicaAnswers(t, "alias.example", outside)
 
-	object = &v1alpha1.ClusterDNS{ObjectMeta: metav1.ObjectMeta{Name: "custom"}, Spec: v1alpha1.ClusterDNSSpec{Zones: zones, DeletionPolicy: v1alpha1.ClusterDNSRestore}}
-	cluster.Create(t, object)
+	// The example leaves the mode to Portico, which finds that this CoreDNS imports coredns-custom.
+	example := manifest.Read([]string{root + "/examples/clusterdns"}, nil)
+	target, object := &v1alpha1.DNSTarget{}, &v1alpha1.ClusterDNS{}
+	must(t, errors.Join(append(example.Errors, example.Objects[0].Decode(target), example.Objects[1].Decode(object))...))
+	object.Spec.Zones = append(object.Spec.Zones, zones...)
+	app := harness.Ingress(cluster.Namespace(t), "app", steadyHost)
+	cluster.Create(t, app, target, object)
+	must(t, setAddress(t.Context(), app, steadyAddress))
 	waitForClusterDNS(t, object, "Ready=True")
 	servesZones()
+	harness.WaitA(t, dnsService, steadyHost, steadyAddress)
 	remove(t, object)
 	everyReplicaAnswers(t, "nas.lab.example", outside)
 	if custom := coreDNSConfigMap(t, "coredns-custom"); len(custom.Data) > 0 || coreDNSConfigMap(t, "coredns").ResourceVersion != restored.ResourceVersion {
