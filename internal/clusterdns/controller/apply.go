@@ -15,20 +15,28 @@ import (
 // apply makes a plan's writes in their order. Each fails if its object has changed since it was read.
 func (r *reconciler) apply(ctx context.Context, observed *plan.Observed, decided plan.Plan) error {
 	main := observed.Object.Spec.ConfigMap
-	if decided.Record != nil {
-		key := client.ObjectKey{Namespace: main.Namespace, Name: plan.RecordName(main.Name)}
-		if err := r.edit(ctx, key, observed.Record, func(record *corev1.ConfigMap) { record.Data = decided.Record }); err != nil {
-			return err
+	stored := observed.Record
+	store := func(data map[string]string) (err error) {
+		if data != nil {
+			key := client.ObjectKey{Namespace: main.Namespace, Name: plan.RecordName(main.Name)}
+			stored, err = r.edit(ctx, key, stored, func(record *corev1.ConfigMap) { record.Data = data })
 		}
+		return err
+	}
+	if err := store(decided.Record); err != nil {
+		return err
 	}
 	if warning := decided.Warning; warning != nil {
 		r.env.Tell(kind, observed.Object, true, warning.Reason, warning.Message)
 	}
 	if text := decided.Write; text != nil {
 		key := client.ObjectKey{Namespace: main.Namespace, Name: text.ConfigMap}
-		if err := r.edit(ctx, key, observed.CoreDNS.Named(text.ConfigMap), text.Put); err != nil {
+		if _, err := r.edit(ctx, key, observed.CoreDNS.Named(text.ConfigMap), text.Put); err != nil {
 			return err
 		}
+	}
+	if err := store(decided.Receipt); err != nil {
+		return err
 	}
 	if canary := observed.Canary; decided.DeleteCanary {
 		// It has no clients to drain, and its name must come free even if its node is dead.
@@ -50,18 +58,18 @@ func (r *reconciler) apply(ctx context.Context, observed *plan.Observed, decided
 }
 
 // edit sends only the keys that change. read is nil for a ConfigMap that did not exist.
-func (r *reconciler) edit(ctx context.Context, key client.ObjectKey, read *corev1.ConfigMap, change func(*corev1.ConfigMap)) (err error) {
+func (r *reconciler) edit(ctx context.Context, key client.ObjectKey, read *corev1.ConfigMap, change func(*corev1.ConfigMap)) (changed *corev1.ConfigMap, err error) {
 	if read == nil {
-		created := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-		change(created)
-		err = r.client.Create(ctx, created)
+		changed = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+		change(changed)
+		err = r.client.Create(ctx, changed)
 	} else {
-		changed := read.DeepCopy()
+		changed = read.DeepCopy()
 		change(changed)
 		err = r.client.Patch(ctx, changed, part.GuardedPatch(read))
 	}
 	if err != nil {
-		return fmt.Errorf("writing ConfigMap %s: %w", key, err)
+		return nil, fmt.Errorf("writing ConfigMap %s: %w", key, err)
 	}
-	return nil
+	return changed, nil
 }

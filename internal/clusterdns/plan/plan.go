@@ -65,8 +65,10 @@ type Plan struct {
 	Inquiry *Inquiry
 
 	// The writes come in this order, and each only after those before it have succeeded.
-	Record       map[string]string
-	Write        *Text
+	Record map[string]string
+	Write  *Text
+	// Receipt is the record once more, saying that Write was made. A quick rival's undoing would look as if it was not.
+	Receipt      map[string]string
 	DeleteCanary bool
 	CreateCanary *corev1.Pod
 	DeleteRecord bool
@@ -114,6 +116,10 @@ func Decide(observed *Observed) Plan {
 	}
 	if data := d.record.data(); d.record.Owner != "" && !d.plan.DeleteRecord && (d.Record == nil || !maps.Equal(data, d.Record.Data)) {
 		d.plan.Record = data
+	}
+	if rollout := d.record.Rollout; d.plan.Write != nil && rollout != nil && rollout.Phase == writing {
+		rollout.Phase = verifying
+		d.plan.Receipt = d.record.data()
 	}
 	d.plan.DeleteCanary = isCanary(d.Canary) && !d.keepCanary
 	return d.plan

@@ -39,10 +39,12 @@ func (d *decision) begin(wanted goal, names []string) {
 		return
 	}
 	live := d.plan.Live.Value
-	if d.record.Good == "" || len(errorsOf(d.check(live))) == 0 {
+	// Portico's whole file is Good once it is proved. Whatever else bears its revision block is another's edit of it.
+	wholeFile := d.record.Replaced && isStamped(live)
+	if d.record.Good == "" || !wholeFile && len(errorsOf(d.check(live))) == 0 {
 		d.record.Good = live
 	}
-	d.record.Replaced = d.record.Replaced && isStamped(d.record.Good)
+	d.record.Replaced = wholeFile || d.record.Replaced && isStamped(d.record.Good)
 	d.record.Original, d.record.Written = wanted.platform, wanted.text
 	d.record.Rollout = &rollout{
 		Phase: writing, Attempt: d.attempt(wanted.text), Over: corefile.RevisionOf(live), Replaces: wanted.replaces,
@@ -59,6 +61,7 @@ func (d *decision) begin(wanted goal, names []string) {
 // followRollout goes on from the record's phase, and reports whether that is all for this call.
 func (d *decision) followRollout() bool {
 	d.look(d.record.Mode)
+	d.takeInEdit()
 	rollout := d.record.Rollout
 	written := d.plan.Live.Value == d.record.Written
 	switch {
@@ -87,6 +90,20 @@ func (d *decision) followRollout() bool {
 	return true
 }
 
+// takeInEdit lets a roll-out of zones go on, and go back, around another's edit of the rest of the file.
+func (d *decision) takeInEdit() {
+	record, live := &d.record, d.plan.Live.Value
+	if live == record.Written || record.Mode != v1alpha1.ClusterDNSModeCorefile || record.Replaced || record.Rollout.Replaces {
+		return
+	}
+	found, liveErr := corefile.WithSectionsOf("", live)
+	written, writtenErr := corefile.WithSectionsOf("", record.Written)
+	good, goodErr := corefile.WithSectionsOf(live, record.Good)
+	if cmp.Or(liveErr, writtenErr, goodErr) == nil && found == written {
+		record.Written, record.Good = live, good
+	}
+}
+
 // verify waits for every replica to serve what was written, and goes back at the first sign that one will not.
 func (d *decision) verify() {
 	rollout, revision := d.record.Rollout, d.plan.State.Revision
@@ -94,7 +111,7 @@ func (d *decision) verify() {
 	if d.inquire(Inquiry{Pods: d.running(), Revision: revision, Names: rollout.Names, LogsSince: rollout.Since.Time}) {
 		return
 	}
-	if rollout.Phase == writing {
+	if rollout.Seen.IsZero() {
 		rollout.Phase, rollout.Seen = verifying, metav1.NewTime(d.Now)
 	}
 	for _, pod := range d.running() {
@@ -105,6 +122,9 @@ func (d *decision) verify() {
 	}
 
 	behind := d.notServing()
+	if d.plan.State.Serving > 0 {
+		behind = slices.DeleteFunc(behind, func(pod corev1.Pod) bool { return d.stillAiling(&pod) })
+	}
 	if len(behind) == 0 && d.plan.State.Serving > 0 {
 		rollout.Loaded = cmp.Or(rollout.Loaded, new(metav1.NewTime(d.Now)))
 		switch failure, waited := d.firstFailure(), d.Now.Sub(rollout.Loaded.Time); {
@@ -123,14 +143,17 @@ func (d *decision) verify() {
 	if len(behind) > 0 {
 		lag = d.describeLag(&behind[0], revision)
 	}
-	switch {
+	switch overdue := d.Now.Sub(rollout.Seen.Time) >= d.timeout(); {
 	case rollout.NeedsRestart && d.plan.State.Serving == 0 && rollout.Attempt != d.attempt(d.record.Written):
 		rollout.Phase = reverting // The spec has moved on, and the restart may never come.
 		d.revert()
 	case rollout.NeedsRestart:
 		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; run: kubectl -n %s rollout restart deployment/%s",
 			revision, d.CoreDNS.Deployment.Namespace, d.CoreDNS.Deployment.Name)
-	case d.Now.Sub(rollout.Seen.Time) >= d.timeout():
+	case overdue && d.allAiling() && rollout.Attempt == d.attempt(d.record.Written):
+		// The text may be their cure, and a pod that keeps crashing is started again only after minutes.
+		d.refuse(ReasonNotServed, "revision %s stays although no replica is ready, since none was ready before; %s; read its log, or restart it", revision, lag)
+	case overdue:
 		if len(behind) > 0 {
 			reply := d.Replies[behind[0].Name]
 			if logged := cmp.Or(reloadError(reply.Log), lastLine(reply.CrashLog, "")); logged != "" {
@@ -141,6 +164,16 @@ func (d *decision) verify() {
 	default:
 		d.progress(ReasonRollingOut, "%d of %d replicas serve revision %s; %s", d.plan.State.Serving, d.plan.State.Replicas, revision, lag)
 	}
+}
+
+// stillAiling reports whether a replica is not ready, and was not before the write.
+func (d *decision) stillAiling(pod *corev1.Pod) bool {
+	return d.record.Rollout.Restarts[pod.Name] == ailing && !isReady(pod)
+}
+
+func (d *decision) allAiling() bool {
+	running := d.running()
+	return len(running) > 0 && !slices.ContainsFunc(running, func(pod corev1.Pod) bool { return !d.stillAiling(&pod) })
 }
 
 // complaint says how a replica has refused the text, if it has, and which line of its log shows that.
@@ -167,7 +200,7 @@ func (d *decision) complaint(pod *corev1.Pod) (complaint, logged string) {
 
 func (d *decision) firstFailure() string {
 	for _, pod := range d.running() {
-		if failures := d.Replies[pod.Name].Failures; len(failures) > 0 {
+		if failures := d.Replies[pod.Name].Failures; len(failures) > 0 && !d.stillAiling(&pod) {
 			name := slices.Min(slices.Collect(maps.Keys(failures)))
 			return describeFailure(pod.Name, name, failures[name])
 		}

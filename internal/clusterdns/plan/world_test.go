@@ -153,6 +153,7 @@ func (w *world) step() {
 	}{
 		{decided.Record != nil, func() { w.Record = &corev1.ConfigMap{Data: decided.Record} }},
 		{decided.Write != nil, func() { decided.Write.Put(w.CoreDNS.ConfigMap); w.texts = append(w.texts, decided.Write.Value) }},
+		{decided.Receipt != nil, func() { w.Record = &corev1.ConfigMap{Data: decided.Receipt} }},
 		{decided.DeleteCanary, func() { w.Canary = nil }},
 		{decided.CreateCanary != nil, func() { w.Canary = decided.CreateCanary; w.Canary.CreationTimestamp.Time = w.Now; w.canaries++ }},
 		{decided.DeleteRecord, func() { w.Record = nil }},
@@ -170,7 +171,8 @@ func (w *world) step() {
 	}
 	w.state = decided.State
 	if w.state.Reason == plan.ReasonServing && slices.ContainsFunc(w.CoreDNS.Replicas, func(pod corev1.Pod) bool {
-		return pod.Status.Phase == corev1.PodRunning && w.pods[pod.Name].loaded != w.CoreDNS.Corefile()
+		return pod.Status.Phase == corev1.PodRunning && pod.Status.Conditions[0].Status == corev1.ConditionTrue &&
+			w.pods[pod.Name].loaded != w.CoreDNS.Corefile()
 	}) {
 		w.Fatalf("Ready while a replica lacks\n%s", w.CoreDNS.Corefile())
 	}
