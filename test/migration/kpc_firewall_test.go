@@ -1,7 +1,6 @@
 package migration_test
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"regexp"
@@ -56,16 +55,15 @@ func kpcFirewall(t *testing.T) *pfsense.Firewall {
 	} {
 		admin[table] = pfsense.Table(first, admin[table].(pfsense.Item)["item"].([]pfsense.Item)[0])
 	}
-	// kpc's ACL sees the server name only on a primary that waits for it.
-	passthrough := primary("tls-443", "https", "wan_ipv4", "443")
-	passthrough["advanced"] = base64.StdEncoding.EncodeToString([]byte("tcp-request inspect-delay 30s\ntcp-request content accept if { req.ssl_hello_type 1 }"))
+	offloading := primary("tls-443", "http", "wan_ipv4", "443")
+	offloading["a_extaddr"] = pfsense.Table(pfsense.Item{"extaddr": "wan_ipv4", "extaddr_port": "443", "extaddr_ssl": "yes"})
 	firewall.InstallHAProxy()
 	firewall.AddItems(pfsense.Backends, backend("legacy", "one", "192.0.2.11"), backend("traefik", "traefik", "192.0.2.80"))
 	firewall.AddItems(pfsense.Frontends,
-		passthrough, primary("http-80", "http", "lan_ipv4", "80"), admin,
+		offloading, primary("http-80", "http", "lan_ipv4", "80"), admin,
 		kpcFrontend("http-80", "shop-www-lab", "traefik", hostAndPath("www.shop.example", "/")),
 		kpcFrontend("http-80", "shop-api-lab", "legacy", hostAndPath("api.shop.example", "/v1")),
-		kpcFrontend("tls-443", "shop-api-lab", "legacy", "req_ssl_sni -m str -i api.shop.example"),
+		kpcFrontend("tls-443", "shop-api-lab", "legacy", hostAndPath("api.shop.example", "/v1")),
 		kpcFrontend("http-80", "shop-www-other", "legacy", hostAndPath("other.shop.example", "/")))
 
 	neighbor := func(address string) pfsense.Item {
@@ -110,7 +108,7 @@ func serving(firewall *pfsense.Firewall) func() error {
 			answering(firewall.ResolverAddress, "wiki.home.example A 192.0.2.80", "gone.home.example A 192.0.2.80")(),
 			request(firewall.Get, lanBind, "www.shop.example", "/cart", traefik),
 			request(firewall.Get, lanBind, "api.shop.example", "/v1/orders", legacy),
-			request(firewall.GetTLS, tlsBind, "api.shop.example", "/", legacy),
+			request(firewall.GetTLS, tlsBind, "api.shop.example", "/v1", legacy),
 			request(firewall.Get, lanBind, "admin.shop.example", "/", traefik),
 			request(firewall.Get, lanBind, "admin.shop.example", "/private", "403"),
 			request(firewall.Get, lanBind, "other.shop.example", "/", legacy),

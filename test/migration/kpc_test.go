@@ -178,7 +178,8 @@ func (s kpcSite) wantOnlyTheMove(before, after configuration) {
 	for _, frontend := range []string{"http-80-shop-www-lab", "http-80-shop-api-lab", "tls-443-shop-api-lab", "http-80-office-admin-lab"} {
 		add("frontend/"+frontend, "descr", "desc", "ha_acls")
 	}
-	add("frontend/http-80-shop-api-lab", "a_actionitems") // It gains the test of its path.
+	add("frontend/http-80-shop-api-lab", "a_actionitems") // These gain the test of their path.
+	add("frontend/tls-443-shop-api-lab", "a_actionitems")
 
 	fields := maps.Clone(before)
 	maps.Copy(fields, after)

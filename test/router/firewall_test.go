@@ -95,6 +95,8 @@ func packageStates(s *site) {
 	s.firewall.EditPackages(`unset($packages['haproxy']['enable']); $packages['frrglobalraw']['config'] = [['bgpd' => 'IQ==']];`)
 	s.waitCondition("HAProxyReady=False/ServiceDisabled", "Services > HAProxy")
 	s.waitCondition("BGPReady=False/ServiceDisabled", "raw configuration")
+	s.firewall.EditPackages(`unset($packages['frrglobalraw'], $packages['frrbgp']['config'][0]['asnum']);`)
+	s.waitCondition("BGPReady=False/ServiceDisabled", "no local AS")
 	s.firewall.EditPackages(`$packages['frrbgp']['config'][0]['enable'] = '';`)
 	s.waitCondition("BGPReady=False/ServiceDisabled", "switched off", "Services > FRR BGP")
 

@@ -13,7 +13,7 @@ import (
 func oddPaths(s *site) {
 	installByHand(s.firewall)
 	paths := []string{
-		"/a b", `/"quoted`, "/it's", "/x#y", "/$HOME", "/${PATH}", `/back\slash`, "/x\n\tuse_backend green_http", "/{ always_true }",
+		"/a b", `/"quoted`, "/it's", "/x#y", "/$HOME", "/${PATH}", `/back\slash`, "/x\n\tuse_backend green_ipvANY", "/{ always_true }",
 		"/x -m beg /", "/x || TRUE", "/100%s", "/<&]]>", "/café", "/a+b", "/-f",
 	}
 	var details []string
@@ -39,6 +39,7 @@ const denyAdmin = `frontendDefinitionTemplate={"ha_acls": {"item": [{"name": "ad
 
 func namespaces(s *site) {
 	installByHand(s.firewall)
+	installTunnel(s.firewall)
 	older := ingress("blog", "older", "blog.example", "Prefix /")
 	s.Put(older, ingress("shop", "shop", "shop.example", "Prefix /"), ingress("infra", "templated", "infra.example", "Prefix /", denyAdmin))
 	s.connect(mirroring)
@@ -48,7 +49,7 @@ func namespaces(s *site) {
 	// The host stays with its holder even against an older Ingress, and across a restart.
 	operator.Kill()
 	older = ingress("blog", "older", "shop.example", "Prefix /login", "backend=green")
-	elsewhere := ingress("blog", "elsewhere", "shop.example", "frontend=sni")
+	elsewhere := ingress("blog", "elsewhere", "shop.example", "frontend=sni", "backend=tunnel")
 	outward := ingress("blog", "outward", "blog.example", "frontend=wan")
 	declared := declaring("blog", "declared", "resources: [{type: backend, definition: {name: mine}}]")
 	s.Put(older, elsewhere, outward, declared,
@@ -56,7 +57,7 @@ func namespaces(s *site) {
 		ingress("blog", "templated", "templated.example", denyAdmin),
 		ingress("blog", "inward", "inward.example", "backend=firewall-gui"),
 		ingress("blog", "hostless", "", "Prefix /"),
-		ingress("blog", "wildcard", "*.example", "frontend=sni"),
+		ingress("blog", "wildcard", "*.example", "frontend=sni", "backend=tunnel"),
 	)
 	s.edit(func(spec *v1alpha1.RouterSpec) { spec.DeletionLimit = new(int32(5)) })
 	operator.Start()
@@ -65,7 +66,7 @@ func namespaces(s *site) {
 	s.waitAnswers([]request{
 		{lan, "shop.example", "/login", blue},
 		{sni, "shop.example", "/", refused},
-		{sni, "unnamed.example", "/", blue},
+		{sni, "unnamed.example", "/", tunnel},
 		{wan, "blog.example", "/", refused},
 		{lan, "templated.example", "/", refused},
 		{lan, "unnamed.example", "/", refused},
@@ -76,6 +77,12 @@ func namespaces(s *site) {
 	s.WaitEvent(older, "HostTaken", "the namespace shop holds this host")
 	s.WaitEvent(outward, "NotAllowed", "allowedFrontends")
 	s.WaitEvent(declared, "NotAllowed", "trustedNamespaces")
+
+	// The primary lan comes before sni, so this would have the backend expect plain HTTP.
+	mixing := ingress("shop", "mixing", "mixing.example", "backend=tunnel")
+	s.Put(mixing)
+	s.WaitEvent(mixing, "FrontendUnusable", "one backend for HTTP")
+	s.waitAnswers(request{sni, "unnamed.example", "/", tunnel})
 
 	s.Delete(ingress("shop", "shop", ""))
 	s.waitAnswers(request{lan, "shop.example", "/login", green})

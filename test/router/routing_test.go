@@ -11,24 +11,27 @@ import (
 
 func routing(s *site) {
 	installByHand(s.firewall)
+	installTunnel(s.firewall)
 	withDefault := ingress("shop", "with-default", "default.example", "Prefix /a")
 	withDefault.Spec.DefaultBackend = someService()
 	s.Put(
 		// The broader rules are the older ones, so their frontends come first.
 		ingress("infra", "any-host", "", "Prefix /", "frontend=wan"),
-		ingress("shop", "wildcard", "*.apps.example", "Prefix /", "frontend=lan, sni"),
+		ingress("shop", "wildcard", "*.apps.example", "Prefix /", "frontend=lan, lan"),
+		ingress("shop", "wildcard-tls", "*.apps.example", "Prefix /", "frontend=sni", "backend=tunnel"),
 		ingress("shop", "front", "shop.example", "Prefix /", "Prefix /api/public"),
 		ingress("shop", "api", "shop.example", "Prefix /api/", "backend=green"),
 		ingress("shop", "health", "shop.example", "Exact /api/health"),
-		ingress("blog", "exact", "blog.apps.example", "Prefix /posts", "Exact /feed", "backend=green", "frontend=lan,sni"),
-		ingress("infra", "named", "named.example", "Prefix /only", "frontend=wan", "backend=green"),
+		ingress("blog", "exact", "blog.apps.example", "Prefix /posts", "Exact /feed", "backend=green"),
+		ingress("blog", "exact-tls", "blog.apps.example", "Prefix /posts", "frontend=sni", "backend=tunnel"),
+		ingress("infra", "named", "named.example", "Prefix /only", "frontend=wan,lan", "backend=green"),
 		ingress("shop", "regex", "regex.example", "ImplementationSpecific /v1(/|$)(.*)", "ImplementationSpecific /files?/.*"),
 		ingress("shop", "off", "off.example", "enabled=false"),
 		withDefault,
 	)
 	s.connect(mirroring)
 	s.operate()
-	s.waitSettled(11)
+	s.waitSettled(12)
 	s.waitAnswers([]request{
 		{lan, "shop.example", "/", blue},
 		{lan, "SHOP.Example:8080", "/cart", blue},
@@ -67,10 +70,11 @@ func routing(s *site) {
 
 		{wan, "whatever.example", "/x", blue},
 		{wan, "named.example", "/only", green},
+		{lan, "named.example", "/only", green},
 		{wan, "named.example", "/other", refused},
 
-		{sni, "one.apps.example", "/", blue},
-		{sni, "Blog.apps.example", "/admin", green},
+		{sni, "one.apps.example", "/", tunnel},
+		{sni, "Blog.apps.example", "/admin", tunnel},
 		{sni, "two.one.apps.example", "/", refused},
 		{sni, "one.apps.example.org", "/", refused},
 		{sni, "shop.example", "/", refused},
@@ -94,7 +98,7 @@ func routing(s *site) {
 		}
 	})
 
-	s.Delete(ingress("blog", "exact", ""), ingress("shop", "api", ""))
-	s.waitSettled(8)
+	s.Delete(ingress("blog", "exact", ""), ingress("blog", "exact-tls", ""), ingress("shop", "api", ""))
+	s.waitSettled(9)
 	s.waitAnswers(request{lan, "blog.apps.example", "/admin", blue}, request{lan, "shop.example", "/api", blue})
 }

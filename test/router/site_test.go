@@ -32,6 +32,7 @@ const (
 
 	blue    = "blue 192.0.2.10:80"
 	green   = "green 192.0.2.11:80"
+	tunnel  = "tunnel 192.0.2.12:80"
 	refused = pfsense.Refused
 )
 
@@ -106,13 +107,18 @@ func installByHand(firewall *pfsense.Firewall) {
 	firewall.AddItems(pfsense.Backends, handBackend("blue", "192.0.2.10"), handBackend("green", "192.0.2.11"))
 }
 
-// mirroring sends Ingresses from lan to blue, and lets them choose sni and green.
+// installTunnel adds a backend for the primary sni.
+func installTunnel(firewall *pfsense.Firewall) {
+	firewall.AddItems(pfsense.Backends, handBackend("tunnel", "192.0.2.12"))
+}
+
+// mirroring sends Ingresses from lan to blue, and lets them choose sni, green and tunnel.
 func mirroring(spec *v1alpha1.RouterSpec) {
 	spec.HAProxy = &v1alpha1.RouterHAProxy{
 		TrustedNamespaces: []string{"infra"}, Declared: &v1alpha1.HAProxyDeclared{},
 		Ingresses: &v1alpha1.HAProxyIngresses{
 			Frontends: []v1alpha1.HAProxyName{"lan"}, Backend: "blue",
-			AllowedFrontends: []v1alpha1.HAProxyName{"sni"}, AllowedBackends: []v1alpha1.HAProxyName{"green"},
+			AllowedFrontends: []v1alpha1.HAProxyName{"sni"}, AllowedBackends: []v1alpha1.HAProxyName{"green", "tunnel"},
 		},
 	}
 }

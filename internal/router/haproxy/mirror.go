@@ -14,8 +14,11 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
-// maxPaths keeps one Ingress from swelling config.xml.
-const maxPaths = 500
+// These keep one Ingress from swelling config.xml. Its rules need an ACL for each better rule that they make room for.
+const (
+	maxPaths = 500
+	maxACLs  = 5000
+)
 
 // shared is the frontend of one Ingress on one primary.
 type shared struct {
@@ -64,6 +67,7 @@ func (w *wisher) mirror() {
 			}
 		}
 	}
+	frontends = w.refuseMixedModes(frontends)
 	holders := w.assignHosts(frontends)
 	routes := newRoutes(frontends)
 	for _, frontend := range frontends {
@@ -193,6 +197,12 @@ func (w *wisher) write(frontend *shared, routes routes, holders map[string]strin
 	var held []string
 	for _, rule := range frontend.hosts {
 		w.writeRule(row, frontend, rule, routes, holders)
+		if len(row[aclsTable].Rows) > maxACLs {
+			w.Report(frontend.ingress, key.String(), item.InvalidDefinition,
+				"it needs more than %d ACLs; give it fewer rules that overlap those of other Ingresses. The frontend stays as it is", maxACLs)
+			w.Keep(frontend.ingress)
+			return
+		}
 		if holders[rule.host] == frontend.ingress.Namespace {
 			held = append(held, rule.host)
 		}

@@ -20,11 +20,22 @@ func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
 			ways[host] = append(ways[host], by)
 		}
 	}
+	successors := map[*item.Stored]*shared{}
+	for _, frontend := range frontends {
+		if !frontend.frozen {
+			successors[frontend.stored] = frontend
+		}
+	}
 	for _, stored := range w.Firewall.Sorted() {
-		if actions := stored.Row[actionsTable].Rows; stored.Standing != item.Foreign && len(actions) > 0 {
-			for host := range strings.FieldsSeq(stored.Row.Text(item.HostsField)) {
-				claim(host, stored.Holder.Namespace, way{PrimaryOf(stored.Row), actions[len(actions)-1].Text(backendField)})
+		if stored.Standing == item.Foreign {
+			continue
+		}
+		for host := range strings.FieldsSeq(stored.Row.Text(item.HostsField)) {
+			by := way{PrimaryOf(stored.Row), backendOf(stored.Row)}
+			if next := successors[stored]; next != nil && slices.ContainsFunc(next.hosts, func(rule hostRule) bool { return rule.host == host }) {
+				by = next.way
 			}
+			claim(host, stored.Holder.Namespace, by)
 		}
 	}
 	for _, frontend := range frontends {
@@ -37,16 +48,22 @@ func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
 	for _, frontend := range frontends {
 		frontend.hosts = slices.DeleteFunc(frontend.hosts, func(rule hostRule) bool {
 			holder := cmp.Or(holders[rule.host], frontend.ingress.Namespace)
-			if holder == frontend.ingress.Namespace || slices.Contains(ways[rule.host], frontend.way) {
+			if holder == frontend.ingress.Namespace || frontend.divertsNothingOf(ways[rule.host]) {
 				return false
 			}
 			w.Report(frontend.ingress, rule.host, item.HostTaken,
-				"the namespace %s holds this host, and does not send it from the frontend %s to the backend %s; use the same ones as it does, or another host",
+				"the namespace %s holds this host, and does not send all of it from the frontend %s to the backend %s; use the same ones as it does, or another host",
 				holder, frontend.primary, frontend.backend)
 			return true
 		})
 	}
 	return holders
+}
+
+// divertsNothingOf reports whether a host's holder uses this way, and no other backend on its primary.
+// Otherwise a longer path could turn some of the holder's requests from one of its backends to another.
+func (w way) divertsNothingOf(ways []way) bool {
+	return slices.Contains(ways, w) && !slices.ContainsFunc(ways, func(other way) bool { return other.primary == w.primary && other != w })
 }
 
 // routes holds every path, by primary frontend and host.
@@ -81,12 +98,10 @@ func newRoutes(frontends []*shared) routes {
 func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes routes, holders map[string]string) {
 	aclName := func(role string) string { return fmt.Sprintf("%s-%s-%d", row.Text("name"), role, rule.index) }
 	test := func(conditions []string, sign string, acls []item.Row) []string {
-		for _, one := range acls {
-			row.Append(aclsTable, one)
-		}
 		if len(acls) == 0 {
 			return conditions
 		}
+		row.Append(aclsTable, acls...)
 		return append(slices.Clip(conditions), sign+acls[0].Text("name"))
 	}
 	hosts := routes[frontend.primary]
@@ -113,6 +128,9 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 	}
 
 	for i, path := range rule.paths {
+		if len(row[aclsTable].Rows) > maxACLs {
+			return
+		}
 		var better []item.Row
 		beaten := false
 		for _, other := range hosts[rule.host] {

@@ -35,9 +35,9 @@ func (r Row) Text(field string) string { return r[field].Text }
 // Set gives a field a text.
 func (r Row) Set(field, text string) { r[field] = Value{Text: text} }
 
-// Append adds a row to a table.
-func (r Row) Append(table string, row Row) {
-	r[table] = Value{Rows: append(slices.Clip(r[table].Rows), row)}
+// Append adds rows to a table.
+func (r Row) Append(table string, rows ...Row) {
+	r[table] = Value{Rows: slices.Concat(r[table].Rows, rows)}
 }
 
 // IsEmpty reports whether there is neither a text nor a row.

@@ -60,8 +60,8 @@ function standin_haproxy_frontend(array $primary, array $members, array &$used):
                 $actions[] = ($action['action'] === 'custom' ? $action['customcustomaction'] : strtr($action['action'], '_', ' ')) . $condition;
                 continue;
             }
-            $backend = "{$action['use_backendbackend']}_{$mode}";
-            $used[$backend] = [$action['use_backendbackend'], $mode];
+            $backend = "{$action['use_backendbackend']}_ipvANY";
+            $used[$backend] ??= [$action['use_backendbackend'], $mode]; // Its first user decides its mode.
             if ($condition === '') {
                 $defaults[] = "default_backend {$backend}";
             } else {
