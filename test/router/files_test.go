@@ -16,8 +16,10 @@ const exampleURL = "https://fw.home.example"
 
 // TestExample runs examples/router from files, with its firewall replaced by each flavour of the stand-in.
 func TestExample(t *testing.T) {
-	for _, flavour := range []pfsense.Flavour{pfsense.CE26, pfsense.CE27} { // TestRouter has the third.
+	t.Parallel()
+	for _, flavour := range []pfsense.Flavour{pfsense.CE26, pfsense.CE27} { // The other tests have the third.
 		t.Run(string(flavour), func(t *testing.T) {
+			t.Parallel()
 			firewall := pfsense.Start(t, pfsense.Options{Flavour: flavour})
 			firewall.InstallHAProxy()
 			firewall.EditPackages(`$packages['haproxy'] += ['ha_backends' => '', 'ha_pools' => ['item' => ['']]];`)

@@ -43,12 +43,13 @@ type site struct {
 	firewall *pfsense.Firewall
 }
 
-func TestRouter(t *testing.T) {
-	running := cluster.Start(t)
-	for _, test := range []struct {
-		name string
-		run  func(*site)
-	}{
+type scenario struct {
+	name string
+	run  func(*site)
+}
+
+func TestRules(t *testing.T) {
+	runInTurn(t, []scenario{
 		{"validation", validation},
 		{"routing", routing},
 		{"odd-paths", oddPaths},
@@ -60,6 +61,11 @@ func TestRouter(t *testing.T) {
 		{"neighbors", neighbors},
 		{"package-states", packageStates},
 		{"misread-field", misreadField},
+	})
+}
+
+func TestFaultsAndRemovals(t *testing.T) {
+	runInTurn(t, []scenario{
 		{"silent-firewall", silentFirewall},
 		{"failed-writes", failedWrites},
 		{"unknown-sources", unknownSources},
@@ -67,7 +73,15 @@ func TestRouter(t *testing.T) {
 		{"deleting-router", deletingRouter},
 		{"adoption", adoption},
 		{"uninstall", uninstall}, // Last, as it takes the CRD away.
-	} {
+	})
+}
+
+// runInTurn gives scenarios one cluster, which is dear to start, and runs them beside those of other tests.
+func runInTurn(t *testing.T, scenarios []scenario) {
+	t.Helper()
+	t.Parallel()
+	running := cluster.Start(t)
+	for _, test := range scenarios {
 		t.Run(test.name, func(t *testing.T) {
 			s := &site{Site: harness.NewSite(t, running), firewall: pfsense.Start(t, pfsense.Options{})}
 			t.Cleanup(s.clear)
