@@ -1,4 +1,5 @@
-# Needs a Secret "firewall" with the key password, the packages haproxy and frr, and a peer group "metallb".
+# Needs a Secret "firewall" with the key password, the packages haproxy and frr, a peer group "metallb",
+# and a LoadBalancer or NodePort Service ingress/traefik with a port "web".
 apiVersion: portico.dev/v1alpha1
 kind: Router
 metadata:

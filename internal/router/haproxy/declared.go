@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -34,6 +35,16 @@ type declaration struct {
 	item.Wanted
 	servers  []serverTemplate
 	wereTrue []string
+}
+
+// Parser remembers what ConfigMaps declare, so that only one that changed is parsed again. The zero value is ready.
+type Parser struct{ parsed map[object.Ref]parsed }
+
+type parsed struct {
+	text string
+	// declarations are shared between decisions, and never changed.
+	declarations []declaration
+	err          error
 }
 
 func parseConfigMap(configMap *ConfigMap) ([]declaration, error) {
@@ -92,8 +103,10 @@ func (r resource) parse(from object.Ref) (declared declaration, err error) {
 
 func (w *wisher) declare() {
 	var all []declaration
+	earlier := w.Parser.parsed
+	w.Parser.parsed = map[object.Ref]parsed{}
 	for _, configMap := range w.Objects.ConfigMaps {
-		all = append(all, w.read(configMap)...)
+		all = append(all, w.read(configMap, earlier)...)
 	}
 	// An item stays with the ConfigMap that holds it, and a shared frontend needs its primary settled.
 	turn := func(d declaration) (rank int) {
@@ -111,19 +124,29 @@ func (w *wisher) declare() {
 	}
 }
 
-func (w *wisher) read(configMap *ConfigMap) []declaration {
+func (w *wisher) read(configMap *ConfigMap, earlier map[object.Ref]parsed) []declaration {
 	ref := configMap.Ref
 	if !slices.Contains(w.Router.Spec.HAProxy.TrustedNamespaces, ref.Namespace) {
 		w.Report(ref, "", item.NotAllowed, "its namespace may not declare frontends and backends; move it, or add the namespace to the Router's spec.haproxy.trustedNamespaces")
 		return nil
 	}
-	declarations, err := parseConfigMap(configMap)
-	if err != nil {
-		w.Report(ref, "", item.InvalidDefinition, "%v. Its items stay as they are", err)
+	found, known := earlier[ref]
+	if !known || found.text != configMap.Text {
+		found.text = configMap.Text
+		found.declarations, found.err = parseConfigMap(configMap)
+	}
+	w.Parser.parsed[ref] = found
+	for _, declared := range found.declarations {
+		for _, server := range declared.servers {
+			w.Follow(server.service) // Also if it is rejected, which another address may mend.
+		}
+	}
+	if found.err != nil {
+		w.Report(ref, "", item.InvalidDefinition, "%v. Its items stay as they are", found.err)
 	} else if cause, rejected := w.Rejected[ref]; rejected {
 		w.Report(ref, "", item.Rejected, "%s. Its items stay as they are", cause)
 	} else {
-		return declarations
+		return found.declarations
 	}
 	w.Keep(ref)
 	return nil
@@ -133,6 +156,7 @@ func (w *wisher) settle(declared declaration) {
 	ref, name := declared.Object, declared.String()
 	w.reportFlags(ref, name, declared.wereTrue)
 	if declared.Kind == item.Backend {
+		declared.Row = maps.Clone(declared.Row)
 		declared.Row[serversTable] = item.Value{Rows: w.servers(declared)}
 	}
 	rival, claimed := w.wanted[declared.Key]

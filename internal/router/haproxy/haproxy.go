@@ -47,6 +47,7 @@ type Input struct {
 	Firewall item.Firewall
 	// Rejected holds the reasons for which the firewall turned down some objects' changes.
 	Rejected map[object.Ref]string
+	Parser   *Parser
 }
 
 // wisher works out the items of one Input.
@@ -79,9 +80,8 @@ func (w *wisher) want(wanted item.Wanted) {
 
 func (w *wisher) reportFlags(ref object.Ref, name string, wereTrue []string) {
 	if len(wereTrue) > 0 {
-		slices.Sort(wereTrue)
 		w.Report(ref, name, item.FlagIsOff, `%q: true, and in YAML a bare yes or on, leaves a field empty, which means off; write "yes" in quotes`,
-			slices.Compact(wereTrue))
+			slices.Compact(slices.Sorted(slices.Values(wereTrue))))
 	}
 }
 

@@ -53,7 +53,7 @@ type place struct {
 
 func (w *wisher) mirror() {
 	stored := map[place]*item.Stored{}
-	for _, frontend := range w.Firewall.Sorted() {
+	for _, frontend := range w.Firewall.Sorted {
 		if frontend.Holder.Kind == object.Ingress {
 			stored[place{frontend.Holder, PrimaryOf(frontend.Row)}] = frontend
 		}
@@ -80,6 +80,9 @@ func (w *wisher) mirror() {
 func (w *wisher) frontendsOf(ingress *Ingress) (frontends []*shared) {
 	ref := ingress.Ref
 	mirror := w.Selector.Mirror(&ingress.Ingress, w.Objects.Namespaces[ref.Namespace])
+	if mirror.Asks() {
+		w.Follow(ref)
+	}
 	if mirror.Refusal != "" && slices.ContainsFunc(ingress.Rules, w.admits) {
 		w.Report(ref, "", item.NotAllowed, "%s", mirror.Refusal)
 	}

@@ -26,7 +26,7 @@ func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
 			successors[frontend.stored] = frontend
 		}
 	}
-	for _, stored := range w.Firewall.Sorted() {
+	for _, stored := range w.Firewall.Sorted {
 		if stored.Standing == item.Foreign {
 			continue
 		}

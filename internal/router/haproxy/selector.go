@@ -74,6 +74,9 @@ type Mirror struct {
 	Refusal string
 }
 
+// Asks reports whether the Ingress is mirrored, or would be but for a refusal.
+func (m Mirror) Asks() bool { return len(m.Frontends) > 0 || m.Refusal != "" }
+
 // Mirror says where an Ingress is mirrored. The labels of its namespace are nil if that is not known to exist.
 // Whether the frontends and the backend exist, and whether another namespace holds a host, only the firewall can tell.
 func (s *Selector) Mirror(ingress *inventory.Ingress, namespace labels.Labels) Mirror {

@@ -5,8 +5,6 @@ package item
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -93,13 +91,10 @@ func (s *Stored) HeldBy(ref object.Ref) bool { return s != nil && s.Holder == re
 // Firewall is the stored items, as one Router sees them.
 type Firewall struct {
 	Items map[Key]*Stored
+	// Sorted are the same, in order of key.
+	Sorted []*Stored
 	// AdoptsIdentical lets an item with no owner be claimed if it already says what is wanted.
 	AdoptsIdentical bool
-}
-
-// Sorted returns the items in order of key.
-func (f Firewall) Sorted() []*Stored {
-	return slices.SortedFunc(maps.Values(f.Items), func(a, b *Stored) int { return a.Compare(b.Key) })
 }
 
 // Taken says why a row may not be written under a key, or returns nothing.
@@ -130,6 +125,8 @@ type Wishes struct {
 	Problems []Problem
 	// Kept are the holders whose other items stay as they are, because it is not clear what they ask for.
 	Kept map[object.Ref]bool
+	// Followed are the Services and Ingresses that play a part, whether or not they exist.
+	Followed map[object.Ref]bool
 
 	reported map[Problem]bool
 }
@@ -140,6 +137,14 @@ func (w *Wishes) Keep(ref object.Ref) {
 		w.Kept = map[object.Ref]bool{}
 	}
 	w.Kept[record.Holder(ref)] = true
+}
+
+// Follow says that a change to an object may change the wishes.
+func (w *Wishes) Follow(ref object.Ref) {
+	if w.Followed == nil {
+		w.Followed = map[object.Ref]bool{}
+	}
+	w.Followed[ref] = true
 }
 
 // Report adds a problem, unless it is there.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -41,5 +42,6 @@ func (in Input) classify() item.Firewall {
 			}
 		}
 	}
+	firewall.Sorted = slices.SortedFunc(maps.Values(firewall.Items), func(a, b *item.Stored) int { return a.Compare(b.Key) })
 	return firewall
 }

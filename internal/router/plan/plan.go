@@ -44,6 +44,8 @@ type Plan struct {
 	Own       []item.Key
 	Primaries []v1alpha1.PrimaryFrontend
 	Hold      *removal.Hold
+	// Followed are the only Services and Ingresses that the plan depends on.
+	Followed map[object.Ref]bool
 	// Review is when a delay ends, or the zero time.
 	Review time.Time
 }
@@ -108,7 +110,7 @@ type decision struct {
 // Decide plans from what was read. It may be repeated on the same input, with the same result.
 func (p *Planner) Decide(input Input, now time.Time) *Plan {
 	d := &decision{Planner: p, Input: input, Plan: &Plan{Failures: map[item.Package]error{}}, firewall: input.classify(), rows: map[item.Key]item.Row{}}
-	for _, stored := range d.firewall.Sorted() {
+	for _, stored := range d.firewall.Sorted {
 		d.rows[stored.Key] = stored.Row
 		if stored.Standing == item.Own {
 			d.Own = append(d.Own, stored.Key)
@@ -120,7 +122,7 @@ func (p *Planner) Decide(input Input, now time.Time) *Plan {
 	d.write()
 	d.remove(now)
 	d.findPrimaries()
-	d.Problems = d.wishes.Problems
+	d.Problems, d.Followed = d.wishes.Problems, d.wishes.Followed
 	slices.SortStableFunc(d.Problems, func(a, b item.Problem) int {
 		return cmp.Or(a.Object.Compare(b.Object), strings.Compare(a.Name, b.Name))
 	})
@@ -129,7 +131,9 @@ func (p *Planner) Decide(input Input, now time.Time) *Plan {
 
 func (d *decision) wish() {
 	if _, readable := d.Stored[item.HAProxy]; readable {
-		haproxy.Wish(haproxy.Input{Router: d.Router, Selector: d.Selector, Objects: d.Objects, Firewall: d.firewall, Rejected: d.Rejected}, &d.wishes)
+		haproxy.Wish(haproxy.Input{
+			Router: d.Router, Selector: d.Selector, Objects: d.Objects, Firewall: d.firewall, Rejected: d.Rejected, Parser: &d.parser,
+		}, &d.wishes)
 	}
 	if _, readable := d.Stored[item.FRR]; !readable {
 		return
@@ -152,10 +156,17 @@ func (d *decision) write() {
 		for _, field := range marked.Differences(before) {
 			change.Fields[field] = marked[field]
 		}
-		if d.rows[wanted.Key] = change.After(); len(change.Fields) > 0 {
-			d.Changes = append(d.Changes, change)
+		if len(change.Fields) > 0 {
+			d.rows[wanted.Key], d.Changes = change.After(), append(d.Changes, change)
 		}
 	}
+	if slices.ContainsFunc(d.Changes, func(change Change) bool { return change.Kind == item.Backend }) {
+		d.findUses()
+	}
+}
+
+// findUses says of each changed backend what type of frontend will use it.
+func (d *decision) findUses() {
 	types := map[item.Key]string{}
 	for key, row := range d.rows {
 		primary := d.rows[item.Key{Kind: item.Frontend, Name: cmp.Or(haproxy.PrimaryOf(row), key.Name)}]

@@ -264,6 +264,17 @@ func TestTheItemsOfADroppedSectionStay(t *testing.T) {
 	w.want()
 }
 
+func TestAConfigMapIsParsedOnce(t *testing.T) {
+	w := newWorld(t)
+	declaring := w.configMap("red", declaresRed)
+	w.want("create backend/red")
+	short := testing.AllocsPerRun(1, func() { w.decide() })
+	declaring.Text += "\nunused: [" + strings.Repeat("word, ", 1000) + "]"
+	if long := testing.AllocsPerRun(1, func() { w.decide() }); long > short+100 {
+		t.Fatalf("a longer text raises the allocations of each decision from %.0f to %.0f", short, long)
+	}
+}
+
 // BenchmarkDecide measures one pass over Ingresses that are all written.
 func BenchmarkDecide(b *testing.B) {
 	for _, size := range []int{100, 1000} {

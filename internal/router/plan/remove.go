@@ -26,6 +26,7 @@ type Planner struct {
 	// witnessed has the holders that changed under a watch since their items were last looked at.
 	witnessed map[object.Ref]bool
 	limit     *int32
+	parser    haproxy.Parser
 }
 
 // New returns a planner that carries on the hold in a Router's status.
@@ -83,7 +84,7 @@ func (d *decision) remove(now time.Time) {
 		}
 	}
 	d.spare(due)
-	for _, stored := range d.firewall.Sorted() {
+	for _, stored := range d.firewall.Sorted {
 		stage, ok := stages[stored.Key]
 		switch {
 		case due[stored.Key] != nil:

@@ -177,12 +177,17 @@ func (m *member) run(k *keeper, stopped <-chan struct{}) {
 				next = time.After(time.Until(k.nextPass(report)))
 			}
 		}
-		select {
-		case <-stopped:
-			return
-		case <-m.changed:
-		case <-feed.Wake():
-		case <-next:
+		for due := false; !due; {
+			select {
+			case <-stopped:
+				return
+			case <-m.changed:
+				due = true
+			case <-next:
+				due = true
+			case <-feed.Wake():
+				due = k.outdated(feed)
+			}
 		}
 	}
 }

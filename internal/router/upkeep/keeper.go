@@ -9,13 +9,11 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/pfsense"
 	"github.com/portico-k8s/portico/internal/router/plan"
-	"github.com/portico-k8s/portico/internal/router/source"
 )
 
 const (
@@ -36,6 +34,8 @@ type keeper struct {
 	version string
 	planner *plan.Planner
 	links   map[item.Package]*link
+	// current is the plan for the objects as they were last drained, if all their kinds were known.
+	current *plan.Plan
 }
 
 func (k *keeper) configure(next *setup) {
@@ -56,22 +56,6 @@ func (k *keeper) configure(next *setup) {
 			k.links[name] = &link{name: name, rejections: map[[sha256.Size]byte]rejection{}}
 		}
 	}
-}
-
-// drain returns the objects, or nil while a kind is yet to be listed for the first time.
-func (k *keeper) drain(feed *inventory.Feed) (objects *haproxy.Objects) {
-	needs := source.Needs(&k.setup.router.Spec)
-	if k.setup.teardown() {
-		clear(needs)
-	}
-	feed.Drain(func(view inventory.View, events map[object.Ref]inventory.Event) map[object.Kind]bool {
-		for ref, event := range events {
-			k.planner.Note(ref, event.Witnessed)
-		}
-		objects = source.Snapshot(view, needs)
-		return needs
-	})
-	return objects
 }
 
 // pass brings the firewall as close to the objects as it can.
@@ -127,6 +111,9 @@ func (k *keeper) decide(input plan.Input) *plan.Plan {
 			}
 		}
 		if len(input.Rejected) == known {
+			if len(input.Objects.Unknown) == 0 {
+				k.current = decided
+			}
 			return decided
 		}
 	}
