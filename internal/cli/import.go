@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -194,6 +193,5 @@ func (w *workloads) lookup(store migrate.Store) (map[string]string, error) {
 	for key, value := range secret.Data {
 		data[key] = string(value)
 	}
-	maps.Copy(data, secret.StringData)
 	return data, nil
 }

@@ -113,13 +113,7 @@ func (s *Snapshot) noteFiles(set *manifest.Set) {
 }
 
 func (t *tlsSecret) parse(secret *corev1.Secret) {
-	value := func(key string) []byte {
-		if text, written := secret.StringData[key]; written {
-			return []byte(text)
-		}
-		return secret.Data[key]
-	}
-	chain, key := value(corev1.TLSCertKey), value(corev1.TLSPrivateKeyKey)
+	chain, key := secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]
 	switch pair, err := tls.X509KeyPair(chain, key); {
 	case len(chain) == 0 || len(key) == 0:
 		t.flaw = "lacks tls.crt or tls.key"

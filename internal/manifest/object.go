@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -31,11 +32,14 @@ func (o Object) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %s: %w", o.File, ref, fmt.Errorf(format, args...))
 }
 
-// Decode fills into as the API server would: field names are case-sensitive. Fields that
-// into lacks are ignored, since they may come from a newer Kubernetes.
+// Decode fills into as the API server would: field names are case-sensitive, and a Secret's stringData
+// goes into its data. Fields that into lacks are ignored, since they may come from a newer Kubernetes.
 func (o Object) Decode(into runtime.Object) error {
 	err := kjson.UnmarshalCaseSensitivePreserveInts(o.JSON, into)
 	if err == nil {
+		if secret, ok := into.(*corev1.Secret); ok {
+			mergeStringData(secret)
+		}
 		return nil
 	}
 	var content map[string]any
@@ -54,6 +58,16 @@ func (o Object) Decode(into runtime.Object) error {
 		return o.Errorf("%s: invalid value; data takes base64 and stringData takes strings, so quote a number", path)
 	}
 	return o.Errorf("%s: %w", path, err)
+}
+
+func mergeStringData(secret *corev1.Secret) {
+	if secret.Data == nil {
+		secret.Data = map[string][]byte{}
+	}
+	for key, text := range secret.StringData {
+		secret.Data[key] = []byte(text)
+	}
+	secret.StringData = nil
 }
 
 // faultyField narrows value down to the one field that still fails on its own. The decoder names

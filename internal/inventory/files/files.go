@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -120,12 +119,7 @@ func (c *Contents) addSecret(written manifest.Object) error {
 	if err := written.Decode(&secret); err != nil {
 		return err
 	}
-	data := map[string][]byte{}
-	maps.Copy(data, secret.Data)
-	for key, text := range secret.StringData {
-		data[key] = []byte(text)
-	}
-	c.secrets[secret.Name] = data
+	c.secrets[secret.Name] = secret.Data
 	return nil
 }
 
