@@ -66,7 +66,7 @@ func countChange(target string, change record.Change, changedAt, now time.Time) 
 
 func measure(target string, report *Report) {
 	readableGauge.WithLabelValues(target).Set(oneIf(len(report.Unreadable) == 0))
-	readyGauge.WithLabelValues(target).Set(oneIf(report.readiness().ok))
+	readyGauge.WithLabelValues(target).Set(oneIf(report.readiness().Holds))
 	if summary := report.Summary; summary != nil {
 		namesGauge.WithLabelValues(target).Set(float64(summary.Names))
 		pendingGauge.WithLabelValues(target).Set(float64(summary.Pending))

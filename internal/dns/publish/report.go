@@ -3,7 +3,6 @@ package publish
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,9 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/fault"
 	"github.com/portico-k8s/portico/internal/kpc"
 )
-
-// maxProblems keeps a status small.
-const maxProblems = 50
 
 // Report is the state of one DNSTarget after a pass.
 type Report struct {
@@ -111,24 +107,22 @@ func (r *Report) update(status *v1alpha1.DNSTargetStatus) {
 	if r.Summary != nil {
 		r.updateCounts(status)
 	}
-	set := func(conditionType string, found finding) {
-		condition.Set(&status.Conditions, generation, conditionType, found.ok, found.reason, found.message)
-	}
+	set := condition.Setter(&status.Conditions, generation)
 	set(v1alpha1.ConditionReady, r.readiness())
 	if r.setup.invalid != nil {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionSourcesReadable)
 	} else {
-		set(v1alpha1.ConditionSourcesReadable, r.sources())
+		set(v1alpha1.ConditionSourcesReadable, condition.SourcesReadable(r.unknownKinds))
 	}
 	set(v1alpha1.ConditionBackendReachable, r.reachability())
-	set(v1alpha1.ConditionDeletionsHeld, r.holding(status.HeldRemovals))
+	set(v1alpha1.ConditionDeletionsHeld, condition.DeletionsHeld(status.HeldRemovals, "the target's names", r.setup.target.Name))
 }
 
 func (r *Report) updateCounts(status *v1alpha1.DNSTargetStatus) {
 	problems := r.Problems()
 	status.Names, status.PendingChanges, status.ProblemCount = int32(r.Summary.Names), int32(r.Summary.Pending), int32(len(problems))
 	status.Problems = nil
-	for _, problem := range problems[:min(len(problems), maxProblems)] {
+	for _, problem := range problems[:min(len(problems), condition.MaxProblems)] {
 		status.Problems = append(status.Problems, problem.Status())
 	}
 	status.HeldRemovals = r.Summary.Hold.Status(r.setup.target.Spec.DeletionLimit)
@@ -148,59 +142,37 @@ func (r *Report) domains(before []string) []string {
 	return slices.Compact(domains)
 }
 
-// finding is the content of one condition.
-type finding struct {
-	ok              bool
-	reason, message string
-}
-
-func (r *Report) readiness() finding {
+func (r *Report) readiness() condition.Finding {
 	rules := &r.setup.rules
 	yielding := slices.IndexFunc(r.setup.overlaps, func(peer plan.Peer) bool { return peer.Precedes })
-	switch reachable, sources := r.reachability(), r.sources(); {
+	switch reachable, sources := r.reachability(), condition.SourcesReadable(r.unknownKinds); {
 	case rules.Teardown:
-		return finding{false, "Deleting", "removing the target's records. " + reachable.message + ". To leave them instead, set deletionPolicy to Retain"}
-	case !reachable.ok:
+		return condition.False("Deleting", "removing the target's records. "+reachable.Message+". To leave them instead, set deletionPolicy to Retain")
+	case !reachable.Holds:
 		return reachable
-	case !sources.ok:
+	case !sources.Holds:
 		return sources
 	case r.kpcWait != nil && (!r.setup.target.Spec.DryRun || fault.ReasonOf(r.kpcWait) != kpc.Running):
-		return finding{false, string(fault.ReasonOf(r.kpcWait)), r.kpcWait.Error()}
+		return condition.Failed(r.kpcWait)
 	case r.setup.untransferable != nil:
-		return finding{false, string(fault.ReasonOf(r.setup.untransferable)), "names are published, but zone transfer is at fault: " + r.setup.untransferable.Error()}
+		return condition.False(string(fault.ReasonOf(r.setup.untransferable)), "names are published, but zone transfer is at fault: "+r.setup.untransferable.Error())
 	case yielding >= 0:
-		return finding{false, string(plan.TargetConflict), overlapMessage(r.setup.overlaps[yielding])}
+		return condition.False(string(plan.TargetConflict), overlapMessage(r.setup.overlaps[yielding]))
 	case r.setup.target.Spec.DryRun:
-		return finding{true, "DryRun", "nothing is written; `portico plan` shows what would be"}
+		return condition.DryRun()
 	case r.markless:
-		return finding{true, string(plan.MarksUnsupported), marklessMessage}
+		return condition.True(string(plan.MarksUnsupported), marklessMessage)
 	case r.Summary.Hold != nil:
-		return finding{true, "Published", "names are published, and removals wait for `portico approve`"}
+		return condition.True("Published", "names are published, and removals wait for `portico approve`")
 	case len(r.Problems()) > 0:
-		return finding{true, "Published", "names are published, but for those in status.problems"}
+		return condition.True("Published", "names are published, but for those in status.problems")
 	}
-	return finding{true, "Published", "names are published"}
+	return condition.True("Published", "names are published")
 }
 
-func (r *Report) sources() finding {
-	if len(r.unknownKinds) > 0 {
-		return finding{false, "SourcesUnknown", "nothing is removed until this is mended: " + strings.Join(r.unknownKinds, "; ")}
-	}
-	return finding{true, "Known", "every selected kind is read"}
-}
-
-func (r *Report) reachability() finding {
+func (r *Report) reachability() condition.Finding {
 	if r.Failure != nil {
-		return finding{false, string(fault.ReasonOf(r.Failure)), r.Failure.Error()}
+		return condition.Failed(r.Failure)
 	}
-	return finding{true, "Reachable", "the backend answers"}
-}
-
-func (r *Report) holding(held *v1alpha1.HeldRemovals) finding {
-	if held == nil {
-		return finding{false, "NoneHeld", "no removal waits for approval"}
-	}
-	return finding{true, "ApprovalNeeded", fmt.Sprintf(
-		"%d of the target's names are no longer claimed, and Portico did not see why. Restore their objects, or run `portico approve %s`",
-		held.Count, r.setup.target.Name)}
+	return condition.True("Reachable", "the backend answers")
 }

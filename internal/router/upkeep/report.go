@@ -2,9 +2,7 @@ package upkeep
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -17,9 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
 )
-
-// maxProblems keeps a status small.
-const maxProblems = 50
 
 // Report is the state of one Router after a pass.
 type Report struct {
@@ -66,7 +61,7 @@ func (r *Report) Applied(firewall *v1alpha1.Router) (updated *v1alpha1.Router, c
 	if len(r.read) > 0 {
 		status.Items, status.PendingChanges = int32(len(r.Plan.Own)), int32(len(r.Plan.Due(item.HAProxy))+len(r.Plan.Due(item.FRR)))
 		status.ProblemCount, status.Problems = int32(len(r.Plan.Problems)), nil
-		for _, problem := range r.Plan.Problems[:min(len(r.Plan.Problems), maxProblems)] {
+		for _, problem := range r.Plan.Problems[:min(len(r.Plan.Problems), condition.MaxProblems)] {
 			status.Problems = append(status.Problems, problem.Status())
 		}
 		status.HeldRemovals = r.Plan.Hold.Status(r.Router.Spec.DeletionLimit)
@@ -74,9 +69,7 @@ func (r *Report) Applied(firewall *v1alpha1.Router) (updated *v1alpha1.Router, c
 	if slices.Contains(r.read, item.HAProxy) || r.Router.Spec.HAProxy == nil {
 		status.Frontends = r.Plan.Primaries
 	}
-	set := func(conditionType string, found finding) {
-		condition.Set(&status.Conditions, generation, conditionType, found.ok, found.reason, found.message)
-	}
+	set := condition.Setter(&status.Conditions, generation)
 	set(v1alpha1.ConditionReady, r.readiness())
 	for _, section := range []struct {
 		name          item.Package
@@ -88,65 +81,41 @@ func (r *Report) Applied(firewall *v1alpha1.Router) (updated *v1alpha1.Router, c
 			meta.RemoveStatusCondition(&status.Conditions, section.conditionType)
 		}
 	}
-	set(v1alpha1.ConditionSourcesReadable, r.sources())
-	set(v1alpha1.ConditionDeletionsHeld, r.holding(status.HeldRemovals))
+	set(v1alpha1.ConditionSourcesReadable, condition.SourcesReadable(r.Unreadable))
+	set(v1alpha1.ConditionDeletionsHeld, condition.DeletionsHeld(status.HeldRemovals, "the Router's items", "router/"+r.Router.Name))
 	return updated, !equality.Semantic.DeepEqual(firewall.Status, updated.Status)
 }
 
-// finding is the content of one condition.
-type finding struct {
-	ok              bool
-	reason, message string
-}
-
-func failed(err error) finding { return finding{false, string(fault.ReasonOf(err)), err.Error()} }
-
-func (r *Report) readiness() finding {
+func (r *Report) readiness() condition.Finding {
 	found := r.outcome(cmp.Or(r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]))
 	switch {
 	case r.Router.DeletionTimestamp != nil:
-		return finding{false, "Deleting", "removing the Router's items: " + found.message + ". To leave them instead, set deletionPolicy to Retain"}
-	case found.ok && len(r.Unreadable) > 0:
-		return r.sources()
-	case found.ok && r.Plan.Hold != nil:
-		found.message += "; removals wait for `portico approve`"
+		return condition.False("Deleting", "removing the Router's items: "+found.Message+". To leave them instead, set deletionPolicy to Retain")
+	case found.Holds && len(r.Unreadable) > 0:
+		return condition.SourcesReadable(r.Unreadable)
+	case found.Holds && r.Plan.Hold != nil:
+		found.Message += "; removals wait for `portico approve`"
 	}
-	if found.ok && len(r.Plan.Problems) > 0 {
-		found.message += "; see status.problems for what is left out"
+	if found.Holds && len(r.Plan.Problems) > 0 {
+		found.Message += "; see status.problems for what is left out"
 	}
 	return found
 }
 
-func (r *Report) findingOn(name item.Package) finding {
+func (r *Report) findingOn(name item.Package) condition.Finding {
 	return r.outcome(cmp.Or(r.Failure, r.Packages[name]))
 }
 
-func (r *Report) outcome(failure error) finding {
+func (r *Report) outcome(failure error) condition.Finding {
 	switch {
 	case failure != nil:
-		return failed(failure)
+		return condition.Failed(failure)
 	case r.Waiting != nil && (!r.Router.Spec.DryRun || !r.KPCRuns()):
-		return failed(r.Waiting)
+		return condition.Failed(r.Waiting)
 	case r.Router.Spec.DryRun:
-		return finding{true, "DryRun", "nothing is written; `portico plan` shows what would be"}
+		return condition.DryRun()
 	}
-	return finding{true, "Applied", "the firewall has what the objects ask for"}
-}
-
-func (r *Report) sources() finding {
-	if len(r.Unreadable) > 0 {
-		return finding{false, "SourcesUnknown", "nothing is removed until this is mended: " + strings.Join(r.Unreadable, "; ")}
-	}
-	return finding{true, "Known", "every needed kind is read"}
-}
-
-func (r *Report) holding(held *v1alpha1.HeldRemovals) finding {
-	if held == nil {
-		return finding{false, "NoneHeld", "no removal waits for approval"}
-	}
-	return finding{true, "ApprovalNeeded", fmt.Sprintf(
-		"nothing asks for %d of the Router's items any more, and Portico did not see why. Restore their objects, or run `portico approve router/%s`",
-		held.Count, r.Router.Name)}
+	return condition.True("Applied", "the firewall has what the objects ask for")
 }
 
 // Journal is the share of an Observer that logs.
