@@ -92,12 +92,7 @@ func (t targetPlan) text(out *strings.Builder) {
 	}
 	writeProblems(out, t.Problems)
 	writeUnknowns(out, t.Unknown)
-	switch {
-	case len(t.Changes) > 0:
-		fmt.Fprintf(out, "  %d to create, %d to update, %d to remove.\n", counts[record.Create], counts[record.Update], counts[record.Remove])
-	case len(t.Unknown) == 0 && t.Repair == "":
-		out.WriteString("  No changes.\n")
-	}
+	writeTotals(out, counts, len(t.Unknown) == 0 && t.Repair == "")
 }
 
 func (c changeView) cells(target string) []string {
@@ -113,25 +108,5 @@ func (c changeView) cells(target string) []string {
 	default:
 		sign, records = "~", c.Before.String()+" -> "+records
 	}
-	object := c.Object
-	switch c.State {
-	case plan.Leaving:
-		object += " (after deleteAfter)"
-	case plan.Held:
-		object += " (held for `portico approve " + target + "`)"
-	}
-	return []string{"  " + sign + " " + string(c.Action), c.Name, records, object}
-}
-
-func writeProblems(out *strings.Builder, problems []v1alpha1.Problem) {
-	for _, problem := range problems {
-		subject := ""
-		if problem.Name != "" {
-			subject = " " + printable(problem.Name)
-		}
-		if problem.Object != "" {
-			subject += " (" + printable(problem.Object) + ")"
-		}
-		fmt.Fprintf(out, "  ! %s%s: %s\n", problem.Reason, subject, printable(problem.Message))
-	}
+	return []string{"  " + sign + " " + string(c.Action), c.Name, records, c.Object + waitRemark(c.State, target)}
 }

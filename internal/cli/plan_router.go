@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	dnsplan "github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/removal"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
@@ -97,9 +98,9 @@ func (r routerPlan) text(out *strings.Builder) {
 		out.WriteString(" (dry run)")
 	}
 	out.WriteString("\n")
-	counts := map[plan.Action]int{}
+	counts := map[record.Action]int{}
 	for _, change := range r.Changes {
-		counts[change.Action]++
+		counts[record.Action(change.Action)]++
 		sign := map[plan.Action]string{plan.Create: "+", plan.Update: "~", plan.Remove: "-"}[change.Action]
 		fmt.Fprintf(out, "  %s %s %s %s  %s%s\n", sign, change.Action, change.Kind, printable(change.Name), printable(change.Object), change.remark(r.Name))
 		for _, line := range change.Diff {
@@ -114,20 +115,13 @@ func (r routerPlan) text(out *strings.Builder) {
 	}
 	writeProblems(out, r.Problems)
 	writeUnknowns(out, r.Unknown)
-	switch {
-	case len(r.Changes) > 0:
-		fmt.Fprintf(out, "  %d to create, %d to update, %d to remove.\n", counts[plan.Create], counts[plan.Update], counts[plan.Remove])
-	case len(r.Unknown)+len(r.Repairs) == 0:
-		out.WriteString("  No changes.\n")
-	}
+	writeTotals(out, counts, len(r.Unknown)+len(r.Repairs) == 0)
 }
 
 func (c itemChangeView) remark(router string) string {
 	switch {
-	case c.State == dnsplan.Leaving:
-		return " (after deleteAfter)"
-	case c.State == dnsplan.Held:
-		return " (held for `portico approve router/" + router + "`)"
+	case c.State != dnsplan.Pending:
+		return waitRemark(c.State, "router/"+router)
 	case c.Action == plan.Update && len(c.Diff) == 0:
 		return " (only the ownership mark)"
 	case c.Adopted:

@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
 func writeTable(out *strings.Builder, rows [][]string) {
@@ -21,4 +25,38 @@ func writeUnknowns(out *strings.Builder, unknowns []string) {
 	for _, unknown := range unknowns {
 		fmt.Fprintf(out, "  ? could not tell: %s\n", printable(unknown))
 	}
+}
+
+func writeProblems(out *strings.Builder, problems []v1alpha1.Problem) {
+	for _, problem := range problems {
+		subject := ""
+		if problem.Name != "" {
+			subject = " " + printable(problem.Name)
+		}
+		if problem.Object != "" {
+			subject += " (" + printable(problem.Object) + ")"
+		}
+		fmt.Fprintf(out, "  ! %s%s: %s\n", problem.Reason, subject, printable(problem.Message))
+	}
+}
+
+// writeTotals ends a plan. It says that there are no changes only if nothing is unknown or to be repaired.
+func writeTotals(out *strings.Builder, counts map[record.Action]int, settled bool) {
+	switch {
+	case len(counts) > 0:
+		fmt.Fprintf(out, "  %d to create, %d to update, %d to remove.\n", counts[record.Create], counts[record.Update], counts[record.Remove])
+	case settled:
+		out.WriteString("  No changes.\n")
+	}
+}
+
+// waitRemark says what a change waits for, if anything. argument is that of `portico approve`.
+func waitRemark(state plan.State, argument string) string {
+	switch state {
+	case plan.Leaving:
+		return " (after deleteAfter)"
+	case plan.Held:
+		return " (held for `portico approve " + argument + "`)"
+	}
+	return ""
 }
