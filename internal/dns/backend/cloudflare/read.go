@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -74,7 +73,7 @@ func relevant(listed []zone, domains []string) map[string]zone {
 
 // zoneOf returns the closest zone that encloses a name.
 func zoneOf(zones map[string]zone, name string) (zone, bool) {
-	for ; name != ""; _, name, _ = strings.Cut(name, ".") {
+	for ; name != ""; name = record.Parent(name) {
 		if z, found := zones[name]; found {
 			return z, true
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -109,7 +108,7 @@ func (c *contents) addCommented(r row) {
 func (c *contents) entry(name string) record.Entry {
 	entry := c.entries[name]
 	entry.Name = name
-	for above := name; len(above) > len(c.zone.Name); _, above, _ = strings.Cut(above, ".") {
+	for above := name; len(above) > len(c.zone.Name); above = record.Parent(above) {
 		if i := slices.IndexFunc(c.rows[above], func(r row) bool { return r.Type == "NS" }); i >= 0 {
 			entry.Reserved = fmt.Sprintf("%s is delegated to %s; publish it with a DNSTarget for that server", above, c.rows[above][i].Content)
 		}

@@ -98,7 +98,7 @@ func (p *primary) areaOf(name string) (area, error) {
 // inUnreadZone reports whether a new name belongs to a child zone that its parent does not delegate.
 // The parent would accept the name and never serve it. The next Read includes that zone.
 func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Change) (bool, error) {
-	parent := parentOf(change.Name())
+	parent := record.Parent(change.Name())
 	if !change.Before.Mark.IsZero() || len(parent) <= max(len(home.domain), len(home.zone.name)) {
 		return false, nil
 	}

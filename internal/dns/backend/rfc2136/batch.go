@@ -152,6 +152,6 @@ func (c *client) probe(ctx context.Context, home area) error {
 	default:
 		return denial{fault.New(fault.WriteFailed,
 			"%s refuses updates to %s (%s); grant %s the right to update it and TXT records below %s, and check that the server is the primary and the zone not frozen",
-			c.address, home.domain, rcodeText(rcode), c.identity(), parentOf(name))}
+			c.address, home.domain, rcodeText(rcode), c.identity(), record.Parent(name))}
 	}
 }

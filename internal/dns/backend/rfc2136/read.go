@@ -106,7 +106,7 @@ func (r *reading) merge() []record.Entry {
 
 // zoneOf returns the closest zone that encloses a name, or nil.
 func zoneOf(zones map[string]*zone, name string) *zone {
-	for ; name != ""; name = parentOf(name) {
+	for ; name != ""; name = record.Parent(name) {
 		if found := zones[name]; found != nil {
 			return found
 		}

@@ -3,7 +3,6 @@ package rfc2136
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/miekg/dns"
 
@@ -33,7 +32,7 @@ func (d denial) Unwrap() error { return d.error }
 
 // cutAbove returns why a name is hidden, or nothing.
 func (z *zone) cutAbove(name string) string {
-	for ; len(z.cuts) > 0 && len(name) >= len(z.name); name = parentOf(name) {
+	for ; len(z.cuts) > 0 && len(name) >= len(z.name); name = record.Parent(name) {
 		if cause, found := z.cuts[name]; found {
 			return cause
 		}
@@ -41,14 +40,9 @@ func (z *zone) cutAbove(name string) string {
 	return ""
 }
 
-func parentOf(name string) string {
-	_, parent, _ := strings.Cut(name, ".")
-	return parent
-}
-
 // findZone returns the zone in which the server holds a name.
 func (c *client) findZone(ctx context.Context, name string) (string, error) {
-	for candidate := name; candidate != ""; candidate = parentOf(candidate) {
+	for candidate := name; candidate != ""; candidate = record.Parent(candidate) {
 		query := new(dns.Msg).SetQuestion(candidate+".", dns.TypeSOA)
 		query.RecursionDesired = false
 		reply, err := c.exchange(ctx, query)
