@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"path"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,23 +18,18 @@ import (
 // Store names a ConfigMap or a Secret. Its namespace is empty where a manifest has none.
 type Store object.Ref
 
-const (
-	secretKind    object.Kind = "Secret"
-	configMapKind object.Kind = "ConfigMap"
-)
-
 // Secret returns the Store for a Secret.
 func Secret(namespace, name string) Store {
-	return Store{Kind: secretKind, Namespace: namespace, Name: name}
+	return Store{Kind: object.Secret, Namespace: namespace, Name: name}
 }
 
 // ConfigMap returns the Store for a ConfigMap.
 func ConfigMap(namespace, name string) Store {
-	return Store{Kind: configMapKind, Namespace: namespace, Name: name}
+	return Store{Kind: object.ConfigMap, Namespace: namespace, Name: name}
 }
 
 // IsSecret tells a Secret from a ConfigMap.
-func (s Store) IsSecret() bool { return s.Kind == secretKind }
+func (s Store) IsSecret() bool { return s.Kind == object.Secret }
 
 func (s Store) String() string { return string(s.Kind) + " " + Qualified(s.Namespace, s.Name) }
 
@@ -48,6 +45,20 @@ func Qualified(namespace, name string) string {
 		return name
 	}
 	return namespace + "/" + name
+}
+
+// Narrow keeps the installations that the user named, each as NAME or NAMESPACE/NAME, or all if there are no names.
+// qualified gives an installation's NAMESPACE/NAME, and unknown the error for a name that fits none.
+func Narrow[T any](found []T, names []string, qualified func(T) string, unknown func(name string) error) ([]T, error) {
+	isCalled := func(one T, name string) bool { return name == qualified(one) || name == path.Base(qualified(one)) }
+	for _, name := range names {
+		if !slices.ContainsFunc(found, func(one T) bool { return isCalled(one, name) }) {
+			return nil, unknown(name)
+		}
+	}
+	return slices.DeleteFunc(found, func(one T) bool {
+		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return isCalled(one, name) })
+	}), nil
 }
 
 // Validate says what is wrong with an object. It leaves lengths, patterns and enumerations to the CRD, which is their one source.

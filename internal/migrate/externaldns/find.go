@@ -81,21 +81,9 @@ func narrow(found []installation, names []string) ([]installation, error) {
 	if len(found) == 0 {
 		return nil, errors.New("found no Deployment that runs external-dns; its image, command or container must be called external-dns")
 	}
-	if len(names) == 0 {
-		return found, nil
-	}
-	var known []string
-	for _, i := range found {
-		known = append(known, i.String(), i.deployment.Name)
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("no Deployment %q runs external-dns; these do: %v", name, found)
-		}
-	}
-	return slices.DeleteFunc(found, func(i installation) bool {
-		return !slices.Contains(names, i.String()) && !slices.Contains(names, i.deployment.Name)
-	}), nil
+	return migrate.Narrow(found, names, installation.String, func(name string) error {
+		return fmt.Errorf("no Deployment %q runs external-dns; these do: %v", name, found)
+	})
 }
 
 // scriptCall finds external-dns in a shell's script, so that it is reported and not passed over.

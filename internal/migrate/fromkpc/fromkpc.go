@@ -114,14 +114,7 @@ func narrow(found []installation, names []string) ([]installation, error) {
 	if len(found) == 0 {
 		return nil, errors.New("found no Deployment that runs kpc; its image or container must be called " + kpc.DefaultName + ", or it must set PFSENSE_URL and PFSENSE_PASSWORD")
 	}
-	for _, name := range names {
-		if !slices.ContainsFunc(found, func(i installation) bool { return i.isCalled(name) }) {
-			return nil, fmt.Errorf("no Deployment %q runs kpc; these do: %v", name, found)
-		}
-	}
-	return slices.DeleteFunc(found, func(i installation) bool { return len(names) > 0 && !slices.ContainsFunc(names, i.isCalled) }), nil
-}
-
-func (i installation) isCalled(name string) bool {
-	return name == i.String() || name == i.Deployment.Name
+	return migrate.Narrow(found, names, installation.String, func(name string) error {
+		return fmt.Errorf("no Deployment %q runs kpc; these do: %v", name, found)
+	})
 }

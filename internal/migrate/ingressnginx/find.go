@@ -72,22 +72,10 @@ func find(ctx context.Context, reader client.Reader, names []string) ([]installa
 		return nil, errors.New("found no Deployment or DaemonSet that runs the community's ingress-nginx, whose program is /" + programName)
 	}
 	slices.SortFunc(found, func(a, b installation) int { return cmp.Compare(a.qualified(), b.qualified()) })
-	return narrow(found, names)
+	return migrate.Narrow(found, names, installation.qualified, func(name string) error {
+		return fmt.Errorf("no workload %q runs ingress-nginx; these do: %q", name, found)
+	})
 }
-
-func narrow(found []installation, names []string) ([]installation, error) {
-	if len(names) == 0 {
-		return found, nil
-	}
-	for _, name := range names {
-		if !slices.ContainsFunc(found, func(i installation) bool { return i.isCalled(name) }) {
-			return nil, fmt.Errorf("no workload %q runs ingress-nginx; these do: %q", name, found)
-		}
-	}
-	return slices.DeleteFunc(found, func(i installation) bool { return !slices.ContainsFunc(names, i.isCalled) }), nil
-}
-
-func (i installation) isCalled(name string) bool { return name == i.workload || name == i.qualified() }
 
 func isProgram(word string) bool {
 	return path.Base(word) == programName && strings.HasPrefix(word, "/")
