@@ -23,6 +23,8 @@ type KindInfo struct {
 	Namespaced bool
 	// Custom is true if the kind comes with a CRD, which may be missing.
 	Custom bool
+	// LabelSelector, if set, leaves all other objects unread.
+	LabelSelector string
 	// New returns an empty value of the type that Reduce takes, and NewList an empty list of those.
 	New, NewList func() runtime.Object
 	Reduce       func(runtime.Object) Object

@@ -56,7 +56,7 @@ func (r *replica) runDNS(ctx context.Context, env part.Env) error {
 	defer cancel()
 	following.Go(func() {
 		defer time.AfterFunc(headStart, c.inventory.Expect(selectedKinds(ctx, mgr.GetAPIReader())).Close).Stop()
-		cluster.Follow(ctx, r.api.API, c.inventory)
+		cluster.Follow(ctx, r.api.API, c.inventory, inventory.Kinds)
 		targets.fleet.Close()
 	})
 	return mgr.Start(ctx)

@@ -21,8 +21,8 @@ import (
 // +kubebuilder:rbac:groups=portico.dev,resources=ingresscontrollers,verbs=list;watch
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=gateways.gateway.networking.k8s.io;listenersets.gateway.networking.k8s.io;httproutes.gateway.networking.k8s.io;grpcroutes.gateway.networking.k8s.io;tlsroutes.gateway.networking.k8s.io;tcproutes.gateway.networking.k8s.io;udproutes.gateway.networking.k8s.io;dnsendpoints.externaldns.k8s.io;ingresscontrollers.portico.dev
 
-// Follow watches the kinds that the inventory's feeds need, and no others, until ctx ends.
-func Follow(ctx context.Context, api listwatch.API, inv *inventory.Inventory) {
+// Follow watches the kinds that the inventory's feeds need, and no others, until ctx ends. kinds says how each is read.
+func Follow(ctx context.Context, api listwatch.API, inv *inventory.Inventory, kinds map[object.Kind]inventory.KindInfo) {
 	stops := map[object.Kind]func(){}
 	defer func() {
 		for _, stop := range stops {
@@ -40,7 +40,7 @@ func Follow(ctx context.Context, api listwatch.API, inv *inventory.Inventory) {
 		}
 		for _, kind := range needed {
 			if stops[kind] == nil {
-				stops[kind] = start(ctx, api, inv, kind)
+				stops[kind] = start(ctx, &kindReader{api: api, inventory: inv, kind: kind, info: kinds[kind], log: logr.FromContextOrDiscard(ctx)})
 			}
 		}
 		select {
@@ -59,7 +59,7 @@ func Load(ctx context.Context, api listwatch.API, inv *inventory.Inventory, kind
 			continue
 		}
 		loading.Go(func() {
-			reader := &kindReader{api: api, inventory: inv, kind: kind, log: logr.Discard()}
+			reader := &kindReader{api: api, inventory: inv, kind: kind, info: inventory.Kinds[kind], log: logr.Discard()}
 			if err := reader.list(ctx); err != nil {
 				reader.Fail(err)
 			}
@@ -68,9 +68,8 @@ func Load(ctx context.Context, api listwatch.API, inv *inventory.Inventory, kind
 	loading.Wait()
 }
 
-func start(ctx context.Context, api listwatch.API, inv *inventory.Inventory, kind object.Kind) (stop func()) {
+func start(ctx context.Context, reader *kindReader) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	reader := &kindReader{api: api, inventory: inv, kind: kind, log: logr.FromContextOrDiscard(ctx)}
 	var running sync.WaitGroup
 	running.Go(func() { listwatch.Retry(ctx, reader.Fail, func() error { return reader.stream(ctx) }) })
 	return func() {

@@ -20,7 +20,7 @@ func (r *kindReader) streamCustom(ctx context.Context, source *listwatch.Source)
 	checked := &deletionCheck{kindReader: r, waiting: map[object.Ref]inventory.Object{}, wake: make(chan struct{}, 1)}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return checked.confirm(ctx) })
-	group.Go(func() error { return listwatch.Stream(ctx, source, inventory.Kinds[r.kind].Reduce, checked) })
+	group.Go(func() error { return listwatch.Stream(ctx, source, r.info.Reduce, checked) })
 	if err := group.Wait(); !errors.Is(err, errUninstalled) {
 		return err
 	}
@@ -67,7 +67,7 @@ func (d *deletionCheck) confirm(ctx context.Context) error {
 		d.mu.Lock()
 		covered := maps.Clone(d.waiting)
 		d.mu.Unlock()
-		installation, err := d.api.Installation(ctx, inventory.Kinds[d.kind].Resource.GroupResource())
+		installation, err := d.api.Installation(ctx, d.info.Resource.GroupResource())
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ type kindReader struct {
 	api       listwatch.API
 	inventory *inventory.Inventory
 	kind      object.Kind
+	info      inventory.KindInfo
 	log       logr.Logger
 
 	// installation is the UID of the kind's CRD, as last seen.
@@ -34,7 +35,7 @@ func (r *kindReader) list(ctx context.Context) error {
 	if source == nil {
 		return err
 	}
-	objects, _, err := listwatch.List(ctx, source, inventory.Kinds[r.kind].Reduce)
+	objects, _, err := listwatch.List(ctx, source, r.info.Reduce)
 	if err == nil {
 		r.Replace(objects)
 	}
@@ -47,19 +48,18 @@ func (r *kindReader) stream(ctx context.Context) error {
 	if source == nil {
 		return err
 	}
-	if inventory.Kinds[r.kind].Custom {
+	if r.info.Custom {
 		return r.streamCustom(ctx, source)
 	}
-	return listwatch.Stream(ctx, source, inventory.Kinds[r.kind].Reduce, r)
+	return listwatch.Stream(ctx, source, r.info.Reduce, r)
 }
 
 // locate returns where the kind is served. If it is not installed, it records that and returns nil.
 func (r *kindReader) locate(ctx context.Context) (*listwatch.Source, error) {
-	info := inventory.Kinds[r.kind]
-	resource := info.Resource
-	if info.Custom {
+	resource := r.info.Resource
+	if r.info.Custom {
 		var err error
-		if resource.Version, err = r.discover(ctx, info); err != nil {
+		if resource.Version, err = r.discover(ctx); err != nil {
 			return nil, err
 		}
 		if resource.Version == "" {
@@ -69,15 +69,19 @@ func (r *kindReader) locate(ctx context.Context) (*listwatch.Source, error) {
 	}
 	api, version := r.api, resource.GroupVersion()
 	api.Scheme = runtime.NewScheme()
-	api.Scheme.AddKnownTypeWithName(version.WithKind(string(r.kind)), info.New())
-	api.Scheme.AddKnownTypeWithName(version.WithKind(string(r.kind)+"List"), info.NewList())
+	api.Scheme.AddKnownTypeWithName(version.WithKind(string(r.kind)), r.info.New())
+	api.Scheme.AddKnownTypeWithName(version.WithKind(string(r.kind)+"List"), r.info.NewList())
 	metav1.AddToGroupVersion(api.Scheme, version)
-	return api.Source(resource, string(r.kind))
+	source, err := api.Source(resource, string(r.kind))
+	if err == nil {
+		source.LabelSelector = r.info.LabelSelector
+	}
+	return source, err
 }
 
 // discover returns the best version at which a custom kind is served, or nothing if its CRD is going or gone.
-func (r *kindReader) discover(ctx context.Context, info inventory.KindInfo) (string, error) {
-	resource := info.Resource.GroupResource()
+func (r *kindReader) discover(ctx context.Context) (string, error) {
+	resource := r.info.Resource.GroupResource()
 	served, err := r.api.ServedVersions(ctx, resource)
 	if len(served) == 0 {
 		return "", err
@@ -88,13 +92,13 @@ func (r *kindReader) discover(ctx context.Context, info inventory.KindInfo) (str
 	}
 	r.wiped = r.wiped || (r.installation != "" && r.installation != installation)
 	r.installation = installation
-	for _, version := range info.Versions {
+	for _, version := range r.info.Versions {
 		if slices.Contains(served, version) {
 			return version, nil
 		}
 	}
 	return "", fmt.Errorf("%s are served as %s, and this Portico reads %s; upgrade it, or leave the kind out of spec.select.kinds",
-		resource, strings.Join(served, ", "), strings.Join(info.Versions, ", "))
+		resource, strings.Join(served, ", "), strings.Join(r.info.Versions, ", "))
 }
 
 func (r *kindReader) uninstalled() {

@@ -22,6 +22,7 @@ import (
 	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/condition"
 	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/inventory/cluster"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/operator/part"
 	"github.com/portico-k8s/portico/internal/router"
@@ -79,7 +80,7 @@ func Run(ctx context.Context, env part.Env, shared Shared) error {
 	var following sync.WaitGroup
 	defer following.Wait()
 	defer cancel()
-	following.Go(func() { source.Follow(ctx, env.Cluster.API, r.inventory) })
+	following.Go(func() { cluster.Follow(ctx, env.Cluster.API, r.inventory, source.Kinds) })
 	return mgr.Start(ctx)
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -21,7 +20,6 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/listwatch"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 )
@@ -36,11 +34,12 @@ var Kinds = map[object.Kind]inventory.KindInfo{
 	object.Ingress:   reducing(inventory.Kinds[object.Ingress], haproxy.ReduceIngress),
 	object.Service:   reducing(inventory.Kinds[object.Service], haproxy.ReduceService),
 	object.ConfigMap: reducing(inventory.KindInfo{
-		Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), NewList: func() runtime.Object { return &corev1.ConfigMapList{} },
+		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),
+		LabelSelector: haproxy.DeclaringLabel,
+		New:           func() runtime.Object { return &corev1.ConfigMap{} },
+		NewList:       func() runtime.Object { return &corev1.ConfigMapList{} },
 	}, haproxy.ReduceConfigMap),
 }
-
-var labelSelectors = map[object.Kind]string{object.ConfigMap: haproxy.DeclaringLabel}
 
 func reducing[Full *networkingv1.Ingress | *corev1.Service | *corev1.ConfigMap, Kept inventory.Object](info inventory.KindInfo, reduce func(Full) Kept) inventory.KindInfo {
 	info.Reduce = func(full runtime.Object) inventory.Object { return reduce(full.(Full)) }
@@ -65,48 +64,6 @@ func Needs(spec *v1alpha1.RouterSpec) map[object.Kind]bool {
 	return needs
 }
 
-// Follow watches each kind from when a feed first needs it, until ctx ends.
-func Follow(ctx context.Context, api listwatch.API, inv *inventory.Inventory) {
-	var following sync.WaitGroup
-	defer following.Wait()
-	started := map[object.Kind]bool{}
-	for {
-		for _, kind := range inv.Demand() {
-			if !started[kind] {
-				started[kind] = true
-				following.Go(func() { follow(ctx, api, sink{inv, kind}) })
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-inv.DemandChanged():
-		}
-	}
-}
-
-func follow(ctx context.Context, api listwatch.API, into sink) {
-	from, err := api.Source(Kinds[into.kind].Resource, string(into.kind))
-	if err != nil {
-		into.Fail(err)
-		return
-	}
-	from.LabelSelector = labelSelectors[into.kind]
-	listwatch.Follow(ctx, from, Kinds[into.kind].Reduce, into)
-}
-
-// sink passes one kind on to an inventory.
-type sink struct {
-	*inventory.Inventory
-	kind object.Kind
-}
-
-func (s sink) Replace(objects []inventory.Object) {
-	s.Inventory.Replace(inventory.Status{Knowledge: inventory.Known}, map[object.Kind][]inventory.Object{s.kind: objects})
-}
-
-func (s sink) Fail(err error) { s.Inventory.Fail(s.kind, err.Error()) }
-
 // Load lists kinds once, from a cluster or from files. Those that can be listed are replaced in one step.
 func Load(ctx context.Context, reader client.Reader, inv *inventory.Inventory, kinds map[object.Kind]bool) {
 	listed := map[object.Kind][]inventory.Object{}
@@ -130,7 +87,7 @@ func Load(ctx context.Context, reader client.Reader, inv *inventory.Inventory, k
 }
 
 func list(ctx context.Context, reader client.Reader, kind object.Kind) (objects []inventory.Object, err error) {
-	selector, err := labels.Parse(labelSelectors[kind])
+	selector, err := labels.Parse(Kinds[kind].LabelSelector)
 	if err != nil {
 		return nil, err
 	}
