@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/migrate"
 )
 
 // NoNamespace stands for the namespace of a workload whose manifest names none.
@@ -33,10 +34,7 @@ type Result struct {
 	Workload string `json:"workload"`
 	// Controller is nil when there are Failures.
 	Controller *v1alpha1.IngressController `json:"-"`
-	Failures   []string                    `json:"failures,omitempty"`
-	// NotCarried lists losses that let nobody in, or that the user accepted.
-	NotCarried []string `json:"notCarried,omitempty"`
-	ToDo       []string `json:"toDo,omitempty"`
+	migrate.Notes
 }
 
 // Import translates every ingress-nginx that reader has. One that fails does not hold up the others.
@@ -58,7 +56,7 @@ func Import(ctx context.Context, reader client.Reader, options Options) ([]Resul
 				t.fail("%s serves the class %s too, and a class has one IngressController. Name the one to import.", other, t.spec.ClassName)
 			}
 		}
-		result := Result{Workload: t.String(), Failures: t.failures}
+		result := Result{Workload: t.String(), Notes: migrate.Notes{Failures: t.failures}}
 		if len(t.failures) == 0 {
 			result.Controller, result.NotCarried, result.ToDo = t.controller(), t.losses, t.toDos
 		}
