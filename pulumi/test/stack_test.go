@@ -11,7 +11,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,8 +69,20 @@ func newStack(t *testing.T) *stack {
 		"PULUMI_HOME="+t.TempDir(), "PULUMI_BACKEND_URL=file://"+s.backend, "PULUMI_CONFIG_PASSPHRASE=test",
 		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true", "PULUMI_DISABLE_REGISTRY_RESOLVE=true",
 	)
+	t.Cleanup(s.endStrays)
 	s.pulumi("plugin", "install", "resource", "portico", schema.Version, "--file", plugin)
 	return s
+}
+
+// endStrays ends what still runs in the stack's own folder. Pulumi now and then exits before its language host.
+func (s *stack) endStrays() {
+	processes, _ := os.ReadDir("/proc") // Other systems have none.
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process.Name())
+		if folder, _ := os.Readlink(filepath.Join("/proc", process.Name(), "cwd")); err == nil && folder == s.folder {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // It may have ended meanwhile.
+		}
+	}
 }
 
 // offline returns the settings of a proxy that passes nothing on, and fails the test if it is asked to.
