@@ -23,7 +23,7 @@ func approveCommand() *cobra.Command {
 			"Write router/NAME for a Router that has the name of a DNSTarget.\n" +
 			"With -f, give the same -f and --state-dir as `portico run` has.",
 		Example: "  portico approve lan\n  portico approve router/firewall\n  portico approve lan -f examples/homelab --yes",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArgument("DNSTarget or Router"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0]) },
 	}
 	a.from.bind(cmd)

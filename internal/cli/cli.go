@@ -65,6 +65,16 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	return int(statusCouldNotTell)
 }
 
+// oneArgument is cobra.ExactArgs(1) with an error that says what is wanted.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("name one %s; got %d", what, len(args))
+		}
+		return nil
+	}
+}
+
 func crdsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "crds",

@@ -40,12 +40,7 @@ func corefileCheckCommand() *cobra.Command {
 			"It needs no cluster, follows no import and runs nothing. Exit status: 0 fine, 2 findings, 1 could not tell.",
 		Example: "  portico corefile check Corefile --service 10.96.0.10\n" +
 			"  kubectl -n kube-system get configmaps,deployments,services -o yaml | portico corefile check -",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("name one file, or - for standard input; got %d", len(args))
-			}
-			return nil
-		},
+		Args: oneArgument("file, or - for standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	f.output.bind(cmd)

@@ -32,7 +32,7 @@ func explainCommand() *cobra.Command {
 		Long: "Explain follows a name through DNS, the router, the load balancer, the controller and its rule to the endpoints.\n" +
 			"It changes nothing, and Portico need not be installed. Exit status: 0 fine, 2 broken, 1 could not tell.",
 		Example:           "  portico explain shop.home.example\n  portico explain https://shop.home.example/cart --probe",
-		Args:              cobra.ExactArgs(1),
+		Args:              oneArgument("host or URL"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return e.run(cmd, args[0]) },
 	}

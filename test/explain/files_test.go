@@ -58,7 +58,7 @@ func TestTheManualShowsRealOutput(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
-	explain(t, "", "-f", shopFile).Want(t, 1, "accepts 1 arg")
+	explain(t, "", "-f", shopFile).Want(t, 1, "name one host or URL")
 	explain(t, "", "10.0.0.80", "-f", shopFile).Want(t, 1, "is an address")
 	explain(t, "", shopURL, "-f", "-").Want(t, 1, "there is no Kubernetes object")
 	explain(t, "", shopURL, "-f", shopFile, "--probe-address", "127.0.0.1").Want(t, 1, "needs --probe")
