@@ -15,7 +15,6 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/platform"
 	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/migrate/ingressnginx"
 )
 
@@ -152,5 +151,5 @@ func (v nginxView) text(out *strings.Builder) {
 }
 
 func (i nginxImport) outcome() importOutcome {
-	return importOutcome{i.Workload, migrate.Notes{Failures: i.Failures, NotCarried: i.NotCarried, ToDo: i.ToDo}}
+	return importOutcome{i.Workload, i.Notes}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/doctor"
 	"github.com/portico-k8s/portico/internal/doctor/ways"
+	"github.com/portico-k8s/portico/internal/phrase"
 )
 
 // Step names a link.
@@ -130,10 +131,4 @@ func withCode(findings []doctor.Finding, codes ...doctor.Code) []doctor.Finding 
 }
 
 // listed keeps a line short.
-func listed(items []string) string {
-	const most = 5
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
-}
+func listed(items []string) string { return phrase.Few(items, 5) }

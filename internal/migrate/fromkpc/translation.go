@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kpc"
 	"github.com/portico-k8s/portico/internal/migrate"
+	"github.com/portico-k8s/portico/internal/phrase"
 )
 
 // translation is the work on one installation. It goes on after most failures, so that one run shows them all.
@@ -184,11 +185,4 @@ func (t *translation) refuse(key, consequence string) {
 }
 
 // some names the first few of a set.
-func some(names []string) string {
-	const shown = 5
-	names = migrate.SortedSet(names)
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return phrase.Few(migrate.SortedSet(names), 5) }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/phrase"
 	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
 )
 
@@ -162,9 +162,4 @@ func (h *hostOverrides) mendable(unserved []string) []string {
 	return slices.DeleteFunc(slices.Clone(unserved), func(name string) bool { return slices.Contains(h.beyondRepair, name) })
 }
 
-func listed(names []string) string {
-	if len(names) > 3 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:3], ", "), len(names)-3)
-	}
-	return strings.Join(names, ", ")
-}
+func listed(names []string) string { return phrase.Few(names, 3) }

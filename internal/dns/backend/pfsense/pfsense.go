@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/phrase"
 	"github.com/portico-k8s/portico/internal/router"
 	pfsenseapi "github.com/portico-k8s/portico/internal/router/pfsense"
 )
@@ -112,12 +112,7 @@ func (h *hostOverrides) run(ctx context.Context, input request) (*response, erro
 }
 
 func (h *hostOverrides) describeUnserved(names []string) string {
-	const shown = 3
-	list := strings.Join(names[:min(len(names), shown)], ", ")
-	if len(names) > shown {
-		list += fmt.Sprintf(" and %d more", len(names)-shown)
-	}
-	return fmt.Sprintf("the DNS %s does not serve what is saved for %s", h.service, list)
+	return fmt.Sprintf("the DNS %s does not serve what is saved for %s", h.service, phrase.Few(names, 3))
 }
 
 func without(names, dropped []string) []string {
