@@ -113,7 +113,7 @@ func (s *Snapshot) readSecrets(ctx context.Context, reader client.Reader, host s
 }
 
 func mayServe(ingress *networkingv1.Ingress, name string) bool {
-	covers := func(host string) bool { return host == ways.AnyHost || ways.CoversDeeply(record.Fold(host), name) }
+	covers := func(host string) bool { return host == ways.AnyHost || record.CoversDeeply(record.Fold(host), name) }
 	return len(ingress.Spec.Rules) == 0 || slices.ContainsFunc(ways.AliasesOf(ingress), covers) ||
 		slices.ContainsFunc(ingress.Spec.Rules, func(rule networkingv1.IngressRule) bool { return covers(rule.Host) }) ||
 		slices.ContainsFunc(ingress.Spec.TLS, func(entry networkingv1.IngressTLS) bool { return slices.ContainsFunc(entry.Hosts, covers) })

@@ -3,7 +3,6 @@ package claim
 import (
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -135,5 +134,5 @@ func intersect(a, b string) string {
 }
 
 func covers(wide, narrow string) bool {
-	return wide == anyHost || wide == narrow || (record.IsWildcard(wide) && strings.HasSuffix(narrow, wide[1:]))
+	return wide == anyHost || record.CoversDeeply(wide, narrow)
 }

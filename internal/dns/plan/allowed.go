@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 )
@@ -45,10 +44,7 @@ func (a *Allowed) address(value string) bool {
 }
 
 func (a *Allowed) host(name string) bool {
-	return a == nil || slices.ContainsFunc(a.hosts, func(pattern string) bool {
-		suffix, wild := strings.CutPrefix(pattern, "*")
-		return name == pattern || (wild && strings.HasSuffix(name, suffix))
-	})
+	return a == nil || slices.ContainsFunc(a.hosts, func(pattern string) bool { return record.CoversDeeply(pattern, name) })
 }
 
 // permitted parts records into those that point where they may, and the values that do not.

@@ -80,6 +80,11 @@ func Parent(name string) string {
 	return parent
 }
 
+// CoversDeeply reports whether host is name, or a wildcard above it. As in DNS, that stands for any number of labels.
+func CoversDeeply(host, name string) bool {
+	return host == name || (IsWildcard(host) && strings.HasSuffix(name, host[1:]))
+}
+
 // Within reports whether name is domain or lies below it.
 func Within(name, domain string) bool {
 	prefix, ok := strings.CutSuffix(name, domain)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/claim"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/inventory"
 	"github.com/portico-k8s/portico/internal/object"
 )
@@ -162,7 +163,7 @@ func (b *builder) mayBeTaken(route *inventory.Route, host string) bool {
 	return slices.ContainsFunc(route.Parents, func(parent inventory.Parent) bool {
 		owner := b.foreign[parent.Ref]
 		return owner == nil || slices.ContainsFunc(owner.listeners(), func(listener inventory.Listener) bool {
-			return slices.ContainsFunc(hostsOn(route, parent.Attachment, listener), func(name string) bool { return CoversDeeply(host, name) })
+			return slices.ContainsFunc(hostsOn(route, parent.Attachment, listener), func(name string) bool { return record.CoversDeeply(host, name) })
 		})
 	})
 }
@@ -177,9 +178,9 @@ func hostsOn(route *inventory.Route, wanted inventory.Attachment, listener inven
 		return []string{limit}
 	}
 	for _, host := range route.Hostnames {
-		if host = canonical(host); limit == AnyHost || CoversDeeply(limit, host) {
+		if host = canonical(host); limit == AnyHost || record.CoversDeeply(limit, host) {
 			hosts = append(hosts, host)
-		} else if CoversDeeply(host, limit) {
+		} else if record.CoversDeeply(host, limit) {
 			hosts = append(hosts, limit)
 		}
 	}

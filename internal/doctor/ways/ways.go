@@ -244,11 +244,6 @@ func Covers(host, name string) bool {
 	return host == name || (record.IsWildcard(host) && host[2:] == record.Parent(name))
 }
 
-// CoversDeeply is Covers for DNS and the Gateway API, where a wildcard stands for any number of labels.
-func CoversDeeply(host, name string) bool {
-	return host == name || (record.IsWildcard(host) && strings.HasSuffix(name, host[1:]))
-}
-
 // Pointees returns the addresses and the alias among some records.
 func Pointees(records record.Sets) (values []string) {
 	for _, set := range records {

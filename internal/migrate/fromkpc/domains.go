@@ -66,7 +66,7 @@ func (p dnsPlugin) bound() []string {
 
 // domainOf returns a name's parent, unless anyone may register names there, as in com. A private one such as lan or home.arpa will do.
 func domainOf(name string) string {
-	_, parent, _ := strings.Cut(name, ".")
+	parent := record.Parent(name)
 	suffix, icann := publicsuffix.PublicSuffix(name)
 	public := (icann || strings.Contains(suffix, ".")) && suffix != "home.arpa"
 	if parent == "" || (public && len(parent) <= len(suffix)) {
