@@ -7,6 +7,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+	"github.com/portico-k8s/portico/internal/object"
 )
 
 // checkClusterDNS covers the ClusterDNS objects and the Corefile, which needs none.
@@ -21,7 +22,7 @@ func (e *exam) checkClusterDNS() {
 		e.needs(corefiles, e.clusterDNSes.err)
 	}
 	for _, one := range e.clusterDNSes.items {
-		e.checkReady(lint.KindClusterDNS, one, one.Status.Conditions)
+		e.checkReady(object.ClusterDNS, one, one.Status.Conditions)
 	}
 	for _, subject := range e.corefiles {
 		switch {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+	"github.com/portico-k8s/portico/internal/object"
 )
 
 func (s *Snapshot) readCorefiles(ctx context.Context, reader ignoreNoter, from Source) {
@@ -18,10 +19,10 @@ func (s *Snapshot) readCorefiles(ctx context.Context, reader ignoreNoter, from S
 			continue
 		}
 		if main := subject.Installation.ConfigMap; main != nil {
-			s.noteIgnores(lint.KindConfigMap, main)
+			s.noteIgnores(object.ConfigMap, main)
 		}
 		if custom := subject.Installation.Custom; custom != nil {
-			s.noteIgnores(lint.KindConfigMap, custom)
+			s.noteIgnores(object.ConfigMap, custom)
 		}
 	}
 }

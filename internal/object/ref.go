@@ -29,6 +29,7 @@ const (
 	Secret         Kind = "Secret"
 	ServiceAccount Kind = "ServiceAccount"
 
+	ClusterDNS        Kind = "ClusterDNS"
 	DNSTarget         Kind = "DNSTarget"
 	ExposurePolicy    Kind = "ExposurePolicy"
 	IngressController Kind = "IngressController"

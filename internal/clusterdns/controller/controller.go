@@ -62,7 +62,7 @@ func Run(ctx context.Context, env part.Env) error {
 		return err
 	}
 	// No step is decided from a cache. The watch only says when to decide.
-	live, err := client.New(env.Cluster.Config, client.Options{HTTPClient: env.Cluster.HTTP, Scheme: env.Cluster.Scheme})
+	live, err := env.Cluster.Client()
 	if err != nil {
 		return err
 	}

@@ -16,12 +16,6 @@ import (
 	"github.com/portico-k8s/portico/internal/object"
 )
 
-// The kinds that hold a Corefile.
-const (
-	KindConfigMap  object.Kind = "ConfigMap"
-	KindClusterDNS object.Kind = "ClusterDNS"
-)
-
 // UsualName is that of CoreDNS's ConfigMap on most platforms.
 const UsualName = "coredns"
 
@@ -105,7 +99,7 @@ func (s *Subject) Check(options Options) (findings []Finding, checked bool) {
 			}
 		}
 	}
-	configMap := object.Ref{Kind: KindConfigMap, Namespace: s.Place.Namespace, Name: s.Place.Name}
+	configMap := object.Ref{Kind: object.ConfigMap, Namespace: s.Place.Namespace, Name: s.Place.Name}
 	switch text, has := s.text(); {
 	case has:
 		if !slices.Contains(usualNames, s.Place.Name) && len(s.Owners) == 0 {
@@ -120,7 +114,7 @@ func (s *Subject) Check(options Options) (findings []Finding, checked bool) {
 	for _, owner := range s.Owners {
 		// In a cluster, the operator's verdict is in the status.
 		if options.Files && owner.Spec.Corefile != "" {
-			add(object.Ref{Kind: KindClusterDNS, Name: owner.Name}, "spec.corefile", corefile.Check(owner.Spec.Corefile, c))
+			add(object.Ref{Kind: object.ClusterDNS, Name: owner.Name}, "spec.corefile", corefile.Check(owner.Spec.Corefile, c))
 		}
 	}
 	return findings, checked
@@ -138,7 +132,7 @@ func (s *Subject) locate(f Finding) Finding {
 	if f.File == "" {
 		return f
 	}
-	f.Object, f.Key = object.Ref{Kind: KindConfigMap, Namespace: s.Place.Namespace, Name: s.Place.Name}, path.Base(f.File)
+	f.Object, f.Key = object.Ref{Kind: object.ConfigMap, Namespace: s.Place.Namespace, Name: s.Place.Name}, path.Base(f.File)
 	if custom := s.Installation.Custom; custom != nil && custom.Data[f.Key] != "" {
 		f.Object.Name = custom.Name
 	}
