@@ -17,18 +17,14 @@ import (
 	"github.com/portico-k8s/portico/internal/doctor"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 const day = 24 * time.Hour
 
 var now = time.Date(2030, 6, 1, 0, 0, 0, 0, time.UTC)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must
 
 // keyPair returns a certificate and its key, for a time that is counted from now.
 func keyPair(t *testing.T, from, until time.Duration) (chain, key []byte) {

@@ -21,14 +21,10 @@ import (
 	"github.com/portico-k8s/portico/internal/manifest"
 	"github.com/portico-k8s/portico/internal/object"
 	"github.com/portico-k8s/portico/internal/workspace"
+	"github.com/portico-k8s/portico/test/program"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must
 
 func shop(t testing.TB) string {
 	text, err := os.ReadFile("testdata/shop.yaml")

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 func service(name string) string {
@@ -23,12 +24,7 @@ func readText(text string) manifest.Set {
 	return manifest.Read([]string{"-"}, strings.NewReader(text))
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must
 
 // expect checks the names of the objects, separated by spaces, and a part of each error.
 func expect(t *testing.T, set manifest.Set, names string, errorParts ...string) {

@@ -110,9 +110,4 @@ func (b *Browser) read() (next message, err error) {
 	return next, err
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must

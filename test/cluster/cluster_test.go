@@ -23,12 +23,7 @@ import (
 	"github.com/portico-k8s/portico/test/program"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must
 
 func connect(t *testing.T, kubeconfig string) *kubernetes.Clientset {
 	t.Helper()

@@ -20,12 +20,7 @@ import (
 	"github.com/portico-k8s/portico/test/program"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must
 
 // upstream answers every name with that address.
 func upstream(t *testing.T, address string) string {

@@ -25,12 +25,7 @@ const (
 	checkout = "../.."
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must
 
 // shell runs programs in a folder, with variables added to the environment.
 type shell struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/test/helm"
 	"github.com/portico-k8s/portico/test/node"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 var (
@@ -36,9 +37,4 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must

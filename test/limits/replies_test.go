@@ -25,6 +25,7 @@ import (
 	"github.com/portico-k8s/portico/internal/router/opnsense"
 	"github.com/portico-k8s/portico/internal/router/pfsense"
 	"github.com/portico-k8s/portico/internal/state"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 const (
@@ -167,9 +168,4 @@ func TestNameTemplateThatGrows(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must

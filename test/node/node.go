@@ -24,6 +24,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/cluster"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 // Name is the Node object's.
@@ -136,9 +137,4 @@ func (n *Node) schedulable(ctx context.Context) error {
 	return err
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 	"testing"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/router/pfsense"
 	"github.com/portico-k8s/portico/internal/state"
 	standin "github.com/portico-k8s/portico/test/pfsense"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 func newClient(t *testing.T, endpoint router.Endpoint, gates *router.Gates) *pfsense.Client {
@@ -25,13 +25,6 @@ func newClient(t *testing.T, endpoint router.Endpoint, gates *router.Gates) *pfs
 }
 
 func freshGates(t *testing.T) *router.Gates { return router.NewGates(state.Folder(t.TempDir())) }
-
-func wantFault(t *testing.T, err error, reason fault.Reason, part string) {
-	t.Helper()
-	if err == nil || fault.ReasonOf(err) != reason || !strings.Contains(err.Error(), part) {
-		t.Errorf("got %v, want %s with %q", err, reason, part)
-	}
-}
 
 func TestVersion(t *testing.T) {
 	firewall := standin.Start(t, standin.Options{Flavour: standin.CE27})
@@ -63,7 +56,7 @@ func TestNoLockoutAcrossClientsAndRestarts(t *testing.T) {
 					client := newClient(t, endpoint, gates)
 					targets.Go(func() {
 						_, err := client.Version(t.Context())
-						wantFault(t, err, fault.AuthenticationFailed, part)
+						program.WantFault(t, err, fault.AuthenticationFailed, part)
 					})
 				}
 				targets.Wait()
@@ -86,7 +79,7 @@ func TestWithoutASharedRecordTheStandInLocksOut(t *testing.T) {
 	firewall := standin.Start(t, standin.Options{})
 	for _, reason := range []fault.Reason{fault.AuthenticationFailed, fault.AuthenticationFailed, fault.AuthenticationFailed, fault.Unreachable} {
 		_, err := newClient(t, router.Endpoint{URL: firewall.URL, Password: "wrong", CA: firewall.CA}, freshGates(t)).Version(t.Context())
-		wantFault(t, err, reason, "")
+		program.WantFault(t, err, reason, "")
 	}
 	if !firewall.LockedOut() {
 		t.Error("three failed logins caused no lockout")
@@ -106,14 +99,14 @@ func TestPrograms(t *testing.T) {
 		t.Errorf("the input came back as %v, %v", output, err)
 	}
 	_, err := run(`throw new PorticoFailure('WriteFailed', 'foreseen');`)
-	wantFault(t, err, fault.WriteFailed, "foreseen")
+	program.WantFault(t, err, fault.WriteFailed, "foreseen")
 	_, err = run(`return missing_function();`)
-	wantFault(t, err, fault.BadReply, "missing_function")
+	program.WantFault(t, err, fault.BadReply, "missing_function")
 	_, err = run(`exit;`)
-	wantFault(t, err, fault.BadReply, "PHP error notice")
+	program.WantFault(t, err, fault.BadReply, "PHP error notice")
 	firewall.EditConfigXML(func(string) string { return "<pfsense>" })
 	_, err = run(`return $input;`)
-	wantFault(t, err, fault.BadReply, "config.xml cannot be read")
+	program.WantFault(t, err, fault.BadReply, "config.xml cannot be read")
 }
 
 func TestOddRepliesAreErrors(t *testing.T) {
@@ -128,9 +121,9 @@ func TestOddRepliesAreErrors(t *testing.T) {
 			defer server.Close()
 			client := newClient(t, router.Endpoint{URL: server.URL, Password: "any"}, freshGates(t))
 			_, err := client.Version(t.Context())
-			wantFault(t, err, fault.BadReply, "")
+			program.WantFault(t, err, fault.BadReply, "")
 			_, err = pfsense.NewProgram[[]string, []string]().Run(t.Context(), client, router.NoSave, nil)
-			wantFault(t, err, fault.BadReply, "")
+			program.WantFault(t, err, fault.BadReply, "")
 		})
 	}
 }

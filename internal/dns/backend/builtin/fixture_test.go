@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/state"
 	"github.com/portico-k8s/portico/test/dnsdriver"
 	"github.com/portico-k8s/portico/test/dnsquery"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 const zone = dnsdriver.Zone
@@ -115,9 +116,4 @@ func neighbours(count int) []string {
 	return slices.Clip(names)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must

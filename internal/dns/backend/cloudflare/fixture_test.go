@@ -1,11 +1,9 @@
 package cloudflare
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/fault"
 	standin "github.com/portico-k8s/portico/test/cloudflare"
 	"github.com/portico-k8s/portico/test/dnsdriver"
 )
@@ -33,11 +31,4 @@ func start(t *testing.T, byHand ...standin.Record) (*standin.Server, *dnsdriver.
 
 func address(name, content string) standin.Record {
 	return standin.Record{Name: name, Type: "A", Content: content, TTL: 60}
-}
-
-func wantFault(t *testing.T, err error, reason fault.Reason, words string) {
-	t.Helper()
-	if err == nil || fault.ReasonOf(err) != reason || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v (%s), want %s with %q", err, fault.ReasonOf(err), reason, words)
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/fault"
 	standin "github.com/portico-k8s/portico/test/cloudflare"
 	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 func startPaged(t *testing.T) *standin.Server {
@@ -39,7 +40,7 @@ func TestTheLimitOnAListingCountsAllPages(t *testing.T) {
 	opened := open(t, server, home)
 	opened.(*account).client.listSize = 5000
 	_, err := opened.Read(t.Context())
-	wantFault(t, err, fault.BadReply, "MiB; check url, or split the zone")
+	program.WantFault(t, err, fault.BadReply, "MiB; check url, or split the zone")
 }
 
 func TestPartialReadIsAnError(t *testing.T) {
@@ -68,7 +69,7 @@ func TestPartialReadIsAnError(t *testing.T) {
 				fmt.Fprint(w, test.body)
 			})
 			_, err := open(t, server, home).Read(t.Context())
-			wantFault(t, err, test.reason, test.words)
+			program.WantFault(t, err, test.reason, test.words)
 		})
 	}
 }
@@ -105,9 +106,9 @@ func TestZones(t *testing.T) {
 	d.WantSettled()
 
 	_, err := open(t, server, home, "other.example").Read(t.Context())
-	wantFault(t, err, fault.ZoneNotFound, "other.example")
+	program.WantFault(t, err, fault.ZoneNotFound, "other.example")
 	_, err = open(t, server, "hidden."+home).Read(t.Context())
-	wantFault(t, err, fault.AuthenticationFailed, "DNS:Edit")
+	program.WantFault(t, err, fault.AuthenticationFailed, "DNS:Edit")
 }
 
 func TestReadsTXTJustOutsideTheDomains(t *testing.T) {
@@ -135,7 +136,7 @@ func TestRateLimit(t *testing.T) {
 		})
 		calls := server.Calls()
 		_, err := d.Backend.Apply(t.Context(), d.Many(10))
-		wantFault(t, err, fault.RateLimited, "too many calls")
+		program.WantFault(t, err, fault.RateLimited, "too many calls")
 		if got := time.Until(fault.NotBefore(err)); got > pause || got < pause/2 || server.Calls() != calls+2 {
 			t.Errorf("Retry-After %q: waits %s after %d calls", header, got, server.Calls()-calls)
 		}
@@ -152,7 +153,7 @@ func TestLostReplyIsNotSentAgain(t *testing.T) {
 		api.ServeHTTP(w, r)
 	})
 	_, err := d.Backend.Apply(t.Context(), d.Many(4))
-	wantFault(t, err, fault.Unreachable, "HTTP 504")
+	program.WantFault(t, err, fault.Unreachable, "HTTP 504")
 	if d.Read(); len(d.Entries) != 4 || server.Writes() != 1 {
 		t.Errorf("%d writes made %v", server.Writes(), d.Entries)
 	}
@@ -162,17 +163,17 @@ func TestTokens(t *testing.T) {
 	server := standin.StartWith(t, standin.Options{Zones: []standin.Zone{{Name: home, ReadOnly: true}}})
 	d := dnsdriver.Drive(t, open(t, server, home))
 	_, err := d.Backend.Apply(t.Context(), []record.Change{d.Change(app, "A 192.0.2.1")})
-	wantFault(t, err, fault.AuthenticationFailed, "DNS:Edit")
+	program.WantFault(t, err, fault.AuthenticationFailed, "DNS:Edit")
 
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		w.WriteHeader(http.StatusBadRequest)
 		fmt.Fprintf(w, `{"errors":[{"code":6003,"message":"bad header %s"}]}`, r.Header.Get("Authorization"))
 	})
 	_, err = d.Backend.Read(t.Context())
-	wantFault(t, err, fault.AuthenticationFailed, "bad header Bearer <token>)")
+	program.WantFault(t, err, fault.AuthenticationFailed, "bad header Bearer <token>)")
 
 	_, err = New(Config{URL: server.URL, Token: "Bearer " + server.Token}, backend.Scope{})
-	if wantFault(t, err, fault.InvalidSecret, "token alone"); strings.Contains(fmt.Sprint(err), server.Token) {
+	if program.WantFault(t, err, fault.InvalidSecret, "token alone"); strings.Contains(fmt.Sprint(err), server.Token) {
 		t.Errorf("the token is in %q", err)
 	}
 }

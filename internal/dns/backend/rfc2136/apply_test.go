@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/fault"
 	"github.com/portico-k8s/portico/test/bind"
 	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 func TestLifecycleLeavesTheZoneAsItWas(t *testing.T) {
@@ -182,7 +183,7 @@ func TestZoneThatTakesNoUpdateIsOneError(t *testing.T) {
 			lan := dnsdriver.Drive(t, open(t, relay.config, home))
 			read := relay.requests.Load()
 			_, err := lan.Backend.Apply(t.Context(), lan.Many(2000))
-			wantFault(t, err, fault.WriteFailed, test.words)
+			program.WantFault(t, err, fault.WriteFailed, test.words)
 			if sent := relay.requests.Load() - read; sent > test.messages {
 				t.Errorf("it took %d messages", sent)
 			}

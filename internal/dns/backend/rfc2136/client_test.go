@@ -30,12 +30,12 @@ func TestNew(t *testing.T) {
 	}
 	for _, secret := range []string{"", `key "portico" { secret "c2VjcmV0"; };`} {
 		_, err := New(Config{KeyName: "portico", Secret: secret}, backend.Scope{})
-		if wantFault(t, err, fault.InvalidSecret, "base64"); strings.Contains(fmt.Sprint(err), "c2VjcmV0") {
+		if program.WantFault(t, err, fault.InvalidSecret, "base64"); strings.Contains(fmt.Sprint(err), "c2VjcmV0") {
 			t.Errorf("the error holds the secret: %v", err)
 		}
 	}
 	_, err := New(Config{KeyName: "portico", Algorithm: "hmac-md5"}, backend.Scope{})
-	wantFault(t, err, fault.InvalidSpec, "hmac-sha256")
+	program.WantFault(t, err, fault.InvalidSpec, "hmac-sha256")
 }
 
 func TestEveryAlgorithmAndNone(t *testing.T) {
@@ -75,7 +75,7 @@ func TestFaultsAreToldApart(t *testing.T) {
 			made := open(t, configFor(server), home)
 			test.spoil(made)
 			_, err := made.Read(t.Context())
-			wantFault(t, err, test.reason, test.words)
+			program.WantFault(t, err, test.reason, test.words)
 		})
 	}
 }
@@ -90,7 +90,7 @@ func TestReconnectsAfterTheServerHungUp(t *testing.T) {
 
 	server.Stop()
 	_, err := lan.Backend.Apply(t.Context(), []record.Change{lan.Change(app)})
-	wantFault(t, err, fault.Unreachable, "cannot connect")
+	program.WantFault(t, err, fault.Unreachable, "cannot connect")
 }
 
 func TestSpoiledTransferIsAnError(t *testing.T) {
@@ -120,7 +120,7 @@ func TestSpoiledTransferIsAnError(t *testing.T) {
 				return reply
 			}).config, home)
 			_, err := made.Read(t.Context())
-			wantFault(t, err, test.reason, test.words)
+			program.WantFault(t, err, test.reason, test.words)
 			if got := len(dnsdriver.Drive(t, made).Entries); got != 1001 {
 				t.Errorf("the next read has %d entries", got)
 			}
@@ -158,7 +158,7 @@ func TestLostReplyToAnUpdate(t *testing.T) {
 	made.client.timeout = 200 * time.Millisecond
 	connections := relay.connections.Load()
 	_, err := made.Apply(t.Context(), []record.Change{lan.Change(app)})
-	if wantFault(t, err, fault.Unreachable, "timeout"); relay.connections.Load() != connections {
+	if program.WantFault(t, err, fault.Unreachable, "timeout"); relay.connections.Load() != connections {
 		t.Error("the update was repeated after a timeout")
 	}
 }

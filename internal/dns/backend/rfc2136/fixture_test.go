@@ -1,13 +1,12 @@
 package rfc2136
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/fault"
 	"github.com/portico-k8s/portico/test/bind"
 	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 const (
@@ -41,16 +40,4 @@ func startZone(t testing.TB, zone bind.Zone) *bind.Server {
 	return bind.StartWith(t, bind.Config{Zones: []bind.Zone{zone}})
 }
 
-func wantFault(t *testing.T, err error, reason fault.Reason, words string) {
-	t.Helper()
-	if err == nil || fault.ReasonOf(err) != reason || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v (%s), want %s with %q", err, fault.ReasonOf(err), reason, words)
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must

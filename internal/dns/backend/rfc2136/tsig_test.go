@@ -13,6 +13,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 // BIND signs every message of a transfer, so a stand-in plays the servers that sign only some.
@@ -31,7 +32,7 @@ func TestTransferWithUnsignedMessages(t *testing.T) {
 		if err := made.client.transfer(t.Context(), home, func(dns.RR) {}); accepted && err != nil {
 			t.Errorf("%s: %v", pattern, err)
 		} else if !accepted {
-			wantFault(t, err, fault.AuthenticationFailed, "not signed")
+			program.WantFault(t, err, fault.AuthenticationFailed, "not signed")
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/test/program"
 )
 
 const (
@@ -66,9 +67,4 @@ func respond(t testing.TB, table *Table, message []byte, transport Transport) *d
 	return reply
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = program.Must
