@@ -74,6 +74,9 @@ func resolve(ctx context.Context, address string, names []string) map[string]str
 	for _, name := range names {
 		asking.Go(func() {
 			asked := strings.Replace(name, "*", "portico-"+strings.ToLower(rand.Text()[:12]), 1)
+			if name == "*." {
+				asked = "probe." + asked // Resolvers such as systemd-resolved do not pass on a name of one label.
+			}
 			answer := exchange(ctx, address, new(dns.Msg).SetQuestion(asked, dns.TypeA))
 			mutex.Lock()
 			defer mutex.Unlock()
