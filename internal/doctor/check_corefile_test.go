@@ -81,7 +81,7 @@ func TestCorefile(t *testing.T) {
 }
 
 func TestCorefileOfAClusterDNSInFiles(t *testing.T) {
-	text := coreDNS + edit(t, clusterDNS, "spec: {", `spec: {corefile: ". {\nkubernetes cluster.local\nreload\n}", `)
+	text := coreDNS + edit(t, clusterDNS, "spec: {", `spec: {corefile: ". {\nkubernetes cluster.local\nforward . 192.0.2.53\nreload\n}", `)
 	want(t, examine(t, asFiles(t, text), doctor.Suppression{}), "CorefileBroken ClusterDNS/default: spec.corefile, line 1: the pods are probed at /health")
 }
 

@@ -31,7 +31,7 @@ func arrivesByteForByte(t *testing.T, w *world) {
 		s := newSite(t, w, fmt.Sprint("text-", sites))
 		text := fmt.Sprintf("%s.:%d {\n%sreload\n} %s%s", space.Draw(r, "before"), s.port, lines.Draw(r, "lines"),
 			space.Draw(r, "after"), rapid.SampledFrom([]string{"", "# no line break", "\n\n\n"}).Draw(r, "end"))
-		object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: text, Rollout: v1alpha1.RolloutDirect})
+		object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: text, Rollout: v1alpha1.RolloutDirect, AcceptWarnings: []string{"MissingForward"}})
 		object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ClusterDNS"))
 		manifest, err := yaml.Marshal(object)
 		harness.Must(t, err)

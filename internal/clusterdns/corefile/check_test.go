@@ -134,6 +134,8 @@ func TestWhatTheClusterReliesOn(t *testing.T) {
 		{"    health\n", "    health 0.0.0.0:8080\n", ""},
 		{"    ready\n", "", "MissingReady@1"},
 		{"    reload\n", "", "MissingReload@1"},
+		{"    forward . /etc/resolv.conf\n", "", "MissingForward@1"},
+		{"forward .", "forward corp.example", "MissingForward@1"},
 		{kubernetes, "", "MissingKubernetes@1"},
 		{"cluster.local", "cluster.example", "MissingKubernetes@5"},
 		{"import /etc/coredns/custom/*.server", "svc.cluster.local {\nwhoami\n}", "MissingKubernetes@22"},

@@ -44,11 +44,12 @@ const (
 	UnresolvedImport  Code = "UnresolvedImport"
 	MissingKubernetes Code = "MissingKubernetes"
 	MissingReload     Code = "MissingReload"
+	MissingForward    Code = "MissingForward"
 )
 
 // Warnings returns the codes that can be overridden.
 func Warnings() []Code {
-	return []Code{UnknownPlugin, UnresolvedImport, MissingKubernetes, MissingReload}
+	return []Code{UnknownPlugin, UnresolvedImport, MissingKubernetes, MissingReload, MissingForward}
 }
 
 // Finding is one fault of a Corefile.

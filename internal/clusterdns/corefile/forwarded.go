@@ -5,9 +5,13 @@ import "slices"
 // ForwardedZones returns the zones, each with its final dot, in which the cluster's queries are sent on to other servers.
 func ForwardedZones(text string, c Context) []string {
 	parsed, _ := parse(text, c)
+	return parsed.forwardedZones(c.DNSPort())
+}
+
+func (c *config) forwardedZones(port uint16) []string {
 	var zones []string
-	for _, s := range parsed.sites {
-		if s.scheme != plainDNS || s.port != c.DNSPort() || s.filtered {
+	for _, s := range c.sites {
+		if s.scheme != plainDNS || s.port != port || s.filtered {
 			continue
 		}
 		for _, d := range s.block.all("forward") {

@@ -59,6 +59,11 @@ func checkNeeds(parsed *config, c Context) []Finding {
 	if lacks("reload") {
 		add(parsed.mainBlock(c), MissingReload, "without the reload plugin, running pods take up no later change, good or bad, until they restart", "add reload")
 	}
+	// A canary is asked only in the zones that its own file forwards, so it would pass.
+	forwardsAll := func(file *config) bool { return slices.Contains(file.forwardedZones(c.DNSPort()), ".") }
+	if forwardsAll(previous) && !forwardsAll(parsed) && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == PortNotServed }) {
+		add(parsed.mainBlock(c), MissingForward, "the root zone is no longer forwarded, so names outside the cluster may not resolve", "add forward . with your name servers, such as /etc/resolv.conf")
+	}
 	if lacks("kubernetes") {
 		add(parsed.mainBlock(c), MissingKubernetes, "without the kubernetes plugin, the names of Services do not resolve", "add it, with the cluster's domain")
 	} else if domain := previous.clusterDomain(); domain != "" && !parsed.partial {

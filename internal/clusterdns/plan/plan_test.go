@@ -193,6 +193,11 @@ func TestPodsThatDoNotReload(t *testing.T) {
 	w.reach(plan.ReasonServing)
 }
 
+func TestGoingBackFromATextWithoutReload(t *testing.T) {
+	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: strings.Replace(platform, "    reload\n", loopsWhenLive, 1), AcceptWarnings: []string{"MissingReload"}})
+	w.reach(plan.ReasonRolledBack, "rollout restart deployment/coredns")
+}
+
 func TestRivals(t *testing.T) {
 	for name, spec := range map[string]v1alpha1.ClusterDNSSpec{"corefile": {Corefile: version(1)}, "zones": {Zones: zones}} {
 		t.Run(name, func(t *testing.T) {

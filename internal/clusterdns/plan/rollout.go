@@ -148,8 +148,7 @@ func (d *decision) verify() {
 		rollout.Phase = reverting // The spec has moved on, and the restart may never come.
 		d.revert()
 	case rollout.NeedsRestart:
-		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; run: kubectl -n %s rollout restart deployment/%s",
-			revision, d.CoreDNS.Deployment.Namespace, d.CoreDNS.Deployment.Name)
+		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; run: %s", revision, d.restartCommand())
 	case overdue && d.allAiling() && rollout.Attempt == d.attempt(d.record.Written):
 		// The text may be their cure, and a pod that keeps crashing is started again only after minutes.
 		d.refuse(ReasonNotServed, "revision %s stays although no replica is ready, since none was ready before; %s; read its log, or restart it", revision, lag)
@@ -209,6 +208,9 @@ func (d *decision) firstFailure() string {
 }
 
 func (d *decision) rollBack(cause, logged string) {
+	if !d.reloads() && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return d.Replies[pod.Name].Serves }) {
+		cause += ". The pods that loaded it do not reload, so run: " + d.restartCommand()
+	}
 	d.record.Rollout.Phase = reverting
 	d.record.Rejection = &rejection{
 		Attempt: d.record.Rollout.Attempt, Reason: ReasonRolledBack, At: metav1.NewTime(d.Now), Logged: logged,
@@ -221,6 +223,10 @@ func (d *decision) revert() {
 	d.write(d.record.Good)
 	d.plan.State.Serving = 0
 	d.progress(ReasonRollingOut, "going back to the last good text")
+}
+
+func (d *decision) restartCommand() string {
+	return fmt.Sprintf("kubectl -n %s rollout restart deployment/%s", d.CoreDNS.Deployment.Namespace, d.CoreDNS.Deployment.Name)
 }
 
 func (d *decision) showRejection() {
