@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// CorefileFinalizer is on a ClusterDNS only while its deletionPolicy is Restore.
 	CorefileFinalizer = "portico.dev/corefile"
-	// RetryAnnotation, when its value changes, has a ClusterDNS try again what it gave up on.
+	// RetryAnnotation has a ClusterDNS try again what it gave up on, each time its value changes.
 	RetryAnnotation = "portico.dev/retry"
 )
 

@@ -126,8 +126,10 @@ func TestKPCImportDropsNoFilterUnasked(t *testing.T) {
 		"pfsense-dns-ingresses.allowedHostRegex":    {kpcIngressRegex, `'/^(?!admin)/'`},
 		"haproxy-ingress-proxy.allowedHostRegex":    {`'/\.shop\.example$$/i'`, `shop`},
 		"pfsense-dns-services.serviceFieldSelector": {kpcServiceLabel, "serviceFieldSelector: metadata.name!=private"},
-		"Ingress/infra/rest": {`'/\.shop\.example$$/i'`, "", "# An inst",
-			"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {namespace: infra, name: rest}, spec: {defaultBackend: {}}}\n---\n#"},
+		"Ingress/infra/rest": {
+			`'/\.shop\.example$$/i'`, "", "# An inst",
+			"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {namespace: infra, name: rest}, spec: {defaultBackend: {}}}\n---\n#",
+		},
 		"metallb.nodeLabelSelector":               {`"!edge"`, "rack>2"},
 		"metallb.options.frr.template.md5sigpass": {kpcTemplate, "md5sigpass: hush"},
 		"metallb.options.frr.template.row":        {kpcTemplate, "row: [{parameters: hush}]"},

@@ -215,7 +215,8 @@ func TestWhatOnlyLooksFaulty(t *testing.T) {
 func TestEachParentMayTakeAnotherHost(t *testing.T) {
 	text := edit(t, gateway, "listeners: [", "listeners: [{name: lab, protocol: HTTP, port: 80, hostname: api.lab.example}, ")
 	text = edit(t, text, "[{name: main }], hostnames: [", "[{name: main, sectionName: tls}, {name: main, sectionName: lab}], hostnames: [api.lab.example, ")
-	text = healthy(t) + text[:strings.Index(text, "status: {parents")]
+	withoutStatus, _, _ := strings.Cut(text, "status: {parents")
+	text = healthy(t) + withoutStatus
 	want(t, examine(t, asCluster(t, text), doctor.Suppression{}))
 	want(t, examine(t, asCluster(t, edit(t, text, "[api.lab.example, ", "[")), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/api")
 }

@@ -216,7 +216,7 @@ func TestRecordsOfOthers(t *testing.T) {
 
 func TestParseRequest(t *testing.T) {
 	for text, shown := range map[string]string{
-		" Shop.Example. ":                       "shop.example",
+		"  Shop.Example.  ":                     "shop.example",
 		"shop.example:8443":                     "shop.example:8443",
 		"shop.example:443":                      "https://shop.example/",
 		"shop.example/go?to=http://x.example":   "shop.example/go",

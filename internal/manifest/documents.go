@@ -73,11 +73,12 @@ func parseJSON(text string, linesBefore int) (parsed []document, ok bool) {
 		line, counted = line+strings.Count(text[counted:start], "\n"), start
 		next := document{line: line}
 		duplicates, err := kjson.UnmarshalStrict(raw, &next.value, kjson.DisallowDuplicateFields)
-		if err != nil {
+		switch {
+		case err != nil:
 			next.err = fmt.Errorf("line %d: a number in this document is out of range; quote it", line)
-		} else if len(duplicates) > 0 {
+		case len(duplicates) > 0:
 			next.err = fmt.Errorf("line %d: %w", line, duplicates[0])
-		} else if gauge.TooDeep(next.value) {
+		case gauge.TooDeep(next.value):
 			next.err = fmt.Errorf("line %d: %w", line, gauge.ErrTooDeep)
 		}
 		parsed = append(parsed, next)

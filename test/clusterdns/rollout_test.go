@@ -38,7 +38,7 @@ func (s *site) with(lines string) string {
 
 const (
 	alias     = "\trewrite name alias.example node.example  # {{ .Values }} \"---\""
-	badOption = "    cache 30 {\n        sucess 100\n    }"
+	badOption = "    cache 30 {\n        keep_longer 100\n    }"
 )
 
 func (s *site) canary() *corev1.Pod {

@@ -74,7 +74,7 @@ func TestClusterDNS(t *testing.T) {
 		t.Fatalf("the status is %+v, and the Corefile\n%s", object.Status, inForce.Data["Corefile"])
 	}
 
-	badOption := strings.Replace(good, "    loop\n", "    loop\n    cache 30 {\n        sucess 100\n    }\n", 1)
+	badOption := strings.Replace(good, "    loop\n", "    loop\n    cache 30 {\n        keep_longer 100\n    }\n", 1)
 	for _, bad := range []struct{ corefile, state, phrase string }{
 		{strings.Replace(good, "}\nimport", "import", 1), "Ready=False/CheckFailed", "line 1"},
 		{badOption, "Ready=False/CanaryFailed", "plugin/cache"},

@@ -136,9 +136,4 @@ func Plan(t testing.TB, args ...string) []TargetPlan {
 }
 
 // Must fails the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var Must = program.Must

@@ -50,8 +50,12 @@ func (s *soak) startBackends() {
 		name  string
 		start func(*backend) harness.Backend
 	}{
-		{"bind", startBIND}, {"pfsense", startPfSense}, {"opnsense", startOPNsense},
-		{"cloudflare", startCloudflare}, {"webhook", startWebhook}, {"builtin", startBuiltin},
+		{"bind", startBIND},
+		{"pfsense", startPfSense},
+		{"opnsense", startOPNsense},
+		{"cloudflare", startCloudflare},
+		{"webhook", startWebhook},
+		{"builtin", startBuiltin},
 	} {
 		s.addBackend(each.name, func(b *backend) {
 			target := harness.Target(b.name, zone, each.start(b))
