@@ -86,6 +86,8 @@ func timeOut(s *stack) {
 	s.contains(output, "timed out after 10s waiting for IngressController public to be Ready: "+ready.Reason+": "+ready.Message)
 	uid := s.public().UID
 	s.contains(s.state(), string(uid), "initErrors")
+	s.contains(s.pulumi(refresh...), "unhealthy")
+	s.contains(s.state(), string(uid), "initErrors")
 
 	s.noAddresses = false
 	s.edit("create: 10s", "create: 5m")

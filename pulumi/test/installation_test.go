@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/helm"
@@ -24,7 +26,7 @@ resources:
         logFormat: json
         parts: {policy: {enabled: true}}
         policy: {noExternalIPs: true}
-    options: {customTimeouts: {create: 5m, update: 5m}}
+    options: {customTimeouts: {create: 5m, update: 5m, delete: 5m}}
 `
 
 func TestInstallation(t *testing.T) {
@@ -55,6 +57,7 @@ func install(s *stack) {
 	s.noPods = true
 	s.edit("example.test/portico}", "example.test/portico, tag: v1}", "create: 5m", "create: 5s")
 	s.fails(up, "timed out", "the Deployment first/portico has not rolled out")
+	s.contains(s.pulumi(refresh...), "has not rolled out")
 	s.contains(s.state(), "portico:index:Installation", "initErrors")
 	get[v1alpha1.ExposurePolicy](s, "", "portico-no-external-ips")
 
@@ -112,7 +115,14 @@ func namesakeRelease(s *stack) {
 }
 
 func withoutTheHook(s *stack) {
-	s.edit("namespace: second", "namespace: second\n      skipUninstallHook: true")
+	s.edit("delete: 5m", "delete: 2s")
+	s.pulumi(up...)
+	s.noPods = true
+	s.fails(destroy, "set skipUninstallHook")
+	must(s, s.Client.DeleteAllOf(s.Context(), &batchv1.Job{}, client.InNamespace("second"), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	s.noPods = false
+
+	s.edit("namespace: second", "namespace: second\n      skipUninstallHook: true", "delete: 2s", "delete: 5m")
 	s.pulumi(up...)
 	s.pulumi(destroy...)
 	s.want("runs of the uninstall hook", s.hooksRun, 1)

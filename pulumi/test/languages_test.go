@@ -124,6 +124,9 @@ func TestTypeScript(t *testing.T) {
 		t.Errorf("the package has an install hook:\n%s", installed)
 	}
 	s.want("the SDK's version", s.run(s.command(node, "--print", `require("@portico-k8s/pulumi/utilities").getVersion()`)), schema.Version+"\n")
+	if strings.Contains(s.read("node_modules/@portico-k8s/pulumi/provider.js"), "pulumi.secret(args.kubeconfig) : undefined") {
+		t.Error("the SDK drops an empty kubeconfig, so the provider cannot refuse it")
+	}
 	s.run(s.command(node, "node_modules/typescript/bin/tsc"))
 	s.runInline(node, "bin/inline.js")
 }

@@ -54,6 +54,7 @@ func TestUnknownsAndSettings(t *testing.T) {
 		step{"unknowns", unknowns},
 		step{"kubeconfig-is-secret", func(s *stack) { s.storesNone(base64.StdEncoding.EncodeToString(s.Config.KeyData), s.Kubeconfig) }},
 		step{"new-kubeconfig", newKubeconfig},
+		step{"another-cluster", anotherCluster},
 		step{"failed-read", failedRead},
 	)
 }
@@ -113,6 +114,16 @@ func newKubeconfig(s *stack) {
 	s.write("kubeconfig", original)
 	s.pulumi("config", "set", "portico:kubeconfig", s.Kubeconfig)
 	s.pulumi(up...)
+}
+
+// There every resource looks deleted.
+func anotherCluster(s *stack) {
+	other := cluster.Start(s)
+	s.pulumi("config", "set", "portico:kubeconfig", other.Kubeconfig)
+	s.pulumi(up...)
+	s.fails(refresh, "is in another cluster")
+	s.fails(append(destroy, "--target", "urn:pulumi:test::ingress::portico:index:IngressController::public"), "is in another cluster")
+	s.contains(s.state(), string(s.public().UID))
 }
 
 func failedRead(s *stack) {

@@ -40,6 +40,11 @@ func packageSpec() (pulumi.PackageSpec, error) {
 	}
 	resources[schema.Token("Installation")] = installation(types)
 
+	// For an input that is declared secret, the TypeScript SDK turns "" into nothing, which means kubectl's cluster.
+	// The provider makes it a secret itself.
+	arguments := maps.Clone(settings)
+	arguments["kubeconfig"] = pulumi.PropertySpec{TypeSpec: text, Description: settings["kubeconfig"].Description}
+
 	return pulumi.PackageSpec{
 		Name: schema.Name, Version: schema.Version, DisplayName: "Portico", License: "Apache-2.0",
 		Description: "The way into a Kubernetes cluster: DNS names, routers, exposure policy, and ingress controllers that run " +
@@ -47,7 +52,7 @@ func packageSpec() (pulumi.PackageSpec, error) {
 		Config: pulumi.ConfigSpec{Variables: settings},
 		Provider: pulumi.ResourceSpec{
 			ObjectTypeSpec:  pulumi.ObjectTypeSpec{Description: "Provider says which cluster holds the resources."},
-			InputProperties: settings,
+			InputProperties: arguments,
 		},
 		Resources: resources, Types: types.types, Language: languages,
 	}, errors.Join(types.faults...)
@@ -57,6 +62,7 @@ func packageSpec() (pulumi.PackageSpec, error) {
 func resource(description string, inputs, observed properties, required ...string) pulumi.ResourceSpec {
 	outputs := maps.Clone(inputs)
 	maps.Copy(outputs, observed)
+	outputs["cluster"] = pulumi.PropertySpec{TypeSpec: text, Description: "The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted."}
 	return pulumi.ResourceSpec{
 		ObjectTypeSpec:  pulumi.ObjectTypeSpec{Type: "object", Description: description, Properties: outputs, Required: slices.Sorted(maps.Keys(outputs))},
 		InputProperties: inputs, RequiredInputs: required,

@@ -54,8 +54,7 @@ func (p *Provider) Diff(ctx context.Context, request plugin.DiffRequest) (plugin
 	replace := c.replaces(before, assumed)
 	result := plugin.DiffResult{
 		Changes: plugin.DiffSome, DetailedDiff: map[string]plugin.PropertyDiff{},
-		// A name exists once in a cluster, and so does an installation.
-		DeleteBeforeReplace: replace && (c.id(before) == c.id(assumed) || !slices.Contains(c.identity(), "name")),
+		DeleteBeforeReplace: replace && (c.id(before) == c.id(assumed) || c.excludes(before, assumed)),
 	}
 	causes := slices.DeleteFunc(slices.Clone(changes), func(one change) bool {
 		return !replace || !c.replaces(before, with(before, one.path, at[any](assumed, one.path...)))

@@ -60,6 +60,9 @@ func (*installation) validate(inputs fields) error {
 	return err
 }
 
+// excludes is true because a cluster has one Portico.
+func (*installation) excludes(_, _ fields) bool { return true }
+
 // checkReplacement stops a move that Helm would refuse only after the old release is gone.
 func (*installation) checkReplacement(_ context.Context, _ *call, before, after fields) error {
 	if at[bool](after, "takeOwnership") {
@@ -89,6 +92,13 @@ func (i *installation) update(ctx context.Context, c *call, state, inputs fields
 			return errors.New("the Helm release is gone; run `pulumi up --refresh` to install it again")
 		} else if err := checkOwnRelease(last, state); err != nil {
 			return err
+		}
+		// Helm upgrades no release whose uninstall has begun, and only an update can bring skipUninstallHook.
+		if last.Info.Status == releasecommon.StatusUninstalling {
+			last.SetStatus(releasecommon.StatusFailed, "The uninstall did not finish")
+			if err := helm.Releases.Update(last); err != nil {
+				return err
+			}
 		}
 		upgrade := action.NewUpgrade(helm)
 		upgrade.Namespace, upgrade.ResetValues, upgrade.MaxHistory = last.Namespace, true, keptRevisions
@@ -150,7 +160,7 @@ func (i *installation) open(c *call, inputs fields) (*action.Configuration, *rel
 	return helm, last, err
 }
 
-func (i *installation) read(_ context.Context, c *call, inputs fields) (fields, error) {
+func (i *installation) read(ctx context.Context, c *call, inputs fields) (fields, error) {
 	_, last, err := i.open(c, inputs)
 	if last == nil {
 		return nil, err
@@ -163,7 +173,13 @@ func (i *installation) read(_ context.Context, c *call, inputs fields) (fields, 
 		}
 	}
 	inputs["values"] = values
-	return observeRelease(last), nil
+	completed := clone(inputs)
+	i.complete(completed)
+	obstacle, err := i.obstacle(ctx, c, completed)
+	if obstacle != "" {
+		err = errors.New(obstacle)
+	}
+	return observeRelease(last), err
 }
 
 func (i *installation) delete(ctx context.Context, c *call, state fields) error {

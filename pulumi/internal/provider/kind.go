@@ -102,6 +102,22 @@ func hasTransitionRule(node structural.Structural) bool {
 	return false
 }
 
+// excludes looks for what only one object can hold. The second would wait for it until the time-out.
+func (k *kind) excludes(before, after fields) bool {
+	keeps := func(path ...string) bool {
+		held := at[any](at[fields](before, "spec"), path...)
+		return held != nil && reflect.DeepEqual(held, at[any](at[fields](after, "spec"), path...))
+	}
+	switch k.kind {
+	case "ClusterDNS":
+		return keeps("configMap")
+	case ingressController:
+		onHost := at[string](after, "spec", "publish", "type") == string(v1alpha1.PublishHostNetwork) && keeps("publish", "type")
+		return onHost || keeps("className") || keeps("publish", "serviceName") || keeps("publish", "addresses") || keeps("publish", "nodePorts")
+	}
+	return false
+}
+
 // checkReplacement keeps a new load balancer from being open to all because the old one's ranges were not in the spec.
 func (k *kind) checkReplacement(ctx context.Context, c *call, before, after fields) error {
 	publish := at[fields](after, "spec", "publish")
@@ -195,6 +211,9 @@ func (k *kind) read(ctx context.Context, c *call, inputs fields) (fields, error)
 	dropDefaults(spec, inputs["spec"], k.schema.Properties["spec"])
 	if len(spec) > 0 || inputs["spec"] != nil {
 		inputs["spec"] = spec
+	}
+	if obstacle := unready(live); obstacle != "" {
+		return k.observe(live), errors.New(obstacle)
 	}
 	return k.observe(live), nil
 }

@@ -29,12 +29,15 @@ type behaviour interface {
 	refuses(before, after fields) bool
 	// holdsImmutable says whether the object at a path has a field that cannot change.
 	holdsImmutable(path []string) bool
+	// excludes says whether after cannot work while before exists, though their IDs differ.
+	excludes(before, after fields) bool
 	// checkReplacement fails if replacing before with after would do harm.
 	checkReplacement(ctx context.Context, c *call, before, after fields) error
 
 	create(ctx context.Context, c *call, inputs fields) (observed fields, err error)
 	update(ctx context.Context, c *call, before, after fields) (observed fields, err error)
 	// read brings inputs into line with the cluster. It returns nothing if the resource is certainly gone.
+	// An error that comes with outputs says why the resource is not ready.
 	read(ctx context.Context, c *call, inputs fields) (observed fields, err error)
 	delete(ctx context.Context, c *call, state fields) error
 }
@@ -112,7 +115,12 @@ func (p *Provider) Check(ctx context.Context, request plugin.CheckRequest) (plug
 	before, after := c.completed(request.Olds), c.completed(response.Properties)
 	err = c.validate(after)
 	if err == nil && len(request.Olds) > 0 && c.replaces(before, after) {
-		err = c.checkReplacement(ctx, c, before, after)
+		if name := values["name"]; name != nil && name != request.URN.Name() && plainFields(request.News)["name"] == nil {
+			// Pulumi checks a replacement again without the old inputs, which would rename the object.
+			err = fmt.Errorf("this change replaces the object; set name to %q to keep its name", name)
+		} else {
+			err = c.checkReplacement(ctx, c, before, after)
+		}
 	}
 	if err != nil {
 		response.Failures = []plugin.CheckFailure{{Reason: c.redact(err).Error()}}
@@ -153,7 +161,7 @@ func (p *Provider) Create(ctx context.Context, request plugin.CreateRequest) (pl
 		return plugin.CreateResponse{Properties: c.preview(request.Properties, fields{})}, nil
 	}
 	inputs := c.completed(request.Properties)
-	outputs, err := c.write(request.Properties, func() (fields, error) { return c.create(ctx, c, inputs) })
+	outputs, err := c.write(ctx, nil, request.Properties, func() (fields, error) { return c.create(ctx, c, inputs) })
 	return plugin.CreateResponse{ID: c.id(inputs), Properties: outputs}, err
 }
 
@@ -163,33 +171,42 @@ func (p *Provider) Update(ctx context.Context, request plugin.UpdateRequest) (pl
 		return plugin.UpdateResponse{}, err
 	}
 	if request.Preview {
-		return plugin.UpdateResponse{Properties: c.preview(request.NewInputs, plainFields(only(request.OldOutputs, "uid")))}, nil
+		return plugin.UpdateResponse{Properties: c.preview(request.NewInputs, plainFields(only(request.OldOutputs, "uid", "cluster")))}, nil
 	}
-	outputs, err := c.write(request.NewInputs, func() (fields, error) {
+	outputs, err := c.write(ctx, request.OldOutputs, request.NewInputs, func() (fields, error) {
 		return c.update(ctx, c, c.completed(request.OldOutputs), c.completed(request.NewInputs))
 	})
 	return plugin.UpdateResponse{Properties: outputs}, err
 }
 
 // write runs a create or an update, and has Pulumi keep a resource that was written but is not ready.
-func (c *call) write(inputs resource.PropertyMap, operation func() (fields, error)) (resource.PropertyMap, error) {
-	if err := c.connect(); err != nil {
+func (c *call) write(ctx context.Context, state, inputs resource.PropertyMap, operation func() (fields, error)) (resource.PropertyMap, error) {
+	cluster, err := c.enter(ctx, state)
+	if err != nil {
 		return nil, err
 	}
 	observed, err := operation()
 	if err = c.redact(err); observed == nil {
 		return nil, err
 	}
+	observed["cluster"] = cluster
 	outputs := c.outputs(plainFields(inputs), observed, inputs)
 	if err == nil {
 		return outputs, nil
 	}
-	encoded, encodeErr := plugin.MarshalProperties(outputs, plugin.MarshalOptions{KeepSecrets: true})
-	if encodeErr != nil {
-		return nil, errors.Join(err, encodeErr)
+	return nil, unfinished(c.id(c.completed(inputs)), inputs, outputs, err)
+}
+
+// unfinished returns the error with which Pulumi keeps a resource, and updates it the next time even without a diff.
+func unfinished(id resource.ID, inputs, outputs resource.PropertyMap, reason error) error {
+	options := plugin.MarshalOptions{KeepSecrets: true}
+	encodedInputs, inputsErr := plugin.MarshalProperties(inputs, options)
+	encodedOutputs, outputsErr := plugin.MarshalProperties(outputs, options)
+	if err := errors.Join(inputsErr, outputsErr); err != nil {
+		return errors.Join(reason, err)
 	}
-	return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &pulumirpc.ErrorResourceInitFailed{
-		Id: string(c.id(c.completed(inputs))), Properties: encoded, Reasons: []string{err.Error()},
+	return rpcerror.WithDetails(rpcerror.New(codes.Unknown, reason.Error()), &pulumirpc.ErrorResourceInitFailed{
+		Id: string(id), Inputs: encodedInputs, Properties: encodedOutputs, Reasons: []string{reason.Error()},
 	})
 }
 
@@ -208,26 +225,33 @@ func (p *Provider) Read(ctx context.Context, request plugin.ReadRequest) (plugin
 			inputs[key] = parts[i]
 		}
 	}
-	if err := c.connect(); err != nil {
-		return plugin.ReadResponse{}, err
-	}
 	ctx, release := c.interruptible(ctx)
 	defer release()
+	cluster, err := c.enter(ctx, request.State)
+	if err != nil {
+		return plugin.ReadResponse{}, err
+	}
 	observed, err := c.read(ctx, c, inputs)
-	if observed == nil || err != nil {
+	if observed == nil {
 		return plugin.ReadResponse{}, c.redact(err)
 	}
-	return plugin.ReadResponse{ReadResult: plugin.ReadResult{
+	observed["cluster"] = cluster
+	result := plugin.ReadResult{
 		ID:      request.ID,
 		Inputs:  c.conceal(inputs, request.Inputs, request.State),
 		Outputs: c.outputs(inputs, observed, request.Inputs, request.State),
-	}}, nil
+	}
+	// A plain answer would clear the mark of a time-out, and the next update would succeed without waiting.
+	if err != nil && at[bool](plainFields(request.State), "waitForReady") {
+		return plugin.ReadResponse{}, unfinished(result.ID, result.Inputs, result.Outputs, c.redact(err))
+	}
+	return plugin.ReadResponse{ReadResult: result}, nil
 }
 
 func (p *Provider) Delete(ctx context.Context, request plugin.DeleteRequest) (plugin.DeleteResponse, error) {
 	c, err := p.begin(request.URN, request.Timeout, request.Inputs, only(request.Outputs, "spec", "values"))
 	if err == nil {
-		err = c.connect()
+		_, err = c.enter(ctx, request.Outputs)
 	}
 	if err != nil {
 		return plugin.DeleteResponse{}, err

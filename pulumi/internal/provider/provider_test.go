@@ -76,6 +76,10 @@ func TestDiff(t *testing.T) {
 		{ingress, "{}", "spec: {publish: {serviceName: web}}", "delete-first spec.publish.serviceName:add-replace"},
 		{ingress, "spec: {publish: {serviceName: web}}", "{}", "delete-first spec.publish.serviceName:delete-replace"},
 		{ingress, "name: old", "name: new", "name:update-replace"},
+		{ingress, "{name: old, spec: {className: web}}", "{name: new, spec: {className: web}}", "delete-first name:update-replace"},
+		{ingress, "{name: old, spec: {publish: {type: HostNetwork}}}", "{name: new, spec: {publish: {type: HostNetwork}}}", "delete-first name:update-replace"},
+		{"ClusterDNS", "name: old", "name: new", "delete-first name:update-replace"},
+		{"ExposurePolicy", "name: old", "name: new", "name:update-replace"},
 		{ingress, "{}", "spec: {namespace: UNKNOWN}", "delete-first spec.namespace:update-replace"},
 		{ingress, "{}", "spec: {replicas: UNKNOWN, publish: {addresses: [UNKNOWN]}}", "spec.publish.addresses:add spec.replicas:update"},
 		{ingress, "spec: {config: {a: b}}", "spec: {config: UNKNOWN}", "spec.config:update"},
@@ -125,6 +129,7 @@ func TestCheck(t *testing.T) {
 		{"IngressController", "spec: {config: {worker-processes: 4}}", "must be of type string"},
 		{"IngressController", "spec: {engine: Envoy}", `"Traefik", "IngressNGINX"`},
 		{"IngressController", "spec: {engine: {SECRET: Envoy}}", `"[secret]"`},
+		{"IngressController", `{labels: {a: {SECRET: "first\n  Envoy\n"}}, spec: {engine: Envoy}}`, `Unsupported value: "[secret]"`},
 		{"IngressController", "name: My_Ingress", "metadata.name"},
 		{"IngressController", "name: {SECRET: public}", "cannot be a secret"},
 		{"Router", "{}", "set exactly one of pfsense and opnsense"},
@@ -149,6 +154,19 @@ func TestNameOutlastsAnAlias(t *testing.T) {
 		must(t, err)
 		if got := response.Properties["name"].V; got != want {
 			t.Errorf("after %s the name is %v, want %s", olds, got, want)
+		}
+	}
+}
+
+func TestReplacementKeepsTheName(t *testing.T) {
+	p, _ := start(t)
+	const spec = "spec: {owner: b, domains: [home.example], builtin: {}}"
+	olds := properties(t, "{name: earlier, spec: {owner: a, domains: [home.example], builtin: {}}}")
+	for news, refused := range map[string]bool{spec: true, "name: earlier\n" + spec: false} {
+		response, err := p.Check(t.Context(), plugin.CheckRequest{URN: urn("DNSTarget"), Olds: olds, News: properties(t, news)})
+		must(t, err)
+		if got := fmt.Sprint(response.Failures); refused != (len(response.Failures) > 0) || refused != strings.Contains(got, `set name to "earlier"`) {
+			t.Errorf("%s: got the failures %s", news, got)
 		}
 	}
 }

@@ -55,6 +55,8 @@ func checkNamespace(inputs fields) error {
 	return nil
 }
 
+func (secret) excludes(_, _ fields) bool { return false }
+
 func (secret) checkReplacement(context.Context, *call, fields, fields) error { return nil }
 
 func (s secret) create(ctx context.Context, c *call, inputs fields) (fields, error) {

@@ -120,10 +120,12 @@ func secretTexts(value resource.PropertyValue, secret bool) (texts []string) {
 			texts = append(texts, secretTexts(item, secret)...)
 		}
 	case secret && (value.IsString() || value.IsNumber()):
-		text := fmt.Sprint(plain(value))
-		asJSON, _ := json.Marshal(text) // Any string can be encoded.
-		asGo := strconv.Quote(text)
-		return []string{text, strings.TrimSpace(text), asGo[1 : len(asGo)-1], string(asJSON[1 : len(asJSON)-1])}
+		for line := range strings.Lines(fmt.Sprint(plain(value))) { // A message may quote one line of a Corefile.
+			text := strings.TrimSpace(line)
+			asJSON, _ := json.Marshal(text) // Any string can be encoded.
+			asGo := strconv.Quote(text)
+			texts = append(texts, text, asGo[1:len(asGo)-1], string(asJSON[1:len(asJSON)-1]))
+		}
 	}
 	return texts
 }

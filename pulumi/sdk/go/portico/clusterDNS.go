@@ -18,6 +18,8 @@ type ClusterDNS struct {
 
 	// Annotations of the object. Those that others set are left alone.
 	Annotations pulumi.StringMapOutput `pulumi:"annotations"`
+	// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+	Cluster pulumi.StringOutput `pulumi:"cluster"`
 	// Labels of the object. Those that others set are left alone.
 	Labels pulumi.StringMapOutput `pulumi:"labels"`
 	// The object's name. When left out, the resource's own name, with no suffix.
@@ -138,6 +140,11 @@ func (o ClusterDNSOutput) ToClusterDNSOutputWithContext(ctx context.Context) Clu
 // Annotations of the object. Those that others set are left alone.
 func (o ClusterDNSOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ClusterDNS) pulumi.StringMapOutput { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+func (o ClusterDNSOutput) Cluster() pulumi.StringOutput {
+	return o.ApplyT(func(v *ClusterDNS) pulumi.StringOutput { return v.Cluster }).(pulumi.StringOutput)
 }
 
 // Labels of the object. Those that others set are left alone.

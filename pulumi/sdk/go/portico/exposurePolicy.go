@@ -17,6 +17,8 @@ type ExposurePolicy struct {
 
 	// Annotations of the object. Those that others set are left alone.
 	Annotations pulumi.StringMapOutput `pulumi:"annotations"`
+	// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+	Cluster pulumi.StringOutput `pulumi:"cluster"`
 	// Labels of the object. Those that others set are left alone.
 	Labels pulumi.StringMapOutput `pulumi:"labels"`
 	// The object's name. When left out, the resource's own name, with no suffix.
@@ -137,6 +139,11 @@ func (o ExposurePolicyOutput) ToExposurePolicyOutputWithContext(ctx context.Cont
 // Annotations of the object. Those that others set are left alone.
 func (o ExposurePolicyOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ExposurePolicy) pulumi.StringMapOutput { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+func (o ExposurePolicyOutput) Cluster() pulumi.StringOutput {
+	return o.ApplyT(func(v *ExposurePolicy) pulumi.StringOutput { return v.Cluster }).(pulumi.StringOutput)
 }
 
 // Labels of the object. Those that others set are left alone.

@@ -19,6 +19,8 @@ type IngressController struct {
 	Address pulumi.StringOutput `pulumi:"address"`
 	// Annotations of the object. Those that others set are left alone.
 	Annotations pulumi.StringMapOutput `pulumi:"annotations"`
+	// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+	Cluster pulumi.StringOutput `pulumi:"cluster"`
 	// Labels of the object. Those that others set are left alone.
 	Labels pulumi.StringMapOutput `pulumi:"labels"`
 	// The object's name. When left out, the resource's own name, with no suffix.
@@ -144,6 +146,11 @@ func (o IngressControllerOutput) Address() pulumi.StringOutput {
 // Annotations of the object. Those that others set are left alone.
 func (o IngressControllerOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *IngressController) pulumi.StringMapOutput { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+func (o IngressControllerOutput) Cluster() pulumi.StringOutput {
+	return o.ApplyT(func(v *IngressController) pulumi.StringOutput { return v.Cluster }).(pulumi.StringOutput)
 }
 
 // Labels of the object. Those that others set are left alone.

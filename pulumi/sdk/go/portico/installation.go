@@ -18,6 +18,8 @@ type Installation struct {
 
 	// The plugin's version, with a digest of its chart.
 	ChartVersion pulumi.StringOutput `pulumi:"chartVersion"`
+	// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+	Cluster pulumi.StringOutput `pulumi:"cluster"`
 	// When the release was installed. A namesake from another time is neither upgraded nor deleted.
 	FirstDeployed pulumi.StringOutput `pulumi:"firstDeployed"`
 	// The operator's namespace. It is made if it is missing, and never deleted. The default is "portico-system".
@@ -145,6 +147,11 @@ func (o InstallationOutput) ToInstallationOutputWithContext(ctx context.Context)
 // The plugin's version, with a digest of its chart.
 func (o InstallationOutput) ChartVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *Installation) pulumi.StringOutput { return v.ChartVersion }).(pulumi.StringOutput)
+}
+
+// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+func (o InstallationOutput) Cluster() pulumi.StringOutput {
+	return o.ApplyT(func(v *Installation) pulumi.StringOutput { return v.Cluster }).(pulumi.StringOutput)
 }
 
 // When the release was installed. A namesake from another time is neither upgraded nor deleted.

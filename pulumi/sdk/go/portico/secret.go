@@ -18,6 +18,8 @@ type Secret struct {
 
 	// Annotations of the object. Those that others set are left alone.
 	Annotations pulumi.StringMapOutput `pulumi:"annotations"`
+	// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+	Cluster pulumi.StringOutput `pulumi:"cluster"`
 	// The credentials, as text that is not encoded.
 	Data pulumi.StringMapOutput `pulumi:"data"`
 	// Labels of the object. Those that others set are left alone.
@@ -146,6 +148,11 @@ func (o SecretOutput) ToSecretOutputWithContext(ctx context.Context) SecretOutpu
 // Annotations of the object. Those that others set are left alone.
 func (o SecretOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *Secret) pulumi.StringMapOutput { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+// The UID of the Namespace kube-system. In a cluster with another, the resource is not refreshed, updated or deleted.
+func (o SecretOutput) Cluster() pulumi.StringOutput {
+	return o.ApplyT(func(v *Secret) pulumi.StringOutput { return v.Cluster }).(pulumi.StringOutput)
 }
 
 // The credentials, as text that is not encoded.
