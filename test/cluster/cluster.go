@@ -79,9 +79,12 @@ func StartWith(t testing.TB, opts Options) *Cluster {
 	return cluster
 }
 
+// Without a logger, controller-runtime prints a stack trace. Setting one is not safe from parallel tests.
+var discardLogs = sync.OnceFunc(func() { ctrllog.SetLogger(logr.Discard()) })
+
 // Launch runs a Cluster until Stop.
 func Launch(opts Options) (*Cluster, error) {
-	ctrllog.SetLogger(logr.Discard()) // Without a logger, controller-runtime prints a stack trace.
+	discardLogs()
 	programs, err := assets.Find()
 	if err != nil {
 		return nil, err
