@@ -56,14 +56,20 @@ func TestRelease(t *testing.T) {
 		{"already-stuck", alreadyStuck},
 		{"helm-takes-over", helmTakesOver},
 	} {
+		// t.Run also reports true for a skipped step, which leaves nothing to build on.
+		finished := false
 		passed := t.Run(step.name, func(t *testing.T) {
 			step.run(&site{
 				Site: &harness.Site{TB: t, Cluster: running, DNS: program.FreeAddress(t)},
 				helm: helm.New(t, running.Kubeconfig), http: program.FreeAddress(t),
 			})
+			finished = true
 		})
 		if !passed {
 			return
+		}
+		if !finished {
+			t.Skipf("the steps after %s build on it, and it was skipped", step.name)
 		}
 	}
 }
