@@ -15,9 +15,9 @@ GENERATE = "$(CONTROLLER_GEN)" object crd paths=./api/... output:crd:dir=api/crd
 
 # Each ROLE_ line becomes charts/portico/rbac/<name>.yaml, from the RBAC markers in its packages.
 # base is always installed, and uninstall is for the chart's hook. The others are parts.
-ROLE_base = ./internal/operator/part/...
-ROLE_uninstall = ./internal/uninstall/...
-ROLE_dns = ./internal/operator/... ./internal/state/... ./internal/inventory/...
+ROLE_base = ./internal/reconcile/...
+ROLE_uninstall = ./internal/operator/uninstall/...
+ROLE_dns = ./internal/operator ./internal/kube/...
 ROLE_ingress = ./internal/ingress/...
 ROLE_policy = ./internal/policy/...
 ROLE_clusterdns = ./internal/clusterdns/...
@@ -37,7 +37,7 @@ build: ## Build bin/portico
 	go build -ldflags '-X github.com/portico-k8s/portico/internal/version.release=$(VERSION)' -o bin/portico ./cmd/portico
 
 test: ## Run the tests; PACKAGES=./internal/dns/... narrows them
-	@go run ./test/cluster/prepare >/dev/null
+	@go run ./test/fixtures/cluster/prepare >/dev/null
 	go test $(RACE) -timeout 30m $(PACKAGES)
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet
@@ -70,13 +70,13 @@ check-modules:
 
 # The binary is built as the image's is.
 bench: ## Measure speed and memory; SIZES=1000,10000 and EXTERNAL_DNS=path/to/external-dns are optional
-	@go run ./test/cluster/prepare >/dev/null
+	@go run ./test/fixtures/cluster/prepare >/dev/null
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/portico ./cmd/portico
 	go test ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 2h -v -portico "$(CURDIR)/bin/portico" \
 		-sizes "$(SIZES)" -external-dns "$(abspath $(EXTERNAL_DNS))"
 
 demo: build ## Run Portico on a throwaway API server with examples/homelab
-	go build -o bin/demo ./test/demo
+	go build -o bin/demo ./hack/demo
 	bin/demo bin/portico
 
 include $(wildcard make/*.mk)

@@ -2,4 +2,4 @@
 
 # One package at a time, because each starts a node.
 e2e: ## Run Portico as pods on a real node, as root; RUN=Chart narrows the tests
-	go test -tags e2e -count 1 -p 1 -timeout 30m -v -run '$(RUN)' ./test/e2e ./test/node
+	go test -tags e2e -count 1 -p 1 -timeout 30m -v -run '$(RUN)' ./test/e2e ./test/fixtures/node

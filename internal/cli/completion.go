@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/portico-k8s/portico/internal/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
 )
 
 // kubectl runs the first of these for `kubectl portico`, and the second to complete its arguments.

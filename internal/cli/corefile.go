@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
-	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
 
 func corefileCommand() *cobra.Command {

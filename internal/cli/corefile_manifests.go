@@ -14,7 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/clusterdns/lint"
 	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
 
 // checkManifests checks every Corefile among the objects, against the Deployment and Service that are there too.

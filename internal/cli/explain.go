@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/doctor"
-	"github.com/portico-k8s/portico/internal/explain"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/explain"
 )
 
 type explainFlags struct {
@@ -88,7 +88,7 @@ func (e *explainFlags) open(cmd *cobra.Command) (*site, error) {
 
 func (e *explainFlags) probeAddress(request explain.Request) (netip.Addr, error) {
 	switch {
-	case e.probe && record.IsWildcard(request.Host):
+	case e.probe && dnsname.IsWildcard(request.Host):
 		return netip.Addr{}, errors.New("a wildcard cannot be probed; give a name below it")
 	case e.address == "":
 		return netip.Addr{}, nil

@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/migrate/externaldns"
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
 const twoInstances = "../../examples/split-horizon/external-dns.yaml"

@@ -13,9 +13,9 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/platform"
-	"github.com/portico-k8s/portico/internal/manifest"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/migrate/ingressnginx"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 func importIngressNginxCommand() *cobra.Command {

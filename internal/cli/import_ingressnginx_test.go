@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
 func importNginx(t *testing.T, edit *strings.Replacer, flags ...string) harness.Result {

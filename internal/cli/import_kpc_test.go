@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
 // kpcWith returns the full installation with some replacements, each of which must apply.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 	"k8s.io/client-go/rest"
 
-	"github.com/portico-k8s/portico/internal/doctor"
-	"github.com/portico-k8s/portico/internal/sitemap"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/sitemap"
 	"github.com/portico-k8s/portico/internal/version"
 )
 

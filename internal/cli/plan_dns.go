@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 type targetPlan struct {
@@ -66,7 +66,7 @@ func changesOf(s survey) []changeView {
 	return changes
 }
 
-func problemsOf(problems []claim.Problem) []v1alpha1.Problem {
+func problemsOf(problems []reconcile.Problem) []v1alpha1.Problem {
 	views := []v1alpha1.Problem{}
 	for _, problem := range problems {
 		views = append(views, problem.Status())

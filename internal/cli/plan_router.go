@@ -10,7 +10,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	dnsplan "github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
 	"github.com/portico-k8s/portico/internal/router/upkeep"

@@ -13,7 +13,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/portico-k8s/portico/internal/operator"
-	"github.com/portico-k8s/portico/internal/router"
+	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/version"
 )
 
@@ -41,7 +41,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&r.options.HealthListen, "health-listen", "", "Address for /healthz and /readyz, such as :8081; off by default")
 	flags.BoolVar(&r.options.LeaderElect, "leader-elect", true, "Write only while holding the Lease portico in --namespace")
 	flags.DurationVar(&r.options.Resync, "resync", time.Minute, "Time between the reads of each backend that find and repair drift")
-	flags.DurationVar(&r.options.SaveInterval, "router-save-interval", router.DefaultSaveInterval, "Least time between two saves on one router; changes gather meanwhile")
+	flags.DurationVar(&r.options.SaveInterval, "router-save-interval", remote.DefaultSaveInterval, "Least time between two saves on one router; changes gather meanwhile")
 	flags.StringSliceVar(&r.options.Parts, "parts", operator.PartNames(), "The parts to run")
 	flags.Var(&r.logFormat, "log-format", "text or json")
 	flags.StringVar(&r.logLevel, "log-level", "info", "debug, info or error")

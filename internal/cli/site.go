@@ -16,16 +16,16 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/inventory/cluster"
 	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/router"
-	"github.com/portico-k8s/portico/internal/workspace"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory/cluster"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/workspace"
+	"github.com/portico-k8s/portico/internal/remote"
 )
 
 // site is a cluster or some files, opened for one command.
@@ -81,7 +81,7 @@ func (s *source) openFiles(cmd *cobra.Command) (*site, error) {
 	opened := &site{
 		reader: manifest.NewClient(set, scheme), namespace: s.namespace, noTargets: contents.RequireTargets(s.paths),
 		files: &set, inventory: inventory.New(),
-		shared: &connect.Shared{Gates: router.NewGates(space.Logins), Builtin: builtin.NewStorage(space.Records, nil)},
+		shared: &connect.Shared{Gates: remote.NewGates(space.Logins), Builtin: builtin.NewStorage(space.Records, nil)},
 		load:   func([]object.Kind) {}, // Fill leaves no kind unread.
 		approve: func(holder client.Object, id string) error {
 			if _, isRouter := holder.(*v1alpha1.Router); isRouter {
@@ -115,7 +115,7 @@ func (s *source) openCluster(ctx context.Context) (*site, error) {
 	opened := &site{
 		reader: live, namespace: s.namespace, inventory: inv,
 		// A command writes nothing to the cluster, so it notes a refused login locally, and heeds the operator's too.
-		shared: &connect.Shared{Gates: router.NewGates(logins, api.Logins), Builtin: builtin.NewStorage(api.Records, nil), Objects: live},
+		shared: &connect.Shared{Gates: remote.NewGates(logins, api.Logins), Builtin: builtin.NewStorage(api.Records, nil), Objects: live},
 		load: func(kinds []object.Kind) {
 			loading.Lock()
 			defer loading.Unlock()

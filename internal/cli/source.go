@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/workspace"
+	"github.com/portico-k8s/portico/internal/kube/workspace"
 )
 
 // source is the flags that say where a command finds its objects.

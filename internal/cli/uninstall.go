@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/portico-k8s/portico/internal/uninstall"
+	"github.com/portico-k8s/portico/internal/operator/uninstall"
 )
 
 func prepareUninstallCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
 )
 
 // Catalog lists Portico's own objects.

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/listwatch"
-	"github.com/portico-k8s/portico/internal/state/configmaps"
+	"github.com/portico-k8s/portico/internal/kube/listwatch"
+	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
 	"github.com/portico-k8s/portico/internal/version"
 )
 

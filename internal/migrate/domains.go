@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // ParseDomains returns the domains in their canonical form, sorted.
 func ParseDomains(texts []string) ([]string, error) {
 	var domains []string
 	for _, text := range texts {
-		domain, err := record.ParseName(text)
-		if err != nil || record.IsWildcard(domain) {
+		domain, err := dnsname.Parse(text)
+		if err != nil || dnsname.IsWildcard(domain) {
 			return nil, fmt.Errorf("%q is not a domain; give one such as home.example, and repeat the flag for more", text)
 		}
 		domains = append(domains, domain)

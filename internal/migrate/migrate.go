@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // Store names a ConfigMap or a Secret. Its namespace is empty where a manifest has none.

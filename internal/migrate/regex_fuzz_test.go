@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
@@ -24,8 +24,8 @@ func FuzzDomainsOfRegex(f *testing.F) {
 			candidates = append(candidates, written+domain, domain+written, written+domain[1:])
 		}
 		for _, candidate := range candidates {
-			name, err := record.ParseName(candidate)
-			if _, within := record.Enclosing(name, domains); err == nil && len(domains) > 0 && !within && compiled.MatchString(name) {
+			name, err := dnsname.Parse(candidate)
+			if _, within := dnsname.Enclosing(name, domains); err == nil && len(domains) > 0 && !within && compiled.MatchString(name) {
 				t.Errorf("%q matches %q, which is outside %q", expression, name, domains)
 			}
 		}

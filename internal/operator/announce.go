@@ -8,11 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // An API server keeps Events for an hour by default, and a refusal must stay where its owner looks.
@@ -30,12 +30,12 @@ func (r *targetReconciler) Changed(target string, change record.Change, claimant
 }
 
 // Troubled implements publish.Observer.
-func (r *targetReconciler) Troubled(target string, problem claim.Problem) {
+func (r *targetReconciler) Troubled(target string, problem reconcile.Problem) {
 	r.journal.Troubled(target, problem)
 	r.tellProblem(target, problem)
 }
 
-func (r *targetReconciler) tellProblem(target string, problem claim.Problem) {
+func (r *targetReconciler) tellProblem(target string, problem reconcile.Problem) {
 	// Every new Ingress lacks an address for a moment.
 	r.tell(problem.Object, problem.Reason != plan.NoAddress, string(problem.Reason),
 		fmt.Sprintf("%s on DNSTarget %s: %s", problem.Name, target, problem.Message))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // A leader that is killed outright is replaced within leaseDuration and two retries, each of up to 2.2 leaseRetry.

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/condition"
 	"github.com/portico-k8s/portico/internal/dns/publish"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // +kubebuilder:rbac:groups=portico.dev,resources=dnstargets,verbs=get;list;watch;patch

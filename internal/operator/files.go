@@ -14,13 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/dns/publish"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/inventory/files"
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/internal/operator/part"
-	"github.com/portico-k8s/portico/internal/workspace"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory/files"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/workspace"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // Polling sees every way of saving a file, on every file system.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // journal logs what publishers do.
@@ -28,7 +28,7 @@ func (j journal) Changed(target string, change record.Change, _ []object.Ref) {
 		"object", change.After.Mark.Holders[0].String())
 }
 
-func (j journal) Troubled(target string, problem claim.Problem) {
+func (j journal) Troubled(target string, problem reconcile.Problem) {
 	j.log.Info("Problem", "target", target, "name", problem.Name, "object", problem.Object.String(),
 		"reason", problem.Reason, "message", problem.Message)
 }

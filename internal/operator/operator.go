@@ -15,9 +15,9 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/publish"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/router"
-	"github.com/portico-k8s/portico/internal/state"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/remote"
 )
 
 // Options are the flags of `portico run`. An empty address switches its listener off.
@@ -52,7 +52,7 @@ type process struct {
 
 func newProcess(options Options, records, logins state.Store) (*process, error) {
 	p := &process{Options: options, server: builtin.NewServer()}
-	p.shared = &connect.Shared{Gates: router.NewGates(logins), Builtin: builtin.NewStorage(records, p.server)}
+	p.shared = &connect.Shared{Gates: remote.NewGates(logins), Builtin: builtin.NewStorage(records, p.server)}
 	p.shared.Gates.SaveInterval = options.SaveInterval
 	if options.DNSListen == "" || !slices.Contains(options.Parts, dnsPart) {
 		p.shared.BuiltinDown = errors.New("the built-in server is switched off; give `portico run` an address with --dns-listen")

@@ -3,7 +3,7 @@ package operator
 import (
 	"context"
 
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/router/controller"
 )
 

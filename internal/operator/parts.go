@@ -6,8 +6,8 @@ import (
 
 	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
 	ingress "github.com/portico-k8s/portico/internal/ingress/controller"
-	"github.com/portico-k8s/portico/internal/operator/part"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 const dnsPart = "dns"

@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
-	"github.com/portico-k8s/portico/internal/condition"
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote/opnsense"
+	"github.com/portico-k8s/portico/internal/remote/pfsense"
 	packages "github.com/portico-k8s/portico/internal/router/controller"
-	"github.com/portico-k8s/portico/internal/router/opnsense"
-	"github.com/portico-k8s/portico/internal/router/pfsense"
 )
 
 // +kubebuilder:rbac:groups=portico.dev,resources=routers,verbs=get;list;watch;patch

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/listwatch"
+	"github.com/portico-k8s/portico/internal/kube/listwatch"
 )
 
 // +kubebuilder:rbac:groups="",namespace=portico-system,resources=secrets,verbs=list;watch

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/test/helm"
+	"github.com/portico-k8s/portico/test/fixtures/helm"
 )
 
 const installationProgram = `

@@ -13,7 +13,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/pulumi/schema"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const snippet = "map $http_upgrade $is_websocket {\n  default \"no\";\n  websocket \"yes\";\n}\n"

@@ -15,9 +15,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/test/cluster"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/test/fixtures/cluster"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 // assignedAddress is what a load balancer gets when it asks for none. Nothing connects to it.

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/test/cluster"
-	"github.com/portico-k8s/portico/test/pfsense"
+	"github.com/portico-k8s/portico/test/fixtures/cluster"
+	"github.com/portico-k8s/portico/test/fixtures/pfsense"
 )
 
 // A UID is unknown until its object exists, and so is each variable that is made from it.

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/pulumi/schema"
-	"github.com/portico-k8s/portico/test/cluster"
+	"github.com/portico-k8s/portico/test/fixtures/cluster"
 )
 
 // built returns the absolute path of something in the checkout that `make test-pulumi` has made.

@@ -16,10 +16,10 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/portico-k8s/portico/test/bind"
-	"github.com/portico-k8s/portico/test/cluster"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
+	"github.com/portico-k8s/portico/test/fixtures/cluster"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 var (

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/portico-k8s/portico/test/bind"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const queryRounds = 5

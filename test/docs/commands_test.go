@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
 var (

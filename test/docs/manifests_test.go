@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/helm"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/helm"
 )
 
 // validate holds Portico's kinds to their CRDs, and Kubernetes' own to their fields. Other projects' kinds must only parse.

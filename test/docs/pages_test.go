@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
 const root = "../.."

@@ -19,11 +19,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/portico-k8s/portico/internal/release/image"
-	"github.com/portico-k8s/portico/test/coredns"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/node"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/hack/release/image"
+	"github.com/portico-k8s/portico/test/fixtures/coredns"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/node"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const (
@@ -49,7 +49,7 @@ import /etc/coredns/custom/*.server
 )
 
 var (
-	coreDNSImage = declare(node.ProgramImage("example.test/coredns:1", func(context.Context) (image.Program, error) {
+	coreDNSImage = declare(node.ProgramImage("example.test/fixtures/coredns:1", func(context.Context) (image.Program, error) {
 		path, err := coredns.Build()
 		return image.Program{Path: path}, err
 	}))

@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/node"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/node"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 // TestClusterDNS changes real CoreDNS pods, for better and for worse, while a client queries their Service without pause.

@@ -19,9 +19,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/node"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/node"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const (

@@ -21,11 +21,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/release/image"
-	"github.com/portico-k8s/portico/test/cluster/assets"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/node"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/hack/release/image"
+	"github.com/portico-k8s/portico/test/fixtures/cluster/assets"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/node"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 var traefikImage = declare(node.ProgramImage("example.test/traefik:3.7.1", func(context.Context) (image.Program, error) {

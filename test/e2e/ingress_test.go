@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/annotations"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/node"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/node"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const (

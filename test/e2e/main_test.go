@@ -7,9 +7,9 @@ package e2e
 import (
 	"testing"
 
-	"github.com/portico-k8s/portico/test/helm"
-	"github.com/portico-k8s/portico/test/node"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/helm"
+	"github.com/portico-k8s/portico/test/fixtures/node"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 var (

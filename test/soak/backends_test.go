@@ -11,14 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/test/appliance"
-	"github.com/portico-k8s/portico/test/bind"
-	"github.com/portico-k8s/portico/test/cloudflare"
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/opnsense"
-	"github.com/portico-k8s/portico/test/pfsense"
+	"github.com/portico-k8s/portico/test/fixtures/appliance"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
+	"github.com/portico-k8s/portico/test/fixtures/cloudflare"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/opnsense"
+	"github.com/portico-k8s/portico/test/fixtures/pfsense"
+	"github.com/portico-k8s/portico/test/fixtures/webhook"
 	"github.com/portico-k8s/portico/test/soak/model"
-	"github.com/portico-k8s/portico/test/webhook"
 )
 
 const (

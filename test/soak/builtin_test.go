@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/portico-k8s/portico/test/cluster"
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/fixtures/cluster"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 
@@ -37,7 +37,7 @@ var mutants = []mutant{
 		without: "case marked &&",
 	},
 	{
-		name: "unknown-is-not-empty", file: "internal/inventory/cluster/reader.go", breaks: model.ClaimedNames,
+		name: "unknown-is-not-empty", file: "internal/kube/inventory/cluster/reader.go", breaks: model.ClaimedNames,
 		guard:   "r.inventory.Fail(r.kind, err.Error())",
 		without: "r.Replace(nil)",
 	},
@@ -47,7 +47,7 @@ var mutants = []mutant{
 		without: "default:\n\t\tservice.Spec.LoadBalancerSourceRanges = nil",
 	},
 	{
-		name: "credentials", file: "internal/fault/transport.go", breaks: noCredential,
+		name: "credentials", file: "internal/reconcile/fault/transport.go", breaks: noCredential,
 		guard:   "return errNotHTTP",
 		without: "return err",
 	},

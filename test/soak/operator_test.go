@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/portico-k8s/portico/test/harness"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/test/harness"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
 // garbage is a whole HTTP response. Its text may hold the placeholders below.

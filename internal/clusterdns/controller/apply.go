@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // apply makes a plan's writes in their order. Each fails if its object has changed since it was read.

@@ -21,7 +21,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/observe"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // +kubebuilder:rbac:groups=portico.dev,resources=clusterdnses,verbs=list;watch;patch

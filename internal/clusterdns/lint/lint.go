@@ -13,7 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/clusterdns/observe"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // UsualName is that of CoreDNS's ConfigMap on most platforms.

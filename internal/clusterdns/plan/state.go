@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/condition"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 )
 
 // The reasons of the conditions.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
 )
 
 // annotation is one that an object carries.

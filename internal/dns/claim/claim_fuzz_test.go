@@ -9,7 +9,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 func FuzzAnnotations(f *testing.F) {
@@ -57,7 +58,7 @@ func FuzzValues(f *testing.F) {
 		if err != nil || rdata.Value(records[0]) != values[0] {
 			t.Errorf("%s %q gave %q, which is stored as %v, %v", kind, text, values, records, err)
 		}
-		if _, err := record.ParseMark(values[0]); err == nil {
+		if _, err := ownership.ParseMark(values[0]); err == nil {
 			t.Errorf("%q passes for a mark", text)
 		}
 	})

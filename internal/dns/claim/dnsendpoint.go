@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
 )
 
 func (r *reading) dnsEndpoint(endpoint *inventory.DNSEndpoint) {
@@ -24,7 +25,7 @@ func (r *reading) dnsEndpoint(endpoint *inventory.DNSEndpoint) {
 		case recordType != "" && !admits(r.selector.recordTypes, string(recordType)):
 		case slices.Contains(unwrittenTypes, recordType):
 			// It does not hold back the name's other records.
-			if r.selector.admitsHost(record.Fold(entry.Name)) {
+			if r.selector.admitsHost(dnsname.Fold(entry.Name)) {
 				r.refuse(entry.Name, InvalidRecord, unknownType(recordType))
 			}
 		default:

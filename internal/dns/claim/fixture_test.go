@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/inventory/files"
-	"github.com/portico-k8s/portico/internal/manifest"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory/files"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // example is some objects, and what they ask of the DNSTarget lan.

@@ -3,8 +3,8 @@ package claim
 import (
 	"slices"
 
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // Fits reports whether a listener is one that a route of this kind asks for and can attach to, whatever its namespace.

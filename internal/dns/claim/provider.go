@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
 )
 
 const proxiedAnnotation = "cloudflare-proxied"

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // MaxNames is how many names one object may ask of one DNSTarget, valid or not.
@@ -22,7 +24,7 @@ func (s *Selector) Claims(claimant inventory.Object, objects Objects) Result {
 		return result
 	}
 	// Which of the names are still wanted was not read, so those that it holds stay.
-	return Result{Illegible: true, Read: result.Read, Problems: []Problem{{
+	return Result{Illegible: true, Read: result.Read, Problems: []reconcile.Problem{{
 		Object: claimant.Metadata().Ref, Reason: TooManyNames,
 		Message: fmt.Sprintf("the object has more than %d names, so none of them is written or removed; split it into several objects", MaxNames),
 	}}}
@@ -60,7 +62,7 @@ type reading struct {
 	meta     *inventory.Meta
 	settings settings
 	// remarks concern every name of the object.
-	remarks  []Problem
+	remarks  []reconcile.Problem
 	withheld bool
 	result   Result
 	// positions finds a name in result.Claims.
@@ -144,7 +146,7 @@ func (r *reading) point(hosts, targets []string) {
 		if claim := r.claim(host); claim != nil {
 			claim.Records, claim.Proxied, claim.Problems = records, r.settings.proxied, nil
 			if err != nil {
-				claim.Problems = []Problem{claim.Problem(InvalidTarget, "%v", err)}
+				claim.Problems = []reconcile.Problem{claim.Problem(InvalidTarget, "%v", err)}
 			}
 		}
 	}
@@ -174,7 +176,7 @@ func (r *reading) claim(host string) *Claim {
 
 // parse makes a host canonical, or reports why it is no name.
 func (r *reading) parse(host string) (name string, ok bool) {
-	name, err := record.ParseName(host)
+	name, err := dnsname.Parse(host)
 	if err != nil {
 		r.refuse(host, InvalidName, err)
 	}
@@ -182,22 +184,22 @@ func (r *reading) parse(host string) (name string, ok bool) {
 }
 
 // refuse reports a problem that leaves no name to claim.
-func (r *reading) refuse(host string, reason Reason, err error) {
+func (r *reading) refuse(host string, reason fault.Reason, err error) {
 	if r.result.overflows() {
 		return
 	}
-	if problem := (Problem{Name: host, Object: r.meta.Ref, Reason: reason, Message: err.Error()}); !slices.Contains(r.result.Problems, problem) {
+	if problem := (reconcile.Problem{Name: host, Object: r.meta.Ref, Reason: reason, Message: err.Error()}); !slices.Contains(r.result.Problems, problem) {
 		r.result.Problems = append(r.result.Problems, problem)
 	}
 }
 
-func (r *reading) remark(reason Reason, err error) {
-	r.remarks = append(r.remarks, Problem{Reason: reason, Message: err.Error()})
+func (r *reading) remark(reason fault.Reason, err error) {
+	r.remarks = append(r.remarks, reconcile.Problem{Reason: reason, Message: err.Error()})
 }
 
 // withhold is for an annotation that leaves it unclear whether the names are wanted.
 // They are claimed without records, so that nothing new is exposed and nothing published is lost.
-func (r *reading) withhold(reason Reason, err error) {
+func (r *reading) withhold(reason fault.Reason, err error) {
 	r.remark(reason, err)
 	r.withheld = true
 }

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // protocols are those of the listeners that each kind of route can attach to.
@@ -41,7 +41,7 @@ func (r *reading) route(route *inventory.Route) {
 				continue
 			}
 			for _, host := range hosts() {
-				if name := intersect(host, record.Fold(listener.Hostname)); name != anyHost {
+				if name := intersect(host, dnsname.Fold(listener.Hostname)); name != anyHost {
 					targets[name] = append(targets[name], addresses...)
 				}
 			}
@@ -134,5 +134,5 @@ func intersect(a, b string) string {
 }
 
 func covers(wide, narrow string) bool {
-	return wide == anyHost || record.CoversDeeply(wide, narrow)
+	return wide == anyHost || dnsname.CoversDeeply(wide, narrow)
 }

@@ -9,8 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 func (r *reading) service(service *inventory.Service) {
@@ -161,7 +162,7 @@ func (r *reading) nodeOf(endpoint inventory.Endpoint) *inventory.Node {
 // exactNames returns the selected hosts below which further names can stand.
 func (r *reading) exactNames(hosts []string) (names []string) {
 	for _, host := range hosts {
-		if name, ok := r.parse(host); ok && !record.IsWildcard(name) && r.selector.admitsHost(name) {
+		if name, ok := r.parse(host); ok && !dnsname.IsWildcard(name) && r.selector.admitsHost(name) {
 			names = append(names, name)
 		}
 	}

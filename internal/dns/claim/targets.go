@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // admittedTargets drops the targets whose record type is not selected. wanted is false if that leaves the name nothing to ask for.
@@ -46,8 +47,8 @@ func recordsFor(targets []string, with settings) (record.Sets, error) {
 		case err == nil:
 			v6 = append(v6, address.String())
 		default:
-			alias, err := record.ParseName(target)
-			if err != nil || record.IsWildcard(alias) {
+			alias, err := dnsname.Parse(target)
+			if err != nil || dnsname.IsWildcard(alias) {
 				return nil, fmt.Errorf("target %q is neither an IP address nor a host name", target)
 			}
 			aliases = append(aliases, alias)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // unwrittenTypes are those that external-dns writes and Portico does not. Any other unknown type may be a slip of the pen.
@@ -52,8 +54,8 @@ func parseAddress(text string, recordType record.Type, family string) (string, e
 }
 
 func parseHost(text string) (string, error) {
-	host, err := record.ParseName(text)
-	if err == nil && record.IsWildcard(host) {
+	host, err := dnsname.Parse(text)
+	if err == nil && dnsname.IsWildcard(host) {
 		return "", errors.New("a record cannot point at a wildcard")
 	}
 	return host, err
@@ -89,7 +91,7 @@ func parseText(text string) (string, error) {
 	if quotedStrings.MatchString(text) {
 		text = unescaper.Replace(quotedString.ReplaceAllString(text, "$1"))
 	}
-	if _, err := record.ParseMark(text); !errors.Is(err, record.ErrNoMark) || strings.Contains(text, "heritage=external-dns") {
+	if _, err := ownership.ParseMark(text); !errors.Is(err, ownership.ErrNoMark) || strings.Contains(text, "heritage=external-dns") {
 		return "", errors.New("it would pass for an ownership record; use another text")
 	}
 	if text == "" {

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/cloudflare"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
 )
 
 type cloudflareAccess cloudflare.Config

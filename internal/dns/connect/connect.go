@@ -8,18 +8,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/backend/rfc2136"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/router"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
 )
 
 // Shared is what all backends of one process have in common.
 type Shared struct {
-	Gates   *router.Gates
+	Gates   *remote.Gates
 	Builtin *builtin.Storage
 	// BuiltinDown, when set, says why this process answers no queries.
 	BuiltinDown error
@@ -80,7 +80,7 @@ func PlaceOf(target *v1alpha1.DNSTarget, objects *catalog.Catalog) Place {
 		if spec.RFC2136.TSIG != nil { // BIND picks the view by key.
 			where += " " + spec.RFC2136.TSIG.KeyName
 		}
-		return Place{"rfc2136", record.Fold(where)}
+		return Place{"rfc2136", dnsname.Fold(where)}
 	case spec.Cloudflare != nil:
 		return cloudflarePlace(spec.Cloudflare)
 	case spec.Webhook != nil:

@@ -2,13 +2,13 @@ package connect
 
 import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/opnsense"
 	"github.com/portico-k8s/portico/internal/dns/backend/pfsense"
-	"github.com/portico-k8s/portico/internal/router"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
-	pfsenseapi "github.com/portico-k8s/portico/internal/router/pfsense"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/remote"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
+	pfsenseapi "github.com/portico-k8s/portico/internal/remote/pfsense"
 )
 
 func resolveRouter(spec *v1alpha1.RouterBackend, objects *catalog.Catalog) (Access, error) {
@@ -24,7 +24,7 @@ func resolveRouter(spec *v1alpha1.RouterBackend, objects *catalog.Catalog) (Acce
 }
 
 type pfsenseAccess struct {
-	endpoint router.Endpoint
+	endpoint remote.Endpoint
 	service  v1alpha1.RouterService
 }
 
@@ -40,7 +40,7 @@ func (a pfsenseAccess) Open(shared *Shared, _ backend.Scope) (backend.Backend, e
 }
 
 type opnsenseAccess struct {
-	endpoint router.Endpoint
+	endpoint remote.Endpoint
 	service  v1alpha1.RouterService
 }
 

@@ -12,10 +12,10 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // Transfer returns what a DNSTarget offers to secondary servers, or nil if it offers nothing or has no usable key.
@@ -32,7 +32,7 @@ func Transfer(target *v1alpha1.DNSTarget, objects *catalog.Catalog) (*builtin.Tr
 	transfer := &builtin.Transfer{Key: key}
 	var faults []error
 	for _, domain := range spec.Domains {
-		if zone, err := record.ParseName(domain); err != nil {
+		if zone, err := dnsname.Parse(domain); err != nil {
 			faults = append(faults, fault.New(fault.InvalidSpec, "a domain cannot be a zone: %w", err))
 		} else {
 			transfer.Zones = append(transfer.Zones, zone)
@@ -72,7 +72,7 @@ func secondaryAddress(text string) (address string, ok bool) {
 		host, port = strings.Trim(text, "[]"), "53"
 	}
 	_, notAddress := netip.ParseAddr(host)
-	_, notName := record.ParseName(host)
+	_, notName := dnsname.Parse(host)
 	number, err := strconv.ParseUint(port, 10, 16)
 	return net.JoinHostPort(host, port), (notAddress == nil || notName == nil) && err == nil && number > 0
 }

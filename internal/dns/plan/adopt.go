@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dns/registry"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Adoption says whose records may be taken over.
@@ -143,6 +143,6 @@ func (p *Planner) unclaimed(n *name) verdict {
 }
 
 func notAdopted(n *name, maker string, records record.Sets) verdict {
-	return verdict{state: Kept, problems: []claim.Problem{{Name: n.stored.Name, Reason: NotAdopted, Message: fmt.Sprintf(
+	return verdict{state: Kept, problems: []reconcile.Problem{{Name: n.stored.Name, Reason: NotAdopted, Message: fmt.Sprintf(
 		"%s made %s, and no selected object claims the name, so it stays as it is; claim it, or remove it by hand", maker, records)}}}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 func heritage(owner string) string { return "TXT heritage=external-dns,external-dns/owner=" + owner }

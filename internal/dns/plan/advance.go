@@ -5,15 +5,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Advance decides the names that were touched or whose time has come, and returns the problems that are new.
 // Call it only while what was given to SetStored and Applied can be trusted.
-func (p *Planner) Advance(now time.Time) []claim.Problem {
+func (p *Planner) Advance(now time.Time) []reconcile.Problem {
 	p.retries.ripen(now, p.touch)
 	// Every removal must be counted before any is let through, so those are settled last.
 	var releasing []*name
@@ -93,7 +94,7 @@ func (p *Planner) gated(n *name, v verdict) verdict {
 		return v
 	}
 	for _, c := range n.claims {
-		if v.lost == 0 && slices.Contains(v.after.Mark.Holders, record.Holder(c.Object)) {
+		if v.lost == 0 && slices.Contains(v.after.Mark.Holders, ownership.Holder(c.Object)) {
 			v.problems = append(v.problems, c.Problem(NameHeld,
 				"%s still holds this name; it passes on when that record would be removed", n.stored.Mark.Holders[0]))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // Allowed says where names may point. Nil allows everything.
@@ -26,7 +27,7 @@ func ParseAllowed(items []string) (*Allowed, error) {
 			allowed.networks = append(allowed.networks, network)
 		} else if address, err := netip.ParseAddr(item); err == nil {
 			allowed.networks = append(allowed.networks, netip.PrefixFrom(address, address.BitLen()))
-		} else if host, err := record.ParseName(item); err == nil {
+		} else if host, err := dnsname.Parse(item); err == nil {
 			allowed.hosts = append(allowed.hosts, host)
 		} else {
 			return nil, fmt.Errorf("spec.allowedTargets[%d]: %q is not a network, an address or a host name", i, item)
@@ -44,7 +45,7 @@ func (a *Allowed) address(value string) bool {
 }
 
 func (a *Allowed) host(name string) bool {
-	return a == nil || slices.ContainsFunc(a.hosts, func(pattern string) bool { return record.CoversDeeply(pattern, name) })
+	return a == nil || slices.ContainsFunc(a.hosts, func(pattern string) bool { return dnsname.CoversDeeply(pattern, name) })
 }
 
 // permitted parts records into those that point where they may, and the values that do not.

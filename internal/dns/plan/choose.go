@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // choice is what a name should say, and for whom.
@@ -22,13 +23,13 @@ type choice struct {
 	// stale is true if some of the records are the last ones of a claim that has none now.
 	stale bool
 	// losers are the claims that asked for something else.
-	losers []claim.Problem
+	losers []reconcile.Problem
 }
 
 // choose settles the offers for one name. last is what may stay of the stored records.
 func (p *Planner) choose(n *name, offers []offer, last record.Sets) choice {
 	mark := n.stored.Mark
-	holds := func(o offer) bool { return slices.Contains(mark.Holders, record.Holder(o.Object)) }
+	holds := func(o offer) bool { return slices.Contains(mark.Holders, ownership.Holder(o.Object)) }
 	// The present holders come first, or for adoption whoever the record is already for, so that a newcomer never changes what works.
 	incumbent := func(o offer) bool { return holds(o) || says(n.stored.Unmarked, o.records) }
 	slices.SortFunc(offers, func(a, b offer) int {
@@ -75,13 +76,13 @@ func (p *Planner) merge(offers []offer, namespace string, holds func(offer) bool
 		}
 		switch {
 		case len(o.records) == 0 && holds(o):
-			stale = append(stale, record.Holder(o.Object))
+			stale = append(stale, ownership.Holder(o.Object))
 		case !ok:
 			chosen.losers = append(chosen.losers, o.Problem(ConflictingClaims,
 				"%s asks for %s, and an alias cannot share a name; give both the same target", chosen.holders[0], chosen.records))
 		case !sameValues(merged, chosen.records):
 			// A mark names only the objects that add something, so that it stays short and rarely changes.
-			chosen.holders = append(chosen.holders, record.Holder(o.Object))
+			chosen.holders = append(chosen.holders, ownership.Holder(o.Object))
 			fallthrough
 		default:
 			chosen.records = merged
@@ -98,8 +99,8 @@ func (p *Planner) merge(offers []offer, namespace string, holds func(offer) bool
 }
 
 // rivals refuses the offers from other namespaces than the holder's that ask for something else.
-func rivals(offers []offer, holder object.Ref, records record.Sets) []claim.Problem {
-	var problems []claim.Problem
+func rivals(offers []offer, holder object.Ref, records record.Sets) []reconcile.Problem {
+	var problems []reconcile.Problem
 	for _, o := range offers {
 		if o.Object.Namespace != holder.Namespace && len(o.records) > 0 && !sameValues(o.records, records) {
 			problems = append(problems, o.Problem(NameHeld,

@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/portico-k8s/portico/internal/dns/claim"
+import "github.com/portico-k8s/portico/internal/reconcile/fault"
 
 // State sums up one name in a word.
 type State string
@@ -27,20 +27,20 @@ const (
 
 // What can stand between a claim and the backend.
 const (
-	NoAddress         claim.Reason = "NoAddress"
-	StaleRecord       claim.Reason = "Stale"
-	TargetNotAllowed  claim.Reason = "TargetNotAllowed"
-	Unsupported       claim.Reason = "Unsupported"
-	AliasLoop         claim.Reason = "AliasLoop"
-	ConflictingClaims claim.Reason = "ConflictingClaims"
-	NameHeld          claim.Reason = "NameHeld"
-	ForeignRecord     claim.Reason = "ForeignRecord"
-	OwnedByOther      claim.Reason = "OwnedByOther"
-	Reserved          claim.Reason = "Reserved"
-	Pinned            claim.Reason = "Pinned"
-	DomainDropped     claim.Reason = "DomainDropped"
-	TargetConflict    claim.Reason = "TargetConflict"
-	NotAdopted        claim.Reason = "NotAdopted"
-	MarksUnsupported  claim.Reason = "MarksUnsupported"
-	BackendRefused    claim.Reason = "BackendRefused"
+	NoAddress         fault.Reason = "NoAddress"
+	StaleRecord       fault.Reason = "Stale"
+	TargetNotAllowed  fault.Reason = "TargetNotAllowed"
+	Unsupported       fault.Reason = "Unsupported"
+	AliasLoop         fault.Reason = "AliasLoop"
+	ConflictingClaims fault.Reason = "ConflictingClaims"
+	NameHeld          fault.Reason = "NameHeld"
+	ForeignRecord     fault.Reason = "ForeignRecord"
+	OwnedByOther      fault.Reason = "OwnedByOther"
+	Reserved          fault.Reason = "Reserved"
+	Pinned            fault.Reason = "Pinned"
+	DomainDropped     fault.Reason = "DomainDropped"
+	TargetConflict    fault.Reason = "TargetConflict"
+	NotAdopted        fault.Reason = "NotAdopted"
+	MarksUnsupported  fault.Reason = "MarksUnsupported"
+	BackendRefused    fault.Reason = "BackendRefused"
 )

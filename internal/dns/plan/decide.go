@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // verdict is the decision on one name.
@@ -18,12 +20,12 @@ type verdict struct {
 	releases bool
 	// lost is set if the name stays with its holder and only loses these.
 	lost     uses
-	problems []claim.Problem
+	problems []reconcile.Problem
 }
 
 // hindrance is why a name cannot be written, whoever claims it.
 type hindrance struct {
-	reason  claim.Reason
+	reason  fault.Reason
 	message string
 }
 
@@ -50,7 +52,7 @@ func (p *Planner) decide(n *name) verdict {
 	var v verdict
 	offers := make([]offer, len(n.claims))
 	for i, c := range n.claims {
-		var problems []claim.Problem
+		var problems []reconcile.Problem
 		offers[i], problems = p.offer(c)
 		v.problems = append(v.problems, problems...)
 	}
@@ -75,7 +77,7 @@ func (p *Planner) decide(n *name) verdict {
 func (p *Planner) conclude(n *name, v verdict, chosen choice) verdict {
 	stored := &n.stored
 	after := *stored
-	after.Records, after.Mark = nil, record.Mark{}
+	after.Records, after.Mark = nil, ownership.Mark{}
 	var adopts bool
 	switch {
 	case len(chosen.records) > 0:
@@ -86,10 +88,10 @@ func (p *Planner) conclude(n *name, v verdict, chosen choice) verdict {
 		adopts = len(after.Unmarked) < len(stored.Unmarked) || (!stored.Mark.IsZero() && !p.rules.wrote(stored.Mark))
 		proxied, keeps := p.proxying(record.Change{Before: *stored, After: after}, chosen, adopts)
 		after.Records = p.storedForm(chosen.records, proxied)
-		after.Mark = record.Mark{Owner: p.rules.Owner, Target: p.rules.Target, Holders: chosen.holders, KeepsProxy: keeps}
+		after.Mark = ownership.Mark{Owner: p.rules.Owner, Target: p.rules.Target, Holders: chosen.holders, KeepsProxy: keeps}
 	case !chosen.releases:
 		v.state = Refused
-		if !slices.ContainsFunc(v.problems, func(problem claim.Problem) bool { return problem.Reason != NoAddress }) {
+		if !slices.ContainsFunc(v.problems, func(problem reconcile.Problem) bool { return problem.Reason != NoAddress }) {
 			v.state = Waiting
 		}
 		return v
@@ -159,8 +161,8 @@ func (p *Planner) heldByIllegible(n *name) bool {
 }
 
 // addressless reports the claims that bring no records.
-func addressless(offers []offer, chosen choice) []claim.Problem {
-	var problems []claim.Problem
+func addressless(offers []offer, chosen choice) []reconcile.Problem {
+	var problems []reconcile.Problem
 	for _, o := range offers {
 		switch {
 		case len(o.records) > 0:
@@ -187,8 +189,8 @@ func refused(n *name, v verdict, why hindrance) verdict {
 }
 
 // kept is the verdict on a marked name that stays although it is no longer looked after.
-func kept(n *name, reason claim.Reason, message string) verdict {
-	return verdict{state: Kept, problems: []claim.Problem{
+func kept(n *name, reason fault.Reason, message string) verdict {
+	return verdict{state: Kept, problems: []reconcile.Problem{
 		{Name: n.stored.Name, Object: n.stored.Mark.Holders[0], Reason: reason, Message: message},
 	}}
 }

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // KPC is what is known of the installation of kubernetes-pfsense-controller that a target adopts from.
@@ -16,7 +16,7 @@ type KPC struct {
 	// Expected are the names of those plugins whose work the target carries on.
 	Expected map[string]bool
 	// WaitReason, when set, keeps everything from being adopted, and WaitMessage says why.
-	WaitReason  claim.Reason
+	WaitReason  fault.Reason
 	WaitMessage string
 }
 

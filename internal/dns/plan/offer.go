@@ -6,6 +6,9 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // offer is a claim with only those records that the rules allow and the backend can store.
@@ -14,13 +17,13 @@ type offer struct {
 	records record.Sets
 }
 
-func (p *Planner) offer(c *claim.Claim) (offer, []claim.Problem) {
+func (p *Planner) offer(c *claim.Claim) (offer, []reconcile.Problem) {
 	problems := slices.Clip(c.Problems)
-	refuse := func(reason claim.Reason, format string, args ...any) {
+	refuse := func(reason fault.Reason, format string, args ...any) {
 		problems = append(problems, c.Problem(reason, format, args...))
 	}
 	can := p.rules.Capabilities
-	if record.IsWildcard(c.Name) && !can.Wildcards {
+	if dnsname.IsWildcard(c.Name) && !can.Wildcards {
 		refuse(Unsupported, "this backend cannot store wildcards; list the names, or use another DNSTarget")
 		return offer{Claim: c}, problems
 	}

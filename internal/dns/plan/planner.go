@@ -12,8 +12,10 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Gap is the way in which the claims of a kind cannot be trusted.
@@ -46,7 +48,7 @@ type Planner struct {
 	// pointers counts, for each host, the claims and stored records of each name that point at it.
 	pointers map[string]map[*name]int
 	// nameless are the problems that left an object no name to claim.
-	nameless map[object.Ref][]claim.Problem
+	nameless map[object.Ref][]reconcile.Problem
 	// illegible are the objects, as marks name them, that may claim more than could be read.
 	illegible map[object.Ref]bool
 
@@ -54,7 +56,7 @@ type Planner struct {
 	pending  map[*name]struct{}
 	troubled map[*name]struct{}
 	retries  retries
-	news     []claim.Problem
+	news     []reconcile.Problem
 	// owned counts the names that carry this target's mark.
 	owned int
 }
@@ -79,7 +81,7 @@ func (n *name) heldIn(namespace string) bool {
 }
 
 func (n *name) claimedBy(holder object.Ref) bool {
-	return slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return record.Holder(c.Object) == holder })
+	return slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return ownership.Holder(c.Object) == holder })
 }
 
 // New returns a planner with no claims, for an empty backend.
@@ -89,7 +91,7 @@ func New(rules Rules) *Planner {
 		names:     map[string]*name{},
 		claims:    map[object.Ref][]claim.Claim{},
 		pointers:  map[string]map[*name]int{},
-		nameless:  map[object.Ref][]claim.Problem{},
+		nameless:  map[object.Ref][]reconcile.Problem{},
 		illegible: map[object.Ref]bool{},
 		pending:   map[*name]struct{}{},
 		troubled:  map[*name]struct{}{},
@@ -127,7 +129,7 @@ func (p *Planner) SetGaps(gaps Gaps) {
 func (p *Planner) SetClaims(ref object.Ref, result claim.Result, witnessed bool, at time.Time) {
 	p.news = appendNew(p.news, p.nameless[ref], result.Problems)
 	setOrDelete(p.nameless, ref, result.Problems)
-	if holder := record.Holder(ref); p.illegible[holder] != result.Illegible {
+	if holder := ownership.Holder(ref); p.illegible[holder] != result.Illegible {
 		if delete(p.illegible, holder); result.Illegible {
 			p.illegible[holder] = true
 		}
@@ -179,7 +181,7 @@ func (p *Planner) addClaim(c *claim.Claim, at time.Time) {
 		n.givenUp &^= usesOf(c.Records)
 		p.gate.Withdraw(c.Name) // If this claim goes again before the next Advance, the delay starts anew.
 	}
-	if len(c.Records) == 0 && slices.Contains(n.stored.Mark.Holders, record.Holder(c.Object)) {
+	if len(c.Records) == 0 && slices.Contains(n.stored.Mark.Holders, ownership.Holder(c.Object)) {
 		n.retired = nil // They may be its own.
 	}
 }
@@ -264,7 +266,7 @@ func setOrDelete[T any](byObject map[object.Ref][]T, ref object.Ref, items []T) 
 }
 
 // appendNew appends the problems that are in after and not in before.
-func appendNew(news, before, after []claim.Problem) []claim.Problem {
+func appendNew(news, before, after []reconcile.Problem) []reconcile.Problem {
 	for _, problem := range after {
 		if !slices.Contains(before, problem) {
 			news = append(news, problem)

@@ -14,7 +14,9 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // A small world, so that claims, aliases and hand-made records collide all the time.
@@ -111,7 +113,7 @@ func (w *world) editByHand(t *rapid.T) {
 	case w.ours(entry):
 		entry.Records = records // Drift.
 	case rapid.Bool().Draw(t, "another owner"):
-		entry = record.Entry{Name: entry.Name, Records: records, Mark: record.Mark{Owner: "other", Target: "lan", Holders: []object.Ref{ref("x/p")}}}
+		entry = record.Entry{Name: entry.Name, Records: records, Mark: ownership.Mark{Owner: "other", Target: "lan", Holders: []object.Ref{ref("x/p")}}}
 	default:
 		entry = record.Entry{Name: entry.Name, Unmarked: records}
 	}
@@ -192,7 +194,7 @@ func (w *world) checkSafe(t *rapid.T, change record.Change) {
 	if !before.Mark.IsZero() && !w.ours(before) || !after.Unmarked.Equal(before.Unmarked) || (len(before.Unmarked) > 0 && len(after.Records) > 0) {
 		t.Fatalf("a foreign record would change: %+v", change)
 	}
-	if !record.Within(change.Name(), domain) {
+	if !dnsname.Within(change.Name(), domain) {
 		t.Fatalf("a write outside the domain: %+v", change)
 	}
 	if before.Mark.IsZero() {
@@ -250,7 +252,7 @@ func (w *world) checkFinal(t *rapid.T, name string) {
 	if w.ours(entry) && len(claims) == 0 {
 		t.Fatalf("%s stays with no claim", name)
 	}
-	free := entry.IsEmpty() && record.Within(name, domain) && (w.rules.Capabilities.Wildcards || !record.IsWildcard(name))
+	free := entry.IsEmpty() && dnsname.Within(name, domain) && (w.rules.Capabilities.Wildcards || !dnsname.IsWildcard(name))
 	for _, c := range claims {
 		addresses, _ := c.Records.Get(record.A)
 		if !slices.Contains(addresses.Values, "10.0.0.1") {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // Rules is the part of a DNSTarget that says what may be written.
@@ -45,7 +47,7 @@ type Peer struct {
 func IdentityOf(target *v1alpha1.DNSTarget) (Identity, error) {
 	identity := Identity{Target: target.Name, Owner: string(target.Spec.Owner)}
 	for i, written := range target.Spec.Domains {
-		domain, err := record.ParseName(written)
+		domain, err := dnsname.Parse(written)
 		if err != nil {
 			return Identity{}, fmt.Errorf("spec.domains[%d]: %w", i, err)
 		}
@@ -81,12 +83,12 @@ func NewRules(target *v1alpha1.DNSTarget) (Rules, error) {
 
 // Covers reports whether a name is in one of the domains.
 func (i Identity) Covers(name string) bool {
-	_, ok := record.Enclosing(name, i.Domains)
+	_, ok := dnsname.Enclosing(name, i.Domains)
 	return ok
 }
 
 // wrote reports whether a mark is this very target's.
-func (i Identity) wrote(mark record.Mark) bool {
+func (i Identity) wrote(mark ownership.Mark) bool {
 	return mark.Owner == i.Owner && mark.Target == i.Target
 }
 

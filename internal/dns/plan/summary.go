@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Summary is the state of a target as of the last Advance.
@@ -20,7 +20,7 @@ type Summary struct {
 	// Retrying counts the changes that the backend rejected.
 	Retrying int
 	// Problems are sorted by name.
-	Problems []claim.Problem
+	Problems []reconcile.Problem
 	Hold     *removal.Hold
 }
 
@@ -33,7 +33,7 @@ func (p *Planner) Summary() Summary {
 	for problems := range maps.Values(p.nameless) {
 		summary.Problems = append(summary.Problems, problems...)
 	}
-	slices.SortFunc(summary.Problems, func(a, b claim.Problem) int {
+	slices.SortFunc(summary.Problems, func(a, b reconcile.Problem) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), a.Object.Compare(b.Object), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message))
 	})
 	summary.Problems = slices.Compact(summary.Problems)
@@ -47,7 +47,7 @@ type Line struct {
 	// After is what the name becomes, now or once it is let through. It is nil if nothing is to change.
 	After     *record.Entry
 	Claimants []object.Ref
-	Problems  []claim.Problem
+	Problems  []reconcile.Problem
 }
 
 // Lines returns every name that is claimed or is the target's, sorted. A name outside the domains has no State.

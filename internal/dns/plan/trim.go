@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // uses is a set of the things that a name is for. A name that loses one, such as its mail

@@ -8,12 +8,12 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Observer hears what publishers do. Its methods are called from their loops, and must not block.
@@ -21,7 +21,7 @@ type Observer interface {
 	// Changed tells of a change that the backend made, and of the objects whose name it now is.
 	Changed(target string, change record.Change, claimants []object.Ref)
 	// Troubled tells of a problem when it arises.
-	Troubled(target string, problem claim.Problem)
+	Troubled(target string, problem reconcile.Problem)
 	// Reported says that Fleet.Report has a new answer.
 	Reported(target string)
 }

@@ -6,13 +6,12 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/kpc"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 const (
@@ -61,7 +60,7 @@ func (w *kpcWatch) look(ctx context.Context, setup *Setup, shared *connect.Share
 	}
 	// A dry run is made while kpc still runs, to show what will be taken over.
 	if w.wait != nil && (err != nil || !setup.target.Spec.DryRun) {
-		known.WaitReason, known.WaitMessage = claim.Reason(fault.ReasonOf(w.wait)), w.wait.Error()
+		known.WaitReason, known.WaitMessage = fault.ReasonOf(w.wait), w.wait.Error()
 	}
 	planner.SetKPC(known)
 }
@@ -88,8 +87,8 @@ func (w *kpcWatch) unreadable() bool { return fault.ReasonOf(w.wait) == kpc.Unre
 func (s *Setup) listedIn(store *kpc.Store) *plan.KPC {
 	listed := &plan.KPC{Rows: map[string][]string{}, Expected: map[string]bool{}}
 	add := func(name, row string, expected bool) {
-		name = record.Fold(name)
-		listed.Rows[name] = append(listed.Rows[name], record.Fold(row))
+		name = dnsname.Fold(name)
+		listed.Rows[name] = append(listed.Rows[name], dnsname.Fold(row))
 		slices.Sort(listed.Rows[name])
 		listed.Expected[name] = listed.Expected[name] || expected
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 const (

@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/condition"
-	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/kpc"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // Report is the state of one DNSTarget after a pass.
@@ -61,19 +61,19 @@ func (r *Report) TornDown() bool {
 }
 
 // Problems returns those of the target itself, and then those of its names.
-func (r *Report) Problems() []claim.Problem {
-	var problems []claim.Problem
+func (r *Report) Problems() []reconcile.Problem {
+	var problems []reconcile.Problem
 	if err := r.setup.untransferable; err != nil {
-		problems = append(problems, claim.Problem{Reason: claim.Reason(fault.ReasonOf(err)), Message: err.Error()})
+		problems = append(problems, reconcile.Problem{Reason: fault.ReasonOf(err), Message: err.Error()})
 	}
 	if fault.ReasonOf(r.kpcWait) == kpc.Running {
-		problems = append(problems, claim.Problem{Reason: claim.Reason(kpc.Running), Message: r.kpcWait.Error()})
+		problems = append(problems, reconcile.Problem{Reason: kpc.Running, Message: r.kpcWait.Error()})
 	}
 	if r.markless {
-		problems = append(problems, claim.Problem{Reason: plan.MarksUnsupported, Message: marklessMessage})
+		problems = append(problems, reconcile.Problem{Reason: plan.MarksUnsupported, Message: marklessMessage})
 	}
 	for _, peer := range r.setup.overlaps {
-		problems = append(problems, claim.Problem{Reason: plan.TargetConflict, Message: overlapMessage(peer)})
+		problems = append(problems, reconcile.Problem{Reason: plan.TargetConflict, Message: overlapMessage(peer)})
 	}
 	if r.Summary != nil {
 		problems = append(problems, r.Summary.Problems...)
@@ -132,8 +132,8 @@ func (r *Report) updateCounts(status *v1alpha1.DNSTargetStatus) {
 func (r *Report) domains(before []string) []string {
 	domains := slices.Clone(r.setup.rules.Domains)
 	for _, domain := range before {
-		if r.Summary == nil || slices.ContainsFunc(r.Summary.Problems, func(problem claim.Problem) bool {
-			return problem.Reason == plan.DomainDropped && record.Within(problem.Name, domain)
+		if r.Summary == nil || slices.ContainsFunc(r.Summary.Problems, func(problem reconcile.Problem) bool {
+			return problem.Reason == plan.DomainDropped && dnsname.Within(problem.Name, domain)
 		}) {
 			domains = append(domains, domain)
 		}
@@ -142,7 +142,7 @@ func (r *Report) domains(before []string) []string {
 	return slices.Compact(domains)
 }
 
-func (r *Report) readiness() condition.Finding {
+func (r *Report) readiness() condition.State {
 	rules := &r.setup.rules
 	yielding := slices.IndexFunc(r.setup.overlaps, func(peer plan.Peer) bool { return peer.Precedes })
 	switch reachable, sources := r.reachability(), condition.SourcesReadable(r.unknownKinds); {
@@ -170,7 +170,7 @@ func (r *Report) readiness() condition.Finding {
 	return condition.True("Published", "names are published")
 }
 
-func (r *Report) reachability() condition.Finding {
+func (r *Report) reachability() condition.State {
 	if r.Failure != nil {
 		return condition.Failed(r.Failure)
 	}

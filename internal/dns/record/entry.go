@@ -1,12 +1,17 @@
+// Package record holds the record sets that claims, plans and backends exchange. Every name in it is canonical.
 package record
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/ownership"
+)
 
 // Entry is everything that a backend holds at one name.
 type Entry struct {
 	Name string
 	// Mark is the ownership mark at this name, whoever wrote it.
-	Mark Mark
+	Mark ownership.Mark
 	// Records are those that Mark covers. There may be none, if someone removed them and left the mark.
 	Records Sets
 	// Unmarked are the other records at this name.

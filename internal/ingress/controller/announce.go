@@ -22,8 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/annotations"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
+	"github.com/portico-k8s/portico/internal/routing/annotations"
 )
 
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses/status,verbs=patch

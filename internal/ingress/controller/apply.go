@@ -18,7 +18,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/service"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // releaseWait covers the moment between a Service's deletion and the release of its cluster IP and node ports.

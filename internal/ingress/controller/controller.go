@@ -28,7 +28,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // +kubebuilder:rbac:groups=portico.dev,resources=ingresscontrollers,verbs=get;list;watch;patch

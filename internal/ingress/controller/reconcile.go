@@ -19,7 +19,7 @@ import (
 	"github.com/portico-k8s/portico/internal/ingress/observe"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/service"
-	"github.com/portico-k8s/portico/internal/operator/part"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 const (

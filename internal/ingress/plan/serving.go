@@ -11,13 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/annotations"
 	"github.com/portico-k8s/portico/internal/ingress/engine"
 	"github.com/portico-k8s/portico/internal/ingress/engine/nginx"
 	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
-	"github.com/portico-k8s/portico/internal/ingress/platform"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // serving returns what the pods were last told to serve.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/condition"
 	"github.com/portico-k8s/portico/internal/ingress/service"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 )
 
 // finding is a condition's reason and message. Its zero value says that there is nothing to tell.

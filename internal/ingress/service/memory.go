@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/platform"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // Memory is what an IngressController's status keeps of its Service, so that a new one can take its place.

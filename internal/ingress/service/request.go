@@ -16,7 +16,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/engine"
-	"github.com/portico-k8s/portico/internal/ingress/platform"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // request is a spec in the platform's terms.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/engine"
-	"github.com/portico-k8s/portico/internal/ingress/platform"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 const containerName = "controller"

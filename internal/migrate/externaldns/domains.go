@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
@@ -59,7 +59,7 @@ func concernsDomains(note Note) bool {
 func (t *translation) domainLists() (domains, exclusions []string) {
 	whole, below := t.domainList("domain-filter", "domains")
 	for _, apex := range below {
-		_, listed := record.Enclosing(apex, whole)
+		_, listed := dnsname.Enclosing(apex, whole)
 		if !listed && !slices.ContainsFunc(below, func(other string) bool { return strings.HasSuffix(apex, "."+other) }) {
 			exclusions = append(exclusions, "^"+regexp.QuoteMeta(apex)+"$")
 		}
@@ -117,8 +117,8 @@ func (t *translation) intersect(flag string, domains, others []string) []string 
 	}
 	var both []string
 	for _, domain := range slices.Concat(domains, others) {
-		_, inFirst := record.Enclosing(domain, domains)
-		if _, inSecond := record.Enclosing(domain, others); inFirst && inSecond {
+		_, inFirst := dnsname.Enclosing(domain, domains)
+		if _, inSecond := dnsname.Enclosing(domain, others); inFirst && inSecond {
 			both = append(both, domain)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kpc"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/router/bgp"
 )
 

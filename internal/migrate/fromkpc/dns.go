@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kpc"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
 )
 
 // dnsPlugin is what kpc's three plugins for DNS have in common. One that is off has no services.

@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/kpc"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/migrate"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
 )
 
 // domains bounds all that the plugins' regexes admit or, where those leave that open, all that they have made.
@@ -29,12 +29,12 @@ func (t *translation) domains(plugins ...dnsPlugin) []string {
 	var invalid []string
 	for _, plugin := range plugins {
 		for _, written := range plugin.stored {
-			name, err := record.ParseName(written)
+			name, err := dnsname.Parse(written)
 			if written == "" {
 				t.lose("kpc made a row or alias with no name, for an Ingress's rule without a host. It stays until you remove it by hand.")
-			} else if err != nil || record.IsWildcard(name) {
+			} else if err != nil || dnsname.IsWildcard(name) {
 				invalid = append(invalid, written)
-			} else if _, covered := record.Enclosing(name, given); !covered && plugin.bound() == nil {
+			} else if _, covered := dnsname.Enclosing(name, given); !covered && plugin.bound() == nil {
 				domains = append(domains, domainOf(name))
 			}
 		}
@@ -66,7 +66,7 @@ func (p dnsPlugin) bound() []string {
 
 // domainOf returns a name's parent, unless anyone may register names there, as in com. A private one such as lan or home.arpa will do.
 func domainOf(name string) string {
-	parent := record.Parent(name)
+	parent := dnsname.Parent(name)
 	suffix, icann := publicsuffix.PublicSuffix(name)
 	public := (icann || strings.Contains(suffix, ".")) && suffix != "home.arpa"
 	if parent == "" || (public && len(parent) <= len(suffix)) {

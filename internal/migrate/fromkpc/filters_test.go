@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 func TestConvertedRegexesAdmitWhatPHPDoes(t *testing.T) {

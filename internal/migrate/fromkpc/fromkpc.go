@@ -12,8 +12,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/portico-k8s/portico/internal/kpc"
 	"github.com/portico-k8s/portico/internal/migrate"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
 )
 
 // Source is a cluster, or some files.

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kpc"
 	"github.com/portico-k8s/portico/internal/migrate"
-	"github.com/portico-k8s/portico/internal/phrase"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // translation is the work on one installation. It goes on after most failures, so that one run shows them all.
@@ -185,4 +185,4 @@ func (t *translation) refuse(key, consequence string) {
 }
 
 // some names the first few of a set.
-func some(names []string) string { return phrase.Few(migrate.SortedSet(names), 5) }
+func some(names []string) string { return reconcile.Abbreviate(migrate.SortedSet(names), 5) }

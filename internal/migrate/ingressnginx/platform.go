@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/platform"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // signs tell a platform by a Service's annotations and class, or by a node's provider. The first that matches wins.

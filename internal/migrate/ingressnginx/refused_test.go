@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/annotations"
 	"github.com/portico-k8s/portico/internal/migrate/ingressnginx"
+	"github.com/portico-k8s/portico/internal/routing/annotations"
 )
 
 const deny = annotations.Prefix + "denylist-source-range"

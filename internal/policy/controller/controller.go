@@ -16,11 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/operator/part"
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/rules"
 	"github.com/portico-k8s/portico/internal/policy/stored"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // +kubebuilder:rbac:groups=portico.dev,resources=exposurepolicies,verbs=get;list;watch

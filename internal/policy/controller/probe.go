@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/listwatch"
+	"github.com/portico-k8s/portico/internal/kube/listwatch"
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 const (

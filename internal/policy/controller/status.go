@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/condition"
-	"github.com/portico-k8s/portico/internal/fault"
 	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 const listedViolations = 50

@@ -19,14 +19,14 @@ import (
 	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
-	"github.com/portico-k8s/portico/internal/condition"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/inventory/cluster"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/operator/part"
-	"github.com/portico-k8s/portico/internal/router"
-	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory/cluster"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
+	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/router/plan"
 	"github.com/portico-k8s/portico/internal/router/source"
 	"github.com/portico-k8s/portico/internal/router/upkeep"
@@ -41,7 +41,7 @@ import (
 
 // Shared is what this part has in common with the one for DNS.
 type Shared struct {
-	Gates  *router.Gates
+	Gates  *remote.Gates
 	Resync time.Duration
 	// Secret returns the data of a Secret in the operator's namespace.
 	Secret func(name string) (map[string][]byte, error)
@@ -177,7 +177,7 @@ func (r *reconciler) Changed(name string, change plan.Change) {
 }
 
 // Troubled implements upkeep.Observer.
-func (r *reconciler) Troubled(name string, problem item.Problem) {
+func (r *reconciler) Troubled(name string, problem reconcile.Problem) {
 	r.Journal.Troubled(name, problem)
 	subject := "Router " + name
 	if problem.Name != "" {

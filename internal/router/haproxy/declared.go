@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
@@ -160,7 +160,7 @@ func (w *wisher) settle(declared declaration) {
 		declared.Row[serversTable] = item.Value{Rows: w.servers(declared)}
 	}
 	rival, claimed := w.wanted[declared.Key]
-	if stored := w.Firewall.Items[declared.Key]; !claimed && stored != nil && stored.Holder != record.Holder(ref) {
+	if stored := w.Firewall.Items[declared.Key]; !claimed && stored != nil && stored.Holder != ownership.Holder(ref) {
 		rival, claimed = stored.Holder, w.Kept[stored.Holder] || stored.Holder.Kind == object.Ingress
 	}
 	primary := item.Key{Kind: item.Frontend, Name: PrimaryOf(declared.Row)}

@@ -8,7 +8,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
@@ -133,7 +133,7 @@ func escape(text string) string {
 	return word.String()
 }
 
-// hostACL tests for a host that record.ParseName has passed, so that only dots and a first * need care.
+// hostACL tests for a host that dnsname.Parse has passed, so that only dots and a first * need care.
 func hostACL(name, host, frontendType string) item.Row {
 	pattern := "^" + strings.NewReplacer(".", "[.]", "*", "[^.]+").Replace(host)
 	switch {
@@ -149,7 +149,7 @@ func hostACL(name, host, frontendType string) item.Row {
 
 // covers reports whether a wildcard, or no host at all, also takes the requests for a narrower host.
 func covers(host, narrower string) bool {
-	return host != narrower && narrower != "" && (host == "" || host == "*."+record.Parent(narrower))
+	return host != narrower && narrower != "" && (host == "" || host == "*."+dnsname.Parent(narrower))
 }
 
 func acl(name, expression, value string) item.Row {

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
@@ -61,7 +62,7 @@ func (w *wisher) mirror() {
 	var frontends []*shared
 	for age, ingress := range w.Objects.Ingresses {
 		for _, frontend := range w.frontendsOf(ingress) {
-			frontend.age, frontend.stored = age, stored[place{record.Holder(ingress.Ref), frontend.primary}]
+			frontend.age, frontend.stored = age, stored[place{ownership.Holder(ingress.Ref), frontend.primary}]
 			if !frontend.frozen || frontend.stored != nil {
 				frontends = append(frontends, frontend)
 			}
@@ -157,7 +158,7 @@ func (w *wisher) hostRules(ingress *Ingress) (rules []hostRule) {
 		rule := hostRule{index: index}
 		var err error
 		if written.Host != "" {
-			rule.host, err = record.ParseName(written.Host)
+			rule.host, err = dnsname.Parse(written.Host)
 		} else if !w.Selector.trusts(ingress.Ref.Namespace) {
 			w.Report(ingress.Ref, "", item.NotAllowed,
 				"a rule without a host would take the requests for every name; give it one, or add the namespace to the Router's spec.haproxy.trustedNamespaces")

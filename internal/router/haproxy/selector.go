@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/inventory"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
 )
 
 // The annotations of an Ingress, which are kubernetes-pfsense-controller's.

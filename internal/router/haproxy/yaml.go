@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/portico-k8s/portico/internal/manifest/gauge"
+	"github.com/portico-k8s/portico/internal/kube/manifest/gauge"
 )
 
 // flags are the words that YAML 1.1 takes for true or false, besides those two.

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/condition"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // Package is one of pfSense's packages.
@@ -81,12 +81,12 @@ type Stored struct {
 	Binds []string
 
 	Standing Standing
-	// Holder is the object that it was made for, as record.Holder gives it. A foreign item has none.
+	// Holder is the object that it was made for, as ownership.Holder gives it. A foreign item has none.
 	Holder object.Ref
 }
 
 // HeldBy reports whether the item exists, and was made for this object.
-func (s *Stored) HeldBy(ref object.Ref) bool { return s != nil && s.Holder == record.Holder(ref) }
+func (s *Stored) HeldBy(ref object.Ref) bool { return s != nil && s.Holder == ownership.Holder(ref) }
 
 // Firewall is the stored items, as one Router sees them.
 type Firewall struct {
@@ -122,13 +122,13 @@ type Wanted struct {
 // Wishes are all that a Router's objects ask for. The zero value is ready.
 type Wishes struct {
 	Items    []Wanted
-	Problems []Problem
+	Problems []reconcile.Problem
 	// Kept are the holders whose other items stay as they are, because it is not clear what they ask for.
 	Kept map[object.Ref]bool
 	// Followed are the Services and Ingresses that play a part, whether or not they exist.
 	Followed map[object.Ref]bool
 
-	reported map[Problem]bool
+	reported map[reconcile.Problem]bool
 }
 
 // Keep leaves an object its last good items.
@@ -136,7 +136,7 @@ func (w *Wishes) Keep(ref object.Ref) {
 	if w.Kept == nil {
 		w.Kept = map[object.Ref]bool{}
 	}
-	w.Kept[record.Holder(ref)] = true
+	w.Kept[ownership.Holder(ref)] = true
 }
 
 // Follow says that a change to an object may change the wishes.
@@ -148,43 +148,26 @@ func (w *Wishes) Follow(ref object.Ref) {
 }
 
 // Report adds a problem, unless it is there.
-func (w *Wishes) Report(ref object.Ref, name string, reason Reason, format string, args ...any) {
+func (w *Wishes) Report(ref object.Ref, name string, reason fault.Reason, format string, args ...any) {
 	if w.reported == nil {
-		w.reported = map[Problem]bool{}
+		w.reported = map[reconcile.Problem]bool{}
 	}
-	if problem := (Problem{ref, name, reason, fmt.Sprintf(format, args...)}); !w.reported[problem] {
+	if problem := (reconcile.Problem{Object: ref, Name: name, Reason: reason, Message: fmt.Sprintf(format, args...)}); !w.reported[problem] {
 		w.Problems, w.reported[problem] = append(w.Problems, problem), true
 	}
 }
 
-// Reason is the stable code of a Problem.
-type Reason string
-
 // The values of Reason.
 const (
-	NotAllowed        Reason = "NotAllowed"
-	InvalidDefinition Reason = "InvalidDefinition"
-	InvalidRule       Reason = "InvalidRule"
-	FlagIsOff         Reason = "FlagIsOff"
-	NameTaken         Reason = "NameTaken"
-	HostTaken         Reason = "HostTaken"
-	FrontendUnusable  Reason = "FrontendUnusable"
-	BackendNotFound   Reason = "BackendNotFound"
-	NoAddress         Reason = "NoAddress"
-	Rejected          Reason = "Rejected"
-	InUse             Reason = "InUse"
+	NotAllowed        fault.Reason = "NotAllowed"
+	InvalidDefinition fault.Reason = "InvalidDefinition"
+	InvalidRule       fault.Reason = "InvalidRule"
+	FlagIsOff         fault.Reason = "FlagIsOff"
+	NameTaken         fault.Reason = "NameTaken"
+	HostTaken         fault.Reason = "HostTaken"
+	FrontendUnusable  fault.Reason = "FrontendUnusable"
+	BackendNotFound   fault.Reason = "BackendNotFound"
+	NoAddress         fault.Reason = "NoAddress"
+	Rejected          fault.Reason = "Rejected"
+	InUse             fault.Reason = "InUse"
 )
-
-// Problem says why an object does not get what it asks for.
-type Problem struct {
-	Object object.Ref
-	// Name is an item's key, a host, or nothing.
-	Name    string
-	Reason  Reason
-	Message string
-}
-
-// Status returns the form that a status and a plan hold.
-func (p Problem) Status() v1alpha1.Problem {
-	return v1alpha1.Problem{Name: condition.Clip(p.Name), Object: p.Object.String(), Reason: string(p.Reason), Message: condition.Clip(p.Message)}
-}

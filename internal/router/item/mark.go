@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 const (
@@ -24,9 +24,9 @@ const (
 )
 
 // Mark returns the item's mark. That names the item too, so a copy made in the web interface has none.
-func (s *Stored) Mark() (record.Mark, bool) {
+func (s *Stored) Mark() (ownership.Mark, bool) {
 	text, _, _ := strings.Cut(s.Row.Text(descriptionField), remarkSeparator)
-	mark, err := record.ParseMark(text)
+	mark, err := ownership.ParseMark(text)
 	return mark, err == nil && slices.Contains(strings.Fields(text), "item="+s.Name)
 }
 
@@ -42,7 +42,7 @@ func (w Wanted) Marked(owner, router string, before Row) Row {
 	maps.Copy(row, w.Row)
 	row.Set(writtenField, strings.Join(w.Row.Differences(nil), " "))
 
-	text := record.Mark{Owner: owner, Target: router, Holders: []object.Ref{record.Holder(w.Object)}}.String() + " item=" + w.Name
+	text := ownership.Mark{Owner: owner, Target: router, Holders: []object.Ref{ownership.Holder(w.Object)}}.String() + " item=" + w.Name
 	if remark := w.Row.Text(descriptionField); remark != "" {
 		text += remarkSeparator + remark
 	}

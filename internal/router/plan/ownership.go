@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
@@ -35,7 +35,7 @@ func (in Input) classify() item.Firewall {
 			case marked && slices.Contains(adopt.Owners, v1alpha1.Owner(mark.Owner)):
 				stored.Standing, stored.Holder = item.Adoptable, mark.Holders[0]
 			case kpcs && !strings.HasPrefix(stored.Row.Text("descr"), "portico/"):
-				stored.Standing, stored.Holder = item.Adoptable, record.Holder(object)
+				stored.Standing, stored.Holder = item.Adoptable, ownership.Holder(object)
 			}
 			if namesake := firewall.Items[stored.Key]; namesake == nil || (namesake.Standing == item.Foreign && stored.Standing != item.Foreign) {
 				firewall.Items[stored.Key] = &stored

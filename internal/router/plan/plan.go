@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
@@ -37,7 +38,7 @@ type Input struct {
 // Plan is what a Planner decided.
 type Plan struct {
 	Changes  []Change
-	Problems []item.Problem
+	Problems []reconcile.Problem
 	// Failures has the packages for which nothing could be decided.
 	Failures map[item.Package]error
 	// Own are the stored items that carry the Router's mark.
@@ -123,7 +124,7 @@ func (p *Planner) Decide(input Input, now time.Time) *Plan {
 	d.remove(now)
 	d.findPrimaries()
 	d.Problems, d.Followed = d.wishes.Problems, d.wishes.Followed
-	slices.SortStableFunc(d.Problems, func(a, b item.Problem) int {
+	slices.SortStableFunc(d.Problems, func(a, b reconcile.Problem) int {
 		return cmp.Or(a.Object.Compare(b.Object), strings.Compare(a.Name, b.Name))
 	})
 	return d.Plan

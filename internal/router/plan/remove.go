@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/removal"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
@@ -39,7 +39,7 @@ func New(firewall *v1alpha1.Router) *Planner {
 // Note says that an object changed, and whether Portico saw that happen.
 func (p *Planner) Note(ref object.Ref, witnessed bool) {
 	if ref.Kind == object.Ingress || ref.Kind == object.ConfigMap || ref.Kind == object.Node {
-		p.witnessed[record.Holder(ref)] = witnessed
+		p.witnessed[ownership.Holder(ref)] = witnessed
 	}
 }
 

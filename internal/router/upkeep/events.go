@@ -3,8 +3,8 @@ package upkeep
 import (
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/source"
 )

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
-	"github.com/portico-k8s/portico/internal/inventory"
-	"github.com/portico-k8s/portico/internal/router"
-	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/router/plan"
 	"github.com/portico-k8s/portico/internal/router/source"
 )
@@ -27,14 +27,14 @@ type Observer interface {
 	Reported(router string)
 	Changed(router string, change plan.Change)
 	// Troubled tells of a problem when it arises, and now and then while it lasts.
-	Troubled(router string, problem item.Problem)
+	Troubled(router string, problem reconcile.Problem)
 }
 
 // Options are what all Routers share.
 type Options struct {
 	// Inventory is one that package source fills.
 	Inventory *inventory.Inventory
-	Gates     *router.Gates
+	Gates     *remote.Gates
 	// Reader finds kpc and its store.
 	Reader   client.Reader
 	Resync   time.Duration
@@ -42,7 +42,7 @@ type Options struct {
 }
 
 // Preview decides as an operator that started now would, and has HAProxy check the result. It saves nothing.
-func Preview(ctx context.Context, firewall *v1alpha1.Router, objects *catalog.Catalog, reader client.Reader, gates *router.Gates) *Report {
+func Preview(ctx context.Context, firewall *v1alpha1.Router, objects *catalog.Catalog, reader client.Reader, gates *remote.Gates) *Report {
 	k := &keeper{Options: Options{Inventory: inventory.New(), Gates: gates, Reader: reader}, preview: true}
 	k.configure(newSetup(firewall, objects))
 	source.Load(ctx, reader, k.Inventory, source.Needs(&firewall.Spec))
@@ -160,7 +160,7 @@ func (f *Fleet) remove(name string) {
 func (m *member) run(k *keeper, stopped <-chan struct{}) {
 	feed := k.Inventory.Subscribe()
 	defer feed.Close()
-	told := map[item.Problem]time.Time{}
+	told := map[reconcile.Problem]time.Time{}
 	for {
 		previous, current := k.setup, m.mandate.Load()
 		k.configure(current.setup)
@@ -193,11 +193,11 @@ func (m *member) run(k *keeper, stopped <-chan struct{}) {
 }
 
 // tell passes on the problems that are news, and returns when each was last told of.
-func tell(observer Observer, report *Report, before map[item.Problem]time.Time) map[item.Problem]time.Time {
+func tell(observer Observer, report *Report, before map[reconcile.Problem]time.Time) map[reconcile.Problem]time.Time {
 	if report.Router.Spec.DryRun {
 		return nil
 	}
-	told := map[item.Problem]time.Time{}
+	told := map[reconcile.Problem]time.Time{}
 	if !report.Complete() {
 		maps.Copy(told, before)
 	}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/object"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote/pfsense"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
-	"github.com/portico-k8s/portico/internal/router/pfsense"
 	"github.com/portico-k8s/portico/internal/router/plan"
 )
 

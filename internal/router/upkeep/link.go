@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/router"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/internal/remote/pfsense"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
-	"github.com/portico-k8s/portico/internal/router/pfsense"
 	"github.com/portico-k8s/portico/internal/router/plan"
 )
 
@@ -107,7 +107,7 @@ type link struct {
 }
 
 func (l *link) read(ctx context.Context, client *pfsense.Client, resync time.Duration) {
-	answer, err := program.Run(ctx, client, router.NoSave, request{Package: l.name})
+	answer, err := program.Run(ctx, client, remote.NoSave, request{Package: l.name})
 	if err != nil {
 		l.fail(err)
 		return
@@ -133,9 +133,9 @@ func (l *link) fail(err error) {
 
 // send has the changes checked and, with save, written. It reports whether all of them passed.
 func (l *link) send(ctx context.Context, client *pfsense.Client, changes []plan.Change, save bool) (passed bool) {
-	groups, access := groupsOf(changes), router.NoSave
+	groups, access := groupsOf(changes), remote.NoSave
 	if save {
-		access = router.MaySave
+		access = remote.MaySave
 	}
 	answer, err := program.Run(ctx, client, access, request{
 		Package: l.name, Digest: l.state.Digest, Groups: groups, Save: save,

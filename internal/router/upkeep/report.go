@@ -9,9 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/condition"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/kpc"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
 )
@@ -86,7 +87,7 @@ func (r *Report) Applied(firewall *v1alpha1.Router) (updated *v1alpha1.Router, c
 	return updated, !equality.Semantic.DeepEqual(firewall.Status, updated.Status)
 }
 
-func (r *Report) readiness() condition.Finding {
+func (r *Report) readiness() condition.State {
 	found := r.outcome(cmp.Or(r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]))
 	switch {
 	case r.Router.DeletionTimestamp != nil:
@@ -102,11 +103,11 @@ func (r *Report) readiness() condition.Finding {
 	return found
 }
 
-func (r *Report) findingOn(name item.Package) condition.Finding {
+func (r *Report) findingOn(name item.Package) condition.State {
 	return r.outcome(cmp.Or(r.Failure, r.Packages[name]))
 }
 
-func (r *Report) outcome(failure error) condition.Finding {
+func (r *Report) outcome(failure error) condition.State {
 	switch {
 	case failure != nil:
 		return condition.Failed(failure)
@@ -127,6 +128,6 @@ func (j Journal) Changed(router string, change plan.Change) {
 }
 
 // Troubled implements Observer.
-func (j Journal) Troubled(router string, problem item.Problem) {
+func (j Journal) Troubled(router string, problem reconcile.Problem) {
 	j.Log.Info("Problem", "router", router, "name", problem.Name, "object", problem.Object.String(), "reason", problem.Reason, "message", problem.Message)
 }

@@ -9,11 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/catalog"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/kpc"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/router"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
@@ -22,7 +22,7 @@ import (
 // setup is a Router with its Secrets, compiled.
 type setup struct {
 	router   *v1alpha1.Router
-	endpoint router.Endpoint
+	endpoint remote.Endpoint
 	selector *haproxy.Selector
 	peering  *bgp.Peering
 	password string

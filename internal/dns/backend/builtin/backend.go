@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // targetBackend is one DNSTarget's view of the Storage.
@@ -51,7 +52,7 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 			}
 		}
 		for name, held := range shard.Names {
-			if _, inScope := record.Enclosing(name, domains); !inScope {
+			if _, inScope := dnsname.Enclosing(name, domains); !inScope {
 				continue
 			}
 			entry := held.entry(name)
@@ -81,7 +82,7 @@ func (b *targetBackend) Apply(ctx context.Context, changes []record.Change) (bac
 	byShard := map[string][]*record.Change{}
 	for i, change := range changes {
 		name := change.Name()
-		switch _, inScope := record.Enclosing(name, b.scope.Domains); {
+		switch _, inScope := dnsname.Enclosing(name, b.scope.Domains); {
 		case !inScope:
 			refusals[name] = errors.New("it is outside the DNSTarget's domains")
 		case len(zones[name]) > 0 && change.After.Records.Has(record.CNAME):

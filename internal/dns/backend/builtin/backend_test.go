@@ -12,8 +12,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 const app = "app." + zone

@@ -10,8 +10,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 // memoryStore leaves the cost of the disk or the API server out of a measurement.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/bind"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
 )
 
 func (r *replica) wantNoTransfer() {

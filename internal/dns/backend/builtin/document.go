@@ -10,9 +10,9 @@ import (
 	"fmt"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/state"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // These are part of the stored format.
@@ -108,7 +108,7 @@ func (c content) compile(document string) ([]authority.Name, error) {
 }
 
 func checkCanonical(name string) error {
-	canonical, err := record.ParseName(name)
+	canonical, err := dnsname.Parse(name)
 	if err == nil && canonical != name {
 		return fmt.Errorf("%q must be written %q", name, canonical)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/state"
+	"github.com/portico-k8s/portico/internal/kube/state"
 )
 
 // edit is a change as it is stored and as it is served.

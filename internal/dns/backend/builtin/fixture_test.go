@@ -10,10 +10,10 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	"github.com/portico-k8s/portico/test/dnsquery"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const zone = dnsdriver.Zone

@@ -5,8 +5,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 func TestEditingLinesEqualsEncodingAnew(t *testing.T) {

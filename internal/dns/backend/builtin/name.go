@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // storedName is everything that a shard holds at one name.
@@ -31,9 +32,9 @@ func (s storedName) entry(name string) record.Entry {
 	if s.Mark == "" {
 		return record.Entry{Name: name, Unmarked: merge(s.Records, s.Unmarked)}
 	}
-	mark, err := record.ParseMark(s.Mark)
+	mark, err := ownership.ParseMark(s.Mark)
 	if err != nil {
-		return record.Entry{Name: name, Unmarked: merge(s.Records, s.Unmarked), Reserved: record.ErrUnreadableMark.Error()}
+		return record.Entry{Name: name, Unmarked: merge(s.Records, s.Unmarked), Reserved: ownership.ErrUnreadableMark.Error()}
 	}
 	return record.Entry{Name: name, Mark: mark, Records: merge(s.Records, nil), Unmarked: merge(s.Unmarked, nil)}
 }

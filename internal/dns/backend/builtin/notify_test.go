@@ -13,8 +13,8 @@ import (
 	"github.com/go-logr/logr/funcr"
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const silent = -1

@@ -10,10 +10,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/bind"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	"github.com/portico-k8s/portico/test/dnsquery"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 )
 
 var transferKey = Key{Name: "transfer.", Algorithm: dns.HmacSHA256, Secret: base64.StdEncoding.EncodeToString([]byte("a key for the tests"))}

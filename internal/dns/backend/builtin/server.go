@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
-	"github.com/portico-k8s/portico/internal/state"
+	"github.com/portico-k8s/portico/internal/kube/state"
 )
 
 // Listener is a UDP and a TCP socket on one address.

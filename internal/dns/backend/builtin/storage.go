@@ -10,9 +10,9 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/state"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 const storeTimeout = 30 * time.Second
@@ -191,7 +191,7 @@ func (s *Storage) pruneZones(zones map[string][]string) {
 		shard, err := s.open(document)
 		known = known && err == nil
 		for name := range shard.Names {
-			unused = slices.DeleteFunc(unused, func(zone string) bool { return record.Within(name, zone) })
+			unused = slices.DeleteFunc(unused, func(zone string) bool { return dnsname.Within(name, zone) })
 		}
 	}
 	maps.DeleteFunc(zones, func(zone string, _ []string) bool { return known && slices.Contains(unused, zone) })

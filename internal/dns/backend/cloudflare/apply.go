@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 func (a *account) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
@@ -17,7 +18,7 @@ func (a *account) Apply(ctx context.Context, changes []record.Change) (backend.R
 	byZone := map[string][]record.Change{}
 	for _, change := range changes {
 		name := change.Name()
-		_, inScope := record.Enclosing(name, a.scope.Domains)
+		_, inScope := dnsname.Enclosing(name, a.scope.Domains)
 		switch home, found := zoneOf(a.zones, name); {
 		case !inScope || !found:
 			refusals[name] = errors.New("it is outside the DNSTarget's domains")

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/backend/httpapi"
 	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote/httpapi"
 )
 
 const (

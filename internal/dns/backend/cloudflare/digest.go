@@ -8,6 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // A TXT mark covers whole types. Here it also lists digests of the values, so that like a comment it covers single rows.
@@ -38,14 +39,14 @@ type listedValues map[string][]string
 func listValues(rows []row) listedValues {
 	listed := listedValues{}
 	for _, r := range rows {
-		if r.Type != record.TXT || !txtmark.IsMarkName(record.Fold(r.Name)) {
+		if r.Type != record.TXT || !txtmark.IsMarkName(dnsname.Fold(r.Name)) {
 			continue
 		}
 		var host string
 		var digests []string
 		for word := range strings.FieldsSeq(r.value()) {
 			if name, found := strings.CutPrefix(word, "name="); found {
-				host = record.Fold(name)
+				host = dnsname.Fold(name)
 			} else if list, found := strings.CutPrefix(word, valuesKey); found {
 				digests = strings.Split(list, ",")
 			}
@@ -57,6 +58,6 @@ func listValues(rows []row) listedValues {
 
 // omits reports whether the row's name has a mark that lists values, and not the row's.
 func (l listedValues) omits(r row) bool {
-	digests := l[record.Fold(r.Name)]
+	digests := l[dnsname.Fold(r.Name)]
 	return len(digests) > 0 && !slices.Contains(digests, digest(r.Type, r.value()))
 }

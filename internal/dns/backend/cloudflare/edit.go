@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // batch is one transaction. Cloudflare runs its parts in this order.
@@ -52,7 +53,7 @@ func (c *contents) edit(change record.Change) (batch, error) {
 	if len(comment) > maxComment || slices.ContainsFunc(old, func(r row) bool { return r.note() != "" }) {
 		comment = ""
 	} else {
-		marks.After.Mark = record.Mark{}
+		marks.After.Mark = ownership.Mark{}
 	}
 	txt, err := c.ledger.Edit(marks)
 	if err != nil {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dns/registry"
-	standin "github.com/portico-k8s/portico/test/cloudflare"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	"github.com/portico-k8s/portico/test/program"
+	standin "github.com/portico-k8s/portico/test/fixtures/cloudflare"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 // TestReadsWhatExternalDNSWrote also tries the stand-in with Cloudflare's own client, which external-dns uses.

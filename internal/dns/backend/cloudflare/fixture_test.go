@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	standin "github.com/portico-k8s/portico/test/cloudflare"
-	"github.com/portico-k8s/portico/test/dnsdriver"
+	standin "github.com/portico-k8s/portico/test/fixtures/cloudflare"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 const (

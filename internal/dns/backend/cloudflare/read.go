@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 func (a *account) Read(ctx context.Context) (backend.Snapshot, error) {
@@ -53,13 +53,13 @@ func (a *account) Read(ctx context.Context) (backend.Snapshot, error) {
 func relevant(listed []zone, domains []string) map[string]zone {
 	served := map[string]zone{}
 	for _, z := range listed {
-		if z.active() || !slices.ContainsFunc(listed, func(other zone) bool { return other.active() && record.Within(z.Name, other.Name) }) {
+		if z.active() || !slices.ContainsFunc(listed, func(other zone) bool { return other.active() && dnsname.Within(z.Name, other.Name) }) {
 			served[z.Name] = z
 		}
 	}
 	zones := map[string]zone{}
 	for name, z := range served {
-		if _, within := record.Enclosing(name, domains); within {
+		if _, within := dnsname.Enclosing(name, domains); within {
 			zones[name] = z
 		}
 	}
@@ -73,7 +73,7 @@ func relevant(listed []zone, domains []string) map[string]zone {
 
 // zoneOf returns the closest zone that encloses a name.
 func zoneOf(zones map[string]zone, name string) (zone, bool) {
-	for ; name != ""; name = record.Parent(name) {
+	for ; name != ""; name = dnsname.Parent(name) {
 		if z, found := zones[name]; found {
 			return z, true
 		}

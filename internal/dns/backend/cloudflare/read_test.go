@@ -11,10 +11,10 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	standin "github.com/portico-k8s/portico/test/cloudflare"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	standin "github.com/portico-k8s/portico/test/fixtures/cloudflare"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 func startPaged(t *testing.T) *standin.Server {

@@ -10,6 +10,8 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // row is one record in the API's form. Tags and settings are left out, and so no patch changes them.
@@ -70,7 +72,7 @@ func (r row) value() string {
 }
 
 func (r row) record() txtmark.Record {
-	found := txtmark.Record{Name: record.Fold(r.Name), Type: r.Type, Value: r.value(), TTL: r.TTL, Proxied: r.Proxied}
+	found := txtmark.Record{Name: dnsname.Fold(r.Name), Type: r.Type, Value: r.value(), TTL: r.TTL, Proxied: r.Proxied}
 	if r.Proxied {
 		found.TTL = automaticTTL
 	}
@@ -90,7 +92,7 @@ func (r row) comment() string {
 
 // note returns the part of the comment that a person wrote.
 func (r row) note() string {
-	mark, err := record.ParseMark(r.comment())
+	mark, err := ownership.ParseMark(r.comment())
 	if err != nil {
 		return r.comment()
 	}

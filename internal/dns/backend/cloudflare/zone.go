@@ -10,6 +10,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 type zone struct {
@@ -51,9 +53,9 @@ func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
 	listed := listValues(rows)
 	var commented, unlisted []row
 	for _, r := range rows {
-		name := record.Fold(r.Name)
+		name := dnsname.Fold(r.Name)
 		c.rows[name] = append(c.rows[name], r)
-		_, wanted := record.Enclosing(name, readable)
+		_, wanted := dnsname.Enclosing(name, readable)
 		switch isHost := wanted && !txtmark.IsMarkName(name); {
 		case isHost && r.isMarked():
 			commented = append(commented, r)
@@ -82,15 +84,15 @@ func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
 
 // isMarked reports whether the comment is a mark, readable or not.
 func (r row) isMarked() bool {
-	_, err := record.ParseMark(r.comment())
-	return !errors.Is(err, record.ErrNoMark)
+	_, err := ownership.ParseMark(r.comment())
+	return !errors.Is(err, ownership.ErrNoMark)
 }
 
 func (c *contents) addCommented(r row) {
 	found := r.record()
 	entry := c.entries[found.Name]
 	entry.Name = found.Name
-	switch mark, err := record.ParseMark(r.comment()); {
+	switch mark, err := ownership.ParseMark(r.comment()); {
 	case err != nil:
 		entry.Reserved = fmt.Sprintf("%v; mend or clear the comment of its %s record", err, r.Type)
 		entry.Unmarked = entry.Unmarked.With(found.Set())
@@ -108,7 +110,7 @@ func (c *contents) addCommented(r row) {
 func (c *contents) entry(name string) record.Entry {
 	entry := c.entries[name]
 	entry.Name = name
-	for above := name; len(above) > len(c.zone.Name); above = record.Parent(above) {
+	for above := name; len(above) > len(c.zone.Name); above = dnsname.Parent(above) {
 		if i := slices.IndexFunc(c.rows[above], func(r row) bool { return r.Type == "NS" }); i >= 0 {
 			entry.Reserved = fmt.Sprintf("%s is delegated to %s; publish it with a DNSTarget for that server", above, c.rows[above][i].Content)
 		}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 // The pending row is saved before a batch and deleted after its reconfigure. Nothing else on the

@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 // To PHP "0" is empty, so OPNsense refuses it as a host. A name with that first label is stored as the
@@ -39,7 +40,7 @@ func (dnsmasq) parse(fields opnsenseapi.Fields) row {
 	}
 	for _, field := range []string{"aliases", "cnames"} {
 		for _, name := range fields.List(field) {
-			r.aliases = append(r.aliases, alias{name: record.Fold(name), cname: field == "cnames"})
+			r.aliases = append(r.aliases, alias{name: dnsname.Fold(name), cname: field == "cnames"})
 		}
 	}
 	if i := slices.IndexFunc(r.aliases, isCarried); i >= 0 && r.host == carrierHost && r.domain == carrierDomain {
@@ -100,7 +101,7 @@ func (d dnsmasq) survey(ctx context.Context, v *view) (err error) {
 	if err != nil {
 		return err
 	}
-	v.systemDomain = record.Fold(record.Parent(identity.Name))
+	v.systemDomain = dnsname.Fold(dnsname.Parent(identity.Name))
 	v.others = map[string]otherName{}
 	reserve := func(host string, domains []string, why string, records record.Sets) {
 		for _, domain := range domains {
@@ -140,18 +141,18 @@ type fallbacks struct{ *view }
 func (fallbacks) fatal(layout) error { return nil }
 
 func (f fallbacks) vet(names layout, change record.Change) error {
-	if !record.IsWildcard(change.Name()) {
+	if !dnsname.IsWildcard(change.Name()) {
 		return nil
 	}
-	parent := record.Parent(change.Name())
+	parent := dnsname.Parent(change.Name())
 	for _, set := range change.After.Records {
 		if change.Replaced().Has(set.Type) {
 			continue
 		}
-		if slices.ContainsFunc(f.settings.Forwarded, func(domain string) bool { return record.Fold(domain) == parent }) {
+		if slices.ContainsFunc(f.settings.Forwarded, func(domain string) bool { return dnsname.Fold(domain) == parent }) {
 			return hidesForwarded(parent)
 		}
-		if set.Type == record.AAAA && record.Within(f.systemDomain, parent) {
+		if set.Type == record.AAAA && dnsname.Within(f.systemDomain, parent) {
 			return errors.New("it would give its IPv6 addresses to the firewall's own name and to DHCP names that have none; use a subdomain")
 		}
 		if name := f.foreignWithout(names, parent, set.Type, change.After.Mark.Owner); name != "" {
@@ -167,7 +168,7 @@ func (f fallbacks) foreignWithout(names layout, domain string, family record.Typ
 	slices.Sort(candidates)
 	for _, name := range candidates {
 		records := merged(names[name].All(), f.others[name].records)
-		if record.Within(name, domain) && !record.IsWildcard(name) && names[name].Mark.Owner != owner &&
+		if dnsname.Within(name, domain) && !dnsname.IsWildcard(name) && names[name].Mark.Owner != owner &&
 			len(records) > 0 && !records.Has(family) && !records.Has(record.CNAME) {
 			return name
 		}

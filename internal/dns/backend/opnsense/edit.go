@@ -10,7 +10,9 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 const (
@@ -177,8 +179,8 @@ func (t table) place(slots []row, wanted record.Entry) ([]step, error) {
 }
 
 // describe keeps a description that already has the mark, since it may end in someone's note.
-func describe(description string, mark record.Mark) string {
-	if present, err := record.ParseMark(description); err == nil && present.Equal(mark) && !strings.Contains(description, takesWord) {
+func describe(description string, mark ownership.Mark) string {
+	if present, err := ownership.ParseMark(description); err == nil && present.Equal(mark) && !strings.Contains(description, takesWord) {
 		return description
 	}
 	return mark.String()
@@ -186,7 +188,7 @@ func describe(description string, mark record.Mark) string {
 
 // announceTakeover has the first write claim the rows that later ones take over.
 // Otherwise an interruption would leave a name that is half ours, which nobody may touch.
-func (t table) announceTakeover(steps []step, mark record.Mark) []step {
+func (t table) announceTakeover(steps []step, mark ownership.Mark) []step {
 	if len(steps) < 2 || steps[0].after == nil {
 		return steps
 	}
@@ -195,7 +197,7 @@ func (t table) announceTakeover(steps []step, mark record.Mark) []step {
 		if s.before == nil || len(s.before.id) < shortID {
 			continue
 		}
-		if present, _ := record.ParseMark(s.before.description); present.Owner != mark.Owner {
+		if present, _ := ownership.ParseMark(s.before.description); present.Owner != mark.Owner {
 			ids = append(ids, s.before.id[:shortID])
 		}
 	}
@@ -225,7 +227,7 @@ func (t table) freeID(entry record.Entry, single record.Set) string {
 // splitName makes the first label the host, and with it all up to the last underscore, which a domain cannot hold.
 func splitName(name string) (host, domain string) {
 	from := 0
-	if !record.IsWildcard(name) {
+	if !dnsname.IsWildcard(name) {
 		from = max(0, strings.LastIndex(name, "_"))
 	}
 	dot := strings.Index(name[from:], ".")
@@ -238,8 +240,8 @@ func splitName(name string) (host, domain string) {
 // checkEntry refuses what the firewall would save and then fail on: it checks names and addresses only loosely.
 func checkEntry(entry record.Entry, can record.Capabilities) error {
 	text := entry.Mark.String()
-	mark, _ := record.ParseMark(text)
-	switch canonical, err := record.ParseName(entry.Name); {
+	mark, _ := ownership.ParseMark(text)
+	switch canonical, err := dnsname.Parse(entry.Name); {
 	case err != nil:
 		return err
 	case canonical != entry.Name:
@@ -248,7 +250,7 @@ func checkEntry(entry record.Entry, can record.Capabilities) error {
 		return fmt.Errorf("the ownership mark %q cannot be stored: its names must be printable ASCII without spaces", text)
 	case len(entry.Records) == 0:
 		return errors.New("a host override needs at least one record")
-	case record.IsWildcard(entry.Name) && !can.Wildcards:
+	case dnsname.IsWildcard(entry.Name) && !can.Wildcards:
 		return errors.New("this release of OPNsense holds no wildcards here; update to 25.1.8 or later, or list the names instead")
 	}
 	for _, single := range singles(entry.Records) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/opnsense"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/router"
-	standin "github.com/portico-k8s/portico/test/opnsense"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	standin "github.com/portico-k8s/portico/test/fixtures/opnsense"
 )
 
 func ok(body string) standin.Fault { return standin.Answer(http.StatusOK, body) }
@@ -114,7 +114,7 @@ func TestInterruptedRemovalIsFinishedAfterARestart(t *testing.T) {
 		f.wantApplyFault(fault.Unreachable, "", f.set(app))
 		f.wantServed(app, "192.0.2.10")
 
-		f.connect(router.Endpoint{})
+		f.connect(remote.Endpoint{})
 		f.read()
 		f.contains("the repair", f.repair, "not seen to restart")
 		f.apply()
@@ -127,11 +127,11 @@ func TestInterruptedRemovalIsFinishedAfterARestart(t *testing.T) {
 func TestLateReply(t *testing.T) {
 	on(t, both, func(f *fixture) {
 		change := f.set(app, "192.0.2.10")
-		f.connect(router.Endpoint{Timeout: 10 * time.Second}) // Enough for the calls that are answered, on a loaded machine.
+		f.connect(remote.Endpoint{Timeout: 10 * time.Second}) // Enough for the calls that are answered, on a loaded machine.
 		f.Inject("settings/set_", standin.Pass, standin.LateReply)
 		f.wantApplyFault(fault.Unreachable, "did not answer within", change)
 
-		f.connect(router.Endpoint{})
+		f.connect(remote.Endpoint{})
 		f.read()
 		f.equal("the records", f.entries[app].Records.String(), "A 192.0.2.10")
 		f.apply()
@@ -230,7 +230,7 @@ func TestServiceThatIsOffStaysOff(t *testing.T) {
 
 func TestWrongKeyIsSentOnce(t *testing.T) {
 	on(t, both, func(f *fixture) {
-		f.connect(router.Endpoint{Password: "wrong-secret"})
+		f.connect(remote.Endpoint{Password: "wrong-secret"})
 		for range 3 {
 			_, err := f.backend.Read(f.t.Context())
 			f.wantFault(err, fault.AuthenticationFailed, "correct the credentials")

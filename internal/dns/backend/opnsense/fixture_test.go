@@ -12,13 +12,14 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/opnsense"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/router"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
-	"github.com/portico-k8s/portico/internal/state"
-	"github.com/portico-k8s/portico/test/dnsquery"
-	standin "github.com/portico-k8s/portico/test/opnsense"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
+	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
+	standin "github.com/portico-k8s/portico/test/fixtures/opnsense"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 	web = "web.home.example"
 )
 
-var mark = record.Mark{Owner: "homelab", Target: "lan", Holders: []object.Ref{{Kind: object.Ingress, Namespace: "default", Name: "app"}}}
+var mark = ownership.Mark{Owner: "homelab", Target: "lan", Holders: []object.Ref{{Kind: object.Ingress, Namespace: "default", Name: "app"}}}
 
 // fixture is a backend on a stand-in.
 type fixture struct {
@@ -50,7 +51,7 @@ func on(t *testing.T, services []standin.Service, test func(*fixture), releases 
 			t.Run(fmt.Sprint(service, "-", release), func(t *testing.T) {
 				t.Parallel()
 				f := &fixture{Firewall: standin.Start(t, release, service), t: t}
-				f.connect(router.Endpoint{})
+				f.connect(remote.Endpoint{})
 				f.read()
 				test(f)
 			})
@@ -65,12 +66,12 @@ var (
 )
 
 // connect makes a backend that knows nothing, as after a restart of the operator.
-func (f *fixture) connect(endpoint router.Endpoint) {
+func (f *fixture) connect(endpoint remote.Endpoint) {
 	f.t.Helper()
 	if endpoint.URL, endpoint.CA, endpoint.Username = f.URL, f.CA, f.Key; endpoint.Password == "" {
 		endpoint.Password = f.Secret
 	}
-	gates := router.NewGates(state.Folder(f.t.TempDir()))
+	gates := remote.NewGates(state.Folder(f.t.TempDir()))
 	gates.SaveInterval = 0
 	client, err := opnsenseapi.NewClient(endpoint, gates)
 	f.check(err)
@@ -129,7 +130,7 @@ func (f *fixture) change(name string, sets ...record.Set) record.Change {
 	before := f.entries[name]
 	before.Name = name
 	after := before
-	after.Mark, after.Records = record.Mark{}, nil
+	after.Mark, after.Records = ownership.Mark{}, nil
 	for _, set := range sets {
 		if set.TTL == 0 && f.backend.Traits().TTL {
 			set.TTL = 3600

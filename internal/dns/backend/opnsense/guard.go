@@ -6,6 +6,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // layout is the saved entry of every name, as it is or as a batch would leave it.
@@ -43,7 +44,7 @@ func admit(judge guard, t table, edits []*edit, refusals backend.Refusals) ([]*e
 }
 
 func rank(change record.Change) int {
-	switch removes, wildcard := change.Action() == record.Remove, record.IsWildcard(change.Name()); {
+	switch removes, wildcard := change.Action() == record.Remove, dnsname.IsWildcard(change.Name()); {
 	case removes && !wildcard:
 		return 0
 	case removes:

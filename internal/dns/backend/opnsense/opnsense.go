@@ -9,9 +9,9 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/phrase"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 // Service is one of the firewall's two DNS services, spelled as in a DNSTarget.
@@ -162,4 +162,4 @@ func (h *hostOverrides) mendable(unserved []string) []string {
 	return slices.DeleteFunc(slices.Clone(unserved), func(name string) bool { return slices.Contains(h.beyondRepair, name) })
 }
 
-func listed(names []string) string { return phrase.Few(names, 3) }
+func listed(names []string) string { return reconcile.Abbreviate(names, 3) }

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 // redirects guards Unbound. There a wildcard is a redirect zone at its parent, with the addresses at the
@@ -37,15 +38,15 @@ func newRedirects(v *view, settings opnsenseapi.Settings) *redirects {
 	g.shields = map[string]bool{g.systemDomain: true}
 	var served []string
 	for _, zone := range v.zones {
-		if name := record.Fold(zone.Name); zone.Type == "redirect" {
+		if name := dnsname.Fold(zone.Name); zone.Type == "redirect" {
 			served = append(served, name)
 			g.foreign[name] = !hasAddress(v.saved("*." + name))
 		}
 	}
 	// unbound makes up zones for data that has none, but never inside another zone.
 	for _, zone := range v.zones {
-		if _, inside := record.Enclosing(record.Fold(zone.Name), served); inside && zone.Type != "redirect" {
-			g.shields[record.Fold(zone.Name)] = true
+		if _, inside := dnsname.Enclosing(dnsname.Fold(zone.Name), served); inside && zone.Type != "redirect" {
+			g.shields[dnsname.Fold(zone.Name)] = true
 		}
 	}
 	return g
@@ -61,7 +62,7 @@ func (g *redirects) isRedirect(names layout, zone string) bool {
 
 // trap returns the redirect zone in which data at name would be fatal, or "".
 func (g *redirects) trap(names layout, name string) string {
-	for zone := name; zone != ""; zone = record.Parent(zone) {
+	for zone := name; zone != ""; zone = dnsname.Parent(zone) {
 		redirect := g.isRedirect(names, zone)
 		if redirect && zone != name {
 			return zone
@@ -77,7 +78,7 @@ func (g *redirects) trap(names layout, name string) string {
 func (g *redirects) owners(names layout) []string {
 	owners := slices.Clone(g.others)
 	for name, entry := range names {
-		if slices.ContainsFunc(entry.All(), func(set record.Set) bool { return !set.Type.IsAddress() || !record.IsWildcard(name) }) {
+		if slices.ContainsFunc(entry.All(), func(set record.Set) bool { return !set.Type.IsAddress() || !dnsname.IsWildcard(name) }) {
 			owners = append(owners, name)
 		}
 	}
@@ -99,11 +100,11 @@ func (g *redirects) fatal(names layout) error {
 }
 
 func (g *redirects) vet(names layout, change record.Change) error {
-	name, parent := change.Name(), record.Parent(change.Name())
+	name, parent := change.Name(), dnsname.Parent(change.Name())
 	switch removes := change.Action() == record.Remove; {
-	case record.IsWildcard(name) && !removes:
+	case dnsname.IsWildcard(name) && !removes:
 		return g.vetWildcard(names, change)
-	case record.IsWildcard(name):
+	case dnsname.IsWildcard(name):
 		if zone := g.trap(names, parent); zone != "" && slices.Contains(g.owners(names), parent) {
 			return fmt.Errorf("without it %s would lie beneath the wildcard *.%s, and unbound would not start; remove %[1]s first", parent, zone)
 		}
@@ -119,8 +120,8 @@ func (g *redirects) vet(names layout, change record.Change) error {
 }
 
 func (g *redirects) vetWildcard(names layout, change record.Change) error {
-	parent := record.Parent(change.Name())
-	captures := func(domain string) bool { return domain != "" && g.trap(names, "any."+record.Fold(domain)) == parent }
+	parent := dnsname.Parent(change.Name())
+	captures := func(domain string) bool { return domain != "" && g.trap(names, "any."+dnsname.Fold(domain)) == parent }
 	switch {
 	case g.describesWildcards:
 		return errors.New(`with "TXT Comment Support" on, this release may publish the row's description beneath the wildcard, ` +

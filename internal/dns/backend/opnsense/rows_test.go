@@ -11,10 +11,10 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/router"
-	"github.com/portico-k8s/portico/test/dnsquery"
-	standin "github.com/portico-k8s/portico/test/opnsense"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
+	standin "github.com/portico-k8s/portico/test/fixtures/opnsense"
 )
 
 func TestLifecycleLeavesForeignRowsAsTheyAre(t *testing.T) {
@@ -50,7 +50,7 @@ func TestOneReconfigureForABatchAndNoneWithoutAChange(t *testing.T) {
 		want := standin.Counts{Saves: 20 + 2, Reconfigures: 1} // The pending row comes and goes.
 		f.equal("the counts", f.Counts(), want)
 
-		f.connect(router.Endpoint{})
+		f.connect(remote.Endpoint{})
 		f.apply()
 		f.apply(f.set("n0.home.example", "192.0.2.10"))
 		f.equal("the counts", f.Counts(), want)
@@ -139,7 +139,7 @@ func TestAdoptionMarksRowsInPlace(t *testing.T) {
 		// It is cut short after one row, and the name must then not be half ours.
 		f.Inject("settings/set_", standin.Pass, standin.Drop)
 		f.wantApplyFault(fault.Unreachable, "", f.adopt(app, "192.0.2.10", "192.0.2.11"))
-		f.connect(router.Endpoint{})
+		f.connect(remote.Endpoint{})
 		f.read()
 		f.equal("the records", f.entries[app].Records.String(), "A 192.0.2.10,192.0.2.11")
 		f.equal("the unmarked records", f.entries[app].Unmarked, record.Sets{})

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/router"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 const pollInterval = 500 * time.Millisecond
@@ -21,7 +22,7 @@ var errDown = errors.New("the service did not come back")
 func (h *hostOverrides) serve(ctx context.Context, saved table, isRepair bool) error {
 	// Whoever stops the network's DNS sees it start again, even when told to quit. Each call has its own timeout.
 	ctx = context.WithoutCancel(ctx)
-	served, err := h.restart(ctx, router.MaySave)
+	served, err := h.restart(ctx, remote.MaySave)
 	if errors.Is(err, errDown) {
 		return h.rollBack(ctx)
 	}
@@ -48,7 +49,7 @@ func (h *hostOverrides) serve(ctx context.Context, saved table, isRepair bool) e
 }
 
 // restart reconfigures the service and waits for it. The error is errDown only if the firewall says that it is not running.
-func (h *hostOverrides) restart(ctx context.Context, access router.Access) (servedData, error) {
+func (h *hostOverrides) restart(ctx context.Context, access remote.Access) (servedData, error) {
 	if err := h.client.Reconfigure(ctx, h.module(), access); err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func (h *hostOverrides) rollBack(ctx context.Context) error {
 	if len(edits) > 0 {
 		err := h.undo(ctx, edits...)
 		if err == nil {
-			_, err = h.restart(ctx, router.NoSave) // DNS is down, so this does not wait for the gate's interval.
+			_, err = h.restart(ctx, remote.NoSave) // DNS is down, so this does not wait for the gate's interval.
 		}
 		if errors.Is(err, errDown) {
 			report = fault.New(fault.NotServed,
@@ -111,8 +112,8 @@ type servedData map[string]record.Sets
 
 // has reports whether a single record is served, as far as its first word tells.
 func (s servedData) has(name string, single record.Set) bool {
-	if record.IsWildcard(name) && single.Type.IsAddress() {
-		name = record.Parent(name)
+	if dnsname.IsWildcard(name) && single.Type.IsAddress() {
+		name = dnsname.Parent(name)
 	}
 	return holds(s[name], shortened(single))
 }

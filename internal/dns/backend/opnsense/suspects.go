@@ -7,6 +7,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 var (
@@ -28,7 +29,7 @@ type suspect struct {
 func (s suspects) accuse(edits []*edit) {
 	limit := len(edits) / 2
 	// A wildcard is by far the likeliest cause, so the others get one more try together.
-	wildcards := slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !record.IsWildcard(e.change.Name()) })
+	wildcards := slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !dnsname.IsWildcard(e.change.Name()) })
 	if len(wildcards) > 0 && len(wildcards) < len(edits) {
 		edits, limit = wildcards, len(wildcards)
 	}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 // row is a host override of either service.
@@ -29,7 +31,7 @@ type alias struct {
 	cname, disabled bool
 }
 
-func joinName(host, domain string) string { return record.Fold(strings.Trim(host+"."+domain, ".")) }
+func joinName(host, domain string) string { return dnsname.Fold(strings.Trim(host+"."+domain, ".")) }
 
 func (r row) name() string { return joinName(r.host, r.domain) }
 
@@ -100,13 +102,13 @@ func newTable(rows []row) table {
 }
 
 // markOf returns the mark that covers a row: that of a row which is taking it over, or else its own.
-func (t table) markOf(r row) (record.Mark, error) {
+func (t table) markOf(r row) (ownership.Mark, error) {
 	for _, sibling := range t.rows[r.name()] {
-		if mark, err := record.ParseMark(sibling.description); err == nil && takes(sibling.description, r.id) {
+		if mark, err := ownership.ParseMark(sibling.description); err == nil && takes(sibling.description, r.id) {
 			return mark, nil
 		}
 	}
-	return record.ParseMark(r.description)
+	return ownership.ParseMark(r.description)
 }
 
 // saved returns what the rows and aliases alone say of a name.
@@ -118,7 +120,7 @@ func (t table) saved(name string) record.Entry {
 		case r.disabled:
 			entry.Reserved = "it has a disabled row on the firewall; enable or delete that row"
 			continue
-		case errors.Is(err, record.ErrUnreadableMark):
+		case errors.Is(err, ownership.ErrUnreadableMark):
 			entry.Reserved = err.Error()
 		case r.reservation: // Even with a mark: a new address would move the DHCP client.
 			entry.Reserved = "it is the name of a DHCP reservation"

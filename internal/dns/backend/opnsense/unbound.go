@@ -12,8 +12,9 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	opnsenseapi "github.com/portico-k8s/portico/internal/router/opnsense"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
 // defaultTTL is what unbound answers with for a row whose TTL is blank.
@@ -41,7 +42,7 @@ func (unbound) parse(fields opnsenseapi.Fields) row {
 	set := record.Set{Type: record.Type(typeName.FindString(fields["rr"]))}
 	switch set.Type {
 	case record.MX:
-		set.Values = []string{fields["mxprio"] + " " + record.Fold(fields["mx"])}
+		set.Values = []string{fields["mxprio"] + " " + dnsname.Fold(fields["mx"])}
 	case record.TXT:
 		set.Values = []string{fields["txtdata"]}
 	default:
@@ -92,7 +93,7 @@ func (unbound) check(entry record.Entry) error {
 	}
 	for _, single := range singles(entry.Records) {
 		switch value := single.Values[0]; {
-		case record.IsWildcard(entry.Name) && !single.Type.IsAddress():
+		case dnsname.IsWildcard(entry.Name) && !single.Type.IsAddress():
 			return fmt.Errorf("a wildcard holds only addresses here: unbound would not start with its %s record", single.Type)
 		case single.Type == record.TXT && (value == "" || len(value) > maxText || !isPrintable(value)):
 			return fmt.Errorf("a TXT row holds 1 to %d printable ASCII characters; shorten the text, or use another backend", maxText)
@@ -109,8 +110,8 @@ func (unbound) check(entry record.Entry) error {
 func isMailExchange(value string) bool {
 	priority, host, _ := strings.Cut(value, " ")
 	_, err := strconv.ParseUint(priority, 10, 16)
-	canonical, _ := record.ParseName(host)
-	return err == nil && host != "" && canonical == host && !record.IsWildcard(host)
+	canonical, _ := dnsname.Parse(host)
+	return err == nil && host != "" && canonical == host && !dnsname.IsWildcard(host)
 }
 
 func (u unbound) rows(ctx context.Context) ([]row, error) {
@@ -168,7 +169,7 @@ func (u unbound) served(ctx context.Context) (servedData, error) {
 	for _, local := range records {
 		// These come with unbound's default zones and with addresses.
 		if !slices.Contains([]string{"SOA", "NS", "PTR"}, local.Type) {
-			name := record.Fold(local.Name)
+			name := dnsname.Fold(local.Name)
 			served[name] = served[name].With(shortened(record.Set{Type: record.Type(local.Type), Values: []string{local.Value}}))
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	standin "github.com/portico-k8s/portico/test/opnsense"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	standin "github.com/portico-k8s/portico/test/fixtures/opnsense"
 )
 
 const (

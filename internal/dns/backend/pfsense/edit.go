@@ -9,6 +9,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // slot is a row that a change may rewrite, with its position among the rows that give the name.
@@ -50,7 +52,7 @@ func (t table) plan(change record.Change, service Service) (edit, error) {
 	fields, unplaced := place(slots, wanted, len(parents) == 0 && change.Replaced().Equal(after.Records))
 	for i, s := range slots {
 		descr := after.Mark.String()
-		if mark, err := record.ParseMark(s.Descr); err == nil && mark.Equal(after.Mark) {
+		if mark, err := ownership.ParseMark(s.Descr); err == nil && mark.Equal(after.Mark) {
 			descr = s.Descr // It may end in someone's note.
 		}
 		if fields[i] == "" {
@@ -157,13 +159,13 @@ func ipFields(entry record.Entry, service Service) ([]string, error) {
 }
 
 func checkName(name string) error {
-	canonical, err := record.ParseName(name)
+	canonical, err := dnsname.Parse(name)
 	switch {
 	case err != nil:
 		return err
 	case canonical != name:
 		return fmt.Errorf("%q is not in its canonical form, %s", name, canonical)
-	case record.IsWildcard(name):
+	case dnsname.IsWildcard(name):
 		return errors.New("pfSense host overrides cannot hold wildcards; list the names instead")
 	case strings.HasPrefix(name, "localhost."):
 		return errors.New("pfSense also writes a name's first label to /etc/hosts, so this one would redefine localhost; use another")
@@ -171,9 +173,9 @@ func checkName(name string) error {
 	return nil
 }
 
-func checkMark(mark record.Mark) error {
+func checkMark(mark ownership.Mark) error {
 	text := mark.String()
-	parsed, err := record.ParseMark(text)
+	parsed, err := ownership.ParseMark(text)
 	if err != nil || !parsed.Equal(mark) || strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' }) {
 		return fmt.Errorf("the ownership mark %q cannot be stored: its names must be printable ASCII without spaces", text)
 	}

@@ -14,17 +14,18 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/pfsense"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/object"
-	"github.com/portico-k8s/portico/internal/router"
-	pfsenseapi "github.com/portico-k8s/portico/internal/router/pfsense"
-	"github.com/portico-k8s/portico/internal/state"
-	standin "github.com/portico-k8s/portico/test/pfsense"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	pfsenseapi "github.com/portico-k8s/portico/internal/remote/pfsense"
+	standin "github.com/portico-k8s/portico/test/fixtures/pfsense"
 )
 
 const home = "home.example"
 
-var mark = record.Mark{
+var mark = ownership.Mark{
 	Owner: "homelab", Target: "lan",
 	Holders: []object.Ref{{Kind: object.Ingress, Namespace: "default", Name: "app"}},
 }
@@ -56,9 +57,9 @@ func eachService(t *testing.T, test func(t *testing.T, f *fixture)) {
 // connect makes a backend that knows nothing, as after a restart of the operator.
 func (f *fixture) connect(timeout time.Duration) {
 	f.t.Helper()
-	gates := router.NewGates(state.Folder(f.t.TempDir()))
+	gates := remote.NewGates(state.Folder(f.t.TempDir()))
 	gates.SaveInterval = 0
-	client, err := pfsenseapi.NewClient(router.Endpoint{URL: f.URL, Password: f.Password, CA: f.CA, Timeout: timeout}, gates)
+	client, err := pfsenseapi.NewClient(remote.Endpoint{URL: f.URL, Password: f.Password, CA: f.CA, Timeout: timeout}, gates)
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -86,7 +87,7 @@ func (f *fixture) set(name string, addresses ...string) record.Change {
 	after := before
 	after.Mark, after.Records = mark, sets(addresses...)
 	if len(addresses) == 0 {
-		after.Mark = record.Mark{}
+		after.Mark = ownership.Mark{}
 	}
 	return record.Change{Before: before, After: after}
 }

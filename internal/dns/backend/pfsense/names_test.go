@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/object"
-	standin "github.com/portico-k8s/portico/test/pfsense"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	standin "github.com/portico-k8s/portico/test/fixtures/pfsense"
 )
 
 func TestOddNames(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/internal/phrase"
-	"github.com/portico-k8s/portico/internal/router"
-	pfsenseapi "github.com/portico-k8s/portico/internal/router/pfsense"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	pfsenseapi "github.com/portico-k8s/portico/internal/remote/pfsense"
 )
 
 // Service is one of the firewall's two DNS services, spelled as in a DNSTarget.
@@ -96,9 +96,9 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (bac
 }
 
 func (h *hostOverrides) run(ctx context.Context, input request) (*response, error) {
-	access := router.NoSave
+	access := remote.NoSave
 	if len(input.Edits) > 0 {
-		access = router.MaySave
+		access = remote.MaySave
 	}
 	state, err := program.Run(ctx, h.client, access, input)
 	if err != nil {
@@ -112,7 +112,7 @@ func (h *hostOverrides) run(ctx context.Context, input request) (*response, erro
 }
 
 func (h *hostOverrides) describeUnserved(names []string) string {
-	return fmt.Sprintf("the DNS %s does not serve what is saved for %s", h.service, phrase.Few(names, 3))
+	return fmt.Sprintf("the DNS %s does not serve what is saved for %s", h.service, reconcile.Abbreviate(names, 3))
 }
 
 func without(names, dropped []string) []string {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	standin "github.com/portico-k8s/portico/test/pfsense"
+	standin "github.com/portico-k8s/portico/test/fixtures/pfsense"
 )
 
 const app = "app.home.example"

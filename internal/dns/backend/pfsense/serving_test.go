@@ -9,8 +9,8 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/internal/fault"
-	standin "github.com/portico-k8s/portico/test/pfsense"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	standin "github.com/portico-k8s/portico/test/fixtures/pfsense"
 )
 
 // Changes to the Forwarder must spare it too, though pfSense's own routine reloads unbound for them.

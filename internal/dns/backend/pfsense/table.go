@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // table is a service's host overrides, by name.
@@ -45,7 +46,7 @@ func (t table) entry(name string) record.Entry {
 	for _, r := range t.rows[name] {
 		mark, err := r.markAt(name)
 		switch {
-		case errors.Is(err, record.ErrUnreadableMark):
+		case errors.Is(err, ownership.ErrUnreadableMark):
 			entry.Reserved = err.Error()
 		case err == nil && !entry.Mark.IsZero() && entry.Mark.Owner != mark.Owner:
 			entry.Reserved = "its rows are marked by different owners, " + entry.Mark.Owner + " and " + mark.Owner
@@ -66,11 +67,11 @@ func (t table) entry(name string) record.Entry {
 }
 
 // markAt returns the mark that covers what the row gives to name. An alias has none.
-func (r row) markAt(name string) (record.Mark, error) {
+func (r row) markAt(name string) (ownership.Mark, error) {
 	if r.Name != name {
-		return record.Mark{}, record.ErrNoMark
+		return ownership.Mark{}, ownership.ErrNoMark
 	}
-	return record.ParseMark(r.Descr)
+	return ownership.ParseMark(r.Descr)
 }
 
 // addTo merges the row's addresses into sets. Text that is no address is kept as it is, so that the row stays visible.

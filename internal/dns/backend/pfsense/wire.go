@@ -3,7 +3,7 @@ package pfsense
 import (
 	_ "embed" // For the PHP program.
 
-	pfsenseapi "github.com/portico-k8s/portico/internal/router/pfsense"
+	pfsenseapi "github.com/portico-k8s/portico/internal/remote/pfsense"
 )
 
 var (

@@ -11,6 +11,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // maxString is the most that one string of a TXT record holds.
@@ -125,7 +126,7 @@ func fold(target string) string {
 	if target == "." {
 		return target
 	}
-	return record.Fold(target)
+	return dnsname.Fold(target)
 }
 
 // unescape undoes the \X and \DDD of zone-file text.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // area is the part of one domain that lies in one zone. A server may grant the right to update one and not another.
@@ -81,7 +82,7 @@ func turn(change *record.Change) int {
 }
 
 func (p *primary) areaOf(name string) (area, error) {
-	domain, inScope := record.Enclosing(name, p.scope.Domains)
+	domain, inScope := dnsname.Enclosing(name, p.scope.Domains)
 	if !inScope {
 		return area{}, errors.New("it is outside the DNSTarget's domains")
 	}
@@ -98,7 +99,7 @@ func (p *primary) areaOf(name string) (area, error) {
 // inUnreadZone reports whether a new name belongs to a child zone that its parent does not delegate.
 // The parent would accept the name and never serve it. The next Read includes that zone.
 func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Change) (bool, error) {
-	parent := record.Parent(change.Name())
+	parent := dnsname.Parent(change.Name())
 	if !change.Before.Mark.IsZero() || len(parent) <= max(len(home.domain), len(home.zone.name)) {
 		return false, nil
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // batchSize is the uncompressed size at which a message is sent. BIND's work grows with the square of it,
@@ -152,6 +153,6 @@ func (c *client) probe(ctx context.Context, home area) error {
 	default:
 		return denial{fault.New(fault.WriteFailed,
 			"%s refuses updates to %s (%s); grant %s the right to update it and TXT records below %s, and check that the server is the primary and the zone not frozen",
-			c.address, home.domain, rcodeText(rcode), c.identity(), record.Parent(name))}
+			c.address, home.domain, rcodeText(rcode), c.identity(), dnsname.Parent(name))}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/portico-k8s/portico/test/bind"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
 )
 
 func BenchmarkFirstSync(b *testing.B) {

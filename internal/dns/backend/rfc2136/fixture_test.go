@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/test/bind"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const (

@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // reading is one Read under way.
@@ -64,7 +65,7 @@ func (r *reading) add(ctx context.Context, name string) error {
 	}
 	r.found[name], r.entries[name] = read, entries
 	for _, child := range delegations {
-		if _, inScope := record.Enclosing(child, r.domains); inScope {
+		if _, inScope := dnsname.Enclosing(child, r.domains); inScope {
 			if err := r.addChild(ctx, read, child); err != nil {
 				return err
 			}
@@ -106,7 +107,7 @@ func (r *reading) merge() []record.Entry {
 
 // zoneOf returns the closest zone that encloses a name, or nil.
 func zoneOf(zones map[string]*zone, name string) *zone {
-	for ; name != ""; name = record.Parent(name) {
+	for ; name != ""; name = dnsname.Parent(name) {
 		if found := zones[name]; found != nil {
 			return found
 		}

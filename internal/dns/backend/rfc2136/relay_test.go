@@ -7,7 +7,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/test/bind"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
 )
 
 // relay stands between a backend and the test's BIND. It counts messages, and can spoil replies as a bad network would.

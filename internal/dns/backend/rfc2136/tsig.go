@@ -14,7 +14,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 // BIND signs every message of a transfer, so a stand-in plays the servers that sign only some.

@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // maxBatchSize leaves room in a TCP message for the header, the zone and the signature.
@@ -160,7 +161,7 @@ func (u *update) commit() {
 	u.zone.marks.Commit(*u.change, u.marks)
 	for _, rr := range u.deletions {
 		if rr.Header().Rrtype == dns.TypeTXT {
-			delete(u.zone.oddTexts, record.Fold(rr.Header().Name))
+			delete(u.zone.oddTexts, dnsname.Fold(rr.Header().Name))
 		}
 	}
 }

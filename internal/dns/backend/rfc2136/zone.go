@@ -9,7 +9,8 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/fault"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // zone is what updates need to know of a transferred zone. It holds no ordinary records.
@@ -32,7 +33,7 @@ func (d denial) Unwrap() error { return d.error }
 
 // cutAbove returns why a name is hidden, or nothing.
 func (z *zone) cutAbove(name string) string {
-	for ; len(z.cuts) > 0 && len(name) >= len(z.name); name = record.Parent(name) {
+	for ; len(z.cuts) > 0 && len(name) >= len(z.name); name = dnsname.Parent(name) {
 		if cause, found := z.cuts[name]; found {
 			return cause
 		}
@@ -42,7 +43,7 @@ func (z *zone) cutAbove(name string) string {
 
 // findZone returns the zone in which the server holds a name.
 func (c *client) findZone(ctx context.Context, name string) (string, error) {
-	for candidate := name; candidate != ""; candidate = record.Parent(candidate) {
+	for candidate := name; candidate != ""; candidate = dnsname.Parent(candidate) {
 		query := new(dns.Msg).SetQuestion(candidate+".", dns.TypeSOA)
 		query.RecursionDesired = false
 		reply, err := c.exchange(ctx, query)
@@ -58,8 +59,8 @@ func (c *client) findZone(ctx context.Context, name string) (string, error) {
 		}
 		// Behind an alias stands the SOA of its target, so then the parent is asked.
 		for i, rr := range records {
-			owner := record.Fold(rr.Header().Name)
-			if rr.Header().Rrtype == dns.TypeSOA && record.Within(candidate, owner) && (i == 0 || len(reply.Answer) == 0) {
+			owner := dnsname.Fold(rr.Header().Name)
+			if rr.Header().Rrtype == dns.TypeSOA && dnsname.Within(candidate, owner) && (i == 0 || len(reply.Answer) == 0) {
 				return owner, nil
 			}
 		}
@@ -98,7 +99,7 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 		for i, rr := range reply.Answer {
 			soa, isSOA := rr.(*dns.SOA)
 			switch {
-			case opening == nil && (!isSOA || record.Fold(soa.Hdr.Name) != name):
+			case opening == nil && (!isSOA || dnsname.Fold(soa.Hdr.Name) != name):
 				return false, broken("does not begin with the zone's SOA")
 			case opening == nil:
 				opening = soa
@@ -129,15 +130,15 @@ func (p *primary) readZone(ctx context.Context, name string) (read *zone, entrie
 			read.signed = true
 			return
 		}
-		owner := record.Fold(rr.Header().Name)
+		owner := dnsname.Fold(rr.Header().Name)
 		switch rr := rr.(type) {
 		case *dns.NS:
 			if owner != name && read.cuts[owner] == "" {
-				read.cuts[owner] = fmt.Sprintf("%s is delegated to %s; publish it with a DNSTarget for that server", owner, record.Fold(rr.Ns))
+				read.cuts[owner] = fmt.Sprintf("%s is delegated to %s; publish it with a DNSTarget for that server", owner, dnsname.Fold(rr.Ns))
 				delegations = append(delegations, owner)
 			}
 		case *dns.DNAME:
-			read.cuts[owner] = fmt.Sprintf("a DNAME redirects %s to %s; publish the name there", owner, record.Fold(rr.Target))
+			read.cuts[owner] = fmt.Sprintf("a DNAME redirects %s to %s; publish the name there", owner, dnsname.Fold(rr.Target))
 		case *dns.TXT:
 			if !rdata.HasUsualSplit(rr) {
 				read.oddTexts[owner] = append(read.oddTexts[owner], rr)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // Record is one stored record, with its name folded and its value in canonical form.
@@ -60,11 +61,11 @@ func (a *Assembler) Add(added Record) {
 }
 
 func (a *Assembler) inZone(name string) bool {
-	return a.ledger.zone == "" || record.Within(name, a.ledger.zone)
+	return a.ledger.zone == "" || dnsname.Within(name, a.ledger.zone)
 }
 
 func (a *Assembler) reads(name string) bool {
-	_, wanted := record.Enclosing(name, a.ledger.readable)
+	_, wanted := dnsname.Enclosing(name, a.ledger.readable)
 	return wanted && a.inZone(name)
 }
 

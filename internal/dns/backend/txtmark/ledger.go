@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // Stored is one mark as a TXT record.
@@ -64,7 +65,7 @@ func (l *Ledger) Commit(change record.Change, edit Edit) {
 }
 
 func (l *Ledger) usualName(host string) (string, error) {
-	domain, _ := record.Enclosing(host, l.domains)
+	domain, _ := dnsname.Enclosing(host, l.domains)
 	return Name(host, domain, l.zone)
 }
 

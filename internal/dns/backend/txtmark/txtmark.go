@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 const (
@@ -42,7 +44,7 @@ func Name(host, domain, zone string) (string, error) {
 		return "", ErrMarkName
 	}
 	prefix := hashLabel(host) + "." + label + "."
-	switch room := record.MaxNameLength - len(prefix); {
+	switch room := dnsname.MaxLength - len(prefix); {
 	case zone == "" && len(domain) > room:
 		return "", fmt.Errorf("its domain leaves no room for an ownership mark; use a domain of at most %d characters", room)
 	case len(zone) > room:
@@ -70,7 +72,7 @@ func Text(entry record.Entry) string {
 
 // parsed is what a mark's text says.
 type parsed struct {
-	mark  record.Mark
+	mark  ownership.Mark
 	host  string
 	types string
 }
@@ -82,19 +84,19 @@ func parse(text string) (parsed, error) {
 		hasTypes bool
 		err      error
 	)
-	if found.mark, err = record.ParseMark(text); errors.Is(err, record.ErrNoMark) {
+	if found.mark, err = ownership.ParseMark(text); errors.Is(err, ownership.ErrNoMark) {
 		return parsed{}, err
 	}
 	for word := range strings.FieldsSeq(text) {
 		switch key, value, _ := strings.Cut(word, "="); key {
 		case "name":
-			found.host = record.Fold(value)
+			found.host = dnsname.Fold(value)
 		case "types":
 			found.types, hasTypes = value, true
 		}
 	}
 	if err != nil || found.host == "" || !hasTypes || IsMarkName(found.host) {
-		return parsed{host: found.host}, record.ErrUnreadableMark
+		return parsed{host: found.host}, ownership.ErrUnreadableMark
 	}
 	return found, nil
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // No text at a mark's name makes an address disappear, or makes it Portico's unless it is a whole mark for that host.
@@ -30,7 +31,7 @@ func FuzzMarkText(f *testing.F) {
 		if len(found.Records) == 0 {
 			return
 		}
-		if mark, err := record.ParseMark(written); err != nil || !mark.Equal(found.Mark) || !strings.Contains(strings.ToLower(written), "name="+app) {
+		if mark, err := ownership.ParseMark(written); err != nil || !mark.Equal(found.Mark) || !strings.Contains(strings.ToLower(written), "name="+app) {
 			t.Fatalf("%q took the address for %+v", written, found.Mark)
 		}
 		if again, err := parse(Text(found)); err != nil || again.host != app || !again.mark.Equal(found.Mark) || !again.covers(record.A) {

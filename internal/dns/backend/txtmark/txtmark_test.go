@@ -9,7 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 const (
@@ -43,7 +44,7 @@ func TestName(t *testing.T) {
 		{long, long, zone, zone},
 	} {
 		name, err := Name(test.host, test.domain, test.zone)
-		if _, illegal := record.ParseName(name); err != nil || illegal != nil || !strings.HasSuffix(name, "._portico."+test.base) {
+		if _, illegal := dnsname.Parse(name); err != nil || illegal != nil || !strings.HasSuffix(name, "._portico."+test.base) {
 			t.Errorf("%s: got %s, %v, %v", test.host, name, err, illegal)
 		}
 	}

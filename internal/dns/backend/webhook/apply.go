@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 const (
@@ -102,7 +103,7 @@ func (w *writing) keep(changes []record.Change, check func(record.Change) error)
 
 func (w *writing) check(change record.Change) error {
 	name := change.Name()
-	if _, inScope := record.Enclosing(name, w.scope.Domains); !inScope {
+	if _, inScope := dnsname.Enclosing(name, w.scope.Domains); !inScope {
 		return errors.New("it is outside the DNSTarget's domains")
 	}
 	if !w.filter.admits(name) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	standin "github.com/portico-k8s/portico/test/webhook"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	standin "github.com/portico-k8s/portico/test/fixtures/webhook"
 )
 
 func TestLifecycle(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/fault"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	"github.com/portico-k8s/portico/test/program"
-	standin "github.com/portico-k8s/portico/test/webhook"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+	standin "github.com/portico-k8s/portico/test/fixtures/webhook"
 )
 
 func TestBadRepliesAreNotAnEmptyList(t *testing.T) {

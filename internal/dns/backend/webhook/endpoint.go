@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // endpoint is a set of records in the protocol's form.
@@ -34,7 +35,7 @@ type key struct {
 	kind record.Type
 }
 
-func (e endpoint) key() key { return key{record.Fold(e.Name), e.Type} }
+func (e endpoint) key() key { return key{dnsname.Fold(e.Name), e.Type} }
 
 // newEndpoint spells values as external-dns does.
 func newEndpoint(name string, set record.Set) endpoint {
@@ -75,7 +76,7 @@ func (e *endpoint) inherit(old endpoint, was record.Set) {
 func (e endpoint) values() []string {
 	values := make([]string, len(e.Targets))
 	for i, target := range e.Targets {
-		if values[i] = rdata.Canonical(e.Type, target); txtmark.IsMarkName(record.Fold(e.Name)) {
+		if values[i] = rdata.Canonical(e.Type, target); txtmark.IsMarkName(dnsname.Fold(e.Name)) {
 			// A provider that trims the outer quotes leaves those between two strings.
 			values[i] = strings.ReplaceAll(values[i], `" "`, "")
 		}
@@ -87,7 +88,7 @@ func (e endpoint) values() []string {
 func (e endpoint) records() []txtmark.Record {
 	var records []txtmark.Record
 	for _, value := range e.values() {
-		records = append(records, txtmark.Record{Name: record.Fold(e.Name), Type: e.Type, Value: value, TTL: uint32(min(max(e.TTL, 0), math.MaxInt32))})
+		records = append(records, txtmark.Record{Name: dnsname.Fold(e.Name), Type: e.Type, Value: value, TTL: uint32(min(max(e.TTL, 0), math.MaxInt32))})
 	}
 	return records
 }

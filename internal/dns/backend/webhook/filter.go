@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // filter says which names a provider serves. Its expressions, if it has any, take the place of its lists.
@@ -25,7 +25,7 @@ func (f filter) admits(name string) bool {
 		if domain = foldDomain(domain); strings.HasPrefix(domain, ".") {
 			return strings.HasSuffix(name, domain)
 		}
-		return record.Within(name, domain)
+		return dnsname.Within(name, domain)
 	}
 	return (strings.Join(f.Include, "") == "" || slices.ContainsFunc(f.Include, holds)) && !slices.ContainsFunc(f.Exclude, holds)
 }
@@ -35,7 +35,7 @@ func (f filter) narrow(domains []string) []string {
 	narrowed := slices.Clone(domains)
 	for _, included := range f.Include {
 		included = strings.TrimPrefix(foldDomain(included), ".")
-		if _, within := record.Enclosing(included, domains); within {
+		if _, within := dnsname.Enclosing(included, domains); within {
 			narrowed = append(narrowed, included)
 		}
 	}
@@ -45,7 +45,7 @@ func (f filter) narrow(domains []string) []string {
 // foldDomain keeps a first dot, which leaves out the domain itself. Providers list domains in Unicode.
 func foldDomain(domain string) string {
 	bare := strings.TrimPrefix(domain, ".")
-	if name, err := record.ParseName(bare); err == nil {
+	if name, err := dnsname.Parse(bare); err == nil {
 		return domain[:len(domain)-len(bare)] + name
 	}
 	return domain

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	standin "github.com/portico-k8s/portico/test/webhook"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	standin "github.com/portico-k8s/portico/test/fixtures/webhook"
 )
 
 const (

@@ -4,6 +4,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // The fixed parts of every zone's SOA and NS records. Times are in seconds.
@@ -29,7 +30,7 @@ func NameServer(zone string) record.Set {
 
 // childOf returns a name just below the apex, or the apex itself where that would be too long.
 func childOf(zone, label string) string {
-	if child := label + "." + zone; len(child) <= record.MaxNameLength {
+	if child := label + "." + zone; len(child) <= dnsname.MaxLength {
 		return child
 	}
 	return zone

@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/test/bind"
-	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 // zoneFile is what BIND needs to serve the same as newTable.
@@ -96,7 +96,7 @@ func TestAnswersMatchBIND(t *testing.T) {
 	names := []string{"other.example", "example", "not" + zone, "ApP.HoMe.Example", `app\.home.example`, `a\.b.c.` + zone, dnsdriver.LongestName}
 	for name := range maps.Keys(records) {
 		if name != dnsdriver.LongestName {
-			names = append(names, name, record.Parent(name), "x."+name, "x.y."+record.Parent(name), "*."+name)
+			names = append(names, name, dnsname.Parent(name), "x."+name, "x.y."+dnsname.Parent(name), "*."+name)
 		}
 	}
 	slices.Sort(names)

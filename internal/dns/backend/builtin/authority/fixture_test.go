@@ -7,8 +7,8 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/test/dnsdriver"
-	"github.com/portico-k8s/portico/test/program"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/test/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 func TestReplyComesFromTheAddressThatWasAsked(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // maxAnswerSize leaves room in a TCP message for the header, the longest question and EDNS.
@@ -148,15 +149,15 @@ func (t *Table) needs(retired Zone) bool {
 	var inner []string
 	for _, zone := range t.outline.Zones {
 		switch {
-		case !zone.Retired && record.Within(retired.Name, zone.Name):
+		case !zone.Retired && dnsname.Within(retired.Name, zone.Name):
 			return false
-		case zone != retired && record.Within(zone.Name, retired.Name):
+		case zone != retired && dnsname.Within(zone.Name, retired.Name):
 			inner = append(inner, zone.Name)
 		}
 	}
 	own := t.nodes[keyOf(retired.Name)].names
 	for _, name := range inner {
-		if _, nested := record.Enclosing(record.Parent(name), inner); !nested {
+		if _, nested := dnsname.Enclosing(dnsname.Parent(name), inner); !nested {
 			own -= t.nodes[keyOf(name)].names
 		}
 	}

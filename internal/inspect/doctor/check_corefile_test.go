@@ -1,0 +1,116 @@
+package doctor_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+)
+
+const (
+	coreDNS = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: coredns, namespace: kube-system}
+data:
+  Corefile: |
+    .:53 {
+        health
+        kubernetes cluster.local
+        cache
+        reload
+        forward . /etc/resolv.conf
+    }
+    import custom/*.server
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-custom, namespace: kube-system}, data: {corp.server: "corp {\nwhoami\n}"}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: coredns, namespace: kube-system}
+spec:
+  selector: {matchLabels: {k8s-app: kube-dns}}
+  template:
+    metadata: {labels: {k8s-app: kube-dns}}
+    spec:
+      dnsPolicy: Default
+      containers:
+      - name: coredns
+        livenessProbe: {httpGet: {path: /health, port: 8080}}
+        volumeMounts: [{name: main, mountPath: /etc/coredns}, {name: custom, mountPath: /etc/coredns/custom}]
+      volumes: [{name: main, configMap: {name: coredns}}, {name: custom, configMap: {name: coredns-custom}}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: kube-dns, namespace: kube-system}
+spec: {clusterIP: 10.96.0.10, selector: {k8s-app: kube-dns}, ports: [{port: 53}]}
+---
+`
+	clusterDNS = `
+apiVersion: portico.dev/v1alpha1
+kind: ClusterDNS
+metadata: {name: default}
+spec: {zones: [{name: lab.example, forward: [192.0.2.53]}]}
+status: {conditions: [{type: Ready, status: "True", reason: Canary, message: it exited, lastTransitionTime: "2030-01-01T00:00:00Z"}]}
+---
+`
+)
+
+func TestCorefile(t *testing.T) {
+	noReload := edit(t, coreDNS, "        reload\n", "")
+	for _, test := range []struct{ text, want string }{
+		{edit(t, coreDNS, "        health\n", ""), "CorefileBroken ConfigMap/kube-system/coredns: Corefile, line 1: the pods are probed at /health on port 8080"},
+		{noReload, "CorefileDoubtful ConfigMap/kube-system/coredns: Corefile, line 1: without the reload plugin"},
+		{noReload + edit(t, clusterDNS, "spec: {", "spec: {acceptWarnings: [MissingReload], "), ""},
+		{strings.Replace(noReload, "metadata: {", "metadata: {annotations: {portico.dev/ignore: CorefileDoubtful}, ", 1), ""},
+		{coreDNS + edit(t, clusterDNS, `"True"`, `"False"`), "NotReady ClusterDNS/default: Canary: it exited"},
+		{strings.ReplaceAll(edit(t, coreDNS, "cache", "cache {"), "name: coredns,", "name: rke2-coredns-rke2-coredns,"), "CorefileBroken ConfigMap/kube-system/rke2-coredns-rke2-coredns: Corefile, line 4"},
+		{strings.ReplaceAll(noReload, "kube-system", "dns") + edit(t, clusterDNS, "spec: {", "spec: {configMap: {namespace: dns}, "), "CorefileDoubtful ConfigMap/dns/coredns"},
+	} {
+		for _, from := range []doctor.Source{asCluster(t, healthy(t)+test.text), asFiles(t, healthy(t)+test.text)} {
+			want(t, examine(t, from, doctor.Suppression{}), slices.DeleteFunc([]string{test.want}, func(s string) bool { return s == "" })...)
+		}
+	}
+}
+
+func TestCorefileOfAClusterDNSInFiles(t *testing.T) {
+	text := coreDNS + edit(t, clusterDNS, "spec: {", `spec: {corefile: ". {\nkubernetes cluster.local\nforward . 192.0.2.53\nreload\n}", `)
+	want(t, examine(t, asFiles(t, text), doctor.Suppression{}), "CorefileBroken ClusterDNS/default: spec.corefile, line 1: the pods are probed at /health")
+}
+
+// failingGets fails every Get in kube-system.
+type failingGets struct {
+	client.Reader
+
+	err error
+}
+
+func (f failingGets) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	if key.Namespace == "kube-system" {
+		return f.err
+	}
+	return f.Reader.Get(ctx, key, into, options...)
+}
+
+func TestUnreadableCorefile(t *testing.T) {
+	report := func(text string, err error) doctor.Report {
+		from := asCluster(t, healthy(t)+text)
+		from.Reader = failingGets{from.Reader, err}
+		return examine(t, from, doctor.Suppression{})
+	}
+	forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "configmaps"}, "coredns", errors.New("no role"))
+	tenant := report(coreDNS, forbidden)
+	want(t, tenant)
+	if !slices.ContainsFunc(tenant.Skipped, func(gap doctor.Gap) bool { return gap.Subject() == "corefile" }) {
+		t.Errorf("the report does not say that the Corefile was skipped: %v", tenant.Skipped)
+	}
+	want(t, report(coreDNS+clusterDNS, forbidden), "? corefile: reading ConfigMap kube-system/coredns")
+	want(t, report(coreDNS, errors.New("timeout")), "? corefile", "? corefile")
+}

@@ -1,0 +1,192 @@
+package doctor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/charts"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/object"
+)
+
+const (
+	// defaultNamespace is that of `portico run`. In the generated roles it stands for the operator's own.
+	defaultNamespace = "portico-system"
+	// baseRole is what every part needs, and uninstallRole belongs to the chart's hook.
+	baseRole, uninstallRole = "base", "uninstall"
+	rolesFolder             = "portico/rbac"
+)
+
+// operator is a Deployment that runs Portico.
+type operator struct {
+	ref     object.Ref
+	account string
+	args    []string
+	// home is the value of its --namespace.
+	home      string
+	created   time.Time
+	available bool
+	rights    []*right
+	// err is why the rights are unknown.
+	err error
+}
+
+// right is one request that the operator makes.
+type right struct {
+	authorizationv1.ResourceAttributes
+
+	allowed bool
+	err     error
+}
+
+// OperatorNamespace returns where the operator keeps its Secrets and records, given a namespace that may be the user's own.
+// It keeps to that one unless the operators' Deployments tell otherwise.
+func OperatorNamespace(ctx context.Context, reader client.Reader, given string) string {
+	found := findOperators(ctx, reader, given)
+	// Only the kubelet knows a variable's value.
+	if slices.ContainsFunc(found.items, func(one operator) bool { return one.home == given || strings.Contains(one.home, "$(") }) {
+		return given
+	}
+	switch {
+	case len(found.items) > 0:
+		// Anyone can label a Deployment, so the oldest counts.
+		return slices.MinFunc(found.items, func(a, b operator) int { return a.created.Compare(b.created) }).home
+	case found.within == given:
+		return defaultNamespace
+	}
+	return given
+}
+
+func readOperators(ctx context.Context, reader client.Reader, from Source) listing[operator] {
+	found := findOperators(ctx, reader, "")
+	for i := range found.items {
+		one := &found.items[i]
+		one.rights, one.err = rightsFor(one.args)
+		one.review(ctx, from)
+	}
+	return found
+}
+
+func findOperators(ctx context.Context, reader client.Reader, fallback string) listing[operator] {
+	deployments := listOrWithin[*appsv1.Deployment](ctx, reader, &appsv1.DeploymentList{}, fallback, client.MatchingLabels{"app.kubernetes.io/name": "portico"})
+	found := listing[operator]{err: deployments.err, within: deployments.within}
+	for _, deployment := range deployments.items {
+		for _, container := range deployment.Spec.Template.Spec.Containers {
+			if args := slices.Concat(container.Command, container.Args); slices.Contains(args, "run") {
+				one := operator{ref: object.RefOf(object.Deployment, deployment), account: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
+				one.created, one.available = deployment.CreationTimestamp.Time, deployment.Status.AvailableReplicas > 0
+				one.args, one.home = args, homeOf(args)
+				found.items = append(found.items, one)
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (o *operator) review(ctx context.Context, from Source) {
+	inParallel(o.rights, func(r *right) {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			ResourceAttributes: new(r.ResourceAttributes),
+			User:               "system:serviceaccount:" + o.ref.Namespace + ":" + o.account,
+			Groups:             []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + o.ref.Namespace},
+		}}
+		r.err = from.Review(ctx, review)
+		r.allowed = review.Status.Allowed
+	})
+}
+
+// rightsFor returns what the chart grants to an operator with these arguments, each once.
+func rightsFor(args []string) (rights []*right, err error) {
+	parts := splitList(strings.Join(flagValues(args, "--parts"), ","))
+	if len(parts) == 0 {
+		files, _ := fs.Glob(charts.Roles, rolesFolder+"/*.yaml") // The pattern is valid.
+		for _, file := range files {
+			if part := strings.TrimSuffix(path.Base(file), ".yaml"); part != uninstallRole {
+				parts = append(parts, part)
+			}
+		}
+	}
+	seen := map[authorizationv1.ResourceAttributes]bool{}
+	for _, part := range append([]string{baseRole}, parts...) {
+		requests, err := requestsOf(part)
+		if err != nil {
+			return nil, err
+		}
+		for _, request := range requests {
+			if request.Namespace == defaultNamespace {
+				request.Namespace = homeOf(args)
+			}
+			if !seen[request] && (request.Resource != "leases" || !slices.Contains(args, "--leader-elect=false")) {
+				seen[request], rights = true, append(rights, &right{ResourceAttributes: request})
+			}
+		}
+	}
+	return rights, nil
+}
+
+func homeOf(args []string) string {
+	namespaces := append([]string{defaultNamespace}, flagValues(args, "--namespace", "-n")...)
+	return namespaces[len(namespaces)-1]
+}
+
+func flagValues(args []string, spellings ...string) (values []string) {
+	for i, arg := range args {
+		switch name, value, joined := strings.Cut(arg, "="); {
+		case !slices.Contains(spellings, name):
+		case joined:
+			values = append(values, value)
+		case i+1 < len(args):
+			values = append(values, args[i+1])
+		}
+	}
+	return values
+}
+
+func requestsOf(part string) (requests []authorizationv1.ResourceAttributes, err error) {
+	text, err := charts.Roles.ReadFile(rolesFolder + "/" + part + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("it runs the part %q, which this program does not know; use the operator's version of portico", part)
+	}
+	set := manifest.Read([]string{"-"}, bytes.NewReader(text))
+	for _, written := range set.Objects {
+		var role rbacv1.Role // A ClusterRole has the same fields, and no namespace.
+		set.Errors = append(set.Errors, written.Decode(&role))
+		for _, rule := range role.Rules {
+			requests = append(requests, expand(rule, role.Namespace)...)
+		}
+	}
+	return requests, errors.Join(set.Errors...)
+}
+
+func expand(rule rbacv1.PolicyRule, namespace string) (requests []authorizationv1.ResourceAttributes) {
+	if len(rule.ResourceNames) == 0 {
+		rule.ResourceNames = []string{""}
+	}
+	for _, group := range rule.APIGroups {
+		for _, whole := range rule.Resources {
+			resource, subresource, _ := strings.Cut(whole, "/")
+			for _, name := range rule.ResourceNames {
+				for _, verb := range rule.Verbs {
+					requests = append(requests, authorizationv1.ResourceAttributes{
+						Namespace: namespace, Verb: verb, Group: group, Resource: resource, Subresource: subresource, Name: name,
+					})
+				}
+			}
+		}
+	}
+	return requests
+}

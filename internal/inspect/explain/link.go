@@ -1,0 +1,134 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/reconcile"
+)
+
+// Step names a link.
+type Step string
+
+// The steps, in the order in which a request takes them.
+const (
+	Claim        Step = "claim"
+	DNS          Step = "dns"
+	Router       Step = "router"
+	LoadBalancer Step = "load-balancer"
+	Policy       Step = "policy"
+	Controller   Step = "controller"
+	Rule         Step = "rule"
+	Certificate  Step = "certificate"
+	Service      Step = "service"
+	Endpoints    Step = "endpoints"
+	Probe        Step = "probe"
+)
+
+// State is the verdict on a link.
+type State string
+
+// The states.
+const (
+	// None means that the way has no such link.
+	None State = "none"
+	Fine State = "fine"
+	// Skipped means that the link lies outside the cluster, or that files cannot tell.
+	Skipped State = "skipped"
+	// Unknown means that something could not be read.
+	Unknown State = "unknown"
+	// Blocked means that the link fails, or is not reached, because another is not fine.
+	Blocked State = "blocked"
+	Broken  State = "broken"
+)
+
+// gravity begins with the state that gives way to all others.
+var gravity = []State{None, Fine, Skipped, Unknown, Blocked, Broken}
+
+// Link is one step of the way.
+type Link struct {
+	Step Step `json:"link"`
+	// Way names the controller, where the name has several ways in.
+	Way   string   `json:"way,omitempty"`
+	State State    `json:"state"`
+	Facts []string `json:"facts,omitempty"`
+	// Findings break the link, and Notes do not.
+	Findings []doctor.Finding `json:"findings,omitempty"`
+	Notes    []doctor.Finding `json:"notes,omitempty"`
+	Unseen   []string         `json:"unseen,omitempty"`
+}
+
+func newLink(step Step) *Link { return &Link{Step: step, State: None} }
+
+func (l *Link) raise(state State) {
+	if slices.Index(gravity, state) > slices.Index(gravity, l.State) {
+		l.State = state
+	}
+}
+
+func (l *Link) say(state State, format string, args ...any) {
+	l.raise(state)
+	l.Facts = appendNew(l.Facts, fmt.Sprintf(format, args...))
+}
+
+// weigh adds a finding that breaks the link, or a note.
+func (l *Link) weigh(finding doctor.Finding, breaks bool) {
+	if breaks {
+		l.State, l.Findings = Broken, appendNew(l.Findings, finding)
+		l.Unseen = slices.DeleteFunc(l.Unseen, func(unseen string) bool { return strings.HasSuffix(unseen, ": "+finding.Cause) })
+	} else {
+		l.Notes = appendNew(l.Notes, finding)
+	}
+}
+
+// judge has errors break the link.
+func (l *Link) judge(findings ...doctor.Finding) {
+	for _, finding := range findings {
+		l.weigh(finding, finding.Severity == doctor.Error)
+	}
+}
+
+// sees notes why something is not known, and reports whether it is.
+func (l *Link) sees(what string, unseen error) bool {
+	switch {
+	case unseen == nil:
+		return true
+	case errors.Is(unseen, topology.ErrNotInFiles):
+		l.say(Skipped, "not in the files: %s", what)
+	default:
+		l.raise(Unknown)
+		l.Unseen = appendNew(l.Unseen, what+": "+briefly(unseen))
+	}
+	return false
+}
+
+func briefly(err error) string {
+	if apierrors.IsForbidden(err) {
+		return "forbidden"
+	}
+	first, _, more := strings.Cut(err.Error(), "\n")
+	if more {
+		return first + ", and more"
+	}
+	return first
+}
+
+func appendNew[T comparable](all []T, one T) []T {
+	if slices.Contains(all, one) {
+		return all
+	}
+	return append(all, one)
+}
+
+func withCode(findings []doctor.Finding, codes ...doctor.Code) []doctor.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(finding doctor.Finding) bool { return !slices.Contains(codes, finding.Code) })
+}
+
+// listed keeps a line short.
+func listed(items []string) string { return reconcile.Abbreviate(items, 5) }

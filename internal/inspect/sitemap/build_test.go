@@ -1,0 +1,33 @@
+package sitemap_test
+
+import (
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/sitemap"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/kube/object"
+)
+
+// test/integration/map has the cases that need no backend.
+func TestRecordsCountForTheirHolderAlone(t *testing.T) {
+	holder, rival := object.Ref{Kind: object.Ingress, Namespace: "a", Name: "holder"}, object.Ref{Kind: object.Ingress, Namespace: "b", Name: "rival"}
+	for name, set := range map[string]record.Set{
+		"a public address": {Type: record.A, Values: []string{"203.0.113.1"}},
+		"a proxy":          {Type: record.CNAME, Values: []string{"tunnel.cloud.example"}, Proxied: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			private := &topology.Entrance{Addresses: []string{"10.0.0.1"}}
+			model := &topology.Model{Names: []*topology.Name{{
+				Host:    "www.home.example",
+				Claims:  []*topology.Claim{{Object: rival, Entrance: private}, {Object: holder, Entrance: private}},
+				Answers: []topology.Answer{{Does: record.Sets{set}, Claimants: []object.Ref{holder, rival}, Holders: []object.Ref{holder}}},
+			}}}
+			got := sitemap.Build(model, doctor.Report{}).Ways
+			if len(got) != 2 || got[0].Object != holder.String() || got[0].Exposure != sitemap.Public || got[1].Exposure != sitemap.Internal {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}

@@ -1,0 +1,101 @@
+// Package sitemap lists the ways into a cluster, says which are public, and writes them as a page. It does no I/O of its own.
+package sitemap
+
+import (
+	"time"
+
+	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+)
+
+// Map is plain data. Its JSON form is the output of `portico map -o json`, and all that the page knows.
+type Map struct {
+	// Source names the cluster or the files.
+	Source  string    `json:"source"`
+	Time    time.Time `json:"time"`
+	Version string    `json:"version"`
+	// Ways begin with the public ones.
+	Ways       []Way        `json:"ways"`
+	Findings   []Finding    `json:"findings"`
+	NotChecked []doctor.Gap `json:"notChecked"`
+	Skipped    []doctor.Gap `json:"skipped"`
+}
+
+// AnyName is the name of the rules that take every host.
+const AnyName = "*"
+
+// Way is what one object opens under one name.
+type Way struct {
+	// Name is empty for a Service or a controller that no name leads to.
+	Name     string   `json:"name"`
+	Object   string   `json:"object"`
+	Exposure Exposure `json:"exposure"`
+	Reason   string   `json:"reason"`
+	// Addresses begin with the one that decided the exposure.
+	Addresses     []string   `json:"addresses"`
+	DNS           []Record   `json:"dns"`
+	Frontends     []Frontend `json:"frontends"`
+	LoadBalancers []string   `json:"loadBalancers"`
+	// Ports are those of the LoadBalancers, such as 443/TCP, or their node ports if they are OnNodes.
+	Ports   []string `json:"ports"`
+	OnNodes bool     `json:"onNodes,omitempty"`
+	// SourceRanges is empty if everyone is let in.
+	SourceRanges []string      `json:"sourceRanges"`
+	Controller   string        `json:"controller,omitempty"`
+	Certificates []Certificate `json:"certificates"`
+	Backends     []Backend     `json:"backends"`
+	// Findings are positions in the Map's, and include those of the Backends.
+	Findings []int `json:"findings"`
+}
+
+// Record is what a DNSTarget holds for a name.
+type Record struct {
+	Target string `json:"target"`
+	// State is empty if the backend could not be read.
+	State   plan.State `json:"state,omitempty"`
+	Records string     `json:"records,omitempty"`
+}
+
+// Frontend is where a Router's HAProxy takes requests for a name.
+type Frontend struct {
+	Router string `json:"router"`
+	Name   string `json:"name"`
+	// Binds are addresses with their port, as far as the Router's status has them.
+	Binds []string `json:"binds,omitempty"`
+}
+
+// Certificate is a TLS Secret.
+type Certificate struct {
+	// Secret is empty for the controller's default certificate.
+	Secret  string    `json:"secret,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// Backend is a port of a Service that a way leads to.
+type Backend struct {
+	Path    string `json:"path,omitempty"`
+	Service string `json:"service"`
+	Port    string `json:"port"`
+	// Ready counts the endpoints that are, and is nil where that is not known.
+	Ready    *int  `json:"ready,omitempty"`
+	Findings []int `json:"findings"`
+}
+
+// Step is a column of the diagram.
+type Step string
+
+// The steps, from outside in.
+const (
+	AtName       Step = "name"
+	AtAddress    Step = "address"
+	AtController Step = "controller"
+	AtService    Step = "service"
+)
+
+// Finding is one of doctor's, with the place to mark it.
+type Finding struct {
+	doctor.Finding
+
+	// Step is empty for a finding that is on no way, such as a permission that the operator lacks.
+	Step Step `json:"step,omitempty"`
+}

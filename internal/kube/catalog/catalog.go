@@ -1,0 +1,113 @@
+// Package catalog holds Portico's own objects and their Secrets, from a cluster or from files.
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+)
+
+// Catalog is a snapshot. Its objects have their defaults, and are never changed.
+type Catalog struct {
+	Targets map[string]*v1alpha1.DNSTarget
+	Routers map[string]*v1alpha1.Router
+	// Secret returns the data of a Secret in the operator's namespace.
+	Secret func(name string) (map[string][]byte, error)
+}
+
+// New indexes the objects by name.
+func New(targets []v1alpha1.DNSTarget, routers []v1alpha1.Router, secret func(string) (map[string][]byte, error)) *Catalog {
+	c := &Catalog{Targets: map[string]*v1alpha1.DNSTarget{}, Routers: map[string]*v1alpha1.Router{}, Secret: secret}
+	for i := range targets {
+		c.Targets[targets[i].Name] = &targets[i]
+	}
+	for i := range routers {
+		c.Routers[routers[i].Name] = &routers[i]
+	}
+	return c
+}
+
+// SortedTargets returns the DNSTargets in order of name.
+func (c *Catalog) SortedTargets() []*v1alpha1.DNSTarget {
+	return slices.SortedFunc(maps.Values(c.Targets), func(a, b *v1alpha1.DNSTarget) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// PackageRouters returns the Routers that have haproxy or bgp, in order of name.
+func (c *Catalog) PackageRouters() []*v1alpha1.Router {
+	routers := slices.SortedFunc(maps.Values(c.Routers), func(a, b *v1alpha1.Router) int { return strings.Compare(a.Name, b.Name) })
+	return slices.DeleteFunc(routers, func(firewall *v1alpha1.Router) bool { return !firewall.Spec.UsesPackages() })
+}
+
+// Credential returns one value of a Secret, which must be there.
+func (c *Catalog) Credential(ref v1alpha1.SecretRef, key string) (string, error) {
+	return c.credential(ref, key, true)
+}
+
+// credential ignores final line ends, which `echo` and editors add unasked.
+func (c *Catalog) credential(ref v1alpha1.SecretRef, key string, required bool) (string, error) {
+	data, err := c.Secret(ref.Name)
+	if err != nil {
+		return "", &fault.Error{Reason: fault.InvalidSecret, Err: err}
+	}
+	if renamed, ok := ref.Keys[key]; ok {
+		key, required = renamed, true
+	}
+	value := strings.TrimRight(string(data[key]), "\r\n")
+	if value == "" && required {
+		return "", fault.New(fault.InvalidSecret, "Secret %s has no value for the key %q (its keys are %q); add it, or name another in secretRef.keys",
+			ref.Name, key, slices.Sorted(maps.Keys(data)))
+	}
+	return value, nil
+}
+
+// Router returns a Router by name.
+func (c *Catalog) Router(name string) (*v1alpha1.Router, error) {
+	found := c.Routers[name]
+	if found == nil {
+		return nil, fault.New(fault.RouterNotFound, "there is no Router named %s; create it, or correct spec.router.name", name)
+	}
+	return found, nil
+}
+
+// Endpoint returns all that is needed to call a firewall.
+func (c *Catalog) Endpoint(firewall *v1alpha1.Router) (remote.Endpoint, error) {
+	spec := firewall.Spec.Endpoint()
+	endpoint := remote.Endpoint{URL: spec.URL, Timeout: spec.Timeout.Duration}
+	if spec.TLS != nil {
+		endpoint.Fingerprint, endpoint.InsecureSkipVerify = spec.TLS.Fingerprint, spec.TLS.InsecureSkipVerify
+	}
+	var err error
+	if endpoint.Username, endpoint.Password, err = c.login(&firewall.Spec); err != nil {
+		return remote.Endpoint{}, err
+	}
+	authority, err := c.credential(spec.SecretRef, "ca.crt", false)
+	if err != nil {
+		return remote.Endpoint{}, err
+	}
+	if authority != "" {
+		endpoint.CA = []byte(authority)
+	}
+	return endpoint, nil
+}
+
+// login returns the two halves of a firewall's HTTP Basic login.
+func (c *Catalog) login(spec *v1alpha1.RouterSpec) (username, password string, err error) {
+	ref := spec.Endpoint().SecretRef
+	if spec.OPNsense != nil {
+		if username, err = c.Credential(ref, "apiKey"); err != nil {
+			return "", "", err
+		}
+		password, err = c.Credential(ref, "apiSecret")
+		return username, password, err
+	}
+	if password, err = c.Credential(ref, "password"); err != nil {
+		return "", "", err
+	}
+	username, err = c.credential(ref, "username", false)
+	return cmp.Or(username, "admin"), password, err
+}

@@ -1,0 +1,124 @@
+package manifest_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+)
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, []byte(text), 0o644))
+}
+
+func read(paths ...string) manifest.Set { return manifest.Read(paths, nil) }
+
+func TestFoldersAreSearched(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "in/a.yaml", service("a"))
+	write(t, "in/b.YML", service("b"))
+	write(t, "in/deep/er.yaml/c.Json", serviceJSON("c"))
+	write(t, "out/d.yaml", service("d"))
+	for _, name := range []string{".hidden.yaml", ".git/x.yaml", "a.yaml~", "#a.yaml#", "a.yaml.swp", "a.yaml.orig", "notes.txt"} {
+		write(t, "in/"+name, service("skipped"))
+	}
+	must(t, os.Symlink("editor@host.1", "in/.#a.yaml"))
+	must(t, os.Symlink("../out", "in/linked"))
+	must(t, os.Symlink("..", "in/deep/loop"))
+	expect(t, read("in"), "a b c d")
+	expect(t, read("in/notes.txt", "in/.git"), "skipped")
+}
+
+func TestAFileReadsOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	// The layout of a mounted ConfigMap. A second reading would repeat the error.
+	write(t, "..2026_01_02/a.yaml", service("a")+"---\nkind: Broken")
+	must(t, os.Symlink("..2026_01_02", "..data"))
+	must(t, os.Symlink("..data/a.yaml", "a.yaml"))
+	absolute, err := filepath.Abs("a.yaml")
+	must(t, err)
+	expect(t, read(".", "a.yaml", absolute, "..data"), "a", "a.yaml: line 6: Broken needs an apiVersion")
+}
+
+func TestConflictNamesBothFilesAndKeepsTheFirst(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "one.yaml", service("a"))
+	write(t, "two.yaml", service("a")+"spec: {}\n---\n"+service("a")+"  namespace: other")
+	set := read(".")
+	expect(t, set, "a a", "two.yaml: Service/a: already defined in one.yaml")
+	if set.Objects[0].File != "one.yaml" {
+		t.Errorf("kept the one from %s", set.Objects[0].File)
+	}
+}
+
+func TestWhatCannotBeReadIsAnError(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "good.yaml", service("a"))
+	write(t, "huge.yaml", "")
+	must(t, os.Truncate("huge.yaml", manifest.MaxFileSize+1))
+	must(t, os.Symlink("gone", "apps"))
+	expect(t, read(".", "absent", "-"), "a",
+		"apps: no such file", "huge.yaml: larger than 256 MiB", "absent: no such file", "standard input: not available")
+}
+
+func TestForbiddenPathsAreErrors(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root can read everything")
+	}
+	t.Chdir(t.TempDir())
+	write(t, "a.yaml", "")
+	must(t, os.Mkdir("empty", 0o755))
+	for _, path := range []string{"a.yaml", "empty"} {
+		before := manifest.Fingerprint([]string{"."})
+		must(t, os.Chmod(path, 0))
+		expect(t, read(path), "", path+": permission denied")
+		if manifest.Fingerprint([]string{"."}) == before {
+			t.Errorf("the fingerprint missed that %s became unreadable", path)
+		}
+	}
+}
+
+func TestFingerprintLeavesAPipeForRead(t *testing.T) {
+	out, in, err := os.Pipe()
+	must(t, err)
+	_, err = in.WriteString(service("a"))
+	must(t, err)
+	must(t, in.Close())
+	path := fmt.Sprint("/dev/fd/", out.Fd())
+	manifest.Fingerprint([]string{path, "-"})
+	expect(t, read(path), "a")
+	must(t, out.Close())
+}
+
+func TestFingerprintFollowsContentAndPresence(t *testing.T) {
+	t.Chdir(t.TempDir())
+	last := manifest.Fingerprint([]string{"in"})
+	after := func(step string, wantChange bool) {
+		t.Helper()
+		now := manifest.Fingerprint([]string{"in"})
+		if changed := now != last; changed != wantChange {
+			t.Errorf("after %s: changed is %v", step, changed)
+		}
+		last = now
+	}
+	must(t, os.Mkdir("in", 0o755))
+	after("making the folder", true)
+	write(t, "in/a.yaml", "")
+	after("adding an empty file", true)
+	write(t, "in/a.yaml", service("a"))
+	after("filling it", true)
+	write(t, "in/a.yaml", service("a"))
+	write(t, "in/.a.yaml.swp", "x")
+	after("saving it unchanged", false)
+	info, err := os.Stat("in/a.yaml")
+	must(t, err)
+	write(t, "in/a.yaml", service("b"))
+	must(t, os.Chtimes("in/a.yaml", info.ModTime(), info.ModTime()))
+	after("an edit that keeps size and time", true)
+	must(t, os.Remove("in/a.yaml"))
+	after("removing it", true)
+}

@@ -1,0 +1,113 @@
+// Package uninstall readies a cluster for life without the operator. It touches no backend and deletes nothing.
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+)
+
+// +kubebuilder:rbac:groups=apps,namespace=portico-system,resources=deployments/scale,resourceNames=portico,verbs=patch
+// +kubebuilder:rbac:groups="",namespace=portico-system,resources=pods,verbs=list
+// +kubebuilder:rbac:groups=portico.dev,resources=dnstargets;routers;ingresscontrollers;exposurepolicies;clusterdnses,verbs=list;patch
+
+// The chart's Deployment, and the labels of its pods.
+const deployment = "portico"
+
+var operatorPods = client.MatchingLabels{"app.kubernetes.io/name": "portico", "app.kubernetes.io/component": "operator"}
+
+// Prepare stops the operator and then takes Portico's finalizers off its objects. In the other order the
+// operator would put them back, and would see the chart's own Services go and remove their names.
+func Prepare(ctx context.Context, api *kube.Cluster, out io.Writer) error {
+	cluster, err := api.Client()
+	if err != nil {
+		return err
+	}
+	if err := stopOperator(ctx, cluster, api.Namespace, out); err != nil {
+		return err
+	}
+	crds, err := manifest.CRDs()
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, crd := range crds {
+		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return release(ctx, cluster, crd.Spec.Names.Kind, out) }); err != nil {
+			failures = append(failures, fmt.Errorf("removing finalizers from %s: %w", crd.Name, err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func stopOperator(ctx context.Context, cluster client.Client, namespace string, out io.Writer) error {
+	operator := &unstructured.Unstructured{}
+	operator.SetAPIVersion("apps/v1")
+	operator.SetKind("Deployment")
+	operator.SetNamespace(namespace)
+	operator.SetName(deployment)
+	err := cluster.SubResource("scale").Patch(ctx, operator, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)))
+	switch {
+	case client.IgnoreNotFound(err) != nil:
+		return fmt.Errorf("stopping the Deployment %s/%s: %w", namespace, deployment, err)
+	case err != nil:
+		fmt.Fprintf(out, "There is no Deployment %s/%s. An operator that runs elsewhere will put its finalizers back.\n", namespace, deployment)
+	default:
+		fmt.Fprintf(out, "Scaled the Deployment %s/%s to 0. Waiting for its pods to end.\n", namespace, deployment)
+	}
+	err = wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		var pods corev1.PodList
+		err := cluster.List(ctx, &pods, client.InNamespace(namespace), operatorPods)
+		return !slices.ContainsFunc(pods.Items, mayRun), err
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the operator's pods in %s to end: %w", namespace, err)
+	}
+	return nil
+}
+
+// mayRun is false once a pod's grace period is over, because on a dead node it stays listed for good.
+func mayRun(pod corev1.Pod) bool {
+	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	return !ended && (pod.DeletionTimestamp == nil || pod.DeletionTimestamp.After(time.Now()))
+}
+
+func release(ctx context.Context, cluster client.Client, kind string, out io.Writer) error {
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
+	if err := cluster.List(ctx, &list); meta.IsNoMatchError(err) {
+		return nil
+	} else if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	for _, object := range list.Items {
+		released := object.DeepCopy()
+		released.Finalizers = slices.DeleteFunc(released.Finalizers, func(finalizer string) bool {
+			return strings.HasPrefix(finalizer, v1alpha1.GroupVersion.Group+"/")
+		})
+		if len(released.Finalizers) == len(object.Finalizers) {
+			continue
+		}
+		if err := cluster.Patch(ctx, released, client.MergeFromWithOptions(&object, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		fmt.Fprintf(out, "Released %s %s.\n", kind, object.Name)
+	}
+	return nil
+}

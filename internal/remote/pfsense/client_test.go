@@ -1,0 +1,129 @@
+package pfsense_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/internal/remote/pfsense"
+	standin "github.com/portico-k8s/portico/test/fixtures/pfsense"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+)
+
+func newClient(t *testing.T, endpoint remote.Endpoint, gates *remote.Gates) *pfsense.Client {
+	t.Helper()
+	client, err := pfsense.NewClient(endpoint, gates)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
+}
+
+func freshGates(t *testing.T) *remote.Gates { return remote.NewGates(state.Folder(t.TempDir())) }
+
+func TestVersion(t *testing.T) {
+	firewall := standin.Start(t, standin.Options{Flavour: standin.CE27})
+	for _, endpoint := range []remote.Endpoint{
+		{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA},
+		{URL: firewall.URL + "/", Username: "admin\n", Password: firewall.Password + "\n", CA: firewall.CA},
+		{URL: firewall.URL + "/xmlrpc.php", Password: firewall.Password, Fingerprint: firewall.Fingerprint},
+	} {
+		if version, err := newClient(t, endpoint, freshGates(t)).Version(t.Context()); err != nil || version != "2.7.2-RELEASE" {
+			t.Errorf("%s: got %q, %v", endpoint.URL, version, err)
+		}
+	}
+}
+
+func TestNoLockoutAcrossClientsAndRestarts(t *testing.T) {
+	for part, spoil := range map[string]func(*standin.Firewall){
+		"password is wrong": func(firewall *standin.Firewall) { firewall.SetPassword("changed") },
+		"HA node sync":      func(firewall *standin.Firewall) { firewall.SetPrivileged(false) },
+	} {
+		t.Run(part, func(t *testing.T) {
+			firewall := standin.Start(t, standin.Options{})
+			spoil(firewall)
+			endpoint := remote.Endpoint{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA}
+			folder := state.Folder(t.TempDir())
+			for range 3 {
+				gates := remote.NewGates(folder)
+				var targets sync.WaitGroup
+				for range 4 {
+					client := newClient(t, endpoint, gates)
+					targets.Go(func() {
+						_, err := client.Version(t.Context())
+						program.WantFault(t, err, fault.AuthenticationFailed, part)
+					})
+				}
+				targets.Wait()
+			}
+			if got := firewall.FailedLogins(); got != 1 {
+				t.Errorf("the firewall saw %d failed logins, want 1", got)
+			}
+
+			firewall.SetPassword("changed")
+			firewall.SetPrivileged(true)
+			endpoint.Password = "changed"
+			if _, err := newClient(t, endpoint, remote.NewGates(folder)).Version(t.Context()); err != nil {
+				t.Errorf("with the new password: %v", err)
+			}
+		})
+	}
+}
+
+func TestWithoutASharedRecordTheStandInLocksOut(t *testing.T) {
+	firewall := standin.Start(t, standin.Options{})
+	for _, reason := range []fault.Reason{fault.AuthenticationFailed, fault.AuthenticationFailed, fault.AuthenticationFailed, fault.Unreachable} {
+		_, err := newClient(t, remote.Endpoint{URL: firewall.URL, Password: "wrong", CA: firewall.CA}, freshGates(t)).Version(t.Context())
+		program.WantFault(t, err, reason, "")
+	}
+	if !firewall.LockedOut() {
+		t.Error("three failed logins caused no lockout")
+	}
+}
+
+func TestPrograms(t *testing.T) {
+	firewall := standin.Start(t, standin.Options{})
+	client := newClient(t, remote.Endpoint{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA}, freshGates(t))
+	const text = "'); exit; // \"$x {$y} \\ ?> ]]> é \x00"
+	run := func(body string) (*[]string, error) {
+		program := pfsense.NewProgram[[]string, []string]("<?php function portico_main(array $input): array {" + body + "}")
+		return program.Run(t.Context(), client, remote.NoSave, []string{text})
+	}
+
+	if output, err := run(`echo '<value>noise</value>'; return $input;`); err != nil || (*output)[0] != text {
+		t.Errorf("the input came back as %v, %v", output, err)
+	}
+	_, err := run(`throw new PorticoFailure('WriteFailed', 'foreseen');`)
+	program.WantFault(t, err, fault.WriteFailed, "foreseen")
+	_, err = run(`return missing_function();`)
+	program.WantFault(t, err, fault.BadReply, "missing_function")
+	_, err = run(`exit;`)
+	program.WantFault(t, err, fault.BadReply, "PHP error notice")
+	firewall.EditConfigXML(func(string) string { return "<pfsense>" })
+	_, err = run(`return $input;`)
+	program.WantFault(t, err, fault.BadReply, "config.xml cannot be read")
+}
+
+func TestOddRepliesAreErrors(t *testing.T) {
+	const envelope = "<methodResponse><params><param><value>%s</value></param></params></methodResponse>"
+	replies := []string{"", "<html>Log in</html>", "<value><array>", "<fault><value>x</value></fault>"}
+	for _, value := range []string{"", "<boolean>1</boolean>", "<array><data/></array>", "<struct/>", "<string>!</string>", "<string>e30=</string>"} {
+		replies = append(replies, fmt.Sprintf(envelope, value))
+	}
+	for _, reply := range replies {
+		t.Run(reply, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
+			defer server.Close()
+			client := newClient(t, remote.Endpoint{URL: server.URL, Password: "any"}, freshGates(t))
+			_, err := client.Version(t.Context())
+			program.WantFault(t, err, fault.BadReply, "")
+			_, err = pfsense.NewProgram[[]string, []string]().Run(t.Context(), client, remote.NoSave, nil)
+			program.WantFault(t, err, fault.BadReply, "")
+		})
+	}
+}

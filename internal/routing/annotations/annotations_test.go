@@ -1,0 +1,68 @@
+package annotations_test
+
+import (
+	"fmt"
+	"testing"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/routing/annotations"
+)
+
+func ingress(name, class string, pairs ...string) networkingv1.Ingress {
+	made := networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, Annotations: map[string]string{}}}
+	if class != "" {
+		made.Spec.IngressClassName = &class
+	}
+	for i := 0; i < len(pairs); i += 2 {
+		made.Annotations[pairs[i]] = pairs[i+1]
+	}
+	return made
+}
+
+func TestIgnoredOn(t *testing.T) {
+	for _, c := range []struct {
+		name, value                     string
+		compatibility, ignored, control bool
+	}{
+		{"whitelist-source-range", "10.0.0.0/8", true, false, false},
+		{"whitelist-source-range", "10.0.0.0/8", false, true, true},
+		{"denylist-source-range", "10.0.0.0/8", true, true, true},
+		{"denylist-source-range", " ", true, true, false},
+		{"enable-modsecurity", "true", true, true, true},
+		{"enable-modsecurity", "false", true, true, false},
+		{"server-snippet", "deny all;", true, true, true},
+		{"rewrite-target", "/", false, true, false},
+		{"mirror-target", "http://copy", true, true, false},
+		{"never-heard-of", "x", true, true, false},
+	} {
+		subject := ingress("a", "nginx", annotations.Prefix+c.name, c.value, "example.com/note", "x")
+		got := annotations.IgnoredOn(&subject, c.compatibility)
+		if (len(got) == 1) != c.ignored || len(got) > 1 || (c.ignored && got[0].AccessControl != c.control) {
+			t.Errorf("%+v: got %#v", c, got)
+		}
+	}
+}
+
+func TestLostAccessControls(t *testing.T) {
+	const deny, satisfy, legacy = annotations.Prefix + "denylist-source-range", annotations.Prefix + "satisfy", "kubernetes.io/ingress.class"
+	ingresses := []networkingv1.Ingress{
+		ingress("named", "nginx", deny, "10.0.0.0/8", satisfy, "any"),
+		ingress("legacy", "", legacy, "nginx", deny, "10.0.0.0/8"),
+		ingress("classless", "", deny, "10.0.0.0/8"),
+		ingress("other", "internal", legacy, "nginx", deny, "10.0.0.0/8"),
+	}
+	for want, edit := range map[string]func(*v1alpha1.IngressServing){
+		"[shop/legacy (denylist-source-range) shop/named (denylist-source-range)]":                                        func(*v1alpha1.IngressServing) {},
+		"[shop/classless (denylist-source-range) shop/legacy (denylist-source-range) shop/named (denylist-source-range)]": func(s *v1alpha1.IngressServing) { s.WithoutClass = true },
+		"[]": func(s *v1alpha1.IngressServing) { s.WatchNamespace = "blog" },
+	} {
+		serving := v1alpha1.IngressServing{Engine: v1alpha1.EngineTraefik, ClassName: "nginx", NginxAnnotations: true}
+		edit(&serving)
+		if got := fmt.Sprint(annotations.LostAccessControls(serving, ingresses, []string{satisfy})); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

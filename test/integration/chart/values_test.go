@@ -1,0 +1,87 @@
+package chart_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/helm"
+)
+
+func render(t *testing.T, flags ...string) string {
+	t.Helper()
+	return helm.New(t, "").Run(append([]string{"template", "portico", chart, anyImage}, flags...)...)
+}
+
+func TestLint(t *testing.T) {
+	helm.New(t, "").Run("lint", "--strict", chart, anyImage, "--set=replicas=2,dnsService.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true")
+}
+
+func TestBadValuesAreRefused(t *testing.T) {
+	const image = "image: {repository: example.test/portico, tag: v1}\n"
+	for values, want := range map[string]string{
+		"{}":                      "make publish",
+		image + "replicaCount: 2": "replicaCount",
+		image + "dnsService: {loadbalancerIP: 192.0.2.53}":                                              "loadbalancerIP",
+		image + "dnsService: {loadBalancerIP: 192.0.2.533}":                                             "loadBalancerIP",
+		image + "dnsService: {loadBalancerSourceRanges: []}":                                            "loadBalancerSourceRanges",
+		image + "dnsService: {enabled: true, type: NodePort, loadBalancerSourceRanges: [192.0.2.0/24]}": "needs dnsService.type LoadBalancer",
+		image + "parts: {dns: {enabled: false}}":                                                        "no part is switched on",
+		image + `parts: {dns: {enabled: "false"}}`:                                                      "enabled",
+		image + "parts: {dsn: {enabled: false}}":                                                        "parts.dsn is not a part",
+		image + "parts: {uninstall: {enabled: true}}":                                                   "parts.uninstall is not a part",
+		image + "sidecars: [{name: provider}]":                                                          "image",
+	} {
+		if _, err := helm.New(t, "").Try("template", "portico", chart, valuesFile(t, values)); err == nil || !strings.Contains(afterCommand(err), want) {
+			t.Errorf("%s\ngave %v, want an error with %q", values, err, want)
+		}
+	}
+}
+
+// afterCommand leaves out the error's first line, which repeats the arguments.
+func afterCommand(err error) string {
+	_, message, _ := strings.Cut(err.Error(), "\n")
+	return message
+}
+
+func TestUsersTextStaysData(t *testing.T) {
+	const text = "a: {{ fail \"run\" }} # 'b' \"c\"\n---\nkind: Secret\n  - \\n é\n"
+	notes := map[string]string{"note": text, "number": "010", "yes": "no"}
+	variables := []corev1.EnvVar{{Name: "TEXT", Value: text}}
+	type object = map[string]any
+	values, err := yaml.Marshal(object{
+		"extraArgs": []string{text}, "extraEnv": variables, "podAnnotations": notes, "nodeSelector": notes, "priorityClassName": text,
+		"podLabels":  object{"app.kubernetes.io/component": "mine", "team": "true"},
+		"dnsService": object{"enabled": true, "annotations": notes, "loadBalancerClass": text},
+		"sidecars":   []corev1.Container{{Name: "provider", Image: "example.test/provider:1", Env: variables}},
+	})
+	harness.Must(t, err)
+	rendered := render(t, valuesFile(t, string(values)))
+	var (
+		deployment appsv1.Deployment
+		service    corev1.Service
+	)
+	decode(t, rendered, "Deployment", "portico", &deployment)
+	decode(t, rendered, "Service", "portico-dns", &service)
+
+	pod := deployment.Spec.Template
+	operator := pod.Spec.Containers[0]
+	for place, got := range map[string]string{
+		"extraArgs": operator.Args[len(operator.Args)-1], "extraEnv": operator.Env[0].Value, "sidecars": pod.Spec.Containers[1].Env[0].Value,
+		"podAnnotations": pod.Annotations["note"], "nodeSelector": pod.Spec.NodeSelector["note"], "priorityClassName": pod.Spec.PriorityClassName,
+		"dnsService.annotations": service.Annotations["note"], "loadBalancerClass": *service.Spec.LoadBalancerClass,
+	} {
+		if got != text {
+			t.Errorf("%s became %q", place, got)
+		}
+	}
+	got := []string{service.Annotations["number"], service.Annotations["yes"], pod.Labels["team"], pod.Labels["app.kubernetes.io/component"]}
+	if want := []string{"010", "no", "true", "operator"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,111 @@
+package doctor_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+)
+
+const hijackYAML = `{apiVersion: v1, kind: Service, metadata: {name: hijack}, spec: {externalIPs: ["[x](y)\e[2J"]}}`
+
+// certificate returns the Secret that the healthy Ingress names.
+func certificate(t testing.TB) *corev1.Secret {
+	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	harness.Must(t, err)
+	template := &x509.Certificate{DNSNames: []string{"*.home.example"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0)}
+	chain, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
+	harness.Must(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	harness.Must(t, err)
+	return &corev1.Secret{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "good"},
+		Data: map[string][]byte{
+			"tls.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: chain}),
+			"tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
+		},
+	}
+}
+
+func doctor(t testing.TB, stdin string, args ...string) harness.Result {
+	return harness.Command(t, stdin, append([]string{"doctor", "--state-dir", t.TempDir()}, args...)...)
+}
+
+func write(t testing.TB, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	harness.Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestFiles(t *testing.T) {
+	doctor(t, "", "-f", healthy).Want(t, 0, "skipped (certificates)", "No findings.")
+	doctor(t, "", "-f", "../../../examples/ingress").Want(t, 0)
+	doctor(t, hijackYAML, "-f", "-", "--policy", noIPs).Want(t, 2, "error PolicyViolated  Service/default/hijack", `\x1b[2J`, "Errors: 1. Warnings: 1.")
+	doctor(t, hijackYAML+"\n---\nkind: [", "-f", "-").Want(t, 1, "ExternalIPsUsed", "not checked", "Not everything was checked.")
+}
+
+func TestBadInput(t *testing.T) {
+	doctor(t, "", "-f", "-").Want(t, 1, "there is no Kubernetes object")
+	doctor(t, "", "-f", "nowhere.yaml").Want(t, 1, "not checked", "nowhere.yaml")
+	doctor(t, "", "-f", healthy, "--policy", healthy).Want(t, 1, "there is no ExposurePolicy")
+	doctor(t, "", "-f", healthy, "--policy", noIPs, "--policy", noIPs).Want(t, 1, "a second ExposurePolicy")
+	doctor(t, "", "-f", healthy, "--ignore", "Stale").Want(t, 1, `"Stale" is not a code`, "NameStale")
+	doctor(t, "", "-f", healthy, "-o", "yaml").Want(t, 1, "use text, json or sarif")
+}
+
+func TestSARIF(t *testing.T) {
+	result := doctor(t, "", "-o", "sarif", "-f", write(t, "my app.yaml", hijackYAML), "-f", "nowhere.yaml")
+	result.Want(t, 1, `"version": "2.1.0"`, `"executionSuccessful": false`, `"id": "ExternalIPsUsed"`, `"uri": "file:///`, `/my%20app.yaml"`)
+	var log struct {
+		Runs []struct {
+			Results []struct {
+				RuleID, Level string
+				Message       struct{ Text string }
+			}
+		}
+	}
+	harness.Must(t, json.Unmarshal([]byte(result.Stdout), &log))
+	if got := log.Runs[0].Results; len(got) != 1 || got[0].RuleID != "ExternalIPsUsed" || got[0].Level != "warning" || !strings.Contains(got[0].Message.Text, `\[x\](y)`) {
+		t.Errorf("results: %+v", got)
+	}
+}
+
+// BenchmarkFiles has an Ingress, a Service and an EndpointSlice for each application, and a certificate for each namespace.
+func BenchmarkFiles(b *testing.B) {
+	const applications, perNamespace = 10_000, 100
+	one, err := os.ReadFile(healthy)
+	harness.Must(b, err)
+	class, application, _ := strings.Cut(string(one), "---\n")
+	var all strings.Builder
+	all.WriteString(class)
+	secret := certificate(b)
+	for i := range applications {
+		if i%perNamespace == 0 {
+			secret.Namespace = fmt.Sprint("shop-", i)
+			text, err := json.Marshal(secret)
+			harness.Must(b, err)
+			fmt.Fprintf(&all, "---\n%s\n", text)
+		}
+		renamer := strings.NewReplacer("namespace: shop", "namespace: "+secret.Namespace, "web", fmt.Sprint("web-", i), "site", fmt.Sprint("site-", i))
+		all.WriteString("---\n" + renamer.Replace(application))
+	}
+	path := write(b, "all.yaml", all.String())
+	for b.Loop() {
+		if result := doctor(b, "", "-f", path, "--policy", noIPs); result.Stdout != "No findings.\n" {
+			b.Fatalf("%.1000s%s", result.Stdout, result.Stderr)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+// Package operator_test runs the operator as a process against a real API server.
+package operator_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/test/fixtures/cluster"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// site gives each test a domain and a namespace of its own.
+type site struct {
+	*harness.Site
+
+	namespace, domain string
+}
+
+func TestOperator(t *testing.T) {
+	running := cluster.Start(t)
+	for _, test := range []struct {
+		name string
+		run  func(*site)
+	}{
+		{"forbidden-at-start", forbiddenAtStart},
+		{"forbidden-while-running", forbiddenWhileRunning},
+		{"expired-watch", expiredWatch},
+		{"late-reply", lateReply},
+		{"wrong-password", wrongPassword},
+		{"dead-backend", deadBackend},
+		{"flapping-address", flappingAddress},
+		{"split-horizon", splitHorizon},
+		{"rival-targets", rivalTargets},
+		{"bad-configuration", badConfiguration},
+		{"stuck-finalizer", stuckFinalizer},
+		{"replicas", replicas},
+		{"observability", observability},
+		{"uninstall", uninstall}, // Last, as it takes the CRD away.
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			test.run(&site{Site: harness.NewSite(t, running), namespace: test.name, domain: test.name + ".home.example"})
+		})
+	}
+}
+
+func (s *site) host(label string) string { return label + "." + s.domain }
+
+func (s *site) ingress(label string, addresses ...string) client.Object {
+	return harness.Ingress(s.namespace, label, s.host(label), addresses...)
+}
+
+func (s *site) service(label string, addresses ...string) client.Object {
+	return harness.LoadBalancer(s.namespace, label, s.host(label), addresses...)
+}
+
+// waitHTTP waits until a page has this status and a match for each of the regular expressions.
+func (s *site) waitHTTP(url string, status int, phrases ...string) {
+	s.Helper()
+	program.Eventually(s, func() error {
+		response, err := http.Get(url)
+		if err != nil {
+			return err
+		}
+		body, err := io.ReadAll(response.Body)
+		harness.Must(s, response.Body.Close())
+		if err != nil || response.StatusCode != status {
+			return fmt.Errorf("%s gave %s: %w", url, response.Status, err)
+		}
+		for _, phrase := range phrases {
+			if !regexp.MustCompile(phrase).Match(body) {
+				return fmt.Errorf("%s lacks %q", url, phrase)
+			}
+		}
+		return nil
+	})
+}

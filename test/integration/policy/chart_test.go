@@ -1,0 +1,54 @@
+package policy_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/test/fixtures/cluster"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/helm"
+)
+
+func TestTheChartGivesOpenShiftsDefault(t *testing.T) {
+	const on, off = "--set=parts.policy.enabled=true,policy.noExternalIPs=true", "--set=parts.policy.enabled=true"
+	s := newSite(t, cluster.Start(t), "portico-no-external-ips")
+	client := helm.New(t, s.Kubeconfig)
+	release := func(values string) []string {
+		return []string{
+			"upgrade", "--install", "portico", "../../../charts/portico", "--namespace", cluster.Namespace,
+			"--set-string=image.repository=example.test/portico,image.tag=1", values,
+		}
+	}
+	firstInstall := func() {
+		crds, err := manifest.CRDs()
+		harness.Must(t, err)
+		for _, crd := range crds {
+			s.UninstallCRD(t, crd.Name)
+		}
+		client.Run(release(on)...)
+	}
+	if _, err := client.Try(release("--set=policy.noExternalIPs=true")...); err == nil || !strings.Contains(err.Error(), "needs parts.policy.enabled") {
+		t.Errorf("a policy that nothing enforces gave %v", err)
+	}
+
+	t.Log("switched off straight after the first install")
+	firstInstall()
+	client.Run(release(off)...)
+	s.WaitGone(s.policy("{}"))
+	client.Run("uninstall", "portico", "--namespace", cluster.Namespace, "--no-hooks") // Nothing here runs a Job.
+
+	firstInstall()
+	_, kubeconfig := s.User(t, "system:serviceaccount:"+cluster.Namespace+":portico")
+	s.Operate("--kubeconfig", kubeconfig, "--parts", "policy")
+	installed := s.waitPolicy("Ready=True/Enforced")
+	s.wantRefused(s.try(exposed("192.0.2.1")), "It allows none")
+
+	client.Run(release(on)...)
+	if upgraded := s.waitPolicy("Ready=True/Enforced"); upgraded.UID != installed.UID {
+		t.Error("an upgrade made the policy anew, which lifts it for a moment")
+	}
+	client.Run(release(off)...)
+	s.WaitGone(installed)
+	s.waitGenerated(0)
+}

@@ -1,0 +1,296 @@
+package scenarios_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+)
+
+type spec = v1alpha1.DNSTargetSpec
+
+// No backend skips a scenario. One that cannot store something must say so instead.
+var scenarios = []struct {
+	name string
+	run  func(*stage)
+}{
+	{"lifecycle", lifecycle},
+	{"odd-names", oddNames},
+	{"aliases", aliases},
+	{"wildcards", wildcards},
+	{"foreign", foreignRecordsStay},
+	{"other-owner", otherOwners},
+	{"unknown", unknownIsNotEmpty},
+	{"stale", lostAddressKeepsItsRecord},
+	{"held", inferredRemovalsAreHeld},
+	{"namespaces", nameStaysWithItsNamespace},
+	{"drift", driftIsRepaired},
+	{"policies", policies},
+	{"adoption", adoptionInPlace},
+}
+
+func lifecycle(s *stage) {
+	s.publish()
+	s.Put(s.ingress("web", "192.0.2.1"), harness.LoadBalancer(s.name, "lb", s.host("lb"), "192.0.2.2", "2001:db8::2"), s.claim("apex", "@", "192.0.2.3"))
+	s.step(answers{"web": "192.0.2.1", "lb": "192.0.2.2 2001:db8::2", "@": "192.0.2.3"})
+
+	s.Put(s.ingress("web", "192.0.2.4", "192.0.2.5"), harness.LoadBalancer(s.name, "lb", s.host("lb"), "2001:db8::3"))
+	s.step(answers{"web": "192.0.2.4 192.0.2.5", "lb": "2001:db8::3"})
+
+	s.withoutWrites(func() {
+		s.restart(func() {})
+		s.step(answers{"web": "192.0.2.4 192.0.2.5"})
+	})
+
+	s.Put(s.claim("web", "renamed", "192.0.2.4"))
+	s.Delete(harness.LoadBalancer(s.name, "lb", ""), s.claim("apex", "@"))
+	s.step(answers{"renamed": "192.0.2.4", "web": "", "lb": "", "@": ""})
+	s.names(1)
+	s.condition("Ready=True")
+}
+
+// oddNames has the names that users reported as never converging, or as too long for their marks.
+func oddNames(s *stage) {
+	s.publish()
+	longest := strings.Repeat(strings.Repeat("x", 63)+".", 3) + strings.Repeat("y", 60-len(s.domain))
+	service := harness.LoadBalancer(s.name, "odd", strings.Join([]string{
+		"APP." + s.domain + ".", "bücher." + s.domain, s.host("0"), s.host(longest), s.host(strings.Repeat("z", 64)), s.host(`a"; b`), s.host("<x>"),
+	}, ", "), "192.0.2.1")
+	service.Annotations["external-dns.kubernetes.io/ttl"] = "90"
+	s.Put(service, s.claim(strings.Repeat("long-name", 28), "long-object", "192.0.2.2"))
+	s.step(answers{"app": "192.0.2.1", "xn--bcher-kva": "192.0.2.1", "0": "192.0.2.1", longest: "192.0.2.1", "long-object": "192.0.2.2"})
+	s.problem(`a"; b`, "InvalidName")
+
+	s.Delete(service)
+	s.step(answers{"app": "", "0": "", longest: ""})
+}
+
+// aliases holds whether a backend stores a CNAME or flattens it, since a client gets the same addresses.
+func aliases(s *stage) {
+	s.publish()
+	s.Put(s.ingress("lb", "192.0.2.1"), s.ingress("app", "192.0.2.9"), s.ingress("loop", s.host("loop")))
+	s.step(answers{"app": "192.0.2.9", "loop": ""})
+	s.problem("loop", "AliasLoop")
+
+	s.Put(s.ingress("app", s.host("lb")))
+	s.step(answers{"app": "192.0.2.1"})
+	s.Put(s.ingress("lb", "192.0.2.2"))
+	s.step(answers{"app": "192.0.2.2"})
+	s.Put(s.ingress("app", "192.0.2.8"))
+	s.step(answers{"app": "192.0.2.8"})
+}
+
+func wildcards(s *stage) {
+	s.publish()
+	wild := s.claim("wild", "*.apps", "192.0.2.1")
+	s.Put(wild, s.ingress("plain", "192.0.2.2"))
+	s.step(answers{"plain": "192.0.2.2"})
+	for _, r := range s.rigs {
+		if r.wildcards {
+			harness.WaitA(s, r.address, s.host("any.apps"), "192.0.2.1")
+		} else {
+			s.WaitProblem(s.target(r), s.host("*.apps"), "Unsupported")
+		}
+	}
+	s.Delete(wild)
+	s.step(answers{"any.apps": "", "plain": "192.0.2.2"})
+}
+
+func foreignRecordsStay(s *stage) {
+	s.byHand("nas", "192.0.2.9")
+	s.byHand("same", "192.0.2.8")
+	s.publish(func(spec *spec) { spec.DeletionPolicy = v1alpha1.DeletionPolicyDelete })
+	s.Put(s.ingress("nas", "192.0.2.1"), s.ingress("same", "192.0.2.8"), s.ingress("app", "192.0.2.2"))
+	s.step(answers{"nas": "192.0.2.9", "same": "192.0.2.8", "app": "192.0.2.2"})
+	s.problem("nas", "ForeignRecord")
+	s.problem("same", "ForeignRecord")
+
+	s.Delete(s.ingress("nas"), s.ingress("same"))
+	s.step(answers{"nas": "192.0.2.9", "same": "192.0.2.8"})
+	s.deleteTargets()
+	s.step(answers{"nas": "192.0.2.9", "same": "192.0.2.8", "app": ""})
+}
+
+func otherOwners(s *stage) {
+	s.publish(func(spec *spec) { spec.Owner = "old-cluster" })
+	s.Put(s.ingress("app", "192.0.2.1"), s.ingress("left", "192.0.2.2"))
+	s.step(answers{"app": "192.0.2.1", "left": "192.0.2.2"})
+	s.deleteTargets()
+
+	// The old cluster's operator might see these changes before it sees that its targets are gone.
+	s.operator.Kill()
+	s.Put(s.ingress("app", "192.0.2.3"))
+	s.Delete(s.ingress("left"))
+	s.operator.Start()
+	s.publish(func(spec *spec) { spec.DeletionLimit = new(int32(100)) })
+	s.problem("app", "OwnedByOther")
+	s.step(answers{"app": "192.0.2.1", "left": "192.0.2.2"})
+
+	s.edit(func(spec *spec) { spec.Adopt = &v1alpha1.Adoption{Owners: []v1alpha1.Owner{"old-cluster"}} })
+	s.condition("DeletionsHeld=True", "1 of")
+	s.step(answers{"app": "192.0.2.3", "left": "192.0.2.2"})
+}
+
+func unknownIsNotEmpty(s *stage) {
+	s.publish(func(spec *spec) { spec.DeletionLimit = new(int32(100)) })
+	service := func(label, address string) *corev1.Service {
+		return harness.LoadBalancer(s.name, label, s.host(label), address)
+	}
+	s.Put(s.ingress("web", "192.0.2.1"), s.ingress("gone", "192.0.2.2"), s.ingress("shared", "192.0.2.3"), service("shared", "192.0.2.4"), service("lb", "192.0.2.5"))
+	s.step(answers{"web": "192.0.2.1", "gone": "192.0.2.2", "shared": "192.0.2.3 192.0.2.4", "lb": "192.0.2.5"})
+
+	s.restart(func() {
+		s.proxy.Break("ingresses", true)
+		s.Delete(s.ingress("gone"))
+		s.Put(service("lb", "192.0.2.6"), service("new", "192.0.2.7"))
+	})
+	s.condition("SourcesReadable=False", "ingresses")
+	want := answers{"web": "192.0.2.1", "gone": "192.0.2.2", "shared": "192.0.2.3 192.0.2.4", "lb": "192.0.2.6", "new": "192.0.2.7"}
+	program.Eventually(s, func() error { return s.check(want) })
+
+	s.proxy.Break("ingresses", false)
+	want["gone"] = ""
+	s.step(want)
+}
+
+func lostAddressKeepsItsRecord(s *stage) {
+	s.publish(func(spec *spec) { spec.DeletionLimit = new(int32(100)) })
+	s.Put(s.ingress("app", "192.0.2.1"))
+	s.step(answers{"app": "192.0.2.1"})
+	s.withoutWrites(func() {
+		s.Put(s.ingress("app"))
+		s.problem("app", "Stale")
+		s.restart(func() {})
+		s.step(answers{"app": "192.0.2.1"})
+		s.problem("app", "Stale")
+	})
+	s.Put(s.ingress("app", "192.0.2.2"))
+	s.step(answers{"app": "192.0.2.2"})
+}
+
+func inferredRemovalsAreHeld(s *stage) {
+	label := func(value string) {
+		s.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{"dns": value}}})
+	}
+	label("yes")
+	s.publish(func(spec *spec) {
+		spec.Select = &v1alpha1.Selection{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"dns": "yes"}}}
+	})
+	for i := range 12 {
+		s.Put(s.ingress(fmt.Sprint("app", i), "192.0.2.1"))
+	}
+	s.names(12)
+
+	for i := range 7 { // More than the limit, but seen.
+		s.Delete(s.ingress(fmt.Sprint("app", i)))
+	}
+	s.step(answers{"app0": "", "app6": "", "app7": "192.0.2.1"})
+	s.restart(func() { s.Delete(s.ingress("app7")) }) // Unseen, but within the limit.
+	s.step(answers{"app7": "", "app8": "192.0.2.1"})
+
+	label("no")
+	s.condition("DeletionsHeld=True", "4 of")
+	s.restart(func() {})
+	s.step(answers{"app8": "192.0.2.1", "app11": "192.0.2.1"})
+	for _, r := range s.rigs {
+		s.Command("approve", s.target(r), "--yes").Want(s, 0, s.host("app8"))
+	}
+	s.step(answers{"app8": "", "app11": ""})
+	s.condition("DeletionsHeld=False")
+}
+
+func nameStaysWithItsNamespace(s *stage) {
+	s.publish()
+	rival := s.claim("other/rival", "app")
+	s.Put(rival, s.ingress("app", "192.0.2.1"))
+	s.step(answers{"app": "192.0.2.1"})
+
+	s.Put(s.claim("other/rival", "app", "192.0.2.9"), s.claim("second", "app", "192.0.2.2"))
+	s.problem("app", "NameHeld")
+	s.WaitEvent(rival, "NameHeld", s.host("app"))
+	s.restart(func() {}) // The rival is the oldest claim.
+	s.step(answers{"app": "192.0.2.1 192.0.2.2"})
+
+	s.Delete(s.ingress("app"))
+	s.step(answers{"app": "192.0.2.2"})
+	s.Delete(s.claim("second", "app"))
+	s.step(answers{"app": "192.0.2.9"})
+}
+
+func driftIsRepaired(s *stage) {
+	s.publish()
+	s.Put(s.ingress("app", "192.0.2.1"))
+	s.step(answers{"app": "192.0.2.1"})
+	s.operator.Kill()
+	s.explained("app", "answers A 192.0.2.1, as it should")
+	s.byHand("app", "192.0.2.66")
+	s.explained("app", "should answer A 192.0.2.1, and answers A 192.0.2.66")
+	for _, plan := range harness.Plan(s, s.Flags()...) {
+		if len(plan.Changes) != 1 || plan.Changes[0].Action != "update" {
+			s.Fatalf("the plan misses the drift: %+v", plan)
+		}
+	}
+	s.operator.Start()
+	s.step(answers{"app": "192.0.2.1"})
+	s.byHand("app", "192.0.2.67")
+	s.step(answers{"app": "192.0.2.1"})
+}
+
+func policies(s *stage) {
+	s.withoutWrites(func() {
+		s.publish(func(spec *spec) { spec.DryRun, spec.Domains = true, []string{s.host("a"), s.host("b")} })
+		s.Put(s.claim("one", "one.a", "192.0.2.1"), s.claim("two", "two.a", "192.0.2.2"), s.claim("three", "x.b", "192.0.2.3"), s.claim("out", "out", "192.0.2.4"))
+		for _, r := range s.rigs {
+			s.WaitStatus(s.target(r), func(status *v1alpha1.DNSTargetStatus) bool { return status.PendingChanges == 3 && status.Names == 0 })
+		}
+	})
+	s.edit(func(spec *spec) { spec.DryRun, spec.Policy = false, v1alpha1.PolicyUpsertOnly })
+	s.names(3)
+
+	s.Delete(s.claim("one", ""))
+	s.Put(s.claim("two", "two.a", "192.0.2.5"))
+	s.step(answers{"one.a": "192.0.2.1", "two.a": "192.0.2.5"})
+
+	s.edit(func(spec *spec) {
+		spec.Policy, spec.DeleteAfter, spec.Domains = v1alpha1.PolicySync, harness.Duration(time.Hour), spec.Domains[:1]
+	})
+	s.problem("x.b", "DomainDropped")
+	s.step(answers{"one.a": "192.0.2.1", "x.b": "192.0.2.3"})
+
+	s.edit(func(spec *spec) { spec.DeleteAfter = harness.Duration(0) })
+	s.step(answers{"one.a": "", "x.b": "192.0.2.3"})
+	s.deleteTargets()
+	s.step(answers{"two.a": "192.0.2.5", "x.b": "192.0.2.3"})
+}
+
+func adoptionInPlace(s *stage) {
+	s.byHand("same", "192.0.2.1")
+	s.byHand("differs", "192.0.2.2")
+	s.Put(s.ingress("same", "192.0.2.1"), s.ingress("differs", "192.0.2.3"))
+	s.publish()
+	s.step(answers{"same": "192.0.2.1"})
+
+	stop := harness.Throughout(func() error {
+		var failures []error
+		for _, r := range s.rigs {
+			if err := harness.Answers(r.address, s.host("same"), "A", "192.0.2.1"); !r.restarts || harness.IsWrongAnswer(err) {
+				failures = append(failures, err)
+			}
+		}
+		return errors.Join(failures...)
+	})
+	s.edit(func(spec *spec) { spec.Adopt = &v1alpha1.Adoption{Unmarked: v1alpha1.AdoptUnmarkedIfIdentical} })
+	s.names(1)
+	s.step(answers{"same": "192.0.2.1", "differs": "192.0.2.2"})
+	harness.Must(s, stop())
+
+	s.Put(s.ingress("same", "192.0.2.4"))
+	s.step(answers{"same": "192.0.2.4"})
+}
