@@ -1,15 +1,23 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
 CONTROLLER_GEN_VERSION := v0.23.0
 
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/portico/tools
-GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PACKAGES ?= ./...
 SIZES ?= 1000,10000,50000
-# The race detector needs a C compiler, and Go turns cgo off where it finds none.
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+# Every target builds as the image does, so that each package is compiled once. `make lint` runs go vet.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath -buildvcs=false -vet=off
+
+TAGS := integration,e2e,soak,bench,dist
+# The packages that share state between goroutines.
+CONCURRENT := /internal/(kube/(store|listwatch)|reconcile|operator|remote|.*/controller|dns/backend/builtin)(/|$$)
+
+export GOLANGCI_LINT_CACHE ?= $(TOOLS)/golangci-lint-cache
 
 GENERATE = "$(CONTROLLER_GEN)" object crd paths=./api/... output:crd:dir=api/crds
 
@@ -28,7 +36,7 @@ ROLES = $(patsubst ROLE_%,%,$(filter ROLE_%,$(.VARIABLES)))
 generate_rbac = rm -f $(1)/*.yaml $(foreach role,$(ROLES),\
 	&& "$(CONTROLLER_GEN)" rbac:roleName=portico,fileName=$(role).yaml $(addprefix paths=,$(ROLE_$(role))) output:rbac:dir=$(1))
 
-.PHONY: help build test lint generate check-generated check-api check-rbac check-modules bench demo
+.PHONY: help build test test-integration test-race lint generate check-generated check-api check-rbac check-modules bench demo
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -36,13 +44,22 @@ help: ## List the targets
 build: ## Build bin/portico
 	go build -ldflags '-X github.com/portico-k8s/portico/internal/version.release=$(VERSION)' -o bin/portico ./cmd/portico
 
-test: ## Run the tests; PACKAGES=./internal/dns/... narrows them
+test: ## Run the tests that need only Go; PACKAGES=./internal/dns/... and RUN=Alias narrow them
+	go test -run '$(RUN)' $(PACKAGES)
+
+# These tests mostly wait for other programs, so more of them run at once than there are cores.
+test-integration: ## Run the tests that start real programs; PACKAGES and RUN narrow them
 	@go run ./test/fixtures/cluster/prepare >/dev/null
-	go test $(RACE) -timeout 30m $(PACKAGES)
+	go test -tags integration -count 1 -p 4 -parallel 8 -timeout 20m -run '$(RUN)' $$(go list -tags integration -f '{{.ImportPath}} {{.Dir}}' $(PACKAGES) | \
+		while read -r package folder; do grep -qs '^//go:build.*integration' "$$folder"/*_test.go && echo "$$package"; done)
+
+# The race detector compiles every dependency again, which takes less time without debugging information.
+test-race: ## Run the concurrent packages' share of `make test` with the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race -gcflags all=-dwarf=false -run '$(RUN)' $$(go list $(PACKAGES) | grep -E '$(CONCURRENT)')
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet
 	"$(GOLANGCI_LINT)" run --allow-serial-runners $(PACKAGES)
-	go vet -tags e2e,dist $(PACKAGES)
+	go vet -tags $(TAGS) $(PACKAGES)
 
 generate: $(CONTROLLER_GEN) ## Regenerate the CRDs, the DeepCopy methods and the RBAC roles
 	$(GENERATE)
@@ -68,11 +85,10 @@ check-rbac: $(CONTROLLER_GEN)
 check-modules:
 	@go mod tidy -diff || { echo "Run 'go mod tidy'." >&2; exit 1; }
 
-# The binary is built as the image's is.
 bench: ## Measure speed and memory; SIZES=1000,10000 and EXTERNAL_DNS=path/to/external-dns are optional
 	@go run ./test/fixtures/cluster/prepare >/dev/null
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/portico ./cmd/portico
-	go test ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 2h -v -portico "$(CURDIR)/bin/portico" \
+	go build -ldflags '-s -w' -o bin/portico ./cmd/portico
+	go test -tags bench ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 2h -v -portico "$(CURDIR)/bin/portico" \
 		-sizes "$(SIZES)" -external-dns "$(abspath $(EXTERNAL_DNS))"
 
 demo: build ## Run Portico on a throwaway API server with examples/homelab
@@ -81,8 +97,13 @@ demo: build ## Run Portico on a throwaway API server with examples/homelab
 
 include $(wildcard make/*.mk)
 
+# conda-forge's build takes seconds to install, and one from source takes minutes.
 $(GOLANGCI_LINT):
-	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+ifneq ($(shell command -v micromamba),)
+	micromamba create --yes --quiet --prefix "$(dir $(@D))" --override-channels --channel conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION)
+else
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
 
 $(CONTROLLER_GEN):
 	GOBIN="$(@D)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)

@@ -6,8 +6,7 @@ HELM ?= helm
 DIST ?= dist
 DIST_PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
 
-# With the flags of the image's own build, so that the two share compiled packages.
-RELEASE = CGO_ENABLED=0 go run -trimpath ./hack/release -version "$(VERSION)"
+RELEASE = go run ./hack/release -version "$(VERSION)"
 
 .PHONY: image publish dist test-dist
 
@@ -21,4 +20,4 @@ dist: ## Build the command line's archives and their checksums to dist/; DIST_PL
 	@$(RELEASE) -platforms "$(DIST_PLATFORMS)" -folder "$(DIST)" dist
 
 test-dist: ## Install from an archive and by `go install`, and type-check for macOS and Windows
-	CGO_ENABLED=0 go test -trimpath -tags dist -count 1 -timeout 30m ./test/integration/dist
+	go test -tags dist -count 1 -timeout 30m ./test/integration/dist

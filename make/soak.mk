@@ -2,12 +2,12 @@ FAULTS ?= 1000
 SEED ?= 0
 FUZZTIME ?= 10s
 
-SOAK = go test ./test/soak -count 1 -timeout 0 -v -seed "$(SEED)"
+SOAK = go test -tags soak ./test/soak -count 1 -timeout 0 -v -seed "$(SEED)"
 
 .PHONY: soak soak-short soak-mutants fuzz
 
 soak: build ## Run the operator through faults of every kind; FAULTS=1000 and SEED=7 are optional
-	$(SOAK) -run '^TestSoak$$' -faults "$(FAULTS)" -portico "$(CURDIR)/bin/portico"
+	$(SOAK) -run '^(TestSoak|TestEachMutantApplies)$$' -faults "$(FAULTS)" -portico "$(CURDIR)/bin/portico"
 
 soak-short: FAULTS = 100
 soak-short: soak ## The same with 100 faults

@@ -1,3 +1,5 @@
+//go:build bench
+
 // Package bench_test measures the real binary on a real API server and BIND. `make bench` runs it,
 // and docs/performance.md has the method and the figures.
 package bench_test

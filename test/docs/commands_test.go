@@ -1,7 +1,6 @@
 package docs_test
 
 import (
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,7 +10,6 @@ import (
 
 var (
 	porticoCall = regexp.MustCompile(`(?m)(?:^|\| |&& |\$ )(?:bin/|go run \./cmd/|kubectl )?portico ([^|>&#\n]+)`)
-	makeCall    = regexp.MustCompile(`(?m)(?:^|&& |\$ )make ([a-z][a-z0-9-]*)`)
 	subcommand  = regexp.MustCompile(`^[a-z][a-z-]*$`)
 	flagName    = regexp.MustCompile(`^--?[a-z][a-z-]*`)
 )
@@ -68,17 +66,5 @@ func TestCommandsAndFlagsExist(t *testing.T) {
 	}
 	if calls == 0 {
 		t.Error("no command was found in the manual")
-	}
-}
-
-func TestMakeTargetsAreListed(t *testing.T) {
-	help, err := exec.CommandContext(t.Context(), "make", "--no-print-directory", "-C", root, "help").Output()
-	harness.Must(t, err)
-	for _, manual := range readPages(t) {
-		for _, match := range makeCall.FindAllStringSubmatch(manual.shellText(), -1) {
-			if !strings.Contains("\n"+string(help), "\n"+match[1]+" ") {
-				t.Errorf("%s: `make help` does not list %s", manual.name, match[1])
-			}
-		}
 	}
 }

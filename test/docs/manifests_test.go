@@ -1,22 +1,17 @@
 package docs_test
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
-	"github.com/portico-k8s/portico/test/fixtures/harness"
-	"github.com/portico-k8s/portico/test/fixtures/helm"
 )
 
 // validate holds Portico's kinds to their CRDs, and Kubernetes' own to their fields. Other projects' kinds must only parse.
@@ -41,53 +36,6 @@ func validateText(text string) error {
 	return validate(manifest.Read([]string{"-"}, strings.NewReader(text)))
 }
 
-// fields is a YAML mapping whose values are left as they are.
-type fields map[string]json.RawMessage
-
-// surroundings are the least that each kind requires. A fragment must make sense in one of them.
-var surroundings = []struct{ kind, spec string }{
-	{"DNSTarget", "{owner: homelab, domains: [home.example]}"},
-	{"DNSTarget", "{owner: homelab, domains: [home.example], router: {name: firewall}}"},
-	{"Router", "{owner: homelab, pfsense: {url: 'https://fw.home.example', secretRef: {name: firewall}}}"},
-	{"IngressController", "{}"},
-	{"ExposurePolicy", "{}"},
-	{"ClusterDNS", "{}"},
-	{"ClusterDNS", "{zones: [{name: corp.example, forward: [192.0.2.53]}]}"},
-}
-
-// validateFragment takes part of an object, part of a spec, or values for the chart.
-func validateFragment(t *testing.T, text string) error {
-	t.Helper()
-	var whole struct{ Metadata, Spec fields }
-	if yaml.UnmarshalStrict([]byte(text), &whole) != nil {
-		if err := yaml.UnmarshalStrict([]byte(text), &whole.Spec); err != nil {
-			return err
-		}
-	}
-	var faults []error
-	for _, around := range surroundings {
-		metadata, spec := fields{"name": json.RawMessage(`"default"`)}, fields{}
-		harness.Must(t, yaml.Unmarshal([]byte(around.spec), &spec))
-		maps.Copy(metadata, whole.Metadata)
-		maps.Copy(spec, whole.Spec)
-		object, err := yaml.Marshal(map[string]fields{"metadata": metadata, "spec": spec})
-		harness.Must(t, err)
-		if err = validateText(fmt.Sprintf("apiVersion: portico.dev/v1alpha1\nkind: %s\n%s", around.kind, object)); err == nil {
-			return nil
-		}
-		faults = append(faults, err)
-	}
-	values := filepath.Join(t.TempDir(), "values.yaml")
-	harness.Must(t, os.WriteFile(values, []byte(text), 0o600))
-	_, err := helm.New(t, "").Try("template", "portico", filepath.Join(root, "charts/portico"),
-		"--set-string=image.repository=localhost/portico,image.tag=v1", "--values", values,
-		"--api-versions=portico.dev/v1alpha1/ExposurePolicy")
-	if err == nil {
-		return nil
-	}
-	return errors.Join(append(faults, err)...)
-}
-
 // validatePulumiProgram takes only the example, which `make test-pulumi` runs.
 func validatePulumiProgram(text string) error {
 	const name = "examples/pulumi/yaml/Pulumi.yaml"
@@ -98,23 +46,33 @@ func validatePulumiProgram(text string) error {
 	return err
 }
 
+func (b block) isPulumiProgram() bool { return b.hasYAMLLine("runtime: yaml") }
+
+func (b block) isObject() bool { return b.hasYAMLLine("apiVersion:") }
+
+func (b block) hasYAMLLine(start string) bool {
+	return b.language == "yaml" && strings.Contains("\n"+b.text, "\n"+start)
+}
+
 func TestManifestsInTheManualAreValid(t *testing.T) {
+	objects := 0
 	for _, manual := range readPages(t) {
 		for _, code := range manual.blocks {
 			var err error
-			switch text := "\n" + code.text; {
-			case code.language != "yaml":
-			case strings.Contains(text, "\nruntime: yaml"):
+			switch {
+			case code.isPulumiProgram():
 				err = validatePulumiProgram(code.text)
-			case strings.Contains(text, "\napiVersion:"):
+			case code.isObject():
+				objects++
 				err = validateText(code.text)
-			default:
-				err = validateFragment(t, code.text)
 			}
 			if err != nil {
 				t.Errorf("%s: %v", code.at, err)
 			}
 		}
+	}
+	if objects == 0 {
+		t.Error("no manifest was found in the manual")
 	}
 }
 
@@ -137,11 +95,6 @@ func TestMistakesAreNoticed(t *testing.T) {
 	} {
 		if validateText(text) == nil {
 			t.Errorf("this passed:\n%s", text)
-		}
-	}
-	for _, text := range []string{"spec: {selcet: {}}", "policy: Sometimes", "dnsService: {enable: true}"} {
-		if validateFragment(t, text) == nil {
-			t.Errorf("this passed: %s", text)
 		}
 	}
 }

@@ -1,3 +1,5 @@
+//go:build soak
+
 // Package soak runs the operator as a process through faults of every kind, and judges all that it writes.
 // docs/faults.md describes it.
 package soak

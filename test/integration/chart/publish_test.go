@@ -1,3 +1,5 @@
+//go:build integration
+
 package chart_test
 
 import (

@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package chart_test installs the chart with the real helm on a real API server. That cluster has no
 // kubelet, so the tests start each container's command as a process, under its pod's ServiceAccount.
 package chart_test

@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package clusterdns runs the operator's clusterdns part against a real API server, with the chart's rights.
 // The pods are real CoreDNS processes on loopback, started by a stand-in for the kubelet.
 package clusterdns

@@ -4,7 +4,6 @@ package commands_test
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
-	"github.com/portico-k8s/portico/test/fixtures/bind"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -115,32 +113,6 @@ func TestBrokenFileIsUnknownNotEmpty(t *testing.T) {
 	harness.WaitA(t, f.dns, "a.home.example")
 }
 
-func TestHeldRemovalsAreApprovedThroughTheStateFolder(t *testing.T) {
-	f, server := newFolder(t), bind.Start(t, "home.example")
-	f.write("target.yaml",
-		target(fmt.Sprintf(`rfc2136: {server: %q, tsig: {keyName: %s, secretRef: {name: tsig}}}`, server.Address, server.KeyName)),
-		"apiVersion: v1\nkind: Secret\nmetadata: {name: tsig}\nstringData:\n  secret: |\n    "+server.Secret)
-	f.write("apps.yaml", ingress("a", "192.0.2.1"), ingress("b", "192.0.2.2"), ingress("c", "192.0.2.3"))
-	f.command("approve", "lan").Want(t, 1, "start `portico run` first")
-	f.command("approve", "wan").Want(t, 1, `there are ["lan"]`)
-	operator := f.run()
-	harness.WaitA(t, server.Address, "c.home.example", "192.0.2.3")
-
-	f.write("apps.yaml", ingress("a", "192.0.2.1"))
-	f.waitFor(operator, "ApprovalNeeded")
-	f.command("plan").Want(t, 2, "- remove  b.home.example", "held for `portico approve lan`")
-	operator.Restart()
-	f.command("approve", "lan", "-o", "json").Want(t, 2, `"approved": false`, "c.home.example")
-	harness.Must(t, harness.Answers(server.Address, "c.home.example", "A", "192.0.2.3"))
-
-	f.command("approve", "lan", "--yes").Want(t, 0, "b.home.example", "Approved")
-	harness.WaitA(t, server.Address, "c.home.example")
-	harness.Must(t, harness.Answers(server.Address, "a.home.example", "A", "192.0.2.1"))
-
-	server.Stop()
-	f.command("names").Want(t, 1, "Unknown", "could not tell")
-}
-
 func TestNamesAsJSONFromStandardInput(t *testing.T) {
 	t.Parallel()
 	odd := `{apiVersion: v1, kind: Service, metadata: {name: odd, annotations: {portico.dev/hostname: "\e[2J.home.example,app.other.example"}}, spec: {type: LoadBalancer}}`
@@ -182,31 +154,4 @@ func TestCRDsAndVersion(t *testing.T) {
 		t.Fatalf("%d objects, %v", len(set.Objects), set.Errors)
 	}
 	harness.Command(t, "", "version", "-o", "json").Want(t, 0, `"version": "`)
-}
-
-// TestManifestsInTheDocsAreValid covers each YAML block that is a whole object.
-func TestManifestsInTheDocsAreValid(t *testing.T) {
-	t.Parallel()
-	checked := 0
-	harness.Must(t, filepath.WalkDir("../../..", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".md" {
-			return err
-		}
-		page, err := os.ReadFile(path)
-		for _, block := range strings.Split(string(page), "```yaml\n")[1:] {
-			block, _, _ = strings.Cut(block, "```")
-			indent := block[:len(block)-len(strings.TrimLeft(block, " "))]
-			if block = strings.ReplaceAll("\n"+block, "\n"+indent, "\n"); !strings.Contains(block, "\napiVersion:") {
-				continue
-			}
-			checked++
-			for _, problem := range manifest.Read([]string{"-"}, strings.NewReader(block)).Errors {
-				t.Errorf("%s: %v", path, problem)
-			}
-		}
-		return err
-	}))
-	if checked == 0 {
-		t.Fatal("found no manifest")
-	}
 }

@@ -1,3 +1,5 @@
+// Package corefile_test compares the Corefile checks, and the blocks that Portico writes, with real CoreDNS.
+// Every upstream is a server on loopback that the test started.
 package corefile_test
 
 import (
@@ -10,7 +12,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
+
+var must = program.Must
 
 const faulty = ".:53 {\n    errors\n    forwrad . /etc/resolv.conf\n    forward . 10.96.0.10\n}\n"
 

@@ -1,5 +1,5 @@
-// Package corefile_test compares the Corefile checks, and the blocks that Portico writes, with real CoreDNS.
-// Every upstream is a server on loopback that the test started.
+//go:build integration
+
 package corefile_test
 
 import (
@@ -19,8 +19,6 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
-
-var must = program.Must
 
 // upstream answers every name with that address.
 func upstream(t *testing.T, address string) string {

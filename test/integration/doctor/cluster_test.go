@@ -1,4 +1,5 @@
-// Package doctor_test runs `portico doctor` against a real API server, and on files.
+//go:build integration
+
 package doctor_test
 
 import (
@@ -21,11 +22,6 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/cluster"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/program"
-)
-
-const (
-	healthy = "../../../internal/inspect/doctor/testdata/healthy.yaml"
-	noIPs   = "../../../examples/policy/openshift-default.yaml"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

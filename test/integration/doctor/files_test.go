@@ -1,3 +1,4 @@
+// Package doctor_test runs `portico doctor` against a real API server, and on files.
 package doctor_test
 
 import (
@@ -18,6 +19,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+)
+
+const (
+	healthy = "../../../internal/inspect/doctor/testdata/healthy.yaml"
+	noIPs   = "../../../examples/policy/openshift-default.yaml"
 )
 
 const hijackYAML = `{apiVersion: v1, kind: Service, metadata: {name: hijack}, spec: {externalIPs: ["[x](y)\e[2J"]}}`

@@ -1,4 +1,5 @@
-// Package explain_test runs `portico explain` against a real API server, and on files.
+//go:build integration
+
 package explain_test
 
 import (
@@ -22,11 +23,6 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/cluster"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/program"
-)
-
-const (
-	shopFile = "testdata/shop.yaml"
-	shopURL  = "http://shop.home.example"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

@@ -1,3 +1,4 @@
+// Package explain_test runs `portico explain` against a real API server, and on files.
 package explain_test
 
 import (
@@ -16,6 +17,11 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+)
+
+const (
+	shopFile = "testdata/shop.yaml"
+	shopURL  = "http://shop.home.example"
 )
 
 // countLookups stands in for the system's resolver until the test ends, and answers nothing.

@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package ingress runs the operator's ingress part against a real API server, with the chart's rights.
 // No pod runs and no load balancer exists: the tests write the status of Deployments and Services.
 package ingress

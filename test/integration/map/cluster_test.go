@@ -1,3 +1,5 @@
+//go:build integration
+
 package map_test
 
 import (

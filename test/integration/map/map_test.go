@@ -8,8 +8,19 @@ import (
 	"strings"
 	"testing"
 
+	gocmp "github.com/google/go-cmp/cmp"
+
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
+
+const example = "../../../examples/map"
+
+func want[T any](t *testing.T, what string, got, wanted T) {
+	t.Helper()
+	if diff := gocmp.Diff(wanted, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
 
 // output is that of `portico map -o json`. It is spelled out here because it is a contract.
 type output struct {

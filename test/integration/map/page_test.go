@@ -1,3 +1,5 @@
+//go:build integration
+
 package map_test
 
 import (
@@ -13,22 +15,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/portico-k8s/portico/test/fixtures/browser"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
-const example = "../../../examples/map"
-
 var picture = flag.String("picture", "", "Write a picture of the example to this file; docs/map.png is that, shrunk by pngquant")
-
-func want[T any](t *testing.T, what string, got, wanted T) {
-	t.Helper()
-	if diff := cmp.Diff(wanted, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func wantTexts(t *testing.T, page *browser.Page, selector string, texts ...string) {
 	t.Helper()

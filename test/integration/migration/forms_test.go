@@ -1,3 +1,5 @@
+//go:build integration
+
 package migration_test
 
 // sealedMark is the owner homelab, as external-dns v0.22 encrypts it with aesKey.

@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package migration_test moves live names to Portico, on a real API server.
 package migration_test
 

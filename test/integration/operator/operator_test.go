@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package operator_test runs the operator as a process against a real API server.
 package operator_test
 

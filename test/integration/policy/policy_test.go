@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package policy_test runs ExposurePolicies on a real API server, with the operator under its generated RBAC.
 package policy_test
 

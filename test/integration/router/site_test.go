@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package router_test runs the part router against a real API server, and the pfSense stand-in with a real HAProxy.
 package router_test
 

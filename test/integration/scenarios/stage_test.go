@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package scenarios_test holds the one table of scenarios that every backend passes. One real operator
 // publishes to all of them at once, and each step ends with a real `portico plan` that must be empty.
 package scenarios_test

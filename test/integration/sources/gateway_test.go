@@ -1,3 +1,5 @@
+//go:build integration
+
 package sources_test
 
 import (

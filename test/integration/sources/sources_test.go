@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package sources_test runs the operator on each kind of source, against a real API server and under the generated RBAC.
 // No controller runs there, so the tests write statuses and EndpointSlices themselves.
 package sources_test

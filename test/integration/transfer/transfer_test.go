@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package transfer tests zone transfers from whole operators to BIND.
 package transfer
 
