@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/migrate/ingressnginx"
+	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
@@ -59,7 +60,7 @@ func importIngressNginxCommand() *cobra.Command {
 	output.bind(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("state-dir").Hidden, flags.Lookup("namespace").Hidden = true, true // It stores nothing, and reads nothing of the operator's.
-	flags.StringVar((*string)(&options.Engine), "engine", string(v1alpha1.EngineIngressNGINX), "IngressNGINX, or Traefik")
+	flags.StringVar((*string)(&options.Engine), "engine", string(v1alpha1.EngineIngressNGINX), strings.Join(routing.EngineNames(), ", or "))
 	flags.StringVar((*string)(&options.Platform), "platform", "", "What provides the load balancer (default: by the Service's annotations and the nodes)")
 	flags.StringSliceVar(&options.Accept, "accept", nil, "Accept the loss of the access control with this key; may be repeated")
 	flags.StringVar(&releaseNamespace, "release-namespace", "", "With -f, the namespace of the manifests that name none")
@@ -67,8 +68,8 @@ func importIngressNginxCommand() *cobra.Command {
 }
 
 func checkNginxOptions(options ingressnginx.Options) error {
-	if options.Engine != v1alpha1.EngineIngressNGINX && options.Engine != v1alpha1.EngineTraefik {
-		return fmt.Errorf("--engine is %q; use IngressNGINX or Traefik", options.Engine)
+	if _, err := routing.EngineOf(options.Engine); err != nil {
+		return fmt.Errorf("--engine %w", err)
 	}
 	if options.Platform == "" || platform.Of(options.Platform).Name == options.Platform {
 		return nil

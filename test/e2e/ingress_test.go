@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/node"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -134,8 +134,8 @@ func leavingNginx(t *testing.T, apps string, friend, outsider *node.Visitor) {
 			LoadBalancerIP: address, LoadBalancerSourceRanges: []string{friendRange}, Selector: old.Spec.Selector, Ports: old.Spec.Ports,
 		}})
 	rewritten, closed := appIngress(apps, "legacy", "nginx"), appIngress(apps, "closed", "nginx")
-	rewritten.Annotations = map[string]string{annotations.Prefix + "rewrite-target": "/rewritten", annotations.Prefix + "whitelist-source-range": friendRange}
-	closed.Annotations = map[string]string{annotations.Prefix + "whitelist-source-range": "198.18.0.0/24"}
+	rewritten.Annotations = map[string]string{routing.NginxPrefix + "rewrite-target": "/rewritten", routing.NginxPrefix + "whitelist-source-range": friendRange}
+	closed.Annotations = map[string]string{routing.NginxPrefix + "whitelist-source-range": "198.18.0.0/24"}
 	cluster.Create(t, rewritten, closed, appIngress(apps, "private", "nginx-internal"))
 	program.Eventually(t, func() error { return visit(friend, address, "legacy", "App: nginx\n") })
 

@@ -23,7 +23,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses/status,verbs=patch
@@ -55,7 +55,7 @@ func (a *announcer) servedBy(ctx context.Context, object client.Object) (request
 	var ingresses networkingv1.IngressList
 	_ = a.client.List(ctx, &ingresses, client.UnsafeDisableDeepCopy) // A cache that is not ready yet will report every Ingress.
 	for i := range ingresses.Items {
-		if annotations.Serves(object.(*v1alpha1.IngressController).Status.Serving, &ingresses.Items[i]) {
+		if routing.Serves(object.(*v1alpha1.IngressController).Status.Serving, &ingresses.Items[i]) {
 			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&ingresses.Items[i])})
 		}
 	}
@@ -74,7 +74,7 @@ func (a *announcer) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 	}
 	slices.SortFunc(controllers.Items, func(a, b v1alpha1.IngressController) int { return strings.Compare(a.Name, b.Name) })
 	for _, owner := range controllers.Items {
-		if owner.DeletionTimestamp != nil || !annotations.Serves(owner.Status.Serving, &ingress) {
+		if owner.DeletionTimestamp != nil || !routing.Serves(owner.Status.Serving, &ingress) {
 			continue
 		}
 		a.warn(&owner, &ingress)
@@ -91,10 +91,10 @@ func (a *announcer) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 	return ctrl.Result{}, nil
 }
 
-// warn tells the owner of an Ingress about an access control that has no effect. Traefik does not.
+// warn tells the owner of an Ingress about an access control that has no effect, because the engine does not.
 func (a *announcer) warn(owner *v1alpha1.IngressController, ingress *networkingv1.Ingress) {
 	var keys []string
-	for _, lost := range annotations.LostAccessControls(owner.Status.Serving, []networkingv1.Ingress{*ingress}, owner.Spec.AcceptIgnoredAnnotations) {
+	for _, lost := range routing.LostAccessControls(owner.Status.Serving, []networkingv1.Ingress{*ingress}, owner.Spec.AcceptIgnoredAnnotations) {
 		keys = append(keys, lost.Key)
 	}
 	key := client.ObjectKeyFromObject(ingress)
@@ -102,7 +102,8 @@ func (a *announcer) warn(owner *v1alpha1.IngressController, ingress *networkingv
 		a.warned.Delete(key)
 		return
 	}
-	message := fmt.Sprintf("the IngressController %s runs Traefik, which does not enforce %s: restrict access in another way", owner.Name, strings.Join(keys, ", "))
+	message := fmt.Sprintf("the IngressController %s runs %s, which does not enforce %s: restrict access in another way",
+		owner.Name, routing.TraitsOf(owner.Status.Serving.Engine).Title, strings.Join(keys, ", "))
 	if earlier, _ := a.warned.Swap(key, message); earlier != message {
 		a.env.Events.Add(corev1.ObjectReference{
 			APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: "Ingress", Namespace: ingress.Namespace, Name: ingress.Name, UID: ingress.UID,
@@ -118,7 +119,7 @@ func withdraw(ctx context.Context, api client.Client, owner *v1alpha1.IngressCon
 	var ingresses networkingv1.IngressList
 	failures := []error{api.List(ctx, &ingresses)}
 	for _, ingress := range ingresses.Items {
-		if annotations.Serves(owner.Status.Serving, &ingress) && slices.Equal(addressesOf(&ingress), owner.Status.Addresses) {
+		if routing.Serves(owner.Status.Serving, &ingress) && slices.Equal(addressesOf(&ingress), owner.Status.Addresses) {
 			failures = append(failures, setAddresses(ctx, api, &ingress, nil))
 		}
 	}
@@ -152,7 +153,7 @@ func trimIngress(object any) (any, error) {
 		ingress.ManagedFields, ingress.Labels = nil, nil
 		ingress.Spec = networkingv1.IngressSpec{IngressClassName: ingress.Spec.IngressClassName}
 		maps.DeleteFunc(ingress.Annotations, func(key, _ string) bool {
-			return key != annotations.LegacyClass && !strings.HasPrefix(key, annotations.Prefix)
+			return key != routing.ClassAnnotation && !strings.HasPrefix(key, routing.NginxPrefix)
 		})
 	}
 	return object, nil

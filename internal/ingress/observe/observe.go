@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 // Read fails unless it could read everything: a decision never takes an unread object for a missing one.
@@ -91,7 +91,7 @@ func (r reading) gatewayKinds(ctx context.Context) error {
 	if !r.Controller.Spec.GatewayAPI {
 		return nil
 	}
-	for _, kind := range traefik.GatewayKinds {
+	for _, kind := range routing.TraitsOf(r.Controller.Spec.Engine).GatewayKinds {
 		if _, installed, err := r.list(ctx, kind, client.Limit(1)); err != nil {
 			return err
 		} else if !installed {

@@ -76,8 +76,8 @@ func (p *Plan) compare(o *Observed, change *Change, live, wanted *unstructured.U
 				"its Ingresses until new pods serve. Set publish.recreate to WhenNeeded, or undo the change", ref, from, to)
 		}
 	}
-	if ref == o.nginxSettings() {
-		change.Widens = loosenedSettings(live, wanted)
+	if settings, configMap := o.settings(spec.Engine); ref == configMap {
+		change.Widens = settings.Loosened(dataOf(live), appliedData(live, wanted))
 	}
 	paths := drift("", wanted.Object, live.Object)
 	change.Details = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.HasSuffix(path, appliedAnnotation) })

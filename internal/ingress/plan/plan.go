@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 // Observed is what was read. An object that is missing from it does not exist.
@@ -185,7 +186,8 @@ func (p *Plan) reportGatewayAPI(o *Observed) {
 			": install the CRDs of Gateway API 1.5 or later")
 	}
 	if spec.GatewayAPI && onNodes(spec) && len(spec.Publish.Addresses) == 0 {
-		p.report(ReasonGatewayAPI, "Gateways get no address, because Traefik cannot follow the nodes': set publish.addresses")
+		p.report(ReasonGatewayAPI, "Gateways get no address, because "+routing.TraitsOf(spec.Engine).Title+
+			" cannot follow the nodes': set publish.addresses")
 	}
 }
 

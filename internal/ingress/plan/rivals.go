@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	networkingv1 "k8s.io/api/networking/v1"
-
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 // reportRivals refuses what only one IngressController may have. Whoever has it keeps it, and otherwise the oldest gets it.
@@ -50,7 +49,7 @@ func (o *Observed) rivalDefault() string {
 	var others []string
 	for ref, class := range o.Objects {
 		switch {
-		case ref.Kind != workload.IngressClass || class.GetAnnotations()[networkingv1.AnnotationIsDefaultIngressClass] != "true":
+		case ref.Kind != workload.IngressClass || !routing.IsDefaultClass(class):
 		case ref == o.class() || o.own(ref) != nil:
 			return ""
 		default:

@@ -1,23 +1,20 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
-	"github.com/portico-k8s/portico/internal/ingress/engine/nginx"
-	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
-	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
-	"github.com/portico-k8s/portico/internal/routing/platform"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
 // serving returns what the pods were last told to serve.
@@ -34,19 +31,8 @@ func (o *Observed) ServingChanges() bool { return o.choices().Serving != o.servi
 
 func (o *Observed) choices() workload.Choices {
 	spec := &o.Controller.Spec
-	controllerName := cmp.Or(spec.ControllerName, classController(o.Objects[o.class()]))
-	fromNginx := o.serving().NginxAnnotations || (controllerName != "" && controllerName != traefik.IngressControllerName)
-	choices := workload.Choices{
-		Serving: v1alpha1.IngressServing{
-			Engine: spec.Engine, ClassName: o.Controller.ClassName(), WithoutClass: spec.ServeWithoutClass, WatchNamespace: spec.WatchNamespace,
-			NginxAnnotations: spec.Engine == v1alpha1.EngineIngressNGINX || *cmp.Or(spec.NginxCompatibility, &fromNginx),
-		},
-		ControllerName: cmp.Or(controllerName, engine.OwnControllerName(o.Controller)),
-		GatewayClass:   spec.GatewayAPI && !slices.Contains(o.MissingGatewayKinds, workload.GatewayClass.Kind),
-	}
-	if !choices.Serving.NginxAnnotations {
-		choices.ControllerName = traefik.IngressControllerName
-	}
+	choices := workload.Choices{GatewayClass: spec.GatewayAPI && !slices.Contains(o.MissingGatewayKinds, workload.GatewayClass.Kind)}
+	choices.Serving, choices.ControllerName = routing.Desired(o.Controller, o.serving(), classController(o.Objects[o.class()]))
 	if len(spec.Publish.Addresses) > 0 {
 		choices.GatewayAddress = spec.Publish.Addresses[0]
 	} else if spec.Publish.Type == v1alpha1.PublishPrivate && o.Service != nil {
@@ -68,11 +54,12 @@ func classController(class *unstructured.Unstructured) string {
 }
 
 // guard refuses a change in what is served that would drop an access control.
-// It returns the ways in which an allowed change widens access.
+// It returns how an allowed change widens access.
 func (p *Plan) guard(o *Observed, choices workload.Choices) (widens []string) {
 	spec, before, after := &o.Controller.Spec, o.serving(), choices.Serving
 	if spec.ControllerName != "" && spec.ControllerName != choices.ControllerName {
-		p.report(ReasonInvalidSpec, "without nginxCompatibility, Traefik serves only classes of "+traefik.IngressControllerName+": remove controllerName")
+		p.report(ReasonInvalidSpec, fmt.Sprintf("without nginxCompatibility, %s serves only classes of %s: remove controllerName",
+			routing.TraitsOf(spec.Engine).Title, choices.ControllerName))
 	}
 	if before == after {
 		return nil
@@ -106,44 +93,50 @@ func (p *Plan) guard(o *Observed, choices workload.Choices) (widens []string) {
 
 func (o *Observed) lostControls(before, after v1alpha1.IngressServing, accepted []string) (lost []string) {
 	for _, ignored := range slices.Concat(
-		annotations.LostAccessControls(after, o.Ingresses, accepted), annotations.LostTraefikControls(before, after, o.Ingresses, accepted),
+		routing.LostAccessControls(after, o.Ingresses, accepted), routing.LostOwnControls(before, after, o.Ingresses, accepted),
 	) {
 		lost = append(lost, "Ingress "+ignored.String())
 	}
-	ref := o.nginxSettings()
-	if settings := o.own(ref); settings != nil && before.Engine == v1alpha1.EngineIngressNGINX && after.Engine == v1alpha1.EngineTraefik {
-		data, _, _ := unstructured.NestedStringMap(settings.Object, "data")
-		forAllowLists, _ := annotations.BehindProxy(after, o.Ingresses, data)
-		for _, key := range append(annotations.AccessSettings(data), forAllowLists...) {
-			if !slices.Contains(accepted, key) {
-				lost = append(lost, fmt.Sprintf("%s (%s)", ref, key))
-			}
+	settings, ref := o.settings(before.Engine)
+	configMap := o.own(ref)
+	if configMap == nil || before.Engine == after.Engine {
+		return lost
+	}
+	data := dataOf(configMap)
+	keys := settings.AccessSettings(data)
+	if len(routing.AllowListed(after, o.Ingresses)) > 0 {
+		keys = append(keys, settings.ClientAddressSettings(data)...)
+	}
+	for _, key := range keys {
+		if !slices.Contains(accepted, key) {
+			lost = append(lost, fmt.Sprintf("%s (%s)", ref, key))
 		}
 	}
 	return lost
 }
 
-func (o *Observed) nginxSettings() workload.Ref {
-	name, _, _ := nginx.ConfigMaps(o.Controller)
-	return workload.Ref{Kind: workload.ConfigMap, Namespace: o.Controller.Spec.Namespace, Name: name}
+// settings returns the ConfigMap in which an engine may have access controls. The Ref is zero if it has none.
+func (o *Observed) settings(name v1alpha1.IngressEngine) (engine.Settings, workload.Ref) {
+	found, _ := routing.EngineOf(name) // The name is empty until pods have run.
+	settings, ok := found.(engine.Settings)
+	if !ok {
+		return nil, workload.Ref{}
+	}
+	return settings, workload.Ref{Kind: workload.ConfigMap, Namespace: o.Controller.Spec.Namespace, Name: settings.SettingsConfigMap(o.Controller)}
 }
 
-// loosenedSettings says which of nginx's access controls a change to its ConfigMap ends or widens.
-func loosenedSettings(live, wanted *unstructured.Unstructured) (widens []string) {
-	before, _, _ := unstructured.NestedStringMap(live.Object, "data")
-	after, _, _ := unstructured.NestedStringMap(wanted.Object, "data")
-	for _, key := range annotations.AccessSettings(before) {
-		// A key that was set by hand stays when the spec does not have it.
-		byHand := slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+func dataOf(configMap *unstructured.Unstructured) map[string]string {
+	data, _, _ := unstructured.NestedStringMap(configMap.Object, "data")
+	return data
+}
+
+// appliedData returns what a ConfigMap holds once wanted is applied. Server-side apply keeps the keys that others have set.
+func appliedData(live, wanted *unstructured.Unstructured) map[string]string {
+	data := dataOf(live)
+	maps.DeleteFunc(data, func(key, _ string) bool {
+		return !slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Manager != FieldManager && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), `"f:`+key+`"`)
 		})
-		switch value, set := after[key]; {
-		case !set && byHand:
-		case !slices.Contains(annotations.AccessSettings(after), key):
-			widens = append(widens, "nginx no longer applies "+key)
-		case key == "whitelist-source-range" && len(service.NewlyAllowed(platform.SplitList(before[key]), platform.SplitList(value))) > 0:
-			widens = append(widens, key+" lets in more")
-		}
-	}
-	return widens
+	})
+	return labels.Merge(data, dataOf(wanted))
 }

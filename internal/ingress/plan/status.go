@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 // finding is a condition's reason and message. Its zero value says that there is nothing to tell.
@@ -54,9 +55,9 @@ func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus
 	set(v1alpha1.ConditionRecreateRequired, true, recreate, finding{"NotRequired", "no change waits for publish.recreate"})
 	set(v1alpha1.ConditionReady, false, cmp.Or(degraded, recreate, unavailable, noBalancer, progressing),
 		finding{"Serving", "serving at " + strings.Join(status.Addresses, ", ")})
-	if cmp.Or(status.Serving.Engine, controller.Spec.Engine) == v1alpha1.EngineIngressNGINX {
+	if engine := routing.TraitsOf(cmp.Or(status.Serving.Engine, controller.Spec.Engine)); engine.Successor != "" {
 		condition.Set(&status.Conditions, controller.Generation, v1alpha1.ConditionEngineRetired, true, "NoMoreFixes",
-			"ingress-nginx is retired and gets no more security fixes: change engine to Traefik, which keeps the address and the class")
+			fmt.Sprintf("%s is retired and gets no more security fixes: change engine to %s, which keeps the address and the class", engine.Title, engine.Successor))
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionEngineRetired)
 	}

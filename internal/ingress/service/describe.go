@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 type fact struct{ name, value string }
@@ -81,36 +81,22 @@ func (r *request) exposure(service *corev1.Service) []string {
 	return []string{"a new way in, open to every source"}
 }
 
-func (r *request) widening(before, after *corev1.Service) (ways []string) {
+func (r *request) widening(before, after *corev1.Service) (widens []string) {
 	if before.Spec.Type != after.Spec.Type && after.Spec.Type != corev1.ServiceTypeClusterIP {
-		ways = append(ways, "the type becomes "+string(after.Spec.Type))
+		widens = append(widens, "the type becomes "+string(after.Spec.Type))
 	}
 	if r.row.ScopeOf(before.Annotations) == v1alpha1.ScopeInternal && r.row.ScopeOf(after.Annotations) == v1alpha1.ScopeExternal {
-		ways = append(ways, "the scope becomes External")
+		widens = append(widens, "the scope becomes External")
 	}
-	if added := NewlyAllowed(rangesOf(before, r.row), rangesOf(after, r.row)); len(added) > 0 {
-		ways = append(ways, "lets in "+strings.Join(added, ", "))
+	if added := platform.NewlyAllowed(rangesOf(before, r.row), rangesOf(after, r.row)); len(added) > 0 {
+		widens = append(widens, "lets in "+strings.Join(added, ", "))
 	}
 	for _, port := range after.Spec.Ports {
 		if !slices.ContainsFunc(before.Spec.Ports, func(earlier corev1.ServicePort) bool { return portID(earlier) == portID(port) }) {
-			ways = append(ways, "opens the port "+portID(port))
+			widens = append(widens, "opens the port "+portID(port))
 		}
 	}
-	return ways
-}
-
-// NewlyAllowed returns the networks of an allow-list that the one before it kept out.
-func NewlyAllowed(before, after []string) []string {
-	return slices.DeleteFunc(slices.Clone(after), func(network string) bool { return len(before) == 0 || covered(before, network) })
-}
-
-// covered reports whether one of ranges holds a whole network.
-func covered(ranges []string, network string) bool {
-	inner, err := netip.ParsePrefix(network)
-	return slices.ContainsFunc(ranges, func(text string) bool {
-		outer, _ := netip.ParsePrefix(text) // An invalid prefix contains nothing.
-		return text == network || (err == nil && outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr()))
-	})
+	return widens
 }
 
 func opensToAll(ranges []string) bool {

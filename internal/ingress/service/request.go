@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 

@@ -17,13 +17,12 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 const containerName = "controller"
-
-var appNames = map[v1alpha1.IngressEngine]string{v1alpha1.EngineTraefik: "traefik", v1alpha1.EngineIngressNGINX: "ingress-nginx"}
 
 // deploymentOf leaves the replicas out under autoscaling.
 func deploymentOf(controller *v1alpha1.IngressController, pod engine.Pod) (*appsv1.Deployment, error) {
@@ -81,7 +80,7 @@ func templateOf(controller *v1alpha1.IngressController, pod engine.Pod) corev1.P
 			PriorityClassName:  spec.Placement.PriorityClassName,
 		},
 	}
-	template.Labels["app.kubernetes.io/name"] = appNames[spec.Engine]
+	template.Labels["app.kubernetes.io/name"] = routing.TraitsOf(spec.Engine).App
 	maps.Copy(template.Spec.NodeSelector, spec.Placement.NodeSelector)
 	for _, key := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {
 		template.Spec.TopologySpreadConstraints = append(template.Spec.TopologySpreadConstraints, corev1.TopologySpreadConstraint{

@@ -15,8 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine/nginx"
-	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 // The kinds of the objects.
@@ -26,7 +25,7 @@ var (
 	ClusterRoleBinding = rbacv1.SchemeGroupVersion.WithKind("ClusterRoleBinding")
 	ConfigMap          = corev1.SchemeGroupVersion.WithKind("ConfigMap")
 	IngressClass       = networkingv1.SchemeGroupVersion.WithKind("IngressClass")
-	GatewayClass       = traefik.GatewayKinds[0]
+	GatewayClass       = schema.GroupVersionKind{Group: "gateway.networking.k8s.io", Version: "v1", Kind: "GatewayClass"}
 	Deployment         = appsv1.SchemeGroupVersion.WithKind("Deployment")
 	DisruptionBudget   = policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")
 	Autoscaler         = autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler")
@@ -50,13 +49,15 @@ func (r Ref) String() string {
 // Refs returns the objects, other than classes, that an IngressController may have under any spec.
 func Refs(controller *v1alpha1.IngressController) []Ref {
 	namespace, name := controller.Spec.Namespace, controller.WorkloadName()
-	settings, tcp, udp := nginx.ConfigMaps(controller)
 	refs := []Ref{{Autoscaler, namespace, name}, {DisruptionBudget, namespace, name}, {Deployment, namespace, name}}
-	for _, configMap := range []string{settings, tcp, udp, traefik.ConfigMap(controller)} {
-		refs = append(refs, Ref{ConfigMap, namespace, configMap})
+	for _, engine := range routing.Engines {
+		for _, configMap := range engine.ConfigMaps(controller) {
+			refs = append(refs, Ref{ConfigMap, namespace, configMap})
+		}
 	}
-	for _, kind := range []v1alpha1.IngressEngine{v1alpha1.EngineTraefik, v1alpha1.EngineIngressNGINX} {
-		refs = append(refs, Ref{ClusterRoleBinding, "", roleName(controller, kind)}, Ref{ClusterRole, "", roleName(controller, kind)})
+	for _, engine := range routing.Engines {
+		role := roleName(controller, engine.Traits().Name)
+		refs = append(refs, Ref{ClusterRoleBinding, "", role}, Ref{ClusterRole, "", role})
 	}
 	return append(refs, Ref{ServiceAccount, namespace, name})
 }

@@ -18,9 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
-	"github.com/portico-k8s/portico/internal/ingress/engine/nginx"
-	"github.com/portico-k8s/portico/internal/ingress/engine/traefik"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
 // ServingAnnotation is on the Deployment, and holds an IngressServing as JSON.
@@ -38,12 +37,11 @@ type Choices struct {
 
 // Build returns the objects in the order in which to make them, or else why the spec cannot be met.
 func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*unstructured.Unstructured, refusals []string) {
-	var pod engine.Pod
-	if choices.Serving.Engine == v1alpha1.EngineIngressNGINX {
-		pod = nginx.Pod(controller)
-	} else {
-		pod = traefik.Pod(controller, choices.Serving.NginxAnnotations, choices.GatewayAddress)
+	chosen, err := routing.EngineOf(choices.Serving.Engine)
+	if err != nil {
+		return nil, []string{"engine " + err.Error()}
 	}
+	pod := chosen.Pod(controller, engine.Options{NginxAnnotations: choices.Serving.NginxAnnotations, GatewayAddress: choices.GatewayAddress})
 	refusals = slices.Concat(pod.Refusals, portRefusals(&controller.Spec))
 	deployment, err := deploymentOf(controller, pod)
 	if err != nil {
@@ -86,7 +84,7 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	add(Ref{IngressClass, "", controller.ClassName()}, class)
 	if choices.GatewayClass {
 		add(Ref{GatewayClass, "", controller.ClassName()}, &unstructured.Unstructured{
-			Object: map[string]any{"spec": map[string]any{"controllerName": traefik.GatewayControllerName}},
+			Object: map[string]any{"spec": map[string]any{"controllerName": chosen.Traits().GatewayController}},
 		})
 	}
 	add(Ref{Deployment, namespace, name}, deployment)

@@ -12,19 +12,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
 
 const (
 	classFlag     = "ingress-class"
-	usualClass    = "nginx"
 	maxNameLength = 55
 )
 
 // readClass chooses the IngressClass to take over, and returns it if it exists.
 func (t *translation) readClass(ctx context.Context) *networkingv1.IngressClass {
-	controller, byName := t.take("controller-class", "k8s.io/ingress-nginx"), t.takeSwitch("ingress-class-by-name", false)
-	t.legacyClass = t.take(classFlag, usualClass)
+	controller, byName := t.take("controller-class", nginx.DefaultController), t.takeSwitch("ingress-class-by-name", false)
+	t.legacyClass = t.take(classFlag, nginx.DefaultClass)
 	var classes networkingv1.IngressClassList
 	if err := t.reader.List(ctx, &classes); err != nil {
 		t.fail("Could not list IngressClasses: %v.", err)
@@ -34,7 +34,7 @@ func (t *translation) readClass(ctx context.Context) *networkingv1.IngressClass 
 		return class.Spec.Controller != controller && (!byName || class.Name != t.legacyClass)
 	})
 	t.spec.AdoptClass = true
-	if t.toTraefik() {
+	if !t.engine.NativeNginx {
 		t.spec.NginxCompatibility = new(true)
 	}
 	if len(served) == 0 {
@@ -55,7 +55,7 @@ func (t *translation) readClass(ctx context.Context) *networkingv1.IngressClass 
 		if class.Name == t.legacyClass {
 			points += 2
 		}
-		if isDefault(class) {
+		if routing.IsDefaultClass(&class) {
 			points++
 		}
 		return points
@@ -69,13 +69,9 @@ func (t *translation) readClass(ctx context.Context) *networkingv1.IngressClass 
 		t.lose("IngressClass %s: the old pods serve it too, and the new ones serve only %s.", other.Name, class.Name)
 	}
 	t.nameAfter(class.Name)
-	t.spec.ControllerName, t.spec.DefaultClass = class.Spec.Controller, isDefault(class)
+	t.spec.ControllerName, t.spec.DefaultClass = class.Spec.Controller, routing.IsDefaultClass(&class)
 	t.keep = append(t.keep, "IngressClass "+class.Name)
 	return &class
-}
-
-func isDefault(class networkingv1.IngressClass) bool {
-	return class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true"
 }
 
 // nameAfter gives the IngressController its class's name, which no other installation has.
@@ -90,7 +86,7 @@ func (t *translation) nameAfter(class string) {
 // readIngresses looks for those that would be served by other rules than now.
 func (t *translation) readIngresses(ctx context.Context, config map[string]string) {
 	renamed := t.legacyClass != t.spec.ClassName
-	if !renamed && !t.toTraefik() {
+	if !renamed && t.engine.NativeNginx {
 		return
 	}
 	var list networkingv1.IngressList
@@ -98,13 +94,13 @@ func (t *translation) readIngresses(ctx context.Context, config map[string]strin
 		t.fail("Could not list Ingresses, so their access controls are unknown: %v.", err)
 		return
 	}
-	if t.options.FromFiles && len(list.Items) == 0 && t.toTraefik() {
+	if t.options.FromFiles && len(list.Items) == 0 && !t.engine.NativeNginx {
 		t.guard("no-ingresses", "The files hold no Ingress, so their access controls are unknown. Add the output of `kubectl get ingress -A -o yaml` with another -f.")
 	}
 	if renamed {
 		t.checkLegacyClass(list.Items)
 	}
-	if t.toTraefik() {
+	if !t.engine.NativeNginx {
 		t.checkAnnotations(list.Items, config)
 	}
 }
@@ -112,31 +108,31 @@ func (t *translation) readIngresses(ctx context.Context, config map[string]strin
 func (t *translation) checkLegacyClass(ingresses []networkingv1.Ingress) {
 	annotated := func(class string) (names []string) {
 		for _, ingress := range ingresses {
-			if ingress.Spec.IngressClassName == nil && ingress.Annotations[annotations.LegacyClass] == class {
+			if routing.ClassByAnnotation(&ingress) && routing.ClassName(&ingress) == class {
 				names = append(names, ingress.Namespace+"/"+ingress.Name)
 			}
 		}
 		return names
 	}
 	if gained := annotated(t.spec.ClassName); len(gained) > 0 {
-		t.guard(classFlag, "These Ingresses are not served now, and would be, by their annotation %s: %s.", annotations.LegacyClass, strings.Join(gained, ", "))
+		t.guard(classFlag, "These Ingresses are not served now, and would be, by their annotation %s: %s.", routing.ClassAnnotation, strings.Join(gained, ", "))
 	}
 	if lost := annotated(t.legacyClass); len(lost) > 0 {
 		t.lose("--%s: these Ingresses are no longer served until they have ingressClassName %s: %s.", classFlag, t.spec.ClassName, strings.Join(lost, ", "))
 	} else if t.options.FromFiles {
-		t.lose("--%s: the annotation %s must now say %s, not %s.", classFlag, annotations.LegacyClass, t.spec.ClassName, t.legacyClass)
+		t.lose("--%s: the annotation %s must now say %s, not %s.", classFlag, routing.ClassAnnotation, t.spec.ClassName, t.legacyClass)
 	}
 }
 
 func (t *translation) checkAnnotations(ingresses []networkingv1.Ingress, config map[string]string) {
-	serving := v1alpha1.IngressServing{ClassName: t.spec.ClassName, WithoutClass: t.spec.ServeWithoutClass, WatchNamespace: t.spec.WatchNamespace}
+	serving, _ := routing.Desired(t.controller(), v1alpha1.IngressServing{}, "")
 	controls, others := map[string][]string{}, map[string][]string{}
 	for _, ingress := range ingresses {
-		if !annotations.Serves(serving, &ingress) {
+		if !routing.Serves(serving, &ingress) {
 			continue
 		}
 		name := ingress.Namespace + "/" + ingress.Name
-		for _, ignored := range annotations.IgnoredOn(&ingress, true) {
+		for _, ignored := range routing.IgnoredBy(serving, &ingress) {
 			if ignored.AccessControl {
 				controls[ignored.Key] = append(controls[ignored.Key], name)
 			} else {
@@ -145,15 +141,18 @@ func (t *translation) checkAnnotations(ingresses []networkingv1.Ingress, config 
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(controls)) {
-		if t.guard(key, "Traefik would ignore the access control %s on the Ingresses %s.", key, strings.Join(controls[key], ", ")) {
+		if t.guard(key, "%s would ignore the access control %s on the Ingresses %s.", t.engine.Title, key, strings.Join(controls[key], ", ")) {
 			t.spec.AcceptIgnoredAnnotations = append(t.spec.AcceptIgnoredAnnotations, key)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(others)) {
-		t.lose("Traefik ignores %s on the Ingresses %s.", key, strings.Join(others[key], ", "))
+		t.lose("%s ignores %s on the Ingresses %s.", t.engine.Title, key, strings.Join(others[key], ", "))
 	}
-	settings, allowListed := annotations.BehindProxy(serving, ingresses, config)
-	for _, key := range settings {
+	allowListed := routing.AllowListed(serving, ingresses)
+	if len(allowListed) == 0 {
+		return
+	}
+	for _, key := range (nginx.Engine{}).ClientAddressSettings(config) {
 		t.guard(key, "Without the setting %s, the allow-lists of these Ingresses would judge the address of the proxy in front, not the client's: %s.",
 			key, strings.Join(allowListed, ", "))
 	}

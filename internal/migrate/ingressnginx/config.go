@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // configMap returns the data of the one that a flag names. ingress-nginx takes one that does not exist for empty.
@@ -36,22 +36,15 @@ func (t *translation) configMap(ctx context.Context, flag string) map[string]str
 	return configMap.Data
 }
 
-func isOn(value string) bool {
-	on, _ := strconv.ParseBool(value) // ingress-nginx leaves a setting off when it cannot read it.
-	return on
-}
-
-func commaList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
-
 // readProxyProtocol takes its settings out of config, because they are a field of their own.
 func (t *translation) readProxyProtocol(config map[string]string) {
 	const switchKey, rangesKey = "use-proxy-protocol", "proxy-real-ip-cidr"
-	on := isOn(config[switchKey])
+	on := nginx.IsOn(config[switchKey])
 	delete(config, switchKey)
 	if !on {
 		return
 	}
-	ranges := commaList(config[rangesKey])
+	ranges := platform.SplitList(config[rangesKey])
 	delete(config, rangesKey)
 	for i, network := range ranges {
 		switch {
@@ -70,7 +63,7 @@ func (t *translation) readProxyProtocol(config map[string]string) {
 }
 
 func (t *translation) readConfig(config map[string]string) {
-	if !t.toTraefik() {
+	if t.engine.NativeNginx {
 		t.spec.Config = config
 		for _, use := range [][2]string{{"add-headers", "ConfigMap"}, {"proxy-set-headers", "ConfigMap"}, {"ssl-dh-param", "Secret"}} {
 			if name := config[use[0]]; name != "" {
@@ -79,11 +72,11 @@ func (t *translation) readConfig(config map[string]string) {
 		}
 		return
 	}
-	controls := annotations.AccessSettings(config)
+	controls := nginx.Engine{}.AccessSettings(config)
 	for _, key := range controls {
-		t.guard(key, "Traefik would ignore the access control %s in the ConfigMap, which holds for every Ingress.", key)
+		t.guard(key, "%s would ignore the access control %s in the ConfigMap, which holds for every Ingress.", t.engine.Title, key)
 	}
 	if rest := slices.DeleteFunc(slices.Sorted(maps.Keys(config)), func(key string) bool { return slices.Contains(controls, key) }); len(rest) > 0 {
-		t.lose("Traefik does not read these settings of the ConfigMap: %s.", strings.Join(rest, ", "))
+		t.lose("%s does not read these settings of the ConfigMap: %s.", t.engine.Title, strings.Join(rest, ", "))
 	}
 }

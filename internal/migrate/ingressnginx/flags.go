@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
 const licenseKey = "maxmind-license-key"
@@ -27,7 +27,7 @@ var (
 		"election-id", "election-ttl", "disable-leader-election", "update-status-on-shutdown", "status-update-interval",
 		"enable-metrics", "health-check-path", "validating-webhook-certificate", "validating-webhook-key",
 	)
-	// restrictions narrow what ingress-nginx serves, and Traefik has no such flag.
+	// restrictions narrow what ingress-nginx serves, and no other engine has such a flag.
 	restrictions = sets.New("disable-catch-all", "disable-svc-external-name")
 )
 
@@ -125,12 +125,12 @@ func (t *translation) readFlags() {
 	for _, name := range slices.Sorted(maps.Keys(t.flags)) {
 		switch value := t.flags[name]; {
 		case superseded.Has(name):
-		case t.toTraefik() && restrictions.Has(name):
+		case !t.engine.NativeNginx && restrictions.Has(name):
 			if t.takeSwitch(name, false) {
-				t.guard(name, "--%s: Traefik would serve the Ingresses that this keeps out.", name)
+				t.guard(name, "--%s: %s would serve the Ingresses that this keeps out.", name, t.engine.Title)
 			}
-		case t.toTraefik():
-			t.lose("--%s: Traefik has no such flag.", name)
+		case !t.engine.NativeNginx:
+			t.lose("--%s: %s has no such flag.", name, t.engine.Title)
 		default:
 			if spec.NginxFlags == nil {
 				spec.NginxFlags = map[string]string{}
@@ -143,13 +143,13 @@ func (t *translation) readFlags() {
 	}
 }
 
-// readLostFlags is for those that neither engine gets.
+// readLostFlags is for those that no engine gets.
 func (t *translation) readLostFlags() {
 	if selector := t.take("watch-namespace-selector", ""); selector != "" {
 		t.guard("watch-namespace-selector", "--watch-namespace-selector: the class would be served in all namespaces, not only in those with %s.", selector)
 	}
-	if prefix := t.take("annotations-prefix", "") + "/"; prefix != "/" && prefix != annotations.Prefix {
-		t.guard("annotations-prefix", "--annotations-prefix: all annotations under %s would be ignored, access controls too. Copy them to %s.", prefix, annotations.Prefix)
+	if prefix := t.take("annotations-prefix", "") + "/"; prefix != "/" && prefix != routing.NginxPrefix {
+		t.guard("annotations-prefix", "--annotations-prefix: all annotations under %s would be ignored, access controls too. Copy them to %s.", prefix, routing.NginxPrefix)
 	}
 	if t.take("healthz-host", "") != "" {
 		t.guard("healthz-host", "--healthz-host: probes and metrics would be served on all of the pod's addresses.")

@@ -10,6 +10,8 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/migrate"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
 // NoNamespace stands for the namespace of a workload whose manifest names none.
@@ -45,7 +47,7 @@ func Import(ctx context.Context, reader client.Reader, options Options) ([]Resul
 	}
 	var translations []*translation
 	for _, found := range installations {
-		t := &translation{installation: found, options: options, reader: reader}
+		t := &translation{installation: found, options: options, engine: routing.TraitsOf(options.Engine), reader: reader}
 		t.translate(ctx)
 		translations = append(translations, t)
 	}
@@ -69,7 +71,9 @@ func Import(ctx context.Context, reader client.Reader, options Options) ([]Resul
 type translation struct {
 	installation
 	options Options
-	reader  client.Reader
+	// engine describes the one that takes over.
+	engine engine.Traits
+	reader client.Reader
 
 	// flags holds those that no step has taken yet.
 	flags map[string]string
@@ -111,8 +115,6 @@ func (t *translation) translate(ctx context.Context) {
 		t.rehearse(class, service)
 	}
 }
-
-func (t *translation) toTraefik() bool { return t.spec.Engine == v1alpha1.EngineTraefik }
 
 func (t *translation) fail(format string, args ...any) {
 	t.failures = append(t.failures, fmt.Sprintf(format, args...))

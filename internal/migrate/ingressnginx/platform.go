@@ -78,7 +78,7 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 	if service.Annotations[row.RangesKey] != "" {
 		t.toDo("The allow-list stays on the Service, in %s. Edit it there.", row.RangesKey)
 	} else {
-		publish.AllowedSourceRanges = commaList(cmp.Or(
+		publish.AllowedSourceRanges = platform.SplitList(cmp.Or(
 			strings.Join(service.Spec.LoadBalancerSourceRanges, ","), service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]))
 	}
 
@@ -96,7 +96,7 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 // since any other may move the load balancer. It returns the annotations that the field then stands for.
 func (t *translation) readAddresses(service *corev1.Service, row platform.Platform) []string {
 	if rule := row.AddressFor(t.spec.Publish.Scope); rule != nil {
-		addresses := commaList(cmp.Or(service.Spec.LoadBalancerIP, service.Annotations[rule.Key]+","+service.Annotations[rule.KeyIPv6]))
+		addresses := platform.SplitList(cmp.Or(service.Spec.LoadBalancerIP, service.Annotations[rule.Key]+","+service.Annotations[rule.KeyIPv6]))
 		asked, ip, err := rule.Request(addresses)
 		keys := slices.Collect(maps.Keys(asked))
 		if err == nil && ip == service.Spec.LoadBalancerIP && !slices.ContainsFunc(keys, func(key string) bool { return asked[key] != service.Annotations[key] }) {

@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine/nginx"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
 
 // oldestImage is the first minor release that has all the flags which Portico gives.
@@ -103,7 +103,7 @@ func (t *translation) readImage() {
 	repository, tag, _ := strings.Cut(path.Base(named), ":")
 	release, err := version.ParseGeneric(tag)
 	switch {
-	case t.toTraefik() || named == defaultNamed:
+	case !t.engine.NativeNginx || named == defaultNamed:
 	case strings.HasSuffix(repository, "-chroot"):
 		t.lose("The image %s needs capabilities that Portico's pods lack, so they run its default, without chroot.", image)
 	case err == nil && release.LessThan(oldestImage):
@@ -134,7 +134,7 @@ func (t *translation) retarget(pod *corev1.PodSpec) {
 	}
 }
 
-// newLabels are those that the new pods have under either engine.
+// newLabels are those that the new pods have under any engine.
 func (t *translation) newLabels() map[string]string {
 	return labels.Merge(t.podLabels(), workload.Labels(t.controller()))
 }
@@ -145,7 +145,7 @@ func (t *translation) readContainer(patch *podPatch) {
 	for _, variable := range t.container.Env {
 		switch {
 		case slices.Contains([]string{"POD_NAME", "POD_NAMESPACE", "LD_PRELOAD"}, variable.Name):
-		case t.toTraefik():
+		case !t.engine.NativeNginx:
 			t.lose("The variable %s was ingress-nginx's.", variable.Name)
 		case variable.ValueFrom == nil && variable.Name != "TZ":
 			t.lose("The variable %s may hold a credential. Add it with podTemplate.", variable.Name)
@@ -156,10 +156,10 @@ func (t *translation) readContainer(patch *podPatch) {
 	for _, mount := range t.container.VolumeMounts {
 		switch {
 		case mount.Name == "webhook-cert":
-		case !t.toTraefik():
+		case t.engine.NativeNginx:
 			extra.VolumeMounts = append(extra.VolumeMounts, mount)
 		case strings.HasPrefix(mount.MountPath, "/etc/nginx/template"):
-			t.guard("custom-template", "Traefik would ignore the template for nginx.conf, which may hold access controls.")
+			t.guard("custom-template", "%s would ignore the template for nginx.conf, which may hold access controls.", t.engine.Title)
 		default:
 			t.lose("The files at %s were ingress-nginx's.", mount.MountPath)
 		}
@@ -169,7 +169,7 @@ func (t *translation) readContainer(patch *podPatch) {
 			patch.Spec.Volumes = append(patch.Spec.Volumes, volume)
 		}
 	}
-	if t.toTraefik() && len(extra.EnvFrom) > 0 {
+	if !t.engine.NativeNginx && len(extra.EnvFrom) > 0 {
 		t.lose("The variables of envFrom were ingress-nginx's.")
 	} else if len(extra.Env)+len(extra.EnvFrom)+len(extra.VolumeMounts) > 0 {
 		patch.Spec.Containers = []containerPatch{extra}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
 // listeners are the ports on which the old pods take traffic.

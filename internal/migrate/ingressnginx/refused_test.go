@@ -6,10 +6,10 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/migrate/ingressnginx"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
-const deny = annotations.Prefix + "denylist-source-range"
+const deny = routing.NginxPrefix + "denylist-source-range"
 
 var traefik = ingressnginx.Options{Engine: v1alpha1.EngineTraefik}
 
@@ -33,7 +33,7 @@ func TestRefused(t *testing.T) {
 		{name: "a global allow-list", options: traefik, edits: []edit{plain, setting("whitelist-source-range: 10.0.0.0/8")}, says: "in the ConfigMap", accept: "whitelist-source-range"},
 		{
 			name: "allow-lists behind a proxy", options: traefik, says: "shop/admin", accept: "use-forwarded-headers",
-			edits: []edit{setting(`use-forwarded-headers: "true"`), ingress("admin", "ingressClassName: nginx", annotations.Prefix+"whitelist-source-range: 10.0.0.0/8")},
+			edits: []edit{setting(`use-forwarded-headers: "true"`), ingress("admin", "ingressClassName: nginx", routing.NginxPrefix+"whitelist-source-range: 10.0.0.0/8")},
 		},
 		{name: "no Ingress in the files", options: traefik, says: "unknown", accept: "no-ingresses"},
 		{name: "unread Ingresses", options: traefik, unread: "IngressList", says: "access controls are unknown: forbidden"},

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // readService fills in publish, tcp and udp. It returns the Service to take over, if there is one.
@@ -41,7 +42,7 @@ func (t *translation) readService(ctx context.Context) *corev1.Service {
 		return nil
 	}
 	t.readPorts(ctx, on, ports)
-	if announced := commaList(t.take("publish-status-address", "")); len(announced) > 0 {
+	if announced := platform.SplitList(t.take("publish-status-address", "")); len(announced) > 0 {
 		if publish.Type == v1alpha1.PublishNodePort || publish.Type == v1alpha1.PublishHostNetwork {
 			publish.Addresses = announced
 		} else {

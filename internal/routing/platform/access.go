@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -33,6 +34,20 @@ func AllowLists(service *corev1.Service, rows ...Platform) (lists []AllowList) {
 
 // SplitList reads items that are separated by commas, such as networks.
 func SplitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+// NewlyAllowed returns the networks of an allow-list that the one before it kept out.
+func NewlyAllowed(before, after []string) []string {
+	return slices.DeleteFunc(slices.Clone(after), func(network string) bool { return len(before) == 0 || covered(before, network) })
+}
+
+// covered reports whether one of ranges holds a whole network.
+func covered(ranges []string, network string) bool {
+	inner, err := netip.ParsePrefix(network)
+	return slices.ContainsFunc(ranges, func(text string) bool {
+		outer, _ := netip.ParsePrefix(text) // An invalid prefix contains nothing.
+		return text == network || (err == nil && outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr()))
+	})
+}
 
 // AccessField returns the field that stands for an annotation which holds a platform's scope or
 // allow-list, and the names of the platforms that read it. For any other annotation it returns "".

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
@@ -41,7 +41,7 @@ func strangers(s *site) {
 }
 
 func leavingNginx(s *site) {
-	const deny, address = annotations.Prefix + "denylist-source-range", "192.0.2.80"
+	const deny, address = routing.NginxPrefix + "denylist-source-range", "192.0.2.80"
 	chart := harness.LoadBalancer(s.name, "ingress-nginx-controller", "edge.example.com", address)
 	chart.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey] = "198.51.100.0/24, 203.0.113.0/24"
 	chart.Spec.Selector, chart.Spec.LoadBalancerIP = map[string]string{"app.kubernetes.io/instance": "ingress-nginx"}, address
@@ -52,7 +52,7 @@ func leavingNginx(s *site) {
 	}
 	s.Put(chart, &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: "nginx"}, Spec: networkingv1.IngressClassSpec{Controller: "k8s.io/ingress-nginx"}})
 	admin := s.putIngress("admin", "nginx", map[string]string{deny: "203.0.113.9/32"})
-	s.putIngress("shop", "nginx", map[string]string{annotations.Prefix + "whitelist-source-range": "198.51.100.0/24"})
+	s.putIngress("shop", "nginx", map[string]string{routing.NginxPrefix + "whitelist-source-range": "198.51.100.0/24"})
 	original := read[corev1.Service](s, s.name, chart.Name)
 
 	w := s.open(s.name, spec{
@@ -110,7 +110,7 @@ func leavingNginx(s *site) {
 	w.edit(func(spec *spec) { spec.NginxCompatibility, spec.ControllerName = new(false), "" })
 	w.wait("Ready=False/AccessControlIgnored", "shop (whitelist-source-range)")
 	w.edit(func(spec *spec) {
-		spec.AcceptIgnoredAnnotations = []string{deny, annotations.Prefix + "whitelist-source-range"}
+		spec.AcceptIgnoredAnnotations = []string{deny, routing.NginxPrefix + "whitelist-source-range"}
 	})
 	w.wait("Ready=False/RecreateRequired", "IngressClass nginx")
 	unchanged()

@@ -1,4 +1,4 @@
-package annotations
+package traefik
 
 import "k8s.io/apimachinery/pkg/util/sets"
 
@@ -24,55 +24,8 @@ var honoured = sets.New(
 	"upstream-hash-by", "upstream-vhost", "use-regex", "whitelist-source-range", "x-forwarded-prefix",
 )
 
-// accessControls holds the annotations that decide who gets in, each with the value, if any, that asks for nothing.
-var accessControls = map[string]string{
-	"allowlist-source-range": "",
-	"whitelist-source-range": "",
-	"denylist-source-range":  "",
-	"satisfy":                "all",
-
-	"auth-type":              "",
-	"auth-url":               "",
-	"auth-proxy-set-headers": "",
-
-	"auth-tls-secret":        "",
-	"auth-tls-verify-client": "off",
-	"auth-tls-verify-depth":  "",
-	"auth-tls-match-cn":      "",
-
-	"enable-modsecurity":      "false",
-	"enable-owasp-core-rules": "false",
-	"modsecurity-snippet":     "",
-
-	// A snippet can hold any directive, such as deny.
-	"auth-snippet":          "",
-	"configuration-snippet": "",
-	"server-snippet":        "",
-	"stream-snippet":        "",
-}
-
-// accessSettings is the same for the keys of ingress-nginx's ConfigMap, which Traefik does not read.
-var accessSettings = map[string]string{
-	"whitelist-source-range":  "",
-	"denylist-source-range":   "",
-	"block-cidrs":             "",
-	"block-user-agents":       "",
-	"block-referers":          "",
-	"global-auth-url":         "",
-	"enable-modsecurity":      "false",
-	"enable-owasp-core-rules": "false",
-	"modsecurity-snippet":     "",
-	"http-snippet":            "",
-	"server-snippet":          "",
-	"location-snippet":        "",
-	"stream-snippet":          "",
-
-	// Lua plug-ins are how older releases ran bouncers and log-ins.
-	"plugins": "",
-}
-
-// traefikControls are Traefik's own annotations that may decide who gets in: by a filter, a port or a client's certificate.
-var traefikControls = []string{
+// accessAnnotations are Traefik's own annotations that may decide who gets in: by a filter, a port or a client's certificate.
+var accessAnnotations = []string{
 	"traefik.ingress.kubernetes.io/router.entrypoints",
 	"traefik.ingress.kubernetes.io/router.middlewares",
 	"traefik.ingress.kubernetes.io/router.tls.options",

@@ -1,4 +1,4 @@
-// Package nginx describes the pod of the community's ingress-nginx.
+// Package nginx is the engine ingress-nginx, the community's retired controller. Portico runs it without its admission webhook.
 package nginx
 
 import (
@@ -15,11 +15,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
-// +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
+// DefaultController and DefaultClass are the spec.controller and the name of its IngressClass, unless flags change them.
+const (
+	DefaultController = "k8s.io/ingress-nginx"
+	DefaultClass      = "nginx"
+)
 
 // Image is the last release.
 const Image = "registry.k8s.io/ingress-nginx/controller:v1.15.1@sha256:594ceea76b01c592858f803f9ff4d2cb40542cae2060410b2c95f75907d659e1"
@@ -35,17 +38,38 @@ var (
 	innerPorts = []int32{8181, 10245, 10246, 10247}
 )
 
-// ConfigMaps returns the names of the ConfigMaps for settings, TCP ports and UDP ports.
+// Engine implements engine.Engine and engine.Settings.
+type Engine struct{}
+
+func (Engine) Traits() engine.Traits {
+	return engine.Traits{
+		Name: v1alpha1.EngineIngressNGINX, Title: "ingress-nginx", App: "ingress-nginx", Successor: v1alpha1.EngineTraefik,
+		NativeNginx: true, HostFirst: true, TextPrefix: true,
+	}
+}
+
+// Recognizes also takes values such as k8s.io/ingress-nginx-internal, which is how a second release is told apart.
+func (Engine) Recognizes(controller string) bool {
+	return strings.Contains(controller, "ingress-nginx")
+}
+
+func (Engine) HonoursNginx(string) bool { return true }
+
+func (Engine) ConfigMaps(controller *v1alpha1.IngressController) []string {
+	settings, tcp, udp := configMaps(controller)
+	return []string{settings, tcp, udp}
+}
+
+// configMaps returns the names of the ConfigMaps for settings, TCP ports and UDP ports.
 // An IngressController's name has no dot, so they cannot be another's.
-func ConfigMaps(controller *v1alpha1.IngressController) (settings, tcp, udp string) {
+func configMaps(controller *v1alpha1.IngressController) (settings, tcp, udp string) {
 	name := controller.WorkloadName()
 	return name, name + ".tcp", name + ".udp"
 }
 
-// Pod describes ingress-nginx, without its admission webhook.
-func Pod(controller *v1alpha1.IngressController) engine.Pod {
+func (Engine) Pod(controller *v1alpha1.IngressController, _ engine.Options) engine.Pod {
 	spec := &controller.Spec
-	settings, tcp, udp := ConfigMaps(controller)
+	settings, tcp, udp := configMaps(controller)
 	pod := engine.Pod{
 		GraceSeconds: engine.DrainSeconds(spec) + 300,
 		Rules: append(engine.Rules(), engine.Read("", "pods"),
@@ -83,7 +107,7 @@ func Pod(controller *v1alpha1.IngressController) engine.Pod {
 func flags(pod *engine.Pod, controller *v1alpha1.IngressController) map[string]string {
 	spec := &controller.Spec
 	ports := engine.PortsOf(spec)
-	settings, tcp, udp := ConfigMaps(controller)
+	settings, tcp, udp := configMaps(controller)
 	own := map[string]string{
 		"controller-class":        engine.OwnControllerName(controller),
 		"ingress-class":           controller.ClassName(),

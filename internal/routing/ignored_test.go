@@ -1,4 +1,4 @@
-package annotations_test
+package routing_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/routing/annotations"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 func ingress(name, class string, pairs ...string) networkingv1.Ingress {
@@ -22,7 +22,7 @@ func ingress(name, class string, pairs ...string) networkingv1.Ingress {
 	return made
 }
 
-func TestIgnoredOn(t *testing.T) {
+func TestIgnoredBy(t *testing.T) {
 	for _, c := range []struct {
 		name, value                     string
 		compatibility, ignored, control bool
@@ -38,8 +38,8 @@ func TestIgnoredOn(t *testing.T) {
 		{"mirror-target", "http://copy", true, true, false},
 		{"never-heard-of", "x", true, true, false},
 	} {
-		subject := ingress("a", "nginx", annotations.Prefix+c.name, c.value, "example.com/note", "x")
-		got := annotations.IgnoredOn(&subject, c.compatibility)
+		subject := ingress("a", "nginx", routing.NginxPrefix+c.name, c.value, "example.com/note", "x")
+		got := routing.IgnoredBy(v1alpha1.IngressServing{Engine: v1alpha1.EngineTraefik, NginxAnnotations: c.compatibility}, &subject)
 		if (len(got) == 1) != c.ignored || len(got) > 1 || (c.ignored && got[0].AccessControl != c.control) {
 			t.Errorf("%+v: got %#v", c, got)
 		}
@@ -47,7 +47,7 @@ func TestIgnoredOn(t *testing.T) {
 }
 
 func TestLostAccessControls(t *testing.T) {
-	const deny, satisfy, legacy = annotations.Prefix + "denylist-source-range", annotations.Prefix + "satisfy", "kubernetes.io/ingress.class"
+	const deny, satisfy, legacy = routing.NginxPrefix + "denylist-source-range", routing.NginxPrefix + "satisfy", "kubernetes.io/ingress.class"
 	ingresses := []networkingv1.Ingress{
 		ingress("named", "nginx", deny, "10.0.0.0/8", satisfy, "any"),
 		ingress("legacy", "", legacy, "nginx", deny, "10.0.0.0/8"),
@@ -61,7 +61,7 @@ func TestLostAccessControls(t *testing.T) {
 	} {
 		serving := v1alpha1.IngressServing{Engine: v1alpha1.EngineTraefik, ClassName: "nginx", NginxAnnotations: true}
 		edit(&serving)
-		if got := fmt.Sprint(annotations.LostAccessControls(serving, ingresses, []string{satisfy})); got != want {
+		if got := fmt.Sprint(routing.LostAccessControls(serving, ingresses, []string{satisfy})); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/engine"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
 const (
@@ -61,18 +61,18 @@ type (
 	}
 )
 
-// ConfigMap returns the name of the one that holds the TCP and UDP ports and the default certificate's place.
-func ConfigMap(controller *v1alpha1.IngressController) string {
+// filesConfigMap names the ConfigMap with the TCP and UDP routes and the path of the default certificate.
+func filesConfigMap(controller *v1alpha1.IngressController) string {
 	return controller.WorkloadName() + ".traefik"
 }
 
-// mountFiles reports whether the spec needs any. The certificate shares the routes' volume,
+// mountFiles adds the dynamic configuration to the pod, and reports whether the spec needs any. The certificate shares the routes' volume,
 // because a change in that folder is what makes Traefik load a renewed one.
 func mountFiles(pod *engine.Pod, controller *v1alpha1.IngressController) bool {
 	spec := &controller.Spec
 	content := routes{TCP: streamsOf(spec.TCP, corev1.ProtocolTCP), UDP: streamsOf(spec.UDP, corev1.ProtocolUDP)}
 	sources := []corev1.VolumeProjection{{ConfigMap: &corev1.ConfigMapProjection{
-		LocalObjectReference: corev1.LocalObjectReference{Name: ConfigMap(controller)},
+		LocalObjectReference: corev1.LocalObjectReference{Name: filesConfigMap(controller)},
 	}}}
 	if certificate := spec.DefaultCertificate; certificate != nil {
 		if certificate.Namespace != "" && certificate.Namespace != spec.Namespace {
@@ -87,8 +87,9 @@ func mountFiles(pod *engine.Pod, controller *v1alpha1.IngressController) bool {
 		return false
 	}
 	text, _ := json.MarshalIndent(content, "", "  ") // Strings and numbers always encode.
-	pod.ConfigMaps = map[string]map[string]string{ConfigMap(controller): {routesFile: string(text) + "\n"}}
-	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "portico", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: sources}}})
+	pod.ConfigMaps = map[string]map[string]string{filesConfigMap(controller): {routesFile: string(text) + "\n"}}
+	projected := corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: sources}}
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "portico", VolumeSource: projected})
 	pod.Container.VolumeMounts = append(pod.Container.VolumeMounts, corev1.VolumeMount{Name: "portico", MountPath: filesPath, ReadOnly: true})
 	return true
 }

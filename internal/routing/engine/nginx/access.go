@@ -1,0 +1,98 @@
+package nginx
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/routing/platform"
+)
+
+// accessControls holds the annotations that decide who gets in, each with the value, if any, that asks for nothing.
+var accessControls = map[string]string{
+	"allowlist-source-range": "",
+	"whitelist-source-range": "",
+	"denylist-source-range":  "",
+	"satisfy":                "all",
+
+	"auth-type":              "",
+	"auth-url":               "",
+	"auth-proxy-set-headers": "",
+
+	"auth-tls-secret":        "",
+	"auth-tls-verify-client": "off",
+	"auth-tls-verify-depth":  "",
+	"auth-tls-match-cn":      "",
+
+	"enable-modsecurity":      "false",
+	"enable-owasp-core-rules": "false",
+	"modsecurity-snippet":     "",
+
+	// A snippet can hold any directive, such as deny.
+	"auth-snippet":          "",
+	"configuration-snippet": "",
+	"server-snippet":        "",
+	"stream-snippet":        "",
+}
+
+// accessSettings is the same for the keys of ingress-nginx's ConfigMap.
+var accessSettings = map[string]string{
+	"whitelist-source-range":  "",
+	"denylist-source-range":   "",
+	"block-cidrs":             "",
+	"block-user-agents":       "",
+	"block-referers":          "",
+	"global-auth-url":         "",
+	"enable-modsecurity":      "false",
+	"enable-owasp-core-rules": "false",
+	"modsecurity-snippet":     "",
+	"http-snippet":            "",
+	"server-snippet":          "",
+	"location-snippet":        "",
+	"stream-snippet":          "",
+
+	// Lua plug-ins are how older releases ran bouncers and log-ins.
+	"plugins": "",
+}
+
+// IsAccessControl reports whether an annotation with this value decides, or may decide, who gets in. The name has no prefix.
+func IsAccessControl(name, value string) bool { return restricts(accessControls, name, value) }
+
+// IsOn reads a switch in an annotation or a setting. ingress-nginx takes a value that it cannot parse for off.
+func IsOn(value string) bool {
+	on, _ := strconv.ParseBool(value)
+	return on
+}
+
+func restricts(table map[string]string, name, value string) bool {
+	inert, listed := table[name]
+	value = strings.TrimSpace(value)
+	return listed && value != "" && value != inert
+}
+
+func (Engine) SettingsConfigMap(controller *v1alpha1.IngressController) string {
+	settings, _, _ := configMaps(controller)
+	return settings
+}
+
+func (Engine) AccessSettings(data map[string]string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(data)), func(key string) bool { return !restricts(accessSettings, key, data[key]) })
+}
+
+func (Engine) ClientAddressSettings(data map[string]string) []string {
+	return slices.DeleteFunc([]string{"use-forwarded-headers", "enable-real-ip"}, func(key string) bool { return !IsOn(data[key]) })
+}
+
+func (e Engine) Loosened(before, after map[string]string) (widens []string) {
+	for _, key := range e.AccessSettings(before) {
+		switch {
+		case !restricts(accessSettings, key, after[key]):
+			widens = append(widens, "nginx no longer applies "+key)
+		case key == "whitelist-source-range" && len(platform.NewlyAllowed(platform.SplitList(before[key]), platform.SplitList(after[key]))) > 0:
+			widens = append(widens, key+" lets in more")
+		}
+	}
+	return widens
+}

@@ -1,0 +1,114 @@
+package routing
+
+import (
+	"cmp"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
+)
+
+// NginxPrefix starts the key of each of ingress-nginx's annotations.
+const NginxPrefix = "nginx.ingress.kubernetes.io/"
+
+// NginxAnnotations is what ingress-nginx's annotations on one Ingress do under its controller.
+//
+// AllowList is always filled, and AllowListEnforced says what it is worth. The other fields are filled if the controller
+// acts on their annotations, or is likely to, or if the Ingress's class could not be seen.
+type NginxAnnotations struct {
+	// AllowList holds the source ranges as they are written. Say "lets in only" of it only if AllowListEnforced is Yes.
+	AllowList         string
+	AllowListEnforced Support
+	// Aliases are the names that are served beside the hosts of the rules.
+	Aliases []Alias
+	// Canary says that the rules take only a share of another Ingress's requests.
+	Canary bool
+	// PassesTLS says that TLS ends at the pods.
+	PassesTLS bool
+	// Redirect is the URL to which every request is sent.
+	Redirect string
+
+	useRegex      bool
+	rewriteTarget string
+}
+
+// Alias is a further name for the host Of. Both are canonical.
+type Alias struct {
+	Name, Of string
+	// Redirects says that requests are redirected to the host, and not served by its rules.
+	Redirects bool
+}
+
+// NginxAnnotations parses the annotations of an Ingress that the controller serves.
+func (c Controller) NginxAnnotations(ingress *networkingv1.Ingress) NginxAnnotations {
+	likely := c.Engine.NativeNginx || c.Serving.NginxAnnotations || (c.Managed == nil && c.Class == nil)
+	get := func(name string) string {
+		value := nginxValue(ingress, name)
+		if value == "" || !likely || c.Honours(name) == No {
+			return ""
+		}
+		return value
+	}
+	name, allowed := allowList(ingress)
+	return NginxAnnotations{
+		AllowList: allowed, AllowListEnforced: c.Honours(name),
+		Aliases:   aliases(ingress.Spec.Rules, get("server-alias"), nginx.IsOn(get("from-to-www-redirect"))),
+		Canary:    nginx.IsOn(get("canary")),
+		PassesTLS: nginx.IsOn(get("ssl-passthrough")),
+		Redirect:  cmp.Or(get("temporal-redirect"), get("permanent-redirect")),
+		useRegex:  nginx.IsOn(get("use-regex")), rewriteTarget: get("rewrite-target"),
+	}
+}
+
+// IsRegex reports whether a path of the Ingress is read as a regular expression.
+func (a NginxAnnotations) IsRegex(pathType networkingv1.PathType, path string) bool {
+	mayBe := pathType == networkingv1.PathTypePrefix || pathType == networkingv1.PathTypeImplementationSpecific
+	return mayBe && (a.useRegex || (a.rewriteTarget != "" && a.rewriteTarget != path))
+}
+
+// NginxAliases returns the aliases that an Ingress would have under ingress-nginx, for a caller that has not read the classes.
+func NginxAliases(ingress *networkingv1.Ingress) []Alias {
+	return Controller{}.NginxAnnotations(ingress).Aliases
+}
+
+func nginxValue(ingress *networkingv1.Ingress, name string) string {
+	return strings.TrimSpace(ingress.Annotations[NginxPrefix+name])
+}
+
+// allowList returns the annotation that holds the allow-list. As in ingress-nginx, the newer name wins.
+func allowList(ingress *networkingv1.Ingress) (name, value string) {
+	const newer, older = "allowlist-source-range", "whitelist-source-range"
+	if value := nginxValue(ingress, newer); value != "" {
+		return newer, value
+	}
+	return older, nginxValue(ingress, older)
+}
+
+func aliases(rules []networkingv1.IngressRule, serverAlias string, redirectWWW bool) (found []Alias) {
+	var names []string
+	for _, written := range strings.FieldsFunc(serverAlias, func(r rune) bool { return r == ',' }) {
+		// An alias may also be a regular expression, which names no one host.
+		if name, err := dnsname.Parse(strings.TrimSpace(written)); err == nil {
+			names = append(names, name)
+		}
+	}
+	for _, rule := range rules {
+		host, err := dnsname.Parse(rule.Host)
+		if err != nil {
+			continue // A rule without a valid host has no alias.
+		}
+		for _, name := range names {
+			found = append(found, Alias{Name: name, Of: host})
+		}
+		if redirectWWW && !dnsname.IsWildcard(host) {
+			other, hasWWW := strings.CutPrefix(host, "www.")
+			if !hasWWW {
+				other = "www." + host
+			}
+			found = append(found, Alias{Name: other, Of: host, Redirects: true})
+		}
+	}
+	return found
+}
