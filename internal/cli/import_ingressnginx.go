@@ -59,7 +59,8 @@ func importIngressNginxCommand() *cobra.Command {
 	from.bind(cmd)
 	output.bind(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("state-dir").Hidden, flags.Lookup("namespace").Hidden = true, true // It stores nothing, and reads nothing of the operator's.
+	// The import stores nothing, and reads nothing from the operator's namespace.
+	flags.Lookup("state-dir").Hidden, flags.Lookup("namespace").Hidden = true, true
 	flags.StringVar((*string)(&options.Engine), "engine", string(v1alpha1.EngineIngressNGINX), strings.Join(routing.EngineNames(), ", or "))
 	flags.StringVar((*string)(&options.Platform), "platform", "", "What provides the load balancer (default: by the Service's annotations and the nodes)")
 	flags.StringSliceVar(&options.Accept, "accept", nil, "Accept the loss of the access control with this key; may be repeated")
@@ -74,11 +75,7 @@ func checkNginxOptions(options ingressnginx.Options) error {
 	if options.Platform == "" || platform.Of(options.Platform).Name == options.Platform {
 		return nil
 	}
-	var names []string
-	for _, row := range platform.All {
-		names = append(names, string(row.Name))
-	}
-	return fmt.Errorf("--platform is %q; use one of %s", options.Platform, strings.Join(names, ", "))
+	return fmt.Errorf("--platform is %q; use one of %s", options.Platform, strings.Join(platform.Names(), ", "))
 }
 
 // releaseReader needs none of Portico's CRDs, so that an import can come before the installation.
@@ -94,7 +91,8 @@ func releaseReader(cmd *cobra.Command, from *source, namespace string) (client.R
 	set := manifest.Read(from.paths, cmd.InOrStdin())
 	for i, object := range set.Objects {
 		// Such an object would go unread, and its access controls with it.
-		if kind := object.GVK; kind.Group == "extensions" || (scheme.Scheme.IsVersionRegistered(kind.GroupVersion()) && !scheme.Scheme.Recognizes(kind)) {
+		kind := object.GVK
+		if kind.Group == "extensions" || (scheme.Scheme.IsVersionRegistered(kind.GroupVersion()) && !scheme.Scheme.Recognizes(kind)) {
 			set.Errors = append(set.Errors, object.Errorf("Kubernetes has no such kind in %s; check its kind and apiVersion", kind.GroupVersion()))
 		}
 		switch {

@@ -42,7 +42,8 @@ func TestNginxImportKeepsTextAsData(t *testing.T) {
 func TestNginxImportInputs(t *testing.T) {
 	unchanged, bare := strings.NewReplacer(), strings.NewReplacer(", namespace: edge", "", "  namespace: edge\n", "")
 	result := importNginx(t, bare, "--release-namespace", "edge", "-o", "json")
-	if result.Want(t, 0); importedController(t, result).Spec.Namespace != "edge" {
+	result.Want(t, 0)
+	if importedController(t, result).Spec.Namespace != "edge" {
 		t.Errorf("the namespace is wrong in:\n%s", result.Stdout)
 	}
 	importNginx(t, bare).Want(t, 1, "was not imported", "--release-namespace")

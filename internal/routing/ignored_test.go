@@ -54,9 +54,10 @@ func TestLostAccessControls(t *testing.T) {
 		ingress("classless", "", deny, "10.0.0.0/8"),
 		ingress("other", "internal", legacy, "nginx", deny, "10.0.0.0/8"),
 	}
+	const named = "shop/legacy (denylist-source-range) shop/named (denylist-source-range)]"
 	for want, edit := range map[string]func(*v1alpha1.IngressServing){
-		"[shop/legacy (denylist-source-range) shop/named (denylist-source-range)]":                                        func(*v1alpha1.IngressServing) {},
-		"[shop/classless (denylist-source-range) shop/legacy (denylist-source-range) shop/named (denylist-source-range)]": func(s *v1alpha1.IngressServing) { s.WithoutClass = true },
+		"[" + named: func(*v1alpha1.IngressServing) {},
+		"[shop/classless (denylist-source-range) " + named: func(s *v1alpha1.IngressServing) { s.WithoutClass = true },
 		"[]": func(s *v1alpha1.IngressServing) { s.WatchNamespace = "blog" },
 	} {
 		serving := v1alpha1.IngressServing{Engine: v1alpha1.EngineTraefik, ClassName: "nginx", NginxAnnotations: true}

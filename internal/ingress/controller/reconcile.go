@@ -116,14 +116,14 @@ func (r *reconciler) decide(ctx context.Context, observed *plan.Observed) (plan.
 	return decided, nil
 }
 
-// finalize cleans up, and lets the object go after plan.Patience even if it could not.
+// finalize cleans up, and lets the object go after plan.DeletionTimeout even if it could not.
 func (r *reconciler) finalize(ctx context.Context, controller *v1alpha1.IngressController) error {
 	if !controllerutil.ContainsFinalizer(controller, v1alpha1.IngressFinalizer) {
 		return nil
 	}
 	if controller.Spec.DeletionPolicy != v1alpha1.DeletionPolicyRetain {
 		done, err := r.cleanUp(ctx, controller)
-		if err != nil && !isRace(err) && time.Since(controller.DeletionTimestamp.Time) > plan.Patience {
+		if err != nil && !isRace(err) && time.Since(controller.DeletionTimestamp.Time) > plan.DeletionTimeout {
 			r.tell(controller, true, "CleanUpFailed", fmt.Sprintf("delete by hand what has the label %s=%s: %v", v1alpha1.IngressControllerLabel, controller.Name, err))
 		} else if err != nil || !done {
 			return err

@@ -16,8 +16,8 @@ import (
 	"github.com/portico-k8s/portico/internal/ingress/workload"
 )
 
-// carryOut stores what the plan writes.
-func carryOut(o *plan.Observed) {
+// apply stores what the plan writes.
+func apply(o *plan.Observed) {
 	for _, change := range plan.Decide(o).Changes {
 		switch wanted := change.Wanted.(type) {
 		case *unstructured.Unstructured:
@@ -32,31 +32,31 @@ func carryOut(o *plan.Observed) {
 func edited(t *testing.T, before, after string) *plan.Observed {
 	t.Helper()
 	o := observed(t, before)
-	carryOut(o)
+	apply(o)
 	o.Controller = observed(t, after).Controller
 	return o
 }
 
 func widenings(o *plan.Observed) string {
-	var ways []string
+	var widens []string
 	for _, change := range plan.Decide(o).Changes {
-		ways = append(ways, change.Widens...)
+		widens = append(widens, change.Widens...)
 	}
-	return strings.Join(ways, "; ")
+	return strings.Join(widens, "; ")
 }
 
-// wantProblem demands one problem with a phrase, or none if that is empty.
-func wantProblem(t *testing.T, o *plan.Observed, phrase string) {
+// wantProblem demands one problem that contains want, or none if that is empty.
+func wantProblem(t *testing.T, o *plan.Observed, want string) {
 	t.Helper()
 	got := plan.Decide(o).Problems
-	if len(got) != min(1, len(phrase)) || !strings.Contains(fmt.Sprint(got), phrase) {
-		t.Errorf("got the problems %v, want %q", got, phrase)
+	if len(got) != min(1, len(want)) || !strings.Contains(fmt.Sprint(got), want) {
+		t.Errorf("got the problems %v, want %q", got, want)
 	}
 }
 
 func TestOldClassOutlastsDrainingPods(t *testing.T) {
 	o := edited(t, "className: old", "className: new")
-	carryOut(o)
+	apply(o)
 	o.Pods = []corev1.Pod{{}, {ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: new(metav1.Now())}}}
 	if changes := plan.Decide(o).Changes; len(changes) > 0 {
 		t.Errorf("while a pod drains: got %v, want nothing", changes)
@@ -105,22 +105,22 @@ func TestCompatibilityStopsForTraefiksControls(t *testing.T) {
 	}
 }
 
-func TestTheOlderRivalWins(t *testing.T) {
-	for spec, phrase := range map[string]string{
+func TestTheOlderControllerWins(t *testing.T) {
+	for spec, want := range map[string]string{
 		"className: shared":  "rival asks for the class shared",
 		"defaultClass: true": "rival asks for the default class",
 		"{nginxCompatibility: true, serveWithoutClass: true}": "rival asks for the Ingresses that name no class",
 	} {
-		withRival := func(o *plan.Observed, older time.Duration) *plan.Observed {
+		withPeer := func(o *plan.Observed, older time.Duration) *plan.Observed {
 			o.Controller.CreationTimestamp = metav1.Now()
-			rival := o.Controller.DeepCopy()
-			rival.Name, rival.CreationTimestamp.Time = "rival", rival.CreationTimestamp.Add(-older)
-			o.Peers = []v1alpha1.IngressController{*o.Controller, *rival}
+			peer := o.Controller.DeepCopy()
+			peer.Name, peer.CreationTimestamp.Time = "rival", peer.CreationTimestamp.Add(-older)
+			o.Peers = []v1alpha1.IngressController{*o.Controller, *peer}
 			return o
 		}
-		wantProblem(t, withRival(observed(t, spec), time.Hour), phrase)
-		wantProblem(t, withRival(observed(t, spec), 0), "")
-		wantProblem(t, withRival(edited(t, spec, spec), time.Hour), "") // Whoever has it keeps it.
+		wantProblem(t, withPeer(observed(t, spec), time.Hour), want)
+		wantProblem(t, withPeer(observed(t, spec), 0), "")
+		wantProblem(t, withPeer(edited(t, spec, spec), time.Hour), "") // Whoever has it keeps it.
 	}
 }
 

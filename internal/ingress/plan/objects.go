@@ -29,7 +29,7 @@ func (p *Plan) converge(o *Observed, objects []*unstructured.Unstructured, widen
 	for _, wanted := range objects {
 		ref := workload.RefOf(wanted)
 		wantedRefs[ref] = true
-		stamp(wanted)
+		addDigest(wanted)
 		change := Change{Action: Create, Ref: ref, Wanted: wanted}
 		if ref.Kind == workload.Deployment {
 			change.Widens = widens
@@ -61,8 +61,8 @@ func (p *Plan) compare(o *Observed, change *Change, live, wanted *unstructured.U
 	if ref.Kind == workload.IngressClass {
 		adoptField = "adoptClass"
 	}
-	if stranger := workload.Stranger(o.Controller, ref, live, adoptField, adoptField != "" && spec.AdoptClass); stranger != "" {
-		p.report(ReasonNotOurs, stranger)
+	if notOwned := workload.NotOwned(o.Controller, ref, live, adoptField, adoptField != "" && spec.AdoptClass); notOwned != "" {
+		p.report(ReasonNotOurs, notOwned)
 		return false
 	}
 	change.Action, change.Live = Update, live
@@ -87,7 +87,7 @@ func (p *Plan) compare(o *Observed, change *Change, live, wanted *unstructured.U
 	return len(paths) > 0
 }
 
-func stamp(object *unstructured.Unstructured) {
+func addDigest(object *unstructured.Unstructured) {
 	text, _ := json.Marshal(object) // It holds nothing but JSON's own types.
 	digest := fmt.Sprintf("%.8x", sha256.Sum256(text))
 	_ = unstructured.SetNestedField(object.Object, digest, "metadata", "annotations", appliedAnnotation) // metadata is a map.

@@ -69,7 +69,7 @@ type Change struct {
 	Live, Wanted runtime.Object
 	// GivesBack says that an Update only takes Portico's marks off an adopted object.
 	GivesBack bool
-	// Fallback is to be made if this change fails, so that the failure holds no allow-list back.
+	// Fallback is applied if this change fails, so that a new allow-list still takes effect.
 	Fallback []Change
 }
 
@@ -106,14 +106,14 @@ func Decide(o *Observed) Plan {
 		plan.remove(o)
 		return plan
 	}
-	plan.report(ReasonNotOurs, plan.Service.Stranger)
+	plan.report(ReasonNotOurs, plan.Service.NotOwned)
 	plan.reportOtherServices(o)
 	plan.report(ReasonCannotPublish, plan.Service.Refusals...)
 
 	choices := o.choices()
 	objects, refusals := workload.Build(o.Controller, choices)
 	plan.report(ReasonInvalidSpec, refusals...)
-	plan.reportRivals(o)
+	plan.reportConflicts(o)
 	widens := plan.guard(o, choices)
 	changes := plan.converge(o, objects, widens)
 
@@ -145,7 +145,7 @@ func (p *Plan) report(reason string, messages ...string) {
 	}
 }
 
-// reportOtherServices finds what a retained IngressController of the same name has left: a second way to the same pods.
+// reportOtherServices finds Services left by a retained IngressController of the same name, which would also reach the new pods.
 func (p *Plan) reportOtherServices(o *Observed) {
 	for _, ref := range o.LabelledServices {
 		if ref != service.Ref(o.Controller) {
@@ -167,7 +167,7 @@ func (p *Plan) serviceChange(o *Observed, step service.Step) []Change {
 	case o.Service == nil:
 		change.Action, change.Live = Create, nil
 	case p.Service.Own == nil && step.Recreate:
-		// It is first made ours, and so remembered.
+		// Label it first, so that its state is stored in the status before it is deleted.
 		labelled := o.Service.DeepCopy()
 		labelled.Labels = step.Wanted.Labels
 		change.Action, change.Wanted = Adopt, labelled

@@ -1,15 +1,11 @@
 package plan_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,9 +14,9 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/test/fixtures/enginetest"
+	"github.com/portico-k8s/portico/test/fixtures/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 // observed is a cluster with nothing in it but an IngressController, which has the schema's defaults.
 func observed(t *testing.T, spec string) *plan.Observed {
@@ -37,43 +33,25 @@ func observed(t *testing.T, spec string) *plan.Observed {
 
 // The golden files show all that each engine is given. A change to them restarts every user's pods.
 func TestObjects(t *testing.T) {
-	const rest = `
-defaultCertificate: {name: wildcard}
-tcp: [{port: 22, service: {namespace: git, name: ssh, port: 2222}, sendProxyProtocol: true}]
-udp: [{port: 53, service: {namespace: dns, name: resolver, port: 53}}]
-publish: {platform: AWS, scope: External, allowedSourceRanges: [198.51.100.0/24], proxyProtocol: {trustedRanges: [10.0.0.0/16]}}`
-	for name, spec := range map[string]string{
-		"traefik": `gatewayAPI: true
-config: {log.level: INFO, accessLog.filePath: "/tmp/$(HOSTNAME)\n.log"}` + rest,
-		"nginx": `engine: IngressNGINX
-nginxFlags: {enable-ssl-passthrough: ""}
-config: {server-snippet: "location /a {\n  return 204;\n}\n"}` + rest,
-	} {
-		decided := plan.Decide(observed(t, spec))
+	golden.Each(t, "testdata/objects/*.yaml", func(t *testing.T, input string) string {
+		o := observed(t, "{}")
+		o.Controller = enginetest.Controller(t, input)
+		wantProblem(t, o, "")
 		var got strings.Builder
-		for _, change := range decided.Changes {
-			text, err := yaml.Marshal(change.Wanted)
-			if err != nil {
-				t.Fatal(err)
-			}
-			fmt.Fprintf(&got, "--- # %s %s\n%s", change.Action, change.Ref, text)
+		for _, change := range plan.Decide(o).Changes {
+			fmt.Fprintf(&got, "--- # %s %s\n%s", change.Action, change.Ref, enginetest.YAML(t, change.Wanted))
 		}
-		path := filepath.Join("testdata", name+".yaml")
-		if *update {
-			if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
-				t.Fatal(err)
-			}
+		apply(o)
+		if changes := plan.Decide(o).Changes; len(changes) > 0 {
+			t.Errorf("the second plan has %d changes, the first of them to %s", len(changes), changes[0].Ref)
 		}
-		want, err := os.ReadFile(path)
-		if diff := cmp.Diff(string(want), got.String()); diff != "" || err != nil || len(decided.Problems) > 0 {
-			t.Errorf("%s differs (-update rewrites it): %v %v\n%s", path, err, decided.Problems, diff)
-		}
-	}
+		return got.String()
+	})
 }
 
 func TestRefusals(t *testing.T) {
 	const proxy, backend = "proxyProtocol: {trustedRanges: [10.0.0.0/8]}", "service: {namespace: a, name: b, port: 1}"
-	for spec, phrase := range map[string]string{
+	for spec, want := range map[string]string{
 		`publish: {platform: MetalLB, scope: Internal}`:                                                    "MetalLB has no scopes",
 		`publish: {platform: AWS, scope: External, addresses: [192.0.2.1]}`:                                "no static addresses",
 		`publish: {platform: AWSNLB, scope: Internal, addresses: [eipalloc-1]}`:                            "in the scope Internal",
@@ -116,9 +94,17 @@ func TestRefusals(t *testing.T) {
 		`{engine: IngressNGINX, udp: [{port: 8181, ` + backend + `}]}`:         "uses port 8181 itself",
 	} {
 		decided := plan.Decide(observed(t, spec))
-		if len(decided.Problems) != 1 || !strings.Contains(decided.Problems[0].Message, phrase) || len(decided.Changes) > 0 {
-			t.Errorf("%s: got %v and %d changes, want %q and none", spec, decided.Problems, len(decided.Changes), phrase)
+		if len(decided.Problems) != 1 || !strings.Contains(decided.Problems[0].Message, want) || len(decided.Changes) > 0 {
+			t.Errorf("%s: got %v and %d changes, want %q and none", spec, decided.Problems, len(decided.Changes), want)
 		}
+	}
+}
+
+func TestUnknownEngineIsRefused(t *testing.T) {
+	o := observed(t, "engine: Envoy")
+	wantProblem(t, o, `engine is "Envoy"; use IngressNGINX or Traefik`)
+	if changes := plan.Decide(o).Changes; len(changes) > 0 {
+		t.Errorf("got %d changes, want none", len(changes))
 	}
 }
 
@@ -132,8 +118,8 @@ func TestDeletionDoesNotWaitForEver(t *testing.T) {
 	o.Controller.DeletionTimestamp = &metav1.Time{Time: time.Unix(0, 0)}
 	o.Pods = make([]corev1.Pod, 1)
 	for after, want := range map[time.Duration]string{
-		time.Second:       "false [PodDisruptionBudget Deployment]",
-		2 * plan.Patience: "true [PodDisruptionBudget Deployment ClusterRoleBinding ClusterRole ServiceAccount IngressClass]",
+		time.Second:              "false [PodDisruptionBudget Deployment]",
+		2 * plan.DeletionTimeout: "true [PodDisruptionBudget Deployment ClusterRoleBinding ClusterRole ServiceAccount IngressClass]",
 	} {
 		o.Now = o.Controller.DeletionTimestamp.Add(after)
 		decided := plan.Decide(o)

@@ -12,10 +12,11 @@ import (
 	"github.com/portico-k8s/portico/internal/ingress/workload"
 )
 
-// Patience is how long a deletion waits for pods to end, or for the API to allow the clean-up.
-const Patience = time.Minute
+// DeletionTimeout is how long a deletion waits for pods to end, or for the API to allow the clean-up.
+const DeletionTimeout = time.Minute
 
-// remove closes the way in, then ends the pods, and only then takes what they use. It waits for no finalizer of others.
+// remove deletes the Service, then the Deployment, and once the pods have ended the objects that they use.
+// It does not wait for other controllers' finalizers.
 func (p *Plan) remove(o *Observed) {
 	if o.Controller.Spec.DeletionPolicy == v1alpha1.DeletionPolicyRetain {
 		p.Release = true
@@ -27,7 +28,7 @@ func (p *Plan) remove(o *Observed) {
 	case service.HandedOver(own, o.Controller):
 		p.Changes = append(p.Changes, Change{Action: Delete, Ref: service.Ref(o.Controller), Live: own})
 	default:
-		// The class comes first: only the Service tells that the adoption never finished.
+		// The class is released first, because a retry learns only from the Service's label that the adoption never finished.
 		p.GivesBack = true
 		if class := o.own(o.class()); class != nil && o.Controller.Spec.AdoptClass {
 			keptClass = o.class()
@@ -35,7 +36,7 @@ func (p *Plan) remove(o *Observed) {
 		}
 		p.giveBack(o, service.Ref(o.Controller), own, own.DeepCopy())
 	}
-	p.Release = len(o.Pods) == 0 || o.Now.Sub(o.Controller.DeletionTimestamp.Time) > Patience
+	p.Release = len(o.Pods) == 0 || o.Now.Sub(o.Controller.DeletionTimestamp.Time) > DeletionTimeout
 	for _, ref := range o.ownRefs() {
 		runsPods := ref.Kind == workload.Deployment || ref.Kind == workload.Autoscaler || ref.Kind == workload.DisruptionBudget
 		if live := o.Objects[ref]; ref != keptClass && live.GetDeletionTimestamp() == nil && (runsPods || p.Release) {

@@ -17,8 +17,8 @@ import (
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
-// finding is a condition's reason and message. Its zero value says that there is nothing to tell.
-type finding struct{ reason, message string }
+// cause is a condition's reason and message. The zero value means none.
+type cause struct{ reason, message string }
 
 // Status returns what is in force. failure is why the plan's changes could not all be made, or nil.
 func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus {
@@ -29,18 +29,18 @@ func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus
 	status.Scope, status.Serving = p.Service.Scope, o.serving()
 	status.Addresses, status.AvailableReplicas = o.addresses(p.Service.Own), deployment.Status.AvailableReplicas
 
-	// set gives a condition the status whenFound if there is a finding, and otherwise the opposite.
-	set := func(conditionType string, whenFound bool, found, otherwise finding) {
+	// set gives a condition the status trueWithCause if there is a cause, and otherwise the opposite.
+	set := func(conditionType string, trueWithCause bool, found, otherwise cause) {
 		shown := cmp.Or(found, otherwise)
-		condition.Set(&status.Conditions, controller.Generation, conditionType, whenFound == (found != finding{}), shown.reason, shown.message)
+		condition.Set(&status.Conditions, controller.Generation, conditionType, trueWithCause == (found != cause{}), shown.reason, shown.message)
 	}
-	var noBalancer, recreate finding
+	var noBalancer, recreate cause
 	if controller.Spec.Publish.Type == v1alpha1.PublishLoadBalancer {
 		noBalancer = o.loadBalancerFault(p.Service.Own)
-		set(v1alpha1.ConditionLoadBalancerReady, false, noBalancer, finding{"LoadBalancerProvisioned", "the load balancer has an address"})
+		set(v1alpha1.ConditionLoadBalancerReady, false, noBalancer, cause{"LoadBalancerProvisioned", "the load balancer has an address"})
 	}
 	if p.RecreateRequired != "" {
-		recreate = finding{v1alpha1.ConditionRecreateRequired, p.RecreateRequired}
+		recreate = cause{v1alpha1.ConditionRecreateRequired, p.RecreateRequired}
 	}
 	degraded := cmp.Or(p.fault(failure), rolloutFault(deployment))
 	if noBalancer.reason == loadBalancerFailed {
@@ -49,15 +49,16 @@ func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus
 	unavailable := unavailability(status, noBalancer)
 	progressing := p.progress(deployment)
 
-	set(v1alpha1.ConditionAvailable, false, unavailable, finding{"Serving", "a pod serves, and there is an address"})
-	set(v1alpha1.ConditionProgressing, true, progressing, finding{"Settled", "nothing is being replaced"})
-	set(v1alpha1.ConditionDegraded, true, degraded, finding{"AsAsked", "nothing is wrong"})
-	set(v1alpha1.ConditionRecreateRequired, true, recreate, finding{"NotRequired", "no change waits for publish.recreate"})
+	set(v1alpha1.ConditionAvailable, false, unavailable, cause{"Serving", "a pod serves, and there is an address"})
+	set(v1alpha1.ConditionProgressing, true, progressing, cause{"Settled", "nothing is being replaced"})
+	set(v1alpha1.ConditionDegraded, true, degraded, cause{"AsAsked", "nothing is wrong"})
+	set(v1alpha1.ConditionRecreateRequired, true, recreate, cause{"NotRequired", "no change waits for publish.recreate"})
 	set(v1alpha1.ConditionReady, false, cmp.Or(degraded, recreate, unavailable, noBalancer, progressing),
-		finding{"Serving", "serving at " + strings.Join(status.Addresses, ", ")})
+		cause{"Serving", "serving at " + strings.Join(status.Addresses, ", ")})
 	if engine := routing.TraitsOf(cmp.Or(status.Serving.Engine, controller.Spec.Engine)); engine.Successor != "" {
 		condition.Set(&status.Conditions, controller.Generation, v1alpha1.ConditionEngineRetired, true, "NoMoreFixes",
-			fmt.Sprintf("%s is retired and gets no more security fixes: change engine to %s, which keeps the address and the class", engine.Title, engine.Successor))
+			fmt.Sprintf("%s is retired and gets no more security fixes: change engine to %s, which keeps the address and the class", engine.Title,
+				engine.Successor))
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionEngineRetired)
 	}
@@ -73,79 +74,79 @@ func Unread(controller *v1alpha1.IngressController, failure error) v1alpha1.Ingr
 	return status
 }
 
-func (p *Plan) fault(failure error) finding {
+func (p *Plan) fault(failure error) cause {
 	if failure != nil {
-		return finding{"WriteFailed", failure.Error()}
+		return cause{"WriteFailed", failure.Error()}
 	}
 	if len(p.Problems) == 0 {
-		return finding{}
+		return cause{}
 	}
 	var messages []string
 	for _, problem := range p.Problems {
 		messages = append(messages, problem.Message)
 	}
-	return finding{p.Problems[0].Reason, strings.Join(messages, ". ")}
+	return cause{p.Problems[0].Reason, strings.Join(messages, ". ")}
 }
 
-func unavailability(status v1alpha1.IngressControllerStatus, noBalancer finding) finding {
+func unavailability(status v1alpha1.IngressControllerStatus, noBalancer cause) cause {
 	switch {
 	case status.AvailableReplicas == 0:
-		return finding{"NoPodAvailable", "none of the engine's pods is available"}
+		return cause{"NoPodAvailable", "none of the engine's pods is available"}
 	case len(status.Addresses) == 0:
-		return cmp.Or(noBalancer, finding{"NoAddress", "there is no address yet"})
+		return cmp.Or(noBalancer, cause{"NoAddress", "there is no address yet"})
 	}
-	return finding{}
+	return cause{}
 }
 
-func (p *Plan) progress(deployment *appsv1.Deployment) finding {
+func (p *Plan) progress(deployment *appsv1.Deployment) cause {
 	switch own := p.Service.Own; {
 	case own != nil && own.DeletionTimestamp != nil:
-		return finding{"ServiceTerminating", "the Service is made again once these finalizers have let it go: " + strings.Join(own.Finalizers, ", ")}
+		return cause{"ServiceTerminating", "the Service is made again once these finalizers have let it go: " + strings.Join(own.Finalizers, ", ")}
 	case own != nil && p.Service.AwaitsPods:
-		return finding{"AwaitingPods", "the adopted Service leads to its earlier pods until one of the new ones is available"}
+		return cause{"AwaitingPods", "the adopted Service leads to its earlier pods until one of the new ones is available"}
 	case own != nil && p.Service.AwaitsAddress:
-		return finding{"AwaitingInternalAddress", "allowedSourceRanges lets everyone in, so it waits until the load balancer has given up its external address"}
+		return cause{"AwaitingInternalAddress", "allowedSourceRanges lets everyone in, so it waits until the load balancer has given up its external address"}
 	case deployment.Name != "" && hasOldPods(deployment):
-		return finding{"RollingOut", "the pods are being replaced"}
+		return cause{"RollingOut", "the pods are being replaced"}
 	}
-	return finding{}
+	return cause{}
 }
 
 func hasOldPods(deployment *appsv1.Deployment) bool {
 	return deployment.Status.ObservedGeneration < deployment.Generation || deployment.Status.Replicas > deployment.Status.UpdatedReplicas
 }
 
-func rolloutFault(deployment *appsv1.Deployment) finding {
+func rolloutFault(deployment *appsv1.Deployment) cause {
 	for _, c := range deployment.Status.Conditions {
 		if (c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue) ||
 			(c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse) {
-			return finding{"RolloutFailed", fmt.Sprintf("see the pods of the Deployment %s/%s: %s", deployment.Namespace, deployment.Name, c.Message)}
+			return cause{"RolloutFailed", fmt.Sprintf("see the pods of the Deployment %s/%s: %s", deployment.Namespace, deployment.Name, c.Message)}
 		}
 	}
-	return finding{}
+	return cause{}
 }
 
 const loadBalancerFailed = "LoadBalancerFailed"
 
-func (o *Observed) loadBalancerFault(own *corev1.Service) finding {
+func (o *Observed) loadBalancerFault(own *corev1.Service) cause {
 	if own == nil {
-		return finding{"ServiceNotFound", "there is no Service"}
+		return cause{"ServiceNotFound", "there is no Service"}
 	}
 	given := service.LoadBalancerAddresses(own)
 	switch {
 	case len(given) == 0 && o.LoadBalancerWarning != "":
-		return finding{loadBalancerFailed, o.LoadBalancerWarning}
+		return cause{loadBalancerFailed, o.LoadBalancerWarning}
 	case len(given) == 0:
-		return finding{"LoadBalancerPending", "the Service has no address yet; a cluster with no provider of load balancers needs another publish.type"}
+		return cause{"LoadBalancerPending", "the Service has no address yet; a cluster with no provider of load balancers needs another publish.type"}
 	}
 	for _, wanted := range o.Controller.Spec.Publish.Addresses {
 		// A host name or an ID cannot be compared.
 		ip, err := netip.ParseAddr(wanted)
 		if err == nil && own.Status.LoadBalancer.Ingress[0].IP != "" && !slices.Contains(given, ip.String()) {
-			return finding{"AddressNotAssigned", fmt.Sprintf("the load balancer has %s and not %s: see the Service's Events", strings.Join(given, ", "), wanted)}
+			return cause{"AddressNotAssigned", fmt.Sprintf("the load balancer has %s and not %s: see the Service's Events", strings.Join(given, ", "), wanted)}
 		}
 	}
-	return finding{}
+	return cause{}
 }
 
 func (o *Observed) addresses(own *corev1.Service) []string {

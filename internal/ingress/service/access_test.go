@@ -15,13 +15,13 @@ import (
 const beta = "service.beta.kubernetes.io/"
 
 func TestOtherPlatformsAccessKeys(t *testing.T) {
-	for key, phrase := range map[string]string{
+	for key, want := range map[string]string{
 		beta + "azure-allowed-ip-ranges":      "publish.allowedSourceRanges with the publish.platform Azure",
 		beta + "azure-load-balancer-internal": "publish.scope with the publish.platform Azure",
 		beta + "aws-load-balancer-internal":   "AWS or AWSNLB or AWSLoadBalancerController",
 	} {
-		if got := outcome(decide(t, "annotations: {"+key+": a}", nil)); !strings.Contains(got, phrase) {
-			t.Errorf("%s: got %s, want %q", key, got, phrase)
+		if got := outcome(decide(t, "annotations: {"+key+": a}", nil)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %q", key, got, want)
 		}
 		live := decide(t, "", nil).Full.Wanted
 		live.Annotations[key], live.Annotations["portico.dev/managed"] = "a", fmt.Sprintf(`{"annotations":[%q]}`, key)
@@ -35,7 +35,7 @@ func TestRetainedServiceKeepsItsType(t *testing.T) {
 	retained := decide(t, "allowedSourceRanges: [10.0.0.0/8]", nil).Full.Wanted
 	retained.UID = "retained"
 	got := decide(t, "type: NodePort", retained)
-	if !strings.Contains(got.Stranger, "would change its type") || got.Full.Wanted != nil || got.Held.Wanted != nil || got.Memory.Last != nil {
+	if !strings.Contains(got.NotOwned, "would change its type") || got.Full.Wanted != nil || got.Held.Wanted != nil || got.Memory.Last != nil {
 		t.Errorf("got %+v, want a refusal, no write and nothing remembered", got)
 	}
 

@@ -16,13 +16,13 @@ import (
 
 // Memory is what an IngressController's status keeps of its Service, so that a new one can take its place.
 type Memory struct {
-	// Ranges are the last that were in force. Only others replace them: the want of any does not.
+	// Ranges are the last that were in force. A Service without ranges does not clear them.
 	Ranges []string
 	// Last is nil until there has been a Service.
 	Last *corev1.Service
 }
 
-// Recall reads a status. A stored Service that cannot be read is passed over, which loses no range.
+// Recall reads a status. A stored Service that cannot be read is ignored: the ranges are stored separately.
 func Recall(status *v1alpha1.IngressControllerStatus) Memory {
 	memory := Memory{Ranges: status.AllowedSourceRanges}
 	var last corev1.Service
@@ -67,8 +67,11 @@ func (m Memory) after(seen *corev1.Service, row platform.Platform) Memory {
 // successor returns a Service to create in place of an earlier one.
 func successor(earlier *corev1.Service, controller *v1alpha1.IngressController, row platform.Platform) *corev1.Service {
 	next := editable(&corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: controller.Spec.Namespace, Name: controller.ServiceName(), Labels: earlier.Labels, Annotations: earlier.Annotations},
-		Spec:       earlier.Spec,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: controller.Spec.Namespace, Name: controller.ServiceName(), Labels: earlier.Labels,
+			Annotations: earlier.Annotations,
+		},
+		Spec: earlier.Spec,
 	})
 	maps.DeleteFunc(next.Annotations, func(key, _ string) bool { return slices.Contains(row.Transient, key) })
 	return next
@@ -114,8 +117,8 @@ type marks struct {
 	ExternalAddresses []string `json:"externalAddresses,omitempty"`
 }
 
-// lingering returns the external addresses that a load balancer has yet to give up.
-func lingering(service *corev1.Service) []string {
+// remainingExternal returns the external addresses that a load balancer has yet to give up.
+func remainingExternal(service *corev1.Service) []string {
 	present := LoadBalancerAddresses(service)
 	return slices.DeleteFunc(marksOf(service).ExternalAddresses, func(address string) bool { return !slices.Contains(present, address) })
 }

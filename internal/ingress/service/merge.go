@@ -48,7 +48,7 @@ func (r *request) merge(base *corev1.Service) *corev1.Service {
 		r.row.SetScope(service.Annotations, r.publish.Scope)
 	}
 	if r.row.ScopeInPlace && r.publish.Scope == v1alpha1.ScopeInternal {
-		now.ExternalAddresses = lingering(base)
+		now.ExternalAddresses = remainingExternal(base)
 		if r.row.ScopeOf(base.Annotations) == v1alpha1.ScopeExternal {
 			now.ExternalAddresses = LoadBalancerAddresses(base)
 		}
@@ -71,7 +71,8 @@ func (r *request) merge(base *corev1.Service) *corev1.Service {
 		spec.IPFamilyPolicy = &policy
 	}
 	if r.serviceType != corev1.ServiceTypeClusterIP {
-		spec.ExternalTrafficPolicy = cmp.Or(r.publish.ExternalTrafficPolicy, spec.ExternalTrafficPolicy, r.row.TrafficPolicy, corev1.ServiceExternalTrafficPolicyLocal)
+		spec.ExternalTrafficPolicy = cmp.Or(r.publish.ExternalTrafficPolicy, spec.ExternalTrafficPolicy, r.row.TrafficPolicy,
+			corev1.ServiceExternalTrafficPolicyLocal)
 	}
 	dropWhatCannotApply(service)
 	now.put(service)
@@ -126,8 +127,8 @@ func dropWhatCannotApply(service *corev1.Service) {
 	}
 }
 
-// clashes returns what on a Service, as it was and as it would be, keeps the spec from working.
-func (r *request) clashes(base, merged *corev1.Service, handedOver bool) (found []string) {
+// conflicts returns what on a Service, as it was and as it would be, keeps the spec from working.
+func (r *request) conflicts(base, merged *corev1.Service, handedOver bool) (found []string) {
 	if r.publish.ProxyProtocol == nil && r.row.Proxy.IsOn(merged.Annotations) {
 		found = append(found, fmt.Sprintf("the annotation %s has the load balancer speak the PROXY protocol, which the engine would not: "+
 			"set publish.proxyProtocol, or remove the annotation", r.row.Proxy.Key))
@@ -139,11 +140,13 @@ func (r *request) clashes(base, merged *corev1.Service, handedOver bool) (found 
 		return found
 	}
 	if cmp.Or(base.Spec.Type, corev1.ServiceTypeClusterIP) != r.serviceType {
-		found = append(found, fmt.Sprintf("the Service is of the type %s, which publish.type %s would change: make an IngressController of the matching type", base.Spec.Type, r.publish.Type))
+		found = append(found, fmt.Sprintf("the Service is of the type %s, which publish.type %s would change: make an IngressController of the matching type",
+			base.Spec.Type, r.publish.Type))
 	}
 	if claim := r.row.Claim; !claim.Covers(base) {
 		found = append(found, fmt.Sprintf("the Service's load balancer is not one of %s, which would have %s set to %s, or the loadBalancerClass %s: "+
-			"make an IngressController with the publish.platform that made it", r.row.Name, claim.Key, strings.Join(claim.Values, " or "), strings.Join(claim.Classes, " or ")))
+			"make an IngressController with the publish.platform that made it", r.row.Name, claim.Key, strings.Join(claim.Values, " or "),
+			strings.Join(claim.Classes, " or ")))
 	}
 	for _, port := range base.Spec.Ports {
 		at := slices.IndexFunc(r.ports, func(wanted corev1.ServicePort) bool { return portID(wanted) == portID(port) })

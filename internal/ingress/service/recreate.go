@@ -10,8 +10,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// needsNew lists the differences between two Services that no load balancer of the platform takes in place.
-func (r *request) needsNew(live, wanted *corev1.Service) (causes []string) {
+// recreateCauses lists the differences between two Services that no load balancer of the platform takes in place.
+func (r *request) recreateCauses(live, wanted *corev1.Service) (causes []string) {
 	if live.Spec.Type != corev1.ServiceTypeLoadBalancer || wanted.Spec.Type != corev1.ServiceTypeLoadBalancer {
 		return nil
 	}
@@ -29,8 +29,8 @@ func (r *request) needsNew(live, wanted *corev1.Service) (causes []string) {
 	}
 	rule := cmp.Or(r.row.AddressFor(r.publish.Scope), r.row.Address)
 	moves := live.Spec.LoadBalancerIP != wanted.Spec.LoadBalancerIP || slices.ContainsFunc(r.row.AddressKeys(), differs)
-	pinsItsOwn := len(r.publish.Addresses) > 0 && slices.Equal(r.publish.Addresses, LoadBalancerAddresses(live))
-	if moves && rule != nil && !rule.InPlace && !pinsItsOwn {
+	pinsCurrent := len(r.publish.Addresses) > 0 && slices.Equal(r.publish.Addresses, LoadBalancerAddresses(live))
+	if moves && rule != nil && !rule.InPlace && !pinsCurrent {
 		causes = append(causes, "the static addresses")
 	}
 	return causes
@@ -40,7 +40,7 @@ func (r *request) fixedKeys() []string {
 	return slices.Concat(slices.Sorted(maps.Keys(r.row.Selects)), r.row.Fixed)
 }
 
-// keepLoadBalancer undoes in wanted all that says which load balancer it is: those settings only make sense together.
+// keepLoadBalancer copies the scope, the class and the addresses from live to wanted. They are valid only together.
 func (r *request) keepLoadBalancer(live, wanted *corev1.Service) {
 	keys := slices.Concat(r.fixedKeys(), r.row.AddressKeys())
 	for _, scope := range r.row.Scopes {

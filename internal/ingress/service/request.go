@@ -23,7 +23,7 @@ import (
 type request struct {
 	controller *v1alpha1.IngressController
 	publish    *v1alpha1.IngressPublish
-	// row is empty where there is no load balancer.
+	// row is the platform's entry in the table. It is zero where there is no load balancer.
 	row platform.Platform
 
 	serviceType    corev1.ServiceType

@@ -37,8 +37,8 @@ type Plan struct {
 	// Scope is the one in force.
 	Scope v1alpha1.PublishScope
 
-	// Stranger, when set, says that the Service is someone else's.
-	Stranger string
+	// NotOwned, when set, says that the Service is someone else's.
+	NotOwned string
 	// Refusals say what cannot be done.
 	Refusals []string
 	// RecreateRequired, when set, says what waits for publish.recreate.
@@ -48,9 +48,9 @@ type Plan struct {
 	// AwaitsAddress says that ranges which let everyone in wait for the load balancer to give up its external address.
 	AwaitsAddress bool
 
-	// Full carries the spec out. Held is for when anything is refused: it only keeps the Service there, and its ranges right.
+	// Full applies the spec. Held is used when anything is refused: it only restores a missing Service and sets its ranges.
 	Full, Held Step
-	// Fallback is for when the API server refuses Full. It is Held, unless that would make a Service only to recreate it.
+	// Fallback is used when the API server refuses Full. It is Held, unless that would make a Service only to recreate it.
 	Fallback Step
 }
 
@@ -76,17 +76,20 @@ func Decide(in Input) Plan {
 	if live != nil {
 		// `kubectl replace` can strip the label from a Service that is ours all the same.
 		known := live.UID != "" && live.UID == plan.Memory.UID()
-		if workload.Stranger(in.Controller, Ref(in.Controller), live, "", known) == "" {
-			// This one is not remembered, or the next decision would take its type for an edit by hand.
+		if workload.NotOwned(in.Controller, Ref(in.Controller), live, "", known) == "" {
+			// Return before it is stored in Memory, or the next decision would take its type for a manual edit and revert it.
 			if found := cmp.Or(live.Spec.Type, corev1.ServiceTypeClusterIP); !known && found != r.serviceType {
-				plan.Stranger = fmt.Sprintf("%s is left from an earlier IngressController, and publish.type %s would change its type, %s: "+
+				plan.NotOwned = fmt.Sprintf("%s is left from an earlier IngressController, and publish.type %s would change its type, %s: "+
 					"delete the Service, or delete this IngressController with deletionPolicy Retain and make it again with the matching type",
 					Ref(in.Controller), r.publish.Type, found)
 				return plan
 			}
 			plan.Own, plan.Memory = live, plan.Memory.after(live, r.row)
 			plan.Scope = r.row.ScopeOf(live.Annotations)
-		} else if plan.Stranger = workload.Stranger(in.Controller, Ref(in.Controller), live, "publish.adoptService", r.publish.AdoptService); plan.Stranger != "" {
+		} else {
+			plan.NotOwned = workload.NotOwned(in.Controller, Ref(in.Controller), live, "publish.adoptService", r.publish.AdoptService)
+		}
+		if plan.NotOwned != "" {
 			return plan
 		}
 	}
@@ -97,7 +100,7 @@ func Decide(in Input) Plan {
 	}
 	if base == nil {
 		wanted := r.restrict(r.merge(r.first()), plan.Memory)
-		plan.Refusals = append(plan.Refusals, r.clashes(wanted, wanted, true)...)
+		plan.Refusals = append(plan.Refusals, r.conflicts(wanted, wanted, true)...)
 		plan.Full = r.step(nil, nil, wanted, plan.Memory)
 		return plan
 	}
@@ -105,18 +108,18 @@ func Decide(in Input) Plan {
 	handedOver := HandedOver(base, in.Controller)
 	kept, wanted := r.restrict(editable(base), plan.Memory), r.merge(base)
 	kept.Labels[v1alpha1.IngressControllerLabel] = in.Controller.Name
-	plan.Refusals = append(plan.Refusals, r.clashes(base, wanted, handedOver)...)
+	plan.Refusals = append(plan.Refusals, r.conflicts(base, wanted, handedOver)...)
 	if live == nil || plan.Own != nil {
 		plan.Held = r.step(live, base, kept, plan.Memory)
 	}
-	if live != nil || len(r.needsNew(base, wanted)) == 0 {
+	if live != nil || len(r.recreateCauses(base, wanted)) == 0 {
 		plan.Fallback = plan.Held
 	}
-	plan.AwaitsAddress = len(lingering(wanted)) > 0 && opensToAll(r.publish.AllowedSourceRanges) && !opensToAll(rangesOf(kept, r.row))
+	plan.AwaitsAddress = len(remainingExternal(wanted)) > 0 && opensToAll(r.publish.AllowedSourceRanges) && !opensToAll(rangesOf(kept, r.row))
 
 	var causes []string
 	if live != nil && live.DeletionTimestamp == nil {
-		causes = r.needsNew(live, wanted)
+		causes = r.recreateCauses(live, wanted)
 	}
 	if len(causes) > 0 && r.publish.Recreate != v1alpha1.RecreateWhenNeeded {
 		plan.RecreateRequired = fmt.Sprintf("%s cannot change %s in place. The Service must be deleted and made again, which stops all traffic "+
@@ -141,8 +144,8 @@ func (r *request) restrict(service *corev1.Service, memory Memory) *corev1.Servi
 		return service
 	}
 	asked := r.publish.AllowedSourceRanges
-	// Whoever opens up an internal load balancer does not mean the external one that is still there.
-	external := r.row.ScopeOf(service.Annotations) == v1alpha1.ScopeExternal || len(lingering(service)) > 0
+	// Ranges that let everyone into an internal load balancer must wait while the Service still has an external one.
+	external := r.row.ScopeOf(service.Annotations) == v1alpha1.ScopeExternal || len(remainingExternal(service)) > 0
 	tooSoon := r.publish.Scope == v1alpha1.ScopeInternal && external && opensToAll(asked)
 	switch {
 	case len(asked) > 0 && !tooSoon && service.Annotations[r.row.RangesKey] == "":

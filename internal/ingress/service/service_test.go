@@ -45,7 +45,8 @@ func TestPlatforms(t *testing.T) {
 			"aws-load-balancer-internal:true aws-load-balancer-proxy-protocol:*",
 		"platform: AWSNLB, scope: External, addresses: [eipalloc-1, eipalloc-2], " + proxy: "aws-load-balancer-eip-allocations:eipalloc-1,eipalloc-2 " +
 			"aws-load-balancer-healthcheck-healthy-threshold:2 aws-load-balancer-healthcheck-interval:10 aws-load-balancer-healthcheck-timeout:4 " +
-			"aws-load-balancer-healthcheck-unhealthy-threshold:2 aws-load-balancer-target-group-attributes:proxy_protocol_v2.enabled=true aws-load-balancer-type:nlb",
+			"aws-load-balancer-healthcheck-unhealthy-threshold:2 aws-load-balancer-target-group-attributes:proxy_protocol_v2.enabled=true " +
+			"aws-load-balancer-type:nlb",
 		"platform: AWSLoadBalancerController, scope: External": "aws-load-balancer-nlb-target-type:instance aws-load-balancer-scheme:internet-facing " +
 			"aws-load-balancer-type:external",
 		"platform: AWSLoadBalancerController, scope: Internal, addresses: [10.0.0.1]": "aws-load-balancer-nlb-target-type:instance " +
@@ -53,11 +54,12 @@ func TestPlatforms(t *testing.T) {
 		`platform: Azure, scope: Internal, addresses: ["2001:db8::1", 192.0.2.1]`: "azure-load-balancer-internal:true azure-load-balancer-ipv4:192.0.2.1 " +
 			"azure-load-balancer-ipv6:2001:db8::1",
 		"platform: GCP, scope: Internal, addresses: [10.0.0.1]": "networking.gke.io/load-balancer-type:Internal spec:10.0.0.1",
-		"platform: IBM, scope: External, " + proxy:              "ibm-load-balancer-cloud-provider-enable-features:proxy-protocol ibm-load-balancer-cloud-provider-ip-type:public",
+		"platform: IBM, scope: External, " + proxy: "ibm-load-balancer-cloud-provider-enable-features:proxy-protocol " +
+			"ibm-load-balancer-cloud-provider-ip-type:public",
 		"platform: Alibaba, scope: Internal, addresses: [10.0.0.1], " + proxy: "alibaba-cloud-loadbalancer-address-type:intranet " +
 			"alibaba-cloud-loadbalancer-ip:10.0.0.1 alibaba-cloud-loadbalancer-proxy-protocol:on",
-		"platform: OpenStack, scope: External, addresses: [192.0.2.1], healthCheck: {timeoutSeconds: 3}": "loadbalancer.openstack.org/enable-health-monitor:true " +
-			"loadbalancer.openstack.org/health-monitor-timeout:3 spec:192.0.2.1",
+		"platform: OpenStack, scope: External, addresses: [192.0.2.1], healthCheck: {timeoutSeconds: 3}": "" +
+			"loadbalancer.openstack.org/enable-health-monitor:true loadbalancer.openstack.org/health-monitor-timeout:3 spec:192.0.2.1",
 		`platform: MetalLB, addresses: [192.0.2.1, "2001:db8::1"]`: "metallb.io/loadBalancerIPs:192.0.2.1,2001:db8::1",
 		"platform: KubeVIP, addresses: [192.0.2.1]":                "kube-vip.io/loadbalancerIPs:192.0.2.1",
 		"platform: Cilium, addresses: [192.0.2.1]":                 "lbipam.cilium.io/ips:192.0.2.1",
@@ -117,7 +119,8 @@ func TestChanges(t *testing.T) {
 		{"", nil, "loadBalancerClass: example.com/lb", "Generic cannot change the loadBalancerClass"},
 		{
 			"platform: AWSNLB, scope: External, addresses: [eipalloc-1]", nil,
-			"platform: AWSNLB, scope: Internal, labels: {a: b}", "label a is set; AWSNLB cannot change the scope from External to Internal or the static addresses",
+			"platform: AWSNLB, scope: Internal, labels: {a: b}",
+			"label a is set; AWSNLB cannot change the scope from External to Internal or the static addresses",
 		},
 		{
 			"platform: OpenStack, scope: External, addresses: [192.0.2.1]", nil,
@@ -132,12 +135,14 @@ func TestChanges(t *testing.T) {
 		{"platform: GCP, scope: External", annotate("cloud.google.com/load-balancer-type", "internal"), "platform: GCP, scope: Internal", ""},
 		{
 			"platform: GCP, scope: External", annotate("cloud.google.com/load-balancer-type", "internal"),
-			"platform: GCP, scope: External", "scope: Internal -> External; annotation cloud.google.com/load-balancer-type goes; WIDENS the scope becomes External",
+			"platform: GCP, scope: External",
+			"scope: Internal -> External; annotation cloud.google.com/load-balancer-type goes; WIDENS the scope becomes External",
 		},
 		{"platform: AWS, scope: External, " + proxy, nil, "platform: AWS, scope: External", "annotation aws-load-balancer-proxy-protocol goes"},
 		{
 			"platform: AWS, scope: External", annotate("service.beta.kubernetes.io/aws-load-balancer-proxy-protocol", "*"), "platform: AWS, scope: External",
-			"the annotation aws-load-balancer-proxy-protocol has the load balancer speak the PROXY protocol, which the engine would not: set publish.proxyProtocol, or remove the annotation",
+			"the annotation aws-load-balancer-proxy-protocol has the load balancer speak the PROXY protocol, which the engine would not: " +
+				"set publish.proxyProtocol, or remove the annotation",
 		},
 		{
 			"platform: Azure, scope: External", annotate("service.beta.kubernetes.io/azure-allowed-ip-ranges", "10.0.0.0/8"),

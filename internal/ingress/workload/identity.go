@@ -79,9 +79,9 @@ func Labels(controller *v1alpha1.IngressController) map[string]string {
 	return labels
 }
 
-// Stranger says why an object is not an IngressController's to change, or returns "" if it is.
+// NotOwned says why an object is not an IngressController's to change, or returns "" if it is.
 // adoptField names the field that would allow taking it over, if there is one, and adopt is its value.
-func Stranger(controller *v1alpha1.IngressController, ref Ref, object metav1.Object, adoptField string, adopt bool) string {
+func NotOwned(controller *v1alpha1.IngressController, ref Ref, object metav1.Object, adoptField string, adopt bool) string {
 	switch owner := object.GetLabels()[v1alpha1.IngressControllerLabel]; {
 	case owner == controller.Name || (owner == "" && adopt):
 		return ""

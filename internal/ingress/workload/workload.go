@@ -123,9 +123,10 @@ func autoscalerOf(name string, scaling v1alpha1.IngressAutoscaling) *autoscaling
 	targets := map[corev1.ResourceName]int32{corev1.ResourceCPU: scaling.CPUPercent, corev1.ResourceMemory: scaling.MemoryPercent}
 	for _, resource := range slices.Sorted(maps.Keys(targets)) {
 		if percent := targets[resource]; percent > 0 {
-			spec.Metrics = append(spec.Metrics, autoscalingv2.MetricSpec{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
+			source := &autoscalingv2.ResourceMetricSource{
 				Name: resource, Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: &percent},
-			}})
+			}
+			spec.Metrics = append(spec.Metrics, autoscalingv2.MetricSpec{Type: autoscalingv2.ResourceMetricSourceType, Resource: source})
 		}
 	}
 	return &autoscalingv2.HorizontalPodAutoscaler{Spec: spec}

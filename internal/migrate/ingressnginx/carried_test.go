@@ -42,9 +42,10 @@ func TestCarried(t *testing.T) {
 			want: "publish: {allowedSourceRanges: [198.51.100.0/24]}",
 		},
 		{
-			name:  "Azure with its own allow-list",
-			edits: []edit{noRanges, noAddress, annotated(beta + "azure-allowed-ip-ranges: 203.0.113.0/24, " + beta + `azure-load-balancer-internal: "true", ` + beta + "azure-load-balancer-ipv4: 192.0.2.7")},
-			want:  "publish: {platform: Azure, scope: Internal, addresses: [192.0.2.7], allowedSourceRanges: null, annotations: null}",
+			name: "Azure with its own allow-list",
+			edits: []edit{noRanges, noAddress, annotated(beta + "azure-allowed-ip-ranges: 203.0.113.0/24, " + beta + `azure-load-balancer-internal: "true", ` +
+				beta + "azure-load-balancer-ipv4: 192.0.2.7")},
+			want: "publish: {platform: Azure, scope: Internal, addresses: [192.0.2.7], allowedSourceRanges: null, annotations: null}",
 		},
 		{
 			name: "an NLB", edits: []edit{noAddress, annotated(aws + "type: nlb, " + aws + `eip-allocations: "eipalloc-1,eipalloc-2", ` + aws + "subnets: a")},
@@ -81,8 +82,9 @@ func TestCarried(t *testing.T) {
 			want:  "publish: {platform: Generic, annotations: {" + aws + "type: nlb}}",
 		},
 		{
-			name: "TLS at the load balancer, and no HTTP", edits: []edit{{"    - {name: http, port: 80, targetPort: http}\n", ""}, {"targetPort: https", "targetPort: 80"}},
-			want: "publish: {tlsAtLoadBalancer: true, ports: {http: 0, https: null}}",
+			name:  "TLS at the load balancer, and no HTTP",
+			edits: []edit{{"    - {name: http, port: 80, targetPort: http}\n", ""}, {"targetPort: https", "targetPort: 80"}},
+			want:  "publish: {tlsAtLoadBalancer: true, ports: {http: 0, https: null}}",
 		},
 		{
 			name: "node ports", edits: []edit{noAddress, noRanges, {"type: LoadBalancer", "type: NodePort"}, {"port: 80,", "port: 8080, nodePort: 30080,"}},
@@ -92,19 +94,24 @@ func TestCarried(t *testing.T) {
 		{
 			name:  "a DaemonSet on the nodes' network",
 			edits: []edit{noService, {"kind: Deployment", "status: {desiredNumberScheduled: 5}\nkind: DaemonSet"}, inPod("hostNetwork: true")},
-			want:  "replicas: 5, publish: {type: HostNetwork, adoptService: null}, udp: [{port: 53, service: {namespace: lab, name: dns, port: 5353}}]", lost: "every node",
+			want:  "replicas: 5, publish: {type: HostNetwork, adoptService: null}, udp: [{port: 53, service: {namespace: lab, name: dns, port: 5353}}]",
+			lost:  "every node",
 		},
 		{
 			name: "a port that is not published", edits: []edit{{"    - {name: 22-tcp, port: 22, targetPort: 22-tcp}\n", ""}},
 			want: "tcp: null", lost: "22/TCP",
 		},
 		{
-			name: "a port by name", edits: []edit{{"ssh:2222", "ssh:shell"}, object("v1", "Service", "namespace: git, name: ssh", "spec: {ports: [{name: shell, port: 2200}]}")},
+			name: "a port by name", edits: []edit{
+				{"ssh:2222", "ssh:shell"},
+				object("v1", "Service", "namespace: git, name: ssh", "spec: {ports: [{name: shell, port: 2200}]}"),
+			},
 			want: "tcp: [{port: 22, service: {namespace: git, name: ssh, port: 2200}}]",
 		},
 		{
 			name: "a second Service", want: "publish: {serviceName: edge-controller}", lost: "Service a-internal",
-			edits: []edit{object("v1", "Service", "namespace: edge, name: a-internal", "spec: {selector: {app.kubernetes.io/instance: edge}, ports: [{port: 80}]}")},
+			edits: []edit{object("v1", "Service", "namespace: edge, name: a-internal",
+				"spec: {selector: {app.kubernetes.io/instance: edge}, ports: [{port: 80}]}")},
 		},
 		{
 			name: "autoscaling", want: "replicas: null, autoscaling: {minReplicas: 1, maxReplicas: 9, memoryPercent: 60}", lost: "Pods",
@@ -113,19 +120,29 @@ func TestCarried(t *testing.T) {
 				metrics: [{type: Pods}, {type: Resource, resource: {name: memory, target: {averageUtilization: 60}}}]}`)},
 		},
 		{
-			name:  "flags",
-			edits: []edit{flag("--enable-ssl-passthrough"), flag("-v\n            - '3'"), flag("--watch-namespace=$(POD_NAMESPACE)"), flag("--watch-ingress-without-class")},
-			want:  `nginxFlags: {enable-ssl-passthrough: "true", v: "3"}, watchNamespace: edge, serveWithoutClass: true`,
+			name: "flags",
+			edits: []edit{
+				flag("--enable-ssl-passthrough"), flag("-v\n            - '3'"), flag("--watch-namespace=$(POD_NAMESPACE)"),
+				flag("--watch-ingress-without-class"),
+			},
+			want: `nginxFlags: {enable-ssl-passthrough: "true", v: "3"}, watchNamespace: edge, serveWithoutClass: true`,
 		},
-		{name: "the webhook", edits: []edit{flag("--validating-webhook=:8443"), flag("--validating-webhook-key=/k")}, want: "nginxFlags: null", lost: "admission webhook"},
+		{
+			name: "the webhook", edits: []edit{flag("--validating-webhook=:8443"), flag("--validating-webhook-key=/k")}, want: "nginxFlags: null",
+			lost: "admission webhook",
+		},
 		{name: "another image", edits: []edit{{"v1.15.1", "v1.12.1"}}, want: `image: "registry.k8s.io/ingress-nginx/controller:v1.12.1"`},
 		{name: "an old image", edits: []edit{{"v1.15.1", "v1.9.4"}}, want: "image: null", lost: "too old"},
 		{
 			name: "placement",
-			edits: []edit{inPod("tolerations: [{key: edge, operator: Exists}]"), inPod(`affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
-				[{topologyKey: zone, labelSelector: {matchLabels: {app.kubernetes.io/instance: edge}}}]}}`)},
+			edits: []edit{
+				inPod("tolerations: [{key: edge, operator: Exists}]"),
+				inPod(`affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
+				[{topologyKey: zone, labelSelector: {matchLabels: {app.kubernetes.io/instance: edge}}}]}}`),
+			},
 			want: `placement: {tolerations: [{key: edge, operator: Exists}]}, podTemplate: {spec: {containers: null, affinity: {podAntiAffinity:
-				{requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {portico.dev/ingress-controller: nginx}}}]}}}}`,
+				{requiredDuringSchedulingIgnoredDuringExecution:
+				[{topologyKey: zone, labelSelector: {matchLabels: {portico.dev/ingress-controller: nginx}}}]}}}}`,
 		},
 		{
 			name: "files",
@@ -133,7 +150,8 @@ func TestCarried(t *testing.T) {
 				inPod("volumes: [{name: webhook-cert, emptyDir: {}}, {name: rules, configMap: {name: rules}}]"),
 				inContainer("volumeMounts: [{name: webhook-cert, mountPath: /c}, {name: rules, mountPath: /r}]"),
 			},
-			want: "podTemplate: {spec: {volumes: [{name: rules, configMap: {name: rules}}], containers: [{name: controller, volumeMounts: [{name: rules, mountPath: /r}]}]}}",
+			want: "podTemplate: {spec: {volumes: [{name: rules, configMap: {name: rules}}], " +
+				"containers: [{name: controller, volumeMounts: [{name: rules, mountPath: /r}]}]}}",
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -156,12 +174,12 @@ func TestSeveralInstallations(t *testing.T) {
 	wantFields(t, results[1], "className: lan.example, namespace: inner, publish: {serviceName: inner-controller}")
 	wantNote(t, results[1].NotCarried, "IngressClass nginx")
 
-	rivals := readerOf(release(t) + "---\n" + strings.Replace(inner, "apiVersion: networking.k8s.io/v1", "apiVersion: example.com/v1", 1))
-	for _, result := range importAll(t, rivals, ingressnginx.Options{}) {
+	sameClass := readerOf(release(t) + "---\n" + strings.Replace(inner, "apiVersion: networking.k8s.io/v1", "apiVersion: example.com/v1", 1))
+	for _, result := range importAll(t, sameClass, ingressnginx.Options{}) {
 		wantNote(t, result.Failures, "serves the class nginx too")
 	}
-	wantFields(t, importAll(t, rivals, ingressnginx.Options{Names: []string{"inner/inner-controller"}})[0], "namespace: inner")
-	_, err := ingressnginx.Import(t.Context(), rivals, ingressnginx.Options{Engine: v1alpha1.EngineTraefik, Names: []string{"typo"}})
+	wantFields(t, importAll(t, sameClass, ingressnginx.Options{Names: []string{"inner/inner-controller"}})[0], "namespace: inner")
+	_, err := ingressnginx.Import(t.Context(), sameClass, ingressnginx.Options{Engine: v1alpha1.EngineTraefik, Names: []string{"typo"}})
 	if err == nil || !strings.Contains(err.Error(), "edge/edge-controller") {
 		t.Errorf("the error for an unknown name is %v", err)
 	}

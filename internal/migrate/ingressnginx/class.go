@@ -41,7 +41,8 @@ func (t *translation) readClass(ctx context.Context) *networkingv1.IngressClass 
 		if slices.ContainsFunc(classes.Items, func(class networkingv1.IngressClass) bool { return class.Name == t.legacyClass }) {
 			t.fail("It has no IngressClass, and the one called %s is another controller's. Make one whose controller is %s.", t.legacyClass, controller)
 		} else if t.options.FromFiles {
-			t.guard("no-class", "The files hold no IngressClass of %s, so %s may be another controller's class. Add it with another -f.", controller, t.legacyClass)
+			t.guard("no-class", "The files hold no IngressClass of %s, so %s may be another controller's class. Add it with another -f.", controller,
+				t.legacyClass)
 		}
 		t.nameAfter(t.legacyClass)
 		return nil
@@ -95,7 +96,8 @@ func (t *translation) readIngresses(ctx context.Context, config map[string]strin
 		return
 	}
 	if t.options.FromFiles && len(list.Items) == 0 && !t.engine.NativeNginx {
-		t.guard("no-ingresses", "The files hold no Ingress, so their access controls are unknown. Add the output of `kubectl get ingress -A -o yaml` with another -f.")
+		t.guard("no-ingresses", "The files hold no Ingress, so their access controls are unknown. "+
+			"Add the output of `kubectl get ingress -A -o yaml` with another -f.")
 	}
 	if renamed {
 		t.checkLegacyClass(list.Items)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/migrate"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
 
 const (
@@ -81,7 +82,7 @@ func isProgram(word string) bool {
 	return path.Base(word) == programName && strings.HasPrefix(word, "/")
 }
 
-// isController also goes by the image, so that one which a script starts is reported and not passed over.
+// isController also goes by the image, so that a controller which a script starts is reported and not skipped.
 func isController(c corev1.Container) bool {
-	return slices.ContainsFunc(slices.Concat(c.Command, c.Args), isProgram) || strings.Contains(c.Image, "ingress-nginx/controller")
+	return slices.ContainsFunc(slices.Concat(c.Command, c.Args), isProgram) || nginx.IsImage(c.Image)
 }

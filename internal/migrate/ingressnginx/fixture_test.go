@@ -161,9 +161,9 @@ func holds(got, want any) bool {
 	return true
 }
 
-func wantNote(t *testing.T, notes []string, phrase string) {
+func wantNote(t *testing.T, notes []string, want string) {
 	t.Helper()
-	if !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, phrase) }) {
-		t.Errorf("no note says %q: %q", phrase, notes)
+	if !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, want) }) {
+		t.Errorf("no note says %q: %q", want, notes)
 	}
 }

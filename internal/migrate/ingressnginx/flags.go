@@ -17,7 +17,7 @@ import (
 const licenseKey = "maxmind-license-key"
 
 var (
-	// switches take a value only after an equals sign.
+	// switches take a value only after an equals candidate.
 	switches = regexp.MustCompile(`^((enable|disable|report|metrics-per)-.*|watch-ingress-without-class|ingress-class-by-name|` +
 		`update-status(-on-shutdown)?|profiling|deep-inspect)$`)
 	reference = regexp.MustCompile(`\$\$|\$\([\w.-]+\)`)
@@ -79,18 +79,18 @@ func (t *translation) expand(flag, value string) string {
 	})
 }
 
-// take returns a flag's value, or usual, and marks the flag as dealt with.
-func (t *translation) take(name, usual string) string {
+// take returns a flag's value, or fallback, and marks the flag as dealt with.
+func (t *translation) take(name, fallback string) string {
 	value, set := t.flags[name]
 	delete(t.flags, name)
 	if !set {
-		return usual
+		return fallback
 	}
 	return value
 }
 
-func (t *translation) takeSwitch(name string, usual bool) bool {
-	value := t.take(name, strconv.FormatBool(usual))
+func (t *translation) takeSwitch(name string, fallback bool) bool {
+	value := t.take(name, strconv.FormatBool(fallback))
 	on, err := strconv.ParseBool(value)
 	if err != nil {
 		t.fail("--%s is %q. Make it true or false.", name, value)
@@ -98,8 +98,8 @@ func (t *translation) takeSwitch(name string, usual bool) bool {
 	return on
 }
 
-func (t *translation) takeNumber(name string, usual int32) int32 {
-	value := t.take(name, strconv.Itoa(int(usual)))
+func (t *translation) takeNumber(name string, fallback int32) int32 {
+	value := t.take(name, strconv.Itoa(int(fallback)))
 	number, err := strconv.ParseInt(value, 10, 32)
 	if err != nil {
 		t.fail("--%s is %q. Make it a whole number.", name, value)
@@ -149,7 +149,8 @@ func (t *translation) readLostFlags() {
 		t.guard("watch-namespace-selector", "--watch-namespace-selector: the class would be served in all namespaces, not only in those with %s.", selector)
 	}
 	if prefix := t.take("annotations-prefix", "") + "/"; prefix != "/" && prefix != routing.NginxPrefix {
-		t.guard("annotations-prefix", "--annotations-prefix: all annotations under %s would be ignored, access controls too. Copy them to %s.", prefix, routing.NginxPrefix)
+		t.guard("annotations-prefix", "--annotations-prefix: all annotations under %s would be ignored, access controls too. Copy them to %s.", prefix,
+			routing.NginxPrefix)
 	}
 	if t.take("healthz-host", "") != "" {
 		t.guard("healthz-host", "--healthz-host: probes and metrics would be served on all of the pod's addresses.")
@@ -158,7 +159,8 @@ func (t *translation) readLostFlags() {
 		t.lose("--validating-webhook: Portico runs no admission webhook, so a faulty Ingress is no longer refused when it is applied.")
 	}
 	if t.take(licenseKey, "") != "" {
-		t.guard(licenseKey, "--%s is a credential, and is not copied. Rules that go by country would lack their databases: mount those with podTemplate.", licenseKey)
+		t.guard(licenseKey, "--%s is a credential, and is not copied. Rules that go by country would lack their databases: mount those with podTemplate.",
+			licenseKey)
 	}
 	if !t.takeSwitch("update-status", true) {
 		t.lose("--update-status=false: Portico writes the address into the status of each Ingress.")

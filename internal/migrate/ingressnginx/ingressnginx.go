@@ -92,9 +92,10 @@ func (t *translation) translate(ctx context.Context) {
 		t.fail("Its manifest names no namespace. Give it with --release-namespace.")
 		return
 	}
-	// Deleting the object is the way back, so that must not delete the load balancer.
+	// Users roll back by deleting the IngressController, which must not delete the load balancer.
 	t.spec = v1alpha1.IngressControllerSpec{Engine: t.options.Engine, Namespace: t.namespace, DeletionPolicy: v1alpha1.DeletionPolicyRetain}
-	if t.parseFlags(); len(t.failures) > 0 {
+	t.parseFlags()
+	if len(t.failures) > 0 {
 		return
 	}
 	class := t.readClass(ctx)
@@ -112,7 +113,7 @@ func (t *translation) translate(ctx context.Context) {
 	t.readNetworkPolicies(ctx)
 	t.listKept()
 	if len(t.failures) == 0 {
-		t.rehearse(class, service)
+		t.dryRun(class, service)
 	}
 }
 
@@ -131,7 +132,8 @@ func (t *translation) toDo(format string, args ...any) {
 // guard is for a loss that may let more clients in. It fails unless the user accepted key, and reports whether they did.
 func (t *translation) guard(key, format string, args ...any) (accepted bool) {
 	loss := fmt.Sprintf(format, args...)
-	if accepted = slices.Contains(t.options.Accept, key); accepted {
+	accepted = slices.Contains(t.options.Accept, key)
+	if accepted {
 		t.lose("%s Accepted.", loss)
 	} else {
 		t.fail("%s To go on all the same, give --accept %s.", loss, key)

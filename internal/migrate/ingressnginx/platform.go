@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,15 +14,16 @@ import (
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
-// signs tell a platform by a Service's annotations and class, or by a node's provider. The first that matches wins.
-var signs = []struct {
+// platformPatterns recognize a platform by a Service's annotations and class, or by a node's provider. The first that matches wins.
+var platformPatterns = []struct {
 	platform v1alpha1.Platform
 	pattern  *regexp.Regexp
 }{
 	{v1alpha1.PlatformMetalLB, regexp.MustCompile(`^(class=)?metallb\.`)},
 	{v1alpha1.PlatformKubeVIP, regexp.MustCompile(`^(class=)?kube-vip\.io/`)},
 	{v1alpha1.PlatformCilium, regexp.MustCompile(`^(lbipam\.cilium\.io/|io\.cilium/lb-ipam|class=io\.cilium/)`)},
-	{v1alpha1.PlatformAWSLoadBalancerController, regexp.MustCompile(`^class=(service\.k8s\.aws|eks\.amazonaws\.com)/|/aws-load-balancer-type=(external|nlb-ip)$`)},
+	{v1alpha1.PlatformAWSLoadBalancerController, regexp.MustCompile(
+		`^class=(service\.k8s\.aws|eks\.amazonaws\.com)/|/aws-load-balancer-type=(external|nlb-ip)$`)},
 	{v1alpha1.PlatformAWSNLB, regexp.MustCompile(`/aws-load-balancer-type=nlb$`)},
 	{v1alpha1.PlatformAWS, regexp.MustCompile(`^(service\.beta\.kubernetes\.io/aws-|node=aws:)`)},
 	{v1alpha1.PlatformAzure, regexp.MustCompile(`^(service\.beta\.kubernetes\.io/azure-|node=azure:)`)},
@@ -34,9 +34,9 @@ var signs = []struct {
 }
 
 func platformBy(facts ...string) v1alpha1.Platform {
-	for _, sign := range signs {
-		if slices.ContainsFunc(facts, sign.pattern.MatchString) {
-			return sign.platform
+	for _, candidate := range platformPatterns {
+		if slices.ContainsFunc(facts, candidate.pattern.MatchString) {
+			return candidate.platform
 		}
 	}
 	return ""
@@ -69,7 +69,8 @@ func (t *translation) choosePlatform(ctx context.Context, service *corev1.Servic
 func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Service) {
 	publish := &t.spec.Publish
 	publish.LoadBalancerClass = *cmp.Or(service.Spec.LoadBalancerClass, new(""))
-	if publish.Platform = t.options.Platform; publish.Platform == "" {
+	publish.Platform = t.options.Platform
+	if publish.Platform == "" {
 		publish.Platform = t.choosePlatform(ctx, service)
 	}
 	row := platform.Of(publish.Platform)
@@ -77,9 +78,8 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 
 	if service.Annotations[row.RangesKey] != "" {
 		t.toDo("The allow-list stays on the Service, in %s. Edit it there.", row.RangesKey)
-	} else {
-		publish.AllowedSourceRanges = platform.SplitList(cmp.Or(
-			strings.Join(service.Spec.LoadBalancerSourceRanges, ","), service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]))
+	} else if lists := platform.AllowLists(service); len(lists) > 0 {
+		publish.AllowedSourceRanges = lists[0].Ranges
 	}
 
 	inFields := slices.Concat(row.Transient, slices.Collect(maps.Keys(row.Selects)), t.readAddresses(service, row))
@@ -92,14 +92,15 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 	})
 }
 
-// readAddresses sets publish.addresses only where Portico would ask for them in the very words that the Service has,
-// since any other may move the load balancer. It returns the annotations that the field then stands for.
+// readAddresses sets publish.addresses only where Portico would write exactly the annotations that the Service has,
+// since any change may move the load balancer. It returns the annotations that the field then stands for.
 func (t *translation) readAddresses(service *corev1.Service, row platform.Platform) []string {
 	if rule := row.AddressFor(t.spec.Publish.Scope); rule != nil {
 		addresses := platform.SplitList(cmp.Or(service.Spec.LoadBalancerIP, service.Annotations[rule.Key]+","+service.Annotations[rule.KeyIPv6]))
 		asked, ip, err := rule.Request(addresses)
 		keys := slices.Collect(maps.Keys(asked))
-		if err == nil && ip == service.Spec.LoadBalancerIP && !slices.ContainsFunc(keys, func(key string) bool { return asked[key] != service.Annotations[key] }) {
+		differs := func(key string) bool { return asked[key] != service.Annotations[key] }
+		if err == nil && ip == service.Spec.LoadBalancerIP && !slices.ContainsFunc(keys, differs) {
 			t.spec.Publish.Addresses = addresses
 			return keys
 		}
@@ -110,13 +111,13 @@ func (t *translation) readAddresses(service *corev1.Service, row platform.Platfo
 	return nil
 }
 
-// othersKeys are the labels and annotations that tools and controllers write. Portico must not hold them at one value.
-var othersKeys = regexp.MustCompile(`^(([\w.-]+\.)?(helm\.sh|fluxcd\.io|argoproj\.io|pulumi\.com|cattle\.io)/|(app|kubectl)\.kubernetes\.io/|checksum/|` +
+// toolKeys are the labels and annotations that tools and controllers write. Portico must not hold them at one value.
+var toolKeys = regexp.MustCompile(`^(([\w.-]+\.)?(helm\.sh|fluxcd\.io|argoproj\.io|pulumi\.com|cattle\.io)/|(app|kubectl)\.kubernetes\.io/|checksum/|` +
 	`cloud\.google\.com/neg-status$|metallb\.[a-z.]+/ip-allocated-from-pool$|kube-vip\.io/vipHost$|service\.k8s\.alibaba/|` +
 	`loadbalancer\.openstack\.org/load-balancer-(id|address)$|service\.kubernetes\.io/(backend-service|firewall-rule|healthcheck|(tcp|udp)-forwarding-rule))`)
 
-func usersOwn(entries map[string]string) map[string]string {
+func userSet(entries map[string]string) map[string]string {
 	own := maps.Clone(entries)
-	maps.DeleteFunc(own, func(key, _ string) bool { return othersKeys.MatchString(key) })
+	maps.DeleteFunc(own, func(key, _ string) bool { return toolKeys.MatchString(key) })
 	return own
 }

@@ -64,7 +64,7 @@ func (t *translation) readPod() {
 	if own := t.podLabels(); len(own) > 0 {
 		patch.Metadata.Labels = own
 	}
-	if own := usersOwn(t.pod.Annotations); len(own) > 0 {
+	if own := userSet(t.pod.Annotations); len(own) > 0 {
 		patch.Metadata.Annotations = own
 	}
 	patch.Spec.Affinity, patch.Spec.Spread, patch.Spec.ImagePullSecrets = pod.Affinity, pod.TopologySpreadConstraints, pod.ImagePullSecrets
@@ -89,7 +89,7 @@ func (t *translation) readPod() {
 
 // podLabels leaves out those by which the old workload would take the new pods for its own.
 func (t *translation) podLabels() map[string]string {
-	own := usersOwn(t.pod.Labels)
+	own := userSet(t.pod.Labels)
 	if t.selector != nil {
 		maps.DeleteFunc(own, func(key, _ string) bool { return t.selector.MatchLabels[key] != "" })
 	}
@@ -107,7 +107,8 @@ func (t *translation) readImage() {
 	case strings.HasSuffix(repository, "-chroot"):
 		t.lose("The image %s needs capabilities that Portico's pods lack, so they run its default, without chroot.", image)
 	case err == nil && release.LessThan(oldestImage):
-		t.lose("The image %s is too old for Portico's flags, so the new pods run its default. That refuses snippets and odd paths unless config allows them.", image)
+		t.lose("The image %s is too old for Portico's flags, so the new pods run its default. That refuses snippets and odd paths unless config allows them.",
+			image)
 	default:
 		t.spec.Image = image
 	}
@@ -186,7 +187,8 @@ func (t *translation) readNetworkPolicies(ctx context.Context) {
 	}
 	for _, policy := range policies.Items {
 		if selects(&policy.Spec.PodSelector, t.pod.Labels) && !selects(&policy.Spec.PodSelector, t.newLabels()) {
-			t.guard(key, "NetworkPolicy %s would not hold for the new pods. Make a copy that selects %s=%s.", policy.Name, v1alpha1.IngressControllerLabel, t.name)
+			t.guard(key, "NetworkPolicy %s would not hold for the new pods. Make a copy that selects %s=%s.", policy.Name, v1alpha1.IngressControllerLabel,
+				t.name)
 		}
 	}
 }

@@ -24,8 +24,8 @@ type listeners struct {
 }
 
 func (t *translation) readListeners(ctx context.Context) listeners {
-	const usualMetrics = 10254
-	if port := t.takeNumber("healthz-port", usualMetrics); port != usualMetrics {
+	const defaultMetrics = 10254
+	if port := t.takeNumber("healthz-port", defaultMetrics); port != defaultMetrics {
 		t.spec.Publish.Ports.Metrics = port
 	}
 	return listeners{t.takeNumber("http-port", 80), t.takeNumber("https-port", 443), map[corev1.Protocol]map[string]string{
@@ -54,7 +54,10 @@ func (t *translation) nodeSidePorts(on listeners) (ports []corev1.ServicePort) {
 	if !t.pod.Spec.HostNetwork {
 		for _, own := range t.container.Ports {
 			if own.HostPort != 0 {
-				ports = append(ports, corev1.ServicePort{Name: own.Name, Protocol: own.Protocol, Port: own.HostPort, TargetPort: intstr.FromInt32(own.ContainerPort)})
+				ports = append(ports, corev1.ServicePort{
+					Name: own.Name, Protocol: own.Protocol, Port: own.HostPort,
+					TargetPort: intstr.FromInt32(own.ContainerPort),
+				})
 			}
 		}
 		return ports
@@ -132,7 +135,8 @@ func (t *translation) readStream(ctx context.Context, protocol corev1.Protocol, 
 		return
 	}
 	if strings.EqualFold(parts[2], "PROXY") != (t.spec.Publish.ProxyProtocol != nil) {
-		t.fail("The port %d/TCP and use-proxy-protocol disagree on whether the PROXY protocol comes in. Portico has one switch for all ports: make them agree.", port)
+		t.fail("The port %d/TCP and use-proxy-protocol disagree on whether the PROXY protocol comes in. "+
+			"Portico has one switch for all ports: make them agree.", port)
 	}
 	stream.SendProxyProtocol = strings.EqualFold(parts[3], "PROXY")
 	t.spec.TCP = append(t.spec.TCP, stream)

@@ -27,13 +27,20 @@ func TestRefused(t *testing.T) {
 			name: "annotations", options: traefik, says: "on the Ingresses shop/admin, shop/old, shop/bare.", accept: deny,
 			edits: []edit{
 				flag("--watch-ingress-without-class"), ingress("theirs", "ingressClassName: other", deny+": x"),
-				ingress("admin", "ingressClassName: nginx", deny+": x"), ingress("old", "", "kubernetes.io/ingress.class: nginx, "+deny+": x"), ingress("bare", "", deny+": x"),
+				ingress("admin", "ingressClassName: nginx", deny+": x"), ingress("old", "", "kubernetes.io/ingress.class: nginx, "+deny+": x"),
+				ingress("bare", "", deny+": x"),
 			},
 		},
-		{name: "a global allow-list", options: traefik, edits: []edit{plain, setting("whitelist-source-range: 10.0.0.0/8")}, says: "in the ConfigMap", accept: "whitelist-source-range"},
+		{
+			name: "a global allow-list", options: traefik, edits: []edit{plain, setting("whitelist-source-range: 10.0.0.0/8")}, says: "in the ConfigMap",
+			accept: "whitelist-source-range",
+		},
 		{
 			name: "allow-lists behind a proxy", options: traefik, says: "shop/admin", accept: "use-forwarded-headers",
-			edits: []edit{setting(`use-forwarded-headers: "true"`), ingress("admin", "ingressClassName: nginx", routing.NginxPrefix+"whitelist-source-range: 10.0.0.0/8")},
+			edits: []edit{
+				setting(`use-forwarded-headers: "true"`),
+				ingress("admin", "ingressClassName: nginx", routing.NginxPrefix+"whitelist-source-range: 10.0.0.0/8"),
+			},
 		},
 		{name: "no Ingress in the files", options: traefik, says: "unknown", accept: "no-ingresses"},
 		{name: "unread Ingresses", options: traefik, unread: "IngressList", says: "access controls are unknown: forbidden"},
@@ -45,7 +52,10 @@ func TestRefused(t *testing.T) {
 		{name: "no Service", edits: []edit{noService}, says: "allow-list are unknown"},
 		{name: "no class", edits: []edit{{"apiVersion: networking.k8s.io/v1", "apiVersion: example.com/v1"}}, says: "no IngressClass", accept: "no-class"},
 		{name: "another's class", edits: []edit{flag("--controller-class=example.com/inner")}, says: "another controller's"},
-		{name: "taken over", edits: []edit{{"name: nginx\n  labels: {", "name: nginx\n  labels: {portico.dev/ingress-controller: main, "}}, says: "main has already"},
+		{
+			name: "taken over", edits: []edit{{"name: nginx\n  labels: {", "name: nginx\n  labels: {portico.dev/ingress-controller: main, "}},
+			says: "main has already",
+		},
 		{name: "a namespace selector", edits: []edit{flag("--watch-namespace-selector=tier=web")}, says: "tier=web", accept: "watch-namespace-selector"},
 		{name: "a prefix", edits: []edit{flag("--annotations-prefix=example.com")}, says: "example.com/", accept: "annotations-prefix"},
 		{name: "a restriction", options: traefik, edits: []edit{plain, flag("--disable-catch-all")}, says: "keeps out", accept: "disable-catch-all"},
@@ -60,16 +70,24 @@ func TestRefused(t *testing.T) {
 		},
 		{
 			name: "a NetworkPolicy", says: "NetworkPolicy office", accept: "network-policies",
-			edits: []edit{object("networking.k8s.io/v1", "NetworkPolicy", "namespace: edge, name: office", "spec: {podSelector: {matchLabels: {app.kubernetes.io/instance: edge}}}")},
+			edits: []edit{object("networking.k8s.io/v1", "NetworkPolicy", "namespace: edge, name: office",
+				"spec: {podSelector: {matchLabels: {app.kubernetes.io/instance: edge}}}")},
 		},
-		{name: "a host port", edits: []edit{noService, {"containerPort: 80}", "containerPort: 80, hostPort: 80}"}, {"containerPort: 443}", "containerPort: 443, hostPort: 443}"}}, says: "HostNetwork", accept: "host-port"},
+		{name: "a host port", edits: []edit{
+			noService,
+			{"containerPort: 80}", "containerPort: 80, hostPort: 80}"},
+			{"containerPort: 443}", "containerPort: 443, hostPort: 443}"},
+		}, says: "HostNetwork", accept: "host-port"},
 		{name: "a port that leads elsewhere", edits: []edit{{"targetPort: http}", "targetPort: 2443}"}}, says: "80/TCP leads to 2443"},
 		{name: "half a PROXY protocol", edits: []edit{{"ssh:2222", "ssh:2222:PROXY"}}, says: "disagree"},
 		{name: "an unknown variable", edits: []edit{flag("--watch-namespace=$(TEAM)")}, says: "$(TEAM)"},
 		{name: "a script", edits: []edit{{"- /nginx-ingress-controller", "- ./start"}}, says: "cannot be read"},
 		{name: "an invalid range", edits: []edit{{"198.51.100.0/24", "office"}}, says: "allowedSourceRanges"},
 		{name: "the wrong platform", options: ingressnginx.Options{Platform: v1alpha1.PlatformAWSNLB}, says: "made again"},
-		{name: "a certificate elsewhere", options: traefik, edits: []edit{plain, flag("--default-ssl-certificate=certs/all")}, says: "must be in the namespace edge"},
+		{
+			name: "a certificate elsewhere", options: traefik, edits: []edit{plain, flag("--default-ssl-certificate=certs/all")},
+			says: "must be in the namespace edge",
+		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			reader := refusing{readerOf(release(t, test.edits...)), test.unread}
@@ -84,7 +102,8 @@ func TestRefused(t *testing.T) {
 			wantNote(t, result.Failures, "--accept "+test.accept)
 			test.options.Accept = []string{test.accept}
 			result = importAll(t, reader, test.options)[0]
-			if wantNote(t, result.NotCarried, test.says); test.accept == deny {
+			wantNote(t, result.NotCarried, test.says)
+			if test.accept == deny {
 				wantFields(t, result, "acceptIgnoredAnnotations: ["+deny+"]")
 			}
 		})

@@ -87,7 +87,7 @@ func (t *translation) chooseService(ctx context.Context, on listeners) (*corev1.
 func (t *translation) adopt(ctx context.Context, service *corev1.Service) {
 	publish := &t.spec.Publish
 	publish.ServiceName, publish.AdoptService = service.Name, true
-	publish.Labels, publish.Annotations = usersOwn(service.Labels), usersOwn(service.Annotations)
+	publish.Labels, publish.Annotations = userSet(service.Labels), userSet(service.Annotations)
 	if policy := service.Spec.IPFamilyPolicy; policy != nil && *policy != corev1.IPFamilyPolicySingleStack {
 		publish.IPFamilyPolicy = *policy
 	}

@@ -58,7 +58,12 @@ func addressOf(rule *platform.Address) string {
 
 func healthOf(health platform.Health) string {
 	var fields []string
-	for _, field := range [][2]string{{"interval", health.Interval}, {"timeout", health.Timeout}, {"healthy", health.Healthy}, {"unhealthy", health.Unhealthy}} {
+	for _, field := range [][2]string{
+		{"interval", health.Interval},
+		{"timeout", health.Timeout},
+		{"healthy", health.Healthy},
+		{"unhealthy", health.Unhealthy},
+	} {
 		if field[1] != "" {
 			fields = append(fields, field[0])
 		}

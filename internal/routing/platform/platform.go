@@ -29,7 +29,7 @@ type Platform struct {
 	Health                   Health
 	Proxy                    Proxy
 
-	// Selects chooses this kind of load balancer among the provider's. An empty value means an absent key.
+	// Selects holds the annotations that choose this kind of load balancer from the provider. An empty value means an absent key.
 	Selects map[string]string
 	// Claim must cover a Service that is adopted, or its scope would be misread.
 	Claim Claim
@@ -37,7 +37,7 @@ type Platform struct {
 	Fixed []string
 	// Initial is given to a new Service, and is the user's to change.
 	Initial map[string]string
-	// Transient keys are the provider's notes on one load balancer, which its successor must not inherit.
+	// Transient keys are written by the provider about one load balancer, and are not copied to a recreated Service.
 	Transient []string
 	// RangesKey is the provider's own allow-list.
 	RangesKey string
@@ -70,6 +70,14 @@ type Health struct{ Enable, Interval, Timeout, Healthy, Unhealthy string }
 // Of returns a platform's row. The API admits no name that lacks one.
 func Of(name v1alpha1.Platform) Platform {
 	return All[max(0, slices.IndexFunc(All, func(p Platform) bool { return p.Name == name }))]
+}
+
+// Names returns the values of publish.platform.
+func Names() (names []string) {
+	for _, row := range All {
+		names = append(names, string(row.Name))
+	}
+	return names
 }
 
 // ScopeOf returns the scope that a Service's annotations ask for, or "" where the platform has none.

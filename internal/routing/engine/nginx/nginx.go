@@ -38,6 +38,9 @@ var (
 	innerPorts = []int32{8181, 10245, 10246, 10247}
 )
 
+// IsImage reports whether an image is a release of ingress-nginx, in any registry.
+func IsImage(image string) bool { return strings.Contains(image, "ingress-nginx/controller") }
+
 // Engine implements engine.Engine and engine.Settings.
 type Engine struct{}
 

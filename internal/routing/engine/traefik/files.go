@@ -81,7 +81,10 @@ func mountFiles(pod *engine.Pod, controller *v1alpha1.IngressController) bool {
 		content.TLS.Stores = map[string]store{"default": {keyPair{filesPath + "/" + corev1.TLSCertKey, filesPath + "/" + corev1.TLSPrivateKeyKey}}}
 		sources = append(sources, corev1.VolumeProjection{Secret: &corev1.SecretProjection{
 			LocalObjectReference: corev1.LocalObjectReference{Name: certificate.Name},
-			Items:                []corev1.KeyToPath{{Key: corev1.TLSCertKey, Path: corev1.TLSCertKey}, {Key: corev1.TLSPrivateKeyKey, Path: corev1.TLSPrivateKeyKey}},
+			Items: []corev1.KeyToPath{
+				{Key: corev1.TLSCertKey, Path: corev1.TLSCertKey},
+				{Key: corev1.TLSPrivateKeyKey, Path: corev1.TLSPrivateKeyKey},
+			},
 		}})
 	} else if content.TCP == nil && content.UDP == nil {
 		return false

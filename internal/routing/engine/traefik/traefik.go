@@ -4,7 +4,6 @@ package traefik
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
 
 const (
@@ -74,7 +74,7 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 	if spec.GatewayAPI {
 		pod.Rules = append(pod.Rules, gatewayRules()...)
 	}
-	if strings.Contains(spec.Image, "ingress-nginx/controller") {
+	if nginx.IsImage(spec.Image) {
 		pod.Refuse("image %s is ingress-nginx's, and the engine is Traefik: remove it", spec.Image)
 	}
 	if spec.ServeWithoutClass && !options.NginxAnnotations {

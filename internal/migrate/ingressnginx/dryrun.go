@@ -29,13 +29,14 @@ func (t *translation) controller() *v1alpha1.IngressController {
 
 func (t *translation) listKept() {
 	if len(t.keep) > 0 {
-		t.toDo("When you remove the old installation, keep %s. A plain `helm uninstall` deletes them: see docs/migrating-from-ingress-nginx.md.", strings.Join(t.keep, ", "))
+		t.toDo("When you remove the old installation, keep %s. A plain `helm uninstall` deletes them: see docs/migrating-from-ingress-nginx.md.",
+			strings.Join(t.keep, ", "))
 	}
 }
 
-// rehearse puts the result through the CRD's validation and the operator's own decision, so that
+// dryRun puts the result through the CRD's validation and the operator's own decision, so that
 // nothing is printed which would be refused, would recreate the load balancer or would let more in.
-func (t *translation) rehearse(class *networkingv1.IngressClass, live *corev1.Service) {
+func (t *translation) dryRun(class *networkingv1.IngressClass, live *corev1.Service) {
 	controller, err := admitted(t.controller())
 	if err != nil {
 		t.fail("The IngressController would be invalid: %v.", err)
@@ -54,8 +55,8 @@ func (t *translation) rehearse(class *networkingv1.IngressClass, live *corev1.Se
 		t.fail("On the platform %s, the load balancer would have to be made again. Give another with --platform.", controller.Spec.Publish.Platform)
 	}
 	if live != nil && controller.Spec.Publish.Type != v1alpha1.PublishHostNetwork {
-		for _, way := range service.Decide(service.Input{Controller: controller, Live: live, PodsServe: true}).Full.Widens {
-			t.fail("Taking over the Service would widen access: %s.", way)
+		for _, widening := range service.Decide(service.Input{Controller: controller, Live: live, PodsServe: true}).Full.Widens {
+			t.fail("Taking over the Service would widen access: %s.", widening)
 		}
 	}
 }

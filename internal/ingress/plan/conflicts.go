@@ -9,24 +9,24 @@ import (
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
-// reportRivals refuses what only one IngressController may have. Whoever has it keeps it, and otherwise the oldest gets it.
-func (p *Plan) reportRivals(o *Observed) {
+// reportConflicts refuses what only one IngressController may have. Whoever has it keeps it, and otherwise the oldest gets it.
+func (p *Plan) reportConflicts(o *Observed) {
 	spec := &o.Controller.Spec
 	// A class that has an owner is reported as not ours.
 	if class := o.Objects[o.class()]; class == nil || class.GetLabels()[v1alpha1.IngressControllerLabel] == "" {
-		if elder := o.elder(func(peer *v1alpha1.IngressController) bool { return peer.ClassName() == o.Controller.ClassName() }); elder != "" {
-			p.report(ReasonInvalidSpec, "the IngressController "+elder+" asks for the class "+o.Controller.ClassName()+" too: change className in one")
+		if older := o.older(func(peer *v1alpha1.IngressController) bool { return peer.ClassName() == o.Controller.ClassName() }); older != "" {
+			p.report(ReasonInvalidSpec, "the IngressController "+older+" asks for the class "+o.Controller.ClassName()+" too: change className in one")
 		}
 	}
 	if spec.ServeWithoutClass {
-		p.report(ReasonInvalidSpec, o.rivalWithoutClass())
+		p.report(ReasonInvalidSpec, o.withoutClassConflict())
 	}
 	if spec.DefaultClass {
-		p.report(ReasonInvalidSpec, o.rivalDefault())
+		p.report(ReasonInvalidSpec, o.defaultClassConflict())
 	}
 }
 
-func (o *Observed) rivalWithoutClass() string {
+func (o *Observed) withoutClassConflict() string {
 	before, watched := o.serving(), o.Controller.Spec.WatchNamespace
 	if before.WithoutClass && before.WatchNamespace == watched {
 		return ""
@@ -37,15 +37,15 @@ func (o *Observed) rivalWithoutClass() string {
 			return "the IngressController " + peer.Name + " already serves the Ingresses that name no class: remove serveWithoutClass from one"
 		}
 	}
-	if elder := o.elder(func(peer *v1alpha1.IngressController) bool {
+	if older := o.older(func(peer *v1alpha1.IngressController) bool {
 		return peer.Spec.ServeWithoutClass && overlaps(peer.Spec.WatchNamespace)
-	}); elder != "" {
-		return "the IngressController " + elder + " asks for the Ingresses that name no class too: remove serveWithoutClass from one"
+	}); older != "" {
+		return "the IngressController " + older + " asks for the Ingresses that name no class too: remove serveWithoutClass from one"
 	}
 	return ""
 }
 
-func (o *Observed) rivalDefault() string {
+func (o *Observed) defaultClassConflict() string {
 	var others []string
 	for ref, class := range o.Objects {
 		switch {
@@ -59,17 +59,17 @@ func (o *Observed) rivalDefault() string {
 	if len(others) > 0 {
 		return "the IngressClass " + slices.Min(others) + " is already the default: remove defaultClass, or make that class an ordinary one"
 	}
-	if elder := o.elder(func(peer *v1alpha1.IngressController) bool { return peer.Spec.DefaultClass }); elder != "" {
-		return "the IngressController " + elder + " asks for the default class too: remove defaultClass from one"
+	if older := o.older(func(peer *v1alpha1.IngressController) bool { return peer.Spec.DefaultClass }); older != "" {
+		return "the IngressController " + older + " asks for the default class too: remove defaultClass from one"
 	}
 	return ""
 }
 
-// elder names an older IngressController that asks for the same, or returns "". Between two of one age, the name decides.
-func (o *Observed) elder(asks func(*v1alpha1.IngressController) bool) string {
+// older names an older IngressController that asks for the same, or returns "". Between two of one age, the name decides.
+func (o *Observed) older(asks func(*v1alpha1.IngressController) bool) string {
 	for _, peer := range o.Peers {
-		older := cmp.Or(peer.CreationTimestamp.Compare(o.Controller.CreationTimestamp.Time), cmp.Compare(peer.Name, o.Controller.Name)) < 0
-		if older && peer.DeletionTimestamp == nil && asks(&peer) {
+		isOlder := cmp.Or(peer.CreationTimestamp.Compare(o.Controller.CreationTimestamp.Time), cmp.Compare(peer.Name, o.Controller.Name)) < 0
+		if isOlder && peer.DeletionTimestamp == nil && asks(&peer) {
 			return peer.Name
 		}
 	}
