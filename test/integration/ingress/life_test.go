@@ -204,7 +204,7 @@ func missingPermission(s *site) {
 	w.wait("Ready=False/ReadFailed")
 	controller = w.controller()
 	s.Delete(controller)
-	time.Sleep(plan.Patience)
+	time.Sleep(plan.DeletionTimeout)
 	s.WaitGone(controller)
 	s.want("the log names what is left", strings.Contains(s.operator.Output(), "CleanUpFailed"), true)
 }
