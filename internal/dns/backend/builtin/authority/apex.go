@@ -36,64 +36,17 @@ func childOf(zone, label string) string {
 	return zone
 }
 
-// nameServerAt is NameServer for a transfer.
-func nameServerAt(zone string) Name {
-	server := keyOf(childOf(zone, serverLabel))
-	fixed := appendFixed(nil, dns.TypeNS, serverTTL)
-	return Name{key: keyOf(zone), records: string(endRecord(append(fixed, server...), fixedSize))}
+func newNS(zone string) *dns.NS {
+	return &dns.NS{
+		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeNS, Class: dns.ClassINET, Ttl: serverTTL},
+		Ns:  childOf(zone, serverLabel) + ".",
+	}
 }
 
-// newSOA is appendSOA for a transfer or NOTIFY.
 func newSOA(zone string, serial uint32) *dns.SOA {
 	return &dns.SOA{
 		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeSOA, Class: dns.ClassINET, Ttl: negativeTTL},
 		Ns:  childOf(zone, serverLabel) + ".", Mbox: childOf(zone, mailboxLabel) + ".",
 		Serial: serial, Refresh: refresh, Retry: retry, Expire: expire, Minttl: negativeTTL,
 	}
-}
-
-// zoneName is the place in a response where a zone's name already stands.
-type zoneName struct {
-	at, size int
-}
-
-func (z zoneName) appendSOA(out []byte, countAt int, serial uint32) []byte {
-	out = z.begin(out, countAt, dns.TypeSOA, negativeTTL)
-	dataAt := len(out)
-	out = z.appendChild(z.appendChild(out, serverLabel), mailboxLabel)
-	for _, number := range [...]uint32{serial, refresh, retry, expire, negativeTTL} {
-		out = wire.AppendUint32(out, number)
-	}
-	return endRecord(out, dataAt)
-}
-
-func (z zoneName) appendNS(out []byte) []byte {
-	out = z.begin(out, answersAt, dns.TypeNS, serverTTL)
-	return endRecord(z.appendChild(out, serverLabel), len(out))
-}
-
-// begin appends a record of the apex up to its data. endRecord fills in the length.
-func (z zoneName) begin(out []byte, countAt int, rrtype uint16, ttl uint32) []byte {
-	increment(out, countAt)
-	return appendFixed(appendPointer(out, z.at), rrtype, ttl)
-}
-
-func appendFixed(out []byte, rrtype uint16, ttl uint32) []byte {
-	out = wire.AppendUint16(out, rrtype)
-	out = wire.AppendUint16(out, dns.ClassINET)
-	out = wire.AppendUint32(out, ttl)
-	return wire.AppendUint16(out, 0)
-}
-
-func endRecord(out []byte, dataAt int) []byte {
-	wire.PutUint16(out[dataAt-2:], uint16(len(out)-dataAt))
-	return out
-}
-
-// appendChild appends the name that childOf returns.
-func (z zoneName) appendChild(out []byte, label string) []byte {
-	if 1+len(label)+z.size <= maxNameSize {
-		out = append(append(out, byte(len(label))), label...)
-	}
-	return appendPointer(out, z.at)
 }

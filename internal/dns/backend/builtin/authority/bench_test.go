@@ -1,3 +1,5 @@
+//go:build integration && unix
+
 package authority
 
 import (
@@ -8,7 +10,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -16,29 +20,32 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func manyNames() map[string][]string {
-	records := map[string][]string{"ns." + zone: {"A 192.0.2.53"}}
-	for i := range 10000 {
-		records[fmt.Sprintf("host%d.%s", i, zone)] = []string{"A 192.0.2.1"}
-	}
-	return records
+func cpuTime(b *testing.B) time.Duration {
+	b.Helper()
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-func BenchmarkRespond(b *testing.B) {
-	records := manyNames()
-	table, buffer := newTable(b, records, zone), make([]byte, maxUDPSize)
-	var queries [][]byte
-	for name := range records {
-		queries = append(queries, pack(b, question(name, dns.TypeA).SetEdns0(maxUDPSize, false)))
-	}
-	b.ReportAllocs()
-	for i := 0; b.Loop(); i++ {
-		table.Respond(buffer, queries[i%len(queries)], UDP)
-	}
+// serveByLibrary answers over UDP with dns.Server alone.
+func serveByLibrary(b *testing.B, table *Table) string {
+	b.Helper()
+	socket, err := listenUDP("127.0.0.1:0")
+	must(b, err)
+	started := make(chan struct{})
+	server := &dns.Server{PacketConn: socket.conn, NotifyStartedFunc: func() { close(started) }}
+	server.Handler = dns.HandlerFunc(func(w dns.ResponseWriter, request *dns.Msg) {
+		_ = w.WriteMsg(table.reply(request, true)) // dnsperf counts what is lost.
+	})
+	go func() { _ = server.ActivateAndServe() }()
+	<-started
+	b.Cleanup(func() { must(b, server.Shutdown()) })
+	return socket.conn.LocalAddr().String()
 }
 
-// BenchmarkDnsperf loads Portico and BIND in turn with the same zone and queries.
-func BenchmarkDnsperf(b *testing.B) {
+// BenchmarkLoopback has dnsperf ask Portico, dns.Server and BIND in turn for the same 10,000 names.
+// CPU time per query, unlike the rate, can be compared on a busy machine.
+func BenchmarkLoopback(b *testing.B) {
 	dnsperf := program.Find(b, "dnsperf", "dnsperf")
 	records := manyNames()
 	var queries []byte
@@ -47,23 +54,36 @@ func BenchmarkDnsperf(b *testing.B) {
 	}
 	path := filepath.Join(b.TempDir(), "queries")
 	must(b, os.WriteFile(path, queries, 0o600))
-	servers := map[string]string{
-		"portico": serve(b, newTable(b, records, zone), "127.0.0.1:0"),
+	table := newTable(b, records, zone)
+	for name, address := range map[string]string{
+		"portico": serve(b, table, "127.0.0.1:0"),
+		"library": serveByLibrary(b, table),
 		"bind":    bind.StartWith(b, bind.Config{Zones: []bind.Zone{zoneFile(b, zone, records)}}).Address,
-	}
-	for b.Loop() {
-		for name, address := range servers {
+	} {
+		b.Run(name, func(b *testing.B) {
 			host, port, err := net.SplitHostPort(address)
 			must(b, err)
-			output, err := exec.Command(dnsperf, "-s", host, "-p", port, "-d", path, "-c", "8", "-l", "3").Output()
-			must(b, err)
-			found := regexp.MustCompile(`Queries per second: +([\d.]+)`).FindSubmatch(output)
-			if found == nil {
-				b.Fatalf("dnsperf printed:\n%s", output)
+			for b.Loop() {
+				before := cpuTime(b)
+				output, err := exec.CommandContext(b.Context(), dnsperf, "-s", host, "-p", port, "-d", path, "-c", "4", "-l", "3").Output()
+				must(b, err)
+				spent := cpuTime(b) - before
+				b.ReportMetric(figure(b, output, "Queries per second"), "queries/s")
+				if name != "bind" { // It is another process.
+					b.ReportMetric(float64(spent.Microseconds())/figure(b, output, "Queries completed"), "CPU-µs/query")
+				}
 			}
-			rate, err := strconv.ParseFloat(string(found[1]), 64)
-			must(b, err)
-			b.ReportMetric(rate, name+"-queries/s")
-		}
+		})
 	}
+}
+
+func figure(b *testing.B, output []byte, label string) float64 {
+	b.Helper()
+	found := regexp.MustCompile(label + `: +([\d.]+)`).FindSubmatch(output)
+	if found == nil {
+		b.Fatalf("dnsperf printed:\n%s", output)
+	}
+	number, err := strconv.ParseFloat(string(found[1]), 64)
+	must(b, err)
+	return number
 }

@@ -1,3 +1,5 @@
+//go:build integration
+
 package authority
 
 import (
@@ -66,30 +68,8 @@ func wantSame(t *testing.T, ours, theirs, network string, query *dns.Msg) {
 }
 
 func TestAnswersMatchBIND(t *testing.T) {
-	records := map[string][]string{zone: {"A 192.0.2.1", "MX 10 mail.other.example"}, dnsdriver.LongestName: {"A 192.0.2.1"}}
-	for name, values := range map[string][]string{
-		"ns":            {"A 192.0.2.53"},
-		"app":           {"A 192.0.2.1", "A 192.0.2.2", "AAAA 2001:db8::1", "TXT one", `TXT "two" \`},
-		"a.b.c":         {"A 192.0.2.3"},
-		"*.wild":        {"A 192.0.2.4", "TXT wild"},
-		"exact.wild":    {"AAAA 2001:db8::5"},
-		"deep.ent.wild": {"A 192.0.2.6"},
-		"*.alias":       {"CNAME app." + zone},
-		"_s._tcp":       {"SRV 0 5 443 app." + zone},
-		"one":           {"CNAME two." + zone},
-		"two":           {"CNAME x.alias." + zone},
-		"to-wild":       {"CNAME x.y.wild." + zone},
-		"to-apex":       {"CNAME " + zone},
-		"to-ent":        {"CNAME b.c." + zone},
-		"dangling":      {"CNAME absent." + zone},
-		"outward":       {"CNAME lb.other.example"},
-		"ping":          {"CNAME pong." + zone},
-		"pong":          {"CNAME ping." + zone},
-		"medium":        {"TXT " + strings.Repeat("m", 700)},
-		"large":         {"TXT " + strings.Repeat("l", 3000)},
-	} {
-		records[name+"."+zone] = values
-	}
+	t.Parallel()
+	records := everyKindOfName()
 	theirs := bind.StartWith(t, bind.Config{Zones: []bind.Zone{zoneFile(t, zone, records)}}).Address
 	ours := serve(t, newTable(t, records, zone), "127.0.0.1:0")
 
@@ -100,8 +80,9 @@ func TestAnswersMatchBIND(t *testing.T) {
 		}
 	}
 	slices.Sort(names)
+	qtypes := []uint16{dns.TypeA, dns.TypeAAAA, dns.TypeCNAME, dns.TypeTXT, dns.TypeMX, dns.TypeSRV, dns.TypeSOA, dns.TypeNS, dns.TypeHTTPS}
 	for _, name := range slices.Compact(names) {
-		for _, qtype := range []uint16{dns.TypeA, dns.TypeAAAA, dns.TypeCNAME, dns.TypeTXT, dns.TypeMX, dns.TypeSRV, dns.TypeSOA, dns.TypeNS, dns.TypeHTTPS} {
+		for _, qtype := range qtypes {
 			wantSame(t, ours, theirs, "udp", question(name, qtype))
 			wantSame(t, ours, theirs, "udp", question(name, qtype).SetEdns0(4096, true))
 		}
@@ -115,6 +96,7 @@ func TestAnswersMatchBIND(t *testing.T) {
 		func(m *dns.Msg) { m.Question[0].Qclass = dns.ClassHESIOD },
 		func(m *dns.Msg) { m.Question[0].Qtype = dns.TypeMAILB },
 		func(m *dns.Msg) { m.Question[0].Qtype = dns.TypeOPT },
+		func(m *dns.Msg) { m.Question[0].Qclass = 0 },
 		func(m *dns.Msg) { m.Question = nil },
 	} {
 		query := question(app, dns.TypeA)
@@ -125,6 +107,7 @@ func TestAnswersMatchBIND(t *testing.T) {
 
 // Random small zones meet the corners of RFC 4592: wildcards beside and below empty non-terminals.
 func TestWildcardsMatchBIND(t *testing.T) {
+	t.Parallel()
 	nameIn := func(zone string) *rapid.Generator[string] {
 		return rapid.Map(rapid.StringMatching(`(\*\.)?([ab]\.){0,3}`), func(labels string) string { return labels + zone })
 	}

@@ -10,9 +10,7 @@ import (
 )
 
 const (
-	// maxQuerySize is far above any real query. A longer one is cut, and gets FORMERR.
-	maxQuerySize = 4096
-	maxReaders   = 4
+	maxReaders = 4
 	// portAttempts bounds the search for a port that is free for both protocols.
 	portAttempts = 50
 )
@@ -40,15 +38,15 @@ func Listen(address string) (*Listener, error) {
 }
 
 func openSockets(address string) (*Listener, error) {
-	tcp, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address)
+	stream, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	udp, err := listenUDP(tcp.Addr().String())
+	socket, err := listenUDP(stream.Addr().String())
 	if err != nil {
-		return nil, errors.Join(err, tcp.Close())
+		return nil, errors.Join(err, stream.Close())
 	}
-	return &Listener{udp: udp, tcp: tcp}, nil
+	return &Listener{udp: socket, tcp: stream}, nil
 }
 
 // Addr returns the bound address as host:port.

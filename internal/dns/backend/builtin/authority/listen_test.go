@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"encoding/binary"
 	"net"
 	"runtime"
 	"strings"
@@ -45,7 +46,7 @@ func TestConnectionTakesQueriesInAnyPieces(t *testing.T) {
 	var stream []byte
 	for _, query := range []*dns.Msg{question(app, dns.TypeA), padded, question("absent."+zone, dns.TypeA)} {
 		packed := pack(t, query)
-		stream = append(wire.AppendUint16(stream, uint16(len(packed))), packed...)
+		stream = append(binary.BigEndian.AppendUint16(stream, uint16(len(packed))), packed...)
 	}
 	for _, piece := range [][]byte{stream[:1], stream[1:9], stream[9:]} {
 		_, err := conn.Write(piece)

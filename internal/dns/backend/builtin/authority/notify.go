@@ -19,9 +19,9 @@ func Notify(ctx context.Context, address string, key Key, soa *dns.SOA, timeout 
 	if err != nil {
 		return err
 	}
-	hangUp := func() { _ = conn.Close() } // A UDP socket has nothing to flush.
-	defer hangUp()
-	defer context.AfterFunc(ctx, hangUp)()
+	closeConn := func() { _ = conn.Close() } // A UDP socket has nothing to flush.
+	defer closeConn()
+	defer context.AfterFunc(ctx, closeConn)()
 
 	message := new(dns.Msg).SetNotify(soa.Hdr.Name)
 	message.Answer, message.Compress = []dns.RR{soa}, true

@@ -2,98 +2,85 @@ package authority
 
 import (
 	"github.com/miekg/dns"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // maxAliases ends CNAME loops, and chains that no resolver would follow.
 const maxAliases = 16
 
-// resolve appends the answer to a response that ends with its question (RFC 1034, section 4.3.2).
-func (t *Table) resolve(out []byte, qtype uint16) (response []byte, rcode int) {
+// resolve returns the answer and authority sections for a question (RFC 1034, section 4.3.2).
+func (t *Table) resolve(question dns.Question) (answer, authority []dns.RR, rcode int) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if !t.outline.Known {
-		return out, dns.RcodeServerFailure
+		return nil, nil, dns.RcodeServerFailure
 	}
-	var scratch [maxNameSize]byte
-	nameAt := headerSize
+	owner, qtype := question.Name, question.Qtype
 	for aliases := range maxAliases + 1 {
-		key := foldName(scratch[:0], out[nameAt:])
-		apex, ours := t.findZone(key)
-		if !ours && aliases == 0 {
-			return out, dns.RcodeRefused
-		}
-		if !ours {
-			return out, dns.RcodeSuccess
-		}
-		zone := zoneName{at: nameAt + apex, size: len(key) - apex}
+		name := dnsname.Fold(owner)
+		zone := t.zoneOf(name)
+		// The zone's name is spelled as it was asked, so that it compresses against the question.
+		apex := owner[len(name)-len(zone) : len(name)]
 		switch {
-		case apex == 0 && (qtype == dns.TypeSOA || qtype == dns.TypeANY):
-			return zone.appendSOA(out, answersAt, t.outline.Serial), dns.RcodeSuccess
-		case apex == 0 && qtype == dns.TypeNS:
-			return zone.appendNS(out), dns.RcodeSuccess
+		case zone == "" && aliases == 0:
+			return nil, nil, dns.RcodeRefused
+		case zone == "":
+			return answer, nil, dns.RcodeSuccess
+		case name == zone && (qtype == dns.TypeSOA || qtype == dns.TypeANY):
+			return append(answer, newSOA(apex, t.outline.Serial)), nil, dns.RcodeSuccess
+		case name == zone && qtype == dns.TypeNS:
+			return append(answer, newNS(apex)), nil, dns.RcodeSuccess
 		}
 
-		records, rcode := t.find(key)
-		if rcode == dns.RcodeServerFailure {
-			return out, rcode
+		records, rcode := t.find(name)
+		matches, err := unpack(owner, records, answers(records, qtype))
+		if err != nil || rcode == dns.RcodeServerFailure {
+			return nil, nil, dns.RcodeServerFailure
 		}
-		before := len(out)
-		var isAlias bool
-		if out, isAlias = appendMatches(out, nameAt, records, qtype); len(out) == before {
-			return zone.appendSOA(out, authoritiesAt, t.outline.Serial), rcode
+		if len(matches) == 0 {
+			return answer, []dns.RR{newSOA(apex, t.outline.Serial)}, rcode
 		}
-		if !isAlias {
-			return out, rcode
+		answer = append(answer, matches...)
+		alias, isAlias := matches[0].(*dns.CNAME)
+		if !isAlias || qtype == dns.TypeCNAME || qtype == dns.TypeANY {
+			return answer, nil, rcode
 		}
-		nameAt = before + pointerSize + fixedSize
+		owner = alias.Target
 	}
-	return out, dns.RcodeServerFailure
+	return nil, nil, dns.RcodeServerFailure
 }
 
-// foldName appends in lower case the uncompressed name with which text begins.
-func foldName(key, text []byte) []byte {
-	end, _ := skipName(text, 0)
-	for _, char := range text[:end] {
-		// No label is long enough for its length to look like a letter.
-		if 'A' <= char && char <= 'Z' {
-			char += 'a' - 'A'
-		}
-		key = append(key, char)
+// answers returns the test for the types among records that answer qtype.
+func answers(records packed, qtype uint16) func(rrtype uint16) bool {
+	if qtype == dns.TypeANY && records != "" {
+		qtype, _, _ = records.cut() // One set is enough (RFC 8482, section 4.1).
 	}
-	return key
+	return func(rrtype uint16) bool { return rrtype == qtype || rrtype == dns.TypeCNAME }
 }
 
-// findZone returns the offset in key of the closest zone's name.
-func (t *Table) findZone(key []byte) (apex int, found bool) {
-	for ; key[apex] != 0; apex += 1 + int(key[apex]) {
-		if t.apexes[string(key[apex:])] {
-			return apex, true
-		}
+// zoneOf returns the closest zone at or above a name, or "".
+func (t *Table) zoneOf(name string) string {
+	for name != "" && !t.apexes[name] {
+		name = parent(name)
 	}
-	return 0, false
+	return name
 }
 
 // find returns the records of a name in a zone, or those of the wildcard that covers it (RFC 4592).
-// It overwrites key.
-func (t *Table) find(key []byte) (records string, rcode int) {
+func (t *Table) find(name string) (records packed, rcode int) {
 	unknown := t.outline.Unknown
-	if unknown != nil && unknown(nameOf(key)) {
+	if unknown != nil && unknown(name) {
 		return "", dns.RcodeServerFailure
 	}
-	records, exists := t.lookUp(key)
-	if exists {
-		return records, dns.RcodeSuccess
+	if t.exists(name) {
+		return t.nodes[name].records, dns.RcodeSuccess
 	}
-	encloser := 0
-	for !exists {
-		encloser += 1 + int(key[encloser])
-		_, exists = t.lookUp(key[encloser:])
+	for !t.exists(name) {
+		name = parent(name)
 	}
-	const asterisk = "\x01*"
-	wildcard := key[encloser-len(asterisk):]
-	copy(wildcard, asterisk)
-	if records, exists = t.lookUp(wildcard); exists {
-		return records, dns.RcodeSuccess
+	if wildcard := "*." + name; t.exists(wildcard) {
+		return t.nodes[wildcard].records, dns.RcodeSuccess
 	}
 	if unknown != nil {
 		// Any name may be missing, or lie above one that is, and NXDOMAIN denies all below it (RFC 8020).
@@ -102,27 +89,17 @@ func (t *Table) find(key []byte) (records string, rcode int) {
 	return "", dns.RcodeNameError
 }
 
-func (t *Table) lookUp(key []byte) (records string, exists bool) {
-	if found, ok := t.nodes[string(key)]; ok {
-		return found.records, true
-	}
-	_, exists = t.apexes[string(key)]
-	return "", exists
+func (t *Table) exists(name string) bool {
+	_, isNode := t.nodes[name]
+	_, leadsToZone := t.apexes[name]
+	return isNode || leadsToZone
 }
 
-// appendMatches appends the records that answer qtype, and reports whether they are an alias to follow.
-func appendMatches(out []byte, nameAt int, records string, qtype uint16) (response []byte, isAlias bool) {
-	for records != "" {
-		rrtype, first, rest := firstRecord(records)
-		if qtype == dns.TypeANY {
-			qtype = rrtype // One set is enough (RFC 8482, section 4.1).
-		}
-		if rrtype == qtype || rrtype == dns.TypeCNAME {
-			out = append(appendPointer(out, nameAt), first...)
-			increment(out, answersAt)
-			isAlias = rrtype != qtype
-		}
-		records = rest
+// parent differs from dnsname.Parent in that it knows the escaped dots that a query's labels may hold.
+func parent(name string) string {
+	next, last := dns.NextLabel(name, 0)
+	if last {
+		return ""
 	}
-	return out, isAlias
+	return name[next:]
 }

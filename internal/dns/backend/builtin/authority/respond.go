@@ -1,103 +1,137 @@
 package authority
 
-import "github.com/miekg/dns"
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
 
-// Transport decides how large a response may be.
-type Transport int
+	"github.com/miekg/dns"
+)
 
-// The transports.
+// network is what a request arrived by. It decides how large a response may be.
+type network int
+
 const (
-	UDP Transport = iota
-	TCP
+	udp network = iota
+	tcp
 )
 
 const (
 	// maxUDPSize keeps a response within one unfragmented IPv6 packet.
-	maxUDPSize   = 1232
-	optSize      = 1 + fixedSize
-	flagDNSSECOK = 0x80
+	maxUDPSize = 1232
+	// maxQuerySize is far above any real query. A longer one is cut, and gets FORMERR.
+	maxQuerySize = 4096
+	headerSize   = 12
 )
 
-// Respond returns the response to a message, built in buffer, or nothing if the message deserves none.
-// Of a transfer it returns only the end.
-func (t *Table) Respond(buffer, message []byte, transport Transport) []byte {
-	return t.respond(buffer, message, transport, func([]byte) error { return nil })
+// errNotAQuery is the error for a message that gets no response.
+var errNotAQuery = errors.New("the message is not a query")
+
+// respond passes the response to a message to send: one message, or several for a transfer.
+func (t *Table) respond(message []byte, transport network, send func([]byte) error) error {
+	request := new(dns.Msg)
+	err := request.Unpack(message[:min(len(message), maxQuerySize)])
+	if len(message) < headerSize || request.Response {
+		return errNotAQuery
+	}
+	wellFormed := err == nil && isWellFormed(request, message)
+	if wellFormed && request.IsTsig() != nil {
+		return t.respondSigned(request, message, transport, send)
+	}
+	reply := t.reply(request, wellFormed)
+	response, err := reply.Pack()
+	if len(response) > sizeLimit(request, transport) {
+		response, err = truncate(reply).Pack()
+	}
+	if err != nil {
+		return err
+	}
+	return send(response)
 }
 
-// respond is Respond, and gives send the messages of a transfer that come before the last.
-func (t *Table) respond(buffer, message []byte, transport Transport, send func([]byte) error) []byte {
-	if len(message) < headerSize || wire.Uint16(message[flagsAt:])&flagResponse != 0 {
-		return buffer[:0]
+// isWellFormed makes the checks that Unpack leaves to its caller.
+func isWellFormed(request *dns.Msg, message []byte) bool {
+	// Unpack accepts a message that ends early. The header's last four fields count the sections' entries.
+	for i, count := range []int{len(request.Question), len(request.Answer), len(request.Ns), len(request.Extra)} {
+		if int(binary.BigEndian.Uint16(message[4+2*i:])) != count {
+			return false
+		}
 	}
-	var q query
-	wellFormed := q.parse(message)
-	if wellFormed && q.signed {
-		response, _ := t.respondSigned(q, message, transport, send) // After an error there is none, which ends a connection.
-		return response
+	if len(request.Question) != 1 || request.Question[0].Qclass == 0 {
+		return false
 	}
-	return t.respondUnsigned(buffer, message, &q, q.objection(wellFormed), transport)
+	// One OPT may be in the additional section, and one TSIG at its end.
+	return !slices.ContainsFunc(slices.Concat(request.Answer, request.Ns, request.Extra), func(rr dns.RR) bool {
+		switch rr := rr.(type) {
+		case *dns.OPT:
+			return rr != request.IsEdns0() || rr.Hdr.Name != "."
+		case *dns.TSIG:
+			return rr != request.IsTsig() || rr.Algorithm == ""
+		default:
+			return false
+		}
+	})
 }
 
-// respondUnsigned looks the question up, unless rcode is an objection to it.
-func (t *Table) respondUnsigned(buffer, message []byte, q *query, rcode int, transport Transport) []byte {
-	out := buffer[:0]
-	out = append(out, message[:headerSize]...)
-	clear(out[flagsAt:])
-	if len(q.question) > 0 {
-		out = append(out, q.question...)
-		increment(out, questionsAt)
+// reply answers any request but a permitted transfer.
+func (t *Table) reply(request *dns.Msg, wellFormed bool) *dns.Msg {
+	reply := newReply(request, checkRequest(request, wellFormed))
+	if reply.Rcode == dns.RcodeSuccess {
+		reply.Answer, reply.Ns, reply.Rcode = t.resolve(request.Question[0])
+		reply.Authoritative = reply.Rcode == dns.RcodeSuccess || reply.Rcode == dns.RcodeNameError
 	}
-	bare := len(out)
-	flags := flagResponse | q.flags&(opcodeMask|flagRecursionDesired|flagCheckingDisabled)
-
-	if rcode == dns.RcodeSuccess {
-		out, rcode = t.resolve(out, q.qtype)
-	}
-	answered := rcode == dns.RcodeSuccess || rcode == dns.RcodeNameError
-	if answered {
-		flags |= flagAuthoritative
-	}
-	if answered && len(out) > q.room(transport) {
-		flags |= flagTruncated
-	}
-	if !answered || flags&flagTruncated != 0 {
-		out = out[:bare]
-		clear(out[answersAt:headerSize])
-	}
-	wire.PutUint16(out[flagsAt:], flags|uint16(rcode&0xF))
-	if q.edns {
-		out = q.appendOPT(out, rcode)
-	}
-	return out
+	return reply
 }
 
-// limit returns the size that a response may have.
-func (q *query) limit(transport Transport) int {
-	if transport == UDP {
-		return min(max(q.udpSize, dns.MinMsgSize), maxUDPSize)
+func newReply(request *dns.Msg, rcode int) *dns.Msg {
+	reply := new(dns.Msg).SetRcode(request, rcode)
+	reply.Authoritative, reply.Compress = rcode == dns.RcodeSuccess, true
+	if opt := request.IsEdns0(); opt != nil {
+		reply.SetEdns0(maxUDPSize, opt.Do())
 	}
-	return dns.MaxMsgSize
+	return reply
 }
 
-// room returns the size that a response may have before its OPT record.
-func (q *query) room(transport Transport) int {
-	size := q.limit(transport)
-	if q.edns {
-		size -= optSize
+// checkRequest returns the response code for a request that is not looked up, or RcodeSuccess.
+func checkRequest(request *dns.Msg, wellFormed bool) int {
+	switch opt := request.IsEdns0(); {
+	case request.Opcode == dns.OpcodeUpdate || request.Opcode == dns.OpcodeNotify:
+		return dns.RcodeRefused
+	case request.Opcode != dns.OpcodeQuery:
+		return dns.RcodeNotImplemented
+	case !wellFormed:
+		return dns.RcodeFormatError
+	case opt != nil && opt.Version() != 0:
+		return dns.RcodeBadVers
+	case request.Question[0].Qclass != dns.ClassINET && request.Question[0].Qclass != dns.ClassANY:
+		return dns.RcodeRefused
 	}
-	return size
+	switch request.Question[0].Qtype {
+	case dns.TypeAXFR, dns.TypeIXFR:
+		return dns.RcodeRefused
+	case dns.TypeMAILA, dns.TypeMAILB:
+		return dns.RcodeNotImplemented
+	case dns.TypeOPT, dns.TypeTSIG, dns.TypeTKEY:
+		return dns.RcodeFormatError
+	default:
+		return dns.RcodeSuccess
+	}
 }
 
-func (q *query) appendOPT(out []byte, rcode int) []byte {
-	var flags byte
-	if q.dnssecOK {
-		flags = flagDNSSECOK
+// sizeLimit returns the size that a response may have.
+func sizeLimit(request *dns.Msg, transport network) int {
+	switch opt := request.IsEdns0(); {
+	case transport == tcp:
+		return dns.MaxMsgSize
+	case opt != nil:
+		return min(max(int(opt.UDPSize()), dns.MinMsgSize), maxUDPSize)
+	default:
+		return dns.MinMsgSize
 	}
-	increment(out, additionalsAt)
-	out = append(out, root...)
-	out = wire.AppendUint16(out, dns.TypeOPT)
-	out = wire.AppendUint16(out, maxUDPSize)
-	const version = 0
-	out = append(out, byte(rcode>>4), version, flags, 0)
-	return wire.AppendUint16(out, 0)
+}
+
+// truncate drops all records. Msg.Truncate would keep part of a set, which a client could take for the whole.
+func truncate(reply *dns.Msg) *dns.Msg {
+	reply.Truncated, reply.Answer, reply.Ns = true, nil, nil
+	return reply
 }

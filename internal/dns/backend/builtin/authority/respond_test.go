@@ -1,7 +1,9 @@
 package authority
 
 import (
+	"encoding/binary"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/golden"
 )
 
 func TestMessagesThatAreNotLookedUp(t *testing.T) {
@@ -31,16 +34,19 @@ func TestMessagesThatAreNotLookedUp(t *testing.T) {
 		"two questions":  {altered(func(m *dns.Msg) { m.Question = append(m.Question, m.Question...) }), dns.RcodeFormatError},
 		"two OPTs":       {altered(func(m *dns.Msg) { m.SetEdns0(512, false).SetEdns0(512, false) }), dns.RcodeFormatError},
 		"cut question":   {plain[:len(plain)-1], dns.RcodeFormatError},
-		"pointer loop":   {append(plain[:headerSize:headerSize], pointerTag, headerSize, 0, 1, 0, 1), dns.RcodeFormatError},
+		"no class":       {plain[:len(plain)-2], dns.RcodeFormatError},
+		"OPT as answer":  {altered(func(m *dns.Msg) { m.Answer, m.Extra = m.SetEdns0(512, false).Extra, nil }), dns.RcodeFormatError},
+		"pointer loop":   {append(plain[:headerSize:headerSize], 0xC0, headerSize, 0, 1, 0, 1), dns.RcodeFormatError},
 		"name too long":  {append(plain[:headerSize:headerSize], strings.Repeat("\x01a", 128)+"\x00\x00\x01\x00\x01"...), dns.RcodeFormatError},
 		"missing record": {altered(func(m *dns.Msg) { m.SetEdns0(512, false) })[:len(plain)], dns.RcodeFormatError},
 	} {
-		if reply := respond(t, oneName(t), test.message, TCP); reply.Rcode != test.want || reply.Authoritative || len(reply.Answer) > 0 {
+		reply := respond(t, oneName(t), test.message, tcp)
+		if reply.Rcode != test.want || reply.Authoritative || len(reply.Answer) > 0 {
 			t.Errorf("%s: want %s, got\n%v", name, dns.RcodeToString[test.want], reply)
 		}
 	}
 	for _, ignored := range [][]byte{nil, plain[:headerSize-1], altered(func(m *dns.Msg) { m.Response = true })} {
-		if response := oneName(t).Respond(nil, ignored, UDP); len(response) > 0 {
+		if response := rawResponse(oneName(t), ignored, udp); len(response) > 0 {
 			t.Errorf("%x was answered", ignored)
 		}
 	}
@@ -67,7 +73,7 @@ func TestAnswers(t *testing.T) {
 		{"x.child.gap." + zone, dns.TypeA, "NXDOMAIN child.gap.home.example. SOA"},
 		{dnsdriver.LongestName, dns.TypeSOA, "NOERROR " + dnsdriver.LongestName + ". SOA"},
 	} {
-		reply := respond(t, table, pack(t, question(test.name, test.qtype)), UDP)
+		reply := respond(t, table, pack(t, question(test.name, test.qtype)), udp)
 		got := dns.RcodeToString[reply.Rcode]
 		for _, rr := range append(reply.Answer, reply.Ns...) {
 			got += fmt.Sprintf(" %s %s", rr.Header().Name, dns.Type(rr.Header().Rrtype))
@@ -78,29 +84,43 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+// Each line of the input is a name and a type. The expected file also holds each response's size, and so its compression.
+func TestResolve(t *testing.T) {
+	table := newTable(t, everyKindOfName(), zone)
+	golden.Each(t, "testdata/*.txt", func(t *testing.T, input string) string {
+		text, err := os.ReadFile(input)
+		must(t, err)
+		var got strings.Builder
+		for line := range strings.Lines(string(text)) {
+			name, qtype, _ := strings.Cut(strings.TrimSpace(line), " ")
+			query := pack(t, question(name, dns.StringToType[qtype]))
+			reply := respond(t, table, query, udp)
+			fmt.Fprintf(&got, "%s %s: %s, authoritative %t, truncated %t, %d bytes\n", reply.Question[0].Name, qtype,
+				dns.RcodeToString[reply.Rcode], reply.Authoritative, reply.Truncated, len(rawResponse(table, query, udp)))
+			for _, rr := range reply.Answer {
+				fmt.Fprintln(&got, "  answer", rr)
+			}
+			for _, rr := range reply.Ns {
+				fmt.Fprintln(&got, "  authority", rr)
+			}
+		}
+		return got.String()
+	})
+}
+
 func TestResponseFillsTheClientsSizeAndNoMore(t *testing.T) {
 	for _, limit := range []uint16{512, 900, maxUDPSize} {
 		query, largest := pack(t, question(app, dns.TypeTXT).SetEdns0(limit, false)), 0
 		for size := int(limit) - 100; size < int(limit); size++ {
 			table := newTable(t, map[string][]string{app: {"TXT " + strings.Repeat("x", size)}}, zone)
-			whole := len(table.Respond(nil, query, TCP))
-			if reply := respond(t, table, query, UDP); reply.Truncated != (whole > int(limit)) || reply.IsEdns0() == nil {
+			whole := len(rawResponse(table, query, tcp))
+			if reply := respond(t, table, query, udp); reply.Truncated != (whole > int(limit)) || reply.IsEdns0() == nil {
 				t.Fatalf("an answer of %d bytes for a limit of %d:\n%v", whole, limit, reply)
 			}
-			largest = max(largest, len(table.Respond(nil, query, UDP)))
+			largest = max(largest, len(rawResponse(table, query, udp)))
 		}
 		if largest != int(limit) {
 			t.Errorf("the largest response has %d bytes, want %d", largest, limit)
-		}
-	}
-}
-
-func TestQueriesAllocateNothing(t *testing.T) {
-	table, buffer := oneName(t), make([]byte, maxUDPSize)
-	for _, name := range []string{app, strings.Repeat("absent.", 10) + zone} {
-		query := pack(t, question(name, dns.TypeA).SetEdns0(maxUDPSize, false))
-		if count := testing.AllocsPerRun(100, func() { table.Respond(buffer, query, UDP) }); count > 0 {
-			t.Errorf("%s: %v allocations", name, count)
 		}
 	}
 }
@@ -117,9 +137,10 @@ func FuzzRespond(f *testing.F) {
 	emptySignature.Extra = []dns.RR{&dns.RFC3597{Hdr: dns.RR_Header{Name: ourKey.Name, Rrtype: dns.TypeTSIG, Class: dns.ClassANY}}}
 	f.Add(pack(f, emptySignature))
 	f.Fuzz(func(t *testing.T, message []byte) {
-		if response := table.Respond(nil, message, UDP); len(response) > 0 {
+		if response := rawResponse(table, message, udp); len(response) > 0 {
 			var reply dns.Msg
-			if err := reply.Unpack(response); err != nil || !reply.Response || reply.Id != wire.Uint16(message) || len(response) > maxUDPSize {
+			err := reply.Unpack(response)
+			if err != nil || !reply.Response || reply.Id != binary.BigEndian.Uint16(message) || len(response) > maxUDPSize {
 				t.Errorf("%x got %x: %v", message, response, err)
 			}
 		}

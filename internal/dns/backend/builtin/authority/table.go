@@ -1,70 +1,11 @@
 // Package authority answers DNS queries from a table of zones and names. It never recurses.
-//
-// It reads and writes the wire format itself, so that a query costs no allocation.
 package authority
 
 import (
-	"fmt"
-	"iter"
-	"slices"
 	"sync"
 
-	"github.com/miekg/dns"
-
-	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
-	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
-
-// maxAnswerSize leaves room in a TCP message for the header, the longest question and EDNS.
-const maxAnswerSize = 65000
-
-// Name is one name with its records, ready to be served.
-type Name struct {
-	// key is the name in wire format and lower case, so that each ancestor is a suffix of it.
-	key string
-	// records are in wire format without their owner names, those of one type together.
-	records string
-}
-
-// Compile prepares a canonical name and its records for a Table.
-func Compile(name string, sets record.Sets) (Name, error) {
-	var packed []byte
-	size := 0
-	for _, set := range sets {
-		records, err := rdata.New("", set)
-		if err != nil {
-			return Name{}, err
-		}
-		for _, rr := range records {
-			buffer := make([]byte, dns.Len(rr)-len(root)+pointerSize)
-			if size += len(buffer); size > maxAnswerSize {
-				return Name{}, fmt.Errorf("its records take more than the %d bytes that a DNS answer holds; use fewer or shorter values", maxAnswerSize)
-			}
-			end, err := dns.PackRR(rr, buffer, 0, nil, false)
-			if err != nil {
-				return Name{}, fmt.Errorf("a %s record cannot be encoded: %w", set.Type, err)
-			}
-			packed = append(packed, buffer[len(root):end]...)
-		}
-	}
-	return Name{key: keyOf(name), records: string(packed)}, nil
-}
-
-// Overlay returns names with the changed ones in place of their namesakes. It reuses the first slice.
-func Overlay(names, changed []Name) []Name {
-	keys := make(map[string]bool, len(changed))
-	for _, name := range changed {
-		keys[name.key] = true
-	}
-	names = slices.DeleteFunc(names, func(name Name) bool { return keys[name.key] })
-	for _, name := range changed {
-		if name.records != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
 
 // Zone is a domain that a Table answers for.
 type Zone struct {
@@ -98,7 +39,7 @@ type Table struct {
 
 // node is a name that exists. One without records is an empty non-terminal.
 type node struct {
-	records string
+	records packed
 	// names counts the names with records at and below this one.
 	names int
 }
@@ -110,11 +51,11 @@ func (t *Table) Update(removed, added []Name, outline Outline) {
 	if t.nodes == nil {
 		t.nodes = map[string]node{}
 	}
-	for _, name := range removed {
-		t.set(name.key, "")
+	for _, one := range removed {
+		t.set(one.name, "")
 	}
-	for _, name := range added {
-		t.set(name.key, name.records)
+	for _, one := range added {
+		t.set(one.name, one.records)
 	}
 	t.outline = outline
 	t.apexes = map[string]bool{}
@@ -122,19 +63,18 @@ func (t *Table) Update(removed, added []Name, outline Outline) {
 		if zone.Retired && !t.needs(zone) {
 			continue
 		}
-		key := keyOf(zone.Name)
-		for above := range lineage(key) {
-			t.apexes[above] = t.apexes[above] || above == key
+		for above := zone.Name; above != ""; above = parent(above) {
+			t.apexes[above] = t.apexes[above] || above == zone.Name
 		}
 	}
 }
 
-func (t *Table) set(key, records string) {
-	own := t.nodes[key]
+func (t *Table) set(name string, records packed) {
+	own := t.nodes[name]
 	step := min(len(records), 1) - min(len(own.records), 1)
 	own.records = records
-	t.nodes[key] = own
-	for above := range lineage(key) {
+	t.nodes[name] = own
+	for above := name; above != ""; above = parent(above) {
 		counted := t.nodes[above]
 		if counted.names += step; counted.names == 0 {
 			delete(t.nodes, above)
@@ -155,20 +95,11 @@ func (t *Table) needs(retired Zone) bool {
 			inner = append(inner, zone.Name)
 		}
 	}
-	own := t.nodes[keyOf(retired.Name)].names
+	own := t.nodes[retired.Name].names
 	for _, name := range inner {
 		if _, nested := dnsname.Enclosing(dnsname.Parent(name), inner); !nested {
-			own -= t.nodes[keyOf(name)].names
+			own -= t.nodes[name].names
 		}
 	}
 	return own > 0 || t.outline.Unknown != nil
-}
-
-// lineage yields a key and those of its ancestors, without the root.
-func lineage(key string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for key != root && yield(key) {
-			key = key[1+int(key[0]):]
-		}
-	}
 }

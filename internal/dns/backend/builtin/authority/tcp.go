@@ -1,14 +1,13 @@
 package authority
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"io"
 	"net"
 	"sync"
 	"time"
 
+	"github.com/miekg/dns"
 	"golang.org/x/net/netutil"
 )
 
@@ -19,6 +18,8 @@ const (
 	acceptPause    = 50 * time.Millisecond
 )
 
+// serveTCP does without dns.Server, which never times a write out, and which hides the signed bytes
+// that tell two keys of one name apart.
 func (t *Table) serveTCP(ctx context.Context, listener net.Listener) {
 	var clients sync.WaitGroup
 	defer clients.Wait()
@@ -33,41 +34,27 @@ func (t *Table) serveTCP(ctx context.Context, listener net.Listener) {
 			continue
 		}
 		clients.Go(func() {
-			hangUp := func() { _ = conn.Close() } // Nothing is left to tell the client.
-			defer hangUp()
-			defer context.AfterFunc(ctx, hangUp)()
-			t.converse(conn)
+			closeConn := func() { _ = conn.Close() } // An error cannot be reported to the client.
+			defer closeConn()
+			defer context.AfterFunc(ctx, closeConn)()
+			t.serveConn(&dns.Conn{Conn: conn})
 		})
 	}
 }
 
-// converse answers the queries of one connection in order, until it fails, idles or sends something else.
-func (t *Table) converse(conn net.Conn) {
-	reader := bufio.NewReaderSize(conn, maxQuerySize)
-	var (
-		prefix   [2]byte
-		response []byte
-	)
+// serveConn answers the queries of one connection in order, until it fails, idles or sends something else.
+func (t *Table) serveConn(conn *dns.Conn) {
 	// Each message has its own deadline, so a long transfer goes on for as long as it is being read.
-	send := func(message []byte) error {
+	send := func(response []byte) error {
 		if err := conn.SetWriteDeadline(time.Now().Add(idleTimeout)); err != nil {
 			return err
 		}
-		wire.PutUint16(prefix[:], uint16(len(message)))
-		_, err := (&net.Buffers{prefix[:], message}).WriteTo(conn)
+		_, err := conn.Write(response)
 		return err
 	}
 	for conn.SetReadDeadline(time.Now().Add(idleTimeout)) == nil {
-		if _, err := io.ReadFull(reader, prefix[:]); err != nil {
-			return
-		}
-		size := int(wire.Uint16(prefix[:]))
-		message, err := reader.Peek(min(size, maxQuerySize))
-		if err != nil {
-			return
-		}
-		response = t.respond(response, message, TCP, send)
-		if _, err := reader.Discard(size); err != nil || len(response) == 0 || send(response) != nil {
+		message, err := conn.ReadMsgHeader(nil)
+		if err != nil || t.respond(message, tcp, send) != nil {
 			return
 		}
 	}

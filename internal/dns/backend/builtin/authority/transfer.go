@@ -7,37 +7,43 @@ import (
 // messageSize is the size at which a transfer begins its next message. Compression reaches no further.
 const messageSize = 1 << 14
 
+func asksForTransfer(request *dns.Msg) bool {
+	question, opt := request.Question[0], request.IsEdns0()
+	return (question.Qtype == dns.TypeAXFR || question.Qtype == dns.TypeIXFR) &&
+		request.Opcode == dns.OpcodeQuery && question.Qclass == dns.ClassINET && (opt == nil || opt.Version() == 0)
+}
+
 // transfer answers AXFR (RFC 5936) or IXFR (RFC 1995) for a zone that the request's key may have.
-func (t *Table) transfer(e *exchange, zone string, transport Transport) ([]byte, error) {
+func (t *Table) transfer(e *exchange, zone string, transport network) error {
 	var held *dns.SOA
 	if e.request.Question[0].Qtype == dns.TypeIXFR {
 		if len(e.request.Ns) > 0 {
 			held, _ = e.request.Ns[0].(*dns.SOA)
 		}
 		if held == nil {
-			return e.sign(e.newReply(dns.RcodeFormatError))
+			return e.write(e.newReply(dns.RcodeFormatError))
 		}
-	} else if transport == UDP {
-		return e.sign(e.newReply(dns.RcodeFormatError))
+	} else if transport == udp {
+		return e.write(e.newReply(dns.RcodeFormatError))
 	}
 
 	t.mu.RLock()
 	soa, rcode := t.transferSOA(zone)
 	// No history is kept, so a secondary that is behind gets the whole zone. Serials wrap around (RFC 1982).
-	whole := soa != nil && transport == TCP && (held == nil || int32(held.Serial-soa.Serial) < 0)
-	var names []Name
+	whole := soa != nil && transport == tcp && (held == nil || int32(held.Serial-soa.Serial) < 0)
+	var content zoneContent
 	if whole {
-		names = t.contents(zone)
+		content = t.contents(zone)
 	}
 	t.mu.RUnlock()
 
 	switch {
 	case soa == nil:
-		return e.sign(e.newReply(rcode))
+		return e.write(e.newReply(rcode))
 	case !whole:
-		return e.signOrTruncate(e.newReply(dns.RcodeSuccess, soa))
+		return e.writeOrTruncate(e.newReply(dns.RcodeSuccess, soa))
 	}
-	return e.stream(soa, names)
+	return e.stream(soa, content)
 }
 
 // Transferable returns a zone's SOA record, or nil if the zone cannot be transferred now.
@@ -52,89 +58,85 @@ func (t *Table) transferSOA(zone string) (soa *dns.SOA, rcode int) {
 	switch {
 	case !t.outline.Known || !t.outline.Intact || t.outline.Unknown != nil:
 		return nil, dns.RcodeServerFailure
-	case !t.apexes[keyOf(zone)]:
+	case !t.apexes[zone]:
 		return nil, dns.RcodeRefused
 	}
 	return newSOA(zone, t.outline.Serial), dns.RcodeSuccess
 }
 
-// contents returns all of a zone but its SOA. Records are immutable, so the result outlasts the lock.
-// A zone inside it appears as a delegation: its NS record, and that server's addresses.
-func (t *Table) contents(zone string) []Name {
-	apex := keyOf(zone)
-	names := make([]Name, 0, t.nodes[apex].names+1)
-	names = append(names, nameServerAt(zone))
-	for key, held := range t.nodes {
-		switch {
-		case held.records == "":
-		case key == apex:
-			// A name may have been an alias before it became a zone, and no secondary loads that beside an SOA.
-			names = append(names, Name{key, keepTypes(held.records, func(rrtype uint16) bool { return rrtype != dns.TypeCNAME })})
-		case t.zoneAbove(key) == apex && !t.apexes[key]:
-			names = append(names, Name{key, held.records})
+// zoneContent is a zone at one moment. Records are immutable, so it outlasts the table's lock.
+type zoneContent struct {
+	// nameServers are the NS records of the zone and of the zones just inside it, which appear as delegations.
+	nameServers []dns.RR
+	// glue holds the servers of those inner zones.
+	glue  []Name
+	apex  Name
+	names []Name
+}
+
+func (t *Table) contents(zone string) zoneContent {
+	content := zoneContent{
+		nameServers: []dns.RR{newNS(zone)},
+		apex:        Name{zone, t.nodes[zone].records},
+		names:       make([]Name, 0, t.nodes[zone].names),
+	}
+	for name, held := range t.nodes {
+		if held.records != "" && name != zone && t.zoneOf(name) == zone {
+			content.names = append(content.names, Name{name, held.records})
 		}
 	}
 	for _, inner := range t.outline.Zones {
-		if key := keyOf(inner.Name); t.apexes[key] && t.zoneAbove(key) == apex {
-			server := keyOf(childOf(inner.Name, serverLabel))
-			glue := keepTypes(t.nodes[server].records, func(rrtype uint16) bool { return rrtype == dns.TypeA || rrtype == dns.TypeAAAA })
-			names = append(names, nameServerAt(inner.Name), Name{server, glue})
+		if t.apexes[inner.Name] && t.zoneOf(parent(inner.Name)) == zone {
+			server := childOf(inner.Name, serverLabel)
+			content.nameServers = append(content.nameServers, newNS(inner.Name))
+			content.glue = append(content.glue, Name{server, t.nodes[server].records})
 		}
 	}
-	return names
+	return content
 }
 
-// zoneAbove returns the key of the closest zone that lies above a name, or "".
-func (t *Table) zoneAbove(key string) string {
-	for above := range lineage(key) {
-		if above != key && t.apexes[above] {
-			return above
+// stream sends a whole zone between two copies of its SOA. dns.Transfer.Out does not compress, and repeats the question.
+func (e *exchange) stream(soa *dns.SOA, content zoneContent) error {
+	var (
+		batch []dns.RR
+		size  int
+	)
+	add := func(records ...dns.RR) error {
+		for _, rr := range records {
+			if size+dns.Len(rr) > messageSize {
+				if err := e.write(e.newReply(dns.RcodeSuccess, batch...)); err != nil {
+					return err
+				}
+				batch, size = batch[:0], 0
+			}
+			batch, size = append(batch, rr), size+dns.Len(rr)
 		}
+		return nil
 	}
-	return ""
-}
-
-func keepTypes(records string, keep func(rrtype uint16) bool) string {
-	var kept []byte
-	for records != "" {
-		rrtype, first, rest := firstRecord(records)
-		if records = rest; keep(rrtype) {
-			kept = append(kept, first...)
-		}
+	if err := add(append([]dns.RR{soa}, content.nameServers...)...); err != nil {
+		return err
 	}
-	return string(kept)
-}
-
-// stream sends a whole zone between two copies of its SOA.
-func (e *exchange) stream(soa *dns.SOA, names []Name) ([]byte, error) {
-	batch, size := []dns.RR{soa}, dns.Len(soa)
-	add := func(rr dns.RR, length int) error {
-		if size+length <= messageSize {
-			batch, size = append(batch, rr), size+length
-			return nil
-		}
-		response, err := e.sign(e.newReply(dns.RcodeSuccess, batch...))
-		if err != nil {
-			return err
-		}
-		batch, size = append(batch[:0], rr), length
-		return e.send(response)
-	}
-	for _, name := range names {
-		for rest := name.records; rest != ""; {
-			var first string
-			_, first, rest = firstRecord(rest)
-			rr, length, err := dns.UnpackRR([]byte(name.key+first), 0)
+	for _, part := range []struct {
+		names  []Name
+		wanted func(rrtype uint16) bool
+	}{
+		// A name may have been an alias before it became a zone, and no secondary loads that beside an SOA.
+		{[]Name{content.apex}, func(rrtype uint16) bool { return rrtype != dns.TypeCNAME }},
+		{content.names, func(uint16) bool { return true }},
+		{content.glue, isAddress},
+	} {
+		for _, one := range part.names {
+			records, err := unpack(one.name+".", one.records, part.wanted)
 			if err == nil {
-				err = add(rr, length)
+				err = add(records...)
 			}
 			if err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	if err := add(soa, dns.Len(soa)); err != nil {
-		return nil, err
+	if err := add(soa); err != nil {
+		return err
 	}
-	return e.sign(e.newReply(dns.RcodeSuccess, batch...))
+	return e.write(e.newReply(dns.RcodeSuccess, batch...))
 }

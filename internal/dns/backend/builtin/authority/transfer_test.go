@@ -11,14 +11,14 @@ import (
 
 var (
 	ourKey = Key{Name: "transfer.", Algorithm: dns.HmacSHA256, Secret: "b3Vycw=="}
-	// namesake is another DNSTarget's key.
-	namesake = Key{Name: ourKey.Name, Algorithm: ourKey.Algorithm, Secret: "dGhlaXJz"}
+	// sameName is another DNSTarget's key.
+	sameName = Key{Name: ourKey.Name, Algorithm: ourKey.Algorithm, Secret: "dGhlaXJz"}
 )
 
 func offering(t testing.TB, records map[string][]string) *Table {
 	t.Helper()
 	table := newTable(t, records, zone, "lab.example")
-	table.SetGrants([]Grant{{namesake, []string{"lab.example"}}, {ourKey, []string{zone, "unstored.example"}}})
+	table.SetGrants([]Grant{{sameName, []string{"lab.example"}}, {ourKey, []string{zone, "unstored.example"}}})
 	return table
 }
 
@@ -38,25 +38,25 @@ func TestSignedQueries(t *testing.T) {
 	const whole = "NOERROR SOA NS A TXT SOA"
 	for name, test := range map[string]struct {
 		query     *dns.Msg
-		transport Transport
+		transport network
 		want      string
 	}{
-		"SOA":                       {question(zone, dns.TypeSOA), UDP, "NOERROR SOA"},
-		"SOA with EDNS":             {question(zone, dns.TypeSOA).SetEdns0(maxUDPSize, false), UDP, "NOERROR SOA"},
-		"absent name":               {question("absent."+zone, dns.TypeA), TCP, "NXDOMAIN"},
-		"no room for the signature": {question(app, dns.TypeTXT), UDP, "NOERROR truncated"},
-		"AXFR":                      {axfr("Home.Example"), TCP, whole},
-		"AXFR over UDP":             {axfr(zone), UDP, "FORMERR"},
-		"AXFR below the apex":       {axfr(app), TCP, "REFUSED"},
-		"AXFR of a namesake's zone": {axfr("lab.example"), TCP, "REFUSED"},
-		"AXFR of no zone yet":       {axfr("unstored.example"), TCP, "REFUSED"},
-		"IXFR, behind":              {ixfr(6), TCP, whole},
-		"IXFR, behind a wrap":       {ixfr(1<<32 - 1), TCP, whole},
-		"IXFR, current":             {ixfr(7), TCP, "NOERROR SOA"},
-		"IXFR, ahead":               {ixfr(8), TCP, "NOERROR SOA"},
-		"IXFR over UDP":             {ixfr(6), UDP, "NOERROR SOA"},
-		"IXFR with no SOA":          {question(zone, dns.TypeIXFR), TCP, "FORMERR"},
-		"UPDATE":                    {new(dns.Msg).SetUpdate(zone + "."), TCP, "REFUSED"},
+		"SOA":                        {question(zone, dns.TypeSOA), udp, "NOERROR SOA"},
+		"SOA with EDNS":              {question(zone, dns.TypeSOA).SetEdns0(maxUDPSize, false), udp, "NOERROR SOA"},
+		"absent name":                {question("absent."+zone, dns.TypeA), tcp, "NXDOMAIN"},
+		"no room for the signature":  {question(app, dns.TypeTXT), udp, "NOERROR truncated"},
+		"AXFR":                       {axfr("Home.Example"), tcp, whole},
+		"AXFR over UDP":              {axfr(zone), udp, "FORMERR"},
+		"AXFR below the apex":        {axfr(app), tcp, "REFUSED"},
+		"AXFR of another key's zone": {axfr("lab.example"), tcp, "REFUSED"},
+		"AXFR of no zone yet":        {axfr("unstored.example"), tcp, "REFUSED"},
+		"IXFR, behind":               {ixfr(6), tcp, whole},
+		"IXFR, behind a wrap":        {ixfr(1<<32 - 1), tcp, whole},
+		"IXFR, current":              {ixfr(7), tcp, "NOERROR SOA"},
+		"IXFR, ahead":                {ixfr(8), tcp, "NOERROR SOA"},
+		"IXFR over UDP":              {ixfr(6), udp, "NOERROR SOA"},
+		"IXFR with no SOA":           {question(zone, dns.TypeIXFR), tcp, "FORMERR"},
+		"UPDATE":                     {new(dns.Msg).SetUpdate(zone + "."), tcp, "REFUSED"},
 	} {
 		message, mac := sign(t, test.query, ourKey, time.Now())
 		reply := respond(t, table, message, test.transport)
@@ -67,7 +67,7 @@ func TestSignedQueries(t *testing.T) {
 		if reply.Truncated {
 			got += " truncated"
 		}
-		err := dns.TsigVerify(table.Respond(nil, message, test.transport), ourKey.Secret, mac, false)
+		err := dns.TsigVerify(rawResponse(table, message, test.transport), ourKey.Secret, mac, false)
 		if got != test.want || err != nil || (reply.IsEdns0() == nil) != (test.query.IsEdns0() == nil) {
 			t.Errorf("%s: want %s; the signature: %v; got\n%v", name, test.want, err, reply)
 		}
@@ -87,15 +87,16 @@ func TestSignaturesThatAreNotAccepted(t *testing.T) {
 		"an hour old":     {ourKey, time.Hour, dns.RcodeBadTime},
 	} {
 		message, _ := sign(t, axfr(zone), test.key, time.Now().Add(-test.age))
-		reply := respond(t, table, message, TCP)
+		reply := respond(t, table, message, tcp)
 		tsig := reply.IsTsig()
-		if reply.Rcode != dns.RcodeNotAuth || len(reply.Answer) > 0 || tsig == nil || tsig.Error != test.want || (tsig.MAC != "") != (test.want == dns.RcodeBadTime) {
+		if reply.Rcode != dns.RcodeNotAuth || len(reply.Answer) > 0 || tsig == nil ||
+			tsig.Error != test.want || (tsig.MAC != "") != (test.want == dns.RcodeBadTime) {
 			t.Errorf("%s: want %s, got\n%v", name, dns.RcodeToString[int(test.want)], reply)
 		}
 	}
 	misplaced := axfr(zone).SetTsig(ourKey.Name, ourKey.Algorithm, fudge, 1).SetEdns0(maxUDPSize, false)
 	for query, want := range map[*dns.Msg]int{misplaced: dns.RcodeFormatError, axfr(zone): dns.RcodeRefused, ixfr(6): dns.RcodeRefused} {
-		if reply := respond(t, table, pack(t, query), TCP); reply.Rcode != want || len(reply.Answer) > 0 {
+		if reply := respond(t, table, pack(t, query), tcp); reply.Rcode != want || len(reply.Answer) > 0 {
 			t.Errorf("want %s, got\n%v", dns.RcodeToString[want], reply)
 		}
 	}
@@ -106,13 +107,14 @@ func TestSlowTransferHoldsUpNothingAndSeesNoChange(t *testing.T) {
 	table := offering(t, records)
 	var everything []Name
 	for name := range records {
-		everything = append(everything, Name{key: keyOf(name)})
+		everything = append(everything, Name{name: name})
 	}
 	var got []dns.RR
 	receive := func(response []byte) error {
-		// A lock that the transfer still held would stop this for good.
+		// This would deadlock if the transfer still held the lock.
 		table.Update(everything, nil, Outline{Known: true, Serial: 8, Zones: []Zone{{Name: zone}}})
-		if everything = nil; respond(t, table, pack(t, question("host1."+zone, dns.TypeA)), UDP).Rcode != dns.RcodeNameError {
+		everything = nil
+		if respond(t, table, pack(t, question("host1."+zone, dns.TypeA)), udp).Rcode != dns.RcodeNameError {
 			t.Error("a query did not see the change")
 		}
 		var reply dns.Msg
@@ -121,7 +123,7 @@ func TestSlowTransferHoldsUpNothingAndSeesNoChange(t *testing.T) {
 		return nil
 	}
 	message, _ := sign(t, axfr(zone), ourKey, time.Now())
-	must(t, receive(table.respond(nil, message, TCP, receive)))
+	must(t, table.respond(message, tcp, receive))
 	if last := got[len(got)-1]; len(got) != len(records)+3 || fmt.Sprint(last) != fmt.Sprint(newSOA(zone, 7)) {
 		t.Errorf("got %d records, ending with %v", len(got), last)
 	}
@@ -137,7 +139,7 @@ func BenchmarkTransfer(b *testing.B) {
 	b.Run("whole", func(b *testing.B) {
 		message, _ := sign(b, axfr(zone), ourKey, time.Now())
 		for b.Loop() {
-			table.Respond(nil, message, TCP)
+			rawResponse(table, message, tcp)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"runtime"
 
+	"github.com/miekg/dns"
 	"golang.org/x/net/ipv4"
 	"golang.org/x/net/ipv6"
 )
@@ -53,9 +54,11 @@ func listenUDP(address string) (*udpSocket, error) {
 	return socket, nil
 }
 
+// serveUDP does without dns.Server, whose goroutine and session for each query cost half as much CPU again (BenchmarkLoopback).
 func (t *Table) serveUDP(socket *udpSocket) {
 	message, control := make([]byte, maxQuerySize), make([]byte, controlSize)
-	var response, lastControl, source []byte
+	buffer := make([]byte, 0, dns.MinMsgSize)
+	var lastControl, source []byte
 	for {
 		size, controlLength, _, client, err := socket.conn.ReadMsgUDPAddrPort(message, control)
 		if errors.Is(err, net.ErrClosed) {
@@ -64,13 +67,19 @@ func (t *Table) serveUDP(socket *udpSocket) {
 		if err != nil {
 			continue
 		}
-		if response = t.Respond(response, message[:size], UDP); len(response) == 0 {
-			continue
-		}
 		if received := control[:controlLength]; !bytes.Equal(received, lastControl) {
 			lastControl, source = append(lastControl[:0], received...), socket.sourceFor(received)
 		}
-		_, _, _ = socket.conn.WriteMsgUDPAddrPort(response, source, client) // The client asks again.
+		send := func(response []byte) error {
+			_, _, err := socket.conn.WriteMsgUDPAddrPort(response, source, client)
+			return err
+		}
+		// After an error the client asks again.
+		if response := t.answerAddress(buffer, message[:size]); response != nil {
+			_ = send(response)
+		} else {
+			_ = t.respond(message[:size], udp, send)
+		}
 	}
 }
 
