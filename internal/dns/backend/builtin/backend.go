@@ -63,7 +63,8 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 			snapshot.Entries = append(snapshot.Entries, entry)
 		}
 	}
-	if b.altered = !b.storage.stamps.intact(b.storage.served()); b.altered && !changed {
+	b.altered = !b.storage.stamps.intact(b.storage.served())
+	if b.altered && !changed {
 		snapshot.Repair = "a stored document was deleted, restored or edited, and the zones need a new serial"
 	}
 	return snapshot, nil

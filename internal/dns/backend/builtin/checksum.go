@@ -8,10 +8,10 @@ import (
 )
 
 // checksumField begins the field in which each document states the checksum of all documents as of its write.
-// That ties a serial to one content, which a secondary relies on: it never asks twice for the same serial.
+// That ties a serial to one content, which a secondary relies on: it never transfers the same serial twice.
 const checksumField = `"checksum":"`
 
-// stamp is what one document tells about the whole.
+// stamp is one document's serial and checksum.
 type stamp struct {
 	serial uint64
 	// checksum is as stated in the document, and digest is the document's own part of any checksum.

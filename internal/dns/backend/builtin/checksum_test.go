@@ -29,8 +29,7 @@ func (r *replica) mustCopy() bind.Copy {
 }
 
 func TestNoTransferBeforeTheRecordsAreRead(t *testing.T) {
-	r := &replica{Server: NewServer(), t: t, store: &recordingStore{Folder: state.Folder(t.TempDir())}}
-	r.storage, r.address = NewStorage(r.store, r.Server), serve(t, r.Server, "127.0.0.1:0")
+	r := startUnloaded(t, state.Folder(t.TempDir()), "127.0.0.1:0")
 	r.offer()
 	r.target("lan", zone).Set(app, "A 192.0.2.1")
 	r.wantNoTransfer()
@@ -89,9 +88,10 @@ func TestAlteredDocumentsAreTransferredOnlyUnderANewSerial(t *testing.T) {
 					t.Errorf("the serial went from %d to %d", before.Serial, r.serial())
 				}
 			}
-			// The lead changes hands meanwhile.
+			// A new leader takes over.
 			leader.storage = NewStorage(leader.store, leader.Server)
-			if lan = leader.target("lan", zone); lan.Repair == "" {
+			lan = leader.target("lan", zone)
+			if lan.Repair == "" {
 				t.Error("Read asks for no repair")
 			}
 			lan.Apply()

@@ -22,15 +22,17 @@ func FuzzDocument(f *testing.F) {
 			}
 			return
 		}
-		written := linesOf(first.Names).encode(document, first.Serial)
+		shard := membersOf(first.Names)
+		written := shard.encode(document, first.Serial)
 		second, servedAgain, err := decode(state.Document{Name: document, Data: written})
 		if err != nil || len(servedAgain) != len(served) || second.Serial != first.Serial {
 			t.Fatalf("%q is written as %q: %v", text, written, err)
 		}
 		for name, stored := range first.Names {
-			_, inLine, err := splitLines(written).get(name)
-			got, _ := json.Marshal([]storedName{inLine, second.Names[name]})
-			if want, _ := json.Marshal([]storedName{stored, stored}); err != nil || string(got) != string(want) {
+			_, inMember, err := shard.get(name)
+			got, _ := json.Marshal([]storedName{inMember, second.Names[name]})
+			want, _ := json.Marshal([]storedName{stored, stored})
+			if err != nil || string(got) != string(want) {
 				t.Errorf("%s was %s, and is now %s: %v", name, want, got, err)
 			}
 		}

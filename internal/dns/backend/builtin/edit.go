@@ -16,16 +16,15 @@ import (
 
 // edit is a change as it is stored and as it is served.
 type edit struct {
-	name          string
-	before, after []byte
+	before, after member
 	served        authority.Name
 }
 
-func (e edit) growth() int { return lineSize(e.after) - lineSize(e.before) }
+func (e edit) growth() int { return e.after.size() - e.before.size() }
 
 // changeShard writes the changes of one shard with one Put, and adds to refusals those that it cannot make.
 func (s *Storage) changeShard(ctx context.Context, document string, changes []*record.Change, refusals backend.Refusals) error {
-	shard, err := s.openLines(document)
+	shard, err := s.editable(document)
 	if err != nil {
 		return err
 	}
@@ -33,21 +32,22 @@ func (s *Storage) changeShard(ctx context.Context, document string, changes []*r
 	for _, change := range changes {
 		if next, err := newEdit(shard, change); err != nil {
 			refusals[change.Name()] = err
-		} else if !bytes.Equal(next.before, next.after) {
+		} else if !bytes.Equal(next.before.value, next.after.value) {
 			edits = append(edits, next)
 		}
 	}
-	// Those that free room go first.
+	// Edits that shrink the document go first, to make room for the others.
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.growth(), b.growth()) })
 	size := shard.size()
 	var served []authority.Name
 	for i, next := range edits {
-		if size += next.growth(); next.growth() > 0 && size > state.MaxDocumentSize {
+		size += next.growth()
+		if next.growth() > 0 && size > state.MaxDocumentSize {
 			refuse(edits[i:], refusals,
 				fmt.Errorf("its records document %q is full at %d bytes; remove names or shorten their values", document, state.MaxDocumentSize))
 			break
 		}
-		shard, served = shard.with(next.name, next.after), append(served, next.served)
+		shard, served = shard.with(next.after), append(served, next.served)
 	}
 	if len(served) == 0 {
 		return nil
@@ -61,14 +61,14 @@ func (s *Storage) changeShard(ctx context.Context, document string, changes []*r
 
 func refuse(edits []edit, refusals backend.Refusals, cause error) {
 	for _, refused := range edits {
-		refusals[refused.name] = cause
+		refusals[refused.after.name] = cause
 	}
 }
 
 // newEdit checks that a change's Before still holds, and that its After can be served.
-func newEdit(shard lines, change *record.Change) (edit, error) {
+func newEdit(shard members, change *record.Change) (edit, error) {
 	name := change.Name()
-	line, stored, err := shard.get(name)
+	before, stored, err := shard.get(name)
 	if err != nil {
 		return edit{}, err
 	}
@@ -89,5 +89,5 @@ func newEdit(shard lines, change *record.Change) (edit, error) {
 		after.Mark = change.After.Mark.String()
 	}
 	served, err := after.compile(name)
-	return edit{name: name, before: line, after: after.line(name), served: served}, err
+	return edit{before: before, after: after.member(name), served: served}, err
 }

@@ -2,15 +2,17 @@ package builtin
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/bind"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -51,10 +53,16 @@ func newReplica(t testing.TB) *replica {
 
 func startReplica(t testing.TB, folder state.Folder) *replica {
 	t.Helper()
-	r := &replica{Server: NewServer(), t: t, store: &recordingStore{Folder: folder}}
-	r.storage, r.notifyPause = NewStorage(r.store, r.Server), 50*time.Millisecond
-	r.address = serve(t, r.Server, "127.0.0.1:0")
+	r := startUnloaded(t, folder, "127.0.0.1:0")
 	r.relist()
+	return r
+}
+
+// startUnloaded returns a replica that has not read the folder yet.
+func startUnloaded(t testing.TB, folder state.Folder, address string) *replica {
+	t.Helper()
+	r := &replica{Server: NewServer(), t: t, store: &recordingStore{Folder: folder}}
+	r.storage, r.address = NewStorage(r.store, r.Server), serve(t, r.Server, address)
 	return r
 }
 
@@ -103,6 +111,23 @@ func (r *replica) serial() uint32 {
 		r.t.Fatalf("no SOA in %v", reply)
 	}
 	return soa.Serial
+}
+
+var transferKey = Key{Name: "transfer.", Algorithm: dns.HmacSHA256, Secret: base64.StdEncoding.EncodeToString([]byte("a key for the tests"))}
+
+func (r *replica) offer(notify ...string) {
+	r.SetTransfers([]Transfer{{Key: transferKey, Zones: []string{zone}, Notify: notify}})
+}
+
+func (r *replica) copyZone() (bind.Copy, error) {
+	return bind.Transfer(r.address, zone, transferKey.Name, transferKey.Secret)
+}
+
+func wantLines(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("wanted (-) and transferred (+):\n%s", diff)
+	}
 }
 
 // neighbours returns other names that are stored in the same shard as app.

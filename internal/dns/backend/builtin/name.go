@@ -20,12 +20,12 @@ type storedName struct {
 	Unmarked record.Sets `json:"unmarked,omitempty"`
 }
 
-// line returns the stored form, or nil if there is nothing to store.
-func (s storedName) line(name string) []byte {
+// member returns the stored form, which has no value if there is nothing to store.
+func (s storedName) member(name string) member {
 	if s.Mark == "" && len(s.Records)+len(s.Unmarked) == 0 {
-		return nil
+		return member{name: name}
 	}
-	return lineOf(name, s)
+	return member{name, marshal(s)}
 }
 
 func (s storedName) entry(name string) record.Entry {
@@ -39,7 +39,7 @@ func (s storedName) entry(name string) record.Entry {
 	return record.Entry{Name: name, Mark: mark, Records: merge(s.Records, nil), Unmarked: merge(s.Unmarked, nil)}
 }
 
-// merge also puts in order what was written by hand.
+// merge also sorts the sets and their values, since a document may have been edited by hand.
 func merge(some, more record.Sets) record.Sets {
 	var merged record.Sets
 	for _, set := range slices.Concat(some, more) {

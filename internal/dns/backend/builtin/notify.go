@@ -8,21 +8,24 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 )
 
 const (
-	// notifyPause is the least time between two rounds of NOTIFY to one secondary. Changes gather meanwhile.
+	// notifyPause is the least time between two rounds of NOTIFY to one secondary. Changes are batched meanwhile.
 	// It is also the first wait for a reply, which doubles with each attempt.
 	notifyPause    = time.Second
 	notifyAttempts = 5
-	// reminderPauses is how many pauses after the last change its NOTIFY is repeated, once. BIND acknowledges
+	// repeatPauses is how many pauses after the last change its NOTIFY is repeated, once. BIND acknowledges
 	// and then forgets one that arrives during a refresh that fails, such as from a replica that is just starting.
-	reminderPauses = 2
+	repeatPauses = 2
 )
 
-// signal tells one receiver that there is something to look at. Raising it never blocks.
+type notifyFunc func(ctx context.Context, address string, key Key, soa *dns.SOA, timeout time.Duration) error
+
+// signal wakes one receiver. Raising it never blocks.
 type signal chan struct{}
 
 func newSignal() signal { return make(signal, 1) }
@@ -34,22 +37,22 @@ func (s signal) raise() {
 	}
 }
 
-// secondary tells one address of one DNSTarget's zones. Each has its own goroutine, so a dead one holds up no other.
+// secondary notifies one address of one DNSTarget's zones. Each has its own goroutine, so a dead one holds up no other.
 type secondary struct {
 	table   *authority.Table
 	address string
 	key     Key
 	zones   []string
-	pause   time.Duration
-	news    signal
+	send    notifyFunc
+	changed signal
 	stop    context.CancelFunc
-	// told holds the serial of each zone that was last answered, or given up on.
-	told map[string]uint32
+	// notified holds, for each zone, the last serial whose NOTIFY was answered or given up on.
+	notified map[string]uint32
 	// accepted holds the zones whose NOTIFY is yet to be repeated.
 	accepted map[string]bool
 }
 
-// notify keeps a secondary running for each address that is offered a transfer, and passes on the news.
+// notify keeps a secondary running for each address that is offered a transfer, and wakes each after a change.
 func (s *Server) notify(ctx context.Context) {
 	var (
 		running sync.WaitGroup
@@ -60,7 +63,7 @@ func (s *Server) notify(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.news:
+		case <-s.changed:
 		}
 		earlier := current
 		current = nil
@@ -74,7 +77,7 @@ func (s *Server) notify(ctx context.Context) {
 				own, stop := context.WithCancel(ctx)
 				added := &secondary{
 					table: &s.table, address: address, key: transfer.Key, zones: transfer.Zones,
-					pause: s.notifyPause, news: newSignal(), stop: stop, told: map[string]uint32{}, accepted: map[string]bool{},
+					send: s.sendNotify, changed: newSignal(), stop: stop, notified: map[string]uint32{}, accepted: map[string]bool{},
 				}
 				running.Go(func() { added.run(own) })
 				current = append(current, added)
@@ -84,7 +87,7 @@ func (s *Server) notify(ctx context.Context) {
 			dropped.stop()
 		}
 		for _, kept := range current {
-			kept.news.raise()
+			kept.changed.raise()
 		}
 	}
 }
@@ -94,39 +97,39 @@ func (s *secondary) serves(address string, transfer Transfer) bool {
 }
 
 func (s *secondary) run(ctx context.Context) {
-	var reminder <-chan time.Time
+	var repeat <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.news:
-			if s.tell(ctx) {
-				reminder = time.After(reminderPauses * s.pause)
+		case <-s.changed:
+			if s.sendWithRetries(ctx) {
+				repeat = time.After(repeatPauses * notifyPause)
 			}
-		case <-reminder:
+		case <-repeat:
 			for zone := range s.accepted {
-				delete(s.told, zone)
+				delete(s.notified, zone)
 			}
-			s.tell(ctx)
+			s.sendWithRetries(ctx)
 			clear(s.accepted)
 		}
 	}
 }
 
-// tell sends what is due until it is answered or given up on, and reports whether anything was.
-func (s *secondary) tell(ctx context.Context) (due bool) {
+// sendWithRetries sends each NOTIFY that is due until it is answered or given up on, and reports whether any was due.
+func (s *secondary) sendWithRetries(ctx context.Context) (due bool) {
 	for attempt := 0; attempt < notifyAttempts && ctx.Err() == nil; attempt++ {
-		patience := time.After(s.pause << attempt)
-		sent, silence := s.round(ctx, attempt)
+		timeout := time.After(notifyPause << attempt)
+		sent, noReply := s.round(ctx, attempt)
 		if !sent {
 			break
 		}
 		due = true
 		select {
 		case <-ctx.Done():
-		case <-patience: // A closed port fails at once.
+		case <-timeout: // Wait even if the attempt failed at once, as it does on a closed port.
 		}
-		if silence == nil {
+		if noReply == nil {
 			break
 		}
 	}
@@ -134,35 +137,35 @@ func (s *secondary) tell(ctx context.Context) (due bool) {
 }
 
 // round sends NOTIFY for each zone that has changed, up to the first that gets no reply.
-func (s *secondary) round(ctx context.Context, attempt int) (sent bool, silence error) {
+func (s *secondary) round(ctx context.Context, attempt int) (sent bool, noReply error) {
 	log, isLast := logr.FromContextOrDiscard(ctx).WithValues("secondary", s.address), attempt == notifyAttempts-1
 	for _, zone := range s.zones {
 		soa := s.table.Transferable(zone)
 		if soa == nil {
-			delete(s.told, zone) // A transfer may fail now, so the secondary is told again afterwards.
+			delete(s.notified, zone) // A transfer may fail now, so the secondary is told again afterwards.
 			continue
 		}
-		if serial, ok := s.told[zone]; ok && serial == soa.Serial {
+		if serial, ok := s.notified[zone]; ok && serial == soa.Serial {
 			continue
 		}
 		delete(s.accepted, zone)
-		if silence == nil {
+		if noReply == nil {
 			sent = true
-			switch err := authority.Notify(ctx, s.address, s.key, soa, s.pause<<attempt); {
+			switch err := s.send(ctx, s.address, s.key, soa, notifyPause<<attempt); {
 			case err == nil:
 				s.accepted[zone] = true
 			case errors.Is(err, authority.ErrNotifyRejected):
 				log.Error(err, "Give the secondary this zone, and the key in its allow-notify", "zone", zone, "key", s.key.Name)
 			default:
-				silence = err
+				noReply = err
 			}
 		}
-		if silence == nil || isLast {
-			s.told[zone] = soa.Serial
+		if noReply == nil || isLast {
+			s.notified[zone] = soa.Serial
 		}
 	}
-	if silence != nil && isLast && ctx.Err() == nil {
-		log.Error(silence, "NOTIFY got no reply; the secondary learns of the change at its next refresh")
+	if noReply != nil && isLast && ctx.Err() == nil {
+		log.Error(noReply, "NOTIFY got no reply; the secondary learns of the change at its next refresh")
 	}
-	return sent, silence
+	return sent, noReply
 }

@@ -1,135 +1,147 @@
 package builtin
 
 import (
+	"context"
 	"fmt"
-	"net"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	"github.com/miekg/dns"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/kube/state"
-	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-const silent = -1
+// Addresses of secondaries. Any other one accepts NOTIFY.
+const (
+	dead     = "dead:53"
+	refusing = "refusing:53"
+)
 
-// notified stands in for a secondary, and keeps the serial of each NOTIFY that is properly signed.
-type notified struct {
-	address string
+// notifying is a replica with one name, in a synctest bubble, whose secondaries are stand-ins.
+type notifying struct {
+	*replica
+
 	mu      sync.Mutex
-	serials []uint32
+	serials map[string][]uint32
+	logged  []string
 }
 
-func startNotified(t *testing.T, rcode int) *notified {
+func startNotifying(t *testing.T) *notifying {
 	t.Helper()
-	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
-	must(t, err)
-	n, started := &notified{address: conn.LocalAddr().String()}, make(chan struct{})
-	server := &dns.Server{PacketConn: conn, TsigSecret: map[string]string{transferKey.Name: transferKey.Secret}, NotifyStartedFunc: func() { close(started) }}
-	server.Handler = dns.HandlerFunc(func(w dns.ResponseWriter, message *dns.Msg) {
-		if message.Opcode != dns.OpcodeNotify || message.IsTsig() == nil || w.TsigStatus() != nil {
-			t.Errorf("%v in:\n%v", w.TsigStatus(), message)
-			return
-		}
+	n := &notifying{serials: map[string][]uint32{}}
+	n.replica = &replica{Server: NewServer(), t: t, store: &recordingStore{Folder: state.Folder(t.TempDir())}}
+	n.storage, n.sendNotify = NewStorage(n.store, n.Server), n.receive
+	go n.notify(logr.NewContext(t.Context(), funcr.New(func(_, line string) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		n.serials = append(n.serials, message.Answer[0].(*dns.SOA).Serial)
-		if rcode != silent {
-			_ = w.WriteMsg(new(dns.Msg).SetRcode(message, rcode)) // The sender tries again.
-		}
-	})
-	go func() { _ = server.ActivateAndServe() }()
-	<-started
-	t.Cleanup(func() { must(t, server.Shutdown()) })
+		n.logged = append(n.logged, line)
+	}, funcr.Options{})))
+	n.relist()
+	n.target("lan", zone).Set(app, "A 192.0.2.1")
 	return n
 }
 
-func (n *notified) heard() []uint32 {
+func (n *notifying) receive(ctx context.Context, address string, key Key, soa *dns.SOA, timeout time.Duration) error {
+	if key != transferKey {
+		n.t.Errorf("NOTIFY is signed with %v", key)
+	}
 	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.Clone(n.serials)
+	n.serials[address] = append(n.serials[address], soa.Serial)
+	n.mu.Unlock()
+	switch address {
+	case dead:
+		select {
+		case <-ctx.Done():
+		case <-time.After(timeout):
+		}
+		return os.ErrDeadlineExceeded
+	case refusing:
+		return fmt.Errorf("%w with REFUSED", authority.ErrNotifyRejected)
+	default:
+		return nil
+	}
 }
 
-func (n *notified) await(t *testing.T, serial uint32, times int) {
-	t.Helper()
-	program.Eventually(t, func() error {
-		if heard := n.heard(); len(heard) < times || heard[len(heard)-times] != serial {
-			return fmt.Errorf("heard of %v, not %d times of %d", heard, times, serial)
+// want checks the serials that a secondary has been sent so far.
+func (n *notifying) want(address string, serials ...uint32) {
+	n.t.Helper()
+	synctest.Wait()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !slices.Equal(n.serials[address], serials) {
+		n.t.Errorf("%s was sent %v, want %v", address, n.serials[address], serials)
+	}
+}
+
+func (n *notifying) wantOneLogLine(words ...string) {
+	n.t.Helper()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, word := range words {
+		if len(n.logged) != 1 || !strings.Contains(n.logged[0], word) || strings.Contains(n.logged[0], transferKey.Secret) {
+			n.t.Errorf("want %q and no secret; logged %q", word, n.logged)
 		}
-		return nil
+	}
+}
+
+func (n *notifying) soaSerial() uint32 { return n.table.Transferable(zone).Serial }
+
+func TestNotifyIsBatchedAndQuietWhenIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const live, dropped = "live:53", "dropped:53"
+		n := startNotifying(t)
+		first := n.soaSerial()
+		n.offer(dead, live, dropped)
+		n.want(dropped, first)
+		n.offer(dead, live)
+		lan := n.target("lan", zone)
+		lan.Apply(lan.Many(20)...)
+		n.want(live, first)
+		time.Sleep(notifyPause)
+		last := n.soaSerial()
+		n.want(live, first, last)
+		time.Sleep(time.Hour)
+		n.want(live, first, last, last) // The last one is repeated once.
+
+		n.relist()
+		n.offer(dead, live)
+		lan.WantSettled()
+		time.Sleep(time.Hour)
+		n.want(live, first, last, last)
+		n.want(dropped, first)
 	})
 }
 
-// startNotifying returns a replica with one name, and what it logs.
-func startNotifying(t *testing.T, pause time.Duration) (r *replica, logged <-chan string) {
-	t.Helper()
-	r = &replica{Server: NewServer(), t: t, store: &recordingStore{Folder: state.Folder(t.TempDir())}}
-	r.storage, r.notifyPause = NewStorage(r.store, r.Server), pause
-	lines, done := make(chan string, 100), make(chan struct{})
-	go func() {
-		defer close(done)
-		r.notify(logr.NewContext(t.Context(), funcr.New(func(_, line string) { lines <- line }, funcr.Options{})))
-	}()
-	t.Cleanup(func() { <-done })
-	r.relist()
-	r.target("lan", zone).Set(app, "A 192.0.2.1")
-	return r, lines
-}
-
-func (r *replica) soaSerial() uint32 { return r.table.Transferable(zone).Serial }
-
-func TestNotifyIsCoalescedAndQuietWhenIdle(t *testing.T) {
-	const pause = 500 * time.Millisecond
-	r, _ := startNotifying(t, pause)
-	live, dead, dropped := startNotified(t, dns.RcodeSuccess), startNotified(t, silent), startNotified(t, dns.RcodeSuccess)
-	r.offer(dead.address, live.address, dropped.address)
-	dropped.await(t, r.soaSerial(), 1)
-	r.offer(dead.address, live.address)
-	lan := r.target("lan", zone)
-	r.store.puts = nil
-	lan.Apply(lan.Many(500)...)
-	live.await(t, r.soaSerial(), 2) // The second is the reminder.
-	heard := live.heard()
-	if len(heard) >= len(r.store.puts) {
-		t.Errorf("%d writes caused %d NOTIFY", len(r.store.puts), len(heard))
-	}
-
-	r.relist()
-	r.offer(dead.address, live.address)
-	lan.WantSettled()
-	time.Sleep((reminderPauses + 2) * pause)
-	if !slices.Equal(live.heard(), heard) || slices.Contains(dropped.heard(), r.soaSerial()) {
-		t.Errorf("after %v the secondary heard %v, and a dropped one %v", heard, live.heard(), dropped.heard())
-	}
-}
-
 func TestNotifyGivesUp(t *testing.T) {
-	const pause = 20 * time.Millisecond
-	r, logged := startNotifying(t, pause)
-	dead := startNotified(t, silent)
-	r.offer(dead.address)
-	if line := <-logged; !strings.Contains(line, "no reply") || !strings.Contains(line, dead.address) {
-		t.Errorf("logged %s", line)
-	}
-	r.relist()
-	time.Sleep(10 * pause)
-	if heard := dead.heard(); len(heard) == 0 || len(heard) > notifyAttempts {
-		t.Errorf("sent %d times", len(heard))
-	}
-	r.target("lan", zone).Set(app, "A 192.0.2.2")
-	dead.await(t, r.soaSerial(), 1)
+	synctest.Test(t, func(t *testing.T) {
+		n := startNotifying(t)
+		n.offer(dead)
+		time.Sleep(time.Hour)
+		n.relist()
+		time.Sleep(time.Hour)
+		attempts := slices.Repeat([]uint32{n.soaSerial()}, notifyAttempts)
+		n.want(dead, attempts...)
+		n.wantOneLogLine("no reply", dead)
+
+		n.target("lan", zone).Set(app, "A 192.0.2.2")
+		n.want(dead, append(attempts, n.soaSerial())...)
+	})
 }
 
-func TestRejectedNotifyIsLogged(t *testing.T) {
-	r, logged := startNotifying(t, notifyPause)
-	r.offer(startNotified(t, dns.RcodeRefused).address)
-	if line := <-logged; !strings.Contains(line, "REFUSED") || !strings.Contains(line, "allow-notify") || strings.Contains(line, transferKey.Secret) {
-		t.Errorf("logged %s", line)
-	}
+func TestRejectedNotifyIsLoggedAndNotRepeated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := startNotifying(t)
+		n.offer(refusing)
+		time.Sleep(time.Hour)
+		n.want(refusing, n.soaSerial())
+		n.wantOneLogLine("REFUSED", "allow-notify")
+	})
 }

@@ -1,13 +1,13 @@
+//go:build integration
+
 package builtin
 
 import (
-	"encoding/base64"
 	"fmt"
 	"runtime"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/kube/state"
@@ -16,35 +16,20 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 )
 
-var transferKey = Key{Name: "transfer.", Algorithm: dns.HmacSHA256, Secret: base64.StdEncoding.EncodeToString([]byte("a key for the tests"))}
-
-func (r *replica) offer(notify ...string) {
-	r.SetTransfers([]Transfer{{Key: transferKey, Zones: []string{zone}, Notify: notify}})
-}
-
-func (r *replica) copyZone() (bind.Copy, error) {
-	return bind.Transfer(r.address, zone, transferKey.Name, transferKey.Secret)
-}
-
 func startSecondary(t *testing.T, key Key, primary string, zones ...string) *bind.Server {
 	t.Helper()
-	return bind.StartSecondary(t, bind.Secondary{Zones: zones, Primaries: []string{primary}, KeyName: key.Name, Algorithm: key.Algorithm, Secret: key.Secret})
-}
-
-func wantLines(t *testing.T, got []string, want ...string) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("wanted (-) and transferred (+):\n%s", diff)
-	}
+	return bind.StartSecondary(t, bind.Secondary{
+		Zones: zones, Primaries: []string{primary}, KeyName: key.Name, Algorithm: key.Algorithm, Secret: key.Secret,
+	})
 }
 
 func TestBINDCopiesAZoneAndFollowsNotify(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux has all of 127.0.0.0/8 on loopback")
 	}
 	// As behind a Service, NOTIFY does not come from the primary's address, so BIND accepts it by its key alone.
-	r := &replica{Server: NewServer(), t: t, store: &recordingStore{Folder: state.Folder(t.TempDir())}}
-	r.storage, r.address = NewStorage(r.store, r.Server), serve(t, r.Server, "127.0.0.2:0")
+	r := startUnloaded(t, state.Folder(t.TempDir()), "127.0.0.2:0")
 	r.relist()
 	lan := r.target("lan", zone)
 	lan.Apply(
@@ -84,7 +69,8 @@ func TestBINDCopiesAZoneAndFollowsNotify(t *testing.T) {
 	bind.AwaitAddress(t, secondary.Address, app, "192.0.2.2")
 }
 
-func TestBINDIsTurnedAway(t *testing.T) {
+func TestBINDIsRefused(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		key     Key
 		offered string
@@ -111,6 +97,7 @@ func TestBINDIsTurnedAway(t *testing.T) {
 }
 
 func TestBINDCopiesNestedZonesWithEveryAlgorithm(t *testing.T) {
+	t.Parallel()
 	const inner, innermost = "lab." + zone, "deep.lab." + zone
 	r := newReplica(t)
 	lan := r.target("lan", zone)
@@ -145,6 +132,7 @@ func TestBINDCopiesNestedZonesWithEveryAlgorithm(t *testing.T) {
 }
 
 func TestBINDCopiesTenThousandNamesFromEitherReplica(t *testing.T) {
+	t.Parallel()
 	leader := newReplica(t)
 	follower := startReplica(t, leader.store.Folder)
 	lan := leader.target("lan", zone)
@@ -162,12 +150,14 @@ func TestBINDCopiesTenThousandNamesFromEitherReplica(t *testing.T) {
 			t.Errorf("the secondary has the serial %d, and the leader %d", got, want)
 		}
 	}
-	if wantLines(t, copies[1], copies[0]...); len(copies[0]) != 10002 {
+	wantLines(t, copies[1], copies[0]...)
+	if len(copies[0]) != 10002 {
 		t.Errorf("got %d records, want 10,000, the TXT and the NS", len(copies[0]))
 	}
 }
 
 func TestBINDCatchesUpWhenItsReplicaDoes(t *testing.T) {
+	t.Parallel()
 	leader := newReplica(t)
 	lan := leader.target("lan", zone)
 	lan.Set(app, "A 192.0.2.1")

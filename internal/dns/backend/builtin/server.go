@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/kube/state"
@@ -22,9 +21,10 @@ func Listen(address string) (*Listener, error) { return authority.Listen(address
 type Server struct {
 	table  authority.Table
 	loaded atomic.Bool
-	// news is raised when the secondaries may have to be told of something.
-	news        signal
-	notifyPause time.Duration
+	// changed wakes the goroutine that sends NOTIFY.
+	changed signal
+	// sendNotify is authority.Notify, except in tests.
+	sendNotify notifyFunc
 
 	mu     sync.Mutex
 	copies map[string]*servedCopy
@@ -33,24 +33,25 @@ type Server struct {
 	// serial is the highest seen, so it does not fall when a document is deleted or restored.
 	serial    uint64
 	transfers []Transfer
-	// heard counts the calls of Replace and Update.
-	heard uint64
+	// watchEvents counts the documents that Replace and Update have delivered.
+	watchEvents uint64
 }
 
 // servedCopy is what the server holds of one document.
 type servedCopy struct {
 	version string
-	names   []authority.Name
-	// damaged is set while the stored document cannot be read, and blind if no earlier one was read either.
-	damaged, blind bool
+	names   []string
+	// damaged is set while the stored document cannot be read, and unknown if no earlier version was read either.
+	damaged, unknown bool
 	// ahead is set while the copy came from the local Storage and the watch has not caught up.
-	ahead   bool
-	heardAt uint64
+	ahead bool
+	// lastEvent is the value of watchEvents when the watch last delivered the document.
+	lastEvent uint64
 }
 
 // NewServer returns a server that answers SERVFAIL until the first Replace.
 func NewServer() *Server {
-	server := &Server{copies: map[string]*servedCopy{}, stamps: stamps{}, news: newSignal(), notifyPause: notifyPause}
+	server := &Server{copies: map[string]*servedCopy{}, stamps: stamps{}, changed: newSignal(), sendNotify: authority.Notify}
 	for _, name := range allDocuments {
 		server.copies[name] = &servedCopy{}
 	}
@@ -84,7 +85,7 @@ func (s *Server) Replace(docs []state.Document) {
 	for _, name := range allDocuments {
 		s.follow(listed[name])
 	}
-	s.show(nil, nil, true)
+	s.publish(nil, nil, true)
 	s.loaded.Store(true)
 }
 
@@ -115,8 +116,8 @@ func byName(docs []state.Document) map[string]state.Document {
 // follow takes a document from the watch, unless it is older than a local write.
 func (s *Server) follow(doc state.Document) {
 	held := s.copies[doc.Name]
-	s.heard++
-	held.heardAt = s.heard
+	s.watchEvents++
+	held.lastEvent = s.watchEvents
 	if doc.Version == "" || doc.Version != held.version {
 		decoded, names, err := decode(doc)
 		if held.ahead && decoded.Serial < s.stamps[doc.Name].serial {
@@ -127,9 +128,9 @@ func (s *Server) follow(doc state.Document) {
 	held.ahead = false
 }
 
-// wrote serves a document that the local Storage has just put, unless the watch was quicker.
+// applyWrite serves a document that the local Storage has just put, unless the watch has already delivered it.
 // For a shard, changed are the names in which it differs from the version base.
-func (s *Server) wrote(doc state.Document, sealed stamp, base string, changed []authority.Name) {
+func (s *Server) applyWrite(doc state.Document, sealed stamp, base string, changed []authority.Name) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch held := s.copies[doc.Name]; {
@@ -137,24 +138,25 @@ func (s *Server) wrote(doc state.Document, sealed stamp, base string, changed []
 	case len(changed) > 0 && held.version == base:
 		s.serial, s.stamps[doc.Name] = max(s.serial, sealed.serial), sealed
 		held.version, held.ahead = doc.Version, true
-		held.names = authority.Overlay(held.names, changed)
-		s.show(nil, changed, s.Loaded())
+		held.names = withChanges(held.names, changed)
+		s.publish(nil, changed, s.Loaded())
 	default:
-		s.runAhead(doc)
+		s.installAhead(doc)
 	}
 }
 
-func (s *Server) runAhead(doc state.Document) {
+// installAhead serves a document before the watch has delivered it.
+func (s *Server) installAhead(doc state.Document) {
 	decoded, names, damage := decode(doc)
 	s.install(doc, decoded, names, damage)
 	s.copies[doc.Name].ahead = true
 }
 
-// catchUp runs list, and serves the documents of which the watch has told nothing since list began.
-// It is how edits to a folder arrive, and it ends the wait for a write that a broken watch skipped.
-func (s *Server) catchUp(list func() (map[string]state.Document, error)) (map[string]state.Document, error) {
+// applyList runs list, and serves each listed document that the watch has not delivered in the meantime.
+// Edits to a state folder arrive this way. So does a document that replaced a local write while the watch was down.
+func (s *Server) applyList(list func() (map[string]state.Document, error)) (map[string]state.Document, error) {
 	s.mu.Lock()
-	began := s.heard
+	began := s.watchEvents
 	s.mu.Unlock()
 	listed, err := list()
 	if err != nil || !s.Loaded() {
@@ -163,8 +165,8 @@ func (s *Server) catchUp(list func() (map[string]state.Document, error)) (map[st
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, name := range allDocuments {
-		if doc, held := listed[name], s.copies[name]; held.heardAt <= began && held.version != doc.Version {
-			s.runAhead(doc)
+		if doc, held := listed[name], s.copies[name]; held.lastEvent <= began && held.version != doc.Version {
+			s.installAhead(doc)
 		}
 	}
 	return listed, nil
@@ -173,11 +175,11 @@ func (s *Server) catchUp(list func() (map[string]state.Document, error)) (map[st
 // install serves a decoded document. In place of a damaged one, the last good one stays.
 func (s *Server) install(doc state.Document, decoded content, names []authority.Name, damage error) {
 	held := s.copies[doc.Name]
-	held.blind = damage != nil && (held.blind || held.version == "")
+	held.unknown = damage != nil && (held.unknown || held.version == "")
 	held.version, held.damaged = doc.Version, damage != nil
 	s.stamps[doc.Name] = stamp{serial: decoded.Serial, checksum: decoded.Checksum, digest: digestOf(doc.Data)}
 	if held.damaged {
-		s.show(nil, nil, s.Loaded())
+		s.publish(nil, nil, s.Loaded())
 		return
 	}
 	s.serial = max(s.serial, decoded.Serial)
@@ -187,32 +189,49 @@ func (s *Server) install(doc state.Document, decoded content, names []authority.
 			s.zones = append(s.zones, authority.Zone{Name: zone, Retired: len(decoded.Zones[zone]) == 0})
 		}
 	}
-	s.show(held.names, names, s.Loaded())
-	held.names = names
+	removed := make([]authority.Name, len(held.names))
+	for i, name := range held.names {
+		removed[i].Name = name
+	}
+	s.publish(removed, names, s.Loaded())
+	held.names = withChanges(nil, names)
 }
 
-func (s *Server) show(removed, added []authority.Name, loaded bool) {
+// withChanges returns the names that have records after some changes.
+func withChanges(names []string, changed []authority.Name) []string {
+	isChanged := make(map[string]bool, len(changed))
+	var kept []string
+	for _, one := range changed {
+		isChanged[one.Name] = true
+		if one.HasRecords() {
+			kept = append(kept, one.Name)
+		}
+	}
+	return slices.Concat(slices.DeleteFunc(names, func(name string) bool { return isChanged[name] }), kept)
+}
+
+func (s *Server) publish(removed, added []authority.Name, loaded bool) {
 	s.table.Update(removed, added, s.outline(loaded))
 	if len(s.transfers) > 0 {
-		s.news.raise()
+		s.changed.raise()
 	}
 }
 
 func (s *Server) outline(loaded bool) authority.Outline {
 	outline := authority.Outline{
-		Known:  loaded && !s.copies[zonesDocument].blind,
+		Known:  loaded && !s.copies[zonesDocument].unknown,
 		Zones:  s.zones,
 		Serial: uint32(s.serial), // SOA serials wrap around (RFC 1982).
 		Intact: s.stamps.intact(s.serial) && !s.copies[zonesDocument].damaged,
 	}
-	blind := map[string]bool{}
+	unknown := map[string]bool{}
 	for _, shard := range shardDocuments {
 		if held := s.copies[shard]; held.damaged {
-			blind[shard] = held.blind
+			unknown[shard] = held.unknown
 		}
 	}
-	if len(blind) > 0 {
-		outline.Unknown = func(name string) bool { return blind[shardOf(name)] }
+	if len(unknown) > 0 {
+		outline.Unknown = func(name string) bool { return unknown[shardOf(name)] }
 	}
 	return outline
 }

@@ -14,8 +14,7 @@ import (
 )
 
 func TestServfailUntilLoaded(t *testing.T) {
-	r := &replica{Server: NewServer(), t: t, store: &recordingStore{Folder: state.Folder(t.TempDir())}}
-	r.storage, r.address = NewStorage(r.store, r.Server), serve(t, r.Server, "127.0.0.1:0")
+	r := startUnloaded(t, state.Folder(t.TempDir()), "127.0.0.1:0")
 	r.target("lan", zone).Set(app, "A 192.0.2.1")
 	r.wantRcode(app, dns.RcodeServerFailure)
 	r.wantRcode("other.example", dns.RcodeServerFailure)

@@ -25,8 +25,8 @@ type Storage struct {
 	mu sync.Mutex
 	// docs are as last listed or put. They stay encoded, which is their smallest form.
 	docs map[string]state.Document
-	// written holds the last version of each document that this Storage encoded.
-	written map[string]string
+	// written holds the members of those docs that this Storage encoded. Decoding one again would cost more than the rest of a change.
+	written map[string]members
 	// stamps has the digest of each of docs, and the rest of its stamp once it is opened.
 	stamps stamps
 	// serial is the highest seen.
@@ -36,7 +36,7 @@ type Storage struct {
 // NewStorage returns the process's Storage. Its writes reach server at once; server may be nil.
 // The store's List must show every Put that has returned.
 func NewStorage(store state.Store, server *Server) *Storage {
-	return &Storage{store: store, server: server, docs: byName(nil), written: map[string]string{}, stamps: stamps{}}
+	return &Storage{store: store, server: server, docs: byName(nil), written: map[string]members{}, stamps: stamps{}}
 }
 
 // Backend returns the backend of one DNSTarget.
@@ -68,17 +68,17 @@ func (s *Storage) list(ctx context.Context) error {
 	if s.server == nil {
 		docs, err = list()
 	} else {
-		docs, err = s.server.catchUp(list)
+		docs, err = s.server.applyList(list)
 	}
 	if err != nil {
 		return fault.New(fault.StateUnreadable, "reading the stored records: %w", err)
 	}
 	for _, name := range allDocuments {
-		if docs[name].Version != s.docs[name].Version {
-			s.stamps[name] = stamp{digest: digestOf(docs[name].Data)}
+		if doc := docs[name]; doc.Version != s.docs[name].Version {
+			s.docs[name], s.stamps[name] = doc, stamp{digest: digestOf(doc.Data)}
+			delete(s.written, name)
 		}
 	}
-	s.docs = docs
 	return nil
 }
 
@@ -90,7 +90,7 @@ func (s *Storage) served() uint64 {
 	return s.server.highestSerial()
 }
 
-// renewSerial gives a serial of their own to documents that somebody else has changed. All must have been opened.
+// renewSerial writes a new serial if somebody else has changed the documents. All must have been opened.
 func (s *Storage) renewSerial(ctx context.Context) error {
 	if s.stamps.intact(s.served()) {
 		return nil
@@ -99,7 +99,7 @@ func (s *Storage) renewSerial(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.put(ctx, zonesDocument, linesOf(stored.Zones), nil)
+	return s.put(ctx, zonesDocument, membersOf(stored.Zones), nil)
 }
 
 func (s *Storage) open(document string) (content, error) {
@@ -109,18 +109,18 @@ func (s *Storage) open(document string) (content, error) {
 	return decoded, err
 }
 
-// openLines returns a shard for editing. Only one that somebody else wrote has to be decoded.
-func (s *Storage) openLines(document string) (lines, error) {
-	if doc := s.docs[document]; doc.Version != "" && doc.Version == s.written[document] {
-		return splitLines(doc.Data), nil
+// editable returns a copy of a shard's members. Only a shard that somebody else wrote has to be decoded.
+func (s *Storage) editable(document string) (members, error) {
+	if written, ok := s.written[document]; ok {
+		return slices.Clone(written), nil
 	}
 	shard, err := s.open(document)
-	return linesOf(shard.Names), err
+	return membersOf(shard.Names), err
 }
 
 // put stores a document under a new serial. For a shard, changed are the names that differ.
 // The error wraps backend.ErrChanged if another writer came first.
-func (s *Storage) put(ctx context.Context, document string, next lines, changed []authority.Name) error {
+func (s *Storage) put(ctx context.Context, document string, next members, changed []authority.Name) error {
 	// The clock keeps the serial rising even when all documents were lost.
 	s.serial = max(s.serial+1, s.served()+1, uint64(time.Now().Unix()))
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
@@ -135,9 +135,9 @@ func (s *Storage) put(ctx context.Context, document string, next lines, changed 
 	if err != nil {
 		return fault.New(fault.WriteFailed, "storing the records document %q: %w", document, err)
 	}
-	s.docs[document], s.written[document], s.stamps[document] = doc, doc.Version, sealed
+	s.docs[document], s.written[document], s.stamps[document] = doc, slices.Clone(next), sealed // The clone drops spare capacity.
 	if s.server != nil {
-		s.server.wrote(doc, sealed, base, changed)
+		s.server.applyWrite(doc, sealed, base, changed)
 	}
 	return nil
 }
@@ -158,7 +158,7 @@ func (s *Storage) storeZones(ctx context.Context, target string, domains []strin
 		}
 	}
 	s.pruneZones(zones)
-	return s.put(ctx, zonesDocument, linesOf(zones), nil)
+	return s.put(ctx, zonesDocument, membersOf(zones), nil)
 }
 
 func assignZones(stored map[string][]string, target string, domains []string) (zones map[string][]string, changed bool) {

@@ -25,7 +25,7 @@ func (s *Server) SetTransfers(transfers []Transfer) {
 	defer s.mu.Unlock()
 	s.table.SetGrants(grants)
 	s.transfers = transfers
-	s.news.raise()
+	s.changed.raise()
 }
 
 func (s *Server) offered() []Transfer {

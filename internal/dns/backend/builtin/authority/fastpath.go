@@ -88,7 +88,7 @@ func (t *Table) storedAt(name []byte) packed {
 	}
 	for zone := name; len(zone) > 0; _, zone, _ = bytes.Cut(zone, []byte(".")) {
 		if t.apexes[string(zone)] {
-			return t.nodes[string(name)].records
+			return t.records[string(name)]
 		}
 	}
 	return ""

@@ -2,7 +2,6 @@ package authority
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/miekg/dns"
 
@@ -15,7 +14,7 @@ const maxAnswerSize = 65000
 
 // Name is one canonical name with its records, ready to be served.
 type Name struct {
-	name    string
+	Name    string
 	records packed
 }
 
@@ -40,23 +39,11 @@ func Compile(name string, sets record.Sets) (Name, error) {
 			all = append(all, buffer[:end]...)
 		}
 	}
-	return Name{name: name, records: packed(all)}, nil
+	return Name{Name: name, records: packed(all)}, nil
 }
 
-// Overlay returns names with the changed ones replaced, added or, if they have no records, removed. It reuses the first slice.
-func Overlay(names, changed []Name) []Name {
-	replaced := make(map[string]bool, len(changed))
-	for _, one := range changed {
-		replaced[one.name] = true
-	}
-	names = slices.DeleteFunc(names, func(one Name) bool { return replaced[one.name] })
-	for _, one := range changed {
-		if one.records != "" {
-			names = append(names, one)
-		}
-	}
-	return names
-}
+// HasRecords is false for a Name that stands for a removal.
+func (n Name) HasRecords() bool { return n.records != "" }
 
 // packed is records as dns.PackRR writes them, with the root as their owner, and those of one type together.
 // An address takes 15 bytes in this form, and about 100 as a dns.RR.

@@ -74,13 +74,13 @@ func (t *Table) find(name string) (records packed, rcode int) {
 		return "", dns.RcodeServerFailure
 	}
 	if t.exists(name) {
-		return t.nodes[name].records, dns.RcodeSuccess
+		return t.records[name], dns.RcodeSuccess
 	}
 	for !t.exists(name) {
 		name = parent(name)
 	}
 	if wildcard := "*." + name; t.exists(wildcard) {
-		return t.nodes[wildcard].records, dns.RcodeSuccess
+		return t.records[wildcard], dns.RcodeSuccess
 	}
 	if unknown != nil {
 		// Any name may be missing, or lie above one that is, and NXDOMAIN denies all below it (RFC 8020).
@@ -90,9 +90,8 @@ func (t *Table) find(name string) (records packed, rcode int) {
 }
 
 func (t *Table) exists(name string) bool {
-	_, isNode := t.nodes[name]
 	_, leadsToZone := t.apexes[name]
-	return isNode || leadsToZone
+	return leadsToZone || t.count(name) > 0
 }
 
 // parent differs from dnsname.Parent in that it knows the escaped dots that a query's labels may hold.

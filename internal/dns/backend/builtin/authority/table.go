@@ -31,31 +31,26 @@ type Outline struct {
 type Table struct {
 	mu      sync.RWMutex
 	outline Outline
-	nodes   map[string]node
+	records map[string]packed
+	// below counts the names with records below each name. One that has only such names is an empty non-terminal.
+	below map[string]int
 	// apexes is true for each zone that is answered, and false for the other names above one.
 	apexes map[string]bool
 	grants []Grant
-}
-
-// node is a name that exists. One without records is an empty non-terminal.
-type node struct {
-	records packed
-	// names counts the names with records at and below this one.
-	names int
 }
 
 // Update removes names, adds names and sets the outline, all in one step. Adding a name without records removes it.
 func (t *Table) Update(removed, added []Name, outline Outline) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.nodes == nil {
-		t.nodes = map[string]node{}
+	if t.records == nil {
+		t.records, t.below = map[string]packed{}, map[string]int{}
 	}
 	for _, one := range removed {
-		t.set(one.name, "")
+		t.set(one.Name, "")
 	}
 	for _, one := range added {
-		t.set(one.name, one.records)
+		t.set(one.Name, one.records)
 	}
 	t.outline = outline
 	t.apexes = map[string]bool{}
@@ -70,19 +65,21 @@ func (t *Table) Update(removed, added []Name, outline Outline) {
 }
 
 func (t *Table) set(name string, records packed) {
-	own := t.nodes[name]
-	step := min(len(records), 1) - min(len(own.records), 1)
-	own.records = records
-	t.nodes[name] = own
-	for above := name; above != ""; above = parent(above) {
-		counted := t.nodes[above]
-		if counted.names += step; counted.names == 0 {
-			delete(t.nodes, above)
-		} else {
-			t.nodes[above] = counted
+	change := min(len(records), 1) - min(len(t.records[name]), 1)
+	t.records[name] = records
+	if records == "" {
+		delete(t.records, name)
+	}
+	for above := parent(name); above != ""; above = parent(above) {
+		t.below[above] += change
+		if t.below[above] == 0 {
+			delete(t.below, above)
 		}
 	}
 }
+
+// count returns how many names with records are at and below a name.
+func (t *Table) count(name string) int { return min(len(t.records[name]), 1) + t.below[name] }
 
 // needs reports whether a retired zone has names that would otherwise go unanswered.
 func (t *Table) needs(retired Zone) bool {
@@ -95,10 +92,10 @@ func (t *Table) needs(retired Zone) bool {
 			inner = append(inner, zone.Name)
 		}
 	}
-	own := t.nodes[retired.Name].names
+	own := t.count(retired.Name)
 	for _, name := range inner {
 		if _, nested := dnsname.Enclosing(dnsname.Parent(name), inner); !nested {
-			own -= t.nodes[name].names
+			own -= t.count(name)
 		}
 	}
 	return own > 0 || t.outline.Unknown != nil

@@ -77,19 +77,19 @@ type zoneContent struct {
 func (t *Table) contents(zone string) zoneContent {
 	content := zoneContent{
 		nameServers: []dns.RR{newNS(zone)},
-		apex:        Name{zone, t.nodes[zone].records},
-		names:       make([]Name, 0, t.nodes[zone].names),
+		apex:        Name{zone, t.records[zone]},
+		names:       make([]Name, 0, t.below[zone]),
 	}
-	for name, held := range t.nodes {
-		if held.records != "" && name != zone && t.zoneOf(name) == zone {
-			content.names = append(content.names, Name{name, held.records})
+	for name, records := range t.records {
+		if name != zone && t.zoneOf(name) == zone {
+			content.names = append(content.names, Name{name, records})
 		}
 	}
 	for _, inner := range t.outline.Zones {
 		if t.apexes[inner.Name] && t.zoneOf(parent(inner.Name)) == zone {
 			server := childOf(inner.Name, serverLabel)
 			content.nameServers = append(content.nameServers, newNS(inner.Name))
-			content.glue = append(content.glue, Name{server, t.nodes[server].records})
+			content.glue = append(content.glue, Name{server, t.records[server]})
 		}
 	}
 	return content
@@ -126,7 +126,7 @@ func (e *exchange) stream(soa *dns.SOA, content zoneContent) error {
 		{content.glue, isAddress},
 	} {
 		for _, one := range part.names {
-			records, err := unpack(one.name+".", one.records, part.wanted)
+			records, err := unpack(one.Name+".", one.records, part.wanted)
 			if err == nil {
 				err = add(records...)
 			}

@@ -107,7 +107,7 @@ func TestSlowTransferHoldsUpNothingAndSeesNoChange(t *testing.T) {
 	table := offering(t, records)
 	var everything []Name
 	for name := range records {
-		everything = append(everything, Name{name: name})
+		everything = append(everything, Name{Name: name})
 	}
 	var got []dns.RR
 	receive := func(response []byte) error {

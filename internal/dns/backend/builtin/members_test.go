@@ -9,11 +9,11 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
-func TestEditingLinesEqualsEncodingAnew(t *testing.T) {
+func TestEditingMembersEqualsEncodingAnew(t *testing.T) {
 	names, document := neighbours(6), shardOf(app)
 	rapid.Check(t, func(t *rapid.T) {
 		want := map[string]storedName{}
-		text := lines(nil).encode(document, 1)
+		var shard members
 		for range 20 {
 			name, stored := rapid.SampledFrom(names).Draw(t, "name"), storedName{}
 			delete(want, name)
@@ -21,10 +21,14 @@ func TestEditingLinesEqualsEncodingAnew(t *testing.T) {
 				stored.Records = dnsdriver.Sets("TXT " + rapid.StringOf(rapid.SampledFrom([]rune("a,\n\"}:\\é"))).Draw(t, "text"))
 				want[name] = stored
 			}
-			text = splitLines(text).with(name, stored.line(name)).encode(document, 1)
+			shard = shard.with(stored.member(name))
+			text := shard.encode(document, 1)
+			if len(text) > shard.size() {
+				t.Fatalf("%d bytes are counted for:\n%s", shard.size(), text)
+			}
 
 			decoded, _, err := decode(state.Document{Name: document, Data: text})
-			if err != nil || string(text) != string(linesOf(want).encode(document, 1)) || !decoded.Names[name].Records.Equal(stored.Records) {
+			if err != nil || string(text) != string(membersOf(want).encode(document, 1)) || !decoded.Names[name].Records.Equal(stored.Records) {
 				t.Fatalf("%v; want %v in:\n%s", err, want, text)
 			}
 		}
