@@ -123,10 +123,10 @@ func wantSpec(t *testing.T, result Result, fields string) {
 	wantFields(t, result.Target.Spec, fields)
 }
 
-func wantNote(t *testing.T, result Result, verdict Verdict, flag, phrase string) {
+func wantNote(t *testing.T, result Result, verdict Verdict, flag, words string) {
 	t.Helper()
-	if !slices.ContainsFunc(result.With(verdict), func(note Note) bool { return note.Flag == flag && strings.Contains(note.Message, phrase) }) {
-		t.Errorf("no note is %s on %q with %q: %v", verdict, flag, phrase, result.Notes)
+	if !slices.ContainsFunc(result.With(verdict), func(note Note) bool { return note.Flag == flag && strings.Contains(note.Message, words) }) {
+		t.Errorf("no note is %s on %q with %q: %v", verdict, flag, words, result.Notes)
 	}
 	if verdict == Failed && result.Target != nil {
 		t.Error("there is a DNSTarget despite the failure")

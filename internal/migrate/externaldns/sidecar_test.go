@@ -45,8 +45,8 @@ sidecars:
 - {name: lan-webhook, image: "provider:v1", restartPolicy: null, envFrom: [{secretRef: {name: lan-router}}],
   volumeMounts: [{name: lan-ca, mountPath: /ca}], readinessProbe: {httpGet: {port: 8080}}}
 extraVolumes: [{name: lan-ca, configMap: {name: lan-router-ca}}]`)
-	for _, phrase := range []string{"Copy ConfigMap dns/router-ca to portico-system/lan-router-ca", "init container prepare", "localhost:8888 too"} {
-		wantNote(t, results[0], ToDo, "", phrase)
+	for _, words := range []string{"Copy ConfigMap dns/router-ca to portico-system/lan-router-ca", "init container prepare", "localhost:8888 too"} {
+		wantNote(t, results[0], ToDo, "", words)
 	}
 	if faults := validation.IsDNS1123Label(results[1].Values.Sidecars[0].Name); len(faults) > 0 {
 		t.Errorf("the sidecar of a Deployment with a long name: %v", faults)
@@ -121,9 +121,9 @@ func TestRouterReplacesOneProvider(t *testing.T) {
 	} {
 		wantNote(t, run(t, options, withPod(t, `containers: [{name: webhook, `+fields+`}]`))[0], Failed, "provider", setting)
 	}
-	for phrase, deployments := range map[string][]appsv1.Deployment{"each have one": {from, from}, "leave it out": {deployment(t, unsigned, "")}} {
-		if _, err := Import(deployments, lookup, options); err == nil || !strings.Contains(err.Error(), phrase) {
-			t.Errorf("got %v, want %q", err, phrase)
+	for words, deployments := range map[string][]appsv1.Deployment{"each have one": {from, from}, "leave it out": {deployment(t, unsigned, "")}} {
+		if _, err := Import(deployments, lookup, options); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("got %v, want %q", err, words)
 		}
 	}
 }

@@ -1,73 +1,48 @@
 package externaldns
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/portico-k8s/portico/test/fixtures/golden"
 )
 
 const (
 	tokenVariable = `env: [{name: CF_API_TOKEN, valueFrom: {secretKeyRef: {name: keys, key: token}}}]`
-	signed        = basics + "--provider=rfc2136 --rfc2136-host=2001:db8::53 --rfc2136-port=5353 --rfc2136-axfr " +
-		"--rfc2136-tsig-keyname=k --rfc2136-tsig-secret-alg=hmac-sha512 "
-	undirected = "--source=ingress --policy=sync --provider=webhook "
+	noDomains     = "--source=ingress --policy=sync --provider=webhook "
 )
 
+// Each input is the container of a Deployment. Its image is v0.22.0 unless it says otherwise.
 func TestFlagsAreCarried(t *testing.T) {
-	for name, test := range map[string]struct{ args, more, want string }{
-		"defaults": {webhook, "", `{owner: default, domains: [home.example], policy: Sync, webhook: {url: "http://localhost:8888"},
-			adopt: {externalDNS: {owner: default}, unmarked: null}, select: {kinds: [Ingress], recordTypes: [A, AAAA, CNAME]}}`},
-		"values as words":  {webhook + "--txt-owner-id one --ingress-class a --ingress-class=b", "", `{owner: one, select: {ingressClasses: [a, b]}}`},
-		"flags in command": {"--txt-suffix=-x", `command: [/bin/external-dns, --provider=webhook, --source=crd, --policy=upsert-only, --domain-filter=A.example.]`, `{policy: UpsertOnly, domains: [a.example], adopt: {externalDNS: {suffix: -x}}}`},
-		"variables": {
-			webhook + "--no-ignore-ingress-rules-spec", `env: [{name: EXTERNAL_DNS_INGRESS_CLASS, value: "a\r\nb\n"}, {name: EXTERNAL_DNS_POLICY, value: upsert-only},
-			{name: EXTERNAL_DNS_IGNORE_INGRESS_TLS_SPEC, value: "1"}, {name: EXTERNAL_DNS_IGNORE_INGRESS_RULES_SPEC, value: "1"}, {name: EXTERNAL_DNS_MINE, value: hunter2}]`,
-			`{policy: Sync, select: {ingressClasses: [a, b], ingressHosts: [Rules]}}`,
-		},
-		"envFrom, then env": {
-			webhook, `{envFrom: [{prefix: EXTERNAL_DNS_, configMapRef: {name: vars}}, {secretRef: {name: gone, optional: true}}], env: [{name: EXTERNAL_DNS_TXT_OWNER_ID, value: later}]}`,
-			`{owner: later, select: {ingressClasses: [internal]}}`,
-		},
-		"references": {
-			webhook + "--domain-filter=$(B) --namespace $(NS) --txt-prefix=$$(A)", `env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: domain}}},
-			{name: B, value: k8s.$(A)}, {name: NS, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]`,
-			`{domains: [home.example, k8s.lab.example], adopt: {externalDNS: {prefix: $(A)}}, select: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: dns}}}}`,
-		},
-		"old release":        {"--source=ingress --provider=webhook --domain-filter=a.example", "image: external-dns:v0.13.4", `{policy: Sync, select: {recordTypes: [A, CNAME]}}`},
-		"owner made legal":   {webhook + "--txt-owner-id=/prod:eu/", "", `{owner: prod-eu, adopt: {externalDNS: {owner: "/prod:eu/"}}}`},
-		"no registry":        {webhook + "--registry=noop", "", `adopt: {unmarked: IfIdentical, externalDNS: null}`},
-		"encrypted marks":    {webhook + "--txt-encrypt-enabled --txt-encrypt-aes-key=hunter2 --txt-wildcard-replacement=any", "", `adopt: {externalDNS: {wildcardReplacement: any, secretRef: {name: lan-key}}}`},
-		"Cloudflare":         {cloudflare + "--cloudflare-proxied", tokenVariable, `{ttl: 1s, cloudflare: {proxied: true, secretRef: {name: keys, keys: {apiToken: token}}}}`},
-		"token by envFrom":   {cloudflare, `envFrom: [{secretRef: {name: whole}}]`, `cloudflare: {proxied: null, secretRef: {name: whole, keys: {apiToken: CF_API_TOKEN}}}`},
-		"token as text":      {cloudflare, `env: [{name: CF_API_TOKEN, value: hunter2}]`, `cloudflare: {secretRef: {name: lan-apitoken}}`},
-		"unreadable token":   {cloudflare, `env: [{name: CF_API_TOKEN, valueFrom: {secretKeyRef: {name: gone, key: apiToken}}}]`, `cloudflare: {secretRef: {name: gone, keys: null}}`},
-		"TSIG by reference":  {signed + "--rfc2136-tsig-secret=$(CF_API_TOKEN) --rfc2136-min-ttl=5m", tokenVariable, `{ttl: 5m0s, policy: Sync, rfc2136: {server: "[2001:db8::53]:5353", tsig: {keyName: k, algorithm: hmac-sha512, secretRef: {name: keys, keys: {secret: token}}}}}`},
-		"TSIG as text":       {signed + "--rfc2136-tsig-secret hunter2", "", `rfc2136: {tsig: {secretRef: {name: lan-secret}}}`},
-		"no transfers":       {unsigned, "", `{policy: UpsertOnly, rfc2136: {tsig: null}}`},
-		"zone within filter": {unsigned + "--rfc2136-zone=k8s.home.example --rfc2136-zone=other.example", "", `domains: [k8s.home.example]`},
-		"below and except":   {webhook + "--domain-filter=.lab.example --exclude-domains=x.home.example", "", `select: {excludeHostRegex: '^lab\.example$|(^|\.)x\.home\.example$'}`},
-		"regex":              {undirected + `--regex-domain-filter=\.(a|b)\.example$ --regex-domain-exclusion=^x`, "", `{domains: [a.example, b.example], select: {hostRegex: '\.(a|b)\.example$', excludeHostRegex: ^x}}`},
-		"selectors": {
-			webhook + "--label-filter=a=b,c!=d,!e --annotation-filter=x/y", "",
-			`select: {labelSelector: {matchLabels: {a: b}, matchExpressions: [{key: c, operator: NotIn, values: [d]}, {key: e, operator: DoesNotExist}]},
-			annotationSelector: {matchExpressions: [{key: x/y, operator: Exists}]}}`,
-		},
-		"gateways":  {webhook + "--source=gateway-tcproute --gateway-namespace=n --gateway-name=g --gateway-label-filter=a=b", "", `select: {kinds: [Ingress, TCPRoute], gateways: [{namespace: "n", name: g}], gatewaySelector: {matchLabels: {a: b}}}`},
-		"services":  {webhook + "--source=service --service-type-filter=NodePort", "", `select: {serviceTypes: [NodePort], clusterIPs: InternalHostname}`},
-		"networks":  {webhook + "--target-net-filter=10.0.0.0/22 --exclude-target-net=10.0.1.0/24", "", `{allowedTargets: [10.0.0.0/24, 10.0.2.0/23], select: {recordTypes: [A, AAAA]}}`},
-		"templates": {webhook + "--fqdn-template={{.ObjectMeta.Name}}.home.example --combine-fqdn-annotation", "", `{nameTemplate: "{{.ObjectMeta.Name}}.home.example", nameTemplateAlways: true}`},
-	} {
-		t.Run(name, func(t *testing.T) {
-			wantSpec(t, run(t, Options{}, deployment(t, test.args, test.more))[0], test.want)
-		})
-	}
+	golden.Each(t, "testdata/*.yaml", func(t *testing.T, input string) string {
+		container, err := os.ReadFile(input)
+		must(t, err)
+		result := run(t, Options{}, deployment(t, "", string(container)))[0]
+		if result.Target == nil {
+			t.Fatalf("not imported: %v", result.With(Failed))
+		}
+		got, err := yaml.Marshal(result.Target.Spec)
+		must(t, err)
+		for _, note := range result.Notes {
+			got = fmt.Appendf(got, "# %s: %s\n", strings.TrimSpace(string(note.Verdict)+" "+note.Flag), note.Message)
+		}
+		return string(got)
+	})
 }
 
 func TestWhatCannotBeKnownFails(t *testing.T) {
-	for name, test := range map[string]struct{ args, more, flag, phrase string }{
-		"unreadable envFrom":  {webhook, `envFrom: [{secretRef: {name: gone}}]`, "", "Secret dns/gone cannot be read"},
-		"unreadable filter":   {webhook, `env: [{name: EXTERNAL_DNS_NAMESPACE, valueFrom: {configMapKeyRef: {name: vars, key: gone}}}]`, "namespace", "the key gone of ConfigMap dns/vars"},
+	for name, test := range map[string]struct{ args, more, flag, words string }{
+		"unreadable envFrom": {webhook, `envFrom: [{secretRef: {name: gone}}]`, "", "Secret dns/gone cannot be read"},
+		"unreadable filter": {
+			webhook, `env: [{name: EXTERNAL_DNS_NAMESPACE, valueFrom: {configMapKeyRef: {name: vars, key: gone}}}]`,
+			"namespace", "the key gone of ConfigMap dns/vars",
+		},
 		"undefined reference": {webhook + "--label-filter=$(GONE)", "", "label-filter", "$(GONE)"},
 		"shell":               {"", `command: [sh, -c, "external-dns --source=ingress --pdns-api-key=hunter2"]`, "", "another program"},
 		"file of flags":       {webhook + "@/etc/flags", "", "", "argument 5 is not a flag"},
@@ -77,13 +52,13 @@ func TestWhatCannotBeKnownFails(t *testing.T) {
 		"other provider":      {basics + "--provider=aws", "", "provider", "--webhook-server"},
 		"global API key":      {cloudflare, `env: [{name: CF_API_KEY, value: hunter2}]`, "provider", "CF_API_TOKEN"},
 		"password in a URL":   {webhook + "--webhook-provider-url=http://me:hunter2@localhost", "", "webhook-provider-url", "no user"},
-		"no domain":           {undirected, "", "", "--domain"},
-		"regex with no bound": {undirected + `--regex-domain-filter=home\.example$`, "", "", "--domain"},
-		"list in one flag":    {undirected + "--domain-filter=a.example,b.example", "", "domain-filter", "repeat the flag"},
+		"no domain":           {noDomains, "", "", "--domain"},
+		"regex with no bound": {noDomains + `--regex-domain-filter=home\.example$`, "", "", "--domain"},
+		"list in one flag":    {noDomains + "--domain-filter=a.example,b.example", "", "domain-filter", "repeat the flag"},
 		"refused by the CRD":  {webhook + "--txt-prefix=a --txt-suffix=b", "", "", "not both"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantNote(t, run(t, Options{}, deployment(t, test.args, test.more))[0], Failed, test.flag, test.phrase)
+			wantNote(t, run(t, Options{}, deployment(t, test.args, test.more))[0], Failed, test.flag, test.words)
 		})
 	}
 }
@@ -160,6 +135,6 @@ func TestSplitByDefaultPrefixesFails(t *testing.T) {
 }
 
 func TestOptionsSupplyDomainAndOwner(t *testing.T) {
-	result := run(t, Options{Domains: []string{"Lab.Example."}, Owner: "mine"}, deployment(t, undirected, ""))[0]
+	result := run(t, Options{Domains: []string{"Lab.Example."}, Owner: "mine"}, deployment(t, noDomains, ""))[0]
 	wantSpec(t, result, `{owner: mine, domains: [lab.example], adopt: {externalDNS: {owner: default}}}`)
 }

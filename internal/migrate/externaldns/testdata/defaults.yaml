@@ -1,0 +1,5 @@
+args:
+- --source=ingress
+- --policy=sync
+- --domain-filter=home.example
+- --provider=webhook

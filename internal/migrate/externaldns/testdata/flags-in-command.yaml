@@ -1,0 +1,8 @@
+args:
+- --txt-suffix=-x
+command:
+- /bin/external-dns
+- --provider=webhook
+- --source=crd
+- --policy=upsert-only
+- --domain-filter=A.example.

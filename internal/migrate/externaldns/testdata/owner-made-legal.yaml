@@ -1,0 +1,6 @@
+args:
+- --source=ingress
+- --policy=sync
+- --domain-filter=home.example
+- --provider=webhook
+- --txt-owner-id=/prod:eu/

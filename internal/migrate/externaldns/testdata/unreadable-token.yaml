@@ -1,0 +1,11 @@
+args:
+- --source=ingress
+- --policy=sync
+- --domain-filter=home.example
+- --provider=cloudflare
+env:
+- name: CF_API_TOKEN
+  valueFrom:
+    secretKeyRef:
+      key: apiToken
+      name: gone
