@@ -3,7 +3,6 @@ package migrate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
@@ -25,7 +24,8 @@ func ParseDomains(texts []string) ([]string, error) {
 func Outermost(domains []string) []string {
 	all := slices.Clone(domains)
 	return slices.DeleteFunc(domains, func(domain string) bool {
-		return slices.ContainsFunc(all, func(other string) bool { return strings.HasSuffix(domain, "."+other) })
+		_, nested := dnsname.Enclosing(dnsname.Parent(domain), all)
+		return nested
 	})
 }
 

@@ -33,6 +33,12 @@ type Container struct {
 	Spec       corev1.Container
 }
 
+// String returns the Deployment's NAMESPACE/NAME.
+func (c Container) String() string { return Qualified(c.Deployment.Namespace, c.Deployment.Name) }
+
+// ID tells the container from all others in a cluster.
+func (c Container) ID() string { return c.String() + "/" + c.Spec.Name }
+
 // Environment follows the kubelet: envFrom first, then env, and the later definition wins.
 func (c Container) Environment(lookup Lookup) (Environment, error) {
 	env := Environment{}
@@ -48,7 +54,7 @@ func (c Container) Environment(lookup Lookup) (Environment, error) {
 			continue
 		}
 		data, err := lookup(store)
-		if err != nil && !excused(err, optional) {
+		if err != nil && !absentAndOptional(err, optional) {
 			return nil, fmt.Errorf("envFrom can change any setting, and %s cannot be read: %w", store, err)
 		}
 		for key, text := range data {
@@ -65,7 +71,7 @@ func (c Container) Environment(lookup Lookup) (Environment, error) {
 	return env, nil
 }
 
-func excused(err error, optional *bool) bool {
+func absentAndOptional(err error, optional *bool) bool {
 	return errors.Is(err, ErrAbsent) && optional != nil && *optional
 }
 
@@ -88,7 +94,8 @@ func (c Container) valueFrom(variable corev1.EnvVar, lookup Lookup) (resolved Va
 			return Value{Text: text}, true
 		}
 	}
-	return Value{Unknown: fmt.Errorf("only a running pod knows the variable %s; write its value into a copy of the Deployment, and give that with -f", variable.Name)}, true
+	return Value{Unknown: fmt.Errorf("only a running pod knows the variable %s; write its value into a copy of the Deployment, "+
+		"and give that with -f", variable.Name)}, true
 }
 
 func readKey(lookup Lookup, s Store, key string, optional *bool) (resolved Value, set bool) {
@@ -98,7 +105,7 @@ func readKey(lookup Lookup, s Store, key string, optional *bool) (resolved Value
 		err = ErrAbsent
 	}
 	if err != nil {
-		return stored(s, key, "", fmt.Errorf("the key %s of %s cannot be read: %w", key, s, err)), !excused(err, optional)
+		return stored(s, key, "", fmt.Errorf("the key %s of %s cannot be read: %w", key, s, err)), !absentAndOptional(err, optional)
 	}
 	return stored(s, key, text, nil), true
 }

@@ -3,14 +3,18 @@ package migrate
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"path"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
@@ -45,6 +49,17 @@ func Qualified(namespace, name string) string {
 		return name
 	}
 	return namespace + "/" + name
+}
+
+// ShortHash returns eight hexadecimal digits with which to make a name unique.
+func ShortHash(id string) string {
+	sum := sha256.Sum256([]byte(id))
+	return hex.EncodeToString(sum[:4])
+}
+
+// TypeMeta returns that of one of Portico's kinds.
+func TypeMeta(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
 }
 
 // Narrow keeps the installations that the user named, each as NAME or NAMESPACE/NAME, or all if there are no names.

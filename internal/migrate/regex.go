@@ -2,24 +2,8 @@ package migrate
 
 import (
 	"regexp/syntax"
-	"slices"
 	"strings"
 )
-
-const (
-	// endOfName stands for $ in an ending. A dot stands for ^, as both are the start of a label.
-	endOfName = "\x00"
-	// maxEndings bounds the work. Stopping early only gives shorter endings, which are still true.
-	maxEndings = 256
-	// maxClass is the widest range of characters that is spelled out. The parser turns a|b into [a-b].
-	maxClass = 4
-)
-
-// ending is some text that a match ends with. It is whole when nothing of the match comes before it.
-type ending struct {
-	text  string
-	whole bool
-}
 
 // DomainsOfRegex returns domains that hold every name that an expression matches, or nil.
 // So `\.example\.com$` has one, and `example\.com$`, which matches badexample.com, has none.
@@ -28,72 +12,56 @@ func DomainsOfRegex(expression string) []string {
 	if err != nil {
 		return nil
 	}
-	var texts []string
-	for _, ending := range endingsOf(parsed.Simplify()) {
-		text := strings.TrimRight(ending.text, endOfName)
-		_, domain, _ := strings.Cut(text, ".")
-		if domain = strings.TrimLeft(domain, "."); text == ending.text || !strings.Contains(domain, ".") {
+	var suffixes []string
+	for _, ending := range expand([]string{""}, parsed.Simplify()) {
+		_, suffix, _ := strings.Cut(ending, ".")
+		suffix = strings.TrimLeft(strings.TrimRight(suffix, "$"), ".")
+		if !strings.HasSuffix(ending, "$") || !strings.Contains(suffix, ".") {
 			return nil
 		}
-		texts = append(texts, domain)
+		suffixes = append(suffixes, suffix)
 	}
-	domains, _ := ParseDomains(texts) // What is no domain bounds nothing.
+	domains, _ := ParseDomains(suffixes) // After an error there are none.
 	return Outermost(domains)
 }
 
-// endingsOf returns endings of which every match has one.
-func endingsOf(re *syntax.Regexp) []ending {
-	var endings []ending
-	switch re.Op {
-	case syntax.OpEmptyMatch:
-		return []ending{{"", true}}
-	case syntax.OpLiteral:
-		return []ending{{string(re.Rune), true}}
-	case syntax.OpBeginText:
-		return []ending{{".", true}}
-	case syntax.OpEndText:
-		return []ending{{endOfName, true}}
-	case syntax.OpCharClass:
-		for bounds := range slices.Chunk(re.Rune, 2) {
-			if bounds[1]-bounds[0] >= maxClass {
-				return []ending{{}}
-			}
-			for r := bounds[0]; r <= bounds[1]; r++ {
-				endings = append(endings, ending{string(r), true})
-			}
+// expand takes the texts that a match may end with before re, and returns those that it may end with after re.
+// The empty text is always a true answer. A dot stands for ^, since both begin a label.
+func expand(before []string, re *syntax.Regexp) (after []string) {
+	const maxEndings, maxRange = 256, 4
+	literal := map[syntax.Op]string{syntax.OpLiteral: string(re.Rune), syntax.OpBeginText: ".", syntax.OpEndText: "$", syntax.OpEmptyMatch: ""}
+	switch text, isLiteral := literal[re.Op]; {
+	case isLiteral:
+		for _, ending := range before {
+			after = append(after, ending+text)
 		}
-	case syntax.OpCapture, syntax.OpAlternate, syntax.OpQuest:
+	case re.Op == syntax.OpConcat:
+		after = before
 		for _, sub := range re.Sub {
-			endings = append(endings, endingsOf(sub)...)
+			after = expand(after, sub)
 		}
-	case syntax.OpPlus, syntax.OpStar:
-		for _, last := range endingsOf(re.Sub[0]) {
-			endings = append(endings, ending{text: last.text})
+	case re.Op == syntax.OpCharClass: // The parser turns a|b into [a-b].
+		for i := 0; i < len(re.Rune); i += 2 {
+			if re.Rune[i+1]-re.Rune[i] >= maxRange {
+				return []string{""}
+			}
+			for r := re.Rune[i]; r <= re.Rune[i+1]; r++ {
+				after = append(after, expand(before, &syntax.Regexp{Op: syntax.OpLiteral, Rune: []rune{r}})...)
+			}
 		}
-	case syntax.OpConcat:
-		endings = []ending{{"", true}}
-		for _, sub := range slices.Backward(re.Sub) {
-			endings = prepend(endingsOf(sub), endings)
+	default: // A group, an alternation, a repeat, or something such as . that gives no text.
+		if re.Op == syntax.OpQuest || re.Op == syntax.OpStar {
+			after = append(after, before...)
 		}
-	default:
-		return []ending{{}}
-	}
-	if re.Op == syntax.OpQuest || re.Op == syntax.OpStar {
-		endings = append(endings, ending{"", true})
-	}
-	return endings
-}
-
-func prepend(heads, tails []ending) []ending {
-	var joined []ending
-	for _, tail := range tails {
-		if !tail.whole || len(heads)*len(tails) > maxEndings {
-			joined = append(joined, ending{text: tail.text})
-			continue
+		if re.Op == syntax.OpStar || re.Op == syntax.OpPlus {
+			before = []string{""}
 		}
-		for _, head := range heads {
-			joined = append(joined, ending{head.text + tail.text, head.whole})
+		for _, sub := range re.Sub {
+			after = append(after, expand(before, sub)...)
 		}
 	}
-	return joined
+	if len(after) == 0 || len(after) > maxEndings {
+		return []string{""}
+	}
+	return after
 }

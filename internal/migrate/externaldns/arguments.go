@@ -25,7 +25,8 @@ func readSettings(container corev1.Container, env migrate.Environment) (settings
 	words := container.Args
 	if len(container.Command) > 0 {
 		if !strings.Contains(path.Base(container.Command[0]), programName) || strings.HasSuffix(container.Command[0], ".sh") {
-			return nil, errors.New("another program starts external-dns, so its flags are unknown; write them as args in a copy of the Deployment, and give that with -f")
+			return nil, errors.New("another program starts external-dns, so its flags are unknown; " +
+				"write them as args in a copy of the Deployment, and give that with -f")
 		}
 		words = slices.Concat(container.Command[1:], words)
 	}

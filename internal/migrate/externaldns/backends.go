@@ -58,7 +58,7 @@ func (t *translation) cloudflare() {
 		t.fail("provider", "CF_API_TOKEN is not set, and Portico cannot use a global API key; give external-dns a token with Zone:Read and DNS:Edit first")
 	}
 	if file, inFile := strings.CutPrefix(token.Text, "file:"); inFile {
-		token = t.running().Mounted(file)
+		token = t.Mounted(file)
 	}
 	t.useSecret(&backend.SecretRef, "apiToken", token, "the token that CF_API_TOKEN gives")
 	// Cloudflare's own library reads this one.
@@ -161,7 +161,7 @@ func (t *translation) checkHost(host, port string) {
 	switch {
 	case host == "localhost", address.IsLoopback(), address.IsUnspecified():
 		t.sidecar = net.JoinHostPort("localhost", port)
-	case address == nil && !strings.Contains(host, ".") && t.deployment.Namespace != t.options.Namespace:
+	case address == nil && !strings.Contains(host, ".") && t.Deployment.Namespace != t.options.Namespace:
 		t.toDo("If the host %s is a Service, add its namespace: Portico looks it up from %s.", host, t.options.Namespace)
 	}
 }

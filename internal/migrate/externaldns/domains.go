@@ -13,14 +13,16 @@ import (
 // domains carries the flags that pick names, and derives the domains that bound them.
 func (t *translation) domains() {
 	var domains, exclusions []string
-	if t.selection.HostRegex = t.regex("regex-domain-filter", "select.hostRegex"); t.selection.HostRegex != "" {
+	t.selection.HostRegex = t.regex("regex-domain-filter", "select.hostRegex")
+	if t.selection.HostRegex != "" {
 		domains = migrate.DomainsOfRegex(t.selection.HostRegex) // It overrides both lists.
 	} else {
 		domains, exclusions = t.domainLists()
 	}
 	if exclusion := t.regex("regex-domain-exclusion", "select.excludeHostRegex"); exclusion != "" {
 		if t.selection.HostRegex == "" && len(domains)+len(exclusions) > 0 {
-			t.toDo("external-dns heeds either --regex-domain-exclusion or its domain lists, by release. The DNSTarget heeds both, so check the plan for names that nothing claims.")
+			t.toDo("external-dns heeds either --regex-domain-exclusion or its domain lists, by release. The DNSTarget heeds both, " +
+				"so check the plan for names that nothing claims.")
 		}
 		exclusions = append(exclusions, exclusion) // Last, since flags such as (?i) reach to the end.
 	}
@@ -58,9 +60,8 @@ func concernsDomains(note Note) bool {
 // domainLists reads the two lists, in which a leading dot means only the names below a domain.
 func (t *translation) domainLists() (domains, exclusions []string) {
 	whole, below := t.domainList("domain-filter", "domains")
-	for _, apex := range below {
-		_, listed := dnsname.Enclosing(apex, whole)
-		if !listed && !slices.ContainsFunc(below, func(other string) bool { return strings.HasSuffix(apex, "."+other) }) {
+	for _, apex := range migrate.Outermost(slices.Clone(below)) {
+		if _, listed := dnsname.Enclosing(apex, whole); !listed {
 			exclusions = append(exclusions, "^"+regexp.QuoteMeta(apex)+"$")
 		}
 	}

@@ -2,7 +2,6 @@ package externaldns
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path"
@@ -24,18 +23,10 @@ const (
 
 // installation is one container that runs external-dns's controller.
 type installation struct {
-	deployment *appsv1.Deployment
-	container  corev1.Container
+	migrate.Container
+
 	// name is that of its DNSTarget.
 	name string
-}
-
-func (i installation) String() string {
-	return migrate.Qualified(i.deployment.Namespace, i.deployment.Name)
-}
-
-func (i installation) running() migrate.Container {
-	return migrate.Container{Deployment: i.deployment, Spec: i.container}
 }
 
 // find names the installations before they are narrowed, so that two separate imports do not pick the same name.
@@ -49,19 +40,19 @@ func find(deployments []appsv1.Deployment) []installation {
 			if len(controllers) > 1 {
 				name += "-" + container.Name
 			}
-			found = append(found, installation{deployment, container, name})
+			found = append(found, installation{migrate.Container{Deployment: deployment, Spec: container}, name})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b installation) int { return cmp.Compare(a.String(), b.String()) })
-	rename(found, func(i installation) string { return strings.TrimPrefix(i.deployment.Namespace+"-"+i.name, "-") })
-	rename(found, func(i installation) string { return withHash(i.name, i.String()+"/"+i.container.Name) })
+	rename(found, func(i installation) string { return strings.TrimPrefix(i.Deployment.Namespace+"-"+i.name, "-") })
+	rename(found, func(i installation) string { return withHash(i.name, i.ID()) })
 	return found
 }
 
 // withHash ends a name with a hash of what it stands for, within the longest that a label may be.
 func withHash(name, identity string) string {
-	sum := sha256.Sum256([]byte(identity))
-	return fmt.Sprintf("%s-%x", strings.TrimRight(name[:min(len(name), maxNameLength-9)], ".-"), sum[:4])
+	suffix := "-" + migrate.ShortHash(identity)
+	return strings.TrimRight(name[:min(len(name), maxNameLength-len(suffix))], ".-") + suffix
 }
 
 // rename gives another name to those whose name is shared or too long.
@@ -109,7 +100,7 @@ func splitImage(image string) (repository, tag string) {
 
 // release returns nil when the image's tag is not one of external-dns's versions, which all begin with 0.
 func (i installation) release() *version.Version {
-	_, tag := splitImage(i.container.Image)
+	_, tag := splitImage(i.Spec.Image)
 	release, err := version.ParseGeneric(tag)
 	if err != nil || release.Major() != 0 {
 		return nil

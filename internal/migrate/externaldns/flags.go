@@ -11,7 +11,7 @@ const (
 	toggle
 )
 
-// group is some flags that share a fate. Their names are separated by spaces, and "name=value"
+// group is some flags with the same verdict. Their names are separated by spaces, and "name=value"
 // gives a value that changes nothing. Without one, that is the empty text, or false for a toggle.
 type group struct {
 	singles, lists, toggles string
@@ -81,7 +81,10 @@ var groups = []group{
 
 	{verdict: NotCarried, toggles: "create-ptr rfc2136-create-ptr", why: "Portico writes no PTR records; those that exist stay as they are"},
 	{verdict: NotCarried, singles: "compatibility", needs: "service", why: "the legacy annotations are not read; their records stay as they are"},
-	{verdict: NotCarried, singles: "migrate-from-txt-owner", needs: "txt", why: "records that still have the earlier owner id are left alone; let external-dns finish moving them first"},
+	{
+		verdict: NotCarried, singles: "migrate-from-txt-owner", needs: "txt",
+		why: "records that still have the earlier owner id are left alone; let external-dns finish moving them first",
+	},
 	{verdict: NotCarried, singles: "cloudflare-record-comment", needs: "cloudflare", why: "Portico does not write this comment"},
 	{verdict: NotCarried, toggles: "cloudflare-custom-hostnames", needs: "cloudflare", why: "custom hostnames are no longer made or removed"},
 
@@ -92,11 +95,20 @@ var groups = []group{
 	{verdict: Failed, lists: "target-template fqdn-target-template", why: "Portico has no template for targets, so names would point elsewhere"},
 	{verdict: Failed, lists: "nat64-networks", why: "names would lose the A records that are made from their AAAA records"},
 	{verdict: Failed, toggles: "prefer-alias", needs: "webhook", why: "ALIAS records would become CNAMEs"},
-	{verdict: Failed, toggles: "resolve-service-load-balancer-hostname", needs: "service", why: "a load balancer's host name would become a CNAME, in place of its addresses"},
+	{
+		verdict: Failed, toggles: "resolve-service-load-balancer-hostname", needs: "service",
+		why: "a load balancer's host name would become a CNAME, in place of its addresses",
+	},
 	{verdict: Failed, toggles: "publish-host-ip", needs: "service", why: "headless Services would point at their pods, in place of their nodes"},
-	{verdict: Failed, toggles: "always-publish-not-ready-addresses", needs: "service", why: "headless Services would lose their unready addresses; set publishNotReadyAddresses on them"},
+	{
+		verdict: Failed, toggles: "always-publish-not-ready-addresses", needs: "service",
+		why: "headless Services would lose their unready addresses; set publishNotReadyAddresses on them",
+	},
 	{verdict: Failed, toggles: "exclude-unschedulable=true", needs: "node service", why: "Portico leaves cordoned nodes out"},
-	{verdict: Failed, toggles: "expose-internal-ipv6", needs: "node service", why: "a node with an external address would lose its internal IPv6 addresses"},
+	{
+		verdict: Failed, toggles: "expose-internal-ipv6", needs: "node service",
+		why: "a node with an external address would lose its internal IPv6 addresses",
+	},
 	{
 		verdict: Failed, singles: "crd-source-apiversion=externaldns.k8s.io/v1alpha1 crd-source-kind=DNSEndpoint", needs: "crd",
 		why: "Portico would read DNSEndpoints of externaldns.k8s.io/v1alpha1, which this installation does not",

@@ -38,7 +38,8 @@ func (t *translation) objects() {
 	case currentPrefix, alphaPrefix:
 		t.carry("annotation-prefix", "always read, as is external-dns's other prefix")
 	default:
-		t.refuse("annotation-prefix", fmt.Sprintf("Portico would not read the annotations under %q, and would publish those under the usual prefixes", prefix))
+		t.refuse("annotation-prefix", fmt.Sprintf("Portico would not read the annotations under %q, "+
+			"and would publish those under the usual prefixes", prefix))
 	}
 	if t.uses("ingress") {
 		t.ingresses()
@@ -142,7 +143,8 @@ func (t *translation) gateways() {
 // nodes reports the defaults that have changed since the installation's release.
 func (t *translation) nodes() {
 	if t.before("0.14.0") && t.selection.LabelSelector != nil {
-		t.note(NotCarried, "label-filter", "it did not apply to Nodes before v0.14, and now does; the records of other Nodes stay, and are no longer updated")
+		t.note(NotCarried, "label-filter", "it did not apply to Nodes before v0.14, and now does; the records of other Nodes stay, "+
+			"and are no longer updated")
 	}
 	const exposeIPv6 = "expose-internal-ipv6"
 	if _, given := t.given[exposeIPv6]; !given && t.before("0.19.0") && !t.before("0.13.5") {

@@ -11,6 +11,10 @@ var (
 	addressTypes = []string{"A", "AAAA"}
 )
 
+func pointsAtName(recordType string) bool {
+	return recordType != "TXT" && !slices.Contains(addressTypes, recordType)
+}
+
 func (t *translation) recordTypes() {
 	managed := t.list("managed-record-types")
 	if _, given := t.given["managed-record-types"]; !given {
@@ -50,7 +54,7 @@ func (t *translation) targetNetworks() {
 		t.carry("target-net-filter", "allowedTargets, select.recordTypes")
 	case len(excluded) == 0:
 		return
-	case slices.ContainsFunc(t.selection.RecordTypes, func(recordType string) bool { return recordType != "TXT" && !slices.Contains(addressTypes, recordType) }):
+	case slices.ContainsFunc(t.selection.RecordTypes, pointsAtName):
 		t.refuse("exclude-target-net", "allowedTargets cannot admit every host name beside some networks, so names could point into the excluded ones")
 		return
 	default:

@@ -13,19 +13,20 @@ import (
 // filterSetting finds the variables and flags by which a provider narrows what it writes.
 var filterSetting = regexp.MustCompile(`(?i)^[\w-]*(filter|exclu)[\w-]*`)
 
-// router does what is needed when Portico writes to a router itself, and its provider is left behind.
+// router replaces a webhook provider with a Router, and refuses to drop the provider's own filters.
 func (t *translation) router(lookup migrate.Lookup) {
 	if t.spec.Router == nil {
 		return
 	}
 	t.spec.Adopt.Unmarked = v1alpha1.AdoptUnmarkedIfIdentical // A provider cannot always store external-dns's marks on a router.
-	t.toDo("Create the Router %s. If its DNS service is Dnsmasq, set router.service to Forwarder. None of the provider's own settings is carried.", t.spec.Router.Name)
-	pod := t.deployment.Spec.Template.Spec
+	t.toDo("Create the Router %s. If its DNS service is Dnsmasq, set router.service to Forwarder. "+
+		"None of the provider's own settings is carried.", t.spec.Router.Name)
+	pod := t.Deployment.Spec.Template.Spec
 	for _, container := range slices.Concat(pod.Containers, pod.InitContainers) {
 		if isController(container) {
 			continue
 		}
-		env, err := migrate.Container{Deployment: t.deployment, Spec: container}.Environment(lookup)
+		env, err := migrate.Container{Deployment: t.Deployment, Spec: container}.Environment(lookup)
 		if err != nil {
 			t.refuse("provider", fmt.Sprintf("the container %s may have a filter: %v", container.Name, err))
 		}

@@ -37,10 +37,10 @@ func (t *translation) useSecret(ref *v1alpha1.SecretRef, wanted string, from mig
 }
 
 func (t *translation) useStore(kind func(namespace, name string) migrate.Store, name *string) {
-	t.stores = append(t.stores, storeUse{kind(t.deployment.Namespace, *name), name})
+	t.stores = append(t.stores, storeUse{kind(t.Deployment.Namespace, *name), name})
 }
 
-// placeStores says what to bring along. Those of several namespaces end up in one, so their names may collide.
+// placeStores says which Secrets and ConfigMaps to keep or copy. Those of several namespaces end up in one, so their names may collide.
 func (t *translation) placeStores(all []*translation) {
 	for _, use := range t.stores {
 		if use.store.Namespace == t.options.Namespace {

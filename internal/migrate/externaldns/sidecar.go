@@ -26,7 +26,7 @@ func (t *translation) sidecars() {
 	if t.sidecar == "" {
 		return
 	}
-	pod := t.deployment.Spec.Template.Spec.DeepCopy()
+	pod := t.Deployment.Spec.Template.Spec.DeepCopy()
 	for at, container := range slices.Concat(pod.Containers, pod.InitContainers) {
 		switch {
 		case at >= len(pod.Containers) && container.RestartPolicy == nil:
@@ -56,8 +56,8 @@ func (t *translation) sidecars() {
 	}
 }
 
-// inPod gives a container or a volume a name that those of other installations lack.
-func (t *translation) inPod(name string) string {
+// uniqueName prefixes a container's or volume's name, since several installations' sidecars may share Portico's pod.
+func (t *translation) uniqueName(name string) string {
 	whole := t.name + "-" + name
 	if len(whole) > maxNameLength || strings.Contains(whole, ".") {
 		return withHash(strings.ReplaceAll(whole, ".", "-"), whole)
@@ -83,10 +83,10 @@ func (t *translation) moveContainer(c *corev1.Container) {
 		}
 	}
 	for i := range c.VolumeMounts {
-		c.VolumeMounts[i].Name = t.inPod(c.VolumeMounts[i].Name)
+		c.VolumeMounts[i].Name = t.uniqueName(c.VolumeMounts[i].Name)
 	}
-	t.conceal(c)
-	c.Name, c.RestartPolicy = t.inPod(c.Name), nil
+	t.redact(c)
+	c.Name, c.RestartPolicy = t.uniqueName(c.Name), nil
 }
 
 func (t *translation) moveVolume(volume *corev1.Volume) {
@@ -106,7 +106,7 @@ func (t *translation) moveVolume(volume *corev1.Volume) {
 	case volume.EmptyDir == nil && volume.DownwardAPI == nil:
 		t.toDo("Check that the sidecar's volume %s can be mounted in %s.", volume.Name, t.options.Namespace)
 	}
-	volume.Name = t.inPod(volume.Name)
+	volume.Name = t.uniqueName(volume.Name)
 }
 
 func (t *translation) checkSidecarPort(all []*translation) {

@@ -13,7 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
-// translation is the work on one installation. It goes on after a failure, so that one run shows them all.
+// translation converts one installation. It goes on after a failure, so that one run shows them all.
 type translation struct {
 	installation
 
@@ -33,8 +33,8 @@ type translation struct {
 func translate(i installation, lookup migrate.Lookup, options Options) *translation {
 	t := &translation{installation: i, options: options}
 	var err error
-	if t.env, err = i.running().Environment(lookup); err == nil {
-		t.given, err = readSettings(i.container, t.env)
+	if t.env, err = i.Environment(lookup); err == nil {
+		t.given, err = readSettings(i.Spec, t.env)
 	}
 	if err != nil {
 		t.fail("", "%v", err)
@@ -84,7 +84,7 @@ func (t *translation) otherFlags() {
 	}
 }
 
-// uses reports whether any of some sources or providers, or the txt registry, is in use. It is true of none.
+// uses reports whether any of some sources or providers, or the txt registry, is in use. It is true for an empty list.
 func (t *translation) uses(names string) bool {
 	inUse := append(t.list("source"), t.text("provider"))
 	if t.spec.Adopt != nil && t.spec.Adopt.ExternalDNS != nil {
@@ -172,7 +172,7 @@ func (t *translation) unresolved(name string) bool {
 
 func (t *translation) result() Result {
 	target := &v1alpha1.DNSTarget{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "DNSTarget"},
+		TypeMeta:   migrate.TypeMeta("DNSTarget"),
 		ObjectMeta: metav1.ObjectMeta{Name: t.name},
 		Spec:       t.spec,
 	}

@@ -43,14 +43,16 @@ func (t *translation) endpoint() *v1alpha1.RouterEndpoint {
 	return endpoint
 }
 
-// rights lets the operator read the store, and see whether kpc still runs. The chart grants neither.
-func (t *translation) rights() (objects []runtime.Object) {
+// rbac lets the operator read the store, and see whether kpc still runs. The chart grants neither.
+func (t *translation) rbac() (objects []runtime.Object) {
 	if t.adoption == nil {
 		return nil
 	}
 	name, runsIn := "portico-adopt-"+t.name, cmp.Or(t.home.DeploymentNamespace, t.home.Namespace)
 	rules := map[string][]rbacv1.PolicyRule{
-		t.home.Namespace: {{APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{kpc.StoreName(t.home)}, Verbs: []string{"get"}}},
+		t.home.Namespace: {{
+			APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{kpc.StoreName(t.home)}, Verbs: []string{"get"},
+		}},
 	}
 	rules[runsIn] = append(rules[runsIn],
 		rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: []string{"list"}},

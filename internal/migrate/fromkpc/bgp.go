@@ -27,15 +27,16 @@ func (t *translation) bgp() {
 	case "frr":
 		t.router.BGP = t.frr(settings)
 		if len(t.store.OpenBGPDNeighbors) > 0 {
-			t.lose("%s: %s, so those that kpc once made in OpenBGPD stay as they are.", kpc.PluginBGP, noOpenBGPD)
+			t.notCarried("%s: %s, so those that kpc once made in OpenBGPD stay as they are.", kpc.PluginBGP, noOpenBGPD)
 		}
 		return
 	case "openbgp":
-		t.lose("%s: %s. kpc's stay as they are, and no longer follow the nodes; move to the package frr, and add bgp to the Router.", kpc.PluginBGP, noOpenBGPD)
+		t.notCarried("%s: %s. kpc's stay as they are, and no longer follow the nodes; move to the package frr, "+
+			"and add bgp to the Router.", kpc.PluginBGP, noOpenBGPD)
 	default:
-		t.lose("%s: kpc knows only frr and openbgp, and does nothing with %q.", settings.key("bgp-implementation"), implementation)
+		t.notCarried("%s: kpc knows only frr and openbgp, and does nothing with %q.", settings.key("bgp-implementation"), implementation)
 	}
-	settings.dismiss()
+	settings.ignoreRest()
 }
 
 func (t *translation) frr(settings *section) *v1alpha1.RouterBGP {
@@ -54,7 +55,8 @@ func (t *translation) frr(settings *section) *v1alpha1.RouterBGP {
 		switch {
 		case field == "peer" || field == "descr": // kpc overwrites both.
 		case value == "true":
-			t.lose(`%s: a bare yes, on or true leaves a field empty, which means off; to switch it on, write "on" in the Router's bgp.template.`, template.key(name))
+			t.notCarried(`%s: a bare yes, on or true leaves a field empty, which means off; to switch it on, `+
+				`write "on" in the Router's bgp.template.`, template.key(name))
 		case isSet(template.unread[name]) && strings.ContainsAny(value[:1], "[{"):
 			t.refuse(template.key(name), "a Router's template holds no tables, so new neighbours would lack this one")
 		case field == "peergroup":
@@ -69,13 +71,14 @@ func (t *translation) frr(settings *section) *v1alpha1.RouterBGP {
 			spec.Template[field] = template.text(name)
 		}
 	}
-	template.dismiss()
+	template.ignoreRest()
 	if password != "" {
 		spec.PasswordSecretRef = &v1alpha1.SecretRef{Name: t.name, Keys: map[string]string{"password": bgpPasswordKey}}
 		t.needKey(bgpPasswordKey, template.key("password")+" in kpc's configuration")
 		if spec.Template["password_type"] == "" {
 			spec.Template["password_type"] = "" // Portico's default would switch the password on, and break the sessions.
-			t.toDo("%s is not set, so FRR does not use the BGP password. It stays that way until you take password_type out of the template.", template.key("password_type"))
+			t.toDo("%s is not set, so FRR does not use the BGP password. "+
+				"It stays that way until you take password_type out of the template.", template.key("password_type"))
 		}
 	}
 	if _, err := bgp.Compile(spec, password); err != nil {

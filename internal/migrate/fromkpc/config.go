@@ -91,14 +91,14 @@ func (s *section) section(name string) *section {
 
 func (s *section) names() []string { return slices.Sorted(maps.Keys(s.unread)) }
 
-// dismiss is for a section whose other settings have no effect in kpc either.
-func (s *section) dismiss() { clear(s.unread) }
+// ignoreRest marks all remaining settings as read. It is for those that have no effect in kpc either.
+func (s *section) ignoreRest() { clear(s.unread) }
 
 func (t *translation) reportUnread() {
 	for _, s := range t.sections {
 		for _, name := range s.names() {
 			if s.on(name) {
-				t.lose("%s: kpc has no such setting, and ignores it.", s.key(name))
+				t.notCarried("%s: kpc has no such setting, and ignores it.", s.key(name))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 )
 
@@ -33,7 +34,7 @@ func (t *translation) targets() (targets []runtime.Object) {
 	domains := t.domains(services, ingresses, aliases)
 	add := func(service v1alpha1.RouterService, suffix string, selection *v1alpha1.Selection) *v1alpha1.DNSTargetSpec {
 		target := &v1alpha1.DNSTarget{
-			TypeMeta:   typeOf("DNSTarget"),
+			TypeMeta:   migrate.TypeMeta("DNSTarget"),
 			ObjectMeta: metav1.ObjectMeta{Name: t.name + "-" + strings.ToLower(string(service)) + suffix},
 			Spec: v1alpha1.DNSTargetSpec{
 				Owner: t.router.Owner + v1alpha1.Owner(suffix), Domains: domains, Router: &v1alpha1.RouterBackend{Name: t.name, Service: service},
@@ -100,11 +101,12 @@ func (t *translation) dnsPlugin(id string, stored []string) (dnsPlugin, *section
 	}
 	switch len(plugin.services) {
 	case 0:
-		t.lose("%s enables none of its dnsBackends, so kpc does nothing with it.", id)
-		settings.dismiss()
+		t.notCarried("%s enables none of its dnsBackends, so kpc does nothing with it.", id)
+		settings.ignoreRest()
 		return dnsPlugin{}, nil
 	case 2:
-		t.toDo("kpc writes to both of the firewall's DNS services. If one is switched off there, leave out its DNSTargets, which would report ServiceDisabled.")
+		t.toDo("kpc writes to both of the firewall's DNS services. If one is switched off there, leave out its DNSTargets, " +
+			"which would report ServiceDisabled.")
 	}
 	plugin.regexes = []string{settings.hostRegex()}
 	return plugin, settings
@@ -121,7 +123,7 @@ func (t *translation) serviceNames() (dnsPlugin, *v1alpha1.Selection) {
 	}
 }
 
-// ingressNames heeds the selectors that kpc documents, and those that it reads in their place.
+// ingressNames applies both the ingress selectors, which kpc documents, and the service selectors, which it reads by mistake.
 func (t *translation) ingressNames() (dnsPlugin, *v1alpha1.Selection) {
 	plugin, settings := t.dnsPlugin(kpc.PluginIngresses, slices.Collect(maps.Keys(t.store.IngressHosts)))
 	if settings == nil {
@@ -129,7 +131,8 @@ func (t *translation) ingressNames() (dnsPlugin, *v1alpha1.Selection) {
 	}
 	for _, name := range []string{"ingressLabelSelector", "ingressFieldSelector"} {
 		if isSet(settings.unread[name]) {
-			t.toDo("kpc ignores %s by mistake, and Portico heeds it. The names that it keeps out stay on the firewall, and are reported as NotAdopted.", settings.key(name))
+			t.toDo("kpc ignores %s by mistake, and Portico heeds it. The names that it keeps out stay on the firewall, "+
+				"and are reported as NotAdopted.", settings.key(name))
 		}
 	}
 	return plugin, &v1alpha1.Selection{
@@ -152,7 +155,7 @@ func (t *translation) mirroredNames() (dnsPlugin, *v1alpha1.MirroredNames) {
 	}
 	proxy := t.router.HAProxy
 	if proxy == nil || proxy.Ingresses == nil || len(mirrored.Frontends) == 0 {
-		t.lose("%s needs %s and a frontend with a hostname, so kpc makes no aliases with it.", kpc.PluginAliases, kpc.PluginIngressProxy)
+		t.notCarried("%s needs %s and a frontend with a hostname, so kpc makes no aliases with it.", kpc.PluginAliases, kpc.PluginIngressProxy)
 		return dnsPlugin{}, nil
 	}
 	plugin.regexes = append(plugin.regexes, proxy.Ingresses.Select.HostRegex)
@@ -180,6 +183,7 @@ func (t *translation) reportSecondAddresses(fromServices, fromIngresses bool) {
 		seen[name] = true
 	}
 	if len(names) > 0 {
-		t.toDo("kpc gives these names both a frontend's address and another: %s. Portico points a mirrored host at the first of its mirrored.frontends; check them in the plan.", some(names))
+		t.toDo("kpc gives these names both a frontend's address and another: %s. "+
+			"Portico points a mirrored host at the first of its mirrored.frontends; check them in the plan.", abbreviate(names))
 	}
 }

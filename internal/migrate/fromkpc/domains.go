@@ -11,7 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 )
 
-// domains bounds all that the plugins' regexes admit or, where those leave that open, all that they have made.
+// domains returns the domains that the plugins' regexes end in. For a plugin without such a regex, it uses the names in the store.
 func (t *translation) domains(plugins ...dnsPlugin) []string {
 	plugins = slices.DeleteFunc(plugins, func(plugin dnsPlugin) bool { return len(plugin.services) == 0 })
 	if len(plugins) == 0 {
@@ -31,7 +31,7 @@ func (t *translation) domains(plugins ...dnsPlugin) []string {
 		for _, written := range plugin.stored {
 			name, err := dnsname.Parse(written)
 			if written == "" {
-				t.lose("kpc made a row or alias with no name, for an Ingress's rule without a host. It stays until you remove it by hand.")
+				t.notCarried("kpc made a row or alias with no name, for an Ingress's rule without a host. It stays until you remove it by hand.")
 			} else if err != nil || dnsname.IsWildcard(name) {
 				invalid = append(invalid, written)
 			} else if _, covered := dnsname.Enclosing(name, given); !covered && plugin.bound() == nil {
@@ -40,12 +40,12 @@ func (t *translation) domains(plugins ...dnsPlugin) []string {
 		}
 	}
 	if len(invalid) > 0 {
-		t.lose("pfSense cannot serve these as host overrides, so kpc's rows for them stay as they are: %s.", some(invalid))
+		t.notCarried("pfSense cannot serve these as host overrides, so kpc's rows for them stay as they are: %s.", abbreviate(invalid))
 	}
 	switch {
-	case len(domains) == 0 && t.storeFault != nil:
+	case len(domains) == 0 && t.storeErr != nil:
 		t.fail("Its store would say which domains it writes to, and %s cannot be read: %v. Or name them with --domain.",
-			migrate.ConfigMap(t.home.Namespace, kpc.StoreName(t.home)), t.storeFault)
+			migrate.ConfigMap(t.home.Namespace, kpc.StoreName(t.home)), t.storeErr)
 	case len(domains) == 0:
 		t.fail("Neither its regexes nor its store say which domains it writes to, and a DNSTarget must; name them with --domain.")
 	case open:

@@ -3,7 +3,6 @@ package fromkpc
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -86,10 +85,6 @@ type installation struct {
 	name string
 }
 
-func (i installation) String() string {
-	return migrate.Qualified(i.Deployment.Namespace, i.Deployment.Name)
-}
-
 // find names the installations before they are narrowed, so that two separate imports do not pick the same name.
 func find(deployments []appsv1.Deployment, namespace string) (found []installation) {
 	for _, deployment := range deployments {
@@ -103,8 +98,7 @@ func find(deployments []appsv1.Deployment, namespace string) (found []installati
 	slices.SortStableFunc(found, func(a, b installation) int { return cmp.Compare(a.String(), b.String()) })
 	for i, one := range found {
 		if len(found) > 1 {
-			sum := sha256.Sum256([]byte(one.String() + "/" + one.Spec.Name))
-			found[i].name += fmt.Sprintf("-%x", sum[:4])
+			found[i].name += "-" + migrate.ShortHash(one.ID())
 		}
 	}
 	return found
@@ -112,7 +106,8 @@ func find(deployments []appsv1.Deployment, namespace string) (found []installati
 
 func narrow(found []installation, names []string) ([]installation, error) {
 	if len(found) == 0 {
-		return nil, errors.New("found no Deployment that runs kpc; its image or container must be called " + kpc.DefaultName + ", or it must set PFSENSE_URL and PFSENSE_PASSWORD")
+		return nil, errors.New("found no Deployment that runs kpc; its image or container must be called " + kpc.DefaultName +
+			", or it must set PFSENSE_URL and PFSENSE_PASSWORD")
 	}
 	return migrate.Narrow(found, names, installation.String, func(name string) error {
 		return fmt.Errorf("no Deployment %q runs kpc; these do: %v", name, found)

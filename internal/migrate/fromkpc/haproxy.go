@@ -36,7 +36,8 @@ func (t *translation) haproxy() {
 	if spec.Declared == nil && spec.Ingresses == nil {
 		return
 	}
-	if spec.TrustedNamespaces = migrate.SortedSet(spec.TrustedNamespaces); len(spec.TrustedNamespaces) > 0 {
+	spec.TrustedNamespaces = migrate.SortedSet(spec.TrustedNamespaces)
+	if len(spec.TrustedNamespaces) > 0 {
 		t.toDo("Check trustedNamespaces: whoever writes ConfigMaps or Ingresses there is root on the firewall, as everyone was with kpc.")
 	}
 	t.router.HAProxy = spec
@@ -91,7 +92,8 @@ func (t *translation) allowWhatIsMirrored(spec *v1alpha1.RouterHAProxy) {
 		names = append(names, migrate.Qualified(resource.Namespace, resource.Name))
 	}
 	if len(names) > 0 {
-		t.toDo("kpc mirrors these Ingresses, which were not found: %s. If they have its annotations, import again with them, or mend what the plan reports as NotAllowed.", some(names))
+		t.toDo("kpc mirrors these Ingresses, which were not found: %s. If they have its annotations, import again with them, "+
+			"or mend what the plan reports as NotAllowed.", abbreviate(names))
 	}
 }
 
@@ -111,9 +113,10 @@ func (t *translation) checkRulesWithoutHost(spec *v1alpha1.RouterHAProxy, all, m
 		switch {
 		case len(frontends) == 0:
 		case slices.ContainsFunc(mirrored, func(other networkingv1.Ingress) bool { return migrate.Qualified(other.Namespace, other.Name) == name }):
-			t.toDo("Ingress %s has a rule without a host. kpc skipped that on a frontend of the type https, and Portico does not; check %s.", name, some(frontends))
+			t.toDo("Ingress %s has a rule without a host. kpc skipped that on a frontend of the type https, "+
+				"and Portico does not; check %s.", name, abbreviate(frontends))
 		default:
-			t.refuse("Ingress/"+name, "kpc's store does not list it, and Portico would let it take the requests for every host on "+some(frontends)+
+			t.refuse("Ingress/"+name, "kpc's store does not list it, and Portico would let it take the requests for every host on "+abbreviate(frontends)+
 				"; annotate it with "+haproxy.EnabledAnnotation+"=false")
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
-// translation is the work on one installation. It goes on after most failures, so that one run shows them all.
+// translation converts one installation. It goes on after most failures, so that one run shows them all.
 type translation struct {
 	installation
 
@@ -28,8 +28,8 @@ type translation struct {
 	// adoption is nil if kpc is known to have made nothing.
 	adoption *v1alpha1.KPCAdoption
 	store    *kpc.Store
-	// storeFault is why the store could not be read.
-	storeFault error
+	// storeErr is why the store could not be read.
+	storeErr error
 	// sections are those of the configuration that were opened.
 	sections []*section
 	plugins  *section
@@ -39,7 +39,7 @@ type translation struct {
 	notes      migrate.Notes
 }
 
-// result takes what translate returned.
+// result validates the objects that translate returned.
 func (t *translation) result(objects []runtime.Object) Result {
 	for _, object := range objects {
 		if len(t.notes.Failures) == 0 {
@@ -73,7 +73,7 @@ func (t *translation) translate() []runtime.Object {
 	}
 	targets := t.targets()
 	if len(targets) == 0 && !t.router.UsesPackages() {
-		t.lose("No plugin is enabled that has an equivalent, so the Router only logs in.")
+		t.notCarried("No plugin is enabled that has an equivalent, so the Router only logs in.")
 	}
 	t.reportUnread()
 	t.notes.ToDo = slices.Insert(t.notes.ToDo, 0,
@@ -81,12 +81,8 @@ func (t *translation) translate() []runtime.Object {
 	t.toDo("Apply this, and read `portico plan`. Then stop kpc with `kubectl -n %s scale deployment %s --replicas=0`, and take out dryRun.",
 		t.Deployment.Namespace, t.Deployment.Name)
 
-	router := &v1alpha1.Router{TypeMeta: typeOf("Router"), ObjectMeta: metav1.ObjectMeta{Name: t.name}, Spec: t.router}
-	return slices.Concat([]runtime.Object{router}, targets, t.rights())
-}
-
-func typeOf(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
+	router := &v1alpha1.Router{TypeMeta: migrate.TypeMeta("Router"), ObjectMeta: metav1.ObjectMeta{Name: t.name}, Spec: t.router}
+	return slices.Concat([]runtime.Object{router}, targets, t.rbac())
 }
 
 // read loads the variables and the store, and returns the configuration, or nil after a failure.
@@ -117,10 +113,10 @@ func (t *translation) readStore() {
 	switch {
 	case errors.Is(err, migrate.ErrAbsent):
 		t.adoption = nil
-		t.lose("kpc's store, %s, does not exist, so nothing is adopted and nothing waits for kpc to stop.", from)
+		t.notCarried("kpc's store, %s, does not exist, so nothing is adopted and nothing waits for kpc to stop.", from)
 	case err != nil:
-		t.storeFault = err
-		t.lose("Domains and trusted namespaces may be missing, since kpc's store, %s, cannot be read: %v.", from, err)
+		t.storeErr = err
+		t.notCarried("Domains and trusted namespaces may be missing, since kpc's store, %s, cannot be read: %v.", from, err)
 	default:
 		if store, err := kpc.ParseStore(data); err != nil {
 			t.fail("kpc's store, %s: %v.", from, err)
@@ -130,7 +126,7 @@ func (t *translation) readStore() {
 	}
 }
 
-// variable returns the text of one that is no credential.
+// variable returns the value of an environment variable. It is not for credentials.
 func (t *translation) variable(name string) string {
 	if err := t.env[name].Unknown; err != nil {
 		t.fail("%s is unknown: %v.", name, err)
@@ -140,23 +136,24 @@ func (t *translation) variable(name string) string {
 
 // owner prefers controller-id, with which new frontends get the names that kpc would give.
 func (t *translation) owner(id string) {
-	if t.router.Owner = v1alpha1.Owner(cmp.Or(t.options.Owner, id)); t.router.Owner == "" {
+	t.router.Owner = v1alpha1.Owner(cmp.Or(t.options.Owner, id))
+	if t.router.Owner == "" {
 		t.fail("It has no controller-id; name this cluster with --owner.")
 	} else if t.options.Owner == "" {
-		// kpc's ownership does not rest on it, so clusters can share one unnoticed.
+		// kpc does not use controller-id for ownership, so two clusters may have the same one.
 		t.toDo("The owner %s is kpc's controller-id. If another cluster has the same, import with --owner, or the two remove each other's names.", id)
 	}
 }
 
-// plugin returns nil for one that is off. made is how many things of its the store lists.
+// plugin returns a plugin's settings, or nil if it is off. made counts its entries in the store.
 func (t *translation) plugin(id string, made int) *section {
 	settings := t.plugins.section(id)
 	if settings.on("enabled") {
 		return settings
 	}
-	settings.dismiss()
+	settings.ignoreRest()
 	if made > 0 {
-		t.lose("%s is not enabled, so what it left on the firewall stays as it is (%d in the store).", id, made)
+		t.notCarried("%s is not enabled, so what it left on the firewall stays as it is (%d in the store).", id, made)
 	}
 	return nil
 }
@@ -169,8 +166,10 @@ func note(notes *[]string, format string, args ...any) {
 
 func (t *translation) toDo(format string, args ...any) { note(&t.notes.ToDo, format, args...) }
 
-// lose is for what is not carried, and widens nothing.
-func (t *translation) lose(format string, args ...any) { note(&t.notes.NotCarried, format, args...) }
+// notCarried notes a loss that widens no access.
+func (t *translation) notCarried(format string, args ...any) {
+	note(&t.notes.NotCarried, format, args...)
+}
 
 // fail is for what leaves no objects to print.
 func (t *translation) fail(format string, args ...any) { note(&t.notes.Failures, format, args...) }
@@ -178,11 +177,11 @@ func (t *translation) fail(format string, args ...any) { note(&t.notes.Failures,
 // refuse is for a loss that the user may accept. The caller goes on as if they had.
 func (t *translation) refuse(key, consequence string) {
 	if slices.Contains(t.options.Accept, key) {
-		t.lose("%s: %s (accepted).", key, consequence)
+		t.notCarried("%s: %s (accepted).", key, consequence)
 	} else {
 		t.fail("%s: %s. To accept that, add --accept %s", key, consequence, key)
 	}
 }
 
-// some names the first few of a set.
-func some(names []string) string { return reconcile.Abbreviate(migrate.SortedSet(names), 5) }
+// abbreviate lists the first few of a set.
+func abbreviate(names []string) string { return reconcile.Abbreviate(migrate.SortedSet(names), 5) }

@@ -33,9 +33,9 @@ func isPlain(name, text string) bool {
 		(plainName.MatchString(name) && !secretName.MatchString(name) && plainText.MatchString(text))
 }
 
-// conceal has a container take from a new Secret all that is written into it and may be a credential.
-func (t *translation) conceal(c *corev1.Container) {
-	secret := migrate.Secret(t.options.Namespace, t.inPod(c.Name)+"-settings")
+// redact replaces each of a container's literal values that may be a credential with a reference to a new Secret.
+func (t *translation) redact(c *corev1.Container) {
+	secret := migrate.Secret(t.options.Namespace, t.uniqueName(c.Name)+"-settings")
 	var keys []string
 	fromSecret := func(key, origin, text string) corev1.EnvVar {
 		if migrate.Reference.MatchString(text) {
@@ -65,7 +65,8 @@ func (t *translation) conceal(c *corev1.Container) {
 			}
 			secretIsNext = strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && secretName.MatchString(word)
 			name, text := awaiting, word[len(flag):]
-			if awaiting = ""; flag != "" {
+			awaiting = ""
+			if flag != "" {
 				name = strings.TrimSuffix(flag, "=")
 			}
 			switch {
@@ -74,7 +75,8 @@ func (t *translation) conceal(c *corev1.Container) {
 			case noText.MatchString(text), !isSecret && isPlain(name, text), position == 1 && len(c.Command) > 0 && program.MatchString(word):
 			default:
 				key := fmt.Sprintf("ARGUMENT_%d", position)
-				c.Env = append(c.Env, fromSecret(key, strings.TrimSuffix(fmt.Sprintf("word %d of its command line, after %s", position, name), ", after "), text))
+				origin := strings.TrimSuffix(fmt.Sprintf("word %d of its command line, after %s", position, name), ", after ")
+				c.Env = append(c.Env, fromSecret(key, origin, text))
 				words[i] = flag + "$(" + key + ")"
 			}
 		}
@@ -82,11 +84,11 @@ func (t *translation) conceal(c *corev1.Container) {
 	if len(keys) > 0 {
 		t.toDo("Create %s with these values of the container %s, which may be credentials: %s.", secret, c.Name, strings.Join(keys, ", "))
 	}
-	t.dropCalls(c)
+	t.dropProbesAndHooks(c)
 }
 
-// dropCalls removes the probes and hooks that have text of their own, as they cannot refer to a Secret.
-func (t *translation) dropCalls(c *corev1.Container) {
+// dropProbesAndHooks removes the probes and hooks that have text of their own, as they cannot refer to a Secret.
+func (t *translation) dropProbesAndHooks(c *corev1.Container) {
 	dropped := c.Lifecycle != nil
 	c.Lifecycle = nil
 	for _, slot := range []**corev1.Probe{&c.StartupProbe, &c.LivenessProbe, &c.ReadinessProbe} {
