@@ -1,24 +1,21 @@
 package remote
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-// maxReplySize is enough for some 100,000 host rows.
-const maxReplySize = 32 << 20
+const (
+	// firewallReplySize is enough for some 100,000 host rows.
+	firewallReplySize = 32 << 20
+	// loginGrace is the Grace of a call whose login may be refused: the firewall counts a refusal even if nobody waits for it.
+	loginGrace = 2 * time.Second
+)
 
 // Access says whether a call may save the firewall's configuration.
 type Access int
@@ -37,149 +34,125 @@ type Request struct {
 	ContentType string
 	Body        []byte
 	Access      Access
+	// Grace is how long the call goes on after its context is cancelled, once it has begun. The wait for its turn has no grace.
+	Grace time.Duration
 	// Refusal, when set, finds a refused login in a reply whose status is not 401,
 	// and returns its cause and the fix. For any other reply it returns "".
 	Refusal func(Reply) string
 }
 
-// Reply is a firewall's whole answer.
-type Reply struct {
-	Status int
-	Body   []byte
-}
-
 // Connection makes calls to one firewall with one login. It is safe for concurrent use, and needs no closing.
 type Connection struct {
-	base    *url.URL
-	timeout time.Duration
-	client  *http.Client
+	client  *Client
 	login   *login
-	gate    *gate
+	limiter *limiter
 }
 
 // NewConnection checks the endpoint. It does no I/O.
 func NewConnection(endpoint Endpoint, gates *Gates) (*Connection, error) {
-	base, err := parseURL(endpoint.URL)
-	if err != nil {
-		return nil, err
+	base, ok := parseURL(endpoint.URL)
+	if !ok || base.RawQuery != "" {
+		return nil, fault.New(fault.InvalidSpec,
+			"the firewall's url must be an http or https URL with no credentials or query, such as https://fw.home.example")
 	}
 	login, err := newLogin(endpoint.Username, endpoint.Password)
 	if err != nil {
 		return nil, err
 	}
-	config, err := tlsConfig(endpoint)
+	basic := base64.StdEncoding.EncodeToString([]byte(login.username + ":" + login.password))
+	client, err := NewClient(Config{
+		URL:          endpoint.URL,
+		Header:       http.Header{"Authorization": {"Basic " + basic}},
+		Timeout:      endpoint.Timeout,
+		MaxReplySize: firewallReplySize,
+		TLS:          &TLS{CA: endpoint.CA, Fingerprint: endpoint.Fingerprint, InsecureSkipVerify: endpoint.InsecureSkipVerify},
+		Direct:       true,
+		Secrets:      map[string]string{"<login>": basic, "<password>": login.password},
+		Transport:    gates.Transport,
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Connection{
-		base:    base,
-		timeout: cmp.Or(endpoint.Timeout, DefaultTimeout),
-		client: &http.Client{
-			// Calls are seconds apart, so no connection is kept, and a dropped client leaves none behind.
-			Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-		login: login,
-		gate:  gates.gateFor(addressOf(base)),
-	}, nil
+	client.host = addressOf(base)
+	return &Connection{client: client, login: login, limiter: gates.limiterFor(client.host)}, nil
 }
 
 // Address returns the firewall's host:port.
-func (c *Connection) Address() string { return c.gate.address }
+func (c *Connection) Address() string { return c.client.Host() }
 
 // SaveInterval returns the least time between two calls that may save.
-func (c *Connection) SaveInterval() time.Duration { return c.gate.gates.SaveInterval }
+func (c *Connection) SaveInterval() time.Duration { return c.limiter.saveInterval }
 
-// Conceal takes the credentials out of the firewall's own words. Call it before cutting them short.
-func (c *Connection) Conceal(text string) string {
-	header := base64.StdEncoding.EncodeToString([]byte(c.login.username + ":" + c.login.password))
-	return strings.NewReplacer(header, "<login>", c.login.password, "<password>").Replace(text)
+// Conceal is Client.Conceal.
+func (c *Connection) Conceal(text string) string { return c.client.Conceal(text) }
+
+// Lock takes a lock on a part of the firewall, such as one service, which all connections to that firewall share.
+func (c *Connection) Lock(ctx context.Context, part string) (unlock func(), err error) {
+	lock := c.limiter.lockFor(part)
+	if err := lock.acquire(ctx); err != nil {
+		return nil, fault.New(fault.Unreachable, "waiting for another batch on %s: %w", c.Address(), err)
+	}
+	return lock.release, nil
 }
 
-// Do waits for its turn at the firewall's gate and makes one call.
+// Do waits for its turn at the firewall and makes one call.
 func (c *Connection) Do(ctx context.Context, request Request) (Reply, error) {
-	leave, err := c.gate.enter(ctx, request.Access)
+	done, err := c.limiter.wait(ctx, request.Access)
 	if err != nil {
 		return Reply{}, fault.New(fault.Unreachable, "waiting for a turn to call %s: %w", c.Address(), err)
 	}
-	defer leave()
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer done()
+	ctx, cancel := context.WithTimeout(ctx, c.client.config.Timeout)
 	defer cancel()
-
-	if err := c.gate.guard.admit(ctx, c.login); err != nil {
+	if err := c.limiter.logins.admit(ctx, c.login); err != nil {
 		return Reply{}, err
 	}
+
+	grace := request.Grace
 	if !c.login.accepted {
-		ctx, cancel = linger(ctx)
+		grace = max(grace, loginGrace)
+	}
+	if grace > 0 {
+		ctx, cancel = WithGrace(ctx, grace)
 		defer cancel()
 	}
-	reply, err := c.exchange(ctx, request)
-	if err != nil {
+	reply, err := c.client.send(ctx, request.Method, c.client.base.JoinPath(request.Path), request.ContentType, request.Body)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return Reply{}, fault.New(fault.Unreachable,
+			"%w; raise timeout if it is slow, and check that its login protection has not blocked this address", err)
+	} else if err != nil {
 		return Reply{}, err
 	}
-	var cause string
-	if reply.Status == http.StatusUnauthorized {
-		cause = "it answered 401 Unauthorized; correct the credentials in the Secret"
-	} else if request.Refusal != nil {
-		cause = request.Refusal(reply)
-	}
-	if c.login.accepted = cause == ""; !c.login.accepted {
-		return Reply{}, c.gate.guard.refused(ctx, c.login, cause)
+
+	cause := request.refusalIn(reply)
+	c.login.accepted = cause == ""
+	if !c.login.accepted {
+		return Reply{}, c.limiter.logins.refused(ctx, c.login, cause)
 	}
 	return reply, nil
 }
 
-// linger returns a context with the same deadline that outlives a cancellation by a moment:
-// the firewall counts a refusal whether or not we stay to hear it.
-func linger(ctx context.Context) (context.Context, context.CancelFunc) {
-	deadline, _ := ctx.Deadline()
-	lingering, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })
-	return lingering, func() {
+func (r Request) refusalIn(reply Reply) string {
+	switch {
+	case reply.Status == http.StatusUnauthorized:
+		return "it answered 401 Unauthorized; correct the credentials in the Secret"
+	case r.Refusal != nil:
+		return r.Refusal(reply)
+	}
+	return ""
+}
+
+// WithGrace returns a context with the deadline of ctx that outlasts a cancellation of ctx by some time.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	release := cancel
+	if deadline, ok := ctx.Deadline(); ok {
+		extended, release = context.WithDeadline(extended, deadline)
+	}
+	return extended, func() {
 		stop()
+		release()
 		cancel()
 	}
-}
-
-func (c *Connection) exchange(ctx context.Context, request Request) (Reply, error) {
-	call, err := http.NewRequestWithContext(ctx, request.Method, c.base.JoinPath(request.Path).String(), bytes.NewReader(request.Body))
-	if err != nil {
-		return Reply{}, fmt.Errorf("building a call to %s: %w", c.Address(), err)
-	}
-	call.SetBasicAuth(c.login.username, c.login.password)
-	if request.ContentType != "" {
-		call.Header.Set("Content-Type", request.ContentType)
-	}
-	response, err := c.client.Do(call)
-	if err != nil {
-		return Reply{}, c.transportFault(err)
-	}
-	defer response.Body.Close()
-
-	if elsewhere, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
-		return Reply{}, fault.New(fault.BadReply,
-			"%s redirects to %s://%s, and the password is never sent after a redirect: set url to the web interface's own address",
-			c.Address(), elsewhere.Scheme, c.Conceal(elsewhere.Host))
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize+1))
-	if err != nil {
-		return Reply{}, c.transportFault(err)
-	}
-	if len(body) > maxReplySize {
-		return Reply{}, fault.New(fault.BadReply,
-			"%s sent a reply of over %d MiB: check that url names the firewall", c.Address(), maxReplySize>>20)
-	}
-	return Reply{Status: response.StatusCode, Body: body}, nil
-}
-
-func (c *Connection) transportFault(err error) error {
-	if rejected, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return certificateFault(c.Address(), rejected)
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fault.New(fault.Unreachable,
-			"%s did not answer within %s (%w): raise timeout if it is slow, and check that its login protection has not blocked this address",
-			c.Address(), c.timeout, context.DeadlineExceeded)
-	}
-	return fault.New(fault.Unreachable, "cannot reach %s: %w", c.Address(), fault.Transport(err))
 }

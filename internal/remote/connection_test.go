@@ -20,6 +20,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/test/fixtures/appliance"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
@@ -29,6 +30,10 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
+}
+
+func inProcess(handler http.HandlerFunc) http.RoundTripper {
+	return appliance.InProcess{Handler: handler}
 }
 
 func freshGates(t *testing.T) *Gates { return NewGates(state.Folder(t.TempDir())) }
@@ -143,42 +148,22 @@ func TestAnEndlessReplyIsCutOff(t *testing.T) {
 	wantFault(t, call(t.Context(), freshGates(t), Endpoint{URL: url}), fault.BadReply, "32 MiB")
 }
 
-func TestASilentFirewallHoldsUpOnlyItsOwnCalls(t *testing.T) {
-	gates, arrived, wake := freshGates(t), make(chan struct{}, 3), make(chan struct{})
-	silent := serve(t, func(http.ResponseWriter, *http.Request) {
-		arrived <- struct{}{}
-		<-wake
-	})
-	var first sync.WaitGroup
-	defer first.Wait()
-	defer close(wake)
-	first.Go(func() { _ = call(t.Context(), gates, Endpoint{URL: silent}) })
-	<-arrived
-
-	wantFault(t, call(t.Context(), gates, Endpoint{URL: serve(t, func(http.ResponseWriter, *http.Request) {})}), "")
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	wantFault(t, call(ctx, gates, Endpoint{URL: silent + "/"}), fault.Unreachable, "waiting for a turn")
-	wantFault(t, call(t.Context(), freshGates(t), Endpoint{URL: silent, Timeout: 50 * time.Millisecond}), fault.Unreachable, "within 50ms")
-}
-
-// The clock in this test is simulated.
 func TestSavesArePacedAndReadsPass(t *testing.T) {
-	gate := freshGates(t).gateFor
 	synctest.Test(t, func(t *testing.T) {
+		limiter := freshGates(t).limiterFor("fw:443")
 		start := time.Now()
 		wantEntry := func(access Access, after time.Duration) {
-			leave, err := gate("fw:443").enter(t.Context(), access)
+			done, err := limiter.wait(t.Context(), access)
 			if err != nil || time.Since(start) != after {
 				t.Errorf("entered after %s with error %v, want %s", time.Since(start), err, after)
 			}
-			leave()
+			done()
 		}
 		wantEntry(MaySave, 0)
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if _, err := gate("fw:443").enter(ctx, MaySave); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := limiter.wait(ctx, MaySave); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("a saver that gave up got %v", err)
 		}
 		var savers sync.WaitGroup
@@ -191,13 +176,63 @@ func TestSavesArePacedAndReadsPass(t *testing.T) {
 	})
 }
 
-func TestSpellingsOfAnAddressShareAGate(t *testing.T) {
+func TestSpellingsOfAnAddressShareALimiter(t *testing.T) {
 	gates := freshGates(t)
 	for _, url := range []string{"https://fw.home.example", "https://FW.home.example.:443/"} {
 		_, err := NewConnection(Endpoint{URL: url, Username: "admin", Password: goodPassword}, gates)
 		wantFault(t, err, "")
 	}
 	if len(gates.byAddress) != 1 {
-		t.Errorf("got the gates %v, want one", gates.byAddress)
+		t.Errorf("got the limiters %v, want one", gates.byAddress)
 	}
+}
+
+func TestASilentFirewallHoldsUpOnlyItsOwnCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gates, start := freshGates(t), time.Now()
+		gates.Transport = inProcess(func(_ http.ResponseWriter, r *http.Request) {
+			if r.URL.Host == "silent.example" {
+				<-r.Context().Done()
+			}
+		})
+		var first sync.WaitGroup
+		first.Go(func() {
+			err := call(t.Context(), gates, Endpoint{URL: "https://silent.example", Timeout: time.Hour})
+			wantFault(t, err, fault.Unreachable, "within 1h0m0s", "login protection")
+		})
+		synctest.Wait()
+
+		wantFault(t, call(t.Context(), gates, Endpoint{URL: "https://other.example"}), "")
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		wantFault(t, call(ctx, gates, Endpoint{URL: "https://silent.example/"}), fault.Unreachable, "waiting for a turn")
+		if waited := time.Since(start); waited != time.Second {
+			t.Errorf("the other calls took %s, want only the second of the one that gave up", waited)
+		}
+		first.Wait()
+	})
+}
+
+func TestALockIsSharedByAFirewallsConnectionsOnly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gates := freshGates(t)
+		lock := func(url, part string) (func(), error) {
+			connection, err := NewConnection(Endpoint{URL: url, Username: "admin", Password: goodPassword}, gates)
+			wantFault(t, err, "")
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			return connection.Lock(ctx, part)
+		}
+		unlock, err := lock("https://a.example", "unbound")
+		wantFault(t, err, "")
+		_, err = lock("https://a.example:443", "unbound")
+		wantFault(t, err, fault.Unreachable, "another batch")
+		_, err = lock("https://a.example", "dnsmasq")
+		wantFault(t, err, "")
+		_, err = lock("https://b.example", "unbound")
+		wantFault(t, err, "")
+		unlock()
+		_, err = lock("https://a.example", "unbound")
+		wantFault(t, err, "")
+	})
 }

@@ -14,15 +14,24 @@ import (
 
 var errOtherFingerprint = errors.New("it does not match tls.fingerprint")
 
-func tlsConfig(endpoint Endpoint) (*tls.Config, error) {
+// TLS says which certificate a server must have. The zero value trusts the system's authorities.
+type TLS struct {
+	// CA holds PEM certificates that are trusted in place of the system's.
+	CA []byte
+	// Fingerprint is the SHA-256 of the one certificate to accept. It overrides CA and InsecureSkipVerify.
+	Fingerprint        string
+	InsecureSkipVerify bool
+}
+
+func (t *TLS) config() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	switch {
-	case endpoint.Fingerprint != "":
-		digits := strings.TrimPrefix(strings.ToLower(endpoint.Fingerprint), "sha256:")
+	case t.Fingerprint != "":
+		digits := strings.TrimPrefix(strings.ToLower(t.Fingerprint), "sha256:")
 		pin, err := hex.DecodeString(strings.ReplaceAll(digits, ":", ""))
 		if err != nil || len(pin) != sha256.Size {
 			return nil, fault.New(fault.InvalidSpec,
-				"tls.fingerprint %q is not a SHA-256 fingerprint: give 64 hex digits, with or without colons", endpoint.Fingerprint)
+				"tls.fingerprint %q is not a SHA-256 fingerprint: give 64 hex digits, with or without colons", t.Fingerprint)
 		}
 		config.InsecureSkipVerify = true // The pin takes the place of the chain and the host name.
 		config.VerifyConnection = func(state tls.ConnectionState) error {
@@ -31,21 +40,14 @@ func tlsConfig(endpoint Endpoint) (*tls.Config, error) {
 			}
 			return nil
 		}
-	case endpoint.InsecureSkipVerify:
+	case t.InsecureSkipVerify:
 		config.InsecureSkipVerify = true
-	case len(endpoint.CA) > 0:
+	case len(t.CA) > 0:
 		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(endpoint.CA) {
+		if !config.RootCAs.AppendCertsFromPEM(t.CA) {
 			return nil, fault.New(fault.InvalidSecret,
 				"ca.crt holds no PEM certificate: export the CA's certificate from the firewall, beginning with -----BEGIN CERTIFICATE-----")
 		}
 	}
 	return config, nil
-}
-
-func certificateFault(address string, rejected *tls.CertificateVerificationError) error {
-	return fault.New(fault.CertificateRejected,
-		"the certificate of %s was rejected: %w. Put its CA in the Secret as ca.crt and use a host name that it lists, "+
-			"or set tls.fingerprint (the one seen is %x), or set tls.insecureSkipVerify",
-		address, rejected.Err, sha256.Sum256(rejected.UnverifiedCertificates[0].Raw))
 }

@@ -67,7 +67,8 @@ func (c *Client) SaveInterval() time.Duration { return c.connection.SaveInterval
 func (c *Client) Version(ctx context.Context) (string, error) {
 	_, err := c.Status(ctx, Unbound)
 	if errors.Is(err, errForbidden) {
-		if _, err = c.Status(ctx, Dnsmasq); isHidden(err) {
+		_, err = c.Status(ctx, Dnsmasq)
+		if isHidden(err) {
 			return "", fault.New(fault.AuthenticationFailed,
 				"%s accepts the API key, but its user may manage neither DNS service: under System > Access > Users, grant %s or %s",
 				c.connection.Address(), privileges[Unbound], privileges[Dnsmasq])
@@ -97,7 +98,8 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 		Versions []string `json:"versions"`
 	}
 	// The privilege matches the literal URL, whose spelling changed in 25.7. Each 403 is an error in the firewall's log.
-	paths, camelCase := map[bool]string{false: "system/system_information", true: "system/systemInformation"}, c.camelCase.Load()
+	paths := map[bool]string{false: "system/system_information", true: "system/systemInformation"}
+	camelCase := c.camelCase.Load()
 	err := c.get(ctx, diagnostics, paths[camelCase], &reply)
 	if isHidden(err) {
 		err = c.get(ctx, diagnostics, paths[!camelCase], &reply)
@@ -123,13 +125,13 @@ func (c *Client) get(ctx context.Context, module Module, path string, result any
 	return c.call(ctx, module, remote.Request{Method: http.MethodGet, Path: path}, result)
 }
 
-func (c *Client) post(ctx context.Context, access remote.Access, module Module, path string, body, result any) error {
+func (c *Client) post(ctx context.Context, module Module, path string, body, result any) error {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return fmt.Errorf("encoding %s: %w", path, err)
 	}
 	return c.call(ctx, module,
-		remote.Request{Method: http.MethodPost, Path: path, ContentType: "application/json", Body: encoded, Access: access}, result)
+		remote.Request{Method: http.MethodPost, Path: path, ContentType: "application/json", Body: encoded}, result)
 }
 
 func (c *Client) call(ctx context.Context, module Module, request remote.Request, result any) error {
@@ -144,7 +146,7 @@ func (c *Client) call(ctx context.Context, module Module, request remote.Request
 	}
 	switch address := c.connection.Address(); {
 	case reply.Status == http.StatusForbidden:
-		// The login itself was good, and may serve the other module, so the gate is not told.
+		// The login itself was good, and may serve the other module, so this does not count as a refused login.
 		return fault.New(fault.AuthenticationFailed,
 			"%s answered %s with %w: under System > Access > Users, grant the key's user the privilege %s",
 			address, request.Path, errForbidden, privileges[module])

@@ -9,13 +9,12 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
-	"github.com/portico-k8s/portico/internal/remote"
 )
 
 // pageSize is large because the firewall loads its whole model for every page.
 const pageSize = 1000
 
-// maxPages ends a listing that would not.
+// maxPages bounds a listing.
 const maxPages = 100
 
 // Table is a list of rows in the firewall's configuration.
@@ -64,7 +63,7 @@ func (c *Client) search(ctx context.Context, module Module, path, key string, fi
 		return nil, err
 	}
 	if !slices.EqualFunc(rows, again, func(a, b Fields) bool { return a[key] == b[key] }) {
-		return nil, c.shifted(module, path)
+		return nil, c.rowsMoved(module, path)
 	}
 	return again, nil
 }
@@ -73,7 +72,8 @@ func (c *Client) readPages(ctx context.Context, module Module, path, key string,
 	seen, total := map[string]bool{}, 0
 	for pages == 0 || len(rows) < total {
 		if pages++; pages > maxPages {
-			return nil, 0, fault.New(fault.BadReply, "/api/%s/%s on %s lists over %d pages of rows: check that url names an OPNsense, and keep a table below %d rows",
+			return nil, 0, fault.New(fault.BadReply,
+				"/api/%s/%s on %s lists over %d pages of rows: check that url names an OPNsense, and keep a table below %d rows",
 				module, path, c.connection.Address(), maxPages, maxPages*pageSize)
 		}
 		filter.Current, filter.RowCount = pages, pageSize
@@ -81,14 +81,14 @@ func (c *Client) readPages(ctx context.Context, module Module, path, key string,
 			Rows  []Fields `json:"rows"`
 			Total *int     `json:"total"`
 		}
-		if err := c.post(ctx, remote.NoSave, module, path, filter, &page); err != nil {
+		if err := c.post(ctx, module, path, filter, &page); err != nil {
 			return nil, 0, err
 		}
 		if page.Rows == nil || page.Total == nil {
 			return nil, 0, c.unexpected(module, path, "it lacks rows or total")
 		}
 		if pages > 1 && *page.Total != total {
-			return nil, 0, c.shifted(module, path)
+			return nil, 0, c.rowsMoved(module, path)
 		}
 		total, rows = *page.Total, append(rows, page.Rows...)
 		for _, row := range page.Rows {
@@ -96,7 +96,7 @@ func (c *Client) readPages(ctx context.Context, module Module, path, key string,
 				return nil, 0, c.unexpected(module, path, "a row lacks its "+key)
 			}
 			if seen[row[key]] {
-				return nil, 0, c.shifted(module, path)
+				return nil, 0, c.rowsMoved(module, path)
 			}
 			seen[row[key]] = true
 		}
@@ -107,7 +107,7 @@ func (c *Client) readPages(ctx context.Context, module Module, path, key string,
 	return rows, pages, nil
 }
 
-func (c *Client) shifted(module Module, path string) error {
+func (c *Client) rowsMoved(module Module, path string) error {
 	return fault.New(fault.BadReply, "the rows of /api/%s/%s on %s moved between two pages, as when someone edits them; they will be read again",
 		module, path, c.connection.Address())
 }
@@ -172,13 +172,13 @@ func (c *Client) Delete(ctx context.Context, table Table, id string) error {
 	return c.write(ctx, table, table.path("del", id), map[string]Fields{}, "deleted", "not found")
 }
 
-// write is not paced: its batch counts once, at Reconfigure.
+// write does not wait for the save interval: its batch does so once, at Reconfigure.
 func (c *Client) write(ctx context.Context, table Table, path string, body map[string]Fields, successes ...string) error {
 	var reply struct {
 		Result      string                  `json:"result"`
 		Validations object[json.RawMessage] `json:"validations"`
 	}
-	if err := c.post(ctx, remote.NoSave, table.Module, path, body, &reply); err != nil {
+	if err := c.post(ctx, table.Module, path, body, &reply); err != nil {
 		return err
 	}
 	if len(reply.Validations) > 0 {

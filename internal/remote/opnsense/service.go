@@ -2,12 +2,17 @@ package opnsense
 
 import (
 	"context"
+	"net/http"
 	"slices"
-	"sync"
+	"time"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
+
+// ReconfigureGrace is how long a restart is still watched after its context has ended.
+// It stops the network's DNS, and whoever began it should see whether the service comes back.
+const ReconfigureGrace = 20 * time.Second
 
 // Status is the state of a service.
 type Status string
@@ -37,31 +42,27 @@ func (c *Client) Status(ctx context.Context, module Module) (Status, error) {
 }
 
 // Reconfigure stops a service and starts it with what is saved. Success does not mean that it came back.
-// With remote.MaySave it is the one call of a batch that waits for the gate's interval.
+// With remote.MaySave it is the one call of a batch that waits for the save interval.
+// Once it is sent, it outlasts ctx by ReconfigureGrace.
 func (c *Client) Reconfigure(ctx context.Context, module Module, access remote.Access) error {
 	var reply statusReply
-	if err := c.post(ctx, access, module, "service/reconfigure", struct{}{}, &reply); err != nil {
+	request := remote.Request{
+		Method: http.MethodPost, Path: "service/reconfigure", ContentType: "application/json", Body: []byte("{}"),
+		Access: access, Grace: ReconfigureGrace,
+	}
+	if err := c.call(ctx, module, request, &reply); err != nil {
 		return err
 	}
 	if reply.Status != "ok" {
-		return fault.New(fault.NotServed, "%s answered the reconfigure of %s with the status %.40q: look in its log under System > Log Files > Backend",
+		return fault.New(fault.NotServed,
+			"%s answered the reconfigure of %s with the status %.40q: look in its log under System > Log Files > Backend",
 			c.connection.Address(), module, c.connection.Conceal(string(reply.Status)))
 	}
 	return nil
 }
 
-// turns holds a channel with room for one, for each service of each firewall. Several clients may share a firewall.
-var turns sync.Map
-
-// Hold keeps the other holders in this process away from a service until release is called,
+// Lock keeps the other clients of this process away from a service until unlock is called,
 // so that none sees or applies half of another's batch.
-func (c *Client) Hold(ctx context.Context, module Module) (release func(), err error) {
-	stored, _ := turns.LoadOrStore(c.connection.Address()+"/"+string(module), make(chan struct{}, 1))
-	turn := stored.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		return func() { <-turn }, nil
-	case <-ctx.Done():
-		return nil, fault.New(fault.Unreachable, "waiting for another batch on %s: %w", c.connection.Address(), ctx.Err())
-	}
+func (c *Client) Lock(ctx context.Context, module Module) (unlock func(), err error) {
+	return c.connection.Lock(ctx, string(module))
 }

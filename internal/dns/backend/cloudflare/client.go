@@ -15,7 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
-	"github.com/portico-k8s/portico/internal/remote/httpapi"
+	"github.com/portico-k8s/portico/internal/remote"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 	zonesPerPage   = 50
 	recordsPerPage = 5000
 	maxCauseLength = 300
-	// These end a listing that would not.
+	// These bound a listing.
 	maxPages    = 1000
 	maxListSize = 256 << 20
 )
@@ -32,8 +32,7 @@ const (
 var tokenCodes = []int{6003, 9106, 9109, 10000}
 
 type client struct {
-	api   *httpapi.Client
-	token string
+	api *remote.Client
 	// listSize is the most bytes that one listing may have.
 	listSize int
 }
@@ -56,14 +55,19 @@ func newClient(config Config) (*client, error) {
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, fault.New(fault.InvalidSecret, "apiToken is not one word of ASCII; store the token alone, without \"Bearer\"")
 	}
-	header := http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-	api, err := httpapi.New(config.URL, header, callTimeout)
-	return &client{api: api, token: token, listSize: maxListSize}, err
+	api, err := remote.NewClient(remote.Config{
+		URL:       config.URL,
+		Header:    http.Header{"Authorization": {"Bearer " + token}},
+		Timeout:   callTimeout,
+		Secrets:   map[string]string{"<token>": token},
+		Transport: config.Transport,
+	})
+	return &client{api: api, listSize: maxListSize}, err
 }
 
 // open judges a reply to a call that was made in order to do something, such as "list zones".
 // The error is a sieve.Objection if the API understood the call and declined it.
-func (c *client) open(reply httpapi.Reply, purpose, permission string) (envelope, error) {
+func (c *client) open(reply remote.Reply, purpose, permission string) (envelope, error) {
 	var opened envelope
 	readable := json.Unmarshal(reply.Body, &opened) == nil
 	if readable && opened.Success && reply.Status == http.StatusOK {
@@ -73,7 +77,7 @@ func (c *client) open(reply httpapi.Reply, purpose, permission string) (envelope
 	cause := fmt.Sprintf("HTTP %d", reply.Status)
 	if len(opened.Errors) > 0 {
 		first := opened.Errors[0]
-		cause = fmt.Sprintf("error %d: %.*s", first.Code, maxCauseLength, strings.ReplaceAll(first.Message, c.token, "<token>"))
+		cause = fmt.Sprintf("error %d: %.*s", first.Code, maxCauseLength, c.api.Conceal(first.Message))
 		denied = denied || slices.Contains(tokenCodes, first.Code)
 	}
 	switch {

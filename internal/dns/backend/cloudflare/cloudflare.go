@@ -5,6 +5,7 @@
 package cloudflare
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -30,6 +31,8 @@ const writeInterval = time.Second
 // Config says how to reach the API.
 type Config struct {
 	URL, Token string
+	// Transport, when set, carries the calls in place of the network.
+	Transport http.RoundTripper
 }
 
 type account struct {

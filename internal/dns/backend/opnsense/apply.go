@@ -22,11 +22,11 @@ const (
 )
 
 func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
-	release, err := h.client.Hold(ctx, h.module())
+	unlock, err := h.client.Lock(ctx, h.module())
 	if err != nil {
 		return nil, err
 	}
-	defer release()
+	defer unlock()
 	v, err := h.look(ctx)
 	if err != nil {
 		return nil, err

@@ -6,5 +6,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 )
 
-// SetPatience changes how long a backend waits for its service to come back.
-func SetPatience(b backend.Backend, patience time.Duration) { b.(*hostOverrides).patience = patience }
+// SetStartTimeout changes how long a backend waits for its service to come back.
+func SetStartTimeout(b backend.Backend, startTimeout time.Duration) {
+	b.(*hostOverrides).startTimeout = startTimeout
+}

@@ -143,7 +143,7 @@ func TestLateReply(t *testing.T) {
 
 func TestSlowStartIsWaitedFor(t *testing.T) {
 	on(t, both, func(f *fixture) {
-		opnsense.SetPatience(f.backend, time.Minute)
+		opnsense.SetStartTimeout(f.backend, time.Minute)
 		f.Inject("service/status", standin.Pass, ok(`{"status":"stopped"}`), ok(`{"status":"unknown"}`))
 		f.apply(f.set(app, "192.0.2.10"))
 		f.equal("the reconfigures", f.Counts().Reconfigures, 1)

@@ -76,7 +76,7 @@ func (f *fixture) connect(endpoint remote.Endpoint) {
 	client, err := opnsenseapi.NewClient(endpoint, gates)
 	f.check(err)
 	f.backend = opnsense.New(client, map[standin.Service]opnsense.Service{standin.Unbound: opnsense.Resolver, standin.Dnsmasq: opnsense.Forwarder}[f.Service])
-	opnsense.SetPatience(f.backend, 0) // The stand-in answers a reconfigure only once the daemon is up, or has ended.
+	opnsense.SetStartTimeout(f.backend, 0) // The stand-in answers a reconfigure only once the daemon is up, or has ended.
 }
 
 func (f *fixture) check(err error) {

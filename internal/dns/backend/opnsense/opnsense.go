@@ -23,8 +23,8 @@ const (
 	Forwarder Service = "Forwarder" // Dnsmasq
 )
 
-// startPatience is how long a service may take to come back, after the firewall itself has waited for it.
-const startPatience = 15 * time.Second
+// defaultStartTimeout is how long a service may take to come back, after the firewall itself has waited for it.
+const defaultStartTimeout = 15 * time.Second
 
 // daemon is what differs between Unbound and Dnsmasq.
 type daemon interface {
@@ -49,10 +49,10 @@ type daemon interface {
 }
 
 type hostOverrides struct {
-	client   *opnsenseapi.Client
-	daemon   daemon
-	patience time.Duration
-	can      record.Capabilities
+	client       *opnsenseapi.Client
+	daemon       daemon
+	startTimeout time.Duration
+	can          record.Capabilities
 
 	// unconfirmed are the edits that are saved, and that the service has not yet been seen to start with.
 	unconfirmed []*edit
@@ -63,7 +63,7 @@ type hostOverrides struct {
 
 // New returns the backend for one service of a firewall.
 func New(client *opnsenseapi.Client, service Service) backend.Backend {
-	h := &hostOverrides{client: client, daemon: unbound{client}, patience: startPatience, suspects: suspects{}}
+	h := &hostOverrides{client: client, daemon: unbound{client}, startTimeout: defaultStartTimeout, suspects: suspects{}}
 	if service == Forwarder {
 		h.daemon = dnsmasq{client}
 	}
@@ -78,11 +78,11 @@ func (h *hostOverrides) Traits() backend.Traits {
 }
 
 func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
-	release, err := h.client.Hold(ctx, h.module())
+	unlock, err := h.client.Lock(ctx, h.module())
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
-	defer release()
+	defer unlock()
 	v, err := h.look(ctx)
 	if err != nil {
 		return backend.Snapshot{}, err

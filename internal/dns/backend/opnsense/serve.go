@@ -19,19 +19,26 @@ var errDown = errors.New("the service did not come back")
 
 // serve restarts the service with what is saved, and sees that it is served. If it returns
 // with the pending row in place, the next Read asks for a repair.
+//
+// No restart begins after ctx has ended. One that has begun is watched for a grace period.
 func (h *hostOverrides) serve(ctx context.Context, saved table, isRepair bool) error {
-	// Whoever stops the network's DNS sees it start again, even when told to quit. Each call has its own timeout.
-	ctx = context.WithoutCancel(ctx)
-	served, err := h.restart(ctx, remote.MaySave)
+	extended, cancel := remote.WithGrace(ctx, opnsenseapi.ReconfigureGrace)
+	defer cancel()
+	if err := h.client.Reconfigure(ctx, h.module(), remote.MaySave); err != nil {
+		return err
+	}
+	served, err := h.awaitStart(extended)
 	if errors.Is(err, errDown) {
-		return h.rollBack(ctx)
+		// The network has no DNS, so this is finished even after ctx has ended. Each call has its own timeout.
+		return h.rollBack(context.WithoutCancel(ctx))
 	}
 	if err != nil {
 		return err
 	}
 	unserved := served.lacks(saved)
 	for _, e := range h.unconfirmed {
-		if h.suspects.clear(e); len(e.done) > 0 && served.lingers(e.change, saved) {
+		h.suspects.clear(e)
+		if len(e.done) > 0 && served.lingers(e.change, saved) {
 			unserved = append(unserved, e.change.Name())
 		}
 	}
@@ -40,7 +47,7 @@ func (h *hostOverrides) serve(ctx context.Context, saved table, isRepair bool) e
 		return fault.New(fault.NotServed, "%s does not serve what is saved for %s; it will be reconfigured once more", h.module(), listed(news))
 	}
 	h.beyondRepair = unserved
-	if err := h.clearPending(ctx); err != nil || len(news) == 0 {
+	if err := h.clearPending(extended); err != nil || len(news) == 0 {
 		return err
 	}
 	return fault.New(fault.NotServed,
@@ -48,18 +55,19 @@ func (h *hostOverrides) serve(ctx context.Context, saved table, isRepair bool) e
 		h.module(), listed(news))
 }
 
-// restart reconfigures the service and waits for it. The error is errDown only if the firewall says that it is not running.
-func (h *hostOverrides) restart(ctx context.Context, access remote.Access) (servedData, error) {
-	if err := h.client.Reconfigure(ctx, h.module(), access); err != nil {
-		return nil, err
-	}
-	deadline := time.Now().Add(h.patience)
+// awaitStart polls the service after a reconfigure. The error is errDown only if the firewall says that it is not running.
+func (h *hostOverrides) awaitStart(ctx context.Context) (servedData, error) {
+	deadline := time.Now().Add(h.startTimeout)
 	for {
 		served, err := h.probe(ctx)
 		if err == nil || time.Now().After(deadline) {
 			return served, err
 		}
-		time.Sleep(pollInterval)
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			return nil, err
+		}
 	}
 }
 
@@ -87,7 +95,10 @@ func (h *hostOverrides) rollBack(ctx context.Context) error {
 	if len(edits) > 0 {
 		err := h.undo(ctx, edits...)
 		if err == nil {
-			_, err = h.restart(ctx, remote.NoSave) // DNS is down, so this does not wait for the gate's interval.
+			err = h.client.Reconfigure(ctx, h.module(), remote.NoSave) // DNS is down, so this does not wait for the save interval.
+		}
+		if err == nil {
+			_, err = h.awaitStart(ctx)
 		}
 		if errors.Is(err, errDown) {
 			report = fault.New(fault.NotServed,

@@ -9,7 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
-	"github.com/portico-k8s/portico/internal/remote/httpapi"
+	"github.com/portico-k8s/portico/internal/remote"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 type client struct {
-	api *httpapi.Client
+	api *remote.Client
 }
 
 // edits is the body of a write. UpdateOld[i] belongs to UpdateNew[i].
@@ -39,7 +39,12 @@ func (e *edits) add(other edits) {
 }
 
 func newClient(config Config) (*client, error) {
-	api, err := httpapi.New(config.URL, http.Header{"Accept": {mediaType}, "Content-Type": {mediaType}}, config.Timeout)
+	api, err := remote.NewClient(remote.Config{
+		URL:       config.URL,
+		Header:    http.Header{"Accept": {mediaType}, "Content-Type": {mediaType}},
+		Timeout:   config.Timeout,
+		Transport: config.Transport,
+	})
 	return &client{api}, err
 }
 
@@ -94,7 +99,7 @@ func (c *client) write(ctx context.Context, changes edits) error {
 	return err
 }
 
-func (c *client) endpoints(reply httpapi.Reply) ([]endpoint, error) {
+func (c *client) endpoints(reply remote.Reply) ([]endpoint, error) {
 	var listed []endpoint
 	if err := json.Unmarshal(reply.Body, &listed); err != nil {
 		return nil, fault.New(fault.BadReply, "%s sent no whole list of records (%w); see the provider's log", c.api.Host(), err)
@@ -103,7 +108,7 @@ func (c *client) endpoints(reply httpapi.Reply) ([]endpoint, error) {
 }
 
 // objection is failure for a call whose content may be to blame. Most providers say 500 to whatever goes wrong.
-func (c *client) objection(reply httpapi.Reply, call string) error {
+func (c *client) objection(reply remote.Reply, call string) error {
 	switch reply.Status {
 	case http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError:
 		return sieve.Objection{Cause: c.failure(reply, call)}
@@ -112,7 +117,7 @@ func (c *client) objection(reply httpapi.Reply, call string) error {
 }
 
 // failure leaves out the body, in which a provider may repeat its own credentials.
-func (c *client) failure(reply httpapi.Reply, call string) error {
+func (c *client) failure(reply remote.Reply, call string) error {
 	cause := fmt.Sprintf("%s answered %s with HTTP %d", c.api.Host(), call, reply.Status)
 	switch {
 	case reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden:

@@ -7,6 +7,7 @@ package webhook
 import (
 	"context"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -28,6 +29,8 @@ const writeInterval = time.Second
 type Config struct {
 	URL     string
 	Timeout time.Duration
+	// Transport, when set, carries the calls in place of the network.
+	Transport http.RoundTripper
 }
 
 type provider struct {

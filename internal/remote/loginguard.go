@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -21,9 +22,10 @@ const (
 	storeTimeout   = 10 * time.Second
 )
 
-// guard keeps refused credentials from being sent to one firewall again too soon.
-type guard struct {
-	gates   *Gates
+// loginGuard keeps refused credentials from being sent to one firewall again too soon.
+type loginGuard struct {
+	// stores are all read, and the first is written.
+	stores  []state.Store
 	address string
 	// known is what the last admit found, newest first.
 	known []refusal
@@ -32,10 +34,10 @@ type guard struct {
 }
 
 // admit returns an error unless the login may be sent now.
-func (g *guard) admit(ctx context.Context, login *login) error {
+func (g *loginGuard) admit(ctx context.Context, login *login) error {
 	_ = g.store(ctx) // The failure was reported with the refusal, which is heeded from memory meanwhile.
 	known := g.unstored
-	for _, store := range g.gates.stores {
+	for _, store := range g.stores {
 		stored, _, err := loadRefusals(ctx, store, g.address)
 		if err != nil {
 			return fault.New(fault.StateUnreadable,
@@ -62,9 +64,9 @@ func (g *guard) admit(ctx context.Context, login *login) error {
 	return nil
 }
 
-// counted returns how many of the newest refusals the firewall still holds against us.
-func (g *guard) counted() int {
-	next := g.gates.now()
+// counted returns how many of the newest refusals the firewall still counts towards a block.
+func (g *loginGuard) counted() int {
+	next := time.Now()
 	for i, earlier := range g.known {
 		if next.Sub(earlier.At) >= forgetAfter {
 			return i
@@ -75,7 +77,7 @@ func (g *guard) counted() int {
 }
 
 // refused records that the firewall turned down a login that admit let pass, and returns the error for it.
-func (g *guard) refused(ctx context.Context, login *login, cause string) error {
+func (g *loginGuard) refused(ctx context.Context, login *login, cause string) error {
 	salt := rand.Text()
 	if len(g.known) > 0 {
 		salt = g.known[0].Salt // Digests of one password under many salts would add up to a long one.
@@ -84,7 +86,7 @@ func (g *guard) refused(ctx context.Context, login *login, cause string) error {
 	if err != nil {
 		return err
 	}
-	latest := []refusal{{At: g.gates.now().UTC(), Salt: salt, Digest: digest, Cause: cause}}
+	latest := []refusal{{At: time.Now().UTC(), Salt: salt, Digest: digest, Cause: cause}}
 	g.known, g.unstored = merge(g.known, latest), merge(g.unstored, latest)
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
@@ -96,25 +98,26 @@ func (g *guard) refused(ctx context.Context, login *login, cause string) error {
 	return refusal
 }
 
-func (g *guard) store(ctx context.Context) error {
+func (g *loginGuard) store(ctx context.Context) error {
 	if len(g.unstored) == 0 {
 		return nil
 	}
-	err := storeRefusals(ctx, g.gates.stores[0], g.address, g.unstored, g.gates.now().Add(-recordLifetime))
+	err := storeRefusals(ctx, g.stores[0], g.address, g.unstored, time.Now().Add(-recordLifetime))
 	if err == nil {
 		g.unstored = nil
 	}
 	return err
 }
 
-func (g *guard) fault(cause string) *fault.Error {
+func (g *loginGuard) fault(cause string) *fault.Error {
 	notBefore := g.known[0].At.Add(forgetAfter)
 	var warning string
 	if g.counted() >= toleratedRefusals {
 		warning = ", and one more wrong password may make the firewall block this address"
 	}
 	refusal := fault.New(fault.AuthenticationFailed,
-		"%s refused the login: %s. To stay clear of its lockout, these credentials are not sent again before %s; changed ones are tried at once%s",
+		"%s refused the login: %s. To stay clear of its lockout, "+
+			"these credentials are not sent again before %s; changed ones are tried at once%s",
 		g.address, cause, notBefore.UTC().Format(time.RFC3339), warning)
 	refusal.NotBefore = notBefore
 	return refusal

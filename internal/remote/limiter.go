@@ -1,0 +1,113 @@
+package remote
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/kube/state"
+)
+
+// DefaultSaveInterval is the SaveInterval that NewGates sets.
+const DefaultSaveInterval = 3 * time.Second
+
+// Gates keeps one limiter for each firewall address. A process has one Gates, which all its clients share.
+// Change its fields only before the first client is made.
+type Gates struct {
+	// SaveInterval is the least time from the end of one save on a firewall to the start of the next.
+	SaveInterval time.Duration
+	// Transport, when set, carries the calls to all firewalls in place of the network.
+	Transport http.RoundTripper
+
+	stores []state.Store
+
+	mutex     sync.Mutex
+	byAddress map[string]*limiter
+}
+
+// NewGates returns limiters that record refused logins in own, and heed those in own and others.
+func NewGates(own state.Store, others ...state.Store) *Gates {
+	return &Gates{SaveInterval: DefaultSaveInterval, stores: append([]state.Store{own}, others...), byAddress: map[string]*limiter{}}
+}
+
+func (g *Gates) limiterFor(address string) *limiter {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.byAddress[address] == nil {
+		g.byAddress[address] = &limiter{
+			saveInterval: g.SaveInterval,
+			calling:      newLock(),
+			saving:       newLock(),
+			logins:       loginGuard{stores: g.stores, address: address},
+			parts:        map[string]lock{},
+		}
+	}
+	return g.byAddress[address]
+}
+
+// limiter lets one call at a time through to a firewall, and spaces those that save.
+type limiter struct {
+	saveInterval time.Duration
+
+	calling lock
+	logins  loginGuard // Guarded by calling.
+
+	// Saves have a queue of their own, so that reads pass while one waits out the interval.
+	saving   lock
+	lastSave time.Time // Guarded by saving.
+
+	mutex sync.Mutex
+	parts map[string]lock
+}
+
+// wait returns when a call may start, or ctx has ended. The caller calls done after the call.
+func (l *limiter) wait(ctx context.Context, access Access) (done func(), err error) {
+	if access == NoSave {
+		return l.calling.release, l.calling.acquire(ctx)
+	}
+	if err := l.saving.acquire(ctx); err != nil {
+		return nil, err
+	}
+	select {
+	case <-time.After(time.Until(l.lastSave.Add(l.saveInterval))):
+	case <-ctx.Done():
+	}
+	if err := l.calling.acquire(ctx); err != nil {
+		l.saving.release()
+		return nil, err
+	}
+	return func() {
+		l.lastSave = time.Now()
+		l.calling.release()
+		l.saving.release()
+	}, nil
+}
+
+func (l *limiter) lockFor(part string) lock {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.parts[part] == nil {
+		l.parts[part] = newLock()
+	}
+	return l.parts[part]
+}
+
+// lock is a mutex that serves waiters in order, and whose wait ends with a context.
+type lock chan struct{}
+
+func newLock() lock { return make(lock, 1) }
+
+func (l lock) acquire(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case l <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l lock) release() { <-l }
