@@ -1,20 +1,24 @@
-// Package backend states what the publisher needs from a place that stores DNS records.
-// Each package below it is one such place. Backends decide nothing about ownership:
+// Package backend is the interface to a system that stores DNS records. Backends decide nothing about ownership:
 // they report what is there, and write a change only if its Before still holds.
+//
+// Each package below this one is a backend, apart from the helpers batcher, overrides, rdata and txtmark.
 package backend
 
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // ErrChanged means that the backend no longer holds what was last read. The caller reads again.
 var ErrChanged = errors.New("the records changed since they were read")
+
+// ErrOutsideDomains is the refusal of a name that is not in the Scope's domains.
+var ErrOutsideDomains = errors.New("it is outside the DNSTarget's domains")
 
 // Backend is one DNSTarget's connection. Making one does no I/O. Its methods are called from one
 // goroutine, Read before the first Apply, and they bound their own time. Errors come from package fault.
@@ -45,6 +49,15 @@ type Scope struct {
 	Dropped []string
 }
 
+// Writable reports whether a name is within Domains.
+func (s Scope) Writable(name string) bool {
+	_, within := dnsname.Enclosing(name, s.Domains)
+	return within
+}
+
+// Readable returns Domains, and then Dropped.
+func (s Scope) Readable() []string { return slices.Concat(s.Domains, s.Dropped) }
+
 // Traits are the facts about a backend.
 type Traits struct {
 	record.Capabilities
@@ -61,22 +74,6 @@ type Snapshot struct {
 	Repair string
 	// Unserved are the names that Repair is about. It is empty if that could be any.
 	Unserved []string
-}
-
-// Entries returns, in order of name, what a backend holds at the names in some lists, which may overlap.
-func Entries(at func(name string) record.Entry, lists ...iter.Seq[string]) []record.Entry {
-	var names []string
-	for _, list := range lists {
-		names = slices.AppendSeq(names, list)
-	}
-	slices.Sort(names)
-	var entries []record.Entry
-	for _, name := range slices.Compact(names) {
-		if entry := at(name); name != "" && !entry.IsEmpty() {
-			entries = append(entries, entry)
-		}
-	}
-	return entries
 }
 
 // Refusals holds, for each name that was not written, the cause: ErrChanged, or the backend's objection.

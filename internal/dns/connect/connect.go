@@ -1,59 +1,75 @@
-// Package connect makes the backend that a DNSTarget names.
+// Package connect has the table of backends, and opens the one that a DNSTarget names.
 package connect
 
 import (
-	"net"
-	"strings"
+	"net/http"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
+	"github.com/portico-k8s/portico/internal/dns/backend/cloudflare"
+	"github.com/portico-k8s/portico/internal/dns/backend/firewall"
 	"github.com/portico-k8s/portico/internal/dns/backend/rfc2136"
-	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/dns/backend/webhook"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
+// backends has one line for each backend field of a DNSTarget's spec.
+var backends = []backend.Descriptor{
+	firewall.Descriptor,
+	rfc2136.Descriptor,
+	cloudflare.Descriptor,
+	webhook.Descriptor,
+	builtin.Descriptor,
+}
+
+func descriptorOf(spec *v1alpha1.DNSTargetSpec) (backend.Descriptor, bool) {
+	for _, descriptor := range backends {
+		if descriptor.Selected(spec) {
+			return descriptor, true
+		}
+	}
+	return backend.Descriptor{}, false
+}
+
 // Shared is what all backends of one process have in common.
 type Shared struct {
-	Gates   *remote.Gates
-	Builtin *builtin.Storage
+	Gates *remote.Gates
+	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Gates.
+	Transport http.RoundTripper
+	Builtin   *builtin.Storage
 	// BuiltinDown, when set, says why this process answers no queries.
 	BuiltinDown error
 	// Objects reads the cluster or the files, with no cache. It is nil in an operator that follows files.
 	Objects client.Reader
 }
 
-// Access is plain data that holds all that is needed to reach a backend, credentials included.
-// While two values are deeply equal, a backend that was opened from one serves for the other.
+// Access opens a backend. While two values are deeply equal, a backend that was opened from one serves for the other.
 type Access interface {
 	Open(shared *Shared, scope backend.Scope) (backend.Backend, error)
 }
 
+type access struct{ config backend.Config }
+
+func (a access) Open(shared *Shared, scope backend.Scope) (backend.Backend, error) {
+	env := backend.Env{Gates: shared.Gates, Transport: shared.Transport, Builtin: shared.Builtin.Backend, BuiltinDown: shared.BuiltinDown}
+	return a.config.Open(env, scope)
+}
+
 // Resolve looks up what a DNSTarget's backend refers to.
-func Resolve(target *v1alpha1.DNSTarget, objects *catalog.Catalog) (Access, error) {
-	switch spec := target.Spec; {
-	case spec.Router != nil:
-		return resolveRouter(spec.Router, objects)
-	case spec.RFC2136 != nil:
-		access := rfc2136Access{Server: spec.RFC2136.Server}
-		var err error
-		if tsig := spec.RFC2136.TSIG; tsig != nil {
-			access.KeyName, access.Algorithm = tsig.KeyName, tsig.Algorithm
-			access.Secret, err = objects.Credential(tsig.SecretRef, "secret")
-		}
-		return access, err
-	case spec.Cloudflare != nil:
-		return resolveCloudflare(spec.Cloudflare, objects)
-	case spec.Webhook != nil:
-		return resolveWebhook(spec.Webhook), nil
-	case spec.Builtin != nil:
-		return builtinAccess{}, nil
+func Resolve(target *v1alpha1.DNSTarget, references backend.References) (Access, error) {
+	descriptor, found := descriptorOf(&target.Spec)
+	if !found {
+		return nil, fault.New(fault.InvalidSpec, "the spec names no backend that this version of Portico knows; upgrade Portico")
 	}
-	return nil, fault.New(fault.InvalidSpec, "the spec names no backend that this version of Portico knows; upgrade Portico")
+	config, err := descriptor.Resolve(&target.Spec, references)
+	if err != nil {
+		return nil, err
+	}
+	return access{config}, nil
 }
 
 // Place says where a DNSTarget writes. Targets with equal places share their records.
@@ -63,43 +79,16 @@ type Place struct {
 	Where string
 }
 
-// PlaceOf needs no credential. It sees through different spellings only as far as it can without I/O.
-func PlaceOf(target *v1alpha1.DNSTarget, objects *catalog.Catalog) Place {
-	switch spec := target.Spec; {
-	case spec.Router != nil:
-		where := spec.Router.Name
-		if firewall := objects.Routers[where]; firewall != nil {
-			where = strings.ToLower(strings.TrimRight(firewall.Spec.Endpoint().URL, "/"))
-		}
-		return Place{"router", where + " " + string(spec.Router.Service)}
-	case spec.RFC2136 != nil:
-		where := spec.RFC2136.Server
-		if host, port, err := net.SplitHostPort(where); err == nil && port == "53" {
-			where = host
-		}
-		if spec.RFC2136.TSIG != nil { // BIND picks the view by key.
-			where += " " + spec.RFC2136.TSIG.KeyName
-		}
-		return Place{"rfc2136", dnsname.Fold(where)}
-	case spec.Cloudflare != nil:
-		return cloudflarePlace(spec.Cloudflare)
-	case spec.Webhook != nil:
-		return Place{"webhook", urlPlace(resolveWebhook(spec.Webhook).URL)}
+// PlaceOf needs no credential, and does no I/O. It returns the zero Place for a backend that is not in the table.
+func PlaceOf(target *v1alpha1.DNSTarget, references backend.References) Place {
+	descriptor, found := descriptorOf(&target.Spec)
+	if !found {
+		return Place{}
 	}
-	return Place{Kind: "builtin"}
+	return Place{Kind: descriptor.Field, Where: descriptor.Place(&target.Spec, references)}
 }
 
-type builtinAccess struct{}
-
-func (builtinAccess) Open(shared *Shared, scope backend.Scope) (backend.Backend, error) {
-	if shared.BuiltinDown != nil {
-		return nil, &fault.Error{Reason: fault.NotServed, Err: shared.BuiltinDown}
-	}
-	return shared.Builtin.Backend(scope), nil
-}
-
-type rfc2136Access rfc2136.Config
-
-func (a rfc2136Access) Open(_ *Shared, scope backend.Scope) (backend.Backend, error) {
-	return rfc2136.New(rfc2136.Config(a), scope)
+// Transfer returns what a DNSTarget offers to secondary servers, as builtin.TransferOf does.
+func Transfer(target *v1alpha1.DNSTarget, references backend.References) (*builtin.Transfer, error) {
+	return builtin.TransferOf(&target.Spec, references)
 }

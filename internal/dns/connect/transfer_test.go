@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -22,19 +20,14 @@ func transferTarget(notify ...string) *v1alpha1.DNSTarget {
 	}}
 }
 
-func transferSecret(data map[string][]byte) *catalog.Catalog {
-	return catalog.New(nil, nil, func(name string) (map[string][]byte, error) {
-		if data == nil {
-			return nil, errors.New("there is no Secret " + name)
-		}
-		return data, nil
-	})
+func transferSecret(text string) references {
+	return references{secrets: map[string]string{"transfer-key": text}}
 }
 
 func TestTransferLeavesOutOnlyBadAddresses(t *testing.T) {
 	bad := []string{"a:b:c", "ns2.example:70000", "ns2.example:", ":53", "192.0.2.300"}
 	target := transferTarget(append(bad, "192.0.2.54", "ns2.example:5353", "2001:db8::54", "[2001:db8::55]", "[2001:db8::56]:54")...)
-	got, err := Transfer(target, transferSecret(map[string][]byte{"secret": []byte(" a2V5\r\n")}))
+	got, err := Transfer(target, transferSecret(" a2V5\r\n"))
 	want := &builtin.Transfer{
 		Key:    builtin.Key{Name: "transfer.", Algorithm: "hmac-sha256.", Secret: "a2V5"},
 		Zones:  []string{"xn--bcher-kva.example"},
@@ -51,9 +44,10 @@ func TestTransferLeavesOutOnlyBadAddresses(t *testing.T) {
 }
 
 func TestTransferNeedsAUsableKey(t *testing.T) {
-	for _, data := range []map[string][]byte{nil, {"other": []byte("a2V5")}, {"secret": []byte(" ")}, {"secret": []byte(`secret "a2V5";`)}} {
+	for _, data := range []string{"", " ", `secret "a2V5";`} {
 		got, err := Transfer(transferTarget(), transferSecret(data))
-		if got != nil || fault.ReasonOf(err) != fault.InvalidSecret || !strings.Contains(err.Error(), "transfer-key") || strings.Contains(err.Error(), "a2V5") {
+		if got != nil || fault.ReasonOf(err) != fault.InvalidSecret ||
+			!strings.Contains(err.Error(), "transfer-key") || strings.Contains(err.Error(), "a2V5") {
 			t.Errorf("%q: got %v, %v", data, got, err)
 		}
 	}
@@ -63,7 +57,7 @@ func TestTargetsThatOfferNoTransfer(t *testing.T) {
 	dryRun := transferTarget()
 	dryRun.Spec.DryRun = true
 	for _, target := range []*v1alpha1.DNSTarget{{}, {Spec: v1alpha1.DNSTargetSpec{Builtin: &v1alpha1.BuiltinBackend{}}}, dryRun} {
-		if got, err := Transfer(target, transferSecret(nil)); got != nil || err != nil {
+		if got, err := Transfer(target, transferSecret("")); got != nil || err != nil {
 			t.Errorf("%+v: got %v, %v", target.Spec, got, err)
 		}
 	}

@@ -15,9 +15,11 @@ import (
 // connect spells the endpoint as it is pasted from the documentation and the downloaded key file.
 func connect(t *testing.T, firewall *standin.Firewall) *opnsense.Client {
 	t.Helper()
+	gates := remote.NewGates(state.Folder(t.TempDir()))
+	gates.Transport = firewall.Transport
 	client, err := opnsense.NewClient(remote.Endpoint{
-		URL: firewall.URL + "/api/", Username: "key=" + firewall.Key + "\n", Password: "secret=" + firewall.Secret + "\r\n", CA: firewall.CA,
-	}, remote.NewGates(state.Folder(t.TempDir())))
+		URL: firewall.URL + "/api/", Username: "key=" + firewall.Key + "\n", Password: "secret=" + firewall.Secret + "\r\n",
+	}, gates)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +28,7 @@ func connect(t *testing.T, firewall *standin.Firewall) *opnsense.Client {
 
 func TestVersion(t *testing.T) {
 	for release, version := range map[standin.Release]string{standin.Old: "25.1.12", standin.Current: "26.7.2"} {
-		firewall := standin.Start(t, release, standin.Dnsmasq)
+		firewall := standin.StartInProcess(t, release, standin.Dnsmasq)
 		client := connect(t, firewall)
 		for denied, want := range map[string]string{"": version, "unbound": version, "diagnostics": ""} {
 			firewall.Configure(standin.Settings{Denied: []string{denied}})
@@ -42,7 +44,7 @@ func TestVersion(t *testing.T) {
 }
 
 func TestRejection(t *testing.T) {
-	firewall := standin.Start(t, standin.Current, standin.Dnsmasq)
+	firewall := standin.StartInProcess(t, standin.Current, standin.Dnsmasq)
 	err := connect(t, firewall).Put(t.Context(), opnsense.DnsmasqHosts, "00000000-0000-4000-8000-000000000000",
 		opnsense.Fields{"host": "_app", "domain": "home.example", "ip": "192.0.2.10"})
 	if _, rejected := errors.AsType[*opnsense.Rejection](err); !rejected || !strings.Contains(err.Error(), `host: "This value is not valid."`) {

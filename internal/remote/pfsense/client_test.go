@@ -1,19 +1,22 @@
 package pfsense_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"io"
 	"net/http"
-	"net/http/httptest"
-	"sync"
+	"strings"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/remote/pfsense"
-	standin "github.com/portico-k8s/portico/test/fixtures/pfsense"
+	"github.com/portico-k8s/portico/test/fixtures/appliance"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
+
+const envelope = "<methodResponse><params><param><value>%s</value></param></params></methodResponse>"
 
 func newClient(t *testing.T, endpoint remote.Endpoint, gates *remote.Gates) *pfsense.Client {
 	t.Helper()
@@ -26,104 +29,74 @@ func newClient(t *testing.T, endpoint remote.Endpoint, gates *remote.Gates) *pfs
 
 func freshGates(t *testing.T) *remote.Gates { return remote.NewGates(state.Folder(t.TempDir())) }
 
-func TestVersion(t *testing.T) {
-	firewall := standin.Start(t, standin.Options{Flavour: standin.CE27})
-	for _, endpoint := range []remote.Endpoint{
-		{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA},
-		{URL: firewall.URL + "/", Username: "admin\n", Password: firewall.Password + "\n", CA: firewall.CA},
-		{URL: firewall.URL + "/xmlrpc.php", Password: firewall.Password, Fingerprint: firewall.Fingerprint},
-	} {
-		if version, err := newClient(t, endpoint, freshGates(t)).Version(t.Context()); err != nil || version != "2.7.2-RELEASE" {
-			t.Errorf("%s: got %q, %v", endpoint.URL, version, err)
-		}
-	}
-}
-
-func TestNoLockoutAcrossClientsAndRestarts(t *testing.T) {
-	for part, spoil := range map[string]func(*standin.Firewall){
-		"password is wrong": func(firewall *standin.Firewall) { firewall.SetPassword("changed") },
-		"HA node sync":      func(firewall *standin.Firewall) { firewall.SetPrivileged(false) },
-	} {
-		t.Run(part, func(t *testing.T) {
-			firewall := standin.Start(t, standin.Options{})
-			spoil(firewall)
-			endpoint := remote.Endpoint{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA}
-			folder := state.Folder(t.TempDir())
-			for range 3 {
-				gates := remote.NewGates(folder)
-				var targets sync.WaitGroup
-				for range 4 {
-					client := newClient(t, endpoint, gates)
-					targets.Go(func() {
-						_, err := client.Version(t.Context())
-						program.WantFault(t, err, fault.AuthenticationFailed, part)
-					})
-				}
-				targets.Wait()
-			}
-			if got := firewall.FailedLogins(); got != 1 {
-				t.Errorf("the firewall saw %d failed logins, want 1", got)
-			}
-
-			firewall.SetPassword("changed")
-			firewall.SetPrivileged(true)
-			endpoint.Password = "changed"
-			if _, err := newClient(t, endpoint, remote.NewGates(folder)).Version(t.Context()); err != nil {
-				t.Errorf("with the new password: %v", err)
-			}
-		})
-	}
-}
-
-func TestWithoutASharedRecordTheStandInLocksOut(t *testing.T) {
-	firewall := standin.Start(t, standin.Options{})
-	for _, reason := range []fault.Reason{fault.AuthenticationFailed, fault.AuthenticationFailed, fault.AuthenticationFailed, fault.Unreachable} {
-		_, err := newClient(t, remote.Endpoint{URL: firewall.URL, Password: "wrong", CA: firewall.CA}, freshGates(t)).Version(t.Context())
-		program.WantFault(t, err, reason, "")
-	}
-	if !firewall.LockedOut() {
-		t.Error("three failed logins caused no lockout")
-	}
-}
-
-func TestPrograms(t *testing.T) {
-	firewall := standin.Start(t, standin.Options{})
-	client := newClient(t, remote.Endpoint{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA}, freshGates(t))
-	const text = "'); exit; // \"$x {$y} \\ ?> ]]> é \x00"
-	run := func(body string) (*[]string, error) {
-		program := pfsense.NewProgram[[]string, []string]("<?php function portico_main(array $input): array {" + body + "}")
-		return program.Run(t.Context(), client, remote.NoSave, []string{text})
-	}
-
-	if output, err := run(`echo '<value>noise</value>'; return $input;`); err != nil || (*output)[0] != text {
-		t.Errorf("the input came back as %v, %v", output, err)
-	}
-	_, err := run(`throw new PorticoFailure('WriteFailed', 'foreseen');`)
-	program.WantFault(t, err, fault.WriteFailed, "foreseen")
-	_, err = run(`return missing_function();`)
-	program.WantFault(t, err, fault.BadReply, "missing_function")
-	_, err = run(`exit;`)
-	program.WantFault(t, err, fault.BadReply, "PHP error notice")
-	firewall.EditConfigXML(func(string) string { return "<pfsense>" })
-	_, err = run(`return $input;`)
-	program.WantFault(t, err, fault.BadReply, "config.xml cannot be read")
-}
-
 func TestOddRepliesAreErrors(t *testing.T) {
-	const envelope = "<methodResponse><params><param><value>%s</value></param></params></methodResponse>"
 	replies := []string{"", "<html>Log in</html>", "<value><array>", "<fault><value>x</value></fault>"}
 	for _, value := range []string{"", "<boolean>1</boolean>", "<array><data/></array>", "<struct/>", "<string>!</string>", "<string>e30=</string>"} {
 		replies = append(replies, fmt.Sprintf(envelope, value))
 	}
 	for _, reply := range replies {
 		t.Run(reply, func(t *testing.T) {
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
-			defer server.Close()
-			client := newClient(t, remote.Endpoint{URL: server.URL, Password: "any"}, freshGates(t))
+			client, _ := answering(t, reply)
 			_, err := client.Version(t.Context())
 			program.WantFault(t, err, fault.BadReply, "")
 			_, err = pfsense.NewProgram[[]string, []string]().Run(t.Context(), client, remote.NoSave, nil)
 			program.WantFault(t, err, fault.BadReply, "")
 		})
 	}
+}
+
+// answering returns a client whose every call gets this reply, and the bodies that it has sent.
+func answering(t *testing.T, reply string) (*pfsense.Client, *[]string) {
+	var sent []string
+	gates := freshGates(t)
+	gates.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		sent = append(sent, string(body))
+		fmt.Fprint(w, reply)
+	})}
+	return newClient(t, remote.Endpoint{URL: "https://fw.invalid", Password: "hunter2"}, gates), &sent
+}
+
+func xmlFault(code int, text string) string {
+	return fmt.Sprintf("<methodResponse><fault><value><struct><member><name>faultCode</name><value><int>%d</int></value></member>"+
+		"<member><name>faultString</name><value><string>%s</string></value></member></struct></value></fault></methodResponse>", code, text)
+}
+
+func TestAFaultThatCountsTowardsTheLockoutIsNotRepeated(t *testing.T) {
+	for code, words := range map[int]string{-1: "password is wrong", -2: "HA node sync"} {
+		client, sent := answering(t, xmlFault(code, "Authentication failed"))
+		for range 3 {
+			_, err := client.Version(t.Context())
+			program.WantFault(t, err, fault.AuthenticationFailed, words)
+		}
+		if len(*sent) != 1 {
+			t.Errorf("fault %d: the login was sent %d times", code, len(*sent))
+		}
+	}
+}
+
+func TestAnotherFaultShowsItsFirstLineWithoutThePassword(t *testing.T) {
+	client, _ := answering(t, xmlFault(1, "no hunter2 here\n#0 trace"))
+	_, err := client.Version(t.Context())
+	if want := "with fault 1: no <password> here"; !strings.HasSuffix(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want it to end in %q", err, want)
+	}
+}
+
+func TestAProgramsInputIsOneLiteralAndItsResultIsDecoded(t *testing.T) {
+	const input = "'); exit; //"
+	run := func(result string) (*string, string, error) {
+		client, sent := answering(t, fmt.Sprintf(envelope, "<string>"+base64.StdEncoding.EncodeToString([]byte(result))+"</string>"))
+		output, err := pfsense.NewProgram[string, string]().Run(t.Context(), client, remote.NoSave, input)
+		return output, (*sent)[0], err
+	}
+	output, sent, err := run(`{"output": "done"}`)
+	if err != nil || *output != "done" {
+		t.Fatalf("got %v, %v", output, err)
+	}
+	if strings.Contains(sent, "exit; //") || !strings.Contains(sent, base64.StdEncoding.EncodeToString([]byte(`"`+input+`"`))) {
+		t.Errorf("the input is not sent as base64 alone: %s", sent[len(sent)-200:])
+	}
+	_, _, err = run(`{"failure": {"reason": "WriteFailed", "message": "no hunter2"}}`)
+	program.WantFault(t, err, fault.WriteFailed, "no <password>")
 }

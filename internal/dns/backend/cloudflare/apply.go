@@ -3,14 +3,12 @@ package cloudflare
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 func (a *account) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
@@ -18,10 +16,9 @@ func (a *account) Apply(ctx context.Context, changes []record.Change) (backend.R
 	byZone := map[string][]record.Change{}
 	for _, change := range changes {
 		name := change.Name()
-		_, inScope := dnsname.Enclosing(name, a.scope.Domains)
 		switch home, found := zoneOf(a.zones, name); {
-		case !inScope || !found:
-			refusals[name] = errors.New("it is outside the DNSTarget's domains")
+		case !a.scope.Writable(name) || !found:
+			refusals[name] = backend.ErrOutsideDomains
 		case home.denial != nil:
 			refusals[name] = home.denial
 		default:
@@ -58,7 +55,7 @@ func (a *account) writeZone(ctx context.Context, z zone, changes []record.Change
 	})
 	// Removals may make room in a zone that is full.
 	slices.SortStableFunc(changes, func(x, y record.Change) int { return cmp.Compare(edits[x.Name()].growth(), edits[y.Name()].growth()) })
-	return a.sieve.Write(sieve.Job{
+	return a.writer.Write(batcher.Job{
 		Changes: changes, Refusals: refusals,
 		Limit: maxBatchSize, Size: func(change record.Change) int { return edits[change.Name()].size() },
 		Send: func(changes []record.Change) error {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
@@ -66,7 +66,7 @@ func newClient(config Config) (*client, error) {
 }
 
 // open judges a reply to a call that was made in order to do something, such as "list zones".
-// The error is a sieve.Objection if the API understood the call and declined it.
+// The error is a batcher.Rejection if the API understood the call and declined it.
 func (c *client) open(reply remote.Reply, purpose, permission string) (envelope, error) {
 	var opened envelope
 	readable := json.Unmarshal(reply.Body, &opened) == nil
@@ -89,7 +89,7 @@ func (c *client) open(reply remote.Reply, purpose, permission string) (envelope,
 	case !readable || len(opened.Errors) == 0:
 		return opened, fault.New(fault.BadReply, "%s does not answer as Cloudflare's API does (%s); check url", c.api.Host(), cause)
 	}
-	return opened, sieve.Objection{Cause: errors.New("Cloudflare's " + cause)}
+	return opened, batcher.Rejection{Cause: errors.New("Cloudflare's " + cause)}
 }
 
 // list returns all items of a listing. Pages are cut by position, so an edit between two calls
@@ -109,7 +109,7 @@ func list[T interface{ key() string }](ctx context.Context, c *client, path stri
 			return nil, fault.New(fault.BadReply, "cannot %s: %s sent over %d pages or %d MiB; check url, or split the zone", purpose, c.api.Host(), maxPages, c.listSize>>20)
 		}
 		opened, err := c.open(reply, purpose, permission)
-		if sieve.IsObjection(err) {
+		if batcher.IsRejection(err) {
 			return nil, fault.New(fault.BadReply, "cannot %s: %s; check url", purpose, err)
 		} else if err != nil {
 			return nil, err

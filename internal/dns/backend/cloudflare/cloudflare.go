@@ -9,12 +9,8 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
-	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 )
-
-// DefaultURL is Cloudflare's own API.
-const DefaultURL = "https://api.cloudflare.com/client/v4"
 
 // The limits of the free plan, which hold on all others.
 const (
@@ -39,8 +35,8 @@ type account struct {
 	client *client
 	scope  backend.Scope
 	// zones are those of the last Read, by name.
-	zones map[string]zone
-	sieve sieve.Sieve
+	zones  map[string]zone
+	writer batcher.Writer
 }
 
 // New returns a backend. It does not connect yet.
@@ -53,8 +49,5 @@ func New(config Config, scope backend.Scope) (backend.Backend, error) {
 }
 
 func (*account) Traits() backend.Traits {
-	can := rdata.Capabilities()
-	can.MinTTL, can.MaxTTL, can.AutomaticTTL = minTTL, maxTTL, automaticTTL
-	can.Proxy, can.AliasBesideOthers = true, true
-	return backend.Traits{Capabilities: can, WriteInterval: writeInterval}
+	return backend.Traits{Capabilities: capabilities(), WriteInterval: writeInterval}
 }

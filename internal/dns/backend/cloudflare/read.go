@@ -15,7 +15,7 @@ func (a *account) Read(ctx context.Context) (backend.Snapshot, error) {
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
-	zones := relevant(listed, slices.Concat(a.scope.Domains, a.scope.Dropped))
+	zones := relevant(listed, a.scope.Readable())
 	required := map[string]bool{}
 	for _, domain := range a.scope.Domains {
 		home, found := zoneOf(zones, domain)

@@ -49,7 +49,7 @@ func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
 
 	c := &contents{zone: z, rows: map[string][]row{}, entries: map[string]record.Entry{}, uncommented: map[string]record.Entry{}}
 	assembler := txtmark.NewAssembler(z.Name, a.scope.Domains, a.scope.Dropped)
-	readable := slices.Concat(a.scope.Domains, a.scope.Dropped)
+	readable := a.scope.Readable()
 	listed := listValues(rows)
 	var commented, unlisted []row
 	for _, r := range rows {

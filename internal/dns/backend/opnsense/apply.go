@@ -27,7 +27,7 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (bac
 		return nil, err
 	}
 	defer unlock()
-	v, err := h.look(ctx)
+	v, err := h.read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,17 +37,17 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (bac
 	if len(edits) == 0 && !repairs {
 		return refusals, nil
 	}
-	judge, err := h.daemon.guard(ctx, v)
+	rules, err := h.daemon.wildcardRules(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	// The guard goes first because it can name a cause, and last because it judges the edits as a whole.
-	edits, _ = admit(judge, v.table, edits, refusals)
-	edits, outcome := admit(judge, v.table, h.suspects.admit(edits, refusals), refusals)
+	// The rules run before the quarantine so that a refusal names its cause, and after it because it changes the batch.
+	edits, _ = admit(rules, v.table, edits, refusals)
+	edits, outcome := admit(rules, v.table, h.quarantine.admit(edits, refusals), refusals)
 	restarts := repairs || slices.ContainsFunc(edits, (*edit).altersAnswers)
 	if restarts {
 		// A reconfigure also applies what others have saved, and undoing our part would not mend that.
-		if cause := judge.fatal(outcome); cause != nil {
+		if cause := rules.checkStartup(outcome); cause != nil {
 			return nil, h.unsafe(cause)
 		}
 		if err := h.client.Put(ctx, h.daemon.table(), pendingID, h.daemon.pendingRow()); err != nil {
@@ -61,7 +61,7 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (bac
 	if err != nil {
 		return nil, err
 	}
-	switch cause := judge.fatal(saved.byName()); {
+	switch cause := rules.checkStartup(saved.byName()); {
 	case !restarts:
 	case cause != nil: // Someone saved at the same time.
 		if err := h.undo(ctx, edits...); err != nil {
@@ -164,7 +164,7 @@ func (h *hostOverrides) confirm(ctx context.Context, expected row, toDelete bool
 		return nil, err
 	}
 	present := h.daemon.parse(fields)
-	if !present.says(expected) || (toDelete && present.pin() != "") {
+	if !present.sameAs(expected) || (toDelete && present.pin() != "") {
 		return nil, backend.ErrChanged
 	}
 	if toDelete && h.module() == opnsenseapi.Unbound {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
@@ -36,7 +37,7 @@ func (dnsmasq) parse(fields opnsenseapi.Fields) row {
 		reservation: fields.Set("hwaddr") || fields.Set("client_id"),
 	}
 	for _, value := range fields.List("ip") {
-		r.records = r.records.With(addressSet(value))
+		r.records = r.records.With(overrides.AddressSet(value))
 	}
 	for _, field := range []string{"aliases", "cnames"} {
 		for _, name := range fields.List(field) {
@@ -59,7 +60,8 @@ func (dnsmasq) format(r row, isNew bool, _ opnsenseapi.Form) opnsenseapi.Fields 
 	}
 	fields := opnsenseapi.Fields{"host": r.host, "domain": r.domain, "ip": strings.Join(addresses, ","), "descr": r.description}
 	if r.host == "0" {
-		if fields["host"], fields["domain"] = carrierHost, carrierDomain; isNew {
+		fields["host"], fields["domain"] = carrierHost, carrierDomain
+		if isNew {
 			fields["aliases"] = r.name()
 		}
 	}
@@ -90,7 +92,7 @@ func (d dnsmasq) rows(ctx context.Context) ([]row, error) { return readRows(ctx,
 
 func (dnsmasq) served(context.Context) (servedData, error) { return nil, nil }
 
-func (d dnsmasq) survey(ctx context.Context, v *view) (err error) {
+func (d dnsmasq) readOthers(ctx context.Context, v *view) (err error) {
 	if v.settings, err = d.client.DnsmasqSettings(ctx); err != nil {
 		return err
 	}
@@ -117,7 +119,7 @@ func (d dnsmasq) survey(ctx context.Context, v *view) (err error) {
 		}
 		for _, lease := range leases {
 			if host := lease["hostname"]; host != "" && host != "*" {
-				reserve(host, domains, "it is the name of a DHCP lease", record.Sets{addressSet(lease["address"])})
+				reserve(host, domains, "it is the name of a DHCP lease", record.Sets{overrides.AddressSet(lease["address"])})
 			}
 		}
 	}
@@ -132,15 +134,17 @@ func (d dnsmasq) survey(ctx context.Context, v *view) (err error) {
 	return nil
 }
 
-func (dnsmasq) guard(_ context.Context, v *view) (guard, error) { return fallbacks{v}, nil }
+func (dnsmasq) wildcardRules(_ context.Context, v *view) (wildcardRules, error) {
+	return fallbacks{v}, nil
+}
 
-// fallbacks guards Dnsmasq. There a wildcard answers for its parent and all beneath it, wherever no host has
+// fallbacks is Dnsmasq's wildcardRules. There a wildcard answers for its parent and all beneath it, wherever no host has
 // an address of the family that was asked for. It cannot stop the daemon.
 type fallbacks struct{ *view }
 
-func (fallbacks) fatal(layout) error { return nil }
+func (fallbacks) checkStartup(savedNames) error { return nil }
 
-func (f fallbacks) vet(names layout, change record.Change) error {
+func (f fallbacks) checkChange(names savedNames, change record.Change) error {
 	if !dnsname.IsWildcard(change.Name()) {
 		return nil
 	}
@@ -163,7 +167,7 @@ func (f fallbacks) vet(names layout, change record.Change) error {
 }
 
 // foreignWithout returns a host within domain that is not the owner's and has addresses, but none of this type.
-func (f fallbacks) foreignWithout(names layout, domain string, family record.Type, owner string) string {
+func (f fallbacks) foreignWithout(names savedNames, domain string, family record.Type, owner string) string {
 	candidates := slices.AppendSeq(slices.Collect(maps.Keys(names)), maps.Keys(f.others))
 	slices.Sort(candidates)
 	for _, name := range candidates {

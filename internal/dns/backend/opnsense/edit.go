@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
@@ -56,12 +56,11 @@ func (e *edit) altersAnswers() bool {
 func (v *view) plan(change record.Change, d daemon) (*edit, error) {
 	before, after, held := change.Before, change.After, v.entry(change.Name())
 	removes := change.Action() == record.Remove
-	switch {
-	case !held.Mark.Equal(before.Mark), !held.Records.Equal(before.Records), !held.Unmarked.Equal(before.Unmarked),
-		held.Reserved != "" && before.Reserved == "", removes && held.Pinned != "" && before.Pinned == "":
+	switch err := overrides.CheckUnchanged(held, before); {
+	case removes && held.Pinned != "" && before.Pinned == "":
 		return nil, backend.ErrChanged
-	case held.Reserved != "":
-		return nil, errors.New(held.Reserved)
+	case err != nil:
+		return nil, err
 	case removes && held.Pinned != "":
 		return nil, fmt.Errorf("%s; undo that on the firewall first", held.Pinned)
 	case !removes:
@@ -86,9 +85,9 @@ func (v *view) plan(change record.Change, d daemon) (*edit, error) {
 // slots returns the marked rows of a name and those that the change adopts, pinned ones first.
 func (t table) slots(change record.Change) ([]row, error) {
 	adopted := func(set record.Set) bool { return !change.After.Unmarked.Has(set.Type) }
-	for _, yield := range t.aliased[change.Name()] {
-		if slices.ContainsFunc(yield.records, adopted) {
-			return nil, fmt.Errorf("it is an alias of %s, which cannot be adopted; remove the alias on the firewall", yield.name())
+	for _, given := range t.aliased[change.Name()] {
+		if slices.ContainsFunc(given.records, adopted) {
+			return nil, fmt.Errorf("it is an alias of %s, which cannot be adopted; remove the alias on the firewall", given.name())
 		}
 	}
 	var pinned, free []row
@@ -166,7 +165,7 @@ func (t table) place(slots []row, wanted record.Entry) ([]step, error) {
 		updated.records, updated.description = filled[i], describe(slot.description, wanted.Mark)
 		if len(filled[i]) == 0 {
 			deletions = append(deletions, step{before: &slot})
-		} else if !updated.says(slot) {
+		} else if !updated.sameAs(slot) {
 			steps = append(steps, step{before: &slot, after: &updated})
 		}
 	}
@@ -178,12 +177,12 @@ func (t table) place(slots []row, wanted record.Entry) ([]step, error) {
 	return append(steps, deletions...), nil
 }
 
-// describe keeps a description that already has the mark, since it may end in someone's note.
+// describe drops the list that announceTakeover put in a description.
 func describe(description string, mark ownership.Mark) string {
-	if present, err := ownership.ParseMark(description); err == nil && present.Equal(mark) && !strings.Contains(description, takesWord) {
-		return description
+	if strings.Contains(description, takesWord) {
+		return mark.String()
 	}
-	return mark.String()
+	return overrides.Describe(description, mark)
 }
 
 // announceTakeover has the first write claim the rows that later ones take over.
@@ -202,7 +201,8 @@ func (t table) announceTakeover(steps []step, mark ownership.Mark) []step {
 		}
 	}
 	first := *steps[0].after
-	if first.description = mark.String() + takesWord + strings.Join(ids, ","); len(ids) == 0 || len(first.description) > maxText {
+	first.description = mark.String() + takesWord + strings.Join(ids, ",")
+	if len(ids) == 0 || len(first.description) > maxText {
 		return steps
 	}
 	return slices.Concat([]step{{before: steps[0].before, after: &first}}, steps[1:], []step{{before: &first, after: steps[0].after}})
@@ -237,37 +237,23 @@ func splitName(name string) (host, domain string) {
 	return name[:from+dot], name[from+dot+1:]
 }
 
-// checkEntry refuses what the firewall would save and then fail on: it checks names and addresses only loosely.
+// checkEntry refuses what the service of this release cannot hold.
 func checkEntry(entry record.Entry, can record.Capabilities) error {
-	text := entry.Mark.String()
-	mark, _ := ownership.ParseMark(text)
-	switch canonical, err := dnsname.Parse(entry.Name); {
+	switch err := overrides.CheckEntry(entry); {
 	case err != nil:
 		return err
-	case canonical != entry.Name:
-		return fmt.Errorf("%q is not in its canonical form, %s", entry.Name, canonical)
-	case !mark.Equal(entry.Mark) || !isPrintable(text):
-		return fmt.Errorf("the ownership mark %q cannot be stored: its names must be printable ASCII without spaces", text)
 	case len(entry.Records) == 0:
 		return errors.New("a host override needs at least one record")
 	case dnsname.IsWildcard(entry.Name) && !can.Wildcards:
 		return errors.New("this release of OPNsense holds no wildcards here; update to 25.1.8 or later, or list the names instead")
 	}
-	for _, single := range singles(entry.Records) {
-		value := single.Values[0]
-		address, err := netip.ParseAddr(value)
+	for _, set := range entry.Records {
 		switch {
-		case !slices.Contains(can.Types, single.Type):
-			return fmt.Errorf("these host overrides hold only the types %s, not %s", can.Types, single.Type)
-		case single.TTL < can.MinTTL || single.TTL > can.MaxTTL:
-			return fmt.Errorf("these host overrides cannot hold a TTL of %d", single.TTL)
-		case single.Type.IsAddress() && (err != nil || address.Zone() != "" || address.String() != value || addressSet(value).Type != single.Type):
-			return fmt.Errorf("%q is not an address for an %s record", value, single.Type)
+		case !slices.Contains(can.Types, set.Type):
+			return fmt.Errorf("these host overrides hold only the types %s, not %s", can.Types, set.Type)
+		case set.TTL < can.MinTTL || set.TTL > can.MaxTTL:
+			return fmt.Errorf("these host overrides cannot hold a TTL of %d", set.TTL)
 		}
 	}
 	return nil
-}
-
-func isPrintable(text string) bool {
-	return !strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' })
 }

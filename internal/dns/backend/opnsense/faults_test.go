@@ -5,9 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/portico-k8s/portico/internal/dns/backend/opnsense"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
@@ -17,7 +15,7 @@ import (
 func ok(body string) standin.Fault { return standin.Answer(http.StatusOK, body) }
 
 func TestPaging(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		const count = 2100
 		var ids []string
 		for i := range count {
@@ -44,8 +42,8 @@ func TestPaging(t *testing.T) {
 }
 
 func TestBadRepliesAreNotAnEmptyList(t *testing.T) {
-	on(t, both, func(f *fixture) {
-		for body, phrase := range map[string]string{
+	onModel(t, both, func(f *fixture) {
+		for body, words := range map[string]string{
 			`<html>Login</html>`:                "did not answer",
 			`[]`:                                "did not answer",
 			`{"result":"failed"}`:               "lacks rows or total",
@@ -53,13 +51,13 @@ func TestBadRepliesAreNotAnEmptyList(t *testing.T) {
 			`{"rows":[{"uuid":"1"}],"total":1}`: "without their descr",
 		} {
 			f.Inject("settings/search_host", ok(body))
-			f.wantReadFault(fault.BadReply, phrase)
+			f.wantReadFault(fault.BadReply, words)
 		}
 	})
 }
 
 func TestRejectionWithStatus200HoldsUpNoOtherName(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		// The calls save the pending row and the first address; the second address is rejected.
 		f.Inject("settings/set_", standin.Pass, standin.Pass, ok(`{"result":"failed","validations":{"host.domain":["No good.","At all."]}}`))
 		refusals := f.try(f.set(app, "192.0.2.10", "192.0.2.11"), f.set(web, "192.0.2.12"))
@@ -71,7 +69,7 @@ func TestRejectionWithStatus200HoldsUpNoOtherName(t *testing.T) {
 }
 
 func TestFailuresWithStatus200(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		f.Inject("settings/set_", ok(`{"result":"failed"}`))
 		f.wantApplyFault(fault.WriteFailed, `"failed"`, f.set(app, "192.0.2.10"))
 
@@ -125,9 +123,8 @@ func TestInterruptedRemovalIsFinishedAfterARestart(t *testing.T) {
 }
 
 func TestLateReply(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		change := f.set(app, "192.0.2.10")
-		f.connect(remote.Endpoint{Timeout: 10 * time.Second}) // Enough for the calls that are answered, on a loaded machine.
 		f.Inject("settings/set_", standin.Pass, standin.LateReply)
 		f.wantApplyFault(fault.Unreachable, "did not answer within", change)
 
@@ -142,8 +139,7 @@ func TestLateReply(t *testing.T) {
 }
 
 func TestSlowStartIsWaitedFor(t *testing.T) {
-	on(t, both, func(f *fixture) {
-		opnsense.SetStartTimeout(f.backend, time.Minute)
+	onModel(t, both, func(f *fixture) {
 		f.Inject("service/status", standin.Pass, ok(`{"status":"stopped"}`), ok(`{"status":"unknown"}`))
 		f.apply(f.set(app, "192.0.2.10"))
 		f.equal("the reconfigures", f.Counts().Reconfigures, 1)
@@ -174,12 +170,13 @@ func TestChangeThatStopsUnboundIsUndone(t *testing.T) {
 }
 
 func TestChangeThatStopsTheServiceIsSingledOut(t *testing.T) {
-	on(t, dnsmasq, func(f *fixture) {
+	onModel(t, dnsmasq, func(f *fixture) {
 		const rounds = 6
 		names := []string{app, nas, web, beneath}
 		for range 2 * rounds {
 			f.Inject("service/reconfigure", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-				if next.ServeHTTP(w, r); len(f.Named(nas)) > 0 {
+				next.ServeHTTP(w, r)
+				if len(f.Named(nas)) > 0 {
 					f.Stop()
 				}
 			})
@@ -229,7 +226,7 @@ func TestServiceThatIsOffStaysOff(t *testing.T) {
 }
 
 func TestWrongKeyIsSentOnce(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		f.connect(remote.Endpoint{Password: "wrong-secret"})
 		for range 3 {
 			_, err := f.backend.Read(f.t.Context())
@@ -243,7 +240,7 @@ func TestWrongKeyIsSentOnce(t *testing.T) {
 }
 
 func TestMissingPrivilegeIsNamed(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		f.Configure(standin.Settings{Denied: []string{string(f.Service)}})
 		f.wantReadFault(fault.AuthenticationFailed, "page-services-")
 

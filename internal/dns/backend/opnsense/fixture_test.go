@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/opnsense"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -17,8 +19,6 @@ import (
 	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
-	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
-	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 	standin "github.com/portico-k8s/portico/test/fixtures/opnsense"
 )
 
@@ -38,23 +38,51 @@ type fixture struct {
 	// entries and repair are what the last read found.
 	entries map[string]record.Entry
 	repair  string
+	// adjust, when set, is applied to each new backend.
+	adjust func(backend.Backend)
+}
+
+type runner func(t *testing.T, release standin.Release, service standin.Service, test func(*fixture))
+
+// runners gains the real daemons with the build tag integration.
+var runners = map[string]runner{"model": runOnModel}
+
+// runOnModel also simulates the clock.
+func runOnModel(t *testing.T, release standin.Release, service standin.Service, test func(*fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		(&fixture{Firewall: standin.StartInProcess(t, release, service), t: t}).run(test)
+	})
+}
+
+func (f *fixture) run(test func(*fixture)) {
+	f.connect(remote.Endpoint{})
+	f.read()
+	test(f)
 }
 
 // on runs a test for each service on each of these releases, or else on one before 25.7 and one after.
 func on(t *testing.T, services []standin.Service, test func(*fixture), releases ...standin.Release) {
+	runWith(t, runners, services, test, releases)
+}
+
+// onModel is on for a test of the API or of time, in which the daemon's own behaviour plays no part.
+func onModel(t *testing.T, services []standin.Service, test func(*fixture), releases ...standin.Release) {
+	runWith(t, map[string]runner{"model": runOnModel}, services, test, releases)
+}
+
+func runWith(t *testing.T, runners map[string]runner, services []standin.Service, test func(*fixture), releases []standin.Release) {
 	t.Parallel()
 	if releases == nil {
 		releases = []standin.Release{standin.Old, standin.Current}
 	}
-	for _, service := range services {
-		for _, release := range releases {
-			t.Run(fmt.Sprint(service, "-", release), func(t *testing.T) {
-				t.Parallel()
-				f := &fixture{Firewall: standin.Start(t, release, service), t: t}
-				f.connect(remote.Endpoint{})
-				f.read()
-				test(f)
-			})
+	for name, run := range runners {
+		for _, service := range services {
+			for _, release := range releases {
+				t.Run(fmt.Sprint(name, "-", service, "-", release), func(t *testing.T) {
+					t.Parallel()
+					run(t, release, service, test)
+				})
+			}
 		}
 	}
 }
@@ -68,15 +96,25 @@ var (
 // connect makes a backend that knows nothing, as after a restart of the operator.
 func (f *fixture) connect(endpoint remote.Endpoint) {
 	f.t.Helper()
-	if endpoint.URL, endpoint.CA, endpoint.Username = f.URL, f.CA, f.Key; endpoint.Password == "" {
+	endpoint.URL, endpoint.CA, endpoint.Username = f.URL, f.CA, f.Key
+	if endpoint.Password == "" {
 		endpoint.Password = f.Secret
 	}
+	config := opnsense.Config{Endpoint: endpoint, Service: v1alpha1.RouterServiceResolver}
+	if f.Service == standin.Dnsmasq {
+		config.Service = v1alpha1.RouterServiceForwarder
+	}
 	gates := remote.NewGates(state.Folder(f.t.TempDir()))
-	gates.SaveInterval = 0
-	client, err := opnsenseapi.NewClient(endpoint, gates)
+	if f.Transport == nil { // The clock is real.
+		gates.SaveInterval = 0
+	}
+	gates.Transport = f.Transport
+	var err error
+	f.backend, err = config.Open(backend.Env{Gates: gates}, backend.Scope{})
 	f.check(err)
-	f.backend = opnsense.New(client, map[standin.Service]opnsense.Service{standin.Unbound: opnsense.Resolver, standin.Dnsmasq: opnsense.Forwarder}[f.Service])
-	opnsense.SetStartTimeout(f.backend, 0) // The stand-in answers a reconfigure only once the daemon is up, or has ended.
+	if f.adjust != nil {
+		f.adjust(f.backend)
+	}
 }
 
 func (f *fixture) check(err error) {
@@ -154,7 +192,8 @@ func (f *fixture) try(changes ...record.Change) backend.Refusals {
 	f.read()
 	f.equal("the repair", f.repair, "")
 	for _, change := range changes {
-		if got := f.entries[change.Name()]; refusals[change.Name()] == nil && (!got.Mark.Equal(change.After.Mark) || !got.Records.Equal(change.After.Records)) {
+		got := f.entries[change.Name()]
+		if refusals[change.Name()] == nil && (!got.Mark.Equal(change.After.Mark) || !got.Records.Equal(change.After.Records)) {
 			f.t.Fatalf("read %+v after writing %+v", got, change.After)
 		}
 	}
@@ -168,36 +207,36 @@ func (f *fixture) apply(changes ...record.Change) {
 	}
 }
 
-// wantRefused demands that a change is refused with this phrase, and that the firewall is not written to.
-func (f *fixture) wantRefused(change record.Change, phrase string) {
+// wantRefused demands that a change is refused with this words, and that the firewall is not written to.
+func (f *fixture) wantRefused(change record.Change, words string) {
 	f.t.Helper()
 	before := f.Counts()
-	f.contains("the refusal of "+change.Name(), f.try(change)[change.Name()], phrase)
+	f.contains("the refusal of "+change.Name(), f.try(change)[change.Name()], words)
 	f.equal("the counts", f.Counts(), before)
 }
 
-func (f *fixture) wantFault(err error, reason fault.Reason, phrase string) {
+func (f *fixture) wantFault(err error, reason fault.Reason, words string) {
 	f.t.Helper()
-	if err == nil || fault.ReasonOf(err) != reason || !strings.Contains(err.Error(), phrase) {
-		f.t.Fatalf("got %v (%s), want %s with %q", err, fault.ReasonOf(err), reason, phrase)
+	if err == nil || fault.ReasonOf(err) != reason || !strings.Contains(err.Error(), words) {
+		f.t.Fatalf("got %v (%s), want %s with %q", err, fault.ReasonOf(err), reason, words)
 	}
 }
 
-func (f *fixture) wantReadFault(reason fault.Reason, phrase string) {
+func (f *fixture) wantReadFault(reason fault.Reason, words string) {
 	f.t.Helper()
 	_, err := f.backend.Read(f.t.Context())
-	f.wantFault(err, reason, phrase)
+	f.wantFault(err, reason, words)
 }
 
-func (f *fixture) wantApplyFault(reason fault.Reason, phrase string, changes ...record.Change) {
+func (f *fixture) wantApplyFault(reason fault.Reason, words string, changes ...record.Change) {
 	f.t.Helper()
 	_, err := f.backend.Apply(f.t.Context(), changes)
-	f.wantFault(err, reason, phrase)
+	f.wantFault(err, reason, words)
 }
 
 func (f *fixture) lookup(name, recordType string) []string {
 	f.t.Helper()
-	values, err := dnsquery.Values(f.Address, name, recordType)
+	values, err := f.Lookup(name, recordType)
 	f.check(err)
 	return values
 }

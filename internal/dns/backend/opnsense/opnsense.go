@@ -4,24 +4,27 @@ package opnsense
 import (
 	"context"
 	"fmt"
-	"slices"
+	"maps"
 	"time"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
 	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
-// Service is one of the firewall's two DNS services, spelled as in a DNSTarget.
-type Service string
+// currentForm has those fields of a current release's rows on which capabilities depend.
+var currentForm = opnsenseapi.Form{"rr": {"A", "AAAA", "MX", "TXT"}, "ttl": nil, "local": nil}
 
-// The values of Service.
-const (
-	Resolver  Service = "Resolver"  // Unbound
-	Forwarder Service = "Forwarder" // Dnsmasq
-)
+// Variants are the firewall's two DNS services.
+var Variants = []backend.Variant{
+	{Name: "OPNsense Unbound", Page: "opnsense.md", Marks: "The row's description", Capabilities: unbound{}.capabilities(currentForm)},
+	{Name: "OPNsense Dnsmasq", Page: "opnsense.md", Marks: "The row's description", Capabilities: dnsmasq{}.capabilities(currentForm)},
+}
 
 // defaultStartTimeout is how long a service may take to come back, after the firewall itself has waited for it.
 const defaultStartTimeout = 15 * time.Second
@@ -42,10 +45,10 @@ type daemon interface {
 	rows(ctx context.Context) ([]row, error)
 	// served returns nil if the API does not show it, and fails while the daemon is still loading.
 	served(ctx context.Context) (servedData, error)
-	// survey adds what the running daemon answers besides its rows.
-	survey(ctx context.Context, v *view) error
-	// guard returns the judge of how names bear on each other.
-	guard(ctx context.Context, v *view) (guard, error)
+	// readOthers adds what the running daemon answers besides its rows.
+	readOthers(ctx context.Context, v *view) error
+	// wildcardRules returns the checks of how wildcards affect other names.
+	wildcardRules(ctx context.Context, v *view) (wildcardRules, error)
 }
 
 type hostOverrides struct {
@@ -55,20 +58,29 @@ type hostOverrides struct {
 	can          record.Capabilities
 
 	// unconfirmed are the edits that are saved, and that the service has not yet been seen to start with.
-	unconfirmed []*edit
-	suspects    suspects
-	// beyondRepair are the names that stayed unserved after a repair.
-	beyondRepair []string
+	unconfirmed  []*edit
+	quarantine   quarantine
+	unrepairable overrides.Unrepairable
 }
 
-// New returns the backend for one service of a firewall.
-func New(client *opnsenseapi.Client, service Service) backend.Backend {
-	h := &hostOverrides{client: client, daemon: unbound{client}, startTimeout: defaultStartTimeout, suspects: suspects{}}
-	if service == Forwarder {
+// Config says how to reach one DNS service of a firewall.
+type Config struct {
+	Endpoint remote.Endpoint
+	Service  v1alpha1.RouterService
+}
+
+// Open implements backend.Config.
+func (c Config) Open(env backend.Env, _ backend.Scope) (backend.Backend, error) {
+	client, err := opnsenseapi.NewClient(c.Endpoint, env.Gates)
+	if err != nil {
+		return nil, err
+	}
+	h := &hostOverrides{client: client, daemon: unbound{client}, startTimeout: defaultStartTimeout, quarantine: quarantine{}}
+	if c.Service == v1alpha1.RouterServiceForwarder {
 		h.daemon = dnsmasq{client}
 	}
 	h.can = h.daemon.capabilities(nil)
-	return h
+	return h, nil
 }
 
 func (h *hostOverrides) module() opnsenseapi.Module { return h.daemon.table().Module }
@@ -83,7 +95,7 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 		return backend.Snapshot{}, err
 	}
 	defer unlock()
-	v, err := h.look(ctx)
+	v, err := h.read(ctx)
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
@@ -93,11 +105,12 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 		v.others = nil
 	}
 	repair, unserved := h.repair(v)
-	return backend.Snapshot{Entries: v.entries(), Repair: repair, Unserved: unserved}, nil
+	entries := overrides.Entries(v.entry, maps.Keys(v.byName()), maps.Keys(v.others))
+	return backend.Snapshot{Entries: entries, Repair: repair, Unserved: unserved}, nil
 }
 
-// look reads everything afresh.
-func (h *hostOverrides) look(ctx context.Context) (*view, error) {
+// read reads the service's state, its rows and what it serves.
+func (h *hostOverrides) read(ctx context.Context) (*view, error) {
 	status, err := h.client.Status(ctx, h.module())
 	if err != nil {
 		return nil, err
@@ -116,7 +129,7 @@ func (h *hostOverrides) look(ctx context.Context) (*view, error) {
 	v := &view{table: newTable(rows), form: form, running: status == opnsenseapi.Running}
 	switch {
 	case v.running:
-		if err := h.daemon.survey(ctx, v); err != nil {
+		if err := h.daemon.readOthers(ctx, v); err != nil {
 			return nil, err
 		}
 	case !v.pending: // Portico did not stop it, so it does not start it.
@@ -134,11 +147,11 @@ func switchedOff(module opnsenseapi.Module) error {
 }
 
 func (h *hostOverrides) stopped(ctx context.Context, v *view) error {
-	judge, err := h.daemon.guard(ctx, v)
+	rules, err := h.daemon.wildcardRules(ctx, v)
 	if err != nil {
 		return err
 	}
-	if cause := judge.fatal(v.byName()); cause != nil {
+	if cause := rules.checkStartup(v.byName()); cause != nil {
 		return fault.New(fault.NotServed, "%s is not running: %w", h.module(), cause)
 	}
 	return fault.New(fault.NotServed, "%s is enabled but not running: look in its log on the firewall, and start it there", h.module())
@@ -150,16 +163,11 @@ func (h *hostOverrides) repair(v *view) (why string, names []string) {
 		return fmt.Sprintf("a change was saved, but %s was not seen to restart with it", h.module()), nil
 	}
 	unserved := v.served.lacks(v.table)
-	// A name that has been served since may be worth repairing again.
-	h.beyondRepair = slices.DeleteFunc(h.beyondRepair, func(name string) bool { return !slices.Contains(unserved, name) })
-	if mendable := h.mendable(unserved); len(mendable) > 0 {
-		return fmt.Sprintf("%s does not serve what is saved for %s", h.module(), listed(mendable)), mendable
+	h.unrepairable.Retain(unserved)
+	if repairable := h.unrepairable.Repairable(unserved); len(repairable) > 0 {
+		return fmt.Sprintf("%s does not serve what is saved for %s", h.module(), listed(repairable)), repairable
 	}
 	return "", nil
-}
-
-func (h *hostOverrides) mendable(unserved []string) []string {
-	return slices.DeleteFunc(slices.Clone(unserved), func(name string) bool { return slices.Contains(h.beyondRepair, name) })
 }
 
 func listed(names []string) string { return reconcile.Abbreviate(names, 3) }

@@ -11,7 +11,7 @@ import (
 	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
-// redirects guards Unbound. There a wildcard is a redirect zone at its parent, with the addresses at the
+// redirects is Unbound's wildcardRules. There a wildcard is a redirect zone at its parent, with the addresses at the
 // parent itself, and unbound exits if it finds data anywhere else in such a zone.
 type redirects struct {
 	settings opnsenseapi.Settings
@@ -21,8 +21,8 @@ type redirects struct {
 	// others are the names, and foreign the redirect zones, that are served and come from no row.
 	others  []string
 	foreign map[string]bool
-	// shields are zones of other types that are known to be configured. Data in them is safe from a redirect zone above.
-	shields map[string]bool
+	// otherZones are zones of other types that are known to be configured. Data in them is safe from a redirect zone above.
+	otherZones map[string]bool
 	// stale means that others and foreign may be left over from an unfinished batch.
 	stale bool
 }
@@ -30,12 +30,12 @@ type redirects struct {
 func newRedirects(v *view, settings opnsenseapi.Settings) *redirects {
 	g := &redirects{
 		settings: settings, systemDomain: v.systemDomain, stale: v.pending,
-		// The API shows no mark of that release, so the next that it does show stands in.
+		// The API does not show whether it is 25.1.11 or later. TXT rows, which came with 25.7.4, are the next thing that it shows.
 		describesWildcards: settings.PublishesDescriptions && !slices.Contains(v.form["rr"], string(record.TXT)),
 		others:             slices.Sorted(maps.Keys(v.others)),
 		foreign:            map[string]bool{},
 	}
-	g.shields = map[string]bool{g.systemDomain: true}
+	g.otherZones = map[string]bool{g.systemDomain: true}
 	var served []string
 	for _, zone := range v.zones {
 		if name := dnsname.Fold(zone.Name); zone.Type == "redirect" {
@@ -46,7 +46,7 @@ func newRedirects(v *view, settings opnsenseapi.Settings) *redirects {
 	// unbound makes up zones for data that has none, but never inside another zone.
 	for _, zone := range v.zones {
 		if _, inside := dnsname.Enclosing(dnsname.Fold(zone.Name), served); inside && zone.Type != "redirect" {
-			g.shields[dnsname.Fold(zone.Name)] = true
+			g.otherZones[dnsname.Fold(zone.Name)] = true
 		}
 	}
 	return g
@@ -56,18 +56,18 @@ func hasAddress(entry record.Entry) bool {
 	return slices.ContainsFunc(entry.All(), func(set record.Set) bool { return set.Type.IsAddress() })
 }
 
-func (g *redirects) isRedirect(names layout, zone string) bool {
+func (g *redirects) isRedirect(names savedNames, zone string) bool {
 	return g.foreign[zone] || hasAddress(names["*."+zone])
 }
 
-// trap returns the redirect zone in which data at name would be fatal, or "".
-func (g *redirects) trap(names layout, name string) string {
+// redirectAbove returns the redirect zone in which data at name would stop unbound, or "".
+func (g *redirects) redirectAbove(names savedNames, name string) string {
 	for zone := name; zone != ""; zone = dnsname.Parent(zone) {
 		redirect := g.isRedirect(names, zone)
 		if redirect && zone != name {
 			return zone
 		}
-		if redirect || g.shields[zone] {
+		if redirect || g.otherZones[zone] {
 			break
 		}
 	}
@@ -75,7 +75,7 @@ func (g *redirects) trap(names layout, name string) string {
 }
 
 // owners returns the names that hold data, apart from the addresses of wildcards.
-func (g *redirects) owners(names layout) []string {
+func (g *redirects) owners(names savedNames) []string {
 	owners := slices.Clone(g.others)
 	for name, entry := range names {
 		if slices.ContainsFunc(entry.All(), func(set record.Set) bool { return !set.Type.IsAddress() || !dnsname.IsWildcard(name) }) {
@@ -86,42 +86,44 @@ func (g *redirects) owners(names layout) []string {
 	return owners
 }
 
-func (g *redirects) fatal(names layout) error {
+func (g *redirects) checkStartup(names savedNames) error {
 	certain := *g
 	if g.stale {
 		certain.others, certain.foreign = []string{"localhost." + g.systemDomain}, nil
 	}
 	for _, name := range certain.owners(names) {
-		if zone := certain.trap(names, name); zone != "" {
+		if zone := certain.redirectAbove(names, name); zone != "" {
 			return fmt.Errorf("%s lies beneath the wildcard *.%s, which unbound does not start with; remove one of them on the firewall, and apply", name, zone)
 		}
 	}
 	return nil
 }
 
-func (g *redirects) vet(names layout, change record.Change) error {
+func (g *redirects) checkChange(names savedNames, change record.Change) error {
 	name, parent := change.Name(), dnsname.Parent(change.Name())
 	switch removes := change.Action() == record.Remove; {
 	case dnsname.IsWildcard(name) && !removes:
-		return g.vetWildcard(names, change)
+		return g.checkWildcard(names, change)
 	case dnsname.IsWildcard(name):
-		if zone := g.trap(names, parent); zone != "" && slices.Contains(g.owners(names), parent) {
+		if zone := g.redirectAbove(names, parent); zone != "" && slices.Contains(g.owners(names), parent) {
 			return fmt.Errorf("without it %s would lie beneath the wildcard *.%s, and unbound would not start; remove %[1]s first", parent, zone)
 		}
 	case removes:
-	case g.trap(names, name) != "":
+	case g.redirectAbove(names, name) != "":
 		return fmt.Errorf("it lies beneath the wildcard *.%s, and unbound does not start with a name there; "+
-			"rely on the wildcard, remove it, or use another name", g.trap(names, name))
-	case g.isRedirect(names, name) && !areTwins(names[name], names["*."+name]):
+			"rely on the wildcard, remove it, or use another name", g.redirectAbove(names, name))
+	case g.isRedirect(names, name) && !sameOwnerAndValues(names[name], names["*."+name]):
 		return fmt.Errorf("in unbound it shares its records with the wildcard *.%s, whose answers it would change; "+
 			"give both the same addresses through Portico, or use another name", name)
 	}
 	return nil
 }
 
-func (g *redirects) vetWildcard(names layout, change record.Change) error {
+func (g *redirects) checkWildcard(names savedNames, change record.Change) error {
 	parent := dnsname.Parent(change.Name())
-	captures := func(domain string) bool { return domain != "" && g.trap(names, "any."+dnsname.Fold(domain)) == parent }
+	captures := func(domain string) bool {
+		return domain != "" && g.redirectAbove(names, "any."+dnsname.Fold(domain)) == parent
+	}
 	switch {
 	case g.describesWildcards:
 		return errors.New(`with "TXT Comment Support" on, this release may publish the row's description beneath the wildcard, ` +
@@ -132,16 +134,16 @@ func (g *redirects) vetWildcard(names layout, change record.Change) error {
 		return fmt.Errorf("unbound already has a redirect zone %s that comes from no host override; remove it, or use another name", parent)
 	}
 	for _, name := range g.owners(names) {
-		if g.trap(names, name) == parent {
+		if g.redirectAbove(names, name) == parent {
 			return fmt.Errorf("%s lies beneath it, and unbound does not start with a name beneath a wildcard; remove that name, or list the names instead", name)
 		}
-		if name == parent && (slices.Contains(g.others, name) || !areTwins(names[name], change.After)) {
+		if name == parent && (slices.Contains(g.others, name) || !sameOwnerAndValues(names[name], change.After)) {
 			return fmt.Errorf("in unbound it shares its records with %s, whose answers it would change; "+
 				"give both the same addresses through Portico, or remove that name", parent)
 		}
 	}
 	if len(change.Replaced()) > 0 {
-		return nil // The zone is there already, and a stale address would help nobody.
+		return nil // The zone exists already, so refusing the update would protect nothing.
 	}
 	if i := slices.IndexFunc(g.settings.LeaseDomains, captures); i >= 0 {
 		return fmt.Errorf("DHCP leases are registered in %s, and unbound would not start with one beneath the wildcard; use another domain", g.settings.LeaseDomains[i])
@@ -156,8 +158,8 @@ func hidesForwarded(domain string) error {
 	return fmt.Errorf("the firewall forwards %s to another name server, whose names the wildcard would hide; use another domain", domain)
 }
 
-// areTwins reports whether two entries have one owner and the same values, so that sharing them changes nothing.
-func areTwins(a, b record.Entry) bool {
+// sameOwnerAndValues reports whether two entries have one owner and the same values, so that sharing them changes nothing.
+func sameOwnerAndValues(a, b record.Entry) bool {
 	return !a.Mark.IsZero() && a.Mark.Owner == b.Mark.Owner && len(a.Unmarked)+len(b.Unmarked) == 0 &&
 		slices.EqualFunc(a.Records, b.Records, func(x, y record.Set) bool { return x.Type == y.Type && slices.Equal(x.Values, y.Values) })
 }

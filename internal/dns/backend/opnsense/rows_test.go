@@ -13,7 +13,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
-	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 	standin "github.com/portico-k8s/portico/test/fixtures/opnsense"
 )
 
@@ -134,7 +133,7 @@ func TestDHCPReservationsStay(t *testing.T) {
 }
 
 func TestAdoptionMarksRowsInPlace(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		ids := []string{f.byHand(app, "192.0.2.10"), f.byHand(app, "192.0.2.11")}
 		// It is cut short after one row, and the name must then not be half ours.
 		f.Inject("settings/set_", standin.Pass, standin.Drop)
@@ -172,7 +171,7 @@ func TestOddNames(t *testing.T) {
 }
 
 func TestCapabilitiesFollowTheRelease(t *testing.T) {
-	on(t, both, func(f *fixture) {
+	onModel(t, both, func(f *fixture) {
 		can, isUnbound := f.backend.Traits(), f.Service == standin.Unbound
 		f.equal("TTL", can.TTL, isUnbound && f.Release != standin.Oldest)
 		f.equal("TXT", slices.Contains(can.Types, record.TXT), isUnbound && f.Release == standin.Current)
@@ -192,9 +191,9 @@ func TestTextMailAndTTL(t *testing.T) {
 		f.equal("TXT", f.lookup(app, "TXT"), []string{text})
 		f.equal("TXT", f.lookup("_acme-challenge.a._b.home.example", "TXT"), []string{"token"})
 		f.equal("PTR", f.lookup("10.2.0.192.in-addr.arpa", "PTR"), []string{})
-		reply, err := dnsquery.Ask(f.Address, app, dns.TypeA)
+		answer, err := f.Query(app, dns.TypeA)
 		f.check(err)
-		f.equal("the TTL", reply.Answer[0].Header().Ttl, uint32(90))
+		f.equal("the TTL", answer[0].Header().Ttl, uint32(90))
 		f.wantRefused(f.change(web, record.Set{Type: record.TXT, Values: []string{"two\nlines"}}), "printable")
 	}, standin.Current)
 }

@@ -37,22 +37,22 @@ func (h *hostOverrides) serve(ctx context.Context, saved table, isRepair bool) e
 	}
 	unserved := served.lacks(saved)
 	for _, e := range h.unconfirmed {
-		h.suspects.clear(e)
-		if len(e.done) > 0 && served.lingers(e.change, saved) {
+		h.quarantine.remove(e)
+		if len(e.done) > 0 && served.stillServes(e.change, saved) {
 			unserved = append(unserved, e.change.Name())
 		}
 	}
-	news := h.mendable(slices.Compact(slices.Sorted(slices.Values(unserved))))
-	if len(news) > 0 && !isRepair {
-		return fault.New(fault.NotServed, "%s does not serve what is saved for %s; it will be reconfigured once more", h.module(), listed(news))
+	repairable := h.unrepairable.Repairable(slices.Compact(slices.Sorted(slices.Values(unserved))))
+	if len(repairable) > 0 && !isRepair {
+		return fault.New(fault.NotServed, "%s does not serve what is saved for %s; it will be reconfigured once more", h.module(), listed(repairable))
 	}
-	h.beyondRepair = unserved
-	if err := h.clearPending(extended); err != nil || len(news) == 0 {
+	h.unrepairable = unserved
+	if err := h.clearPending(extended); err != nil || len(repairable) == 0 {
 		return err
 	}
 	return fault.New(fault.NotServed,
 		"%s does not serve what is saved for %s, even after a repair: look for a DHCP lease or a custom configuration file with that name",
-		h.module(), listed(news))
+		h.module(), listed(repairable))
 }
 
 // awaitStart polls the service after a reconfigure. The error is errDown only if the firewall says that it is not running.
@@ -105,7 +105,7 @@ func (h *hostOverrides) rollBack(ctx context.Context) error {
 				"%s did not come back after the change to %s, nor once that was undone: look in its log on the firewall, and start it there",
 				h.module(), listed(names))
 		} else {
-			h.suspects.accuse(edits)
+			h.quarantine.add(edits)
 			if err != nil {
 				return fault.New(fault.NotServed, "%s did not come back after the change to %s, and going back is unfinished: %w", h.module(), listed(names), err)
 			}
@@ -144,9 +144,9 @@ func (s servedData) lacks(t table) []string {
 	return names
 }
 
-// lingers reports whether an address that the change took away is still served.
-func (s servedData) lingers(change record.Change, saved table) bool {
-	remaining := saved.yieldAt(change.Name())
+// stillServes reports whether an address that the change took away is still served.
+func (s servedData) stillServes(change record.Change, saved table) bool {
+	remaining := saved.recordsAt(change.Name())
 	return slices.ContainsFunc(singles(change.Replaced()), func(single record.Set) bool {
 		return single.Type.IsAddress() && s.has(change.Name(), single) && !holds(remaining, single)
 	})

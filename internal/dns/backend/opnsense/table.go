@@ -3,11 +3,9 @@ package opnsense
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"net/netip"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
@@ -38,26 +36,15 @@ func (r row) name() string { return joinName(r.host, r.domain) }
 // pin says why the row must not be deleted, or returns "".
 func (r row) pin() string {
 	if len(r.aliases) > 0 {
-		return "someone added aliases to its row"
+		return overrides.HasAliases
 	}
 	return ""
 }
 
-// says reports whether both rows agree in all that Portico writes or heeds, apart from aliases.
-func (r row) says(other row) bool {
+// sameAs reports whether both rows agree in all that Portico writes or heeds, apart from aliases.
+func (r row) sameAs(other row) bool {
 	return r.name() == other.name() && r.description == other.description && r.records.Equal(other.records) &&
 		r.disabled == other.disabled && r.reservation == other.reservation
-}
-
-// addressSet keeps text that is no address as it is, so that its row stays visible.
-func addressSet(value string) record.Set {
-	if address, err := netip.ParseAddr(value); err == nil {
-		value = address.String()
-	}
-	if strings.Contains(value, ":") {
-		return record.Set{Type: record.AAAA, Values: []string{value}}
-	}
-	return record.Set{Type: record.A, Values: []string{value}}
 }
 
 // merged joins sets. Rows that disagree on a TTL give 0, which is never wanted, so that they are rewritten.
@@ -91,11 +78,11 @@ func newTable(rows []row) table {
 		}
 		t.rows[r.name()] = append(t.rows[r.name()], r)
 		for _, a := range r.aliases {
-			yield := row{host: r.host, domain: r.domain, records: r.records, disabled: r.disabled || a.disabled}
+			given := row{host: r.host, domain: r.domain, records: r.records, disabled: r.disabled || a.disabled}
 			if a.cname {
-				yield.records = record.Sets{{Type: record.CNAME, Values: []string{r.name()}}}
+				given.records = record.Sets{{Type: record.CNAME, Values: []string{r.name()}}}
 			}
-			t.aliased[a.name] = append(t.aliased[a.name], yield)
+			t.aliased[a.name] = append(t.aliased[a.name], given)
 		}
 	}
 	return t
@@ -120,35 +107,27 @@ func (t table) saved(name string) record.Entry {
 		case r.disabled:
 			entry.Reserved = "it has a disabled row on the firewall; enable or delete that row"
 			continue
-		case errors.Is(err, ownership.ErrUnreadableMark):
-			entry.Reserved = err.Error()
-		case r.reservation: // Even with a mark: a new address would move the DHCP client.
+		case r.reservation && !errors.Is(err, ownership.ErrUnreadableMark): // Even with a mark: a new address would move the DHCP client.
 			entry.Reserved = "it is the name of a DHCP reservation"
-		case err != nil:
-		case !entry.Mark.IsZero() && entry.Mark.Owner != mark.Owner:
-			entry.Reserved = "its rows are marked by different owners, " + entry.Mark.Owner + " and " + mark.Owner
-		default:
-			if entry.Mark.IsZero() {
-				entry.Mark = mark
-			}
+		case overrides.AddMark(&entry, mark, err):
 			entry.Records, entry.Pinned = merged(entry.Records, r.records), cmp.Or(entry.Pinned, r.pin())
 			continue
 		}
 		entry.Unmarked = merged(entry.Unmarked, r.records)
 	}
-	for _, yield := range t.aliased[name] {
-		if yield.disabled {
-			entry.Reserved = "it is a disabled alias of " + yield.name() + "; enable or delete that alias"
+	for _, given := range t.aliased[name] {
+		if given.disabled {
+			entry.Reserved = "it is a disabled alias of " + given.name() + "; enable or delete that alias"
 		} else {
-			entry.Unmarked = merged(entry.Unmarked, yield.records)
+			entry.Unmarked = merged(entry.Unmarked, given.records)
 		}
 	}
 	return entry
 }
 
 // byName returns the saved entry of every name.
-func (t table) byName() layout {
-	names := layout{}
+func (t table) byName() savedNames {
+	names := savedNames{}
 	for _, source := range []map[string][]row{t.rows, t.aliased} {
 		for name := range source {
 			names[name] = t.saved(name)
@@ -185,8 +164,4 @@ func (v *view) entry(name string) record.Entry {
 		entry.Reserved = cmp.Or(entry.Reserved, v.others[name].why)
 	}
 	return entry
-}
-
-func (v *view) entries() []record.Entry {
-	return backend.Entries(v.entry, maps.Keys(v.byName()), maps.Keys(v.others))
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -46,7 +47,7 @@ func (unbound) parse(fields opnsenseapi.Fields) row {
 	case record.TXT:
 		set.Values = []string{fields["txtdata"]}
 	default:
-		set.Values = addressSet(fields["server"]).Values
+		set.Values = overrides.AddressSet(fields["server"]).Values
 	}
 	if text, stored := fields["ttl"]; stored {
 		set.TTL = defaultTTL
@@ -95,7 +96,7 @@ func (unbound) check(entry record.Entry) error {
 		switch value := single.Values[0]; {
 		case dnsname.IsWildcard(entry.Name) && !single.Type.IsAddress():
 			return fmt.Errorf("a wildcard holds only addresses here: unbound would not start with its %s record", single.Type)
-		case single.Type == record.TXT && (value == "" || len(value) > maxText || !isPrintable(value)):
+		case single.Type == record.TXT && (value == "" || len(value) > maxText || !overrides.IsPrintable(value)):
 			return fmt.Errorf("a TXT row holds 1 to %d printable ASCII characters; shorten the text, or use another backend", maxText)
 		case single.Type == record.MX && !isMailExchange(value):
 			return fmt.Errorf("%q is not an MX record that a row can hold, such as \"10 mail.example\"", value)
@@ -182,33 +183,33 @@ func shortened(single record.Set) record.Set {
 	if single.Type == record.TXT {
 		word = ""
 	}
-	return record.Set{Type: single.Type, Values: addressSet(word).Values}
+	return record.Set{Type: single.Type, Values: overrides.AddressSet(word).Values}
 }
 
-// yieldAt returns, shortened, what the rows put where unbound keeps a name. A wildcard and its parent share that place.
-func (t table) yieldAt(name string) record.Sets {
+// recordsAt returns, shortened, what the rows put where unbound keeps a name. A wildcard and its parent share that place.
+func (t table) recordsAt(name string) record.Sets {
 	name = strings.TrimPrefix(name, "*.")
-	var yield record.Sets
+	var given record.Sets
 	for _, single := range slices.Concat(singles(t.saved(name).All()), singles(t.saved("*."+name).All())) {
-		yield = yield.With(shortened(single))
+		given = given.With(shortened(single))
 	}
-	return yield
+	return given
 }
 
-func (u unbound) survey(ctx context.Context, v *view) (err error) {
+func (u unbound) readOthers(ctx context.Context, v *view) (err error) {
 	if v.served, err = u.served(ctx); err != nil {
 		return err
 	}
 	v.others = map[string]otherName{}
 	for name, sets := range v.served {
-		yield := v.yieldAt(name)
+		given := v.recordsAt(name)
 		// The firewall puts a second localhost in its domain.
-		if domain, found := strings.CutPrefix(name, "localhost."); found && len(yield) == 0 && holds(sets, addressSet("::1")) {
+		if domain, found := strings.CutPrefix(name, "localhost."); found && len(given) == 0 && holds(sets, overrides.AddressSet("::1")) {
 			v.systemDomain = domain
 		}
 		for _, single := range singles(sets) {
 			// With txtsupport, a row's description is served as a TXT record.
-			if !holds(yield, single) && (single.Type != record.TXT || len(yield) == 0) {
+			if !holds(given, single) && (single.Type != record.TXT || len(given) == 0) {
 				v.others[name] = otherName{why: "unbound answers for it from no host override: it is the firewall's own name, " +
 					"a DHCP name, in a custom file, or a change on the firewall is not applied yet"}
 			}
@@ -218,7 +219,7 @@ func (u unbound) survey(ctx context.Context, v *view) (err error) {
 	return err
 }
 
-func (u unbound) guard(ctx context.Context, v *view) (guard, error) {
+func (u unbound) wildcardRules(ctx context.Context, v *view) (wildcardRules, error) {
 	settings, err := u.client.UnboundSettings(ctx)
 	if err != nil {
 		return nil, err

@@ -3,14 +3,14 @@ package pfsense
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // slot is a row that a change may rewrite, with its position among the rows that give the name.
@@ -20,15 +20,14 @@ type slot struct {
 }
 
 // plan turns a change into row edits, or says why this name cannot be written.
-func (t table) plan(change record.Change, service Service) (edit, error) {
+func (t table) plan(change record.Change, service v1alpha1.RouterService) (edit, error) {
 	name, before, after := change.Name(), change.Before, change.After
 	held := t.entry(name)
-	if !held.Mark.Equal(before.Mark) || !held.Records.Equal(before.Records) || !held.Unmarked.Equal(before.Unmarked) ||
-		(held.Reserved != "" && before.Reserved == "") || (change.AdoptsKPC() && !held.KPC.Equal(before.KPC)) {
+	if change.AdoptsKPC() && !held.KPC.Equal(before.KPC) {
 		return edit{}, backend.ErrChanged
 	}
-	if held.Reserved != "" {
-		return edit{}, errors.New(held.Reserved)
+	if err := overrides.CheckUnchanged(held, before); err != nil {
+		return edit{}, err
 	}
 	wanted, err := ipFields(after, service)
 	if err != nil {
@@ -42,7 +41,7 @@ func (t table) plan(change record.Change, service Service) (edit, error) {
 		if before.Pinned == "" && held.Pinned != "" {
 			return edit{}, backend.ErrChanged
 		}
-		return edit{}, errors.New("someone added aliases to its row; remove them on the firewall first")
+		return edit{}, errors.New(overrides.HasAliases + "; remove them on the firewall first")
 	}
 
 	planned := edit{Name: name, Seen: []string{}, Parents: parents}
@@ -51,10 +50,7 @@ func (t table) plan(change record.Change, service Service) (edit, error) {
 	}
 	fields, unplaced := place(slots, wanted, len(parents) == 0 && change.Replaced().Equal(after.Records))
 	for i, s := range slots {
-		descr := after.Mark.String()
-		if mark, err := ownership.ParseMark(s.Descr); err == nil && mark.Equal(after.Mark) {
-			descr = s.Descr // It may end in someone's note.
-		}
+		descr := overrides.Describe(s.Descr, after.Mark)
 		if fields[i] == "" {
 			planned.Removals = append(planned.Removals, s.position)
 		} else if fields[i] != s.IP || descr != s.Descr {
@@ -105,7 +101,9 @@ func place(slots []slot, wanted []string, sameAddresses bool) (fields, unplaced 
 	}
 	preferences := []func(s slot, field string) bool{
 		func(s slot, field string) bool { return field == s.IP },
-		func(s slot, field string) bool { return typeOf(field) == typeOf(s.IP) },
+		func(s slot, field string) bool {
+			return overrides.AddressSet(field).Type == overrides.AddressSet(s.IP).Type
+		},
 		func(slot, string) bool { return true },
 	}
 	// Rows with aliases must stay, so they choose first.
@@ -130,54 +128,30 @@ func place(slots []slot, wanted []string, sameAddresses bool) (fields, unplaced 
 
 // ipFields checks an entry and returns the ip field of each row that it needs: none if it is being removed.
 // pfSense validates nothing that arrives by XML-RPC.
-func ipFields(entry record.Entry, service Service) ([]string, error) {
+func ipFields(entry record.Entry, service v1alpha1.RouterService) ([]string, error) {
 	if entry.Mark.IsZero() && len(entry.Records) == 0 {
 		return nil, nil
 	}
-	if err := errors.Join(checkName(entry.Name), checkMark(entry.Mark)); err != nil {
+	switch err := overrides.CheckEntry(entry); {
+	case err != nil:
 		return nil, err
+	case dnsname.IsWildcard(entry.Name):
+		return nil, errors.New("pfSense host overrides cannot hold wildcards; list the names instead")
+	case strings.HasPrefix(entry.Name, "localhost."):
+		return nil, errors.New("pfSense also writes a name's first label to /etc/hosts, so this one would redefine localhost; use another")
 	}
 	var addresses []string
 	for _, set := range entry.Records {
 		if !set.Type.IsAddress() {
 			return nil, fmt.Errorf("pfSense host overrides hold only A and AAAA records, not %s", set.Type)
 		}
-		for _, value := range set.Values {
-			if address, err := netip.ParseAddr(value); err != nil || address.Zone() != "" || typeOf(value) != set.Type {
-				return nil, fmt.Errorf("%q is not an address for an %s record", value, set.Type)
-			}
-		}
 		addresses = append(addresses, set.Values...)
 	}
 	if len(addresses) == 0 {
 		return nil, errors.New("a pfSense host override needs at least one address")
 	}
-	if service == Forwarder { // Its form takes one address.
+	if service == v1alpha1.RouterServiceForwarder { // Its form takes one address.
 		return addresses, nil
 	}
 	return []string{strings.Join(addresses, ",")}, nil
-}
-
-func checkName(name string) error {
-	canonical, err := dnsname.Parse(name)
-	switch {
-	case err != nil:
-		return err
-	case canonical != name:
-		return fmt.Errorf("%q is not in its canonical form, %s", name, canonical)
-	case dnsname.IsWildcard(name):
-		return errors.New("pfSense host overrides cannot hold wildcards; list the names instead")
-	case strings.HasPrefix(name, "localhost."):
-		return errors.New("pfSense also writes a name's first label to /etc/hosts, so this one would redefine localhost; use another")
-	}
-	return nil
-}
-
-func checkMark(mark ownership.Mark) error {
-	text := mark.String()
-	parsed, err := ownership.ParseMark(text)
-	if err != nil || !parsed.Equal(mark) || strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' }) {
-		return fmt.Errorf("the ownership mark %q cannot be stored: its names must be printable ASCII without spaces", text)
-	}
-	return nil
 }

@@ -1,3 +1,5 @@
+//go:build integration
+
 package pfsense_test
 
 import (
@@ -11,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/pfsense"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -19,8 +22,8 @@ import (
 	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
-	pfsenseapi "github.com/portico-k8s/portico/internal/remote/pfsense"
 	standin "github.com/portico-k8s/portico/test/fixtures/pfsense"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const home = "home.example"
@@ -59,11 +62,10 @@ func (f *fixture) connect(timeout time.Duration) {
 	f.t.Helper()
 	gates := remote.NewGates(state.Folder(f.t.TempDir()))
 	gates.SaveInterval = 0
-	client, err := pfsenseapi.NewClient(remote.Endpoint{URL: f.URL, Password: f.Password, CA: f.CA, Timeout: timeout}, gates)
-	if err != nil {
-		f.t.Fatal(err)
-	}
-	f.backend = pfsense.New(client, pfsense.Service(f.service))
+	endpoint := remote.Endpoint{URL: f.URL, Password: f.Password, CA: f.CA, Timeout: timeout}
+	var err error
+	f.backend, err = pfsense.Config{Endpoint: endpoint, Service: v1alpha1.RouterService(f.service)}.Open(backend.Env{Gates: gates}, backend.Scope{})
+	program.Must(f.t, err)
 }
 
 // read returns the repair that is asked for.

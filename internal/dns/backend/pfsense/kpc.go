@@ -9,7 +9,7 @@ import (
 // kpcDescription is what kubernetes-pfsense-controller writes on its rows and aliases, in every cluster alike.
 const kpcDescription = "created by kpc - do not edit"
 
-// fromKPC reports whether the row gives a name in kpc's words alone.
+// fromKPC reports whether the row, or else each of its aliases with this name, has kpc's description.
 func (r row) fromKPC(name string) bool {
 	if r.Name == name {
 		return r.Descr == kpcDescription

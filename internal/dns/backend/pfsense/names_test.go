@@ -1,3 +1,5 @@
+//go:build integration
+
 package pfsense_test
 
 import (

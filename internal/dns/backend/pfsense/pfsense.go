@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -16,35 +18,40 @@ import (
 	pfsenseapi "github.com/portico-k8s/portico/internal/remote/pfsense"
 )
 
-// Service is one of the firewall's two DNS services, spelled as in a DNSTarget.
-type Service string
+var capabilities = record.Capabilities{Types: []record.Type{record.A, record.AAAA}}
 
-// The values of Service.
-const (
-	Resolver  Service = "Resolver"  // unbound
-	Forwarder Service = "Forwarder" // dnsmasq
-)
+// Variants are the firewall's two DNS services, unbound and dnsmasq.
+var Variants = []backend.Variant{
+	{Name: "pfSense Resolver", Page: "pfsense.md", Marks: "The row's description", Capabilities: capabilities},
+	{Name: "pfSense Forwarder", Page: "pfsense.md", Marks: "The row's description", Capabilities: capabilities},
+}
+
+// Config says how to reach one DNS service of a firewall.
+type Config struct {
+	Endpoint remote.Endpoint
+	Service  v1alpha1.RouterService
+}
+
+// Open implements backend.Config.
+func (c Config) Open(env backend.Env, _ backend.Scope) (backend.Backend, error) {
+	client, err := pfsenseapi.NewClient(c.Endpoint, env.Gates)
+	if err != nil {
+		return nil, err
+	}
+	return &hostOverrides{client: client, service: c.Service}, nil
+}
 
 type hostOverrides struct {
 	client  *pfsenseapi.Client
-	service Service
+	service v1alpha1.RouterService
 	// table is what the last run found.
-	table table
-	// beyondRepair are the names that stayed unserved after an Apply in which every step worked.
-	beyondRepair []string
+	table        table
+	unrepairable overrides.Unrepairable
 	repairAsked  bool
 }
 
-// New returns the backend for one service of a firewall.
-func New(client *pfsenseapi.Client, service Service) backend.Backend {
-	return &hostOverrides{client: client, service: service}
-}
-
 func (h *hostOverrides) Traits() backend.Traits {
-	return backend.Traits{
-		Capabilities:  record.Capabilities{Types: []record.Type{record.A, record.AAAA}},
-		WriteInterval: h.client.SaveInterval(),
-	}
+	return backend.Traits{Capabilities: capabilities, WriteInterval: h.client.SaveInterval()}
 }
 
 func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
@@ -52,11 +59,10 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
-	snapshot := backend.Snapshot{Entries: h.table.entries()}
-	// A name that has been served since may be worth repairing again.
-	h.beyondRepair = without(h.beyondRepair, without(h.beyondRepair, state.Unserved))
-	if mendable := without(state.Unserved, h.beyondRepair); len(mendable) > 0 {
-		snapshot.Repair, snapshot.Unserved = h.describeUnserved(mendable), mendable
+	snapshot := backend.Snapshot{Entries: overrides.Entries(h.table.entry, maps.Keys(h.table.rows), maps.Keys(h.table.reserved))}
+	h.unrepairable.Retain(state.Unserved)
+	if repairable := h.unrepairable.Repairable(state.Unserved); len(repairable) > 0 {
+		snapshot.Repair, snapshot.Unserved = h.describeUnserved(repairable), repairable
 	} else if state.Unfinished {
 		snapshot.Repair = fmt.Sprintf("the last change was saved but did not reach the DNS %s", h.service)
 	}
@@ -87,8 +93,8 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (bac
 	for _, refused := range state.Refused {
 		refusals[refused.Name] = errors.New(refused.Reason)
 	}
-	unserved := without(state.Unserved, h.beyondRepair)
-	h.beyondRepair, h.repairAsked = state.Unserved, false
+	unserved := h.unrepairable.Repairable(state.Unserved)
+	h.unrepairable, h.repairAsked = state.Unserved, false
 	if len(unserved) > 0 {
 		return nil, fault.New(fault.NotServed, "%s, even after an update: check its custom options, or restart it", h.describeUnserved(unserved))
 	}
@@ -100,7 +106,7 @@ func (h *hostOverrides) run(ctx context.Context, input request) (*response, erro
 	if len(input.Edits) > 0 {
 		access = remote.MaySave
 	}
-	state, err := program.Run(ctx, h.client, access, input)
+	state, err := hostsProgram.Run(ctx, h.client, access, input)
 	if err != nil {
 		return nil, err
 	}
@@ -113,8 +119,4 @@ func (h *hostOverrides) run(ctx context.Context, input request) (*response, erro
 
 func (h *hostOverrides) describeUnserved(names []string) string {
 	return fmt.Sprintf("the DNS %s does not serve what is saved for %s", h.service, reconcile.Abbreviate(names, 3))
-}
-
-func without(names, dropped []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(dropped, name) })
 }

@@ -1,13 +1,10 @@
 package pfsense
 
 import (
-	"errors"
-	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/overrides"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/ownership"
 )
@@ -37,30 +34,18 @@ func newTable(state *response) table {
 	return t
 }
 
-func (t table) entries() []record.Entry {
-	return backend.Entries(t.entry, maps.Keys(t.rows), maps.Keys(t.reserved))
-}
-
 func (t table) entry(name string) record.Entry {
 	entry := record.Entry{Name: name, Reserved: t.reserved[name]}
 	for _, r := range t.rows[name] {
 		mark, err := r.markAt(name)
-		switch {
-		case errors.Is(err, ownership.ErrUnreadableMark):
-			entry.Reserved = err.Error()
-		case err == nil && !entry.Mark.IsZero() && entry.Mark.Owner != mark.Owner:
-			entry.Reserved = "its rows are marked by different owners, " + entry.Mark.Owner + " and " + mark.Owner
-		case err == nil:
-			if entry.Mark.IsZero() {
-				entry.Mark = mark
-			}
-			if len(r.Aliases) > 0 {
-				entry.Pinned = "someone added aliases to its row"
-			}
-			entry.Records = r.addTo(entry.Records)
+		if !overrides.AddMark(&entry, mark, err) {
+			entry.Unmarked = r.addTo(entry.Unmarked)
 			continue
 		}
-		entry.Unmarked = r.addTo(entry.Unmarked)
+		entry.Records = r.addTo(entry.Records)
+		if len(r.Aliases) > 0 {
+			entry.Pinned = overrides.HasAliases
+		}
 	}
 	entry.KPC = t.kpcRows(name)
 	return entry
@@ -74,20 +59,10 @@ func (r row) markAt(name string) (ownership.Mark, error) {
 	return ownership.ParseMark(r.Descr)
 }
 
-// addTo merges the row's addresses into sets. Text that is no address is kept as it is, so that the row stays visible.
+// addTo merges the row's addresses into sets.
 func (r row) addTo(sets record.Sets) record.Sets {
 	for value := range strings.FieldsFuncSeq(r.IP, func(c rune) bool { return c == ',' }) {
-		if address, err := netip.ParseAddr(value); err == nil {
-			value = address.String()
-		}
-		sets = sets.With(record.Set{Type: typeOf(value), Values: []string{value}})
+		sets = sets.With(overrides.AddressSet(value))
 	}
 	return sets
-}
-
-func typeOf(address string) record.Type {
-	if strings.Contains(address, ":") {
-		return record.AAAA
-	}
-	return record.A
 }

@@ -3,6 +3,7 @@ package pfsense
 import (
 	_ "embed" // For the PHP program.
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	pfsenseapi "github.com/portico-k8s/portico/internal/remote/pfsense"
 )
 
@@ -18,11 +19,11 @@ var (
 	//go:embed php/forwarder.php
 	forwarderSource string
 
-	program = pfsenseapi.NewProgram[request, response](hostsSource, rowsSource, unboundConfigSource, resolverSource, forwarderSource)
+	hostsProgram = pfsenseapi.NewProgram[request, response](hostsSource, rowsSource, unboundConfigSource, resolverSource, forwarderSource)
 )
 
 type request struct {
-	Service Service `json:"service"`
+	Service v1alpha1.RouterService `json:"service"`
 	// Apply asks to make Edits and to bring what is served in line. Without it the program only reads.
 	Apply bool   `json:"apply"`
 	Edits []edit `json:"edits,omitempty"`

@@ -41,20 +41,20 @@ func (p *primary) Apply(ctx context.Context, changes []record.Change) (backend.R
 		byArea[home] = append(byArea[home], change)
 	}
 	var (
-		closed  []area
-		verdict error
+		closed []area
+		denied error
 	)
 	for _, home := range areas {
-		batches := batcher{client: p.client, area: home, refusals: refusals}
-		slices.SortStableFunc(byArea[home], func(a, b *record.Change) int { return cmp.Compare(turn(a), turn(b)) })
-		if err := batches.write(ctx, byArea[home]); isDenial(err) {
-			closed, verdict = append(closed, home), err
+		writer := areaWriter{client: p.client, area: home, refusals: refusals}
+		slices.SortStableFunc(byArea[home], func(a, b *record.Change) int { return cmp.Compare(writeOrder(a), writeOrder(b)) })
+		if err := writer.write(ctx, byArea[home]); isDenial(err) {
+			closed, denied = append(closed, home), err
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	if verdict != nil && !p.acceptsElsewhere(ctx, closed) {
-		return nil, verdict
+	if denied != nil && !p.acceptsElsewhere(ctx, closed) {
+		return nil, denied
 	}
 	return refusals, nil
 }
@@ -69,8 +69,8 @@ func (p *primary) acceptsElsewhere(ctx context.Context, closed []area) bool {
 	return false
 }
 
-// turn orders changes. Removals may make room in a full zone, and BIND wants an MX's host to exist first.
-func turn(change *record.Change) int {
+// writeOrder orders changes. Removals may make room in a full zone, and BIND wants an MX's host to exist first.
+func writeOrder(change *record.Change) int {
 	switch {
 	case len(change.After.Records) == 0:
 		return 0
@@ -84,7 +84,7 @@ func turn(change *record.Change) int {
 func (p *primary) areaOf(name string) (area, error) {
 	domain, inScope := dnsname.Enclosing(name, p.scope.Domains)
 	if !inScope {
-		return area{}, errors.New("it is outside the DNSTarget's domains")
+		return area{}, backend.ErrOutsideDomains
 	}
 	home := zoneOf(p.zones, name)
 	if home == nil {

@@ -1,3 +1,5 @@
+//go:build integration
+
 package rfc2136
 
 import (
@@ -15,6 +17,7 @@ import (
 )
 
 func TestLifecycleLeavesTheZoneAsItWas(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	server.Add("nas.home.example. A 192.0.2.9", `home.example. CAA 0 issue "ca.example"`)
 	before := server.Dump(home)
@@ -25,6 +28,7 @@ func TestLifecycleLeavesTheZoneAsItWas(t *testing.T) {
 }
 
 func TestOneChangeIsOneUpdateOnTheOpenConnection(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	relay := startRelay(t, server, nil)
 	lan := dnsdriver.Drive(t, open(t, relay.config, home))
@@ -51,6 +55,7 @@ func TestOneChangeIsOneUpdateOnTheOpenConnection(t *testing.T) {
 }
 
 func TestWhatChangedSinceTheReadIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	const address, alias = "A 192.0.2.1", "CNAME lb.example"
 	for i, test := range []struct {
@@ -99,6 +104,7 @@ func markName(t *testing.T, host, domain string) string {
 }
 
 func TestAdoption(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	server.Add(
 		"App.home.example. A 192.0.2.9", `app.home.example. TXT "v=spf1" " -all"`, `app.home.example. TXT "plain"`,
@@ -120,6 +126,7 @@ func TestAdoption(t *testing.T) {
 }
 
 func TestMarksStayWhereTheyAreFound(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	const domain, host = "apps." + home, "a.apps." + home
 	drive(t, server, home).Set(host, "A 192.0.2.1")
@@ -137,6 +144,7 @@ func TestMarksStayWhereTheyAreFound(t *testing.T) {
 }
 
 func TestMarkWhoseRecordsWereRemovedByHand(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	lan := drive(t, server, home)
 	lan.Set(app, "A 192.0.2.1")
@@ -148,6 +156,7 @@ func TestMarkWhoseRecordsWereRemovedByHand(t *testing.T) {
 }
 
 func TestRefusedNamesDoNotHoldUpTheirBatch(t *testing.T) {
+	t.Parallel()
 	server := startZone(t, bind.Zone{Update: "update-policy { deny portico name host7.home.example ANY; grant * zonesub ANY; };"})
 	lan := drive(t, server, home)
 	var crowd []string
@@ -170,6 +179,7 @@ func TestRefusedNamesDoNotHoldUpTheirBatch(t *testing.T) {
 }
 
 func TestZoneThatTakesNoUpdateIsOneError(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		statement, words string
 		messages         int32
@@ -192,6 +202,7 @@ func TestZoneThatTakesNoUpdateIsOneError(t *testing.T) {
 }
 
 func TestDomainWithoutTheRightDoesNotHoldUpAnother(t *testing.T) {
+	t.Parallel()
 	server := startZone(t, bind.Zone{Update: "update-policy { grant portico subdomain apps.home.example ANY; };"})
 	lan := drive(t, server, "apps."+home, "closed."+home)
 	closed := lan.Change("a.closed."+home, "A 192.0.2.1")

@@ -3,10 +3,12 @@ package rfc2136
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -20,8 +22,8 @@ const batchSize = 24 << 10
 // maxFailures is how many single names in a row may get SERVFAIL before the zone as a whole is blamed.
 const maxFailures = 16
 
-// batcher writes the changes of one area in as few messages as the server accepts.
-type batcher struct {
+// areaWriter writes the changes of one area in as few messages as the server accepts.
+type areaWriter struct {
 	client   *client
 	area     area
 	refusals backend.Refusals
@@ -34,72 +36,63 @@ type batcher struct {
 }
 
 // write returns a denial if the server accepts nothing more in the area. The names not written are then refused with it.
-func (b *batcher) write(ctx context.Context, changes []*record.Change) error {
-	var (
-		batch []*update
-		size  int
-	)
-	for _, change := range changes {
-		next, err := newUpdate(b.area.zone, change)
-		if err != nil {
-			b.refusals[change.Name()] = err
-			continue
-		}
-		if len(next.deletions)+len(next.additions) == 0 {
-			continue
-		}
-		if size > 0 && size+next.size > batchSize {
-			if err := b.bisect(ctx, batch); err != nil {
-				return err
-			}
-			batch, size = batch[:0], 0
-		}
-		batch, size = append(batch, next), size+next.size
-	}
-	if len(batch) > 0 {
-		if err := b.bisect(ctx, batch); err != nil {
+func (w *areaWriter) write(ctx context.Context, changes []*record.Change) error {
+	send := func(batch []*update) (bool, error) { return w.send(ctx, batch) }
+	for batch := range batcher.Split(w.updates(changes), batchSize, func(u *update) int { return u.size }) {
+		if err := batcher.Bisect(batch, send); err != nil {
 			return err
 		}
 	}
-	return b.closed
+	return w.closed
 }
 
-// bisect sends a batch, and halves it until each name is written or refused alone.
-func (b *batcher) bisect(ctx context.Context, batch []*update) error {
-	if b.closed != nil {
-		for _, u := range batch {
-			b.refusals[u.change.Name()] = b.closed
+// updates encodes the changes one by one. It refuses those that cannot be encoded, and skips those that change nothing.
+func (w *areaWriter) updates(changes []*record.Change) iter.Seq[*update] {
+	return func(yield func(*update) bool) {
+		for _, change := range changes {
+			next, err := newUpdate(w.area.zone, change)
+			if err != nil {
+				w.refusals[change.Name()] = err
+			} else if len(next.deletions)+len(next.additions) > 0 && !yield(next) {
+				return
+			}
 		}
-		return nil
 	}
-	rcode, err := b.client.update(ctx, b.area.zone.name, batch)
+}
+
+// send writes one message. A name that is rejected alone is refused.
+func (w *areaWriter) send(ctx context.Context, batch []*update) (rejected bool, err error) {
+	if w.closed != nil {
+		for _, u := range batch {
+			w.refusals[u.change.Name()] = w.closed
+		}
+		return false, nil
+	}
+	rcode, err := w.client.update(ctx, w.area.zone.name, batch)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if rcode == dns.RcodeSuccess {
-		b.mayUpdate, b.failures = true, 0
+		w.mayUpdate, w.failures = true, 0
 		for _, u := range batch {
 			u.commit()
 		}
-		return nil
+		return false, nil
 	}
-	if !isStale(rcode) && !b.mayUpdate {
-		if err := b.client.probe(ctx, b.area); isDenial(err) {
-			b.closed = err
-			return b.bisect(ctx, batch)
+	// Halving is pointless if the server takes no update at all.
+	if !isStale(rcode) && !w.mayUpdate {
+		if err := w.client.probe(ctx, w.area); isDenial(err) {
+			w.closed = err
+			return w.send(ctx, batch)
 		} else if err != nil {
-			return err
+			return false, err
 		}
-		b.mayUpdate = true
+		w.mayUpdate = true
 	}
 	if len(batch) == 1 {
-		b.refusals[batch[0].change.Name()] = b.objection(rcode)
-		return nil
+		w.refusals[batch[0].change.Name()] = w.refusal(rcode)
 	}
-	if err := b.bisect(ctx, batch[:len(batch)/2]); err != nil {
-		return err
-	}
-	return b.bisect(ctx, batch[len(batch)/2:])
+	return true, nil
 }
 
 // isStale reports whether a response code is that of a failed prerequisite.
@@ -107,21 +100,22 @@ func isStale(rcode int) bool {
 	return rcode == dns.RcodeYXDomain || rcode == dns.RcodeYXRrset || rcode == dns.RcodeNameError || rcode == dns.RcodeNXRrset
 }
 
-// objection explains why one name alone was not written.
-func (b *batcher) objection(rcode int) error {
+// refusal explains why one name alone was not written.
+func (w *areaWriter) refusal(rcode int) error {
 	switch {
 	case isStale(rcode):
 		return backend.ErrChanged
 	case rcode != dns.RcodeServerFailure:
 		return fmt.Errorf("%s answered %s for this name; its log says why, such as an update-policy that leaves out the name or type, or check-names",
-			b.client.address, rcodeText(rcode))
+			w.client.address, rcodeText(rcode))
 	}
-	if b.failures++; b.failures == maxFailures {
-		b.closed = denial{fault.New(fault.WriteFailed,
+	w.failures++
+	if w.failures == maxFailures {
+		w.closed = denial{fault.New(fault.WriteFailed,
 			"%s fails every update of %s (SERVFAIL); see its log, and check that it can write the zone's journal and that max-records is not reached",
-			b.client.address, b.area.zone.name)}
+			w.client.address, w.area.zone.name)}
 	}
-	return fmt.Errorf("%s answered SERVFAIL for this name; its log says why, such as a journal that it cannot write, or max-records-per-type", b.client.address)
+	return fmt.Errorf("%s answered SERVFAIL for this name; its log says why, such as a journal that it cannot write, or max-records-per-type", w.client.address)
 }
 
 // update sends one message and returns its response code.

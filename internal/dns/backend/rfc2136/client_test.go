@@ -1,3 +1,5 @@
+//go:build integration
+
 package rfc2136
 
 import (
@@ -12,7 +14,6 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/test/fixtures/bind"
@@ -20,25 +21,8 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func TestNew(t *testing.T) {
-	for server, want := range map[string]string{
-		"ns.example": "ns.example:53", "ns.example:5353": "ns.example:5353", "::1": "[::1]:53", "[::1]": "[::1]:53", "[::1]:54": "[::1]:54",
-	} {
-		if got := open(t, Config{Server: server}).client.address; got != want {
-			t.Errorf("%s: got %s, want %s", server, got, want)
-		}
-	}
-	for _, secret := range []string{"", `key "portico" { secret "c2VjcmV0"; };`} {
-		_, err := New(Config{KeyName: "portico", Secret: secret}, backend.Scope{})
-		if program.WantFault(t, err, fault.InvalidSecret, "base64"); strings.Contains(fmt.Sprint(err), "c2VjcmV0") {
-			t.Errorf("the error holds the secret: %v", err)
-		}
-	}
-	_, err := New(Config{KeyName: "portico", Algorithm: "hmac-md5"}, backend.Scope{})
-	program.WantFault(t, err, fault.InvalidSpec, "hmac-sha256")
-}
-
 func TestEveryAlgorithmAndNone(t *testing.T) {
+	t.Parallel()
 	const secret = "c2VjcmV0IGZvciB0ZXN0cw=="
 	config := bind.Config{Zones: []bind.Zone{{Name: home, Transfer: "allow-transfer { 127.0.0.1; };", Update: "allow-update { 127.0.0.1; };"}}}
 	names := []string{"hmac-sha1", "hmac-sha224", "hmac-sha256", "hmac-sha384", "hmac-sha512"}
@@ -54,6 +38,7 @@ func TestEveryAlgorithmAndNone(t *testing.T) {
 }
 
 func TestFaultsAreToldApart(t *testing.T) {
+	t.Parallel()
 	server := bind.StartWith(t, bind.Config{Zones: []bind.Zone{{Name: home}, {Name: "secret.example", Transfer: "allow-transfer { none; };"}}})
 	server.Add("away.home.example. NS ns.invalid.")
 	for name, test := range map[string]struct {
@@ -81,6 +66,7 @@ func TestFaultsAreToldApart(t *testing.T) {
 }
 
 func TestReconnectsAfterTheServerHungUp(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	lan := drive(t, server, home)
 	lan.Set(app, "A 192.0.2.1")
@@ -94,6 +80,7 @@ func TestReconnectsAfterTheServerHungUp(t *testing.T) {
 }
 
 func TestSpoiledTransferIsAnError(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	lan := drive(t, server, home)
 	lan.Apply(lan.Many(1000)...)
@@ -129,6 +116,7 @@ func TestSpoiledTransferIsAnError(t *testing.T) {
 }
 
 func TestLostReplyToAnUpdate(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	var next atomic.Pointer[spoiler]
 	relay := startRelay(t, server, func(reply []byte) []byte {
@@ -158,7 +146,8 @@ func TestLostReplyToAnUpdate(t *testing.T) {
 	made.client.timeout = 200 * time.Millisecond
 	connections := relay.connections.Load()
 	_, err := made.Apply(t.Context(), []record.Change{lan.Change(app)})
-	if program.WantFault(t, err, fault.Unreachable, "timeout"); relay.connections.Load() != connections {
+	program.WantFault(t, err, fault.Unreachable, "timeout")
+	if relay.connections.Load() != connections {
 		t.Error("the update was repeated after a timeout")
 	}
 }

@@ -1,10 +1,12 @@
 package rfc2136
 
 import (
+	"net"
 	"testing"
 
+	"github.com/miekg/dns"
+
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/test/fixtures/bind"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -13,10 +15,6 @@ const (
 	home = dnsdriver.Zone
 	app  = "app." + home
 )
-
-func configFor(server *bind.Server) Config {
-	return Config{Server: server.Address, KeyName: server.KeyName, Secret: server.Secret}
-}
 
 func open(t testing.TB, config Config, domains ...string) *primary {
 	t.Helper()
@@ -29,15 +27,25 @@ func open(t testing.TB, config Config, domains ...string) *primary {
 	return opened
 }
 
-func drive(t testing.TB, server *bind.Server, domains ...string) *dnsdriver.Driver {
-	t.Helper()
-	return dnsdriver.Drive(t, open(t, configFor(server), domains...))
-}
-
-func startZone(t testing.TB, zone bind.Zone) *bind.Server {
-	t.Helper()
-	zone.Name = home
-	return bind.StartWith(t, bind.Config{Zones: []bind.Zone{zone}})
-}
-
 var must = program.Must
+
+// listen serves each connection to a new loopback address in a goroutine of its own.
+func listen(t *testing.T, handle func(*dns.Conn)) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { must(t, listener.Close()) })
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				handle(&dns.Conn{Conn: conn})
+				_ = conn.Close()
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}

@@ -24,7 +24,7 @@ type reading struct {
 
 func (p *primary) Read(ctx context.Context) (backend.Snapshot, error) {
 	r := reading{
-		primary: p, domains: slices.Concat(p.scope.Domains, p.scope.Dropped),
+		primary: p, domains: p.scope.Readable(),
 		found: map[string]*zone{}, entries: map[string][]record.Entry{},
 	}
 	for i, domain := range r.domains {

@@ -1,3 +1,5 @@
+//go:build integration
+
 package rfc2136
 
 import (
@@ -14,6 +16,7 @@ import (
 )
 
 func TestDomainsInSeveralZones(t *testing.T) {
+	t.Parallel()
 	const lab, child = "lab.example", "child." + home
 	server := bind.Start(t, home, lab, child)
 	server.AddTo(home, "child.home.example. NS ns.invalid.", "stale.child.home.example. A 192.0.2.9")
@@ -32,6 +35,7 @@ func TestDomainsInSeveralZones(t *testing.T) {
 }
 
 func TestChildZoneWithoutADelegationIsFound(t *testing.T) {
+	t.Parallel()
 	const name = "a.b.child." + home
 	server := bind.Start(t, home, "child."+home)
 	lan := drive(t, server, home)
@@ -43,6 +47,7 @@ func TestChildZoneWithoutADelegationIsFound(t *testing.T) {
 }
 
 func TestNamesThatTheServerWouldNotServeAreReserved(t *testing.T) {
+	t.Parallel()
 	server := bind.StartWith(t, bind.Config{Zones: []bind.Zone{{Name: home}, {Name: "secret." + home, Transfer: "allow-transfer { none; };"}}})
 	server.AddTo(home,
 		"away.home.example. NS ns.away.home.example.", "ns.away.home.example. A 192.0.2.9",
@@ -58,6 +63,7 @@ func TestNamesThatTheServerWouldNotServeAreReserved(t *testing.T) {
 }
 
 func TestDroppedDomainsAreReadIfPossible(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home, "new.example")
 	drive(t, server, home).Set(app, "A 192.0.2.1")
 	made := open(t, configFor(server), "new.example")
@@ -70,6 +76,7 @@ func TestDroppedDomainsAreReadIfPossible(t *testing.T) {
 }
 
 func TestSignedZone(t *testing.T) {
+	t.Parallel()
 	server := startZone(t, bind.Zone{Update: "allow-update { key portico; key admin; }; dnssec-policy default;"})
 	program.Eventually(t, func() error {
 		if !slices.ContainsFunc(server.Dump(home), func(line string) bool { return strings.Contains(line, " IN NSEC ") }) {
@@ -89,6 +96,7 @@ func TestSignedZone(t *testing.T) {
 }
 
 func TestTTLOfZeroIsReadAsTheLeast(t *testing.T) {
+	t.Parallel()
 	server := bind.Start(t, home)
 	server.Add("*.home.example. 0 A 192.0.2.9")
 	if set, _ := drive(t, server, home).Entries["*."+home].Unmarked.Get(record.A); set.TTL != 1 {

@@ -1,7 +1,8 @@
+//go:build integration
+
 package rfc2136
 
 import (
-	"net"
 	"sync/atomic"
 	"testing"
 
@@ -35,27 +36,6 @@ func startRelay(t *testing.T, server *bind.Server, spoil spoiler) *relay {
 		pump(upstream, client, spoil)
 	})
 	return r
-}
-
-// listen serves each connection to a new loopback address in a goroutine of its own.
-func listen(t *testing.T, handle func(*dns.Conn)) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	t.Cleanup(func() { must(t, listener.Close()) })
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				handle(&dns.Conn{Conn: conn})
-				_ = conn.Close()
-			}()
-		}
-	}()
-	return listener.Addr().String()
 }
 
 func pump(from, to *dns.Conn, alter spoiler) {

@@ -50,7 +50,8 @@ func sendTransfer(conn *dns.Conn, request *dns.Msg, secret []byte, pattern strin
 		reply := new(dns.Msg).SetReply(request)
 		reply.Answer = []dns.RR{rr}
 		packed, _ := reply.Pack()
-		if unsigned = append(unsigned, packed...); letter == 's' {
+		unsigned = append(unsigned, packed...)
+		if letter == 's' {
 			variables := binary.BigEndian.AppendUint64(nil, tsig.TimeSigned<<16|fudge)
 			if i == 0 {
 				variables = slices.Concat([]byte("\x07portico\x00\x00\xff\x00\x00\x00\x00\x0bhmac-sha256\x00"), variables, make([]byte, 4))

@@ -1,8 +1,8 @@
 package rfc2136
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -44,7 +44,7 @@ func newUpdate(z *zone, change *record.Change) (*update, error) {
 	}
 	name, after, replaced := change.Name(), change.After.Records, change.Replaced()
 	kept := change.Before.Unmarked.Filter(func(set record.Set) bool { return !replaced.Has(set.Type) })
-	if err := rdata.CheckAlias(after, kept); err != nil {
+	if err := cmp.Or(rdata.CheckAlias(after, kept), rdata.CheckUnmarked(*change)); err != nil {
 		return nil, err
 	}
 	u := &update{zone: z, change: change, marks: marks}
@@ -55,9 +55,6 @@ func newUpdate(z *zone, change *record.Change) (*update, error) {
 		}
 	}
 	for _, set := range after {
-		if kept.Has(set.Type) {
-			return nil, fmt.Errorf("it already has %s records that are not Portico's; remove or adopt them", set.Type)
-		}
 		if old, _ := replaced.Get(set.Type); !old.Equal(set) {
 			u.additions = append(u.additions, u.encode(name, set)...)
 		}

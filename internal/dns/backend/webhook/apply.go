@@ -9,10 +9,9 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
-	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 const (
@@ -60,7 +59,7 @@ func (p *provider) Apply(ctx context.Context, changes []record.Change) (backend.
 	maps.DeleteFunc(p.ignored, func(_ string, old ignoredChange) bool { return time.Since(old.at) > ignoredPause })
 	w := &writing{provider: p, present: present, refusals: backend.Refusals{}, unmarked: p.markless}
 	changes = w.keep(changes, w.check)
-	if err := p.sieve.Write(sieve.Job{
+	if err := p.writer.Write(batcher.Job{
 		Changes: changes, Refusals: w.refusals,
 		Limit: namesPerBatch, Size: func(record.Change) int { return 1 },
 		Send: func(batch []record.Change) error { return w.send(ctx, batch) },
@@ -103,8 +102,8 @@ func (w *writing) keep(changes []record.Change, check func(record.Change) error)
 
 func (w *writing) check(change record.Change) error {
 	name := change.Name()
-	if _, inScope := dnsname.Enclosing(name, w.scope.Domains); !inScope {
-		return errors.New("it is outside the DNSTarget's domains")
+	if !w.scope.Writable(name) {
+		return backend.ErrOutsideDomains
 	}
 	if !w.filter.admits(name) {
 		return errors.New("the provider's domain filter leaves it out; widen that filter, or narrow spec.domains")
@@ -137,7 +136,7 @@ func (w *writing) ignore(change record.Change, cause error) error {
 func (w *writing) tidy(ctx context.Context, changes []record.Change) error {
 	leftovers := w.present.removeProbes()
 	for _, change := range changes {
-		if !sieve.IsObjection(w.refusals[change.Name()]) && !errors.Is(w.refusals[change.Name()], sieve.ErrPostponed) {
+		if !batcher.IsRejection(w.refusals[change.Name()]) && !errors.Is(w.refusals[change.Name()], batcher.ErrPostponed) {
 			continue
 		}
 		entry := w.present.entry(change.Name())
@@ -148,11 +147,11 @@ func (w *writing) tidy(ctx context.Context, changes []record.Change) error {
 			leftovers.add(narrowed)
 		}
 	}
-	return unlessObjection(w.write(ctx, leftovers))
+	return unlessRejection(w.write(ctx, leftovers))
 }
 
-func unlessObjection(err error) error {
-	if sieve.IsObjection(err) {
+func unlessRejection(err error) error {
+	if batcher.IsRejection(err) {
 		return nil
 	}
 	return err

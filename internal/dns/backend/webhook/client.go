@@ -7,7 +7,7 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
@@ -85,7 +85,7 @@ func (c *client) adjust(ctx context.Context, wanted []endpoint) ([]endpoint, err
 		return nil, err
 	}
 	if reply.Status != http.StatusOK {
-		return nil, c.objection(reply, "the check of the records")
+		return nil, c.rejection(reply, "the check of the records")
 	}
 	return c.endpoints(reply)
 }
@@ -94,7 +94,7 @@ func (c *client) adjust(ctx context.Context, wanted []endpoint) ([]endpoint, err
 func (c *client) write(ctx context.Context, changes edits) error {
 	reply, err := c.api.Post(ctx, "records", changes)
 	if err == nil && reply.Status/100 != 2 {
-		return c.objection(reply, "the write")
+		return c.rejection(reply, "the write")
 	}
 	return err
 }
@@ -107,11 +107,11 @@ func (c *client) endpoints(reply remote.Reply) ([]endpoint, error) {
 	return listed, nil
 }
 
-// objection is failure for a call whose content may be to blame. Most providers say 500 to whatever goes wrong.
-func (c *client) objection(reply remote.Reply, call string) error {
+// rejection is failure for a call whose content may be to blame. Most providers say 500 to whatever goes wrong.
+func (c *client) rejection(reply remote.Reply, call string) error {
 	switch reply.Status {
 	case http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError:
-		return sieve.Objection{Cause: c.failure(reply, call)}
+		return batcher.Rejection{Cause: c.failure(reply, call)}
 	}
 	return c.failure(reply, call)
 }

@@ -3,18 +3,16 @@ package webhook
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
-	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/appliance"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 	standin "github.com/portico-k8s/portico/test/fixtures/webhook"
 )
@@ -54,18 +52,6 @@ func TestBadRepliesAreNotAnEmptyList(t *testing.T) {
 	}
 }
 
-func TestTimeout(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
-	defer server.Close()
-	opened, err := New(Config{URL: server.URL, Timeout: 100 * time.Millisecond}, backend.Scope{})
-	if err == nil {
-		_, err = opened.Read(t.Context())
-	}
-	if !strings.Contains(fmt.Sprint(err), "did not answer within 100ms") {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestDomainFilter(t *testing.T) {
 	for _, test := range []struct {
 		filter        standin.Filter
@@ -86,43 +72,12 @@ func TestDomainFilter(t *testing.T) {
 	d.WantRefused(d.Change(app, "A 192.0.2.1"), "where its ownership mark belongs")
 }
 
-func TestExternalDNSServer(t *testing.T) {
-	binary := os.Getenv("EXTERNAL_DNS")
-	if binary == "" {
-		t.Skip("set EXTERNAL_DNS to the path of an external-dns binary")
-	}
-	// Its address is fixed, and a provider that is already there must not be written to.
-	const address = "127.0.0.1:8888"
-	free, err := net.Listen("tcp", address)
-	if err != nil {
-		t.Fatalf("external-dns needs %s: %v", address, err)
-	}
-	if err := free.Close(); err != nil {
-		t.Fatal(err)
-	}
-	program.Start(t, exec.Command(binary, "--webhook-server", "--provider=inmemory", "--inmemory-zone="+home, "--domain-filter="+home,
-		"--source=empty", "--policy=sync", "--metrics-address="+program.FreeAddress(t)))
-	opened := open(t, "http://"+address)
-	program.Eventually(t, func() error {
-		_, err := opened.Read(t.Context())
-		return err
+func TestTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		silent := appliance.InProcess{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })}
+		opened, err := New(Config{URL: "http://provider.invalid", Timeout: 5 * time.Second, Transport: silent}, backend.Scope{})
+		program.Must(t, err)
+		_, err = opened.Read(t.Context())
+		program.WantFault(t, err, fault.Unreachable, "did not answer within 5s")
 	})
-
-	d := dnsdriver.Drive(t, opened)
-	for _, name := range []string{app, "*." + home, dnsdriver.LongestName} {
-		for _, records := range [][]string{
-			{"A 192.0.2.1"},
-			{"A 192.0.2.2", "A 192.0.2.3", "AAAA 2001:db8::1"},
-			{"CNAME lb.example"},
-			{"MX 10 mail.example", "SRV 0 5 443 host.example", `TXT say "hi" é` + strings.Repeat("x", 300)},
-			{},
-		} {
-			d.Set(name, records...)
-			d.WantSettled()
-		}
-	}
-	d.Apply(d.Many(1200)...)
-	if d.WantSettled(); len(d.Entries) != 1200 {
-		t.Errorf("read %d names", len(d.Entries))
-	}
 }

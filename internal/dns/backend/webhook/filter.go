@@ -22,10 +22,8 @@ func (f filter) admits(name string) bool {
 		return (!includes || f.RegexInclude.MatchString(name)) && (!excludes || !f.RegexExclude.MatchString(name))
 	}
 	holds := func(domain string) bool {
-		if domain = foldDomain(domain); strings.HasPrefix(domain, ".") {
-			return strings.HasSuffix(name, domain)
-		}
-		return dnsname.Within(name, domain)
+		domain, onlyBelow := strings.CutPrefix(foldDomain(domain), ".")
+		return dnsname.Within(name, domain) && (!onlyBelow || name != domain)
 	}
 	return (strings.Join(f.Include, "") == "" || slices.ContainsFunc(f.Include, holds)) && !slices.ContainsFunc(f.Exclude, holds)
 }

@@ -16,7 +16,7 @@ const (
 
 func open(t *testing.T, url string) backend.Backend {
 	t.Helper()
-	opened, err := New(Config{URL: url, Timeout: DefaultTimeout}, backend.Scope{Target: "lan", Domains: []string{home}})
+	opened, err := New(Config{URL: url}, backend.Scope{Target: "lan", Domains: []string{home}})
 	if err != nil {
 		t.Fatal(err)
 	}

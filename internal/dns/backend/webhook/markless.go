@@ -27,7 +27,7 @@ func (w *writing) probe(ctx context.Context, batch []record.Change) error {
 	}
 	_, parent, _ := strings.Cut(mark, ".")
 	probe := newEndpoint(probeLabel+parent, record.Set{Type: record.TXT, Values: []string{probeText}, TTL: txtmark.TTL})
-	err = unlessObjection(w.write(ctx, edits{Create: []endpoint{probe}}))
+	err = unlessRejection(w.write(ctx, edits{Create: []endpoint{probe}}))
 	w.unmarked = !w.present.hasText
 	return err
 }
@@ -55,7 +55,7 @@ func (w *writing) markAfterwards(ctx context.Context, made []record.Change) erro
 	if len(made) == 0 {
 		return nil
 	}
-	if err := unlessObjection(w.writeMarks(ctx, made, (*contents).finishMark)); err != nil {
+	if err := unlessRejection(w.writeMarks(ctx, made, (*contents).finishMark)); err != nil {
 		return err
 	}
 	if w.markless = !w.present.hasText; !w.markless {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
@@ -29,7 +29,7 @@ func (w *writing) send(ctx context.Context, batch []record.Change) error {
 	}
 	if batch = w.keep(batch, nil); !w.unmarked {
 		failure := w.writeMarks(ctx, batch, (*contents).widenMark)
-		if err := unlessObjection(failure); err != nil {
+		if err := unlessRejection(failure); err != nil {
 			return err
 		}
 		if err := w.probe(ctx, batch); err != nil {
@@ -75,7 +75,7 @@ func (w *writing) write(ctx context.Context, changes edits) error {
 		return nil
 	}
 	failure := w.client.write(ctx, changes)
-	if failure != nil && !sieve.IsObjection(failure) {
+	if failure != nil && !batcher.IsRejection(failure) {
 		return failure
 	}
 	present, err := w.read(ctx)

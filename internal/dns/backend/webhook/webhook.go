@@ -12,14 +12,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
-	"github.com/portico-k8s/portico/internal/dns/backend/sieve"
-)
-
-// The defaults of a DNSTarget.
-const (
-	DefaultURL     = "http://localhost:8888"
-	DefaultTimeout = time.Minute
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 )
 
 // writeInterval lets changes gather, since many providers reload a router for each write.
@@ -27,7 +20,8 @@ const writeInterval = time.Second
 
 // Config says how to reach the provider.
 type Config struct {
-	URL     string
+	URL string
+	// Timeout bounds one call, and is a minute when 0.
 	Timeout time.Duration
 	// Transport, when set, carries the calls in place of the network.
 	Transport http.RoundTripper
@@ -40,7 +34,7 @@ type provider struct {
 	filter filter
 	// markless is true from when the provider kept a record and no TXT record, until it lists one.
 	markless bool
-	sieve    sieve.Sieve
+	writer   batcher.Writer
 	// ignored holds, by name, the changes that the provider accepted and did not make.
 	ignored map[string]ignoredChange
 }
@@ -55,8 +49,8 @@ func New(config Config, scope backend.Scope) (backend.Backend, error) {
 }
 
 func (p *provider) Traits() backend.Traits {
-	can := rdata.Capabilities()
-	can.Properties, can.Markless = true, p.markless
+	can := capabilities()
+	can.Markless = p.markless
 	return backend.Traits{Capabilities: can, WriteInterval: writeInterval}
 }
 

@@ -1,4 +1,4 @@
-package connect
+package builtin
 
 import (
 	"cmp"
@@ -12,24 +12,42 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
+	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-// Transfer returns what a DNSTarget offers to secondary servers, or nil if it offers nothing or has no usable key.
+// Descriptor is the backend of spec.builtin.
+var Descriptor = backend.Descriptor{
+	Field:    "builtin",
+	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.Builtin != nil },
+	Resolve:  func(*v1alpha1.DNSTargetSpec, backend.References) (backend.Config, error) { return targetConfig{}, nil },
+	// All targets share one Storage.
+	Place:    func(*v1alpha1.DNSTargetSpec, backend.References) string { return "" },
+	Variants: []backend.Variant{{Name: "Built-in server", Page: "builtin.md", Marks: "Portico's own store", Capabilities: rdata.Capabilities()}},
+}
+
+type targetConfig struct{}
+
+func (targetConfig) Open(env backend.Env, scope backend.Scope) (backend.Backend, error) {
+	if env.BuiltinDown != nil {
+		return nil, &fault.Error{Reason: fault.NotServed, Err: env.BuiltinDown}
+	}
+	return env.Builtin(scope), nil
+}
+
+// TransferOf returns what a DNSTarget offers to secondary servers, or nil if it offers nothing or has no usable key.
 // A bad domain or notify address is left out, and the rest is returned together with the error.
-func Transfer(target *v1alpha1.DNSTarget, objects *catalog.Catalog) (*builtin.Transfer, error) {
-	spec := target.Spec
+func TransferOf(spec *v1alpha1.DNSTargetSpec, references backend.References) (*Transfer, error) {
 	if spec.Builtin == nil || spec.Builtin.Transfer == nil || spec.DryRun {
 		return nil, nil
 	}
-	key, err := transferKey(spec.Builtin.Transfer.TSIG, objects)
+	key, err := resolveTransferKey(spec.Builtin.Transfer.TSIG, references)
 	if err != nil {
 		return nil, err
 	}
-	transfer := &builtin.Transfer{Key: key}
+	transfer := &Transfer{Key: key}
 	var faults []error
 	for _, domain := range spec.Domains {
 		if zone, err := dnsname.Parse(domain); err != nil {
@@ -49,17 +67,18 @@ func Transfer(target *v1alpha1.DNSTarget, objects *catalog.Catalog) (*builtin.Tr
 	return transfer, errors.Join(faults...)
 }
 
-func transferKey(tsig v1alpha1.TSIG, objects *catalog.Catalog) (builtin.Key, error) {
-	text, err := objects.Credential(tsig.SecretRef, "secret")
+func resolveTransferKey(tsig v1alpha1.TSIG, references backend.References) (Key, error) {
+	text, err := references.Credential(tsig.SecretRef, "secret")
 	if err != nil {
-		return builtin.Key{}, err
+		return Key{}, err
 	}
 	text = strings.TrimSpace(text)
 	if decoded, err := base64.StdEncoding.DecodeString(text); err != nil || len(decoded) == 0 {
-		return builtin.Key{}, fault.New(fault.InvalidSecret,
-			"the transfer key in Secret %s is not base64; store only the text that tsig-keygen prints between the quotes after \"secret\"", tsig.SecretRef.Name)
+		return Key{}, fault.New(fault.InvalidSecret,
+			"the transfer key in Secret %s is not base64; store only the text that tsig-keygen prints between the quotes after \"secret\"",
+			tsig.SecretRef.Name)
 	}
-	return builtin.Key{
+	return Key{
 		Name:      dns.CanonicalName(tsig.KeyName),
 		Algorithm: dns.CanonicalName(cmp.Or(tsig.Algorithm, dns.HmacSHA256)),
 		Secret:    text,

@@ -9,21 +9,21 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
-// layout is the saved entry of every name, as it is or as a batch would leave it.
-type layout map[string]record.Entry
+// savedNames is the saved entry of every name, as it is or as a batch would leave it.
+type savedNames map[string]record.Entry
 
-// guard judges how names bear on each other, which they do only through wildcards.
-type guard interface {
-	// vet says why a change must not be part of the layout, which already holds it.
-	vet(names layout, change record.Change) error
-	// fatal says why the daemon would not start with the layout.
-	fatal(names layout) error
+// wildcardRules checks how names affect each other, which they do only through wildcards.
+type wildcardRules interface {
+	// checkChange says why a change must not be made, given names that already include it.
+	checkChange(names savedNames, change record.Change) error
+	// checkStartup says why the daemon would not start with these names.
+	checkStartup(names savedNames) error
 }
 
 // admit refuses edits until the rest are safe together. It returns those in an order in which every
-// state on the way is safe too, and the layout that they lead to.
-func admit(judge guard, t table, edits []*edit, refusals backend.Refusals) ([]*edit, layout) {
-	// Wildcards are judged before the plain names, which so win within a batch.
+// state on the way is safe too, and the names that they lead to.
+func admit(rules wildcardRules, t table, edits []*edit, refusals backend.Refusals) ([]*edit, savedNames) {
+	// Wildcards are checked first, so in a conflict within the batch the wildcard is refused and the plain name wins.
 	slices.SortStableFunc(edits, func(a, b *edit) int { return cmp.Compare(rank(a.change), rank(b.change)) })
 	names := t.byName()
 	for _, e := range edits {
@@ -33,7 +33,7 @@ func admit(judge guard, t table, edits []*edit, refusals backend.Refusals) ([]*e
 		count = len(edits)
 		edits = slices.DeleteFunc(edits, func(e *edit) bool {
 			name := e.change.Name()
-			err := judge.vet(names, e.change)
+			err := rules.checkChange(names, e.change)
 			if err != nil {
 				refusals[name], names[name] = err, t.saved(name)
 			}

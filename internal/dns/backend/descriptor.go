@@ -1,0 +1,62 @@
+package backend
+
+import (
+	"net/http"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/remote"
+)
+
+// Descriptor is all that the rest of Portico knows of one kind of backend. Package connect has the table of them.
+type Descriptor struct {
+	// Field is the backend's field in a DNSTarget's spec.
+	Field string
+	// Selected reports whether that field is set. Resolve and Place are called only if it is.
+	Selected func(spec *v1alpha1.DNSTargetSpec) bool
+	// Resolve looks up the Secrets and Routers that the field refers to.
+	Resolve func(spec *v1alpha1.DNSTargetSpec, references References) (Config, error)
+	// Place returns the same text for targets that share their records. It needs no credential, and does no I/O.
+	Place func(spec *v1alpha1.DNSTargetSpec, references References) string
+	// Variants are the systems that the field can lead to.
+	Variants []Variant
+}
+
+// Variant is one row of the support matrix, and one run of the conformance suite.
+type Variant struct {
+	Name string
+	// Page is its file in docs/backends.
+	Page string
+	// Marks says where it stores ownership marks.
+	Marks string
+	// Capabilities are those of the system's current release.
+	Capabilities record.Capabilities
+}
+
+// References looks up the objects that a DNSTarget refers to.
+type References interface {
+	// Credential returns one value of a Secret.
+	Credential(ref v1alpha1.SecretRef, key string) (string, error)
+	Router(name string) (*v1alpha1.Router, error)
+	// Endpoint returns a Router's address and login.
+	Endpoint(router *v1alpha1.Router) (remote.Endpoint, error)
+}
+
+// Config is plain data that holds all that is needed to reach a backend, credentials included.
+// While two values are deeply equal, a backend that was opened from one serves for the other.
+type Config interface {
+	// Open does no I/O.
+	Open(env Env, scope Scope) (Backend, error)
+}
+
+// Env is what the process lends to its backends.
+type Env struct {
+	// Gates are the firewalls' limiters.
+	Gates *remote.Gates
+	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Gates.
+	Transport http.RoundTripper
+	// Builtin returns one target's view of the records that the process serves itself.
+	Builtin func(Scope) Backend
+	// BuiltinDown, when set, says why the process answers no queries.
+	BuiltinDown error
+}

@@ -1,0 +1,131 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/test/fixtures/cloudflare"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
+	"github.com/portico-k8s/portico/test/fixtures/opnsense"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+	"github.com/portico-k8s/portico/test/fixtures/webhook"
+)
+
+// rig is a running system that the conformance suite can publish to. It holds dnsdriver.Zone.
+type rig struct {
+	// spec is the backend's field, as YAML.
+	spec       string
+	references references
+	shared     *Shared
+	// lookup returns the values that the system serves.
+	lookup func(name, recordType string) ([]string, error)
+	// version changes with each write.
+	version func() int
+	// addByHand adds an address record as an administrator would. It is nil if only Portico can write to the system.
+	addByHand func(name, address string)
+}
+
+// goRigs need only Go. Like programRigs, they are by the name of a backend.Variant.
+var goRigs = map[string]func(*testing.T) rig{
+	"OPNsense Unbound": func(t *testing.T) rig {
+		return opnsenseRig(t, opnsense.StartInProcess(t, opnsense.Current, opnsense.Unbound))
+	},
+	"OPNsense Dnsmasq": func(t *testing.T) rig {
+		return opnsenseRig(t, opnsense.StartInProcess(t, opnsense.Current, opnsense.Dnsmasq))
+	},
+	"Cloudflare":       cloudflareRig,
+	"Webhook provider": webhookRig,
+	"Built-in server":  builtinRig,
+}
+
+// needPrograms are the variants that have only a rig in programRigs, which is built with the tag integration.
+var needPrograms = []string{"pfSense Resolver", "pfSense Forwarder", "RFC 2136"}
+
+func lookupAt(address string) func(name, recordType string) ([]string, error) {
+	return func(name, recordType string) ([]string, error) { return dnsquery.Values(address, name, recordType) }
+}
+
+func firewallShared(t *testing.T, transport http.RoundTripper) *Shared {
+	gates := remote.NewGates(state.Folder(t.TempDir()))
+	gates.SaveInterval, gates.Transport = 0, transport
+	return &Shared{Gates: gates}
+}
+
+func opnsenseRig(t *testing.T, firewall *opnsense.Firewall) rig {
+	service := map[opnsense.Service]string{opnsense.Unbound: "Resolver", opnsense.Dnsmasq: "Forwarder"}[firewall.Service]
+	return rig{
+		spec: "router: {name: fw, service: " + service + "}",
+		references: references{
+			routers: map[string]v1alpha1.RouterSpec{"fw": {OPNsense: &v1alpha1.RouterEndpoint{URL: firewall.URL}}},
+			login:   remote.Endpoint{Username: firewall.Key, Password: firewall.Secret, CA: firewall.CA},
+		},
+		shared:  firewallShared(t, firewall.Transport),
+		lookup:  firewall.Lookup,
+		version: func() int { return firewall.Counts().Saves + firewall.Counts().Reconfigures },
+		addByHand: func(name, address string) {
+			firewall.AddHost(name, address, "by hand")
+			firewall.Apply()
+		},
+	}
+}
+
+func cloudflareRig(t *testing.T) rig {
+	server := cloudflare.Start(t, dnsdriver.Zone)
+	return rig{
+		spec:       fmt.Sprintf("cloudflare: {url: %q, secretRef: {name: token}}", server.URL),
+		references: references{secrets: map[string]string{"token": server.Token}},
+		shared:     &Shared{},
+		lookup:     lookupAt(server.Address),
+		version:    server.Writes,
+		addByHand: func(name, address string) {
+			server.Add(cloudflare.Record{Name: name, Type: "A", Content: address, TTL: 60})
+		},
+	}
+}
+
+func webhookRig(t *testing.T) rig {
+	provider := webhook.Start(t, dnsdriver.Zone, webhook.Quirks{})
+	return rig{
+		spec:    fmt.Sprintf("webhook: {url: %q}", provider.URL),
+		shared:  &Shared{},
+		lookup:  lookupAt(provider.Address),
+		version: provider.Writes,
+		addByHand: func(name, address string) {
+			provider.Put(webhook.Endpoint{Name: name, Type: "A", Targets: []string{address}})
+		},
+	}
+}
+
+// countingStore counts the documents that are written.
+type countingStore struct {
+	state.Store
+	puts int
+}
+
+func (s *countingStore) Put(ctx context.Context, doc state.Document) (string, error) {
+	s.puts++
+	return s.Store.Put(ctx, doc)
+}
+
+func builtinRig(t *testing.T) rig {
+	listener, err := builtin.Listen("127.0.0.1:0")
+	program.Must(t, err)
+	server, store := builtin.NewServer(), &countingStore{Store: state.Folder(t.TempDir())}
+	server.Replace(nil)
+	done := make(chan error)
+	go func() { done <- server.Serve(t.Context(), listener) }()
+	t.Cleanup(func() { program.Must(t, <-done) })
+	return rig{
+		spec:    "builtin: {}",
+		shared:  &Shared{Builtin: builtin.NewStorage(store, server)},
+		lookup:  lookupAt(listener.Addr()),
+		version: func() int { return store.puts },
+	}
+}
