@@ -44,10 +44,7 @@ func checkManifests(ctx context.Context, set manifest.Set, services []netip.Addr
 }
 
 func readCorefiles(ctx context.Context, set manifest.Set) ([]*lint.Subject, error) {
-	scheme, err := kube.NewScheme()
-	if err != nil {
-		return nil, err
-	}
+	scheme := kube.Scheme()
 	reader := manifest.NewClient(set, scheme)
 	var configMaps corev1.ConfigMapList
 	if err := reader.List(ctx, &configMaps); err != nil {

@@ -97,10 +97,7 @@ func (s *site) requireObjects(paths []string) error {
 
 func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePolicy, err error) {
 	for _, path := range paths {
-		scheme, err := kube.NewScheme()
-		if err != nil {
-			return nil, err
-		}
+		scheme := kube.Scheme()
 		var list v1alpha1.ExposurePolicyList
 		if err := manifest.NewClient(manifest.Read([]string{path}, cmd.InOrStdin()), scheme).List(cmd.Context(), &list); err != nil {
 			return nil, err

@@ -137,9 +137,9 @@ func workloadsInFiles(paths []string, stdin io.Reader) (*workloads, error) {
 		for _, object := range set.Objects {
 			switch {
 			case object.GVK.GroupKind() != kind || object.Name != store.Name:
-			case object.Namespace == store.Namespace:
+			case object.NamespaceOmitted && store.Namespace == "", !object.NamespaceOmitted && object.Namespace == store.Namespace:
 				return object.Decode(into)
-			case object.Namespace == "" || store.Namespace == "": // Charts and kubectl often leave it out.
+			case object.NamespaceOmitted || store.Namespace == "": // Charts and kubectl often leave it out.
 				candidates = append(candidates, object)
 			}
 		}
@@ -156,10 +156,7 @@ func workloadsInFiles(paths []string, stdin io.Reader) (*workloads, error) {
 
 func workloadsInCluster(ctx context.Context, api *kube.Cluster) (*workloads, error) {
 	ctrllog.SetLogger(logr.Discard())
-	live, err := api.Client()
-	if err != nil {
-		return nil, err
-	}
+	live := api.Client
 	var list appsv1.DeploymentList
 	if err := live.List(ctx, &list); err != nil {
 		return nil, fmt.Errorf("listing the Deployments at %s: %w; or give their manifests with -f", api.Config.Host, err)

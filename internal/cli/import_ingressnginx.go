@@ -86,7 +86,7 @@ func releaseReader(cmd *cobra.Command, from *source, namespace string) (client.R
 		if err != nil {
 			return nil, err
 		}
-		return api.Client()
+		return api.Client, nil
 	}
 	set := manifest.Read(from.paths, cmd.InOrStdin())
 	for i, object := range set.Objects {

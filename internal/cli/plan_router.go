@@ -11,9 +11,9 @@ import (
 	dnsplan "github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
+	router "github.com/portico-k8s/portico/internal/router/controller"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
-	"github.com/portico-k8s/portico/internal/router/upkeep"
 )
 
 type routerPlan struct {
@@ -47,14 +47,14 @@ func planRouters(ctx context.Context, opened *site) []report {
 	var planning sync.WaitGroup
 	for i, firewall := range routers {
 		planning.Go(func() {
-			plans[i] = routerPlanOf(upkeep.Preview(ctx, firewall, opened.catalog, opened.reader, opened.shared.Gates))
+			plans[i] = routerPlanOf(router.Preview(ctx, firewall, opened.catalog, opened.store, opened.shared.Gates))
 		})
 	}
 	planning.Wait()
 	return plans
 }
 
-func routerPlanOf(found *upkeep.Report) routerPlan {
+func routerPlanOf(found *router.Report) routerPlan {
 	view := routerPlan{
 		Name: found.Router.Name, DryRun: found.Router.Spec.DryRun, Repairs: found.Repairs,
 		Changes: []itemChangeView{}, Problems: []v1alpha1.Problem{}, Unknown: append([]string{}, found.Unreadable...),

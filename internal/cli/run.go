@@ -69,6 +69,7 @@ func (r *runFlags) run(cmd *cobra.Command) error {
 		if err != nil {
 			return err
 		}
+		r.options.Namespace = r.from.namespace
 		return operator.RunFiles(cmd.Context(), r.options, space, cmd.InOrStdin())
 	}
 	api, err := r.from.cluster()

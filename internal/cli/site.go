@@ -2,15 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"sync"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -18,18 +14,18 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
-	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/catalog"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
-	"github.com/portico-k8s/portico/internal/kube/inventory/cluster"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
-	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
 // site is a cluster or some files, opened for one command.
 type site struct {
+	store *store.Store
 	// reader gets and lists objects of any kind. What it could not read is an error, never an empty list.
 	reader client.Reader
 	// namespace is the operator's.
@@ -42,11 +38,8 @@ type site struct {
 	files  *manifest.Set
 	review func(context.Context, *authorizationv1.SubjectAccessReview) error
 
-	catalog   *catalog.Catalog
-	inventory *inventory.Inventory
-	shared    *connect.Shared
-	// load reads kinds into the inventory.
-	load func([]object.Kind)
+	catalog *catalog.Catalog
+	shared  *connect.Shared
 	// approve passes the id of a DNSTarget's or a Router's held set to the operator.
 	approve func(holder client.Object, id string) error
 }
@@ -68,37 +61,40 @@ func (s *source) openPartly(cmd *cobra.Command) (*site, error) {
 	return s.openCluster(cmd.Context())
 }
 
+func newSite(ctx context.Context, objects *store.Store, gates *remote.Gates, records state.Store) *site {
+	return &site{
+		store: objects, reader: objects.Reader(), namespace: objects.Namespace(), catalog: catalog.Load(ctx, objects),
+		shared: &connect.Shared{Gates: gates, Builtin: builtin.NewStorage(records, nil), Objects: objects.Reader()},
+	}
+}
+
+// ownStatuses says how far the DNSTargets and the Routers are known.
+func (s *site) ownStatuses() (statuses []store.Status) {
+	s.store.Read(func(view store.View) {
+		statuses = []store.Status{view.Status(catalog.Targets), view.Status(catalog.Routers)}
+	})
+	return statuses
+}
+
 func (s *source) openFiles(cmd *cobra.Command) (*site, error) {
 	space, err := s.workspace()
 	if err != nil {
 		return nil, err
 	}
-	scheme, err := kube.NewScheme()
-	if err != nil {
-		return nil, err
+	files := space.Load(cmd.InOrStdin())
+	opened := newSite(cmd.Context(), store.OfFiles(files, s.namespace), remote.NewGates(space.Logins), space.Records)
+	opened.files, opened.noTargets, opened.approve = &files.Set, space.RequireTargets(files), space.Approve
+	for _, status := range opened.ownStatuses() {
+		if err := workspace.StateErrorIn(status.Err); err != nil {
+			return nil, err
+		}
 	}
-	contents, set := space.Load(cmd.InOrStdin())
-	opened := &site{
-		reader: manifest.NewClient(set, scheme), namespace: s.namespace, noTargets: contents.RequireTargets(s.paths),
-		files: &set, inventory: inventory.New(),
-		shared: &connect.Shared{Gates: remote.NewGates(space.Logins), Builtin: builtin.NewStorage(space.Records, nil)},
-		load:   func([]object.Kind) {}, // Fill leaves no kind unread.
-		approve: func(holder client.Object, id string) error {
-			if _, isRouter := holder.(*v1alpha1.Router); isRouter {
-				return space.ApproveRouter(holder.GetName(), id)
-			}
-			return space.Approve(holder.GetName(), id)
-		},
-	}
-	opened.shared.Objects = opened.reader
-	contents.Fill(opened.inventory)
-	opened.catalog, err = space.Recall(contents.Catalog)
-	return opened, err
+	return opened, nil
 }
 
 func (s *source) openCluster(ctx context.Context) (*site, error) {
 	ctrllog.SetLogger(logr.Discard())
-	api, err := s.cluster()
+	cluster, err := s.cluster()
 	if err != nil {
 		return nil, err
 	}
@@ -106,44 +102,30 @@ func (s *source) openCluster(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	live, err := api.Client()
-	if err != nil {
-		return nil, err
+	objects := store.OfCluster(cluster)
+	// A command writes nothing to the cluster, so it notes a refused login locally, and heeds the operator's too.
+	opened := newSite(ctx, objects, remote.NewGates(logins, configmaps.Logins(objects)), configmaps.Records(objects))
+	opened.review = func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
+		return cluster.Client.Create(ctx, review)
 	}
-	inv := inventory.New()
-	var loading sync.Mutex
-	opened := &site{
-		reader: live, namespace: s.namespace, inventory: inv,
-		// A command writes nothing to the cluster, so it notes a refused login locally, and heeds the operator's too.
-		shared: &connect.Shared{Gates: remote.NewGates(logins, api.Logins), Builtin: builtin.NewStorage(api.Records, nil), Objects: live},
-		load: func(kinds []object.Kind) {
-			loading.Lock()
-			defer loading.Unlock()
-			cluster.Load(ctx, api.API, inv, kinds)
-		},
-		review: func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
-			return live.Create(ctx, review)
-		},
-		approve: func(holder client.Object, id string) error {
-			approved := holder.DeepCopyObject().(client.Object)
-			approved.SetAnnotations(labels.Merge(holder.GetAnnotations(), labels.Set{v1alpha1.ApproveAnnotation: id}))
-			return live.Patch(ctx, approved, client.MergeFrom(holder))
-		},
+	opened.approve = func(holder client.Object, id string) error {
+		approved := holder.DeepCopyObject().(client.Object)
+		approved.SetAnnotations(labels.Merge(holder.GetAnnotations(), labels.Set{v1alpha1.ApproveAnnotation: id}))
+		return cluster.Client.Patch(ctx, approved, client.MergeFrom(holder))
 	}
-	opened.catalog, err = kube.Catalog(ctx, live, func(name string) (map[string][]byte, error) {
-		var secret corev1.Secret
-		switch err := live.Get(ctx, client.ObjectKey{Namespace: api.Namespace, Name: name}, &secret); {
-		case apierrors.IsNotFound(err):
-			return nil, api.MissingSecret(name)
-		case err != nil:
-			return nil, fmt.Errorf("reading Secret %s/%s: %w", api.Namespace, name, err)
+	for _, status := range opened.ownStatuses() {
+		switch {
+		case status.Uninstalled:
+			opened.noCatalog = cluster.MissingCRDs()
+		case apierrors.IsForbidden(status.Err):
+			opened.noCatalog = cluster.Unreadable(status.Err)
+		case status.Err != nil:
+			return nil, cluster.Unreadable(status.Err)
+		default:
+			continue
 		}
-		return secret.Data, nil
-	})
-	if meta.IsNoMatchError(err) || apierrors.IsForbidden(err) {
-		opened.catalog, opened.noCatalog = catalog.New(nil, nil, nil), kube.Explain(err, api.Config.Host)
-	} else if err != nil {
-		return nil, kube.Explain(err, api.Config.Host)
+		opened.catalog = catalog.New(nil, nil, nil)
+		break
 	}
 	return opened, nil
 }

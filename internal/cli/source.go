@@ -35,7 +35,7 @@ func (s *source) bind(cmd *cobra.Command) {
 func (s *source) fromFiles() bool { return len(s.paths) > 0 }
 
 func (s *source) workspace() (*workspace.Workspace, error) {
-	return workspace.Open(s.paths, s.stateDir, s.namespace)
+	return workspace.Open(s.paths, s.stateDir)
 }
 
 func (s *source) cluster() (*kube.Cluster, error) {

@@ -5,13 +5,13 @@ import (
 	"sync"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/publish"
+	dns "github.com/portico-k8s/portico/internal/dns/controller"
 )
 
 // survey is the preview of one target.
 type survey struct {
 	target *v1alpha1.DNSTarget
-	publish.Preview
+	dns.Preview
 }
 
 // survey previews all targets side by side, so that a dead backend costs its timeout once.
@@ -21,7 +21,7 @@ func (s *site) survey(ctx context.Context) []survey {
 	var looking sync.WaitGroup
 	for i, target := range targets {
 		looking.Go(func() {
-			surveys[i] = survey{target, publish.Look(ctx, publish.Prepare(target, s.catalog), s.shared, s.inventory, s.load)}
+			surveys[i] = survey{target, dns.NewPreview(ctx, dns.Prepare(target, s.catalog), s.shared, s.store)}
 		})
 	}
 	looking.Wait()

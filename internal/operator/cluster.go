@@ -2,80 +2,45 @@ package operator
 
 import (
 	"context"
-	"slices"
-	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
+	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
-
-// A leader that is killed outright is replaced within leaseDuration and two retries, each of up to 2.2 leaseRetry.
-const (
-	leaseDuration = 12 * time.Second
-	renewDeadline = 8 * time.Second
-	leaseRetry    = time.Second
-)
-
-// replica is a process that runs against a cluster.
-type replica struct {
-	*process
-
-	api     *kube.Cluster
-	secrets *secrets
-}
 
 // RunCluster runs the operator until ctx ends or it loses the lead. Every replica answers DNS; only the leader writes.
-func RunCluster(ctx context.Context, options Options, api *kube.Cluster) error {
-	p, err := newProcess(options, api.Records, api.Logins)
+func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) error {
+	objects := store.OfCluster(cluster)
+	records := configmaps.Records(objects)
+	p, err := newProcess(options, objects, records, configmaps.Logins(objects))
 	if err != nil {
 		return err
 	}
-	r := &replica{process: p, api: api, secrets: newSecrets(api)}
-	election, err := r.newElection()
-	if err != nil {
-		return err
-	}
-	var tasks []func(context.Context) error
-	if slices.Contains(options.Parts, dnsPart) {
-		if _, err := api.Mapper.RESTMapping(v1alpha1.GroupVersion.WithKind("DNSTarget").GroupKind()); err != nil {
-			return kube.Explain(err, api.Config.Host)
+	p.shared.Objects = objects.Reader()
+	if options.runs(dnsPart) {
+		switch _, err := cluster.Client.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("DNSTarget").GroupKind()); {
+		case meta.IsNoMatchError(err):
+			return cluster.MissingCRDs()
+		case err != nil:
+			return cluster.Unreadable(err)
 		}
 	}
-	if slices.Contains(options.Parts, dnsPart) || slices.Contains(options.Parts, routerPart) {
-		tasks = append(tasks, r.secrets.follow)
+	lead := func(ctx context.Context) error {
+		env := part.NewEnv(objects, p.Log, p.Resync)
+		defer runner.Go(ctx, env.Events.Send)()
+		return p.runParts(ctx, env)
 	}
+	if options.LeaderElect {
+		lead = whileLeading(cluster, lead)
+	}
+	var tasks []task
 	if p.listener != nil {
-		tasks = append(tasks, r.followTransfers, untilDone(func(ctx context.Context) { api.Records.Follow(ctx, p.server) }))
+		tasks = append(tasks, untilDone(func(ctx context.Context) { records.Follow(ctx, p.server) }))
 	}
-	return p.runAndDrain(ctx, election.Start, tasks...)
-}
-
-// newElection returns a manager that runs the chosen parts once this replica leads.
-func (r *replica) newElection() (manager.Manager, error) {
-	env := part.Env{Cluster: r.api, Log: r.Log}
-	election, err := env.NewManager(manager.Options{
-		LeaderElection:                r.LeaderElect,
-		LeaderElectionID:              "portico",
-		LeaderElectionNamespace:       r.api.Namespace,
-		LeaderElectionReleaseOnCancel: true,
-		LeaseDuration:                 new(leaseDuration),
-		RenewDeadline:                 new(renewDeadline),
-		RetryPeriod:                   new(leaseRetry),
-	})
-	if err != nil {
-		return nil, err
-	}
-	env.Events = part.NewEvents(election.GetClient(), r.Log)
-	for name, run := range r.parts() {
-		if !slices.Contains(r.Parts, name) {
-			continue
-		}
-		if err := election.Add(manager.RunnableFunc(untilDone(func(ctx context.Context) { part.Keep(ctx, name, run, env) }))); err != nil {
-			return nil, err
-		}
-	}
-	return election, election.Add(manager.RunnableFunc(untilDone(env.Events.Send)))
+	return p.runAndDrain(ctx, lead, tasks...)
 }

@@ -10,7 +10,7 @@ import (
 // kube-proxy keeps a client's UDP port tied to a pod for as long as that pod is ready, even while it terminates, so a
 // preStop sleep is not enough. The health listener closes at once, which makes the pod unready while it still answers.
 // lead also ends at once, so that another replica can write meanwhile.
-func (p *process) runAndDrain(ctx context.Context, lead func(context.Context) error, tasks ...func(context.Context) error) error {
+func (p *process) runAndDrain(ctx context.Context, lead task, tasks ...task) error {
 	if p.listener == nil || p.DNSDrain <= 0 {
 		return p.run(ctx, append(tasks, lead, p.serveHTTP)...)
 	}
@@ -24,11 +24,11 @@ func (p *process) runAndDrain(ctx context.Context, lead func(context.Context) er
 }
 
 // endingWith returns a task that ends with early as well as with its own context.
-func endingWith(early context.Context, task func(context.Context) error) func(context.Context) error {
+func endingWith(early context.Context, run task) task {
 	return func(ctx context.Context) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(early, cancel)()
-		return task(ctx)
+		return run(ctx)
 	}
 }

@@ -3,48 +3,57 @@ package operator
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/publish"
 	"github.com/portico-k8s/portico/internal/kube/catalog"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
-	"github.com/portico-k8s/portico/internal/kube/inventory/files"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
+	"github.com/portico-k8s/portico/internal/reconcile/status"
 )
 
 // Polling sees every way of saving a file, on every file system.
 const pollInterval = 500 * time.Millisecond
 
+// fileProcess is a process that runs from manifests on disk.
+type fileProcess struct {
+	*process
+
+	workspace   *workspace.Workspace
+	stdin       []byte
+	fingerprint string
+	// failed takes the first error of the state folder, which ends the process.
+	failed chan error
+}
+
 // RunFiles follows manifests on disk until ctx ends.
-func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, stdin io.Reader) error {
-	if !slices.Contains(options.Parts, dnsPart) && !slices.Contains(options.Parts, routerPart) {
+func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, stdin io.Reader) (err error) {
+	if !options.runs(dnsPart) && !options.runs(routerPart) {
 		return fmt.Errorf("only the parts %s and %s run from files; add one to --parts, or leave out -f", dnsPart, routerPart)
 	}
-	r := &fileRunner{
-		space: space, journal: journal{options.Log}, inventory: inventory.New(),
-		reported: make(chan struct{}, 1), logged: map[string][]metav1.Condition{},
-	}
+	f := &fileProcess{workspace: space, fingerprint: manifest.Fingerprint(space.Paths), failed: make(chan error, 1)}
 	if slices.Contains(space.Paths, "-") {
-		var err error
-		if r.stdin, err = io.ReadAll(io.LimitReader(stdin, manifest.MaxFileSize+1)); err != nil {
+		if f.stdin, err = io.ReadAll(io.LimitReader(stdin, manifest.MaxFileSize+1)); err != nil {
 			return fmt.Errorf("reading standard input: %w", err)
 		}
 	}
-	r.fingerprint = manifest.Fingerprint(space.Paths)
-	r.contents, r.set = space.Load(bytes.NewReader(r.stdin))
-	if len(r.contents.Catalog.PackageRouters()) == 0 || !slices.Contains(options.Parts, routerPart) {
-		if err := r.contents.RequireTargets(space.Paths); err != nil {
+	objects := store.OfFiles(space.Load(bytes.NewReader(f.stdin)), options.Namespace)
+	// This keeps the objects that a broken file may later hide, whether or not a part reads them.
+	defer objects.Subscribe(catalog.Targets, catalog.Routers, catalog.Secrets).Close()
+	if err := workspace.StateErrorIn(objects.Reload(ctx, catalog.Targets, catalog.Routers)); err != nil {
+		return err
+	}
+	own := catalog.Load(ctx, objects)
+	if len(own.PackageRouters()) == 0 || !options.runs(routerPart) {
+		if err := space.RequireTargets(objects.Files()); err != nil {
 			return err
 		}
 	}
@@ -57,137 +66,63 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 	if err != nil {
 		return fmt.Errorf("reading the stored records: %w", err)
 	}
-	if slices.ContainsFunc(r.contents.Catalog.SortedTargets(), func(target *v1alpha1.DNSTarget) bool { return target.Spec.Builtin != nil }) {
+	if slices.ContainsFunc(own.SortedTargets(), func(target *v1alpha1.DNSTarget) bool { return target.Spec.Builtin != nil }) {
 		options.DNSOptional = false
 	}
-	if r.process, err = newProcess(options, space.Records, space.Logins); err != nil {
+	if f.process, err = newProcess(options, objects, space.Records, space.Logins); err != nil {
 		return err
 	}
-	r.server.Replace(records)
-	r.fleet = r.newFleet(r.inventory, r)
-	defer r.fleet.Close()
-	if r.routers, err = newFileRouters(r); err != nil {
-		return err
-	}
-	defer r.routers.fleet.Close()
-	options.Log.Info("Following files", "paths", strings.Join(space.Paths, ", "), "state", space.Dir)
-	return r.run(ctx, r.follow, r.serveHTTP)
+	f.server.Replace(records)
+	f.Log.Info("Following files", "paths", strings.Join(space.Paths, ", "), "state", space.Dir)
+	f.logErrors()
+	env := part.Env{Store: objects, Log: f.Log, Resync: f.Resync, Status: &status.Writer{Save: f.saveStatus, Log: f.Log}}
+	return f.run(ctx, f.poll, f.serveHTTP, func(ctx context.Context) error { return f.runParts(ctx, env) })
 }
 
-// fileRunner does for files what the reconcilers do for a cluster.
-type fileRunner struct {
-	*process
-	journal
-
-	space     *workspace.Workspace
-	stdin     []byte
-	inventory *inventory.Inventory
-	fleet     *publish.Fleet
-	reported  chan struct{}
-	routers   *fileRouters
-
-	fingerprint string
-	contents    *files.Contents
-	set         manifest.Set
-	// logged holds the conditions as this process last told of them. The saved ones may be from an earlier run.
-	logged map[string][]metav1.Condition
-}
-
-func (r *fileRunner) Reported(string) {
-	select {
-	case r.reported <- struct{}{}:
-	default:
-	}
-}
-
-func (r *fileRunner) follow(ctx context.Context) error {
-	r.fill(ctx)
+// poll follows the manifests, and the approvals in the state folder.
+func (f *fileProcess) poll(ctx context.Context) error {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	var settling string
-	for {
-		if err := r.reconcile(ctx); err != nil {
-			return err
-		}
+	for previous := ""; ; {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-r.reported:
+		case err := <-f.failed:
+			return err
 		case <-ticker.C:
-			// Files are read once they have stopped changing, so that a save or a checkout is seen whole.
-			fingerprint := manifest.Fingerprint(r.space.Paths)
-			if fingerprint != r.fingerprint && fingerprint == settling {
-				r.reload(ctx, fingerprint)
-			}
-			settling = fingerprint
+		}
+		// Files are read once they have stopped changing, so that a save or a checkout is seen whole.
+		fingerprint := manifest.Fingerprint(f.workspace.Paths)
+		if fingerprint != f.fingerprint && fingerprint == previous {
+			f.fingerprint = fingerprint
+			f.store.SetFiles(ctx, f.workspace.Load(bytes.NewReader(f.stdin)))
+			f.logErrors()
+		}
+		previous = fingerprint
+		if err := f.reloadState(ctx); err != nil {
+			return err
 		}
 	}
 }
 
-func (r *fileRunner) reload(ctx context.Context, fingerprint string) {
-	earlier := r.contents
-	r.fingerprint = fingerprint
-	r.contents, r.set = r.space.Load(bytes.NewReader(r.stdin))
-	r.contents.Retain(earlier)
-	for name, target := range earlier.Catalog.Targets {
-		if reflect.DeepEqual(r.contents.Catalog.Targets[name], target) {
-			continue
-		}
-		// An edited target must not see the new objects with its old selection, even for a moment.
-		r.fleet.Remove(name)
-		if r.contents.Catalog.Targets[name] != nil {
-			continue
-		}
-		r.Log.Info("DNSTarget is no longer in the files; its records stay", "name", name)
-		if target.Spec.Builtin != nil {
-			if err := r.shared.Builtin.Forget(ctx, name); err != nil {
-				r.Log.Error(err, "Its empty zones are still answered", "name", name)
-			}
-		}
-	}
-	r.routers.dropEdited(earlier.Catalog, r.contents.Catalog)
-	r.fill(ctx)
+func (f *fileProcess) reloadState(ctx context.Context) error {
+	return workspace.StateErrorIn(f.store.Reload(ctx, catalog.Targets, catalog.Routers))
 }
 
-func (r *fileRunner) fill(ctx context.Context) {
-	for _, err := range r.contents.Errors {
-		r.Log.Error(err, "Nothing is removed until this is mended")
+func (f *fileProcess) saveStatus(ctx context.Context, subject client.Object) error {
+	err := f.workspace.SaveStatus(subject)
+	if err == nil {
+		return f.reloadState(ctx)
 	}
-	r.offerTransfers(r.contents.Catalog)
-	r.contents.Fill(r.inventory)
-	r.routers.fill(ctx, r.set, r.contents.Catalog)
-	r.set = manifest.Set{}
+	select {
+	case f.failed <- fmt.Errorf("saving the status of %s: %w", subject.GetName(), err):
+	default:
+	}
+	return err
 }
 
-// reconcile gives every DNSTarget and Router its approval, and saves its status.
-func (r *fileRunner) reconcile(ctx context.Context) error {
-	objects, err := r.space.Recall(r.contents.Catalog)
-	if err != nil {
-		return err
+func (f *fileProcess) logErrors() {
+	for _, err := range f.store.Files().Errors {
+		f.Log.Error(err, "Nothing is removed until this is mended")
 	}
-	failures := []error{r.routers.reconcile(objects)}
-	for _, target := range objects.SortedTargets() {
-		if slices.Contains(r.Parts, dnsPart) {
-			failures = append(failures, r.reconcileTarget(ctx, target, objects))
-		}
-	}
-	return errors.Join(failures...)
-}
-
-func (r *fileRunner) reconcileTarget(ctx context.Context, target *v1alpha1.DNSTarget, objects *catalog.Catalog) error {
-	r.fleet.Ensure(target, objects)
-	report := r.fleet.Report(target.Name)
-	if report == nil {
-		return nil
-	}
-	updated, changed := report.Applied(target)
-	if changed {
-		if err := r.space.SaveStatus(target.Name, updated.Status); err != nil {
-			return fmt.Errorf("saving the status of %s: %w", target.Name, err)
-		}
-	}
-	part.LogTransitions(r.Log, "DNSTarget", target.Name, r.logged[target.Name], updated.Status.Conditions)
-	r.logged[target.Name] = updated.Status.Conditions
-	r.hint(ctx, updated)
-	return nil
 }

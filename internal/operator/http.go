@@ -12,14 +12,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/portico-k8s/portico/internal/dns/publish"
-	"github.com/portico-k8s/portico/internal/reconcile/part"
+	dns "github.com/portico-k8s/portico/internal/dns/controller"
 )
 
 // serveHTTP serves metrics and health, which may share an address.
 func (p *process) serveHTTP(ctx context.Context) error {
 	own := prometheus.NewRegistry()
-	own.MustRegister(append(publish.Collectors(), part.Failures)...)
+	own.MustRegister(append(dns.Collectors(), partFailures)...)
 	muxes := map[string]*http.ServeMux{p.MetricsListen: http.NewServeMux(), p.HealthListen: http.NewServeMux()}
 	muxes[p.MetricsListen].Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{own, metrics.Registry}, promhttp.HandlerOpts{}))
 	muxes[p.HealthListen].HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})

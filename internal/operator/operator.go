@@ -6,24 +6,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
-	"github.com/portico-k8s/portico/internal/dns/publish"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
 // Options are the flags of `portico run`. An empty address switches its listener off.
 type Options struct {
 	// Parts are among PartNames.
-	Parts     []string
+	Parts []string
+	// Namespace is the operator's, where it runs from files.
+	Namespace string
 	DNSListen string
 	// DNSOptional lets the process go on if DNSListen is taken. Builtin targets then say so.
 	DNSOptional bool
@@ -43,6 +44,7 @@ type Options struct {
 type process struct {
 	Options
 
+	store  *store.Store
 	shared *connect.Shared
 	server *builtin.Server
 	// listener is nil if the process answers no queries.
@@ -50,11 +52,11 @@ type process struct {
 	hinted   sync.Once
 }
 
-func newProcess(options Options, records, logins state.Store) (*process, error) {
-	p := &process{Options: options, server: builtin.NewServer()}
+func newProcess(options Options, objects *store.Store, records, logins state.Store) (*process, error) {
+	p := &process{Options: options, store: objects, server: builtin.NewServer()}
 	p.shared = &connect.Shared{Gates: remote.NewGates(logins), Builtin: builtin.NewStorage(records, p.server)}
 	p.shared.Gates.SaveInterval = options.SaveInterval
-	if options.DNSListen == "" || !slices.Contains(options.Parts, dnsPart) {
+	if options.DNSListen == "" || !options.runs(dnsPart) {
 		p.shared.BuiltinDown = errors.New("the built-in server is switched off; give `portico run` an address with --dns-listen")
 		return p, nil
 	}
@@ -70,35 +72,27 @@ func newProcess(options Options, records, logins state.Store) (*process, error) 
 	return p, nil
 }
 
-func (p *process) newFleet(objects *inventory.Inventory, observer publish.Observer) *publish.Fleet {
-	return publish.NewFleet(publish.Options{Inventory: objects, Shared: p.shared, Observer: observer, Log: p.Log, Resync: p.Resync})
-}
+// task runs until its context ends, or it fails.
+type task func(context.Context) error
 
-// run serves DNS beside the tasks, until ctx ends or one of them fails.
-func (p *process) run(ctx context.Context, tasks ...func(context.Context) error) error {
+// run runs the store and serves DNS beside the tasks, until ctx ends or one of them fails.
+func (p *process) run(ctx context.Context, tasks ...task) error {
+	tasks = append(tasks, untilDone(p.store.Run))
 	if p.listener != nil {
 		p.Log.Info("Answering DNS queries", "address", p.listener.Addr())
-		tasks = append(tasks, func(ctx context.Context) error { return p.server.Serve(ctx, p.listener) })
+		tasks = append(tasks, untilDone(p.followTransfers), func(ctx context.Context) error { return p.server.Serve(ctx, p.listener) })
 	}
-	ctx, cancel := context.WithCancel(logr.NewContext(ctx, p.Log))
-	defer cancel()
-	failures := make([]error, len(tasks))
-	var running sync.WaitGroup
-	for i, task := range tasks {
-		running.Go(func() {
-			if failures[i] = task(ctx); failures[i] != nil {
-				cancel()
-			}
-		})
+	running, ctx := errgroup.WithContext(logr.NewContext(ctx, p.Log))
+	for _, run := range tasks {
+		running.Go(func() error { return run(ctx) })
 	}
-	running.Wait()
-	return errors.Join(failures...)
+	return running.Wait()
 }
 
 // untilDone adapts a task that cannot fail.
-func untilDone(task func(context.Context)) func(context.Context) error {
+func untilDone(run func(context.Context)) task {
 	return func(ctx context.Context) error {
-		task(ctx)
+		run(ctx)
 		return nil
 	}
 }

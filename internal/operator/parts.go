@@ -1,26 +1,108 @@
 package operator
 
 import (
+	"context"
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
 
 	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
+	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	ingress "github.com/portico-k8s/portico/internal/ingress/controller"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
+	"github.com/portico-k8s/portico/internal/reconcile/runner"
+	router "github.com/portico-k8s/portico/internal/router/controller"
 )
 
-const dnsPart = "dns"
+const (
+	dnsPart    = "dns"
+	routerPart = "router"
 
-func (r *replica) parts() map[string]part.Run {
-	return map[string]part.Run{
-		dnsPart:      r.runDNS,
-		"ingress":    ingress.Run,
-		"policy":     policy.Run,
-		"clusterdns": clusterdns.Run,
-		"router":     r.runRouter,
+	monitorInterval = 10 * time.Second
+)
+
+var partFailures = prometheus.NewCounterVec(prometheus.CounterOpts{
+	Name: "portico_part_failures_total", Help: "Checks, ten seconds apart, at which a part could not read its own kind.",
+}, []string{"part"})
+
+type partEntry struct {
+	run part.Run
+	// objects is the part's own kind.
+	objects   store.Need
+	fromFiles bool
+}
+
+func (p *process) parts() map[string]partEntry {
+	return map[string]partEntry{
+		dnsPart:      {run: p.runDNS, objects: catalog.Targets, fromFiles: true},
+		routerPart:   {run: p.runRouter, objects: catalog.Routers, fromFiles: true},
+		"ingress":    {run: ingress.Run, objects: ingress.Objects},
+		"policy":     {run: policy.Run, objects: policy.Objects},
+		"clusterdns": {run: clusterdns.Run, objects: clusterdns.Objects},
 	}
 }
 
 // PartNames returns the values that Options.Parts may hold.
-func PartNames() []string { return slices.Sorted(maps.Keys(new(replica).parts())) }
+func PartNames() []string { return slices.Sorted(maps.Keys(new(process).parts())) }
+
+func (o Options) runs(name string) bool { return slices.Contains(o.Parts, name) }
+
+func (p *process) runDNS(ctx context.Context, env part.Env) error {
+	if !p.runs(routerPart) { // A DNSTarget's Router has a status all the same.
+		defer runner.Go(ctx, func(ctx context.Context) {
+			router.Run(ctx, env, router.Options{Gates: p.shared.Gates, LoginOnly: true})
+		})()
+	}
+	dns.Run(ctx, env, dns.Options{Shared: p.shared, ServesNames: p.hint})
+	return nil
+}
+
+func (p *process) runRouter(ctx context.Context, env part.Env) error {
+	router.Run(ctx, env, router.Options{Gates: p.shared.Gates})
+	return nil
+}
+
+// runParts runs the chosen parts until ctx ends.
+func (p *process) runParts(ctx context.Context, env part.Env) error {
+	running, ctx := errgroup.WithContext(ctx)
+	for name, entry := range p.parts() {
+		if !p.runs(name) || (env.Cluster == nil && !entry.fromFiles) {
+			continue
+		}
+		env := env
+		env.Log = env.Log.WithValues("part", name)
+		running.Go(func() error {
+			defer runner.Go(ctx, func(ctx context.Context) { monitor(ctx, env, entry.objects, partFailures.WithLabelValues(name)) })()
+			return entry.run(ctx, env)
+		})
+	}
+	return running.Wait()
+}
+
+// monitor reports a part that cannot read its own kind, since no object's status can say so.
+func monitor(ctx context.Context, env part.Env, objects store.Need, failures prometheus.Counter) {
+	feed := env.Store.Subscribe(objects)
+	defer feed.Close()
+	feed.AwaitLists(ctx, runner.FirstListTimeout)
+	for ctx.Err() == nil {
+		var status store.Status
+		feed.Drain(func(view store.View, _ store.Events) { status = view.Status(objects) })
+		if status.Uninstalled {
+			status.Err = env.Cluster.MissingCRDs()
+		}
+		if status.Err != nil && status.Knowledge != store.Incomplete {
+			failures.Inc()
+			env.Log.Error(status.Err, "This part cannot read its objects; check its CRDs and permissions, or leave it out of --parts")
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(monitorInterval):
+		}
+	}
+}

@@ -16,10 +16,7 @@ import (
 
 // validate holds Portico's kinds to their CRDs, and Kubernetes' own to their fields. Other projects' kinds must only parse.
 func validate(set manifest.Set) error {
-	scheme, err := kube.NewScheme()
-	if err != nil {
-		return err
-	}
+	scheme := kube.Scheme()
 	strict := serializer.NewCodecFactory(scheme, serializer.EnableStrict).UniversalDeserializer()
 	faults := set.Errors
 	for _, object := range set.Objects {

@@ -7,12 +7,6 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - events
-  verbs:
-  - create
-- apiGroups:
-  - ""
-  resources:
   - namespaces
   - nodes
   - services
@@ -91,6 +85,7 @@ rules:
   - portico.dev
   resources:
   - dnstargets/status
+  - routers/status
   verbs:
   - update
 - apiGroups:
@@ -100,12 +95,6 @@ rules:
   verbs:
   - list
   - watch
-- apiGroups:
-  - portico.dev
-  resources:
-  - routers/status
-  verbs:
-  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -129,11 +118,3 @@ rules:
   verbs:
   - list
   - watch
-- apiGroups:
-  - coordination.k8s.io
-  resources:
-  - leases
-  verbs:
-  - create
-  - get
-  - update

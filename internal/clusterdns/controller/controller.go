@@ -21,6 +21,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/observe"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
@@ -52,6 +53,9 @@ type reconciler struct {
 	pods   corev1client.PodsGetter
 }
 
+// Objects are the part's own.
+var Objects = store.Whole[*v1alpha1.ClusterDNS](store.Selection{Kind: store.ClusterDNSes})
+
 // Run is the clusterdns part.
 func Run(ctx context.Context, env part.Env) error {
 	if err := awaitCRD(ctx, env); err != nil {
@@ -62,10 +66,7 @@ func Run(ctx context.Context, env part.Env) error {
 		return err
 	}
 	// No step is decided from a cache. The watch only says when to decide.
-	live, err := env.Cluster.Client()
-	if err != nil {
-		return err
-	}
+	live := env.Cluster.Client
 	pods, err := corev1client.NewForConfigAndClient(env.Cluster.Config, env.Cluster.HTTP)
 	if err != nil {
 		return err

@@ -7,15 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // annotation is one that an object carries.
 type annotation struct{ key, value string }
 
 // find returns the annotation with this name from the strongest family that has it.
-func find(annotations inventory.Pairs, name string) (annotation, bool) {
-	for _, prefix := range inventory.AnnotationPrefixes {
+func find(annotations source.Pairs, name string) (annotation, bool) {
+	for _, prefix := range source.AnnotationPrefixes {
 		for key, value := range annotations.All() {
 			if rest, ok := strings.CutPrefix(key, prefix); ok && rest == name {
 				return annotation{key: key, value: strings.TrimSpace(value)}, true
@@ -26,7 +26,7 @@ func find(annotations inventory.Pairs, name string) (annotation, bool) {
 }
 
 // list returns the items of a list annotation. Commas and line ends part them.
-func list(annotations inventory.Pairs, name string) []string {
+func list(annotations source.Pairs, name string) []string {
 	found, _ := find(annotations, name)
 	return split(found.value)
 }
@@ -50,7 +50,7 @@ const (
 )
 
 // consentOf reads portico.dev/dns, or what stands for it in the other families.
-func consentOf(annotations inventory.Pairs) (consent, error) {
+func consentOf(annotations source.Pairs) (consent, error) {
 	if found, ok := find(annotations, "dns"); ok {
 		switch strings.ToLower(found.value) {
 		case "true":
@@ -73,7 +73,7 @@ func consentOf(annotations inventory.Pairs) (consent, error) {
 }
 
 // ttlOf returns the ttl annotation in seconds, or fallback.
-func ttlOf(annotations inventory.Pairs, fallback uint32) (uint32, error) {
+func ttlOf(annotations source.Pairs, fallback uint32) (uint32, error) {
 	found, ok := find(annotations, "ttl")
 	if !ok {
 		return fallback, nil
@@ -92,7 +92,7 @@ func ttlOf(annotations inventory.Pairs, fallback uint32) (uint32, error) {
 }
 
 // oneOf returns the value of an annotation that takes one of two words, or nothing if it is absent.
-func oneOf(annotations inventory.Pairs, name, first, second string) (string, error) {
+func oneOf(annotations source.Pairs, name, first, second string) (string, error) {
 	found, ok := find(annotations, name)
 	switch {
 	case !ok:

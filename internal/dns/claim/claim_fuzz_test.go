@@ -9,8 +9,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 func FuzzAnnotations(f *testing.F) {
@@ -19,8 +19,8 @@ func FuzzAnnotations(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, value string) {
 		// The weaker family says otherwise, and must never be heard.
-		with := func(name, value, weaker string) inventory.Pairs {
-			return inventory.Pairs{"external-dns.kubernetes.io/" + name, weaker, "portico.dev/" + name, value}
+		with := func(name, value, weaker string) source.Pairs {
+			return source.Pairs{"external-dns.kubernetes.io/" + name, weaker, "portico.dev/" + name, value}
 		}
 		items := list(with("hostname", value, "weaker.example"), "hostname")
 		if slices.Contains(items, "") || !slices.Equal(items, split(strings.Join(items, " ,\r\n"))) ||

@@ -11,10 +11,10 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
-func (r *reading) dnsEndpoint(endpoint *inventory.DNSEndpoint) {
+func (r *reading) dnsEndpoint(endpoint *source.DNSEndpoint) {
 	targetless := map[string]bool{}
 	for _, entry := range endpoint.Entries {
 		recordType := record.Type(strings.ToUpper(entry.Type))
@@ -43,7 +43,7 @@ func (r *reading) dnsEndpoint(endpoint *inventory.DNSEndpoint) {
 	}
 }
 
-func (r *reading) addEntry(claim *Claim, recordType record.Type, entry inventory.DNSEntry) {
+func (r *reading) addEntry(claim *Claim, recordType record.Type, entry source.DNSEntry) {
 	if entry.SetIdentifier != "" {
 		claim.Problems = append(claim.Problems, claim.Problem(RoutingPolicy, "%v", routingPolicyError("setIdentifier")))
 		return
@@ -59,7 +59,7 @@ func (r *reading) addEntry(claim *Claim, recordType record.Type, entry inventory
 }
 
 // forEntry returns the settings with those of one entry laid over them.
-func (s settings) forEntry(entry inventory.DNSEntry) (settings, error) {
+func (s settings) forEntry(entry source.DNSEntry) (settings, error) {
 	switch {
 	case entry.Flaw != "":
 		return s, errors.New(entry.Flaw)

@@ -1,17 +1,17 @@
 package claim_test
 
 import (
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
-	"github.com/portico-k8s/portico/internal/kube/inventory/files"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
-	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // example is some objects, and what they ask of the DNSTarget lan.
@@ -37,40 +37,39 @@ func check(t *testing.T, examples map[string]example) {
 
 func of(items ...string) []string { return items }
 
-func load(t *testing.T, spec string, objects ...string) *files.Contents {
+func load(t *testing.T, spec string, objects ...string) (*store.Store, *catalog.Catalog) {
 	t.Helper()
 	target := `{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: home, domains: [example], builtin: {}, ` + spec + `}}`
 	text := "---\n" + strings.Join(append([]string{target}, objects...), "\n---\n")
-	contents := files.Load(manifest.Read([]string{"-"}, strings.NewReader(text)), "portico-system")
-	if err := errors.Join(contents.Errors...); err != nil {
+	files := store.OfFiles(store.NewFiles(manifest.Parse("test", text)), "portico-system")
+	if err := files.Reload(t.Context(), source.Kinds.Needs(slices.Collect(maps.Keys(source.Kinds))...)...); err != nil {
 		t.Fatal(err)
 	}
-	return contents
+	return files, catalog.Load(t.Context(), files)
 }
 
 // read joins the results of all objects, of the selected kinds or not.
 func read(t *testing.T, spec string, objects ...string) (all claim.Result) {
 	t.Helper()
-	contents, inv := load(t, spec, objects...), inventory.New()
-	selector, err := claim.NewSelector(contents.Catalog.Targets["lan"])
+	files, own := load(t, spec, objects...)
+	selector, err := claim.NewSelector(own.Targets["lan"])
 	if err != nil {
 		t.Fatal(err)
 	}
-	if mirrored := contents.Catalog.Targets["lan"].Spec.Mirrored; mirrored != nil {
-		if err := selector.Mirror(claim.MirroringOf(mirrored, contents.Catalog.Routers[mirrored.Router])); err != nil {
+	if mirrored := own.Targets["lan"].Spec.Mirrored; mirrored != nil {
+		if err := selector.Mirror(claim.MirroringOf(mirrored, own.Routers[mirrored.Router])); err != nil {
 			t.Fatal(err)
 		}
 	}
-	contents.Fill(inv)
-	inv.Subscribe().Drain(func(view inventory.View, _ map[object.Ref]inventory.Event) map[object.Kind]bool {
-		for kind := range inventory.Kinds {
+	files.Read(func(stored store.View) {
+		view := source.Kinds.In(stored)
+		for kind := range source.Kinds {
 			for claimant := range view.All(kind) {
 				result := selector.Claims(claimant, view)
 				all.Claims, all.Problems, all.Read = append(all.Claims, result.Claims...), append(all.Problems, result.Problems...), append(all.Read, result.Read...)
 				all.Illegible = all.Illegible || result.Illegible
 			}
 		}
-		return nil
 	})
 	return all
 }

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Mirroring is all of a Router that mirrored names depend on, as plain data.
@@ -48,7 +48,7 @@ func (s *Selector) Mirror(from Mirroring) (err error) {
 	return err
 }
 
-func (m *mirror) claims(ingress *inventory.Ingress, objects Objects) Result {
+func (m *mirror) claims(ingress *source.Ingress, objects Objects) Result {
 	r := reading{selector: &m.names, objects: objects, meta: &ingress.Meta}
 	// Of the ways to opt out, kpc's dns.pfsense.org/enabled does not count: there it turns off only the Ingress's own address.
 	if _, stated := find(ingress.Annotations, "dns"); stated {

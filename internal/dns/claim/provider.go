@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 const proxiedAnnotation = "cloudflare-proxied"
@@ -56,9 +56,9 @@ func routingPolicyError(field string) error {
 }
 
 // webhookProperties turns each annotation webhook-<x> into the property webhook/<x>.
-func webhookProperties(annotations inventory.Pairs) url.Values {
+func webhookProperties(annotations source.Pairs) url.Values {
 	var properties url.Values
-	for _, prefix := range inventory.AnnotationPrefixes {
+	for _, prefix := range source.AnnotationPrefixes {
 		for key, value := range annotations.All() {
 			name, inFamily := strings.CutPrefix(key, prefix)
 			name, forWebhook := strings.CutPrefix(name, "webhook-")

@@ -5,19 +5,19 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // MaxNames is how many names one object may ask of one DNSTarget, valid or not.
 const MaxNames = 10_000
 
 // Claims returns what one object asks for. An object that is not selected asks for nothing.
-func (s *Selector) Claims(claimant inventory.Object, objects Objects) Result {
+func (s *Selector) Claims(claimant source.Object, objects Objects) Result {
 	result := s.ownClaims(claimant, objects)
-	if ingress, ok := claimant.(*inventory.Ingress); ok && s.mirror != nil {
+	if ingress, ok := claimant.(*source.Ingress); ok && s.mirror != nil {
 		result = overlaid(result, s.mirror.claims(ingress, objects))
 	}
 	if !result.overflows() {
@@ -32,24 +32,24 @@ func (s *Selector) Claims(claimant inventory.Object, objects Objects) Result {
 
 func (r *Result) overflows() bool { return len(r.Claims)+len(r.Problems) > MaxNames }
 
-func (s *Selector) ownClaims(claimant inventory.Object, objects Objects) Result {
+func (s *Selector) ownClaims(claimant source.Object, objects Objects) Result {
 	r := reading{selector: s, objects: objects, meta: claimant.Metadata()}
 	if !s.Selects(r.meta.Ref.Kind) || !r.selects() {
 		return r.result
 	}
 	r.readSettings()
 	switch claimant := claimant.(type) {
-	case *inventory.Ingress:
+	case *source.Ingress:
 		r.ingress(claimant)
-	case *inventory.Service:
+	case *source.Service:
 		r.service(claimant)
-	case *inventory.Route:
+	case *source.Route:
 		r.route(claimant)
-	case *inventory.Node:
+	case *source.Node:
 		r.node(claimant)
-	case *inventory.DNSEndpoint:
+	case *source.DNSEndpoint:
 		r.dnsEndpoint(claimant)
-	case *inventory.IngressController:
+	case *source.IngressController:
 		r.ingressController(claimant)
 	}
 	return r.finish()
@@ -59,7 +59,7 @@ func (s *Selector) ownClaims(claimant inventory.Object, objects Objects) Result 
 type reading struct {
 	selector *Selector
 	objects  Objects
-	meta     *inventory.Meta
+	meta     *source.Meta
 	settings settings
 	// remarks concern every name of the object.
 	remarks  []reconcile.Problem
@@ -69,7 +69,7 @@ type reading struct {
 	positions map[string]int
 }
 
-func (r *reading) ingress(ingress *inventory.Ingress) {
+func (r *reading) ingress(ingress *source.Ingress) {
 	if !admits(r.selector.classes, ingress.Class) {
 		return
 	}
@@ -84,7 +84,7 @@ func (r *reading) ingress(ingress *inventory.Ingress) {
 	r.point(r.withTemplate(hosts), r.targets(ingress.Annotations, ingress.Addresses))
 }
 
-func (r *reading) ingressController(controller *inventory.IngressController) {
+func (r *reading) ingressController(controller *source.IngressController) {
 	if !admits(r.selector.classes, controller.Class) {
 		return
 	}
@@ -116,7 +116,7 @@ func (r *reading) choice(name, first, second string) string {
 	return chosen
 }
 
-func (r *reading) get(ref object.Ref) inventory.Object {
+func (r *reading) get(ref object.Ref) source.Object {
 	r.dependOn(ref)
 	return r.objects.Get(ref)
 }
@@ -128,7 +128,7 @@ func (r *reading) dependOn(ref object.Ref) {
 }
 
 // targets returns the target annotation where that counts, or else the object's own addresses.
-func (r *reading) targets(annotations inventory.Pairs, addresses []string) []string {
+func (r *reading) targets(annotations source.Pairs, addresses []string) []string {
 	if annotated := list(annotations, "target"); len(annotated) > 0 && !r.selector.statusOnly {
 		return annotated
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // protocols are those of the listeners that each kind of route can attach to.
@@ -27,17 +27,17 @@ const anyHost = ""
 
 // route claims what the route's hosts have in common with the listeners that it is attached to.
 // Each name points at the parents that serve it, and at no other.
-func (r *reading) route(route *inventory.Route) {
+func (r *reading) route(route *source.Route) {
 	hosts := sync.OnceValue(func() []string { return r.routeHosts(route) }) // A route on no selected Gateway has no problems to report.
 	targets := map[string][]string{}
 	for _, parent := range route.Parents {
 		// The parent is read first, so that the route depends on it also while it is turned away.
 		listeners, addresses := r.parent(parent.Ref)
-		if parent.Verdict == inventory.Undecided {
+		if parent.Verdict == source.Undecided {
 			addresses = nil // Nothing new is published, and nothing published is lost.
 		}
 		for _, listener := range listeners {
-			if parent.Verdict == inventory.Rejected || !r.attaches(parent.Attachment, listener) {
+			if parent.Verdict == source.Rejected || !r.attaches(parent.Attachment, listener) {
 				continue
 			}
 			for _, host := range hosts() {
@@ -52,7 +52,7 @@ func (r *reading) route(route *inventory.Route) {
 	}
 }
 
-func (r *reading) routeHosts(route *inventory.Route) (names []string) {
+func (r *reading) routeHosts(route *source.Route) (names []string) {
 	hosts, restricted := r.hostsFrom("gateway-hostname-source", route.Hostnames)
 	for _, host := range r.withTemplate(hosts) {
 		if name, ok := r.parse(host); ok {
@@ -66,14 +66,14 @@ func (r *reading) routeHosts(route *inventory.Route) (names []string) {
 }
 
 // parent returns the listeners and targets of a Gateway or ListenerSet, or nothing if it is missing or not selected.
-func (r *reading) parent(ref object.Ref) (listeners []inventory.Listener, targets []string) {
+func (r *reading) parent(ref object.Ref) (listeners []source.Listener, targets []string) {
 	if ref.Kind == object.Gateway {
 		if gateway := r.selectedGateway(ref); gateway != nil {
 			return gateway.Listeners, r.targets(gateway.Annotations, gateway.Addresses)
 		}
 		return nil, nil
 	}
-	set, ok := r.get(ref).(*inventory.ListenerSet)
+	set, ok := r.get(ref).(*source.ListenerSet)
 	if !ok || set.Gateway.Kind != object.Gateway {
 		return nil, nil
 	}
@@ -84,14 +84,14 @@ func (r *reading) parent(ref object.Ref) (listeners []inventory.Listener, target
 	return set.Listeners, r.targets(set.Annotations, r.targets(gateway.Annotations, gateway.Addresses))
 }
 
-func (r *reading) selectedGateway(ref object.Ref) *inventory.Gateway {
+func (r *reading) selectedGateway(ref object.Ref) *source.Gateway {
 	picksIt := func(pick v1alpha1.GatewayRef) bool {
 		return (pick.Namespace == "" || pick.Namespace == ref.Namespace) && (pick.Name == "" || pick.Name == ref.Name)
 	}
 	if picks := r.selector.gateways; len(picks) > 0 && !slices.ContainsFunc(picks, picksIt) {
 		return nil
 	}
-	gateway, ok := r.get(ref).(*inventory.Gateway)
+	gateway, ok := r.get(ref).(*source.Gateway)
 	if !ok || !r.selector.gatewayLabels.Matches(gateway.Labels) {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (r *reading) selectedGateway(ref object.Ref) *inventory.Gateway {
 }
 
 // attaches repeats the controller's test for one listener, since a route's status speaks only of the parent as a whole.
-func (r *reading) attaches(wanted inventory.Attachment, listener inventory.Listener) bool {
+func (r *reading) attaches(wanted source.Attachment, listener source.Listener) bool {
 	route := r.meta.Ref
 	return (wanted.Section == "" || wanted.Section == listener.Name) &&
 		(wanted.Port == 0 || wanted.Port == listener.Port) &&
@@ -109,7 +109,7 @@ func (r *reading) attaches(wanted inventory.Attachment, listener inventory.Liste
 }
 
 // allows reports whether an object in the namespace home admits one in the namespace guest.
-func (r *reading) allows(allowed inventory.Namespaces, home, guest string) bool {
+func (r *reading) allows(allowed source.Namespaces, home, guest string) bool {
 	switch allowed.From {
 	case "All":
 		return true

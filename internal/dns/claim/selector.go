@@ -13,8 +13,8 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/nametemplate"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 var defaultKinds = []object.Kind{
@@ -181,7 +181,7 @@ func (r *reading) namespaceMatches(selector labels.Selector, name string) bool {
 
 // Objects is where the objects that a claim depends on are looked up.
 type Objects interface {
-	Get(ref object.Ref) inventory.Object
-	All(kind object.Kind) iter.Seq[inventory.Object]
-	Slices(service object.Ref) []*inventory.EndpointSlice
+	Get(ref object.Ref) source.Object
+	All(kind object.Kind) iter.Seq[source.Object]
+	Slices(service object.Ref) []*source.EndpointSlice
 }

@@ -96,7 +96,8 @@ func TestAnInvalidSpecNamesItsField(t *testing.T) {
 		`nameTemplate: "{{.Name"`:                           "spec.nameTemplate",
 		`nameTemplate: "{{.Spec.Type}}.example"`:            "but not .Spec.Type",
 	} {
-		if _, err := claim.NewSelector(load(t, spec).Catalog.Targets["lan"]); err == nil || !strings.Contains(err.Error(), want) {
+		_, own := load(t, spec)
+		if _, err := claim.NewSelector(own.Targets["lan"]); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", spec, err, want)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
-func (r *reading) service(service *inventory.Service) {
+func (r *reading) service(service *source.Service) {
 	if !admits(r.selector.serviceTypes, string(service.Type)) {
 		return
 	}
@@ -51,7 +51,7 @@ func (r *reading) service(service *inventory.Service) {
 	}
 }
 
-func (r *reading) nodePort(service *inventory.Service, hosts []string) {
+func (r *reading) nodePort(service *source.Service, hosts []string) {
 	var internal, external []string
 	for _, node := range r.servingNodes(service) {
 		if !node.Cordoned {
@@ -71,7 +71,7 @@ func (r *reading) nodePort(service *inventory.Service, hosts []string) {
 	}
 }
 
-func (r *reading) advertisePorts(service *inventory.Service, name string) {
+func (r *reading) advertisePorts(service *source.Service, name string) {
 	for _, port := range service.NodePorts {
 		if claim := r.claim(fmt.Sprintf("_%s._%s.%s", service.Ref.Name, strings.ToLower(string(port.Protocol)), name)); claim != nil {
 			claim.Records = claim.Records.With(r.settings.set(record.SRV, []string{fmt.Sprintf("0 50 %d %s", port.Number, name)}))
@@ -80,19 +80,19 @@ func (r *reading) advertisePorts(service *inventory.Service, name string) {
 }
 
 // servingNodes returns the nodes on which a Service's node ports lead somewhere.
-func (r *reading) servingNodes(service *inventory.Service) (nodes []*inventory.Node) {
+func (r *reading) servingNodes(service *source.Service) (nodes []*source.Node) {
 	if !service.Local {
 		r.dependOn(object.Ref{Kind: object.Node})
 		for node := range r.objects.All(object.Node) {
-			nodes = append(nodes, node.(*inventory.Node))
+			nodes = append(nodes, node.(*source.Node))
 		}
 		return nodes
 	}
 	endpoints := r.endpoints(service)
-	for _, inTier := range []func(inventory.Endpoint) bool{
-		func(endpoint inventory.Endpoint) bool { return endpoint.Ready },
-		func(endpoint inventory.Endpoint) bool { return endpoint.Serving },
-		func(inventory.Endpoint) bool { return true },
+	for _, inTier := range []func(source.Endpoint) bool{
+		func(endpoint source.Endpoint) bool { return endpoint.Ready },
+		func(endpoint source.Endpoint) bool { return endpoint.Serving },
+		func(source.Endpoint) bool { return true },
 	} {
 		for _, endpoint := range endpoints {
 			if node := r.nodeOf(endpoint); node != nil && inTier(endpoint) {
@@ -107,7 +107,7 @@ func (r *reading) servingNodes(service *inventory.Service) (nodes []*inventory.N
 }
 
 // headless points the hosts at all ready endpoints, and gives each endpoint that has a hostname a name below them.
-func (r *reading) headless(service *inventory.Service, hosts []string) {
+func (r *reading) headless(service *source.Service, hosts []string) {
 	addressType := r.choice("endpoints-type", "NodeExternalIP", "HostIP")
 	var all []string
 	members := map[string][]string{}
@@ -129,7 +129,7 @@ func (r *reading) headless(service *inventory.Service, hosts []string) {
 	}
 }
 
-func (r *reading) addressesOf(endpoint inventory.Endpoint, addressType string) []string {
+func (r *reading) addressesOf(endpoint source.Endpoint, addressType string) []string {
 	if addressType == "" {
 		return []string{endpoint.Address}
 	}
@@ -143,19 +143,19 @@ func (r *reading) addressesOf(endpoint inventory.Endpoint, addressType string) [
 	}
 }
 
-func (r *reading) endpoints(service *inventory.Service) (endpoints []inventory.Endpoint) {
-	r.dependOn(inventory.SlicesOf(service.Ref.Namespace, service.Ref.Name))
+func (r *reading) endpoints(service *source.Service) (endpoints []source.Endpoint) {
+	r.dependOn(source.SlicesOf(service.Ref.Namespace, service.Ref.Name))
 	for _, slice := range r.objects.Slices(service.Ref) {
 		endpoints = append(endpoints, slice.Endpoints...)
 	}
 	return endpoints
 }
 
-func (r *reading) nodeOf(endpoint inventory.Endpoint) *inventory.Node {
+func (r *reading) nodeOf(endpoint source.Endpoint) *source.Node {
 	if endpoint.Node == "" {
 		return nil
 	}
-	node, _ := r.get(object.Ref{Kind: object.Node, Name: endpoint.Node}).(*inventory.Node)
+	node, _ := r.get(object.Ref{Kind: object.Node, Name: endpoint.Node}).(*source.Node)
 	return node
 }
 
@@ -169,7 +169,7 @@ func (r *reading) exactNames(hosts []string) (names []string) {
 	return names
 }
 
-func (r *reading) node(node *inventory.Node) {
+func (r *reading) node(node *source.Node) {
 	if node.Cordoned {
 		return
 	}

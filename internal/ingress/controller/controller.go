@@ -28,6 +28,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
@@ -51,6 +52,9 @@ const (
 	watchPatience = 20 * time.Second
 )
 
+// Objects are the part's own.
+var Objects = store.Whole[*v1alpha1.IngressController](store.Selection{Kind: store.IngressControllers})
+
 // Run is the operator's part.
 func Run(ctx context.Context, env part.Env) error {
 	labelled, err := labels.Parse(v1alpha1.IngressControllerLabel)
@@ -68,10 +72,7 @@ func Run(ctx context.Context, env part.Env) error {
 		return err
 	}
 	// A decision about the way in is never made from a cache. The watches only say when to make one.
-	live, err := env.Cluster.Client()
-	if err != nil {
-		return err
-	}
+	live := env.Cluster.Client
 	announcing, err := newAnnouncer(mgr, env)
 	if err != nil {
 		return err

@@ -60,8 +60,7 @@ func healthy(t *testing.T) string {
 
 // asFiles and asCluster give the same objects, the second as all that there is.
 func asFiles(t *testing.T, text string) doctor.Source {
-	scheme, err := kube.NewScheme()
-	must(t, err)
+	scheme := kube.Scheme()
 	set := manifest.Read([]string{"-"}, strings.NewReader(text))
 	return doctor.Source{Reader: manifest.NewClient(set, scheme), Files: &set}
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // foreignKinds come with other projects' CRDs.
@@ -55,7 +55,7 @@ func (s *Snapshot) readForeign(ctx context.Context, from Source) {
 func foreignInFiles(set *manifest.Set, kind object.Kind) listing[[]byte] {
 	texts := listing[[]byte]{err: errors.Join(set.Errors...)}
 	for _, written := range set.Objects {
-		if written.GVK.GroupKind() == (schema.GroupKind{Group: inventory.Kinds[kind].Resource.Group, Kind: string(kind)}) {
+		if written.GVK.GroupKind() == (schema.GroupKind{Group: source.Kinds[kind].Kind.Resource.Group, Kind: string(kind)}) {
 			texts.items = append(texts.items, written.JSON)
 		}
 	}
@@ -63,7 +63,7 @@ func foreignInFiles(set *manifest.Set, kind object.Kind) listing[[]byte] {
 }
 
 func foreignInCluster(ctx context.Context, from Source, kind object.Kind) (texts listing[[]byte]) {
-	info := inventory.Kinds[kind]
+	info := source.Kinds[kind].Kind
 	for _, version := range info.Versions {
 		empty := &unstructured.UnstructuredList{}
 		empty.SetGroupVersionKind(schema.GroupVersionKind{Group: info.Resource.Group, Version: version, Kind: string(kind) + "List"})

@@ -11,15 +11,13 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
+	"github.com/portico-k8s/portico/internal/dns/controller"
 	"github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/dns/publish"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/explain"
-	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
-	"github.com/portico-k8s/portico/internal/kube/inventory/files"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
-	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -52,20 +50,18 @@ func edited(t *testing.T, text string, pairs ...string) string {
 
 // read takes the objects for a whole cluster, whose DNSTargets have published all that they plan.
 func read(t testing.TB, text string) doctor.Source {
-	scheme, err := kube.NewScheme()
-	must(t, err)
-	set := manifest.Read([]string{"-"}, strings.NewReader(text))
-	contents, objects := files.Load(set, "portico-system"), inventory.New()
-	if len(contents.Errors) > 0 {
-		t.Fatal(contents.Errors)
+	files := store.NewFiles(manifest.Parse("test", text))
+	if len(files.Errors) > 0 {
+		t.Fatal(files.Errors)
 	}
-	contents.Fill(objects)
-	space, err := workspace.Open([]string{"-"}, t.TempDir(), "portico-system")
+	objects := store.OfFiles(files, "portico-system")
+	own := catalog.Load(t.Context(), objects)
+	space, err := workspace.Open([]string{"-"}, t.TempDir())
 	must(t, err)
 	shared := &connect.Shared{Builtin: builtin.NewStorage(space.Records, nil)}
-	from := doctor.Source{Reader: manifest.NewClient(set, scheme)}
-	for _, target := range contents.Catalog.SortedTargets() {
-		preview := publish.Look(t.Context(), publish.Prepare(target, contents.Catalog), shared, objects, func([]object.Kind) {})
+	from := doctor.Source{Reader: files.Client}
+	for _, target := range own.SortedTargets() {
+		preview := controller.NewPreview(t.Context(), controller.Prepare(target, own), shared, objects)
 		for i, line := range preview.Lines {
 			if line.State == plan.Pending && !target.Spec.DryRun {
 				preview.Lines[i].State, preview.Lines[i].Stored, preview.Lines[i].After = plan.Published, *line.After, nil

@@ -18,8 +18,8 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Input is what was read.
@@ -146,7 +146,7 @@ func (b *builder) add(host string, one *Claim) {
 // addRecords adds the names that objects ask DNS for without having rules for them.
 func (b *builder) addRecords() {
 	for _, controller := range b.Controllers {
-		for _, asked := range requests(inventory.Kinds[object.IngressController].Reduce(controller)) {
+		for _, asked := range requests(source.Kinds[object.IngressController].Reduce(controller)) {
 			b.add(asked.Name, &Claim{Object: asked.Object, Created: asked.Created, Addresses: Pointees(asked.Records), Entrance: b.managed(controller)})
 		}
 	}
@@ -154,7 +154,7 @@ func (b *builder) addRecords() {
 		if len(service.Annotations) == 0 {
 			continue
 		}
-		for _, asked := range requests(inventory.Kinds[object.Service].Reduce(service)) {
+		for _, asked := range requests(source.Kinds[object.Service].Reduce(service)) {
 			b.add(asked.Name, b.through(b.balancer(service), asked))
 		}
 	}
@@ -214,15 +214,15 @@ func (a *Answer) plan(entry record.Entry) {
 }
 
 // requests returns what an object asks of a DNSTarget that selects everything.
-func requests(claimant inventory.Object) []claim.Claim {
+func requests(claimant source.Object) []claim.Claim {
 	everything := &v1alpha1.DNSTarget{Spec: v1alpha1.DNSTargetSpec{TTL: &metav1.Duration{}}}
 	everything.Name = cmp.Or(strings.Fields(strings.ReplaceAll(annotation(claimant, "dns-targets"), ",", " "))...)
 	selector, _ := claim.NewSelector(everything) // It has nothing to compile.
 	return selector.Claims(claimant, alone{}).Claims
 }
 
-func annotation(claimant inventory.Object, name string) string {
-	for _, prefix := range inventory.AnnotationPrefixes {
+func annotation(claimant source.Object, name string) string {
+	for _, prefix := range source.AnnotationPrefixes {
 		if value, found := claimant.Metadata().Annotations.Lookup(prefix + name); found {
 			return strings.TrimSpace(value)
 		}
@@ -230,16 +230,16 @@ func annotation(claimant inventory.Object, name string) string {
 	return ""
 }
 
-func optedOut(claimant inventory.Object) bool {
+func optedOut(claimant source.Object) bool {
 	return strings.EqualFold(cmp.Or(annotation(claimant, "dns"), annotation(claimant, "enabled")), "false")
 }
 
 // alone has no objects: addresses that come from Nodes or endpoints show only in an Answer.
 type alone struct{}
 
-func (alone) Get(object.Ref) inventory.Object              { return nil }
-func (alone) Slices(object.Ref) []*inventory.EndpointSlice { return nil }
-func (alone) All(object.Kind) iter.Seq[inventory.Object]   { return func(func(inventory.Object) bool) {} }
+func (alone) Get(object.Ref) source.Object              { return nil }
+func (alone) Slices(object.Ref) []*source.EndpointSlice { return nil }
+func (alone) All(object.Kind) iter.Seq[source.Object]   { return func(func(source.Object) bool) {} }
 
 // canonical keeps a host that is no name, since a file may have one.
 func canonical(host string) string {

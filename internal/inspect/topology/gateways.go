@@ -14,13 +14,13 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Foreign is an object of the Gateway API, or a DNSEndpoint.
 type Foreign struct {
-	reduced inventory.Object
+	reduced source.Object
 	details details
 }
 
@@ -79,13 +79,13 @@ type match struct {
 
 // ParseForeign reads an object from its JSON, and returns its metadata too.
 func ParseForeign(kind object.Kind, text []byte) (*Foreign, metav1.Object, error) {
-	one, full := &Foreign{}, inventory.Kinds[kind].New()
+	one, full := &Foreign{}, source.Kinds[kind].Kind.New()
 	if err := errors.Join(json.Unmarshal(text, full), json.Unmarshal(text, &one.details)); err != nil {
 		return nil, nil, err
 	}
 	meta := full.(metav1.Object)
 	meta.SetNamespace(cmp.Or(meta.GetNamespace(), metav1.NamespaceDefault))
-	one.reduced = inventory.Kinds[kind].Reduce(full)
+	one.reduced = source.Kinds[kind].Reduce(full)
 	return one, meta, nil
 }
 
@@ -105,7 +105,7 @@ func (f *Foreign) Secrets(listener string) (secrets []object.Ref) {
 }
 
 func (b *builder) addRoute(one *Foreign) {
-	route, isRoute := one.reduced.(*inventory.Route)
+	route, isRoute := one.reduced.(*source.Route)
 	if !isRoute {
 		return
 	}
@@ -113,7 +113,7 @@ func (b *builder) addRoute(one *Foreign) {
 	for _, parent := range route.Parents {
 		owner, gateway := b.foreign[parent.Ref], parent.Ref
 		if owner != nil {
-			if set, isSet := owner.reduced.(*inventory.ListenerSet); isSet {
+			if set, isSet := owner.reduced.(*source.ListenerSet); isSet {
 				gateway = set.Gateway
 			}
 		}
@@ -145,31 +145,31 @@ func (b *builder) addRoute(one *Foreign) {
 }
 
 // listeners returns none for nil.
-func (f *Foreign) listeners() []inventory.Listener {
+func (f *Foreign) listeners() []source.Listener {
 	if f == nil {
 		return nil
 	}
 	switch reduced := f.reduced.(type) {
-	case *inventory.Gateway:
+	case *source.Gateway:
 		return reduced.Listeners
-	case *inventory.ListenerSet:
+	case *source.ListenerSet:
 		return reduced.Listeners
 	}
 	return nil
 }
 
 // mayBeTaken asks all of a route's parents, since each may well take another of its hosts.
-func (b *builder) mayBeTaken(route *inventory.Route, host string) bool {
-	return slices.ContainsFunc(route.Parents, func(parent inventory.Parent) bool {
+func (b *builder) mayBeTaken(route *source.Route, host string) bool {
+	return slices.ContainsFunc(route.Parents, func(parent source.Parent) bool {
 		owner := b.foreign[parent.Ref]
-		return owner == nil || slices.ContainsFunc(owner.listeners(), func(listener inventory.Listener) bool {
+		return owner == nil || slices.ContainsFunc(owner.listeners(), func(listener source.Listener) bool {
 			return slices.ContainsFunc(hostsOn(route, parent.Attachment, listener), func(name string) bool { return dnsname.CoversDeeply(host, name) })
 		})
 	})
 }
 
 // hostsOn returns what a route's hosts have in common with a listener.
-func hostsOn(route *inventory.Route, wanted inventory.Attachment, listener inventory.Listener) (hosts []string) {
+func hostsOn(route *source.Route, wanted source.Attachment, listener source.Listener) (hosts []string) {
 	if !claim.Fits(route.Ref.Kind, wanted, listener) {
 		return nil
 	}
@@ -187,7 +187,7 @@ func hostsOn(route *inventory.Route, wanted inventory.Attachment, listener inven
 	return hosts
 }
 
-func (b *builder) attach(one *Claim, owner *Foreign, listener inventory.Listener) {
+func (b *builder) attach(one *Claim, owner *Foreign, listener source.Listener) {
 	one.Listeners = append(one.Listeners, Listener{
 		Protocol: listener.Protocol, Port: listener.Port, Fault: owner.listenerFault(listener.Name),
 		Closed: listener.Routes.From == "Same" && owner.Ref().Namespace != one.Object.Namespace,
@@ -217,19 +217,19 @@ func faultIn(conditions []metav1.Condition) string {
 }
 
 // refusal quotes a Gateway's controller. A backend that is missing is left to the Backend.
-func (f *Foreign) refusal(parent inventory.Parent) string {
+func (f *Foreign) refusal(parent source.Parent) string {
 	for _, answer := range f.details.Status.Parents {
 		if answer.ParentRef.Name != parent.Ref.Name || cmp.Or(answer.ParentRef.Namespace, f.Ref().Namespace) != parent.Ref.Namespace {
 			continue
 		}
 		for _, c := range answer.Conditions {
-			rejected := c.Type == "Accepted" && parent.Verdict == inventory.Rejected
+			rejected := c.Type == "Accepted" && parent.Verdict == source.Rejected
 			if c.Status == metav1.ConditionFalse && (rejected || (c.Type == "ResolvedRefs" && c.Reason == "RefNotPermitted")) {
 				return fmt.Sprintf("%s reports %s: %s", parent.Ref, c.Reason, c.Message)
 			}
 		}
 	}
-	if parent.Verdict == inventory.Undecided {
+	if parent.Verdict == source.Undecided {
 		return fmt.Sprintf("no controller has said whether %s accepts it", parent.Ref)
 	}
 	return ""
@@ -274,7 +274,7 @@ func (b *builder) ofGateway(ref object.Ref) *Entrance {
 		})
 	}
 	var addresses []string
-	if gateway, is := found.reduced.(*inventory.Gateway); is {
+	if gateway, is := found.reduced.(*source.Gateway); is {
 		addresses = distinct(gateway.Addresses)
 	}
 	return b.entrance(ref, addresses, func(entrance *Entrance) {

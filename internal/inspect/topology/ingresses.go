@@ -10,15 +10,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // albAction is the port name by which the AWS Load Balancer Controller is sent to an annotation, not a Service.
 const albAction = "use-annotation"
 
 func (b *builder) addIngress(ingress *networkingv1.Ingress) {
-	reduced := inventory.Kinds[object.Ingress].Reduce(ingress).(*inventory.Ingress)
+	reduced := source.Kinds[object.Ingress].Reduce(ingress).(*source.Ingress)
 	entrance := b.entranceOf(ingress, reduced)
 	nginx, claims := nginxAnnotationsOf(ingress, entrance), map[string]*Claim{}
 	claimOn := func(host string) *Claim {
@@ -67,7 +67,7 @@ func (b *builder) addIngress(ingress *networkingv1.Ingress) {
 	}
 }
 
-func (b *builder) entranceOf(ingress *networkingv1.Ingress, reduced *inventory.Ingress) *Entrance {
+func (b *builder) entranceOf(ingress *networkingv1.Ingress, reduced *source.Ingress) *Entrance {
 	if controller := b.ControllerOf(ingress); controller != nil {
 		return b.managed(controller)
 	}

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Front is a frontend of a Router's HAProxy on which an Ingress's host is mirrored.
@@ -45,7 +45,7 @@ func (b *builder) indexRouters() {
 	}
 }
 
-func (b *builder) addFronts(ingress *inventory.Ingress, claims map[string]*Claim) {
+func (b *builder) addFronts(ingress *source.Ingress, claims map[string]*Claim) {
 	for _, one := range b.mirrorings {
 		namespace, err := b.NamespaceLabels(ingress.Ref.Namespace)
 		if err != nil && one.selector.NeedsNamespaces() {

@@ -18,6 +18,9 @@ type Catalog struct {
 	Routers map[string]*v1alpha1.Router
 	// Secret returns the data of a Secret in the operator's namespace.
 	Secret func(name string) (map[string][]byte, error)
+
+	// routersErr is why a Router that is not among Routers may exist all the same.
+	routersErr error
 }
 
 // New indexes the objects by name.
@@ -67,11 +70,18 @@ func (c *Catalog) credential(ref v1alpha1.SecretRef, key string, required bool) 
 
 // Router returns a Router by name.
 func (c *Catalog) Router(name string) (*v1alpha1.Router, error) {
-	found := c.Routers[name]
-	if found == nil {
-		return nil, fault.New(fault.RouterNotFound, "there is no Router named %s; create it, or correct spec.router.name", name)
+	return c.RouterAt("spec.router.name", name)
+}
+
+// RouterAt returns the Router that a field names.
+func (c *Catalog) RouterAt(field, name string) (*v1alpha1.Router, error) {
+	switch found := c.Routers[name]; {
+	case found != nil:
+		return found, nil
+	case c.routersErr != nil:
+		return nil, &fault.Error{Reason: fault.RouterNotFound, Err: c.routersErr}
 	}
-	return found, nil
+	return nil, fault.New(fault.RouterNotFound, "there is no Router named %s; create it, or correct %s", name, field)
 }
 
 // Endpoint returns all that is needed to call a firewall.

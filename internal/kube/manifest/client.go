@@ -3,27 +3,19 @@ package manifest
 import (
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-
-	"github.com/portico-k8s/portico/api/v1alpha1"
 )
-
-// clusterScoped are the kinds without a namespace that Portico reads, apart from its own.
-var clusterScoped = []string{
-	"Namespace", "Node", "IngressClass", "GatewayClass", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition",
-	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
-}
 
 // Client reads a Set as it would a cluster to which the Set was applied. Kubernetes' own kinds get no defaults.
 type Client struct {
@@ -33,19 +25,37 @@ type Client struct {
 	incomplete error
 }
 
-// NewClient puts the objects that name no namespace, and need one, into "default".
+// NewClient indexes a Set.
 func NewClient(set Set, scheme *runtime.Scheme) *Client {
 	c := &Client{scheme: scheme, byKind: map[schema.GroupKind][]Object{}, incomplete: errors.Join(set.Errors...)}
 	for _, object := range set.Objects {
-		if object.GVK.Group == v1alpha1.GroupVersion.Group || slices.Contains(clusterScoped, object.GVK.Kind) {
-			object.Namespace = ""
-		} else if object.Namespace == "" {
-			object.Namespace = metav1.NamespaceDefault
-		}
 		c.byKind[object.GVK.GroupKind()] = append(c.byKind[object.GVK.GroupKind()], object)
 	}
 	return c
 }
+
+// OfKind returns the objects of a kind that are written in one of these versions, and why there may be more.
+func (c *Client) OfKind(kind schema.GroupVersionKind, versions []string) (objects []Object, incomplete error) {
+	failures := []error{c.incomplete}
+	for _, written := range slices.SortedFunc(maps.Keys(c.byKind), compareKinds) {
+		if (written.Group != kind.Group && written.Group != "extensions") || !resembles(written.Kind, kind.Kind) {
+			continue
+		}
+		for _, object := range c.byKind[written] {
+			switch {
+			case written.Kind != kind.Kind:
+				failures = append(failures, object.Errorf("%w", misspelt(object.GVK, kind.Kind)))
+			case written.Group != kind.Group || !slices.Contains(versions, object.GVK.Version):
+				failures = append(failures, object.unsupported(kind))
+			default:
+				objects = append(objects, object)
+			}
+		}
+	}
+	return objects, errors.Join(failures...)
+}
+
+func compareKinds(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) }
 
 // Get implements client.Reader. While a file is broken, no object is reported as not found.
 func (c *Client) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
@@ -98,11 +108,11 @@ func (c *Client) List(_ context.Context, list client.ObjectList, options ...clie
 
 func (o Object) decodeAs(kind schema.GroupVersionKind, into client.Object) error {
 	if o.GVK != kind {
-		return o.Errorf("apiVersion %s is not supported; use %s", o.GVK.GroupVersion(), kind.GroupVersion())
+		return o.unsupported(kind)
 	}
-	if err := o.Decode(into); err != nil {
-		return err
-	}
-	into.SetNamespace(o.Namespace)
-	return nil
+	return o.DecodeApplied(into)
+}
+
+func (o Object) unsupported(wanted schema.GroupVersionKind) error {
+	return o.Errorf("apiVersion %s is not supported; use %s", o.GVK.GroupVersion(), wanted.GroupVersion())
 }

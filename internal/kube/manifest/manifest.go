@@ -75,6 +75,7 @@ func (r *reader) fail(err error) { r.set.Errors = append(r.set.Errors, err) }
 
 // keep adds an object, unless it was defined before.
 func (r *reader) keep(object Object) {
+	object.place()
 	id := identity{object.GVK.GroupKind(), object.Namespace, object.Name}
 	first, repeated := r.defined[id]
 	switch {

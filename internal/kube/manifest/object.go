@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -21,14 +23,19 @@ type Object struct {
 	// File is the path as the user would write it, or "standard input".
 	File string
 	GVK  schema.GroupVersionKind
-	// Namespace is empty where the manifest has none. Name is empty only with generateName.
+	// Namespace is where kubectl would put the object, and is empty for a cluster-scoped kind. Name is empty only with generateName.
 	Namespace, Name string
-	JSON            []byte
+	// NamespaceOmitted means that Namespace is "default" because the manifest names none.
+	NamespaceOmitted bool
+	JSON             []byte
 }
 
 // Errorf formats an error as fmt.Errorf does, after the file and the object.
 func (o Object) Errorf(format string, args ...any) error {
 	ref := object.Ref{Kind: object.Kind(o.GVK.Kind), Namespace: o.Namespace, Name: o.Name}
+	if o.NamespaceOmitted {
+		ref.Namespace = ""
+	}
 	return fmt.Errorf("%s: %s: %w", o.File, ref, fmt.Errorf(format, args...))
 }
 
@@ -58,6 +65,18 @@ func (o Object) Decode(into runtime.Object) error {
 		return o.Errorf("%s: invalid value; data takes base64 and stringData takes strings, so quote a number", path)
 	}
 	return o.Errorf("%s: %w", path, err)
+}
+
+// DecodeApplied is Decode, and adds what applying the object would: its namespace, and a Namespace's label with its name.
+func (o Object) DecodeApplied(into client.Object) error {
+	if err := o.Decode(into); err != nil {
+		return err
+	}
+	into.SetNamespace(o.Namespace)
+	if o.GVK == namespaceKind {
+		into.SetLabels(labels.Merge(into.GetLabels(), labels.Set{corev1.LabelMetadataName: o.Name}))
+	}
+	return nil
 }
 
 func mergeStringData(secret *corev1.Secret) {

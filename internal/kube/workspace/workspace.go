@@ -4,20 +4,22 @@ package workspace
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
-	"github.com/portico-k8s/portico/internal/kube/inventory/files"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 // Workspace is some manifests and their state folder.
@@ -28,13 +30,12 @@ type Workspace struct {
 	// Records holds the built-in server's documents, and Logins the routers' refused logins.
 	Records, Logins state.Folder
 
-	namespace                       string
 	statuses, approvals             state.Folder
 	routerStatuses, routerApprovals state.Folder
 }
 
 // Open does no I/O. With no dir, the same paths get the same folder below the user's own state folder.
-func Open(paths []string, dir, namespace string) (*Workspace, error) {
+func Open(paths []string, dir string) (*Workspace, error) {
 	logins, err := Logins(dir)
 	if err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func Open(paths []string, dir, namespace string) (*Workspace, error) {
 	}
 	folder := func(name string) state.Folder { return state.Folder(filepath.Join(dir, name)) }
 	return &Workspace{
-		Paths: paths, Dir: dir, namespace: namespace,
+		Paths: paths, Dir: dir,
 		Records: folder("records"), Logins: logins, statuses: folder("status"), approvals: folder("approvals"),
 		routerStatuses: folder("router-status"), routerApprovals: folder("router-approvals"),
 	}, nil
@@ -90,34 +91,37 @@ func (w *Workspace) Lock() (io.Closer, error) {
 	return lock, nil
 }
 
-// Load reads the manifests, and returns them both sorted and as they are.
-func (w *Workspace) Load(stdin io.Reader) (*files.Contents, manifest.Set) {
-	set := manifest.Read(w.Paths, stdin)
-	return files.Load(set, w.namespace), set
+// Load reads the manifests. Each DNSTarget and Router gets its status and approval from the state folder.
+func (w *Workspace) Load(stdin io.Reader) *store.Files {
+	files := store.NewFiles(manifest.Read(w.Paths, stdin))
+	files.Complete = w.complete
+	return files
 }
 
-// Recall returns a copy of the catalog in which each DNSTarget and Router has its status and approval from the state folder.
-func (w *Workspace) Recall(written *catalog.Catalog) (*catalog.Catalog, error) {
-	recalled := *written
-	recalled.Targets = make(map[string]*v1alpha1.DNSTarget, len(written.Targets))
-	for name, target := range written.Targets {
-		target = target.DeepCopy()
-		target.Status = v1alpha1.DNSTargetStatus{}
-		if err := recall(w.statuses, w.approvals, &target.ObjectMeta, &target.Status); err != nil {
-			return nil, err
-		}
-		recalled.Targets[name] = target
+// RequireTargets fails if the files hold no DNSTarget, which most likely means a wrong path or a broken file.
+func (w *Workspace) RequireTargets(files *store.Files) error {
+	switch {
+	case slices.ContainsFunc(files.Objects, func(one manifest.Object) bool { return one.GVK == targetKind }):
+		return nil
+	case len(files.Errors) > 0:
+		return errors.Join(files.Errors...)
 	}
-	recalled.Routers = make(map[string]*v1alpha1.Router, len(written.Routers))
-	for name, firewall := range written.Routers {
-		firewall = firewall.DeepCopy()
-		firewall.Status, firewall.DeletionTimestamp = v1alpha1.RouterStatus{}, nil // A dump of a cluster is no order to remove items.
-		if err := recall(w.routerStatuses, w.routerApprovals, &firewall.ObjectMeta, &firewall.Status); err != nil {
-			return nil, err
-		}
-		recalled.Routers[name] = firewall
+	return fmt.Errorf("there is no DNSTarget in %s; add one, or give its file with another -f", strings.Join(w.Paths, ", "))
+}
+
+var targetKind = v1alpha1.GroupVersion.WithKind("DNSTarget")
+
+// complete drops a deletionTimestamp, since a dump of a cluster is no order to remove records.
+func (w *Workspace) complete(written client.Object) error {
+	switch written := written.(type) {
+	case *v1alpha1.DNSTarget:
+		written.Status, written.DeletionTimestamp = v1alpha1.DNSTargetStatus{}, nil
+		return recall(w.statuses, w.approvals, &written.ObjectMeta, &written.Status)
+	case *v1alpha1.Router:
+		written.Status, written.DeletionTimestamp = v1alpha1.RouterStatus{}, nil
+		return recall(w.routerStatuses, w.routerApprovals, &written.ObjectMeta, &written.Status)
 	}
-	return &recalled, nil
+	return nil
 }
 
 func recall[T document](statuses, approvals state.Folder, meta *metav1.ObjectMeta, status *T) error {
@@ -134,24 +138,31 @@ func recall[T document](statuses, approvals state.Folder, meta *metav1.ObjectMet
 	return nil
 }
 
-// SaveRouterStatus stores what would be a Router's status on a cluster.
-func (w *Workspace) SaveRouterStatus(name string, status v1alpha1.RouterStatus) error {
-	return write(w.routerStatuses, name, status)
+// SaveStatus stores the status of a DNSTarget or a Router.
+func (w *Workspace) SaveStatus(subject client.Object) error {
+	if router, is := subject.(*v1alpha1.Router); is {
+		return write(w.routerStatuses, router.Name, router.Status)
+	}
+	return write(w.statuses, subject.GetName(), subject.(*v1alpha1.DNSTarget).Status)
 }
 
-// ApproveRouter is Approve for a Router.
-func (w *Workspace) ApproveRouter(name, id string) error {
-	return write(w.routerApprovals, name, id)
+// Approve leaves the id of a DNSTarget's or a Router's held set for the running process to find.
+func (w *Workspace) Approve(subject client.Object, id string) error {
+	if _, isRouter := subject.(*v1alpha1.Router); isRouter {
+		return write(w.routerApprovals, subject.GetName(), id)
+	}
+	return write(w.approvals, subject.GetName(), id)
 }
 
-// SaveStatus stores what would be a target's status on a cluster.
-func (w *Workspace) SaveStatus(name string, status v1alpha1.DNSTargetStatus) error {
-	return write(w.statuses, name, status)
-}
+// StateError is a file of the state folder that cannot be read. Nothing may go on without it.
+type StateError struct{ error }
 
-// Approve leaves the id of a held set for the running process to find.
-func (w *Workspace) Approve(name, id string) error {
-	return write(w.approvals, name, id)
+// StateErrorIn returns the StateError in err's chain, or nil.
+func StateErrorIn(err error) error {
+	if found, is := errors.AsType[StateError](err); is {
+		return found
+	}
+	return nil
 }
 
 type document interface {
@@ -160,11 +171,14 @@ type document interface {
 
 func read[T document](folder state.Folder, name string, into *T) error {
 	doc, err := folder.Get(name)
-	if err != nil || doc.Version == "" {
-		return err
+	if err != nil {
+		return StateError{err}
+	}
+	if doc.Version == "" {
+		return nil
 	}
 	if err := json.Unmarshal(doc.Data, into); err != nil {
-		return fmt.Errorf("%s is damaged: %w; restore or remove it", filepath.Join(string(folder), name+".json"), err)
+		return StateError{fmt.Errorf("%s is damaged: %w; restore or remove it", filepath.Join(string(folder), name+".json"), err)}
 	}
 	return nil
 }

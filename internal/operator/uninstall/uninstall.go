@@ -36,10 +36,7 @@ var operatorPods = client.MatchingLabels{"app.kubernetes.io/name": "portico", "a
 // Prepare stops the operator and then takes Portico's finalizers off its objects. In the other order the
 // operator would put them back, and would see the chart's own Services go and remove their names.
 func Prepare(ctx context.Context, api *kube.Cluster, out io.Writer) error {
-	cluster, err := api.Client()
-	if err != nil {
-		return err
-	}
+	cluster := api.Client
 	if err := stopOperator(ctx, cluster, api.Namespace, out); err != nil {
 		return err
 	}

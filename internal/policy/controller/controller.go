@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/rules"
 	"github.com/portico-k8s/portico/internal/policy/stored"
@@ -43,6 +44,9 @@ type reconciler struct {
 	objects      *stored.Follower
 	proofs       proofs
 }
+
+// Objects are the part's own.
+var Objects = store.Whole[*v1alpha1.ExposurePolicy](store.Selection{Kind: store.ExposurePolicies})
 
 // Run is the part.
 func Run(ctx context.Context, env part.Env) error {

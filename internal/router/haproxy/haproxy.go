@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Fields of frontends and backends.
@@ -33,7 +33,7 @@ type Objects struct {
 	ConfigMaps []*ConfigMap
 	Ingresses  []*Ingress
 	Services   map[object.Ref]*Service
-	Nodes      []*inventory.Node
+	Nodes      []*source.Node
 	Namespaces map[string]labels.Labels
 	// Unknown has the kinds that could not be read, each with the cause. Their objects are left out.
 	Unknown map[object.Kind]string

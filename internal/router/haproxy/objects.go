@@ -7,8 +7,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // DeclaringLabel selects the ConfigMaps that declare frontends and backends.
@@ -16,7 +16,7 @@ const DeclaringLabel = "pfsense.org/type=declarative"
 
 // Ingress is what mirroring needs of one.
 type Ingress struct {
-	inventory.Ingress
+	source.Ingress
 	Rules []Rule
 }
 
@@ -36,7 +36,7 @@ type Path struct {
 
 // ReduceIngress keeps nothing of the status, so that a flapping address is no change.
 func ReduceIngress(full *networkingv1.Ingress) *Ingress {
-	ingress := &Ingress{Ingress: *inventory.Kinds[object.Ingress].Reduce(full).(*inventory.Ingress)}
+	ingress := &Ingress{Ingress: *source.Kinds[object.Ingress].Reduce(full).(*source.Ingress)}
 	ingress.Addresses, ingress.TLSHosts, ingress.Annotations = nil, nil, nil
 	for _, key := range []string{BackendAnnotation, EnabledAnnotation, FrontendAnnotation, TemplateAnnotation} {
 		if value, ok := full.Annotations[key]; ok {
@@ -58,7 +58,7 @@ func ReduceIngress(full *networkingv1.Ingress) *Ingress {
 
 // Service is what a backend's servers follow.
 type Service struct {
-	inventory.Meta
+	source.Meta
 	Type  corev1.ServiceType
 	Ports []corev1.ServicePort
 	// Address is the first IP of its load balancer.
@@ -67,7 +67,7 @@ type Service struct {
 
 // ReduceService keeps only what servers are made of.
 func ReduceService(full *corev1.Service) *Service {
-	service := &Service{Meta: inventory.Meta{Ref: object.Ref{Kind: object.Service, Namespace: full.Namespace, Name: full.Name}}, Type: full.Spec.Type}
+	service := &Service{Meta: source.Meta{Ref: object.Ref{Kind: object.Service, Namespace: full.Namespace, Name: full.Name}}, Type: full.Spec.Type}
 	if service.Type == corev1.ServiceTypeLoadBalancer || service.Type == corev1.ServiceTypeNodePort {
 		service.Ports = full.Spec.Ports
 	}
@@ -79,13 +79,13 @@ func ReduceService(full *corev1.Service) *Service {
 
 // ConfigMap is one that declares frontends and backends.
 type ConfigMap struct {
-	inventory.Meta
+	source.Meta
 	Text string
 }
 
 // ReduceConfigMap keeps the key "data".
 func ReduceConfigMap(full *corev1.ConfigMap) *ConfigMap {
-	return &ConfigMap{Text: full.Data["data"], Meta: inventory.Meta{
+	return &ConfigMap{Text: full.Data["data"], Meta: source.Meta{
 		Ref: object.Ref{Kind: object.ConfigMap, Namespace: full.Namespace, Name: full.Name}, UID: string(full.UID), Created: full.CreationTimestamp.Unix(),
 	}}
 }

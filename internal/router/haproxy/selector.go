@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // The annotations of an Ingress, which are kubernetes-pfsense-controller's.
@@ -79,7 +79,7 @@ func (m Mirror) Asks() bool { return len(m.Frontends) > 0 || m.Refusal != "" }
 
 // Mirror says where an Ingress is mirrored. The labels of its namespace are nil if that is not known to exist.
 // Whether the frontends and the backend exist, and whether another namespace holds a host, only the firewall can tell.
-func (s *Selector) Mirror(ingress *inventory.Ingress, namespace labels.Labels) Mirror {
+func (s *Selector) Mirror(ingress *source.Ingress, namespace labels.Labels) Mirror {
 	if s == nil || !s.selects(ingress, namespace) {
 		return Mirror{}
 	}
@@ -106,7 +106,7 @@ func (s *Selector) Mirror(ingress *inventory.Ingress, namespace labels.Labels) M
 	return mirror
 }
 
-func (s *Selector) selects(ingress *inventory.Ingress, namespace labels.Labels) bool {
+func (s *Selector) selects(ingress *source.Ingress, namespace labels.Labels) bool {
 	enabled := !s.selection.OptIn
 	if consent, ok := ingress.Annotations.Lookup(EnabledAnnotation); ok {
 		enabled = strings.EqualFold(consent, "true") || consent == "1"
@@ -119,7 +119,7 @@ func (s *Selector) selects(ingress *inventory.Ingress, namespace labels.Labels) 
 
 func (s *Selector) trusts(namespace string) bool { return slices.Contains(s.trusted, namespace) }
 
-func (s *Selector) refusal(ingress *inventory.Ingress, mirror Mirror) string {
+func (s *Selector) refusal(ingress *source.Ingress, mirror Mirror) string {
 	switch {
 	case len(mirror.Frontends) == 0:
 		return "" // With no default, only annotated Ingresses are meant.

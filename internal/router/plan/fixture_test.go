@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // world is a Router that trusts the namespace infra, and a firewall with the primary lan and the backends blue and green.
@@ -62,7 +62,7 @@ func (w *world) ingress(namespace, name, host string, annotations ...string) *ha
 }
 
 func (w *world) configMap(name, text string) *haproxy.ConfigMap {
-	added := &haproxy.ConfigMap{Meta: inventory.Meta{Ref: object.Ref{Kind: object.ConfigMap, Namespace: "infra", Name: name}}, Text: text}
+	added := &haproxy.ConfigMap{Meta: source.Meta{Ref: object.Ref{Kind: object.ConfigMap, Namespace: "infra", Name: name}}, Text: text}
 	w.Objects.ConfigMaps = append(w.Objects.ConfigMaps, added)
 	return added
 }

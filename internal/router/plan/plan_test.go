@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/inventory"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 const declaresRed = "resources: [{type: backend, definition: {name: red, retries: 3}}]"
@@ -32,7 +32,7 @@ func TestSelection(t *testing.T) {
 			w.Router.Spec.HAProxy.Ingresses.Select = &selection
 			w.Objects.Namespaces = map[string]labels.Labels{"shop": labels.Set{"team": "a"}, "blog": labels.Set{}}
 			selected := w.ingress("shop", "in", "in.example", haproxy.EnabledAnnotation, "TRUE")
-			selected.Labels, selected.Class = inventory.Pairs{"team", "a"}, "public"
+			selected.Labels, selected.Class = source.Pairs{"team", "a"}, "public"
 			w.ingress("blog", "out", "out.example")
 			w.want("create frontend/lan-shop-in-lab")
 		})

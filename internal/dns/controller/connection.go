@@ -1,0 +1,77 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/connect"
+	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/runner"
+)
+
+// quietRaces is how often in a row another writer may come between a read and a write before that is reported.
+const quietRaces = 3
+
+// connection is an open backend, and how far what the planner knows of it can be trusted.
+type connection struct {
+	// backend is nil if it could not be opened, and err then says why.
+	backend backend.Backend
+	traits  backend.Traits
+	// err is the last failure, until a pass succeeds whole.
+	err error
+	// current is true from a read until a failure.
+	current bool
+	// repair is how what is served differs from what is saved.
+	repair   string
+	unserved []string
+	backoff  runner.Backoff
+	kpc      kpcWatch
+
+	nextRead, nextWrite time.Time
+}
+
+func connectTo(setup *Setup, shared *connect.Shared) *connection {
+	opened, err := setup.open(shared)
+	if err != nil {
+		return &connection{err: err}
+	}
+	return &connection{backend: opened, traits: opened.Traits(), backoff: runner.BackendBackoff()}
+}
+
+func (c *connection) close() {
+	if closer, ok := c.backend.(io.Closer); ok {
+		_ = closer.Close() // Nothing more is wanted of it.
+	}
+}
+
+func (c *connection) read(ctx context.Context, setup *Setup, planner *plan.Planner) error {
+	snapshot, err := c.backend.Read(ctx)
+	if err != nil {
+		c.fail(err)
+		return err
+	}
+	c.traits = c.backend.Traits()
+	planner.SetRules(setup.rulesFor(c))
+	planner.SetStored(snapshot.Entries)
+	c.current, c.repair, c.unserved = true, snapshot.Repair, snapshot.Unserved
+	return nil
+}
+
+// fail makes the next step a read, after a pause: what was sent may or may not have been saved.
+func (c *connection) fail(err error) {
+	c.current, c.nextRead = false, c.backoff.Next(err)
+	if !errors.Is(err, backend.ErrChanged) {
+		c.err = err
+	} else if c.backoff.Failures() > quietRaces {
+		c.err = fault.New(fault.WriteFailed, "something else keeps writing to the backend: %w", err)
+	}
+}
+
+func (c *connection) succeed() {
+	c.err = nil
+	c.backoff.Reset()
+}

@@ -1,0 +1,58 @@
+package controller
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/events"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// announceChange logs a change that the backend made, and adds an Event to the objects whose name it is.
+func (w *worker) announceChange(change record.Change, claimants []object.Ref) {
+	if change.Action() == record.Remove {
+		w.Log.Info("Removed", "target", w.Name, "name", change.Name(), "records", change.Before.Records.String())
+		w.addEvent(change.Before.Mark.Holders[0], false, "Removed", fmt.Sprintf("%s was removed from DNSTarget %s", change.Name(), w.Name))
+	} else {
+		w.Log.Info("Published", "target", w.Name, "name", change.Name(), "records", change.After.Records.String(),
+			"object", change.After.Mark.Holders[0].String())
+	}
+	for _, claimant := range claimants {
+		w.addEvent(claimant, false, "Published", fmt.Sprintf("%s is %s on DNSTarget %s", change.Name(), change.After.Records, w.Name))
+	}
+}
+
+func (w *worker) announceProblem(problem reconcile.Problem) {
+	w.Log.Info("Problem", "target", w.Name, "name", problem.Name, "object", problem.Object.String(),
+		"reason", problem.Reason, "message", problem.Message)
+	w.addProblemEvent(problem)
+}
+
+func (w *worker) addProblemEvent(problem reconcile.Problem) {
+	warning := problem.Reason != plan.NoAddress // Every new Ingress lacks an address for a moment.
+	w.addEvent(problem.Object, warning, string(problem.Reason), fmt.Sprintf("%s on DNSTarget %s: %s", problem.Name, w.Name, problem.Message))
+}
+
+func (w *worker) addEvent(ref object.Ref, warning bool, reason, message string) {
+	if subject, exists := source.Kinds.Reference(w.Store, ref); exists {
+		w.Events.Add(subject, warning, reason, message)
+	}
+}
+
+// remind repeats the Events of problems that last, and returns when it next will.
+func (w *worker) remind() time.Time {
+	if time.Now().Before(w.nextReminder) {
+		return w.nextReminder
+	}
+	w.nextReminder = time.Now().Add(events.ReminderInterval)
+	if w.report != nil && !w.setup.target.Spec.DryRun {
+		for _, problem := range w.report.Problems() {
+			w.addProblemEvent(problem)
+		}
+	}
+	return w.nextReminder
+}

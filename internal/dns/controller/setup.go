@@ -1,0 +1,143 @@
+package controller
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/claim"
+	"github.com/portico-k8s/portico/internal/dns/connect"
+	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/registry"
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+)
+
+// Setup is a DNSTarget with everything that it refers to looked up and compiled.
+type Setup struct {
+	target *v1alpha1.DNSTarget
+	place  connect.Place
+	// invalid, when set, is why the spec cannot be used. The fields below then mean nothing.
+	invalid  error
+	selector *claim.Selector
+	// mirroring is what the selector was told of the Router in spec.mirrored.
+	mirroring claim.Mirroring
+	rules     plan.Rules
+	// overlaps are the peers with the same backend and owner, and a domain in common.
+	overlaps []plan.Peer
+	access   connect.Access
+	// inaccessible, when set, is why there is no access.
+	inaccessible error
+	// untransferable, when set, is what is wrong with builtin.transfer. Names are published all the same.
+	untransferable error
+}
+
+// Prepare never fails: what is wrong with a target is reported by its worker or preview.
+func Prepare(target *v1alpha1.DNSTarget, objects *catalog.Catalog) *Setup {
+	setup := &Setup{target: target, place: connect.PlaceOf(target, objects)}
+	rules, err := plan.NewRules(target)
+	if err == nil {
+		setup.selector, err = claim.NewSelector(target)
+	}
+	if err != nil {
+		setup.invalid = &fault.Error{Reason: fault.InvalidSpec, Err: err}
+		return setup
+	}
+	if target.Spec.Mirrored != nil && !rules.Teardown {
+		if setup.invalid = setup.mirror(objects); setup.invalid != nil {
+			return setup
+		}
+	}
+	for _, other := range objects.SortedTargets() {
+		identity, err := plan.IdentityOf(other)
+		if other.Name == target.Name || err != nil {
+			continue
+		}
+		peer := plan.Peer{Identity: identity}
+		if !other.Spec.DryRun && peer.Owner == rules.Owner && connect.PlaceOf(other, objects) == setup.place &&
+			(slices.ContainsFunc(peer.Domains, rules.Covers) || slices.ContainsFunc(rules.Domains, peer.Covers)) {
+			peer.Precedes = precedes(other, target)
+			setup.overlaps = append(setup.overlaps, peer)
+		}
+		rules.Peers = append(rules.Peers, peer)
+	}
+	// A backend shows that it drops marks only when written to, so that is remembered over a restart.
+	rules.Capabilities.Markless = target.Status.Names == 0 && slices.ContainsFunc(target.Status.Problems, func(problem v1alpha1.Problem) bool {
+		return problem.Reason == string(plan.MarksUnsupported)
+	})
+	if rules.Adoption.Registry.Key, setup.inaccessible = registryKey(target, objects); setup.inaccessible == nil {
+		setup.access, setup.inaccessible = connect.Resolve(target, objects)
+	}
+	_, setup.untransferable = connect.Transfer(target, objects)
+	setup.rules = rules
+	return setup
+}
+
+// mirror fails without the Router, since any Ingress's host might then point at the wrong place.
+func (s *Setup) mirror(objects *catalog.Catalog) error {
+	spec := s.target.Spec.Mirrored
+	firewall, err := objects.RouterAt("spec.mirrored.router", spec.Router)
+	if err != nil {
+		return err
+	}
+	s.mirroring = claim.MirroringOf(spec, firewall)
+	if err := s.selector.Mirror(s.mirroring); err != nil {
+		return fault.New(fault.InvalidSpec, "Router %s: %w", spec.Router, err)
+	}
+	return nil
+}
+
+func registryKey(target *v1alpha1.DNSTarget, objects *catalog.Catalog) ([]byte, error) {
+	adopt := target.Spec.Adopt
+	if adopt == nil || adopt.ExternalDNS == nil || adopt.ExternalDNS.SecretRef == nil {
+		return nil, nil
+	}
+	text, err := objects.Credential(*adopt.ExternalDNS.SecretRef, "key")
+	if err != nil {
+		return nil, err
+	}
+	key, err := registry.ParseKey(text)
+	if err != nil {
+		return nil, fault.New(fault.InvalidSecret, "Secret %s: %w", adopt.ExternalDNS.SecretRef.Name, err)
+	}
+	return key, nil
+}
+
+// rulesFor returns the rules with what the backend can store.
+func (s *Setup) rulesFor(conn *connection) plan.Rules {
+	rules := s.rules
+	rules.Capabilities = conn.traits.Capabilities
+	rules.Capabilities.Markless = conn.traits.Markless || s.rules.Capabilities.Markless
+	return rules
+}
+
+// precedes prefers the older target. Creation times are whole seconds, and files have none, so a tie goes to the one at work.
+func precedes(a, b *v1alpha1.DNSTarget) bool {
+	return cmp.Or(
+		a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+		cmp.Compare(min(b.Status.Names, 1), min(a.Status.Names, 1)),
+		cmp.Compare(a.Name, b.Name),
+	) < 0
+}
+
+// sameBackend reports whether a backend that was opened and read for one setup is good for the other.
+func (s *Setup) sameBackend(other *Setup) bool {
+	return other != nil && reflect.DeepEqual(s.target.Spec, other.target.Spec) && reflect.DeepEqual(s.access, other.access) &&
+		reflect.DeepEqual(s.inaccessible, other.inaccessible) && reflect.DeepEqual(s.invalid, other.invalid) && s.rules.Teardown == other.rules.Teardown
+}
+
+func (s *Setup) same(other *Setup) bool {
+	return s.sameBackend(other) && s.target.Generation == other.target.Generation && reflect.DeepEqual(s.rules, other.rules) &&
+		reflect.DeepEqual(s.untransferable, other.untransferable) && reflect.DeepEqual(s.mirroring, other.mirroring) &&
+		slices.Equal(s.target.Finalizers, other.target.Finalizers)
+}
+
+func (s *Setup) open(shared *connect.Shared) (backend.Backend, error) {
+	if err := cmp.Or(s.invalid, s.inaccessible); err != nil {
+		return nil, err
+	}
+	dropped := slices.DeleteFunc(slices.Clone(s.target.Status.Domains), s.rules.Covers)
+	return s.access.Open(shared, backend.Scope{Target: s.target.Name, Domains: s.rules.Domains, Dropped: dropped})
+}

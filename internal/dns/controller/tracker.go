@@ -1,0 +1,189 @@
+package controller
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/dns/claim"
+	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// tracker keeps a planner's claims and gaps in step with the store.
+type tracker struct {
+	feed     *store.Feed
+	planner  *plan.Planner
+	selector *claim.Selector
+	// outdated is true until every object has been read with the present selector.
+	outdated bool
+
+	// reads holds what each claimant's result depends on, and readers is its inverse, by kind.
+	reads   map[object.Ref][]object.Ref
+	readers map[object.Kind]map[object.Ref]map[object.Ref]struct{}
+	// dependants counts the entries of reads, by the kinds at their ends.
+	dependants map[dependence]int
+
+	// unread lists the needed kinds whose first read has not ended.
+	unread []object.Kind
+	// causes says, for each needed kind that is not known, why not.
+	causes []string
+}
+
+// dependence says that objects of one kind read objects of another.
+type dependence struct{ reader, read object.Kind }
+
+func newTracker(feed *store.Feed) *tracker {
+	return &tracker{
+		feed:       feed,
+		reads:      map[object.Ref][]object.Ref{},
+		readers:    map[object.Kind]map[object.Ref]map[object.Ref]struct{}{},
+		dependants: map[dependence]int{},
+	}
+}
+
+// configure takes a valid setup.
+func (t *tracker) configure(setup *Setup, conn *connection) {
+	rules := setup.rulesFor(conn)
+	if t.planner == nil {
+		t.planner = plan.New(rules)
+		t.planner.Resume(removal.Resumed(setup.target.Status.HeldRemovals, setup.target.Spec.DeletionLimit))
+	}
+	t.planner.SetRules(rules)
+	t.selector, t.outdated = setup.selector, true
+}
+
+// drain passes on what changed in the store.
+func (t *tracker) drain() {
+	t.feed.Drain(func(stored store.View, events store.Events) {
+		view := source.Kinds.In(stored)
+		now := time.Now()
+		// What an object loses through anything but its own edit is inferred, even if it was edited too.
+		inferred := map[object.Ref]time.Time{}
+		if t.outdated {
+			t.outdated = false
+			for _, ref := range t.planner.Claimants() {
+				inferred[ref] = now
+			}
+			for _, kind := range t.selector.Kinds() {
+				for claimant := range view.All(kind) {
+					inferred[claimant.Metadata().Ref] = now
+				}
+			}
+		}
+		for ref, event := range events {
+			for _, read := range []object.Ref{ref, {Kind: ref.Kind}} {
+				for reader := range t.readers[ref.Kind][read] {
+					if view.Get(reader) != nil { // One that was deleted has an event of its own.
+						inferred[reader] = event.At
+					}
+				}
+			}
+		}
+		for ref, at := range inferred {
+			t.update(view, ref, store.Event{At: at})
+		}
+		for ref, event := range events {
+			if _, done := inferred[ref]; !done {
+				t.update(view, ref, event)
+			}
+		}
+		t.feed.Need(source.Kinds.Needs(t.assess(view)...)...)
+	})
+}
+
+func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
+	var result claim.Result
+	if claimant := view.Get(ref); claimant != nil {
+		result = t.selector.Claims(claimant, view)
+	}
+	t.planner.SetClaims(ref, result, event.Observed, event.At)
+	if !slices.Equal(t.reads[ref], result.Read) {
+		t.forgetReads(ref)
+		t.rememberReads(ref, result.Read)
+	}
+}
+
+func (t *tracker) forgetReads(reader object.Ref) {
+	for _, read := range t.reads[reader] {
+		ofKind := t.readers[read.Kind]
+		delete(ofKind[read], reader)
+		if len(ofKind[read]) == 0 {
+			delete(ofKind, read)
+		}
+		if len(ofKind) == 0 {
+			delete(t.readers, read.Kind)
+		}
+		t.dependants[dependence{reader.Kind, read.Kind}]--
+	}
+	delete(t.reads, reader)
+}
+
+func (t *tracker) rememberReads(reader object.Ref, reads []object.Ref) {
+	for _, read := range reads {
+		if t.readers[read.Kind] == nil {
+			t.readers[read.Kind] = map[object.Ref]map[object.Ref]struct{}{}
+		}
+		if t.readers[read.Kind][read] == nil {
+			t.readers[read.Kind][read] = map[object.Ref]struct{}{}
+		}
+		t.readers[read.Kind][read][reader] = struct{}{}
+		t.dependants[dependence{reader.Kind, read.Kind}]++
+		t.reads[reader] = reads
+	}
+}
+
+// assess tells the planner which kinds it cannot trust, and returns those that are needed.
+func (t *tracker) assess(view source.View) []object.Kind {
+	needs := slices.Concat(t.selector.Kinds(), t.selector.Prerequisites(), slices.Collect(maps.Keys(t.readers)))
+	slices.Sort(needs)
+	needs = slices.Compact(needs)
+	gaps := plan.Gaps{Unknown: map[object.Kind]plan.Gap{}}
+	t.unread, t.causes = nil, nil
+	for _, kind := range needs {
+		status := view.Status(kind)
+		if status.Uninstalled {
+			gaps.Uninstalled = append(append(gaps.Uninstalled, kind), t.dependantsOf(kind)...)
+		}
+		if status.Knowledge == store.Known {
+			continue
+		}
+		if status.Knowledge == store.Unread {
+			t.unread = append(t.unread, kind)
+		}
+		if !slices.Contains(t.causes, status.Cause()) {
+			t.causes = append(t.causes, status.Cause())
+		}
+		markUnknown(gaps.Unknown, kind, status.Knowledge != store.Incomplete)
+		for _, dependant := range t.dependantsOf(kind) {
+			// A Namespace decides whether an object counts, and for a route also which Gateways do.
+			// Those and the other kinds supply addresses, of which some may be missing.
+			markUnknown(gaps.Unknown, dependant, kind != object.Namespace || strings.HasSuffix(string(dependant), "Route"))
+		}
+	}
+	t.planner.SetGaps(gaps)
+	return needs
+}
+
+// dependantsOf returns the selected kinds whose claims rest on objects of this one.
+func (t *tracker) dependantsOf(kind object.Kind) (dependants []object.Kind) {
+	for _, claiming := range t.selector.Kinds() {
+		if t.dependants[dependence{claiming, kind}] > 0 || slices.Contains(t.selector.Prerequisites(), kind) {
+			dependants = append(dependants, claiming)
+		}
+	}
+	return dependants
+}
+
+// markUnknown keeps the worse of two gaps.
+func markUnknown(unknown map[object.Kind]plan.Gap, kind object.Kind, outOfDate bool) {
+	if outOfDate {
+		unknown[kind] = plan.OutOfDate
+	} else if _, present := unknown[kind]; !present {
+		unknown[kind] = plan.Incomplete
+	}
+}

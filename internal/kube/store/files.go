@@ -1,0 +1,92 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+)
+
+// Files is the contents of some manifests at one moment.
+type Files struct {
+	manifest.Set
+
+	Client *manifest.Client
+	// Complete, if set, adds to each object of a query what is kept outside the manifests, such as its status.
+	Complete func(client.Object) error
+}
+
+// NewFiles indexes a set of manifests.
+func NewFiles(set manifest.Set) *Files {
+	return &Files{Set: set, Client: manifest.NewClient(set, kube.Scheme())}
+}
+
+// list visits the objects that can be read, and returns why there may be more.
+func (f *Files) list(selection *Selection, namespace string, visit func(key, client.Object)) error {
+	kind, selector := selection.Kind, selection.labels()
+	gvk := kind.Resource.GroupVersion().WithKind(string(kind.Name))
+	written, incomplete := f.Client.OfKind(gvk, kind.Versions)
+	if kind == Namespaces && incomplete == nil { // Otherwise a broken file may hold a Namespace with labels.
+		written = append(written, f.Client.ImpliedNamespaces()...)
+	}
+	failures, files := []error{incomplete}, map[key]string{}
+	for i, one := range written {
+		if selection.OperatorNamespace && one.NamespaceOmitted {
+			one.Namespace = namespace
+		}
+		if namespace != "" && one.Namespace != namespace {
+			continue
+		}
+		full, err := f.decode(selection, one)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		id := keyOf(full)
+		if id.name == "" {
+			id.name = full.GetGenerateName() + strconv.Itoa(i)
+		}
+		if first, repeated := files[id]; repeated {
+			failures = append(failures, one.Errorf("already defined in %s; remove or rename one of them", first))
+			continue
+		}
+		files[id] = one.File
+		if selector.Matches(labels.Set(full.GetLabels())) {
+			visit(id, full)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (f *Files) decode(selection *Selection, written manifest.Object) (client.Object, error) {
+	if selection.ValidNames {
+		if err := checkNames(written); err != nil {
+			return nil, written.Errorf("%w", err)
+		}
+	}
+	full := selection.Kind.New()
+	if err := written.DecodeApplied(full); err != nil || f.Complete == nil {
+		return full, err
+	}
+	return full, f.Complete(full)
+}
+
+// checkNames keeps spaces, commas and slashes out of the names that go into ownership marks.
+func checkNames(written manifest.Object) error {
+	if written.Name == "" {
+		return errors.New("metadata.name is needed, since ownership marks name the object")
+	}
+	if problems := validation.IsDNS1123Subdomain(written.Name); len(problems) > 0 {
+		return fmt.Errorf("metadata.name: %s", problems[0])
+	}
+	if problems := validation.IsDNS1123Label(written.Namespace); written.Namespace != "" && len(problems) > 0 {
+		return fmt.Errorf("metadata.namespace: %s", problems[0])
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package store
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
+)
+
+type key struct{ namespace, name string }
+
+// table holds the objects of one query. The store's mutex guards it.
+type table struct {
+	store   *Store
+	need    Need
+	status  Status
+	objects map[key]value
+	// children lists the names of the objects that have each Parent.
+	children map[key][]string
+}
+
+func (s *Store) newTable(need Need) *table {
+	return &table{store: s, need: need, objects: map[key]value{}, children: map[key][]string{}}
+}
+
+// replace takes a whole list. The differences count as inferred.
+func (t *table) replace(status Status, listed map[key]value) {
+	before := t.objects
+	if status.Knowledge == Incomplete && t.need.selection().Retain {
+		retained := maps.Clone(before)
+		maps.Copy(retained, listed)
+		listed = retained
+	}
+	for id, current := range listed {
+		if previous := before[id]; reflect.DeepEqual(previous, current) {
+			listed[id] = previous // Readers may hold its strings, and should not keep two copies alive.
+		} else {
+			t.changed(id, previous, current, false)
+		}
+		delete(before, id)
+	}
+	for id, gone := range before {
+		t.changed(id, gone, nil, false)
+	}
+	t.objects = listed
+	t.setStatus(status)
+}
+
+// set takes one event of a watch. current is nil for an object that was deleted, or is no longer selected.
+func (t *table) set(id key, current value) {
+	previous := t.objects[id]
+	if reflect.DeepEqual(previous, current) {
+		return
+	}
+	if current == nil {
+		delete(t.objects, id)
+		t.changed(id, previous, nil, true)
+		return
+	}
+	t.objects[id] = current
+	t.changed(id, previous, current, !t.need.indirect(previous, current))
+	t.setStatus(Status{Knowledge: Known})
+}
+
+func (t *table) setStatus(status Status) {
+	if t.status.equal(status) {
+		return
+	}
+	t.status = status
+	for feed := range t.store.feeds {
+		if feed.needs[t.need] {
+			feed.wake.Notify()
+		}
+	}
+}
+
+func (t *table) changed(id key, previous, current value, observed bool) {
+	if previous != nil {
+		t.notify(t.index(id, previous, false), observed)
+	}
+	if current != nil {
+		t.notify(t.index(id, current, true), observed)
+	}
+}
+
+// index adds an object to its parent's children or takes it out, and returns the key that its events carry.
+func (t *table) index(id key, kept value, present bool) key {
+	name, has := t.need.parent(kept)
+	if !has {
+		return id
+	}
+	parent := key{id.namespace, name}
+	siblings := slices.DeleteFunc(t.children[parent], func(child string) bool { return child == id.name })
+	if present {
+		siblings = append(siblings, id.name)
+	}
+	t.children[parent] = siblings
+	if len(siblings) == 0 {
+		delete(t.children, parent)
+	}
+	return parent
+}
+
+func (t *table) notify(id key, observed bool) {
+	ref := object.Ref{Kind: t.need.selection().Kind.Name, Namespace: id.namespace, Name: id.name}
+	for feed := range t.store.feeds {
+		if feed.needs[t.need] {
+			feed.note(ref, observed)
+		}
+	}
+}

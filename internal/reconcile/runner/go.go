@@ -1,0 +1,17 @@
+package runner
+
+import (
+	"context"
+	"sync"
+)
+
+// Go starts a task in a goroutine. stop cancels it, and waits until it has returned.
+func Go(ctx context.Context, task func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { task(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

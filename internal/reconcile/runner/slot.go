@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/portico-k8s/portico/internal/kube/store"
+)
+
+// Handle is a worker's link to its runner.
+type Handle struct {
+	Name string
+	// Feed wakes the worker. It needs nothing until the worker says so.
+	Feed *store.Feed
+	// Refresh cancels the running sync at once if the store already has a version of the object that supersedes it.
+	// Call it between reading other objects and writing.
+	Refresh func()
+}
+
+// slot is the goroutine of one name. It outlives a replaced worker, so two workers of one name never overlap.
+type slot[D any] struct {
+	runner *Runner[D]
+	name   string
+	wake   store.Signal
+
+	// The runner's mutex guards these.
+	desired D
+	exists  bool
+	replace bool
+	cancel  context.CancelFunc
+
+	// These belong to the goroutine.
+	worker  Worker[D]
+	feed    *store.Feed
+	backoff Backoff
+}
+
+// signal needs the runner's mutex.
+func (s *slot[D]) signal(difference Difference) {
+	s.replace = s.replace || difference == Replaced
+	if difference >= Superseded {
+		s.cancel()
+	}
+	s.wake.Notify()
+}
+
+func (s *slot[D]) run(ctx context.Context) {
+	defer s.closeWorker()
+	log := s.runner.log.WithValues("name", s.name)
+	s.backoff = Backoff{First: 50 * time.Millisecond, Max: 10 * time.Second}
+	for ctx.Err() == nil {
+		next, ended := s.step(ctx, log)
+		if ended {
+			return
+		}
+		var due <-chan time.Time
+		if !next.IsZero() {
+			due = time.After(time.Until(next))
+		}
+		var fed <-chan struct{}
+		if s.feed != nil {
+			fed = s.feed.Wake()
+		}
+		select {
+		case <-ctx.Done():
+		case <-s.wake:
+		case <-fed:
+		case <-due:
+		}
+	}
+}
+
+// step syncs once, or cleans up after the object. ended is true if the slot has been given up.
+func (s *slot[D]) step(ctx context.Context, log logr.Logger) (next time.Time, ended bool) {
+	r := s.runner
+	syncCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r.mutex.Lock()
+	desired, exists, replace := s.desired, s.exists, s.replace
+	s.replace, s.cancel = false, cancel
+	r.mutex.Unlock()
+	if replace {
+		s.closeWorker()
+	}
+
+	var err error
+	switch {
+	case exists:
+		began := time.Now()
+		next, err = s.sync(syncCtx, desired, func() { r.dispatch(ctx, false) })
+		observeSync(r.controller.Name, time.Since(began), err)
+	case r.controller.Deleted != nil:
+		err = r.controller.Deleted(syncCtx, s.name)
+	}
+	if err == nil {
+		s.backoff.Reset()
+		return next, !exists && s.release()
+	}
+	// A conflict only says that a newer version is on its way.
+	if syncCtx.Err() == nil && !apierrors.IsConflict(err) {
+		log.Error(err, "Sync failed and will be retried")
+	}
+	return Earliest(next, s.backoff.Next(err)), false
+}
+
+func (s *slot[D]) sync(ctx context.Context, desired D, refresh func()) (next time.Time, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			s.closeWorker()
+		}
+	}()
+	if s.worker == nil {
+		s.feed = s.runner.store.Subscribe()
+		s.worker = s.runner.controller.NewWorker(&Handle{Name: s.name, Feed: s.feed, Refresh: refresh})
+	}
+	return s.worker.Sync(ctx, desired)
+}
+
+func (s *slot[D]) closeWorker() {
+	if s.worker != nil {
+		s.worker.Close()
+	}
+	if s.feed != nil {
+		s.feed.Close()
+	}
+	s.worker, s.feed = nil, nil
+}
+
+// release gives the slot up, unless its name is back.
+func (s *slot[D]) release() bool {
+	s.runner.mutex.Lock()
+	defer s.runner.mutex.Unlock()
+	if !s.exists {
+		delete(s.runner.slots, s.name)
+	}
+	return !s.exists
+}

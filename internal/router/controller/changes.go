@@ -1,0 +1,64 @@
+package controller
+
+import (
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+func (s *syncer) needs() []object.Kind {
+	if s.setup.teardown() {
+		return nil
+	}
+	return kindsFor(&s.setup.router.Spec)
+}
+
+// drain returns the objects, or nil while a kind is yet to be listed for the first time.
+func (s *syncer) drain() (objects *haproxy.Objects) {
+	s.current = nil
+	s.takeEvents(func(view source.View, _ store.Events) { objects = snapshot(view, s.needs()) })
+	return objects
+}
+
+// outdated reports whether the new events call for another pass. It costs in proportion to them alone.
+func (s *syncer) outdated() (outdated bool) {
+	s.takeEvents(func(view source.View, events store.Events) {
+		outdated = s.current == nil
+		for _, kind := range s.needs() {
+			outdated = outdated || view.Status(kind).Knowledge != store.Known
+		}
+		for ref := range events {
+			outdated = outdated || s.matters(view, ref)
+		}
+	})
+	return outdated
+}
+
+func (s *syncer) takeEvents(read func(source.View, store.Events)) {
+	s.feed.Drain(func(view store.View, events store.Events) {
+		for ref, event := range events {
+			s.planner.Note(ref, event.Observed)
+		}
+		read(queries.In(view), events)
+		s.feed.Need(queries.Needs(s.needs()...)...)
+	})
+}
+
+// matters is false for a Service that no backend follows, and for an Ingress that neither was nor is selected.
+func (s *syncer) matters(view source.View, ref object.Ref) bool {
+	if s.current.Followed[ref] || (ref.Kind != object.Service && ref.Kind != object.Ingress) {
+		return true
+	}
+	ingress, exists := view.Get(ref).(*haproxy.Ingress)
+	if !exists {
+		return false
+	}
+	var namespace labels.Labels
+	if found := view.Get(object.Ref{Kind: object.Namespace, Name: ref.Namespace}); found != nil {
+		namespace = found.Metadata().Labels
+	}
+	return s.setup.selector.Mirror(&ingress.Ingress, namespace).Asks()
+}

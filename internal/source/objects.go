@@ -1,0 +1,127 @@
+package source
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
+)
+
+// Object is the little that Portico keeps of a Kubernetes object. It is never changed once made.
+type Object interface {
+	Metadata() *Meta
+}
+
+// Meta is what all kinds have.
+type Meta struct {
+	Ref object.Ref
+	UID string
+	// Created is in Unix seconds.
+	Created int64
+	Labels  Pairs
+	// Annotations that Portico does not read itself serve selectors alone, so a value that is too long for one is not kept.
+	Annotations Pairs
+}
+
+// Metadata implements Object.
+func (m *Meta) Metadata() *Meta { return m }
+
+// Pairs is a sorted run of key, value, key, value. It costs a fraction of a map, and implements labels.Labels.
+type Pairs []string
+
+// Lookup returns the value of a key, and whether it is present.
+func (p Pairs) Lookup(key string) (string, bool) {
+	for i := 0; i < len(p); i += 2 {
+		if p[i] == key {
+			return p[i+1], true
+		}
+	}
+	return "", false
+}
+
+// Get returns the value of a key, or nothing.
+func (p Pairs) Get(key string) string {
+	value, _ := p.Lookup(key)
+	return value
+}
+
+// All returns the keys and values in order.
+func (p Pairs) All() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for i := 0; i < len(p); i += 2 {
+			if !yield(p[i], p[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// Has reports whether a key is present.
+func (p Pairs) Has(key string) bool {
+	_, ok := p.Lookup(key)
+	return ok
+}
+
+// AnnotationPrefixes are the families of annotations that Portico reads, strongest first.
+var AnnotationPrefixes = []string{
+	"portico.dev/",
+	"external-dns.kubernetes.io/",
+	"external-dns.alpha.kubernetes.io/",
+	"dns.pfsense.org/",
+}
+
+func metaOf(kind object.Kind, meta *metav1.ObjectMeta) Meta {
+	return Meta{
+		Ref:         object.Ref{Kind: kind, Namespace: shared(meta.Namespace), Name: meta.Name},
+		UID:         string(meta.UID),
+		Created:     meta.CreationTimestamp.Unix(),
+		Labels:      pairsOf(meta.Labels),
+		Annotations: pairsOf(meta.Annotations),
+	}
+}
+
+// omitted stands for a value that no selector can name.
+const omitted = "(omitted)"
+
+// mirrorAnnotations say where a Router mirrors an Ingress.
+var mirrorAnnotations = []string{"haproxy-ingress-proxy.pfsense.org/frontend", "haproxy-ingress-proxy.pfsense.org/backend"}
+
+func isRead(key string) bool {
+	return slices.Contains(mirrorAnnotations, key) ||
+		slices.ContainsFunc(AnnotationPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+func pairsOf(all map[string]string) Pairs {
+	if len(all) == 0 {
+		return nil
+	}
+	pairs := make(Pairs, 0, 2*len(all))
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		value := all[key]
+		if len(value) > validation.LabelValueMaxLength && !isRead(key) {
+			value = omitted
+		}
+		pairs = append(pairs, shared(key), shared(value))
+	}
+	return pairs
+}
+
+// shared returns one copy of a text that many objects repeat.
+func shared(text string) string {
+	return unique.Make(text).Value()
+}
+
+func appendNonEmpty(list []string, values ...string) []string {
+	for _, value := range values {
+		if value != "" {
+			list = append(list, value)
+		}
+	}
+	return list
+}
