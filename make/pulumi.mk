@@ -39,7 +39,7 @@ pack-pulumi: ## Write the TypeScript, Python and .NET SDKs to dist/pulumi, and p
 
 test-pulumi: $(PULUMI_TOOLS)/pulumi build-pulumi pack-pulumi ## Test the provider with the Pulumi CLI; RUN=YAML narrows the tests
 	go build -ldflags '-s -w' -o "$(PULUMI_DIST)/portico" ./cmd/portico
-	PORTICO_PULUMI_TOOLS="$(PULUMI_TOOLS)" go -C pulumi test -count 1 -timeout 30m -run '$(RUN)' ./...
+	PORTICO_PULUMI_TOOLS="$(PULUMI_TOOLS)" go -C pulumi test -count 1 -parallel 4 -timeout 30m -run '$(RUN)' ./...
 
 # Much of the CLI is clients for clouds, which no test calls. They compile faster without optimisation.
 PULUMI_UNUSED := github.com/aws github.com/Azure/azure-sdk-for-go cloud.google.com google.golang.org/api github.com/envoyproxy github.com/cncf github.com/pb33f

@@ -51,7 +51,7 @@ type contender struct {
 
 func BenchmarkPublishing(b *testing.B) {
 	if *porticoPath == "" {
-		b.Skip("run `make bench`")
+		b.Fatal("run `make bench`")
 	}
 	*porticoPath = installed(b, *porticoPath)
 	contenders := []contender{{"portico", math.MaxInt, 200, 100 * time.Millisecond, portico}}

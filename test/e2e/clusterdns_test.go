@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -22,7 +23,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-// TestClusterDNS changes real CoreDNS pods, for better and for worse, while a client queries their Service without pause.
+// TestClusterDNS changes real CoreDNS pods, for better and for worse, while a client keeps querying their Service.
 func TestClusterDNS(t *testing.T) {
 	const outside, corporate = "198.51.100.7", "198.51.100.8"
 	upstream, corp, bouncer := serveToPods(t, everythingIs(outside)), serveToPods(t, everythingIs(corporate)), serveToPods(t, backToSender)
@@ -39,6 +40,7 @@ func TestClusterDNS(t *testing.T) {
 			t.Errorf("after %d answers a query failed: %v", answered.Load(), err)
 		}
 		answered.Add(2)
+		time.Sleep(5 * time.Millisecond) // The nodes need the same cores.
 	})
 
 	zones := []v1alpha1.ClusterDNSZone{

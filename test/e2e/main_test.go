@@ -1,7 +1,7 @@
 //go:build e2e
 
-// Package e2e runs Portico as pods on a real node: `make e2e`. The tests share the node and run one after another,
-// so each removes what it installs.
+// Package e2e runs Portico as pods on a real node: `make e2e`. The long tests each have a node of their own.
+// The others share one and run one after another, so each removes what it installs.
 package e2e
 
 import (
@@ -26,6 +26,7 @@ func declare(image node.Image) node.Image {
 func TestMain(m *testing.M) {
 	node.Main(node.Suite{
 		Images: images,
+		Apart:  []string{"TestClusterDNS", "TestIngressController", "TestExplain"},
 		Prepare: func() error {
 			_, err := helm.Find()
 			return err

@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	portico = flag.String("portico", "", "the binary to soak; without it the soak is skipped")
+	portico = flag.String("portico", "", "the binary to soak")
 	seed    = flag.Uint64("seed", 0, "chooses the faults and the churn; 0 draws one")
 	faults  = flag.Int("faults", 1000, "the least number of faults")
 	keep    = flag.Bool("keep", false, "keep the history and the log of a run that passes, too")
@@ -69,7 +69,7 @@ type soak struct {
 
 func TestSoak(t *testing.T) {
 	if *portico == "" {
-		t.Skip("run `make soak` or `make soak-short`")
+		t.Fatal("run `make soak` or `make soak-short`")
 	}
 	if *seed == 0 {
 		*seed = rand.Uint64N(1e9) + 1

@@ -4,8 +4,6 @@ package chart_test
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,7 +50,7 @@ func alertsNameRealMetrics(s *site) {
 		for _, match := range selectors {
 			series := regexp.MustCompile(`(?m)^` + match[1] + `\{.*` + regexp.QuoteMeta(match[2]))
 			program.Eventually(s, func() error {
-				if page, err := fetch("http://" + s.http + "/metrics"); err != nil || !series.Match(page) {
+				if page, err := harness.Scrape(s.http); err != nil || !series.MatchString(string(page)) {
 					return fmt.Errorf("%s uses %s, which /metrics lacks (error: %w)", rule.Alert, match[0], err)
 				}
 				return nil
@@ -62,7 +60,7 @@ func alertsNameRealMetrics(s *site) {
 	container := s.operatorPod().Spec.Containers[0]
 	for _, probe := range []*corev1.Probe{container.ReadinessProbe, container.LivenessProbe} {
 		program.Eventually(s, func() error {
-			_, err := fetch("http://" + s.http + probe.HTTPGet.Path)
+			_, err := harness.Fetch("http://" + s.http + probe.HTTPGet.Path)
 			return err
 		})
 	}
@@ -70,19 +68,8 @@ func alertsNameRealMetrics(s *site) {
 	s.Delete(down, working)
 }
 
-func fetch(url string) ([]byte, error) {
-	response, err := http.Get(url)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s gave %s", url, response.Status)
-	}
-	return io.ReadAll(response.Body)
-}
-
 func TestAlertsFireInPrometheus(t *testing.T) {
+	t.Parallel()
 	promtool := program.Find(t, "promtool", "prometheus")
 	var rule unstructured.Unstructured
 	decode(t, render(t, "--set=prometheusRule.enabled=true"), "PrometheusRule", "portico", &rule)
@@ -97,6 +84,7 @@ func TestAlertsFireInPrometheus(t *testing.T) {
 }
 
 func TestServiceMonitorSelectsTheMetricsService(t *testing.T) {
+	t.Parallel()
 	rendered := render(t, "--set=serviceMonitor.enabled=true,dnsService.enabled=true")
 	var (
 		monitor      unstructured.Unstructured

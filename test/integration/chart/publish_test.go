@@ -53,6 +53,7 @@ func startRegistry(t *testing.T) string {
 }
 
 func TestPublishedChartNamesThePublishedImage(t *testing.T) {
+	t.Parallel()
 	client, host := helm.New(t, ""), startRegistry(t)
 	client.Run("registry", "login", host, "--plain-http", "--username", login.Username, "--password", login.Password, "--registry-config", client.DockerConfig)
 	output, err := publish(t, client, "REGISTRY="+host+"/team/", "PLAIN_HTTP=true", "VERSION=0123abc-dirty")
@@ -78,6 +79,7 @@ func TestPublishedChartNamesThePublishedImage(t *testing.T) {
 }
 
 func TestPublishRefusesBadSettings(t *testing.T) {
+	t.Parallel()
 	client, host := helm.New(t, ""), program.FreeAddress(t)
 	for setting, want := range map[string]string{
 		"REGISTRY=":                `REGISTRY is ""`,
@@ -90,13 +92,5 @@ func TestPublishRefusesBadSettings(t *testing.T) {
 		if output, err := publish(t, client, "REGISTRY="+host, "PLATFORMS=", setting); err == nil || !strings.Contains(output, want) {
 			t.Errorf("%s gave %v, want %q in:\n%s", setting, err, want, output)
 		}
-	}
-}
-
-func TestOperatorDoesNotLinkTheImageBuilder(t *testing.T) {
-	output, err := exec.Command("go", "list", "-deps", "../../../cmd/portico").Output()
-	harness.Must(t, err)
-	if strings.Contains(string(output), "go-containerregistry") {
-		t.Error("cmd/portico depends on go-containerregistry")
 	}
 }

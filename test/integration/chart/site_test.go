@@ -42,6 +42,7 @@ type site struct {
 
 // TestRelease follows one release through its life, so each step builds on those before it.
 func TestRelease(t *testing.T) {
+	t.Parallel()
 	running := cluster.Start(t)
 	for _, step := range []struct {
 		name string

@@ -21,10 +21,12 @@ func render(t *testing.T, flags ...string) string {
 }
 
 func TestLint(t *testing.T) {
+	t.Parallel()
 	helm.New(t, "").Run("lint", "--strict", chart, anyImage, "--set=replicas=2,dnsService.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true")
 }
 
 func TestBadValuesAreRefused(t *testing.T) {
+	t.Parallel()
 	const image = "image: {repository: example.test/portico, tag: v1}\n"
 	for values, want := range map[string]string{
 		"{}":                      "make publish",
@@ -52,6 +54,7 @@ func afterCommand(err error) string {
 }
 
 func TestUsersTextStaysData(t *testing.T) {
+	t.Parallel()
 	const text = "a: {{ fail \"run\" }} # 'b' \"c\"\n---\nkind: Secret\n  - \\n é\n"
 	notes := map[string]string{"note": text, "number": "010", "yes": "no"}
 	variables := []corev1.EnvVar{{Name: "TEXT", Value: text}}

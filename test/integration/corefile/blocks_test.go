@@ -30,6 +30,7 @@ func serves(t *testing.T, address, revision string) bool {
 }
 
 func TestZonesAndRevisionAreServed(t *testing.T) {
+	t.Parallel()
 	platform, corp := upstream(t, "192.0.2.1"), upstream(t, "192.0.2.2")
 	zones := []corefile.Zone{
 		{Name: "corp.example", Forward: []string{corp}, Hosts: map[string][]string{"pinned.corp.example": {"192.0.2.3"}}},
@@ -80,6 +81,7 @@ func TestZonesAndRevisionAreServed(t *testing.T) {
 }
 
 func TestAnUpstreamWithEveryNameIsNoRevision(t *testing.T) {
+	t.Parallel()
 	server := coredns.Start(t, ". {\nbind 127.0.0.1\nforward . "+upstream(t, "127.0.0.1")+"\n}")
 	if serves(t, server.Address, "any") {
 		t.Error("a pod without a revision block counts as serving it")
@@ -87,6 +89,7 @@ func TestAnUpstreamWithEveryNameIsNoRevision(t *testing.T) {
 }
 
 func TestEveryPluginOfCoreDNSIsKnown(t *testing.T) {
+	t.Parallel()
 	cmd := exec.Command("go", "mod", "download", "-json", "github.com/coredns/coredns")
 	cmd.Dir = "../../fixtures/coredns/server"
 	output, err := cmd.Output()

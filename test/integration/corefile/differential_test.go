@@ -72,6 +72,7 @@ func (one trial) compare(t *testing.T) error {
 }
 
 func TestVerdictsAgree(t *testing.T) {
+	t.Parallel()
 	files := map[string]string{
 		"custom/a.server": "corp {;@;log;}", "custom/a.override": "cache", "nested/a": "import b", "nested/b": "log", "broken": "log {",
 	}
@@ -104,6 +105,7 @@ func TestVerdictsAgree(t *testing.T) {
 
 // Blocks with zones, ports, addresses and views at random meet the rules on serving a zone twice in every order.
 func TestVerdictsOnRandomBlocksAgree(t *testing.T) {
+	t.Parallel()
 	key := rapid.SampledFrom([]string{".", "a", "A.", "dns://a:PORT", "a:SECOND", "b", "10.0.0.0/23", "1.0.10.in-addr.arpa"})
 	line := rapid.SampledFrom([]string{"log", "cache", "import s", "view v {;expr true;}", "# }", "errors"})
 	bind := rapid.SampledFrom([]string{"@", "bind 127.0.0.2", "bind 127.0.0.3 127.0.0.1"})
@@ -122,6 +124,7 @@ func TestVerdictsOnRandomBlocksAgree(t *testing.T) {
 }
 
 func TestPorticoRefusesWhatCoreDNSServesWrongly(t *testing.T) {
+	t.Parallel()
 	for text, code := range map[string]corefile.Code{
 		". {;@;cache {;prefetch 2;}": corefile.UnbalancedBraces,
 		"a{;@;whoami;}":              corefile.UnbalancedBraces,
@@ -136,6 +139,7 @@ func TestPorticoRefusesWhatCoreDNSServesWrongly(t *testing.T) {
 
 // The loop plugin is the judge: it ends CoreDNS when its own query comes back.
 func TestLoopsAgree(t *testing.T) {
+	t.Parallel()
 	outside := upstream(t, "192.0.2.1")
 	for text, loops := range map[string]bool{
 		". {;@;loop;forward . 127.0.0.1:PORT;}":                                                             true,

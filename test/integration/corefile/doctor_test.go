@@ -19,6 +19,7 @@ import (
 )
 
 func TestDoctorInACluster(t *testing.T) {
+	t.Parallel()
 	s := harness.NewSite(t, cluster.Start(t))
 	s.Command("doctor").Want(t, 0, "No findings.")
 

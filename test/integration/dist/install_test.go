@@ -62,6 +62,7 @@ func (s shell) run(t *testing.T, line ...string) string {
 }
 
 func TestArchive(t *testing.T) {
+	t.Parallel()
 	archive := fmt.Sprintf("portico_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
 	checksums := "portico_" + version + "_checksums.txt"
 	build := func(source string) string {
@@ -91,6 +92,7 @@ func TestArchive(t *testing.T) {
 }
 
 func TestGoInstall(t *testing.T) {
+	t.Parallel()
 	// The test's own module cache keeps this version out of the user's, and is filled from the user's downloads.
 	source := shell{dir: checkout}
 	source.run(t, "go", "mod", "download")

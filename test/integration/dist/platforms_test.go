@@ -20,6 +20,7 @@ import (
 
 // Compiling for another platform takes minutes. Checking its types takes seconds, and finds the same faults in the source.
 func TestOtherSystemsTypeCheck(t *testing.T) {
+	t.Parallel()
 	for system, architecture := range map[string]string{"darwin": "arm64", "windows": "amd64"} {
 		if err := typeCheck(t, checkout, "./cmd/portico", system, architecture); err != nil {
 			t.Errorf("portico does not compile for %s/%s: %v", system, architecture, err)
@@ -28,6 +29,7 @@ func TestOtherSystemsTypeCheck(t *testing.T) {
 }
 
 func TestTypeCheckFindsWhatASystemLacks(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(folder, "go.mod"), []byte("module example.test/lock\n"), 0o644))
 	must(t, os.WriteFile(filepath.Join(folder, "lock.go"), []byte(`package lock; import "syscall"; func Lock() { syscall.Flock(0, 0) }`), 0o644))

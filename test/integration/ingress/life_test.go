@@ -3,6 +3,7 @@
 package ingress
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -198,13 +198,22 @@ func missingPermission(s *site) {
 	w.wait("Degraded=False")
 	s.want("ranges", w.controller().Status.AllowedSourceRanges, "[198.51.100.0/24]")
 
-	// With Delete too, a clean-up that cannot work lets go in the end.
+	// With Delete too, a clean-up that cannot work is retried, and lets go in the end.
 	harness.Must(s, s.Grant(s.Context(), s.name, []string{"ingress"}, "services"))
 	w.edit(func(spec *spec) { spec.Domain = "apps.example.com" })
 	w.wait("Ready=False/ReadFailed")
 	controller = w.controller()
 	s.Delete(controller)
-	time.Sleep(plan.DeletionTimeout)
+	refusals := func() int { return s.proxy.Forbidden("services") + s.proxy.Forbidden(w.service.Name) }
+	before := refusals()
+	program.Eventually(s, func() error {
+		if refusals() < before+3 {
+			return errors.New("the operator does not try the clean-up again")
+		}
+		return nil
+	})
+	s.want("the finalizers while the clean-up is retried", w.controller().Finalizers, []string{v1alpha1.IngressFinalizer})
+	s.want("the log says that it gave up", strings.Contains(s.operator.Output(), "CleanUpFailed"), false)
 	s.WaitGone(controller)
 	s.want("the log names what is left", strings.Contains(s.operator.Output(), "CleanUpFailed"), true)
 }

@@ -26,12 +26,13 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
+type scenario struct {
+	name string
+	run  func(*site)
+}
+
 func TestIngress(t *testing.T) {
-	running := cluster.Start(t)
-	for _, test := range []struct {
-		name string
-		run  func(*site)
-	}{
+	runInTurn(t, []scenario{
 		{"life", life},
 		{"no-change-no-write", noChangeNoWrite},
 		{"publishing-types", publishingTypes},
@@ -46,10 +47,22 @@ func TestIngress(t *testing.T) {
 		{"retained-service", retainedService},
 		{"unfinished-adoption", unfinishedAdoption},
 		{"forbidden-external-ip", forbiddenExternalIP},
-		{"missing-permission", missingPermission},
 		{"gateway-api", gatewayAPI},
-		{"source-ranges", sourceRanges},
-	} {
+	})
+}
+
+// This one waits out a time-out of the operator's, so it has a cluster to itself.
+func TestMissingPermission(t *testing.T) {
+	runInTurn(t, []scenario{{"missing-permission", missingPermission}})
+}
+
+func TestSourceRanges(t *testing.T) { runInTurn(t, []scenario{{"source-ranges", sourceRanges}}) }
+
+// runInTurn gives scenarios one cluster, and runs them beside those of other tests.
+func runInTurn(t *testing.T, scenarios []scenario) {
+	t.Parallel()
+	running := cluster.Start(t)
+	for _, test := range scenarios {
 		t.Run(test.name, func(t *testing.T) { test.run(newSite(t, running, test.name)) })
 	}
 }

@@ -147,6 +147,7 @@ func (s zoneSite) moveFromExternalDNS(f form) *harness.Operator {
 }
 
 func TestAdoption(t *testing.T) {
+	t.Parallel()
 	running := cluster.Start(t)
 	for _, f := range forms {
 		t.Run(f.name, func(t *testing.T) {
@@ -201,6 +202,7 @@ func earlierOwner(s zoneSite) {
 }
 
 func TestAdoptionFromTheRealProgram(t *testing.T) {
+	t.Parallel()
 	binary := os.Getenv("EXTERNAL_DNS")
 	if binary == "" {
 		t.Skip("set EXTERNAL_DNS to the path of an external-dns binary")

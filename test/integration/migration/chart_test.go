@@ -17,6 +17,7 @@ import (
 )
 
 func TestChartRunsTheImportedSidecar(t *testing.T) {
+	t.Parallel()
 	const lastField = "              port: http-webhook\n"
 	result := harness.Command(t, exampleFile(t, "external-dns.yaml", lastField, lastField+
 		"          volumeMounts: [{name: ca, mountPath: /ca}]\n      volumes: [{name: ca, configMap: {name: router-ca}}]\n",

@@ -36,6 +36,7 @@ type kpcSite struct {
 }
 
 func TestMoveFromKPC(t *testing.T) {
+	t.Parallel()
 	s := kpcSite{site{harness.NewSite(t, cluster.Start(t))}, kpcFirewall(t)}
 	installation, err := os.ReadFile("../../../internal/migrate/fromkpc/testdata/kpc.yaml")
 	harness.Must(t, err)

@@ -27,6 +27,7 @@ import (
 
 // TestLeavingIngressNginx follows docs/migrating-from-ingress-nginx.md. No pod runs: it writes their status, and the address.
 func TestLeavingIngressNginx(t *testing.T) {
+	t.Parallel()
 	s := site{harness.NewSite(t, cluster.Start(t))}
 	releases := helm.New(t, s.Kubeconfig)
 	manifests, err := os.ReadFile("../../../internal/migrate/ingressnginx/testdata/release.yaml")

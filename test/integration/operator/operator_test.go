@@ -26,15 +26,22 @@ type site struct {
 	namespace, domain string
 }
 
-func TestOperator(t *testing.T) {
-	running := cluster.Start(t)
-	for _, test := range []struct {
-		name string
-		run  func(*site)
-	}{
+type scenario struct {
+	name string
+	run  func(*site)
+}
+
+func TestUnknownSources(t *testing.T) {
+	runInTurn(t, []scenario{
 		{"forbidden-at-start", forbiddenAtStart},
 		{"forbidden-while-running", forbiddenWhileRunning},
 		{"expired-watch", expiredWatch},
+		{"replicas", replicas},
+	})
+}
+
+func TestOperator(t *testing.T) {
+	runInTurn(t, []scenario{
 		{"late-reply", lateReply},
 		{"wrong-password", wrongPassword},
 		{"dead-backend", deadBackend},
@@ -43,10 +50,16 @@ func TestOperator(t *testing.T) {
 		{"rival-targets", rivalTargets},
 		{"bad-configuration", badConfiguration},
 		{"stuck-finalizer", stuckFinalizer},
-		{"replicas", replicas},
 		{"observability", observability},
 		{"uninstall", uninstall}, // Last, as it takes the CRD away.
-	} {
+	})
+}
+
+// runInTurn gives scenarios one cluster, and runs them beside those of other tests.
+func runInTurn(t *testing.T, scenarios []scenario) {
+	t.Parallel()
+	running := cluster.Start(t)
+	for _, test := range scenarios {
 		t.Run(test.name, func(t *testing.T) {
 			test.run(&site{Site: harness.NewSite(t, running), namespace: test.name, domain: test.name + ".home.example"})
 		})

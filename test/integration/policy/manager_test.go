@@ -38,6 +38,7 @@ func findControllerManager(t *testing.T) string {
 }
 
 func TestWithAControllerManager(t *testing.T) {
+	t.Parallel()
 	path := findControllerManager(t)
 	s := newSite(t, cluster.Start(t), "managed")
 	_, kubeconfig := s.User(t, managerUser)

@@ -4,8 +4,6 @@ package policy_test
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -29,12 +27,7 @@ func mergePatch(body string) client.Patch { return client.RawPatch(types.MergePa
 func (s *site) waitMetric(o operator, text string, present bool) {
 	s.Helper()
 	program.Eventually(s, func() error {
-		response, err := http.Get("http://" + o.metrics + "/metrics")
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
+		body, err := harness.Scrape(o.metrics)
 		if err == nil && strings.Contains(string(body), text) != present {
 			return fmt.Errorf("want present=%t for the metric %s", present, text)
 		}
@@ -198,21 +191,8 @@ func plan(s *site) {
 	harness.Command(s, "", "plan", "--kubeconfig", kubeconfig, "--state-dir", s.TempDir()).Want(s, 1, "could not tell: externalIPs is not checked")
 }
 
-func TestPlanOfANewPolicyOnFiles(t *testing.T) {
-	objects := exposed("192.0.2.1") + "\nmetadata: {name: web}\n---\n" + badEndpoints + "\nmetadata: {name: database, namespace: shop}"
-	run := func(stdin string, args ...string) harness.Result {
-		return harness.Command(t, stdin, append([]string{"plan", "--state-dir", t.TempDir(), "-f", "-", "-f", "../../../examples/policy"}, args...)...)
-	}
-	run(objects).Want(t, 2,
-		"+ create  ValidatingAdmissionPolicy/external-ips.no-external-ips.exposure.portico.dev",
-		`! externalIPs (Service/default/web): "192.0.2.1" in spec.externalIPs is in a denied network`,
-		"! restrictedEndpoints (Endpoints/shop/database)", "Objects checked: 2. Violations: 2.")
-	run(objects, "-o", "json").Want(t, 2, `"exposurePolicies"`, `"section": "restrictedEndpoints"`)
-	run(objects+"\n---\n{broken").Want(t, 1, "could not tell")
-	run(badPod+"\nmetadata: {name: app, namespace: shop}").Want(t, 1, "the Namespace shop is not among the objects")
-}
-
 func TestNotReadyWhereNothingIsEnforced(t *testing.T) {
+	t.Parallel()
 	running := cluster.StartWith(t, cluster.Options{APIServerFlags: []string{"--disable-admission-plugins=ValidatingAdmissionPolicy"}})
 	s := newSite(t, running, "unenforced")
 	s.operate()

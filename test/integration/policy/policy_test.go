@@ -31,6 +31,7 @@ import (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestPolicy(t *testing.T) {
+	t.Parallel()
 	running := cluster.Start(t)
 	shared := newSite(t, running, "shared")
 	operator := shared.operate()

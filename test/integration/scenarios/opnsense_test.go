@@ -17,6 +17,7 @@ import (
 )
 
 func TestOPNsenseRouterStatus(t *testing.T) {
+	t.Parallel()
 	s := harness.NewSite(t, cluster.Start(t))
 	name := unboundRig(s)(s).name
 	s.Operate()

@@ -50,6 +50,7 @@ func webhookRig(servers *harness.Site) func(*harness.Site) rig {
 }
 
 func TestProviders(t *testing.T) {
+	t.Parallel()
 	running := cluster.Start(t)
 	for name, run := range map[string]func(*stage){"proxying": proxying, "markless": markless, "properties": properties} {
 		t.Run(name, func(t *testing.T) {

@@ -22,18 +22,26 @@ const zone = "home.example"
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
+// Each group has a cluster and backends of its own, so that their waits overlap.
 func TestEveryBackend(t *testing.T) {
-	running := cluster.Start(t)
-	rigs := startRigs(harness.NewSite(t, running))
-	for _, scenario := range scenarios {
-		t.Run(scenario.name, func(t *testing.T) {
-			s := &stage{Site: harness.NewSite(t, running), name: scenario.name, domain: scenario.name + "." + zone}
-			for _, start := range rigs {
-				s.rigs = append(s.rigs, start(s.Site))
+	t.Parallel()
+	for name, group := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			running := cluster.Start(t)
+			rigs := startRigs(harness.NewSite(t, running))
+			for _, scenario := range group {
+				t.Run(scenario.name, func(t *testing.T) {
+					s := &stage{Site: harness.NewSite(t, running), name: scenario.name, domain: scenario.name + "." + zone}
+					for _, start := range rigs {
+						s.rigs = append(s.rigs, start(s.Site))
+					}
+					s.proxy, s.metrics = cluster.NewProxy(t, s.Config), program.FreeAddress(t)
+					// Reads on a timer cost CPU on every backend, so only a scenario that needs them asks for them.
+					s.operator = s.Operate("--kubeconfig", s.proxy.Kubeconfig, "--metrics-listen", s.metrics, "--resync", scenario.resync)
+					scenario.run(s)
+				})
 			}
-			s.proxy = cluster.NewProxy(t, s.Config)
-			s.operator = s.Operate("--kubeconfig", s.proxy.Kubeconfig, "--resync=2s")
-			scenario.run(s)
 		})
 	}
 }
@@ -43,9 +51,11 @@ type stage struct {
 	*harness.Site
 
 	name, domain string
-	rigs         []rig
-	proxy        *cluster.Proxy
-	operator     *harness.Operator
+	// metrics is where the operator serves them.
+	metrics  string
+	rigs     []rig
+	proxy    *cluster.Proxy
+	operator *harness.Operator
 }
 
 func (s *stage) host(label string) string { return strings.TrimPrefix(label+"."+s.domain, "@.") }
@@ -112,8 +122,44 @@ type answers map[string]string
 func (s *stage) step(want answers) {
 	s.Helper()
 	program.Eventually(s, func() error { return s.check(want) })
-	program.Eventually(s, s.secondPlan)
+	program.Eventually(s, s.nothingPlanned)
 	harness.Must(s, s.check(want))
+}
+
+// inOneWrite makes changes while the operator is down, so that it finds them all at once. Each backend must then
+// get what was planned in a single write, after which a second plan is empty at the first attempt.
+func (s *stage) inOneWrite(change func(), want answers) {
+	s.Helper()
+	s.operator.Kill()
+	change()
+	plans := harness.Plan(s, s.Flags()...)
+	if len(plans) != len(s.rigs) {
+		s.Fatalf("%d targets were planned, want %d", len(plans), len(s.rigs))
+	}
+	writtenOnce := func() error {
+		metrics, err := harness.Scrape(s.metrics)
+		if err != nil {
+			return err
+		}
+		for _, plan := range plans {
+			target := fmt.Sprintf("target=%q", plan.Name)
+			names := metrics.Sum("portico_dns_changes_total", target)
+			writes := metrics.Sum("portico_dns_backend_calls_total", target) - metrics.Sum("portico_dns_backend_calls_total", target, `call="read"`)
+			if writes > 1 {
+				s.Fatalf("%s took %v writes for the plan %+v", plan.Name, writes, plan)
+			}
+			if int(names) != len(plan.Changes) || writes != 1 {
+				return fmt.Errorf("%s got %v names in %v writes, for the plan %+v", plan.Name, names, writes, plan)
+			}
+		}
+		return nil
+	}
+	s.operator.Start()
+	program.Eventually(s, writtenOnce)
+	s.condition("BackendReachable=True")
+	harness.Must(s, s.nothingPlanned())
+	program.Eventually(s, func() error { return s.check(want) })
+	harness.Must(s, writtenOnce())
 }
 
 func (s *stage) check(want answers) error {
@@ -134,8 +180,8 @@ func (s *stage) check(want answers) error {
 	return nil
 }
 
-// secondPlan allows only removals that wait on purpose, and the changes of a dry run.
-func (s *stage) secondPlan() error {
+// nothingPlanned allows only removals that wait on purpose, and the changes of a dry run.
+func (s *stage) nothingPlanned() error {
 	for _, plan := range harness.Plan(s, s.Flags()...) {
 		target := s.Target(plan.Name)
 		if target.Status.ObservedGeneration != target.Generation || len(plan.Unknown) > 0 {
@@ -147,7 +193,7 @@ func (s *stage) secondPlan() error {
 		if plan.Repair != "" || slices.ContainsFunc(plan.Changes, func(change harness.Change) bool {
 			return change.State == "Pending" || (change.State == "Leaving" && target.Spec.DeleteAfter.Duration == 0)
 		}) {
-			return fmt.Errorf("a second plan is not empty: %+v", plan)
+			return fmt.Errorf("the plan is not empty: %+v", plan)
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ package scenarios_test
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,91 +17,35 @@ import (
 
 type spec = v1alpha1.DNSTargetSpec
 
+// The values of --resync.
+const (
+	never = "1h"
+	often = "2s"
+)
+
 // No backend skips a scenario. One that cannot store something must say so instead.
-var scenarios = []struct {
-	name string
-	run  func(*stage)
+var scenarios = map[string][]struct {
+	name, resync string
+	run          func(*stage)
 }{
-	{"lifecycle", lifecycle},
-	{"odd-names", oddNames},
-	{"aliases", aliases},
-	{"wildcards", wildcards},
-	{"foreign", foreignRecordsStay},
-	{"other-owner", otherOwners},
-	{"unknown", unknownIsNotEmpty},
-	{"stale", lostAddressKeepsItsRecord},
-	{"held", inferredRemovalsAreHeld},
-	{"namespaces", nameStaysWithItsNamespace},
-	{"drift", driftIsRepaired},
-	{"policies", policies},
-	{"adoption", adoptionInPlace},
-}
-
-func lifecycle(s *stage) {
-	s.publish()
-	s.Put(s.ingress("web", "192.0.2.1"), harness.LoadBalancer(s.name, "lb", s.host("lb"), "192.0.2.2", "2001:db8::2"), s.claim("apex", "@", "192.0.2.3"))
-	s.step(answers{"web": "192.0.2.1", "lb": "192.0.2.2 2001:db8::2", "@": "192.0.2.3"})
-
-	s.Put(s.ingress("web", "192.0.2.4", "192.0.2.5"), harness.LoadBalancer(s.name, "lb", s.host("lb"), "2001:db8::3"))
-	s.step(answers{"web": "192.0.2.4 192.0.2.5", "lb": "2001:db8::3"})
-
-	s.withoutWrites(func() {
-		s.restart(func() {})
-		s.step(answers{"web": "192.0.2.4 192.0.2.5"})
-	})
-
-	s.Put(s.claim("web", "renamed", "192.0.2.4"))
-	s.Delete(harness.LoadBalancer(s.name, "lb", ""), s.claim("apex", "@"))
-	s.step(answers{"renamed": "192.0.2.4", "web": "", "lb": "", "@": ""})
-	s.names(1)
-	s.condition("Ready=True")
-}
-
-// oddNames has the names that users reported as never converging, or as too long for their marks.
-func oddNames(s *stage) {
-	s.publish()
-	longest := strings.Repeat(strings.Repeat("x", 63)+".", 3) + strings.Repeat("y", 60-len(s.domain))
-	service := harness.LoadBalancer(s.name, "odd", strings.Join([]string{
-		"APP." + s.domain + ".", "bücher." + s.domain, s.host("0"), s.host(longest), s.host(strings.Repeat("z", 64)), s.host(`a"; b`), s.host("<x>"),
-	}, ", "), "192.0.2.1")
-	service.Annotations["external-dns.kubernetes.io/ttl"] = "90"
-	s.Put(service, s.claim(strings.Repeat("long-name", 28), "long-object", "192.0.2.2"))
-	s.step(answers{"app": "192.0.2.1", "xn--bcher-kva": "192.0.2.1", "0": "192.0.2.1", longest: "192.0.2.1", "long-object": "192.0.2.2"})
-	s.problem(`a"; b`, "InvalidName")
-
-	s.Delete(service)
-	s.step(answers{"app": "", "0": "", longest: ""})
-}
-
-// aliases holds whether a backend stores a CNAME or flattens it, since a client gets the same addresses.
-func aliases(s *stage) {
-	s.publish()
-	s.Put(s.ingress("lb", "192.0.2.1"), s.ingress("app", "192.0.2.9"), s.ingress("loop", s.host("loop")))
-	s.step(answers{"app": "192.0.2.9", "loop": ""})
-	s.problem("loop", "AliasLoop")
-
-	s.Put(s.ingress("app", s.host("lb")))
-	s.step(answers{"app": "192.0.2.1"})
-	s.Put(s.ingress("lb", "192.0.2.2"))
-	s.step(answers{"app": "192.0.2.2"})
-	s.Put(s.ingress("app", "192.0.2.8"))
-	s.step(answers{"app": "192.0.2.8"})
-}
-
-func wildcards(s *stage) {
-	s.publish()
-	wild := s.claim("wild", "*.apps", "192.0.2.1")
-	s.Put(wild, s.ingress("plain", "192.0.2.2"))
-	s.step(answers{"plain": "192.0.2.2"})
-	for _, r := range s.rigs {
-		if r.wildcards {
-			harness.WaitA(s, r.address, s.host("any.apps"), "192.0.2.1")
-		} else {
-			s.WaitProblem(s.target(r), s.host("*.apps"), "Unsupported")
-		}
-	}
-	s.Delete(wild)
-	s.step(answers{"any.apps": "", "plain": "192.0.2.2"})
+	"records": {
+		{"lifecycle", often, lifecycle},
+		{"one-write", never, everyChangeTakesOneWrite},
+		{"odd-names", never, oddNames},
+		{"aliases", never, aliases},
+		{"wildcards", never, wildcards},
+		{"drift", often, driftIsRepaired},
+		{"namespaces", never, nameStaysWithItsNamespace},
+	},
+	"ownership": {
+		{"foreign", never, foreignRecordsStay},
+		{"other-owner", never, otherOwners},
+		{"adoption", never, adoptionInPlace},
+		{"unknown", never, unknownIsNotEmpty},
+		{"stale", never, lostAddressKeepsItsRecord},
+		{"held", never, inferredRemovalsAreHeld},
+		{"policies", never, policies},
+	},
 }
 
 func foreignRecordsStay(s *stage) {
@@ -206,43 +149,6 @@ func inferredRemovalsAreHeld(s *stage) {
 	}
 	s.step(answers{"app8": "", "app11": ""})
 	s.condition("DeletionsHeld=False")
-}
-
-func nameStaysWithItsNamespace(s *stage) {
-	s.publish()
-	rival := s.claim("other/rival", "app")
-	s.Put(rival, s.ingress("app", "192.0.2.1"))
-	s.step(answers{"app": "192.0.2.1"})
-
-	s.Put(s.claim("other/rival", "app", "192.0.2.9"), s.claim("second", "app", "192.0.2.2"))
-	s.problem("app", "NameHeld")
-	s.WaitEvent(rival, "NameHeld", s.host("app"))
-	s.restart(func() {}) // The rival is the oldest claim.
-	s.step(answers{"app": "192.0.2.1 192.0.2.2"})
-
-	s.Delete(s.ingress("app"))
-	s.step(answers{"app": "192.0.2.2"})
-	s.Delete(s.claim("second", "app"))
-	s.step(answers{"app": "192.0.2.9"})
-}
-
-func driftIsRepaired(s *stage) {
-	s.publish()
-	s.Put(s.ingress("app", "192.0.2.1"))
-	s.step(answers{"app": "192.0.2.1"})
-	s.operator.Kill()
-	s.explained("app", "answers A 192.0.2.1, as it should")
-	s.byHand("app", "192.0.2.66")
-	s.explained("app", "should answer A 192.0.2.1, and answers A 192.0.2.66")
-	for _, plan := range harness.Plan(s, s.Flags()...) {
-		if len(plan.Changes) != 1 || plan.Changes[0].Action != "update" {
-			s.Fatalf("the plan misses the drift: %+v", plan)
-		}
-	}
-	s.operator.Start()
-	s.step(answers{"app": "192.0.2.1"})
-	s.byHand("app", "192.0.2.67")
-	s.step(answers{"app": "192.0.2.1"})
 }
 
 func policies(s *stage) {

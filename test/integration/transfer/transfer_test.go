@@ -133,6 +133,7 @@ func runOperator(t *testing.T, args ...string) {
 func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestBINDTransfersFromTheReplicaThatDoesNotLead(t *testing.T) {
+	t.Parallel()
 	api, s := cluster.Start(t), newSite(t)
 	s.applied = func() error { return api.Apply(t.Context(), s.path) }
 	s.save()
@@ -153,6 +154,7 @@ func TestBINDTransfersFromTheReplicaThatDoesNotLead(t *testing.T) {
 }
 
 func TestBINDTransfersFromAnOperatorThatFollowsFiles(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.save()
 	runOperator(t, "-f", s.path, "--state-dir", t.TempDir(), "--dns-listen", s.primary)
