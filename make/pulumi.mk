@@ -12,7 +12,7 @@ generate_pulumi = go -C pulumi run ./internal/generate -committed "$(1)" -others
 		-dropreplace github.com/portico-k8s/portico -droprequire github.com/portico-k8s/portico \
 		$$(go -C "$(CURDIR)/pulumi" list -f '-droptool {{.ImportPath}}' tool) && go mod tidy
 
-.PHONY: generate-pulumi check-pulumi lint-pulumi build-pulumi pack-pulumi test-pulumi
+.PHONY: generate-pulumi check-pulumi lint-pulumi build-pulumi pack-pulumi pulumi-tools test-pulumi
 
 generate-pulumi: ## Regenerate the Pulumi schema and the Go SDK, and write the other SDKs to dist/pulumi
 	go -C pulumi mod tidy
@@ -37,7 +37,9 @@ pack-pulumi: ## Write the TypeScript, Python and .NET SDKs to dist/pulumi, and p
 	cd "$(PULUMI_DIST)/nodejs" && npm install --prefer-offline --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel error && \
 	npm run --silent build && cp package.json "$(CURDIR)/LICENSE" bin && npm pack --silent ./bin --pack-destination ..
 
-test-pulumi: $(PULUMI_TOOLS)/pulumi build-pulumi pack-pulumi ## Test the provider with the Pulumi CLI; RUN=YAML narrows the tests
+pulumi-tools: $(PULUMI_TOOLS)/pulumi build-pulumi
+
+test-pulumi: pulumi-tools pack-pulumi ## Test the provider with the Pulumi CLI; RUN=YAML narrows the tests
 	go build -ldflags '-s -w' -o "$(PULUMI_DIST)/portico" ./cmd/portico
 	PORTICO_PULUMI_TOOLS="$(PULUMI_TOOLS)" go -C pulumi test -count 1 -parallel 4 -timeout 30m -run '$(RUN)' ./...
 
