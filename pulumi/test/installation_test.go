@@ -70,7 +70,8 @@ func install(s *stack) {
 
 func upgrade(s *stack) {
 	// Another chart, as a plugin of another version would have installed, and another value.
-	helm.New(s, s.Kubeconfig).Run("upgrade", "portico", built(s, "charts/portico"), "--namespace=first", "--reuse-values", "--set=replicas=2", "--force-conflicts")
+	helm.New(s, s.Kubeconfig).Run("upgrade", "portico", built(s, "charts/portico"), "--namespace=first", "--reuse-values", "--set=replicas=2",
+		"--force-conflicts")
 	s.pulumi(refresh...)
 	s.edit("        logFormat: json\n", "")
 	s.plans("update portico chartVersion:update values.logFormat:delete values.replicas:delete")

@@ -85,7 +85,9 @@ func (n *node) rollOut(ctx context.Context) error {
 			continue
 		}
 		rolled := deployment.DeepCopy()
-		rolled.Status = appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: count, UpdatedReplicas: count, ReadyReplicas: count, AvailableReplicas: count}
+		rolled.Status = appsv1.DeploymentStatus{
+			ObservedGeneration: deployment.Generation, Replicas: count, UpdatedReplicas: count, ReadyReplicas: count, AvailableReplicas: count,
+		}
 		if err := n.Client.Status().Patch(ctx, rolled, client.MergeFrom(&deployment)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
@@ -94,7 +96,8 @@ func (n *node) rollOut(ctx context.Context) error {
 		if n.operated != "" {
 			n.operator.Kill()
 		}
-		if n.operated = revision; wanted != nil {
+		n.operated = revision
+		if wanted != nil {
 			n.operate(n.arguments(wanted.Namespace, wanted.Spec.Template.Spec)...)
 		}
 	}

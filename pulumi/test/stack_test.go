@@ -198,22 +198,22 @@ var (
 	unchanged = []string{"preview", "--refresh", "--expect-no-changes", "--diff"}
 )
 
-// fails runs Pulumi, and demands that it fails with each of the phrases.
-func (s *stack) fails(args []string, phrases ...string) string {
+// fails runs Pulumi, and demands that it fails with each of the fragments.
+func (s *stack) fails(args []string, fragments ...string) string {
 	s.Helper()
 	output, err := s.try(s.command("pulumi", args...))
 	if err == nil {
 		s.Fatalf("pulumi %s did not fail:\n%s", args, output)
 	}
-	s.contains(output, phrases...)
+	s.contains(output, fragments...)
 	return output
 }
 
-func (s *stack) contains(text string, phrases ...string) {
+func (s *stack) contains(text string, fragments ...string) {
 	s.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			s.Fatalf("%q is not in:\n%s", phrase, text)
+	for _, fragment := range fragments {
+		if !strings.Contains(text, fragment) {
+			s.Fatalf("%q is not in:\n%s", fragment, text)
 		}
 	}
 }

@@ -46,7 +46,7 @@ type contender struct {
 	samples int
 	// pause is the most time between two samples. It must span the program's own period, or they fall into step.
 	pause   time.Duration
-	prepare func(*harness.Site, *bind.Server) *exec.Cmd
+	prepare func(*harness.Sandbox, *bind.Server) *exec.Cmd
 }
 
 func BenchmarkPublishing(b *testing.B) {
@@ -64,19 +64,19 @@ func BenchmarkPublishing(b *testing.B) {
 	for text := range strings.SplitSeq(*sizes, ",") {
 		size, err := strconv.Atoi(text)
 		harness.Must(b, err)
-		createIngresses(harness.NewSite(b, running), created, size)
+		createIngresses(harness.NewSandbox(b, running), created, size)
 		created = size
 		for _, who := range contenders {
 			if size > who.largest {
 				continue
 			}
-			b.Run(fmt.Sprintf("%d/%s", size, who.name), func(b *testing.B) { measure(b, harness.NewSite(b, running), who, size) })
+			b.Run(fmt.Sprintf("%d/%s", size, who.name), func(b *testing.B) { measure(b, harness.NewSandbox(b, running), who, size) })
 		}
-		b.Run(fmt.Sprintf("%d/builtin", size), func(b *testing.B) { measureQueries(b, harness.NewSite(b, running), size) })
+		b.Run(fmt.Sprintf("%d/builtin", size), func(b *testing.B) { measureQueries(b, harness.NewSandbox(b, running), size) })
 	}
 }
 
-func measure(b *testing.B, site *harness.Site, who contender, size int) {
+func measure(b *testing.B, sandbox *harness.Sandbox, who contender, size int) {
 	var server *bind.Server
 	var process *program.Process
 	var syncs []time.Duration
@@ -88,13 +88,13 @@ func measure(b *testing.B, site *harness.Site, who contender, size int) {
 			server.Stop()
 		}
 		server = bind.Start(b, zone)
-		cmd := who.prepare(site, server)
+		cmd := who.prepare(sandbox, server)
 		began := time.Now()
 		process = program.Start(b, cmd)
 		syncs = append(syncs, waitForAll(b, server.Address, size).Sub(began))
 	}
-	floor, latency := sample(site, server, who)
-	cpu, writes := idle(site, process, server)
+	floor, latency := sample(sandbox, server, who)
+	cpu, writes := idle(sandbox, process, server)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(quantile(syncs, 0.5)/1000, "first-sync-s")
 	b.ReportMetric(quantile(floor, 0.5), "floor-ms")
@@ -106,21 +106,21 @@ func measure(b *testing.B, site *harness.Site, who contender, size int) {
 }
 
 // portico runs as the chart has it by default: DNS alone, with leader election.
-func portico(site *harness.Site, server *bind.Server) *exec.Cmd {
-	return porticoWith(site, site.BIND("bind", server))
+func portico(sandbox *harness.Sandbox, server *bind.Server) *exec.Cmd {
+	return porticoWith(sandbox, sandbox.BIND("bind", server))
 }
 
-func porticoWith(site *harness.Site, backend harness.Backend) *exec.Cmd {
-	site.Put(harness.Target("lan", zone, backend))
-	site.ReleaseLease()
-	return exec.Command(*porticoPath, "run", "--parts=dns", "--kubeconfig", site.Kubeconfig, "--dns-listen", site.DNS)
+func porticoWith(sandbox *harness.Sandbox, backend harness.Backend) *exec.Cmd {
+	sandbox.Put(harness.Target("lan", zone, backend))
+	sandbox.ReleaseLease()
+	return exec.Command(*porticoPath, "run", "--parts=dns", "--kubeconfig", sandbox.Kubeconfig, "--dns-listen", sandbox.DNS)
 }
 
 // externalDNS is at its fastest: it plans every second, and sends as much in one UPDATE as fits.
-func externalDNS(site *harness.Site, server *bind.Server) *exec.Cmd {
+func externalDNS(sandbox *harness.Sandbox, server *bind.Server) *exec.Cmd {
 	host, port, err := net.SplitHostPort(server.Address)
-	harness.Must(site, err)
-	return exec.Command(*externalDNSPath, "--kubeconfig="+site.Kubeconfig, "--metrics-address="+program.FreeAddress(site),
+	harness.Must(sandbox, err)
+	return exec.Command(*externalDNSPath, "--kubeconfig="+sandbox.Kubeconfig, "--metrics-address="+program.FreeAddress(sandbox),
 		"--source=ingress", "--policy=sync", "--domain-filter="+zone, "--interval=1ms", "--events", "--min-event-sync-interval=1ms",
 		"--provider=rfc2136", "--rfc2136-host="+host, "--rfc2136-port="+port, "--rfc2136-zone="+zone, "--rfc2136-axfr",
 		"--rfc2136-tsig-keyname="+server.KeyName, "--rfc2136-tsig-secret="+server.Secret, "--rfc2136-tsig-secret-alg=hmac-sha256",
@@ -142,14 +142,14 @@ func ingress(name, host string) *networkingv1.Ingress {
 	return made
 }
 
-func createIngresses(site *harness.Site, from, to int) {
+func createIngresses(sandbox *harness.Sandbox, from, to int) {
 	const workers = 16
 	var creating sync.WaitGroup
 	for worker := range workers {
 		creating.Go(func() {
 			for i := from + worker; i < to; i += workers {
-				if err := site.Client.Create(site.Context(), ingress(fmt.Sprint("app-", i), host(i))); err != nil {
-					site.Error(err)
+				if err := sandbox.Client.Create(sandbox.Context(), ingress(fmt.Sprint("app-", i), host(i))); err != nil {
+					sandbox.Error(err)
 					return
 				}
 			}

@@ -60,22 +60,22 @@ func cpuSeconds(t testing.TB, process *program.Process) float64 {
 
 // idle returns the share of one core that a process uses with nothing to do, and how
 // many DNS updates, Events and status changes it makes. Renewals of the Lease are not counted.
-func idle(site *harness.Site, process *program.Process, server *bind.Server) (percent float64, writes int) {
+func idle(sandbox *harness.Sandbox, process *program.Process, server *bind.Server) (percent float64, writes int) {
 	time.Sleep(2 * time.Second) // The last sample's status and Event.
 	observe := func() (count int, versions string) {
 		var events corev1.EventList
-		harness.Must(site, site.Client.List(site.Context(), &events))
+		harness.Must(sandbox, sandbox.Client.List(sandbox.Context(), &events))
 		var targets v1alpha1.DNSTargetList
-		harness.Must(site, site.Client.List(site.Context(), &targets))
+		harness.Must(sandbox, sandbox.Client.List(sandbox.Context(), &targets))
 		for _, target := range targets.Items {
 			versions += target.ResourceVersion
 		}
 		return len(events.Items) + int(server.Serial(zone)), versions
 	}
 	before, versionsBefore := observe()
-	used := cpuSeconds(site, process)
+	used := cpuSeconds(sandbox, process)
 	time.Sleep(*idleWindow)
-	percent = 100 * (cpuSeconds(site, process) - used) / idleWindow.Seconds()
+	percent = 100 * (cpuSeconds(sandbox, process) - used) / idleWindow.Seconds()
 	after, versionsAfter := observe()
 	if versionsAfter != versionsBefore {
 		after++

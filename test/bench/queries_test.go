@@ -21,7 +21,7 @@ import (
 const queryRounds = 5
 
 // measureQueries has dnsperf take turns between the built-in server and BIND, with the same zone.
-func measureQueries(b *testing.B, site *harness.Site, size int) {
+func measureQueries(b *testing.B, sandbox *harness.Sandbox, size int) {
 	dnsperf := program.Find(b, "dnsperf", "dnsperf")
 	var records, questions strings.Builder
 	records.WriteString("$TTL 60\n@ SOA ns.example. root.example. 1 3600 600 86400 30\n@ NS ns.example.\n")
@@ -33,10 +33,10 @@ func measureQueries(b *testing.B, site *harness.Site, size int) {
 	harness.Must(b, os.WriteFile(path, []byte(questions.String()), 0o600))
 	server := bind.StartWith(b, bind.Config{Zones: []bind.Zone{{Name: zone, File: records.String()}}})
 
-	cmd := porticoWith(site, harness.Builtin)
+	cmd := porticoWith(sandbox, harness.Builtin)
 	began := time.Now()
 	process := program.Start(b, cmd)
-	firstSync := waitForAll(b, site.DNS, size).Sub(began)
+	firstSync := waitForAll(b, sandbox.DNS, size).Sub(began)
 	time.Sleep(5 * time.Second) // The first sync's Events.
 
 	rate := func(server string) float64 {
@@ -51,7 +51,7 @@ func measureQueries(b *testing.B, site *harness.Site, size int) {
 	}
 	var ours, theirs []float64
 	for range queryRounds {
-		ours, theirs = append(ours, rate(site.DNS)), append(theirs, rate(server.Address))
+		ours, theirs = append(ours, rate(sandbox.DNS)), append(theirs, rate(server.Address))
 	}
 	slices.Sort(ours)
 	slices.Sort(theirs)

@@ -20,7 +20,7 @@ import (
 
 // TestChart follows one installation through its life. Each step also works alone.
 func TestChart(t *testing.T) {
-	s := newSite(t)
+	s := newSandbox(t)
 	t.Run("Publish", s.testPublish)
 	t.Run("KillLeader", s.testKillLeader)
 	t.Run("Upgrade", s.testUpgrade)
@@ -28,7 +28,7 @@ func TestChart(t *testing.T) {
 	t.Run("Uninstall", s.testUninstall)
 }
 
-func (s *site) testPublish(t *testing.T) {
+func (s *sandbox) testPublish(t *testing.T) {
 	const host, address = "new." + zone, "198.51.100.2"
 	ingress := harness.Ingress(s.steady.Namespace, "new", host)
 	cluster.Create(t, ingress)
@@ -51,7 +51,7 @@ func (s *site) testPublish(t *testing.T) {
 	}
 }
 
-func (s *site) testRotateCredential(t *testing.T) {
+func (s *sandbox) testRotateCredential(t *testing.T) {
 	cluster.DumpOnFailure(t)
 	before := cluster.RolledOut(t, porticoNamespace, porticoName)
 	oldSecret, newSecret := string(s.secret.Data["secret"]), s.newKey(t)
@@ -93,12 +93,13 @@ func containerIDs(pods []corev1.Pod) (ids []string) {
 	return ids
 }
 
-func (s *site) testUninstall(t *testing.T) {
+func (s *sandbox) testUninstall(t *testing.T) {
 	cluster.DumpOnFailure(t)
 	// The release's own Service has a name too, and Helm deletes that Service.
 	program.Eventually(t, func() error { return s.answers(serverHost, builtinAddress) })
 	for _, target := range []*v1alpha1.DNSTarget{s.builtinTarget, s.bindTarget} {
-		if waitForTarget(t, target, isReady); !slices.Contains(target.Finalizers, v1alpha1.RecordsFinalizer) {
+		waitForTarget(t, target, isReady)
+		if !slices.Contains(target.Finalizers, v1alpha1.RecordsFinalizer) {
 			t.Fatalf("the DNSTarget %s has no finalizer to get stuck on", target.Name)
 		}
 	}

@@ -83,22 +83,28 @@ func runCoreDNS(t *testing.T, corefile string) {
 			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: metav1.NamespaceSystem, Name: "coredns"}},
 		},
 		&corev1.ConfigMap{ObjectMeta: named("coredns"), Data: map[string]string{"Corefile": corefile, "NodeHosts": nodeHosts}},
-		&corev1.Service{ObjectMeta: named("kube-dns"), Spec: corev1.ServiceSpec{ClusterIP: node.ClusterDNS, Selector: coreDNSLabels, Ports: []corev1.ServicePort{
-			{Name: "dns", Port: 53, Protocol: corev1.ProtocolUDP}, {Name: "dns-tcp", Port: 53},
-		}}},
+		&corev1.Service{
+			ObjectMeta: named("kube-dns"),
+			Spec: corev1.ServiceSpec{ClusterIP: node.ClusterDNS, Selector: coreDNSLabels, Ports: []corev1.ServicePort{
+				{Name: "dns", Port: 53, Protocol: corev1.ProtocolUDP}, {Name: "dns-tcp", Port: 53},
+			}},
+		},
 		&appsv1.Deployment{ObjectMeta: named("coredns"), Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(2)), Selector: &metav1.LabelSelector{MatchLabels: coreDNSLabels},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: coreDNSLabels}, Spec: corev1.PodSpec{
 				ServiceAccountName: "coredns", DNSPolicy: corev1.DNSDefault, PriorityClassName: "system-cluster-critical",
 				SecurityContext: &corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "53"}}},
 				Volumes: []corev1.Volume{
-					volume("coredns", corev1.ConfigMapVolumeSource{Items: []corev1.KeyToPath{{Key: "Corefile", Path: "Corefile"}, {Key: "NodeHosts", Path: "NodeHosts"}}}),
+					volume("coredns", corev1.ConfigMapVolumeSource{Items: []corev1.KeyToPath{
+						{Key: "Corefile", Path: "Corefile"}, {Key: "NodeHosts", Path: "NodeHosts"},
+					}}),
 					volume("coredns-custom", corev1.ConfigMapVolumeSource{Optional: new(true)}),
 				},
 				Containers: []corev1.Container{{
 					Name: "coredns", Image: coreDNSImage.Name, ImagePullPolicy: corev1.PullNever, Args: []string{"-conf", "/etc/coredns/Corefile"},
 					VolumeMounts: []corev1.VolumeMount{
-						{Name: "coredns", MountPath: "/etc/coredns", ReadOnly: true}, {Name: "coredns-custom", MountPath: "/etc/coredns/custom", ReadOnly: true},
+						{Name: "coredns", MountPath: "/etc/coredns", ReadOnly: true},
+						{Name: "coredns-custom", MountPath: "/etc/coredns/custom", ReadOnly: true},
 					},
 					LivenessProbe:  &corev1.Probe{ProbeHandler: probe("/health", 8080), TimeoutSeconds: 5, FailureThreshold: 5},
 					ReadinessProbe: &corev1.Probe{ProbeHandler: probe("/ready", 8181), TimeoutSeconds: 5, PeriodSeconds: 2},

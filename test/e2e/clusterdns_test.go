@@ -77,16 +77,16 @@ func TestClusterDNS(t *testing.T) {
 	}
 
 	badOption := strings.Replace(good, "    loop\n", "    loop\n    cache 30 {\n        keep_longer 100\n    }\n", 1)
-	for _, bad := range []struct{ corefile, state, phrase string }{
+	for _, bad := range []struct{ corefile, state, fragment string }{
 		{strings.Replace(good, "}\nimport", "import", 1), "Ready=False/CheckFailed", "line 1"},
 		{badOption, "Ready=False/CanaryFailed", "plugin/cache"},
 		{strings.Replace(good, upstream, dnsService, 1), "Ready=False/CheckFailed", "ForwardLoop"},
 		{strings.Replace(good, upstream, bouncer, 1), "Ready=False/CanaryFailed", "plugin/loop: Loop"},
 	} {
 		change(bad.corefile, v1alpha1.RolloutCanary)
-		waitForClusterDNS(t, object, bad.state, bad.phrase)
+		waitForClusterDNS(t, object, bad.state, bad.fragment)
 		if now := coreDNSConfigMap(t, "coredns"); now.ResourceVersion != inForce.ResourceVersion {
-			t.Fatalf("a bad change (%s) reached the ConfigMap:\n%s", bad.phrase, now.Data["Corefile"])
+			t.Fatalf("a bad change (%s) reached the ConfigMap:\n%s", bad.fragment, now.Data["Corefile"])
 		}
 	}
 	change(badOption, v1alpha1.RolloutDirect)
@@ -129,17 +129,18 @@ func TestClusterDNS(t *testing.T) {
 }
 
 // waitForClusterDNS also sees to it that the DNS Service never has more than the two replicas.
-func waitForClusterDNS(t *testing.T, object *v1alpha1.ClusterDNS, want string, phrases ...string) {
+func waitForClusterDNS(t *testing.T, object *v1alpha1.ClusterDNS, want string, fragments ...string) {
 	t.Helper()
 	program.Eventually(t, func() error {
 		var slices discoveryv1.EndpointSliceList
-		must(t, cluster.Client.List(t.Context(), &slices, client.InNamespace(metav1.NamespaceSystem), client.MatchingLabels{discoveryv1.LabelServiceName: "kube-dns"}))
+		must(t, cluster.Client.List(t.Context(), &slices, client.InNamespace(metav1.NamespaceSystem),
+			client.MatchingLabels{discoveryv1.LabelServiceName: "kube-dns"}))
 		if len(slices.Items) != 1 || len(slices.Items[0].Endpoints) != 2 {
 			t.Fatalf("the DNS Service has the endpoints %+v", slices.Items)
 		}
 		must(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object))
-		if object.Status.ObservedGeneration != object.Generation || !harness.HasCondition(object.Status.Conditions, want, phrases...) {
-			return fmt.Errorf("want %s with %q, and the status is %+v", want, phrases, object.Status)
+		if object.Status.ObservedGeneration != object.Generation || !harness.HasCondition(object.Status.Conditions, want, fragments...) {
+			return fmt.Errorf("want %s with %q, and the status is %+v", want, fragments, object.Status)
 		}
 		return nil
 	})

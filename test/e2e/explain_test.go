@@ -46,10 +46,10 @@ func TestExplain(t *testing.T) {
 	program.Eventually(t, func() error {
 		result := inspect(t, "explain", "http://"+explainedHost, "--probe", "--probe-address", explainedAddress)
 		// Traefik serves plain HTTP too, unless it is told to redirect.
-		return hasPhrases([]byte(result.Stdout), nil, "at "+explainedAddress+": 200 OK", "No broken link.")
+		return hasFragments([]byte(result.Stdout), nil, "at "+explainedAddress+": 200 OK", "No broken link.")
 	})
 	program.Eventually(t, func() error {
-		return hasPhrases([]byte(inspect(t, "doctor").Stdout), nil, "No findings.")
+		return hasFragments([]byte(inspect(t, "doctor").Stdout), nil, "No findings.")
 	})
 
 	const path = "/spec/rules/0/http/paths/0"
@@ -77,7 +77,8 @@ func TestExplain(t *testing.T) {
 		{"load-balancer", "LoadBalancerPending", replacing(controller, "/spec/publish/addresses/0", "198.51.100.81", explainedAddress)},
 		{"load-balancer", "PortClosed", replacing(controller, "/spec/publish/ports/https", 0, 443)},
 		{"policy", "PolicyViolated", adding(fromYAML(t, "",
-			`{apiVersion: portico.dev/v1alpha1, kind: ExposurePolicy, metadata: {name: explained}, spec: {action: Warn, loadBalancerIPs: {allow: [10.201.0.0/26]}}}`))},
+			`{apiVersion: portico.dev/v1alpha1, kind: ExposurePolicy, metadata: {name: explained},
+  spec: {action: Warn, loadBalancerIPs: {allow: [10.201.0.0/26]}}}`))},
 		{"controller", "IngressClassMissing", replacing(ingress, "/spec/ingressClassName", "explaned", controller.Name)},
 		{"controller", "ControllerWithoutPods", replacing(controller, "/spec/replicas", 0, 1)},
 		{"rule", "NoRuleMatches", replacing(ingress, path+"/path", "/car", "/")},
@@ -109,7 +110,8 @@ func replacing(subject client.Object, path string, broken, healthy any) func(*te
 			}
 			patch, err := json.Marshal([]jsonObject{{"op": operation, "path": path, "value": value}})
 			must(t, err)
-			must(t, cluster.Client.Patch(context.WithoutCancel(t.Context()), subject.DeepCopyObject().(client.Object), client.RawPatch(types.JSONPatchType, patch)))
+			must(t, cluster.Client.Patch(context.WithoutCancel(t.Context()), subject.DeepCopyObject().(client.Object),
+				client.RawPatch(types.JSONPatchType, patch)))
 		}
 		set(broken)
 		t.Cleanup(func() { set(healthy) })
@@ -157,7 +159,8 @@ func wantBroken(t *testing.T, want ...string) {
 				got = append(got, link.Link+" "+link.State)
 			}
 		}
-		if seen++; !slices.Equal(got, want) || result.Status != 2*len(want) {
+		seen++
+		if !slices.Equal(got, want) || result.Status != 2*len(want) {
 			seen = 0
 		}
 		if seen < times {

@@ -41,7 +41,7 @@ var (
 	errWrongAnswer = errors.New("wrong answer")
 )
 
-func (s *site) testKillLeader(t *testing.T) {
+func (s *sandbox) testKillLeader(t *testing.T) {
 	cluster.DumpOnFailure(t)
 	identity := leader(t)
 	pods := cluster.RolledOut(t, porticoNamespace, porticoName)
@@ -73,7 +73,7 @@ func (s *site) testKillLeader(t *testing.T) {
 	stop()
 }
 
-func (s *site) testUpgrade(t *testing.T) {
+func (s *sandbox) testUpgrade(t *testing.T) {
 	cluster.DumpOnFailure(t)
 	cluster.Load(t, nextImage)
 	stop, stopOnePort := keepAsking(t, movedFlows), keepAskingFromOnePort(t)
@@ -103,7 +103,7 @@ func leader(t *testing.T) string {
 }
 
 // change moves a name and waits until both servers have it.
-func (s *site) change(ctx context.Context) (time.Duration, error) {
+func (s *sandbox) change(ctx context.Context) (time.Duration, error) {
 	start := time.Now()
 	address, err := s.move(ctx)
 	if err != nil {

@@ -89,12 +89,12 @@ func certificate(t *testing.T, namespace, name, host string) *corev1.Secret {
 	}
 }
 
-// visit asks an address for a name in the zone, and demands phrases in the status line or the body.
-func visit(visitor *node.Visitor, address, name string, phrases ...string) error {
-	return replyHas(visitor.HTTP(5*time.Second), address, name, phrases...)
+// visit asks an address for a name in the zone, and demands fragments in the status line or the body.
+func visit(visitor *node.Visitor, address, name string, fragments ...string) error {
+	return replyHas(visitor.HTTP(5*time.Second), address, name, fragments...)
 }
 
-func replyHas(client *http.Client, address, name string, phrases ...string) error {
+func replyHas(client *http.Client, address, name string, fragments ...string) error {
 	request, err := http.NewRequest(http.MethodGet, "http://"+address, nil)
 	if err != nil {
 		return err
@@ -106,11 +106,11 @@ func replyHas(client *http.Client, address, name string, phrases ...string) erro
 	}
 	defer response.Body.Close()
 	reply, err := httputil.DumpResponse(response, true)
-	return hasPhrases(reply, err, phrases...)
+	return hasFragments(reply, err, fragments...)
 }
 
 // visitBehindProxy asks the node's port 80 as a proxy would for the client 198.18.0.9.
-func visitBehindProxy(ctx context.Context, visitor *node.Visitor, name, phrase string) error {
+func visitBehindProxy(ctx context.Context, visitor *node.Visitor, name, fragment string) error {
 	conn, err := visitor.DialContext(ctx, "tcp", node.Address+":80")
 	if err != nil {
 		return err
@@ -119,13 +119,13 @@ func visitBehindProxy(ctx context.Context, visitor *node.Visitor, name, phrase s
 	_ = conn.SetDeadline(time.Now().Add(30 * time.Second))
 	fmt.Fprintf(conn, "PROXY TCP4 198.18.0.9 %s 40000 80\r\nGET / HTTP/1.0\r\nHost: %s.%s\r\n\r\n", node.Address, name, zone)
 	reply, err := io.ReadAll(conn)
-	return hasPhrases(reply, err, phrase)
+	return hasFragments(reply, err, fragment)
 }
 
-func hasPhrases(reply []byte, err error, phrases ...string) error {
-	for _, phrase := range phrases {
-		if err == nil && !strings.Contains(string(reply), phrase) {
-			return fmt.Errorf("the reply lacks %q:\n%s", phrase, reply)
+func hasFragments(reply []byte, err error, fragments ...string) error {
+	for _, fragment := range fragments {
+		if err == nil && !strings.Contains(string(reply), fragment) {
+			return fmt.Errorf("the reply lacks %q:\n%s", fragment, reply)
 		}
 	}
 	return err

@@ -42,11 +42,14 @@ func TestIngressController(t *testing.T) {
 	public.Spec.GatewayAPI, public.Spec.Replicas = true, new(int32(2))
 	public.Spec.DefaultCertificate = &v1alpha1.CertificateRef{Name: "wildcard"}
 	public.Spec.Config = map[string]string{"log.level": "INFO"}
-	public.Spec.Publish = v1alpha1.IngressPublish{Platform: v1alpha1.PlatformMetalLB, Addresses: []string{publicAddress}, AllowedSourceRanges: []string{friendRange}}
+	public.Spec.Publish = v1alpha1.IngressPublish{
+		Platform: v1alpha1.PlatformMetalLB, Addresses: []string{publicAddress}, AllowedSourceRanges: []string{friendRange},
+	}
 	public.Spec.TCP = []v1alpha1.StreamPort{{Port: 2222, Service: v1alpha1.StreamBackend{Namespace: apps, Name: "app", Port: 80}}}
 	public.Spec.UDP = []v1alpha1.StreamPort{{Port: 5353, Service: v1alpha1.StreamBackend{Namespace: porticoNamespace, Name: "portico-dns", Port: 53}}}
 	// The node has no cluster DNS.
-	public.Spec.PodTemplate = &runtime.RawExtension{Raw: fmt.Appendf(nil, `{"spec":{"hostAliases":[{"ip":%q,"hostnames":["app.%s.svc"]},{"ip":%q,"hostnames":["portico-dns.%s.svc"]}]}}`,
+	public.Spec.PodTemplate = &runtime.RawExtension{Raw: fmt.Appendf(nil,
+		`{"spec":{"hostAliases":[{"ip":%q,"hostnames":["app.%s.svc"]},{"ip":%q,"hostnames":["portico-dns.%s.svc"]}]}}`,
 		app.Spec.ClusterIP, apps, builtinAddress, porticoNamespace)}
 	runController(t, public)
 	cluster.Create(t, appIngress(apps, "web", "public"))

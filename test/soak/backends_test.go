@@ -31,9 +31,9 @@ const (
 	deletionLimit = 1000
 )
 
-// backend is one DNSTarget's or Router's, behind its gate.
+// backend is one DNSTarget's or Router's, behind its tap.
 type backend struct {
-	gate
+	tap
 
 	// address is where its names resolve, if they do.
 	address string
@@ -70,7 +70,7 @@ func (s *soak) startBackends() {
 }
 
 func (s *soak) addBackend(name string, start func(*backend)) {
-	b := &backend{gate: gate{soak: s, name: name, turn: make(chan struct{}, 1)}}
+	b := &backend{tap: tap{soak: s, name: name, turn: make(chan struct{}, 1)}}
 	start(b)
 	b.plant()
 	s.backends = append(s.backends, b)
@@ -100,7 +100,8 @@ func startBIND(b *backend) harness.Backend {
 		return records, err
 	}
 	b.add = func(host, address, mark string) {
-		if server.Add(host + ". A " + address); mark != "" {
+		server.Add(host + ". A " + address)
+		if mark != "" {
 			name, text := txtMark(host, mark)
 			server.Add(fmt.Sprintf("%s. TXT %q", name, text))
 		}
@@ -195,7 +196,9 @@ func startCloudflare(b *backend) harness.Backend {
 	b.read = func() (records []model.Record, _ error) {
 		for _, r := range server.Records() {
 			if r.Type == "A" {
-				records = append(records, model.Record{Host: r.Name, Address: r.Content, Rest: fmt.Sprint(strings.TrimLeft(r.ID, "0"), " ", r.TTL, r.Proxied, r.Comment)})
+				records = append(records, model.Record{
+					Host: r.Name, Address: r.Content, Rest: fmt.Sprint(strings.TrimLeft(r.ID, "0"), " ", r.TTL, r.Proxied, r.Comment),
+				})
 			} else {
 				records = append(records, textRecord(r.Name, r.Content))
 			}
@@ -235,7 +238,8 @@ func startWebhook(b *backend) harness.Backend {
 		provider.Put(webhook.Endpoint{Name: host, Type: "A", Targets: addresses, TTL: 60})
 	}
 	b.add = func(host, address, mark string) {
-		if put(host, address); mark != "" {
+		put(host, address)
+		if mark != "" {
 			name, text := txtMark(host, mark)
 			provider.Put(webhook.Endpoint{Name: name, Type: "TXT", Targets: []string{`"` + text + `"`}})
 		}

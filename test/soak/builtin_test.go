@@ -43,7 +43,7 @@ const documentKey = "data.json"
 
 var recordsLabel = map[string]string{"portico.dev/state": "records"}
 
-// startBuiltin puts the gate between the operator and the ConfigMaps that hold the records.
+// startBuiltin puts the tap between the operator and the ConfigMaps that hold the records.
 func startBuiltin(b *backend) harness.Backend {
 	b.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		body, err := io.ReadAll(r.Body)

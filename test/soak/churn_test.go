@@ -106,7 +106,8 @@ func (o *objects) withdraw(c *claimant) {
 // claim makes the object, or gives it another host. Its address goes first, since each belongs to one claim.
 func (o *objects) claim(c *claimant, host string) {
 	exists := c.claim != nil
-	if c.address = ""; exists {
+	c.address = ""
+	if exists {
 		o.writeStatus(c)
 		o.withdraw(c)
 	}

@@ -92,16 +92,16 @@ func (s *soak) storm(g goal) {
 		start("kills", s.kills)
 	}
 	for _, b := range s.backends {
-		start(b.name, b.torment)
+		start(b.name, b.injectFaults)
 	}
-	for _, w := range s.ways {
-		start(w.name, w.meddle)
+	for _, w := range s.allowLists {
+		start(w.name, w.editByHand)
 	}
 	for least, since := math.MaxInt, time.Now(); least > 0 && sleep(s.ctx, 500*time.Millisecond); {
 		s.scan("the log", s.operator.newLines())
 		if missing, short := s.history.missing(g); missing < least {
 			least, since = missing, time.Now()
-		} else if time.Since(since) > patience {
+		} else if time.Since(since) > hangTimeout {
 			s.violate(&model.Violation{Rule: converges, Subject: "the operator", Detail: fmt.Sprintf("is stuck, and gives no occasion for %q", short)})
 		}
 	}
@@ -115,7 +115,7 @@ func (s *soak) storm(g goal) {
 func (s *soak) kills(l lane) {
 	for turn := l.IntN(len(s.backends)); l.pause(0, 6*time.Second); turn++ {
 		if l.pursue(s.operator.kill) {
-			s.history.strike(killed, "at a random moment")
+			s.history.recordFault(killed, "at a random moment")
 		}
 		b := s.backends[turn%len(s.backends)]
 		b.fatal.Store(true)
@@ -131,7 +131,7 @@ func (s *soak) restartAPIServer(l lane) {
 	for l.pause(4*time.Second, 16*time.Second) {
 		s.apiUp.Lock()
 		began := time.Now()
-		s.history.strike(restarted, "killed")
+		s.history.recordFault(restarted, "killed")
 		s.check(s.RestartAPIServer(s.ctx))
 		s.history.add("the API server is back", func() {})
 		s.apiUp.Unlock()
@@ -152,7 +152,7 @@ func (s *soak) withdrawPermissions(l lane) {
 			s.proxy.CutWatches(resource) // The server checks rights only when a watch opens.
 			return s.proxy.Forbidden(resource) > before
 		}) {
-			s.history.strike(forbidden, resource)
+			s.history.recordFault(forbidden, resource)
 			l.pause(3*deleteAfter, 6*deleteAfter)
 		}
 		grant()

@@ -56,9 +56,9 @@ func (b *backend) plant() {
 	})
 }
 
-// meddle makes one edit by hand. It never takes a name that Portico may be about to write:
+// editByHand makes one edit by hand. It never takes a name that Portico may be about to write:
 // some backends have no conditional write, and their pages say that such an edit can be lost.
-func (b *backend) meddle(draw *rand.Rand) {
+func (b *backend) editByHand(draw *rand.Rand) {
 	defer b.enter()()
 	single := slices.DeleteFunc(slices.Clone(b.state), func(r model.Record) bool {
 		return r.Address == "" || len(model.Addresses(b.state, r.Host)) > 1
@@ -81,5 +81,5 @@ func (b *backend) meddle(draw *rand.Rand) {
 			}
 		})
 	}
-	b.history.strike(backendEdited, b.name)
+	b.history.recordFault(backendEdited, b.name)
 }

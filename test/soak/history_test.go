@@ -38,8 +38,8 @@ func (h *history) add(step string, update func()) {
 
 const faultMark = "FAULT"
 
-// strike records a fault that has taken effect.
-func (h *history) strike(fault kind, detail string) {
+// recordFault records a fault that has taken effect.
+func (h *history) recordFault(fault kind, detail string) {
 	h.add(fmt.Sprintf("%s %s: %s", faultMark, fault, detail), func() { h.faults[fault]++ })
 }
 

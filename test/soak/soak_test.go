@@ -40,26 +40,26 @@ const (
 const (
 	zone = "home.example"
 	user = "soak"
-	// patience only ends a hang, so it allows for a loaded machine.
-	patience = 4 * time.Minute
+	// hangTimeout only ends a hang, so it allows for a loaded machine.
+	hangTimeout = 4 * time.Minute
 )
 
 var parts = []string{"dns", "ingress", "router"}
 
 // soak is one run.
 type soak struct {
-	*harness.Site
+	*harness.Sandbox
 
 	// ctx ends at the first violation.
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	history  *history
-	proxy    *cluster.Proxy
-	operator *operator
-	backends []*backend
-	objects  *objects
-	ways     []*way
+	history    *history
+	proxy      *cluster.Proxy
+	operator   *operator
+	backends   []*backend
+	objects    *objects
+	allowLists []*allowList
 	// credentials are complete before the operator starts.
 	credentials []string
 
@@ -88,10 +88,10 @@ func TestSoak(t *testing.T) {
 	s.storm(goal{total: *faults / 2, eachKind: eachKind / 2, kills: eachKind})
 	s.storm(goal{total: s.history.total() + *faults/8, eachKind: max(eachKind*5/8, s.history.fired(restarted)+1)})
 	s.settle()
-	first, struck := s.operator.measure(), s.history.total()
-	s.storm(goal{total: max(*faults, struck+*faults*3/8), eachKind: eachKind})
+	first, fired := s.operator.measure(), s.history.total()
+	s.storm(goal{total: max(*faults, fired+*faults*3/8), eachKind: eachKind})
 	s.settle()
-	s.compare(first, s.operator.measure(), s.history.total()-struck)
+	s.compare(first, s.operator.measure(), s.history.total()-fired)
 	s.scanCommands()
 	s.scan("the log", s.operator.log())
 	s.stopIfFailed()
@@ -103,14 +103,14 @@ func start(t *testing.T) *soak {
 	running := cluster.StartWith(t, cluster.Options{APIServerFlags: []string{
 		"--watch-cache-sizes=services#0", "--etcd-compaction-interval=0", "--enable-priority-and-fairness=false",
 	}})
-	s := &soak{Site: harness.NewSite(t, running), history: newHistory()}
+	s := &soak{Sandbox: harness.NewSandbox(t, running), history: newHistory()}
 	s.ctx, s.cancel = context.WithCancel(t.Context())
 	credentials, _ := s.User(t, user)
 	harness.Must(t, s.Grant(s.ctx, user, parts))
 	s.proxy = cluster.NewProxy(t, credentials)
 	s.startBackends()
 	s.objects = newObjects(s)
-	s.ways = []*way{s.openWay("declared", true), s.openWay("by-hand", false)}
+	s.allowLists = []*allowList{s.newAllowList("declared", true), s.newAllowList("by-hand", false)}
 	s.operator = s.startOperator()
 	s.settle()
 	s.operator.countWatches()
@@ -160,7 +160,7 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 
 // await polls until check passes, and otherwise returns its last error.
 func await(ctx context.Context, interval time.Duration, check func() error) error {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(hangTimeout); ; {
 		if err := check(); err == nil || time.Now().After(deadline) || !sleep(ctx, interval) {
 			return err
 		}

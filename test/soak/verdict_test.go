@@ -27,13 +27,13 @@ func (s *soak) settle() {
 				return fmt.Errorf("on %s: %w", b.name, err)
 			}
 		}
-		for _, w := range s.ways {
+		for _, w := range s.allowLists {
 			if subject, err = w.service.Name, w.converged(); err != nil {
 				return err
 			}
 		}
 		subject = "`portico plan`"
-		if output, _ := s.command("plan"); strings.Count(output, "No changes.") != len(s.backends)+len(s.ways) {
+		if output, _ := s.command("plan"); strings.Count(output, "No changes.") != len(s.backends)+len(s.allowLists) {
 			return fmt.Errorf("says:\n%s", output)
 		}
 		return nil
@@ -49,7 +49,7 @@ func (s *soak) settle() {
 func (b *backend) converged(wanted map[string][]string) (host string, err error) {
 	defer b.enter()()
 	if b.record("Nobody", func(model.Write) *model.Violation { return nil }) {
-		b.check(fmt.Errorf("%s changed behind its gate", b.name))
+		b.check(fmt.Errorf("%s changed behind its tap", b.name))
 	}
 	foreign := b.model.Foreign()
 	hosts := maps.Clone(wanted)

@@ -46,7 +46,7 @@ var httpGarbage = []garbage{
 	{"deep nesting", okHead + "Content-Type: application/json\r\n\r\n" + strings.Repeat("[", 100_000)},
 }
 
-// serveHTTP passes a request through the gate to next.
+// serveHTTP passes a request through the tap to next.
 func (b *backend) serveHTTP(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -86,7 +86,7 @@ func (b *backend) serveHTTP(w http.ResponseWriter, r *http.Request, next http.Ha
 	}
 }
 
-// front returns a handler that leads through the gate to a server on loopback, whose certificate ca has signed.
+// front returns a handler that leads through the tap to a server on loopback, whose certificate ca has signed.
 func (b *backend) front(address string, ca []byte) http.Handler {
 	target, err := url.Parse(address)
 	harness.Must(b, err)
@@ -98,7 +98,7 @@ func (b *backend) front(address string, ca []byte) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { b.serveHTTP(w, r, next) })
 }
 
-// relay returns an address that leads through the gate to a name server, over TCP.
+// relay returns an address that leads through the tap to a name server, over TCP.
 func (b *backend) relay(server, secret string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	harness.Must(b, err)

@@ -30,7 +30,9 @@ func must[T any](value T, err error) T {
 func save(t *testing.T, mode fs.FileMode) []byte {
 	t.Helper()
 	folder := t.TempDir()
-	files := fstest.MapFS{"amd64/echo": {Data: []byte("amd64"), Mode: mode}, "arm64/echo": {Data: []byte("arm64"), Mode: mode}, "loader": {Data: []byte("loader")}}
+	files := fstest.MapFS{
+		"amd64/echo": {Data: []byte("amd64"), Mode: mode}, "arm64/echo": {Data: []byte("arm64"), Mode: mode}, "loader": {Data: []byte("loader")},
+	}
 	if err := os.CopyFS(folder, files); err != nil {
 		t.Fatal(err)
 	}

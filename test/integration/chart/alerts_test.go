@@ -29,7 +29,7 @@ type ruleFile struct {
 // selector matches a metric's name, which unlike the functions in use has two underscores, and its one label if any.
 var selector = regexp.MustCompile(`([a-z]+(?:_[a-z]+){2,})(?:\{(.*?)\})?`)
 
-func alertsNameRealMetrics(s *site) {
+func alertsNameRealMetrics(s *sandbox) {
 	text, err := os.ReadFile(chart + "/alerts.yaml")
 	harness.Must(s, err)
 	var file ruleFile

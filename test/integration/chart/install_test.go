@@ -22,7 +22,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
-func (s *site) crds() []*apiextensionsv1.CustomResourceDefinition {
+func (s *sandbox) crds() []*apiextensionsv1.CustomResourceDefinition {
 	s.Helper()
 	crds, err := manifest.CRDs()
 	harness.Must(s, err)
@@ -30,7 +30,7 @@ func (s *site) crds() []*apiextensionsv1.CustomResourceDefinition {
 }
 
 // install begins with a cluster that has no CRDs, and a chart whose CRDs lack a field, as an earlier release's would.
-func install(s *site) {
+func install(s *sandbox) {
 	for _, crd := range s.crds() {
 		s.UninstallCRD(s, crd.Name)
 	}
@@ -57,21 +57,21 @@ func install(s *site) {
 	}
 }
 
-func (s *site) crdDifferences() (differences string) {
+func (s *sandbox) crdDifferences() (differences string) {
 	for _, want := range s.crds() {
 		differences += cmp.Diff(want.Spec.Versions, get(s, want.Name, &apiextensionsv1.CustomResourceDefinition{}).Spec.Versions)
 	}
 	return differences
 }
 
-func secondReleaseIsRefused(s *site) {
+func secondReleaseIsRefused(s *sandbox) {
 	_, err := s.helm.Try("install", "other", chart, "--namespace", "default", anyImage, "--set=crds.install=false")
 	if err == nil || !strings.Contains(err.Error(), "invalid ownership metadata") {
 		s.Errorf("a second release, which would fight the first over every DNSTarget, gave: %v", err)
 	}
 }
 
-func upgrade(s *site) {
+func upgrade(s *sandbox) {
 	s.release(chart, valuesFile(s, `
 replicas: 2
 dnsService: {enabled: true, clusterIP: 10.96.0.53, loadBalancerIP: 192.0.2.53, loadBalancerSourceRanges: [198.51.100.0/24]}
@@ -98,7 +98,8 @@ extraArgs: [--resync=2s]
 	var reached []string
 	for _, port := range service.Ports {
 		for _, target := range operator.Ports {
-			if target.Name == port.TargetPort.StrVal && target.Protocol == port.Protocol && slices.Contains(operator.Args, fmt.Sprintf("--dns-listen=:%d", target.ContainerPort)) {
+			if target.Name == port.TargetPort.StrVal && target.Protocol == port.Protocol &&
+				slices.Contains(operator.Args, fmt.Sprintf("--dns-listen=:%d", target.ContainerPort)) {
 				reached = append(reached, fmt.Sprintf("%d/%s", port.Port, port.Protocol))
 			}
 		}

@@ -29,7 +29,8 @@ import (
 
 func publish(t *testing.T, client *helm.Helm, variables ...string) (string, error) {
 	t.Helper()
-	cmd := exec.Command(program.Find(t, "make", "make"), append([]string{"publish", "HELM=" + client.Path, "PLATFORMS=linux/" + runtime.GOARCH}, variables...)...)
+	cmd := exec.Command(program.Find(t, "make", "make"),
+		append([]string{"publish", "HELM=" + client.Path, "PLATFORMS=linux/" + runtime.GOARCH}, variables...)...)
 	cmd.Dir, cmd.Env = "../../..", append(os.Environ(), client.Env...)
 	output, err := cmd.CombinedOutput()
 	return string(output), err

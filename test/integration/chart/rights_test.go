@@ -21,7 +21,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func (s *site) as(user string) client.WithWatch {
+func (s *sandbox) as(user string) client.WithWatch {
 	s.Helper()
 	config, _ := s.User(s, user)
 	as, err := client.NewWithWatch(config, client.Options{})
@@ -29,7 +29,7 @@ func (s *site) as(user string) client.WithWatch {
 	return as
 }
 
-func secretsStayInTheNamespace(s *site) {
+func secretsStayInTheNamespace(s *sandbox) {
 	portico := s.as(account("portico"))
 	program.Eventually(s, func() error { return portico.List(s.Context(), &corev1.SecretList{}, client.InNamespace(namespace)) })
 
@@ -57,7 +57,7 @@ func secretsStayInTheNamespace(s *site) {
 }
 
 // rights returns what the API server says that a user may do in a namespace.
-func (s *site) rights(user client.Client, in string) (rights []string) {
+func (s *sandbox) rights(user client.Client, in string) (rights []string) {
 	s.Helper()
 	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: in}}
 	harness.Must(s, user.Create(s.Context(), review))
@@ -75,7 +75,7 @@ func (s *site) rights(user client.Client, in string) (rights []string) {
 }
 
 // partsBringTheirOwnRights switches each part on alone. It must have what the other suites test it with, and no more.
-func partsBringTheirOwnRights(s *site) {
+func partsBringTheirOwnRights(s *sandbox) {
 	portico := s.as(account("portico"))
 	for _, part := range operator.PartNames() {
 		if _, err := os.Stat(chart + "/rbac/" + part + ".yaml"); err != nil {
@@ -98,7 +98,7 @@ func partsBringTheirOwnRights(s *site) {
 	}
 }
 
-func (s *site) releaseRoles() (names []string) {
+func (s *sandbox) releaseRoles() (names []string) {
 	s.Helper()
 	var roles rbacv1.ClusterRoleList
 	harness.Must(s, s.Client.List(s.Context(), &roles, client.MatchingLabels{"app.kubernetes.io/name": "portico"}))

@@ -27,7 +27,7 @@ import (
 
 const otherFinalizer = "example.test/backup"
 
-func uninstall(s *site) {
+func uninstall(s *sandbox) {
 	server := bind.Start(s.TB, "home.example")
 	targets := []*v1alpha1.DNSTarget{
 		harness.Target("bind", "home.example", s.BIND("tsig", server)), harness.Target("builtin", "home.example", harness.Builtin),
@@ -67,7 +67,8 @@ func uninstall(s *site) {
 		s.Errorf("the CRDs changed:\n%s", differences)
 	}
 	for _, target := range targets {
-		if left := s.Target(target.Name); !slices.Equal(left.Finalizers, []string{otherFinalizer}) || left.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete {
+		if left := s.Target(target.Name); !slices.Equal(left.Finalizers, []string{otherFinalizer}) ||
+			left.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete {
 			s.Fatalf("%s has the finalizers %q and deletionPolicy %s", left.Name, left.Finalizers, left.Spec.DeletionPolicy)
 		}
 		harness.Must(s, s.Client.Patch(s.Context(), target, client.RawPatch(types.JSONPatchType, []byte(`[{"op":"remove","path":"/metadata/finalizers/0"}]`))))
@@ -83,7 +84,7 @@ func uninstall(s *site) {
 }
 
 // plainManifests installs again, without Helm. The stored records are answered before there is any DNSTarget.
-func plainManifests(s *site) {
+func plainManifests(s *sandbox) {
 	s.InstallCRDs(s, s.crds()...)
 	path := filepath.Join(s.TempDir(), "portico.yaml")
 	rendered := s.helm.Run("template", "portico", chart, anyImage, "--namespace", namespace, "--no-hooks", "--set=crds.install=false")
@@ -96,7 +97,7 @@ func plainManifests(s *site) {
 	harness.WaitA(s, s.DNS, "app.home.example", "192.0.2.1")
 }
 
-func alreadyStuck(s *site) {
+func alreadyStuck(s *sandbox) {
 	target := harness.Target("stuck", "home.example", harness.Builtin)
 	target.Finalizers = []string{v1alpha1.RecordsFinalizer}
 	s.Put(target)
@@ -105,14 +106,15 @@ func alreadyStuck(s *site) {
 	s.WaitGone(target)
 }
 
-func helmTakesOver(s *site) {
+func helmTakesOver(s *sandbox) {
 	s.release(chart, "--take-ownership")
-	if annotations := get(s, "dnstargets.portico.dev", &apiextensionsv1.CustomResourceDefinition{}).Annotations; annotations["helm.sh/resource-policy"] != "keep" {
+	if annotations := get(s, "dnstargets.portico.dev",
+		&apiextensionsv1.CustomResourceDefinition{}).Annotations; annotations["helm.sh/resource-policy"] != "keep" {
 		s.Errorf("the CRD has the annotations %v", annotations)
 	}
 }
 
-func (s *site) storedRecords() map[string]map[string]string {
+func (s *sandbox) storedRecords() map[string]map[string]string {
 	s.Helper()
 	var list corev1.ConfigMapList
 	harness.Must(s, s.Client.List(s.Context(), &list, client.InNamespace(namespace), client.MatchingLabels{"portico.dev/state": "records"}))
@@ -127,7 +129,7 @@ func (s *site) storedRecords() map[string]map[string]string {
 }
 
 // runHook stands in for the Job and Deployment controllers. It calls endPod once the hook has asked for no replicas.
-func (s *site) runHook(endPod func()) {
+func (s *sandbox) runHook(endPod func()) {
 	job := &batchv1.Job{}
 	program.Eventually(s, func() error {
 		return s.Client.Get(s.Context(), client.ObjectKey{Namespace: namespace, Name: "portico-uninstall"}, job)

@@ -27,7 +27,7 @@ import (
 // kubelet stands in for a node: it runs each pod of one namespace as a real CoreDNS process on a loopback address
 // of its own, keeps its files current and reports its status. It restarts nothing.
 type kubelet struct {
-	site *site
+	sandbox *sandbox
 
 	mutex sync.Mutex
 	pods  map[types.UID]*podProcess
@@ -49,8 +49,8 @@ type logMark struct {
 
 var addressesGiven atomic.Int32
 
-func startKubelet(s *site) *kubelet {
-	k := &kubelet{site: s, pods: map[types.UID]*podProcess{}}
+func startKubelet(s *sandbox) *kubelet {
+	k := &kubelet{sandbox: s, pods: map[types.UID]*podProcess{}}
 	coredns.Path(s)
 	folder, done := s.TempDir(), make(chan struct{})
 	go func() {
@@ -68,8 +68,8 @@ func startKubelet(s *site) *kubelet {
 func (k *kubelet) sync(ctx context.Context, folder string) error {
 	var pods corev1.PodList
 	var configMaps corev1.ConfigMapList
-	here := client.InNamespace(k.site.namespace)
-	if err := errors.Join(k.site.Client.List(ctx, &pods, here), k.site.Client.List(ctx, &configMaps, here)); err != nil {
+	here := client.InNamespace(k.sandbox.namespace)
+	if err := errors.Join(k.sandbox.Client.List(ctx, &pods, here), k.sandbox.Client.List(ctx, &configMaps, here)); err != nil {
 		return err
 	}
 	data := map[string]map[string]string{}
@@ -104,9 +104,9 @@ func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod, configMaps map[s
 	if process == nil {
 		n := addressesGiven.Add(1)
 		process = &podProcess{name: pod.Name, address: fmt.Sprintf("127.77.%d.%d", n/250, n%250+1), started: metav1.Now()}
-		cmd := exec.Command(coredns.Path(k.site), "-conf", filepath.Join(root, container.Args[1]))
+		cmd := exec.Command(coredns.Path(k.sandbox), "-conf", filepath.Join(root, container.Args[1]))
 		cmd.Env = []string{"POD_IP=" + process.address}
-		process.Process = program.Start(k.site, cmd)
+		process.Process = program.Start(k.sandbox, cmd)
 		k.pods[pod.UID] = process
 	}
 	log := process.Output()
@@ -131,7 +131,7 @@ func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod, configMaps map[s
 	}
 	status.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, State: state}}
 	pod.Status = status
-	return client.IgnoreNotFound(k.site.Client.Status().Update(ctx, pod))
+	return client.IgnoreNotFound(k.sandbox.Client.Status().Update(ctx, pod))
 }
 
 func filesOf(pod *corev1.Pod, volume corev1.Volume, configMaps map[string]map[string]string) map[string]string {

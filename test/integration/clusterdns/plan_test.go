@@ -16,12 +16,13 @@ import (
 // TestPlanForeseesTheRollout compares the preview with what the operator then writes.
 func TestPlanForeseesTheRollout(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newShared(t)
 	w.operator.Kill()
-	s := newSite(t, w, "kube-system")
+	s := newSandbox(t, w, "kube-system")
 	s.startReplicas()
 	s.Put(s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: s.with("    log"), Zones: labZone, Rollout: v1alpha1.RolloutDirect}))
-	s.Command("plan").Want(t, 2, "ClusterDNS kube-system (Corefile)", "ConfigMap kube-system/coredns, key Corefile", "\n      +    log\n", "192.0.2.9 nas.lab.example")
+	s.Command("plan").Want(t, 2, "ClusterDNS kube-system (Corefile)", "ConfigMap kube-system/coredns, key Corefile", "\n      +    log\n",
+		"192.0.2.9 nas.lab.example")
 	var plan struct {
 		ClusterDNSes []struct {
 			Changes []struct{ Namespace, ConfigMap, Key, Before, After string }
@@ -40,7 +41,8 @@ func TestPlanForeseesTheRollout(t *testing.T) {
 	_, stranger := s.User(t, "stranger")
 	harness.Must(t, s.Grant(t.Context(), "stranger", []string{"dns", "clusterdns"}, "deployments"))
 	program.Eventually(t, func() error {
-		if result := harness.Command(t, "", "plan", "--kubeconfig", stranger, "--state-dir", t.TempDir()); result.Status != 1 || !strings.Contains(result.Stdout, "listing Deployments") {
+		if result := harness.Command(t, "", "plan", "--kubeconfig", stranger, "--state-dir", t.TempDir()); result.Status != 1 ||
+			!strings.Contains(result.Stdout, "listing Deployments") {
 			return fmt.Errorf("without the right to list Deployments: %+v", result)
 		}
 		return nil

@@ -26,8 +26,8 @@ import (
 // TestKilledAfterEveryWrite ends the operator each time that a write of its has been made, before it hears so.
 func TestKilledAfterEveryWrite(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	s := newSite(t, w, "kube-system")
+	w := newShared(t)
+	s := newSandbox(t, w, "kube-system")
 	s.startReplicas()
 
 	var kills atomic.Int32
@@ -52,7 +52,7 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 		t.Logf("the operator was killed %d times", kills.Load())
 	}()
 
-	// Restarts are slow, so patience starts afresh with each.
+	// Restarts are slow, so the deadline starts afresh with each.
 	await := func(done func(*v1alpha1.ClusterDNS) bool) {
 		t.Helper()
 		for finished := false; !finished; {
@@ -70,9 +70,9 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 			}
 		}
 	}
-	shows := func(want string, phrases ...string) func(*v1alpha1.ClusterDNS) bool {
+	shows := func(want string, fragments ...string) func(*v1alpha1.ClusterDNS) bool {
 		return func(now *v1alpha1.ClusterDNS) bool {
-			return harness.HasCondition(now.Status.Conditions, want, phrases...)
+			return harness.HasCondition(now.Status.Conditions, want, fragments...)
 		}
 	}
 
@@ -100,9 +100,9 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 // TestWithoutTheCRD has the cluster of a release that lacks the kind.
 func TestWithoutTheCRD(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newShared(t)
 	w.operator.Kill()
-	s := newSite(t, w, "kube-system")
+	s := newSandbox(t, w, "kube-system")
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "clusterdnses.portico.dev"}}
 	s.Delete(crd)
 	s.WaitGone(crd)

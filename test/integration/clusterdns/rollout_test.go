@@ -18,14 +18,14 @@ import (
 
 func TestRollouts(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	// The sites mostly wait for CoreDNS, so they run at once however few the cores are.
+	w := newShared(t)
+	// The sandboxes mostly wait for CoreDNS, so they run at once however few the cores are.
 	var running sync.WaitGroup
-	for name, run := range map[string]func(*site){
+	for name, run := range map[string]func(*sandbox){
 		"kube-system": wholeFile, "zones": zonesInTheCorefile, "custom": zonesInCustom, "bad-changes": badChanges, "silent-loop": silentLoop,
 		"direct": direct, "rival": rival, "two-objects": twoObjects, "no-rights": noRights, "schema": schema,
 	} {
-		running.Go(func() { t.Run(name, func(t *testing.T) { run(newSite(t, w, name)) }) })
+		running.Go(func() { t.Run(name, func(t *testing.T) { run(newSandbox(t, w, name)) }) })
 	}
 	t.Run("byte-for-byte", func(t *testing.T) { arrivesByteForByte(t, w) })
 	running.Wait()
@@ -34,7 +34,7 @@ func TestRollouts(t *testing.T) {
 var labZone = []v1alpha1.ClusterDNSZone{{Name: "lab.example", Hosts: map[string][]string{"nas.lab.example": {"192.0.2.9"}}}}
 
 // with returns the platform's Corefile with more lines in its block.
-func (s *site) with(lines string) string {
+func (s *sandbox) with(lines string) string {
 	return strings.Replace(s.original, "    errors\n", "    errors\n"+lines+"\n", 1)
 }
 
@@ -43,18 +43,19 @@ const (
 	badOption = "    cache 30 {\n        keep_longer 100\n    }"
 )
 
-func (s *site) canary() *corev1.Pod {
+func (s *sandbox) canary() *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: s.named("portico-coredns-canary")}
 }
 
-func wholeFile(s *site) {
+func wholeFile(s *sandbox) {
 	s.startReplicas()
 	other := s.configMap("coredns").Data["NodeHosts.conf"]
 	object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: s.with(alias), DeletionPolicy: v1alpha1.ClusterDNSRestore})
 	s.Put(object)
 	status := s.wait("Ready=True/Serving").Status
 	harness.Must(s, s.answers("alias.example", "192.0.2.1"))
-	if status.Mode != v1alpha1.ClusterDNSModeCorefile || status.Replicas != 2 || status.ServingReplicas != 2 || !strings.Contains(s.corefile(), status.Revision+".revision") {
+	if status.Mode != v1alpha1.ClusterDNSModeCorefile || status.Replicas != 2 || status.ServingReplicas != 2 ||
+		!strings.Contains(s.corefile(), status.Revision+".revision") {
 		s.Errorf("the status is %+v, and the Corefile\n%s", status, s.corefile())
 	}
 	s.WaitGone(s.canary())
@@ -70,7 +71,7 @@ func wholeFile(s *site) {
 	}
 }
 
-func zonesInTheCorefile(s *site) {
+func zonesInTheCorefile(s *sandbox) {
 	s.startReplicas()
 	corp := v1alpha1.ClusterDNSZone{Name: "corp.example", Forward: []string{s.serve("git.corp.example", "192.0.2.20")}}
 	object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Zones: append([]v1alpha1.ClusterDNSZone{corp}, labZone...), Mode: v1alpha1.ClusterDNSModeCorefile})
@@ -94,7 +95,7 @@ func zonesInTheCorefile(s *site) {
 	s.wantCorefile(edited)
 }
 
-func zonesInCustom(s *site) {
+func zonesInCustom(s *sandbox) {
 	theirs := fmt.Sprintf("theirs.example:%d {\n  bind {$POD_IP}\n  whoami\n}\n", s.port)
 	s.Put(&corev1.ConfigMap{ObjectMeta: s.named("coredns-custom"), Data: map[string]string{"theirs.server": theirs}})
 	s.startReplicas()
@@ -120,8 +121,8 @@ func zonesInCustom(s *site) {
 }
 
 // bouncer starts a name server that hands each query to the canary, which makes a loop that the file does not show.
-func (s *site) bouncer() string {
-	found, _ := s.world.kubelets.Load(s.namespace)
+func (s *sandbox) bouncer() string {
+	found, _ := s.shared.kubelets.Load(s.namespace)
 	return s.handle(func(w dns.ResponseWriter, query *dns.Msg) {
 		if address := found.(*kubelet).addressOf(s.canary().Name); address != "" {
 			if reply, err := dns.Exchange(query, fmt.Sprintf("%s:%d", address, s.port)); err == nil {
@@ -131,19 +132,19 @@ func (s *site) bouncer() string {
 	})
 }
 
-func badChanges(s *site) {
+func badChanges(s *sandbox) {
 	s.startReplicas()
 	untouched := s.configMap("coredns").ResourceVersion
 	s.Put(s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: s.with("cache {")}))
 	s.wait("Ready=False/CheckFailed", "line 1", "UnbalancedBraces")
-	for _, bad := range []struct{ corefile, reason, phrase string }{
+	for _, bad := range []struct{ corefile, reason, fragment string }{
 		{s.with("on startup reboot"), "CheckFailed", "RunsCommand"},
 		{strings.Replace(s.original, s.upstream, s.bouncer(), 1), "CanaryFailed", "plugin/loop: Loop"},
 		{s.with(badOption), "CanaryFailed", "plugin/cache"},
 		{s.with("frobnicate"), "CheckFailed", "spec.acceptWarnings"},
 	} {
 		s.edit(func(spec *v1alpha1.ClusterDNSSpec) { spec.Corefile = bad.corefile })
-		s.wait("Degraded=True/"+bad.reason, bad.phrase)
+		s.wait("Degraded=True/"+bad.reason, bad.fragment)
 	}
 	s.edit(func(spec *v1alpha1.ClusterDNSSpec) { spec.AcceptWarnings = []string{"UnknownPlugin"} })
 	object := s.wait("Ready=False/CanaryFailed", "Unknown directive 'frobnicate'")
@@ -156,7 +157,7 @@ func badChanges(s *site) {
 }
 
 // silentLoop has no loop plugin to end the canary, so only the operator's query shows the loop.
-func silentLoop(s *site) {
+func silentLoop(s *sandbox) {
 	s.startReplicas()
 	zone := fmt.Sprintf("corp.example:%d {\n  bind {$POD_IP}\n  forward . %s {\n    max_concurrent 5\n  }\n}\n", s.port, s.bouncer())
 	s.Put(s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: s.original + zone}))
@@ -164,7 +165,7 @@ func silentLoop(s *site) {
 	s.wantCorefile(s.original)
 }
 
-func direct(s *site) {
+func direct(s *sandbox) {
 	s.startReplicas()
 	s.Put(s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: s.with(alias), Rollout: v1alpha1.RolloutDirect}))
 	revision := s.wait("Ready=True").Status.Revision
@@ -181,7 +182,7 @@ func direct(s *site) {
 	}
 }
 
-func rival(s *site) {
+func rival(s *sandbox) {
 	s.startReplicas()
 	object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Zones: labZone, Mode: v1alpha1.ClusterDNSModeCorefile, Rollout: v1alpha1.RolloutDirect})
 	s.Put(object)
@@ -203,7 +204,7 @@ func rival(s *site) {
 	harness.Must(s, s.answers("nas.lab.example", "192.0.2.9"))
 }
 
-func twoObjects(s *site) {
+func twoObjects(s *sandbox) {
 	s.startReplicas()
 	first := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: s.with(alias), Rollout: v1alpha1.RolloutDirect})
 	s.Put(first)
@@ -226,7 +227,7 @@ func twoObjects(s *site) {
 	harness.Must(s, s.answers("nas.lab.example", "192.0.2.9"))
 }
 
-func noRights(s *site) {
+func noRights(s *sandbox) {
 	object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Zones: labZone, DeletionPolicy: v1alpha1.ClusterDNSRestore})
 	object.Spec.ConfigMap.Name = "another"
 	s.Put(object)
@@ -237,11 +238,11 @@ func noRights(s *site) {
 	s.WaitGone(object)
 }
 
-func schema(s *site) {
+func schema(s *sandbox) {
 	forward := func(name, address string) v1alpha1.ClusterDNSSpec {
 		return v1alpha1.ClusterDNSSpec{Zones: []v1alpha1.ClusterDNSZone{{Name: name, Forward: []string{address}}}}
 	}
-	for phrase, spec := range map[string]v1alpha1.ClusterDNSSpec{
+	for fragment, spec := range map[string]v1alpha1.ClusterDNSSpec{
 		"set corefile, zones or both": {},
 		"mode Custom only adds zones": {Corefile: ".", Mode: v1alpha1.ClusterDNSModeCustom},
 		"set forward, hosts or both":  {Zones: []v1alpha1.ClusterDNSZone{{Name: "a.example"}}},
@@ -249,8 +250,8 @@ func schema(s *site) {
 		"zones[0].name":               forward("a.example {", "192.0.2.53"),
 		"zones[0].forward[0]":         forward("a.example", "/etc/resolv.conf"),
 	} {
-		if err := s.Client.Create(s.Context(), s.clusterDNS(spec)); err == nil || !strings.Contains(err.Error(), phrase) {
-			s.Fatalf("got %v, want %q", err, phrase)
+		if err := s.Client.Create(s.Context(), s.clusterDNS(spec)); err == nil || !strings.Contains(err.Error(), fragment) {
+			s.Fatalf("got %v, want %q", err, fragment)
 		}
 	}
 	s.Put(s.clusterDNS(forward("a.example", "192.0.2.999")))

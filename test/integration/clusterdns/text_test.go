@@ -24,13 +24,14 @@ func pieces(of ...string) *rapid.Generator[string] {
 
 // arrivesByteForByte sends valid files that differ in all that YAML, a template or a formatter would
 // change, from a manifest through the API server and the operator into the ConfigMap.
-func arrivesByteForByte(t *testing.T, w *world) {
-	folder, sites := t.TempDir(), 0
+func arrivesByteForByte(t *testing.T, w *shared) {
+	folder, sandboxes := t.TempDir(), 0
 	space := pieces("\n", "\r\n", "\t", "  ", "# {{ .Values.x }} } \" '\n", "#---\n", "# é 日本 \U0001F600 $(HOME) %s <&>\n", "# key: |\n")
-	lines := pieces("\n", "log\n", "\t\tlog . \"{{ }} #\n---\n\\\"\"\n", "        log . 'a'   \r\n", " template ANY A x.example {\nanswer \"{{ .Name }} 1 A 192.0.2.1\"\n}\n")
+	lines := pieces("\n", "log\n", "\t\tlog . \"{{ }} #\n---\n\\\"\"\n", "        log . 'a'   \r\n",
+		" template ANY A x.example {\nanswer \"{{ .Name }} 1 A 192.0.2.1\"\n}\n")
 	rapid.Check(t, func(r *rapid.T) {
-		sites++
-		s := newSite(t, w, fmt.Sprint("text-", sites))
+		sandboxes++
+		s := newSandbox(t, w, fmt.Sprint("text-", sandboxes))
 		text := fmt.Sprintf("%s.:%d {\n%sreload\n} %s%s", space.Draw(r, "before"), s.port, lines.Draw(r, "lines"),
 			space.Draw(r, "after"), rapid.SampledFrom([]string{"", "# no line break", "\n\n\n"}).Draw(r, "end"))
 		object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: text, Rollout: v1alpha1.RolloutDirect, AcceptWarnings: []string{"MissingForward"}})

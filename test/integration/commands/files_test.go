@@ -43,22 +43,24 @@ func (f folder) command(args ...string) harness.Result {
 	return harness.Command(f, "", append(args, "-f", f.path, "--state-dir", f.state)...)
 }
 
-func (f folder) waitFor(operator *harness.Operator, phrase string) {
+func (f folder) waitFor(operator *harness.Operator, fragment string) {
 	f.Helper()
 	program.Eventually(f, func() error {
-		if !strings.Contains(operator.Output(), phrase) {
-			return fmt.Errorf("the operator has not printed %q", phrase)
+		if !strings.Contains(operator.Output(), fragment) {
+			return fmt.Errorf("the operator has not printed %q", fragment)
 		}
 		return nil
 	})
 }
 
 func target(fields string) string {
-	return `{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: homelab, domains: [home.example], deleteAfter: 0s, ` + fields + `}}`
+	return `{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan},
+ spec: {owner: homelab, domains: [home.example], deleteAfter: 0s, ` + fields + `}}`
 }
 
 func ingress(label, address string) string {
-	return fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: %s, annotations: {portico.dev/target: %q}}, spec: {rules: [{host: %[1]s.home.example}]}}`, label, address)
+	return fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: %s, annotations: {portico.dev/target: %q}},
+ spec: {rules: [{host: %[1]s.home.example}]}}`, label, address)
 }
 
 func TestExampleIsServed(t *testing.T) {
@@ -71,7 +73,9 @@ func TestExampleIsServed(t *testing.T) {
 
 	_, port, _ := net.SplitHostPort(f.dns)
 	f.waitFor(f.run(), "dig @127.0.0.1 -p "+port+" grafana.home.example")
-	for host, want := range map[string]string{"grafana.": "192.0.2.80", "": "192.0.2.80", "www.": "192.0.2.80", "a.b.pages.": "192.0.2.80", "mqtt.": "192.0.2.81"} {
+	for host, want := range map[string]string{
+		"grafana.": "192.0.2.80", "": "192.0.2.80", "www.": "192.0.2.80", "a.b.pages.": "192.0.2.80", "mqtt.": "192.0.2.81",
+	} {
 		harness.Must(t, harness.Answers(f.dns, host+"home.example", "A", want))
 	}
 	harness.Must(t, harness.Answers(f.dns, "grafana.home.example", "AAAA", "2001:db8::80"))
@@ -115,8 +119,11 @@ func TestBrokenFileIsUnknownNotEmpty(t *testing.T) {
 
 func TestNamesAsJSONFromStandardInput(t *testing.T) {
 	t.Parallel()
-	odd := `{apiVersion: v1, kind: Service, metadata: {name: odd, annotations: {portico.dev/hostname: "\e[2J.home.example,app.other.example"}}, spec: {type: LoadBalancer}}`
-	input := "\ufeff" + strings.Join([]string{target("builtin: {}"), "", ingress("a", "192.0.2.1"), odd, "{apiVersion: x/v1, kind: Other, metadata: {name: x}}"}, "\r\n---\r\n")
+	odd := `{apiVersion: v1, kind: Service, metadata: {name: odd, annotations: {portico.dev/hostname: "\e[2J.home.example,app.other.example"}},
+ spec: {type: LoadBalancer}}`
+	input := "\ufeff" + strings.Join([]string{
+		target("builtin: {}"), "", ingress("a", "192.0.2.1"), odd, "{apiVersion: x/v1, kind: Other, metadata: {name: x}}",
+	}, "\r\n---\r\n")
 	result := harness.Command(t, input, "names", "-f", "-", "-o", "json", "--state-dir", t.TempDir())
 	result.Want(t, 2, "InvalidName")
 	var output struct {

@@ -10,15 +10,17 @@ import (
 func TestPlanOfAClusterDNS(t *testing.T) {
 	t.Parallel()
 	const (
-		zones = "{apiVersion: portico.dev/v1alpha1, kind: ClusterDNS, metadata: {name: default}, spec: {zones: [{name: corp.example, forward: [192.0.2.53]}]}}\n"
-		main  = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: coredns}, data: {Corefile: \".:53 {\\n\\twhoami\\n}\\n\"}}\n"
+		zones = "{apiVersion: portico.dev/v1alpha1, kind: ClusterDNS, metadata: {name: default}, " +
+			"spec: {zones: [{name: corp.example, forward: [192.0.2.53]}]}}\n"
+		main = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: coredns}, data: {Corefile: \".:53 {\\n\\twhoami\\n}\\n\"}}\n"
 	)
 	plan := func(manifests string) harness.Result {
 		return harness.Command(t, manifests, "plan", "-f", "-", "--state-dir", t.TempDir())
 	}
 	plan(zones).Want(t, 2, "+    forward . 192.0.2.53", "The files lack ConfigMap kube-system/coredns")
 	plan(zones+main).Want(t, 2, "(Corefile)", "\n           whoami\n", "+corp.example:53 {")
-	plan(zones+strings.Replace(main, `}\n"`, `}\nimport /etc/coredns/custom/*.server"`, 1)).Want(t, 2, "(Custom)", "kube-system/coredns-custom, key portico.server")
+	plan(zones+strings.Replace(main, `}\n"`, `}\nimport /etc/coredns/custom/*.server"`, 1)).Want(t, 2, "(Custom)",
+		"kube-system/coredns-custom, key portico.server")
 	plan(zones+strings.Replace(main, ".:53", "corp.example", 1)).Want(t, 2, "! CheckFailed", "DuplicateZone")
 	plan(strings.Replace(zones, "spec: {", "spec: {mode: Custom, ", 1)+main).Want(t, 2, "! NotImported")
 	plan(zones+"---\n{").Want(t, 1)

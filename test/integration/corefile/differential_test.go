@@ -110,7 +110,8 @@ func TestVerdictsOnRandomBlocksAgree(t *testing.T) {
 	line := rapid.SampledFrom([]string{"log", "cache", "import s", "view v {;expr true;}", "# }", "errors"})
 	bind := rapid.SampledFrom([]string{"@", "bind 127.0.0.2", "bind 127.0.0.3 127.0.0.1"})
 	block := rapid.Custom(func(t *rapid.T) string {
-		return strings.Join(rapid.SliceOfN(key, 1, 2).Draw(t, "keys"), " ") + " {;" + bind.Draw(t, "bind") + ";" + strings.Join(rapid.SliceOfN(line, 0, 2).Draw(t, "lines"), ";") + ";};"
+		return strings.Join(rapid.SliceOfN(key, 1, 2).Draw(t, "keys"), " ") + " {;" + bind.Draw(t, "bind") + ";" +
+			strings.Join(rapid.SliceOfN(line, 0, 2).Draw(t, "lines"), ";") + ";};"
 	})
 	verdicts := map[bool]int{}
 	for seed := range 60 {

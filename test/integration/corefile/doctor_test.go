@@ -20,7 +20,7 @@ import (
 
 func TestDoctorInACluster(t *testing.T) {
 	t.Parallel()
-	s := harness.NewSite(t, cluster.Start(t))
+	s := harness.NewSandbox(t, cluster.Start(t))
 	s.Command("doctor").Want(t, 0, "No findings.")
 
 	stock, err := os.ReadFile("../../../internal/clusterdns/corefile/testdata/stock/kubeadm")
@@ -33,8 +33,10 @@ func TestDoctorInACluster(t *testing.T) {
 		Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},
 			Spec: corev1.PodSpec{
-				DNSPolicy:  corev1.DNSDefault,
-				Containers: []corev1.Container{{Name: "coredns", Image: "coredns", VolumeMounts: []corev1.VolumeMount{{Name: "main", MountPath: "/etc/coredns"}}}},
+				DNSPolicy: corev1.DNSDefault,
+				Containers: []corev1.Container{{
+					Name: "coredns", Image: "coredns", VolumeMounts: []corev1.VolumeMount{{Name: "main", MountPath: "/etc/coredns"}},
+				}},
 				Volumes: []corev1.Volume{{Name: "main", VolumeSource: corev1.VolumeSource{
 					ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "coredns"}},
 				}}},
@@ -43,7 +45,9 @@ func TestDoctorInACluster(t *testing.T) {
 	})
 	s.Command("doctor").Want(t, 0, "No findings.")
 
-	s.Put(&corev1.ConfigMap{ObjectMeta: named, Data: map[string]string{"Corefile": strings.Replace(string(stock), "/etc/resolv.conf", service.Spec.ClusterIP, 1)}})
+	s.Put(&corev1.ConfigMap{
+		ObjectMeta: named, Data: map[string]string{"Corefile": strings.Replace(string(stock), "/etc/resolv.conf", service.Spec.ClusterIP, 1)},
+	})
 	s.Command("doctor").Want(t, 2, "error CorefileBroken  ConfigMap/kube-system/coredns", "Corefile, line 13: ", "leads to the DNS Service")
 
 	// This role was enough for doctor before it knew of CoreDNS.

@@ -40,17 +40,17 @@ func (s shell) command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// want demands an exit status and some phrases, and returns what the program printed.
-func (s shell) want(t *testing.T, status int, line []string, phrases ...string) string {
+// want demands an exit status and some fragments, and returns what the program printed.
+func (s shell) want(t *testing.T, status int, line []string, fragments ...string) string {
 	t.Helper()
 	cmd := s.command(line[0], line[1:]...)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != status {
 		t.Fatalf("%q: %v, want exit status %d:\n%s", line, err, status, output)
 	}
-	for _, phrase := range phrases {
-		if !strings.Contains(string(output), phrase) {
-			t.Errorf("%q did not print %q:\n%s", line, phrase, output)
+	for _, fragment := range fragments {
+		if !strings.Contains(string(output), fragment) {
+			t.Errorf("%q did not print %q:\n%s", line, fragment, output)
 		}
 	}
 	return string(output)

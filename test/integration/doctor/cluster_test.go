@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 // await waits for an exit status with exactly these "Code Object" findings and "? check" gaps.
 // It spells out the JSON, because that output is a contract.
-func await(s *harness.Site, flags []string, status int, want ...string) {
+func await(s *harness.Sandbox, flags []string, status int, want ...string) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		result := harness.Command(s, "", slices.Concat([]string{"doctor", "-o", "json"}, s.Flags(), flags)...)
@@ -61,10 +61,10 @@ func await(s *harness.Site, flags []string, status int, want ...string) {
 func TestCluster(t *testing.T) {
 	running := cluster.Start(t)
 	harness.Must(t, running.Apply(t.Context(), healthy))
-	(&harness.Site{TB: t, Cluster: running}).Put(certificate(t))
+	(&harness.Sandbox{TB: t, Cluster: running}).Put(certificate(t))
 	for _, test := range []struct {
 		name string
-		run  func(*harness.Site)
+		run  func(*harness.Sandbox)
 	}{
 		{"Faults", faults},
 		{"ForbiddenKinds", forbiddenKinds},
@@ -73,13 +73,13 @@ func TestCluster(t *testing.T) {
 		{"NamesAndBackends", namesAndBackends},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			s := harness.NewSite(t, running)
+			s := harness.NewSandbox(t, running)
 			await(s, nil, 0)
 			test.run(s)
 		})
 	}
 	// It takes the CRDs away, so it comes last and has no DNSTargets to clean up.
-	t.Run("NotInstalled", func(t *testing.T) { notInstalled(&harness.Site{TB: t, Cluster: running}) })
+	t.Run("NotInstalled", func(t *testing.T) { notInstalled(&harness.Sandbox{TB: t, Cluster: running}) })
 }
 
 func hijacker() *corev1.Service {
@@ -89,7 +89,7 @@ func hijacker() *corev1.Service {
 	}
 }
 
-func faults(s *harness.Site) {
+func faults(s *harness.Sandbox) {
 	// These push the faulty Service onto the second page.
 	for i := range 500 {
 		harness.Must(s, s.Client.Create(s.Context(), &corev1.Service{
@@ -108,7 +108,7 @@ func faults(s *harness.Site) {
 	s.Command("doctor", "--ignore", "ExternalIPsUsed").Want(s, 0, "No findings. Ignored: 2.")
 }
 
-func forbiddenKinds(s *harness.Site) {
+func forbiddenKinds(s *harness.Sandbox) {
 	s.Put(hijacker())
 	defer s.Delete(hijacker())
 	const found = "ExternalIPsUsed Service/zoo/hijack"
@@ -137,7 +137,7 @@ func forbiddenKinds(s *harness.Site) {
 }
 
 // optionalRights has a user with a role that was made before doctor read Gateways, Namespaces and CoreDNS.
-func optionalRights(s *harness.Site) {
+func optionalRights(s *harness.Sandbox) {
 	s.InstallGatewayAPI(s, "gateways", "httproutes")
 	name := metav1.ObjectMeta{Name: "auditor"}
 	rule := func(verb, group string, resources ...string) rbacv1.PolicyRule {
@@ -181,7 +181,7 @@ func optionalRights(s *harness.Site) {
 	await(s, []string{"--kubeconfig", kubeconfig}, 2, "ExternalIPsUsed Service/zoo/hijack")
 }
 
-func permissions(s *harness.Site) {
+func permissions(s *harness.Sandbox) {
 	const account = "system:serviceaccount:" + cluster.Namespace + ":portico"
 	labels := map[string]string{"app.kubernetes.io/name": "portico"}
 	deployment := &appsv1.Deployment{
@@ -206,7 +206,7 @@ func permissions(s *harness.Site) {
 	s.Command("doctor").Want(s, 2, "the ServiceAccount portico may not list, watch ingresses.networking.k8s.io")
 }
 
-func namesAndBackends(s *harness.Site) {
+func namesAndBackends(s *harness.Sandbox) {
 	server := bind.Start(s, "lab.example")
 	wiki := harness.LoadBalancer("wiki", "wiki", "wiki.lab.example", "192.0.2.10")
 	target := harness.Target("lab", "lab.example", s.BIND("tsig", server))
@@ -237,7 +237,7 @@ func namesAndBackends(s *harness.Site) {
 	s.Delete(wiki)
 }
 
-func notInstalled(s *harness.Site) {
+func notInstalled(s *harness.Sandbox) {
 	var all apiextensionsv1.CustomResourceDefinitionList
 	harness.Must(s, s.Client.List(s.Context(), &all))
 	for _, definition := range all.Items {

@@ -84,7 +84,8 @@ func TestSARIF(t *testing.T) {
 		}
 	}
 	harness.Must(t, json.Unmarshal([]byte(result.Stdout), &log))
-	if got := log.Runs[0].Results; len(got) != 1 || got[0].RuleID != "ExternalIPsUsed" || got[0].Level != "warning" || !strings.Contains(got[0].Message.Text, `\[x\](y)`) {
+	if got := log.Runs[0].Results; len(got) != 1 || got[0].RuleID != "ExternalIPsUsed" || got[0].Level != "warning" ||
+		!strings.Contains(got[0].Message.Text, `\[x\](y)`) {
 		t.Errorf("results: %+v", got)
 	}
 }

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 // await waits for an exit status with exactly these links that are broken, unknown or skipped.
 // It spells out the JSON, because that output is a contract.
-func await(s *harness.Site, args []string, status int, want string) {
+func await(s *harness.Sandbox, args []string, status int, want string) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		result := harness.Command(s, "", slices.Concat([]string{"explain", "-o", "json"}, s.Flags(), args)...)
@@ -70,14 +70,14 @@ func TestCluster(t *testing.T) {
 	harness.Must(t, running.Client.Status().Patch(t.Context(), &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "site"}}, address))
 	running.InstallGatewayAPI(t, "gateways", "httproutes")
 
-	t.Run("Backend", func(t *testing.T) { backend(harness.NewSite(t, running)) })
-	t.Run("Firewall", func(t *testing.T) { firewall(harness.NewSite(t, running)) })
-	t.Run("OneNamespace", func(t *testing.T) { oneNamespace(harness.NewSite(t, running)) })
+	t.Run("Backend", func(t *testing.T) { backend(harness.NewSandbox(t, running)) })
+	t.Run("Firewall", func(t *testing.T) { firewall(harness.NewSandbox(t, running)) })
+	t.Run("OneNamespace", func(t *testing.T) { oneNamespace(harness.NewSandbox(t, running)) })
 	// It takes the CRDs away, so it comes last and has no DNSTargets to clean up.
-	t.Run("NotInstalled", func(t *testing.T) { notInstalled(&harness.Site{TB: t, Cluster: running}) })
+	t.Run("NotInstalled", func(t *testing.T) { notInstalled(&harness.Sandbox{TB: t, Cluster: running}) })
 }
 
-func backend(s *harness.Site) {
+func backend(s *harness.Sandbox) {
 	lookups := countLookups(s)
 	server := bind.Start(s, "home.example")
 	s.Put(harness.Target("lan", "home.example", s.BIND("tsig", server)))
@@ -102,10 +102,12 @@ func backend(s *harness.Site) {
 	}
 }
 
-func hiddenWildcard(s *harness.Site, server *bind.Server) {
+func hiddenWildcard(s *harness.Sandbox, server *bind.Server) {
 	wildcard := harness.Ingress("shop", "wildcard", "*.apps.home.example", "10.0.0.80")
 	wildcard.Spec.IngressClassName = new("public")
-	wildcard.Spec.DefaultBackend = &networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: "web", Port: networkingv1.ServiceBackendPort{Name: "http"}}}
+	wildcard.Spec.DefaultBackend = &networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
+		Name: "web", Port: networkingv1.ServiceBackendPort{Name: "http"},
+	}}
 	s.Put(wildcard)
 	defer s.Delete(wildcard)
 	server.Add("old.apps.home.example. 60 IN A 10.0.0.66")
@@ -114,7 +116,7 @@ func hiddenWildcard(s *harness.Site, server *bind.Server) {
 }
 
 // otherNamespace shows that the backend's Secret is looked for beside the operator, whatever -n says.
-func otherNamespace(s *harness.Site) {
+func otherNamespace(s *harness.Sandbox) {
 	labels := map[string]string{"app.kubernetes.io/name": "portico"}
 	deployment := &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: "portico", Labels: labels},
@@ -132,20 +134,24 @@ func otherNamespace(s *harness.Site) {
 	everywhere := metav1.ObjectMeta{Name: name.Name}
 	s.Put(
 		&rbacv1.RoleBinding{ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"}, Subjects: subjects},
-		&rbacv1.ClusterRole{ObjectMeta: everywhere, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"portico.dev"}, Resources: []string{"*"}, Verbs: []string{"list"}}}},
+		&rbacv1.ClusterRole{
+			ObjectMeta: everywhere, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"portico.dev"}, Resources: []string{"*"}, Verbs: []string{"list"}}},
+		},
 		&rbacv1.ClusterRoleBinding{ObjectMeta: everywhere, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: subjects},
 	)
 	_, kubeconfig := s.User(s, name.Name)
 	await(s, []string{shopURL, "-n", "shop", "--kubeconfig", kubeconfig}, 1, "claim unknown, dns unknown, load-balancer unknown, controller unknown")
 }
 
-func oneNamespace(s *harness.Site) {
+func oneNamespace(s *harness.Sandbox) {
 	name := metav1.ObjectMeta{Namespace: "shop", Name: "developer"}
 	s.Put(
 		&rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{{
 			APIGroups: []string{"*"}, Resources: []string{"ingresses", "services", "endpointslices", "httproutes"}, Verbs: []string{"get", "list"},
 		}}},
-		&rbacv1.RoleBinding{ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}}},
+		&rbacv1.RoleBinding{
+			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}},
+		},
 	)
 	_, kubeconfig := s.User(s, name.Name)
 	as := func(args ...string) []string { return append(args, "--kubeconfig", kubeconfig) }
@@ -165,7 +171,7 @@ func oneNamespace(s *harness.Site) {
 	harness.Command(s, "", as("explain", "other.home.example", "--state-dir", s.TempDir())...).Want(s, 1, "-n names the namespace to look in")
 }
 
-func notInstalled(s *harness.Site) {
+func notInstalled(s *harness.Sandbox) {
 	var all apiextensionsv1.CustomResourceDefinitionList
 	harness.Must(s, s.Client.List(s.Context(), &all))
 	for _, definition := range all.Items {

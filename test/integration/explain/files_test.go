@@ -42,7 +42,8 @@ func explain(t testing.TB, stdin string, args ...string) harness.Result {
 
 func TestFiles(t *testing.T) {
 	explain(t, "", "Shop.Home.Example.", "-f", shopFile).Want(t, 0, "not in the files: Secret/shop/shop", "No broken link. Not checked: dns, certificate.")
-	explain(t, "", shopURL+"/api", "-f", shopFile).Want(t, 2, "BROKEN   service", "fix:   Create the Service", "blocked  endpoints", "First broken link: service.")
+	explain(t, "", shopURL+"/api", "-f", shopFile).Want(t, 2, "BROKEN   service", "fix:   Create the Service", "blocked  endpoints",
+		"First broken link: service.")
 	explain(t, "kind: [", shopURL+"/api", "-f", shopFile, "-f", "-").Want(t, 1, "unknown  service", "Could not tell.")
 
 	text, err := os.ReadFile(shopFile)
@@ -108,17 +109,20 @@ func TestProbe(t *testing.T) {
 	harness.Must(t, err)
 	run := func(server *httptest.Server, format string, flags ...string) harness.Result {
 		port := server.Listener.Addr().(*net.TCPAddr).Port
-		objects := strings.NewReplacer("ports: [{port: 80}]", fmt.Sprintf("ports: [{name: http, port: %d}]", port), "10.0.0.80", "127.0.0.1").Replace(string(text))
+		objects := strings.NewReplacer("ports: [{port: 80}]", fmt.Sprintf("ports: [{name: http, port: %d}]", port), "10.0.0.80",
+			"127.0.0.1").Replace(string(text))
 		return explain(t, objects, append([]string{fmt.Sprintf(format, port), "-f", "-"}, flags...)...)
 	}
 	direct := []string{"--probe", "--probe-address", "127.0.0.1"}
 
 	const moved = "http://me:hush@shop.home.example:%d/moved?token=hush"
-	if run(plain, moved).Want(t, 0); len(requests) > 0 {
+	run(plain, moved).Want(t, 0)
+	if len(requests) > 0 {
 		t.Fatal("a request was sent without --probe")
 	}
 	result := run(plain, moved, slices.Concat(direct, []string{"-o", "json"})...)
-	if result.Want(t, 0, "at 127.0.0.1: 302 Found"); strings.Contains(result.Stdout, "hush") {
+	result.Want(t, 0, "at 127.0.0.1: 302 Found")
+	if strings.Contains(result.Stdout, "hush") {
 		t.Errorf("the output has the password or the query:\n%s", result.Stdout)
 	}
 	if got := <-requests; !strings.HasPrefix(got, "shop.home.example:") || !strings.HasSuffix(got, "/moved?token=hush") || len(requests) > 0 {
@@ -130,7 +134,8 @@ func TestProbe(t *testing.T) {
 	if lookups.Load() > 0 {
 		t.Error("the resolver was asked although the address was given")
 	}
-	if run(plain, moved, "--probe").Want(t, 2, "ProbeFailed", "no resolver"); lookups.Load() == 0 {
+	run(plain, moved, "--probe").Want(t, 2, "ProbeFailed", "no resolver")
+	if lookups.Load() == 0 {
 		t.Error("the resolver was not asked")
 	}
 }

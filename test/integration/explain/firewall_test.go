@@ -22,7 +22,7 @@ resources:
     ha_servers: [{type: node-service, serviceName: proxy, servicePort: 80, definition: {status: active}}]`
 
 // firewall has the operator keep the name and the frontend on the pfSense stand-in, whose unbound and HAProxy are real.
-func firewall(s *harness.Site) {
+func firewall(s *harness.Sandbox) {
 	box := pfsense.Start(s, pfsense.Options{})
 	box.InstallHAProxy()
 	declared := &corev1.ConfigMap{
@@ -33,23 +33,25 @@ func firewall(s *harness.Site) {
 	patch := func(subject client.Object, text string) {
 		harness.Must(s, s.Client.Patch(s.Context(), subject, client.RawPatch(types.MergePatchType, []byte(text))))
 	}
-	router, site := &v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: "firewall"}}, harness.Ingress("shop", "site", "")
-	patch(router, `{"spec": {"owner": "homelab", "haproxy": {"trustedNamespaces": ["edge"], "declared": {}, "ingresses": {"frontends": ["web"], "backend": "proxy"}}}}`)
-	patch(site, `{"metadata": {"annotations": {"portico.dev/target": "`+pfsense.LANAddress+`"}}}`)
-	defer patch(site, `{"metadata": {"annotations": null}}`)
+	router, ingress := &v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: "firewall"}}, harness.Ingress("shop", "site", "")
+	patch(router, `{"spec": {"owner": "homelab",
+		"haproxy": {"trustedNamespaces": ["edge"], "declared": {}, "ingresses": {"frontends": ["web"], "backend": "proxy"}}}}`)
+	patch(ingress, `{"metadata": {"annotations": {"portico.dev/target": "`+pfsense.LANAddress+`"}}}`)
+	defer patch(ingress, `{"metadata": {"annotations": null}}`)
 	operator := s.Operate("--parts=dns,router")
 
 	await(s, []string{shopURL}, 0, "")
 	const bind = pfsense.LANAddress + ":80"
-	s.Command("explain", shopURL).Want(s, 0, "answers A "+pfsense.LANAddress+", as it should", "Router/firewall, frontend web at "+bind+", to the backend proxy")
+	s.Command("explain", shopURL).Want(s, 0, "answers A "+pfsense.LANAddress+", as it should",
+		"Router/firewall, frontend web at "+bind+", to the backend proxy")
 	if got := box.Get(bind, "shop.home.example", "/"); got != "proxy 10.0.0.80:80" {
 		s.Errorf("the way is called fine, but HAProxy gives %q", got)
 	}
 	await(s, []string{shopURL + ":8080"}, 0, "router skipped")
 
-	patch(site, `{"metadata": {"annotations": {"haproxy-ingress-proxy.pfsense.org/backend": "admin"}}}`)
+	patch(ingress, `{"metadata": {"annotations": {"haproxy-ingress-proxy.pfsense.org/backend": "admin"}}}`)
 	await(s, []string{shopURL}, 2, "router FrontendRefused")
-	patch(site, `{"metadata": {"annotations": {"haproxy-ingress-proxy.pfsense.org/backend": null}}}`)
+	patch(ingress, `{"metadata": {"annotations": {"haproxy-ingress-proxy.pfsense.org/backend": null}}}`)
 	await(s, []string{shopURL}, 0, "")
 
 	operator.Terminate()

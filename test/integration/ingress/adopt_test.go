@@ -18,7 +18,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
-func strangers(s *site) {
+func strangers(s *sandbox) {
 	theirs := harness.LoadBalancer(s.name, "portico-strangers", "theirs.example.com")
 	s.Put(theirs, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "portico-strangers"}},
 		&networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: s.name}, Spec: networkingv1.IngressClassSpec{Controller: "example.com/other"}})
@@ -40,7 +40,7 @@ func strangers(s *site) {
 	s.open("classless", spec{Engine: v1alpha1.EngineIngressNGINX, ServeWithoutClass: true}).wait("Ready=False/InvalidSpec", "holder already serves")
 }
 
-func leavingNginx(s *site) {
+func leavingNginx(s *sandbox) {
 	const deny, address = routing.NginxPrefix + "denylist-source-range", "192.0.2.80"
 	chart := harness.LoadBalancer(s.name, "ingress-nginx-controller", "edge.example.com", address)
 	chart.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey] = "198.51.100.0/24, 203.0.113.0/24"
@@ -50,7 +50,9 @@ func leavingNginx(s *site) {
 		{Name: "https", Port: 443, TargetPort: intstr.FromString("https")},
 		{Name: "22-tcp", Port: 22, TargetPort: intstr.FromString("22-tcp")},
 	}
-	s.Put(chart, &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: "nginx"}, Spec: networkingv1.IngressClassSpec{Controller: "k8s.io/ingress-nginx"}})
+	s.Put(chart, &networkingv1.IngressClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "nginx"}, Spec: networkingv1.IngressClassSpec{Controller: "k8s.io/ingress-nginx"},
+	})
 	admin := s.putIngress("admin", "nginx", map[string]string{deny: "203.0.113.9/32"})
 	s.putIngress("shop", "nginx", map[string]string{routing.NginxPrefix + "whitelist-source-range": "198.51.100.0/24"})
 	original := read[corev1.Service](s, s.name, chart.Name)

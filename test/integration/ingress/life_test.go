@@ -23,7 +23,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func life(s *site) {
+func life(s *sandbox) {
 	w := s.open(s.name, spec{DefaultClass: true})
 	s.putIngress("ours", s.name, nil)
 	s.putIngress("theirs", "other", nil)
@@ -85,7 +85,7 @@ func life(s *site) {
 }
 
 // runPod makes a ready pod from the Deployment's template, which shows that the namespace's policy admits it.
-func (w *way) runPod(name, node string) *corev1.Pod {
+func (w *subject) runPod(name, node string) *corev1.Pod {
 	w.Helper()
 	template := w.deployment().Spec.Template
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.name, Name: name, Labels: template.Labels}, Spec: template.Spec}
@@ -114,13 +114,13 @@ func everything(engine v1alpha1.IngressEngine) spec {
 	}
 }
 
-func noChangeNoWrite(s *site) {
+func noChangeNoWrite(s *sandbox) {
 	s.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}})
 	const snippet = "if ($x) {\n  return 200 \"{{ .a }}: $(HOME)\";\n}\n"
 	withNginx := everything(v1alpha1.EngineIngressNGINX)
 	withNginx.Config = map[string]string{"server-snippet": snippet}
-	ways := []*way{s.open("quiet-traefik", everything(v1alpha1.EngineTraefik)), s.open("quiet-nginx", withNginx)}
-	for _, w := range ways {
+	subjects := []*subject{s.open("quiet-traefik", everything(v1alpha1.EngineTraefik)), s.open("quiet-nginx", withNginx)}
+	for _, w := range subjects {
 		w.runPod(w.id, "")
 		w.rollOut()
 		w.provision(corev1.LoadBalancerIngress{IP: "192.0.2.80"})
@@ -128,7 +128,7 @@ func noChangeNoWrite(s *site) {
 		s.putIngress(w.id, w.id, nil)
 		s.waitIngress(w.id, "192.0.2.80")
 	}
-	ways[1].wait("EngineRetired=True")
+	subjects[1].wait("EngineRetired=True")
 	s.want("config", read[corev1.ConfigMap](s, s.name, "portico-quiet-nginx").Data["server-snippet"], snippet)
 	s.Command("plan").Want(s, 0, "IngressController quiet-nginx (IngressNGINX)\n  No changes.")
 
@@ -145,7 +145,7 @@ func noChangeNoWrite(s *site) {
 	}
 }
 
-func publishingTypes(s *site) {
+func publishingTypes(s *sandbox) {
 	for name, addresses := range map[string][]corev1.NodeAddress{
 		"on-premises": {{Type: corev1.NodeInternalIP, Address: "192.0.2.1"}, {Type: corev1.NodeHostName, Address: "on-premises"}},
 		"in-cloud":    {{Type: corev1.NodeInternalIP, Address: "10.0.0.2"}, {Type: corev1.NodeExternalIP, Address: "192.0.2.2"}},
@@ -178,7 +178,7 @@ func publishingTypes(s *site) {
 	}
 }
 
-func missingPermission(s *site) {
+func missingPermission(s *sandbox) {
 	w := s.open(s.name, spec{Publish: v1alpha1.IngressPublish{AllowedSourceRanges: []string{"198.51.100.0/24"}}})
 	harness.Must(s, s.Grant(s.Context(), s.name, []string{"ingress"}, "services"))
 	s.operator.Restart()
@@ -218,7 +218,7 @@ func missingPermission(s *site) {
 	s.want("the log names what is left", strings.Contains(s.operator.Output(), "CleanUpFailed"), true)
 }
 
-func gatewayAPI(s *site) {
+func gatewayAPI(s *sandbox) {
 	w := s.open(s.name, spec{GatewayAPI: true})
 	w.wait("Degraded=True/GatewayAPIIncomplete", "GatewayClass", "HTTPRoute")
 	read[appsv1.Deployment](s, s.name, "portico-"+s.name) // Ingresses are served meanwhile.

@@ -19,7 +19,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func refusedWrite(s *site) {
+func refusedWrite(s *sandbox) {
 	const narrow = "198.51.100.7/32"
 	other := s.open("port-holder", spec{})
 	w := s.open(s.name, spec{Publish: v1alpha1.IngressPublish{AllowedSourceRanges: []string{"198.51.100.0/24"}}})
@@ -32,7 +32,7 @@ func refusedWrite(s *site) {
 	w.waitService(func(service *corev1.Service) bool { return slices.Equal(rangesOf(service), []string{narrow}) })
 }
 
-func retainedService(s *site) {
+func retainedService(s *sandbox) {
 	first := s.open(s.name, spec{DeletionPolicy: v1alpha1.DeletionPolicyRetain})
 	controller := first.controller()
 	s.Delete(controller)
@@ -45,10 +45,12 @@ func retainedService(s *site) {
 	w.wait("Degraded=False")
 }
 
-func unfinishedAdoption(s *site) {
+func unfinishedAdoption(s *sandbox) {
 	theirs := harness.LoadBalancer(s.name, "production", "edge.example.com", "192.0.2.80")
 	theirs.Spec.Selector, theirs.Spec.Ports = map[string]string{"app": "earlier"}, []corev1.ServicePort{{Name: "http", Port: 80}}
-	s.Put(theirs, &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: s.name}, Spec: networkingv1.IngressClassSpec{Controller: "k8s.io/ingress-nginx"}})
+	s.Put(theirs, &networkingv1.IngressClass{
+		ObjectMeta: metav1.ObjectMeta{Name: s.name}, Spec: networkingv1.IngressClassSpec{Controller: "k8s.io/ingress-nginx"},
+	})
 	s.putIngress("shop", s.name, nil)
 	w := s.open(s.name, spec{AdoptClass: true, Publish: v1alpha1.IngressPublish{ServiceName: theirs.Name, AdoptService: true}})
 	w.wait("Progressing=True/AwaitingPods")
@@ -63,7 +65,7 @@ func unfinishedAdoption(s *site) {
 	s.waitIngress("shop", "192.0.2.80")
 }
 
-func forbiddenExternalIP(s *site) {
+func forbiddenExternalIP(s *sandbox) {
 	w := s.open(s.name, spec{Publish: v1alpha1.IngressPublish{AllowedSourceRanges: []string{"198.51.100.0/24"}}})
 	before := w.byHand(func(service *corev1.Service) { service.Spec.ExternalIPs = []string{"192.0.2.7"} })
 	w.waitStatus(func(status *v1alpha1.IngressControllerStatus) bool { return len(status.Addresses) > 0 })

@@ -30,7 +30,7 @@ var seed = flag.Uint64("seed", 0, "chooses the histories of source ranges; 0 dra
 
 // sourceRanges is the test for CVE-2020-27836. It runs random histories, and checks every version of
 // the Service that ever existed. -rapid.checks asks for more histories.
-func sourceRanges(s *site) {
+func sourceRanges(s *sandbox) {
 	chosen := cmp.Or(*seed, rand.Uint64N(1e9)+1)
 	s.Logf("-seed %d repeats these histories", chosen)
 	defaults := map[string]string{"rapid.seed": fmt.Sprint(chosen), "rapid.checks": "8", "rapid.steps": "20", "rapid.nofailfile": "true"}
@@ -64,7 +64,7 @@ func sourceRanges(s *site) {
 
 // history is one IngressController, and a model of what its Service must be.
 type history struct {
-	*way
+	*subject
 
 	t        *rapid.T
 	versions watch.Interface
@@ -83,11 +83,11 @@ type history struct {
 	finalized, uid types.UID
 }
 
-func newHistory(s *site, t *rapid.T, name string) *history {
+func newHistory(s *sandbox, t *rapid.T, name string) *history {
 	platform := rapid.SampledFrom([]v1alpha1.Platform{v1alpha1.PlatformAWS, v1alpha1.PlatformAzure, v1alpha1.PlatformIBM}).Draw(t, "platform")
 	h := &history{t: t, inPlace: platform == v1alpha1.PlatformAzure, scopeInForce: v1alpha1.ScopeExternal}
 	h.publish = v1alpha1.IngressPublish{Platform: platform, Scope: h.scopeInForce}
-	h.way = s.open(name, spec{Publish: h.publish})
+	h.subject = s.open(name, spec{Publish: h.publish})
 	first := h.liveService()
 	h.allocations, h.uid = allocations(first), first.UID
 	var err error

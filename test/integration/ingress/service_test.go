@@ -18,11 +18,12 @@ import (
 )
 
 // platforms shows that the schema and the table agree, and that the server takes each row's Service.
-func platforms(s *site) {
+func platforms(s *sandbox) {
 	for _, row := range platform.All {
 		name := strings.ToLower(string(row.Name))
 		publish := v1alpha1.IngressPublish{Platform: row.Name}
-		err := s.Client.Create(s.Context(), &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec{Publish: publish}}, client.DryRunAll)
+		err := s.Client.Create(s.Context(), &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec{Publish: publish}},
+			client.DryRunAll)
 		s.want(name+" requires a scope", err != nil, len(row.Scopes) > 0)
 		if len(row.Scopes) > 0 {
 			publish.Scope = v1alpha1.ScopeInternal
@@ -40,7 +41,7 @@ func platforms(s *site) {
 	}
 }
 
-func scope(s *site) {
+func scope(s *sandbox) {
 	const office = "198.51.100.0/24"
 	azure := s.open("in-place", spec{Publish: v1alpha1.IngressPublish{Platform: v1alpha1.PlatformAzure, Scope: v1alpha1.ScopeInternal}})
 	uid := azure.liveService().UID
@@ -96,7 +97,7 @@ func allocations(service *corev1.Service) string {
 	return text
 }
 
-func takenAllocations(s *site) {
+func takenAllocations(s *sandbox) {
 	w := s.open(s.name, spec{})
 	before := w.byHand(func(service *corev1.Service) { service.Spec.LoadBalancerSourceRanges = []string{"198.51.100.0/24"} })
 	w.waitStatus(func(status *v1alpha1.IngressControllerStatus) bool { return len(status.AllowedSourceRanges) > 0 })
@@ -110,7 +111,7 @@ func takenAllocations(s *site) {
 	s.want("ranges", w.liveService().Spec.LoadBalancerSourceRanges, before.Spec.LoadBalancerSourceRanges)
 }
 
-func refusals(s *site) {
+func refusals(s *sandbox) {
 	// Nothing is made of a spec that cannot be met in full.
 	open := s.open("unguarded", spec{Publish: v1alpha1.IngressPublish{Type: v1alpha1.PublishNodePort, AllowedSourceRanges: []string{"198.51.100.0/24"}}})
 	open.wait("Degraded=True/CannotPublish", "allowedSourceRanges", "NodePort")
@@ -135,9 +136,9 @@ func refusals(s *site) {
 	w.wait("Degraded=True/WriteFailed", "Deployment", "dnsPolicy")
 }
 
-func schema(s *site) {
+func schema(s *sandbox) {
 	w := s.open(s.name, spec{})
-	for patch, phrase := range map[string]string{
+	for patch, fragment := range map[string]string{
 		`{"namespace":"other"}`:                              "immutable",
 		`{"publish":{"type":"NodePort"}}`:                    "immutable",
 		`{"publish":{"platform":"MetalLB"}}`:                 "immutable",
@@ -151,8 +152,8 @@ func schema(s *site) {
 		`{"publish":{"proxyProtocol":{"trustedRanges":[]}}}`: "at least 1",
 	} {
 		err := s.Client.Patch(s.Context(), w.controller(), client.RawPatch("application/merge-patch+json", []byte(`{"spec":`+patch+`}`)))
-		if err == nil || !strings.Contains(err.Error(), phrase) {
-			s.Errorf("%s: got %v, want %q", patch, err, phrase)
+		if err == nil || !strings.Contains(err.Error(), fragment) {
+			s.Errorf("%s: got %v, want %q", patch, err, fragment)
 		}
 	}
 	harness.Command(s, "", "plan", "-f", "../../../examples/ingress", "--state-dir", s.TempDir()).

@@ -140,7 +140,9 @@ func TestZoneTransferWithNoEnd(t *testing.T) {
 	must(t, err)
 	soa := &dns.SOA{Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeSOA, Class: dns.ClassINET}, Ns: ".", Mbox: "."}
 	// Signatures count towards the limit, and are not kept, which spares the test the memory.
-	large := &dns.RRSIG{Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeRRSIG, Class: dns.ClassINET}, SignerName: ".", Signature: strings.Repeat("A", 80_000)}
+	large := &dns.RRSIG{
+		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeRRSIG, Class: dns.ClassINET}, SignerName: ".", Signature: strings.Repeat("A", 80_000),
+	}
 	server := &dns.Server{Listener: listener, Handler: dns.HandlerFunc(func(w dns.ResponseWriter, request *dns.Msg) {
 		reply := new(dns.Msg).SetReply(request)
 		reply.Authoritative, reply.Answer = true, []dns.RR{soa}

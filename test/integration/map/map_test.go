@@ -163,7 +163,8 @@ func TestExposure(t *testing.T) {
 			[]string{"a.example public", "IngressController/web public ServicePortMissing@service"},
 		},
 		"ways with no name": {
-			service("a/a", "", "type: NodePort", "") + service("a/b", "", "externalIPs: [203.0.113.1]", "") + service("a/c", "", "", "") + ingress("b/d", `""`, "10.0.0.1"),
+			service("a/a", "", "type: NodePort", "") + service("a/b", "", "externalIPs: [203.0.113.1]", "") + service("a/c", "", "", "") +
+				ingress("b/d", `""`, "10.0.0.1"),
 			[]string{"Service/a/b public 203.0.113.1 ExternalIPsUsed@address", "Service/a/a unknown", "* internal 10.0.0.1"},
 		},
 		"source ranges show where they limit": {
@@ -176,7 +177,8 @@ func TestExposure(t *testing.T) {
 			[]string{"a.example public 203.0.113.7 10.0.0.1"},
 		},
 		"a frontend on the LAN does not": {
-			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443"]`) + ingress("a/a", "a.example", "10.0.0.1"), []string{"a.example internal 10.0.0.1 10.0.0.254"},
+			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443"]`) + ingress("a/a", "a.example", "10.0.0.1"),
+			[]string{"a.example internal 10.0.0.1 10.0.0.254"},
 		},
 		"a frontend on every address may": {
 			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443", "0.0.0.0:80"]`) + ingress("a/a", "a.example", "10.0.0.1"),
@@ -188,8 +190,10 @@ func TestExposure(t *testing.T) {
 		},
 		"a route is marked where its Gateway refuses it": {
 			"apiVersion: gateway.networking.k8s.io/v1\nkind: Gateway\nmetadata: {name: edge}\n" +
-				"spec: {gatewayClassName: other, listeners: [{name: http, protocol: HTTP, port: 80, hostname: a.example}]}\nstatus: {addresses: [{value: 10.0.0.1}]}\n" +
-				"---\napiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: a}\nspec: {parentRefs: [{name: edge}], hostnames: [a.example, b.example]}\n",
+				"spec: {gatewayClassName: other, listeners: [{name: http, protocol: HTTP, port: 80, hostname: a.example}]}\n" +
+				"status: {addresses: [{value: 10.0.0.1}]}\n" +
+				"---\napiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: a}\n" +
+				"spec: {parentRefs: [{name: edge}], hostnames: [a.example, b.example]}\n",
 			[]string{"a.example internal 10.0.0.1", "b.example internal 10.0.0.1 RouteNotAccepted@controller"},
 		},
 		"a finding marks only the name that it breaks": {

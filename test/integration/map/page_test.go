@@ -26,10 +26,10 @@ func wantTexts(t *testing.T, page *browser.Page, selector string, texts ...strin
 	want(t, selector, page.Texts(selector), append([]string{}, texts...))
 }
 
-func wantPhrase(t *testing.T, page *browser.Page, selector, phrase string) {
+func wantFragment(t *testing.T, page *browser.Page, selector, fragment string) {
 	t.Helper()
-	if texts := strings.Join(page.Texts(selector), "\n"); !strings.Contains(texts, phrase) {
-		t.Errorf("%s lacks %q:\n%s", selector, phrase, texts)
+	if texts := strings.Join(page.Texts(selector), "\n"); !strings.Contains(texts, fragment) {
+		t.Errorf("%s lacks %q:\n%s", selector, fragment, texts)
 	}
 }
 
@@ -65,13 +65,13 @@ func TestPageOfTheExample(t *testing.T) {
 	t.Run("shows public apart from internal, and marks findings", func(t *testing.T) {
 		page := chromium.Open(t, result.Stdout)
 		wantTexts(t, page, ".tile", "6 public", "1 unknown", "4 internal", "3 findings")
-		wantPhrase(t, page, ".band.public .node", "db.corp.example")
-		wantPhrase(t, page, ".band.public .node", "only from 198.51.100.0/24")
-		wantPhrase(t, page, ".band.internal .node", "wiki.corp.example")
+		wantFragment(t, page, ".band.public .node", "db.corp.example")
+		wantFragment(t, page, ".band.public .node", "only from 198.51.100.0/24")
+		wantFragment(t, page, ".band.internal .node", "wiki.corp.example")
 		wantTexts(t, page, ".node.error b", "203.0.113.54", "checkout", "wiki")
 		wantTexts(t, page, ".node .tag", "InternalAddressIsPublic", "NoReadyEndpoints", "ServicePortMissing")
 		wantTexts(t, page, ".band.unknown .node b", "No name", "Every node", "Direct", "debug")
-		wantPhrase(t, page, "#findings .fix", "Recreate the Service")
+		wantFragment(t, page, "#findings .fix", "Recreate the Service")
 		wantTexts(t, page, "#unread")
 		wantTexts(t, page, ".node.group")
 		want(t, "labels cut short", browser.Eval[int](page, `[...document.querySelectorAll(".node b")].filter((b) => b.scrollWidth > b.clientWidth).length`), 0)
@@ -99,7 +99,7 @@ func TestPageOfTheExample(t *testing.T) {
 		wantTexts(t, page, ".open", "db.corp.example", "shop.acme.example")
 		wantTexts(t, page, "#findings .tag", "InternalAddressIsPublic", "NoReadyEndpoints")
 		page.Click(".open", "db.corp")
-		wantPhrase(t, page, ".details", "203.0.113.54 is a public address")
+		wantFragment(t, page, ".details", "203.0.113.54 is a public address")
 		page.Click("#clear", "")
 		wantTexts(t, page, "#count", "11 ways in")
 	})
@@ -110,11 +110,13 @@ func TestPageOfTheExample(t *testing.T) {
 		page.Press("Escape", "/", "Tab")
 		for focused(page) != "shop.acme.example" && !t.Failed() {
 			before := focused(page)
-			if page.Press("ArrowDown"); focused(page) == before {
+			page.Press("ArrowDown")
+			if focused(page) == before {
 				t.Fatalf("the down arrow stops at %s", before)
 			}
 		}
-		want(t, "the traced way", slices.Sorted(slices.Values(page.Texts(".lit b"))), []string{"203.0.113.10", "checkout", "public", "shop.acme.example", "storefront"})
+		want(t, "the traced way", slices.Sorted(slices.Values(page.Texts(".lit b"))),
+			[]string{"203.0.113.10", "checkout", "public", "shop.acme.example", "storefront"})
 		page.Press("ArrowRight", "ArrowRight", "Enter")
 		want(t, "focus", focused(page), "public")
 		wantTexts(t, page, "#count", "4 of 11 ways in")
@@ -133,7 +135,7 @@ func TestPageOfTheExample(t *testing.T) {
 		page := chromium.Open(t, result.Stdout)
 		page.Resize(360, 700)
 		page.Click(".open", "shop.acme")
-		wantPhrase(t, page, ".details", "NoReadyEndpoints")
+		wantFragment(t, page, ".details", "NoReadyEndpoints")
 		wantTidy(t, page)
 	})
 	t.Run("opens after Windows has changed its line ends", func(t *testing.T) {
@@ -182,13 +184,14 @@ func TestPageGroupsFiveThousandNames(t *testing.T) {
 	page.Click("#clear", "")
 	page.Type("app-4999.")
 	wantTexts(t, page, ".open", "app-4999.team-39.example")
-	wantPhrase(t, page, ".band.internal", "app-4999.team-39.example")
+	wantFragment(t, page, ".band.internal", "app-4999.team-39.example")
 }
 
 func TestPageKeepsTextAsText(t *testing.T) {
 	const markup = `</script><img src=absent.png onerror=console.error(1)><!--<script>%s&amp;`
 	quoted := strconv.Quote(markup)
-	manifest := strings.NewReplacer("site.example", quoted, "/path", quoted, "Name: web", "Name: "+quoted, "{name: site,", "{name: "+quoted+",", "ip: ", "hostname: ").
+	manifest := strings.NewReplacer("site.example", quoted, "/path", quoted, "Name: web", "Name: "+quoted, "{name: site,",
+		"{name: "+quoted+",", "ip: ", "hostname: ").
 		Replace(ingress("web/site", "site.example", quoted))
 	file := filepath.Join(t.TempDir(), "<b>.yaml")
 	harness.Must(t, os.WriteFile(file, []byte(manifest+ingress("web/other", `"__proto__\u202e.example"`, "10.0.0.1")+service("web/other", "", "", "")), 0o600))
@@ -196,11 +199,13 @@ func TestPageKeepsTextAsText(t *testing.T) {
 	result.Want(t, 2)
 
 	page := browser.Start(t).Open(t, result.Stdout)
-	wantPhrase(t, page, "#source", "<b>.yaml")
-	wantPhrase(t, page, ".open", `__proto__\u{202e}.example`)
+	wantFragment(t, page, "#source", "<b>.yaml")
+	wantFragment(t, page, ".open", `__proto__\u{202e}.example`)
 	page.Click(".node", "onerror")
-	for _, place := range []string{".node b", "#picks", ".open", "td[data-label=Addresses]", "td[data-label=Controller]", "td[data-label=Services]", ".details dd", "#findings p"} {
-		wantPhrase(t, page, place, markup)
+	for _, place := range []string{
+		".node b", "#picks", ".open", "td[data-label=Addresses]", "td[data-label=Controller]", "td[data-label=Services]", ".details dd", "#findings p",
+	} {
+		wantFragment(t, page, place, markup)
 	}
 	want(t, "images and scripts", browser.Eval[int](page, `document.querySelectorAll("img, script").length`), 2)
 	wantTidy(t, page)
@@ -209,8 +214,8 @@ func TestPageKeepsTextAsText(t *testing.T) {
 func TestPageShowsTheFirewall(t *testing.T) {
 	result := harness.Command(t, router(onWAN)+ingress("web/site", "site.example", "10.0.0.1"), "map", "-f", "-")
 	page := browser.Start(t).Open(t, result.Stdout)
-	wantPhrase(t, page, ".band.public .node", "via Router fw")
-	wantPhrase(t, page, ".details", "frontend https · 203.0.113.7:443")
+	wantFragment(t, page, ".band.public .node", "via Router fw")
+	wantFragment(t, page, ".details", "frontend https · 203.0.113.7:443")
 }
 
 func TestPageSaysWhatWasNotRead(t *testing.T) {
@@ -218,8 +223,8 @@ func TestPageSaysWhatWasNotRead(t *testing.T) {
 	result := harness.Command(t, "kind: [", "map", "-f", example, "-f", "-")
 	result.Want(t, 1, "not checked", "incomplete")
 	page := chromium.Open(t, result.Stdout)
-	wantPhrase(t, page, "#unread", "standard input")
-	wantPhrase(t, page, ".open", "shop.acme.example")
+	wantFragment(t, page, "#unread", "standard input")
+	wantFragment(t, page, ".open", "shop.acme.example")
 
 	result = harness.Command(t, service("web/site", "", "", ""), "map", "-f", "-")
 	result.Want(t, 0)

@@ -40,15 +40,15 @@ var answers = []string{
 	zone + " A 192.0.2.3", gone + " A 192.0.2.4", theirs + " A 192.0.2.5", "nas." + zone + " A 192.0.2.9",
 }
 
-// zoneSite is a cluster whose names are in a zone on BIND.
-type zoneSite struct {
-	site
+// zoneSandbox is a cluster whose names are in a zone on BIND.
+type zoneSandbox struct {
+	sandbox
 
 	server *bind.Server
 }
 
-func newZoneSite(t *testing.T, running *cluster.Cluster) zoneSite {
-	s := zoneSite{site{harness.NewSite(t, running)}, bind.Start(t, zone)}
+func newZoneSandbox(t *testing.T, running *cluster.Cluster) zoneSandbox {
+	s := zoneSandbox{sandbox{harness.NewSandbox(t, running)}, bind.Start(t, zone)}
 	s.server.Add("nas."+zone+". A 192.0.2.9", theirs+". A 192.0.2.5", "a-"+theirs+`. TXT "heritage=external-dns,external-dns/owner=other"`)
 	s.Put(
 		harness.Ingress("apps", "app", app, "192.0.2.1", "2001:db8::1"), harness.Ingress("apps", "www", www, app),
@@ -60,13 +60,13 @@ func newZoneSite(t *testing.T, running *cluster.Cluster) zoneSite {
 
 // addRecords writes what external-dns does for those Ingresses and for one that is gone, without the marks.
 // The TTLs of app differ from the DNSTarget's, so that adoption has to rewrite them.
-func (s zoneSite) addRecords() {
+func (s zoneSandbox) addRecords() {
 	s.server.Add(app+". 300 A 192.0.2.1", app+". 300 AAAA 2001:db8::1", www+". 0 CNAME "+app+".",
 		wildcard+". 0 A 192.0.2.2", zone+". 0 A 192.0.2.3", gone+". 0 A 192.0.2.4")
 }
 
 // deploy stores a Deployment of external-dns, and returns its arguments as the program gets them.
-func (s zoneSite) deploy(f form) []string {
+func (s zoneSandbox) deploy(f form) []string {
 	host, port, err := net.SplitHostPort(s.server.Address)
 	harness.Must(s, err)
 	container := corev1.Container{Name: "external-dns", Image: "external-dns:v0.22.0", EnvFrom: []corev1.EnvFromSource{
@@ -88,7 +88,7 @@ func (s zoneSite) deploy(f form) []string {
 }
 
 // records returns the zone without TTLs.
-func (s zoneSite) records() []string {
+func (s zoneSandbox) records() []string {
 	lines := s.server.Dump(zone)
 	for i, line := range lines {
 		lines[i] = strings.Join(slices.Delete(strings.Fields(line), 1, 3), " ")
@@ -97,7 +97,7 @@ func (s zoneSite) records() []string {
 }
 
 // takeOver has the DNSTarget lan, which is in dry run, adopt names while a client queries.
-func (s zoneSite) takeOver(names ...string) *harness.Operator {
+func (s zoneSandbox) takeOver(names ...string) *harness.Operator {
 	s.Helper()
 	before, serial := s.records(), s.server.Serial(zone)
 	stop := harness.Throughout(answering(s.server.Address, answers...))
@@ -128,7 +128,7 @@ func (s zoneSite) takeOver(names ...string) *harness.Operator {
 	return operator
 }
 
-func (s zoneSite) moveFromExternalDNS(f form) *harness.Operator {
+func (s zoneSandbox) moveFromExternalDNS(f form) *harness.Operator {
 	s.Helper()
 	s.importAll()
 	if f.domains != nil {
@@ -151,7 +151,7 @@ func TestAdoption(t *testing.T) {
 	running := cluster.Start(t)
 	for _, f := range forms {
 		t.Run(f.name, func(t *testing.T) {
-			s := newZoneSite(t, running)
+			s := newZoneSandbox(t, running)
 			s.deploy(f)
 			s.addRecords()
 			text := plainMark
@@ -164,17 +164,17 @@ func TestAdoption(t *testing.T) {
 			s.moveFromExternalDNS(f)
 		})
 	}
-	t.Run("identical records", func(t *testing.T) { identicalRecords(newZoneSite(t, running)) })
-	t.Run("earlier owner", func(t *testing.T) { earlierOwner(newZoneSite(t, running)) })
+	t.Run("identical records", func(t *testing.T) { identicalRecords(newZoneSandbox(t, running)) })
+	t.Run("earlier owner", func(t *testing.T) { earlierOwner(newZoneSandbox(t, running)) })
 }
 
-func (s zoneSite) adopting(adopt v1alpha1.Adoption) client.Object {
+func (s zoneSandbox) adopting(adopt v1alpha1.Adoption) client.Object {
 	target := harness.Target("lan", zone, s.BIND("tsig", s.server))
 	target.Spec.DryRun, target.Spec.Adopt, target.Spec.TTL = true, &adopt, harness.Duration(time.Second)
 	return target
 }
 
-func identicalRecords(s zoneSite) {
+func identicalRecords(s zoneSandbox) {
 	s.addRecords()
 	different := harness.Ingress("apps", "nas", "nas."+zone, "192.0.2.99")
 	s.Put(different, s.adopting(v1alpha1.Adoption{Unmarked: v1alpha1.AdoptUnmarkedIfIdentical}))
@@ -183,7 +183,7 @@ func identicalRecords(s zoneSite) {
 	s.WaitProblem("lan", "nas."+zone, "ForeignRecord")
 }
 
-func earlierOwner(s zoneSite) {
+func earlierOwner(s zoneSandbox) {
 	s.server.Add(gone + ". A 192.0.2.4")
 	earlier := harness.Target("earlier", zone, s.BIND("tsig", s.server))
 	earlier.Spec.Owner, earlier.Spec.TTL = "old-cluster", harness.Duration(time.Second)
@@ -210,7 +210,7 @@ func TestAdoptionFromTheRealProgram(t *testing.T) {
 	running := cluster.Start(t)
 	for _, f := range slices.DeleteFunc(slices.Clone(forms), func(f form) bool { return f.past }) {
 		t.Run(f.name, func(t *testing.T) {
-			s := newZoneSite(t, running)
+			s := newZoneSandbox(t, running)
 			args := append(s.deploy(f), "--once", "--kubeconfig="+s.Kubeconfig, "--metrics-address=127.0.0.1:0")
 			runOnce := func() {
 				if output, err := exec.CommandContext(t.Context(), binary, args...).CombinedOutput(); err != nil {
@@ -233,7 +233,7 @@ func TestAdoptionFromTheRealProgram(t *testing.T) {
 }
 
 // wantMarks keeps the table of forms true to the real program.
-func (s zoneSite) wantMarks(f form) {
+func (s zoneSandbox) wantMarks(f form) {
 	var marks []string
 	for _, line := range s.records() {
 		if name, text, isText := strings.Cut(line, "."+zone+". TXT "); isText && name != "a-theirs" {
@@ -243,7 +243,8 @@ func (s zoneSite) wantMarks(f form) {
 			}
 		}
 	}
-	if slices.Sort(marks); !slices.Equal(marks, slices.Sorted(slices.Values(f.marks))) {
+	slices.Sort(marks)
+	if !slices.Equal(marks, slices.Sorted(slices.Values(f.marks))) {
 		s.Fatalf("external-dns wrote the marks %q, want %q", marks, f.marks)
 	}
 }

@@ -5,8 +5,9 @@ package migration_test
 // sealedMark is the owner homelab, as external-dns v0.22 encrypts it with aesKey.
 const (
 	aesKey     = "0123456789abcdef0123456789abcdef"
-	sealedMark = "EEqYhsZVQ9iiStg9iFmYwHsi9nhvZirD89LPgfizsbmpauV8f7K/P3kl0YriqnHSYIYIeyeWBI1s1CbkQz2/THGNP0BQbV4bEYMddFJkySZJFj8jSmWJPtnoE9kVxRmab6brahCkk1VpO3RFNQG9/m1PP2VtUTo="
-	plainMark  = "heritage=external-dns,external-dns/owner=homelab,external-dns/resource=ingress/apps/app"
+	sealedMark = "EEqYhsZVQ9iiStg9iFmYwHsi9nhvZirD89LPgfizsbmpauV8f7K/P3kl0YriqnHSY" +
+		"IYIeyeWBI1s1CbkQz2/THGNP0BQbV4bEYMddFJkySZJFj8jSmWJPtnoE9kVxRmab6brahCkk1VpO3RFNQG9/m1PP2VtUTo="
+	plainMark = "heritage=external-dns,external-dns/owner=homelab,external-dns/resource=ingress/apps/app"
 )
 
 // form is one way in which external-dns marks its records.

@@ -75,7 +75,8 @@ func kpcFirewall(t *testing.T) *pfsense.Firewall {
 		}
 	}
 	firewall.InstallFRR()
-	firewall.AddItems(pfsense.Neighbors, pfsense.Item{"peer": "metallb", "asnum": "64501"}, neighbor("192.0.2.21"), neighbor("2001:db8::22"), neighbor("192.0.2.71"))
+	firewall.AddItems(pfsense.Neighbors, pfsense.Item{"peer": "metallb", "asnum": "64501"}, neighbor("192.0.2.21"), neighbor("2001:db8::22"),
+		neighbor("192.0.2.71"))
 	return firewall
 }
 
@@ -123,7 +124,8 @@ func serving(firewall *pfsense.Firewall) func() error {
 type configuration map[string]string
 
 // keptLists finds the lists that configurationOf reads row by row, and the note of the last save.
-var keptLists = regexp.MustCompile(`(?s)\s*(<hosts>.*?</hosts>|<ha_backends>.*</ha_backends>|<ha_pools>.*</ha_pools>|<frrbgpneighbors>.*</frrbgpneighbors>|<revision>.*</revision>)`)
+var keptLists = regexp.MustCompile(`(?s)\s*(<hosts>.*?</hosts>|<ha_backends>.*</ha_backends>|<ha_pools>.*</ha_pools>|` +
+	`<frrbgpneighbors>.*</frrbgpneighbors>|<revision>.*</revision>)`)
 
 func configurationOf(firewall *pfsense.Firewall) configuration {
 	found := configuration{"other settings": keptLists.ReplaceAllString(firewall.ConfigXML(), "")}

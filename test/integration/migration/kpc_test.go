@@ -28,16 +28,16 @@ import (
 // kpcTargets are those that the import prints, each with the number of names that it takes over.
 var kpcTargets = map[string]int32{"kpc-resolver": 4, "kpc-resolver-services": 1, "kpc-forwarder": 4}
 
-// kpcSite is a cluster with a full installation of kpc, and its firewall.
-type kpcSite struct {
-	site
+// kpcSandbox is a cluster with a full installation of kpc, and its firewall.
+type kpcSandbox struct {
+	sandbox
 
 	firewall *pfsense.Firewall
 }
 
 func TestMoveFromKPC(t *testing.T) {
 	t.Parallel()
-	s := kpcSite{site{harness.NewSite(t, cluster.Start(t))}, kpcFirewall(t)}
+	s := kpcSandbox{sandbox{harness.NewSandbox(t, cluster.Start(t))}, kpcFirewall(t)}
 	installation, err := os.ReadFile("../../../internal/migrate/fromkpc/testdata/kpc.yaml")
 	harness.Must(t, err)
 	s.applyText(strings.Replace(string(installation), "https://fw.home.example", s.firewall.URL, 1))
@@ -80,7 +80,8 @@ func TestMoveFromKPC(t *testing.T) {
 
 	saves := s.firewall.Saves()
 	s.patchAll(`{"spec": {"adopt": null}}`)
-	s.Delete(deployment, &corev1.ConfigMap{ObjectMeta: inKubeSystem(kpc.DefaultName + "-store")}, &rbacv1.RoleBinding{ObjectMeta: inKubeSystem("portico-adopt-kpc")})
+	s.Delete(deployment, &corev1.ConfigMap{ObjectMeta: inKubeSystem(kpc.DefaultName + "-store")},
+		&rbacv1.RoleBinding{ObjectMeta: inKubeSystem("portico-adopt-kpc")})
 	s.waitTakenOver()
 	if more := s.firewall.Saves() - saves; more > 0 {
 		t.Errorf("uninstalling kpc caused %d saves", more)
@@ -95,9 +96,10 @@ func inKubeSystem(name string) metav1.ObjectMeta {
 }
 
 // importInDryRun runs the operator with the chart's rights, and with those that the import prints.
-func (s kpcSite) importInDryRun() {
+func (s kpcSandbox) importInDryRun() {
 	imported := s.Command("import", "kpc")
-	if imported.Want(s, 0); strings.Contains(imported.Stdout, "hush") {
+	imported.Want(s, 0)
+	if strings.Contains(imported.Stdout, "hush") {
 		s.Fatalf("a password is printed:\n%s", imported.Stdout)
 	}
 	s.Put(harness.Secret("kpc", map[string]string{"password": s.firewall.Password, "bgp-password": "hush-bgp"}))
@@ -112,12 +114,12 @@ func (s kpcSite) importInDryRun() {
 	s.waitRouter(func(status *v1alpha1.RouterStatus) bool { return status.PendingChanges == 8 })
 }
 
-func (s kpcSite) patch(object client.Object, patch string) {
+func (s kpcSandbox) patch(object client.Object, patch string) {
 	s.Helper()
 	harness.Must(s, s.Client.Patch(s.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
-func (s kpcSite) patchAll(patch string) {
+func (s kpcSandbox) patchAll(patch string) {
 	s.Helper()
 	s.patch(&v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: "kpc"}}, patch)
 	for target := range kpcTargets {
@@ -125,7 +127,7 @@ func (s kpcSite) patchAll(patch string) {
 	}
 }
 
-func (s kpcSite) waitRouter(check func(*v1alpha1.RouterStatus) bool) {
+func (s kpcSandbox) waitRouter(check func(*v1alpha1.RouterStatus) bool) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		var router v1alpha1.Router
@@ -137,17 +139,17 @@ func (s kpcSite) waitRouter(check func(*v1alpha1.RouterStatus) bool) {
 	})
 }
 
-func (s kpcSite) waitAll(condition string, phrases ...string) {
+func (s kpcSandbox) waitAll(condition string, fragments ...string) {
 	s.Helper()
 	s.waitRouter(func(status *v1alpha1.RouterStatus) bool {
-		return harness.HasCondition(status.Conditions, condition, phrases...)
+		return harness.HasCondition(status.Conditions, condition, fragments...)
 	})
 	for target := range kpcTargets {
-		s.WaitCondition(target, condition, phrases...)
+		s.WaitCondition(target, condition, fragments...)
 	}
 }
 
-func (s kpcSite) waitTakenOver() {
+func (s kpcSandbox) waitTakenOver() {
 	s.Helper()
 	s.waitAll("Ready=True")
 	s.waitRouter(func(status *v1alpha1.RouterStatus) bool {
@@ -161,7 +163,7 @@ func (s kpcSite) waitTakenOver() {
 }
 
 // wantOnlyTheMove demands that exactly these fields differ.
-func (s kpcSite) wantOnlyTheMove(before, after configuration) {
+func (s kpcSandbox) wantOnlyTheMove(before, after configuration) {
 	s.Helper()
 	want := []string{"Resolver/wiki.home.example descr", "neighbor/192.0.2.21 descr", "neighbor/2001:db8::22 descr"}
 	add := func(item string, fields ...string) {
@@ -201,7 +203,7 @@ func (s kpcSite) wantOnlyTheMove(before, after configuration) {
 }
 
 // followsTheCluster also gives up the host override that kpc needed, for the frontend's own address.
-func (s kpcSite) followsTheCluster() {
+func (s kpcSandbox) followsTheCluster() {
 	s.patchAll(`{"spec": {"deleteAfter": "0s"}}`)
 	s.Edit("kpc-resolver", func(spec *v1alpha1.DNSTargetSpec) {
 		spec.Mirrored.Frontends = []v1alpha1.MirroredFrontend{{Name: "tls-443"}, {Name: "http-80"}}
@@ -215,7 +217,8 @@ func (s kpcSite) followsTheCluster() {
 		program.Eventually(s, answering(server, "new.shop.example A "+pfsense.LANAddress, "www.shop.example A", "status.shop.example A "+pfsense.LANAddress))
 	}
 	program.Eventually(s, func() error {
-		if added, removed := s.firewall.Get(lanBind, "new.shop.example", "/"), s.firewall.Get(lanBind, "www.shop.example", "/"); added != traefik || removed != pfsense.Refused {
+		if added, removed := s.firewall.Get(lanBind, "new.shop.example", "/"), s.firewall.Get(lanBind, "www.shop.example",
+			"/"); added != traefik || removed != pfsense.Refused {
 			return fmt.Errorf("the new host gives %q, and the removed one %q", added, removed)
 		}
 		return nil

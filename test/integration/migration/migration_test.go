@@ -17,10 +17,10 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-type site struct{ *harness.Site }
+type sandbox struct{ *harness.Sandbox }
 
 // applyText is `kubectl apply -f -`.
-func (s site) applyText(text string) {
+func (s sandbox) applyText(text string) {
 	s.Helper()
 	path := filepath.Join(s.TempDir(), "objects.yaml")
 	harness.Must(s, os.WriteFile(path, []byte(text), 0o600))
@@ -28,7 +28,7 @@ func (s site) applyText(text string) {
 }
 
 // importAll applies what the import prints for the cluster's Deployments.
-func (s site) importAll(flags ...string) {
+func (s sandbox) importAll(flags ...string) {
 	s.Helper()
 	result := s.Command(append([]string{"import", "external-dns"}, flags...)...)
 	result.Want(s, 0)
@@ -36,7 +36,7 @@ func (s site) importAll(flags ...string) {
 }
 
 // wantOnlyAdoptions demands that a target's plan takes over exactly these names, and changes none of their answers.
-func (s site) wantOnlyAdoptions(target string, names ...string) {
+func (s sandbox) wantOnlyAdoptions(target string, names ...string) {
 	s.Helper()
 	var planned []string
 	for _, plan := range harness.Plan(s, s.Flags()...) {
@@ -57,13 +57,13 @@ func (s site) wantOnlyAdoptions(target string, names ...string) {
 }
 
 // waitDryRun waits until the operator has planned a target's changes.
-func (s site) waitDryRun(target string, changes int) {
+func (s sandbox) waitDryRun(target string, changes int) {
 	s.Helper()
 	s.WaitStatus(target, func(status *v1alpha1.DNSTargetStatus) bool { return int(status.PendingChanges) == changes })
 }
 
 // goLive switches dryRun off, and waits until the target holds its names.
-func (s site) goLive(target string, names int) {
+func (s sandbox) goLive(target string, names int) {
 	s.Helper()
 	s.Edit(target, func(spec *v1alpha1.DNSTargetSpec) { spec.DryRun = false })
 	s.WaitStatus(target, func(status *v1alpha1.DNSTargetStatus) bool {

@@ -28,7 +28,7 @@ import (
 // TestLeavingIngressNginx follows docs/migrating-from-ingress-nginx.md. No pod runs: it writes their status, and the address.
 func TestLeavingIngressNginx(t *testing.T) {
 	t.Parallel()
-	s := site{harness.NewSite(t, cluster.Start(t))}
+	s := sandbox{harness.NewSandbox(t, cluster.Start(t))}
 	releases := helm.New(t, s.Kubeconfig)
 	manifests, err := os.ReadFile("../../../internal/migrate/ingressnginx/testdata/release.yaml")
 	harness.Must(t, err)
@@ -62,7 +62,8 @@ func TestLeavingIngressNginx(t *testing.T) {
 		t.Fatalf("the Service selects %v, want %v", service.Spec.Selector, want)
 	}
 	theirs, ours := &corev1.ConfigMap{ObjectMeta: inEdge}, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "edge", Name: "portico-nginx"}}
-	if s.read(theirs, ours); !maps.Equal(ours.Data, theirs.Data) {
+	s.read(theirs, ours)
+	if !maps.Equal(ours.Data, theirs.Data) {
 		t.Errorf("the settings are %q, want %q", ours.Data, theirs.Data)
 	}
 	s.Command("import", "ingress-nginx").Want(t, 1, "already taken over")
@@ -91,7 +92,7 @@ func TestLeavingIngressNginx(t *testing.T) {
 }
 
 // chartOf makes a chart that holds manifests, or nothing.
-func (s site) chartOf(manifests []byte) string {
+func (s sandbox) chartOf(manifests []byte) string {
 	s.Helper()
 	dir := s.TempDir()
 	harness.Must(s, os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: edge, version: 0.0.0}\n"), 0o600))
@@ -102,7 +103,7 @@ func (s site) chartOf(manifests []byte) string {
 	return dir
 }
 
-func (s site) read(objects ...client.Object) {
+func (s sandbox) read(objects ...client.Object) {
 	s.Helper()
 	for _, object := range objects {
 		harness.Must(s, s.Client.Get(s.Context(), client.ObjectKeyFromObject(object), object))
@@ -110,17 +111,18 @@ func (s site) read(objects ...client.Object) {
 }
 
 // wayIn describes all of a Service and its class that must not change.
-func (s site) wayIn(meta metav1.ObjectMeta) string {
+func (s sandbox) wayIn(meta metav1.ObjectMeta) string {
 	s.Helper()
 	service, class := &corev1.Service{ObjectMeta: meta}, &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: "nginx"}}
 	s.read(service, class)
 	spec := service.Spec
 	return fmt.Sprintln(service.UID, service.Name, spec.ClusterIPs, spec.Ports, spec.LoadBalancerIP, service.Status.LoadBalancer.String(),
-		spec.LoadBalancerSourceRanges, spec.ExternalTrafficPolicy, class.UID, class.Spec.Controller, class.Annotations[networkingv1.AnnotationIsDefaultIngressClass])
+		spec.LoadBalancerSourceRanges, spec.ExternalTrafficPolicy,
+		class.UID, class.Spec.Controller, class.Annotations[networkingv1.AnnotationIsDefaultIngressClass])
 }
 
 // rollOut plays the Deployment controller until an engine serves.
-func (s site) rollOut(controller *v1alpha1.IngressController, engine v1alpha1.IngressEngine) {
+func (s sandbox) rollOut(controller *v1alpha1.IngressController, engine v1alpha1.IngressEngine) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		var deployment appsv1.Deployment
@@ -129,7 +131,9 @@ func (s site) rollOut(controller *v1alpha1.IngressController, engine v1alpha1.In
 			return fmt.Errorf("%w, with %v", err, controller.Status.Conditions)
 		}
 		n := *deployment.Spec.Replicas
-		deployment.Status = appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
+		deployment.Status = appsv1.DeploymentStatus{
+			ObservedGeneration: deployment.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n,
+		}
 		if err := s.Client.Status().Update(s.Context(), &deployment); err != nil {
 			return err
 		}

@@ -69,7 +69,7 @@ type lan struct {
 var lanRecords = map[string]string{"grafana": "192.0.2.10", "photos": "192.0.2.10", "nas": "192.0.2.9"}
 
 // byRouter leaves the provider behind, as the example does.
-func byRouter(s site) lan {
+func byRouter(s sandbox) lan {
 	firewall := pfsense.Start(s, pfsense.Options{Hostname: "fw", Domain: "example.com"})
 	for label, address := range lanRecords {
 		firewall.AddHost(pfsense.Resolver, pfsense.Row{Host: label, Domain: "example.com", IP: address})
@@ -82,7 +82,7 @@ func byRouter(s site) lan {
 }
 
 // byProvider keeps a provider that stores TXT records.
-func byProvider(s site) lan {
+func byProvider(s sandbox) lan {
 	provider := webhook.Start(s, "example.com", webhook.Quirks{})
 	for label, address := range lanRecords {
 		provider.Put(webhook.Endpoint{Name: label + ".example.com", Type: "A", Targets: []string{address}})
@@ -104,8 +104,8 @@ func TestSplitHorizon(t *testing.T) {
 	t.Run("webhook provider", func(t *testing.T) { splitHorizon(t, running, byProvider) })
 }
 
-func splitHorizon(t *testing.T, running *cluster.Cluster, startLAN func(site) lan) {
-	s := site{harness.NewSite(t, running)}
+func splitHorizon(t *testing.T, running *cluster.Cluster, startLAN func(sandbox) lan) {
+	s := sandbox{harness.NewSandbox(t, running)}
 	public, local := startPublic(t), startLAN(s)
 	t.Cleanup(func() {
 		routes := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute"}}

@@ -19,16 +19,16 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// site gives each test a domain and a namespace of its own.
-type site struct {
-	*harness.Site
+// sandbox gives each test a domain and a namespace of its own.
+type sandbox struct {
+	*harness.Sandbox
 
 	namespace, domain string
 }
 
 type scenario struct {
 	name string
-	run  func(*site)
+	run  func(*sandbox)
 }
 
 func TestUnknownSources(t *testing.T) {
@@ -61,23 +61,23 @@ func runInTurn(t *testing.T, scenarios []scenario) {
 	running := cluster.Start(t)
 	for _, test := range scenarios {
 		t.Run(test.name, func(t *testing.T) {
-			test.run(&site{Site: harness.NewSite(t, running), namespace: test.name, domain: test.name + ".home.example"})
+			test.run(&sandbox{Sandbox: harness.NewSandbox(t, running), namespace: test.name, domain: test.name + ".home.example"})
 		})
 	}
 }
 
-func (s *site) host(label string) string { return label + "." + s.domain }
+func (s *sandbox) host(label string) string { return label + "." + s.domain }
 
-func (s *site) ingress(label string, addresses ...string) client.Object {
+func (s *sandbox) ingress(label string, addresses ...string) client.Object {
 	return harness.Ingress(s.namespace, label, s.host(label), addresses...)
 }
 
-func (s *site) service(label string, addresses ...string) client.Object {
+func (s *sandbox) service(label string, addresses ...string) client.Object {
 	return harness.LoadBalancer(s.namespace, label, s.host(label), addresses...)
 }
 
 // waitHTTP waits until a page has this status and a match for each of the regular expressions.
-func (s *site) waitHTTP(url string, status int, phrases ...string) {
+func (s *sandbox) waitHTTP(url string, status int, fragments ...string) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		response, err := http.Get(url)
@@ -89,9 +89,9 @@ func (s *site) waitHTTP(url string, status int, phrases ...string) {
 		if err != nil || response.StatusCode != status {
 			return fmt.Errorf("%s gave %s: %w", url, response.Status, err)
 		}
-		for _, phrase := range phrases {
-			if !regexp.MustCompile(phrase).Match(body) {
-				return fmt.Errorf("%s lacks %q", url, phrase)
+		for _, fragment := range fragments {
+			if !regexp.MustCompile(fragment).Match(body) {
+				return fmt.Errorf("%s lacks %q", url, fragment)
 			}
 		}
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func replicas(s *site) {
+func replicas(s *sandbox) {
 	_, kubeconfig := s.User(s, s.namespace)
 	s.grant()
 	s.Put(harness.Target("lan", s.domain, harness.Builtin), s.ingress("one", "192.0.2.1"))
@@ -48,7 +48,7 @@ func replicas(s *site) {
 	harness.WaitA(s, second, s.host("three"), "192.0.2.3")
 }
 
-func observability(s *site) {
+func observability(s *sandbox) {
 	proxy, metrics := cluster.NewProxy(s, s.Config), program.FreeAddress(s)
 	target := harness.Target("lan", s.domain, harness.Builtin)
 	app := s.ingress("app", "192.0.2.1")

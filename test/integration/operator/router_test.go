@@ -16,24 +16,24 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func (s *site) router(name string) *v1alpha1.Router {
+func (s *sandbox) router(name string) *v1alpha1.Router {
 	s.Helper()
 	router := &v1alpha1.Router{}
 	harness.Must(s, s.Client.Get(s.Context(), client.ObjectKey{Name: name}, router))
 	return router
 }
 
-func (s *site) waitRouter(name, condition string, phrases ...string) {
+func (s *sandbox) waitRouter(name, condition string, fragments ...string) {
 	s.Helper()
 	program.Eventually(s, func() error {
-		if status := s.router(name).Status; !harness.HasCondition(status.Conditions, condition, phrases...) {
+		if status := s.router(name).Status; !harness.HasCondition(status.Conditions, condition, fragments...) {
 			return fmt.Errorf("Router %s has the status %+v", name, status)
 		}
 		return nil
 	})
 }
 
-func lateReply(s *site) {
+func lateReply(s *sandbox) {
 	firewall := pfsense.Start(s, pfsense.Options{})
 	firewall.AddHost(pfsense.Resolver, pfsense.Row{Host: "nas", Domain: s.domain, IP: "192.0.2.9"})
 	s.Put(harness.Target("lan", s.domain, s.PfSense("pfsense", firewall, pfsense.Resolver)), s.ingress("first", "192.0.2.1"))
@@ -61,7 +61,7 @@ func lateReply(s *site) {
 	harness.WaitA(s, firewall.ResolverAddress, s.host("unserved"), "192.0.2.3")
 }
 
-func wrongPassword(s *site) {
+func wrongPassword(s *sandbox) {
 	firewall := pfsense.Start(s, pfsense.Options{})
 	s.Put(
 		harness.Target("resolver", s.domain, s.PfSense("pfsense", firewall, pfsense.Resolver)),
@@ -109,7 +109,7 @@ func wrongPassword(s *site) {
 }
 
 // deadBackend has a router that takes connections and never answers.
-func deadBackend(s *site) {
+func deadBackend(s *sandbox) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	harness.Must(s, err)
 	s.Cleanup(func() { harness.Must(s, silent.Close()) })
@@ -129,7 +129,7 @@ func deadBackend(s *site) {
 }
 
 // flappingAddress has what made kubernetes-pfsense-controller restart unbound every few seconds.
-func flappingAddress(s *site) {
+func flappingAddress(s *sandbox) {
 	firewall := pfsense.Start(s, pfsense.Options{})
 	s.Put(harness.Target("lan", s.domain, s.PfSense("pfsense", firewall, pfsense.Resolver)), s.ingress("app", "192.0.2.1", "192.0.2.2"))
 	s.Operate()

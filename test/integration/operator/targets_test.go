@@ -26,7 +26,7 @@ func annotated(object client.Object, key, value string) client.Object {
 	return object
 }
 
-func splitHorizon(s *site) {
+func splitHorizon(s *sandbox) {
 	server := bind.Start(s, "home.example")
 	lan, public := harness.Target("lan", s.domain, harness.Builtin), harness.Target("public", s.domain, s.BIND("bind", server))
 	lan.Spec.TargetFrom = v1alpha1.TargetFromStatus
@@ -36,7 +36,8 @@ func splitHorizon(s *site) {
 		s.ingress("private", "192.0.2.1"),
 		annotated(annotated(s.ingress("both", "192.0.2.2"), "portico.dev/dns", "true"), "external-dns.alpha.kubernetes.io/target", "203.0.113.2"),
 		annotated(harness.LoadBalancer(s.namespace+"-inside", "app", s.host("app"), "192.0.2.4"), "portico.dev/dns-targets", "lan"),
-		annotated(annotated(harness.LoadBalancer(s.namespace+"-outside", "app", s.host("app"), "203.0.113.4"), "portico.dev/dns-targets", "public"), "dns.pfsense.org/enabled", "1"),
+		annotated(annotated(harness.LoadBalancer(s.namespace+"-outside", "app", s.host("app"), "203.0.113.4"), "portico.dev/dns-targets",
+			"public"), "dns.pfsense.org/enabled", "1"),
 	)
 	s.Operate()
 	s.WaitProblem("public", s.host("leak"), "TargetNotAllowed")
@@ -50,7 +51,7 @@ func splitHorizon(s *site) {
 	s.Command("names").Want(s, 2, "Service/split-horizon-outside/app", "Refused")
 }
 
-func rivalTargets(s *site) {
+func rivalTargets(s *sandbox) {
 	server := bind.Start(s, "home.example")
 	backend := s.BIND("bind", server)
 	s.Put(harness.Target("zulu", s.domain, backend), annotated(s.ingress("app", "192.0.2.1"), "portico.dev/target", "192.0.2.2"))
@@ -59,7 +60,8 @@ func rivalTargets(s *site) {
 	serial := server.Serial("home.example")
 
 	// One is plainly on the same server; the other hides that behind another spelling; the third has another owner.
-	same, disguised, stranger := harness.Target("alpha", s.domain, backend), harness.Target("disguised", s.domain, backend), harness.Target("stranger", s.domain, backend)
+	same, disguised, stranger := harness.Target("alpha", s.domain, backend), harness.Target("disguised", s.domain,
+		backend), harness.Target("stranger", s.domain, backend)
 	disguised.Spec.RFC2136.Server = strings.Replace(server.Address, "127.0.0.1", "[::ffff:127.0.0.1]", 1)
 	stranger.Spec.Owner = "other"
 	for _, rival := range []*v1alpha1.DNSTarget{same, disguised, stranger} {
@@ -80,7 +82,7 @@ func rivalTargets(s *site) {
 	s.WaitStatus("zulu", func(status *v1alpha1.DNSTargetStatus) bool { return len(status.Problems) == 0 })
 }
 
-func badConfiguration(s *site) {
+func badConfiguration(s *sandbox) {
 	server := bind.Start(s, "home.example")
 	regex, secret := harness.Target("regex", s.domain, harness.Builtin), harness.Target("secret", s.domain, s.BIND("bind", server))
 	regex.Spec.Select = &v1alpha1.Selection{HostRegex: "(?<=lookbehind"}
@@ -101,20 +103,20 @@ func badConfiguration(s *site) {
 	s.WaitStatus("regex", func(status *v1alpha1.DNSTargetStatus) bool { return status.Names == 1 })
 	s.Delete(odd)
 
-	for phrase, edit := range map[string]func(*v1alpha1.DNSTargetSpec){
+	for fragment, edit := range map[string]func(*v1alpha1.DNSTargetSpec){
 		"owner is immutable":   func(spec *v1alpha1.DNSTargetSpec) { spec.Owner = "other" },
 		"backend is immutable": func(spec *v1alpha1.DNSTargetSpec) { spec.Builtin, spec.RFC2136 = nil, secret.Spec.RFC2136 },
 	} {
 		before := s.Target("regex")
 		after := before.DeepCopy()
 		edit(&after.Spec)
-		if err := s.Client.Patch(s.Context(), after, client.MergeFrom(before)); !strings.Contains(fmt.Sprint(err), phrase) {
-			s.Errorf("got %v, want %q", err, phrase)
+		if err := s.Client.Patch(s.Context(), after, client.MergeFrom(before)); !strings.Contains(fmt.Sprint(err), fragment) {
+			s.Errorf("got %v, want %q", err, fragment)
 		}
 	}
 }
 
-func (s *site) deletingTarget(server *bind.Server) *v1alpha1.DNSTarget {
+func (s *sandbox) deletingTarget(server *bind.Server) *v1alpha1.DNSTarget {
 	s.Helper()
 	target := harness.Target("lan", s.domain, s.BIND("bind", server))
 	target.Spec.DeletionPolicy = v1alpha1.DeletionPolicyDelete
@@ -127,7 +129,7 @@ func (s *site) deletingTarget(server *bind.Server) *v1alpha1.DNSTarget {
 	return target
 }
 
-func stuckFinalizer(s *site) {
+func stuckFinalizer(s *sandbox) {
 	server := bind.Start(s, "home.example")
 	target := s.deletingTarget(server)
 	server.Stop()
@@ -139,7 +141,7 @@ func stuckFinalizer(s *site) {
 	harness.Must(s, harness.Answers(server.Address, s.host("app"), "A", "192.0.2.1"))
 }
 
-func uninstall(s *site) {
+func uninstall(s *sandbox) {
 	server := bind.Start(s, "home.example")
 	s.deletingTarget(server)
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "dnstargets.portico.dev"}}

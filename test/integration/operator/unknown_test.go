@@ -23,13 +23,13 @@ import (
 const ingressRule = `{apiGroups: ["networking.k8s.io"], resources: ["ingresses"], verbs: [list, watch]}`
 
 // grant gives the test's user the chart's default rights, less those on some resources.
-func (s *site) grant(withheld ...string) {
+func (s *sandbox) grant(withheld ...string) {
 	s.Helper()
 	harness.Must(s, s.Grant(s.Context(), s.namespace, []string{"dns"}, withheld...))
 }
 
 // withholdIngresses returns once the API server refuses the user a list of Ingresses.
-func (s *site) withholdIngresses(user *rest.Config) {
+func (s *sandbox) withholdIngresses(user *rest.Config) {
 	s.Helper()
 	s.grant("ingresses")
 	asUser, err := client.New(user, client.Options{})
@@ -45,12 +45,12 @@ func (s *site) withholdIngresses(user *rest.Config) {
 
 // incident is three targets, with no deletion limit to fall back on, and where each answers.
 type incident struct {
-	*site
+	*sandbox
 
 	servers map[string]string
 }
 
-func (s *site) incident() incident {
+func (s *sandbox) incident() incident {
 	s.Helper()
 	server, firewall := bind.Start(s, "home.example"), pfsense.Start(s, pfsense.Options{})
 	for name, backend := range map[string]harness.Backend{
@@ -71,10 +71,10 @@ func (i incident) everywhere(label string, addresses ...string) {
 	}
 }
 
-func (i incident) waitAll(condition string, phrases ...string) {
+func (i incident) waitAll(condition string, fragments ...string) {
 	i.Helper()
 	for name := range i.servers {
-		i.WaitCondition(name, condition, phrases...)
+		i.WaitCondition(name, condition, fragments...)
 	}
 }
 
@@ -109,7 +109,7 @@ func (i incident) survive() {
 	i.waitAll("Ready=True")
 }
 
-func forbiddenAtStart(s *site) {
+func forbiddenAtStart(s *sandbox) {
 	user, kubeconfig := s.User(s, s.namespace)
 	s.grant()
 	i := s.incident()
@@ -123,7 +123,7 @@ func forbiddenAtStart(s *site) {
 	i.survive()
 }
 
-func forbiddenWhileRunning(s *site) {
+func forbiddenWhileRunning(s *sandbox) {
 	user, _ := s.User(s, s.namespace)
 	s.grant()
 	proxy := cluster.NewProxy(s, user)
@@ -137,7 +137,7 @@ func forbiddenWhileRunning(s *site) {
 }
 
 // expiredWatch shows that what a relist finds missing is inferred, however it went.
-func expiredWatch(s *site) {
+func expiredWatch(s *sandbox) {
 	proxy := cluster.NewProxy(s, s.Config)
 	s.Put(harness.Target("lan", s.domain, harness.Builtin))
 	for i := range 8 {

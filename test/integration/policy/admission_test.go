@@ -34,7 +34,7 @@ const (
 )
 
 // refusals checks that each refusal names the value and a permission, and that this permission does exempt.
-func refusals(s *site) {
+func refusals(s *sandbox) {
 	stored := s.object("balancer", balancer)
 	s.Put(stored, s.object("default", account))
 	s.enforce(everySection)
@@ -88,7 +88,7 @@ func refusals(s *site) {
 	}
 }
 
-func oldViolations(s *site) {
+func oldViolations(s *sandbox) {
 	const spec = "spec: {type: LoadBalancer, allocateLoadBalancerNodePorts: false, ports: [{port: 80}], selector: {app: web}, "
 	external := s.object("external", service+spec+"externalIPs: [198.51.100.1, 198.51.100.2]}")
 	requested := s.object("requested", service+spec+"loadBalancerIP: 198.51.100.1}\nmetadata: {annotations: {metallb.io/loadBalancerIPs: 198.51.100.2}}")
@@ -153,7 +153,7 @@ func oldViolations(s *site) {
 	}
 }
 
-func protectedNamespaces(s *site) {
+func protectedNamespaces(s *sandbox) {
 	named := func(name string) *corev1.Namespace {
 		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	}
@@ -167,7 +167,7 @@ func protectedNamespaces(s *site) {
 }
 
 // largest gives the largest policy that the CRD takes its most costly input, which must stay within CEL's cost limit.
-func largest(s *site) {
+func largest(s *sandbox) {
 	const prefix = "2001:0db8:ffff:ffff:ffff:ffff"
 	each := func(count int, format string) string {
 		items := make([]string, count)
@@ -200,7 +200,7 @@ func largest(s *site) {
 	}
 }
 
-func invalid(s *site) {
+func invalid(s *sandbox) {
 	for spec, want := range map[string]string{
 		"externalIPs: {allow: [192.0.2.0/33]}":                                         "spec.externalIPs.allow[0]",
 		"externalIPs: {deny: [192.0.2.1]}":                                             "192.0.2.1/32",
@@ -224,7 +224,7 @@ func invalid(s *site) {
 	s.wantRefused(s.try(exposed("192.0.2.2")))
 }
 
-func warn(s *site) {
+func warn(s *sandbox) {
 	s.Put(s.object("default", account))
 	s.enforce(everySection)
 	s.enforce(everySection + "action: Warn")

@@ -22,10 +22,10 @@ const tenRanges = `{deny: [192.0.2.1/32, 192.0.2.2/32], allow: [10.1.0.0/16, 10.
 // BenchmarkServiceCreate has an ordinary user store the same Service on two API servers, of which one has the policy.
 // The servers swap roles half-way, so that a difference between them cancels out.
 func BenchmarkServiceCreate(b *testing.B) {
-	sites := [2]*site{}
-	for i := range sites {
-		sites[i] = newSite(b, cluster.Start(b), "bench")
-		sites[i].operate()
+	sandboxes := [2]*sandbox{}
+	for i := range sandboxes {
+		sandboxes[i] = newSandbox(b, cluster.Start(b), "bench")
+		sandboxes[i].operate()
 	}
 	for _, test := range []struct{ name, spec string }{
 		{"no-policy", "{}"}, // Shows the noise.
@@ -36,13 +36,13 @@ func BenchmarkServiceCreate(b *testing.B) {
 			const warmUp, pairs = 25, 200
 			var with, without []time.Duration
 			for b.Loop() {
-				for guarded := range sites {
-					sites[guarded].enforce(test.spec)
-					sites[1-guarded].enforce("{}")
+				for guarded := range sandboxes {
+					sandboxes[guarded].enforce(test.spec)
+					sandboxes[1-guarded].enforce("{}")
 					for i := range warmUp + pairs {
 						var took [2]time.Duration
 						for _, turn := range []int{i % 2, 1 - i%2} {
-							took[turn] = sites[turn].timeCreate(b)
+							took[turn] = sandboxes[turn].timeCreate(b)
 						}
 						if i >= warmUp {
 							with, without = append(with, took[guarded]), append(without, took[1-guarded])
@@ -58,7 +58,7 @@ func BenchmarkServiceCreate(b *testing.B) {
 	}
 }
 
-func (s *site) timeCreate(b *testing.B) time.Duration {
+func (s *sandbox) timeCreate(b *testing.B) time.Duration {
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.name, GenerateName: "web-"},
 		Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}, ExternalIPs: []string{"192.0.2.80"}},

@@ -15,7 +15,7 @@ import (
 func TestTheChartGivesOpenShiftsDefault(t *testing.T) {
 	t.Parallel()
 	const on, off = "--set=parts.policy.enabled=true,policy.noExternalIPs=true", "--set=parts.policy.enabled=true"
-	s := newSite(t, cluster.Start(t), "portico-no-external-ips")
+	s := newSandbox(t, cluster.Start(t), "portico-no-external-ips")
 	client := helm.New(t, s.Kubeconfig)
 	release := func(values string) []string {
 		return []string{

@@ -41,7 +41,7 @@ type trial struct {
 }
 
 // differential sends generated objects under generated policies. The audit must catch exactly those that admission refuses.
-func differential(s *site) {
+func differential(s *sandbox) {
 	g := generator{rand.New(rand.NewPCG(*seed, 0))}
 	namespaces := s.differentialNamespaces()
 	s.Put(s.object("trial-status", balancer))
@@ -89,7 +89,7 @@ func differential(s *site) {
 }
 
 // differentialNamespaces returns names, of which the first two are a tenant's and the first three have ServiceAccounts.
-func (s *site) differentialNamespaces() (names []string) {
+func (s *sandbox) differentialNamespaces() (names []string) {
 	for i := range namespaceCount {
 		name := fmt.Sprint(s.name, "-", i)
 		names = append(names, name)
@@ -109,7 +109,7 @@ func (s *site) differentialNamespaces() (names []string) {
 	return names
 }
 
-func (s *site) trials(g generator, namespaces []string) (trials []*trial) {
+func (s *sandbox) trials(g generator, namespaces []string) (trials []*trial) {
 	add := func(section rules.Section, namespace, name string, object client.Object) {
 		object.SetNamespace(namespace)
 		object.SetName(name)
@@ -129,7 +129,7 @@ func (s *site) trials(g generator, namespaces []string) (trials []*trial) {
 	return trials
 }
 
-func (s *site) judge(policy *rules.Policy, trials []*trial) {
+func (s *sandbox) judge(policy *rules.Policy, trials []*trial) {
 	snapshot := stored.Read(s.Context(), s.Client, policy)
 	var sending errgroup.Group
 	sending.SetLimit(parallelClients)

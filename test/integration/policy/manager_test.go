@@ -40,7 +40,7 @@ func findControllerManager(t *testing.T) string {
 func TestWithAControllerManager(t *testing.T) {
 	t.Parallel()
 	path := findControllerManager(t)
-	s := newSite(t, cluster.Start(t), "managed")
+	s := newSandbox(t, cluster.Start(t), "managed")
 	_, kubeconfig := s.User(t, managerUser)
 	manage := func(flags ...string) *program.Process {
 		return program.Start(t, exec.Command(path, append(flags, "--kubeconfig", kubeconfig, "--leader-elect=false", "--secure-port=0")...))
@@ -90,7 +90,7 @@ func TestWithAControllerManager(t *testing.T) {
 }
 
 // wantBackends makes a Service that selects a Pod, and one whose Endpoints an administrator writes, and waits for their endpoints.
-func (s *site) wantBackends(name, address string) {
+func (s *sandbox) wantBackends(name, address string) {
 	s.Helper()
 	backend := s.object(name, pod+"metadata: {labels: {app: "+name+"}}\nspec: {nodeName: node, containers: [{name: app, image: app}]}")
 	s.Put(backend,

@@ -24,7 +24,7 @@ import (
 func mergePatch(body string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(body)) }
 
 // waitMetric waits until the metrics have this text, or lack it.
-func (s *site) waitMetric(o operator, text string, present bool) {
+func (s *sandbox) waitMetric(o operator, text string, present bool) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		body, err := harness.Scrape(o.metrics)
@@ -35,7 +35,7 @@ func (s *site) waitMetric(o operator, text string, present bool) {
 	})
 }
 
-func (s *site) waitWatches(o operator, want ...string) {
+func (s *sandbox) waitWatches(o operator, want ...string) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		for _, resource := range []string{"services", "endpoints", "endpointslices", "pods", "serviceaccounts", "namespaces"} {
@@ -47,11 +47,11 @@ func (s *site) waitWatches(o operator, want ...string) {
 	})
 }
 
-func audit(s *site, o operator) {
-	const gauge = `portico_policy_violations{policy="audit",section="externalIPs"}`
+func audit(s *sandbox, o operator) {
+	const series = `portico_policy_violations{policy="audit",section="externalIPs"}`
 	s.enforce("externalIPs: {}")
 	s.waitPolicy("Compliant=True")
-	s.waitMetric(o, gauge+" 0\n", true)
+	s.waitMetric(o, series+" 0\n", true)
 	s.waitWatches(o, "services")
 
 	s.Log("a kind that cannot be listed is not compliant")
@@ -61,7 +61,7 @@ func audit(s *site, o operator) {
 	if status := s.waitPolicy("Compliant=Unknown/NotChecked", `resources: ["services"]`).Status; status.ViolationCount != nil {
 		s.Errorf("the count is %d, though nothing was read", *status.ViolationCount)
 	}
-	s.waitMetric(o, gauge, false)
+	s.waitMetric(o, series, false)
 	s.waitMetric(o, `portico_policy_audit_complete{policy="audit"} 0`, true)
 	s.waitPolicy("Ready=True")
 	s.grantOperator()
@@ -75,7 +75,7 @@ func audit(s *site, o operator) {
 		first.Object != "Service/audit/web-00" || !strings.Contains(first.Message, "198.51.100.1") {
 		s.Errorf("%d violations are listed, and the first is %+v", len(status.Violations), first)
 	}
-	s.waitMetric(o, gauge+" 52\n", true)
+	s.waitMetric(o, series+" 52\n", true)
 	harness.Must(s, s.Client.DeleteAllOf(s.Context(), &corev1.Service{}, client.InNamespace(s.name)))
 	s.waitPolicy("Compliant=True")
 
@@ -84,7 +84,7 @@ func audit(s *site, o operator) {
 	s.enforce("limitSecretReferences: {}")
 	s.waitPolicy("Compliant=False")
 	s.waitWatches(o, "pods", "serviceaccounts")
-	s.waitMetric(o, gauge, false)
+	s.waitMetric(o, series, false)
 	s.Put(s.object("default", account+"secrets: [{name: root-key}]"))
 	s.waitPolicy("Compliant=True")
 	s.Delete(s.policy("{}"))
@@ -93,7 +93,7 @@ func audit(s *site, o operator) {
 }
 
 // readyMeansEnforced never waits for the API server, only for Ready.
-func readyMeansEnforced(s *site) {
+func readyMeansEnforced(s *sandbox) {
 	for i := range 3 {
 		s.enforce(fmt.Sprintf("externalIPs: {allow: [192.0.2.%d/32]}", i+1))
 		harness.Must(s, s.try(exposed(fmt.Sprintf("192.0.2.%d", i+1))))
@@ -103,7 +103,7 @@ func readyMeansEnforced(s *site) {
 	harness.Must(s, s.try(exposed("198.51.100.1")))
 }
 
-func drift(s *site, o operator) {
+func drift(s *sandbox, o operator) {
 	const name = "external-ips.drift.exposure.portico.dev"
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: name}}
@@ -113,11 +113,11 @@ func drift(s *site, o operator) {
 	}
 	s.Put(foreign)
 	s.enforce(everySection)
-	waitPlan := func(phrase string) {
+	waitPlan := func(fragment string) {
 		s.Helper()
 		program.Eventually(s, func() error {
-			if result := s.Command("plan"); !strings.Contains(result.Stdout, phrase) {
-				return fmt.Errorf("the plan lacks %q: %+v", phrase, result)
+			if result := s.Command("plan"); !strings.Contains(result.Stdout, fragment) {
+				return fmt.Errorf("the plan lacks %q: %+v", fragment, result)
 			}
 			return nil
 		})
@@ -129,7 +129,8 @@ func drift(s *site, o operator) {
 			return s.Client.Patch(s.Context(), binding, mergePatch(`{"spec":{"validationActions":["Audit"]}}`))
 		},
 		func() error {
-			return s.Client.Patch(s.Context(), policy, mergePatch(`{"metadata":{"labels":null,"ownerReferences":null},"spec":{"validations":[{"expression":"true"}]}}`))
+			return s.Client.Patch(s.Context(), policy,
+				mergePatch(`{"metadata":{"labels":null,"ownerReferences":null},"spec":{"validations":[{"expression":"true"}]}}`))
 		},
 	} {
 		harness.Must(s, damage())
@@ -161,7 +162,9 @@ func drift(s *site, o operator) {
 
 	s.Log("a missing permission shows in Ready")
 	s.grantOperator("validatingadmissionpolicybindings")
-	s.waitAccess(operatorUser, authorizationv1.ResourceAttributes{Verb: "list", Group: admissionv1.GroupName, Resource: "validatingadmissionpolicybindings"}, false)
+	s.waitAccess(operatorUser, authorizationv1.ResourceAttributes{
+		Verb: "list", Group: admissionv1.GroupName, Resource: "validatingadmissionpolicybindings",
+	}, false)
 	o.proxy.CutWatches("validatingadmissionpolicybindings")
 	s.waitPolicy("Ready=False/WriteFailed", "grant", "validatingadmissionpolicybindings")
 	s.grantOperator()
@@ -177,7 +180,7 @@ func drift(s *site, o operator) {
 	s.Delete(foreign)
 }
 
-func plan(s *site) {
+func plan(s *sandbox) {
 	stored := s.object("web", exposed("198.51.100.1"))
 	s.Put(stored)
 	s.enforce("externalIPs: {}")
@@ -194,7 +197,7 @@ func plan(s *site) {
 func TestNotReadyWhereNothingIsEnforced(t *testing.T) {
 	t.Parallel()
 	running := cluster.StartWith(t, cluster.Options{APIServerFlags: []string{"--disable-admission-plugins=ValidatingAdmissionPolicy"}})
-	s := newSite(t, running, "unenforced")
+	s := newSandbox(t, running, "unenforced")
 	s.operate()
 	s.apply(s.policy("externalIPs: {}"))
 	s.waitPolicy("Ready=False/NotEnforced", "admission plugin")

@@ -33,13 +33,13 @@ func TestMain(m *testing.M) { harness.Main(m) }
 func TestPolicy(t *testing.T) {
 	t.Parallel()
 	running := cluster.Start(t)
-	shared := newSite(t, running, "shared")
+	shared := newSandbox(t, running, "shared")
 	operator := shared.operate()
 	for _, test := range []struct {
 		name string
-		run  func(*site)
+		run  func(*sandbox)
 	}{
-		{"audit", func(s *site) { audit(s, operator) }}, // First, while the cluster is empty.
+		{"audit", func(s *sandbox) { audit(s, operator) }}, // First, while the cluster is empty.
 		{"plan", plan},
 		{"invalid", invalid},
 		{"refusals", refusals},
@@ -48,16 +48,16 @@ func TestPolicy(t *testing.T) {
 		{"largest", largest},
 		{"warn", warn},
 		{"ready", readyMeansEnforced},
-		{"drift", func(s *site) { drift(s, operator) }},
+		{"drift", func(s *sandbox) { drift(s, operator) }},
 		{"differential", differential},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(newSite(t, running, test.name)) })
+		t.Run(test.name, func(t *testing.T) { test.run(newSandbox(t, running, test.name)) })
 	}
 }
 
-// site gives each test a name, which is also that of its namespace, its user and its policy.
-type site struct {
-	*harness.Site
+// sandbox gives each test a name, which is also that of its namespace, its user and its policy.
+type sandbox struct {
+	*harness.Sandbox
 
 	name string
 	// user may write what a policy guards, and has no exemption.
@@ -65,9 +65,9 @@ type site struct {
 	warnings *warnings
 }
 
-func newSite(t testing.TB, running *cluster.Cluster, name string) *site {
+func newSandbox(t testing.TB, running *cluster.Cluster, name string) *sandbox {
 	t.Helper()
-	s := &site{Site: &harness.Site{TB: t, Cluster: running}, name: name, warnings: &warnings{}}
+	s := &sandbox{Sandbox: &harness.Sandbox{TB: t, Cluster: running}, name: name, warnings: &warnings{}}
 	config, _ := s.User(t, name)
 	config.WarningHandlerWithContext = s.warnings
 	var err error
@@ -85,7 +85,7 @@ func newSite(t testing.TB, running *cluster.Cluster, name string) *site {
 	return s
 }
 
-func (s *site) bind(user, role string) {
+func (s *sandbox) bind(user, role string) {
 	s.Helper()
 	s.Put(&rbacv1.ClusterRoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: user + "-" + role},
@@ -93,7 +93,7 @@ func (s *site) bind(user, role string) {
 	})
 }
 
-func (s *site) waitAccess(user string, access authorizationv1.ResourceAttributes, allowed bool) {
+func (s *sandbox) waitAccess(user string, access authorizationv1.ResourceAttributes, allowed bool) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &access}}
@@ -115,7 +115,7 @@ type operator struct {
 
 const operatorUser = "portico"
 
-func (s *site) operate() operator {
+func (s *sandbox) operate() operator {
 	s.Helper()
 	s.grantOperator()
 	config, _ := s.User(s, operatorUser)
@@ -125,7 +125,7 @@ func (s *site) operate() operator {
 }
 
 // grantOperator gives the operator the chart's rights, less those on some resources.
-func (s *site) grantOperator(withheld ...string) {
+func (s *sandbox) grantOperator(withheld ...string) {
 	s.Helper()
 	harness.Must(s, s.Grant(s.Context(), operatorUser, []string{"policy"}, withheld...))
 	s.waitAccess(operatorUser, authorizationv1.ResourceAttributes{Verb: "list", Group: "portico.dev", Resource: "exposurepolicies"}, true)
@@ -150,7 +150,7 @@ func (w *warnings) take() string {
 	return all
 }
 
-func (s *site) policy(spec string) *v1alpha1.ExposurePolicy {
+func (s *sandbox) policy(spec string) *v1alpha1.ExposurePolicy {
 	s.Helper()
 	policy := &v1alpha1.ExposurePolicy{ObjectMeta: metav1.ObjectMeta{Name: s.name}}
 	harness.Must(s, yaml.UnmarshalStrict([]byte(spec), &policy.Spec))
@@ -158,7 +158,7 @@ func (s *site) policy(spec string) *v1alpha1.ExposurePolicy {
 }
 
 // apply puts the test's policy in place until the test ends.
-func (s *site) apply(policy *v1alpha1.ExposurePolicy) {
+func (s *sandbox) apply(policy *v1alpha1.ExposurePolicy) {
 	s.Helper()
 	s.Put(policy)
 	s.Cleanup(func() {
@@ -167,21 +167,21 @@ func (s *site) apply(policy *v1alpha1.ExposurePolicy) {
 	})
 }
 
-func (s *site) enforce(spec string) {
+func (s *sandbox) enforce(spec string) {
 	s.Helper()
 	s.apply(s.policy(spec))
 	s.waitPolicy("Ready=True")
 }
 
 // waitPolicy waits for a condition of the present generation, written as for harness.HasCondition.
-func (s *site) waitPolicy(want string, phrases ...string) *v1alpha1.ExposurePolicy {
+func (s *sandbox) waitPolicy(want string, fragments ...string) *v1alpha1.ExposurePolicy {
 	s.Helper()
 	var policy *v1alpha1.ExposurePolicy
 	program.Eventually(s, func() error {
 		policy = &v1alpha1.ExposurePolicy{}
 		harness.Must(s, s.Client.Get(s.Context(), client.ObjectKey{Name: s.name}, policy))
-		if policy.Status.ObservedGeneration != policy.Generation || !harness.HasCondition(policy.Status.Conditions, want, phrases...) {
-			return fmt.Errorf("want %s %q at generation %d, have %+v", want, phrases, policy.Generation, policy.Status.Conditions)
+		if policy.Status.ObservedGeneration != policy.Generation || !harness.HasCondition(policy.Status.Conditions, want, fragments...) {
+			return fmt.Errorf("want %s %q at generation %d, have %+v", want, fragments, policy.Generation, policy.Status.Conditions)
 		}
 		return nil
 	})
@@ -189,7 +189,7 @@ func (s *site) waitPolicy(want string, phrases ...string) *v1alpha1.ExposurePoli
 }
 
 // waitGenerated waits until the test's policy has this many admission policies and bindings in all.
-func (s *site) waitGenerated(want int) []admissionv1.ValidatingAdmissionPolicy {
+func (s *sandbox) waitGenerated(want int) []admissionv1.ValidatingAdmissionPolicy {
 	s.Helper()
 	var policies admissionv1.ValidatingAdmissionPolicyList
 	program.Eventually(s, func() error {
@@ -214,7 +214,7 @@ const (
 	account   = "apiVersion: v1\nkind: ServiceAccount\n"
 )
 
-func (s *site) object(name, manifest string) client.Object {
+func (s *sandbox) object(name, manifest string) client.Object {
 	s.Helper()
 	object := &unstructured.Unstructured{}
 	harness.Must(s, yaml.Unmarshal([]byte(manifest), object))
@@ -228,31 +228,32 @@ func exposed(address string) string {
 }
 
 // try is the user's dry-run create.
-func (s *site) try(manifest string) error {
+func (s *sandbox) try(manifest string) error {
 	return s.user.Create(s.Context(), s.object("trial", manifest), client.DryRunAll)
 }
 
 // tryPatch is the user's dry-run merge patch, which is written in YAML.
-func (s *site) tryPatch(object client.Object, subresource, patch string) error {
+func (s *sandbox) tryPatch(object client.Object, subresource, patch string) error {
 	s.Helper()
 	body, err := yaml.YAMLToJSON([]byte(patch))
 	harness.Must(s, err)
-	return s.user.SubResource(subresource).Patch(s.Context(), object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, body), client.DryRunAll)
+	return s.user.SubResource(subresource).Patch(s.Context(), object.DeepCopyObject().(client.Object),
+		client.RawPatch(types.MergePatchType, body), client.DryRunAll)
 }
 
-// refusal returns nil if err is the refusal of the test's policy, with all the phrases.
-func (s *site) refusal(err error, phrases ...string) error {
-	for _, phrase := range append(phrases, fmt.Sprintf("ExposurePolicy %q", s.name)) {
-		if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), phrase) {
-			return fmt.Errorf("want a refusal with %q, got: %s", phrase, fmt.Sprint(err))
+// refusal returns nil if err is the refusal of the test's policy, with all the fragments.
+func (s *sandbox) refusal(err error, fragments ...string) error {
+	for _, fragment := range append(fragments, fmt.Sprintf("ExposurePolicy %q", s.name)) {
+		if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), fragment) {
+			return fmt.Errorf("want a refusal with %q, got: %s", fragment, fmt.Sprint(err))
 		}
 	}
 	return nil
 }
 
-func (s *site) wantRefused(err error, phrases ...string) {
+func (s *sandbox) wantRefused(err error, fragments ...string) {
 	s.Helper()
-	if err := s.refusal(err, phrases...); err != nil {
+	if err := s.refusal(err, fragments...); err != nil {
 		s.Error(err)
 	}
 }

@@ -27,7 +27,7 @@ func peering(spec *v1alpha1.RouterSpec) {
 }
 
 // waitFRR waits for lines of frr.conf, or with a leading ! for their absence, and then has FRR check the file.
-func (s *site) waitFRR(lines ...string) {
+func (s *sandbox) waitFRR(lines ...string) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		text := s.firewall.File("frr/frr.conf")
@@ -41,7 +41,7 @@ func (s *site) waitFRR(lines ...string) {
 	harness.Must(s, s.firewall.CheckFRR())
 }
 
-func neighbors(s *site) {
+func neighbors(s *sandbox) {
 	installPeerGroup(s.firewall)
 	s.firewall.AddItems(pfsense.Neighbors, pfsense.Item{"peer": "2001:DB8:0::23", "asnum": "65001", "descr": "by hand"})
 	node := s.putNode("one", "192.0.2.21", "2001:db8::21")

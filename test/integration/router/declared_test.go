@@ -48,7 +48,7 @@ resources:
 
 const web = pfsense.LANAddress + ":8080"
 
-func (s *site) putDeclared() {
+func (s *sandbox) putDeclared() {
 	s.Helper()
 	ports := harness.LoadBalancer("shop", "ports", "")
 	ports.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Name: "web", Port: 80, NodePort: 30080}}}
@@ -56,7 +56,7 @@ func (s *site) putDeclared() {
 	s.putNode("one", "192.0.2.21")
 }
 
-func (s *site) waitServers(backend string, want ...string) {
+func (s *sandbox) waitServers(backend string, want ...string) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		var got []string
@@ -73,7 +73,7 @@ func (s *site) waitServers(backend string, want ...string) {
 	})
 }
 
-func declared(s *site) {
+func declared(s *sandbox) {
 	installByHand(s.firewall)
 	s.firewall.EditPackages(`$packages['acme'] = ['key' => 'kept']; $packages['haproxy']['ha_pools']['item'][0]['future'] = ['deep' => ['er' => 'kept']];`)
 	handMade := s.firewall.Items(pfsense.Backends)
@@ -87,7 +87,8 @@ func declared(s *site) {
 	preview := s.Command("plan")
 	preview.Want(s, 2, "Router firewall (dry run)", "+ create backend balanced  ConfigMap/infra/web", "+ stats_password: (hidden)",
 		"+ ha_servers: {address: 192.0.2.80, name: balancer, port: 443, status: active}", "! NameTaken backend/blue (ConfigMap/infra/clash)")
-	if strings.Contains(preview.Stdout+s.Command("plan", "-o", "json").Stdout+operator.Output(), "s3cret") || s.firewall.Saves()+s.firewall.HAProxyReloads() > 0 {
+	if strings.Contains(preview.Stdout+s.Command("plan", "-o", "json").Stdout+operator.Output(), "s3cret") ||
+		s.firewall.Saves()+s.firewall.HAProxyReloads() > 0 {
 		s.Fatal("a dry run showed a password, or wrote")
 	}
 
@@ -134,7 +135,7 @@ func declared(s *site) {
 }
 
 // offloading mirrors an Ingress on a declared primary that ends TLS and listens on both families, in one save.
-func offloading(s *site) {
+func offloading(s *sandbox) {
 	s.firewall.InstallHAProxy()
 	s.Put(declaring("infra", "tls", `
 resources:
@@ -151,7 +152,8 @@ resources:
     definition: {name: six}
     ha_servers: [{type: node-service, serviceName: six, servicePort: 443}]`),
 		harness.LoadBalancer("infra", "six", "", "2001:db8::80"),
-		ingress("infra", "app", "app.example", "Prefix /app", "frontend=tls", "backend=six", `frontendDefinitionTemplate={"ssloffload": "yes", "name": "mine"}`))
+		ingress("infra", "app", "app.example", "Prefix /app", "frontend=tls", "backend=six",
+			`frontendDefinitionTemplate={"ssloffload": "yes", "name": "mine"}`))
 	s.connect(mirroring)
 	s.operate()
 	s.waitSettled(3)

@@ -35,7 +35,8 @@ func TestExample(t *testing.T) {
 			router, err := os.ReadFile(filepath.Join(folder, "router.yaml"))
 			harness.Must(t, err)
 			write("router.yaml", strings.NewReplacer(exampleURL, firewall.URL, "dryRun: true", "deletionLimit: 0").Replace(string(router)))
-			write("secret.yaml", fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: firewall}, stringData: {password: %q, ca.crt: %q}}", firewall.Password, firewall.CA))
+			write("secret.yaml", fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: firewall}, stringData: {password: %q, ca.crt: %q}}",
+				firewall.Password, firewall.CA))
 			write("cluster.yaml", `{apiVersion: v1, kind: Node, metadata: {name: one}, status: {addresses: [{type: InternalIP, address: 192.0.2.21}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: traefik, namespace: ingress}, spec: {type: LoadBalancer, ports: [{name: web, port: 80}]},
@@ -53,11 +54,12 @@ func TestExample(t *testing.T) {
 			}
 			operator := harness.Run(t, append([]string{"--dns-listen="}, flags...)...)
 			const traefik = "traefik 192.0.2.80:80"
-			waitAnswers(t, firewall, request{lan, "shop.home.example", "/", traefik}, request{lan, "sound.home.example", "/", traefik}, request{lan, "a", "/", refused})
-			waitOutput := func(phrase string) {
+			waitAnswers(t, firewall, request{lan, "shop.home.example", "/", traefik}, request{lan, "sound.home.example", "/", traefik},
+				request{lan, "a", "/", refused})
+			waitOutput := func(fragment string) {
 				program.Eventually(t, func() error {
-					if !strings.Contains(operator.Output(), phrase) {
-						return fmt.Errorf("the log lacks %q", phrase)
+					if !strings.Contains(operator.Output(), fragment) {
+						return fmt.Errorf("the log lacks %q", fragment)
 					}
 					return nil
 				})
@@ -68,7 +70,8 @@ func TestExample(t *testing.T) {
 			write("odd.yaml", "{broken")
 			waitOutput("SourcesUnknown")
 			unsure := command("plan")
-			if unsure.Want(t, 1, "odd.yaml"); strings.Contains(unsure.Stdout, "- remove") {
+			unsure.Want(t, 1, "odd.yaml")
+			if strings.Contains(unsure.Stdout, "- remove") {
 				t.Fatalf("a broken file led to this plan:\n%s", unsure.Stdout)
 			}
 			write("odd.yaml", "")

@@ -18,7 +18,7 @@ import (
 )
 
 // editsByHand changes the lists between the operator's read and its write.
-func editsByHand(s *site) {
+func editsByHand(s *sandbox) {
 	installByHand(s.firewall)
 	s.Put(ingress("shop", "shop", "shop.example"))
 	s.connect(mirroring)
@@ -37,7 +37,7 @@ func editsByHand(s *site) {
 }
 
 // misreadField declares a field that pfSense reads back as a list, so that it never equals what was written.
-func misreadField(s *site) {
+func misreadField(s *sandbox) {
 	s.firewall.InstallHAProxy()
 	misread := declaring("infra", "misread", "resources: [{type: backend, definition: {name: red, row: text}}]")
 	s.Put(misread)
@@ -48,7 +48,7 @@ func misreadField(s *site) {
 }
 
 // silentFirewall corrects a Router while a call to its first address hangs.
-func silentFirewall(s *site) {
+func silentFirewall(s *sandbox) {
 	installByHand(s.firewall)
 	s.Put(ingress("shop", "shop", "shop.example"))
 	var called atomic.Bool
@@ -71,7 +71,7 @@ func silentFirewall(s *site) {
 	s.waitSettled(1)
 }
 
-func packageStates(s *site) {
+func packageStates(s *sandbox) {
 	s.Put(ingress("shop", "shop", "shop.example"))
 	s.putNode("one", "192.0.2.21")
 	s.connect(mirroring, peering)
@@ -111,7 +111,7 @@ func packageStates(s *site) {
 	}
 }
 
-func failedWrites(s *site) {
+func failedWrites(s *sandbox) {
 	installByHand(s.firewall)
 	installPeerGroup(s.firewall)
 	s.connect(mirroring, peering)

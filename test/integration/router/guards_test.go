@@ -12,14 +12,16 @@ import (
 )
 
 // oddPaths gives HAProxy paths that mean something in haproxy.cfg, in PHP or in XML.
-func oddPaths(s *site) {
+func oddPaths(s *sandbox) {
 	installByHand(s.firewall)
 	paths := []string{
 		"/a b", `/"quoted`, "/it's", "/x#y", "/$HOME", "/${PATH}", `/back\slash`, "/x\n\tuse_backend green_ipvANY", "/{ always_true }",
 		"/x -m beg /", "/x || TRUE", "/100%s", "/<&]]>", "/café", "/a+b", "/-f",
 	}
 	var details []string
-	requests := []request{{lan, "odd.example", "/", refused}, {lan, "odd.example", "/a", refused}, {lan, "odd.example", "/x", refused}, {lan, "other.example", "/", refused}}
+	requests := []request{
+		{lan, "odd.example", "/", refused}, {lan, "odd.example", "/a", refused}, {lan, "odd.example", "/x", refused}, {lan, "other.example", "/", refused},
+	}
 	for _, path := range paths {
 		details = append(details, "Exact "+path)
 		sent := (&url.URL{Path: path}).EscapedPath()
@@ -39,7 +41,7 @@ func oddPaths(s *site) {
 const denyAdmin = `frontendDefinitionTemplate={"ha_acls": {"item": [{"name": "admin", "expression": "path_starts_with", "value": "/admin"}]},
 	"a_actionitems": {"item": [{"action": "http-request_deny", "acl": "admin lan-infra-templated-lab-rule-0"}]}}`
 
-func namespaces(s *site) {
+func namespaces(s *sandbox) {
 	installByHand(s.firewall)
 	installTunnel(s.firewall)
 	older := ingress("blog", "older", "blog.example", "Prefix /")
@@ -96,7 +98,7 @@ const (
   a_extaddr: {item: [{extaddr: lan_ipv4, extaddr_port: 8080}]}}}]`
 )
 
-func badObjects(s *site) {
+func badObjects(s *sandbox) {
 	installByHand(s.firewall)
 	s.Put(ingress("infra", "turns-bad", "bad.example"))
 	s.connect(mirroring)
@@ -116,7 +118,10 @@ func badObjects(s *site) {
 	s.Command("plan").Want(s, 2, "Rejected (Ingress/infra/turns-bad)", "+ create frontend lan-shop-before-lab", "2 to create")
 	saves := s.firewall.Saves()
 	operator.Start()
-	problems := []string{"Rejected turns-bad", "Rejected bad-backend", "BackendNotFound to-red", "InvalidDefinition no-json", "FrontendUnusable no-primary", "InvalidDefinition no-yaml"}
+	problems := []string{
+		"Rejected turns-bad", "Rejected bad-backend", "BackendNotFound to-red", "InvalidDefinition no-json", "FrontendUnusable no-primary",
+		"InvalidDefinition no-yaml",
+	}
 	s.waitSettled(3, problems...)
 	s.waitAnswers(request{lan, "before.example", "/", blue}, request{lan, "after.example", "/", blue}, request{lan, "bad.example", "/", blue})
 	s.WaitEvent(bad, "Rejected", "unknown keyword 'no-such-keyword'")
@@ -140,7 +145,8 @@ func badObjects(s *site) {
 	s.wantQuiet(func() {})
 
 	s.Put(ingress("infra", "turns-bad", "renamed.example"), declaring("infra", "port-taken", strings.Replace(listening, "8080", "8081", 1)))
-	s.waitAnswers(request{lan, "renamed.example", "/", blue}, request{lan, "bad.example", "/", refused}, request{pfsense.LANAddress + ":8081", "any", "/", green})
+	s.waitAnswers(request{lan, "renamed.example", "/", blue}, request{lan, "bad.example", "/", refused},
+		request{pfsense.LANAddress + ":8081", "any", "/", green})
 
 	// What is broken on the firewall is not the objects' fault.
 	s.firewall.EditPackages(`$packages['haproxy']['ha_pools']['item'][0]['balance'] = 'by-hand';`)

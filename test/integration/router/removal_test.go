@@ -21,7 +21,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func unknownSources(s *site) {
+func unknownSources(s *sandbox) {
 	installByHand(s.firewall)
 	installPeerGroup(s.firewall)
 	s.putDeclared()
@@ -48,7 +48,7 @@ func unknownSources(s *site) {
 	s.waitAnswers(request{lan, "gone.example", "/", refused})
 }
 
-func heldRemovals(s *site) {
+func heldRemovals(s *sandbox) {
 	installByHand(s.firewall)
 	put := func(names ...string) {
 		for _, name := range names {
@@ -87,7 +87,7 @@ func heldRemovals(s *site) {
 	s.wantQuiet(func() { remove("h") })
 }
 
-func deletingRouter(s *site) {
+func deletingRouter(s *sandbox) {
 	s.firewall.InstallHAProxy()
 	installPeerGroup(s.firewall)
 	s.putDeclared()
@@ -122,7 +122,7 @@ func deletingRouter(s *site) {
 }
 
 // uninstall deletes the CRD, which deletes a Router that would take its items with it.
-func uninstall(s *site) {
+func uninstall(s *sandbox) {
 	installByHand(s.firewall)
 	s.Put(ingress("shop", "shop", "shop.example"))
 	s.connect(mirroring, func(spec *v1alpha1.RouterSpec) { spec.DeletionPolicy = v1alpha1.DeletionPolicyDelete })
@@ -145,12 +145,13 @@ func uninstall(s *site) {
 func kpcFrontend(name, host string) pfsense.Item {
 	return pfsense.Item{
 		"name": name, "desc": "created by kpc - do not edit", "status": "active", "secondary": "yes", "primary_frontend": "lan",
-		"ha_acls":       pfsense.Table(pfsense.Item{"name": name + "-rule-0", "expression": "custom", "value": "hdr(host) -m reg -i ^" + host + "$ path -m beg /"}),
+		"ha_acls": pfsense.Table(pfsense.Item{"name": name + "-rule-0", "expression": "custom", "value": "hdr(host) -m reg -i ^" + host +
+			"$ path -m beg /"}),
 		"a_actionitems": pfsense.Table(pfsense.Item{"action": "use_backend", "use_backendbackend": "blue", "acl": name + "-rule-0"}),
 	}
 }
 
-func adoption(s *site) {
+func adoption(s *sandbox) {
 	installByHand(s.firewall)
 	installPeerGroup(s.firewall)
 	s.firewall.AddItems(pfsense.Frontends,

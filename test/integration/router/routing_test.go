@@ -11,7 +11,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/pfsense"
 )
 
-func routing(s *site) {
+func routing(s *sandbox) {
 	installByHand(s.firewall)
 	installTunnel(s.firewall)
 	withDefault := ingress("shop", "with-default", "default.example", "Prefix /a")

@@ -10,9 +10,9 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 )
 
-func validation(s *site) {
+func validation(s *sandbox) {
 	s.connect(mirroring, peering)
-	for phrase, edit := range map[string]func(*v1alpha1.RouterSpec){
+	for fragment, edit := range map[string]func(*v1alpha1.RouterSpec){
 		"owner is immutable":      func(spec *v1alpha1.RouterSpec) { spec.Owner = "other" },
 		"need an owner":           func(spec *v1alpha1.RouterSpec) { spec.Owner = "" },
 		"pfsense only":            func(spec *v1alpha1.RouterSpec) { spec.OPNsense, spec.PfSense = spec.PfSense, nil },
@@ -26,8 +26,8 @@ func validation(s *site) {
 	} {
 		firewall := s.router()
 		edit(&firewall.Spec)
-		if err := s.Client.Update(s.Context(), firewall, client.DryRunAll); err == nil || !strings.Contains(err.Error(), phrase) {
-			s.Errorf("want a refusal with %q, got %v", phrase, err)
+		if err := s.Client.Update(s.Context(), firewall, client.DryRunAll); err == nil || !strings.Contains(err.Error(), fragment) {
+			s.Errorf("want a refusal with %q, got %v", fragment, err)
 		}
 	}
 }

@@ -18,14 +18,14 @@ import (
 
 func TestOPNsenseRouterStatus(t *testing.T) {
 	t.Parallel()
-	s := harness.NewSite(t, cluster.Start(t))
+	s := harness.NewSandbox(t, cluster.Start(t))
 	name := unboundRig(s)(s).name
 	s.Operate()
-	wait := func(condition string, phrases ...string) {
+	wait := func(condition string, fragments ...string) {
 		program.Eventually(t, func() error {
 			var router v1alpha1.Router
 			harness.Must(t, s.Client.Get(t.Context(), client.ObjectKey{Name: name}, &router))
-			if router.Status.Version != opnsense.Current.String() || !harness.HasCondition(router.Status.Conditions, condition, phrases...) {
+			if router.Status.Version != opnsense.Current.String() || !harness.HasCondition(router.Status.Conditions, condition, fragments...) {
 				return fmt.Errorf("the status is %+v", router.Status)
 			}
 			return nil
@@ -36,28 +36,28 @@ func TestOPNsenseRouterStatus(t *testing.T) {
 	wait("Ready=False/InvalidSecret", "apiKey")
 }
 
-func oldUnboundRig(servers *harness.Site) func(*harness.Site) rig {
+func oldUnboundRig(servers *harness.Sandbox) func(*harness.Sandbox) rig {
 	return opnsenseRig(opnsense.Start(servers, opnsense.Old, opnsense.Unbound))
 }
 
-func unboundRig(servers *harness.Site) func(*harness.Site) rig {
+func unboundRig(servers *harness.Sandbox) func(*harness.Sandbox) rig {
 	return opnsenseRig(opnsense.Start(servers, opnsense.Current, opnsense.Unbound))
 }
 
-func oldDnsmasqRig(servers *harness.Site) func(*harness.Site) rig {
+func oldDnsmasqRig(servers *harness.Sandbox) func(*harness.Sandbox) rig {
 	return opnsenseRig(opnsense.Start(servers, opnsense.Old, opnsense.Dnsmasq))
 }
 
-func dnsmasqRig(servers *harness.Site) func(*harness.Site) rig {
+func dnsmasqRig(servers *harness.Sandbox) func(*harness.Sandbox) rig {
 	return opnsenseRig(opnsense.Start(servers, opnsense.Current, opnsense.Dnsmasq))
 }
 
-func opnsenseRig(firewall *opnsense.Firewall) func(*harness.Site) rig {
+func opnsenseRig(firewall *opnsense.Firewall) func(*harness.Sandbox) rig {
 	name, service := fmt.Sprintf("opnsense-%s-%d", firewall.Service, firewall.Release), v1alpha1.RouterServiceResolver
 	if firewall.Service == opnsense.Dnsmasq {
 		service = v1alpha1.RouterServiceForwarder
 	}
-	return func(s *harness.Site) rig {
+	return func(s *harness.Sandbox) rig {
 		s.Put(
 			harness.Secret(name, map[string]string{"apiKey": firewall.Key + "\n", "apiSecret": firewall.Secret + "\r\n", "ca.crt": string(firewall.CA)}),
 			&v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.RouterSpec{

@@ -14,9 +14,9 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/webhook"
 )
 
-func cloudflareRig(servers *harness.Site) func(*harness.Site) rig {
+func cloudflareRig(servers *harness.Sandbox) func(*harness.Sandbox) rig {
 	server := cloudflare.Start(servers, zone)
-	return func(s *harness.Site) rig {
+	return func(s *harness.Sandbox) rig {
 		return rig{
 			name: "cloudflare", backend: s.Cloudflare("cloudflare", server), address: server.Address, wildcards: true, writes: server.Writes,
 			byHand: func(host, address string) {
@@ -32,14 +32,14 @@ func cloudflareRig(servers *harness.Site) func(*harness.Site) rig {
 }
 
 // webhookRig has a provider that drops TTLs and properties, respells names, and lists each target on its own.
-func webhookRig(servers *harness.Site) func(*harness.Site) rig {
+func webhookRig(servers *harness.Sandbox) func(*harness.Sandbox) rig {
 	provider := webhook.Start(servers, zone, webhook.Quirks{
 		Filter: webhook.Filter{Include: []string{zone}}, Splits: true,
 		Store: func(endpoint *webhook.Endpoint) {
 			endpoint.Name, endpoint.TTL, endpoint.Properties = strings.ToUpper(endpoint.Name)+".", 0, nil
 		},
 	})
-	return func(*harness.Site) rig {
+	return func(*harness.Sandbox) rig {
 		return rig{
 			name: "webhook", backend: harness.Webhook(provider.URL), address: provider.Address, wildcards: true, writes: provider.Writes,
 			byHand: func(host, address string) {
@@ -54,7 +54,7 @@ func TestProviders(t *testing.T) {
 	running := cluster.Start(t)
 	for name, run := range map[string]func(*stage){"proxying": proxying, "markless": markless, "properties": properties} {
 		t.Run(name, func(t *testing.T) {
-			s := &stage{Site: harness.NewSite(t, running), name: name, domain: name + "." + zone}
+			s := &stage{Sandbox: harness.NewSandbox(t, running), name: name, domain: name + "." + zone}
 			s.operator = s.Operate("--resync=2s")
 			run(s)
 		})

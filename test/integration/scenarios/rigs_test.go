@@ -38,8 +38,8 @@ type rig struct {
 }
 
 // startRigs starts the servers, which all scenarios share. Each result connects one scenario to one of them.
-func startRigs(servers *harness.Site) []func(*harness.Site) rig {
-	return []func(*harness.Site) rig{
+func startRigs(servers *harness.Sandbox) []func(*harness.Sandbox) rig {
+	return []func(*harness.Sandbox) rig{
 		builtinRig,
 		bindRig(bind.Start(servers, zone)),
 		cloudflareRig(servers),
@@ -50,8 +50,8 @@ func startRigs(servers *harness.Site) []func(*harness.Site) rig {
 	}
 }
 
-func bindRig(server *bind.Server) func(*harness.Site) rig {
-	return func(s *harness.Site) rig {
+func bindRig(server *bind.Server) func(*harness.Sandbox) rig {
+	return func(s *harness.Sandbox) rig {
 		return rig{
 			name: "bind", backend: s.BIND("bind", server), address: server.Address, wildcards: true,
 			writes: func() int { return int(server.Serial(zone)) },
@@ -67,12 +67,12 @@ func bindRig(server *bind.Server) func(*harness.Site) rig {
 	}
 }
 
-func pfsenseRig(firewall *pfsense.Firewall, service pfsense.Service) func(*harness.Site) rig {
+func pfsenseRig(firewall *pfsense.Firewall, service pfsense.Service) func(*harness.Sandbox) rig {
 	name, address := "pfsense-resolver", firewall.ResolverAddress
 	if service == pfsense.Forwarder {
 		name, address = "pfsense-forwarder", firewall.ForwarderAddress
 	}
-	return func(s *harness.Site) rig {
+	return func(s *harness.Sandbox) rig {
 		return rig{
 			name: name, backend: s.PfSense(name, firewall, service), address: address, writes: firewall.Saves,
 			byHand: func(host, address string) {
@@ -88,7 +88,7 @@ func pfsenseRig(firewall *pfsense.Firewall, service pfsense.Service) func(*harne
 	}
 }
 
-func builtinRig(s *harness.Site) rig {
+func builtinRig(s *harness.Sandbox) rig {
 	return rig{
 		name: "builtin", backend: harness.Builtin, address: s.DNS, wildcards: true,
 		byHand: func(host, address string) { editStoredName(s, host, address) },
@@ -106,7 +106,7 @@ func builtinRig(s *harness.Site) rig {
 }
 
 // editStoredName follows the format in docs/backends/builtin.md.
-func editStoredName(s *harness.Site, host, address string) {
+func editStoredName(s *harness.Sandbox, host, address string) {
 	type stored struct {
 		Mark    string      `json:"mark,omitempty"`
 		Records record.Sets `json:"records"`

@@ -29,12 +29,12 @@ func TestEveryBackend(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			running := cluster.Start(t)
-			rigs := startRigs(harness.NewSite(t, running))
+			rigs := startRigs(harness.NewSandbox(t, running))
 			for _, scenario := range group {
 				t.Run(scenario.name, func(t *testing.T) {
-					s := &stage{Site: harness.NewSite(t, running), name: scenario.name, domain: scenario.name + "." + zone}
+					s := &stage{Sandbox: harness.NewSandbox(t, running), name: scenario.name, domain: scenario.name + "." + zone}
 					for _, start := range rigs {
-						s.rigs = append(s.rigs, start(s.Site))
+						s.rigs = append(s.rigs, start(s.Sandbox))
 					}
 					s.proxy, s.metrics = cluster.NewProxy(t, s.Config), program.FreeAddress(t)
 					// Reads on a timer cost CPU on every backend, so only a scenario that needs them asks for them.
@@ -48,7 +48,7 @@ func TestEveryBackend(t *testing.T) {
 
 // stage is one scenario's domain and namespace, on every backend.
 type stage struct {
-	*harness.Site
+	*harness.Sandbox
 
 	name, domain string
 	// metrics is where the operator serves them.
@@ -206,10 +206,10 @@ func (s *stage) problem(label string, reasons ...string) {
 	}
 }
 
-func (s *stage) condition(want string, phrases ...string) {
+func (s *stage) condition(want string, fragments ...string) {
 	s.Helper()
 	for _, r := range s.rigs {
-		s.WaitCondition(s.target(r), want, phrases...)
+		s.WaitCondition(s.target(r), want, fragments...)
 	}
 }
 
@@ -246,11 +246,11 @@ func (s *stage) withoutWrites(act func()) {
 }
 
 // explained demands that `portico explain` says this of every backend. A stage's Ingresses have no paths, so the way is broken.
-func (s *stage) explained(label, phrase string) {
+func (s *stage) explained(label, fragment string) {
 	s.Helper()
-	var phrases []string
+	var fragments []string
 	for _, r := range s.rigs {
-		phrases = append(phrases, "DNSTarget/"+s.target(r)+" "+phrase)
+		fragments = append(fragments, "DNSTarget/"+s.target(r)+" "+fragment)
 	}
-	s.Command("explain", s.host(label)).Want(s, 2, phrases...)
+	s.Command("explain", s.host(label)).Want(s, 2, fragments...)
 }

@@ -88,7 +88,8 @@ func unknownIsNotEmpty(s *stage) {
 	service := func(label, address string) *corev1.Service {
 		return harness.LoadBalancer(s.name, label, s.host(label), address)
 	}
-	s.Put(s.ingress("web", "192.0.2.1"), s.ingress("gone", "192.0.2.2"), s.ingress("shared", "192.0.2.3"), service("shared", "192.0.2.4"), service("lb", "192.0.2.5"))
+	s.Put(s.ingress("web", "192.0.2.1"), s.ingress("gone", "192.0.2.2"), s.ingress("shared", "192.0.2.3"), service("shared", "192.0.2.4"),
+		service("lb", "192.0.2.5"))
 	s.step(answers{"web": "192.0.2.1", "gone": "192.0.2.2", "shared": "192.0.2.3 192.0.2.4", "lb": "192.0.2.5"})
 
 	s.restart(func() {
@@ -154,7 +155,8 @@ func inferredRemovalsAreHeld(s *stage) {
 func policies(s *stage) {
 	s.withoutWrites(func() {
 		s.publish(func(spec *spec) { spec.DryRun, spec.Domains = true, []string{s.host("a"), s.host("b")} })
-		s.Put(s.claim("one", "one.a", "192.0.2.1"), s.claim("two", "two.a", "192.0.2.2"), s.claim("three", "x.b", "192.0.2.3"), s.claim("out", "out", "192.0.2.4"))
+		s.Put(s.claim("one", "one.a", "192.0.2.1"), s.claim("two", "two.a", "192.0.2.2"), s.claim("three", "x.b", "192.0.2.3"),
+			s.claim("out", "out", "192.0.2.4"))
 		for _, r := range s.rigs {
 			s.WaitStatus(s.target(r), func(status *v1alpha1.DNSTargetStatus) bool { return status.PendingChanges == 3 && status.Names == 0 })
 		}

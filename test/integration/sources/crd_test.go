@@ -13,7 +13,7 @@ import (
 
 const gatewayGroup = "gateway.networking.k8s.io"
 
-func failedDiscovery(s *site) {
+func failedDiscovery(s *sandbox) {
 	s.target("lan", harness.Builtin)
 	s.proxy.Break(gatewayGroup, true)
 	s.operate()
@@ -26,7 +26,7 @@ func failedDiscovery(s *site) {
 }
 
 // servedAs returns a CRD of the Gateway API with one version, of this name.
-func (s *site) servedAs(resource, version string) *apiextensionsv1.CustomResourceDefinition {
+func (s *sandbox) servedAs(resource, version string) *apiextensionsv1.CustomResourceDefinition {
 	crd := cluster.GatewayCRD(s, resource)
 	crd.Spec.Versions = crd.Spec.Versions[:1]
 	crd.Spec.Versions[0].Name, crd.Spec.Versions[0].Storage = version, true
@@ -34,7 +34,7 @@ func (s *site) servedAs(resource, version string) *apiextensionsv1.CustomResourc
 	return crd
 }
 
-func olderVersions(s *site) {
+func olderVersions(s *sandbox) {
 	s.InstallGatewayAPI(s, "gateways")
 	s.InstallCRDs(s, s.servedAs("tcproutes", "v1alpha2"), s.servedAs("udproutes", "v9"))
 	s.target("lan", harness.Builtin)
@@ -51,7 +51,7 @@ func olderVersions(s *site) {
 	s.still("db", "192.0.2.1")
 }
 
-func lateAndDeletedCRD(s *site) {
+func lateAndDeletedCRD(s *sandbox) {
 	s.target("lan", harness.Builtin, unlimited)
 	operator := s.operate()
 	s.WaitCondition("lan", "Ready=True")
@@ -78,7 +78,7 @@ func lateAndDeletedCRD(s *site) {
 	s.wait("two", "A")
 }
 
-func deletedGatewayCRD(s *site) {
+func deletedGatewayCRD(s *sandbox) {
 	s.InstallGatewayAPI(s)
 	s.target("lan", harness.Builtin, unlimited)
 	s.apply(gateway("main", "", "192.0.2.1"), route("HTTPRoute", "web", "main"))

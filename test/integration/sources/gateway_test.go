@@ -59,7 +59,7 @@ func onGateway(name string) func(*v1alpha1.DNSTargetSpec) {
 	return func(spec *v1alpha1.DNSTargetSpec) { spec.Select.Gateways = []v1alpha1.GatewayRef{{Name: name}} }
 }
 
-func splitGateways(s *site) {
+func splitGateways(s *sandbox) {
 	s.InstallGatewayAPI(s)
 	public := bind.Start(s, "home.example")
 	s.target("lan", harness.Builtin, func(spec *v1alpha1.DNSTargetSpec) { spec.TargetFrom = v1alpha1.TargetFromStatus })
@@ -93,7 +93,7 @@ func splitGateways(s *site) {
 	s.wait("open", "A")
 }
 
-func everyRouteKind(s *site) {
+func everyRouteKind(s *sandbox) {
 	s.InstallGatewayAPI(s)
 	s.target("lan", harness.Builtin, onGateway("main"))
 	s.operate()
@@ -127,7 +127,7 @@ status:
 }
 
 // gatewayTrouble shows that what a Gateway or its controller does to many routes at once removes no name unasked.
-func gatewayTrouble(s *site) {
+func gatewayTrouble(s *sandbox) {
 	s.InstallGatewayAPI(s)
 	s.target("lan", harness.Builtin)
 	s.apply(gateway("main", "", "192.0.2.1"), route("HTTPRoute", "one", "main"), route("HTTPRoute", "two", "main"))
@@ -151,7 +151,7 @@ func gatewayTrouble(s *site) {
 	s.WaitCondition("lan", "DeletionsHeld=False")
 }
 
-func gatewaysForbidden(s *site) {
+func gatewaysForbidden(s *sandbox) {
 	s.InstallGatewayAPI(s)
 	s.target("lan", harness.Builtin, unlimited)
 	s.apply(gateway("main", "", "192.0.2.1"), route("HTTPRoute", "web", "main"), route("HTTPRoute", "gone", "main"))
@@ -181,6 +181,6 @@ func gatewaysForbidden(s *site) {
 	s.still("web", "192.0.2.1")
 }
 
-func (s *site) asUser(command string) harness.Result {
+func (s *sandbox) asUser(command string) harness.Result {
 	return harness.Command(s, "", command, "--kubeconfig", s.proxy.Kubeconfig, "--state-dir", s.TempDir())
 }

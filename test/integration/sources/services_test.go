@@ -36,7 +36,7 @@ addressType: IPv4
 endpoints: [%s]`, service, endpoints)
 }
 
-func (s *site) waitWatches(resource string, want int) {
+func (s *sandbox) waitWatches(resource string, want int) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		if got := s.proxy.Watches(resource); got != want {
@@ -46,7 +46,7 @@ func (s *site) waitWatches(resource string, want int) {
 	})
 }
 
-func nodePorts(s *site) {
+func nodePorts(s *sandbox) {
 	s.target("lan", harness.Builtin, func(spec *v1alpha1.DNSTargetSpec) { spec.Select.RecordTypes = []string{"A", "SRV"} })
 	s.apply(
 		node("one", "192.0.2.1", false), node("two", "192.0.2.2", false),
@@ -66,7 +66,7 @@ func nodePorts(s *site) {
 	s.wait("all", "A", "192.0.2.3")
 }
 
-func headless(s *site) {
+func headless(s *sandbox) {
 	s.target("lan", harness.Builtin)
 	s.apply(service("outside", "type: ExternalName, externalName: db.example.net."))
 	s.operate()
@@ -92,7 +92,7 @@ func headless(s *site) {
 }
 
 // nameTemplate shows that the owner of an object learns from kubectl which name the template gave it.
-func nameTemplate(s *site) {
+func nameTemplate(s *sandbox) {
 	s.target("lan", harness.Builtin, func(spec *v1alpha1.DNSTargetSpec) {
 		spec.Select.Kinds = []v1alpha1.SourceKind{"Service", "Node"}
 		spec.NameTemplate = "{{.Name}}.{{toLower .Kind}}." + s.domain
@@ -121,7 +121,7 @@ metadata: {namespace: $NAMESPACE, name: %s}
 spec: {endpoints: %s}`, name, entries)
 }
 
-func dnsEndpoints(s *site) {
+func dnsEndpoints(s *sandbox) {
 	s.InstallDNSEndpoint(s)
 	s.target("lan", harness.Builtin)
 	s.apply(dnsEndpoint("broken", "7"), dnsEndpoint("mail", `[
@@ -141,7 +141,7 @@ func dnsEndpoints(s *site) {
 	s.still("mail", "192.0.2.25")
 }
 
-func ingressController(s *site) {
+func ingressController(s *sandbox) {
 	const controller = `
 apiVersion: portico.dev/v1alpha1
 kind: IngressController

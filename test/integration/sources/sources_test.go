@@ -23,9 +23,9 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// site gives each test a domain, a namespace and a user of its own.
-type site struct {
-	*harness.Site
+// sandbox gives each test a domain, a namespace and a user of its own.
+type sandbox struct {
+	*harness.Sandbox
 
 	namespace, domain string
 	// proxy stands between the operator, which is that user, and the API server.
@@ -36,7 +36,7 @@ func TestSources(t *testing.T) {
 	running := cluster.Start(t)
 	for _, test := range []struct {
 		name string
-		run  func(*site)
+		run  func(*sandbox)
 	}{
 		// These three need a cluster without the Gateway API.
 		{"failed-discovery", failedDiscovery},
@@ -55,7 +55,7 @@ func TestSources(t *testing.T) {
 		{"deleted-gateway-crd", deletedGatewayCRD},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			s := &site{Site: harness.NewSite(t, running), namespace: test.name, domain: test.name + ".home.example"}
+			s := &sandbox{Sandbox: harness.NewSandbox(t, running), namespace: test.name, domain: test.name + ".home.example"}
 			user, _ := s.User(t, s.namespace)
 			s.proxy = cluster.NewProxy(t, user)
 			s.grant()
@@ -65,24 +65,26 @@ func TestSources(t *testing.T) {
 }
 
 // grant gives the test's user the chart's default rights, less those on some resources.
-func (s *site) grant(withheld ...string) {
+func (s *sandbox) grant(withheld ...string) {
 	s.Helper()
 	harness.Must(s, s.Grant(s.Context(), s.namespace, []string{"dns"}, withheld...))
 }
 
-func (s *site) operate() *harness.Operator {
+func (s *sandbox) operate() *harness.Operator {
 	s.Helper()
 	return s.Operate("--kubeconfig", s.proxy.Kubeconfig, "--parts", "dns")
 }
 
-func (s *site) host(label string) string { return label + "." + s.domain }
+func (s *sandbox) host(label string) string { return label + "." + s.domain }
 
 // target makes a DNSTarget that sees the test's namespace alone. Its deletionLimit is 0, so every inferred removal is held.
-func (s *site) target(name string, backend harness.Backend, edits ...func(*v1alpha1.DNSTargetSpec)) {
+func (s *sandbox) target(name string, backend harness.Backend, edits ...func(*v1alpha1.DNSTargetSpec)) {
 	s.Helper()
 	target := harness.Target(name, s.domain, backend)
 	target.Spec.DeletionLimit = new(int32(0))
-	target.Spec.Select = &v1alpha1.Selection{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": s.namespace}}}
+	target.Spec.Select = &v1alpha1.Selection{
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": s.namespace}},
+	}
 	for _, edit := range edits {
 		edit(&target.Spec)
 	}
@@ -91,19 +93,19 @@ func (s *site) target(name string, backend harness.Backend, edits ...func(*v1alp
 
 func unlimited(spec *v1alpha1.DNSTargetSpec) { spec.DeletionLimit = new(int32(1000)) }
 
-func (s *site) expand(manifest string) []byte {
+func (s *sandbox) expand(manifest string) []byte {
 	return []byte(strings.NewReplacer("$NAMESPACE", s.namespace, "$DOMAIN", s.domain).Replace(manifest))
 }
 
 // apply stores manifests, with their statuses.
-func (s *site) apply(manifests ...string) {
+func (s *sandbox) apply(manifests ...string) {
 	s.Helper()
 	path := filepath.Join(s.TempDir(), "objects.yaml")
 	harness.Must(s, os.WriteFile(path, s.expand(strings.Join(manifests, "\n---\n")), 0o600))
 	harness.Must(s, s.Apply(s.Context(), path))
 }
 
-func (s *site) object(manifest string) client.Object {
+func (s *sandbox) object(manifest string) client.Object {
 	s.Helper()
 	object := &unstructured.Unstructured{}
 	harness.Must(s, yaml.Unmarshal(s.expand(manifest), object))
@@ -111,18 +113,18 @@ func (s *site) object(manifest string) client.Object {
 }
 
 // wait waits until the built-in server gives exactly these values.
-func (s *site) wait(label, recordType string, want ...string) {
+func (s *sandbox) wait(label, recordType string, want ...string) {
 	s.Helper()
 	program.Eventually(s, func() error { return harness.Answers(s.DNS, s.host(label), recordType, want...) })
 }
 
 // still demands that the built-in server gives these addresses now.
-func (s *site) still(label string, want ...string) {
+func (s *sandbox) still(label string, want ...string) {
 	s.Helper()
 	harness.Must(s, harness.Answers(s.DNS, s.host(label), "A", want...))
 }
 
-func (s *site) waitHeld(count int32) {
+func (s *sandbox) waitHeld(count int32) {
 	s.Helper()
 	s.WaitStatus("lan", func(status *v1alpha1.DNSTargetStatus) bool {
 		return status.HeldRemovals != nil && status.HeldRemovals.Count == count

@@ -52,8 +52,8 @@ spec:
 `
 )
 
-// site is a user's manifests, with a BIND that copies the zone from one operator.
-type site struct {
+// sandbox is a user's manifests, with a BIND that copies the zone from one operator.
+type sandbox struct {
 	t               *testing.T
 	path            string
 	primary         string
@@ -64,9 +64,9 @@ type site struct {
 	applied func() error
 }
 
-func newSite(t *testing.T) *site {
+func newSandbox(t *testing.T) *sandbox {
 	t.Helper()
-	s := &site{t: t, path: filepath.Join(t.TempDir(), "site.yaml"), primary: program.FreeAddress(t), secret: firstKey, address: "192.0.2.1"}
+	s := &sandbox{t: t, path: filepath.Join(t.TempDir(), "site.yaml"), primary: program.FreeAddress(t), secret: firstKey, address: "192.0.2.1"}
 	s.secondary = bind.StartSecondary(t, bind.Secondary{
 		Zones: []string{zone}, Primaries: []string{s.primary}, KeyName: keyName, Algorithm: dns.HmacSHA256, Secret: firstKey,
 	})
@@ -74,7 +74,7 @@ func newSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) save() {
+func (s *sandbox) save() {
 	s.t.Helper()
 	text := fmt.Appendf(nil, objects, s.dryRun, s.secondary.Address, s.secret, s.address)
 	if err := errors.Join(os.WriteFile(s.path, text, 0o600), s.applied()); err != nil {
@@ -82,7 +82,7 @@ func (s *site) save() {
 	}
 }
 
-func (s *site) awaitTransfer(secret string, allowed bool) {
+func (s *sandbox) awaitTransfer(secret string, allowed bool) {
 	s.t.Helper()
 	program.Eventually(s.t, func() error {
 		if _, err := bind.Transfer(s.primary, zone, keyName, secret); (err == nil) != allowed {
@@ -93,7 +93,7 @@ func (s *site) awaitTransfer(secret string, allowed bool) {
 }
 
 // followChanges edits a name, the key and the target in turn.
-func (s *site) followChanges() {
+func (s *sandbox) followChanges() {
 	s.t.Helper()
 	bind.AwaitAddress(s.t, s.secondary.Address, app, s.address)
 	s.address = "192.0.2.2"
@@ -134,7 +134,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestBINDTransfersFromTheReplicaThatDoesNotLead(t *testing.T) {
 	t.Parallel()
-	api, s := cluster.Start(t), newSite(t)
+	api, s := cluster.Start(t), newSandbox(t)
 	s.applied = func() error { return api.Apply(t.Context(), s.path) }
 	s.save()
 	leader := program.FreeAddress(t)
@@ -155,7 +155,7 @@ func TestBINDTransfersFromTheReplicaThatDoesNotLead(t *testing.T) {
 
 func TestBINDTransfersFromAnOperatorThatFollowsFiles(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	s.save()
 	runOperator(t, "-f", s.path, "--state-dir", t.TempDir(), "--dns-listen", s.primary)
 	s.followChanges()

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 type scenario struct {
 	name string
-	run  func(*site)
+	run  func(*sandbox)
 }
 
 func TestIngress(t *testing.T) {
@@ -63,21 +63,21 @@ func runInTurn(t *testing.T, scenarios []scenario) {
 	t.Parallel()
 	running := cluster.Start(t)
 	for _, test := range scenarios {
-		t.Run(test.name, func(t *testing.T) { test.run(newSite(t, running, test.name)) })
+		t.Run(test.name, func(t *testing.T) { test.run(newSandbox(t, running, test.name)) })
 	}
 }
 
-// site gives a test an operator, and a name for its namespace, its user and its first IngressController.
-type site struct {
-	*harness.Site
+// sandbox gives a test an operator, and a name for its namespace, its user and its first IngressController.
+type sandbox struct {
+	*harness.Sandbox
 
 	name     string
 	proxy    *cluster.Proxy
 	operator *harness.Operator
 }
 
-func newSite(t *testing.T, running *cluster.Cluster, name string) *site {
-	s := &site{Site: harness.NewSite(t, running), name: name}
+func newSandbox(t *testing.T, running *cluster.Cluster, name string) *sandbox {
+	s := &sandbox{Sandbox: harness.NewSandbox(t, running), name: name}
 	t.Cleanup(s.removeControllers)
 	user, _ := s.User(t, name)
 	harness.Must(t, s.Grant(t.Context(), name, []string{"ingress"}))
@@ -86,7 +86,7 @@ func newSite(t *testing.T, running *cluster.Cluster, name string) *site {
 	return s
 }
 
-func (s *site) removeControllers() {
+func (s *sandbox) removeControllers() {
 	var controllers v1alpha1.IngressControllerList
 	harness.Must(s, s.Client.List(s.Lasting(), &controllers))
 	for _, controller := range controllers.Items {
@@ -97,21 +97,21 @@ func (s *site) removeControllers() {
 
 type spec = v1alpha1.IngressControllerSpec
 
-// way is one IngressController.
-type way struct {
-	*site
+// subject is one IngressController.
+type subject struct {
+	*sandbox
 
 	id      string
 	service client.ObjectKey
 }
 
 // open creates an IngressController and waits for its first status.
-func (s *site) open(name string, wanted spec) *way {
+func (s *sandbox) open(name string, wanted spec) *subject {
 	s.Helper()
 	wanted.Namespace = s.name
 	controller := &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: wanted}
 	harness.Must(s, s.Client.Create(s.Context(), controller))
-	w := &way{site: s, id: name, service: client.ObjectKey{Namespace: s.name, Name: controller.ServiceName()}}
+	w := &subject{sandbox: s, id: name, service: client.ObjectKey{Namespace: s.name, Name: controller.ServiceName()}}
 	w.wait("Ready")
 	return w
 }
@@ -119,33 +119,33 @@ func (s *site) open(name string, wanted spec) *way {
 func read[T any, P interface {
 	*T
 	client.Object
-}](s *site, namespace, name string) P {
+}](s *sandbox, namespace, name string) P {
 	s.Helper()
 	object := P(new(T))
 	harness.Must(s, s.Client.Get(s.Context(), client.ObjectKey{Namespace: namespace, Name: name}, object))
 	return object
 }
 
-func (w *way) controller() *v1alpha1.IngressController {
-	return read[v1alpha1.IngressController](w.site, "", w.id)
+func (w *subject) controller() *v1alpha1.IngressController {
+	return read[v1alpha1.IngressController](w.sandbox, "", w.id)
 }
 
-func (w *way) liveService() *corev1.Service {
-	return read[corev1.Service](w.site, w.service.Namespace, w.service.Name)
+func (w *subject) liveService() *corev1.Service {
+	return read[corev1.Service](w.sandbox, w.service.Namespace, w.service.Name)
 }
 
-func (w *way) deployment() *appsv1.Deployment {
-	return read[appsv1.Deployment](w.site, w.name, "portico-"+w.id)
+func (w *subject) deployment() *appsv1.Deployment {
+	return read[appsv1.Deployment](w.sandbox, w.name, "portico-"+w.id)
 }
 
 // edit changes the spec, and waits until the operator has acted on that.
-func (w *way) edit(change func(*spec)) {
+func (w *subject) edit(change func(*spec)) {
 	w.Helper()
 	w.editOnly(change)
 	w.wait("Ready")
 }
 
-func (w *way) editOnly(change func(*spec)) {
+func (w *subject) editOnly(change func(*spec)) {
 	w.Helper()
 	controller := w.controller()
 	before := client.MergeFrom(controller.DeepCopy())
@@ -154,7 +154,7 @@ func (w *way) editOnly(change func(*spec)) {
 }
 
 // byHand edits the Service as an administrator would.
-func (w *way) byHand(change func(*corev1.Service)) (edited *corev1.Service) {
+func (w *subject) byHand(change func(*corev1.Service)) (edited *corev1.Service) {
 	w.Helper()
 	harness.Must(w, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		edited = w.liveService()
@@ -165,14 +165,14 @@ func (w *way) byHand(change func(*corev1.Service)) (edited *corev1.Service) {
 }
 
 // wait waits for a condition of the present generation, written like "Ready=False/NotOurs".
-func (w *way) wait(want string, phrases ...string) {
+func (w *subject) wait(want string, fragments ...string) {
 	w.Helper()
 	w.waitStatus(func(status *v1alpha1.IngressControllerStatus) bool {
-		return harness.HasCondition(status.Conditions, want, phrases...)
+		return harness.HasCondition(status.Conditions, want, fragments...)
 	})
 }
 
-func (w *way) waitStatus(check func(*v1alpha1.IngressControllerStatus) bool) {
+func (w *subject) waitStatus(check func(*v1alpha1.IngressControllerStatus) bool) {
 	w.Helper()
 	program.Eventually(w, func() error {
 		if now := w.controller(); now.Status.ObservedGeneration != now.Generation || !check(&now.Status) {
@@ -184,7 +184,7 @@ func (w *way) waitStatus(check func(*v1alpha1.IngressControllerStatus) bool) {
 }
 
 // waitService waits until the Service exists and passes check.
-func (w *way) waitService(check func(*corev1.Service) bool) *corev1.Service {
+func (w *subject) waitService(check func(*corev1.Service) bool) *corev1.Service {
 	w.Helper()
 	var service corev1.Service
 	program.Eventually(w, func() error {
@@ -199,16 +199,18 @@ func (w *way) waitService(check func(*corev1.Service) bool) *corev1.Service {
 }
 
 // rollOut does what the Deployment controller and the kubelets would.
-func (w *way) rollOut() {
+func (w *subject) rollOut() {
 	w.Helper()
 	deployment := w.deployment()
 	before, n := client.MergeFrom(deployment.DeepCopy()), *deployment.Spec.Replicas
-	deployment.Status = appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
+	deployment.Status = appsv1.DeploymentStatus{
+		ObservedGeneration: deployment.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n,
+	}
 	harness.Must(w, w.Client.Status().Patch(w.Context(), deployment, before))
 }
 
 // provision does what a provider of load balancers would.
-func (w *way) provision(point corev1.LoadBalancerIngress) {
+func (w *subject) provision(point corev1.LoadBalancerIngress) {
 	w.Helper()
 	service := w.liveService()
 	before := client.MergeFrom(service.DeepCopy())
@@ -216,7 +218,7 @@ func (w *way) provision(point corev1.LoadBalancerIngress) {
 	harness.Must(w, w.Client.Status().Patch(w.Context(), service, before))
 }
 
-func (s *site) putIngress(name, class string, annotations map[string]string) *networkingv1.Ingress {
+func (s *sandbox) putIngress(name, class string, annotations map[string]string) *networkingv1.Ingress {
 	s.Helper()
 	ingress := harness.Ingress(s.name, name, name+".example.com")
 	ingress.Spec.IngressClassName, ingress.Annotations = &class, annotations
@@ -225,7 +227,7 @@ func (s *site) putIngress(name, class string, annotations map[string]string) *ne
 	return ingress
 }
 
-func (s *site) waitIngress(name string, want ...string) {
+func (s *sandbox) waitIngress(name string, want ...string) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		var got []string
@@ -239,7 +241,7 @@ func (s *site) waitIngress(name string, want ...string) {
 	})
 }
 
-func (s *site) wantAbsent(kind client.Object, namespace, name string) {
+func (s *sandbox) wantAbsent(kind client.Object, namespace, name string) {
 	s.Helper()
 	if err := s.Client.Get(s.Context(), client.ObjectKey{Namespace: namespace, Name: name}, kind); !apierrors.IsNotFound(err) {
 		s.Fatalf("%T %s should not exist: %v", kind, name, err)
@@ -247,14 +249,14 @@ func (s *site) wantAbsent(kind client.Object, namespace, name string) {
 }
 
 // want fails the test unless two values print the same.
-func (s *site) want(what string, got, want any) {
+func (s *sandbox) want(what string, got, want any) {
 	s.Helper()
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		s.Fatalf("%s: got %v, want %v", what, got, want)
 	}
 }
 
-func (s *site) watching(resource string) error {
+func (s *sandbox) watching(resource string) error {
 	if s.proxy.Watches(resource) == 0 {
 		return fmt.Errorf("the operator does not watch %s", resource)
 	}

@@ -46,8 +46,8 @@ const (
 	nodeHosts = "192.0.2.1 node.example\n"
 )
 
-// world is an API server and an operator, which the sites share.
-type world struct {
+// shared is an API server and an operator, which the sandboxes share.
+type shared struct {
 	cluster  *cluster.Cluster
 	proxy    *cluster.Proxy
 	operator *harness.Operator
@@ -55,8 +55,8 @@ type world struct {
 	kubelets, looks sync.Map
 }
 
-func newWorld(t *testing.T) *world {
-	w := &world{cluster: cluster.Start(t)}
+func newShared(t *testing.T) *shared {
+	w := &shared{cluster: cluster.Start(t)}
 	config, _ := w.cluster.User(t, user)
 	harness.Must(t, w.cluster.Grant(t.Context(), user, []string{"clusterdns"}))
 	w.proxy = cluster.NewProxy(t, config)
@@ -65,7 +65,7 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-func (w *world) serve(reply http.ResponseWriter, r *http.Request, api http.Handler) {
+func (w *shared) serve(reply http.ResponseWriter, r *http.Request, api http.Handler) {
 	if strings.HasSuffix(r.URL.Path, "/log") {
 		if found, ok := w.kubelets.Load(strings.Split(r.URL.Path, "/")[4]); ok {
 			found.(*kubelet).serveLog(reply, r)
@@ -78,27 +78,31 @@ func (w *world) serve(reply http.ResponseWriter, r *http.Request, api http.Handl
 	api.ServeHTTP(reply, r)
 }
 
-// site is one CoreDNS in a namespace of its own, and a ClusterDNS of the same name.
-type site struct {
-	*harness.Site
+// sandbox is one CoreDNS in a namespace of its own, and a ClusterDNS of the same name.
+type sandbox struct {
+	*harness.Sandbox
 
-	world     *world
+	shared    *shared
 	namespace string
 	port      int32
 	// original is the platform's Corefile, which forwards to upstream.
 	original, upstream string
 }
 
-// newSite makes CoreDNS's objects, but no pod.
-func newSite(t testing.TB, w *world, namespace string) *site {
-	s := &site{Site: &harness.Site{TB: t, Cluster: w.cluster}, world: w, namespace: namespace}
+// newSandbox makes CoreDNS's objects, but no pod.
+func newSandbox(t testing.TB, w *shared, namespace string) *sandbox {
+	s := &sandbox{Sandbox: &harness.Sandbox{TB: t, Cluster: w.cluster}, shared: w, namespace: namespace}
 	s.port = int32(netip.MustParseAddrPort(program.FreeAddress(t)).Port())
 	s.upstream = s.serve("www.outside.example", "198.51.100.7")
-	s.original = fmt.Sprintf(".:%d {\n    bind {$POD_IP}\n    errors\n    import NodeHosts.conf\n    forward . %s\n    loop\n    reload 2s 1s\n}\nimport custom/*.server\n", s.port, s.upstream)
+	s.original = fmt.Sprintf(".:%d {\n    bind {$POD_IP}\n    errors\n    import NodeHosts.conf\n"+
+		"    forward . %s\n    loop\n    reload 2s 1s\n}\nimport custom/*.server\n", s.port, s.upstream)
 	s.Put(
-		&corev1.ConfigMap{ObjectMeta: s.named("coredns"), Data: map[string]string{"Corefile": s.original, "NodeHosts.conf": "hosts {\n" + nodeHosts + "fallthrough\n}\n"}},
+		&corev1.ConfigMap{
+			ObjectMeta: s.named("coredns"), Data: map[string]string{"Corefile": s.original, "NodeHosts.conf": "hosts {\n" + nodeHosts + "fallthrough\n}\n"},
+		},
 		&corev1.Service{ObjectMeta: s.named("kube-dns"), Spec: corev1.ServiceSpec{
-			Selector: s.replica("").Labels, Ports: []corev1.ServicePort{{Name: "dns", Port: 53, Protocol: corev1.ProtocolUDP, TargetPort: intstr.FromInt32(s.port)}},
+			Selector: s.replica("").Labels,
+			Ports:    []corev1.ServicePort{{Name: "dns", Port: 53, Protocol: corev1.ProtocolUDP, TargetPort: intstr.FromInt32(s.port)}},
 		}},
 		&appsv1.Deployment{ObjectMeta: s.named("coredns"), Spec: appsv1.DeploymentSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: s.replica("").Labels},
@@ -110,7 +114,7 @@ func newSite(t testing.TB, w *world, namespace string) *site {
 }
 
 // binding gives the operator the rights that the chart gives it in kube-system.
-func (s *site) binding() *rbacv1.RoleBinding {
+func (s *sandbox) binding() *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
 		ObjectMeta: s.named("portico"), Subjects: []rbacv1.Subject{{Kind: "User", Name: user}},
 		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: user + "-clusterdns:kube-system"},
@@ -118,17 +122,19 @@ func (s *site) binding() *rbacv1.RoleBinding {
 }
 
 // serve starts a name server that knows one host, and denies all others.
-func (s *site) serve(host, address string) string {
+func (s *sandbox) serve(host, address string) string {
 	return s.handle(func(w dns.ResponseWriter, query *dns.Msg) {
 		reply := new(dns.Msg).SetRcode(query, dns.RcodeNameError)
 		if name := query.Question[0].Name; name == host+"." {
-			reply.Rcode, reply.Answer = dns.RcodeSuccess, []dns.RR{&dns.A{Hdr: dns.RR_Header{Name: name, Rrtype: dns.TypeA, Class: dns.ClassINET}, A: net.ParseIP(address)}}
+			reply.Rcode, reply.Answer = dns.RcodeSuccess, []dns.RR{&dns.A{
+				Hdr: dns.RR_Header{Name: name, Rrtype: dns.TypeA, Class: dns.ClassINET}, A: net.ParseIP(address),
+			}}
 		}
 		_ = w.WriteMsg(reply) // The pod may be gone.
 	})
 }
 
-func (s *site) handle(handler dns.HandlerFunc) string {
+func (s *sandbox) handle(handler dns.HandlerFunc) string {
 	socket, err := net.ListenPacket("udp", program.FreeAddress(s))
 	harness.Must(s, err)
 	go func() { _ = (&dns.Server{PacketConn: socket, Handler: handler}).ActivateAndServe() }() // It returns when closed.
@@ -136,11 +142,11 @@ func (s *site) handle(handler dns.HandlerFunc) string {
 	return socket.LocalAddr().String()
 }
 
-func (s *site) named(name string) metav1.ObjectMeta {
+func (s *sandbox) named(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: s.namespace, Name: name}
 }
 
-func (s *site) replica(name string) *corev1.Pod {
+func (s *sandbox) replica(name string) *corev1.Pod {
 	volume := func(name string) corev1.Volume {
 		source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}, Optional: new(name != "coredns")}
 		return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{ConfigMap: source}}
@@ -159,9 +165,9 @@ func (s *site) replica(name string) *corev1.Pod {
 
 var replicaNames = []string{"coredns-a", "coredns-b"}
 
-func (s *site) startReplicas() {
+func (s *sandbox) startReplicas() {
 	s.Helper()
-	s.world.kubelets.Store(s.namespace, startKubelet(s))
+	s.shared.kubelets.Store(s.namespace, startKubelet(s))
 	for _, name := range replicaNames {
 		s.Put(s.replica(name))
 	}
@@ -169,7 +175,7 @@ func (s *site) startReplicas() {
 }
 
 // answers asks each replica.
-func (s *site) answers(host string, addresses ...string) error {
+func (s *sandbox) answers(host string, addresses ...string) error {
 	for _, name := range replicaNames {
 		pod := s.replica(name)
 		if err := s.Client.Get(s.Context(), client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.PodIP == "" {
@@ -182,16 +188,16 @@ func (s *site) answers(host string, addresses ...string) error {
 	return nil
 }
 
-func (s *site) configMap(name string) *corev1.ConfigMap {
+func (s *sandbox) configMap(name string) *corev1.ConfigMap {
 	s.Helper()
 	configMap := &corev1.ConfigMap{}
 	harness.Must(s, s.Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: name}, configMap))
 	return configMap
 }
 
-func (s *site) corefile() string { return s.configMap("coredns").Data["Corefile"] }
+func (s *sandbox) corefile() string { return s.configMap("coredns").Data["Corefile"] }
 
-func (s *site) wantCorefile(want string) {
+func (s *sandbox) wantCorefile(want string) {
 	s.Helper()
 	if got := s.corefile(); got != want {
 		s.Fatalf("the Corefile is\n%s\nwant\n%s", got, want)
@@ -199,7 +205,7 @@ func (s *site) wantCorefile(want string) {
 }
 
 // overwrite writes the Corefile as another program would.
-func (s *site) overwrite(manager, corefile string) {
+func (s *sandbox) overwrite(manager, corefile string) {
 	s.Helper()
 	before := s.configMap("coredns")
 	after := before.DeepCopy()
@@ -209,26 +215,26 @@ func (s *site) overwrite(manager, corefile string) {
 }
 
 // poke spares the wait for the operator's next look.
-func (s *site) poke(name string) {
+func (s *sandbox) poke(name string) {
 	s.Helper()
 	s.patch(name, func(object *v1alpha1.ClusterDNS) {
 		metav1.SetMetaDataAnnotation(&object.ObjectMeta, "poke", time.Now().String())
 	})
 }
 
-func (s *site) clusterDNS(spec v1alpha1.ClusterDNSSpec) *v1alpha1.ClusterDNS {
+func (s *sandbox) clusterDNS(spec v1alpha1.ClusterDNSSpec) *v1alpha1.ClusterDNS {
 	spec.ConfigMap.Namespace = s.namespace
 	return &v1alpha1.ClusterDNS{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}, Spec: spec}
 }
 
-func (s *site) get(name string) *v1alpha1.ClusterDNS {
+func (s *sandbox) get(name string) *v1alpha1.ClusterDNS {
 	s.Helper()
 	object := &v1alpha1.ClusterDNS{}
 	harness.Must(s, s.Client.Get(s.Context(), client.ObjectKey{Name: name}, object))
 	return object
 }
 
-func (s *site) patch(name string, edit func(*v1alpha1.ClusterDNS)) {
+func (s *sandbox) patch(name string, edit func(*v1alpha1.ClusterDNS)) {
 	s.Helper()
 	before := s.get(name)
 	after := before.DeepCopy()
@@ -236,36 +242,36 @@ func (s *site) patch(name string, edit func(*v1alpha1.ClusterDNS)) {
 	harness.Must(s, s.Client.Patch(s.Context(), after, client.MergeFrom(before)))
 }
 
-func (s *site) edit(edit func(*v1alpha1.ClusterDNSSpec)) {
+func (s *sandbox) edit(edit func(*v1alpha1.ClusterDNSSpec)) {
 	s.Helper()
 	s.patch(s.namespace, func(object *v1alpha1.ClusterDNS) { edit(&object.Spec) })
 }
 
 // wait takes a condition as harness.HasCondition does.
-func (s *site) wait(want string, phrases ...string) *v1alpha1.ClusterDNS {
+func (s *sandbox) wait(want string, fragments ...string) *v1alpha1.ClusterDNS {
 	s.Helper()
-	return s.waitFor(s.namespace, want, phrases...)
+	return s.waitFor(s.namespace, want, fragments...)
 }
 
-func (s *site) waitFor(name, want string, phrases ...string) (object *v1alpha1.ClusterDNS) {
+func (s *sandbox) waitFor(name, want string, fragments ...string) (object *v1alpha1.ClusterDNS) {
 	s.Helper()
 	program.Eventually(s, func() error {
-		if object = s.get(name); object.Status.ObservedGeneration != object.Generation || !harness.HasCondition(object.Status.Conditions, want, phrases...) {
-			time.Sleep(100 * time.Millisecond) // Many sites wait at once.
-			return fmt.Errorf("want %s with %q, and the status is %+v", want, phrases, object.Status)
+		if object = s.get(name); object.Status.ObservedGeneration != object.Generation || !harness.HasCondition(object.Status.Conditions, want, fragments...) {
+			time.Sleep(100 * time.Millisecond) // Many sandboxes wait at once.
+			return fmt.Errorf("want %s with %q, and the status is %+v", want, fragments, object.Status)
 		}
 		return nil
 	})
 	return object
 }
 
-// writes returns the operator's writes to this site's objects.
-func (s *site) writes() []string {
-	return slices.DeleteFunc(s.world.proxy.Writes(), func(write string) bool { return !strings.Contains(write+"/", "/"+s.namespace+"/") })
+// writes returns the operator's writes to this sandbox's objects.
+func (s *sandbox) writes() []string {
+	return slices.DeleteFunc(s.shared.proxy.Writes(), func(write string) bool { return !strings.Contains(write+"/", "/"+s.namespace+"/") })
 }
 
 // wantRest has the operator look again and again, and demands that it writes nothing.
-func (s *site) wantRest() {
+func (s *sandbox) wantRest() {
 	s.Helper()
 	s.look()
 	s.look()
@@ -278,19 +284,19 @@ func (s *site) wantRest() {
 	}
 }
 
-func (s *site) look() {
+func (s *sandbox) look() {
 	s.Helper()
-	before := s.world.looksAt(s.namespace).Load()
+	before := s.shared.looksAt(s.namespace).Load()
 	s.poke(s.namespace)
 	program.Eventually(s, func() error {
-		if s.world.looksAt(s.namespace).Load() == before {
+		if s.shared.looksAt(s.namespace).Load() == before {
 			return errors.New("the operator has not looked again")
 		}
 		return nil
 	})
 }
 
-func (w *world) looksAt(namespace string) *atomic.Int32 {
+func (w *shared) looksAt(namespace string) *atomic.Int32 {
 	count, _ := w.looks.LoadOrStore(namespace, new(atomic.Int32))
 	return count.(*atomic.Int32)
 }

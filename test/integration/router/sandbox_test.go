@@ -38,16 +38,16 @@ const (
 	refused = pfsense.Refused
 )
 
-// site is one test's turn on the cluster, with a firewall of its own. Its Router is named firewall, and trusts infra.
-type site struct {
-	*harness.Site
+// sandbox is one test's turn on the cluster, with a firewall of its own. Its Router is named firewall, and trusts infra.
+type sandbox struct {
+	*harness.Sandbox
 
 	firewall *pfsense.Firewall
 }
 
 type scenario struct {
 	name string
-	run  func(*site)
+	run  func(*sandbox)
 }
 
 func TestRules(t *testing.T) {
@@ -85,14 +85,14 @@ func runInTurn(t *testing.T, scenarios []scenario) {
 	running := cluster.Start(t)
 	for _, test := range scenarios {
 		t.Run(test.name, func(t *testing.T) {
-			s := &site{Site: harness.NewSite(t, running), firewall: pfsense.Start(t, pfsense.Options{})}
+			s := &sandbox{Sandbox: harness.NewSandbox(t, running), firewall: pfsense.Start(t, pfsense.Options{})}
 			t.Cleanup(s.clear)
 			test.run(s)
 		})
 	}
 }
 
-func (s *site) clear() {
+func (s *sandbox) clear() {
 	ctx := s.Lasting()
 	for _, namespace := range []string{"infra", "shop", "blog"} {
 		for _, kind := range []client.Object{&networkingv1.Ingress{}, &corev1.ConfigMap{}, &corev1.Service{}} {
@@ -100,7 +100,8 @@ func (s *site) clear() {
 		}
 	}
 	harness.Must(s, s.Client.DeleteAllOf(ctx, &corev1.Node{}))
-	harness.Must(s, client.IgnoreNotFound(s.Client.Patch(ctx, firewallObject(), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))))
+	harness.Must(s, client.IgnoreNotFound(s.Client.Patch(ctx, firewallObject(),
+		client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))))
 }
 
 func firewallObject() *v1alpha1.Router {
@@ -140,7 +141,7 @@ func mirroring(spec *v1alpha1.RouterSpec) {
 }
 
 // connect makes the Router, which removes with no delay.
-func (s *site) connect(edits ...func(*v1alpha1.RouterSpec)) {
+func (s *sandbox) connect(edits ...func(*v1alpha1.RouterSpec)) {
 	s.Helper()
 	s.PfSense("firewall", s.firewall, pfsense.Resolver)
 	s.edit(func(spec *v1alpha1.RouterSpec) {
@@ -151,14 +152,14 @@ func (s *site) connect(edits ...func(*v1alpha1.RouterSpec)) {
 	})
 }
 
-func (s *site) router() *v1alpha1.Router {
+func (s *sandbox) router() *v1alpha1.Router {
 	s.Helper()
 	firewall := firewallObject()
 	harness.Must(s, s.Client.Get(s.Context(), client.ObjectKeyFromObject(firewall), firewall))
 	return firewall
 }
 
-func (s *site) edit(edit func(*v1alpha1.RouterSpec)) {
+func (s *sandbox) edit(edit func(*v1alpha1.RouterSpec)) {
 	s.Helper()
 	before := s.router()
 	after := before.DeepCopy()
@@ -167,20 +168,20 @@ func (s *site) edit(edit func(*v1alpha1.RouterSpec)) {
 }
 
 // operate starts only this part, with only the rights that the chart gives it.
-func (s *site) operate() *harness.Operator {
+func (s *sandbox) operate() *harness.Operator {
 	s.Helper()
 	s.grant()
 	_, kubeconfig := s.User(s, "router")
 	return s.Operate("--parts=router", "--resync=500ms", "--kubeconfig", kubeconfig)
 }
 
-func (s *site) grant(withheld ...string) {
+func (s *sandbox) grant(withheld ...string) {
 	s.Helper()
 	harness.Must(s, s.Grant(s.Context(), "router", []string{"router"}, withheld...))
 }
 
 // withhold returns once the API server refuses the operator a list of the first of these resources.
-func (s *site) withhold(resources ...string) {
+func (s *sandbox) withhold(resources ...string) {
 	s.Helper()
 	s.grant(resources...)
 	program.Eventually(s, func() error {
@@ -190,14 +191,15 @@ func (s *site) withhold(resources ...string) {
 		if resources[0] == "ingresses" {
 			review.Spec.ResourceAttributes.Group = networkingv1.GroupName
 		}
-		if harness.Must(s, s.Client.Create(s.Context(), review)); review.Status.Allowed {
+		harness.Must(s, s.Client.Create(s.Context(), review))
+		if review.Status.Allowed {
 			return fmt.Errorf("%s may still be listed", resources[0])
 		}
 		return nil
 	})
 }
 
-func (s *site) waitStatus(check func(*v1alpha1.RouterStatus) bool) {
+func (s *sandbox) waitStatus(check func(*v1alpha1.RouterStatus) bool) {
 	s.Helper()
 	program.Eventually(s, func() error {
 		if firewall := s.router(); firewall.Status.ObservedGeneration != firewall.Generation || !check(&firewall.Status) {
@@ -207,15 +209,15 @@ func (s *site) waitStatus(check func(*v1alpha1.RouterStatus) bool) {
 	})
 }
 
-func (s *site) waitCondition(want string, phrases ...string) {
+func (s *sandbox) waitCondition(want string, fragments ...string) {
 	s.Helper()
 	s.waitStatus(func(status *v1alpha1.RouterStatus) bool {
-		return harness.HasCondition(status.Conditions, want, phrases...)
+		return harness.HasCondition(status.Conditions, want, fragments...)
 	})
 }
 
 // waitSettled waits for so many items, nothing pending, and exactly these problems, each as "Reason name-of-its-object".
-func (s *site) waitSettled(items int32, problems ...string) {
+func (s *sandbox) waitSettled(items int32, problems ...string) {
 	s.Helper()
 	slices.Sort(problems)
 	s.waitStatus(func(status *v1alpha1.RouterStatus) bool {
@@ -247,13 +249,13 @@ func waitAnswers(t testing.TB, firewall *pfsense.Firewall, requests ...request) 
 	})
 }
 
-func (s *site) waitAnswers(requests ...request) {
+func (s *sandbox) waitAnswers(requests ...request) {
 	s.Helper()
 	waitAnswers(s, s.firewall, requests...)
 }
 
 // wantQuiet demands that the operator reads the firewall several times, and neither saves nor reloads.
-func (s *site) wantQuiet(meanwhile func()) {
+func (s *sandbox) wantQuiet(meanwhile func()) {
 	s.Helper()
 	count := func() [3]int { return [3]int{s.firewall.Saves(), s.firewall.HAProxyReloads(), s.firewall.FRRReloads()} }
 	before := count()
@@ -300,7 +302,7 @@ func declaring(namespace, name, text string) *corev1.ConfigMap {
 }
 
 // putNode creates or replaces a node that is ready, with these InternalIPs.
-func (s *site) putNode(name string, addresses ...string) *corev1.Node {
+func (s *sandbox) putNode(name string, addresses ...string) *corev1.Node {
 	s.Helper()
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"bgp": "yes"}}}
 	harness.Must(s, client.IgnoreAlreadyExists(s.Client.Create(s.Context(), node)))
@@ -314,7 +316,7 @@ func (s *site) putNode(name string, addresses ...string) *corev1.Node {
 }
 
 // item returns a row by its name or peer, or nil.
-func (s *site) item(list pfsense.List, name string) pfsense.Item {
+func (s *sandbox) item(list pfsense.List, name string) pfsense.Item {
 	s.Helper()
 	for _, row := range s.firewall.Items(list) {
 		if row["name"] == name || row["peer"] == name {

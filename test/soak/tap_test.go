@@ -29,13 +29,13 @@ type trap struct {
 	// saves says that the backend gets the request all the same.
 	saves  bool
 	choice int
-	// stays says that it strikes every call, and is not counted.
+	// stays says that it hits every call, and is not counted.
 	stays bool
 }
 
-// gate stands before a backend. It lets calls and hands through one at a time and in order,
+// tap stands before a backend. It lets calls and hands through one at a time and in order,
 // and reads the backend after each, so every write is recorded with its author.
-type gate struct {
+type tap struct {
 	*soak
 
 	name string
@@ -56,13 +56,13 @@ type gate struct {
 // longestHang outlasts the timeouts that can be set. Where there is none to set, the connection is then dropped.
 const longestHang = timeout + 500*time.Millisecond
 
-func (g *gate) enter() (leave func()) {
+func (g *tap) enter() (leave func()) {
 	g.turn <- struct{}{}
 	return func() { <-g.turn }
 }
 
 // serve reports whether it answered. If not, the connection is to be dropped.
-func (g *gate) serve(c call) (answered bool) {
+func (g *tap) serve(c call) (answered bool) {
 	defer g.enter()()
 	select {
 	case <-c.abandoned: // It queued for too long.
@@ -92,7 +92,7 @@ func (g *gate) serve(c call) (answered bool) {
 	switch saved := pass(); {
 	case saved && g.fatal.Load() && g.operator.kill():
 		g.fatal.Store(false)
-		g.history.strike(killedAfterSave, g.name)
+		g.history.recordFault(killedAfterSave, g.name)
 		return false
 	case saved && set != nil && set.kind == dropped:
 		g.spring(set, "saved")
@@ -105,21 +105,21 @@ func (g *gate) serve(c call) (answered bool) {
 	return true
 }
 
-func (g *gate) set(next *trap) {
+func (g *tap) set(next *trap) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.trap, g.passed = next, 0
 }
 
-func (g *gate) spring(set *trap, detail string) {
+func (g *tap) spring(set *trap, detail string) {
 	if !set.stays {
 		g.set(nil)
-		g.history.strike(set.kind, g.name+", "+detail)
+		g.history.recordFault(set.kind, g.name+", "+detail)
 	}
 }
 
 // record adds to the history whatever has changed on the backend, and reports whether anything has. It needs the turn.
-func (g *gate) record(author string, take func(model.Write) *model.Violation) bool {
+func (g *tap) record(author string, take func(model.Write) *model.Violation) bool {
 	after, err := g.read()
 	write := model.Diff(g.state, after)
 	if !g.check(err) || write.IsEmpty() {
@@ -132,7 +132,7 @@ func (g *gate) record(author string, take func(model.Write) *model.Violation) bo
 	return true
 }
 
-func (g *gate) judge(write model.Write) *model.Violation {
+func (g *tap) judge(write model.Write) *model.Violation {
 	g.history.writes++
 	for _, r := range write.Removed {
 		if r.Address != "" && len(model.Addresses(write.After, r.Host)) == 0 {
@@ -142,9 +142,9 @@ func (g *gate) judge(write model.Write) *model.Violation {
 	return g.model.Judge(write, g.history.claims)
 }
 
-// torment goes through the deck again and again. After each fault it lets a call go well, because
+// injectFaults goes through the deck again and again. After each fault it lets a call go well, because
 // faults with no success between them would only measure how long Portico's pauses grow.
-func (b *backend) torment(l lane) {
+func (b *backend) injectFaults(l lane) {
 	deck := []kind{hung, dropped, garbled, garbled, backendEdited}
 	defer func() {
 		defer b.enter()() // A call that hangs is seen out.
@@ -158,7 +158,7 @@ func (b *backend) torment(l lane) {
 			fault := deck[place]
 			switch fault {
 			case backendEdited:
-				b.meddle(rand.New(rand.NewPCG(l.Uint64(), 0))) // How much that draws depends on timing.
+				b.editByHand(rand.New(rand.NewPCG(l.Uint64(), 0))) // How much that draws depends on timing.
 				continue
 			case garbled:
 				choice++ // In turn, so that a long run tries every kind of garbage on every backend.
@@ -169,7 +169,7 @@ func (b *backend) torment(l lane) {
 	}
 }
 
-func (g *gate) recovered() bool {
+func (g *tap) recovered() bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	return g.trap == nil && g.passed > 0

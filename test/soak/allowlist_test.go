@@ -19,10 +19,10 @@ import (
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 
-const waysNamespace = "ingress"
+const ingressNamespace = "ingress"
 
-// way is an IngressController whose Service has an allow-list.
-type way struct {
+// allowList is an IngressController whose Service has an allow-list.
+type allowList struct {
 	*soak
 
 	name string
@@ -38,9 +38,9 @@ type way struct {
 	edits   map[string]bool
 }
 
-func (s *soak) openWay(name string, declared bool) *way {
-	w := &way{soak: s, name: name, declared: declared, edits: map[string]bool{}}
-	w.service = client.ObjectKey{Namespace: waysNamespace, Name: "portico-" + name}
+func (s *soak) newAllowList(name string, declared bool) *allowList {
+	w := &allowList{soak: s, name: name, declared: declared, edits: map[string]bool{}}
+	w.service = client.ObjectKey{Namespace: ingressNamespace, Name: "portico-" + name}
 	w.model.Name = w.service.Name
 	controller := &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	controller.Spec.Publish.AllowedSourceRanges = w.nextList()
@@ -51,7 +51,7 @@ func (s *soak) openWay(name string, declared bool) *way {
 	return w
 }
 
-func (w *way) nextList() []string {
+func (w *allowList) nextList() []string {
 	w.lists++
 	ranges := []string{fmt.Sprintf("10.%d.%d.0/24", 128+w.lists/256, w.lists%256)}
 	w.history.add(fmt.Sprint(w.service.Name, " is to allow ", ranges), func() { w.model.Allow(ranges) })
@@ -59,9 +59,9 @@ func (w *way) nextList() []string {
 }
 
 // follow judges every version of the Service.
-func (w *way) follow(version string) {
+func (w *allowList) follow(version string) {
 	for sleep(w.ctx, 100*time.Millisecond) {
-		watcher, err := w.Client.Watch(w.ctx, &corev1.ServiceList{}, client.InNamespace(waysNamespace),
+		watcher, err := w.Client.Watch(w.ctx, &corev1.ServiceList{}, client.InNamespace(ingressNamespace),
 			client.MatchingFields{"metadata.name": w.service.Name}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}})
 		if err != nil {
 			continue // The API server is restarting.
@@ -78,7 +78,7 @@ func (w *way) follow(version string) {
 	}
 }
 
-func (w *way) judge(change watch.EventType, service *corev1.Service) {
+func (w *allowList) judge(change watch.EventType, service *corev1.Service) {
 	version := model.Version{Ranges: service.Spec.LoadBalancerSourceRanges, Created: change == watch.Added, Deleted: change == watch.Deleted}
 	w.editing.Lock()
 	version.ByHand = w.edits[service.ResourceVersion] || (version.Deleted && w.edits[string(service.UID)])
@@ -92,7 +92,7 @@ func (w *way) judge(change watch.EventType, service *corev1.Service) {
 }
 
 // editSpec also changes a label, which makes Portico write the Service.
-func (w *way) editSpec(draw *rand.Rand) {
+func (w *allowList) editSpec(draw *rand.Rand) {
 	var ranges []string
 	if w.declared {
 		ranges = w.nextList()
@@ -109,7 +109,7 @@ func (w *way) editSpec(draw *rand.Rand) {
 	})
 }
 
-func (w *way) meddle(l lane) {
+func (w *allowList) editByHand(l lane) {
 	for l.pause(0, 3*time.Second) {
 		w.editSpec(l.Rand)
 		l.pause(0, 300*time.Millisecond)
@@ -124,7 +124,7 @@ func (w *way) meddle(l lane) {
 }
 
 // editService fails if the Service is missing, or has changed since it was read.
-func (w *way) editService(action int) error {
+func (w *allowList) editService(action int) error {
 	var (
 		controller v1alpha1.IngressController
 		service    corev1.Service
@@ -146,7 +146,7 @@ func (w *way) editService(action int) error {
 			return err
 		}
 		w.edits[string(service.UID)] = true
-		w.history.strike(serviceEdited, service.Name+" deleted")
+		w.history.recordFault(serviceEdited, service.Name+" deleted")
 		return nil
 	case action == 1 && remembered && len(*ranges) > 0:
 		what, *ranges = "cleared", nil
@@ -159,12 +159,12 @@ func (w *way) editService(action int) error {
 		return err
 	}
 	w.edits[service.ResourceVersion] = true
-	w.history.strike(serviceEdited, service.Name+" "+what)
+	w.history.recordFault(serviceEdited, service.Name+" "+what)
 	return nil
 }
 
 // converged also demands that the watch has caught up, so no version goes unjudged.
-func (w *way) converged() error {
+func (w *allowList) converged() error {
 	var service corev1.Service
 	if err := w.Client.Get(w.ctx, w.service, &service); err != nil {
 		return err

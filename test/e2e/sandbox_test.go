@@ -33,8 +33,8 @@ const (
 	serverHost                = "ns." + zone
 )
 
-// site is two replicas of Portico that publish two Ingresses to the built-in server and to BIND.
-type site struct {
+// sandbox is two replicas of Portico that publish two Ingresses to the built-in server and to BIND.
+type sandbox struct {
 	bind    *bind.Server
 	keyFile string
 	secret  *corev1.Secret
@@ -44,8 +44,8 @@ type site struct {
 	movingAddress             netip.Addr
 }
 
-func newSite(t *testing.T) *site {
-	s := &site{keyFile: filepath.Join(t.TempDir(), "key.conf"), movingAddress: netip.MustParseAddr("198.18.0.0")}
+func newSandbox(t *testing.T) *sandbox {
+	s := &sandbox{keyFile: filepath.Join(t.TempDir(), "key.conf"), movingAddress: netip.MustParseAddr("198.18.0.0")}
 	s.secret = harness.Secret("tsig", map[string]string{"secret": s.newKey(t)})
 	const keys = " { key rotating; key admin; };"
 	s.bind = bind.StartWith(t, bind.Config{
@@ -73,14 +73,14 @@ func newSite(t *testing.T) *site {
 }
 
 // newKey gives the key "rotating" a new secret, which BIND reads when it next starts.
-func (s *site) newKey(t *testing.T) string {
+func (s *sandbox) newKey(t *testing.T) string {
 	secret := base64.StdEncoding.EncodeToString([]byte(rand.Text()))
 	must(t, os.WriteFile(s.keyFile, fmt.Appendf(nil, "key rotating { algorithm hmac-sha256; secret %q; };\n", secret), 0o600))
 	return secret
 }
 
 // move gives movingHost an address that it has not had.
-func (s *site) move(ctx context.Context) (string, error) {
+func (s *sandbox) move(ctx context.Context) (string, error) {
 	s.movingAddress = s.movingAddress.Next()
 	return s.movingAddress.String(), setAddress(ctx, s.moving, s.movingAddress.String())
 }
@@ -92,7 +92,7 @@ func setAddress(ctx context.Context, ingress *networkingv1.Ingress, address stri
 	return cluster.Client.Status().Patch(ctx, ingress, before)
 }
 
-func (s *site) answers(host, address string) error {
+func (s *sandbox) answers(host, address string) error {
 	return errors.Join(harness.Answers(builtinServer, host, "A", address), harness.Answers(s.bind.Address, host, "A", address))
 }
 

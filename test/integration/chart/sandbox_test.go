@@ -32,8 +32,8 @@ const (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-type site struct {
-	*harness.Site
+type sandbox struct {
+	*harness.Sandbox
 
 	helm *helm.Helm
 	// http is where the operator that operate starts serves metrics and health.
@@ -46,7 +46,7 @@ func TestRelease(t *testing.T) {
 	running := cluster.Start(t)
 	for _, step := range []struct {
 		name string
-		run  func(*site)
+		run  func(*sandbox)
 	}{
 		{"install", install},
 		{"secrets-stay-in-the-namespace", secretsStayInTheNamespace},
@@ -62,9 +62,9 @@ func TestRelease(t *testing.T) {
 		// t.Run also reports true for a skipped step, which leaves nothing to build on.
 		finished := false
 		passed := t.Run(step.name, func(t *testing.T) {
-			step.run(&site{
-				Site: &harness.Site{TB: t, Cluster: running, DNS: program.FreeAddress(t)},
-				helm: helm.New(t, running.Kubeconfig), http: program.FreeAddress(t),
+			step.run(&sandbox{
+				Sandbox: &harness.Sandbox{TB: t, Cluster: running, DNS: program.FreeAddress(t)},
+				helm:    helm.New(t, running.Kubeconfig), http: program.FreeAddress(t),
 			})
 			finished = true
 		})
@@ -77,24 +77,24 @@ func TestRelease(t *testing.T) {
 	}
 }
 
-func (s *site) release(chartFolder string, flags ...string) {
+func (s *sandbox) release(chartFolder string, flags ...string) {
 	s.Helper()
 	s.helm.Run(append([]string{"upgrade", "--install", "portico", chartFolder, "--namespace", namespace, anyImage}, flags...)...)
 }
 
-func get[T client.Object](s *site, name string, into T) T {
+func get[T client.Object](s *sandbox, name string, into T) T {
 	s.Helper()
 	harness.Must(s, s.Client.Get(s.Context(), client.ObjectKey{Namespace: namespace, Name: name}, into))
 	return into
 }
 
-func (s *site) operatorPod() corev1.PodTemplateSpec {
+func (s *sandbox) operatorPod() corev1.PodTemplateSpec {
 	s.Helper()
 	return get(s, "portico", &appsv1.Deployment{}).Spec.Template
 }
 
 // createPod has the API server validate a template as a pod, and hold it to the namespace's restricted profile.
-func (s *site) createPod(template corev1.PodTemplateSpec, options ...client.CreateOption) *corev1.Pod {
+func (s *sandbox) createPod(template corev1.PodTemplateSpec, options ...client.CreateOption) *corev1.Pod {
 	s.Helper()
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 	pod.Namespace, pod.GenerateName = namespace, "portico-"
@@ -105,15 +105,16 @@ func (s *site) createPod(template corev1.PodTemplateSpec, options ...client.Crea
 func account(name string) string { return "system:serviceaccount:" + namespace + ":" + name }
 
 // command returns the arguments of a pod's first container, with its ServiceAccount's credentials.
-func (s *site) command(pod corev1.PodTemplateSpec) []string {
+func (s *sandbox) command(pod corev1.PodTemplateSpec) []string {
 	_, kubeconfig := s.User(s, account(pod.Spec.ServiceAccountName))
 	return append(slices.Clone(pod.Spec.Containers[0].Args), "--kubeconfig", kubeconfig)
 }
 
 // operate runs the Deployment's command, on loopback ports.
-func (s *site) operate() *harness.Operator {
+func (s *sandbox) operate() *harness.Operator {
 	s.Helper()
-	return harness.Run(s, append(s.command(s.operatorPod())[1:], "--dns-listen", s.DNS, "--dns-drain=0", "--metrics-listen", s.http, "--health-listen", s.http)...)
+	return harness.Run(s, append(s.command(s.operatorPod())[1:], "--dns-listen", s.DNS, "--dns-drain=0", "--metrics-listen", s.http,
+		"--health-listen", s.http)...)
 }
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
