@@ -64,7 +64,8 @@ func (c *Client) redirectFault(response *http.Response) error {
 	if location, err := response.Location(); err == nil {
 		destination = " to " + c.Conceal(location.Scheme+"://"+location.Host)
 	}
-	return fault.New(fault.BadReply, "%s redirects%.300s, and Portico follows no redirect; set url to the API's own address", c.host, destination)
+	return fault.New(fault.BadReply,
+		"%s redirects%.300s, and Portico follows no redirect; set url to the API's own address", c.host, destination)
 }
 
 func (c *Client) rateLimitFault(retryAfter string) error {

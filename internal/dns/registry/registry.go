@@ -41,10 +41,11 @@ func ParseKey(text string) ([]byte, error) {
 
 // Owner returns the owner id of one record set, if it has one. at gives all records at a name.
 func (r Registry) Owner(name string, t record.Type, at func(name string) record.Sets) (owner string, found bool) {
-	if owner, found = r.ownerIn(at(r.markName(name, t))); found {
+	owner, found = r.ownerIn(at(r.markName(name, t)))
+	if found {
 		return owner, true
 	}
-	// The old form has no type. It predates AAAA, and at a TXT's own name it would vouch for itself.
+	// The old form has no type. It predates AAAA, and for a TXT record it would be that record itself.
 	if t == record.AAAA || t == record.TXT {
 		return "", false
 	}

@@ -40,8 +40,8 @@ type State struct {
 // Read looks at an installation. The reader must not be a cache, since the rights asked for include no watch.
 // After an error, whose reason is Unreadable, nothing is known: kpc may run, and its store may list anything.
 func Read(ctx context.Context, reader client.Reader, from v1alpha1.KPCAdoption) (State, error) {
-	// In this order, since only the store of a kpc that has stopped is final.
-	runner, err := findRunner(ctx, reader, from)
+	// The store is read second, because it is final only once kpc has stopped.
+	workload, err := findWorkload(ctx, reader, from)
 	if err != nil {
 		return State{}, err
 	}
@@ -50,8 +50,8 @@ func Read(ctx context.Context, reader client.Reader, from v1alpha1.KPCAdoption) 
 		return State{}, err
 	}
 	state := State{Store: store}
-	if runner != "" {
-		state.Running = fault.New(Running, "kpc still runs, so nothing is taken over from it: %s", runner)
+	if workload != "" {
+		state.Running = fault.New(Running, "kpc still runs, so nothing is taken over from it: %s", workload)
 	}
 	return state, nil
 }
@@ -64,7 +64,8 @@ func readStore(ctx context.Context, reader client.Reader, from v1alpha1.KPCAdopt
 	var stored corev1.ConfigMap
 	switch err := reader.Get(ctx, key, &stored); {
 	case apierrors.IsNotFound(err):
-		return nil, fault.New(Unreadable, "kpc's store, the ConfigMap %s, does not exist; correct adopt.kpc, or remove it if the move is over", key)
+		return nil, fault.New(Unreadable,
+			"kpc's store, the ConfigMap %s, does not exist; correct adopt.kpc, or remove it if the move is over", key)
 	case err != nil:
 		return nil, unreadable(err, "kpc's store "+key.String(), key.Namespace,
 			fmt.Sprintf(`{apiGroups: [""], resources: [configmaps], resourceNames: [%s], verbs: [get]}`, key.Name))
@@ -76,8 +77,8 @@ func readStore(ctx context.Context, reader client.Reader, from v1alpha1.KPCAdopt
 	return store, nil
 }
 
-// findRunner describes a Deployment or a pod that keeps the installation running, or returns nothing.
-func findRunner(ctx context.Context, reader client.Reader, from v1alpha1.KPCAdoption) (string, error) {
+// findWorkload describes a Deployment or a pod that keeps the installation running, or returns nothing.
+func findWorkload(ctx context.Context, reader client.Reader, from v1alpha1.KPCAdoption) (string, error) {
 	namespace := cmp.Or(from.DeploymentNamespace, from.Namespace)
 	var deployments appsv1.DeploymentList
 	if err := reader.List(ctx, &deployments, client.InNamespace(namespace)); err != nil {
@@ -105,7 +106,9 @@ func findRunner(ctx context.Context, reader client.Reader, from v1alpha1.KPCAdop
 
 func unreadable(err error, what, namespace, rule string) error {
 	if apierrors.IsForbidden(err) {
-		return fault.New(Unreadable, "reading %s is forbidden; bind a Role in the namespace %s with the rule %s, as `portico import kpc` prints it", what, namespace, rule)
+		return fault.New(Unreadable,
+			"reading %s is forbidden; bind a Role in the namespace %s with the rule %s, as `portico import kpc` prints it",
+			what, namespace, rule)
 	}
 	return fault.New(Unreadable, "reading %s: %w", what, err)
 }
@@ -119,7 +122,7 @@ func IsController(container corev1.Container) bool {
 	return repository == DefaultName || container.Name == DefaultName || (sets("PFSENSE_URL") && sets("PFSENSE_PASSWORD"))
 }
 
-// mayRun reports whether a pod can be the installation's. In doubt it is.
+// mayRun reports whether a pod can be the installation's. When the spec does not tell, it counts.
 func mayRun(from v1alpha1.KPCAdoption, namespace string, pod corev1.PodSpec, named bool) bool {
 	return slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
 		name, nameKnown := variable(container, namespace, "CONTROLLER_NAME")

@@ -35,7 +35,8 @@ func TestKPCHasStoppedOnlyWhenThatIsSeen(t *testing.T) {
 		return "spec: {containers: [{name: main, image: 'registry.example:5000/kubernetes-pfsense-controller:v0.5.14', env: [" + env + "]}]}"
 	}
 	deployment := func(replicas, env string) string {
-		return "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: kube-system, name: kpc}, spec: {replicas: " + replicas + ", template: {" + spec(env) + "}}}"
+		return "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: kube-system, name: kpc}, " +
+			"spec: {replicas: " + replicas + ", template: {" + spec(env) + "}}}"
 	}
 	pod := func(phase string) string {
 		return "{apiVersion: v1, kind: Pod, metadata: {namespace: kube-system, name: kpc}, " + spec("") + ", status: {phase: " + phase + "}}"
@@ -47,7 +48,9 @@ func TestKPCHasStoppedOnlyWhenThatIsSeen(t *testing.T) {
 		"scaled down":          {objects: store + deployment("0", "")},
 		"an evicted pod":       {objects: store + pod("Failed")},
 		"another installation": {objects: store + deployment("1", "{name: CONTROLLER_NAME, value: second}")},
-		"a name not known":     {objects: store + deployment("1", "{name: CONTROLLER_NAME, valueFrom: {configMapKeyRef: {name: a, key: b}}}"), want: kpc.Running},
+		"a name not known": {
+			objects: store + deployment("1", "{name: CONTROLLER_NAME, valueFrom: {configMapKeyRef: {name: a, key: b}}}"), want: kpc.Running,
+		},
 		"no pod yet":           {objects: store + deployment("null", ""), want: kpc.Running},
 		"a pod on a lost node": {objects: store + pod("Unknown"), want: kpc.Running},
 		"no store":             {objects: deployment("0", ""), want: kpc.Unreadable},

@@ -25,7 +25,8 @@ func FuzzParseStore(f *testing.F) {
 		var top, hosts map[string]json.RawMessage
 		_ = json.Unmarshal([]byte(text), &top) // Each fails on [], which is how PHP writes an empty map.
 		_ = json.Unmarshal(top["managed_hosts"], &hosts)
-		if got, want := slices.Sorted(maps.Keys(store.IngressHosts)), slices.Sorted(maps.Keys(hosts)); !slices.Equal(got, want) || len(store.ServiceHosts) > 0 {
+		got, want := slices.Sorted(maps.Keys(store.IngressHosts)), slices.Sorted(maps.Keys(hosts))
+		if !slices.Equal(got, want) || len(store.ServiceHosts) > 0 {
 			t.Errorf("%q gave the hosts %q, want %q", text, got, want)
 		}
 	})

@@ -31,7 +31,8 @@ func TestAStoreIsReadWhole(t *testing.T) {
 			kpc.PluginAliases:      `{"managed_hosts":{"http-80.k8s":["shop.home.example",null]}}`,
 			kpc.PluginDeclarative:  `{"managed_backends":{"traefik":` + web + `},"managed_frontends":{"http-80":` + web + `}}`,
 			kpc.PluginIngressProxy: `{"managed_frontends":{"http-80-shop-web-lab":{"resource":{"name":"web","namespace":"shop"},"acls":[{"name":"a"}]}}}`,
-			kpc.PluginBGP:          `{"frr":{"managed_neighbors":{"kpc-10.0.0.1":{"resource":{"name":"n1"}}}},"openbgp":{"managed_neighbors":{"kpc-10.0.0.2":{"resource":{"name":"n2"}}}}}`,
+			kpc.PluginBGP: `{"frr":{"managed_neighbors":{"kpc-10.0.0.1":{"resource":{"name":"n1"}}}},` +
+				`"openbgp":{"managed_neighbors":{"kpc-10.0.0.2":{"resource":{"name":"n2"}}}}}`,
 		}, kpc.Store{
 			ServiceHosts: byWeb("db.home.example"), IngressHosts: byWeb("web.home.example"),
 			Aliases:          map[string][]string{"http-80.k8s": {"shop.home.example", ""}},

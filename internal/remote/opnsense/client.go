@@ -144,7 +144,8 @@ func (c *Client) call(ctx context.Context, module Module, request remote.Request
 	var failure struct {
 		Message string `json:"errorMessage"`
 	}
-	switch address := c.connection.Address(); {
+	address := c.connection.Address()
+	switch {
 	case reply.Status == http.StatusForbidden:
 		// The login itself was good, and may serve the other module, so this does not count as a refused login.
 		return fault.New(fault.AuthenticationFailed,

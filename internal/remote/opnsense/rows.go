@@ -71,7 +71,8 @@ func (c *Client) search(ctx context.Context, module Module, path, key string, fi
 func (c *Client) readPages(ctx context.Context, module Module, path, key string, filter query) (rows []Fields, pages int, err error) {
 	seen, total := map[string]bool{}, 0
 	for pages == 0 || len(rows) < total {
-		if pages++; pages > maxPages {
+		pages++
+		if pages > maxPages {
 			return nil, 0, fault.New(fault.BadReply,
 				"/api/%s/%s on %s lists over %d pages of rows: check that url names an OPNsense, and keep a table below %d rows",
 				module, path, c.connection.Address(), maxPages, maxPages*pageSize)

@@ -80,7 +80,8 @@ func (c *Client) call(ctx context.Context, access remote.Access, result any, met
 		return err
 	}
 	if hasTooManyTags(reply) {
-		return fault.New(fault.BadReply, "%s answered %s with over %d XML tags: check that url names a pfSense", c.connection.Address(), method, maxTags)
+		return fault.New(fault.BadReply,
+			"%s answered %s with over %d XML tags: check that url names a pfSense", c.connection.Address(), method, maxTags)
 	}
 	response := xmlrpc.Response(reply.Body)
 	if reported, ok := errors.AsType[xmlrpc.FaultError](response.Err()); ok {
@@ -91,7 +92,8 @@ func (c *Client) call(ctx context.Context, access remote.Access, result any, met
 	// The body stays out of the message: an error page may repeat the request's headers.
 	if reply.Status != http.StatusOK || response.Unmarshal(result) != nil {
 		return fault.New(fault.BadReply,
-			"%s did not answer %s as pfSense does (HTTP %d, %d bytes): check that url names its web interface, and look there for a PHP error notice",
+			"%s did not answer %s as pfSense does (HTTP %d, %d bytes): "+
+				"check that url names its web interface, and look there for a PHP error notice",
 			c.connection.Address(), method, reply.Status, len(reply.Body))
 	}
 	return nil

@@ -9,25 +9,27 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 func (a *account) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
 	refusals := backend.Refusals{}
+	zoneNames := slices.Collect(maps.Keys(a.zones))
 	byZone := map[string][]record.Change{}
 	for _, change := range changes {
 		name := change.Name()
-		switch home, found := zoneOf(a.zones, name); {
+		switch home, found := dnsname.Enclosing(name, zoneNames); {
 		case !a.scope.Writable(name) || !found:
 			refusals[name] = backend.ErrOutsideDomains
-		case home.denial != nil:
-			refusals[name] = home.denial
+		case a.zones[home].denial != nil:
+			refusals[name] = a.zones[home].denial
 		default:
-			byZone[home.Name] = append(byZone[home.Name], change)
+			byZone[home] = append(byZone[home], change)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byZone)) {
 		err := a.writeZone(ctx, a.zones[name], byZone[name], refusals)
-		// A token may have the right to edit one zone and not another, which an error would hold up.
+		// A token may have the right to edit one zone and not another, and an error would stop the writes to both.
 		if isDenial(err) && len(a.zones) > 1 {
 			for _, change := range byZone[name] {
 				refusals[change.Name()] = err
@@ -48,7 +50,8 @@ func (a *account) writeZone(ctx context.Context, z zone, changes []record.Change
 	edits := map[string]batch{}
 	changes = slices.DeleteFunc(changes, func(change record.Change) bool {
 		edit, err := present.edit(change)
-		if edits[change.Name()] = edit; err != nil {
+		edits[change.Name()] = edit
+		if err != nil {
 			refusals[change.Name()] = err
 		}
 		return err != nil || edit.size() == 0

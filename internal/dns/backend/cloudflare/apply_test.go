@@ -62,7 +62,8 @@ func TestUpdatesKeepTheRecord(t *testing.T) {
 		t.Error(diff)
 	}
 	writes := server.Writes()
-	if d.Set(app, "A 192.0.2.2", "A 192.0.2.3"); server.Writes() != writes {
+	d.Set(app, "A 192.0.2.2", "A 192.0.2.3")
+	if server.Writes() != writes {
 		t.Error("a change that changes nothing was written")
 	}
 }
@@ -76,7 +77,8 @@ func TestLongMarkMovesToTXTAndBack(t *testing.T) {
 	}
 	d.Apply(withLongMark(d.Change(app, "A 192.0.2.1")))
 	d.WantSettled()
-	if long := server.Records(); len(long) != 2 || long[0].ID != short[0].ID || long[0].Comment != "" || !strings.HasSuffix(long[1].Name, "._portico."+home) {
+	if long := server.Records(); len(long) != 2 || long[0].ID != short[0].ID || long[0].Comment != "" ||
+		!strings.HasSuffix(long[1].Name, "._portico."+home) {
 		t.Errorf("got %+v", long)
 	}
 	d.Apply(withLongMark(d.Change(app, "A 192.0.2.1", "AAAA 2001:db8::1")))
@@ -105,7 +107,8 @@ func TestAdoptionKeepsCommentTagsAndProxy(t *testing.T) {
 	if got := server.At(app)[0]; got.Proxied || got.TTL != 60 || got.Comment != "ask  Ops" {
 		t.Errorf("got %+v", got)
 	}
-	if d.Set(app); len(server.Records()) > 0 {
+	d.Set(app)
+	if len(server.Records()) > 0 {
 		t.Errorf("left behind: %+v", server.Records())
 	}
 }

@@ -65,31 +65,32 @@ func newClient(config Config) (*client, error) {
 	return &client{api: api, listSize: maxListSize}, err
 }
 
-// open judges a reply to a call that was made in order to do something, such as "list zones".
+// decode checks a reply. purpose says what the call was for, such as "list zones", and permission what it needs.
 // The error is a batcher.Rejection if the API understood the call and declined it.
-func (c *client) open(reply remote.Reply, purpose, permission string) (envelope, error) {
-	var opened envelope
-	readable := json.Unmarshal(reply.Body, &opened) == nil
-	if readable && opened.Success && reply.Status == http.StatusOK {
-		return opened, nil
+func (c *client) decode(reply remote.Reply, purpose, permission string) (envelope, error) {
+	var decoded envelope
+	readable := json.Unmarshal(reply.Body, &decoded) == nil
+	if readable && decoded.Success && reply.Status == http.StatusOK {
+		return decoded, nil
 	}
 	denied := reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden
 	cause := fmt.Sprintf("HTTP %d", reply.Status)
-	if len(opened.Errors) > 0 {
-		first := opened.Errors[0]
+	if len(decoded.Errors) > 0 {
+		first := decoded.Errors[0]
 		cause = fmt.Sprintf("error %d: %.*s", first.Code, maxCauseLength, c.api.Conceal(first.Message))
 		denied = denied || slices.Contains(tokenCodes, first.Code)
 	}
 	switch {
 	case denied:
-		return opened, fault.New(fault.AuthenticationFailed,
-			"Cloudflare does not let the token %s (%s); check that apiToken is an API token that is still valid and has the permission %s", purpose, cause, permission)
+		return decoded, fault.New(fault.AuthenticationFailed,
+			"Cloudflare does not let the token %s (%s); check that apiToken is an API token that is still valid and has the permission %s",
+			purpose, cause, permission)
 	case reply.Status >= http.StatusInternalServerError:
-		return opened, fault.New(fault.Unreachable, "%s failed to %s (%s); Portico tries again", c.api.Host(), purpose, cause)
-	case !readable || len(opened.Errors) == 0:
-		return opened, fault.New(fault.BadReply, "%s does not answer as Cloudflare's API does (%s); check url", c.api.Host(), cause)
+		return decoded, fault.New(fault.Unreachable, "%s failed to %s (%s); Portico tries again", c.api.Host(), purpose, cause)
+	case !readable || len(decoded.Errors) == 0:
+		return decoded, fault.New(fault.BadReply, "%s does not answer as Cloudflare's API does (%s); check url", c.api.Host(), cause)
 	}
-	return opened, batcher.Rejection{Cause: errors.New("Cloudflare's " + cause)}
+	return decoded, batcher.Rejection{Cause: errors.New("Cloudflare's " + cause)}
 }
 
 // list returns all items of a listing. Pages are cut by position, so an edit between two calls
@@ -105,27 +106,30 @@ func list[T interface{ key() string }](ctx context.Context, c *client, path stri
 		if err != nil {
 			return nil, err
 		}
-		if size += len(reply.Body); number > maxPages || size > c.listSize {
-			return nil, fault.New(fault.BadReply, "cannot %s: %s sent over %d pages or %d MiB; check url, or split the zone", purpose, c.api.Host(), maxPages, c.listSize>>20)
+		size += len(reply.Body)
+		if number > maxPages || size > c.listSize {
+			return nil, fault.New(fault.BadReply,
+				"cannot %s: %s sent over %d pages or %d MiB; check url, or split the zone", purpose, c.api.Host(), maxPages, c.listSize>>20)
 		}
-		opened, err := c.open(reply, purpose, permission)
+		decoded, err := c.decode(reply, purpose, permission)
 		if batcher.IsRejection(err) {
 			return nil, fault.New(fault.BadReply, "cannot %s: %s; check url", purpose, err)
 		} else if err != nil {
 			return nil, err
 		}
 		var page []T
-		if json.Unmarshal(opened.Result, &page) != nil || opened.Info.Total == nil {
+		if json.Unmarshal(decoded.Result, &page) != nil || decoded.Info.Total == nil {
 			return nil, fault.New(fault.BadReply, "cannot %s: %s sent no list with a total; check url", purpose, c.api.Host())
 		}
 		if number == 1 {
-			total = *opened.Info.Total
+			total = *decoded.Info.Total
 		}
 		for _, item := range page {
 			seen[item.key()] = true
 		}
-		switch all = append(all, page...); {
-		case total != *opened.Info.Total || len(seen) != len(all):
+		all = append(all, page...)
+		switch {
+		case total != *decoded.Info.Total || len(seen) != len(all):
 			return nil, fault.New(fault.BadReply, "cannot %s: between two pages, %w", purpose, backend.ErrChanged)
 		case len(page) == 0 && len(all) < total:
 			return nil, fault.New(fault.BadReply, "cannot %s: the list ends after %d of %d; Portico tries again", purpose, len(all), total)
@@ -146,7 +150,7 @@ func (c *client) rows(ctx context.Context, z zone) ([]row, error) {
 func (c *client) write(ctx context.Context, z zone, edits batch) error {
 	reply, err := c.api.Post(ctx, z.path()+"/batch", edits)
 	if err == nil {
-		_, err = c.open(reply, "edit the records of "+z.Name, "DNS:Edit")
+		_, err = c.decode(reply, "edit the records of "+z.Name, "DNS:Edit")
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func (c *contents) edit(change record.Change) (batch, error) {
 	} else {
 		marks.After.Mark = ownership.Mark{}
 	}
-	txt, err := c.ledger.Edit(marks)
+	txt, err := c.markIndex.Edit(marks)
 	if err != nil {
 		return batch{}, err
 	}
@@ -111,7 +111,8 @@ func replace(old []row, name string, sets record.Sets, mark string) (batch, erro
 			if comment := cmp.Or(mark, old[i].note()); comment != old[i].comment() {
 				wanted.Comment = &comment
 			}
-			if wanted.ID = old[i].ID; wanted.Comment != nil || wanted.record() != old[i].record() {
+			wanted.ID = old[i].ID
+			if wanted.Comment != nil || wanted.record() != old[i].record() {
 				edits.Patches = append(edits.Patches, wanted)
 			}
 			old = slices.Delete(old, i, i+1)

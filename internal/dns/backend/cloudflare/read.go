@@ -16,18 +16,19 @@ func (a *account) Read(ctx context.Context) (backend.Snapshot, error) {
 		return backend.Snapshot{}, err
 	}
 	zones := relevant(listed, a.scope.Readable())
+	names := slices.Sorted(maps.Keys(zones))
 	required := map[string]bool{}
 	for _, domain := range a.scope.Domains {
-		home, found := zoneOf(zones, domain)
+		home, found := dnsname.Enclosing(domain, names)
 		if !found {
 			return backend.Snapshot{}, fault.New(fault.ZoneNotFound,
 				"none of the token's zones holds %s; add the zone to the token's zone resources, or correct spec.domains", domain)
 		}
-		required[home.Name] = true
+		required[home] = true
 	}
 
 	var snapshot backend.Snapshot
-	for _, name := range slices.Sorted(maps.Keys(zones)) {
+	for _, name := range names {
 		z := zones[name]
 		read, err := a.readZone(ctx, z)
 		if isDenial(err) && !required[name] {
@@ -39,7 +40,7 @@ func (a *account) Read(ctx context.Context) (backend.Snapshot, error) {
 		}
 		for host := range read.entries {
 			// What a parent holds below a child zone is not served.
-			if home, _ := zoneOf(zones, host); home.Name == name {
+			if home, _ := dnsname.Enclosing(host, names); home == name {
 				snapshot.Entries = append(snapshot.Entries, read.entry(host))
 			}
 		}
@@ -63,20 +64,11 @@ func relevant(listed []zone, domains []string) map[string]zone {
 			zones[name] = z
 		}
 	}
+	names := slices.Collect(maps.Keys(served))
 	for _, domain := range domains {
-		if home, found := zoneOf(served, domain); found {
-			zones[home.Name] = home
+		if home, found := dnsname.Enclosing(domain, names); found {
+			zones[home] = served[home]
 		}
 	}
 	return zones
-}
-
-// zoneOf returns the closest zone that encloses a name.
-func zoneOf(zones map[string]zone, name string) (zone, bool) {
-	for ; name != ""; name = dnsname.Parent(name) {
-		if z, found := zones[name]; found {
-			return z, true
-		}
-	}
-	return zone{}, false
 }

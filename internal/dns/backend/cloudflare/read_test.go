@@ -154,7 +154,8 @@ func TestLostReplyIsNotSentAgain(t *testing.T) {
 	})
 	_, err := d.Backend.Apply(t.Context(), d.Many(4))
 	program.WantFault(t, err, fault.Unreachable, "HTTP 504")
-	if d.Read(); len(d.Entries) != 4 || server.Writes() != 1 {
+	d.Read()
+	if len(d.Entries) != 4 || server.Writes() != 1 {
 		t.Errorf("%d writes made %v", server.Writes(), d.Entries)
 	}
 }
@@ -173,7 +174,8 @@ func TestTokens(t *testing.T) {
 	program.WantFault(t, err, fault.AuthenticationFailed, "bad header Bearer <token>)")
 
 	_, err = New(Config{URL: server.URL, Token: "Bearer " + server.Token}, backend.Scope{})
-	if program.WantFault(t, err, fault.InvalidSecret, "token alone"); strings.Contains(fmt.Sprint(err), server.Token) {
+	program.WantFault(t, err, fault.InvalidSecret, "token alone")
+	if strings.Contains(fmt.Sprint(err), server.Token) {
 		t.Errorf("the token is in %q", err)
 	}
 }

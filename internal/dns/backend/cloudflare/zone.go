@@ -33,9 +33,9 @@ type contents struct {
 	// rows and entries are by name.
 	rows    map[string][]row
 	entries map[string]record.Entry
-	// uncommented are the entries without the rows whose comment is a mark, which is how ledger knows them.
+	// uncommented are the entries without the rows whose comment is a mark, as markIndex has them.
 	uncommented map[string]record.Entry
-	ledger      *txtmark.Ledger
+	markIndex   *txtmark.Index
 }
 
 func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
@@ -43,7 +43,7 @@ func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Cloudflare proxies all addresses of a name if it proxies one, and a set takes after its first record.
+	// Cloudflare proxies all addresses of a name if it proxies one, and a set has the settings of its first record.
 	proxiedFirst := map[bool]int{true: 0, false: 1}
 	slices.SortStableFunc(rows, func(x, y row) int { return cmp.Compare(proxiedFirst[x.Proxied], proxiedFirst[y.Proxied]) })
 
@@ -66,7 +66,7 @@ func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
 		}
 	}
 	var entries []record.Entry
-	entries, c.ledger = assembler.Finish()
+	entries, c.markIndex = assembler.Finish()
 	for _, entry := range entries {
 		c.entries[entry.Name], c.uncommented[entry.Name] = entry, entry
 	}

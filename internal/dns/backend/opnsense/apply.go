@@ -80,7 +80,8 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (bac
 }
 
 func (h *hostOverrides) unsafe(cause error) error {
-	return fault.New(fault.WriteFailed, "%s would not survive a restart with what is saved on the firewall, so Portico changes nothing: %w", h.module(), cause)
+	return fault.New(fault.WriteFailed,
+		"%s would not survive a restart with what is saved on the firewall, so Portico changes nothing: %w", h.module(), cause)
 }
 
 func writeFailure(err error) error {

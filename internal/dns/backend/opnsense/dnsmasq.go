@@ -160,7 +160,9 @@ func (f fallbacks) checkChange(names savedNames, change record.Change) error {
 			return errors.New("it would give its IPv6 addresses to the firewall's own name and to DHCP names that have none; use a subdomain")
 		}
 		if name := f.foreignWithout(names, parent, set.Type, change.After.Mark.Owner); name != "" {
-			return fmt.Errorf("it would also answer %s queries for %s, which is someone else's and has no such record; use another domain", set.Type, name)
+			return fmt.Errorf(
+				"it would also answer %s queries for %s, which is someone else's and has no such record; use another domain",
+				set.Type, name)
 		}
 	}
 	return nil

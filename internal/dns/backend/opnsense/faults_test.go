@@ -38,7 +38,7 @@ func TestPaging(t *testing.T) {
 			f.AddHost(nas, "192.0.2.9", "")
 		}))
 		f.wantReadFault(fault.BadReply, "moved between two pages")
-	})
+	}, standin.Current)
 }
 
 func TestBadRepliesAreNotAnEmptyList(t *testing.T) {

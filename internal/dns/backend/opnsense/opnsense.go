@@ -143,7 +143,8 @@ func (h *hostOverrides) read(ctx context.Context) (*view, error) {
 }
 
 func switchedOff(module opnsenseapi.Module) error {
-	return fault.New(fault.ServiceDisabled, "%s is switched off on the firewall, or serves no DNS: enable it there, or name the other service in the DNSTarget", module)
+	return fault.New(fault.ServiceDisabled,
+		"%s is switched off on the firewall, or serves no DNS: enable it there, or name the other service in the DNSTarget", module)
 }
 
 func (h *hostOverrides) stopped(ctx context.Context, v *view) error {

@@ -93,7 +93,9 @@ func (g *redirects) checkStartup(names savedNames) error {
 	}
 	for _, name := range certain.owners(names) {
 		if zone := certain.redirectAbove(names, name); zone != "" {
-			return fmt.Errorf("%s lies beneath the wildcard *.%s, which unbound does not start with; remove one of them on the firewall, and apply", name, zone)
+			return fmt.Errorf(
+				"%s lies beneath the wildcard *.%s, which unbound does not start with; remove one of them on the firewall, and apply",
+				name, zone)
 		}
 	}
 	return nil
@@ -129,13 +131,17 @@ func (g *redirects) checkWildcard(names savedNames, change record.Change) error 
 		return errors.New(`with "TXT Comment Support" on, this release may publish the row's description beneath the wildcard, ` +
 			"and unbound would not start; switch that off, or update to 25.7.4")
 	case parent == g.systemDomain:
-		return fmt.Errorf("%s is the firewall's system domain, and unbound does not start with a wildcard there; use a subdomain, such as *.apps.%[1]s", parent)
+		return fmt.Errorf(
+			"%s is the firewall's system domain, and unbound does not start with a wildcard there; use a subdomain, such as *.apps.%[1]s",
+			parent)
 	case g.foreign[parent]:
 		return fmt.Errorf("unbound already has a redirect zone %s that comes from no host override; remove it, or use another name", parent)
 	}
 	for _, name := range g.owners(names) {
 		if g.redirectAbove(names, name) == parent {
-			return fmt.Errorf("%s lies beneath it, and unbound does not start with a name beneath a wildcard; remove that name, or list the names instead", name)
+			return fmt.Errorf(
+				"%s lies beneath it, and unbound does not start with a name beneath a wildcard; "+
+					"remove that name, or list the names instead", name)
 		}
 		if name == parent && (slices.Contains(g.others, name) || !sameOwnerAndValues(names[name], change.After)) {
 			return fmt.Errorf("in unbound it shares its records with %s, whose answers it would change; "+
@@ -146,7 +152,9 @@ func (g *redirects) checkWildcard(names savedNames, change record.Change) error 
 		return nil // The zone exists already, so refusing the update would protect nothing.
 	}
 	if i := slices.IndexFunc(g.settings.LeaseDomains, captures); i >= 0 {
-		return fmt.Errorf("DHCP leases are registered in %s, and unbound would not start with one beneath the wildcard; use another domain", g.settings.LeaseDomains[i])
+		return fmt.Errorf(
+			"DHCP leases are registered in %s, and unbound would not start with one beneath the wildcard; use another domain",
+			g.settings.LeaseDomains[i])
 	}
 	if i := slices.IndexFunc(g.settings.Forwarded, captures); i >= 0 {
 		return hidesForwarded(g.settings.Forwarded[i])

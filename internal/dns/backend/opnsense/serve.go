@@ -44,7 +44,8 @@ func (h *hostOverrides) serve(ctx context.Context, saved table, isRepair bool) e
 	}
 	repairable := h.unrepairable.Repairable(slices.Compact(slices.Sorted(slices.Values(unserved))))
 	if len(repairable) > 0 && !isRepair {
-		return fault.New(fault.NotServed, "%s does not serve what is saved for %s; it will be reconfigured once more", h.module(), listed(repairable))
+		return fault.New(fault.NotServed,
+			"%s does not serve what is saved for %s; it will be reconfigured once more", h.module(), listed(repairable))
 	}
 	h.unrepairable = unserved
 	if err := h.clearPending(extended); err != nil || len(repairable) == 0 {
@@ -91,7 +92,8 @@ func (h *hostOverrides) rollBack(ctx context.Context) error {
 	for _, e := range edits {
 		names = append(names, e.change.Name())
 	}
-	report := fault.New(fault.NotServed, "%s did not come back after a reconfigure: look in its log on the firewall, and start it there", h.module())
+	report := fault.New(fault.NotServed,
+		"%s did not come back after a reconfigure: look in its log on the firewall, and start it there", h.module())
 	if len(edits) > 0 {
 		err := h.undo(ctx, edits...)
 		if err == nil {
@@ -107,7 +109,8 @@ func (h *hostOverrides) rollBack(ctx context.Context) error {
 		} else {
 			h.quarantine.add(edits)
 			if err != nil {
-				return fault.New(fault.NotServed, "%s did not come back after the change to %s, and going back is unfinished: %w", h.module(), listed(names), err)
+				return fault.New(fault.NotServed,
+					"%s did not come back after the change to %s, and going back is unfinished: %w", h.module(), listed(names), err)
 			}
 			report = fault.New(fault.NotServed,
 				"%s did not come back after the change to %s. That was undone, and it runs again; its log on the firewall has the cause",

@@ -33,7 +33,7 @@ var mark = ownership.Mark{
 	Holders: []object.Ref{{Kind: object.Ingress, Namespace: "default", Name: "app"}},
 }
 
-// fixture is a backend on a stand-in, with the entries as a publisher would remember them.
+// fixture is a backend on a stand-in, with the entries as last read or written.
 type fixture struct {
 	*standin.Firewall
 	t       *testing.T

@@ -30,7 +30,8 @@ func TestKPCsAliasesBecomeRowsInOneSave(t *testing.T) {
 		f.AddHost(f.service, parent)
 		f.AddHost(f.service, standin.Row{Host: "both", Domain: home, IP: "192.0.2.2", Descr: byKPC})
 		f.read()
-		wantEqual(t, "kpc's part of both", f.entries["both."+home].KPC, &record.KPCRows{Types: []record.Type{record.A}, Names: []string{"http.k8s", "both." + home}})
+		wantEqual(t, "kpc's part of both", f.entries["both."+home].KPC,
+			&record.KPCRows{Types: []record.Type{record.A}, Names: []string{"http.k8s", "both." + home}})
 		wantEqual(t, "kpc's part of nas", f.entries["nas."+home].KPC, nil)
 
 		saves := f.Saves()
@@ -59,7 +60,9 @@ func TestKPCsAliasesBecomeRowsInOneSave(t *testing.T) {
 
 func TestKPCsRowAndItsAliasAreAdoptedTogether(t *testing.T) {
 	eachService(t, func(t *testing.T, f *fixture) {
-		f.AddHost(f.service, standin.Row{Host: "lb", Domain: home, IP: "192.0.2.1", Descr: byKPC, Aliases: []standin.Alias{{Host: "shop", Domain: home, Description: byKPC}}})
+		f.AddHost(f.service, standin.Row{Host: "lb", Domain: home, IP: "192.0.2.1", Descr: byKPC, Aliases: []standin.Alias{
+			{Host: "shop", Domain: home, Description: byKPC},
+		}})
 		f.read()
 		wantEqual(t, "the number of refusals", len(f.try(f.adoptFromKPC("lb."+home, "192.0.2.1"), f.adoptFromKPC("shop."+home, "192.0.2.1"))), 0)
 		wantEqual(t, "the rows", f.Rows(f.service), []standin.Row{

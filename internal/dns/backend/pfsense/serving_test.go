@@ -33,7 +33,8 @@ func TestTheResolverKeepsItsProcessAndItsCache(t *testing.T) {
 		wantEqual(t, "reloads", f.Reloads(), map[standin.Service]int{standin.Resolver: 0, standin.Forwarder: 3}[f.service])
 
 		f.Control("reload")
-		if f.Control("status"); queriesAfterLookup() == queries {
+		f.Control("status")
+		if queriesAfterLookup() == queries {
 			t.Error("a reload caused no query, so this test cannot see a lost cache")
 		}
 	})

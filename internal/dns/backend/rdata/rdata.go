@@ -83,7 +83,8 @@ func split(text string) []string {
 	for {
 		size := min(len(text), maxString)
 		parts = append(parts, strings.ReplaceAll(text[:size], `\`, `\\`))
-		if text = text[size:]; text == "" {
+		text = text[size:]
+		if text == "" {
 			return parts
 		}
 	}

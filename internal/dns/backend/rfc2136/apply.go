@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -59,9 +58,9 @@ func (p *primary) Apply(ctx context.Context, changes []record.Change) (backend.R
 	return refusals, nil
 }
 
-// acceptsElsewhere reports whether the server takes updates for any other area, which an error would hold up.
+// acceptsElsewhere reports whether the server takes updates for any other area. An error would then stop those too.
 func (p *primary) acceptsElsewhere(ctx context.Context, closed []area) bool {
-	for _, name := range slices.AppendSeq(slices.Clone(p.scope.Domains), maps.Keys(p.zones)) {
+	for _, name := range slices.Concat(p.scope.Domains, p.zoneNames) {
 		if other, err := p.areaOf(name); err == nil && !slices.Contains(closed, other) && p.client.probe(ctx, other) == nil {
 			return true
 		}
@@ -86,10 +85,11 @@ func (p *primary) areaOf(name string) (area, error) {
 	if !inScope {
 		return area{}, backend.ErrOutsideDomains
 	}
-	home := zoneOf(p.zones, name)
-	if home == nil {
+	closest, found := dnsname.Enclosing(name, p.zoneNames)
+	if !found {
 		return area{}, backend.ErrChanged
 	}
+	home := p.zones[closest]
 	if cause := home.cutAbove(name); cause != "" {
 		return area{}, errors.New(cause)
 	}

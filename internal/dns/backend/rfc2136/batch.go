@@ -106,16 +106,20 @@ func (w *areaWriter) refusal(rcode int) error {
 	case isStale(rcode):
 		return backend.ErrChanged
 	case rcode != dns.RcodeServerFailure:
-		return fmt.Errorf("%s answered %s for this name; its log says why, such as an update-policy that leaves out the name or type, or check-names",
+		return fmt.Errorf(
+			"%s answered %s for this name; its log says why, such as an update-policy that leaves out the name or type, or check-names",
 			w.client.address, rcodeText(rcode))
 	}
 	w.failures++
 	if w.failures == maxFailures {
 		w.closed = denial{fault.New(fault.WriteFailed,
-			"%s fails every update of %s (SERVFAIL); see its log, and check that it can write the zone's journal and that max-records is not reached",
+			"%s fails every update of %s (SERVFAIL); see its log, "+
+				"and check that it can write the zone's journal and that max-records is not reached",
 			w.client.address, w.area.zone.name)}
 	}
-	return fmt.Errorf("%s answered SERVFAIL for this name; its log says why, such as a journal that it cannot write, or max-records-per-type", w.client.address)
+	return fmt.Errorf(
+		"%s answered SERVFAIL for this name; its log says why, such as a journal that it cannot write, or max-records-per-type",
+		w.client.address)
 }
 
 // update sends one message and returns its response code.
@@ -146,7 +150,8 @@ func (c *client) probe(ctx context.Context, home area) error {
 		return denial{c.notAuthoritative(home.zone.name, rcode)}
 	default:
 		return denial{fault.New(fault.WriteFailed,
-			"%s refuses updates to %s (%s); grant %s the right to update it and TXT records below %s, and check that the server is the primary and the zone not frozen",
+			"%s refuses updates to %s (%s); grant %s the right to update it and TXT records below %s, "+
+				"and check that the server is the primary and the zone not frozen",
 			c.address, home.domain, rcodeText(rcode), c.identity(), dnsname.Parent(name))}
 	}
 }

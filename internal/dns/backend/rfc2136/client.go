@@ -18,8 +18,8 @@ import (
 const (
 	dialTimeout  = 10 * time.Second
 	replyTimeout = 30 * time.Second
-	// conversationTimeout bounds a transfer that trickles.
-	conversationTimeout = 10 * time.Minute
+	// roundTripTimeout bounds a transfer that trickles.
+	roundTripTimeout = 10 * time.Minute
 )
 
 // client talks to the server over one TCP connection, which it keeps.
@@ -33,34 +33,34 @@ type client struct {
 
 // exchange sends a request and returns its one reply.
 func (c *client) exchange(ctx context.Context, request *dns.Msg) (reply *dns.Msg, err error) {
-	err = c.converse(ctx, request, func(received *dns.Msg) (bool, error) {
+	err = c.roundTrip(ctx, request, func(received *dns.Msg) (bool, error) {
 		reply = received
 		return true, nil
 	})
 	return reply, err
 }
 
-// converse sends a request, and passes each verified reply to take until that reports the last.
-func (c *client) converse(ctx context.Context, request *dns.Msg, take func(*dns.Msg) (last bool, err error)) error {
-	ctx, cancel := context.WithTimeout(ctx, conversationTimeout)
+// roundTrip sends a request, and passes each verified reply to take until that reports the last.
+func (c *client) roundTrip(ctx context.Context, request *dns.Msg, take func(*dns.Msg) (last bool, err error)) error {
+	ctx, cancel := context.WithTimeout(ctx, roundTripTimeout)
 	defer cancel()
 	reused := c.conn != nil
-	silent, err := c.attempt(ctx, request, take)
-	if reused && silent && ctx.Err() == nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+	noReply, err := c.attempt(ctx, request, take)
+	if reused && noReply && ctx.Err() == nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 		// Servers close idle connections. Had an update arrived after all, its prerequisites stop the repeat.
 		_, err = c.attempt(ctx, request, take)
 	}
 	return err
 }
 
-// attempt reports silent if the connection failed before any reply.
-func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.Msg) (bool, error)) (silent bool, err error) {
-	proof := signatures{key: c.key}
+// attempt reports noReply if the connection failed before any reply.
+func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.Msg) (bool, error)) (noReply bool, err error) {
+	signer := signatures{key: c.key}
 	var packed []byte
 	if c.key == nil {
 		packed, err = request.Pack()
 	} else {
-		packed, err = proof.sign(*request, c.now().Unix())
+		packed, err = signer.sign(*request, c.now().Unix())
 	}
 	if err != nil {
 		return false, fault.New(fault.InvalidSpec, "a request to %s cannot be encoded: %w", c.address, err)
@@ -72,7 +72,7 @@ func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.M
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() }) // The blocked call reports it.
 	defer func() {
 		if !stop() || err != nil {
-			c.hangUp()
+			c.disconnect()
 		}
 	}()
 
@@ -84,11 +84,12 @@ func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.M
 			packed, err = conn.ReadMsgHeader(nil)
 		}
 		if err != nil {
-			return first, fault.New(fault.Unreachable, "%s sent no complete reply: %w; check that it is a name server and that its log shows no fault",
+			return first, fault.New(fault.Unreachable,
+				"%s sent no complete reply: %w; check that it is a name server and that its log shows no fault",
 				c.address, cmp.Or(ctx.Err(), err))
 		}
 		var last bool
-		if last, err = c.accept(request, packed, &proof, take); last || err != nil {
+		if last, err = c.accept(request, packed, &signer, take); last || err != nil {
 			return false, err
 		}
 		err = conn.SetDeadline(time.Now().Add(c.timeout))
@@ -96,7 +97,7 @@ func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.M
 }
 
 // accept checks one reply and passes it on.
-func (c *client) accept(request *dns.Msg, packed []byte, proof *signatures, take func(*dns.Msg) (bool, error)) (last bool, err error) {
+func (c *client) accept(request *dns.Msg, packed []byte, signer *signatures, take func(*dns.Msg) (bool, error)) (last bool, err error) {
 	reply := new(dns.Msg)
 	if err := reply.Unpack(packed); err != nil {
 		return false, fault.New(fault.BadReply, "%s sent a reply that is not DNS (%w); check the server's address and port", c.address, err)
@@ -111,11 +112,11 @@ func (c *client) accept(request *dns.Msg, packed []byte, proof *signatures, take
 	if tsig != nil && tsig.Error != dns.RcodeSuccess {
 		return false, c.keyFault(int(tsig.Error))
 	}
-	// Package dns cannot verify NOTAUTH. Believing it only ever ends in an error.
+	// Package dns cannot verify NOTAUTH. Accepting it unverified is safe, since it always leads to an error.
 	if reply.Rcode == dns.RcodeNotAuth {
 		return take(reply)
 	}
-	if err = proof.check(packed, reply); err == nil {
+	if err = signer.check(packed, reply); err == nil {
 		if last, err = take(reply); err != nil || !last || tsig != nil {
 			return last, err
 		}
@@ -124,7 +125,8 @@ func (c *client) accept(request *dns.Msg, packed []byte, proof *signatures, take
 	if errors.Is(err, dns.ErrTime) {
 		return false, c.keyFault(dns.RcodeBadTime)
 	}
-	return false, fault.New(fault.AuthenticationFailed, "a %s reply from %s does not prove %s (%w); check that the server has that key and that nothing between alters DNS messages",
+	return false, fault.New(fault.AuthenticationFailed,
+		"a %s reply from %s does not prove %s (%w); check that the server has that key and that nothing between alters DNS messages",
 		rcodeText(reply.Rcode), c.address, c.identity(), err)
 }
 
@@ -134,10 +136,12 @@ func (c *client) keyFault(code int) error {
 		return fault.New(fault.AuthenticationFailed,
 			"the clocks of %s and Portico differ by more than %d seconds (BADTIME); set both by NTP", c.address, fudge)
 	case dns.RcodeBadKey:
-		return fault.New(fault.AuthenticationFailed, "%s does not know %s with the algorithm %s (BADKEY); copy keyName and algorithm from its key statement",
+		return fault.New(fault.AuthenticationFailed,
+			"%s does not know %s with the algorithm %s (BADKEY); copy keyName and algorithm from its key statement",
 			c.address, c.identity(), strings.TrimSuffix(c.key.algorithm, "."))
 	default:
-		return fault.New(fault.AuthenticationFailed, "%s rejected the signature made with %s (%s); copy the secret from its key statement into the Secret",
+		return fault.New(fault.AuthenticationFailed,
+			"%s rejected the signature made with %s (%s); copy the secret from its key statement into the Secret",
 			c.address, c.identity(), rcodeText(code))
 	}
 }
@@ -162,7 +166,7 @@ func (c *client) connect(ctx context.Context) error {
 	return nil
 }
 
-func (c *client) hangUp() {
+func (c *client) disconnect() {
 	if c.conn != nil {
 		_ = c.conn.Close() // Nothing that matters is unsent.
 		c.conn = nil

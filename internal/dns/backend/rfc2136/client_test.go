@@ -85,7 +85,7 @@ func TestSpoiledTransferIsAnError(t *testing.T) {
 	lan := drive(t, server, home)
 	lan.Apply(lan.Many(1000)...)
 	for name, test := range map[string]struct {
-		spoil  spoiler
+		spoil  corrupter
 		reason fault.Reason
 		words  string
 	}{
@@ -118,7 +118,7 @@ func TestSpoiledTransferIsAnError(t *testing.T) {
 func TestLostReplyToAnUpdate(t *testing.T) {
 	t.Parallel()
 	server := bind.Start(t, home)
-	var next atomic.Pointer[spoiler]
+	var next atomic.Pointer[corrupter]
 	relay := startRelay(t, server, func(reply []byte) []byte {
 		if spoil := next.Swap(nil); spoil != nil {
 			return (*spoil)(reply)
@@ -128,12 +128,12 @@ func TestLostReplyToAnUpdate(t *testing.T) {
 	made := open(t, relay.config, home)
 	lan := dnsdriver.Drive(t, made)
 
-	next.Store(new(spoiler(func([]byte) []byte { return nil })))
+	next.Store(new(corrupter(func([]byte) []byte { return nil })))
 	lan.WantStale(lan.Change(app, "A 192.0.2.1"))
 	lan.Read()
 
 	ctx, cancel := context.WithCancel(t.Context())
-	next.Store(new(spoiler(func([]byte) []byte {
+	next.Store(new(corrupter(func([]byte) []byte {
 		cancel()
 		return []byte{}
 	})))
@@ -142,7 +142,7 @@ func TestLostReplyToAnUpdate(t *testing.T) {
 	}
 	lan.Read()
 
-	next.Store(new(spoiler(func([]byte) []byte { return []byte{} })))
+	next.Store(new(corrupter(func([]byte) []byte { return []byte{} })))
 	made.client.timeout = 200 * time.Millisecond
 	connections := relay.connections.Load()
 	_, err := made.Apply(t.Context(), []record.Change{lan.Change(app)})

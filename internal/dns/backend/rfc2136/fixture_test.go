@@ -23,7 +23,7 @@ func open(t testing.TB, config Config, domains ...string) *primary {
 	if !ok {
 		t.Fatal(err)
 	}
-	t.Cleanup(opened.client.hangUp)
+	t.Cleanup(opened.client.disconnect)
 	return opened
 }
 

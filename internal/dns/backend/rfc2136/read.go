@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/miekg/dns"
@@ -32,16 +33,18 @@ func (p *primary) Read(ctx context.Context) (backend.Snapshot, error) {
 		if err == nil {
 			err = r.add(ctx, name)
 		}
-		if dropped := i >= len(p.scope.Domains); err != nil && (!dropped || !isDenial(err)) {
+		dropped := i >= len(p.scope.Domains)
+		if err != nil && (!dropped || !isDenial(err)) {
 			return backend.Snapshot{}, err
 		}
 	}
 	for _, name := range p.undelegated {
-		if err := r.addChild(ctx, zoneOf(r.found, name), name); err != nil {
+		parent, _ := dnsname.Enclosing(name, slices.Collect(maps.Keys(r.found)))
+		if err := r.addChild(ctx, r.found[parent], name); err != nil {
 			return backend.Snapshot{}, err
 		}
 	}
-	p.zones, p.probed = r.found, map[string]string{}
+	p.zones, p.zoneNames, p.probed = r.found, slices.Collect(maps.Keys(r.found)), map[string]string{}
 	return backend.Snapshot{Entries: r.merge()}, nil
 }
 
@@ -93,7 +96,10 @@ func (r *reading) merge() []record.Entry {
 	var merged []record.Entry
 	for name, entries := range r.entries {
 		own := r.found[name]
-		entries = slices.DeleteFunc(entries, func(entry record.Entry) bool { return zoneOf(r.found, entry.Name) != own })
+		entries = slices.DeleteFunc(entries, func(entry record.Entry) bool {
+			closest, _ := dnsname.Enclosing(entry.Name, r.zoneNames)
+			return closest != name
+		})
 		for i := range entries {
 			entries[i].Reserved = cmp.Or(own.cutAbove(entries[i].Name), entries[i].Reserved)
 		}
@@ -103,14 +109,4 @@ func (r *reading) merge() []record.Entry {
 		merged = append(merged, entries...)
 	}
 	return merged
-}
-
-// zoneOf returns the closest zone that encloses a name, or nil.
-func zoneOf(zones map[string]*zone, name string) *zone {
-	for ; name != ""; name = dnsname.Parent(name) {
-		if found := zones[name]; found != nil {
-			return found
-		}
-	}
-	return nil
 }

@@ -17,10 +17,10 @@ type relay struct {
 	connections, requests atomic.Int32
 }
 
-// spoiler returns what to pass on of a reply: nil ends the connection, and an empty slice drops the reply.
-type spoiler func(reply []byte) []byte
+// corrupter returns what to pass on of a reply: nil ends the connection, and an empty slice drops the reply.
+type corrupter func(reply []byte) []byte
 
-func startRelay(t *testing.T, server *bind.Server, spoil spoiler) *relay {
+func startRelay(t *testing.T, server *bind.Server, spoil corrupter) *relay {
 	t.Helper()
 	r := &relay{config: configFor(server)}
 	r.config.Server = listen(t, func(client *dns.Conn) {
@@ -38,7 +38,7 @@ func startRelay(t *testing.T, server *bind.Server, spoil spoiler) *relay {
 	return r
 }
 
-func pump(from, to *dns.Conn, alter spoiler) {
+func pump(from, to *dns.Conn, alter corrupter) {
 	defer func() { _ = to.Close() }()
 	for {
 		message, err := from.ReadMsgHeader(nil)

@@ -24,7 +24,8 @@ type primary struct {
 	client *client
 	scope  backend.Scope
 	// zones are those of the last Read, by name.
-	zones map[string]*zone
+	zones     map[string]*zone
+	zoneNames []string
 	// undelegated are child zones on the server to which no NS record points.
 	undelegated []string
 	// probed holds the zone of each parent name that was asked about since the last Read.
@@ -50,6 +51,6 @@ func (*primary) Traits() backend.Traits {
 
 // Close ends the connection. A later call opens another.
 func (p *primary) Close() error {
-	p.client.hangUp()
+	p.client.disconnect()
 	return nil
 }

@@ -52,7 +52,8 @@ func newKey(config Config) (*key, error) {
 	secret, err := base64.StdEncoding.DecodeString(strings.TrimSpace(config.Secret))
 	if err != nil || len(secret) == 0 {
 		return nil, fault.New(fault.InvalidSecret,
-			"the secret of the TSIG key %s is empty or not base64; store only the text that tsig-keygen prints between the quotes after \"secret\"", config.KeyName)
+			"the secret of the TSIG key %s is empty or not base64; "+
+				"store only the text that tsig-keygen prints between the quotes after \"secret\"", config.KeyName)
 	}
 	return &key{name: dns.CanonicalName(config.KeyName), algorithm: algorithm, secret: secret}, nil
 }
@@ -77,7 +78,8 @@ func (s *signatures) sign(request dns.Msg, now int64) ([]byte, error) {
 // check takes the next reply, and overwrites packed.
 func (s *signatures) check(packed []byte, reply *dns.Msg) error {
 	if reply.IsTsig() == nil {
-		if s.unsigned++; s.signed == 0 || s.unsigned > maxUnsigned {
+		s.unsigned++
+		if s.signed == 0 || s.unsigned > maxUnsigned {
 			return errUnsigned
 		}
 		s.digest.Write(packed)

@@ -30,8 +30,8 @@ type update struct {
 	err error
 }
 
-// aliasRivals are all the types beside which a server ignores a new CNAME.
-var aliasRivals = slices.DeleteFunc(slices.Sorted(maps.Keys(dns.TypeToString)), func(rrtype uint16) bool {
+// cnameConflicts are all the types beside which a server ignores a new CNAME.
+var cnameConflicts = slices.DeleteFunc(slices.Sorted(maps.Keys(dns.TypeToString)), func(rrtype uint16) bool {
 	isMeta := rrtype == dns.TypeNone || rrtype == dns.TypeOPT || rrtype == dns.TypeReserved || (128 <= rrtype && rrtype <= 255)
 	return isMeta || isDNSSEC(rrtype)
 })
@@ -59,7 +59,7 @@ func newUpdate(z *zone, change *record.Change) (*update, error) {
 			u.additions = append(u.additions, u.encode(name, set)...)
 		}
 	}
-	u.forbidRivals(replaced, kept)
+	u.forbidConflicts(replaced, kept)
 	u.editMarks()
 
 	for _, section := range [][]dns.RR{u.prerequisites, u.deletions, u.additions} {
@@ -73,26 +73,26 @@ func newUpdate(z *zone, change *record.Change) (*update, error) {
 	return u, u.err
 }
 
-// forbidRivals demands that nothing has appeared at the name that the new records would join or be hidden by.
+// forbidConflicts demands that nothing has appeared at the name that the new records would join or be hidden by.
 // A server that finds a CNAME beside other data drops the addition and still reports success.
-func (u *update) forbidRivals(replaced, kept record.Sets) {
+func (u *update) forbidConflicts(replaced, kept record.Sets) {
 	name, after := u.change.Name(), u.change.After.Records
-	rivals := []uint16{dns.TypeA, dns.TypeAAAA, dns.TypeCNAME, dns.TypeNS}
+	conflicts := []uint16{dns.TypeA, dns.TypeAAAA, dns.TypeCNAME, dns.TypeNS}
 	switch {
 	case len(after) == 0 || replaced.Has(record.CNAME):
 		return // A CNAME that is still there is alone.
 	case len(replaced) == 0 && (after.Has(record.CNAME) || (len(kept) == 0 && !u.zone.signed)):
-		rivals = []uint16{dns.TypeANY} // One prerequisite costs the server less than one for each type.
+		conflicts = []uint16{dns.TypeANY} // One prerequisite costs the server less than one for each type.
 	case after.Has(record.CNAME):
-		rivals = aliasRivals // No prerequisite says "nothing but these".
+		conflicts = cnameConflicts // No prerequisite says "nothing but these".
 	default:
 		for _, set := range after {
 			if !set.Type.IsAddress() {
-				rivals = append(rivals, dns.StringToType[string(set.Type)])
+				conflicts = append(conflicts, dns.StringToType[string(set.Type)])
 			}
 		}
 	}
-	for _, rrtype := range rivals {
+	for _, rrtype := range conflicts {
 		if kind := record.Type(dns.TypeToString[rrtype]); !replaced.Has(kind) && !kept.Has(kind) {
 			u.forbid(name, rrtype)
 		}
@@ -125,7 +125,7 @@ func (u *update) require(name string, set record.Set) {
 	set.TTL = 0
 	for i, rr := range u.encode(name, set) {
 		if text, isText := rr.(*dns.TXT); isText {
-			for _, odd := range u.zone.oddTexts[name] {
+			for _, odd := range u.zone.unusualTXT[name] {
 				if rdata.Value(odd) == set.Values[i] {
 					text.Txt = odd.Txt
 				}
@@ -158,7 +158,7 @@ func (u *update) commit() {
 	u.zone.marks.Commit(*u.change, u.marks)
 	for _, rr := range u.deletions {
 		if rr.Header().Rrtype == dns.TypeTXT {
-			delete(u.zone.oddTexts, dnsname.Fold(rr.Header().Name))
+			delete(u.zone.unusualTXT, dnsname.Fold(rr.Header().Name))
 		}
 	}
 }

@@ -16,17 +16,17 @@ import (
 // zone is what updates need to know of a transferred zone. It holds no ordinary records.
 type zone struct {
 	name  string
-	marks *txtmark.Ledger
+	marks *txtmark.Index
 	// cuts says, for each delegation and DNAME, why the names at and below it cannot be written.
 	cuts map[string]string
 	// signed is true if it has DNSSEC records, so that a name which reads as empty may not be.
 	signed bool
-	// oddTexts are the TXT records, by name, that are cut into strings otherwise than Portico would.
+	// unusualTXT are the TXT records, by name, that are cut into strings otherwise than Portico would.
 	// A prerequisite must repeat them exactly.
-	oddTexts map[string][]*dns.TXT
+	unusualTXT map[string][]*dns.TXT
 }
 
-// denial is the server's verdict on one zone, after which others can still be read.
+// denial is the server's refusal of one zone, after which others can still be read.
 type denial struct{ error }
 
 func (d denial) Unwrap() error { return d.error }
@@ -70,7 +70,8 @@ func (c *client) findZone(ctx context.Context, name string) (string, error) {
 
 func (c *client) notAuthoritative(name string, rcode int) error {
 	return fault.New(fault.ZoneNotFound,
-		"%s is not authoritative for %s (%s); name the zone's primary server, and check that the zone is loaded and that allow-query and its view admit %s",
+		"%s is not authoritative for %s (%s); name the zone's primary server, "+
+			"and check that the zone is loaded and that allow-query and its view admit %s",
 		c.address, name, rcodeText(rcode), c.identity())
 }
 
@@ -86,7 +87,7 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 	broken := func(how string) error {
 		return fault.New(fault.BadReply, "the transfer of %s from %s %s; see the server's log", name, c.address, how)
 	}
-	return c.converse(ctx, new(dns.Msg).SetAxfr(name+"."), func(reply *dns.Msg) (bool, error) {
+	return c.roundTrip(ctx, new(dns.Msg).SetAxfr(name+"."), func(reply *dns.Msg) (bool, error) {
 		switch {
 		case reply.Rcode == dns.RcodeSuccess:
 		case opening == nil && (reply.Rcode == dns.RcodeRefused || reply.Rcode == dns.RcodeNotAuth):
@@ -108,8 +109,10 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 			case isSOA:
 				return true, nil
 			}
-			if size += dns.Len(rr); size > maxZoneSize {
-				return false, fault.New(fault.BadReply, "the zone %s on %s has over %d MiB of records; delegate Portico's domains to a zone of their own",
+			size += dns.Len(rr)
+			if size > maxZoneSize {
+				return false, fault.New(fault.BadReply,
+					"the zone %s on %s has over %d MiB of records; delegate Portico's domains to a zone of their own",
 					name, c.address, maxZoneSize>>20)
 			}
 			take(rr)
@@ -123,7 +126,7 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 
 // readZone transfers a zone, and returns its entries and the names that it delegates.
 func (p *primary) readZone(ctx context.Context, name string) (read *zone, entries []record.Entry, delegations []string, err error) {
-	read = &zone{name: name, cuts: map[string]string{}, oddTexts: map[string][]*dns.TXT{}}
+	read = &zone{name: name, cuts: map[string]string{}, unusualTXT: map[string][]*dns.TXT{}}
 	assembler := txtmark.NewAssembler(name, p.scope.Domains, p.scope.Dropped)
 	err = p.client.transfer(ctx, name, func(rr dns.RR) {
 		if isDNSSEC(rr.Header().Rrtype) {
@@ -141,7 +144,7 @@ func (p *primary) readZone(ctx context.Context, name string) (read *zone, entrie
 			read.cuts[owner] = fmt.Sprintf("a DNAME redirects %s to %s; publish the name there", owner, dnsname.Fold(rr.Target))
 		case *dns.TXT:
 			if !rdata.HasUsualSplit(rr) {
-				read.oddTexts[owner] = append(read.oddTexts[owner], rr)
+				read.unusualTXT[owner] = append(read.unusualTXT[owner], rr)
 			}
 		}
 		assembler.Add(txtmark.Record{Name: owner, Type: rdata.Type(rr), Value: rdata.Value(rr), TTL: readTTL(rr)})
@@ -153,7 +156,7 @@ func (p *primary) readZone(ctx context.Context, name string) (read *zone, entrie
 	return read, entries, delegations, nil
 }
 
-// isDNSSEC reports whether a type is the signer's business. Such records keep no other from their name.
+// isDNSSEC reports whether a type belongs to DNSSEC signing. Such records conflict with no others at their name.
 func isDNSSEC(rrtype uint16) bool {
 	// BIND notes the progress of signing in records of this private type.
 	const signingState = 65534

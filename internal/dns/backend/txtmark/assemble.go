@@ -28,10 +28,10 @@ func (r Record) Set() record.Set {
 
 // Assembler turns the records of one zone, given in any order, into entries.
 type Assembler struct {
-	ledger  *Ledger
-	entries []record.Entry
-	index   map[string]int
-	marks   []Stored
+	index     *Index
+	entries   []record.Entry
+	positions map[string]int
+	marks     []Stored
 }
 
 // NewAssembler begins the read of a zone. It keeps the names within domains, and every TXT record:
@@ -39,11 +39,11 @@ type Assembler struct {
 // so pass dropped ones apart. The zone is empty for a backend that does not tell its zones.
 func NewAssembler(zone string, domains, dropped []string) *Assembler {
 	return &Assembler{
-		ledger: &Ledger{
+		index: &Index{
 			zone: zone, domains: domains, readable: slices.Concat(domains, dropped),
 			unusual: map[string][]Stored{}, blocked: map[string]string{},
 		},
-		index: map[string]int{},
+		positions: map[string]int{},
 	}
 }
 
@@ -53,7 +53,7 @@ func (a *Assembler) Add(added Record) {
 	case isMark && added.Type == record.TXT:
 		a.marks = append(a.marks, Stored{Name: added.Name, Text: added.Value})
 	case isMark:
-		a.ledger.blocked[added.Name] = "a " + string(added.Type) + " record is in the way"
+		a.index.blocked[added.Name] = "a " + string(added.Type) + " record is in the way"
 	case a.reads(added.Name) || (added.Type == record.TXT && a.inZone(added.Name)):
 		entry := a.entry(added.Name)
 		entry.Unmarked = entry.Unmarked.With(added.Set())
@@ -61,40 +61,40 @@ func (a *Assembler) Add(added Record) {
 }
 
 func (a *Assembler) inZone(name string) bool {
-	return a.ledger.zone == "" || dnsname.Within(name, a.ledger.zone)
+	return a.index.zone == "" || dnsname.Within(name, a.index.zone)
 }
 
 func (a *Assembler) reads(name string) bool {
-	_, wanted := dnsname.Enclosing(name, a.ledger.readable)
+	_, wanted := dnsname.Enclosing(name, a.index.readable)
 	return wanted && a.inZone(name)
 }
 
 // entry returns a pointer that is good until the next call.
 func (a *Assembler) entry(name string) *record.Entry {
-	i, found := a.index[name]
+	i, found := a.positions[name]
 	if !found {
 		i = len(a.entries)
-		a.index[name] = i
+		a.positions[name] = i
 		a.entries = append(a.entries, record.Entry{Name: name})
 	}
 	return &a.entries[i]
 }
 
-// Finish returns one entry for each name, and the Ledger that later changes to the zone need.
-func (a *Assembler) Finish() ([]record.Entry, *Ledger) {
+// Finish returns one entry for each name, and the Index that later changes to the zone need.
+func (a *Assembler) Finish() ([]record.Entry, *Index) {
 	slices.SortFunc(a.marks, func(x, y Stored) int { return cmp.Or(cmp.Compare(x.Name, y.Name), cmp.Compare(x.Text, y.Text)) })
 	for i, stored := range a.marks {
 		shared := (i > 0 && a.marks[i-1].Name == stored.Name) || (i+1 < len(a.marks) && a.marks[i+1].Name == stored.Name)
 		a.attach(stored, shared)
 	}
-	if len(a.ledger.blocked) > 0 {
+	if len(a.index.blocked) > 0 {
 		for i := range a.entries {
-			if _, err := a.ledger.markName(a.entries[i].Name); err != nil {
+			if _, err := a.index.markName(a.entries[i].Name); err != nil {
 				a.entries[i].Reserved = cmp.Or(a.entries[i].Reserved, err.Error())
 			}
 		}
 	}
-	return a.entries, a.ledger
+	return a.entries, a.index
 }
 
 // attach gives a mark to its host. A shared mark has other TXT records at its name.
@@ -102,11 +102,11 @@ func (a *Assembler) attach(stored Stored, shared bool) {
 	found, err := parse(stored.Text)
 	switch {
 	case err != nil:
-		a.ledger.blocked[stored.Name] = "the TXT record there is damaged or was written by a later Portico"
+		a.index.blocked[stored.Name] = "the TXT record there is damaged or was written by a later Portico"
 	case shared:
-		a.ledger.blocked[stored.Name] = "it has several TXT records"
+		a.index.blocked[stored.Name] = "it has several TXT records"
 	case !strings.HasPrefix(stored.Name, hashLabel(found.host)):
-		a.ledger.blocked[stored.Name] = "another name's mark is in the way"
+		a.index.blocked[stored.Name] = "another name's mark is in the way"
 	}
 	if !a.reads(found.host) || IsMarkName(found.host) {
 		return
@@ -123,7 +123,7 @@ func (a *Assembler) attach(stored Stored, shared bool) {
 	case shared:
 		entry.Reserved = fmt.Sprintf("its ownership mark shares %s with another TXT record; delete that one", stored.Name)
 	}
-	all := append(a.ledger.MarksOf(*entry), stored)
+	all := append(a.index.MarksOf(*entry), stored)
 	if entry.Mark.IsZero() {
 		entry.Mark = found.mark
 	}
@@ -131,8 +131,9 @@ func (a *Assembler) attach(stored Stored, shared bool) {
 	for _, set := range entry.Unmarked.Filter(covered) {
 		entry.Records = entry.Records.With(set)
 	}
-	if entry.Unmarked = entry.Unmarked.Filter(func(set record.Set) bool { return !covered(set) }); len(entry.Unmarked) == 0 {
+	entry.Unmarked = entry.Unmarked.Filter(func(set record.Set) bool { return !covered(set) })
+	if len(entry.Unmarked) == 0 {
 		entry.Unmarked = nil
 	}
-	a.ledger.note(*entry, all)
+	a.index.remember(*entry, all)
 }

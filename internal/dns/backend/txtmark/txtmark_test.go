@@ -26,7 +26,7 @@ func text(name, value string) Record {
 	return Record{Name: name, Type: record.TXT, Value: value, TTL: 60}
 }
 
-func assemble(records ...Record) ([]record.Entry, *Ledger) {
+func assemble(records ...Record) ([]record.Entry, *Index) {
 	assembler := NewAssembler(zone, []string{zone}, nil)
 	for _, added := range records {
 		assembler.Add(added)
@@ -65,9 +65,9 @@ func TestOrderOfRecordsDoesNotMatter(t *testing.T) {
 	}
 	want := []record.Entry{{Name: app, Mark: dnsdriver.Mark, Records: dnsdriver.Sets("A 192.0.2.0", "A 192.0.2.1"), Unmarked: dnsdriver.Sets("TXT by hand")}}
 	rapid.Check(t, func(t *rapid.T) {
-		entries, ledger := assemble(rapid.Permutation(records).Draw(t, "records")...)
-		if diff := cmp.Diff(want, entries); diff != "" || len(ledger.unusual) > 0 {
-			t.Errorf("unusual marks %v; want (-), got (+):\n%s", ledger.unusual, diff)
+		entries, index := assemble(rapid.Permutation(records).Draw(t, "records")...)
+		if diff := cmp.Diff(want, entries); diff != "" || len(index.unusual) > 0 {
+			t.Errorf("unusual marks %v; want (-), got (+):\n%s", index.unusual, diff)
 		}
 	})
 }
@@ -96,12 +96,12 @@ func TestDoubtfulMarksReserveTheName(t *testing.T) {
 		}
 
 		// Without records the name may have no entry, and still cannot be marked.
-		entries, ledger := assemble(test.records...)
+		entries, index := assemble(test.records...)
 		change := record.Change{Before: record.Entry{Name: app}, After: record.Entry{Name: app, Mark: dnsdriver.Mark}}
 		if i := slices.IndexFunc(entries, func(entry record.Entry) bool { return entry.Name == app }); i >= 0 {
 			change.Before = entries[i]
 		}
-		if edit, err := ledger.Edit(change); err == nil {
+		if edit, err := index.Edit(change); err == nil {
 			t.Errorf("%s: got the edit %v", name, edit)
 		}
 	}
@@ -109,7 +109,7 @@ func TestDoubtfulMarksReserveTheName(t *testing.T) {
 
 func TestEditFollowsTheStoredMark(t *testing.T) {
 	found := Stored{Name: "old._portico." + zone, Text: markText + " later=word"}
-	entries, ledger := assemble(address, text(found.Name, found.Text))
+	entries, index := assemble(address, text(found.Name, found.Text))
 	marked, absent := entries[0], record.Entry{Name: app}
 	rewritten := Stored{Name: found.Name, Text: markText}
 	for _, step := range []struct {
@@ -121,10 +121,10 @@ func TestEditFollowsTheStoredMark(t *testing.T) {
 		{record.Change{Before: absent, After: marked}, Edit{New: Stored{Name: appMark, Text: markText}}},
 		{record.Change{Before: marked, After: absent}, Edit{Old: []Stored{{Name: appMark, Text: markText}}}},
 	} {
-		edit, err := ledger.Edit(step.change)
+		edit, err := index.Edit(step.change)
 		if diff := cmp.Diff(step.want, edit); err != nil || diff != "" {
 			t.Fatalf("%v; want (-), got (+):\n%s", err, diff)
 		}
-		ledger.Commit(step.change, edit)
+		index.Commit(step.change, edit)
 	}
 }

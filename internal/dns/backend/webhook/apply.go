@@ -16,17 +16,17 @@ import (
 
 const (
 	namesPerBatch = 500
-	// ignoredPause spares a provider the writes that it accepts and does not make.
+	// ignoredPause is how long a write is not repeated after the provider accepted it and did not make it.
 	ignoredPause = 30 * time.Minute
 )
 
-// ignoredChange has, as its Before, what the provider held after it.
+// ignoredChange is a change that the provider accepted and did not make. Its Before is what the provider held afterwards.
 type ignoredChange struct {
 	record.Change
 
 	cause error
 	at    time.Time
-	// again is false the first time, when something between may have answered in the provider's place.
+	// again is true from the second time on. The first may have been a proxy that answered in the provider's place.
 	again bool
 }
 
@@ -34,10 +34,10 @@ func (c ignoredChange) is(change record.Change) bool {
 	return rdata.SameEntry(c.Before, change.Before) && rdata.SameEntry(c.After, change.After)
 }
 
-// halfDone is a refusal after which the name is no longer as it was read.
-type halfDone struct{ error }
+// partialWrite is a refusal after which the name is no longer as it was read.
+type partialWrite struct{ error }
 
-func (halfDone) Is(target error) bool { return target == backend.ErrChanged }
+func (partialWrite) Is(target error) bool { return target == backend.ErrChanged }
 
 // writing is one Apply under way.
 type writing struct {
@@ -70,14 +70,14 @@ func (p *provider) Apply(ctx context.Context, changes []record.Change) (backend.
 		err = w.markAfterwards(ctx, w.keep(changes, nil))
 	}
 	if err == nil {
-		err = w.tidy(ctx, changes)
+		err = w.cleanUp(ctx, changes)
 	}
 	if err != nil {
 		return nil, err
 	}
 	for _, change := range changes {
 		if cause := w.refusals[change.Name()]; cause != nil && !rdata.SameEntry(change.Before, w.present.entry(change.Name())) {
-			w.refusals[change.Name()] = halfDone{cause}
+			w.refusals[change.Name()] = partialWrite{cause}
 		}
 	}
 	return w.refusals, nil
@@ -131,9 +131,9 @@ func (w *writing) ignore(change record.Change, cause error) error {
 	return cause
 }
 
-// tidy takes back what would be left of an attempt: the probe, and the marks that were widened for records
-// which the provider refused. Such a mark would lay claim to whatever somebody puts there by hand.
-func (w *writing) tidy(ctx context.Context, changes []record.Change) error {
+// cleanUp removes what an attempt left behind: the probe, and the marks that were widened for records
+// which the provider refused. Such a mark would cover whatever somebody puts there by hand.
+func (w *writing) cleanUp(ctx context.Context, changes []record.Change) error {
 	leftovers := w.present.removeProbes()
 	for _, change := range changes {
 		if !batcher.IsRejection(w.refusals[change.Name()]) && !errors.Is(w.refusals[change.Name()], batcher.ErrPostponed) {

@@ -22,7 +22,8 @@ func TestLifecycle(t *testing.T) {
 		"drops TTLs":  {Store: func(endpoint *standin.Endpoint) { endpoint.TTL = 0 }},
 		"raises TTLs": {Adjust: func(endpoint *standin.Endpoint) { endpoint.TTL = 7200 }},
 		"respells": {Store: func(endpoint *standin.Endpoint) {
-			if endpoint.Name = strings.ToUpper(endpoint.Name) + "."; endpoint.Type == "CNAME" {
+			endpoint.Name = strings.ToUpper(endpoint.Name) + "."
+			if endpoint.Type == "CNAME" {
 				endpoint.Targets[0] = strings.ToUpper(endpoint.Targets[0]) + "."
 			}
 		}},
@@ -33,6 +34,7 @@ func TestLifecycle(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			provider, d := start(t, quirks, byHand(home, "NS ns.example"))
 			d.Lifecycle(provider.Address)
 			wantEndpoints(t, provider, 1)
@@ -98,7 +100,8 @@ func TestRefusedNameHoldsUpNoOtherAndLeavesNoMark(t *testing.T) {
 
 	d.WantRefused(d.Change("host0."+home, "A 192.0.2.1", "AAAA 2001:db8::1"), "HTTP 500")
 	provider.Put(byHand("host0."+home, "AAAA 2001:db8::9"))
-	if d.Read(); !d.Entries["host0."+home].Unmarked.Has(record.AAAA) {
+	d.Read()
+	if !d.Entries["host0."+home].Unmarked.Has(record.AAAA) {
 		t.Errorf("the mark lays claim to a record made by hand: %+v", d.Entries["host0."+home])
 	}
 }
@@ -115,7 +118,8 @@ func TestValuesThatTheProviderDrops(t *testing.T) {
 	d.Read()
 	d.WantRefused(d.Change(app, records...), "then listed A 192.0.2.1")
 	writes := provider.Writes()
-	if d.WantRefused(d.Change(app, records...), "then listed A 192.0.2.1"); provider.Writes() != writes {
+	d.WantRefused(d.Change(app, records...), "then listed A 192.0.2.1")
+	if provider.Writes() != writes {
 		t.Error("the same change was written again")
 	}
 	d.Set(app)
@@ -130,7 +134,8 @@ func TestInterruptedChangeLeavesNoRecordUnmarked(t *testing.T) {
 			d.Set(app, "A 192.0.2.1")
 			provider.SetQuirks(standin.Quirks{Status: func(r *http.Request) int {
 				if r.Method == http.MethodPost && r.URL.Path == "/records" {
-					if allowed--; allowed < 0 {
+					allowed--
+					if allowed < 0 {
 						return http.StatusGatewayTimeout
 					}
 				}
@@ -138,7 +143,8 @@ func TestInterruptedChangeLeavesNoRecordUnmarked(t *testing.T) {
 			}})
 			_, err := d.Backend.Apply(t.Context(), []record.Change{d.Change(app, records...)})
 			provider.SetQuirks(standin.Quirks{})
-			if d = dnsdriver.Drive(t, open(t, provider.URL)); len(d.Entries[app].Unmarked) > 0 || (err == nil) != (allowed >= 0) {
+			d = dnsdriver.Drive(t, open(t, provider.URL))
+			if len(d.Entries[app].Unmarked) > 0 || (err == nil) != (allowed >= 0) {
 				t.Errorf("%v left %+v", err, d.Entries[app])
 			}
 			d.Set(app, records...)
@@ -153,7 +159,8 @@ func TestProviderWithoutTXT(t *testing.T) {
 			provider, d := start(t, quirks, byHand("nas."+home, "A 192.0.2.9"))
 			d.WantRefused(d.Adopt("nas."+home, record.A, "A 192.0.2.1"), "stores no TXT")
 			d.Apply(d.Many(3)...)
-			if d.Read(); !d.Backend.Traits().Markless || !d.Entries["host0."+home].Mark.IsZero() {
+			d.Read()
+			if !d.Backend.Traits().Markless || !d.Entries["host0."+home].Mark.IsZero() {
 				t.Errorf("markless is %t with %+v", d.Backend.Traits().Markless, d.Entries)
 			}
 			d.WantRefused(d.Adopt("host0."+home, record.A, "A 192.0.2.2"), "stores no TXT")
@@ -162,7 +169,8 @@ func TestProviderWithoutTXT(t *testing.T) {
 
 			provider.SetQuirks(standin.Quirks{})
 			d.Set(app, "A 192.0.2.1")
-			if d.WantSettled(); d.Backend.Traits().Markless {
+			d.WantSettled()
+			if d.Backend.Traits().Markless {
 				t.Error("still markless, although marks are stored now")
 			}
 		})
@@ -181,7 +189,8 @@ func TestNoRecordWithoutItsMark(t *testing.T) {
 	} {
 		provider, d := start(t, quirks)
 		d.WantRefused(d.Change(dnsdriver.LongestName, "A 192.0.2.1"), words)
-		if wantEndpoints(t, provider, 0); d.Backend.Traits().Markless {
+		wantEndpoints(t, provider, 0)
+		if d.Backend.Traits().Markless {
 			t.Error("one mark made the provider markless")
 		}
 	}
@@ -196,7 +205,8 @@ func TestPassingFailureIsNotMarkless(t *testing.T) {
 		d.Try(d.Many(2)...)
 		d.Read()
 		d.Apply(d.Many(2)...)
-		if d.WantSettled(); d.Backend.Traits().Markless {
+		d.WantSettled()
+		if d.Backend.Traits().Markless {
 			t.Error("markless")
 		}
 	}

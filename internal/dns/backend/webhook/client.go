@@ -57,12 +57,14 @@ func (c *client) negotiate(ctx context.Context) (filter, error) {
 		return filter{}, c.failure(reply, "the greeting")
 	}
 	if family, parameters, _ := mime.ParseMediaType(reply.ContentType); family != mediaFamily || parameters["version"] != "1" {
-		return filter{}, fault.New(fault.BadReply, "%s answers with %.80q, not %s; set url to the provider's webhook port, usually 8888, and not to its health port",
+		return filter{}, fault.New(fault.BadReply,
+			"%s answers with %.80q, not %s; set url to the provider's webhook port, usually 8888, and not to its health port",
 			c.api.Host(), reply.ContentType, mediaType)
 	}
 	var found filter
 	if err := json.Unmarshal(reply.Body, &found); err != nil {
-		return filter{}, fault.New(fault.BadReply, "the domain filter of %s cannot be read (%w); correct the provider's settings", c.api.Host(), err)
+		return filter{}, fault.New(fault.BadReply,
+			"the domain filter of %s cannot be read (%w); correct the provider's settings", c.api.Host(), err)
 	}
 	return found, nil
 }

@@ -16,7 +16,7 @@ type contents struct {
 	// endpoints are as the provider gave them, which is how it wants them back.
 	endpoints map[key]endpoint
 	entries   map[string]record.Entry
-	ledger    *txtmark.Ledger
+	markIndex *txtmark.Index
 	hasText   bool
 }
 
@@ -43,10 +43,10 @@ func (p *provider) read(ctx context.Context) (*contents, error) {
 		c.endpoints[at], c.hasText = found, c.hasText || at.kind == record.TXT
 	}
 	var entries []record.Entry
-	entries, c.ledger = assembler.Finish()
+	entries, c.markIndex = assembler.Finish()
 	for _, entry := range entries {
-		if marks := c.ledger.MarksOf(entry); len(marks) > 0 {
-			entry.Records = asAsked(entry.Records, marks[0].Text)
+		if marks := c.markIndex.MarksOf(entry); len(marks) > 0 {
+			entry.Records = withRequestedSettings(entry.Records, marks[0].Text)
 		}
 		if routed[entry.Name] {
 			entry.Reserved = "it has records with a set identifier, and Portico does not support routing policies"
@@ -63,19 +63,20 @@ func (c *contents) entry(name string) record.Entry {
 	return entry
 }
 
-// askedWords end a mark. They give the TTL and properties that Portico sent for each type, such as " A=60" or
-// " A=60,webhook%2Fweight=5". Reads report these, so whatever a provider makes of them never looks like a difference.
-func askedWords(sets record.Sets) string {
+// requestedSettings returns the end of a mark: the TTL and properties that Portico sent for each type, such as " A=60" or
+// " A=60,webhook%2Fweight=5". Reads report these, so a provider that alters them causes no endless updates.
+func requestedSettings(sets record.Sets) string {
 	var words strings.Builder
 	for _, set := range sets {
-		if fmt.Fprintf(&words, " %s=%d", set.Type, set.TTL); set.Properties != "" {
+		fmt.Fprintf(&words, " %s=%d", set.Type, set.TTL)
+		if set.Properties != "" {
 			words.WriteString("," + set.Properties)
 		}
 	}
 	return words.String()
 }
 
-func asAsked(sets record.Sets, mark string) record.Sets {
+func withRequestedSettings(sets record.Sets, mark string) record.Sets {
 	sets = slices.Clone(sets)
 	for word := range strings.FieldsSeq(mark) {
 		kind, asked, _ := strings.Cut(word, "=")
@@ -90,7 +91,7 @@ func asAsked(sets record.Sets, mark string) record.Sets {
 
 // markName returns where the mark of a change goes, or says why there can be none.
 func (c *contents) markName(change record.Change) (string, error) {
-	edit, err := c.ledger.Edit(record.Change{Before: c.entry(change.Name()), After: change.After})
+	edit, err := c.markIndex.Edit(record.Change{Before: c.entry(change.Name()), After: change.After})
 	if err == nil && len(edit.Old) > 0 {
 		return edit.Old[0].Name, nil
 	}
@@ -99,8 +100,9 @@ func (c *contents) markName(change record.Change) (string, error) {
 
 // mark returns the edits that leave a name with the mark of an entry, or with none.
 func (c *contents) mark(wanted record.Entry) (edits, error) {
-	edit, err := c.ledger.Edit(record.Change{Before: c.entry(wanted.Name), After: wanted})
-	if edit.New.Text += askedWords(wanted.Records); err != nil || edit.Unchanged() {
+	edit, err := c.markIndex.Edit(record.Change{Before: c.entry(wanted.Name), After: wanted})
+	edit.New.Text += requestedSettings(wanted.Records)
+	if err != nil || edit.Unchanged() {
 		return edits{}, err
 	}
 	var made edits
@@ -138,8 +140,8 @@ func (c *contents) widenMark(change record.Change) (edits, error) {
 // finishMark returns the edits after which a name has the mark that a change asks for.
 func (c *contents) finishMark(change record.Change) (edits, error) { return c.mark(change.After) }
 
-// successor returns the endpoint for a set, with what it inherits from the one that it replaces.
-func (c *contents) successor(name string, set record.Set) endpoint {
+// replacement returns the endpoint for a set, with what it inherits from the one that it replaces.
+func (c *contents) replacement(name string, set record.Set) endpoint {
 	next := newEndpoint(name, set)
 	was, _ := c.entry(name).Records.Get(set.Type)
 	next.inherit(c.endpoints[key{name, set.Type}], was)

@@ -76,7 +76,8 @@ func (e *endpoint) inherit(old endpoint, was record.Set) {
 func (e endpoint) values() []string {
 	values := make([]string, len(e.Targets))
 	for i, target := range e.Targets {
-		if values[i] = rdata.Canonical(e.Type, target); txtmark.IsMarkName(dnsname.Fold(e.Name)) {
+		values[i] = rdata.Canonical(e.Type, target)
+		if txtmark.IsMarkName(dnsname.Fold(e.Name)) {
 			// A provider that trims the outer quotes leaves those between two strings.
 			values[i] = strings.ReplaceAll(values[i], `" "`, "")
 		}
@@ -86,9 +87,10 @@ func (e endpoint) values() []string {
 }
 
 func (e endpoint) records() []txtmark.Record {
+	ttl := uint32(min(max(e.TTL, 0), math.MaxInt32))
 	var records []txtmark.Record
 	for _, value := range e.values() {
-		records = append(records, txtmark.Record{Name: dnsname.Fold(e.Name), Type: e.Type, Value: value, TTL: uint32(min(max(e.TTL, 0), math.MaxInt32))})
+		records = append(records, txtmark.Record{Name: dnsname.Fold(e.Name), Type: e.Type, Value: value, TTL: ttl})
 	}
 	return records
 }

@@ -49,7 +49,8 @@ func TestExternalDNSServer(t *testing.T) {
 		}
 	}
 	d.Apply(d.Many(1200)...)
-	if d.WantSettled(); len(d.Entries) != 1200 {
+	d.WantSettled()
+	if len(d.Entries) != 1200 {
 		t.Errorf("read %d names", len(d.Entries))
 	}
 }

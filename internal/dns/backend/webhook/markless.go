@@ -15,10 +15,11 @@ const (
 	probeText  = "portico"
 )
 
-// probe follows a write of marks. If the provider lists no TXT record at all, the smallest one
-// shows whether it objects to these marks or to any.
+// probe follows a write of marks. If the provider then lists no TXT record at all, it writes a minimal one,
+// which shows whether the provider refuses only these marks or every TXT record.
 func (w *writing) probe(ctx context.Context, batch []record.Change) error {
-	if batch = w.keep(batch, nil); w.present.hasText || len(batch) == 0 {
+	batch = w.keep(batch, nil)
+	if w.present.hasText || len(batch) == 0 {
 		return nil
 	}
 	mark, err := w.present.markName(batch[0])
@@ -58,7 +59,8 @@ func (w *writing) markAfterwards(ctx context.Context, made []record.Change) erro
 	if err := unlessRejection(w.writeMarks(ctx, made, (*contents).finishMark)); err != nil {
 		return err
 	}
-	if w.markless = !w.present.hasText; !w.markless {
+	w.markless = !w.present.hasText
+	if !w.markless {
 		w.keepMarked(made, (*contents).finishMark)
 	}
 	return nil

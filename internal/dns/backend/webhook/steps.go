@@ -12,7 +12,9 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
-var errMarkDropped = errors.New("the provider accepted its ownership mark and does not list it; check that the provider serves this domain, and its limits on TXT records")
+var errMarkDropped = errors.New(
+	"the provider accepted its ownership mark and does not list it; " +
+		"check that the provider serves this domain, and its limits on TXT records")
 
 // markStep is contents.widenMark or contents.finishMark.
 type markStep func(*contents, record.Change) (edits, error)
@@ -21,13 +23,14 @@ type markStep func(*contents, record.Change) (edits, error)
 // so a part of a batch that failed halfway can be sent again.
 func (w *writing) send(ctx context.Context, batch []record.Change) error {
 	if !w.unmarked {
-		w.keep(batch, w.present.checkIntruders)
+		w.keep(batch, w.present.checkForeignRecords)
 	}
 	adjusted, err := w.adjust(ctx, w.keep(batch, nil))
 	if err != nil {
 		return err
 	}
-	if batch = w.keep(batch, nil); !w.unmarked {
+	batch = w.keep(batch, nil)
+	if !w.unmarked {
 		failure := w.writeMarks(ctx, batch, (*contents).widenMark)
 		if err := unlessRejection(failure); err != nil {
 			return err
@@ -54,9 +57,9 @@ func (w *writing) send(ctx context.Context, batch []record.Change) error {
 	return nil
 }
 
-// checkIntruders finds what somebody else has put at a name while earlier batches were written.
+// checkForeignRecords finds what somebody else has put at a name while earlier batches were written.
 // A wider mark would take it over.
-func (c *contents) checkIntruders(change record.Change) error {
+func (c *contents) checkForeignRecords(change record.Change) error {
 	present := c.entry(change.Name())
 	for _, set := range present.Unmarked {
 		if !slices.ContainsFunc(change.Before.Unmarked, set.Equal) {
@@ -112,7 +115,7 @@ func (w *writing) adjust(ctx context.Context, batch []record.Change) (map[key]en
 	var wanted []endpoint
 	for _, change := range batch {
 		for _, set := range change.After.Records {
-			wanted = append(wanted, w.present.successor(change.Name(), set))
+			wanted = append(wanted, w.present.replacement(change.Name(), set))
 		}
 	}
 	if len(wanted) == 0 {
@@ -129,7 +132,9 @@ func (w *writing) adjust(ctx context.Context, batch []record.Change) (map[key]en
 	w.keep(batch, func(change record.Change) error {
 		for _, set := range change.After.Records {
 			if values := adjusted[key{change.Name(), set.Type}].values(); !slices.Equal(values, set.Values) {
-				return fmt.Errorf("the provider cannot store %s, and would keep %q of it; give the name only what the provider supports", record.Sets{set}, values)
+				return fmt.Errorf(
+					"the provider cannot store %s, and would keep %q of it; give the name only what the provider supports",
+					record.Sets{set}, values)
 			}
 		}
 		return nil
@@ -149,7 +154,8 @@ func (w *writing) writeRecords(ctx context.Context, batch []record.Change, adjus
 		if w.present.holds(change) {
 			return nil
 		}
-		return w.ignore(change, fmt.Errorf("the provider accepted the write, and then listed %s; see its log and the kinds of record that it supports",
+		return w.ignore(change, fmt.Errorf(
+			"the provider accepted the write, and then listed %s; see its log and the kinds of record that it supports",
 			cmp.Or(w.present.entry(change.Name()).All().String(), "nothing")))
 	})
 	return nil

@@ -1,7 +1,7 @@
 // Package webhook publishes through a provider that speaks the webhook protocol of external-dns.
 //
 // The protocol has no transaction and no result for each record, and providers drop what they cannot store
-// without a word. So a change goes in steps, each of which is read back, and no record is written before its mark.
+// silently. So a change goes in steps, each of which is read back, and no record is written before its mark.
 package webhook
 
 import (

@@ -35,29 +35,29 @@ function portico_main(array $input): array
             "the {$title} is switched off: enable it under Services > {$title}, or choose the other service in the DNSTarget");
     }
     $service->requireRunning();
-    $journal = new PorticoJournal($service->section());
+    $pending = new PorticoPendingNames($service->section());
     $edits = array_column($input['edits'] ?? [], null, 'name');
     $focus = array_fill_keys(array_map('portico_key', array_column($edits, 'name')), true);
     $reserved = portico_own_names($service->section()) + $service->reserved($focus);
 
-    $verdicts = portico_edit($service, $title, $edits, $reserved, $journal);
+    $refusals = portico_edit($service, $title, $edits, $reserved, $pending);
     $rows = portico_list($config, $service->section(), 'hosts');
     $marked = portico_marked_names($rows);
     $saved = array_intersect_key(portico_saved_addresses($service->section()), array_diff_key($marked, $reserved));
-    if ($input['apply'] && ($journal->names() || $service->unserved($saved))) {
-        $service->serve($marked + $journal->names());
-        $journal->write([]);
+    if ($input['apply'] && ($pending->names() || $service->unserved($saved))) {
+        $service->serve($marked + $pending->names());
+        $pending->write([]);
     }
-    return $verdicts + [
+    return $refusals + [
         'rows' => array_map('portico_describe_row', $rows),
         'reserved' => portico_reasons($reserved),
         'unserved' => array_map('portico_name', $service->unserved($saved)),
-        'unfinished' => (bool) $journal->names(),
+        'unfinished' => (bool) $pending->names(),
     ];
 }
 
-/** Saves the edits that still apply and that the daemon accepts, and returns the verdicts on the others. */
-function portico_edit(PorticoService $service, string $title, array $edits, array $reserved, PorticoJournal $journal): array
+/** Saves the edits that still apply and that the daemon accepts, and returns the refusals on the others. */
+function portico_edit(PorticoService $service, string $title, array $edits, array $reserved, PorticoPendingNames $pending): array
 {
     global $config;
     $section = $service->section();
@@ -83,7 +83,7 @@ function portico_edit(PorticoService $service, string $title, array $edits, arra
     if ($accepted && portico_list($config, $section, 'hosts') !== $rows) {
         $changed = array_merge($changed, array_column($accepted, 'name'));
     } elseif ($accepted) {
-        portico_save_rows($section, $title, portico_edited_rows($rows, $accepted), $accepted, $journal);
+        portico_save_rows($section, $title, portico_edited_rows($rows, $accepted), $accepted, $pending);
     }
     return ['changed' => $changed, 'refused' => portico_reasons($refused)];
 }
@@ -118,20 +118,20 @@ function portico_screen(PorticoService $service, array $rows, array $edits, arra
     return $accepted;
 }
 
-function portico_save_rows(string $section, string $title, array $rows, array $edits, PorticoJournal $journal): void
+function portico_save_rows(string $section, string $title, array $rows, array $edits, PorticoPendingNames $pending): void
 {
     $ours = fn (array $list) => array_map(
         fn ($row) => [portico_row_key($row), $row['ip'] ?? '', $row['descr'] ?? ''],
         array_values(array_filter($list, fn ($row) => isset($edits[portico_row_key($row)]))));
-    $unfinished = $journal->names();
-    $journal->write($unfinished + $edits);
+    $unfinished = $pending->names();
+    $pending->write($unfinished + $edits);
     portico_set_rows($section, $rows);
     try {
         $count = count($edits) === 1 ? '1 name' : count($edits) . ' names';
         portico_save("changed {$count} in the {$title}",
             fn () => $ours(portico_list($GLOBALS['config'], $section, 'hosts')) === $ours($rows));
     } catch (PorticoFailure $failure) {
-        $journal->write($unfinished);
+        $pending->write($unfinished);
         throw $failure;
     }
 }
@@ -180,7 +180,7 @@ function portico_reasons(array $reasons): array
  * The set of names that were saved but have not reached the daemon. Once a row is removed, nothing else tells
  * that the record left behind was ours. A reboot clears the folder, and also rebuilds what is served.
  */
-class PorticoJournal
+class PorticoPendingNames
 {
     private string $path;
 

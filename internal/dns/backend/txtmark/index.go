@@ -14,9 +14,9 @@ type Stored struct {
 	Name, Text string
 }
 
-// Ledger knows the stored marks of one zone. It holds only what cannot be derived from an entry,
+// Index knows the stored marks of one zone. It holds only what cannot be derived from an entry,
 // so it is usually empty.
-type Ledger struct {
+type Index struct {
 	zone              string
 	domains, readable []string
 	// unusual holds, by host, the marks that have another name or text than a new mark would.
@@ -37,15 +37,15 @@ type Edit struct {
 func (e Edit) Unchanged() bool { return len(e.Old) == 1 && e.Old[0] == e.New }
 
 // Edit returns the marks that go with a change, or says why the name cannot be marked.
-func (l *Ledger) Edit(change record.Change) (Edit, error) {
+func (x *Index) Edit(change record.Change) (Edit, error) {
 	if change.Before.Reserved != "" {
 		return Edit{}, errors.New(change.Before.Reserved)
 	}
-	name, err := l.markName(change.Name())
+	name, err := x.markName(change.Name())
 	if err != nil {
 		return Edit{}, err
 	}
-	edit := Edit{Old: l.MarksOf(change.Before)}
+	edit := Edit{Old: x.MarksOf(change.Before)}
 	if len(edit.Old) > 0 {
 		name = edit.Old[0].Name
 	}
@@ -56,44 +56,44 @@ func (l *Ledger) Edit(change record.Change) (Edit, error) {
 }
 
 // Commit records that a change and its Edit were written.
-func (l *Ledger) Commit(change record.Change, edit Edit) {
+func (x *Index) Commit(change record.Change, edit Edit) {
 	if edit.New == (Stored{}) {
-		delete(l.unusual, change.Name())
-	} else if l.unusual[change.Name()] != nil {
-		l.note(change.After, []Stored{edit.New})
+		delete(x.unusual, change.Name())
+	} else if x.unusual[change.Name()] != nil {
+		x.remember(change.After, []Stored{edit.New})
 	}
 }
 
-func (l *Ledger) usualName(host string) (string, error) {
-	domain, _ := dnsname.Enclosing(host, l.domains)
-	return Name(host, domain, l.zone)
+func (x *Index) usualName(host string) (string, error) {
+	domain, _ := dnsname.Enclosing(host, x.domains)
+	return Name(host, domain, x.zone)
 }
 
-func (l *Ledger) markName(host string) (string, error) {
-	name, err := l.usualName(host)
-	if cause := l.blocked[name]; cause != "" {
+func (x *Index) markName(host string) (string, error) {
+	name, err := x.usualName(host)
+	if cause := x.blocked[name]; cause != "" {
 		return "", fmt.Errorf("its ownership mark belongs at %s, but %s; mend or delete that record", name, cause)
 	}
 	return name, err
 }
 
 // MarksOf returns the stored marks of an entry, as last read or committed.
-func (l *Ledger) MarksOf(entry record.Entry) []Stored {
-	if stored, found := l.unusual[entry.Name]; found || entry.Mark.IsZero() {
+func (x *Index) MarksOf(entry record.Entry) []Stored {
+	if stored, found := x.unusual[entry.Name]; found || entry.Mark.IsZero() {
 		return stored
 	}
-	return l.usualMarks(entry)
+	return x.usualMarks(entry)
 }
 
-func (l *Ledger) usualMarks(entry record.Entry) []Stored {
-	name, _ := l.usualName(entry.Name) // Without a usual name, any stored mark is unusual.
+func (x *Index) usualMarks(entry record.Entry) []Stored {
+	name, _ := x.usualName(entry.Name) // Without a usual name, any stored mark is unusual.
 	return []Stored{{Name: name, Text: Text(entry)}}
 }
 
-func (l *Ledger) note(entry record.Entry, stored []Stored) {
-	if slices.Equal(stored, l.usualMarks(entry)) {
-		delete(l.unusual, entry.Name)
+func (x *Index) remember(entry record.Entry, stored []Stored) {
+	if slices.Equal(stored, x.usualMarks(entry)) {
+		delete(x.unusual, entry.Name)
 	} else {
-		l.unusual[entry.Name] = stored
+		x.unusual[entry.Name] = stored
 	}
 }
