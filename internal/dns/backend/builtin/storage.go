@@ -109,10 +109,11 @@ func (s *Storage) open(document string) (content, error) {
 	return decoded, err
 }
 
-// editable returns a copy of a shard's members. Only a shard that somebody else wrote has to be decoded.
+// editable returns a shard's members, and decodes them unless the last put left them in written.
 func (s *Storage) editable(document string) (members, error) {
 	if written, ok := s.written[document]; ok {
-		return slices.Clone(written), nil
+		delete(s.written, document) // The caller changes them, and its put may fail.
+		return written, nil
 	}
 	shard, err := s.open(document)
 	return membersOf(shard.Names), err
