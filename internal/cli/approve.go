@@ -34,7 +34,7 @@ func approveCommand() *cobra.Command {
 }
 
 type approval struct {
-	from   source
+	from   inputFlags
 	output format
 	yes    bool
 	id     string
@@ -89,7 +89,7 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 }
 
 // find returns what the named object holds, and that object.
-func (a *approval) find(opened *site, name string) (result approvalView, holder client.Object, err error) {
+func (a *approval) find(opened *input, name string) (result approvalView, holder client.Object, err error) {
 	var conditions []metav1.Condition
 	routerName, isRouter := strings.CutPrefix(name, "router/")
 	switch target, firewall := opened.catalog.Targets[name], opened.catalog.Routers[routerName]; {

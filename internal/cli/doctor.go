@@ -17,7 +17,7 @@ import (
 )
 
 type doctorFlags struct {
-	from             source
+	from             inputFlags
 	output           string
 	policies, ignore []string
 	strict           bool
@@ -88,7 +88,7 @@ func parseSuppression(ignore []string, strict bool) (doctor.Suppression, error) 
 	return suppression, nil
 }
 
-func (s *site) requireObjects(paths []string) error {
+func (s *input) requireObjects(paths []string) error {
 	if s.files != nil && len(s.files.Objects)+len(s.files.Errors) == 0 {
 		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(paths, ", "))
 	}
@@ -115,15 +115,15 @@ func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePo
 	return all, nil
 }
 
-func (s *site) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy) *doctor.Snapshot {
+func (s *input) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy) *doctor.Snapshot {
 	from := s.source(ctx)
 	from.Policies = policies
 	return doctor.Read(ctx, from, time.Now())
 }
 
-func (s *site) source(ctx context.Context) doctor.Source {
+func (s *input) source(ctx context.Context) doctor.Source {
 	from := doctor.Source{Reader: s.reader, Files: s.files, Review: s.review, PreviewsErr: s.noCatalog}
-	for _, one := range s.survey(ctx) {
+	for _, one := range s.previews(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
 			Target: one.target, Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Others: one.Others,
 			Repair: one.Repair, Unserved: one.Unserved,

@@ -18,7 +18,7 @@ import (
 )
 
 type explainFlags struct {
-	from    source
+	from    inputFlags
 	output  format
 	probe   bool
 	address string
@@ -71,7 +71,7 @@ func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 }
 
 // open allows for -n being the user's namespace, in which the targets' Secrets and records would seem to be missing.
-func (e *explainFlags) open(cmd *cobra.Command) (*site, error) {
+func (e *explainFlags) open(cmd *cobra.Command) (*input, error) {
 	opened, err := e.from.openPartly(cmd)
 	switch {
 	case err != nil:

@@ -106,7 +106,7 @@ type workloads struct {
 	others client.Reader
 }
 
-func (s *source) workloads(cmd *cobra.Command) (*workloads, error) {
+func (s *inputFlags) workloads(cmd *cobra.Command) (*workloads, error) {
 	if s.fromFiles() {
 		return workloadsInFiles(s.paths, cmd.InOrStdin())
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func importExternalDNSCommand() *cobra.Command {
-	var from source
+	var from inputFlags
 	var output format
 	var options externaldns.Options
 	var valuesOnly bool

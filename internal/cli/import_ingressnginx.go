@@ -20,7 +20,7 @@ import (
 )
 
 func importIngressNginxCommand() *cobra.Command {
-	var from source
+	var from inputFlags
 	var output format
 	var options ingressnginx.Options
 	var releaseNamespace string
@@ -79,7 +79,7 @@ func checkNginxOptions(options ingressnginx.Options) error {
 }
 
 // releaseReader needs none of Portico's CRDs, so that an import can come before the installation.
-func releaseReader(cmd *cobra.Command, from *source, namespace string) (client.Reader, error) {
+func releaseReader(cmd *cobra.Command, from *inputFlags, namespace string) (client.Reader, error) {
 	if !from.fromFiles() {
 		ctrllog.SetLogger(logr.Discard())
 		api, err := from.cluster()

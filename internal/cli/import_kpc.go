@@ -12,7 +12,7 @@ import (
 )
 
 func importKPCCommand() *cobra.Command {
-	var from source
+	var from inputFlags
 	var output format
 	var options fromkpc.Options
 	cmd := &cobra.Command{

@@ -18,7 +18,7 @@ import (
 )
 
 type mapFlags struct {
-	from   source
+	from   inputFlags
 	output string
 	ignore []string
 }

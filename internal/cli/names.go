@@ -27,8 +27,8 @@ func namesCommand() *cobra.Command {
 		Use:     "names",
 		Short:   "List every name with its targets, object, DNSTarget and state",
 		Example: "  portico names\n  portico names -f examples/homelab -o json",
-	}, func(ctx context.Context, opened *site) (report, error) {
-		return namesOf(opened.survey(ctx)), opened.noTargets
+	}, func(ctx context.Context, opened *input) (report, error) {
+		return namesOf(opened.previews(ctx)), opened.noTargets
 	})
 }
 

@@ -14,7 +14,7 @@ type planSection struct {
 	// key names the section's list in JSON.
 	key string
 	// plan returns one report for each of the part's objects. What it could not read is a report too.
-	plan func(context.Context, *site) []report
+	plan func(context.Context, *input) []report
 }
 
 var planSections = []planSection{
@@ -32,7 +32,7 @@ func planCommand() *cobra.Command {
 		Long: "Plan reads the objects and every backend, and decides as an operator that started now would.\n" +
 			"Exit status: 0 nothing to do, 2 changes pending or problems found, 1 something could not be read.",
 		Example: "  portico plan\n  portico plan -f examples/homelab -o json",
-	}, func(ctx context.Context, opened *site) (report, error) {
+	}, func(ctx context.Context, opened *input) (report, error) {
 		var result planView
 		for _, section := range planSections {
 			result = append(result, section.plan(ctx, opened))

@@ -38,7 +38,7 @@ func newClusterDNSPlan(name string) *clusterDNSPlan {
 	return &clusterDNSPlan{Name: name, Changes: []keyChange{}, Notes: []string{}, Problems: []v1alpha1.Problem{}, Unknown: []string{}}
 }
 
-func planClusterDNS(ctx context.Context, opened *site) (reports []report) {
+func planClusterDNS(ctx context.Context, opened *input) (reports []report) {
 	all, err := observe.List(ctx, opened.reader)
 	if err != nil {
 		unlisted := newClusterDNSPlan("")

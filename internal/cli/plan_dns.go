@@ -25,8 +25,8 @@ type targetPlan struct {
 }
 
 type changeView struct {
-	Action record.Action `json:"action"`
-	Name   string        `json:"name"`
+	Action reconcile.Action `json:"action"`
+	Name   string           `json:"name"`
 	// State is Pending, or Leaving or Held for a change that waits.
 	State  plan.State  `json:"state"`
 	Object string      `json:"object"`
@@ -34,9 +34,9 @@ type changeView struct {
 	After  record.Sets `json:"after,omitempty"`
 }
 
-func planDNS(ctx context.Context, opened *site) []report {
+func planDNS(ctx context.Context, opened *input) []report {
 	var plans []report
-	for _, s := range opened.survey(ctx) {
+	for _, s := range opened.previews(ctx) {
 		plans = append(plans, targetPlan{
 			Name: s.target.Name, Backend: s.Backend(), DryRun: s.target.Spec.DryRun,
 			Changes: changesOf(s), Repair: s.Repair, Problems: problemsOf(s.Problems()), Unknown: s.unknowns(), status: s.verdict(),
@@ -53,7 +53,7 @@ func changesOf(s survey) []changeView {
 		if s.Failure != nil || line.After == nil || line.State == plan.Waiting {
 			continue
 		}
-		change := record.Change{Before: line.Stored, After: *line.After}
+		change := record.Write{Before: line.Stored, After: *line.After}
 		mark := change.After.Mark
 		if mark.IsZero() {
 			mark = change.Before.Mark
@@ -80,7 +80,7 @@ func (t targetPlan) text(out *strings.Builder) {
 		mode += ", dry run"
 	}
 	fmt.Fprintf(out, "DNSTarget %s (%s)\n", t.Name, mode)
-	counts := map[record.Action]int{}
+	counts := map[reconcile.Action]int{}
 	var rows [][]string
 	for _, change := range t.Changes {
 		counts[change.Action]++
@@ -98,9 +98,9 @@ func (t targetPlan) text(out *strings.Builder) {
 func (c changeView) cells(target string) []string {
 	sign, records := "+", c.After.String()
 	switch {
-	case c.Action == record.Remove:
+	case c.Action == reconcile.Remove:
 		sign, records = "-", c.Before.String()
-	case c.Action == record.Create:
+	case c.Action == reconcile.Create:
 	case c.Before.Equal(c.After):
 		sign, records = "~", records+" (only the ownership mark)"
 	case c.Before.String() == records:

@@ -33,7 +33,7 @@ type objectChange struct {
 	Recreates bool `json:"recreates,omitempty"`
 }
 
-func planIngress(ctx context.Context, opened *site) (plans []report) {
+func planIngress(ctx context.Context, opened *input) (plans []report) {
 	var controllers v1alpha1.IngressControllerList
 	if err := opened.reader.List(ctx, &controllers); err != nil && !meta.IsNoMatchError(err) {
 		return []report{ingressPlan{Changes: []objectChange{}, Problems: []v1alpha1.Problem{}, Unknown: []string{"listing IngressControllers: " + err.Error()}}}

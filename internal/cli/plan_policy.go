@@ -36,7 +36,7 @@ func newPolicyPlan(name string, action v1alpha1.ExposureAction) *policyPlan {
 	return &policyPlan{Name: name, Action: action, Changes: []policyChange{}, Violations: []v1alpha1.Violation{}, Unknown: []string{}}
 }
 
-func planPolicies(ctx context.Context, opened *site) (reports []report) {
+func planPolicies(ctx context.Context, opened *input) (reports []report) {
 	var list v1alpha1.ExposurePolicyList
 	if err := opened.reader.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) {
 		unlisted := newPolicyPlan("", "")

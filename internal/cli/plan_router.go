@@ -9,11 +9,9 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	dnsplan "github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	router "github.com/portico-k8s/portico/internal/router/controller"
 	"github.com/portico-k8s/portico/internal/router/item"
-	"github.com/portico-k8s/portico/internal/router/plan"
 )
 
 type routerPlan struct {
@@ -29,19 +27,19 @@ type routerPlan struct {
 }
 
 type itemChangeView struct {
-	Action plan.Action   `json:"action"`
-	Kind   item.Kind     `json:"kind"`
-	Name   string        `json:"name"`
-	State  dnsplan.State `json:"state"`
-	Object string        `json:"object"`
+	Action reconcile.Action `json:"action"`
+	Kind   item.Kind        `json:"kind"`
+	Name   string           `json:"name"`
+	State  dnsplan.State    `json:"state"`
+	Object string           `json:"object"`
 	// Adopted is true if the item is not the Router's yet.
 	Adopted bool     `json:"adopted,omitempty"`
 	Diff    []string `json:"diff,omitempty"`
 }
 
-var removalStates = map[removal.Stage]dnsplan.State{removal.Due: dnsplan.Pending, removal.Delayed: dnsplan.Leaving, removal.Held: dnsplan.Held}
+var removalStates = map[reconcile.Stage]dnsplan.State{reconcile.Due: dnsplan.Pending, reconcile.Delayed: dnsplan.Leaving, reconcile.Held: dnsplan.Held}
 
-func planRouters(ctx context.Context, opened *site) []report {
+func planRouters(ctx context.Context, opened *input) []report {
 	routers := opened.catalog.PackageRouters()
 	plans := make([]report, len(routers))
 	var planning sync.WaitGroup
@@ -73,7 +71,7 @@ func routerPlanOf(found *router.Report) routerPlan {
 	for _, change := range found.Plan.Changes {
 		view.Changes = append(view.Changes, itemChangeView{
 			Action: change.Action, Kind: change.Kind, Name: change.Name, State: removalStates[change.Stage], Object: change.Object.String(),
-			Adopted: change.Action == plan.Update && change.Before.Standing != item.Own, Diff: change.Diff(),
+			Adopted: change.Action == reconcile.Update && change.Before.Standing != item.Own, Diff: change.Diff(),
 		})
 	}
 	for _, problem := range found.Plan.Problems {
@@ -98,10 +96,10 @@ func (r routerPlan) text(out *strings.Builder) {
 		out.WriteString(" (dry run)")
 	}
 	out.WriteString("\n")
-	counts := map[record.Action]int{}
+	counts := map[reconcile.Action]int{}
 	for _, change := range r.Changes {
-		counts[record.Action(change.Action)]++
-		sign := map[plan.Action]string{plan.Create: "+", plan.Update: "~", plan.Remove: "-"}[change.Action]
+		counts[reconcile.Action(change.Action)]++
+		sign := map[reconcile.Action]string{reconcile.Create: "+", reconcile.Update: "~", reconcile.Remove: "-"}[change.Action]
 		fmt.Fprintf(out, "  %s %s %s %s  %s%s\n", sign, change.Action, change.Kind, printable(change.Name), printable(change.Object), change.remark(r.Name))
 		for _, line := range change.Diff {
 			fmt.Fprintf(out, "      %s\n", printable(line))
@@ -122,7 +120,7 @@ func (c itemChangeView) remark(router string) string {
 	switch {
 	case c.State != dnsplan.Pending:
 		return waitRemark(c.State, "router/"+router)
-	case c.Action == plan.Update && len(c.Diff) == 0:
+	case c.Action == reconcile.Update && len(c.Diff) == 0:
 		return " (only the ownership mark)"
 	case c.Adopted:
 		return " (adopted)"

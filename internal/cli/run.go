@@ -18,7 +18,7 @@ import (
 )
 
 type runFlags struct {
-	from      source
+	from      inputFlags
 	options   operator.Options
 	logFormat format
 	logLevel  string

@@ -15,7 +15,7 @@ type survey struct {
 }
 
 // survey previews all targets side by side, so that a dead backend costs its timeout once.
-func (s *site) survey(ctx context.Context) []survey {
+func (s *input) previews(ctx context.Context) []survey {
 	targets := s.catalog.SortedTargets()
 	surveys := make([]survey, len(targets))
 	var looking sync.WaitGroup

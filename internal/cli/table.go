@@ -7,7 +7,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 func writeTable(out *strings.Builder, rows [][]string) {
@@ -41,10 +41,10 @@ func writeProblems(out *strings.Builder, problems []v1alpha1.Problem) {
 }
 
 // writeTotals ends a plan. It says that there are no changes only if nothing is unknown or to be repaired.
-func writeTotals(out *strings.Builder, counts map[record.Action]int, settled bool) {
+func writeTotals(out *strings.Builder, counts map[reconcile.Action]int, settled bool) {
 	switch {
 	case len(counts) > 0:
-		fmt.Fprintf(out, "  %d to create, %d to update, %d to remove.\n", counts[record.Create], counts[record.Update], counts[record.Remove])
+		fmt.Fprintf(out, "  %d to create, %d to update, %d to remove.\n", counts[reconcile.Create], counts[reconcile.Update], counts[reconcile.Remove])
 	case settled:
 		out.WriteString("  No changes.\n")
 	}

@@ -12,7 +12,7 @@ import (
 
 func prepareUninstallCommand() *cobra.Command {
 	var (
-		from    source
+		from    inputFlags
 		timeout time.Duration
 	)
 	cmd := &cobra.Command{

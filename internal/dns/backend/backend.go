@@ -36,7 +36,7 @@ type Backend interface {
 	//
 	// A name that cannot be written is returned in Refusals and does not hold up the others.
 	// After an error the outcome of all is unknown, and the caller reads before it writes again.
-	Apply(ctx context.Context, changes []record.Change) (Refusals, error)
+	Apply(ctx context.Context, changes []record.Write) (Refusals, error)
 }
 
 // Scope is what a backend is told about its DNSTarget.

@@ -13,8 +13,8 @@ import (
 )
 
 // announceChange logs a change that the backend made, and adds an Event to the objects whose name it is.
-func (w *worker) announceChange(change record.Change, claimants []object.Ref) {
-	if change.Action() == record.Remove {
+func (w *worker) announceChange(change record.Write, claimants []object.Ref) {
+	if change.Action() == reconcile.Remove {
 		w.Log.Info("Removed", "target", w.Name, "name", change.Name(), "records", change.Before.Records.String())
 		w.addEvent(change.Before.Mark.Holders[0], false, "Removed", fmt.Sprintf("%s was removed from DNSTarget %s", change.Name(), w.Name))
 	} else {

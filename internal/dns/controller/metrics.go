@@ -57,7 +57,7 @@ func countCall(ctx context.Context, target, call string, err error) {
 	}
 }
 
-func countChange(target string, change record.Change, changedAt, now time.Time) {
+func countChange(target string, change record.Write, changedAt, now time.Time) {
 	changesTotal.WithLabelValues(target, string(change.Action())).Inc()
 	if !changedAt.IsZero() {
 		publishDelay.WithLabelValues(target).Observe(now.Sub(changedAt).Seconds())

@@ -147,7 +147,7 @@ func (w *worker) advance() {
 }
 
 // write reports whether the planner still knows what the backend holds.
-func (w *worker) write(ctx context.Context, changes []record.Change) (current bool) {
+func (w *worker) write(ctx context.Context, changes []record.Write) (current bool) {
 	planner, conn := w.tracker.planner, w.conn
 	if conn.repair != "" {
 		w.Log.Info("Bringing the backend in line with what is saved", "target", w.Name, "difference", conn.repair)

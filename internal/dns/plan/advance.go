@@ -86,9 +86,9 @@ func (p *Planner) gated(n *name, v verdict) verdict {
 		return v
 	case len(p.gaps.Unknown) > 0:
 		v.state = Waiting
-	case stage == removal.Held:
+	case stage == reconcile.Held:
 		v.state = Held
-	case stage == removal.Delayed:
+	case stage == reconcile.Delayed:
 		v.state = Leaving
 	default:
 		return v
@@ -126,18 +126,18 @@ func setMember(set map[*name]struct{}, n *name, member bool) {
 }
 
 // Changes returns what should be written now, as of the last Advance, sorted by name.
-func (p *Planner) Changes() []record.Change {
-	changes := make([]record.Change, 0, len(p.pending))
+func (p *Planner) Changes() []record.Write {
+	changes := make([]record.Write, 0, len(p.pending))
 	for n := range p.pending {
-		changes = append(changes, record.Change{Before: n.stored, After: *n.verdict.after})
+		changes = append(changes, record.Write{Before: n.stored, After: *n.verdict.after})
 	}
-	slices.SortFunc(changes, func(a, b record.Change) int { return strings.Compare(a.Name(), b.Name()) })
+	slices.SortFunc(changes, func(a, b record.Write) int { return strings.Compare(a.Name(), b.Name()) })
 	return changes
 }
 
 // Applied records that a change from Changes was made. It returns when the name's claims changed,
 // or the zero time if the change repaired drift or was delayed on purpose.
-func (p *Planner) Applied(change record.Change) (changedAt time.Time) {
+func (p *Planner) Applied(change record.Write) (changedAt time.Time) {
 	n := p.names[change.Name()]
 	changedAt, n.changedAt = n.changedAt, time.Time{}
 	p.store(n, change.After)
@@ -160,7 +160,7 @@ func (p *Planner) ClaimantsOf(host string) (claimants []object.Ref) {
 }
 
 // Rejected records that the backend would not make a change from Changes. It is offered again later.
-func (p *Planner) Rejected(change record.Change, cause error, now time.Time) {
+func (p *Planner) Rejected(change record.Write, cause error, now time.Time) {
 	n := p.names[change.Name()]
 	p.retries.add(n, change.After, cause, now)
 	p.touch(n)

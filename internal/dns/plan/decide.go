@@ -86,7 +86,7 @@ func (p *Planner) conclude(n *name, v verdict, chosen choice) verdict {
 			after.KPC = nil
 		}
 		adopts = len(after.Unmarked) < len(stored.Unmarked) || (!stored.Mark.IsZero() && !p.rules.wrote(stored.Mark))
-		proxied, keeps := p.proxying(record.Change{Before: *stored, After: after}, chosen, adopts)
+		proxied, keeps := p.proxying(record.Write{Before: *stored, After: after}, chosen, adopts)
 		after.Records = p.storedForm(chosen.records, proxied)
 		after.Mark = ownership.Mark{Owner: p.rules.Owner, Target: p.rules.Target, Holders: chosen.holders, KeepsProxy: keeps}
 	case !chosen.releases:

@@ -189,7 +189,7 @@ func (w *world) run(t *rapid.T, resync bool, outcome func() string) (changes int
 	return len(planned)
 }
 
-func (w *world) checkSafe(t *rapid.T, change record.Change) {
+func (w *world) checkSafe(t *rapid.T, change record.Write) {
 	before, after := change.Before, change.After
 	if !before.Mark.IsZero() && !w.ours(before) || !after.Unmarked.Equal(before.Unmarked) || (len(before.Unmarked) > 0 && len(after.Records) > 0) {
 		t.Fatalf("a foreign record would change: %+v", change)

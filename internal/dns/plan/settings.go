@@ -36,7 +36,7 @@ func (p *Planner) storedForm(chosen record.Sets, proxied bool) record.Sets {
 
 // proxying settles whether a name goes through the backend's proxy. An annotation wins. Otherwise an adopted
 // record keeps its setting for good: changing it unasked would reveal an origin, or cut off what is not HTTP.
-func (p *Planner) proxying(change record.Change, chosen choice, adopts bool) (proxied, keeps bool) {
+func (p *Planner) proxying(change record.Write, chosen choice, adopts bool) (proxied, keeps bool) {
 	if !p.rules.Capabilities.Proxy {
 		return false, false
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Entry is everything that a backend holds at one name.
@@ -56,49 +57,39 @@ func (e Entry) All() Sets {
 	return all
 }
 
-// Change turns one name from Before, as last read or written, into After.
+// Write turns one name from Before, as last read or written, into After.
 //
 // After has a zero Mark and no Records when the name is to be removed. A set that is in Before.Unmarked
 // and missing from After.Unmarked is being adopted: it is treated as if it were in Before.Records.
 // All other unmarked records stay exactly as they are.
-type Change struct {
+type Write struct {
 	Before, After Entry
 }
 
 // Name returns the name that changes.
-func (c Change) Name() string { return c.After.Name }
+func (w Write) Name() string { return w.After.Name }
 
 // AdoptsKPC reports whether what is being adopted is Before.KPC, which After then lacks.
-func (c Change) AdoptsKPC() bool {
-	return c.Before.KPC != nil && c.After.KPC == nil && !c.After.Mark.IsZero()
+func (w Write) AdoptsKPC() bool {
+	return w.Before.KPC != nil && w.After.KPC == nil && !w.After.Mark.IsZero()
 }
 
-// Action is what a change does, in a word.
-type Action string
-
-// The values of Action.
-const (
-	Create Action = "create"
-	Update Action = "update"
-	Remove Action = "remove"
-)
-
-// Action returns what the change does to the name.
-func (c Change) Action() Action {
+// Action returns what the write does to the name.
+func (w Write) Action() reconcile.Action {
 	switch {
-	case c.After.Mark.IsZero():
-		return Remove
-	case c.Before.Mark.IsZero() && len(c.Replaced()) == 0:
-		return Create
+	case w.After.Mark.IsZero():
+		return reconcile.Remove
+	case w.Before.Mark.IsZero() && len(w.Replaced()) == 0:
+		return reconcile.Create
 	}
-	return Update
+	return reconcile.Update
 }
 
 // Replaced returns the records that After.Records takes the place of: the marked ones and those being adopted.
-func (c Change) Replaced() Sets {
-	replaced := c.Before.Records
-	for _, set := range c.Before.Unmarked {
-		if !c.After.Unmarked.Has(set.Type) {
+func (w Write) Replaced() Sets {
+	replaced := w.Before.Records
+	for _, set := range w.Before.Unmarked {
+		if !w.After.Unmarked.Has(set.Type) {
 			replaced = replaced.With(set)
 		}
 	}

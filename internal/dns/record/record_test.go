@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 func TestWithMergesAndLeavesItsReceiverAlone(t *testing.T) {
@@ -36,17 +37,17 @@ func TestWhatAChangeDoes(t *testing.T) {
 	address, text := Sets{{Type: A, Values: []string{"192.0.2.1"}}}, Sets{{Type: TXT, Values: []string{"text"}}}
 	ours, kpc := Entry{Mark: mark, Records: address}, &KPCRows{Types: []Type{A}}
 	for name, test := range map[string]struct {
-		change    Change
-		action    Action
+		change    Write
+		action    reconcile.Action
 		replaced  Sets
 		adoptsKPC bool
 	}{
-		"new name":           {Change{After: ours}, Create, nil, false},
-		"beside another's":   {Change{Entry{Unmarked: text}, Entry{Mark: mark, Records: address, Unmarked: text}}, Create, nil, false},
-		"mark without value": {Change{Entry{Mark: mark}, ours}, Update, nil, false},
-		"adoption":           {Change{Entry{Unmarked: address}, ours}, Update, address, false},
-		"adoption from kpc":  {Change{Entry{Unmarked: address, KPC: kpc}, ours}, Update, address, true},
-		"removal":            {Change{Entry{Mark: mark, Records: text, Unmarked: address, KPC: kpc}, Entry{Unmarked: address}}, Remove, text, false},
+		"new name":           {Write{After: ours}, reconcile.Create, nil, false},
+		"beside another's":   {Write{Entry{Unmarked: text}, Entry{Mark: mark, Records: address, Unmarked: text}}, reconcile.Create, nil, false},
+		"mark without value": {Write{Entry{Mark: mark}, ours}, reconcile.Update, nil, false},
+		"adoption":           {Write{Entry{Unmarked: address}, ours}, reconcile.Update, address, false},
+		"adoption from kpc":  {Write{Entry{Unmarked: address, KPC: kpc}, ours}, reconcile.Update, address, true},
+		"removal":            {Write{Entry{Mark: mark, Records: text, Unmarked: address, KPC: kpc}, Entry{Unmarked: address}}, reconcile.Remove, text, false},
 	} {
 		if c := test.change; c.Action() != test.action || !c.Replaced().Equal(test.replaced) || c.AdoptsKPC() != test.adoptsKPC {
 			t.Errorf("%s: got %s of [%s], from kpc: %t", name, c.Action(), c.Replaced(), c.AdoptsKPC())

@@ -65,7 +65,7 @@ func (e *exam) checkDrift(target object.Ref, preview Preview) {
 		if line.After == nil {
 			continue
 		}
-		owner, before, after := target, record.Change{Before: line.Stored, After: *line.After}.Replaced(), line.After.Records
+		owner, before, after := target, record.Write{Before: line.Stored, After: *line.After}.Replaced(), line.After.Records
 		if len(line.Claimants) > 0 {
 			owner = line.Claimants[0]
 		}

@@ -12,6 +12,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Evidence is how Portico came to think that something is no longer wanted.
@@ -24,18 +26,6 @@ const (
 	Witnessed
 	// Doubtful means inferred in a way that always needs approval, such as from a missing CRD.
 	Doubtful
-)
-
-// Stage is how far a removal has come.
-type Stage int
-
-const (
-	// Delayed means that the delay is running.
-	Delayed Stage = iota
-	// Held means that it needs approval.
-	Held
-	// Due means that it may go ahead.
-	Due
 )
 
 // Hold is a set of removals that waits for approval.
@@ -165,18 +155,18 @@ func (g *Gate) count(policy Policy, now time.Time) (keys []string) {
 }
 
 // Stage returns how far a proposed removal has come.
-func (g *Gate) Stage(key string) Stage {
+func (g *Gate) Stage(key string) reconcile.Stage {
 	switch p := g.proposals[key]; {
 	case p == nil:
-		return Delayed
+		return reconcile.Delayed
 	case p.approved:
-		return Due
+		return reconcile.Due
 	case p.evidence != Witnessed && g.hold != nil:
-		return Held
+		return reconcile.Held
 	case p.ripe:
-		return Due
+		return reconcile.Due
 	}
-	return Delayed
+	return reconcile.Delayed
 }
 
 // NextReview returns when the next delay ends, or the zero time.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/remote/pfsense"
@@ -123,7 +124,7 @@ func (p *remotePackage) fail(err error) {
 }
 
 // send has the changes checked and, with save, written. It reports whether all of them passed.
-func (p *remotePackage) send(ctx context.Context, client *pfsense.Client, changes []plan.Change, save bool) (passed bool) {
+func (p *remotePackage) send(ctx context.Context, client *pfsense.Client, changes []plan.Write, save bool) (passed bool) {
 	groups, access := groupsOf(changes), remote.NoSave
 	if save {
 		access = remote.MaySave
@@ -131,7 +132,7 @@ func (p *remotePackage) send(ctx context.Context, client *pfsense.Client, change
 	answer, err := program.Run(ctx, client, access, request{
 		Package: p.name, Digest: p.state.Digest, Groups: groups, Save: save,
 		// FRR's configuration holds the marks, and HAProxy's does not.
-		Reload: p.name == item.FRR || slices.ContainsFunc(changes, func(one plan.Change) bool { return !one.OnlyMarks() }),
+		Reload: p.name == item.FRR || slices.ContainsFunc(changes, func(one plan.Write) bool { return !one.OnlyMarks() }),
 	})
 	if err != nil {
 		p.fail(err)
@@ -160,12 +161,12 @@ func (p *remotePackage) send(ctx context.Context, client *pfsense.Client, change
 }
 
 // hasChecked reports whether exactly these changes are known to pass.
-func (p *remotePackage) hasChecked(changes []plan.Change) bool {
+func (p *remotePackage) hasChecked(changes []plan.Write) bool {
 	return slices.EqualFunc(p.checked, groupsOf(changes), func(a, b group) bool { return a.digest == b.digest })
 }
 
 // groupsOf keeps the order of a plan, in which what is used comes before its users, and removals come last.
-func groupsOf(changes []plan.Change) []group {
+func groupsOf(changes []plan.Write) []group {
 	var groups []group
 	places := map[object.Ref]int{}
 	for _, planned := range changes {
@@ -173,7 +174,7 @@ func groupsOf(changes []plan.Change) []group {
 		if !ok {
 			place, places[planned.Object], groups = len(groups), len(groups), append(groups, group{object: planned.Object})
 		}
-		next := change{Kind: planned.Kind, Name: planned.Name, Index: -1, Fields: planned.Fields, Remove: planned.Action == plan.Remove}
+		next := change{Kind: planned.Kind, Name: planned.Name, Index: -1, Fields: planned.Fields, Remove: planned.Action == reconcile.Remove}
 		if !planned.OnlyMarks() {
 			next.UsedAs, next.Listens = planned.UsedAs, planned.Kind == item.Frontend && !next.Remove && haproxy.PrimaryOf(planned.After()) == ""
 		}

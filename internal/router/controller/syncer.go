@@ -32,7 +32,7 @@ type syncer struct {
 	gates  *remote.Gates
 	resync time.Duration
 	// saved is told of each change that was written. If it is nil, nothing is saved, whatever the spec says.
-	saved func(plan.Change)
+	saved func(plan.Write)
 
 	setup    *setup
 	client   *pfsense.Client
@@ -155,10 +155,10 @@ func (s *syncer) apply(ctx context.Context, p *remotePackage, input plan.Input, 
 }
 
 // rejectUnstored stops an endless round of saves, where pfSense reads back something else than was written.
-func (p *remotePackage) rejectUnstored(written []plan.Change, decided *plan.Plan) (found bool) {
+func (p *remotePackage) rejectUnstored(written []plan.Write, decided *plan.Plan) (found bool) {
 	due := decided.Due(p.name)
 	for _, left := range due {
-		i := slices.IndexFunc(written, func(one plan.Change) bool { return one.Key == left.Key && one.Object == left.Object })
+		i := slices.IndexFunc(written, func(one plan.Write) bool { return one.Key == left.Key && one.Object == left.Object })
 		for field, value := range left.Fields {
 			if i < 0 || value.IsEmpty() || !value.Equal(written[i].Fields[field]) {
 				continue

@@ -91,9 +91,9 @@ func (w *worker) pass(ctx context.Context, desired *setup) {
 }
 
 // announceChange logs no field, since some hold passwords.
-func (w *worker) announceChange(change plan.Change) {
+func (w *worker) announceChange(change plan.Write) {
 	w.Log.Info("Changed", "router", w.Name, "action", change.Action, "item", change.String(), "object", change.Object.String())
-	if change.Action == plan.Remove {
+	if change.Action == reconcile.Remove {
 		w.addEvent(change.Object, false, "Removed", fmt.Sprintf("%s was removed from Router %s", change.Key, w.Name))
 	} else {
 		w.addEvent(change.Object, false, "Applied", fmt.Sprintf("%s was written to Router %s", change.Key, w.Name))

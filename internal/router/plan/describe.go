@@ -13,16 +13,16 @@ import (
 var secretField = regexp.MustCompile(`pass|secret|key|token|advanced`)
 
 // Diff returns what a change does to its item, as lines that begin with - or +. They hold no password.
-func (c Change) Diff() (lines []string) {
-	for _, field := range slices.Sorted(maps.Keys(c.Fields)) {
+func (w Write) Diff() (lines []string) {
+	for _, field := range slices.Sorted(maps.Keys(w.Fields)) {
 		if item.IsBookkeeping(field) {
 			continue
 		}
 		var before []string
-		if c.Before != nil {
-			before = describe(field, c.Before.Row[field])
+		if w.Before != nil {
+			before = describe(field, w.Before.Row[field])
 		}
-		after, earlier := describe(field, c.Fields[field]), len(lines)
+		after, earlier := describe(field, w.Fields[field]), len(lines)
 		lines = appendMissing(appendMissing(lines, "- ", before, after), "+ ", after, before)
 		if len(lines) == earlier {
 			lines = append(lines, "~ "+field+": (in order, or in what is hidden)")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
@@ -76,10 +77,10 @@ func (w *world) decide() *plan.Plan {
 	return w.planner.Decide(w.Input, w.now)
 }
 
-func (w *world) apply(changes []plan.Change) {
+func (w *world) apply(changes []plan.Write) {
 	for _, change := range changes {
 		w.Stored[item.HAProxy] = slices.DeleteFunc(w.Stored[item.HAProxy], func(one item.Stored) bool { return one.Key == change.Key })
-		if change.Action != plan.Remove {
+		if change.Action != reconcile.Remove {
 			w.Stored[item.HAProxy] = append(w.Stored[item.HAProxy], item.Stored{Key: change.Key, Row: change.After()})
 		}
 	}

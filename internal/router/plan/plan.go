@@ -37,7 +37,7 @@ type Input struct {
 
 // Plan is what a Planner decided.
 type Plan struct {
-	Changes  []Change
+	Changes  []Write
 	Problems []reconcile.Problem
 	// Failures has the packages for which nothing could be decided.
 	Failures map[item.Package]error
@@ -51,23 +51,13 @@ type Plan struct {
 	Review time.Time
 }
 
-// Action is what a Change does.
-type Action string
-
-// The values of Action.
-const (
-	Create Action = "create"
-	Update Action = "update"
-	Remove Action = "remove"
-)
-
-// Change is the change of one item.
-type Change struct {
+// Write is the change of one item, with the fields to store.
+type Write struct {
 	item.Key
-	Action Action
+	Action reconcile.Action
 	Object object.Ref
 	// Stage is Due for all but removals that wait.
-	Stage removal.Stage
+	Stage reconcile.Stage
 	// Before is nil for a new item.
 	Before *item.Stored
 	// Fields are those that change. An empty one is cleared.
@@ -77,23 +67,23 @@ type Change struct {
 }
 
 // After returns the row of an item that is created or updated.
-func (c Change) After() item.Row {
+func (w Write) After() item.Row {
 	row := item.Row{}
-	if c.Before != nil {
-		maps.Copy(row, c.Before.Row)
+	if w.Before != nil {
+		maps.Copy(row, w.Before.Row)
 	}
-	maps.Copy(row, c.Fields)
+	maps.Copy(row, w.Fields)
 	return row
 }
 
 // OnlyMarks reports whether the change is to nothing but whose the item is.
-func (c Change) OnlyMarks() bool {
-	return c.Action == Update && !slices.ContainsFunc(slices.Collect(maps.Keys(c.Fields)), func(field string) bool { return !item.IsBookkeeping(field) })
+func (w Write) OnlyMarks() bool {
+	return w.Action == reconcile.Update && !slices.ContainsFunc(slices.Collect(maps.Keys(w.Fields)), func(field string) bool { return !item.IsBookkeeping(field) })
 }
 
 // Due returns the changes to one package that may be made now.
-func (p *Plan) Due(in item.Package) []Change {
-	return slices.DeleteFunc(slices.Clone(p.Changes), func(change Change) bool { return change.Kind.Package() != in || change.Stage != removal.Due })
+func (p *Plan) Due(in item.Package) []Write {
+	return slices.DeleteFunc(slices.Clone(p.Changes), func(change Write) bool { return change.Kind.Package() != in || change.Stage != reconcile.Due })
 }
 
 // decision is one run of Decide.
@@ -148,10 +138,10 @@ func (d *decision) wish() {
 
 func (d *decision) write() {
 	for _, wanted := range d.wishes.Items {
-		change := Change{Key: wanted.Key, Action: Create, Object: wanted.Object, Stage: removal.Due, Before: d.firewall.Items[wanted.Key], Fields: item.Row{}}
+		change := Write{Key: wanted.Key, Action: reconcile.Create, Object: wanted.Object, Stage: reconcile.Due, Before: d.firewall.Items[wanted.Key], Fields: item.Row{}}
 		var before item.Row
 		if change.Before != nil {
-			change.Action, before = Update, change.Before.Row
+			change.Action, before = reconcile.Update, change.Before.Row
 		}
 		marked := wanted.Marked(string(d.Router.Spec.Owner), d.Router.Name, before)
 		for _, field := range marked.Differences(before) {
@@ -161,7 +151,7 @@ func (d *decision) write() {
 			d.rows[wanted.Key], d.Changes = change.After(), append(d.Changes, change)
 		}
 	}
-	if slices.ContainsFunc(d.Changes, func(change Change) bool { return change.Kind == item.Backend }) {
+	if slices.ContainsFunc(d.Changes, func(change Write) bool { return change.Kind == item.Backend }) {
 		d.findUses()
 	}
 }

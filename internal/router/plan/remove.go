@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
@@ -76,10 +77,10 @@ func (d *decision) remove(now time.Time) {
 	if !d.Teardown {
 		d.review(leaving, now)
 	}
-	stages, due := map[item.Key]removal.Stage{}, map[item.Key]*item.Stored{}
+	stages, due := map[item.Key]reconcile.Stage{}, map[item.Key]*item.Stored{}
 	for key, stored := range leaving {
 		stages[key] = d.gate.Stage(key.String())
-		if d.Teardown || (stages[key] == removal.Due && len(d.Objects.Unknown) == 0) {
+		if d.Teardown || (stages[key] == reconcile.Due && len(d.Objects.Unknown) == 0) {
 			due[key] = stored
 		}
 	}
@@ -88,13 +89,13 @@ func (d *decision) remove(now time.Time) {
 		stage, ok := stages[stored.Key]
 		switch {
 		case due[stored.Key] != nil:
-			stage = removal.Due
+			stage = reconcile.Due
 		case !ok || len(d.Objects.Unknown) > 0:
 			continue
-		case stage == removal.Due:
-			stage = removal.Delayed // It goes with the last item that uses it.
+		case stage == reconcile.Due:
+			stage = reconcile.Delayed // It goes with the last item that uses it.
 		}
-		d.Changes = append(d.Changes, Change{Key: stored.Key, Action: Remove, Object: stored.Holder, Stage: stage, Before: stored})
+		d.Changes = append(d.Changes, Write{Key: stored.Key, Action: reconcile.Remove, Object: stored.Holder, Stage: stage, Before: stored})
 	}
 }
 

@@ -43,11 +43,11 @@ func TestBisect(t *testing.T) {
 
 // write sends a change for each name to an API that rejects the batches with a name that begins with X.
 func write(t *testing.T, w *Writer, value string, names ...string) (sent []string, refusals backend.Refusals) {
-	job := Job{Limit: 4, Size: func(record.Change) int { return 1 }, Refusals: backend.Refusals{}}
+	job := Job{Limit: 4, Size: func(record.Write) int { return 1 }, Refusals: backend.Refusals{}}
 	for _, name := range names {
-		job.Changes = append(job.Changes, record.Change{After: record.Entry{Name: name, Records: dnsdriver.Sets("A " + value)}})
+		job.Changes = append(job.Changes, record.Write{After: record.Entry{Name: name, Records: dnsdriver.Sets("A " + value)}})
 	}
-	job.Send = func(batch []record.Change) error {
+	job.Send = func(batch []record.Write) error {
 		text := ""
 		for _, change := range batch {
 			text += change.Name()

@@ -46,12 +46,12 @@ type rejectedChange struct {
 
 // Job is a list of changes, and the way to write them.
 type Job struct {
-	Changes []record.Change
+	Changes []record.Write
 	// Size is a change's share of a batch, which holds Limit.
-	Size  func(record.Change) int
+	Size  func(record.Write) int
 	Limit int
 	// Send writes one batch. An error that is not a Rejection ends the job.
-	Send func([]record.Change) error
+	Send func([]record.Write) error
 	// Refusals gets the names that were not written.
 	Refusals backend.Refusals
 
@@ -65,7 +65,7 @@ func (w *Writer) Write(job Job) error {
 	}
 	maps.DeleteFunc(w.rejected, func(_ string, old rejectedChange) bool { return time.Since(old.at) > rememberFor })
 
-	var fresh, retries []record.Change
+	var fresh, retries []record.Write
 	for _, change := range job.Changes {
 		if old, found := w.rejected[change.Name()]; found && old.records.Equal(change.After.Records) {
 			retries = append(retries, change)
@@ -74,9 +74,9 @@ func (w *Writer) Write(job Job) error {
 			fresh = append(fresh, change)
 		}
 	}
-	slices.SortFunc(retries, func(a, b record.Change) int { return w.rejected[a.Name()].at.Compare(w.rejected[b.Name()].at) })
+	slices.SortFunc(retries, func(a, b record.Write) int { return w.rejected[a.Name()].at.Compare(w.rejected[b.Name()].at) })
 
-	send := func(batch []record.Change) (bool, error) { return w.send(&job, batch) }
+	send := func(batch []record.Write) (bool, error) { return w.send(&job, batch) }
 	batches := slices.Collect(Split(slices.Values(fresh), job.Limit, job.Size))
 	for _, batch := range slices.AppendSeq(batches, slices.Chunk(retries, 1)) {
 		if err := Bisect(batch, send); err != nil {
@@ -86,7 +86,7 @@ func (w *Writer) Write(job Job) error {
 	return nil
 }
 
-func (w *Writer) send(job *Job, batch []record.Change) (rejected bool, err error) {
+func (w *Writer) send(job *Job, batch []record.Write) (rejected bool, err error) {
 	if job.rejections >= maxRejections {
 		for _, change := range batch {
 			job.Refusals[change.Name()] = cmp.Or(w.rejected[change.Name()].cause, ErrPostponed)

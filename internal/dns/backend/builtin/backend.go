@@ -70,7 +70,7 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 	return snapshot, nil
 }
 
-func (b *targetBackend) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
+func (b *targetBackend) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
 	b.storage.mu.Lock()
 	defer b.storage.mu.Unlock()
 	stored, err := b.storage.open(zonesDocument)
@@ -80,7 +80,7 @@ func (b *targetBackend) Apply(ctx context.Context, changes []record.Change) (bac
 	zones, _ := assignZones(stored.Zones, b.scope.Target, b.scope.Domains)
 
 	refusals := backend.Refusals{}
-	byShard := map[string][]*record.Change{}
+	byShard := map[string][]*record.Write{}
 	for i, change := range changes {
 		name := change.Name()
 		switch _, inScope := dnsname.Enclosing(name, b.scope.Domains); {

@@ -119,7 +119,7 @@ func TestFullShardRefusesOnlyWhatDoesNotFit(t *testing.T) {
 	lan := r.target("lan", zone)
 	names := neighbours(18)
 	large := "TXT " + strings.Repeat("x", 60000)
-	changes := []record.Change{lan.Change(app, "A 192.0.2.1")}
+	changes := []record.Write{lan.Change(app, "A 192.0.2.1")}
 	for _, name := range names {
 		changes = append(changes, lan.Change(name, large))
 	}

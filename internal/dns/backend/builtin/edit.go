@@ -23,7 +23,7 @@ type edit struct {
 func (e edit) growth() int { return e.after.size() - e.before.size() }
 
 // changeShard writes the changes of one shard with one Put, and adds to refusals those that it cannot make.
-func (s *Storage) changeShard(ctx context.Context, document string, changes []*record.Change, refusals backend.Refusals) error {
+func (s *Storage) changeShard(ctx context.Context, document string, changes []*record.Write, refusals backend.Refusals) error {
 	shard, err := s.editable(document)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func refuse(edits []edit, refusals backend.Refusals, cause error) {
 }
 
 // newEdit checks that a change's Before still holds, and that its After can be served.
-func newEdit(shard members, change *record.Change) (edit, error) {
+func newEdit(shard members, change *record.Write) (edit, error) {
 	name := change.Name()
 	before, stored, err := shard.get(name)
 	if err != nil {

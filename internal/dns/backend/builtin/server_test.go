@@ -117,7 +117,7 @@ func TestDamagedShardIsUnknown(t *testing.T) {
 			if fault.ReasonOf(err) != fault.StateUnreadable || !strings.Contains(err.Error(), good.Name) {
 				t.Errorf("Read: %v", err)
 			}
-			if _, err = lan.Backend.Apply(t.Context(), []record.Change{lan.Change(app)}); err == nil {
+			if _, err = lan.Backend.Apply(t.Context(), []record.Write{lan.Change(app)}); err == nil {
 				t.Error("Apply succeeded")
 			}
 			must(t, r.storage.Forget(t.Context(), "lan"))

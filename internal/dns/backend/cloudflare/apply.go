@@ -12,10 +12,10 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
-func (a *account) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
+func (a *account) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
 	refusals := backend.Refusals{}
 	zoneNames := slices.Collect(maps.Keys(a.zones))
-	byZone := map[string][]record.Change{}
+	byZone := map[string][]record.Write{}
 	for _, change := range changes {
 		name := change.Name()
 		switch home, found := dnsname.Enclosing(name, zoneNames); {
@@ -42,13 +42,13 @@ func (a *account) Apply(ctx context.Context, changes []record.Change) (backend.R
 }
 
 // writeZone reads the zone again first, because the API has no conditional write.
-func (a *account) writeZone(ctx context.Context, z zone, changes []record.Change, refusals backend.Refusals) error {
+func (a *account) writeZone(ctx context.Context, z zone, changes []record.Write, refusals backend.Refusals) error {
 	present, err := a.readZone(ctx, z)
 	if err != nil {
 		return err
 	}
 	edits := map[string]batch{}
-	changes = slices.DeleteFunc(changes, func(change record.Change) bool {
+	changes = slices.DeleteFunc(changes, func(change record.Write) bool {
 		edit, err := present.edit(change)
 		edits[change.Name()] = edit
 		if err != nil {
@@ -57,11 +57,11 @@ func (a *account) writeZone(ctx context.Context, z zone, changes []record.Change
 		return err != nil || edit.size() == 0
 	})
 	// Removals may make room in a zone that is full.
-	slices.SortStableFunc(changes, func(x, y record.Change) int { return cmp.Compare(edits[x.Name()].growth(), edits[y.Name()].growth()) })
+	slices.SortStableFunc(changes, func(x, y record.Write) int { return cmp.Compare(edits[x.Name()].growth(), edits[y.Name()].growth()) })
 	return a.writer.Write(batcher.Job{
 		Changes: changes, Refusals: refusals,
-		Limit: maxBatchSize, Size: func(change record.Change) int { return edits[change.Name()].size() },
-		Send: func(changes []record.Change) error {
+		Limit: maxBatchSize, Size: func(change record.Write) int { return edits[change.Name()].size() },
+		Send: func(changes []record.Write) error {
 			var all batch
 			for _, change := range changes {
 				all.add(edits[change.Name()])

@@ -14,12 +14,12 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
-func withLongMark(change record.Change) record.Change {
+func withLongMark(change record.Write) record.Write {
 	change.After.Mark.Holders = []object.Ref{{Kind: object.Ingress, Namespace: "default", Name: strings.Repeat("n", 60)}}
 	return change
 }
 
-func proxied(change record.Change) record.Change {
+func proxied(change record.Write) record.Write {
 	change.After.Records[0].Proxied, change.After.Records[0].TTL = true, automaticTTL
 	return change
 }

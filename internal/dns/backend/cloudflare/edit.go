@@ -33,7 +33,7 @@ func (b *batch) add(other batch) {
 }
 
 // edit returns what makes a change, with its mark.
-func (c *contents) edit(change record.Change) (batch, error) {
+func (c *contents) edit(change record.Write) (batch, error) {
 	name := change.Name()
 	switch present := c.entry(name); {
 	case present.Reserved != "":
@@ -44,7 +44,7 @@ func (c *contents) edit(change record.Change) (batch, error) {
 	if err := rdata.CheckUnmarked(change); err != nil {
 		return batch{}, err
 	}
-	marks := record.Change{Before: c.uncommented[name], After: change.After}
+	marks := record.Write{Before: c.uncommented[name], After: change.After}
 	marks.Before.Name = name
 	replaced := marks.Replaced()
 	old := slices.DeleteFunc(slices.Clone(c.rows[name]), func(r row) bool { return !r.isMarked() && !r.isIn(replaced) })

@@ -163,7 +163,7 @@ func TestLostReplyIsNotSentAgain(t *testing.T) {
 func TestTokens(t *testing.T) {
 	server := standin.StartWith(t, standin.Options{Zones: []standin.Zone{{Name: home, ReadOnly: true}}})
 	d := dnsdriver.Drive(t, open(t, server, home))
-	_, err := d.Backend.Apply(t.Context(), []record.Change{d.Change(app, "A 192.0.2.1")})
+	_, err := d.Backend.Apply(t.Context(), []record.Write{d.Change(app, "A 192.0.2.1")})
 	program.WantFault(t, err, fault.AuthenticationFailed, "DNS:Edit")
 
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {

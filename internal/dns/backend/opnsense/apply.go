@@ -21,7 +21,7 @@ const (
 	pendingDescription = "portico-pending/v1 Portico has saved changes that may not be applied yet, and removes this row when they are"
 )
 
-func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
+func (h *hostOverrides) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
 	unlock, err := h.client.Lock(ctx, h.module())
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func (h *hostOverrides) clearPending(ctx context.Context) error {
 	return h.client.Delete(ctx, h.daemon.table(), pendingID)
 }
 
-func (h *hostOverrides) planAll(v *view, changes []record.Change, refusals backend.Refusals) []*edit {
+func (h *hostOverrides) planAll(v *view, changes []record.Write, refusals backend.Refusals) []*edit {
 	var edits []*edit
 	for _, change := range changes {
 		if !v.running { // Its reserved names cannot be seen until it is repaired.

@@ -14,12 +14,12 @@ import (
 )
 
 // applyCancelled applies a change, and cancels it a second later. It returns how much longer it took on the simulated clock.
-func (f *fixture) applyCancelled(change record.Change) (overrun time.Duration, err error) {
+func (f *fixture) applyCancelled(change record.Write) (overrun time.Duration, err error) {
 	ctx, cancel := context.WithCancel(f.t.Context())
 	defer cancel()
 	time.AfterFunc(time.Second, cancel)
 	start := time.Now()
-	_, err = f.backend.Apply(ctx, []record.Change{change})
+	_, err = f.backend.Apply(ctx, []record.Write{change})
 	return time.Since(start) - time.Second, err
 }
 

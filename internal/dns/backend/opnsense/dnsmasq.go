@@ -144,7 +144,7 @@ type fallbacks struct{ *view }
 
 func (fallbacks) checkStartup(savedNames) error { return nil }
 
-func (f fallbacks) checkChange(names savedNames, change record.Change) error {
+func (f fallbacks) checkChange(names savedNames, change record.Write) error {
 	if !dnsname.IsWildcard(change.Name()) {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // edit is the row writes that make one change.
 type edit struct {
-	change record.Change
+	change record.Write
 	steps  []step
 	// done are the steps that may have been saved.
 	done []step
@@ -53,9 +54,9 @@ func (e *edit) altersAnswers() bool {
 }
 
 // plan turns a change into row writes, or says why this name cannot be written.
-func (v *view) plan(change record.Change, d daemon) (*edit, error) {
+func (v *view) plan(change record.Write, d daemon) (*edit, error) {
 	before, after, held := change.Before, change.After, v.entry(change.Name())
-	removes := change.Action() == record.Remove
+	removes := change.Action() == reconcile.Remove
 	switch err := overrides.CheckUnchanged(held, before); {
 	case removes && held.Pinned != "" && before.Pinned == "":
 		return nil, backend.ErrChanged
@@ -83,7 +84,7 @@ func (v *view) plan(change record.Change, d daemon) (*edit, error) {
 }
 
 // slots returns the marked rows of a name and those that the change adopts, pinned ones first.
-func (t table) slots(change record.Change) ([]row, error) {
+func (t table) slots(change record.Write) ([]row, error) {
 	adopted := func(set record.Set) bool { return !change.After.Unmarked.Has(set.Type) }
 	for _, given := range t.aliased[change.Name()] {
 		if slices.ContainsFunc(given.records, adopted) {

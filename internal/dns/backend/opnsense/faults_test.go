@@ -152,8 +152,8 @@ func TestChangeThatStopsUnboundIsUndone(t *testing.T) {
 		rows := f.Rows()
 		// Nothing in the API shows this zone before the restart.
 		f.Configure(standin.Settings{Custom: []string{`local-zone: "apps.home.example" redirect`}})
-		batch := func() []record.Change {
-			return []record.Change{f.set(app, "192.0.2.12"), f.set(nas), f.set(beneath, "192.0.2.13")}
+		batch := func() []record.Write {
+			return []record.Write{f.set(app, "192.0.2.12"), f.set(nas), f.set(beneath, "192.0.2.13")}
 		}
 		f.wantApplyFault(fault.NotServed, "was undone, and it runs again", batch()...)
 		f.equal("the rows", f.Rows(), rows)
@@ -182,7 +182,7 @@ func TestChangeThatStopsTheServiceIsSingledOut(t *testing.T) {
 			})
 		}
 		for range rounds {
-			var changes []record.Change
+			var changes []record.Write
 			for _, name := range names {
 				changes = append(changes, f.set(name, "192.0.2.10"))
 			}

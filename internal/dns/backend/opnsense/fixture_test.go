@@ -152,7 +152,7 @@ func (f *fixture) configure(settings standin.Settings) {
 }
 
 // set returns the change that gives a name these addresses, or removes it when there are none.
-func (f *fixture) set(name string, addresses ...string) record.Change {
+func (f *fixture) set(name string, addresses ...string) record.Write {
 	var sets record.Sets
 	for _, address := range addresses {
 		set := record.Set{Type: record.A, Values: []string{address}}
@@ -164,7 +164,7 @@ func (f *fixture) set(name string, addresses ...string) record.Change {
 	return f.change(name, sets...)
 }
 
-func (f *fixture) change(name string, sets ...record.Set) record.Change {
+func (f *fixture) change(name string, sets ...record.Set) record.Write {
 	before := f.entries[name]
 	before.Name = name
 	after := before
@@ -175,17 +175,17 @@ func (f *fixture) change(name string, sets ...record.Set) record.Change {
 		}
 		after.Mark, after.Records = mark, after.Records.With(set)
 	}
-	return record.Change{Before: before, After: after}
+	return record.Write{Before: before, After: after}
 }
 
-func (f *fixture) adopt(name string, addresses ...string) record.Change {
+func (f *fixture) adopt(name string, addresses ...string) record.Write {
 	change := f.set(name, addresses...)
 	change.After.Unmarked = nil
 	return change
 }
 
 // try applies changes and reads. What was not refused must be read back, with nothing left to repair.
-func (f *fixture) try(changes ...record.Change) backend.Refusals {
+func (f *fixture) try(changes ...record.Write) backend.Refusals {
 	f.t.Helper()
 	refusals, err := f.backend.Apply(f.t.Context(), changes)
 	f.check(err)
@@ -200,7 +200,7 @@ func (f *fixture) try(changes ...record.Change) backend.Refusals {
 	return refusals
 }
 
-func (f *fixture) apply(changes ...record.Change) {
+func (f *fixture) apply(changes ...record.Write) {
 	f.t.Helper()
 	if refusals := f.try(changes...); len(refusals) > 0 {
 		f.t.Fatalf("refused: %v", refusals)
@@ -208,7 +208,7 @@ func (f *fixture) apply(changes ...record.Change) {
 }
 
 // wantRefused demands that a change is refused with this words, and that the firewall is not written to.
-func (f *fixture) wantRefused(change record.Change, words string) {
+func (f *fixture) wantRefused(change record.Write, words string) {
 	f.t.Helper()
 	before := f.Counts()
 	f.contains("the refusal of "+change.Name(), f.try(change)[change.Name()], words)
@@ -228,7 +228,7 @@ func (f *fixture) wantReadFault(reason fault.Reason, words string) {
 	f.wantFault(err, reason, words)
 }
 
-func (f *fixture) wantApplyFault(reason fault.Reason, words string, changes ...record.Change) {
+func (f *fixture) wantApplyFault(reason fault.Reason, words string, changes ...record.Write) {
 	f.t.Helper()
 	_, err := f.backend.Apply(f.t.Context(), changes)
 	f.wantFault(err, reason, words)

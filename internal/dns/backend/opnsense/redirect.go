@@ -8,6 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
 )
 
@@ -101,9 +102,9 @@ func (g *redirects) checkStartup(names savedNames) error {
 	return nil
 }
 
-func (g *redirects) checkChange(names savedNames, change record.Change) error {
+func (g *redirects) checkChange(names savedNames, change record.Write) error {
 	name, parent := change.Name(), dnsname.Parent(change.Name())
-	switch removes := change.Action() == record.Remove; {
+	switch removes := change.Action() == reconcile.Remove; {
 	case dnsname.IsWildcard(name) && !removes:
 		return g.checkWildcard(names, change)
 	case dnsname.IsWildcard(name):
@@ -121,7 +122,7 @@ func (g *redirects) checkChange(names savedNames, change record.Change) error {
 	return nil
 }
 
-func (g *redirects) checkWildcard(names savedNames, change record.Change) error {
+func (g *redirects) checkWildcard(names savedNames, change record.Write) error {
 	parent := dnsname.Parent(change.Name())
 	captures := func(domain string) bool {
 		return domain != "" && g.redirectAbove(names, "any."+dnsname.Fold(domain)) == parent

@@ -40,7 +40,7 @@ func TestLifecycleLeavesForeignRowsAsTheyAre(t *testing.T) {
 
 func TestOneReconfigureForABatchAndNoneWithoutAChange(t *testing.T) {
 	on(t, both, func(f *fixture) {
-		var changes []record.Change
+		var changes []record.Write
 		for i := range 20 {
 			changes = append(changes, f.set(fmt.Sprint("n", i, ".home.example"), "192.0.2.10"))
 		}
@@ -155,7 +155,7 @@ func TestOddNames(t *testing.T) {
 	on(t, both, func(f *fixture) {
 		longest := strings.Repeat(strings.Repeat("x", 63)+".", 3) + strings.Repeat("y", 48) + ".home.example"
 		for _, addresses := range [][]string{{"192.0.2.10"}, {"192.0.2.11", "2001:db8::11"}, nil} {
-			names, changes := []string{"0.home.example", "a_b.home.example", longest}, []record.Change{}
+			names, changes := []string{"0.home.example", "a_b.home.example", longest}, []record.Write{}
 			for _, name := range names {
 				changes = append(changes, f.set(name, addresses...))
 			}

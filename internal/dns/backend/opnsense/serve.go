@@ -148,7 +148,7 @@ func (s servedData) lacks(t table) []string {
 }
 
 // stillServes reports whether an address that the change took away is still served.
-func (s servedData) stillServes(change record.Change, saved table) bool {
+func (s servedData) stillServes(change record.Write, saved table) bool {
 	remaining := saved.recordsAt(change.Name())
 	return slices.ContainsFunc(singles(change.Replaced()), func(single record.Set) bool {
 		return single.Type.IsAddress() && s.has(change.Name(), single) && !holds(remaining, single)

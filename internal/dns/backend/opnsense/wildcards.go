@@ -7,6 +7,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // savedNames is the saved entry of every name, as it is or as a batch would leave it.
@@ -15,7 +16,7 @@ type savedNames map[string]record.Entry
 // wildcardRules checks how names affect each other, which they do only through wildcards.
 type wildcardRules interface {
 	// checkChange says why a change must not be made, given names that already include it.
-	checkChange(names savedNames, change record.Change) error
+	checkChange(names savedNames, change record.Write) error
 	// checkStartup says why the daemon would not start with these names.
 	checkStartup(names savedNames) error
 }
@@ -43,8 +44,8 @@ func admit(rules wildcardRules, t table, edits []*edit, refusals backend.Refusal
 	return edits, names
 }
 
-func rank(change record.Change) int {
-	switch removes, wildcard := change.Action() == record.Remove, dnsname.IsWildcard(change.Name()); {
+func rank(change record.Write) int {
+	switch removes, wildcard := change.Action() == reconcile.Remove, dnsname.IsWildcard(change.Name()); {
 	case removes && !wildcard:
 		return 0
 	case removes:

@@ -20,7 +20,7 @@ type slot struct {
 }
 
 // plan turns a change into row edits, or says why this name cannot be written.
-func (t table) plan(change record.Change, service v1alpha1.RouterService) (edit, error) {
+func (t table) plan(change record.Write, service v1alpha1.RouterService) (edit, error) {
 	name, before, after := change.Name(), change.Before, change.After
 	held := t.entry(name)
 	if change.AdoptsKPC() && !held.KPC.Equal(before.KPC) {
@@ -66,7 +66,7 @@ func (t table) plan(change record.Change, service v1alpha1.RouterService) (edit,
 func (s slot) hasAliases() bool { return len(s.Aliases) > 0 }
 
 // slots returns the marked rows of a name and those that the change adopts, and the positions of the rows whose alias it adopts.
-func (t table) slots(change record.Change) (slots []slot, parents []int, err error) {
+func (t table) slots(change record.Write) (slots []slot, parents []int, err error) {
 	name := change.Name()
 	for position, r := range t.rows[name] {
 		if _, err := r.markAt(name); err != nil {

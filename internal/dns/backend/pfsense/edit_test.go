@@ -65,11 +65,11 @@ func TestEdits(t *testing.T) {
 	})
 }
 
-func changeFor(before record.Entry, name string, records ...string) record.Change {
+func changeFor(before record.Entry, name string, records ...string) record.Write {
 	before.Name = name
 	after := record.Entry{Name: name, Records: dnsdriver.Sets(records...), Unmarked: before.Unmarked, KPC: before.KPC}
 	for i := range after.Records {
 		after.Mark, after.Records[i].TTL = dnsdriver.Mark, 0
 	}
-	return record.Change{Before: before, After: after}
+	return record.Write{Before: before, After: after}
 }

@@ -83,7 +83,7 @@ func (f *fixture) read() string {
 }
 
 // set returns the change that gives a name these addresses, or removes it when there are none.
-func (f *fixture) set(name string, addresses ...string) record.Change {
+func (f *fixture) set(name string, addresses ...string) record.Write {
 	before := f.entries[name]
 	before.Name = name
 	after := before
@@ -91,16 +91,16 @@ func (f *fixture) set(name string, addresses ...string) record.Change {
 	if len(addresses) == 0 {
 		after.Mark = ownership.Mark{}
 	}
-	return record.Change{Before: before, After: after}
+	return record.Write{Before: before, After: after}
 }
 
-func (f *fixture) adopt(name string, addresses ...string) record.Change {
+func (f *fixture) adopt(name string, addresses ...string) record.Write {
 	change := f.set(name, addresses...)
 	change.After.Unmarked = change.Before.Unmarked.Filter(func(set record.Set) bool { return !change.After.Records.Has(set.Type) })
 	return change
 }
 
-func (f *fixture) try(changes ...record.Change) backend.Refusals {
+func (f *fixture) try(changes ...record.Write) backend.Refusals {
 	f.t.Helper()
 	refusals, err := f.backend.Apply(f.t.Context(), changes)
 	if err != nil {
@@ -114,14 +114,14 @@ func (f *fixture) try(changes ...record.Change) backend.Refusals {
 	return refusals
 }
 
-func (f *fixture) apply(changes ...record.Change) {
+func (f *fixture) apply(changes ...record.Write) {
 	f.t.Helper()
 	if refusals := f.try(changes...); len(refusals) > 0 {
 		f.t.Fatalf("refused: %v", refusals)
 	}
 }
 
-func (f *fixture) wantFault(reason fault.Reason, changes ...record.Change) {
+func (f *fixture) wantFault(reason fault.Reason, changes ...record.Write) {
 	f.t.Helper()
 	if _, err := f.backend.Apply(f.t.Context(), changes); err == nil || fault.ReasonOf(err) != reason {
 		f.t.Fatalf("Apply: got %v, want %s", err, reason)

@@ -13,7 +13,7 @@ import (
 
 const byKPC = "created by kpc - do not edit"
 
-func (f *fixture) adoptFromKPC(name string, addresses ...string) record.Change {
+func (f *fixture) adoptFromKPC(name string, addresses ...string) record.Write {
 	change := f.adopt(name, addresses...)
 	change.After.KPC = nil
 	return change

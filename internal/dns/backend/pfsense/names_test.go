@@ -28,7 +28,7 @@ func TestOddNames(t *testing.T) {
 		f.SetOption(standin.Resolver, "always_add_short_names", "")
 		f.Restart(standin.Resolver)
 		f.read()
-		var changes []record.Change
+		var changes []record.Write
 		for i, name := range append(legal, illegal...) {
 			changes = append(changes, f.set(name, fmt.Sprintf("192.0.2.%d", 10+i)))
 		}
@@ -66,7 +66,7 @@ func TestANameBeneathARedirectZoneIsRefusedAlone(t *testing.T) {
 				f.Restart(f.service)
 			}
 			f.read()
-			var changes []record.Change
+			var changes []record.Write
 			for _, host := range []string{"a", "b.apps", "c", "d", "e.apps"} {
 				changes = append(changes, f.set(host+"."+home, "192.0.2.10"))
 			}
@@ -98,7 +98,7 @@ func TestFaultySettingsAllowOnlyTheRemovalThatMendsThem(t *testing.T) {
 func TestAThousandNamesTakeOneSave(t *testing.T) {
 	eachService(t, func(t *testing.T, f *fixture) {
 		f.read()
-		var changes []record.Change
+		var changes []record.Write
 		for i := range 1000 {
 			changes = append(changes, f.set(fmt.Sprintf("app%d.%s", i, home), fmt.Sprintf("2001:db8::%d", i+1)))
 		}

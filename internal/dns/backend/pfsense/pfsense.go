@@ -70,7 +70,7 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 	return snapshot, nil
 }
 
-func (h *hostOverrides) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
+func (h *hostOverrides) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
 	refusals := backend.Refusals{}
 	var edits []edit
 	for _, change := range changes {

@@ -117,7 +117,7 @@ func TestAHandEditOfTheSameNameIsNotOverwritten(t *testing.T) {
 		f.apply(f.set(app, "192.0.2.10"))
 		f.EditHost(f.service, standin.Row{Host: "app", Domain: home, IP: "192.0.2.99", Descr: "mine now"})
 		f.AddHost(f.service, standin.Row{Host: "nas", Domain: home, IP: "192.0.2.5", Aliases: []standin.Alias{{Host: "new", Domain: home}}})
-		changes := []record.Change{f.set(app), f.set("new."+home, "192.0.2.11")}
+		changes := []record.Write{f.set(app), f.set("new."+home, "192.0.2.11")}
 		// The firewall notices first. The second time, the backend knows from that reply.
 		for _, other := range []string{"one." + home, "two." + home} {
 			refusals := f.try(append(changes, f.set(other, "192.0.2.12"))...)

@@ -25,7 +25,7 @@ func SameEntry(a, b record.Entry) bool {
 }
 
 // CheckUnmarked says why a change would add to a set that stays somebody else's, if it would.
-func CheckUnmarked(change record.Change) error {
+func CheckUnmarked(change record.Write) error {
 	for _, set := range change.After.Records {
 		if change.After.Unmarked.Has(set.Type) {
 			return fmt.Errorf("it already has %s records that are not Portico's; remove or adopt them", set.Type)

@@ -17,10 +17,10 @@ type area struct {
 	domain string
 }
 
-func (p *primary) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
+func (p *primary) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
 	refusals := backend.Refusals{}
 	var areas []area
-	byArea := map[area][]*record.Change{}
+	byArea := map[area][]*record.Write{}
 	for i := range changes {
 		change := &changes[i]
 		home, err := p.areaOf(change.Name())
@@ -45,7 +45,7 @@ func (p *primary) Apply(ctx context.Context, changes []record.Change) (backend.R
 	)
 	for _, home := range areas {
 		writer := areaWriter{client: p.client, area: home, refusals: refusals}
-		slices.SortStableFunc(byArea[home], func(a, b *record.Change) int { return cmp.Compare(writeOrder(a), writeOrder(b)) })
+		slices.SortStableFunc(byArea[home], func(a, b *record.Write) int { return cmp.Compare(writeOrder(a), writeOrder(b)) })
 		if err := writer.write(ctx, byArea[home]); isDenial(err) {
 			closed, denied = append(closed, home), err
 		} else if err != nil {
@@ -69,7 +69,7 @@ func (p *primary) acceptsElsewhere(ctx context.Context, closed []area) bool {
 }
 
 // writeOrder orders changes. Removals may make room in a full zone, and BIND wants an MX's host to exist first.
-func writeOrder(change *record.Change) int {
+func writeOrder(change *record.Write) int {
 	switch {
 	case len(change.After.Records) == 0:
 		return 0
@@ -98,7 +98,7 @@ func (p *primary) areaOf(name string) (area, error) {
 
 // inUnreadZone reports whether a new name belongs to a child zone that its parent does not delegate.
 // The parent would accept the name and never serve it. The next Read includes that zone.
-func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Change) (bool, error) {
+func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Write) (bool, error) {
 	parent := dnsname.Parent(change.Name())
 	if !change.Before.Mark.IsZero() || len(parent) <= max(len(home.domain), len(home.zone.name)) {
 		return false, nil

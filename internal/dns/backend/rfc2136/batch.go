@@ -36,7 +36,7 @@ type areaWriter struct {
 }
 
 // write returns a denial if the server accepts nothing more in the area. The names not written are then refused with it.
-func (w *areaWriter) write(ctx context.Context, changes []*record.Change) error {
+func (w *areaWriter) write(ctx context.Context, changes []*record.Write) error {
 	send := func(batch []*update) (bool, error) { return w.send(ctx, batch) }
 	for batch := range batcher.Split(w.updates(changes), batchSize, func(u *update) int { return u.size }) {
 		if err := batcher.Bisect(batch, send); err != nil {
@@ -47,7 +47,7 @@ func (w *areaWriter) write(ctx context.Context, changes []*record.Change) error 
 }
 
 // updates encodes the changes one by one. It refuses those that cannot be encoded, and skips those that change nothing.
-func (w *areaWriter) updates(changes []*record.Change) iter.Seq[*update] {
+func (w *areaWriter) updates(changes []*record.Write) iter.Seq[*update] {
 	return func(yield func(*update) bool) {
 		for _, change := range changes {
 			next, err := newUpdate(w.area.zone, change)

@@ -75,7 +75,7 @@ func TestReconnectsAfterTheServerHungUp(t *testing.T) {
 	lan.WantSettled()
 
 	server.Stop()
-	_, err := lan.Backend.Apply(t.Context(), []record.Change{lan.Change(app)})
+	_, err := lan.Backend.Apply(t.Context(), []record.Write{lan.Change(app)})
 	program.WantFault(t, err, fault.Unreachable, "cannot connect")
 }
 
@@ -137,7 +137,7 @@ func TestLostReplyToAnUpdate(t *testing.T) {
 		cancel()
 		return []byte{}
 	})))
-	if _, err := made.Apply(ctx, []record.Change{lan.Change(app, "A 192.0.2.2")}); !errors.Is(err, context.Canceled) {
+	if _, err := made.Apply(ctx, []record.Write{lan.Change(app, "A 192.0.2.2")}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the cancellation", err)
 	}
 	lan.Read()
@@ -145,7 +145,7 @@ func TestLostReplyToAnUpdate(t *testing.T) {
 	next.Store(new(corrupter(func([]byte) []byte { return []byte{} })))
 	made.client.timeout = 200 * time.Millisecond
 	connections := relay.connections.Load()
-	_, err := made.Apply(t.Context(), []record.Change{lan.Change(app)})
+	_, err := made.Apply(t.Context(), []record.Write{lan.Change(app)})
 	program.WantFault(t, err, fault.Unreachable, "timeout")
 	if relay.connections.Load() != connections {
 		t.Error("the update was repeated after a timeout")

@@ -20,7 +20,7 @@ const maxBatchSize = dns.MaxMsgSize - 1024
 // update is one name's part of an UPDATE message. It is written whole or not at all.
 type update struct {
 	zone   *zone
-	change *record.Change
+	change *record.Write
 	marks  txtmark.Edit
 
 	prerequisites, deletions, additions []dns.RR
@@ -37,7 +37,7 @@ var cnameConflicts = slices.DeleteFunc(slices.Sorted(maps.Keys(dns.TypeToString)
 })
 
 // newUpdate says in the terms of RFC 2136 what a change does and what it relies on.
-func newUpdate(z *zone, change *record.Change) (*update, error) {
+func newUpdate(z *zone, change *record.Write) (*update, error) {
 	marks, err := z.marks.Edit(*change)
 	if err != nil {
 		return nil, err

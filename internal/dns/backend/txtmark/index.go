@@ -37,7 +37,7 @@ type Edit struct {
 func (e Edit) Unchanged() bool { return len(e.Old) == 1 && e.Old[0] == e.New }
 
 // Edit returns the marks that go with a change, or says why the name cannot be marked.
-func (x *Index) Edit(change record.Change) (Edit, error) {
+func (x *Index) Edit(change record.Write) (Edit, error) {
 	if change.Before.Reserved != "" {
 		return Edit{}, errors.New(change.Before.Reserved)
 	}
@@ -56,7 +56,7 @@ func (x *Index) Edit(change record.Change) (Edit, error) {
 }
 
 // Commit records that a change and its Edit were written.
-func (x *Index) Commit(change record.Change, edit Edit) {
+func (x *Index) Commit(change record.Write, edit Edit) {
 	if edit.New == (Stored{}) {
 		delete(x.unusual, change.Name())
 	} else if x.unusual[change.Name()] != nil {

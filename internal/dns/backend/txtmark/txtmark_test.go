@@ -97,7 +97,7 @@ func TestDoubtfulMarksReserveTheName(t *testing.T) {
 
 		// Without records the name may have no entry, and still cannot be marked.
 		entries, index := assemble(test.records...)
-		change := record.Change{Before: record.Entry{Name: app}, After: record.Entry{Name: app, Mark: dnsdriver.Mark}}
+		change := record.Write{Before: record.Entry{Name: app}, After: record.Entry{Name: app, Mark: dnsdriver.Mark}}
 		if i := slices.IndexFunc(entries, func(entry record.Entry) bool { return entry.Name == app }); i >= 0 {
 			change.Before = entries[i]
 		}
@@ -113,13 +113,13 @@ func TestEditFollowsTheStoredMark(t *testing.T) {
 	marked, absent := entries[0], record.Entry{Name: app}
 	rewritten := Stored{Name: found.Name, Text: markText}
 	for _, step := range []struct {
-		change record.Change
+		change record.Write
 		want   Edit
 	}{
-		{record.Change{Before: marked, After: marked}, Edit{Old: []Stored{found}, New: rewritten}},
-		{record.Change{Before: marked, After: absent}, Edit{Old: []Stored{rewritten}}},
-		{record.Change{Before: absent, After: marked}, Edit{New: Stored{Name: appMark, Text: markText}}},
-		{record.Change{Before: marked, After: absent}, Edit{Old: []Stored{{Name: appMark, Text: markText}}}},
+		{record.Write{Before: marked, After: marked}, Edit{Old: []Stored{found}, New: rewritten}},
+		{record.Write{Before: marked, After: absent}, Edit{Old: []Stored{rewritten}}},
+		{record.Write{Before: absent, After: marked}, Edit{New: Stored{Name: appMark, Text: markText}}},
+		{record.Write{Before: marked, After: absent}, Edit{Old: []Stored{{Name: appMark, Text: markText}}}},
 	} {
 		edit, err := index.Edit(step.change)
 		if diff := cmp.Diff(step.want, edit); err != nil || diff != "" {

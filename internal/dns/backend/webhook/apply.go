@@ -22,7 +22,7 @@ const (
 
 // ignoredChange is a change that the provider accepted and did not make. Its Before is what the provider held afterwards.
 type ignoredChange struct {
-	record.Change
+	record.Write
 
 	cause error
 	at    time.Time
@@ -30,7 +30,7 @@ type ignoredChange struct {
 	again bool
 }
 
-func (c ignoredChange) is(change record.Change) bool {
+func (c ignoredChange) is(change record.Write) bool {
 	return rdata.SameEntry(c.Before, change.Before) && rdata.SameEntry(c.After, change.After)
 }
 
@@ -51,7 +51,7 @@ type writing struct {
 }
 
 // Apply reads first, because the protocol has no conditional write.
-func (p *provider) Apply(ctx context.Context, changes []record.Change) (backend.Refusals, error) {
+func (p *provider) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
 	present, err := p.read(ctx)
 	if err != nil {
 		return nil, err
@@ -61,8 +61,8 @@ func (p *provider) Apply(ctx context.Context, changes []record.Change) (backend.
 	changes = w.keep(changes, w.check)
 	if err := p.writer.Write(batcher.Job{
 		Changes: changes, Refusals: w.refusals,
-		Limit: namesPerBatch, Size: func(record.Change) int { return 1 },
-		Send: func(batch []record.Change) error { return w.send(ctx, batch) },
+		Limit: namesPerBatch, Size: func(record.Write) int { return 1 },
+		Send: func(batch []record.Write) error { return w.send(ctx, batch) },
 	}); err != nil {
 		return nil, err
 	}
@@ -84,8 +84,8 @@ func (p *provider) Apply(ctx context.Context, changes []record.Change) (backend.
 }
 
 // keep refuses the changes that fail check, if there is one, and returns those that are not refused.
-func (w *writing) keep(changes []record.Change, check func(record.Change) error) []record.Change {
-	var kept []record.Change
+func (w *writing) keep(changes []record.Write, check func(record.Write) error) []record.Write {
+	var kept []record.Write
 	for _, change := range changes {
 		cause := w.refusals[change.Name()]
 		if cause == nil && check != nil {
@@ -100,7 +100,7 @@ func (w *writing) keep(changes []record.Change, check func(record.Change) error)
 	return kept
 }
 
-func (w *writing) check(change record.Change) error {
+func (w *writing) check(change record.Write) error {
 	name := change.Name()
 	if !w.scope.Writable(name) {
 		return backend.ErrOutsideDomains
@@ -125,15 +125,15 @@ func (w *writing) check(change record.Change) error {
 }
 
 // ignore returns the cause, and notes that the provider accepted a change and did not make it.
-func (w *writing) ignore(change record.Change, cause error) error {
+func (w *writing) ignore(change record.Write, cause error) error {
 	change.Before = w.present.entry(change.Name())
-	w.ignored[change.Name()] = ignoredChange{Change: change, cause: cause, at: time.Now(), again: w.ignored[change.Name()].is(change)}
+	w.ignored[change.Name()] = ignoredChange{Write: change, cause: cause, at: time.Now(), again: w.ignored[change.Name()].is(change)}
 	return cause
 }
 
 // cleanUp removes what an attempt left behind: the probe, and the marks that were widened for records
 // which the provider refused. Such a mark would cover whatever somebody puts there by hand.
-func (w *writing) cleanUp(ctx context.Context, changes []record.Change) error {
+func (w *writing) cleanUp(ctx context.Context, changes []record.Write) error {
 	leftovers := w.present.removeProbes()
 	for _, change := range changes {
 		if !batcher.IsRejection(w.refusals[change.Name()]) && !errors.Is(w.refusals[change.Name()], batcher.ErrPostponed) {

@@ -141,7 +141,7 @@ func TestInterruptedChangeLeavesNoRecordUnmarked(t *testing.T) {
 				}
 				return 0
 			}})
-			_, err := d.Backend.Apply(t.Context(), []record.Change{d.Change(app, records...)})
+			_, err := d.Backend.Apply(t.Context(), []record.Write{d.Change(app, records...)})
 			provider.SetQuirks(standin.Quirks{})
 			d = dnsdriver.Drive(t, open(t, provider.URL))
 			if len(d.Entries[app].Unmarked) > 0 || (err == nil) != (allowed >= 0) {

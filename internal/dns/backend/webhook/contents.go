@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // contents is one complete list of a provider's records.
@@ -90,8 +91,8 @@ func withRequestedSettings(sets record.Sets, mark string) record.Sets {
 }
 
 // markName returns where the mark of a change goes, or says why there can be none.
-func (c *contents) markName(change record.Change) (string, error) {
-	edit, err := c.markIndex.Edit(record.Change{Before: c.entry(change.Name()), After: change.After})
+func (c *contents) markName(change record.Write) (string, error) {
+	edit, err := c.markIndex.Edit(record.Write{Before: c.entry(change.Name()), After: change.After})
 	if err == nil && len(edit.Old) > 0 {
 		return edit.Old[0].Name, nil
 	}
@@ -100,7 +101,7 @@ func (c *contents) markName(change record.Change) (string, error) {
 
 // mark returns the edits that leave a name with the mark of an entry, or with none.
 func (c *contents) mark(wanted record.Entry) (edits, error) {
-	edit, err := c.markIndex.Edit(record.Change{Before: c.entry(wanted.Name), After: wanted})
+	edit, err := c.markIndex.Edit(record.Write{Before: c.entry(wanted.Name), After: wanted})
 	edit.New.Text += requestedSettings(wanted.Records)
 	if err != nil || edit.Unchanged() {
 		return edits{}, err
@@ -121,8 +122,8 @@ func (c *contents) mark(wanted record.Entry) (edits, error) {
 }
 
 // widenMark returns the edits after which a name's mark covers both its old records and its new ones.
-func (c *contents) widenMark(change record.Change) (edits, error) {
-	if change.Action() == record.Remove {
+func (c *contents) widenMark(change record.Write) (edits, error) {
+	if change.Action() == reconcile.Remove {
 		return edits{}, nil
 	}
 	wanted := c.entry(change.Name())
@@ -138,7 +139,7 @@ func (c *contents) widenMark(change record.Change) (edits, error) {
 }
 
 // finishMark returns the edits after which a name has the mark that a change asks for.
-func (c *contents) finishMark(change record.Change) (edits, error) { return c.mark(change.After) }
+func (c *contents) finishMark(change record.Write) (edits, error) { return c.mark(change.After) }
 
 // replacement returns the endpoint for a set, with what it inherits from the one that it replaces.
 func (c *contents) replacement(name string, set record.Set) endpoint {
@@ -149,7 +150,7 @@ func (c *contents) replacement(name string, set record.Set) endpoint {
 }
 
 // records returns the edits that turn a name's marked records into the adjusted ones of a change.
-func (c *contents) records(change record.Change, adjusted map[key]endpoint) edits {
+func (c *contents) records(change record.Write, adjusted map[key]endpoint) edits {
 	var made edits
 	name := change.Name()
 	present := c.entry(name).Records
@@ -172,7 +173,7 @@ func (c *contents) records(change record.Change, adjusted map[key]endpoint) edit
 }
 
 // holds reports whether a name has the values of a change, and none of those that it replaces.
-func (c *contents) holds(change record.Change) bool {
+func (c *contents) holds(change record.Write) bool {
 	for _, set := range slices.Concat(change.Replaced(), change.After.Records) {
 		wanted, _ := change.After.Records.Get(set.Type)
 		if !slices.Equal(c.endpoints[key{change.Name(), set.Type}].values(), wanted.Values) {

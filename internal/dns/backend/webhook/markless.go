@@ -8,6 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 
 // probe follows a write of marks. If the provider then lists no TXT record at all, it writes a minimal one,
 // which shows whether the provider refuses only these marks or every TXT record.
-func (w *writing) probe(ctx context.Context, batch []record.Change) error {
+func (w *writing) probe(ctx context.Context, batch []record.Write) error {
 	batch = w.keep(batch, nil)
 	if w.present.hasText || len(batch) == 0 {
 		return nil
@@ -43,8 +44,8 @@ func (c *contents) removeProbes() edits {
 	return made
 }
 
-func onlyNew(change record.Change) error {
-	if change.Action() != record.Create {
+func onlyNew(change record.Write) error {
+	if change.Action() != reconcile.Create {
 		return errors.New("the provider stores no TXT records, so nothing can show that these records are Portico's; change them by hand")
 	}
 	return nil
@@ -52,7 +53,7 @@ func onlyNew(change record.Change) error {
 
 // markAfterwards tries the marks of new names once more. Only a provider that has just taken their records
 // and still takes no mark is markless; one that was merely failing gets its marks now.
-func (w *writing) markAfterwards(ctx context.Context, made []record.Change) error {
+func (w *writing) markAfterwards(ctx context.Context, made []record.Write) error {
 	if len(made) == 0 {
 		return nil
 	}

@@ -17,11 +17,11 @@ var errMarkDropped = errors.New(
 		"check that the provider serves this domain, and its limits on TXT records")
 
 // markStep is contents.widenMark or contents.finishMark.
-type markStep func(*contents, record.Change) (edits, error)
+type markStep func(*contents, record.Write) (edits, error)
 
 // send takes a batch through its steps. Each step starts from what the provider holds,
 // so a part of a batch that failed halfway can be sent again.
-func (w *writing) send(ctx context.Context, batch []record.Change) error {
+func (w *writing) send(ctx context.Context, batch []record.Write) error {
 	if !w.unmarked {
 		w.keep(batch, w.present.checkForeignRecords)
 	}
@@ -59,7 +59,7 @@ func (w *writing) send(ctx context.Context, batch []record.Change) error {
 
 // checkForeignRecords finds what somebody else has put at a name while earlier batches were written.
 // A wider mark would take it over.
-func (c *contents) checkForeignRecords(change record.Change) error {
+func (c *contents) checkForeignRecords(change record.Write) error {
 	present := c.entry(change.Name())
 	for _, set := range present.Unmarked {
 		if !slices.ContainsFunc(change.Before.Unmarked, set.Equal) {
@@ -89,9 +89,9 @@ func (w *writing) write(ctx context.Context, changes edits) error {
 	return failure
 }
 
-func (w *writing) writeMarks(ctx context.Context, batch []record.Change, step markStep) error {
+func (w *writing) writeMarks(ctx context.Context, batch []record.Write, step markStep) error {
 	var all edits
-	w.keep(batch, func(change record.Change) error {
+	w.keep(batch, func(change record.Write) error {
 		made, err := step(w.present, change)
 		all.add(made)
 		return err
@@ -100,8 +100,8 @@ func (w *writing) writeMarks(ctx context.Context, batch []record.Change, step ma
 }
 
 // keepMarked returns the changes for which a step has nothing left to do.
-func (w *writing) keepMarked(batch []record.Change, step markStep) []record.Change {
-	return w.keep(batch, func(change record.Change) error {
+func (w *writing) keepMarked(batch []record.Write, step markStep) []record.Write {
+	return w.keep(batch, func(change record.Write) error {
 		left, err := step(w.present, change)
 		if err == nil && !left.isEmpty() {
 			return w.ignore(change, errMarkDropped)
@@ -111,7 +111,7 @@ func (w *writing) keepMarked(batch []record.Change, step markStep) []record.Chan
 }
 
 // adjust asks how the provider would store the new records. It refuses a name whose values would not survive.
-func (w *writing) adjust(ctx context.Context, batch []record.Change) (map[key]endpoint, error) {
+func (w *writing) adjust(ctx context.Context, batch []record.Write) (map[key]endpoint, error) {
 	var wanted []endpoint
 	for _, change := range batch {
 		for _, set := range change.After.Records {
@@ -129,7 +129,7 @@ func (w *writing) adjust(ctx context.Context, batch []record.Change) (map[key]en
 	for _, found := range listed {
 		adjusted[found.key()] = found
 	}
-	w.keep(batch, func(change record.Change) error {
+	w.keep(batch, func(change record.Write) error {
 		for _, set := range change.After.Records {
 			if values := adjusted[key{change.Name(), set.Type}].values(); !slices.Equal(values, set.Values) {
 				return fmt.Errorf(
@@ -142,7 +142,7 @@ func (w *writing) adjust(ctx context.Context, batch []record.Change) (map[key]en
 	return adjusted, nil
 }
 
-func (w *writing) writeRecords(ctx context.Context, batch []record.Change, adjusted map[key]endpoint) error {
+func (w *writing) writeRecords(ctx context.Context, batch []record.Write, adjusted map[key]endpoint) error {
 	var all edits
 	for _, change := range batch {
 		all.add(w.present.records(change, adjusted))
@@ -150,7 +150,7 @@ func (w *writing) writeRecords(ctx context.Context, batch []record.Change, adjus
 	if err := w.write(ctx, all); err != nil {
 		return err
 	}
-	w.keep(batch, func(change record.Change) error {
+	w.keep(batch, func(change record.Write) error {
 		if w.present.holds(change) {
 			return nil
 		}

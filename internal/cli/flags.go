@@ -12,7 +12,7 @@ import (
 )
 
 // source is the flags that say where a command finds its objects.
-type source struct {
+type inputFlags struct {
 	paths      []string
 	stateDir   string
 	namespace  string
@@ -20,7 +20,7 @@ type source struct {
 	overrides  clientcmd.ConfigOverrides
 }
 
-func (s *source) bind(cmd *cobra.Command) {
+func (s *inputFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&s.paths, "filename", "f", nil, "Read manifests from a file, a folder or - instead of a cluster; may be repeated")
 	flags.StringVar(&s.stateDir, "state-dir", "", "Folder for what Portico stores without a cluster (default: below ~/.local/state/portico, by the -f paths)")
@@ -32,13 +32,13 @@ func (s *source) bind(cmd *cobra.Command) {
 	clientcmd.BindOverrideFlags(&s.overrides, flags, names)
 }
 
-func (s *source) fromFiles() bool { return len(s.paths) > 0 }
+func (s *inputFlags) fromFiles() bool { return len(s.paths) > 0 }
 
-func (s *source) workspace() (*workspace.Workspace, error) {
+func (s *inputFlags) workspace() (*workspace.Workspace, error) {
 	return workspace.Open(s.paths, s.stateDir)
 }
 
-func (s *source) cluster() (*kube.Cluster, error) {
+func (s *inputFlags) cluster() (*kube.Cluster, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = s.kubeconfig
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &s.overrides).ClientConfig()

@@ -23,8 +23,8 @@ import (
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
-// site is a cluster or some files, opened for one command.
-type site struct {
+// input is a cluster or some files, opened for one command.
+type input struct {
 	store *store.Store
 	// reader gets and lists objects of any kind. What it could not read is an error, never an empty list.
 	reader client.Reader
@@ -45,7 +45,7 @@ type site struct {
 }
 
 // open is for a command that needs Portico's own objects.
-func (s *source) open(cmd *cobra.Command) (*site, error) {
+func (s *inputFlags) open(cmd *cobra.Command) (*input, error) {
 	opened, err := s.openPartly(cmd)
 	if err != nil {
 		return nil, err
@@ -54,35 +54,35 @@ func (s *source) open(cmd *cobra.Command) (*site, error) {
 }
 
 // openPartly leaves it to the caller to heed noCatalog.
-func (s *source) openPartly(cmd *cobra.Command) (*site, error) {
+func (s *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
 	if s.fromFiles() {
 		return s.openFiles(cmd)
 	}
 	return s.openCluster(cmd.Context())
 }
 
-func newSite(ctx context.Context, objects *store.Store, gates *remote.Gates, records state.Store) *site {
-	return &site{
+func newInput(ctx context.Context, objects *store.Store, gates *remote.Gates, records state.Store) *input {
+	return &input{
 		store: objects, reader: objects.Reader(), namespace: objects.Namespace(), catalog: catalog.Load(ctx, objects),
 		shared: &connect.Shared{Gates: gates, Builtin: builtin.NewStorage(records, nil), Objects: objects.Reader()},
 	}
 }
 
 // ownStatuses says how far the DNSTargets and the Routers are known.
-func (s *site) ownStatuses() (statuses []store.Status) {
+func (s *input) ownStatuses() (statuses []store.Status) {
 	s.store.Read(func(view store.View) {
 		statuses = []store.Status{view.Status(catalog.Targets), view.Status(catalog.Routers)}
 	})
 	return statuses
 }
 
-func (s *source) openFiles(cmd *cobra.Command) (*site, error) {
+func (s *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
 	space, err := s.workspace()
 	if err != nil {
 		return nil, err
 	}
 	files := space.Load(cmd.InOrStdin())
-	opened := newSite(cmd.Context(), store.OfFiles(files, s.namespace), remote.NewGates(space.Logins), space.Records)
+	opened := newInput(cmd.Context(), store.OfFiles(files, s.namespace), remote.NewGates(space.Logins), space.Records)
 	opened.files, opened.noTargets, opened.approve = &files.Set, space.RequireTargets(files), space.Approve
 	for _, status := range opened.ownStatuses() {
 		if err := workspace.StateErrorIn(status.Err); err != nil {
@@ -92,7 +92,7 @@ func (s *source) openFiles(cmd *cobra.Command) (*site, error) {
 	return opened, nil
 }
 
-func (s *source) openCluster(ctx context.Context) (*site, error) {
+func (s *inputFlags) openCluster(ctx context.Context) (*input, error) {
 	ctrllog.SetLogger(logr.Discard())
 	cluster, err := s.cluster()
 	if err != nil {
@@ -104,7 +104,7 @@ func (s *source) openCluster(ctx context.Context) (*site, error) {
 	}
 	objects := store.OfCluster(cluster)
 	// A command writes nothing to the cluster, so it notes a refused login locally, and heeds the operator's too.
-	opened := newSite(ctx, objects, remote.NewGates(logins, configmaps.Logins(objects)), configmaps.Records(objects))
+	opened := newInput(ctx, objects, remote.NewGates(logins, configmaps.Logins(objects)), configmaps.Records(objects))
 	opened.review = func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
 		return cluster.Client.Create(ctx, review)
 	}
@@ -136,9 +136,9 @@ type report interface {
 	verdict() exitStatus
 }
 
-// reportCommand makes a command that opens a site, shows a report on it and ends with that report's verdict.
-func reportCommand(cmd *cobra.Command, reportOn func(context.Context, *site) (report, error)) *cobra.Command {
-	var from source
+// reportCommand makes a command that opens its input, shows a report on it and ends with that report's verdict.
+func reportCommand(cmd *cobra.Command, reportOn func(context.Context, *input) (report, error)) *cobra.Command {
+	var from inputFlags
 	var output format
 	from.bind(cmd)
 	output.bind(cmd)
