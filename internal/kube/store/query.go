@@ -22,6 +22,9 @@ type Query[T any] struct {
 	Parent func(T) string
 	// Indirect, if set, reports whether an edit is the consequence of something else. Its event is then not Observed.
 	Indirect func(before, after T) bool
+	// OnChange, if set, sees each change in order, where a Feed merges them. before is zero for a new object, and after
+	// for one that is gone. It runs while the store is locked, so it must not block or call the Store.
+	OnChange func(before, after T)
 }
 
 // Selection is the part of a Query that says what is read.
@@ -95,6 +98,7 @@ type Need interface {
 	reduce(full client.Object) value
 	parent(kept value) (name string, has bool)
 	indirect(before, after value) bool
+	changed(before, after value)
 }
 
 // value is the T of some Query. Only that Query looks inside.
@@ -113,6 +117,14 @@ func (q *Query[T]) parent(kept value) (string, bool) {
 
 func (q *Query[T]) indirect(before, after value) bool {
 	return q.Indirect != nil && before != nil && q.Indirect(before.(T), after.(T))
+}
+
+func (q *Query[T]) changed(before, after value) {
+	if q.OnChange != nil {
+		previous, _ := before.(T)
+		current, _ := after.(T)
+		q.OnChange(previous, current)
+	}
 }
 
 // labels panics on an invalid selector, since a Selection is written in the source.

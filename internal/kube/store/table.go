@@ -76,6 +76,7 @@ func (t *table) setStatus(status Status) {
 }
 
 func (t *table) changed(id key, previous, current value, observed bool) {
+	t.need.changed(previous, current)
 	if previous != nil {
 		t.notify(t.index(id, previous, false), observed)
 	}

@@ -7,9 +7,11 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/events"
@@ -46,8 +48,31 @@ func (w *Writer) Write(ctx context.Context, kind object.Kind, before, after Obje
 	return w.write(ctx, kind, before, after, before.GetConditions())
 }
 
-// write takes the conditions that were last logged. After a restart those are not the stored ones.
+// WritePhase is Write for a kind whose conditions all have Ready's reason. It adds one Event for a change,
+// and that is a warning only if the object is Degraded: a roll-out that is under way is not Ready, and yet no fault.
+func (w *Writer) WritePhase(ctx context.Context, kind object.Kind, before, after Object) error {
+	if err := w.save(ctx, kind, before, after, before.GetConditions()); err != nil {
+		return err
+	}
+	if conditions := after.GetConditions(); len(condition.Transitions(before.GetConditions(), conditions)) > 0 {
+		ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady)
+		w.Events.AddOwn(kind, after, meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionDegraded), ready.Reason, ready.Message)
+	}
+	return nil
+}
+
 func (w *Writer) write(ctx context.Context, kind object.Kind, before, after Object, logged []metav1.Condition) error {
+	if err := w.save(ctx, kind, before, after, logged); err != nil {
+		return err
+	}
+	for _, c := range condition.Transitions(before.GetConditions(), after.GetConditions()) {
+		w.Events.AddOwn(kind, after, condition.IsAlarming(c), c.Reason, c.Message)
+	}
+	return nil
+}
+
+// save takes the conditions that were last logged. After a restart those are not the stored ones.
+func (w *Writer) save(ctx context.Context, kind object.Kind, before, after Object, logged []metav1.Condition) error {
 	if !equality.Semantic.DeepEqual(before, after) {
 		if err := w.Save(ctx, after); err != nil {
 			return err
@@ -55,9 +80,6 @@ func (w *Writer) write(ctx context.Context, kind object.Kind, before, after Obje
 	}
 	for _, c := range condition.Transitions(logged, after.GetConditions()) {
 		w.Log.Info(string(kind)+" changed state", "name", after.GetName(), c.Type, c.Status, "reason", c.Reason, "message", c.Message)
-	}
-	for _, c := range condition.Transitions(before.GetConditions(), after.GetConditions()) {
-		w.Events.AddOwn(kind, after, condition.IsAlarming(c), c.Reason, c.Message)
 	}
 	return nil
 }
