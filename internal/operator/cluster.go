@@ -30,11 +30,11 @@ func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) err
 			return cluster.Unreadable(err)
 		}
 	}
-	lead := func(ctx context.Context) error {
+	lead := untilDone(func(ctx context.Context) {
 		env := part.NewEnv(objects, p.Log, p.Resync)
 		defer runner.Go(ctx, env.Events.Send)()
-		return p.runParts(ctx, env)
-	}
+		p.runParts(ctx, env)
+	})
 	if options.LeaderElect {
 		lead = whileLeading(cluster, lead)
 	}

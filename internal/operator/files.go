@@ -76,7 +76,7 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 	f.Log.Info("Following files", "paths", strings.Join(space.Paths, ", "), "state", space.Dir)
 	f.logErrors()
 	env := part.Env{Store: objects, Log: f.Log, Resync: f.Resync, Status: &status.Writer{Save: f.saveStatus, Log: f.Log}}
-	return f.run(ctx, f.poll, f.serveHTTP, func(ctx context.Context) error { return f.runParts(ctx, env) })
+	return f.run(ctx, f.poll, f.serveHTTP, untilDone(func(ctx context.Context) { f.runParts(ctx, env) }))
 }
 
 // poll follows the manifests, and the approvals in the state folder.

@@ -6,21 +6,29 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
+	policy "github.com/portico-k8s/portico/internal/policy/controller"
+	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
 
 // serveHTTP serves metrics and health, which may share an address.
 func (p *process) serveHTTP(ctx context.Context) error {
 	own := prometheus.NewRegistry()
-	own.MustRegister(append(dns.Collectors(), partFailures)...)
+	own.MustRegister(slices.Concat(dns.Collectors(), policy.Collectors(), runner.Collectors())...)
+	own.MustRegister(partFailures, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll)))
+	// controller-runtime's registry has client-go's metrics: those of its requests, and of the leader election.
+	all := prometheus.Gatherers{own, metrics.Registry}
 	muxes := map[string]*http.ServeMux{p.MetricsListen: http.NewServeMux(), p.HealthListen: http.NewServeMux()}
-	muxes[p.MetricsListen].Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{own, metrics.Registry}, promhttp.HandlerOpts{}))
+	muxes[p.MetricsListen].Handle("GET /metrics", promhttp.HandlerFor(all, promhttp.HandlerOpts{}))
 	muxes[p.HealthListen].HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	muxes[p.HealthListen].HandleFunc("GET /readyz", p.readiness)
 	delete(muxes, "")

@@ -4,10 +4,10 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/errgroup"
 
 	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
@@ -53,36 +53,32 @@ func PartNames() []string { return slices.Sorted(maps.Keys(new(process).parts())
 
 func (o Options) runs(name string) bool { return slices.Contains(o.Parts, name) }
 
-func (p *process) runDNS(ctx context.Context, env part.Env) error {
+func (p *process) runDNS(ctx context.Context, env part.Env) {
 	if !p.runs(routerPart) { // A DNSTarget's Router has a status all the same.
 		defer runner.Go(ctx, func(ctx context.Context) {
 			router.Run(ctx, env, router.Options{Gates: p.shared.Gates, LoginOnly: true})
 		})()
 	}
 	dns.Run(ctx, env, dns.Options{Shared: p.shared, ServesNames: p.hint})
-	return nil
 }
 
-func (p *process) runRouter(ctx context.Context, env part.Env) error {
+func (p *process) runRouter(ctx context.Context, env part.Env) {
 	router.Run(ctx, env, router.Options{Gates: p.shared.Gates})
-	return nil
 }
 
 // runParts runs the chosen parts until ctx ends.
-func (p *process) runParts(ctx context.Context, env part.Env) error {
-	running, ctx := errgroup.WithContext(ctx)
+func (p *process) runParts(ctx context.Context, env part.Env) {
+	var running sync.WaitGroup
 	for name, entry := range p.parts() {
 		if !p.runs(name) || (env.Cluster == nil && !entry.fromFiles) {
 			continue
 		}
 		env := env
 		env.Log = env.Log.WithValues("part", name)
-		running.Go(func() error {
-			defer runner.Go(ctx, func(ctx context.Context) { monitor(ctx, env, entry.objects, partFailures.WithLabelValues(name)) })()
-			return entry.run(ctx, env)
-		})
+		running.Go(func() { entry.run(ctx, env) })
+		running.Go(func() { monitor(ctx, env, entry.objects, partFailures.WithLabelValues(name)) })
 	}
-	return running.Wait()
+	running.Wait()
 }
 
 // monitor reports a part that cannot read its own kind, since no object's status can say so.

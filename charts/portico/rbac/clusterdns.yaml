@@ -17,7 +17,7 @@ rules:
   resources:
   - clusterdnses/status
   verbs:
-  - patch
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

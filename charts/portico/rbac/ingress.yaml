@@ -159,7 +159,7 @@ rules:
   resources:
   - ingresscontrollers/status
   verbs:
-  - patch
+  - update
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:

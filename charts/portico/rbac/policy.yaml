@@ -54,3 +54,4 @@ rules:
   - exposurepolicies/status
   verbs:
   - patch
+  - update

@@ -13,13 +13,13 @@ import (
 )
 
 // apply makes a plan's writes in their order. Each fails if its object has changed since it was read.
-func (r *reconciler) apply(ctx context.Context, observed *plan.Observed, decided plan.Plan) error {
+func (w *worker) apply(ctx context.Context, observed *plan.Observed, decided plan.Plan) error {
 	main := observed.Object.Spec.ConfigMap
 	stored := observed.Record
 	store := func(data map[string]string) (err error) {
 		if data != nil {
 			key := client.ObjectKey{Namespace: main.Namespace, Name: plan.RecordName(main.Name)}
-			stored, err = r.edit(ctx, key, stored, func(record *corev1.ConfigMap) { record.Data = data })
+			stored, err = w.edit(ctx, key, stored, func(record *corev1.ConfigMap) { record.Data = data })
 		}
 		return err
 	}
@@ -27,11 +27,11 @@ func (r *reconciler) apply(ctx context.Context, observed *plan.Observed, decided
 		return err
 	}
 	if warning := decided.Warning; warning != nil {
-		r.env.Tell(kind, observed.Object, true, warning.Reason, warning.Message)
+		w.Events.AddOwn(Objects.Kind.Name, observed.Object, true, warning.Reason, warning.Message)
 	}
 	if text := decided.Write; text != nil {
 		key := client.ObjectKey{Namespace: main.Namespace, Name: text.ConfigMap}
-		if _, err := r.edit(ctx, key, observed.CoreDNS.Named(text.ConfigMap), text.Put); err != nil {
+		if _, err := w.edit(ctx, key, observed.CoreDNS.Named(text.ConfigMap), text.Put); err != nil {
 			return err
 		}
 	}
@@ -40,17 +40,17 @@ func (r *reconciler) apply(ctx context.Context, observed *plan.Observed, decided
 	}
 	if canary := observed.Canary; decided.DeleteCanary {
 		// It has no clients to drain, and its name must come free even if its node is dead.
-		if err := r.client.Delete(ctx, canary, client.GracePeriodSeconds(0), client.Preconditions{UID: &canary.UID}); client.IgnoreNotFound(err) != nil {
+		if err := w.writer.Delete(ctx, canary, client.GracePeriodSeconds(0), client.Preconditions{UID: &canary.UID}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting the canary: %w", err)
 		}
 	}
 	if decided.CreateCanary != nil {
-		if err := r.client.Create(ctx, decided.CreateCanary); err != nil {
+		if err := w.writer.Create(ctx, decided.CreateCanary); err != nil {
 			return fmt.Errorf("starting a canary, which rollout Direct does without: %w", err)
 		}
 	}
 	if record := observed.Record; decided.DeleteRecord {
-		if err := r.client.Delete(ctx, record, client.Preconditions{ResourceVersion: &record.ResourceVersion}); client.IgnoreNotFound(err) != nil {
+		if err := w.writer.Delete(ctx, record, client.Preconditions{ResourceVersion: &record.ResourceVersion}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting ConfigMap %s/%s: %w", record.Namespace, record.Name, err)
 		}
 	}
@@ -58,15 +58,15 @@ func (r *reconciler) apply(ctx context.Context, observed *plan.Observed, decided
 }
 
 // edit sends only the keys that change. read is nil for a ConfigMap that did not exist.
-func (r *reconciler) edit(ctx context.Context, key client.ObjectKey, read *corev1.ConfigMap, change func(*corev1.ConfigMap)) (changed *corev1.ConfigMap, err error) {
+func (w *worker) edit(ctx context.Context, key client.ObjectKey, read *corev1.ConfigMap, change func(*corev1.ConfigMap)) (changed *corev1.ConfigMap, err error) {
 	if read == nil {
 		changed = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 		change(changed)
-		err = r.client.Create(ctx, changed)
+		err = w.writer.Create(ctx, changed)
 	} else {
 		changed = read.DeepCopy()
 		change(changed)
-		err = r.client.Patch(ctx, changed, part.GuardedPatch(read))
+		err = w.writer.Patch(ctx, changed, part.GuardedPatch(read))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("writing ConfigMap %s: %w", key, err)

@@ -25,46 +25,46 @@ import (
 var releaseWait = wait.Backoff{Steps: 7, Duration: 50 * time.Millisecond, Factor: 2}
 
 // apply stops at the first failure, since each change may need those before it.
-func (r *reconciler) apply(ctx context.Context, controller *v1alpha1.IngressController, changes []plan.Change) error {
+func (w *worker) apply(ctx context.Context, controller *v1alpha1.IngressController, changes []plan.Change) error {
 	for _, change := range changes {
-		if err := r.write(ctx, controller, change); err != nil {
+		if err := w.write(ctx, controller, change); err != nil {
 			err = fmt.Errorf("cannot %s the %s: %w", change.Action, change.Ref, err)
-			if isRace(err) {
+			if isStale(err) {
 				return err
 			}
-			if again := r.apply(ctx, controller, change.Fallback); again != nil && again.Error() != err.Error() {
+			if again := w.apply(ctx, controller, change.Fallback); again != nil && again.Error() != err.Error() {
 				return errors.Join(err, again)
 			}
 			return err
 		}
-		r.env.Log.Info("Changed an IngressController's object", "name", controller.Name, "action", change.Action, "object", change.Ref.String())
+		w.Log.Info("Changed an IngressController's object", "name", controller.Name, "action", change.Action, "object", change.Ref.String())
 		switch change.Action {
 		case plan.Recreate:
-			r.tell(controller, true, "Recreating", fmt.Sprintf("deleted the %s to make it again", change.Ref))
+			w.event(controller, true, "Recreating", fmt.Sprintf("deleted the %s to make it again", change.Ref))
 		case plan.Adopt:
-			r.tell(controller, false, "Adopted", fmt.Sprintf("took over the %s", change.Ref))
+			w.event(controller, false, "Adopted", fmt.Sprintf("took over the %s", change.Ref))
 		}
 		if len(change.Widens) > 0 && change.Live != nil {
-			r.tell(controller, true, "AccessWidened", fmt.Sprintf("as the spec asks, the %s changes: %s", change.Ref, strings.Join(change.Widens, "; ")))
+			w.event(controller, true, "AccessWidened", fmt.Sprintf("as the spec asks, the %s changes: %s", change.Ref, strings.Join(change.Widens, "; ")))
 		}
 	}
 	return nil
 }
 
 // write acts only on an object that is still as it was read.
-func (r *reconciler) write(ctx context.Context, controller *v1alpha1.IngressController, change plan.Change) error {
+func (w *worker) write(ctx context.Context, controller *v1alpha1.IngressController, change plan.Change) error {
 	live, _ := change.Live.(client.Object)
 	if wanted, isObject := change.Wanted.(client.Object); isObject && change.GivesBack {
-		return client.IgnoreNotFound(r.client.Patch(ctx, wanted, part.GuardedPatch(live)))
+		return client.IgnoreNotFound(w.writer.Patch(ctx, wanted, part.GuardedPatch(live)))
 	}
 	if successor, isService := change.Wanted.(*corev1.Service); isService && change.Action == plan.Recreate {
-		if err := r.rehearse(ctx, successor); err != nil {
+		if err := w.dryRunCreate(ctx, successor); err != nil {
 			return err
 		}
 	}
 	if change.Action == plan.Delete || change.Action == plan.Recreate {
 		unchanged := client.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}
-		err := client.IgnoreNotFound(r.client.Delete(ctx, live, unchanged, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+		err := client.IgnoreNotFound(w.writer.Delete(ctx, live, unchanged, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 		// A Service may linger, so a later pass makes its successor.
 		if err != nil || change.Action == plan.Delete || change.Ref.Kind == service.Kind {
 			return err
@@ -74,32 +74,32 @@ func (r *reconciler) write(ctx context.Context, controller *v1alpha1.IngressCont
 	switch wanted := change.Wanted.DeepCopyObject().(type) {
 	case *corev1.Service:
 		if live == nil {
-			return r.createService(ctx, controller, wanted)
+			return w.createService(ctx, controller, wanted)
 		}
-		err := r.client.Patch(ctx, wanted, part.GuardedPatch(live))
+		err := w.writer.Patch(ctx, wanted, part.GuardedPatch(live))
 		if err == nil {
-			r.witness.expect(controller.Name, live.GetUID())
+			w.service = &knownService{uid: live.GetUID()}
 		}
 		return client.IgnoreNotFound(err)
 	case *unstructured.Unstructured:
 		if change.Ref.Kind.Kind == "Namespace" {
-			return r.client.Create(ctx, wanted)
+			return w.writer.Create(ctx, wanted)
 		}
 		if live != nil {
 			wanted.SetResourceVersion(live.GetResourceVersion())
 		}
-		return r.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(wanted), client.ForceOwnership)
+		return w.writer.Apply(ctx, client.ApplyConfigurationFromUnstructured(wanted), client.ForceOwnership)
 	default:
 		return fmt.Errorf("unexpected type %T", wanted)
 	}
 }
 
-// rehearse keeps a Service from being deleted for one that validation or a policy would refuse.
-func (r *reconciler) rehearse(ctx context.Context, successor *corev1.Service) error {
+// dryRunCreate keeps a Service from being deleted for one that validation or a policy would refuse.
+func (w *worker) dryRunCreate(ctx context.Context, successor *corev1.Service) error {
 	trial := service.WithoutAllocations(successor, v1alpha1.IngressNodePorts{})
 	trial.ObjectMeta = metav1.ObjectMeta{Namespace: trial.Namespace, Name: trial.Name, Labels: trial.Labels, Annotations: trial.Annotations}
 	// The name is checked last. A quota still counts the Service that is to go.
-	err := client.IgnoreAlreadyExists(r.client.Create(ctx, trial, client.DryRunAll))
+	err := client.IgnoreAlreadyExists(w.writer.Create(ctx, trial, client.DryRunAll))
 	if err != nil && !strings.Contains(err.Error(), "exceeded quota") {
 		return fmt.Errorf("it stays, because its successor would be refused: %w", err)
 	}
@@ -107,24 +107,25 @@ func (r *reconciler) rehearse(ctx context.Context, successor *corev1.Service) er
 }
 
 // createService asks for the predecessor's external IPs, and does without them if a policy forbids them.
-func (r *reconciler) createService(ctx context.Context, controller *v1alpha1.IngressController, wanted *corev1.Service) error {
-	refusal := r.allocateService(ctx, controller, wanted)
+func (w *worker) createService(ctx context.Context, controller *v1alpha1.IngressController, wanted *corev1.Service) error {
+	refusal := w.allocateService(ctx, controller, wanted)
 	if !apierrors.IsForbidden(refusal) || len(wanted.Spec.ExternalIPs) == 0 {
 		return refusal
 	}
-	if err := r.allocateService(ctx, controller, service.WithoutExternalIPs(wanted)); err != nil {
+	if err := w.allocateService(ctx, controller, service.WithoutExternalIPs(wanted)); err != nil {
 		return err
 	}
-	r.tell(controller, true, "ExternalIPsDropped", fmt.Sprintf("the new Service lacks the external IPs %s: %v", strings.Join(wanted.Spec.ExternalIPs, ", "), refusal))
+	w.event(controller, true, "ExternalIPsDropped",
+		fmt.Sprintf("the new Service lacks the external IPs %s: %v", strings.Join(wanted.Spec.ExternalIPs, ", "), refusal))
 	return nil
 }
 
 // allocateService asks for the predecessor's cluster IP and node ports, and does without them if they are taken.
-func (r *reconciler) allocateService(ctx context.Context, controller *v1alpha1.IngressController, wanted *corev1.Service) error {
+func (w *worker) allocateService(ctx context.Context, controller *v1alpha1.IngressController, wanted *corev1.Service) error {
 	create := func(next *corev1.Service) error {
-		err := r.client.Create(ctx, next)
+		err := w.writer.Create(ctx, next)
 		if err == nil {
-			r.witness.expect(controller.Name, next.UID)
+			w.service = &knownService{uid: next.UID}
 		}
 		return err
 	}
@@ -140,6 +141,6 @@ func (r *reconciler) allocateService(ctx context.Context, controller *v1alpha1.I
 	if err := create(free); err != nil {
 		return err
 	}
-	r.tell(controller, true, "AllocationsChanged", "the new Service has another cluster IP and other node ports: "+err.Error())
+	w.event(controller, true, "AllocationsChanged", "the new Service has another cluster IP and other node ports: "+err.Error())
 	return nil
 }

@@ -14,10 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/rules"
 	"github.com/portico-k8s/portico/internal/policy/stored"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,verbs=list;watch;create;update;delete
@@ -29,37 +31,42 @@ var errNeedsRights = errors.New(`grant {apiGroups: ["admissionregistration.k8s.i
 	`"validatingadmissionpolicybindings"], verbs: [list, watch, create, update, delete]} and get on serviceaccounts in a ClusterRole`)
 
 // enforce returns nil once the API server is known to enforce this generation of the policy.
-// It sends no request unless the policy or one of its objects has changed since that was last shown.
-func (r *reconciler) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, policy *rules.Policy) error {
-	if r.proofs.begin(source) {
-		return nil
-	}
+func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, policy *rules.Policy) error {
 	compiled := admission.Compile(policy)
-	written, err := r.apply(ctx, compiled)
+	written, err := apply(ctx, w.Env, compiled)
 	ready := meta.FindStatusCondition(source.Status.Conditions, v1alpha1.ConditionReady)
 	if len(written) > 0 && ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == source.Generation {
-		r.env.Log.Info("Restored admission objects", "policy", source.Name, "objects", written)
-		r.env.Tell(kind, source, true, "Restored", "these were missing or differed from the policy: "+strings.Join(written, ", "))
-	}
-	if err == nil {
-		err = r.prober.await(ctx, policy, compiled.Probes)
+		w.Log.Info("Restored admission objects", "policy", source.Name, "objects", written)
+		w.Events.AddOwn(object.ExposurePolicy, source, true, "Restored",
+			"these were missing or differed from the policy: "+strings.Join(written, ", "))
 	}
 	if err != nil {
-		r.proofs.forget(source.Name)
+		return err
+	}
+	return awaitProbes(ctx, w.Cluster.API, policy, compiled.Probes)
+}
+
+// removeAdmission deletes the objects of a policy that is gone. The garbage collector does the same while Portico is down.
+func removeAdmission(ctx context.Context, env part.Env, name string) error {
+	// Protection is not withdrawn on the word of a cache.
+	live := &v1alpha1.ExposurePolicy{}
+	err := env.Store.Reader().Get(ctx, client.ObjectKey{Name: name}, live)
+	if apierrors.IsNotFound(err) || (err == nil && live.DeletionTimestamp != nil) {
+		_, err = apply(ctx, env, admission.Nothing(name))
 	}
 	return err
 }
 
 // apply returns the objects that it wrote, and the first failure. One failure stops no other write.
-func (r *reconciler) apply(ctx context.Context, compiled admission.Compiled) (written []string, err error) {
+func apply(ctx context.Context, env part.Env, compiled admission.Compiled) (written []string, err error) {
 	// The controller manager writes the status of each new object, and so causes conflicts.
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() (failure error) {
-		present, err := stored.Admission(ctx, r.live)
+		present, err := stored.Admission(ctx, env.Store.Reader())
 		if err != nil {
 			return err
 		}
 		for _, change := range compiled.Changes(present) {
-			if err := r.write(ctx, change); err != nil {
+			if err := write(ctx, env.Cluster.Client, change); err != nil {
 				failure = cmp.Or(failure, fmt.Errorf("cannot %s %s: %w", change.Action, change.Ref, err))
 			} else {
 				written = append(written, change.Ref.String())
@@ -76,15 +83,15 @@ func (r *reconciler) apply(ctx context.Context, compiled admission.Compiled) (wr
 	return written, nil
 }
 
-func (r *reconciler) write(ctx context.Context, change admission.Change) error {
+func write(ctx context.Context, writer client.Writer, change admission.Change) error {
 	// The client decodes the server's answer into what it is given, which shares memory with the compiled policy.
 	subject := change.Object.DeepCopyObject().(client.Object)
 	switch change.Action {
 	case admission.Create:
-		return r.live.Create(ctx, subject)
+		return writer.Create(ctx, subject)
 	case admission.Update:
-		return r.live.Update(ctx, subject)
+		return writer.Update(ctx, subject)
 	default:
-		return client.IgnoreNotFound(r.live.Delete(ctx, subject))
+		return client.IgnoreNotFound(writer.Delete(ctx, subject))
 	}
 }

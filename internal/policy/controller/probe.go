@@ -17,6 +17,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/rules"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -26,24 +27,22 @@ const (
 	notEnforced fault.Reason = "NotEnforced"
 
 	// An API server loads changed policies about once a second.
-	probePatience = 10 * time.Second
+	probeTimeout  = 10 * time.Second
 	probeInterval = 200 * time.Millisecond
 )
 
-// prober asks the API server what it enforces. It has a client of its own, to read warnings.
-type prober struct{ client rest.Interface }
-
-func newProber(api listwatch.API) (*prober, error) {
-	client, err := apiutil.RESTClientForGVK(v1alpha1.GroupVersion.WithKind(kind), false, false, api.Config, serializer.NewCodecFactory(api.Scheme), api.HTTP)
-	return &prober{client}, err
-}
-
-// await returns nil once every probe has had its answer.
-func (p *prober) await(ctx context.Context, policy *rules.Policy, probes []admission.Probe) error {
-	deadline := time.Now().Add(probePatience)
+// awaitProbes asks the API server what it enforces, and returns nil once every probe has had its answer.
+func awaitProbes(ctx context.Context, api listwatch.API, policy *rules.Policy, probes []admission.Probe) error {
+	// Only a REST client hands over the warnings of one request.
+	kind := v1alpha1.GroupVersion.WithKind(string(object.ExposurePolicy))
+	client, err := apiutil.RESTClientForGVK(kind, false, false, api.Config, serializer.NewCodecFactory(api.Scheme), api.HTTP)
+	if err != nil {
+		return err
+	}
+	deadline := time.Now().Add(probeTimeout)
 	for _, probe := range probes {
 		for {
-			err := p.send(ctx, policy, probe)
+			err := sendProbe(ctx, client, policy, probe)
 			if err == nil {
 				break
 			}
@@ -60,14 +59,14 @@ func (p *prober) await(ctx context.Context, policy *rules.Policy, probes []admis
 	return nil
 }
 
-func (p *prober) send(ctx context.Context, policy *rules.Policy, probe admission.Probe) error {
-	result := p.client.Patch(types.MergePatchType).Resource("exposurepolicies").Name(policy.Name).SubResource("status").
+func sendProbe(ctx context.Context, client rest.Interface, policy *rules.Policy, probe admission.Probe) error {
+	result := client.Patch(types.MergePatchType).Resource("exposurepolicies").Name(policy.Name).SubResource("status").
 		Param("dryRun", metav1.DryRunAll).Param("fieldManager", probe.Name).Body([]byte("{}")).
-		WarningHandlerWithContext(rest.NoWarnings{}).Timeout(probePatience).Do(ctx)
+		WarningHandlerWithContext(rest.NoWarnings{}).Timeout(probeTimeout).Do(ctx)
 	err := result.Error()
-	refused := func(phrase string) bool { return apierrors.IsForbidden(err) && strings.Contains(err.Error(), phrase) }
-	warned := func(phrase string) bool {
-		return slices.ContainsFunc(result.Warnings(), func(warning net.WarningHeader) bool { return strings.Contains(warning.Text, phrase) })
+	refused := func(text string) bool { return apierrors.IsForbidden(err) && strings.Contains(err.Error(), text) }
+	warned := func(text string) bool {
+		return slices.ContainsFunc(result.Warnings(), func(warning net.WarningHeader) bool { return strings.Contains(warning.Text, text) })
 	}
 	answered := refused
 	if policy.Warn {

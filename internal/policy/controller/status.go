@@ -5,11 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/policy/rules"
@@ -84,56 +81,5 @@ func (o outcome) describeAudit(status *v1alpha1.ExposurePolicyStatus, generation
 			Type: v1alpha1.ConditionCompliant, Status: metav1.ConditionUnknown, ObservedGeneration: generation,
 			Reason: "NotChecked", Message: condition.Clip(strings.Join(gaps, "; ")),
 		})
-	}
-}
-
-var (
-	readyGauge      = gauge("portico_policy_ready", "1 while the policy's Ready condition is True.", "policy")
-	auditedGauge    = gauge("portico_policy_audit_complete", "1 while every kind that the policy's audit needs can be read.", "policy")
-	violationsGauge = gauge("portico_policy_violations",
-		"Stored objects that break a section. Absent where none was found and the section could not be wholly checked.", "policy", "section")
-
-	gauges = []*prometheus.GaugeVec{readyGauge, auditedGauge, violationsGauge}
-)
-
-func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
-	return promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
-}
-
-func (o outcome) measure(policy string) {
-	number := map[bool]float64{true: 1}
-	readyGauge.WithLabelValues(policy).Set(number[o.failure == nil])
-	auditedGauge.WithLabelValues(policy).Set(number[o.audited()])
-
-	counts := map[rules.Section]float64{}
-	if o.policy != nil {
-		for _, section := range o.policy.Sections {
-			counts[section] = 0
-		}
-	}
-	for _, gap := range o.report.Gaps {
-		delete(counts, gap.Section)
-	}
-	for _, violation := range o.report.Violations {
-		counts[violation.Section]++
-	}
-	for _, section := range rules.AllSections {
-		if count, known := counts[section]; known {
-			violationsGauge.WithLabelValues(policy, string(section)).Set(count)
-		} else {
-			violationsGauge.DeleteLabelValues(policy, string(section))
-		}
-	}
-}
-
-func forgetMetrics(policy string) {
-	for _, vector := range gauges {
-		vector.DeletePartialMatch(prometheus.Labels{"policy": policy})
-	}
-}
-
-func forgetAllMetrics() {
-	for _, vector := range gauges {
-		vector.Reset()
 	}
 }

@@ -75,7 +75,7 @@ func Reduce(whole runtime.Object) *Subject {
 }
 
 func newSubject(kind object.Kind, whole metav1.Object) *Subject {
-	return &Subject{Ref: object.Ref{Kind: kind, Namespace: cmp.Or(whole.GetNamespace(), metav1.NamespaceDefault), Name: whole.GetName()}}
+	return &Subject{Ref: object.RefOf(kind, whole)}
 }
 
 func reduceService(service *corev1.Service) *Subject {

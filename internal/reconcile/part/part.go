@@ -16,8 +16,8 @@ import (
 // Parts run under one Lease.
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=portico-system,resources=leases,verbs=get;create;update
 
-// Run is a part. It runs on the leader until ctx ends. It fails only if it cannot be set up.
-type Run func(ctx context.Context, env Env) error
+// Run is a part. It runs on the leader until ctx ends.
+type Run func(ctx context.Context, env Env)
 
 // Env is what a part is given.
 type Env struct {

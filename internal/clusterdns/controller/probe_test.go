@@ -23,7 +23,7 @@ func TestTheRootIsTriedWithANameThatResolversPassOn(t *testing.T) {
 	}
 	go func() { _ = dns.ActivateAndServe(nil, connection, dns.HandlerFunc(refusesOneLabel)) }()
 
-	failures := resolve(t.Context(), connection.LocalAddr().String(), []string{"*.", "*.corp.", "must.exist."})
+	failures := resolve(t.Context(), sockets{}, connection.LocalAddr().String(), []string{"*.", "*.corp.", "must.exist."})
 	if len(failures) != 1 || failures["must.exist."] != "NXDOMAIN" {
 		t.Errorf("the failures are %v", failures)
 	}

@@ -1,0 +1,219 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/ingress/observe"
+	"github.com/portico-k8s/portico/internal/ingress/plan"
+	"github.com/portico-k8s/portico/internal/ingress/service"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
+)
+
+const (
+	// These intervals find what no watch reports: CRDs, nodes' addresses, others' objects and Ingresses that hold a change back.
+	readyInterval   = 2 * time.Minute
+	unreadyInterval = 10 * time.Second
+	staleRetryDelay = 100 * time.Millisecond
+	// maxPasses is enough to adopt, delete and create a Service, and then see the result.
+	maxPasses = 4
+)
+
+var errAwaitingWatch = errors.New("the last state of the deleted Service is not known yet")
+
+// worker looks after the objects of one IngressController.
+// It decides from live reads, and the store's copies only say when to decide.
+type worker struct {
+	part.Env
+
+	name    string
+	feed    *store.Feed
+	writer  client.Writer
+	deleted *deletedServices
+
+	watching bool
+	service  *knownService
+	// synced is the store's copy at the last sync, and due is when that sync must be repeated.
+	synced *v1alpha1.IngressController
+	due    time.Time
+}
+
+func (w *worker) Sync(ctx context.Context, cached *v1alpha1.IngressController) (next time.Time, err error) {
+	if changed := w.ownedChanged(); !changed && cached == w.synced && time.Now().Before(w.due) {
+		return w.due, nil
+	}
+	w.synced, w.due = cached, time.Time{}
+	interval, err := w.reconcile(ctx)
+	switch {
+	case isStale(err):
+		interval = staleRetryDelay
+	case err != nil:
+		return time.Time{}, err
+	}
+	w.due = time.Now().Add(interval)
+	return w.due, nil
+}
+
+func (w *worker) Close() { w.forgetService() }
+
+// ownedChanged reports whether an object with this IngressController's label has changed since the last call.
+func (w *worker) ownedChanged() (changed bool) {
+	w.feed.Drain(func(_ store.View, events store.Events) {
+		for ref := range events {
+			changed = changed || ref.Name == w.name
+		}
+	})
+	return changed
+}
+
+// watchOwned waits only for the watch of Services, which must see a deletion that follows this sync.
+// A kind that cannot be listed holds nothing up: reading it fails, and a condition says so.
+func (w *worker) watchOwned(ctx context.Context) {
+	if w.watching {
+		return
+	}
+	w.watching = true
+	w.feed.Drain(func(store.View, store.Events) { w.feed.Need(append([]store.Need{w.deleted.query}, ownedQueries...)...) })
+	services := w.Store.Subscribe(w.deleted.query)
+	defer services.Close()
+	services.AwaitLists(ctx, serviceWatchTimeout)
+}
+
+// reconcile returns the time until the next one.
+func (w *worker) reconcile(ctx context.Context) (time.Duration, error) {
+	controller := &v1alpha1.IngressController{}
+	if err := w.Store.Reader().Get(ctx, client.ObjectKey{Name: w.name}, controller); err != nil {
+		return unreadyInterval, client.IgnoreNotFound(err)
+	}
+	if controller.DeletionTimestamp != nil {
+		return unreadyInterval, w.finalize(ctx, controller)
+	}
+	if err := w.converge(ctx, controller); err != nil || !meta.IsStatusConditionTrue(controller.Status.Conditions, v1alpha1.ConditionReady) {
+		return unreadyInterval, err
+	}
+	return readyInterval, nil
+}
+
+// isStale reports whether an error only says that something changed after it was read.
+func isStale(err error) bool { return part.IsStale(err) || errors.Is(err, errAwaitingWatch) }
+
+// converge reads again after it has written, so that the status of a generation shows that generation's effect.
+func (w *worker) converge(ctx context.Context, controller *v1alpha1.IngressController) error {
+	cleansUp := controller.Spec.DeletionPolicy != v1alpha1.DeletionPolicyRetain
+	if err := part.SetFinalizer(ctx, w.writer, controller, v1alpha1.IngressFinalizer, cleansUp); err != nil {
+		return err
+	}
+	w.watchOwned(ctx)
+	for pass := 1; ; pass++ {
+		observed, err := observe.Read(ctx, w.Store.Reader(), controller)
+		if err != nil {
+			return errors.Join(err, w.setStatus(ctx, controller, plan.Unread(controller, err)))
+		}
+		decided, err := w.decide(ctx, observed)
+		if err != nil {
+			return err
+		}
+		failure := w.apply(ctx, controller, decided.Changes)
+		if isStale(failure) {
+			return failure
+		}
+		if failure != nil || len(decided.Changes) == 0 || pass == maxPasses {
+			observed.LoadBalancerWarning = w.loadBalancerWarning(ctx, decided.Service.Own)
+			return errors.Join(failure, w.setStatus(ctx, controller, plan.Status(observed, decided, failure)))
+		}
+	}
+}
+
+// decide also stores what is known of the Service, so that a crash at any later point loses none of it.
+func (w *worker) decide(ctx context.Context, observed *plan.Observed) (plan.Plan, error) {
+	controller := observed.Controller
+	var err error
+	if observed.DeletedService, err = w.deletedService(service.Recall(&controller.Status).UID(), observed.Service); err != nil {
+		return plan.Plan{}, err
+	}
+	decided := plan.Decide(observed)
+	remembered := *controller.Status.DeepCopy()
+	decided.Service.Memory.Store(&remembered)
+	if err := w.setStatus(ctx, controller, remembered); err != nil {
+		return decided, err
+	}
+	if own := decided.Service.Own; own != nil {
+		w.service = &knownService{uid: own.UID}
+	} else {
+		w.forgetService()
+	}
+	return decided, nil
+}
+
+// finalize cleans up, and lets the object go after plan.DeletionTimeout even if it could not.
+func (w *worker) finalize(ctx context.Context, controller *v1alpha1.IngressController) error {
+	if !controllerutil.ContainsFinalizer(controller, v1alpha1.IngressFinalizer) {
+		return nil
+	}
+	if controller.Spec.DeletionPolicy != v1alpha1.DeletionPolicyRetain {
+		done, err := w.cleanUp(ctx, controller)
+		if err != nil && !isStale(err) && time.Since(controller.DeletionTimestamp.Time) > plan.DeletionTimeout {
+			w.event(controller, true, "CleanUpFailed",
+				fmt.Sprintf("delete by hand what has the label %s=%s: %v", v1alpha1.IngressControllerLabel, controller.Name, err))
+		} else if err != nil || !done {
+			return err
+		}
+	}
+	return client.IgnoreNotFound(part.SetFinalizer(ctx, w.writer, controller, v1alpha1.IngressFinalizer, false))
+}
+
+func (w *worker) cleanUp(ctx context.Context, controller *v1alpha1.IngressController) (done bool, err error) {
+	observed, err := observe.Read(ctx, w.Store.Reader(), controller)
+	if err != nil {
+		return false, err
+	}
+	decided := plan.Decide(observed)
+	if err := w.apply(ctx, controller, decided.Changes); err != nil || !decided.Release {
+		return false, err
+	}
+	if decided.GivesBack {
+		return true, nil
+	}
+	return true, withdrawAddresses(ctx, w.Env, controller)
+}
+
+func (w *worker) setStatus(ctx context.Context, controller *v1alpha1.IngressController, status v1alpha1.IngressControllerStatus) error {
+	before := controller.DeepCopy()
+	controller.Status = status
+	return w.Status.Write(ctx, object.IngressController, before, controller)
+}
+
+// loadBalancerWarning quotes the provider on a Service that has no address. It is a hint, so a failure to read it is none.
+func (w *worker) loadBalancerWarning(ctx context.Context, own *corev1.Service) string {
+	if own == nil || own.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.LoadBalancerAddresses(own)) > 0 {
+		return ""
+	}
+	var events corev1.EventList
+	about := client.MatchingFields{"involvedObject.uid": string(own.UID), "type": corev1.EventTypeWarning}
+	_ = w.Store.Reader().List(ctx, &events, client.InNamespace(own.Namespace), about)
+	theirs := slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return event.Source.Component == "portico" })
+	if len(theirs) == 0 {
+		return ""
+	}
+	latest := slices.MaxFunc(theirs, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	return latest.Reason + ": " + latest.Message
+}
+
+func (w *worker) event(controller *v1alpha1.IngressController, warning bool, reason, message string) {
+	w.Log.Info("IngressController: "+message, "name", controller.Name, "reason", reason)
+	w.Events.AddOwn(object.IngressController, controller, warning, reason, message)
+}
+
+func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
