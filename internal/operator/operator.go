@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"sync"
 	"time"
 
@@ -38,6 +39,8 @@ type Options struct {
 	Log           logr.Logger
 	// Out is for the person at the terminal.
 	Out io.Writer
+	// Transport, when set, carries the HTTP calls to all backends in place of the network.
+	Transport http.RoundTripper
 }
 
 // process is what running against a cluster and running from files have in common.
@@ -56,6 +59,7 @@ func newProcess(options Options, objects *store.Store, records, logins state.Sto
 	p := &process{Options: options, store: objects, server: builtin.NewServer()}
 	p.shared = &connect.Shared{Gates: remote.NewGates(logins), Builtin: builtin.NewStorage(records, p.server)}
 	p.shared.Gates.SaveInterval = options.SaveInterval
+	p.shared.Gates.Transport, p.shared.Transport = options.Transport, options.Transport
 	if options.DNSListen == "" || !options.runs(dnsPart) {
 		p.shared.BuiltinDown = errors.New("the built-in server is switched off; give `portico run` an address with --dns-listen")
 		return p, nil

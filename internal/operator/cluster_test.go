@@ -1,0 +1,151 @@
+package operator_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-logr/logr/funcr"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/operator"
+	"github.com/portico-k8s/portico/internal/reconcile/runner"
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
+	"github.com/portico-k8s/portico/test/fixtures/parttest"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+)
+
+// replica is one running operator.
+type replica struct {
+	stop  func()
+	ended chan error
+
+	mutex sync.Mutex
+	log   strings.Builder
+}
+
+func startReplica(t *testing.T, parts []string, run func(context.Context, operator.Options) error) *replica {
+	r := &replica{ended: make(chan error, 1)}
+	log := funcr.New(func(_, line string) {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.log.WriteString(line + "\n")
+	}, funcr.Options{})
+	options := operator.Options{Parts: parts, Namespace: apiserver.Namespace, LeaderElect: true, Resync: time.Minute, Log: log, Out: io.Discard}
+	r.stop = runner.Go(t.Context(), func(ctx context.Context) { r.ended <- run(ctx, options) })
+	t.Cleanup(r.stop)
+	synctest.Wait()
+	return r
+}
+
+func onCluster(t *testing.T, c *parttest.Cluster, parts ...string) *replica {
+	cluster, err := kube.Connect(c.Config(), apiserver.Namespace)
+	program.Must(t, err)
+	return startReplica(t, parts, func(ctx context.Context, options operator.Options) error {
+		return operator.RunCluster(ctx, options, cluster)
+	})
+}
+
+func (r *replica) logged(text string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return strings.Contains(r.log.String(), text)
+}
+
+// putRouter applies one whose Secret is missing, so that it gets a status with no call to a firewall.
+func putRouter(c *parttest.Cluster, name string) *v1alpha1.Router {
+	c.Apply(`{apiVersion: portico.dev/v1alpha1, kind: Router, metadata: {name: ` + name + `}, spec: {pfsense: {url: "https://fw", secretRef: {name: fw}}}}`)
+	parttest.Advance(3 * time.Second)
+	return &v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: name}}
+}
+
+func TestARouterGetsAStatusFromEitherPart(t *testing.T) {
+	for _, parts := range []string{"dns", "router", "dns,router"} {
+		t.Run(parts, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c := parttest.New(t)
+				onCluster(t, c, strings.Split(parts, ",")...)
+				c.WantCondition(putRouter(c, "fw"), "Ready=False/InvalidSecret")
+				if writes := c.Writes("routers"); len(writes) != 1 {
+					t.Errorf("the writes are %v", writes)
+				}
+			})
+		})
+	}
+}
+
+func TestOnlyTheLeaderWritesAndItHandsOverAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		first, second := onCluster(t, c, "router"), onCluster(t, c, "router")
+		putRouter(c, "one")
+		if !first.logged(`"name"="one"`) || second.logged(`"name"="one"`) {
+			t.Error("the first replica is not the only one at work")
+		}
+		first.stop()
+		program.Must(t, <-first.ended)
+		c.WantCondition(putRouter(c, "two"), "Ready=False")
+	})
+}
+
+func TestALeaderThatCannotRenewStopsBeforeItsLeaseExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		leader := onCluster(t, c, "router")
+		c.Intercept(func(ctx context.Context, request apiserver.Request) error {
+			if request.Resource == "leases" {
+				<-ctx.Done()
+			}
+			return ctx.Err()
+		})
+		err := <-leader.ended
+		lease := parttest.Get(c, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: apiserver.Namespace, Name: "portico"}})
+		expiry := lease.Spec.RenewTime.Add(time.Duration(*lease.Spec.LeaseDurationSeconds) * time.Second)
+		if err == nil || errors.Is(err, context.Canceled) || !time.Now().Before(expiry) {
+			t.Errorf("it ended with %v, %s before the expiry", err, time.Until(expiry))
+		}
+	})
+}
+
+func TestAllPartsTogetherWatchEachKindOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		c.Apply(`---
+{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: a, domains: [a.example], builtin: {}}}
+---
+{apiVersion: portico.dev/v1alpha1, kind: IngressController, metadata: {name: public}, spec: {namespace: ingress}}
+---
+{apiVersion: portico.dev/v1alpha1, kind: ExposurePolicy, metadata: {name: all}, spec: {externalIPs: {}}}
+---
+{apiVersion: portico.dev/v1alpha1, kind: Router, metadata: {name: fw}, spec: {owner: a, pfsense: {url: "https://fw", secretRef: {name: fw}},
+  haproxy: {trustedNamespaces: [a], declared: {}, ingresses: {frontends: [lan], backend: web}}}}`)
+		onCluster(t, c, operator.PartNames()...)
+		parttest.Advance(5 * time.Second)
+		for _, resource := range []string{"services", "ingresses", "nodes", "secrets", "dnstargets", "routers", "ingresscontrollers"} {
+			if watches := c.Watches(resource); watches != 1 {
+				t.Errorf("%s have %d watches", resource, watches)
+			}
+		}
+	})
+}
+
+func TestAPartThatCannotReadItsKindSaysSoAndStopsNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		c.Forbid("exposurepolicies")
+		c.UninstallCRD("clusterdnses.portico.dev")
+		running := onCluster(t, c, operator.PartNames()...)
+		c.WantCondition(putRouter(c, "fw"), "Ready=False/InvalidSecret")
+		if !running.logged("cannot list exposurepolicies") || !running.logged("lacks Portico's CRDs") {
+			t.Error("the log lacks a cause")
+		}
+	})
+}
