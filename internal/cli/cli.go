@@ -30,12 +30,15 @@ const (
 
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
-// worse returns the status for two results together.
-func worse(a, b exitStatus) exitStatus {
-	if a == statusCouldNotTell || b == statusFine {
-		return a
+// statusOf never takes what could not be read for fine. Its callers go by nothing but what their output shows.
+func statusOf(unknown, needsWork bool) exitStatus {
+	switch {
+	case unknown:
+		return statusCouldNotTell
+	case needsWork:
+		return statusNeedsWork
 	}
-	return b
+	return statusFine
 }
 
 // Main runs one command and returns its exit status.

@@ -125,7 +125,7 @@ func (s *input) source(ctx context.Context) doctor.Source {
 	from := doctor.Source{Reader: s.reader, Files: s.files, Review: s.review, PreviewsErr: s.noCatalog}
 	for _, one := range s.previews(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
-			Target: one.target, Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Others: one.Others,
+			Target: one.Target(), Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Others: one.Others,
 			Repair: one.Repair, Unserved: one.Unserved,
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
+	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	"github.com/portico-k8s/portico/internal/kube/catalog"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/state"
@@ -128,6 +129,10 @@ func (s *inputFlags) openCluster(ctx context.Context) (*input, error) {
 		break
 	}
 	return opened, nil
+}
+
+func (s *input) previews(ctx context.Context) []dns.Preview {
+	return dns.Previews(ctx, s.catalog, s.shared, s.store)
 }
 
 // report is what a command that only reads has to say.

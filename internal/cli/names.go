@@ -10,8 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // States that only this command has.
@@ -34,14 +37,12 @@ func namesCommand() *cobra.Command {
 
 type namesView struct {
 	Names []nameView `json:"names"`
-	// Problems are those of a whole DNSTarget, and of names that are not valid.
+	// Repairs are those of the DNSTargets that have a Published name, which may then not be served.
+	Repairs []string `json:"repairs,omitempty"`
+	// Problems are those that no element of Names has.
 	Problems []v1alpha1.Problem `json:"problems"`
 	Unknown  []string           `json:"unknown"`
-
-	status exitStatus
 }
-
-func (v namesView) verdict() exitStatus { return v.status }
 
 type nameView struct {
 	Name string `json:"name"`
@@ -53,83 +54,106 @@ type nameView struct {
 	Problems  []v1alpha1.Problem `json:"problems,omitempty"`
 }
 
-func namesOf(surveys []survey) namesView {
+func namesOf(previews []dns.Preview) namesView {
 	result := namesView{Names: []nameView{}, Problems: []v1alpha1.Problem{}, Unknown: []string{}}
-	matched, unmatched := map[string]bool{}, map[string]nameView{}
-	for _, s := range surveys {
-		result.status = worse(result.status, s.verdict())
-		listed := map[string]bool{}
-		for _, line := range s.Lines {
-			name := nameOf(s, line)
-			if listed[name.Name] = true; name.State == stateUnmatched {
-				unmatched[name.Name] = name
-				continue
-			}
-			matched[name.Name] = true
-			result.Names = append(result.Names, name)
-		}
-		for _, problem := range problemsOf(s.Problems()) {
-			if !listed[problem.Name] && !slices.Contains(result.Problems, problem) {
-				result.Problems = append(result.Problems, problem)
-			}
-		}
-		for _, unknown := range s.unknowns() {
-			result.Unknown = append(result.Unknown, "DNSTarget "+s.target.Name+": "+unknown)
-		}
+	for _, preview := range previews {
+		result.add(preview)
 	}
-	for host, name := range unmatched {
-		if !matched[host] {
-			result.Names = append(result.Names, name)
-		}
-	}
-	slices.SortFunc(result.Names, func(a, b nameView) int {
+	// Unmatched has no DNSTarget and so sorts first: it stays only if it is the last line of its name.
+	slices.SortStableFunc(result.Names, func(a, b nameView) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.DNSTarget, b.DNSTarget))
 	})
+	all := result.Names
+	result.Names = all[:0]
+	for i, name := range all {
+		if name.State != stateUnmatched || i == len(all)-1 || all[i+1].Name != name.Name {
+			result.Names = append(result.Names, name)
+		}
+	}
 	return result
 }
 
-func nameOf(s survey, line plan.Line) nameView {
-	name := nameView{Name: line.Stored.Name, DNSTarget: s.target.Name, State: line.State, Objects: []string{}}
+func (v *namesView) add(preview dns.Preview) {
+	shown, published := map[v1alpha1.Problem]bool{}, false
+	for _, line := range preview.Lines {
+		name := nameOf(preview, line)
+		v.Names, published = append(v.Names, name), published || name.State == plan.Published
+		for _, problem := range name.Problems {
+			shown[problem] = true
+		}
+	}
+	for _, problem := range v.Problems {
+		shown[problem] = true
+	}
+	for _, problem := range reconcile.Statuses(preview.Problems()) {
+		if !shown[problem] {
+			v.Problems, shown[problem] = append(v.Problems, problem), true
+		}
+	}
+	prefix := "DNSTarget " + preview.Target().Name + ": "
+	if published && preview.Repair != "" {
+		v.Repairs = append(v.Repairs, prefix+preview.Repair)
+	}
+	for _, unknown := range preview.Unknown() {
+		v.Unknown = append(v.Unknown, prefix+unknown)
+	}
+}
+
+func nameOf(preview dns.Preview, line plan.Line) nameView {
 	objects := line.Claimants
 	if len(objects) == 0 {
 		objects = line.Stored.Mark.Holders
 	}
-	for _, ref := range objects {
-		name.Objects = append(name.Objects, ref.String())
-	}
+	name := nameView{Name: line.Stored.Name, DNSTarget: preview.Target().Name, State: line.State, Objects: convert(objects, object.Ref.String)}
 	switch {
 	case line.State == "":
 		name.DNSTarget, name.State = "", stateUnmatched
-	case s.Failure != nil:
+	case preview.Failure != nil:
 		name.State = stateUnknown
-	case line.State == plan.Pending:
-		name.Records, name.Problems = line.After.Records, problemsOf(line.Problems)
-	case line.Stored.Mark.IsZero() && (line.State == plan.Published || line.State == plan.Kept):
-		name.Records, name.Problems = line.Stored.Unmarked, problemsOf(line.Problems)
 	default:
-		name.Records, name.Problems = line.Stored.Records, problemsOf(line.Problems)
+		name.Records, name.Problems = recordsOf(line), reconcile.Statuses(line.Problems)
 	}
 	return name
+}
+
+func recordsOf(line plan.Line) record.Sets {
+	switch {
+	case line.State == plan.Pending:
+		return line.After.Records
+	case line.Stored.Mark.IsZero() && (line.State == plan.Published || line.State == plan.Kept):
+		return line.Stored.Unmarked
+	}
+	return line.Stored.Records
+}
+
+func (v namesView) verdict() exitStatus {
+	needsWork := slices.ContainsFunc(v.Names, func(name nameView) bool {
+		_, changes := name.State.Stage()
+		return changes || len(name.Problems) > 0
+	})
+	return statusOf(len(v.Unknown) > 0, needsWork || len(v.Problems)+len(v.Repairs) > 0)
 }
 
 func (v namesView) text(out *strings.Builder) {
 	rows := [][]string{{"NAME", "TARGETS", "OBJECT", "DNSTARGET", "STATE"}}
 	var problems []v1alpha1.Problem
 	for _, name := range v.Names {
-		object := "-"
+		claimant := "-"
 		if len(name.Objects) > 0 {
-			object = name.Objects[0]
+			claimant = name.Objects[0]
 		}
 		if more := len(name.Objects) - 1; more > 0 {
-			object += fmt.Sprintf(" +%d", more)
+			claimant += fmt.Sprintf(" +%d", more)
 		}
-		rows = append(rows, []string{name.Name, cmp.Or(name.Records.String(), "-"), object, cmp.Or(name.DNSTarget, "-"), string(name.State)})
+		rows = append(rows, []string{name.Name, cmp.Or(name.Records.String(), "-"), claimant, cmp.Or(name.DNSTarget, "-"), string(name.State)})
 		problems = append(problems, name.Problems...)
 	}
 	writeTable(out, rows)
-	if problems = append(slices.Compact(problems), v.Problems...); len(problems)+len(v.Unknown) > 0 {
+	problems = append(slices.Compact(problems), v.Problems...)
+	if len(v.Repairs)+len(problems)+len(v.Unknown) > 0 {
 		out.WriteString("\n")
 	}
+	writeRepairs(out, v.Repairs)
 	writeProblems(out, problems)
 	writeUnknowns(out, v.Unknown)
 }

@@ -3,26 +3,66 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
+	dns "github.com/portico-k8s/portico/internal/dns/controller"
+	ingress "github.com/portico-k8s/portico/internal/ingress/controller"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	policy "github.com/portico-k8s/portico/internal/policy/controller"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	router "github.com/portico-k8s/portico/internal/router/controller"
 )
 
-// planSection is one part's share of a plan.
+// planSection is where one part's plans come from, and how they are laid out.
 type planSection struct {
-	// key names the section's list in JSON.
-	key string
-	// plan returns one report for each of the part's objects. What it could not read is a report too.
-	plan func(context.Context, *input) []report
+	kind  object.Kind
+	plans func(context.Context, *input) []reconcile.Plan
+	// key names the section's list in JSON, and encode gives an element of it.
+	key    string
+	encode func(reconcile.Plan) planJSON
+	// unlisted is the title of a plan that has no name.
+	unlisted string
+	// columns gives the line of a change, after its sign, for the object of this name.
+	columns func(change reconcile.Change, name string) []string
+	// counts ends a plan with the number of its changes, and audits with that of the objects checked.
+	counts, audits bool
 }
 
 var planSections = []planSection{
-	{"dnsTargets", planDNS},
-	{"exposurePolicies", planPolicies},
-	{"ingressControllers", planIngress},
-	{"routers", planRouters},
-	{"clusterDNSes", planClusterDNS},
+	{
+		kind: object.DNSTarget, key: "dnsTargets", encode: encodeDNSTarget, columns: hostColumns, counts: true,
+		plans: func(ctx context.Context, in *input) []reconcile.Plan {
+			return dns.Plans(ctx, in.catalog, in.shared, in.store)
+		},
+	},
+	{
+		kind: object.ExposurePolicy, key: "exposurePolicies", encode: encodePolicy, columns: admissionColumns, audits: true,
+		unlisted: "ExposurePolicies",
+		plans:    func(ctx context.Context, in *input) []reconcile.Plan { return policy.Plans(ctx, in.reader) },
+	},
+	{
+		kind: object.IngressController, key: "ingressControllers", encode: encodeIngress, columns: objectColumns,
+		unlisted: "IngressControllers",
+		plans:    func(ctx context.Context, in *input) []reconcile.Plan { return ingress.Plans(ctx, in.reader) },
+	},
+	{
+		kind: object.Router, key: "routers", encode: encodeRouter, columns: itemColumns, counts: true,
+		plans: func(ctx context.Context, in *input) []reconcile.Plan {
+			return router.Plans(ctx, in.catalog, in.store, in.shared.Gates)
+		},
+	},
+	{
+		kind: object.ClusterDNS, key: "clusterDNSes", encode: encodeClusterDNS, columns: objectColumns,
+		unlisted: "ClusterDNS",
+		plans: func(ctx context.Context, in *input) []reconcile.Plan {
+			return clusterdns.Plans(ctx, in.reader, in.files != nil)
+		},
+	},
 }
 
 func planCommand() *cobra.Command {
@@ -33,45 +73,48 @@ func planCommand() *cobra.Command {
 			"Exit status: 0 nothing to do, 2 changes pending or problems found, 1 something could not be read.",
 		Example: "  portico plan\n  portico plan -f examples/homelab -o json",
 	}, func(ctx context.Context, opened *input) (report, error) {
-		var result planView
+		result := planView{}
 		for _, section := range planSections {
-			result = append(result, section.plan(ctx, opened))
+			if plans := section.plans(ctx, opened); len(plans) > 0 {
+				result[section.kind] = plans
+			}
 		}
-		if len(slices.Concat(result...)) == 0 {
+		if len(result) == 0 {
 			return result, opened.noTargets
 		}
 		return result, nil
 	})
 }
 
-// planView holds the reports of each of planSections.
-type planView [][]report
+// planView holds the plans of each kind that has any.
+type planView map[object.Kind][]reconcile.Plan
 
 func (v planView) MarshalJSON() ([]byte, error) {
-	sections := map[string][]report{}
-	for i, section := range planSections {
-		sections[section.key] = append([]report{}, v[i]...)
+	lists := map[string][]planJSON{}
+	for _, section := range planSections {
+		lists[section.key] = convert(v[section.kind], section.encode)
 	}
-	return json.Marshal(sections)
+	return json.Marshal(lists)
 }
 
 func (v planView) text(out *strings.Builder) {
-	reports := slices.Concat(v...)
-	if len(reports) == 0 {
+	if len(v) == 0 {
 		out.WriteString("The cluster has none of Portico's objects.\n")
 	}
-	for i, one := range reports {
-		if i > 0 {
-			out.WriteString("\n")
+	separator := ""
+	for _, section := range planSections {
+		for _, one := range v[section.kind] {
+			out.WriteString(separator)
+			section.write(out, one)
+			separator = "\n"
 		}
-		one.text(out)
 	}
 }
 
 func (v planView) verdict() exitStatus {
-	status := statusFine
-	for _, one := range slices.Concat(v...) {
-		status = worse(status, one.verdict())
-	}
-	return status
+	all := slices.Concat(slices.Collect(maps.Values(v))...)
+	return statusOf(
+		slices.ContainsFunc(all, func(one reconcile.Plan) bool { return len(one.Unknown) > 0 }),
+		slices.ContainsFunc(all, func(one reconcile.Plan) bool { return !one.UpToDate() || len(one.Problems) > 0 || one.Waiting != "" }),
+	)
 }

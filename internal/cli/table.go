@@ -6,8 +6,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 func writeTable(out *strings.Builder, rows [][]string) {
@@ -40,23 +38,8 @@ func writeProblems(out *strings.Builder, problems []v1alpha1.Problem) {
 	}
 }
 
-// writeTotals ends a plan. It says that there are no changes only if nothing is unknown or to be repaired.
-func writeTotals(out *strings.Builder, counts map[reconcile.Action]int, settled bool) {
-	switch {
-	case len(counts) > 0:
-		fmt.Fprintf(out, "  %d to create, %d to update, %d to remove.\n", counts[reconcile.Create], counts[reconcile.Update], counts[reconcile.Remove])
-	case settled:
-		out.WriteString("  No changes.\n")
+func writeRepairs(out *strings.Builder, repairs []string) {
+	for _, repair := range repairs {
+		fmt.Fprintf(out, "  ~ repair: %s\n", printable(repair))
 	}
-}
-
-// waitRemark says what a change waits for, if anything. argument is that of `portico approve`.
-func waitRemark(state plan.State, argument string) string {
-	switch state {
-	case plan.Leaving:
-		return " (after deleteAfter)"
-	case plan.Held:
-		return " (held for `portico approve " + argument + "`)"
-	}
-	return ""
 }

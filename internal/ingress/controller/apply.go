@@ -18,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/service"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
@@ -25,7 +26,7 @@ import (
 var releaseWait = wait.Backoff{Steps: 7, Duration: 50 * time.Millisecond, Factor: 2}
 
 // apply stops at the first failure, since each change may need those before it.
-func (w *worker) apply(ctx context.Context, controller *v1alpha1.IngressController, changes []plan.Change) error {
+func (w *worker) apply(ctx context.Context, controller *v1alpha1.IngressController, changes []plan.Write) error {
 	for _, change := range changes {
 		if err := w.write(ctx, controller, change); err != nil {
 			err = fmt.Errorf("cannot %s the %s: %w", change.Action, change.Ref, err)
@@ -39,9 +40,9 @@ func (w *worker) apply(ctx context.Context, controller *v1alpha1.IngressControll
 		}
 		w.Log.Info("Changed an IngressController's object", "name", controller.Name, "action", change.Action, "object", change.Ref.String())
 		switch change.Action {
-		case plan.Recreate:
+		case reconcile.Recreate:
 			w.event(controller, true, "Recreating", fmt.Sprintf("deleted the %s to make it again", change.Ref))
-		case plan.Adopt:
+		case reconcile.Adopt:
 			w.event(controller, false, "Adopted", fmt.Sprintf("took over the %s", change.Ref))
 		}
 		if len(change.Widens) > 0 && change.Live != nil {
@@ -52,21 +53,21 @@ func (w *worker) apply(ctx context.Context, controller *v1alpha1.IngressControll
 }
 
 // write acts only on an object that is still as it was read.
-func (w *worker) write(ctx context.Context, controller *v1alpha1.IngressController, change plan.Change) error {
+func (w *worker) write(ctx context.Context, controller *v1alpha1.IngressController, change plan.Write) error {
 	live, _ := change.Live.(client.Object)
 	if wanted, isObject := change.Wanted.(client.Object); isObject && change.GivesBack {
 		return client.IgnoreNotFound(w.writer.Patch(ctx, wanted, part.GuardedPatch(live)))
 	}
-	if successor, isService := change.Wanted.(*corev1.Service); isService && change.Action == plan.Recreate {
+	if successor, isService := change.Wanted.(*corev1.Service); isService && change.Action == reconcile.Recreate {
 		if err := w.dryRunCreate(ctx, successor); err != nil {
 			return err
 		}
 	}
-	if change.Action == plan.Delete || change.Action == plan.Recreate {
+	if change.Action == reconcile.Delete || change.Action == reconcile.Recreate {
 		unchanged := client.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}
 		err := client.IgnoreNotFound(w.writer.Delete(ctx, live, unchanged, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 		// A Service may linger, so a later pass makes its successor.
-		if err != nil || change.Action == plan.Delete || change.Ref.Kind == service.Kind {
+		if err != nil || change.Action == reconcile.Delete || change.Ref.Kind == service.Kind {
 			return err
 		}
 		live = nil

@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // apply stores what the plan writes.
@@ -62,7 +63,7 @@ func TestOldClassOutlastsDrainingPods(t *testing.T) {
 		t.Errorf("while a pod drains: got %v, want nothing", changes)
 	}
 	o.Pods = o.Pods[:1]
-	if changes := plan.Decide(o).Changes; len(changes) != 1 || changes[0].Action != plan.Delete || changes[0].Ref.Name != "old" {
+	if changes := plan.Decide(o).Changes; len(changes) != 1 || changes[0].Action != reconcile.Delete || changes[0].Ref.Name != "old" {
 		t.Errorf("got %v, want the old class deleted", changes)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // appliedAnnotation holds a digest of what was last applied, which is how a field that is no longer wanted is noticed.
@@ -23,14 +24,14 @@ const appliedAnnotation = "portico.dev/applied"
 const FieldManager = "portico"
 
 // converge returns the changes that lead to the wanted objects, and reports those that are someone else's.
-func (p *Plan) converge(o *Observed, objects []*unstructured.Unstructured, widens []string) (changes []Change) {
+func (p *Plan) converge(o *Observed, objects []*unstructured.Unstructured, widens []string) (changes []Write) {
 	spec := &o.Controller.Spec
 	wantedRefs := map[workload.Ref]bool{}
 	for _, wanted := range objects {
 		ref := workload.RefOf(wanted)
 		wantedRefs[ref] = true
 		addDigest(wanted)
-		change := Change{Action: Create, Ref: ref, Wanted: wanted}
+		change := newWrite(reconcile.Create, ref, nil, wanted)
 		if ref.Kind == workload.Deployment {
 			change.Widens = widens
 			if spec.Autoscaling != nil {
@@ -48,14 +49,14 @@ func (p *Plan) converge(o *Observed, objects []*unstructured.Unstructured, widen
 	settled := len(changes) == 0 && !hasOldPods(o.deployment()) && !draining
 	for _, ref := range o.ownRefs() {
 		if !wantedRefs[ref] && (settled || ref.Kind == workload.Autoscaler) {
-			changes = append(changes, Change{Action: Delete, Ref: ref, Live: o.Objects[ref]})
+			changes = append(changes, newWrite(reconcile.Delete, ref, o.Objects[ref], nil))
 		}
 	}
 	return changes
 }
 
 // compare completes the change to an object that exists, and reports whether there is any to make.
-func (p *Plan) compare(o *Observed, change *Change, live, wanted *unstructured.Unstructured) bool {
+func (p *Plan) compare(o *Observed, change *Write, live, wanted *unstructured.Unstructured) bool {
 	spec, ref := &o.Controller.Spec, change.Ref
 	adoptField := ""
 	if ref.Kind == workload.IngressClass {
@@ -65,12 +66,12 @@ func (p *Plan) compare(o *Observed, change *Change, live, wanted *unstructured.U
 		p.report(ReasonNotOurs, notOwned)
 		return false
 	}
-	change.Action, change.Live = Update, live
+	change.Action, change.Live = reconcile.Update, live
 	if o.own(ref) == nil {
-		change.Action = Adopt
+		change.Action = reconcile.Adopt
 	}
 	if from, to := classController(live), classController(wanted); from != to {
-		change.Action, change.Recreates = Recreate, true
+		change.Action, change.Recreates = reconcile.Recreate, true
 		if spec.Publish.Recreate != v1alpha1.RecreateWhenNeeded {
 			p.RecreateRequired = fmt.Sprintf("%s cannot change its controller from %s to %s in place. It must be deleted and made again, which can stop "+
 				"its Ingresses until new pods serve. Set publish.recreate to WhenNeeded, or undo the change", ref, from, to)

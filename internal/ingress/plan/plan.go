@@ -15,6 +15,8 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
@@ -45,32 +47,23 @@ type Observed struct {
 	LoadBalancerWarning string
 }
 
-// Action is a kind of write.
-type Action string
+// Write is a change to one object, with what to send. Its Details and Widens never quote config, which may be secret.
+type Write struct {
+	reconcile.Change
 
-// The values of Action.
-const (
-	Create   Action = "create"
-	Update   Action = "update"
-	Adopt    Action = "adopt"
-	Recreate Action = "recreate"
-	Delete   Action = "delete"
-)
-
-// Change is a write to one object.
-type Change struct {
-	Action Action
-	Ref    workload.Ref
-	// Details say what changes, and Widens how that lets more clients in. Neither quotes config, which may be secret.
-	Details, Widens []string
-	// Recreates says that the object is deleted and made again, by this change or by the one after an adoption.
-	Recreates bool
+	// Ref is the Subject with its API version.
+	Ref workload.Ref
 	// Live is nil for Create, and Wanted for Delete. Both are Services or else unstructured.
 	Live, Wanted runtime.Object
 	// GivesBack says that an Update only takes Portico's marks off an adopted object.
 	GivesBack bool
-	// Fallback is applied if this change fails, so that a new allow-list still takes effect.
-	Fallback []Change
+	// Fallback is applied if this write fails, so that a new allow-list still takes effect.
+	Fallback []Write
+}
+
+func newWrite(action reconcile.Action, ref workload.Ref, live, wanted runtime.Object) Write {
+	subject := object.Ref{Kind: object.Kind(ref.Kind.Kind), Namespace: ref.Namespace, Name: ref.Name}
+	return Write{Change: reconcile.Change{Action: action, Subject: subject}, Ref: ref, Live: live, Wanted: wanted}
 }
 
 // The reasons of a Plan's problems.
@@ -84,7 +77,7 @@ const (
 
 // Plan is what to do, in order, and what to report.
 type Plan struct {
-	Changes []Change
+	Changes []Write
 	// Problems are the requests that cannot be met. All but those of the Gateway API hold the whole spec back.
 	Problems []v1alpha1.Problem
 	// RecreateRequired, when set, says what waits for publish.recreate.
@@ -155,28 +148,26 @@ func (p *Plan) reportOtherServices(o *Observed) {
 	}
 }
 
-func (p *Plan) serviceChange(o *Observed, step service.Step) []Change {
+func (p *Plan) serviceChange(o *Observed, step service.Step) []Write {
 	if step.Wanted == nil {
 		return nil
 	}
-	change := Change{
-		Action: Update, Ref: service.Ref(o.Controller), Live: o.Service, Wanted: step.Wanted,
-		Details: step.Details, Widens: step.Widens, Recreates: step.Recreate,
-	}
+	change := newWrite(reconcile.Update, service.Ref(o.Controller), o.Service, step.Wanted)
+	change.Details, change.Widens, change.Recreates = step.Details, step.Widens, step.Recreate
 	switch {
 	case o.Service == nil:
-		change.Action, change.Live = Create, nil
+		change.Action, change.Live = reconcile.Create, nil
 	case p.Service.Own == nil && step.Recreate:
 		// Label it first, so that its state is stored in the status before it is deleted.
 		labelled := o.Service.DeepCopy()
 		labelled.Labels = step.Wanted.Labels
-		change.Action, change.Wanted = Adopt, labelled
+		change.Action, change.Wanted = reconcile.Adopt, labelled
 	case p.Service.Own == nil:
-		change.Action = Adopt
+		change.Action = reconcile.Adopt
 	case step.Recreate:
-		change.Action = Recreate
+		change.Action = reconcile.Recreate
 	}
-	return []Change{change}
+	return []Write{change}
 }
 
 func (p *Plan) reportGatewayAPI(o *Observed) {
@@ -191,12 +182,12 @@ func (p *Plan) reportGatewayAPI(o *Observed) {
 	}
 }
 
-func namespaceChange(name string) Change {
+func namespaceChange(name string) Write {
 	ref := workload.Ref{Kind: corev1.SchemeGroupVersion.WithKind("Namespace"), Name: name}
 	namespace := &unstructured.Unstructured{}
 	namespace.SetGroupVersionKind(ref.Kind)
 	namespace.SetName(name)
-	return Change{Action: Create, Ref: ref, Wanted: namespace}
+	return newWrite(reconcile.Create, ref, nil, namespace)
 }
 
 // own returns an object if it exists and is the IngressController's.

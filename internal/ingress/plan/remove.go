@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // DeletionTimeout is how long a deletion waits for pods to end, or for the API to allow the clean-up.
@@ -26,7 +27,7 @@ func (p *Plan) remove(o *Observed) {
 	switch own := p.Service.Own; {
 	case own == nil || own.DeletionTimestamp != nil:
 	case service.HandedOver(own, o.Controller):
-		p.Changes = append(p.Changes, Change{Action: Delete, Ref: service.Ref(o.Controller), Live: own})
+		p.Changes = append(p.Changes, newWrite(reconcile.Delete, service.Ref(o.Controller), own, nil))
 	default:
 		// The class is released first, because a retry learns only from the Service's label that the adoption never finished.
 		p.GivesBack = true
@@ -40,7 +41,7 @@ func (p *Plan) remove(o *Observed) {
 	for _, ref := range o.ownRefs() {
 		runsPods := ref.Kind == workload.Deployment || ref.Kind == workload.Autoscaler || ref.Kind == workload.DisruptionBudget
 		if live := o.Objects[ref]; ref != keptClass && live.GetDeletionTimestamp() == nil && (runsPods || p.Release) {
-			p.Changes = append(p.Changes, Change{Action: Delete, Ref: ref, Live: live})
+			p.Changes = append(p.Changes, newWrite(reconcile.Delete, ref, live, nil))
 		}
 	}
 }
@@ -58,9 +59,8 @@ func (p *Plan) giveBack(o *Observed, ref workload.Ref, live, wanted labelled) {
 	wanted.SetLabels(labels)
 	wanted.SetAnnotations(annotations)
 	if len(labels) < len(live.GetLabels()) {
-		p.Changes = append(p.Changes, Change{
-			Action: Update, Ref: ref, Live: live, Wanted: wanted, GivesBack: true,
-			Details: []string{"stays without Portico's label, because the adoption never finished"},
-		})
+		write := newWrite(reconcile.Update, ref, live, wanted)
+		write.GivesBack, write.Details = true, []string{"stays without Portico's label, because the adoption never finished"}
+		p.Changes = append(p.Changes, write)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // The kinds that are generated.
@@ -30,26 +31,15 @@ type Object interface {
 	runtime.Object
 }
 
-// Action is what a Change does.
-type Action string
+// Write is a change to one admission policy or binding, with the object to send.
+type Write struct {
+	reconcile.Change
 
-// The actions.
-const (
-	Create Action = "create"
-	Update Action = "update"
-	Remove Action = "remove"
-)
-
-// Change is one write.
-type Change struct {
-	Action Action
-	Ref    object.Ref
-	// Object is what to send.
-	Object Object
+	Body Object
 }
 
 // Changes returns the writes, in order, that bring what is stored for the policy into line. Other objects are left alone.
-func (c Compiled) Changes(stored Objects) []Change {
+func (c Compiled) Changes(stored Objects) []Write {
 	policies := diff(c.policy, PolicyKind, c.Policies, stored.Policies, func(to, from *admissionv1.ValidatingAdmissionPolicy) { to.Spec = from.Spec })
 	bindings := diff(c.policy, BindingKind, c.Bindings, stored.Bindings, func(to, from *admissionv1.ValidatingAdmissionPolicyBinding) { to.Spec = from.Spec })
 	// Rules that were written to warn must not meet a binding that denies, even for a moment.
@@ -62,9 +52,9 @@ func (c Compiled) Changes(stored Objects) []Change {
 // Nothing is what a policy that is gone compiles to.
 func Nothing(policy string) Compiled { return Compiled{policy: policy} }
 
-func diff[T Object](policy string, kind object.Kind, wanted, stored []T, setSpec func(to, from T)) (changes []Change) {
-	add := func(action Action, subject T) {
-		changes = append(changes, Change{action, object.Ref{Kind: kind, Name: subject.GetName()}, subject})
+func diff[T Object](policy string, kind object.Kind, wanted, stored []T, setSpec func(to, from T)) (changes []Write) {
+	add := func(action reconcile.Action, subject T) {
+		changes = append(changes, Write{reconcile.Change{Action: action, Subject: object.RefOf(kind, subject)}, subject})
 	}
 	find := func(among []T, name string) int {
 		return slices.IndexFunc(among, func(candidate T) bool { return candidate.GetName() == name })
@@ -72,7 +62,7 @@ func diff[T Object](policy string, kind object.Kind, wanted, stored []T, setSpec
 	for _, want := range wanted {
 		i := find(stored, want.GetName())
 		if i < 0 {
-			add(Create, want)
+			add(reconcile.Create, want)
 			continue
 		}
 		mended := stored[i].DeepCopyObject().(T)
@@ -80,12 +70,12 @@ func diff[T Object](policy string, kind object.Kind, wanted, stored []T, setSpec
 		mended.SetLabels(labels.Merge(mended.GetLabels(), want.GetLabels()))
 		mended.SetOwnerReferences(want.GetOwnerReferences())
 		if !equality.Semantic.DeepEqual(mended, stored[i]) {
-			add(Update, mended)
+			add(reconcile.Update, mended)
 		}
 	}
 	for _, present := range stored {
 		if owner, generated := Owner(present.GetName()); generated && owner == policy && find(wanted, present.GetName()) < 0 {
-			add(Remove, present)
+			add(reconcile.Remove, present)
 		}
 	}
 	return changes

@@ -18,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/rules"
 	"github.com/portico-k8s/portico/internal/policy/stored"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
@@ -67,9 +68,9 @@ func apply(ctx context.Context, env part.Env, compiled admission.Compiled) (writ
 		}
 		for _, change := range compiled.Changes(present) {
 			if err := write(ctx, env.Cluster.Client, change); err != nil {
-				failure = cmp.Or(failure, fmt.Errorf("cannot %s %s: %w", change.Action, change.Ref, err))
+				failure = cmp.Or(failure, fmt.Errorf("cannot %s %s: %w", change.Action, change.Subject, err))
 			} else {
-				written = append(written, change.Ref.String())
+				written = append(written, change.Subject.String())
 			}
 		}
 		return failure
@@ -83,13 +84,13 @@ func apply(ctx context.Context, env part.Env, compiled admission.Compiled) (writ
 	return written, nil
 }
 
-func write(ctx context.Context, writer client.Writer, change admission.Change) error {
+func write(ctx context.Context, writer client.Writer, change admission.Write) error {
 	// The client decodes the server's answer into what it is given, which shares memory with the compiled policy.
-	subject := change.Object.DeepCopyObject().(client.Object)
+	subject := change.Body.DeepCopyObject().(client.Object)
 	switch change.Action {
-	case admission.Create:
+	case reconcile.Create:
 		return writer.Create(ctx, subject)
-	case admission.Update:
+	case reconcile.Update:
 		return writer.Update(ctx, subject)
 	default:
 		return client.IgnoreNotFound(writer.Delete(ctx, subject))

@@ -6,13 +6,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
 // secretField matches the fields that hold a password, or raw text that may.
 var secretField = regexp.MustCompile(`pass|secret|key|token|advanced`)
 
-// Diff returns what a change does to its item, as lines that begin with - or +. They hold no password.
+// Change describes the write.
+func (w Write) Change() reconcile.Change {
+	change := reconcile.Change{
+		Action: w.Action, Subject: object.Ref{Kind: object.Kind(w.Kind), Name: w.Name}, Object: w.Object, Stage: w.Stage,
+		Details: w.Diff(), Adopts: w.Action == reconcile.Update && w.Before.Standing != item.Own,
+	}
+	switch {
+	case w.OnlyMarks():
+		change.Summary = "only the ownership mark"
+	case change.Adopts:
+		change.Summary = "adopted"
+	}
+	return change
+}
+
+// Diff returns what a write does to its item, as lines that begin with - or +. They hold no password.
 func (w Write) Diff() (lines []string) {
 	for _, field := range slices.Sorted(maps.Keys(w.Fields)) {
 		if item.IsBookkeeping(field) {

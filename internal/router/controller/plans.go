@@ -1,0 +1,47 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/internal/router/item"
+)
+
+// Plans returns the plan of each Router that has haproxy or bgp. The firewalls are read side by side.
+func Plans(ctx context.Context, own *catalog.Catalog, from *store.Store, gates *remote.Gates) []reconcile.Plan {
+	routers := own.PackageRouters()
+	plans := make([]reconcile.Plan, len(routers))
+	var running sync.WaitGroup
+	for i, router := range routers {
+		running.Go(func() { plans[i] = Preview(ctx, router, own, from, gates).plan() })
+	}
+	running.Wait()
+	return plans
+}
+
+func (r *Report) plan() reconcile.Plan {
+	result := reconcile.Plan{
+		Name: r.Router.Name, DryRun: r.Router.Spec.DryRun, Repairs: r.Repairs,
+		Problems: reconcile.Statuses(r.Plan.Problems), Unknown: slices.Clip(r.Unreadable),
+	}
+	failures := []error{r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]}
+	if r.KPCRuns() {
+		result.Waiting = r.Waiting.Error()
+	} else {
+		failures = append(failures, r.Waiting)
+	}
+	for _, failure := range failures {
+		if failure != nil && !slices.Contains(result.Unknown, failure.Error()) {
+			result.Unknown = append(result.Unknown, failure.Error())
+		}
+	}
+	for _, write := range r.Plan.Changes {
+		result.Changes = append(result.Changes, write.Change())
+	}
+	return result
+}
