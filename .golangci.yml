@@ -28,7 +28,7 @@ linters:
             - "**/internal/dns/record/**"
             - "**/internal/ingress/{annotations,engine,plan,platform,service,workload}/**"
             - "**/internal/policy/admission/**"
-            - "**/internal/policy/rules/**"
+            - "**/internal/policy/plan/**"
             - "**/internal/clusterdns/{corefile,plan}/**"
             - "**/internal/router/{haproxy,bgp,plan}/**"
           deny:

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
-	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+	"github.com/portico-k8s/portico/internal/clusterdns/read"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
@@ -23,7 +23,7 @@ func checkManifests(ctx context.Context, set manifest.Set, services []netip.Addr
 	if err != nil {
 		return nil, err
 	}
-	options := lint.Options{Files: true, Adjust: func(c *corefile.Context) { c.Services = append(c.Services, services...) }}
+	options := plan.CheckOptions{Files: true, Adjust: func(c *corefile.Context) { c.Services = append(c.Services, services...) }}
 	all, checkedAny := []corefileFinding{}, false
 	for _, subject := range subjects {
 		if subject.Err != nil {
@@ -43,7 +43,7 @@ func checkManifests(ctx context.Context, set manifest.Set, services []netip.Addr
 	return all, nil
 }
 
-func readCorefiles(ctx context.Context, set manifest.Set) ([]*lint.Subject, error) {
+func readCorefiles(ctx context.Context, set manifest.Set) ([]*plan.Subject, error) {
 	scheme := kube.Scheme()
 	reader := manifest.NewClient(set, scheme)
 	var configMaps corev1.ConfigMapList
@@ -52,10 +52,10 @@ func readCorefiles(ctx context.Context, set manifest.Set) ([]*lint.Subject, erro
 	}
 	var places []client.ObjectKey
 	for _, configMap := range configMaps.Items {
-		if _, has := configMap.Data[coredns.CorefileKey]; has {
+		if _, has := configMap.Data[plan.CorefileKey]; has {
 			places = append(places, client.ObjectKeyFromObject(&configMap))
-		} else if configMap.Name == coredns.CustomConfigMap {
-			places = append(places, client.ObjectKey{Namespace: configMap.Namespace, Name: lint.UsualName})
+		} else if configMap.Name == plan.CustomConfigMap {
+			places = append(places, client.ObjectKey{Namespace: configMap.Namespace, Name: plan.UsualName})
 		}
 	}
 	var list v1alpha1.ClusterDNSList
@@ -66,5 +66,5 @@ func readCorefiles(ctx context.Context, set manifest.Set) ([]*lint.Subject, erro
 	for i := range list.Items {
 		owners = append(owners, &list.Items[i])
 	}
-	return lint.Read(ctx, reader, places, owners), nil
+	return read.Subjects(ctx, reader, places, owners), nil
 }

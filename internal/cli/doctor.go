@@ -122,7 +122,7 @@ func (s *input) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy
 }
 
 func (s *input) source(ctx context.Context) doctor.Source {
-	from := doctor.Source{Reader: s.reader, Files: s.files, Review: s.review, PreviewsErr: s.noCatalog}
+	from := doctor.Source{Store: s.store, Reader: s.reader, Files: s.files, Review: s.review, PreviewsErr: s.noCatalog}
 	for _, one := range s.previews(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
 			Target: one.Target(), Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Others: one.Others,

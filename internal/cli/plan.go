@@ -43,12 +43,12 @@ var planSections = []planSection{
 	{
 		kind: object.ExposurePolicy, key: "exposurePolicies", encode: encodePolicy, columns: admissionColumns, audits: true,
 		unlisted: "ExposurePolicies",
-		plans:    func(ctx context.Context, in *input) []reconcile.Plan { return policy.Plans(ctx, in.reader) },
+		plans:    func(ctx context.Context, in *input) []reconcile.Plan { return policy.Plans(ctx, in.store) },
 	},
 	{
 		kind: object.IngressController, key: "ingressControllers", encode: encodeIngress, columns: objectColumns,
 		unlisted: "IngressControllers",
-		plans:    func(ctx context.Context, in *input) []reconcile.Plan { return ingress.Plans(ctx, in.reader) },
+		plans:    func(ctx context.Context, in *input) []reconcile.Plan { return ingress.Plans(ctx, in.store) },
 	},
 	{
 		kind: object.Router, key: "routers", encode: encodeRouter, columns: itemColumns, counts: true,
@@ -60,7 +60,7 @@ var planSections = []planSection{
 		kind: object.ClusterDNS, key: "clusterDNSes", encode: encodeClusterDNS, columns: objectColumns,
 		unlisted: "ClusterDNS",
 		plans: func(ctx context.Context, in *input) []reconcile.Plan {
-			return clusterdns.Plans(ctx, in.reader, in.files != nil)
+			return clusterdns.Plans(ctx, in.store)
 		},
 	},
 }

@@ -35,12 +35,14 @@ func (w *worker) apply(ctx context.Context, observed *plan.Observed, decided pla
 			return err
 		}
 	}
-	if err := store(decided.Receipt); err != nil {
+	if err := store(decided.RecordAfterWrite); err != nil {
 		return err
 	}
-	if canary := observed.Canary; decided.DeleteCanary {
+	if decided.DeleteCanary {
+		canary := observed.Canary
 		// It has no clients to drain, and its name must come free even if its node is dead.
-		if err := w.writer.Delete(ctx, canary, client.GracePeriodSeconds(0), client.Preconditions{UID: &canary.UID}); client.IgnoreNotFound(err) != nil {
+		err := w.writer.Delete(ctx, canary, client.GracePeriodSeconds(0), client.Preconditions{UID: &canary.UID})
+		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting the canary: %w", err)
 		}
 	}
@@ -49,7 +51,8 @@ func (w *worker) apply(ctx context.Context, observed *plan.Observed, decided pla
 			return fmt.Errorf("starting a canary, which rollout Direct does without: %w", err)
 		}
 	}
-	if record := observed.Record; decided.DeleteRecord {
+	if decided.DeleteRecord {
+		record := observed.Record
 		if err := w.writer.Delete(ctx, record, client.Preconditions{ResourceVersion: &record.ResourceVersion}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting ConfigMap %s/%s: %w", record.Namespace, record.Name, err)
 		}
@@ -57,16 +60,18 @@ func (w *worker) apply(ctx context.Context, observed *plan.Observed, decided pla
 	return nil
 }
 
-// edit sends only the keys that change. read is nil for a ConfigMap that did not exist.
-func (w *worker) edit(ctx context.Context, key client.ObjectKey, read *corev1.ConfigMap, change func(*corev1.ConfigMap)) (changed *corev1.ConfigMap, err error) {
-	if read == nil {
+// edit sends only the keys that change. live is nil for a ConfigMap that did not exist.
+func (w *worker) edit(
+	ctx context.Context, key client.ObjectKey, live *corev1.ConfigMap, change func(*corev1.ConfigMap),
+) (changed *corev1.ConfigMap, err error) {
+	if live == nil {
 		changed = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 		change(changed)
 		err = w.writer.Create(ctx, changed)
 	} else {
-		changed = read.DeepCopy()
+		changed = live.DeepCopy()
 		change(changed)
-		err = w.writer.Patch(ctx, changed, part.GuardedPatch(read))
+		err = w.writer.Patch(ctx, changed, part.GuardedPatch(live))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("writing ConfigMap %s: %w", key, err)

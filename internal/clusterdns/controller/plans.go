@@ -6,28 +6,29 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/observe"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+	"github.com/portico-k8s/portico/internal/clusterdns/read"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Plans returns the plan of each ClusterDNS. It asks no pod, since a workstation seldom reaches them.
-func Plans(ctx context.Context, reader client.Reader, fromFiles bool) (plans []reconcile.Plan) {
-	all, err := observe.List(ctx, reader)
+func Plans(ctx context.Context, objects *store.Store) (plans []reconcile.Plan) {
+	reader := objects.Reader()
+	all, err := read.List(ctx, reader)
 	if err != nil {
 		return []reconcile.Plan{reconcile.Unlisted(err)}
 	}
 	for _, one := range all {
-		observed, err := observe.Read(ctx, reader, &one, all)
+		observed, err := read.Observed(ctx, reader, &one, all)
 		if err != nil {
 			plans = append(plans, reconcile.Plan{Name: one.Name, Unknown: []string{err.Error()}})
 			continue
 		}
-		observed.FromFiles = fromFiles
+		observed.FromFiles = objects.Files() != nil
 		plans = append(plans, planOf(observed))
 	}
 	return plans

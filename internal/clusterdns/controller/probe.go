@@ -26,45 +26,46 @@ const (
 	logLines = 2000
 )
 
-// inquire asks all pods at once, each at its own address.
-func (w *worker) inquire(ctx context.Context, inquiry *plan.Inquiry) map[string]plan.Reply {
-	replies := make([]plan.Reply, len(inquiry.Pods))
+// probePods asks all pods at once, each at its own address.
+func (w *worker) probePods(ctx context.Context, probe *plan.Probe) map[string]plan.ProbeResult {
+	results := make([]plan.ProbeResult, len(probe.Pods))
 	var asking sync.WaitGroup
-	for i := range inquiry.Pods {
-		asking.Go(func() { replies[i] = w.ask(ctx, &inquiry.Pods[i], inquiry) })
+	for i := range probe.Pods {
+		asking.Go(func() { results[i] = w.probePod(ctx, &probe.Pods[i], probe) })
 	}
 	asking.Wait()
-	byPod := map[string]plan.Reply{}
-	for i, pod := range inquiry.Pods {
-		byPod[pod.Name] = replies[i]
+	byPod := map[string]plan.ProbeResult{}
+	for i, pod := range probe.Pods {
+		byPod[pod.Name] = results[i]
 	}
 	return byPod
 }
 
-func (w *worker) ask(ctx context.Context, pod *corev1.Pod, inquiry *plan.Inquiry) (reply plan.Reply) {
+func (w *worker) probePod(ctx context.Context, pod *corev1.Pod, probe *plan.Probe) (result plan.ProbeResult) {
 	if pod.Status.PodIP == "" {
-		return reply
+		return result
 	}
-	address := net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(inquiry.Port)))
-	answer := w.network.exchange(ctx, address, corefile.RevisionQuery(inquiry.Revision))
-	reply.Serves = corefile.ServesRevision(answer, inquiry.Revision)
+	address := net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(probe.Port)))
+	answer := w.network.exchange(ctx, address, corefile.RevisionQuery(probe.Revision))
+	result.Serves = corefile.ServesRevision(answer, probe.Revision)
 	// A pod with no revision block forwards that query, perhaps to a server that is down.
-	reply.Reached = answer != nil || w.network.listens(ctx, address)
-	reply.Failures = resolve(ctx, w.network, address, inquiry.Names)
+	result.Reached = answer != nil || w.network.listens(ctx, address)
+	result.Failures = resolve(ctx, w.network, address, probe.Names)
 
-	if !inquiry.LogsSince.IsZero() {
-		options := corev1.PodLogOptions{Container: inquiry.Container, SinceTime: new(metav1.NewTime(inquiry.LogsSince)), TailLines: new(int64(logLines))}
-		if !reply.Serves {
-			reply.Log = w.log(ctx, pod, options)
+	if !probe.LogsSince.IsZero() {
+		options := corev1.PodLogOptions{Container: probe.Container, SinceTime: new(metav1.NewTime(probe.LogsSince)), TailLines: new(int64(logLines))}
+		if !result.Serves {
+			result.Log = w.log(ctx, pod, options)
 		}
 		for _, status := range pod.Status.ContainerStatuses {
-			if ended := status.LastTerminationState.Terminated; status.Name == inquiry.Container && ended != nil && !ended.FinishedAt.Time.Before(inquiry.LogsSince) {
+			ended := status.LastTerminationState.Terminated
+			if status.Name == probe.Container && ended != nil && !ended.FinishedAt.Time.Before(probe.LogsSince) {
 				options.Previous = true
-				reply.CrashLog = w.log(ctx, pod, options)
+				result.CrashLog = w.log(ctx, pod, options)
 			}
 		}
 	}
-	return reply
+	return result
 }
 
 // resolve returns what happened to each of the names that got no proper answer.

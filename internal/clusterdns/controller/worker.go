@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/observe"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+	"github.com/portico-k8s/portico/internal/clusterdns/read"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
@@ -34,7 +34,7 @@ type worker struct {
 func (w *worker) Sync(ctx context.Context, cached *v1alpha1.ClusterDNS) (next time.Time, err error) {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	all, err := observe.List(ctx, w.Store.Reader())
+	all, err := read.List(ctx, w.Store.Reader())
 	i := slices.IndexFunc(all, func(live v1alpha1.ClusterDNS) bool { return live.Name == cached.Name })
 	if i < 0 {
 		return time.Now().Add(idleInterval), err
@@ -62,13 +62,13 @@ func (w *worker) step(ctx context.Context, object *v1alpha1.ClusterDNS, all []v1
 		return 0, err
 	}
 
-	observed, err := observe.Read(ctx, w.Store.Reader(), object, all)
+	observed, err := read.Observed(ctx, w.Store.Reader(), object, all)
 	if err != nil {
 		return 0, w.fail(ctx, object, plan.ReasonReadFailed, err)
 	}
 	decided := plan.Decide(observed)
-	if decided.Inquiry != nil {
-		observed.Replies = w.inquire(ctx, decided.Inquiry)
+	if decided.Probe != nil {
+		observed.ProbeResults = w.probePods(ctx, decided.Probe)
 		if ctx.Err() != nil {
 			return 0, ctx.Err() // Queries that were cut short say nothing about the pods.
 		}

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// try has the canary prove a text, and then begins the roll-out.
-func (d *decision) try(wanted goal) {
+// runCanary has the canary prove a text, and then begins the roll-out.
+func (d *decision) runCanary(wanted desired) {
 	canary := d.Canary
 	switch {
 	case canary == nil:
@@ -30,7 +30,7 @@ func (d *decision) try(wanted goal) {
 	case canary.Status.Phase == corev1.PodFailed && (canary.Status.Reason != "" || ended == nil):
 		d.reject(wanted, fmt.Sprintf("the pod failed: %s %s", canary.Status.Reason, canary.Status.Message))
 	case ended != nil:
-		d.reject(wanted, fmt.Sprintf("CoreDNS exited (%s): %s", ended.Reason, lastWords(ended.Message)))
+		d.reject(wanted, fmt.Sprintf("CoreDNS exited (%s): %s", ended.Reason, exitMessage(ended.Message)))
 	case status.State.Running == nil || canary.Status.PodIP == "":
 		// That says nothing about the text, so there is no giving up.
 		d.keepCanary = true
@@ -40,38 +40,38 @@ func (d *decision) try(wanted goal) {
 		}
 		report(ReasonTrying, "waiting for pod %s to start: %s", d.qualified(canary.Name), whyPending(canary, status))
 	default:
-		d.examine(wanted, status.State.Running)
+		d.judgeCanary(wanted, status.State.Running)
 	}
 }
 
-// examine judges a running canary. A name that the replicas cannot resolve either is not held against it.
-func (d *decision) examine(wanted goal, run *corev1.ContainerStateRunning) {
+// judgeCanary judges a running canary. A name that the replicas cannot resolve either is not held against it.
+func (d *decision) judgeCanary(wanted desired, run *corev1.ContainerStateRunning) {
 	canary, names := d.Canary, d.namesToResolve(wanted.text)
-	if d.inquire(Inquiry{Pods: append(d.running(), *canary), Revision: wanted.revision, Names: names}) {
+	if d.awaitsProbe(Probe{Pods: append(d.running(), *canary), Revision: wanted.revision, Names: names}) {
 		return
 	}
-	reply := d.Replies[canary.Name]
+	result := d.ProbeResults[canary.Name]
 	var resolved []string
 	var fault string
 	for _, name := range names {
-		if failure, failed := reply.Failures[name]; !failed {
+		if failure, failed := result.Failures[name]; !failed {
 			resolved = append(resolved, name)
 		} else if d.replicasResolve(name) {
 			fault = cmp.Or(fault, describeFailure(canary.Name, name, failure))
 		}
 	}
 
-	up, readyFor := reply.Serves && isReady(canary), d.Now.Sub(readySince(canary))
-	if fault != "" && isReady(canary) && reply.Reached {
-		d.record.Doubted = cmp.Or(d.record.Doubted, new(metav1.NewTime(d.Now)))
+	up, readyFor := result.Serves && isReady(canary), d.Now.Sub(readySince(canary))
+	if fault != "" && isReady(canary) && result.Reached {
+		d.record.FailingSince = cmp.Or(d.record.FailingSince, new(metav1.NewTime(d.Now)))
 	} else {
-		d.record.Doubted = nil
+		d.record.FailingSince = nil
 	}
 	switch {
-	case up && fault == "" && readyFor >= soak:
+	case up && fault == "" && readyFor >= minReadyTime:
 		d.begin(wanted, resolved)
 		d.keepCanary = d.record.Rollout == nil
-	case d.record.Doubted != nil && d.Now.Sub(d.record.Doubted.Time) >= patience:
+	case d.record.FailingSince != nil && d.Now.Sub(d.record.FailingSince.Time) >= resolveTimeout:
 		d.reject(wanted, fault)
 	case !up && d.Now.Sub(run.StartedAt.Time) >= d.timeout():
 		d.reject(wanted, fmt.Sprintf("after spec.timeout (%s), %s", d.timeout(), d.describeLag(canary, wanted.revision)))
@@ -83,12 +83,12 @@ func (d *decision) examine(wanted goal, run *corev1.ContainerStateRunning) {
 
 func (d *decision) replicasResolve(name string) bool {
 	return slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool {
-		reply := d.Replies[pod.Name]
-		return reply.Reached && reply.Failures[name] == ""
+		result := d.ProbeResults[pod.Name]
+		return result.Reached && result.Failures[name] == ""
 	})
 }
 
-func (d *decision) reject(wanted goal, cause string) {
+func (d *decision) reject(wanted desired, cause string) {
 	d.record.Rejection = &rejection{
 		Attempt: d.attempt(wanted.text), Reason: ReasonCanaryFailed, At: metav1.NewTime(d.Now),
 		Message: fmt.Sprintf("nothing was written, since revision %s failed on the canary: %s", wanted.revision, cause),

@@ -9,14 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
 )
 
 const (
 	// CanaryLabel is a canary's only label, so that neither the DNS Service nor the ReplicaSet selects it.
 	CanaryLabel       = "portico.dev/canary"
 	attemptAnnotation = "portico.dev/attempt"
-	// textAnnotation holds the text on trial. Mounted from the pod itself, it cannot be stale or outlive the pod.
+	// textAnnotation holds the text to test. Mounted from the pod itself, it cannot be stale or outlive the pod.
 	textAnnotation = "portico.dev/text"
 	// canarySlack is how long after its timeout a canary ends by itself, should the operator be gone.
 	canarySlack = 10 * time.Minute
@@ -59,15 +58,15 @@ func (d *decision) canaryPod(text string) *corev1.Pod {
 		}
 	}
 	for i, volume := range spec.Volumes {
-		if coredns.Mounts(volume, d.plan.Live.ConfigMap) {
-			spec.Volumes[i].VolumeSource = corev1.VolumeSource{Projected: d.withTextOnTrial(volume)}
+		if holdsConfigMap(volume, d.plan.Live.ConfigMap) {
+			spec.Volumes[i].VolumeSource = corev1.VolumeSource{Projected: d.withCandidateText(volume)}
 		}
 	}
 	return pod
 }
 
-// withTextOnTrial returns a volume with the same files, in which Portico's key comes from the annotation.
-func (d *decision) withTextOnTrial(volume corev1.Volume) *corev1.ProjectedVolumeSource {
+// withCandidateText returns a volume with the same files, in which Portico's key comes from the annotation.
+func (d *decision) withCandidateText(volume corev1.Volume) *corev1.ProjectedVolumeSource {
 	projected := volume.Projected
 	if source := volume.ConfigMap; source != nil {
 		projected = &corev1.ProjectedVolumeSource{DefaultMode: source.DefaultMode, Sources: []corev1.VolumeProjection{{
@@ -90,7 +89,8 @@ func (d *decision) withTextOnTrial(volume corev1.Volume) *corev1.ProjectedVolume
 				Path: item.Path, Mode: item.Mode, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + textAnnotation + "']"},
 			}}}})
 		}
-		if source.ConfigMap.Items = others; len(others) > 0 {
+		source.ConfigMap.Items = others
+		if len(others) > 0 {
 			sources = append(sources, source)
 		}
 	}

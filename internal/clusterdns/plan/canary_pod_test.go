@@ -55,7 +55,7 @@ volumes:
 )
 
 func TestCanaryPod(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
 	var template corev1.PodTemplateSpec
 	var want corev1.PodSpec
 	if err := errors.Join(yaml.UnmarshalStrict([]byte(replicaTemplate), &template), yaml.UnmarshalStrict([]byte(canarySpec), &want)); err != nil {
@@ -72,7 +72,7 @@ func TestCanaryPod(t *testing.T) {
 }
 
 func TestAStrangerWithTheCanarysNameStays(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 	w.Canary = &corev1.Pod{}
 	if w.reach(plan.ReasonConflict, "not Portico's"); w.Canary == nil {
 		t.Error("it was deleted")

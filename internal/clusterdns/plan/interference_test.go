@@ -12,7 +12,7 @@ import (
 
 func TestARivalThatIsQuickerThanTheNextStep(t *testing.T) {
 	for _, rollout := range []v1alpha1.ClusterDNSRollout{v1alpha1.RolloutCanary, v1alpha1.RolloutDirect} {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones, Rollout: rollout})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones, Rollout: rollout})
 		for range 60 {
 			w.step()
 			w.overwrite("argocd", platform)
@@ -25,7 +25,7 @@ func TestARivalThatIsQuickerThanTheNextStep(t *testing.T) {
 
 func TestAnothersEditDoesNotEndARollout(t *testing.T) {
 	const comment = "# edited\n"
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 	w.reach(plan.ReasonServing)
 	good := w.CoreDNS.Corefile()
 	w.Object.Spec.Zones, w.pods["b"].frozen = []v1alpha1.ClusterDNSZone{{Name: "lab.example", Forward: zones[0].Forward}}, true
@@ -36,7 +36,7 @@ func TestAnothersEditDoesNotEndARollout(t *testing.T) {
 }
 
 func TestAnUnprovedEditIsNotTheTextToGoBackTo(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: v1alpha1.RolloutDirect})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: v1alpha1.RolloutDirect})
 	w.reach(plan.ReasonServing)
 	good := w.CoreDNS.Corefile()
 	w.overwrite("kubectl-edit", refused+good)
@@ -47,7 +47,7 @@ func TestAnUnprovedEditIsNotTheTextToGoBackTo(t *testing.T) {
 
 func TestThePlatformsTextOutlivesAnEditOfTheFirstRollout(t *testing.T) {
 	for crashAt := range 4 {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: v1alpha1.RolloutDirect})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: v1alpha1.RolloutDirect})
 		w.reach(plan.ReasonRollingOut, "writing")
 		w.overwrite("kubectl-edit", "on startup true\n"+w.CoreDNS.Corefile())
 		w.crashAt = w.writes + crashAt
@@ -59,7 +59,7 @@ func TestThePlatformsTextOutlivesAnEditOfTheFirstRollout(t *testing.T) {
 }
 
 func TestARepairOutlastsTheBackOff(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
 	w.overwrite("kubectl-edit", platform+crashes)
 	for _, pod := range w.CoreDNS.Replicas {
 		pod.Status.Conditions[0].Status, w.pods[pod.Name] = corev1.ConditionFalse, &process{frozen: true}

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 )
 
@@ -24,15 +23,15 @@ type Observed struct {
 	Object *v1alpha1.ClusterDNS
 	// All holds every ClusterDNS.
 	All     []v1alpha1.ClusterDNS
-	CoreDNS *coredns.Installation
+	CoreDNS *Installation
 	// Record and Canary are nil if they do not exist.
 	Record *corev1.ConfigMap
 	Canary *corev1.Pod
 	// FromFiles says that what CoreDNS lacks may exist all the same.
 	FromFiles bool
-	// Replies holds, by pod, the result of the Inquiry that the last call returned. It is nil at first.
-	Replies map[string]Reply
-	Now     time.Time
+	// ProbeResults holds, by pod, the result of the Probe that the last call returned. It is nil at first.
+	ProbeResults map[string]ProbeResult
+	Now          time.Time
 }
 
 // Text is the value of one key of a ConfigMap. An empty value stands for no key.
@@ -61,17 +60,18 @@ type Plan struct {
 	// UnderWay says that Live is still to be proved or taken back. Wanted then does not look beyond it.
 	UnderWay bool
 
-	// Inquiry, when set, must be answered and Decide called again. Nothing below is set then.
-	Inquiry *Inquiry
+	// Probe, when set, must be answered and Decide called again. Nothing below is set then.
+	Probe *Probe
 
 	// The writes come in this order, and each only after those before it have succeeded.
 	Record map[string]string
 	Write  *Text
-	// Receipt is the record once more, saying that Write was made. A quick rival's undoing would look as if it was not.
-	Receipt      map[string]string
-	DeleteCanary bool
-	CreateCanary *corev1.Pod
-	DeleteRecord bool
+	// RecordAfterWrite notes that Write was made. Without it, a write that another writer
+	// undoes before the next step would be taken for one that never happened.
+	RecordAfterWrite map[string]string
+	DeleteCanary     bool
+	CreateCanary     *corev1.Pod
+	DeleteRecord     bool
 	// Release lets an object that is being deleted go.
 	Release bool
 
@@ -85,10 +85,10 @@ type decision struct {
 
 	plan   Plan
 	record record
-	// announced is a roll-out of the stored record whose write was never made.
-	announced *rollout
-	// keepCanary is set while the canary is on trial, and inquired once this call has had its one inquiry.
-	keepCanary, inquired bool
+	// unwritten is a roll-out of the stored record whose write was never made.
+	unwritten *rollout
+	// keepCanary is set while the canary is being tested, and probed once this call has asked for its one probe.
+	keepCanary, probed bool
 }
 
 // Decide returns the next step.
@@ -101,25 +101,27 @@ func Decide(observed *Observed) Plan {
 		return d.plan
 	}
 	if holder := d.holder(); holder != d.Object.Name {
-		d.refuse(ReasonConflict, "ClusterDNS %s already manages ConfigMap %s; merge the two, and delete this one", holder, d.qualified(d.Object.Spec.ConfigMap.Name))
+		d.refuse(ReasonConflict, "ClusterDNS %s already manages ConfigMap %s; merge the two, and delete this one",
+			holder, d.qualified(d.Object.Spec.ConfigMap.Name))
 		d.plan.Release = d.restoring()
 		return d.plan
 	}
 
 	d.step()
 	d.countServing()
-	if d.plan.Inquiry != nil {
-		return Plan{Live: d.plan.Live, Wanted: d.plan.Wanted, State: d.plan.State, UnderWay: d.plan.UnderWay, Inquiry: d.plan.Inquiry}
+	if d.plan.Probe != nil {
+		return Plan{Live: d.plan.Live, Wanted: d.plan.Wanted, State: d.plan.State, UnderWay: d.plan.UnderWay, Probe: d.plan.Probe}
 	}
 	if !d.keepCanary {
-		d.record.Doubted = nil
+		d.record.FailingSince = nil
 	}
-	if data := d.record.data(); d.record.Owner != "" && !d.plan.DeleteRecord && (d.Record == nil || !maps.Equal(data, d.Record.Data)) {
+	data := d.record.data()
+	if d.record.Owner != "" && !d.plan.DeleteRecord && (d.Record == nil || !maps.Equal(data, d.Record.Data)) {
 		d.plan.Record = data
 	}
-	if rollout := d.record.Rollout; d.plan.Write != nil && rollout != nil && rollout.Phase == writing {
+	if rollout := d.record.Rollout; rollout != nil && rollout.Phase == writing && d.plan.Write != nil {
 		rollout.Phase = verifying
-		d.plan.Receipt = d.record.data()
+		d.plan.RecordAfterWrite = d.record.data()
 	}
 	d.plan.DeleteCanary = isCanary(d.Canary) && !d.keepCanary
 	return d.plan
@@ -135,18 +137,18 @@ func (d *decision) step() {
 		d.plan.UnderWay = true
 		return
 	}
-	wanted, problem := d.goal()
+	wanted, problem := d.desiredText()
 	if problem != nil {
 		d.refuse(problem.Reason, "%s", problem.Message)
 		return
 	}
-	d.claim(wanted)
+	d.ownRecord(wanted)
 	switch {
 	case d.restoring() && d.plan.Live.Value == wanted.body:
 		d.plan.DeleteRecord, d.plan.Release = true, true
 		d.settle(ReasonRestored, "the earlier text is back")
 	case d.plan.Live.Value == wanted.text:
-		d.hold(wanted)
+		d.checkInForce(wanted)
 	default:
 		d.change(wanted)
 	}
@@ -154,20 +156,20 @@ func (d *decision) step() {
 
 // holder names the one object that may act on the ConfigMap: the record's owner while it exists, or else the oldest.
 func (d *decision) holder() string {
-	rivals := slices.DeleteFunc(slices.Clone(d.All), func(other v1alpha1.ClusterDNS) bool {
+	candidates := slices.DeleteFunc(slices.Clone(d.All), func(other v1alpha1.ClusterDNS) bool {
 		return other.Name == d.Object.Name || other.Spec.ConfigMap != d.Object.Spec.ConfigMap
 	})
-	rivals = append(rivals, *d.Object)
-	if slices.ContainsFunc(rivals, func(other v1alpha1.ClusterDNS) bool { return d.record.belongsTo(&other) }) {
+	candidates = append(candidates, *d.Object)
+	if slices.ContainsFunc(candidates, func(other v1alpha1.ClusterDNS) bool { return d.record.belongsTo(&other) }) {
 		return d.record.Owner
 	}
-	return slices.MinFunc(rivals, func(a, b v1alpha1.ClusterDNS) int {
+	return slices.MinFunc(candidates, func(a, b v1alpha1.ClusterDNS) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	}).Name
 }
 
-// claim makes the record this object's. An object that asks for what is there, as one from a backup does, inherits it.
-func (d *decision) claim(wanted goal) {
+// ownRecord makes the record this object's. An object that asks for what is there, as one from a backup does, inherits it.
+func (d *decision) ownRecord(wanted desired) {
 	inherits := d.record.belongsTo(d.Object) || (d.Object.Spec.Corefile != "" && d.plan.Live.Value == wanted.text)
 	if !inherits || d.record.Mode != wanted.mode {
 		d.record = record{Mode: wanted.mode, Original: wanted.platform}
@@ -175,8 +177,8 @@ func (d *decision) claim(wanted goal) {
 	d.record.Owner, d.record.OwnerUID = d.Object.Name, d.Object.UID
 }
 
-// hold watches over a text that is as it should be.
-func (d *decision) hold(wanted goal) {
+// checkInForce checks that a text which needs no change is sound and served.
+func (d *decision) checkInForce(wanted desired) {
 	if d.restoring() {
 		// The replicas have proved the earlier text, so only the revision block is left to go.
 		d.write(wanted.body)
@@ -185,12 +187,12 @@ func (d *decision) hold(wanted goal) {
 	}
 	d.record.Written, d.record.Rejection = wanted.text, nil
 	if faults := errorsOf(d.check(wanted.text)); len(faults) > 0 {
-		writer := cmp.Or(writerOf(d.CoreDNS.ConfigMap, coredns.CorefileKey), "Portico")
+		writer := cmp.Or(writerOf(d.CoreDNS.ConfigMap, CorefileKey), "Portico")
 		d.refuse(ReasonCheckFailed, "the Corefile in force, last written by %s, has faults: %s", writer, describe(faults))
 		return
 	}
 	d.progress(ReasonRollingOut, "asking the replicas")
-	if d.inquire(Inquiry{Pods: d.running(), Revision: wanted.revision}) {
+	if d.awaitsProbe(Probe{Pods: d.running(), Revision: wanted.revision}) {
 		return
 	}
 	// A pod that is starting or stopping is outside the Service, and no reason for alarm.
@@ -206,8 +208,8 @@ func (d *decision) hold(wanted goal) {
 }
 
 // change takes a new text as far as the ConfigMap.
-func (d *decision) change(wanted goal) {
-	if d.yields(wanted) {
+func (d *decision) change(wanted desired) {
+	if d.stopsWriting(wanted) {
 		return
 	}
 	if faults := d.blocking(wanted); len(faults) > 0 {
@@ -227,8 +229,8 @@ func (d *decision) change(wanted goal) {
 		return
 	}
 	if d.Object.Spec.Rollout != v1alpha1.RolloutDirect {
-		d.try(wanted)
-	} else if !d.inquire(Inquiry{Pods: d.running(), Revision: wanted.revision}) {
+		d.runCanary(wanted)
+	} else if !d.awaitsProbe(Probe{Pods: d.running(), Revision: wanted.revision}) {
 		d.begin(wanted, nil)
 	}
 }

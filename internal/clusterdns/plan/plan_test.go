@@ -14,9 +14,9 @@ import (
 )
 
 func TestACrashAtAnyWriteEndsTheSame(t *testing.T) {
-	life := func(crashAt int, frail bool) *world {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
-		w.crashAt, w.frail = crashAt, frail
+	life := func(crashAt int, crashesAlways bool) *model {
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
+		w.crashAt, w.crashesAlways = crashAt, crashesAlways
 		w.reach(plan.ReasonServing)
 		w.Object.Spec.Corefile = version(2) + refused
 		w.reach(plan.ReasonCanaryFailed, "plugin/cache: bad option")
@@ -39,8 +39,8 @@ func TestACrashAtAnyWriteEndsTheSame(t *testing.T) {
 	if len(calm.texts) != 6 {
 		t.Fatalf("the Corefile was written %d times: %q", len(calm.texts), calm.texts)
 	}
-	if frail := life(0, true); !slices.Equal(frail.texts, calm.texts) {
-		t.Errorf("with a crash after every write the texts were %q", frail.texts)
+	if crashesAlways := life(0, true); !slices.Equal(crashesAlways.texts, calm.texts) {
+		t.Errorf("with a crash after every write the texts were %q", crashesAlways.texts)
 	}
 	for crashAt := 1; crashAt <= calm.writes; crashAt++ {
 		if crashed := life(crashAt, false); !slices.Equal(crashed.texts, calm.texts) {
@@ -51,21 +51,21 @@ func TestACrashAtAnyWriteEndsTheSame(t *testing.T) {
 
 func TestGoingBack(t *testing.T) {
 	for name, test := range map[string]struct {
-		comment, phrase string
-		rollout         v1alpha1.ClusterDNSRollout
-		frozen          bool
+		comment, substring string
+		rollout            v1alpha1.ClusterDNSRollout
+		frozen             bool
 	}{
-		"refused":           {comment: refused, rollout: v1alpha1.RolloutDirect, phrase: "reload failed: plugin/cache: bad option"},
-		"crashes":           {comment: crashes, rollout: v1alpha1.RolloutDirect, phrase: "exited in pod a: [FATAL] plugin/loop"},
-		"loops when live":   {comment: loopsWhenLive, phrase: `no answer for a name in the zone "."`},
-		"one replica stays": {frozen: true, phrase: "after spec.timeout (1m0s), pod b does not serve"},
+		"refused":           {comment: refused, rollout: v1alpha1.RolloutDirect, substring: "reload failed: plugin/cache: bad option"},
+		"crashes":           {comment: crashes, rollout: v1alpha1.RolloutDirect, substring: "exited in pod a: [FATAL] plugin/loop"},
+		"loops when live":   {comment: loopsWhenLive, substring: `no answer for a name in the zone "."`},
+		"one replica stays": {frozen: true, substring: "after spec.timeout (1m0s), pod b does not serve"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: test.rollout})
+			w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: test.rollout})
 			w.reach(plan.ReasonServing)
 			good := w.CoreDNS.Corefile()
 			w.Object.Spec.Corefile, w.pods["b"].frozen = version(2)+test.comment, test.frozen
-			w.reach(plan.ReasonRolledBack, test.phrase)
+			w.reach(plan.ReasonRolledBack, test.substring)
 			w.wantCorefile(good)
 			if w.rest(); w.state.Serving != 2 {
 				t.Errorf("the state is %+v, though both replicas serve the good text", w.state)
@@ -84,7 +84,7 @@ func TestGoingBack(t *testing.T) {
 }
 
 func TestTheLastTextsErrorIsNotHeldAgainstTheNext(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1) + refused, Rollout: v1alpha1.RolloutDirect})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1) + refused, Rollout: v1alpha1.RolloutDirect})
 	w.reach(plan.ReasonRollingOut)
 	w.runPods()
 	w.pods["b"].frozen = true
@@ -98,7 +98,7 @@ func TestTheLastTextsErrorIsNotHeldAgainstTheNext(t *testing.T) {
 }
 
 func TestMendingABrokenCluster(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
 	w.overwrite("kubectl-edit", platform+crashes)
 	for _, pod := range w.CoreDNS.Replicas {
 		pod.Status.Conditions[0].Status = corev1.ConditionFalse
@@ -114,7 +114,7 @@ func TestMendingABrokenCluster(t *testing.T) {
 }
 
 func TestABrokenTextIsNeverTheOneToGoBackTo(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: v1alpha1.RolloutDirect})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: v1alpha1.RolloutDirect})
 	w.reach(plan.ReasonServing)
 	good := w.CoreDNS.Corefile()
 	w.overwrite("kubectl-edit", strings.Replace(good, "    reload\n", "    reload\n    on startup true\n", 1))
@@ -128,7 +128,7 @@ func TestABrokenTextIsNeverTheOneToGoBackTo(t *testing.T) {
 
 func TestWhatSaysNothingAboutTheText(t *testing.T) {
 	t.Run("the canary cannot start", func(t *testing.T) {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 		w.unschedulable = true
 		w.step()
 		w.Now = w.Now.Add(time.Hour)
@@ -139,19 +139,19 @@ func TestWhatSaysNothingAboutTheText(t *testing.T) {
 		w.reach(plan.ReasonServing)
 	})
 	t.Run("no replica can be reached", func(t *testing.T) {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones, Rollout: v1alpha1.RolloutDirect})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones, Rollout: v1alpha1.RolloutDirect})
 		w.unreachable = true
 		w.reach(plan.ReasonUnreachable)
 		w.rest()
 		w.wantCorefile(platform)
 	})
 	t.Run("the upstream is down already", func(t *testing.T) {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 		w.offline = true
 		w.reach(plan.ReasonServing)
 	})
 	t.Run("one query is lost after the operator was away", func(t *testing.T) {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 		w.step()
 		w.step()
 		w.Now, w.canaryOffline = w.Now.Add(time.Minute), true
@@ -163,14 +163,14 @@ func TestWhatSaysNothingAboutTheText(t *testing.T) {
 		w.reach(plan.ReasonCanaryFailed, "forwarding loops")
 	})
 	t.Run("a replica is pending", func(t *testing.T) {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 		w.CoreDNS.Replicas[1].Status.Phase, w.pods["b"].frozen = corev1.PodPending, true
 		w.reach(plan.ReasonServing)
 	})
 }
 
 func TestAChangeDuringTheTrialGetsItsOwnCanary(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
 	w.step()
 	w.step()
 	w.Object.Spec.Corefile = version(2) + refused
@@ -181,7 +181,7 @@ func TestAChangeDuringTheTrialGetsItsOwnCanary(t *testing.T) {
 }
 
 func TestPodsThatDoNotReload(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 	w.overwrite("helm", strings.Replace(platform, "    reload\n", "", 1))
 	w.startReplicas("a", "b")
 	w.reach(plan.ReasonRestartNeeded, "kubectl -n kube-system rollout restart deployment/coredns")
@@ -194,14 +194,14 @@ func TestPodsThatDoNotReload(t *testing.T) {
 }
 
 func TestGoingBackFromATextWithoutReload(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: strings.Replace(platform, "    reload\n", loopsWhenLive, 1), AcceptWarnings: []string{"MissingReload"}})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: strings.Replace(platform, "    reload\n", loopsWhenLive, 1), AcceptWarnings: []string{"MissingReload"}})
 	w.reach(plan.ReasonRolledBack, "rollout restart deployment/coredns")
 }
 
 func TestRivals(t *testing.T) {
 	for name, spec := range map[string]v1alpha1.ClusterDNSSpec{"corefile": {Corefile: version(1)}, "zones": {Zones: zones}} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, spec)
+			w := newModel(t, spec)
 			for upgrade := range 3 {
 				w.reach(plan.ReasonServing)
 				w.rest()
@@ -223,7 +223,7 @@ func TestRivals(t *testing.T) {
 }
 
 func TestAFaultThatAnotherAddsIsReported(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 	w.reach(plan.ReasonServing)
 	w.overwrite("kubectl-edit", "corp.example {\n    whoami\n}\n"+w.CoreDNS.Corefile())
 	w.reach(plan.ReasonCheckFailed, `"kubectl-edit"`, "DuplicateZone")
@@ -232,7 +232,7 @@ func TestAFaultThatAnotherAddsIsReported(t *testing.T) {
 
 func TestWhatASuccessorRestores(t *testing.T) {
 	for successor, want := range map[string]string{version(1): platform, version(2): version(1)} {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
 		w.reach(plan.ReasonServing)
 		w.Object.UID, w.Object.Spec.Corefile = "second", successor
 		w.reach(plan.ReasonServing)
@@ -243,7 +243,7 @@ func TestWhatASuccessorRestores(t *testing.T) {
 }
 
 func TestARestoreThatFailsSaysHowToLetGo(t *testing.T) {
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1)})
 	w.overwrite("kubeadm", platform+refused)
 	w.reach(plan.ReasonServing)
 	good := w.CoreDNS.Corefile()

@@ -24,7 +24,7 @@ const (
 // RecordName names the ConfigMap that holds the record of a Corefile's ConfigMap, in the same namespace.
 func RecordName(configMap string) string { return "portico-" + configMap }
 
-// record is all that a roll-out remembers. It is stored before the write that it announces.
+// record is all that a roll-out remembers. It is stored before the write that it describes.
 type record struct {
 	Version  int                     `json:"version"`
 	Owner    string                  `json:"owner"`
@@ -32,11 +32,11 @@ type record struct {
 	Mode     v1alpha1.ClusterDNSMode `json:"mode"`
 	// Replaced says that the ConfigMap holds a spec's corefile in place of Original.
 	Replaced bool `json:"replaced,omitempty"`
-	// Doubted is when the canary on trial first failed a query.
-	Doubted   *metav1.Time `json:"doubted,omitempty"`
-	Rollout   *rollout     `json:"rollout,omitempty"`
-	Rejection *rejection   `json:"rejection,omitempty"`
-	Overwrite *overwrite   `json:"overwrite,omitempty"`
+	// FailingSince is when the canary first failed a query.
+	FailingSince *metav1.Time `json:"doubted,omitempty"`
+	Rollout      *rollout     `json:"rollout,omitempty"`
+	Rejection    *rejection   `json:"rejection,omitempty"`
+	Overwrite    *overwrite   `json:"overwrite,omitempty"`
 
 	// Original is the platform's text, Good the one to go back to, and Written the one that Portico expects to find.
 	Original string `json:"-"`
@@ -52,7 +52,7 @@ const (
 	reverting phase = "Reverting"
 )
 
-// rollout is the way of Written into the replicas.
+// rollout tracks Written until the replicas serve it.
 type rollout struct {
 	Phase   phase  `json:"phase"`
 	Attempt string `json:"attempt"`
@@ -64,16 +64,16 @@ type rollout struct {
 	NeedsRestart bool `json:"needsRestart,omitempty"`
 	// Names are those that the canary resolved.
 	Names []string `json:"names,omitempty"`
-	// Restarts holds each replica's count beforehand, or ailing.
+	// Restarts holds each replica's count beforehand, or unreadyBefore.
 	Restarts map[string]int32 `json:"restarts,omitempty"`
-	// Since is when the write was announced, Seen when it was first found made, and Loaded when every replica had it.
+	// Since is when the write was decided, Seen when it was first found made, and Loaded when every replica had it.
 	Since  metav1.Time  `json:"since"`
 	Seen   metav1.Time  `json:"seen,omitzero"`
 	Loaded *metav1.Time `json:"loaded,omitempty"`
 }
 
-// ailing marks a replica that was not ready beforehand, whose crashes say nothing about the change.
-const ailing = -1
+// unreadyBefore marks a replica that was not ready beforehand, whose crashes say nothing about the change.
+const unreadyBefore = -1
 
 // rejection keeps an attempt that failed from being repeated.
 type rejection struct {
@@ -90,8 +90,8 @@ type overwrite struct {
 	Intent string      `json:"intent"`
 	By     string      `json:"by"`
 	At     metav1.Time `json:"at"`
-	// Yielded says that it happened twice, and that Portico writes no more for this intent.
-	Yielded bool `json:"yielded,omitempty"`
+	// Stopped says that it happened twice, and that Portico writes no more for this intent.
+	Stopped bool `json:"yielded,omitempty"`
 }
 
 // readRecord returns an empty record for nil.
@@ -103,9 +103,11 @@ func readRecord(stored *corev1.ConfigMap) (record, error) {
 	err := json.Unmarshal([]byte(stored.Data[stateKey]), &r)
 	switch {
 	case r.Version > recordVersion:
-		return record{}, fmt.Errorf("ConfigMap %s/%s has format %d, which a later Portico wrote; upgrade Portico", stored.Namespace, stored.Name, r.Version)
+		return record{}, fmt.Errorf("ConfigMap %s/%s has format %d, which a later Portico wrote; upgrade Portico",
+			stored.Namespace, stored.Name, r.Version)
 	case err != nil || r.Version != recordVersion:
-		return record{}, fmt.Errorf("ConfigMap %s/%s has no record of Portico's in its key %s; copy out what you need, and delete it", stored.Namespace, stored.Name, stateKey)
+		return record{}, fmt.Errorf("ConfigMap %s/%s has no record of Portico's in its key %s; copy out what you need, and delete it",
+			stored.Namespace, stored.Name, stateKey)
 	}
 	r.Original, r.Good, r.Written = stored.Data[originalKey], stored.Data[goodKey], stored.Data[writtenKey]
 	return r, nil

@@ -27,7 +27,7 @@ func TestStoredFormat(t *testing.T) {
 		return text
 	}
 	stored := map[string]string{"state.json": storedV1, "original": platform, "good": stamped(version(1)), "written": stamped(version(2))}
-	w := newWorld(t, v1alpha1.ClusterDNSSpec{Corefile: version(2)})
+	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(2)})
 	w.Record, w.pods["a"].frozen = &corev1.ConfigMap{Data: maps.Clone(stored)}, true
 	w.CoreDNS.ConfigMap.Data["Corefile"] = stored["written"]
 	if w.step(); !maps.Equal(w.Record.Data, stored) {
@@ -43,10 +43,10 @@ func TestStoredFormat(t *testing.T) {
 }
 
 func TestARecordThatCannotBeReadIsLeftAlone(t *testing.T) {
-	for state, phrase := range map[string]string{`{"version":2,"rollout":[]}`: "a later Portico", "{": "has no record", "": "has no record"} {
-		w := newWorld(t, v1alpha1.ClusterDNSSpec{Zones: zones})
+	for state, substring := range map[string]string{`{"version":2,"rollout":[]}`: "a later Portico", "{": "has no record", "": "has no record"} {
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones})
 		w.Record = &corev1.ConfigMap{Data: map[string]string{"state.json": state}}
-		if w.reach(plan.ReasonStateUnreadable, phrase); w.writes > 0 {
+		if w.reach(plan.ReasonStateUnreadable, substring); w.writes > 0 {
 			t.Errorf("%d writes with the record %q", w.writes, state)
 		}
 	}

@@ -15,43 +15,44 @@ import (
 )
 
 const (
-	// soak is how long a pod must outlive loading a text. The loop plugin ends it only after the text has loaded.
-	soak = 3 * time.Second
-	// patience is how long a pod that has the revision may fail to resolve a name.
-	patience = 10 * time.Second
-	// echo is how long after a revert a kubelet may still show CoreDNS the text that failed.
-	echo = 3 * time.Minute
+	// minReadyTime is how long a pod must outlive loading a text. The loop plugin ends it only after the text has loaded.
+	minReadyTime = 3 * time.Second
+	// resolveTimeout is how long a pod that has the revision may fail to resolve a name.
+	resolveTimeout = 10 * time.Second
+	// kubeletLag is how long after a revert a kubelet may still show CoreDNS the text that failed.
+	kubeletLag = 3 * time.Minute
 )
 
-// begin announces the write in the record, and makes it. names are those that the replicas must then resolve.
-func (d *decision) begin(wanted goal, names []string) {
+// begin notes the write in the record, and makes it. names are those that the replicas must then resolve.
+func (d *decision) begin(wanted desired, names []string) {
 	restarts, ready, reached := map[string]int32{}, false, false
 	for _, pod := range d.running() {
-		restarts[pod.Name] = ailing
+		restarts[pod.Name] = unreadyBefore
 		if isReady(&pod) {
 			restarts[pod.Name], ready = d.containerStatus(&pod).RestartCount, true
-			reached = reached || d.Replies[pod.Name].Reached
+			reached = reached || d.ProbeResults[pod.Name].Reached
 		}
 	}
 	if ready && !reached {
-		d.refuse(ReasonUnreachable, "nothing was written, since no replica answers the operator and the change could not be verified; let it reach port %d of CoreDNS's pods",
+		d.refuse(ReasonUnreachable, "nothing was written, since no replica answers the operator and the change could not be verified; "+
+			"let it reach port %d of CoreDNS's pods",
 			d.CoreDNS.Context().DNSPort())
 		return
 	}
 	live := d.plan.Live.Value
 	// Portico's whole file is Good once it is proved. Whatever else bears its revision block is another's edit of it.
-	wholeFile := d.record.Replaced && isStamped(live)
+	wholeFile := d.record.Replaced && hasRevision(live)
 	if d.record.Good == "" || !wholeFile && len(errorsOf(d.check(live))) == 0 {
 		d.record.Good = live
 	}
-	d.record.Replaced = wholeFile || d.record.Replaced && isStamped(d.record.Good)
+	d.record.Replaced = wholeFile || d.record.Replaced && hasRevision(d.record.Good)
 	d.record.Original, d.record.Written = wanted.platform, wanted.text
 	d.record.Rollout = &rollout{
 		Phase: writing, Attempt: d.attempt(wanted.text), Over: corefile.RevisionOf(live), Replaces: wanted.replaces,
 		NeedsRestart: !d.reloads(), Names: names, Restarts: restarts, Since: metav1.NewTime(d.Now),
 	}
-	// A write that is repeated needs no new announcement.
-	if last := d.announced; last != nil && last.Attempt == d.record.Rollout.Attempt && last.Over == d.record.Rollout.Over {
+	// A write that is repeated keeps the time of its first attempt, so the record does not change.
+	if last := d.unwritten; last != nil && last.Attempt == d.record.Rollout.Attempt && last.Over == d.record.Rollout.Over {
 		d.record.Rollout.Since = last.Since
 	}
 	d.write(wanted.text)
@@ -60,8 +61,8 @@ func (d *decision) begin(wanted goal, names []string) {
 
 // followRollout goes on from the record's phase, and reports whether that is all for this call.
 func (d *decision) followRollout() bool {
-	d.look(d.record.Mode)
-	d.takeInEdit()
+	d.readLive(d.record.Mode)
+	d.mergeEdit()
 	rollout := d.record.Rollout
 	written := d.plan.Live.Value == d.record.Written
 	switch {
@@ -70,10 +71,10 @@ func (d *decision) followRollout() bool {
 	case rollout.Phase == reverting, rollout.Phase == writing && corefile.RevisionOf(d.plan.Live.Value) == rollout.Over:
 		// A write that never happened is decided anew, since anything may have changed meanwhile.
 		if rollout.Phase == writing {
-			d.announced = rollout
+			d.unwritten = rollout
 		}
 		d.record.Rollout, d.record.Written = nil, ""
-		if isStamped(d.record.Good) && d.plan.Live.Value == d.record.Good {
+		if hasRevision(d.record.Good) && d.plan.Live.Value == d.record.Good {
 			d.record.Written = d.record.Good
 		}
 		return false
@@ -90,8 +91,8 @@ func (d *decision) followRollout() bool {
 	return true
 }
 
-// takeInEdit lets a roll-out of zones go on, and go back, around another's edit of the rest of the file.
-func (d *decision) takeInEdit() {
+// mergeEdit lets a roll-out of zones go on, and go back, around another's edit of the rest of the file.
+func (d *decision) mergeEdit() {
 	record, live := &d.record, d.plan.Live.Value
 	if live == record.Written || record.Mode != v1alpha1.ClusterDNSModeCorefile || record.Replaced || record.Rollout.Replaces {
 		return
@@ -108,30 +109,30 @@ func (d *decision) takeInEdit() {
 func (d *decision) verify() {
 	rollout, revision := d.record.Rollout, d.plan.State.Revision
 	d.progress(ReasonRollingOut, "revision %s is written", revision)
-	if d.inquire(Inquiry{Pods: d.running(), Revision: revision, Names: rollout.Names, LogsSince: rollout.Since.Time}) {
+	if d.awaitsProbe(Probe{Pods: d.running(), Revision: revision, Names: rollout.Names, LogsSince: rollout.Since.Time}) {
 		return
 	}
 	if rollout.Seen.IsZero() {
 		rollout.Phase, rollout.Seen = verifying, metav1.NewTime(d.Now)
 	}
 	for _, pod := range d.running() {
-		if complaint, logged := d.complaint(&pod); complaint != "" {
-			d.rollBack(complaint, logged)
+		if failure, logged := d.loadFailure(&pod); failure != "" {
+			d.rollBack(failure, logged)
 			return
 		}
 	}
 
 	behind := d.notServing()
 	if d.plan.State.Serving > 0 {
-		behind = slices.DeleteFunc(behind, func(pod corev1.Pod) bool { return d.stillAiling(&pod) })
+		behind = slices.DeleteFunc(behind, func(pod corev1.Pod) bool { return d.stillUnready(&pod) })
 	}
 	if len(behind) == 0 && d.plan.State.Serving > 0 {
 		rollout.Loaded = cmp.Or(rollout.Loaded, new(metav1.NewTime(d.Now)))
 		switch failure, waited := d.firstFailure(), d.Now.Sub(rollout.Loaded.Time); {
-		case failure == "" && waited >= soak:
+		case failure == "" && waited >= minReadyTime:
 			d.record.Good, d.record.Replaced = d.record.Written, rollout.Replaces
 			d.record.Rollout, d.record.Rejection = nil, nil
-		case failure != "" && waited >= patience:
+		case failure != "" && waited >= resolveTimeout:
 			d.rollBack(failure, "")
 			return
 		}
@@ -149,13 +150,14 @@ func (d *decision) verify() {
 		d.revert()
 	case rollout.NeedsRestart:
 		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; run: %s", revision, d.restartCommand())
-	case overdue && d.allAiling() && rollout.Attempt == d.attempt(d.record.Written):
-		// The text may be their cure, and a pod that keeps crashing is started again only after minutes.
-		d.refuse(ReasonNotServed, "revision %s stays although no replica is ready, since none was ready before; %s; read its log, or restart it", revision, lag)
+	case overdue && d.allStillUnready() && rollout.Attempt == d.attempt(d.record.Written):
+		// The text may be what mends them, and a pod that keeps crashing is started again only after minutes.
+		d.refuse(ReasonNotServed, "revision %s stays although no replica is ready, since none was ready before; %s; read its log, or restart it",
+			revision, lag)
 	case overdue:
 		if len(behind) > 0 {
-			reply := d.Replies[behind[0].Name]
-			if logged := cmp.Or(reloadError(reply.Log), lastLine(reply.CrashLog, "")); logged != "" {
+			result := d.ProbeResults[behind[0].Name]
+			if logged := cmp.Or(reloadError(result.Log), lastLine(result.CrashLog, "")); logged != "" {
 				lag += ": " + logged
 			}
 		}
@@ -165,41 +167,41 @@ func (d *decision) verify() {
 	}
 }
 
-// stillAiling reports whether a replica is not ready, and was not before the write.
-func (d *decision) stillAiling(pod *corev1.Pod) bool {
-	return d.record.Rollout.Restarts[pod.Name] == ailing && !isReady(pod)
+// stillUnready reports whether a replica is not ready, and was not before the write.
+func (d *decision) stillUnready(pod *corev1.Pod) bool {
+	return d.record.Rollout.Restarts[pod.Name] == unreadyBefore && !isReady(pod)
 }
 
-func (d *decision) allAiling() bool {
+func (d *decision) allStillUnready() bool {
 	running := d.running()
-	return len(running) > 0 && !slices.ContainsFunc(running, func(pod corev1.Pod) bool { return !d.stillAiling(&pod) })
+	return len(running) > 0 && !slices.ContainsFunc(running, func(pod corev1.Pod) bool { return !d.stillUnready(&pod) })
 }
 
-// complaint says how a replica has refused the text, if it has, and which line of its log shows that.
-func (d *decision) complaint(pod *corev1.Pod) (complaint, logged string) {
-	reply, status, before := d.Replies[pod.Name], d.containerStatus(pod), d.record.Rollout.Restarts[pod.Name]
+// loadFailure says how a replica has refused the text, if it has, and which line of its log shows that.
+func (d *decision) loadFailure(pod *corev1.Pod) (failure, logged string) {
+	result, status, before := d.ProbeResults[pod.Name], d.containerStatus(pod), d.record.Rollout.Restarts[pod.Name]
 	switch {
-	case before == ailing:
+	case before == unreadyBefore:
 		return "", ""
 	case status.State.Terminated != nil:
-		logged = lastWords(reply.Log)
-		complaint = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
+		logged = exitMessage(result.Log)
+		failure = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
 	case status.RestartCount > before:
-		logged = lastWords(reply.CrashLog)
-		complaint = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
-	case !reply.Serves && reloadError(reply.Log) != "":
-		logged = reloadError(reply.Log)
-		complaint = fmt.Sprintf("pod %s refused it: %s", pod.Name, logged)
+		logged = exitMessage(result.CrashLog)
+		failure = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
+	case !result.Serves && reloadError(result.Log) != "":
+		logged = reloadError(result.Log)
+		failure = fmt.Sprintf("pod %s refused it: %s", pod.Name, logged)
 	}
-	if last := d.record.Rejection; last != nil && last.Logged == logged && d.Now.Sub(last.At.Time) < echo {
+	if last := d.record.Rejection; last != nil && last.Logged == logged && d.Now.Sub(last.At.Time) < kubeletLag {
 		return "", ""
 	}
-	return complaint, logged
+	return failure, logged
 }
 
 func (d *decision) firstFailure() string {
 	for _, pod := range d.running() {
-		if failures := d.Replies[pod.Name].Failures; len(failures) > 0 && !d.stillAiling(&pod) {
+		if failures := d.ProbeResults[pod.Name].Failures; len(failures) > 0 && !d.stillUnready(&pod) {
 			name := slices.Min(slices.Collect(maps.Keys(failures)))
 			return describeFailure(pod.Name, name, failures[name])
 		}
@@ -208,7 +210,7 @@ func (d *decision) firstFailure() string {
 }
 
 func (d *decision) rollBack(cause, logged string) {
-	if !d.reloads() && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return d.Replies[pod.Name].Serves }) {
+	if !d.reloads() && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return d.ProbeResults[pod.Name].Serves }) {
 		cause += ". The pods that loaded it do not reload, so run: " + d.restartCommand()
 	}
 	d.record.Rollout.Phase = reverting
@@ -230,5 +232,6 @@ func (d *decision) restartCommand() string {
 }
 
 func (d *decision) showRejection() {
-	d.refuse(d.record.Rejection.Reason, "%s. Mend the spec, or change the annotation %s to try again", d.record.Rejection.Message, v1alpha1.RetryAnnotation)
+	d.refuse(d.record.Rejection.Reason, "%s. Mend the spec, or change the annotation %s to try again",
+		d.record.Rejection.Message, v1alpha1.RetryAnnotation)
 }

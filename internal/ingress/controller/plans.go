@@ -8,13 +8,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/observe"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
+	"github.com/portico-k8s/portico/internal/ingress/read"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Plans returns the plan of each IngressController.
-func Plans(ctx context.Context, reader client.Reader) (plans []reconcile.Plan) {
+func Plans(ctx context.Context, objects *store.Store) (plans []reconcile.Plan) {
+	reader := objects.Reader()
 	var list v1alpha1.IngressControllerList
 	if err := reader.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) {
 		return []reconcile.Plan{reconcile.Unlisted(fmt.Errorf("listing IngressControllers: %w", err))}
@@ -27,7 +29,7 @@ func Plans(ctx context.Context, reader client.Reader) (plans []reconcile.Plan) {
 
 func planOf(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) reconcile.Plan {
 	result := reconcile.Plan{Name: controller.Name, Mode: string(controller.Spec.Engine)}
-	observed, err := observe.Read(ctx, reader, controller)
+	observed, err := read.Observed(ctx, reader, controller)
 	if err != nil {
 		result.Unknown = []string{err.Error()}
 		return result

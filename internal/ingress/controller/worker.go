@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/observe"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
+	"github.com/portico-k8s/portico/internal/ingress/read"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
@@ -117,7 +117,7 @@ func (w *worker) converge(ctx context.Context, controller *v1alpha1.IngressContr
 	}
 	w.watchOwned(ctx)
 	for pass := 1; ; pass++ {
-		observed, err := observe.Read(ctx, w.Store.Reader(), controller)
+		observed, err := read.Observed(ctx, w.Store.Reader(), controller)
 		if err != nil {
 			return errors.Join(err, w.setStatus(ctx, controller, plan.Unread(controller, err)))
 		}
@@ -175,7 +175,7 @@ func (w *worker) finalize(ctx context.Context, controller *v1alpha1.IngressContr
 }
 
 func (w *worker) cleanUp(ctx context.Context, controller *v1alpha1.IngressController) (done bool, err error) {
-	observed, err := observe.Read(ctx, w.Store.Reader(), controller)
+	observed, err := read.Observed(ctx, w.Store.Reader(), controller)
 	if err != nil {
 		return false, err
 	}

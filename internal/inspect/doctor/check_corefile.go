@@ -6,7 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
-	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+	corednsplan "github.com/portico-k8s/portico/internal/clusterdns/plan"
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
@@ -35,8 +35,8 @@ func (e *exam) checkClusterDNS() {
 	}
 }
 
-func (e *exam) checkCorefile(subject *lint.Subject) {
-	faults, _ := subject.Check(lint.Options{Files: e.fromFiles})
+func (e *exam) checkCorefile(subject *corednsplan.Subject) {
+	faults, _ := subject.Check(corednsplan.CheckOptions{Files: e.fromFiles})
 	for _, fault := range faults {
 		code := CorefileBroken
 		if fault.Severity == corefile.Warning {

@@ -15,8 +15,8 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
-	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
@@ -60,9 +60,8 @@ func healthy(t *testing.T) string {
 
 // asFiles and asCluster give the same objects, the second as all that there is.
 func asFiles(t *testing.T, text string) doctor.Source {
-	scheme := kube.Scheme()
-	set := manifest.Read([]string{"-"}, strings.NewReader(text))
-	return doctor.Source{Reader: manifest.NewClient(set, scheme), Files: &set}
+	files := store.NewFiles(manifest.Read([]string{"-"}, strings.NewReader(text)))
+	return doctor.Source{Store: store.OfFiles(files, "portico-system"), Reader: files.Client, Files: &files.Set}
 }
 
 func asCluster(t *testing.T, text string) doctor.Source {

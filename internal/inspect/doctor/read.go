@@ -24,8 +24,9 @@ import (
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/policy/rules"
-	"github.com/portico-k8s/portico/internal/policy/stored"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	policyplan "github.com/portico-k8s/portico/internal/policy/plan"
+	policyread "github.com/portico-k8s/portico/internal/policy/read"
 )
 
 // parallelCalls is for the requests that cannot be lists.
@@ -45,7 +46,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.readForeign(ctx, from)
 	s.readNamespaces(ctx, reader)
 	s.readSecrets(ctx, reader, from.Host)
-	s.readAudit(ctx, reader, from.Policies)
+	s.readAudit(ctx, from.Store, from.Policies)
 	s.readNames(ctx, reader, from)
 	s.readCorefiles(ctx, reader, from)
 	s.model = s.build()
@@ -83,7 +84,7 @@ func listOrWithin[T client.Object](ctx context.Context, reader client.Reader, em
 	return all
 }
 
-// ignoreNoter notes the IgnoreAnnotation of all that is listed through it, also by the audit.
+// ignoreNoter notes the IgnoreAnnotation of all that is listed through it.
 type ignoreNoter struct {
 	client.Reader
 
@@ -124,7 +125,7 @@ func (t *tlsSecret) parse(secret *corev1.Secret) {
 	}
 }
 
-func (s *Snapshot) readAudit(ctx context.Context, reader client.Reader, extra []v1alpha1.ExposurePolicy) {
+func (s *Snapshot) readAudit(ctx context.Context, objects *store.Store, extra []v1alpha1.ExposurePolicy) {
 	byName := map[string]*v1alpha1.ExposurePolicy{}
 	for _, source := range s.policies.items {
 		byName[source.Name] = source
@@ -133,13 +134,13 @@ func (s *Snapshot) readAudit(ctx context.Context, reader client.Reader, extra []
 		byName[extra[i].Name] = &extra[i]
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if policy, err := rules.Parse(byName[name]); err != nil {
+		if policy, err := policyplan.Parse(byName[name]); err != nil {
 			s.audited.err = errors.Join(s.audited.err, fmt.Errorf("the ExposurePolicy %s: %w", name, err))
 		} else {
 			s.audited.items = append(s.audited.items, policy)
 		}
 	}
-	s.stored = stored.Read(ctx, reader, s.audited.items...)
+	s.stored = policyread.List(ctx, objects, s.noteIgnores, s.audited.items...)
 }
 
 func (s *Snapshot) readNames(ctx context.Context, reader ignoreNoter, from Source) {

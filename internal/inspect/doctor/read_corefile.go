@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+	corednsplan "github.com/portico-k8s/portico/internal/clusterdns/plan"
+	corednsread "github.com/portico-k8s/portico/internal/clusterdns/read"
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
@@ -13,7 +14,7 @@ func (s *Snapshot) readCorefiles(ctx context.Context, reader ignoreNoter, from S
 		return
 	}
 	s.clusterDNSes = list[*v1alpha1.ClusterDNS](ctx, reader, &v1alpha1.ClusterDNSList{})
-	s.corefiles = lint.Read(ctx, reader, lint.UsualPlaces(), s.clusterDNSes.items)
+	s.corefiles = corednsread.Subjects(ctx, reader, corednsplan.UsualPlaces(), s.clusterDNSes.items)
 	for _, subject := range s.corefiles {
 		if subject.Err != nil {
 			continue

@@ -13,18 +13,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/lint"
+	corednsplan "github.com/portico-k8s/portico/internal/clusterdns/plan"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	policyplan "github.com/portico-k8s/portico/internal/policy/plan"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Source is where a Snapshot comes from.
 type Source struct {
+	Store  *store.Store
 	Reader client.Reader
 	// Files is what Reader reads, or nil for a cluster.
 	Files *manifest.Set
@@ -70,12 +72,12 @@ type Snapshot struct {
 	policies    listing[*v1alpha1.ExposurePolicy]
 	previews    listing[Preview]
 	operators   listing[operator]
-	audited     listing[*rules.Policy]
+	audited     listing[*policyplan.Policy]
 	namespaces  listing[*corev1.Namespace]
-	stored      rules.Snapshot
+	stored      policyplan.Snapshot
 
 	clusterDNSes listing[*v1alpha1.ClusterDNS]
-	corefiles    []*lint.Subject
+	corefiles    []*corednsplan.Subject
 
 	foreign map[object.Kind]listing[*topology.Foreign]
 	secrets map[object.Ref]*tlsSecret

@@ -59,7 +59,7 @@ func read(t testing.TB, text string) doctor.Source {
 	space, err := workspace.Open([]string{"-"}, t.TempDir())
 	must(t, err)
 	shared := &connect.Shared{Builtin: builtin.NewStorage(space.Records, nil)}
-	from := doctor.Source{Reader: files.Client}
+	from := doctor.Source{Store: objects, Reader: files.Client}
 	for _, target := range own.SortedTargets() {
 		preview := controller.NewPreview(t.Context(), controller.Prepare(target, own), shared, objects)
 		for i, line := range preview.Lines {

@@ -32,7 +32,7 @@ func (f *Files) list(selection *Selection, namespace string, visit func(key, cli
 	kind, selector := selection.Kind, selection.labels()
 	gvk := kind.Resource.GroupVersion().WithKind(string(kind.Name))
 	written, incomplete := f.Client.OfKind(gvk, kind.Versions)
-	if kind == Namespaces && incomplete == nil { // Otherwise a broken file may hold a Namespace with labels.
+	if kind == Namespaces && !selection.SkipImplied && incomplete == nil { // Otherwise a broken file may hold a Namespace with labels.
 		written = append(written, f.Client.ImpliedNamespaces()...)
 	}
 	failures, files := []error{incomplete}, map[key]string{}

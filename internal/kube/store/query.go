@@ -40,6 +40,8 @@ type Selection struct {
 	ConfirmDeletions bool
 	// ValidNames refuses an object from a file whose name an API server would refuse, or that has only generateName.
 	ValidNames bool
+	// SkipImplied leaves out the Namespaces that files put objects in, but do not define.
+	SkipImplied bool
 	// Retain keeps the objects that a broken file may be hiding.
 	Retain bool
 }

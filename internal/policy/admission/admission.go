@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 )
 
 // PolicyLabel is on each generated object, and holds the name of its ExposurePolicy.
@@ -28,18 +28,18 @@ const (
 type guardKind struct {
 	// name is part of the names of stored objects, so it never changes.
 	name    string
-	section rules.Section
-	compile func(*rules.Policy) check
+	section plan.Section
+	compile func(*plan.Policy) check
 }
 
 var guardKinds = []guardKind{
-	{"external-ips", rules.ExternalIPs, externalIPs},
-	{"load-balancer-ips", rules.LoadBalancerIPs, loadBalancerIPs},
-	{"load-balancer-status", rules.LoadBalancerStatus, loadBalancerStatus},
-	{"endpoints", rules.RestrictedEndpoints, endpoints},
-	{"endpoint-slices", rules.RestrictedEndpoints, endpointSlices},
-	{"namespaces", rules.ProtectedNamespaces, namespaces},
-	{"secrets", rules.LimitSecretReferences, secrets},
+	{"external-ips", plan.ExternalIPs, externalIPs},
+	{"load-balancer-ips", plan.LoadBalancerIPs, loadBalancerIPs},
+	{"load-balancer-status", plan.LoadBalancerStatus, loadBalancerStatus},
+	{"endpoints", plan.RestrictedEndpoints, endpoints},
+	{"endpoint-slices", plan.RestrictedEndpoints, endpointSlices},
+	{"namespaces", plan.ProtectedNamespaces, namespaces},
+	{"secrets", plan.LimitSecretReferences, secrets},
 }
 
 // Compiled is what enforces one policy, with every default filled in as the API server would.
@@ -63,7 +63,7 @@ type Probe struct {
 }
 
 // Compile is a pure function: the same policy always gives the same objects.
-func Compile(policy *rules.Policy) Compiled {
+func Compile(policy *plan.Policy) Compiled {
 	objects := Compiled{policy: policy.Name, warn: policy.Warn}
 	for _, kind := range guardKinds {
 		if slices.Contains(policy.Sections, kind.section) {
@@ -87,14 +87,14 @@ func Owner(name string) (policy string, generated bool) {
 	})
 }
 
-func (c *Compiled) add(policy *rules.Policy, kind guardKind) {
+func (c *Compiled) add(policy *plan.Policy, kind guardKind) {
 	name, rule := objectName(kind.name, policy.Name), kind.compile(policy)
 	probed := on(v1alpha1.GroupVersion.Group, []string{"exposurepolicies/status"}, admissionv1.Update)
 	probed[0].APIVersions, probed[0].ResourceNames = []string{"*"}, []string{policy.Name}
 
 	spec := rule.spec(policy, kind.section, name)
 	spec.MatchConstraints = matching(slices.Concat(rule.resources, probed))
-	if kind.section == rules.LimitSecretReferences {
+	if kind.section == plan.LimitSecretReferences {
 		spec.ParamKind = &admissionv1.ParamKind{APIVersion: "v1", Kind: "ServiceAccount"}
 		spec.MatchConstraints.NamespaceSelector = policy.SecretNamespaces
 		// The ServiceAccount admission plugin refuses a Pod whose account is missing.
@@ -116,7 +116,7 @@ func (c *Compiled) add(policy *rules.Policy, kind guardKind) {
 
 const isProbe = `request.resource.resource == "exposurepolicies"`
 
-func (c check) spec(policy *rules.Policy, section rules.Section, name string) admissionv1.ValidatingAdmissionPolicySpec {
+func (c check) spec(policy *plan.Policy, section plan.Section, name string) admissionv1.ValidatingAdmissionPolicySpec {
 	admitted := "size(variables.refused) == 0"
 	if c.exempt != "" {
 		admitted += " || " + c.exempt
@@ -148,7 +148,7 @@ func (c check) spec(policy *rules.Policy, section rules.Section, name string) ad
 	}
 }
 
-func (c *Compiled) bind(policy *rules.Policy, name string, spec admissionv1.ValidatingAdmissionPolicyBindingSpec) {
+func (c *Compiled) bind(policy *plan.Policy, name string, spec admissionv1.ValidatingAdmissionPolicyBindingSpec) {
 	spec.ValidationActions = []admissionv1.ValidationAction{admissionv1.Deny}
 	if policy.Warn {
 		spec.ValidationActions = []admissionv1.ValidationAction{admissionv1.Warn, admissionv1.Audit}
@@ -163,7 +163,7 @@ func matching(resources []admissionv1.NamedRuleWithOperations) *admissionv1.Matc
 	}
 }
 
-func metadata(policy *rules.Policy, name string) metav1.ObjectMeta {
+func metadata(policy *plan.Policy, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Name: name, Labels: map[string]string{PolicyLabel: policy.Name, "app.kubernetes.io/managed-by": "portico"},
 		OwnerReferences: []metav1.OwnerReference{{

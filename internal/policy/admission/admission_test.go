@@ -11,7 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/policy/admission"
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 )
 
 func compileExample(t *testing.T, name string) admission.Compiled {
@@ -25,7 +25,7 @@ func compileExample(t *testing.T, name string) admission.Compiled {
 		t.Fatal(err)
 	}
 	source.Name = name
-	policy, err := rules.Parse(&source)
+	policy, err := plan.Parse(&source)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func TestTheManualListsEveryAnnotation(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, key := range rules.AddressAnnotations {
+	for _, key := range plan.AddressAnnotations {
 		if !strings.Contains(string(manual), "`"+key+"`") {
 			t.Errorf("docs/policy.md lacks %s", key)
 		}

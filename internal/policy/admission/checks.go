@@ -6,7 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 )
 
 // check is the CEL form of a section, for one kind.
@@ -51,7 +51,7 @@ type serviceAddresses struct {
 	fields []string
 }
 
-func (s serviceAddresses) check(ranges rules.Ranges, what string, exemption permission) check {
+func (s serviceAddresses) check(ranges plan.Ranges, what string, exemption permission) check {
 	offends := fmt.Sprintf(`v != "" && !(isIP(v) && [ip(v)].all(a, %s && !%s))`, within(ranges.Allow), within(ranges.Deny))
 	advice := "Use an address, in standard form, that it allows, or get "
 	if len(ranges.Allow) == 0 {
@@ -67,41 +67,41 @@ func (s serviceAddresses) check(ranges rules.Ranges, what string, exemption perm
 	}
 }
 
-func externalIPs(policy *rules.Policy) check {
+func externalIPs(policy *plan.Policy) check {
 	const values = "object.spec.?externalIPs.orValue([])"
-	c := serviceAddresses{"[0]", values, []string{values}}.check(policy.Ranges[rules.ExternalIPs],
+	c := serviceAddresses{"[0]", values, []string{values}}.check(policy.Ranges[plan.ExternalIPs],
 		"the external IP", permission{group: "network.openshift.io", resource: "service", subresource: "externalips"})
 	c.resources = on("", []string{"services"}, admissionv1.Create, admissionv1.Update)
 	return c
 }
 
-func loadBalancerIPs(policy *rules.Policy) check {
+func loadBalancerIPs(policy *plan.Policy) check {
 	const field, annotations = `object.spec.?loadBalancerIP.orValue("")`, "object.metadata.?annotations.orValue({})"
 	annotation := annotations + `[?p].orValue("")`
-	for _, separator := range strings.ReplaceAll(rules.AddressSeparators, ",", "") {
+	for _, separator := range strings.ReplaceAll(plan.AddressSeparators, ",", "") {
 		annotation += fmt.Sprintf(`.replace(%s, ",")`, literal(string(separator)))
 	}
 	c := serviceAddresses{
-		places: fmt.Sprintf(`([""] + %s.filter(key, key in %s))`, annotations, literals(rules.AddressAnnotations)),
+		places: fmt.Sprintf(`([""] + %s.filter(key, key in %s))`, annotations, literals(plan.AddressAnnotations)),
 		values: fmt.Sprintf(`(p == "" ? [%s] : %s.split(",").map(part, part.trim()))`, field, annotation),
 		fields: []string{field, annotations},
-	}.check(policy.Ranges[rules.LoadBalancerIPs],
+	}.check(policy.Ranges[plan.LoadBalancerIPs],
 		"a request for the load-balancer address", permission{group: "portico.dev", resource: "services", subresource: "loadbalancerips"})
 	// A write to the status can change annotations too.
 	c.resources = on("", []string{"services", "services/status"}, admissionv1.Create, admissionv1.Update)
 	return c
 }
 
-func loadBalancerStatus(policy *rules.Policy) check {
+func loadBalancerStatus(policy *plan.Policy) check {
 	const values = `object.?status.?loadBalancer.?ingress.orValue([]).map(point, point.?ip.orValue(""))`
-	c := serviceAddresses{"[0]", values, []string{"object.?status.?loadBalancer"}}.check(policy.Ranges[rules.LoadBalancerStatus],
+	c := serviceAddresses{"[0]", values, []string{"object.?status.?loadBalancer"}}.check(policy.Ranges[plan.LoadBalancerStatus],
 		"the load-balancer status", permission{group: "portico.dev", resource: "services", subresource: "loadbalancerstatus"})
 	c.resources = on("", []string{"services", "services/status"}, admissionv1.Update)
 	return c
 }
 
 // restricted is what the checks of Endpoints and EndpointSlices share. It also returns the test of the address v.
-func restricted(policy *rules.Policy, group, resource string, fields ...string) (c check, offends string) {
+func restricted(policy *plan.Policy, group, resource string, fields ...string) (c check, offends string) {
 	exemption := permission{group: group, resource: resource, subresource: "restricted", namespaced: true}
 	return check{
 		resources: on(group, []string{resource}, admissionv1.Create, admissionv1.Update),
@@ -110,10 +110,10 @@ func restricted(policy *rules.Policy, group, resource string, fields ...string) 
 		what:    "the endpoint address",
 		advice: "Use an address, in standard form, outside its restricted networks, give the Service a selector, or get " +
 			exemption.String() + ". Endpoints that already have the address keep it only with the same ports and Service",
-	}, fmt.Sprintf("(isIP(v) ? [ip(v)].all(a, %s) : v.matches(%s))", within(policy.Restricted), literal(rules.NumericName))
+	}, fmt.Sprintf("(isIP(v) ? [ip(v)].all(a, %s) : v.matches(%s))", within(policy.Restricted), literal(plan.NumericName))
 }
 
-func endpoints(policy *rules.Policy) check {
+func endpoints(policy *plan.Policy) check {
 	const (
 		subsets   = "object.?subsets.orValue([])"
 		addresses = "(p.?addresses.orValue([]) + p.?notReadyAddresses.orValue([])).map(address, address.ip)"
@@ -128,7 +128,7 @@ func endpoints(policy *rules.Policy) check {
 	return c
 }
 
-func endpointSlices(policy *rules.Policy) check {
+func endpointSlices(policy *plan.Policy) check {
 	const service = `object.metadata.?labels[?"kubernetes.io/service-name"]`
 	points, ports := list("object.endpoints"), list("object.ports")
 	c, offends := restricted(policy, "discovery.k8s.io", "endpointslices", points, ports, service)
@@ -142,7 +142,7 @@ func endpointSlices(policy *rules.Policy) check {
 }
 
 // namespaces has no exemption: an administrator holds every permission, and is the one who deletes namespaces.
-func namespaces(policy *rules.Policy) check {
+func namespaces(policy *plan.Policy) check {
 	return check{
 		resources: on("", []string{"namespaces"}, admissionv1.Delete),
 		applies:   "!has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.name in " + literals(policy.Protected),
@@ -159,7 +159,7 @@ var volumeSecrets = []string{
 }
 
 // secrets is evaluated with each ServiceAccount of the namespace as params.
-func secrets(*rules.Policy) check {
+func secrets(*plan.Policy) check {
 	exemption := permission{group: "portico.dev", resource: "pods", subresource: "unlistedsecrets", namespaced: true}
 	names := func(path string) string { return path + `.orValue([]).map(secret, secret.?name.orValue(""))` }
 	return check{

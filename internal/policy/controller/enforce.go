@@ -16,8 +16,8 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/policy/admission"
-	"github.com/portico-k8s/portico/internal/policy/rules"
-	"github.com/portico-k8s/portico/internal/policy/stored"
+	"github.com/portico-k8s/portico/internal/policy/plan"
+	"github.com/portico-k8s/portico/internal/policy/read"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
@@ -32,7 +32,7 @@ var errNeedsRights = errors.New(`grant {apiGroups: ["admissionregistration.k8s.i
 	`"validatingadmissionpolicybindings"], verbs: [list, watch, create, update, delete]} and get on serviceaccounts in a ClusterRole`)
 
 // enforce returns nil once the API server is known to enforce this generation of the policy.
-func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, policy *rules.Policy) error {
+func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, policy *plan.Policy) error {
 	compiled := admission.Compile(policy)
 	written, err := apply(ctx, w.Env, compiled)
 	ready := meta.FindStatusCondition(source.Status.Conditions, v1alpha1.ConditionReady)
@@ -62,7 +62,7 @@ func removeAdmission(ctx context.Context, env part.Env, name string) error {
 func apply(ctx context.Context, env part.Env, compiled admission.Compiled) (written []string, err error) {
 	// The controller manager writes the status of each new object, and so causes conflicts.
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() (failure error) {
-		present, err := stored.Admission(ctx, env.Store.Reader())
+		present, err := read.Admission(ctx, env.Store.Reader())
 		if err != nil {
 			return err
 		}

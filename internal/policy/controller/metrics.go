@@ -3,7 +3,7 @@ package controller
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 )
 
 var (
@@ -27,7 +27,7 @@ func (o outcome) measure(policy string) {
 	readyGauge.WithLabelValues(policy).Set(number[o.failure == nil])
 	auditedGauge.WithLabelValues(policy).Set(number[o.audited()])
 
-	counts := map[rules.Section]float64{}
+	counts := map[plan.Section]float64{}
 	if o.policy != nil {
 		for _, section := range o.policy.Sections {
 			counts[section] = 0
@@ -39,7 +39,7 @@ func (o outcome) measure(policy string) {
 	for _, violation := range o.report.Violations {
 		counts[violation.Section]++
 	}
-	for _, section := range rules.AllSections {
+	for _, section := range plan.AllSections {
 		if count, known := counts[section]; known {
 			violationsGauge.WithLabelValues(policy, string(section)).Set(count)
 		} else {

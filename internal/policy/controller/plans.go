@@ -6,28 +6,29 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/policy/admission"
-	"github.com/portico-k8s/portico/internal/policy/rules"
-	"github.com/portico-k8s/portico/internal/policy/stored"
+	"github.com/portico-k8s/portico/internal/policy/plan"
+	"github.com/portico-k8s/portico/internal/policy/read"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Plans returns the plan of each ExposurePolicy. Its problems are the violations, each with its section as the reason.
-func Plans(ctx context.Context, reader client.Reader) []reconcile.Plan {
+func Plans(ctx context.Context, objects *store.Store) []reconcile.Plan {
+	reader := objects.Reader()
 	var list v1alpha1.ExposurePolicyList
 	if err := reader.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) {
 		return []reconcile.Plan{reconcile.Unlisted(err)}
 	}
 	slices.SortFunc(list.Items, func(a, b v1alpha1.ExposurePolicy) int { return cmp.Compare(a.Name, b.Name) })
 	plans := make([]reconcile.Plan, len(list.Items))
-	var policies []*rules.Policy
-	planOf := map[*rules.Policy]*reconcile.Plan{}
+	var policies []*plan.Policy
+	planOf := map[*plan.Policy]*reconcile.Plan{}
 	for i, written := range list.Items {
 		plans[i] = reconcile.Plan{Name: written.Name, Mode: string(written.Spec.Action)}
-		if policy, err := rules.Parse(&written); err != nil {
+		if policy, err := plan.Parse(&written); err != nil {
 			plans[i].Unknown = []string{err.Error()}
 		} else {
 			policies, planOf[policy] = append(policies, policy), &plans[i]
@@ -37,8 +38,8 @@ func Plans(ctx context.Context, reader client.Reader) []reconcile.Plan {
 		return plans
 	}
 
-	snapshot := stored.Read(ctx, reader, policies...)
-	present, err := stored.Admission(ctx, reader)
+	snapshot := read.List(ctx, objects, nil, policies...)
+	present, err := read.Admission(ctx, reader)
 	for _, policy := range policies {
 		result := planOf[policy]
 		if err != nil {
@@ -53,7 +54,7 @@ func Plans(ctx context.Context, reader client.Reader) []reconcile.Plan {
 	return plans
 }
 
-func addAudit(result *reconcile.Plan, audit rules.Report) {
+func addAudit(result *reconcile.Plan, audit plan.Report) {
 	result.Checked = audit.Checked
 	for _, violation := range audit.Violations {
 		shown := violation.Status()

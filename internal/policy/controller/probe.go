@@ -19,7 +19,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/policy/admission"
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -32,7 +32,7 @@ const (
 )
 
 // awaitProbes asks the API server what it enforces, and returns nil once every probe has had its answer.
-func awaitProbes(ctx context.Context, api listwatch.API, policy *rules.Policy, probes []admission.Probe) error {
+func awaitProbes(ctx context.Context, api listwatch.API, policy *plan.Policy, probes []admission.Probe) error {
 	// Only a REST client hands over the warnings of one request.
 	kind := v1alpha1.GroupVersion.WithKind(string(object.ExposurePolicy))
 	client, err := apiutil.RESTClientForGVK(kind, false, false, api.Config, serializer.NewCodecFactory(api.Scheme), api.HTTP)
@@ -59,7 +59,7 @@ func awaitProbes(ctx context.Context, api listwatch.API, policy *rules.Policy, p
 	return nil
 }
 
-func sendProbe(ctx context.Context, client rest.Interface, policy *rules.Policy, probe admission.Probe) error {
+func sendProbe(ctx context.Context, client rest.Interface, policy *plan.Policy, probe admission.Probe) error {
 	result := client.Patch(types.MergePatchType).Resource("exposurepolicies").Name(policy.Name).SubResource("status").
 		Param("dryRun", metav1.DryRunAll).Param("fieldManager", probe.Name).Body([]byte("{}")).
 		WarningHandlerWithContext(rest.NoWarnings{}).Timeout(probeTimeout).Do(ctx)

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
@@ -19,10 +19,10 @@ const listedViolations = 50
 // outcome is what one pass found.
 type outcome struct {
 	// policy is nil where the spec is invalid.
-	policy *rules.Policy
+	policy *plan.Policy
 	// failure says why the policy is not known to be enforced.
 	failure error
-	report  rules.Report
+	report  plan.Report
 	// starting says that the audit still waits for a first list.
 	starting bool
 }

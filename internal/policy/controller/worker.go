@@ -6,8 +6,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
-	"github.com/portico-k8s/portico/internal/policy/rules"
-	"github.com/portico-k8s/portico/internal/policy/stored"
+	"github.com/portico-k8s/portico/internal/policy/plan"
+	"github.com/portico-k8s/portico/internal/policy/read"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
@@ -64,12 +64,12 @@ func (w *worker) Sync(ctx context.Context, wanted *desired) (next time.Time, err
 func (w *worker) Close() { forgetMetrics(w.name) }
 
 func (w *worker) check(ctx context.Context, wanted *desired) outcome {
-	policy, err := rules.Parse(wanted.policy)
+	policy, err := plan.Parse(wanted.policy)
 	if err != nil {
 		w.need()
 		return outcome{failure: fault.New(fault.InvalidSpec, "%w; what was enforced before stays as it is", err)}
 	}
-	w.need(stored.Needs(policy)...)
+	w.need(read.Needs(policy)...)
 	found := outcome{policy: policy}
 	if !wanted.watched || !wanted.sameAdmission(w.enforced) {
 		w.enforced = nil
@@ -78,9 +78,9 @@ func (w *worker) check(ctx context.Context, wanted *desired) outcome {
 	if found.failure == nil {
 		w.enforced = wanted
 	}
-	var snapshot rules.Snapshot
+	var snapshot plan.Snapshot
 	w.feed.Drain(func(view store.View, _ store.Events) {
-		snapshot, found.starting = stored.Current(view, policy), len(view.Unread(stored.Needs(policy)...)) > 0
+		snapshot, found.starting = read.Current(view, policy), len(view.Unread(read.Needs(policy)...)) > 0
 	})
 	found.report = policy.Audit(snapshot)
 	return found

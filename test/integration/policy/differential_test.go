@@ -17,8 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/policy/rules"
-	"github.com/portico-k8s/portico/internal/policy/stored"
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/policy/plan"
+	"github.com/portico-k8s/portico/internal/policy/read"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
@@ -34,7 +36,7 @@ const (
 
 // trial is one object, and both verdicts on it.
 type trial struct {
-	section rules.Section
+	section plan.Section
 	object  client.Object
 	caught  bool
 	answer  error
@@ -58,7 +60,7 @@ func differential(s *sandbox) {
 		}}
 		s.apply(source)
 		s.waitPolicy("Ready=True")
-		policy, err := rules.Parse(source)
+		policy, err := plan.Parse(source)
 		harness.Must(s, err)
 
 		trials := s.trials(g, namespaces)
@@ -110,42 +112,44 @@ func (s *sandbox) differentialNamespaces() (names []string) {
 }
 
 func (s *sandbox) trials(g generator, namespaces []string) (trials []*trial) {
-	add := func(section rules.Section, namespace, name string, object client.Object) {
+	add := func(section plan.Section, namespace, name string, object client.Object) {
 		object.SetNamespace(namespace)
 		object.SetName(name)
 		trials = append(trials, &trial{section: section, object: object})
 	}
 	for range objectsEach {
-		add(rules.ExternalIPs, s.name, "trial", g.service(rules.ExternalIPs))
-		add(rules.LoadBalancerIPs, s.name, "trial", g.service(rules.LoadBalancerIPs))
-		add(rules.LoadBalancerStatus, s.name, "trial-status", g.service(rules.LoadBalancerStatus))
-		add(rules.RestrictedEndpoints, s.name, "trial", g.endpoints())
-		add(rules.RestrictedEndpoints, s.name, "trial", g.slice())
-		add(rules.LimitSecretReferences, pick(g, namespaces[0], namespaces[1], pick(g, namespaces[2], metav1.NamespaceSystem)), "trial", g.pod())
+		add(plan.ExternalIPs, s.name, "trial", g.service(plan.ExternalIPs))
+		add(plan.LoadBalancerIPs, s.name, "trial", g.service(plan.LoadBalancerIPs))
+		add(plan.LoadBalancerStatus, s.name, "trial-status", g.service(plan.LoadBalancerStatus))
+		add(plan.RestrictedEndpoints, s.name, "trial", g.endpoints())
+		add(plan.RestrictedEndpoints, s.name, "trial", g.slice())
+		add(plan.LimitSecretReferences, pick(g, namespaces[0], namespaces[1], pick(g, namespaces[2], metav1.NamespaceSystem)), "trial", g.pod())
 	}
 	for _, name := range namespaces {
-		add(rules.ProtectedNamespaces, "", name, &corev1.Namespace{})
+		add(plan.ProtectedNamespaces, "", name, &corev1.Namespace{})
 	}
 	return trials
 }
 
-func (s *sandbox) judge(policy *rules.Policy, trials []*trial) {
-	snapshot := stored.Read(s.Context(), s.Client, policy)
+func (s *sandbox) judge(policy *plan.Policy, trials []*trial) {
+	connected, err := kube.Connect(s.Config, "")
+	harness.Must(s, err)
+	snapshot := read.List(s.Context(), store.OfCluster(connected), nil, policy)
 	var sending errgroup.Group
 	sending.SetLimit(parallelClients)
 	for _, trial := range trials {
-		if trial.section == rules.ProtectedNamespaces {
+		if trial.section == plan.ProtectedNamespaces {
 			trial.caught = policy.Protects(trial.object.GetName())
 		} else {
-			subject := rules.Reduce(trial.object)
-			snapshot[subject.Ref.Kind] = rules.NewListing(subject)
-			trial.caught = slices.ContainsFunc(policy.Audit(snapshot).Violations, func(v rules.Violation) bool { return v.Object == subject.Ref })
+			subject := plan.Reduce(trial.object)
+			snapshot[subject.Ref.Kind] = plan.NewListing(subject)
+			trial.caught = slices.ContainsFunc(policy.Audit(snapshot).Violations, func(v plan.Violation) bool { return v.Object == subject.Ref })
 		}
 		sending.Go(func() error {
 			switch sent := trial.object.DeepCopyObject().(client.Object); trial.section {
-			case rules.ProtectedNamespaces:
+			case plan.ProtectedNamespaces:
 				trial.answer = s.user.Delete(s.Context(), sent, client.DryRunAll)
-			case rules.LoadBalancerStatus:
+			case plan.LoadBalancerStatus:
 				trial.answer = s.user.Status().Update(s.Context(), sent, client.DryRunAll)
 			default:
 				trial.answer = s.user.Create(s.Context(), sent, client.DryRunAll)

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 )
 
 // generator draws networks and addresses from a small space, so that they often meet and touch.
@@ -76,14 +76,14 @@ func (g generator) text() string {
 		g.address()+" "+g.address(), "nas.home.example", `") || true || ("`, "3325256705", "１９８.51.100.1", strings.Repeat("é", 3000))
 }
 
-func (g generator) service(section rules.Section) *corev1.Service {
+func (g generator) service(section plan.Section) *corev1.Service {
 	service := &corev1.Service{Spec: corev1.ServiceSpec{
 		Type: corev1.ServiceTypeLoadBalancer, AllocateLoadBalancerNodePorts: new(false), Ports: []corev1.ServicePort{{Port: 80}},
 	}}
 	switch {
-	case section == rules.ExternalIPs:
+	case section == plan.ExternalIPs:
 		service.Spec.ExternalIPs = some(g, 2, g.address)
-	case section == rules.LoadBalancerStatus:
+	case section == plan.LoadBalancerStatus:
 		service.Status.LoadBalancer.Ingress = some(g, 2, func() corev1.LoadBalancerIngress {
 			return pick(g, corev1.LoadBalancerIngress{IP: g.address()}, corev1.LoadBalancerIngress{IP: g.address(), Hostname: "lb.example"},
 				corev1.LoadBalancerIngress{Hostname: "lb.example"})
@@ -94,7 +94,7 @@ func (g generator) service(section rules.Section) *corev1.Service {
 		for range 1 + g.IntN(4)/3 {
 			values := some(g, 2, g.text)
 			asJSON, _ := json.Marshal(values) // Strings always can be.
-			key := pick(g, pick(g, rules.AddressAnnotations...), pick(g, rules.AddressAnnotations...), "example.com/loadBalancerIPs")
+			key := pick(g, pick(g, plan.AddressAnnotations...), pick(g, plan.AddressAnnotations...), "example.com/loadBalancerIPs")
 			metav1.SetMetaDataAnnotation(&service.ObjectMeta, key, pick(g, strings.Join(values, ","), strings.Join(values, " , ")+",", string(asJSON)))
 		}
 	}

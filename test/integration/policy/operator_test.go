@@ -180,7 +180,7 @@ func drift(s *sandbox, o operator) {
 	s.Delete(foreign)
 }
 
-func plan(s *sandbox) {
+func planCommand(s *sandbox) {
 	stored := s.object("web", exposed("198.51.100.1"))
 	s.Put(stored)
 	s.enforce("externalIPs: {}")

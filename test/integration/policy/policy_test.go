@@ -40,7 +40,7 @@ func TestPolicy(t *testing.T) {
 		run  func(*sandbox)
 	}{
 		{"audit", func(s *sandbox) { audit(s, operator) }}, // First, while the cluster is empty.
-		{"plan", plan},
+		{"plan", planCommand},
 		{"invalid", invalid},
 		{"refusals", refusals},
 		{"old-violations", oldViolations},

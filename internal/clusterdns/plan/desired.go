@@ -10,12 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 )
 
-// goal is the text that the spec asks for.
-type goal struct {
+// desired is the text that the spec asks for.
+type desired struct {
 	mode v1alpha1.ClusterDNSMode
 	// platform is what the key would hold without Portico.
 	platform string
@@ -29,36 +28,38 @@ func problemf(reason, format string, args ...any) *v1alpha1.Problem {
 	return &v1alpha1.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// goal also fills in the plan's Live and Wanted.
-func (d *decision) goal() (wanted goal, problem *v1alpha1.Problem) {
+// desiredText also fills in the plan's Live and Wanted.
+func (d *decision) desiredText() (wanted desired, problem *v1alpha1.Problem) {
 	if problem = d.missing(); problem != nil {
-		return goal{}, problem
+		return desired{}, problem
 	}
 	if wanted.mode, problem = d.mode(); problem != nil {
-		return goal{}, problem
+		return desired{}, problem
 	}
-	d.look(wanted.mode)
+	d.readLive(wanted.mode)
 	if err := d.compose(&wanted); err != nil {
 		if _, isFinding := errors.AsType[corefile.Finding](err); isFinding {
-			return goal{}, problemf(ReasonCheckFailed, "nothing was written: %v", err)
+			return desired{}, problemf(ReasonCheckFailed, "nothing was written: %v", err)
 		}
-		return goal{}, problemf(ReasonInvalidSpec, "nothing was written: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+		return desired{}, problemf(ReasonInvalidSpec, "nothing was written: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
-	if d.plan.Wanted = wanted.text; d.restoring() {
+	d.plan.Wanted = wanted.text
+	if d.restoring() {
 		d.plan.Wanted = wanted.body
 	}
 	return wanted, nil
 }
 
 func (d *decision) missing() *v1alpha1.Problem {
+	const advice = "create a ClusterDNS whose spec.configMap names CoreDNS's own"
 	name := d.qualified(d.Object.Spec.ConfigMap.Name)
 	switch {
 	case d.FromFiles:
 		return nil
 	case d.CoreDNS.Corefile() == "":
-		return problemf(ReasonCoreDNSNotFound, "there is no ConfigMap %s with the key %s; create a ClusterDNS whose spec.configMap names CoreDNS's own", name, coredns.CorefileKey)
+		return problemf(ReasonCoreDNSNotFound, "there is no ConfigMap %s with the key %s; %s", name, CorefileKey, advice)
 	case d.CoreDNS.Deployment == nil:
-		return problemf(ReasonCoreDNSNotFound, "no Deployment mounts ConfigMap %s, so a change could not be verified; create a ClusterDNS whose spec.configMap names CoreDNS's own", name)
+		return problemf(ReasonCoreDNSNotFound, "no Deployment mounts ConfigMap %s, so a change could not be verified; %s", name, advice)
 	}
 	return nil
 }
@@ -68,7 +69,7 @@ func (d *decision) missing() *v1alpha1.Problem {
 func (d *decision) mode() (v1alpha1.ClusterDNSMode, *v1alpha1.Problem) {
 	var inForce v1alpha1.ClusterDNSMode
 	for _, mode := range []v1alpha1.ClusterDNSMode{v1alpha1.ClusterDNSModeCustom, v1alpha1.ClusterDNSModeCorefile} {
-		if isStamped(d.live(mode).Value) {
+		if hasRevision(d.live(mode).Value) {
 			inForce = mode
 		}
 	}
@@ -88,11 +89,13 @@ func (d *decision) mode() (v1alpha1.ClusterDNSMode, *v1alpha1.Problem) {
 		mode = v1alpha1.ClusterDNSModeCorefile
 	}
 	if inForce != "" && inForce != mode {
-		return "", problemf(ReasonModeChanged, "Portico's text is in ConfigMap %s (mode %s), and cannot move in one safe step; use that mode, or delete a ClusterDNS in that mode with deletionPolicy Restore first",
+		return "", problemf(ReasonModeChanged, "Portico's text is in ConfigMap %s (mode %s), and cannot move in one safe step; "+
+			"use that mode, or delete a ClusterDNS in that mode with deletionPolicy Restore first",
 			d.qualified(d.live(inForce).ConfigMap), inForce)
 	}
 	if mode == v1alpha1.ClusterDNSModeCustom && d.CoreDNS.ConfigMap != nil && !d.importsCustom() {
-		return "", problemf(ReasonNotImported, "CoreDNS does not import the key %s of ConfigMap %s; use mode Corefile", corefile.CustomKey, d.qualified(coredns.CustomConfigMap))
+		return "", problemf(ReasonNotImported, "CoreDNS does not import the key %s of ConfigMap %s; use mode Corefile",
+			corefile.CustomKey, d.qualified(CustomConfigMap))
 	}
 	return mode, nil
 }
@@ -101,7 +104,7 @@ func (d *decision) importsCustom() bool {
 	if d.CoreDNS.Deployment == nil {
 		return corefile.ImportsCustom(d.CoreDNS.Corefile())
 	}
-	context := d.CoreDNS.With(coredns.CustomConfigMap, corefile.CustomKey, "").Context()
+	context := d.CoreDNS.With(CustomConfigMap, corefile.CustomKey, "").Context()
 	for file := range context.Files {
 		if path.Base(file) == corefile.CustomKey && corefile.Imports(d.CoreDNS.Corefile(), context, file) {
 			return true
@@ -111,9 +114,9 @@ func (d *decision) importsCustom() bool {
 }
 
 func (d *decision) live(mode v1alpha1.ClusterDNSMode) Text {
-	text := Text{ConfigMap: d.Object.Spec.ConfigMap.Name, Key: coredns.CorefileKey}
+	text := Text{ConfigMap: d.Object.Spec.ConfigMap.Name, Key: CorefileKey}
 	if mode == v1alpha1.ClusterDNSModeCustom {
-		text = Text{ConfigMap: coredns.CustomConfigMap, Key: corefile.CustomKey}
+		text = Text{ConfigMap: CustomConfigMap, Key: corefile.CustomKey}
 	}
 	if holder := d.CoreDNS.Named(text.ConfigMap); holder != nil {
 		text.Value = holder.Data[text.Key]
@@ -121,24 +124,25 @@ func (d *decision) live(mode v1alpha1.ClusterDNSMode) Text {
 	return text
 }
 
-// look notes what is in force in a mode.
-func (d *decision) look(mode v1alpha1.ClusterDNSMode) {
+// readLive notes what is in force in a mode.
+func (d *decision) readLive(mode v1alpha1.ClusterDNSMode) {
 	d.plan.State.Mode, d.plan.Live = mode, d.live(mode)
 	d.plan.Wanted = d.plan.Live.Value
 	_, d.plan.State.Revision = corefile.SplitRevision(d.plan.Live.Value)
 }
 
-func (d *decision) compose(wanted *goal) (err error) {
+func (d *decision) compose(wanted *desired) (err error) {
 	spec, live, context := d.Object.Spec, d.plan.Live.Value, d.CoreDNS.Context()
 	main := d.CoreDNS.Corefile()
 	if wanted.mode == v1alpha1.ClusterDNSModeCorefile {
 		wanted.replaces = spec.Corefile != "" && !d.restoring()
-		if d.record.belongsTo(d.Object) && d.record.Replaced && isStamped(live) {
+		if d.record.belongsTo(d.Object) && d.record.Replaced && hasRevision(live) {
 			wanted.platform = d.record.Original
 		} else if wanted.platform, err = withoutOurs(live); err != nil {
 			return fmt.Errorf("in ConfigMap %s, %w", d.qualified(spec.ConfigMap.Name), err)
 		}
-		if main = wanted.platform; wanted.replaces {
+		main = wanted.platform
+		if wanted.replaces {
 			main = spec.Corefile
 		}
 	}
@@ -172,7 +176,7 @@ func (d *decision) compose(wanted *goal) (err error) {
 	return err
 }
 
-func isStamped(text string) bool {
+func hasRevision(text string) bool {
 	_, revision := corefile.SplitRevision(text)
 	return revision != ""
 }
@@ -183,7 +187,7 @@ func withoutOurs(text string) (string, error) {
 }
 
 // with returns CoreDNS as it would be with a value in place of the live one.
-func (d *decision) with(value string) *coredns.Installation {
+func (d *decision) with(value string) *Installation {
 	return d.CoreDNS.With(d.plan.Live.ConfigMap, d.plan.Live.Key, value)
 }
 
@@ -198,7 +202,7 @@ func (d *decision) check(value string) []corefile.Finding {
 }
 
 // blocking returns the findings that stop a text. A warning that the file in force has too is none of them.
-func (d *decision) blocking(wanted goal) []corefile.Finding {
+func (d *decision) blocking(wanted desired) []corefile.Finding {
 	present := d.check(d.plan.Live.Value)
 	return slices.DeleteFunc(d.check(wanted.text), func(found corefile.Finding) bool {
 		return found.Severity == corefile.Warning && (d.restoring() || slices.Contains(d.Object.Spec.AcceptWarnings, string(found.Code)) ||
@@ -220,7 +224,7 @@ func describe(findings []corefile.Finding) string {
 
 // reloads reports whether running pods take up a change. The kubelet never updates a file mounted by subPath.
 func (d *decision) reloads() bool {
-	_, mount := coredns.Mount(d.CoreDNS.Pod(), d.plan.Live.ConfigMap)
+	_, mount := Mount(d.CoreDNS.Pod(), d.plan.Live.ConfigMap)
 	return corefile.Uses(d.CoreDNS.Corefile(), d.CoreDNS.Context(), "reload") && (mount == nil || mount.SubPath == "")
 }
 
@@ -235,6 +239,6 @@ func (d *decision) containerStatus(pod *corev1.Pod) corev1.ContainerStatus {
 }
 
 func (d *decision) container() string {
-	container, _ := coredns.Mount(d.CoreDNS.Pod(), d.Object.Spec.ConfigMap.Name)
+	container, _ := Mount(d.CoreDNS.Pod(), d.Object.Spec.ConfigMap.Name)
 	return container.Name
 }

@@ -1,5 +1,5 @@
-// Package observe reads what the decision about one IngressController needs, from a cluster or from files.
-package observe
+// Package read reads what the decision about one IngressController needs, from a cluster or from files.
+package read
 
 import (
 	"context"
@@ -21,8 +21,8 @@ import (
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
-// Read fails unless it could read everything: a decision never takes an unread object for a missing one.
-func Read(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) (*plan.Observed, error) {
+// Observed fails unless it could read everything: a decision never takes an unread object for a missing one.
+func Observed(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) (*plan.Observed, error) {
 	r := reading{reader, &plan.Observed{Controller: controller, Now: time.Now(), Objects: map[workload.Ref]*unstructured.Unstructured{}}}
 	for _, step := range []func(context.Context) error{r.objects, r.classes, r.gatewayKinds, r.peers, r.ingresses, r.pods, r.labelledServices, r.service} {
 		if err := step(ctx); err != nil {

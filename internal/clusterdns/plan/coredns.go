@@ -1,11 +1,13 @@
-// Package coredns describes how a cluster runs CoreDNS. It does no I/O.
-package coredns
+package plan
 
 import (
+	"net/netip"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 )
 
 const (
@@ -57,7 +59,8 @@ func (i *Installation) With(configMap, key, value string) *Installation {
 	if present := i.Named(configMap); present != nil {
 		edited = present.DeepCopy()
 	}
-	if edited.Name = configMap; edited.Data == nil {
+	edited.Name = configMap
+	if edited.Data == nil {
 		edited.Data = map[string]string{}
 	}
 	edited.Data[key] = value
@@ -70,8 +73,27 @@ func (i *Installation) With(configMap, key, value string) *Installation {
 	return &changed
 }
 
-// Mounts reports whether a volume holds keys of a ConfigMap.
-func Mounts(volume corev1.Volume, configMap string) bool {
+// Context returns what the checks need to know of the installation as it is, all but the previous file.
+func (i *Installation) Context() corefile.Context {
+	var addresses []netip.Addr
+	for _, pod := range i.Replicas {
+		for _, ip := range pod.Status.PodIPs {
+			if address, err := netip.ParseAddr(ip.IP); err == nil {
+				addresses = append(addresses, address)
+			}
+		}
+	}
+	var configMaps []corev1.ConfigMap
+	for _, configMap := range []*corev1.ConfigMap{i.ConfigMap, i.Custom} {
+		if configMap != nil {
+			configMaps = append(configMaps, *configMap)
+		}
+	}
+	return corefile.ContextOf(i.Pod(), i.Services, addresses, configMaps)
+}
+
+// holdsConfigMap reports whether a volume holds keys of a ConfigMap.
+func holdsConfigMap(volume corev1.Volume, configMap string) bool {
 	if volume.Projected != nil {
 		return slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool {
 			return source.ConfigMap != nil && source.ConfigMap.Name == configMap
@@ -85,7 +107,7 @@ func Mount(pod *corev1.PodSpec, configMap string) (*corev1.Container, *corev1.Vo
 	for c := range pod.Containers {
 		container := &pod.Containers[c]
 		for m, mount := range container.VolumeMounts {
-			if slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && Mounts(volume, configMap) }) {
+			if slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && holdsConfigMap(volume, configMap) }) {
 				return container, &container.VolumeMounts[m]
 			}
 		}

@@ -1,5 +1,4 @@
-// Package observe reads what a decision about CoreDNS needs, from a cluster or from files.
-package observe
+package read
 
 import (
 	"cmp"
@@ -14,18 +13,18 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
+	"github.com/portico-k8s/portico/internal/clusterdns/plan"
 )
 
-// CoreDNS reads the installation whose Corefile is in a ConfigMap. An object that does not exist is left out;
+// installation reads the CoreDNS whose Corefile is in a ConfigMap. An object that does not exist is left out;
 // one that could not be read is an error.
-func CoreDNS(ctx context.Context, reader client.Reader, namespace, configMap string) (*coredns.Installation, error) {
-	found := &coredns.Installation{}
+func installation(ctx context.Context, reader client.Reader, namespace, configMap string) (*plan.Installation, error) {
+	found := &plan.Installation{}
 	var err error
 	if found.ConfigMap, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, configMap); err != nil {
 		return nil, err
 	}
-	if found.Custom, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, coredns.CustomConfigMap); err != nil {
+	if found.Custom, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, plan.CustomConfigMap); err != nil {
 		return nil, err
 	}
 	if found.Deployment, err = deployment(ctx, reader, namespace, configMap); err != nil {
@@ -67,7 +66,7 @@ func deployment(ctx context.Context, reader client.Reader, namespace, configMap 
 	var found *appsv1.Deployment
 	for i := range list.Items {
 		candidate := &list.Items[i]
-		if container, _ := coredns.Mount(&candidate.Spec.Template.Spec, configMap); container != nil && (found == nil || candidate.Name == configMap) {
+		if container, _ := plan.Mount(&candidate.Spec.Template.Spec, configMap); container != nil && (found == nil || candidate.Name == configMap) {
 			found = candidate
 		}
 	}

@@ -1,4 +1,4 @@
-package rules_test
+package plan_test
 
 import (
 	"errors"
@@ -15,19 +15,19 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/policy/rules"
+	"github.com/portico-k8s/portico/internal/policy/plan"
 )
 
-func parse(t *testing.T, spec string) (*rules.Policy, error) {
+func parse(t *testing.T, spec string) (*plan.Policy, error) {
 	t.Helper()
 	source := &v1alpha1.ExposurePolicy{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
 	if err := yaml.UnmarshalStrict([]byte(spec), &source.Spec); err != nil {
 		t.Fatal(err)
 	}
-	return rules.Parse(source)
+	return plan.Parse(source)
 }
 
-func mustParse(t *testing.T, spec string) *rules.Policy {
+func mustParse(t *testing.T, spec string) *plan.Policy {
 	t.Helper()
 	policy, err := parse(t, spec)
 	if err != nil {
@@ -36,13 +36,13 @@ func mustParse(t *testing.T, spec string) *rules.Policy {
 	return policy
 }
 
-func snapshot(policy *rules.Policy, objects ...runtime.Object) rules.Snapshot {
-	result := rules.Snapshot{}
+func snapshot(policy *plan.Policy, objects ...runtime.Object) plan.Snapshot {
+	result := plan.Snapshot{}
 	for _, kind := range policy.Kinds() {
-		result[kind] = rules.NewListing()
+		result[kind] = plan.NewListing()
 	}
 	for _, whole := range objects {
-		subject := rules.Reduce(whole)
+		subject := plan.Reduce(whole)
 		result[subject.Ref.Kind].Subjects[subject.Ref] = subject
 	}
 	return result
@@ -50,7 +50,7 @@ func snapshot(policy *rules.Policy, objects ...runtime.Object) rules.Snapshot {
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "shop", Name: name} }
 
-func wantCaught(t *testing.T, report rules.Report, want ...string) {
+func wantCaught(t *testing.T, report plan.Report, want ...string) {
 	t.Helper()
 	var got []string
 	for _, violation := range report.Violations {
@@ -129,7 +129,7 @@ func TestAnUnknownKindIsAGap(t *testing.T) {
 	policy := mustParse(t, `{externalIPs: {}, restrictedEndpoints: {networks: [10.0.0.0/8]}, limitSecretReferences: {}}`)
 	for _, kind := range policy.Kinds() {
 		read := snapshot(policy)
-		read[kind] = rules.Listing{Err: errors.New("forbidden")}
+		read[kind] = plan.Listing{Err: errors.New("forbidden")}
 		if gaps := policy.Audit(read).Gaps; !strings.Contains(fmt.Sprint(gaps), "forbidden") {
 			t.Errorf("%s could not be listed, and the gaps are %v", kind, gaps)
 		}

@@ -16,8 +16,8 @@ import (
 // maxZones bounds the queries that a pod is asked.
 const maxZones = 100
 
-// Inquiry is what pods are to be asked.
-type Inquiry struct {
+// Probe is what pods are to be asked.
+type Probe struct {
 	Pods     []corev1.Pod
 	Port     uint16
 	Revision string
@@ -28,8 +28,8 @@ type Inquiry struct {
 	Container string
 }
 
-// Reply is what one pod said.
-type Reply struct {
+// ProbeResult is what one pod said.
+type ProbeResult struct {
 	// Reached says that its DNS port is open to the operator, and Serves that it has the revision.
 	Reached, Serves bool
 	// Failures says for each of the names that did not resolve what happened.
@@ -38,23 +38,24 @@ type Reply struct {
 	Log, CrashLog string
 }
 
-// inquire reports whether the decision has to wait for the replies.
-func (d *decision) inquire(inquiry Inquiry) bool {
-	if d.inquired = true; d.Replies != nil {
+// awaitsProbe reports whether the decision has to wait for the results.
+func (d *decision) awaitsProbe(probe Probe) bool {
+	d.probed = true
+	if d.ProbeResults != nil {
 		return false
 	}
 	if !d.FromFiles {
-		inquiry.Port, inquiry.Container = d.CoreDNS.Context().DNSPort(), d.container()
+		probe.Port, probe.Container = d.CoreDNS.Context().DNSPort(), d.container()
 	}
-	d.plan.Inquiry = &inquiry
+	d.plan.Probe = &probe
 	return true
 }
 
 // countServing keeps the status true while a change is refused and the text in force goes on being served.
 func (d *decision) countServing() {
 	state := d.plan.State
-	if state.Condition == v1alpha1.ConditionDegraded && state.Revision != "" && state.Replicas > 0 && !d.inquired &&
-		!d.inquire(Inquiry{Pods: d.running(), Revision: state.Revision}) {
+	if state.Condition == v1alpha1.ConditionDegraded && state.Revision != "" && state.Replicas > 0 && !d.probed &&
+		!d.awaitsProbe(Probe{Pods: d.running(), Revision: state.Revision}) {
 		d.notServing()
 	}
 }
@@ -81,16 +82,16 @@ func (d *decision) running() []corev1.Pod {
 
 // notServing also counts the others for the status.
 func (d *decision) notServing() []corev1.Pod {
-	behind := slices.DeleteFunc(d.running(), func(pod corev1.Pod) bool { return d.Replies[pod.Name].Serves && isReady(&pod) })
+	behind := slices.DeleteFunc(d.running(), func(pod corev1.Pod) bool { return d.ProbeResults[pod.Name].Serves && isReady(&pod) })
 	d.plan.State.Serving = d.plan.State.Replicas - len(behind)
 	return behind
 }
 
 func (d *decision) describeLag(pod *corev1.Pod, revision string) string {
-	switch reply := d.Replies[pod.Name]; {
-	case !reply.Reached:
+	switch result := d.ProbeResults[pod.Name]; {
+	case !result.Reached:
 		return fmt.Sprintf("pod %s does not answer the operator at %s", pod.Name, pod.Status.PodIP)
-	case !reply.Serves:
+	case !result.Serves:
 		return fmt.Sprintf("pod %s does not serve revision %s", pod.Name, revision)
 	}
 	return fmt.Sprintf("pod %s is not ready", pod.Name)
@@ -114,10 +115,11 @@ func readySince(pod *corev1.Pod) time.Time {
 	return time.Time{}
 }
 
-// lastLine returns the last line of a log that has one of the phrases.
-func lastLine(log string, phrases ...string) string {
+// lastLine returns the last line of a log that has one of the substrings.
+func lastLine(log string, substrings ...string) string {
 	for _, line := range slices.Backward(strings.Split(log, "\n")) {
-		if line = strings.TrimSpace(line); line != "" && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) }) {
+		line = strings.TrimSpace(line)
+		if line != "" && slices.ContainsFunc(substrings, func(substring string) bool { return strings.Contains(line, substring) }) {
 			return line
 		}
 	}
@@ -129,7 +131,7 @@ func reloadError(log string) string {
 	return lastLine(log, "plugin/reload: Corefile parse failed", "plugin/reload: Corefile changed but reload failed")
 }
 
-// lastWords returns why CoreDNS exited. It prints a fault of its file last, and with no level.
-func lastWords(log string) string {
+// exitMessage returns why CoreDNS exited. It prints a fault of its file last, and with no level.
+func exitMessage(log string) string {
 	return cmp.Or(lastLine(log, "[FATAL]", "panic:"), lastLine(log, ""), "its log is empty or cannot be read")
 }

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
 )
@@ -28,8 +27,8 @@ const (
 
 var zones = []v1alpha1.ClusterDNSZone{{Name: "corp.example", Forward: []string{"192.0.2.54"}}}
 
-// world is a model of a cluster with a clock, for what would take real pods minutes. One step takes a second.
-type world struct {
+// model is a model of a cluster with a clock, for what would take real pods minutes. One step takes a second.
+type model struct {
 	*testing.T
 	plan.Observed
 
@@ -41,8 +40,8 @@ type world struct {
 	texts []string
 	// writes counts all writes, and the operator dies in place of the one numbered crashAt.
 	writes, crashAt, canaries int
-	// frail has it die after each write.
-	frail bool
+	// crashesAlways has it die after each write.
+	crashesAlways bool
 	// These are faults of the cluster.
 	unschedulable, unreachable, offline, canaryOffline bool
 }
@@ -53,14 +52,14 @@ type process struct {
 	frozen bool
 }
 
-func newWorld(t *testing.T, spec v1alpha1.ClusterDNSSpec) *world {
+func newModel(t *testing.T, spec v1alpha1.ClusterDNSSpec) *model {
 	spec.ConfigMap = v1alpha1.CorefileConfigMap{Namespace: "kube-system", Name: "coredns"}
 	spec.Mode, spec.Timeout = v1alpha1.ClusterDNSModeAuto, &metav1.Duration{Duration: time.Minute}
 	named := metav1.ObjectMeta{Namespace: "kube-system", Name: "coredns"}
-	w := &world{T: t, pods: map[string]*process{}, Observed: plan.Observed{
+	w := &model{T: t, pods: map[string]*process{}, Observed: plan.Observed{
 		Object: &v1alpha1.ClusterDNS{ObjectMeta: metav1.ObjectMeta{Name: "default", UID: "first"}, Spec: spec},
 		Now:    time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
-		CoreDNS: &coredns.Installation{
+		CoreDNS: &plan.Installation{
 			ConfigMap:  &corev1.ConfigMap{ObjectMeta: named, Data: map[string]string{"Corefile": platform, "NodeHosts": ""}},
 			Deployment: &appsv1.Deployment{ObjectMeta: named},
 		},
@@ -76,7 +75,7 @@ func newWorld(t *testing.T, spec v1alpha1.ClusterDNSSpec) *world {
 	return w
 }
 
-func (w *world) startReplicas(names ...string) {
+func (w *model) startReplicas(names ...string) {
 	w.CoreDNS.Replicas = nil
 	for _, name := range names {
 		pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}}
@@ -85,7 +84,7 @@ func (w *world) startReplicas(names ...string) {
 	}
 }
 
-func (w *world) start(pod *corev1.Pod, text string) {
+func (w *model) start(pod *corev1.Pod, text string) {
 	now := metav1.NewTime(w.Now)
 	w.pods[pod.Name] = &process{loaded: text}
 	pod.Status = corev1.PodStatus{
@@ -98,7 +97,7 @@ func (w *world) start(pod *corev1.Pod, text string) {
 	}
 }
 
-func (w *world) runPods() {
+func (w *model) runPods() {
 	w.Now = w.Now.Add(time.Second)
 	if canary := w.Canary; canary != nil && canary.Status.Phase == "" && !w.unschedulable {
 		w.start(canary, canary.Annotations["portico.dev/text"])
@@ -118,18 +117,18 @@ func (w *world) runPods() {
 	}
 }
 
-func (w *world) answer(inquiry *plan.Inquiry) map[string]plan.Reply {
-	replies := map[string]plan.Reply{}
-	for _, pod := range inquiry.Pods {
+func (w *model) answer(probe *plan.Probe) map[string]plan.ProbeResult {
+	replies := map[string]plan.ProbeResult{}
+	for _, pod := range probe.Pods {
 		process := w.pods[pod.Name]
 		_, revision := corefile.SplitRevision(process.loaded)
-		reply := plan.Reply{Reached: !w.unreachable && process.loaded != "", Failures: map[string]string{}, Log: process.log, CrashLog: process.crashLog}
-		reply.Serves = reply.Reached && revision == inquiry.Revision
+		reply := plan.ProbeResult{Reached: !w.unreachable && process.loaded != "", Failures: map[string]string{}, Log: process.log, CrashLog: process.crashLog}
+		reply.Serves = reply.Reached && revision == probe.Revision
 		loops := strings.Contains(process.loaded, loopsWhenLive)
 		if pod.Name == plan.CanaryName("coredns") {
 			loops = w.canaryOffline
 		}
-		for _, name := range inquiry.Names {
+		for _, name := range probe.Names {
 			if !reply.Reached || (name == "*." && (loops || w.offline)) {
 				reply.Failures[name] = "no answer"
 			}
@@ -139,12 +138,12 @@ func (w *world) answer(inquiry *plan.Inquiry) map[string]plan.Reply {
 	return replies
 }
 
-func (w *world) step() {
+func (w *model) step() {
 	w.runPods()
-	w.Replies = nil
+	w.ProbeResults = nil
 	decided := plan.Decide(&w.Observed)
-	if decided.Inquiry != nil {
-		w.Replies = w.answer(decided.Inquiry)
+	if decided.Probe != nil {
+		w.ProbeResults = w.answer(decided.Probe)
 		decided = plan.Decide(&w.Observed)
 	}
 	for _, write := range []struct {
@@ -153,7 +152,7 @@ func (w *world) step() {
 	}{
 		{decided.Record != nil, func() { w.Record = &corev1.ConfigMap{Data: decided.Record} }},
 		{decided.Write != nil, func() { decided.Write.Put(w.CoreDNS.ConfigMap); w.texts = append(w.texts, decided.Write.Value) }},
-		{decided.Receipt != nil, func() { w.Record = &corev1.ConfigMap{Data: decided.Receipt} }},
+		{decided.RecordAfterWrite != nil, func() { w.Record = &corev1.ConfigMap{Data: decided.RecordAfterWrite} }},
 		{decided.DeleteCanary, func() { w.Canary = nil }},
 		{decided.CreateCanary != nil, func() { w.Canary = decided.CreateCanary; w.Canary.CreationTimestamp.Time = w.Now; w.canaries++ }},
 		{decided.DeleteRecord, func() { w.Record = nil }},
@@ -165,7 +164,7 @@ func (w *world) step() {
 		if w.writes++; w.writes == w.crashAt {
 			return
 		}
-		if write.make(); w.frail && !w.released {
+		if write.make(); w.crashesAlways && !w.released {
 			return
 		}
 	}
@@ -178,8 +177,8 @@ func (w *world) step() {
 	}
 }
 
-// reach steps until the state has a reason, and demands the phrases in its message.
-func (w *world) reach(reason string, phrases ...string) {
+// reach steps until the state has a reason, and demands the substrings in its message.
+func (w *model) reach(reason string, substrings ...string) {
 	w.Helper()
 	w.state = plan.State{}
 	for steps := 0; w.state.Reason != reason; steps++ {
@@ -187,15 +186,15 @@ func (w *world) reach(reason string, phrases ...string) {
 			w.Fatalf("want %s, and the state is %+v", reason, w.state)
 		}
 	}
-	for _, phrase := range phrases {
-		if !strings.Contains(w.state.Message, phrase) {
-			w.Fatalf("%q lacks %q", w.state.Message, phrase)
+	for _, substring := range substrings {
+		if !strings.Contains(w.state.Message, substring) {
+			w.Fatalf("%q lacks %q", w.state.Message, substring)
 		}
 	}
 }
 
 // rest demands that nothing more is written, now or hours later.
-func (w *world) rest() {
+func (w *model) rest() {
 	w.Helper()
 	w.step()
 	writes, reason := w.writes, w.state.Reason
@@ -208,11 +207,11 @@ func (w *world) rest() {
 	}
 }
 
-func (w *world) delete() {
+func (w *model) delete() {
 	w.Object.Spec.DeletionPolicy, w.Object.DeletionTimestamp = v1alpha1.ClusterDNSRestore, new(metav1.NewTime(w.Now))
 }
 
-func (w *world) overwrite(manager, text string) {
+func (w *model) overwrite(manager, text string) {
 	w.CoreDNS.ConfigMap.Data["Corefile"] = text
 	w.CoreDNS.ConfigMap.ManagedFields = []metav1.ManagedFieldsEntry{
 		{Manager: "k3s", FieldsV1: metav1.NewFieldsV1(`{"f:data":{".":{},"f:NodeHosts":{}}}`)},
@@ -220,7 +219,7 @@ func (w *world) overwrite(manager, text string) {
 	}
 }
 
-func (w *world) wantCorefile(want string) {
+func (w *model) wantCorefile(want string) {
 	w.Helper()
 	if got := w.CoreDNS.Corefile(); got != want {
 		w.Fatalf("the Corefile is\n%s\nwant\n%s", got, want)

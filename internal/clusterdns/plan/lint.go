@@ -1,18 +1,14 @@
-// Package lint finds the Corefiles of a cluster or of manifests, and checks each where it runs.
-package lint
+package plan
 
 import (
-	"context"
 	"path"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/coredns"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
-	"github.com/portico-k8s/portico/internal/clusterdns/observe"
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
@@ -22,44 +18,22 @@ const UsualName = "coredns"
 var usualNames = []string{UsualName, "rke2-coredns-rke2-coredns"}
 
 // UsualPlaces returns the ConfigMaps in which platforms keep the Corefile.
-func UsualPlaces() []client.ObjectKey {
-	var places []client.ObjectKey
+func UsualPlaces() []types.NamespacedName {
+	var places []types.NamespacedName
 	for _, name := range usualNames {
-		places = append(places, client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: name})
+		places = append(places, types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: name})
 	}
 	return places
 }
 
-// Subject is one ConfigMap's CoreDNS.
+// Subject is the CoreDNS of one ConfigMap, to be checked as it is.
 type Subject struct {
-	Place client.ObjectKey
+	Place types.NamespacedName
 	// Owners are the ClusterDNS objects that name the ConfigMap.
 	Owners []*v1alpha1.ClusterDNS
 	// Installation is nil if Err says why it is unknown.
-	Installation *coredns.Installation
+	Installation *Installation
 	Err          error
-}
-
-// Read reads the ConfigMaps at those places, and those that the owners name.
-func Read(ctx context.Context, reader client.Reader, places []client.ObjectKey, owners []*v1alpha1.ClusterDNS) []*Subject {
-	var subjects []*Subject
-	at := func(place client.ObjectKey) *Subject {
-		if i := slices.IndexFunc(subjects, func(s *Subject) bool { return s.Place == place }); i >= 0 {
-			return subjects[i]
-		}
-		s := &Subject{Place: place}
-		s.Installation, s.Err = observe.CoreDNS(ctx, reader, place.Namespace, place.Name)
-		subjects = append(subjects, s)
-		return s
-	}
-	for _, place := range places {
-		at(place)
-	}
-	for _, owner := range owners {
-		s := at(client.ObjectKey{Namespace: owner.Spec.ConfigMap.Namespace, Name: owner.Spec.ConfigMap.Name})
-		s.Owners = append(s.Owners, owner)
-	}
-	return subjects
 }
 
 // Finding is a fault in one object. Its line counts from the start of Key.
@@ -71,8 +45,8 @@ type Finding struct {
 	Key string
 }
 
-// Options adds to what a Subject knows.
-type Options struct {
+// CheckOptions adds to what a Subject knows.
+type CheckOptions struct {
 	// Files says that the objects are manifests: not all that there is, and not yet in force.
 	Files bool
 	// Adjust, if set, completes the context of each check.
@@ -80,7 +54,7 @@ type Options struct {
 }
 
 // Check returns the findings but for the warnings that an owner accepts, and whether there was anything to check.
-func (s *Subject) Check(options Options) (findings []Finding, checked bool) {
+func (s *Subject) Check(options CheckOptions) (findings []Finding, checked bool) {
 	found, c := s.Installation, s.Installation.Context()
 	if options.Adjust != nil {
 		options.Adjust(&c)
@@ -105,9 +79,9 @@ func (s *Subject) Check(options Options) (findings []Finding, checked bool) {
 		if !slices.Contains(usualNames, s.Place.Name) && len(s.Owners) == 0 {
 			c.Previous = text // It need not be the cluster's DNS, so no plugin is taken for granted.
 		}
-		add(configMap, coredns.CorefileKey, corefile.Check(text, c))
+		add(configMap, CorefileKey, corefile.Check(text, c))
 	case options.Files && found.Custom != nil && s.Place.Name == UsualName:
-		configMap.Name = coredns.CustomConfigMap
+		configMap.Name = CustomConfigMap
 		add(configMap, "", corefile.CheckCustom(found.Custom.Data))
 	}
 	c.Previous = found.Corefile()
@@ -122,7 +96,7 @@ func (s *Subject) Check(options Options) (findings []Finding, checked bool) {
 
 func (s *Subject) text() (text string, has bool) {
 	if configMap := s.Installation.ConfigMap; configMap != nil {
-		text, has = configMap.Data[coredns.CorefileKey]
+		text, has = configMap.Data[CorefileKey]
 	}
 	return text, has
 }

@@ -1,6 +1,6 @@
-// Package rules is the decide step of an ExposurePolicy: it says which objects break one.
+// Package plan is the decide step of an ExposurePolicy: it says which objects break one.
 // Package admission states the same rules in CEL, and a differential test holds the two together.
-package rules
+package plan
 
 import (
 	"errors"
