@@ -64,7 +64,7 @@ func (p *Planner) unadopted(n *name, records record.Sets) record.Sets {
 	}
 	return n.stored.Unmarked.Filter(func(set record.Set) bool {
 		if n.stored.Records.Has(set.Type) {
-			return true // It was added beside marked records, so an old mark of external-dns does not speak of it.
+			return true // It was added beside marked records, so an old mark of external-dns does not cover it.
 		}
 		wanted, sameType := records.Get(set.Type)
 		if _, found, adoptable := p.externalOwner(n, set); found {
@@ -97,52 +97,56 @@ func (p *Planner) coexist(a, b record.Type) bool {
 	return p.rules.Capabilities.AliasBesideOthers && (!a.Points() || !b.Points())
 }
 
-// foreign is the verdict on a name whose records would clash with other.
-func (p *Planner) foreign(n *name, v verdict, records record.Sets, other record.Set) verdict {
-	present, identical := record.Sets{other}, says(n.stored.Unmarked, records)
-	why := hindrance{ForeignRecord, fmt.Sprintf("the backend has %s at this name, which is not marked as ours; remove it, or use another name", present)}
+// foreign is the decision on a name whose records would clash with other.
+func (p *Planner) foreign(n *name, d decision, records record.Sets, other record.Set) decision {
+	present, identical := record.Sets{other}, contains(n.stored.Unmarked, records)
+	why := refusal{ForeignRecord, fmt.Sprintf("the backend has %s at this name, which is not marked as ours; remove it, or use another name", present)}
 	switch owner, found, _ := p.externalOwner(n, other); {
 	case p.kpc != nil && n.stored.KPC != nil && slices.Contains(n.stored.KPC.Types, other.Type):
-		return p.kpc.withheld(n, v, present)
+		return p.kpc.withheld(n, d, present)
 	case p.rules.Capabilities.Markless && identical:
-		v.state = Published // The target's own problem says what it lacks.
-		return v
+		d.state = Published // The target's own problem says what it lacks.
+		return d
 	case p.rules.Capabilities.Markless:
-		why.message = fmt.Sprintf("the backend has %s at this name, and stores no mark to show that it is ours; remove it by hand, and Portico writes %s", present, records)
+		why.message = fmt.Sprintf("the backend has %s at this name, and stores no mark to show that it is ours; "+
+			"remove it by hand, and Portico writes %s", present, records)
 	case found:
-		why = hindrance{OwnedByOther, fmt.Sprintf("%s belongs to the external-dns owner %q; to take it over, name that owner in adopt.externalDNS", present, owner)}
+		why = refusal{OwnedByOther, fmt.Sprintf("%s belongs to the external-dns owner %q; "+
+			"to take it over, name that owner in adopt.externalDNS", present, owner)}
 	case identical && p.rules.Adoption.ExternalDNS != "":
-		why.message = fmt.Sprintf("the backend already has %s, but no mark of external-dns was found for it; check the prefix, suffix, wildcardReplacement and key "+
-			"in adopt.externalDNS, or set adopt.unmarked to IfIdentical to take it over without one", present)
+		why.message = fmt.Sprintf("the backend already has %s, but no mark of external-dns was found for it; "+
+			"check the prefix, suffix, wildcardReplacement and key in adopt.externalDNS, "+
+			"or set adopt.unmarked to IfIdentical to take it over without one", present)
 	case identical:
-		why.message = fmt.Sprintf("the backend already has %s, but not marked as ours, so it will not follow this object; set adopt.unmarked to IfIdentical to take it over", present)
+		why.message = fmt.Sprintf("the backend already has %s, but not marked as ours, so it will not follow this object; "+
+			"set adopt.unmarked to IfIdentical to take it over", present)
 	}
-	return refused(n, v, why)
+	return refused(n, d, why)
 }
 
-// says reports whether present has each set of records, with the same values.
-func says(present, records record.Sets) bool {
+// contains reports whether present has each set of records, with the same values.
+func contains(present, records record.Sets) bool {
 	return len(records) > 0 && sameValues(present.Filter(func(set record.Set) bool { return records.Has(set.Type) }), records)
 }
 
-// unclaimed is the verdict on a name that is neither ours nor claimed. Whoever moves from another program
-// must learn of the names that Portico has no source for, before they are forgotten.
-func (p *Planner) unclaimed(n *name) verdict {
+// unclaimed is the decision on a name that is neither ours nor claimed. During a migration
+// it reports the other program's names that no object claims, since nothing would maintain them.
+func (p *Planner) unclaimed(n *name) decision {
 	if p.kpc != nil && p.kpc.lists(&n.stored) && p.kpc.Expected[n.stored.Name] {
 		return notAdopted(n, "kpc", n.stored.Unmarked)
 	}
 	if p.rules.Adoption.ExternalDNS == "" {
-		return verdict{}
+		return decision{}
 	}
 	for _, set := range n.stored.Unmarked {
 		if _, _, adoptable := p.externalOwner(n, set); adoptable {
 			return notAdopted(n, "external-dns", record.Sets{set})
 		}
 	}
-	return verdict{}
+	return decision{}
 }
 
-func notAdopted(n *name, maker string, records record.Sets) verdict {
-	return verdict{state: Kept, problems: []reconcile.Problem{{Name: n.stored.Name, Reason: NotAdopted, Message: fmt.Sprintf(
+func notAdopted(n *name, maker string, records record.Sets) decision {
+	return decision{state: Kept, problems: []reconcile.Problem{{Name: n.stored.Name, Reason: NotAdopted, Message: fmt.Sprintf(
 		"%s made %s, and no selected object claims the name, so it stays as it is; claim it, or remove it by hand", maker, records)}}}
 }

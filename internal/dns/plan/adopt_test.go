@@ -17,7 +17,7 @@ func adopting(adoption plan.Adoption) func(*plan.Rules) {
 }
 
 func TestAdoptionFromExternalDNS(t *testing.T) {
-	b := newBench(t, adopting(plan.Adoption{ExternalDNS: "default", IfIdentical: true}))
+	b := newFixture(t, adopting(plan.Adoption{ExternalDNS: "default", IfIdentical: true}))
 	for name, owner := range map[string]string{"ours": "default", "moved": "default", "forgotten": "default", "theirs": "prod"} {
 		b.byHand(name, "10.0.0.1")
 		b.byHand("a-"+name, heritage(owner))
@@ -42,7 +42,7 @@ func TestAdoptionFromExternalDNS(t *testing.T) {
 }
 
 func TestAdoptionOfIdenticalRecords(t *testing.T) {
-	b := newBench(t, adopting(plan.Adoption{IfIdentical: true}))
+	b := newFixture(t, adopting(plan.Adoption{IfIdentical: true}))
 	b.byHand("same", "10.0.0.1", "TXT note")
 	b.byHand("more", "10.0.0.1", "10.0.0.2")
 	b.ask("a/same", "same", "10.0.0.1")
@@ -55,7 +55,7 @@ func TestAdoptionOfIdenticalRecords(t *testing.T) {
 }
 
 func TestAdoptionFromAnEarlierOwner(t *testing.T) {
-	b := newBench(t, func(rules *plan.Rules) { rules.Owner = "old" })
+	b := newFixture(t, func(rules *plan.Rules) { rules.Owner = "old" })
 	b.askMany(0, 10)
 	b.rules.Owner = "new"
 	b.withdraw("a/app0", false)
@@ -68,7 +68,7 @@ func TestAdoptionFromAnEarlierOwner(t *testing.T) {
 }
 
 func TestProxying(t *testing.T) {
-	b := newBench(t, adopting(plan.Adoption{IfIdentical: true}), func(rules *plan.Rules) {
+	b := newFixture(t, adopting(plan.Adoption{IfIdentical: true}), func(rules *plan.Rules) {
 		can := &rules.Capabilities
 		can.Proxy, can.AutomaticTTL, can.MinTTL, can.AliasBesideOthers = true, 1, 60, true
 	})
@@ -100,7 +100,7 @@ func TestProxying(t *testing.T) {
 }
 
 func TestMarklessBackendOnlyGetsNewNames(t *testing.T) {
-	b := newBench(t, adopting(plan.Adoption{IfIdentical: true}), func(rules *plan.Rules) { rules.Capabilities.Markless = true })
+	b := newFixture(t, adopting(plan.Adoption{IfIdentical: true}), func(rules *plan.Rules) { rules.Capabilities.Markless = true })
 	b.byHand("app", "10.0.0.1")
 	b.ask("a/app", "app", "10.0.0.1")
 	b.wantProblems()
@@ -115,19 +115,19 @@ func TestAnOriginIsNotRevealedByAccident(t *testing.T) {
 	asks := func(who string, proxied *bool, targets ...string) claim.Claim {
 		return claim.Claim{Object: ref(who), Name: full("app"), Records: sets(targets...), Proxied: proxied}
 	}
-	for name, mishap := range map[string]func(*bench){
-		"the annotation is mistyped": func(b *bench) { b.askFor(asks("Service/a/annotated", nil)) },
-		"its kind cannot be read": func(b *bench) {
+	for name, mishap := range map[string]func(*fixture){
+		"the annotation is mistyped": func(b *fixture) { b.askFor(asks("Service/a/annotated", nil)) },
+		"its kind cannot be read": func(b *fixture) {
 			b.lose(object.Service, plan.Incomplete)
 			b.withdraw("Service/a/annotated", false)
 		},
-		"a refused claim asks otherwise": func(b *bench) {
+		"a refused claim asks otherwise": func(b *fixture) {
 			b.edit(func(rules *plan.Rules) { rules.Proxied = true })
 			b.askFor(asks("Service/a/annotated", new(false), "elsewhere.example."))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBench(t, func(rules *plan.Rules) { rules.Capabilities.Proxy = true })
+			b := newFixture(t, func(rules *plan.Rules) { rules.Capabilities.Proxy = true })
 			b.askFor(asks("a/holder", nil, "10.0.0.1"))
 			b.askFor(asks("Service/a/annotated", new(true), "10.0.0.1"))
 			b.settle()
@@ -140,7 +140,7 @@ func TestAnOriginIsNotRevealedByAccident(t *testing.T) {
 }
 
 func TestARecordAddedAfterAdoptionIsNotAdopted(t *testing.T) {
-	b := newBench(t, adopting(plan.Adoption{ExternalDNS: "default"}))
+	b := newFixture(t, adopting(plan.Adoption{ExternalDNS: "default"}))
 	b.byHand("app", "10.0.0.1")
 	b.byHand("a-app", heritage("default"))
 	b.ask("a/app", "app", "10.0.0.1")

@@ -15,17 +15,17 @@ import (
 // Advance decides the names that were touched or whose time has come, and returns the problems that are new.
 // Call it only while what was given to SetStored and Applied can be trusted.
 func (p *Planner) Advance(now time.Time) []reconcile.Problem {
-	p.retries.ripen(now, p.touch)
+	p.retries.expire(now, p.touch)
 	// Every removal must be counted before any is let through, so those are settled last.
 	var releasing []*name
 	for _, n := range p.takeTouched() {
-		if v := p.decide(n); v.releases {
-			p.propose(n, v.lost, now)
+		if d := p.decide(n); d.releases {
+			p.propose(n, d.lost, now)
 			releasing = append(releasing, n)
 		} else {
 			p.gate.Withdraw(n.stored.Name)
-			n.witnessed = nil
-			p.settle(n, v)
+			n.withdrawnBy = nil
+			p.settle(n, d)
 		}
 	}
 	if len(p.gaps.Unknown) == 0 {
@@ -36,9 +36,9 @@ func (p *Planner) Advance(now time.Time) []reconcile.Problem {
 	for _, n := range releasing {
 		p.settle(n, p.gated(n, p.decide(n)))
 	}
-	news := p.news
-	p.news = nil
-	return news
+	newProblems := p.newProblems
+	p.newProblems = nil
+	return newProblems
 }
 
 // NextAdvance returns when Advance has work even without new input, or the zero time.
@@ -67,10 +67,10 @@ func (p *Planner) propose(n *name, lost uses, now time.Time) {
 	mark := n.stored.Mark
 	uninstalled := slices.ContainsFunc(mark.Holders, func(holder object.Ref) bool { return slices.Contains(p.gaps.Uninstalled, holder.Kind) })
 	switch {
-	case slices.Contains(n.witnessed, mark.Holders[0].Namespace), lost != 0 && lost&^n.givenUp == 0:
-		p.gate.Propose(n.stored.Name, removal.Witnessed, now)
+	case slices.Contains(n.withdrawnBy, mark.Holders[0].Namespace), lost != 0 && lost&^n.givenUp == 0:
+		p.gate.Propose(n.stored.Name, removal.Observed, now)
 	case len(p.gaps.Unknown) > 0:
-		// Nothing can be inferred from an absence.
+		// The claim may be among the objects that cannot be read.
 	case uninstalled || !p.rules.wrote(mark): // Another DNSTarget left it behind, perhaps on purpose.
 		p.gate.Propose(n.stored.Name, removal.Doubtful, now)
 	default:
@@ -78,38 +78,38 @@ func (p *Planner) propose(n *name, lost uses, now time.Time) {
 	}
 }
 
-// gated holds back a verdict that takes a name from its holder, until the gate lets it through.
-func (p *Planner) gated(n *name, v verdict) verdict {
+// gated holds back a decision that takes a name from its holder, until the gate lets it through.
+func (p *Planner) gated(n *name, d decision) decision {
 	switch stage := p.gate.Stage(n.stored.Name); {
-	case !v.releases:
+	case !d.releases:
 		p.gate.Withdraw(n.stored.Name)
-		return v
+		return d
 	case len(p.gaps.Unknown) > 0:
-		v.state = Waiting
+		d.state = Waiting
 	case stage == reconcile.Held:
-		v.state = Held
+		d.state = Held
 	case stage == reconcile.Delayed:
-		v.state = Leaving
+		d.state = Leaving
 	default:
-		return v
+		return d
 	}
 	for _, c := range n.claims {
-		if v.lost == 0 && slices.Contains(v.after.Mark.Holders, ownership.Holder(c.Object)) {
-			v.problems = append(v.problems, c.Problem(NameHeld,
+		if d.lost == 0 && slices.Contains(d.after.Mark.Holders, ownership.Holder(c.Object)) {
+			d.problems = append(d.problems, c.Problem(NameHeld,
 				"%s still holds this name; it passes on when that record would be removed", n.stored.Mark.Holders[0]))
 		}
 	}
-	return v
+	return d
 }
 
-// settle files a name under its verdict.
-func (p *Planner) settle(n *name, v verdict) {
-	v = p.retries.apply(n, v)
-	p.news = appendNew(p.news, n.verdict.problems, v.problems)
-	n.verdict = v
-	setMember(p.pending, n, v.state == Pending)
-	setMember(p.troubled, n, len(v.problems) > 0)
-	if v.state != Pending || v.releases {
+// settle stores the decision on a name, and updates the indexes.
+func (p *Planner) settle(n *name, d decision) {
+	d = p.retries.apply(n, d)
+	p.newProblems = appendNew(p.newProblems, n.decision.problems, d.problems)
+	n.decision = d
+	setMember(p.pending, n, d.state == Pending)
+	setMember(p.withProblems, n, len(d.problems) > 0)
+	if d.state != Pending || d.releases {
 		n.changedAt = time.Time{}
 	}
 	if len(n.claims) == 0 && n.stored.IsEmpty() {
@@ -129,7 +129,7 @@ func setMember(set map[*name]struct{}, n *name, member bool) {
 func (p *Planner) Changes() []record.Write {
 	changes := make([]record.Write, 0, len(p.pending))
 	for n := range p.pending {
-		changes = append(changes, record.Write{Before: n.stored, After: *n.verdict.after})
+		changes = append(changes, record.Write{Before: n.stored, After: *n.decision.after})
 	}
 	slices.SortFunc(changes, func(a, b record.Write) int { return strings.Compare(a.Name(), b.Name()) })
 	return changes
@@ -141,8 +141,9 @@ func (p *Planner) Applied(change record.Write) (changedAt time.Time) {
 	n := p.names[change.Name()]
 	changedAt, n.changedAt = n.changedAt, time.Time{}
 	p.store(n, change.After)
+	delete(p.pending, n)
 	// A map never shrinks, and walking one that a first sync filled would cost as much as all names.
-	if delete(p.pending, n); len(p.pending) == 0 {
+	if len(p.pending) == 0 {
 		p.pending = map[*name]struct{}{}
 	}
 	return changedAt
@@ -159,12 +160,12 @@ func (p *Planner) ClaimantsOf(host string) (claimants []object.Ref) {
 	return claimants
 }
 
-// Rejected records that the backend would not make a change from Changes. It is offered again later.
+// Rejected records that the backend would not make a change from Changes. It is tried again later.
 func (p *Planner) Rejected(change record.Write, cause error, now time.Time) {
 	n := p.names[change.Name()]
 	p.retries.add(n, change.After, cause, now)
 	p.touch(n)
 }
 
-// Pending returns how many changes Changes would.
+// Pending returns the length of Changes.
 func (p *Planner) Pending() int { return len(p.pending) }

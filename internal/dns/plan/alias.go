@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // Resolvers give up on chains of about this length, so a longer one is as useless as a loop.
@@ -55,24 +56,24 @@ func (p *Planner) lookUp(host string) (match string, records record.Sets) {
 // expected returns what a name will say, judged without following its own alias.
 func (p *Planner) expected(n *name) record.Sets {
 	present := n.stored.All()
-	if len(n.claims) == 0 || p.obstacle(n) != nil {
+	if len(n.claims) == 0 || p.unwritable(n) != nil {
 		return present
 	}
-	offers := make([]offer, len(n.claims))
+	candidates := make([]candidate, len(n.claims))
 	for i, c := range n.claims {
-		offers[i] = offer{Claim: c, records: c.Records}
+		candidates[i] = candidate{Claim: c, records: c.Records}
 		if !slices.ContainsFunc(c.Records, func(set record.Set) bool { return !set.Type.IsAddress() }) {
-			offers[i].records, _ = p.permitted(c.Records)
+			candidates[i].records, _ = p.permitted(c.Records)
 		}
 	}
-	chosen := p.choose(n, offers, n.stored.Records)
+	chosen := p.choose(n, candidates, n.stored.Records)
 	if _, clash := p.clash(n, chosen.records); clash || chosen.releases || len(chosen.records) == 0 {
 		return present
 	}
 	return chosen.records
 }
 
-// link counts records in, or with -1 out of, the index of who points at whom.
+// link adds the hosts that records point at to p.pointers, or with a delta of -1 takes them out.
 func (p *Planner) link(n *name, records record.Sets, delta int) {
 	for _, set := range records {
 		for _, value := range set.Values {
@@ -108,12 +109,11 @@ func (p *Planner) touch(n *name) {
 	for pointer := range p.pointers[n.stored.Name] {
 		p.touch(pointer)
 	}
-	suffix, wild := strings.CutPrefix(n.stored.Name, "*")
-	if !wild {
+	if !dnsname.IsWildcard(n.stored.Name) {
 		return
 	}
 	for host, pointers := range p.pointers {
-		if strings.HasSuffix(host, suffix) {
+		if dnsname.CoversDeeply(n.stored.Name, host) {
 			for pointer := range pointers {
 				p.touch(pointer)
 			}

@@ -48,7 +48,7 @@ func (a *Allowed) host(name string) bool {
 	return a == nil || slices.ContainsFunc(a.hosts, func(pattern string) bool { return dnsname.CoversDeeply(pattern, name) })
 }
 
-// permitted parts records into those that point where they may, and the values that do not.
+// permitted splits records into those that point where they may, and the values that do not.
 func (p *Planner) permitted(records record.Sets) (kept record.Sets, refused []string) {
 	if p.rules.Allowed == nil {
 		return records, nil
@@ -62,7 +62,8 @@ func (p *Planner) permitted(records record.Sets) (kept record.Sets, refused []st
 				refused = append(refused, value)
 			}
 		}
-		if set.Values = values; len(values) > 0 {
+		if len(values) > 0 {
+			set.Values = values
 			kept = append(kept, set)
 		}
 	}
@@ -77,7 +78,7 @@ func (p *Planner) permits(t record.Type, value string) bool {
 	if !ok || host == "." || p.rules.Allowed.host(host) {
 		return true
 	}
-	// Outside the domains a claim proves nothing: the real name is somebody else's to point.
+	// Portico does not control a name outside its domains, so a claim on one does not show where it points.
 	end := p.follow("", host)
 	return !end.leftDomains && len(end.addresses) > 0 && !slices.ContainsFunc(end.addresses, func(set record.Set) bool {
 		return slices.ContainsFunc(set.Values, func(address string) bool { return !p.rules.Allowed.address(address) })

@@ -22,24 +22,24 @@ type choice struct {
 	releases bool
 	// stale is true if some of the records are the last ones of a claim that has none now.
 	stale bool
-	// losers are the claims that asked for something else.
-	losers []reconcile.Problem
+	// conflicts are the problems of the claims that asked for something else.
+	conflicts []reconcile.Problem
 }
 
-// choose settles the offers for one name. last is what may stay of the stored records.
-func (p *Planner) choose(n *name, offers []offer, last record.Sets) choice {
+// choose decides among the candidates for one name. last is what may stay of the stored records.
+func (p *Planner) choose(n *name, candidates []candidate, last record.Sets) choice {
 	mark := n.stored.Mark
-	holds := func(o offer) bool { return slices.Contains(mark.Holders, ownership.Holder(o.Object)) }
-	// The present holders come first, or for adoption whoever the record is already for, so that a newcomer never changes what works.
-	incumbent := func(o offer) bool { return holds(o) || says(n.stored.Unmarked, o.records) }
-	slices.SortFunc(offers, func(a, b offer) int {
+	holds := func(c candidate) bool { return slices.Contains(mark.Holders, ownership.Holder(c.Object)) }
+	// A newcomer must not change what works. So the holders come first, or before an adoption the claims that match the stored records.
+	incumbent := func(c candidate) bool { return holds(c) || contains(n.stored.Unmarked, c.records) }
+	slices.SortFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(compareBool(incumbent(b), incumbent(a)), cmp.Compare(a.Created, b.Created), a.Object.Compare(b.Object))
 	})
 
 	var chosen choice
 	if !mark.IsZero() {
-		chosen = p.merge(offers, mark.Holders[0].Namespace, holds, without(last, n.retired))
-		claimed := slices.ContainsFunc(offers, func(o offer) bool { return o.Object.Namespace == mark.Holders[0].Namespace })
+		chosen = p.merge(candidates, mark.Holders[0].Namespace, holds, without(last, n.retired))
+		claimed := slices.ContainsFunc(candidates, func(c candidate) bool { return c.Object.Namespace == mark.Holders[0].Namespace })
 		switch {
 		case len(chosen.records) > 0:
 			if chosen.stale && sameValues(chosen.records, n.stored.Records) {
@@ -48,41 +48,41 @@ func (p *Planner) choose(n *name, offers []offer, last record.Sets) choice {
 			return chosen
 		case claimed && (len(last) > 0 || len(n.stored.Records) == 0):
 			chosen.records, chosen.holders, chosen.stale = last, mark.Holders, len(last) > 0
-			chosen.losers = rivals(offers, mark.Holders[0], last)
+			chosen.conflicts = conflicts(candidates, mark.Holders[0], last)
 			return chosen
 		}
 	}
 	chosen = choice{}
-	if first := slices.IndexFunc(offers, func(o offer) bool { return len(o.records) > 0 }); first >= 0 {
-		chosen = p.merge(offers, offers[first].Object.Namespace, holds, nil)
+	if first := slices.IndexFunc(candidates, func(c candidate) bool { return len(c.records) > 0 }); first >= 0 {
+		chosen = p.merge(candidates, candidates[first].Object.Namespace, holds, nil)
 	}
 	chosen.releases = !mark.IsZero()
 	return chosen
 }
 
-// merge joins the offers from one namespace. Holders that offer nothing contribute last.
-func (p *Planner) merge(offers []offer, namespace string, holds func(offer) bool, last record.Sets) choice {
+// merge joins the candidates from one namespace. A holder that has no records keeps those in last.
+func (p *Planner) merge(candidates []candidate, namespace string, holds func(candidate) bool, last record.Sets) choice {
 	var chosen choice
 	var stale []object.Ref
-	for _, o := range offers {
-		if o.Object.Namespace != namespace {
+	for _, c := range candidates {
+		if c.Object.Namespace != namespace {
 			continue
 		}
-		merged, ok := p.join(chosen.records, o.records)
-		if len(o.records) == 0 {
+		merged, ok := p.join(chosen.records, c.records)
+		if len(c.records) == 0 {
 			chosen.unsure = true
 		} else if ok {
-			chosen.proxied = cmp.Or(chosen.proxied, o.Proxied)
+			chosen.proxied = cmp.Or(chosen.proxied, c.Proxied)
 		}
 		switch {
-		case len(o.records) == 0 && holds(o):
-			stale = append(stale, ownership.Holder(o.Object))
+		case len(c.records) == 0 && holds(c):
+			stale = append(stale, ownership.Holder(c.Object))
 		case !ok:
-			chosen.losers = append(chosen.losers, o.Problem(ConflictingClaims,
+			chosen.conflicts = append(chosen.conflicts, c.Problem(ConflictingClaims,
 				"%s asks for %s, and an alias cannot share a name; give both the same target", chosen.holders[0], chosen.records))
 		case !sameValues(merged, chosen.records):
 			// A mark names only the objects that add something, so that it stays short and rarely changes.
-			chosen.holders = append(chosen.holders, ownership.Holder(o.Object))
+			chosen.holders = append(chosen.holders, ownership.Holder(c.Object))
 			fallthrough
 		default:
 			chosen.records = merged
@@ -93,17 +93,17 @@ func (p *Planner) merge(offers []offer, namespace string, holds func(offer) bool
 	}
 	slices.SortFunc(chosen.holders, object.Ref.Compare)
 	if len(chosen.holders) > 0 {
-		chosen.losers = append(chosen.losers, rivals(offers, chosen.holders[0], chosen.records)...)
+		chosen.conflicts = append(chosen.conflicts, conflicts(candidates, chosen.holders[0], chosen.records)...)
 	}
 	return chosen
 }
 
-// rivals refuses the offers from other namespaces than the holder's that ask for something else.
-func rivals(offers []offer, holder object.Ref, records record.Sets) []reconcile.Problem {
+// conflicts refuses the candidates from other namespaces than the holder's that ask for something else.
+func conflicts(candidates []candidate, holder object.Ref, records record.Sets) []reconcile.Problem {
 	var problems []reconcile.Problem
-	for _, o := range offers {
-		if o.Object.Namespace != holder.Namespace && len(o.records) > 0 && !sameValues(o.records, records) {
-			problems = append(problems, o.Problem(NameHeld,
+	for _, c := range candidates {
+		if c.Object.Namespace != holder.Namespace && len(c.records) > 0 && !sameValues(c.records, records) {
+			problems = append(problems, c.Problem(NameHeld,
 				"%s holds this name with other targets; use another name, or withdraw that claim", holder))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestNewNameGoesToOldestClaimWithAnAddress(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("z/broken", "app")
 	b.ask("y/old", "app", "10.0.0.1")
 	b.ask("x/young", "app", "10.0.0.2")
@@ -25,7 +25,7 @@ func TestNewNameGoesToOldestClaimWithAnAddress(t *testing.T) {
 }
 
 func TestClaimsOfOneNamespaceMerge(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/one", "app", "10.0.0.1")
 	b.ask("a/two", "app", "10.0.0.2", "fd00::2")
 	b.ask("a/alias", "app", "elsewhere.example.")
@@ -42,7 +42,7 @@ func TestClaimsOfOneNamespaceMerge(t *testing.T) {
 }
 
 func TestStaleClaimKeepsOnlyItsOwnAddress(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/one", "app", "10.0.0.1")
 	b.ask("a/two", "app", "10.0.0.2")
 	b.settle()
@@ -60,7 +60,7 @@ func TestStaleClaimKeepsOnlyItsOwnAddress(t *testing.T) {
 }
 
 func TestRecreatedObjectKeepsTheNameFromARival(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/app", "app", "10.0.0.1")
 	b.ask("b/rival", "app", "10.0.0.2")
 	b.settle()
@@ -78,7 +78,7 @@ func TestRecreatedObjectKeepsTheNameFromARival(t *testing.T) {
 }
 
 func TestUnknownKindFreezesOnlyWhatItHolds(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/web", "shared", "10.0.0.1")
 	b.ask("Service/a/lb", "shared", "10.0.0.2")
 	b.ask("Service/a/own", "own", "10.0.0.3")
@@ -99,7 +99,7 @@ func TestUnknownKindFreezesOnlyWhatItHolds(t *testing.T) {
 }
 
 func TestIncompleteKindStillUpdatesWhatCanBeSeen(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/seen", "seen", "10.0.0.1")
 	b.ask("a/hidden", "hidden", "10.0.0.2")
 	b.settle()
@@ -125,7 +125,7 @@ func TestForeignRecords(t *testing.T) {
 		"address beside others": {[]string{"TXT hello", "MX 10 mail.example"}, []string{"10.0.0.1"}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBench(t)
+			b := newFixture(t)
 			b.byHand("@", test.present...)
 			b.ask("a/app", "@", test.asked...)
 			if test.published {
@@ -144,7 +144,7 @@ func TestForeignRecords(t *testing.T) {
 }
 
 func TestAllowedTargets(t *testing.T) {
-	b := newBench(t, allow(t, "10.0.0.0/24", "*.lb.example"))
+	b := newFixture(t, allow(t, "10.0.0.0/24", "*.lb.example"))
 	b.ask("a/dual", "dual", "10.0.0.1", "fd00::1")
 	b.ask("a/lb", "lb", "x.lb.example.")
 	b.ask("a/inside", "inside", "dual")
@@ -167,7 +167,7 @@ func TestAllowedTargets(t *testing.T) {
 }
 
 func TestAliasIsFlattenedAndFollowsItsHost(t *testing.T) {
-	b := newBench(t, likeRouter)
+	b := newFixture(t, likeRouter)
 	b.byHand("nas", "10.0.0.9")
 	b.ask("a/files", "files", "nas")
 	b.ask("a/www", "www", "web")
@@ -189,7 +189,7 @@ func TestAliasIsFlattenedAndFollowsItsHost(t *testing.T) {
 }
 
 func TestAliasLoopsAreRefused(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/self", "self", "self")
 	b.ask("a/wild", "*.apps", "lb.apps")
 	b.ask("a/one", "one", "two")
@@ -205,7 +205,7 @@ func TestAliasLoopsAreRefused(t *testing.T) {
 }
 
 func TestRejectedChangeIsRetriedLaterAndAlone(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/app", "app", "10.0.0.1")
 	b.Advance(b.now)
 	b.Rejected(b.Changes()[0], errors.New("REFUSED"), b.now)
@@ -223,7 +223,7 @@ func TestRecordsTakeTheFormThatTheBackendStores(t *testing.T) {
 	for want, can := range map[uint32]record.Capabilities{
 		0: {}, 60: {TTL: true}, 120: {TTL: true, MinTTL: 120}, 30: {TTL: true, MaxTTL: 30},
 	} {
-		b := newBench(t, func(rules *plan.Rules) {
+		b := newFixture(t, func(rules *plan.Rules) {
 			can.Types, rules.Capabilities = rules.Capabilities.Types, can
 			rules.Capabilities.Types = can.Types
 		})

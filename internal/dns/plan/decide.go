@@ -11,32 +11,33 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-// verdict is the decision on one name.
-type verdict struct {
+// decision is the outcome for one name.
+type decision struct {
 	state State
 	// after is what the backend should hold instead, if anything.
 	after *record.Entry
-	// releases is true if after takes the name, or a use of it, from its holder, and so must pass the removal gate.
+	// releases is true if after takes the name, or one of its uses, from its holder, and so must pass the gate on removals.
 	releases bool
-	// lost is set if the name stays with its holder and only loses these.
+	// lost are the uses that go, if the name itself stays with its holder.
 	lost     uses
 	problems []reconcile.Problem
 }
 
-// hindrance is why a name cannot be written, whoever claims it.
-type hindrance struct {
+// refusal is why a name cannot be written, whoever claims it.
+type refusal struct {
 	reason  fault.Reason
 	message string
 }
 
 // decide is a pure function of the rules, the gaps, and the claims and records at a name and at those it points to.
-func (p *Planner) decide(n *name) verdict {
+func (p *Planner) decide(n *name) decision {
 	stored := &n.stored
 	if !p.rules.Covers(stored.Name) {
 		if !p.rules.wrote(stored.Mark) {
-			return verdict{}
+			return decision{}
 		}
-		return kept(n, DomainDropped, "its domain is no longer in spec.domains, so the record stays as it is; add the domain back, or remove the record by hand")
+		return kept(n, DomainDropped, "its domain is no longer in spec.domains, so the record stays as it is; "+
+			"add the domain back, or remove the record by hand")
 	}
 	if p.rules.Teardown {
 		return p.decideTeardown(n)
@@ -45,36 +46,36 @@ func (p *Planner) decide(n *name) verdict {
 	if !ours && len(n.claims) == 0 {
 		return p.unclaimed(n)
 	}
-	if obstacle := p.obstacle(n); obstacle != nil {
-		return refused(n, verdict{}, *obstacle)
+	if why := p.unwritable(n); why != nil {
+		return refused(n, decision{}, *why)
 	}
 
-	var v verdict
-	offers := make([]offer, len(n.claims))
+	var d decision
+	candidates := make([]candidate, len(n.claims))
 	for i, c := range n.claims {
 		var problems []reconcile.Problem
-		offers[i], problems = p.offer(c)
-		v.problems = append(v.problems, problems...)
+		candidates[i], problems = p.candidateOf(c)
+		d.problems = append(d.problems, problems...)
 	}
 	last, _ := p.permitted(stored.Records)
-	chosen := p.choose(n, offers, last)
-	v.problems = slices.Concat(v.problems, chosen.losers, addressless(offers, chosen))
+	chosen := p.choose(n, candidates, last)
+	d.problems = slices.Concat(d.problems, chosen.conflicts, addressless(candidates, chosen))
 
 	if other, clash := p.clash(n, chosen.records); clash {
 		if !chosen.releases {
-			return p.foreign(n, v, chosen.records, other)
+			return p.foreign(n, d, chosen.records, other)
 		}
 		chosen = choice{releases: true} // The next holder cannot be written, but the last one's records must still go.
 	}
-	if p.heldByIllegible(n) {
-		v.state = Stale
-		return v
+	if p.heldByPartlyRead(n) {
+		d.state = Stale
+		return d
 	}
-	return p.trim(n, v, chosen, last)
+	return p.trim(n, d, chosen, last)
 }
 
 // conclude compares a choice with what is stored.
-func (p *Planner) conclude(n *name, v verdict, chosen choice) verdict {
+func (p *Planner) conclude(n *name, d decision, chosen choice) decision {
 	stored := &n.stored
 	after := *stored
 	after.Records, after.Mark = nil, ownership.Mark{}
@@ -90,58 +91,60 @@ func (p *Planner) conclude(n *name, v verdict, chosen choice) verdict {
 		after.Records = p.storedForm(chosen.records, proxied)
 		after.Mark = ownership.Mark{Owner: p.rules.Owner, Target: p.rules.Target, Holders: chosen.holders, KeepsProxy: keeps}
 	case !chosen.releases:
-		v.state = Refused
-		if !slices.ContainsFunc(v.problems, func(problem reconcile.Problem) bool { return problem.Reason != NoAddress }) {
-			v.state = Waiting
+		d.state = Refused
+		if !slices.ContainsFunc(d.problems, func(problem reconcile.Problem) bool { return problem.Reason != NoAddress }) {
+			d.state = Waiting
 		}
-		return v
+		return d
 	case p.rules.UpsertOnly:
-		v.state = Kept
-		return v
+		d.state = Kept
+		return d
 	case stored.Pinned != "" && len(p.gaps.Unknown) == 0:
 		return kept(n, Pinned, "nothing claims this name, but it stays: "+stored.Pinned)
 	}
 
 	switch {
 	case after.Mark.Equal(stored.Mark) && after.Records.Equal(stored.Records) && after.KPC == stored.KPC:
-		if v.state = Published; chosen.stale {
-			v.state = Stale
+		d.state = Published
+		if chosen.stale {
+			d.state = Stale
 		}
 	case !chosen.releases && (p.heldByUnknown(n) || (adopts && len(p.gaps.Unknown) > 0)):
-		v.state = Waiting
+		d.state = Waiting
 	default:
-		v.state, v.after, v.releases = Pending, new(after), chosen.releases
+		d.state, d.after, d.releases = Pending, new(after), chosen.releases
 	}
-	return v
+	return d
 }
 
-func (p *Planner) decideTeardown(n *name) verdict {
+func (p *Planner) decideTeardown(n *name) decision {
 	switch stored := &n.stored; {
 	case !p.rules.wrote(stored.Mark):
-		return verdict{}
+		return decision{}
 	case stored.Pinned != "":
 		return kept(n, Pinned, "the record stays: "+stored.Pinned)
 	case stored.Reserved != "":
 		return kept(n, Reserved, "the record stays: "+stored.Reserved)
 	default:
-		return verdict{state: Pending, after: &record.Entry{Name: stored.Name, Unmarked: stored.Unmarked}}
+		return decision{state: Pending, after: &record.Entry{Name: stored.Name, Unmarked: stored.Unmarked}}
 	}
 }
 
-func (p *Planner) obstacle(n *name) *hindrance {
+func (p *Planner) unwritable(n *name) *refusal {
 	stored := &n.stored
 	switch {
 	case stored.Reserved != "":
-		return &hindrance{Reserved, "this name cannot be written: " + stored.Reserved}
+		return &refusal{Reserved, "this name cannot be written: " + stored.Reserved}
 	case stored.Mark.IsZero():
 		for _, peer := range p.rules.Peers {
 			if peer.Precedes && peer.Covers(stored.Name) {
-				return &hindrance{TargetConflict, fmt.Sprintf(
+				return &refusal{TargetConflict, fmt.Sprintf(
 					"DNSTarget %s has the same backend, owner and domain, and gets the new names; give this one another owner or other domains", peer.Target)}
 			}
 		}
 	case !p.rules.owns(stored):
-		return &hindrance{OwnedByOther, fmt.Sprintf("the record belongs to the owner %s, through its DNSTarget %s, for %s; withdraw it there, or name that owner in adopt.owners",
+		return &refusal{OwnedByOther, fmt.Sprintf("the record belongs to the owner %s, through its DNSTarget %s, for %s; "+
+			"withdraw it there, or name that owner in adopt.owners",
 			stored.Mark.Owner, stored.Mark.Target, stored.Mark.Holders[0])}
 	}
 	return nil
@@ -155,21 +158,21 @@ func (p *Planner) heldByUnknown(n *name) bool {
 	})
 }
 
-// heldByIllegible reports whether a holder may still be asking for a name in a part that cannot be read.
-func (p *Planner) heldByIllegible(n *name) bool {
-	return slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool { return p.illegible[holder] && !n.claimedBy(holder) })
+// heldByPartlyRead reports whether a holder may still be asking for a name in a part that cannot be read.
+func (p *Planner) heldByPartlyRead(n *name) bool {
+	return slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool { return p.partlyRead[holder] && !n.claimedBy(holder) })
 }
 
 // addressless reports the claims that bring no records.
-func addressless(offers []offer, chosen choice) []reconcile.Problem {
+func addressless(candidates []candidate, chosen choice) []reconcile.Problem {
 	var problems []reconcile.Problem
-	for _, o := range offers {
+	for _, c := range candidates {
 		switch {
-		case len(o.records) > 0:
-		case chosen.stale && o.Object.Namespace == chosen.holders[0].Namespace:
-			problems = append(problems, o.Problem(StaleRecord, "the object has no usable address now, so the name keeps %s", chosen.records))
-		case len(o.Records) == 0 && len(o.Problems) == 0:
-			problems = append(problems, o.Problem(NoAddress,
+		case len(c.records) > 0:
+		case chosen.stale && c.Object.Namespace == chosen.holders[0].Namespace:
+			problems = append(problems, c.Problem(StaleRecord, "the object has no usable address now, so the name keeps %s", chosen.records))
+		case len(c.Records) == 0 && len(c.Problems) == 0:
+			problems = append(problems, c.Problem(NoAddress,
 				"the object has no address yet; check its controller or load balancer, or set the annotation portico.dev/target (for a route, on its Gateway)"))
 		}
 	}
@@ -177,20 +180,20 @@ func addressless(offers []offer, chosen choice) []reconcile.Problem {
 }
 
 // refused tells every claimant, or failing that the holder, why the name is left alone.
-func refused(n *name, v verdict, why hindrance) verdict {
+func refused(n *name, d decision, why refusal) decision {
 	if len(n.claims) == 0 {
 		return kept(n, why.reason, why.message)
 	}
-	v.state = Refused
+	d.state = Refused
 	for _, c := range n.claims {
-		v.problems = append(v.problems, c.Problem(why.reason, "%s", why.message))
+		d.problems = append(d.problems, c.Problem(why.reason, "%s", why.message))
 	}
-	return v
+	return d
 }
 
-// kept is the verdict on a marked name that stays although it is no longer looked after.
-func kept(n *name, reason fault.Reason, message string) verdict {
-	return verdict{state: Kept, problems: []reconcile.Problem{
+// kept is the decision on a marked name that stays although it is no longer managed.
+func kept(n *name, reason fault.Reason, message string) decision {
+	return decision{state: Kept, problems: []reconcile.Problem{
 		{Name: n.stored.Name, Object: n.stored.Mark.Holders[0], Reason: reason, Message: message},
 	}}
 }

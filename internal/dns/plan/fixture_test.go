@@ -63,8 +63,8 @@ func ref(text string) object.Ref {
 	return parsed
 }
 
-// bench is a planner with a map for its backend.
-type bench struct {
+// fixture is a planner with a map for its backend.
+type fixture struct {
 	*testing.T
 	*plan.Planner
 
@@ -76,8 +76,8 @@ type bench struct {
 	writes  int
 }
 
-func newBench(t *testing.T, edits ...func(*plan.Rules)) *bench {
-	b := &bench{
+func newFixture(t *testing.T, edits ...func(*plan.Rules)) *fixture {
+	b := &fixture{
 		T: t, rules: baseRules(), now: time.Unix(1e9, 0),
 		backend: map[string]record.Entry{}, claims: map[object.Ref][]claim.Claim{}, born: map[object.Ref]int64{},
 	}
@@ -89,11 +89,11 @@ func newBench(t *testing.T, edits ...func(*plan.Rules)) *bench {
 }
 
 // ask makes an object claim one name, in place of what it claimed.
-func (b *bench) ask(who, name string, targets ...string) {
+func (b *fixture) ask(who, name string, targets ...string) {
 	b.askFor(claim.Claim{Object: ref(who), Name: full(name), Records: sets(targets...)})
 }
 
-func (b *bench) askFor(c claim.Claim) {
+func (b *fixture) askFor(c claim.Claim) {
 	if b.born[c.Object] == 0 {
 		b.born[c.Object] = int64(len(b.born) + 1)
 	}
@@ -102,22 +102,22 @@ func (b *bench) askFor(c claim.Claim) {
 	b.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, true, b.now)
 }
 
-func (b *bench) withdraw(who string, witnessed bool) {
+func (b *fixture) withdraw(who string, observed bool) {
 	delete(b.claims, ref(who))
-	b.SetClaims(ref(who), claim.Result{}, witnessed, b.now)
+	b.SetClaims(ref(who), claim.Result{}, observed, b.now)
 }
 
-func (b *bench) edit(edit func(*plan.Rules)) {
+func (b *fixture) edit(edit func(*plan.Rules)) {
 	edit(&b.rules)
 	b.SetRules(b.rules)
 }
 
 // byHand puts unmarked records on the backend.
-func (b *bench) byHand(name string, targets ...string) {
+func (b *fixture) byHand(name string, targets ...string) {
 	b.put(name, func(entry *record.Entry) { entry.Unmarked = sets(targets...) })
 }
 
-func (b *bench) put(name string, edit func(*record.Entry)) {
+func (b *fixture) put(name string, edit func(*record.Entry)) {
 	entry := b.backend[full(name)]
 	entry.Name = full(name)
 	edit(&entry)
@@ -125,7 +125,7 @@ func (b *bench) put(name string, edit func(*record.Entry)) {
 	b.SetStored(slices.Collect(maps.Values(b.backend)))
 }
 
-func (b *bench) restart() {
+func (b *fixture) restart() {
 	hold := b.Summary().Hold
 	b.Planner = plan.New(b.rules)
 	b.Resume(hold)
@@ -136,7 +136,7 @@ func (b *bench) restart() {
 }
 
 // settle applies what is due, and demands that a second plan is empty.
-func (b *bench) settle() {
+func (b *fixture) settle() {
 	b.Helper()
 	b.Advance(b.now)
 	for _, change := range b.Changes() {
@@ -149,14 +149,14 @@ func (b *bench) settle() {
 	}
 }
 
-func (b *bench) wait(duration time.Duration) {
+func (b *fixture) wait(duration time.Duration) {
 	b.Helper()
 	b.settle()
 	b.now = b.now.Add(duration)
 	b.settle()
 }
 
-func (b *bench) want(name string, targets ...string) {
+func (b *fixture) want(name string, targets ...string) {
 	b.Helper()
 	b.settle()
 	if got, want := b.backend[full(name)].Records.String(), sets(targets...).String(); got != want {
@@ -165,7 +165,7 @@ func (b *bench) want(name string, targets ...string) {
 }
 
 // wantProblems takes each as "Reason namespace/name".
-func (b *bench) wantProblems(want ...string) {
+func (b *fixture) wantProblems(want ...string) {
 	b.Helper()
 	b.settle()
 	var got []string
@@ -177,7 +177,7 @@ func (b *bench) wantProblems(want ...string) {
 	}
 }
 
-func (b *bench) wantHeld(count int) {
+func (b *fixture) wantHeld(count int) {
 	b.Helper()
 	b.settle()
 	got := 0
@@ -189,14 +189,14 @@ func (b *bench) wantHeld(count int) {
 	}
 }
 
-func (b *bench) wantNames(count int) {
+func (b *fixture) wantNames(count int) {
 	b.Helper()
 	if b.settle(); b.Summary().Names != count {
 		b.Fatalf("the target has %d names, want %d", b.Summary().Names, count)
 	}
 }
 
-func (b *bench) lose(kind object.Kind, gap plan.Gap) {
+func (b *fixture) lose(kind object.Kind, gap plan.Gap) {
 	b.SetGaps(plan.Gaps{Unknown: map[object.Kind]plan.Gap{kind: gap}})
 }
 

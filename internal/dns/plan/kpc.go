@@ -41,13 +41,14 @@ func (k *KPC) leaves(stored *record.Entry, records record.Sets) record.Sets {
 	return stored.Unmarked.Filter(func(set record.Set) bool { return !slices.Contains(stored.KPC.Types, set.Type) })
 }
 
-// withheld is the verdict on a claimed name whose rows, made by some kpc, are not adopted.
-func (k *KPC) withheld(n *name, v verdict, present record.Sets) verdict {
+// withheld is the decision on a claimed name whose rows, made by some kpc, are not adopted.
+func (k *KPC) withheld(n *name, d decision, present record.Sets) decision {
 	if k.Rows != nil && !k.lists(&n.stored) {
-		return refused(n, v, hindrance{ForeignRecord, fmt.Sprintf(
-			"some kpc made %s, but the store in adopt.kpc does not list it, so it may be another cluster's; remove it on the firewall, or use another name", present)})
+		return refused(n, d, refusal{ForeignRecord, fmt.Sprintf(
+			"some kpc made %s, but the store in adopt.kpc does not list it, so it may be another cluster's; remove it on the firewall, "+
+				"or use another name", present)})
 	}
-	v = refused(n, v, hindrance{k.WaitReason, k.WaitMessage})
-	v.state = Waiting
-	return v
+	d = refused(n, d, refusal{k.WaitReason, k.WaitMessage})
+	d.state = Waiting
+	return d
 }

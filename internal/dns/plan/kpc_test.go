@@ -8,7 +8,7 @@ import (
 )
 
 // byKPC gives a name an address through rows with kpc's description.
-func (b *bench) byKPC(name, address string, rows ...string) {
+func (b *fixture) byKPC(name, address string, rows ...string) {
 	b.put(name, func(entry *record.Entry) {
 		entry.Unmarked, entry.KPC = sets(address), &record.KPCRows{Types: []record.Type{record.A}}
 		for _, row := range rows {
@@ -27,7 +27,7 @@ func listing(rows ...string) *plan.KPC {
 }
 
 func TestKPCsNamesAreAdoptedOnceItHasStopped(t *testing.T) {
-	b := newBench(t, likeRouter, func(rules *plan.Rules) { rules.Adoption.IfIdentical = true })
+	b := newFixture(t, likeRouter, func(rules *plan.Rules) { rules.Adoption.IfIdentical = true })
 	b.byKPC("app", "192.0.2.1", "app")
 	b.ask("shop/web", "app", "192.0.2.1")
 
@@ -48,15 +48,15 @@ func TestKPCsNamesAreAdoptedOnceItHasStopped(t *testing.T) {
 }
 
 func TestOnlyWhatKPCsStoreListsIsAdopted(t *testing.T) {
-	for name, arrange := range map[string]func(*bench){
-		"not listed":                  func(b *bench) { b.SetKPC(listing()); b.byKPC("app", "192.0.2.1", "app") },
-		"listed under another parent": func(b *bench) { b.SetKPC(listing("http")); b.byKPC("app", "192.0.2.1", "https") },
-		"one of two rows listed":      func(b *bench) { b.SetKPC(listing("app")); b.byKPC("app", "192.0.2.1", "app", "http") },
-		"listed, but made by hand":    func(b *bench) { b.SetKPC(listing("app")); b.byHand("app", "192.0.2.1") },
-		"no adopt.kpc":                func(b *bench) { b.byKPC("app", "192.0.2.1", "app") },
+	for name, arrange := range map[string]func(*fixture){
+		"not listed":                  func(b *fixture) { b.SetKPC(listing()); b.byKPC("app", "192.0.2.1", "app") },
+		"listed under another parent": func(b *fixture) { b.SetKPC(listing("http")); b.byKPC("app", "192.0.2.1", "https") },
+		"one of two rows listed":      func(b *fixture) { b.SetKPC(listing("app")); b.byKPC("app", "192.0.2.1", "app", "http") },
+		"listed, but made by hand":    func(b *fixture) { b.SetKPC(listing("app")); b.byHand("app", "192.0.2.1") },
+		"no adopt.kpc":                func(b *fixture) { b.byKPC("app", "192.0.2.1", "app") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBench(t, likeRouter)
+			b := newFixture(t, likeRouter)
 			arrange(b)
 			b.ask("shop/web", "app", "192.0.2.1")
 			b.wantProblems("ForeignRecord shop/web")
@@ -66,7 +66,7 @@ func TestOnlyWhatKPCsStoreListsIsAdopted(t *testing.T) {
 }
 
 func TestKPCsUnclaimedNamesStayAndAreReported(t *testing.T) {
-	b := newBench(t, likeRouter)
+	b := newFixture(t, likeRouter)
 	b.SetKPC(listing("app"))
 	b.byKPC("app", "192.0.2.1", "app")
 	b.byKPC("other", "192.0.2.2", "other")
@@ -79,7 +79,7 @@ func TestKPCsUnclaimedNamesStayAndAreReported(t *testing.T) {
 
 // That is what a second move finds, after a return to kpc.
 func TestKPCsAliasBesideOurRowIsAdopted(t *testing.T) {
-	b := newBench(t, likeRouter)
+	b := newFixture(t, likeRouter)
 	b.ask("shop/web", "app", "192.0.2.1")
 	b.settle()
 	b.byKPC("app", "192.0.2.1", "http")

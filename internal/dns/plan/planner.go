@@ -47,16 +47,18 @@ type Planner struct {
 	claims map[object.Ref][]claim.Claim
 	// pointers counts, for each host, the claims and stored records of each name that point at it.
 	pointers map[string]map[*name]int
-	// nameless are the problems that left an object no name to claim.
-	nameless map[object.Ref][]reconcile.Problem
-	// illegible are the objects, as marks name them, that may claim more than could be read.
-	illegible map[object.Ref]bool
+	// objectProblems are the problems that left an object no name to claim.
+	objectProblems map[object.Ref][]reconcile.Problem
+	// partlyRead are the objects, as marks name them, that may claim more than could be read.
+	partlyRead map[object.Ref]bool
 
-	touched  []*name
-	pending  map[*name]struct{}
-	troubled map[*name]struct{}
-	retries  retries
-	news     []reconcile.Problem
+	// touched are the names to decide again.
+	touched      []*name
+	pending      map[*name]struct{}
+	withProblems map[*name]struct{}
+	retries      retries
+	// newProblems are those that Advance has yet to return.
+	newProblems []reconcile.Problem
 	// owned counts the names that carry this target's mark.
 	owned int
 }
@@ -65,14 +67,14 @@ type Planner struct {
 type name struct {
 	stored record.Entry
 	claims []*claim.Claim
-	// witnessed lists the namespaces whose last claim was seen to go.
-	witnessed []string
-	// retired are stored values that a live claim has since given up, so a stale one cannot keep them.
+	// withdrawnBy lists the namespaces whose last claim was observed to go.
+	withdrawnBy []string
+	// retired are stored values that a claim with an address has given up, so a claim without one must not keep them.
 	retired   []string
 	changedAt time.Time
-	verdict   verdict
+	decision  decision
 	touched   bool
-	// givenUp are the uses that a claim was seen to give up.
+	// givenUp are the uses that a claim was observed to drop.
 	givenUp uses
 }
 
@@ -87,15 +89,15 @@ func (n *name) claimedBy(holder object.Ref) bool {
 // New returns a planner with no claims, for an empty backend.
 func New(rules Rules) *Planner {
 	return &Planner{
-		rules:     rules,
-		names:     map[string]*name{},
-		claims:    map[object.Ref][]claim.Claim{},
-		pointers:  map[string]map[*name]int{},
-		nameless:  map[object.Ref][]reconcile.Problem{},
-		illegible: map[object.Ref]bool{},
-		pending:   map[*name]struct{}{},
-		troubled:  map[*name]struct{}{},
-		retries:   retries{byName: map[*name]*retry{}},
+		rules:          rules,
+		names:          map[string]*name{},
+		claims:         map[object.Ref][]claim.Claim{},
+		pointers:       map[string]map[*name]int{},
+		objectProblems: map[object.Ref][]reconcile.Problem{},
+		partlyRead:     map[object.Ref]bool{},
+		pending:        map[*name]struct{}{},
+		withProblems:   map[*name]struct{}{},
+		retries:        retries{byName: map[*name]*retry{}},
 	}
 }
 
@@ -105,7 +107,7 @@ func (p *Planner) SetRules(rules Rules) {
 		return
 	}
 	if !reflect.DeepEqual(p.rules.DeletionLimit, rules.DeletionLimit) {
-		p.gate.Reconsider()
+		p.gate.ResetHold()
 	}
 	p.rules = rules
 	p.touchAll()
@@ -119,19 +121,21 @@ func (p *Planner) SetGaps(gaps Gaps) {
 	if maps.Equal(p.gaps.Unknown, gaps.Unknown) && slices.Equal(p.gaps.Uninstalled, gaps.Uninstalled) {
 		return
 	}
-	if p.gaps = gaps; len(gaps.Unknown) > 0 {
-		p.gate.Distrust()
+	p.gaps = gaps
+	if len(gaps.Unknown) > 0 {
+		p.gate.ForgetInferred()
 	}
 	p.touchAll()
 }
 
-// SetClaims replaces all that one object asks for. witnessed says that the object itself was seen to change, at that time.
-func (p *Planner) SetClaims(ref object.Ref, result claim.Result, witnessed bool, at time.Time) {
-	p.news = appendNew(p.news, p.nameless[ref], result.Problems)
-	setOrDelete(p.nameless, ref, result.Problems)
-	if holder := ownership.Holder(ref); p.illegible[holder] != result.Illegible {
-		if delete(p.illegible, holder); result.Illegible {
-			p.illegible[holder] = true
+// SetClaims replaces all that one object asks for. observed says that a watch saw the object itself change, at that time.
+func (p *Planner) SetClaims(ref object.Ref, result claim.Result, observed bool, at time.Time) {
+	p.newProblems = appendNew(p.newProblems, p.objectProblems[ref], result.Problems)
+	setOrDelete(p.objectProblems, ref, result.Problems)
+	if holder := ownership.Holder(ref); p.partlyRead[holder] != result.Illegible {
+		delete(p.partlyRead, holder)
+		if result.Illegible {
+			p.partlyRead[holder] = true
 		}
 		p.touchAll()
 	}
@@ -142,7 +146,7 @@ func (p *Planner) SetClaims(ref object.Ref, result claim.Result, witnessed bool,
 	}
 	setOrDelete(p.claims, ref, result.Claims)
 	for i := range before {
-		p.dropClaim(&before[i], witnessed, at)
+		p.dropClaim(&before[i], observed, at)
 	}
 	for i := range result.Claims {
 		p.addClaim(&result.Claims[i], at)
@@ -151,21 +155,22 @@ func (p *Planner) SetClaims(ref object.Ref, result claim.Result, witnessed bool,
 
 // Claimants returns the objects for which SetClaims gave something.
 func (p *Planner) Claimants() []object.Ref {
-	return slices.AppendSeq(slices.Collect(maps.Keys(p.claims)), maps.Keys(p.nameless))
+	return slices.AppendSeq(slices.Collect(maps.Keys(p.claims)), maps.Keys(p.objectProblems))
 }
 
-func (p *Planner) dropClaim(c *claim.Claim, witnessed bool, at time.Time) {
+func (p *Planner) dropClaim(c *claim.Claim, observed bool, at time.Time) {
 	n := p.claimed(c.Name, at)
 	n.claims = slices.DeleteFunc(n.claims, func(other *claim.Claim) bool { return other == c })
 	p.link(n, c.Records, -1)
 	namespace := c.Object.Namespace
-	if witnessed && !slices.ContainsFunc(n.claims, func(other *claim.Claim) bool { return other.Object.Namespace == namespace }) {
-		n.witnessed = append(n.witnessed, namespace)
+	if observed && !slices.ContainsFunc(n.claims, func(other *claim.Claim) bool { return other.Object.Namespace == namespace }) {
+		n.withdrawnBy = append(n.withdrawnBy, namespace)
 	}
-	if n.givenUp &^= usesOf(c.Records); witnessed && n.heldIn(namespace) {
+	n.givenUp &^= usesOf(c.Records)
+	if observed && n.heldIn(namespace) {
 		n.givenUp |= usesOf(c.Records)
 	}
-	if n.verdict.state == Stale && n.heldIn(namespace) {
+	if n.decision.state == Stale && n.heldIn(namespace) {
 		for _, set := range c.Records {
 			n.retired = append(n.retired, set.Values...)
 		}
@@ -176,13 +181,13 @@ func (p *Planner) addClaim(c *claim.Claim, at time.Time) {
 	n := p.claimed(c.Name, at)
 	n.claims = append(n.claims, c)
 	p.link(n, c.Records, +1)
-	n.witnessed = slices.DeleteFunc(n.witnessed, func(namespace string) bool { return namespace == c.Object.Namespace })
+	n.withdrawnBy = slices.DeleteFunc(n.withdrawnBy, func(namespace string) bool { return namespace == c.Object.Namespace })
 	if n.heldIn(c.Object.Namespace) {
 		n.givenUp &^= usesOf(c.Records)
 		p.gate.Withdraw(c.Name) // If this claim goes again before the next Advance, the delay starts anew.
 	}
 	if len(c.Records) == 0 && slices.Contains(n.stored.Mark.Holders, ownership.Holder(c.Object)) {
-		n.retired = nil // They may be its own.
+		n.retired = nil // A holder without an address is back, and the retired values may be its own.
 	}
 }
 
@@ -266,11 +271,11 @@ func setOrDelete[T any](byObject map[object.Ref][]T, ref object.Ref, items []T) 
 }
 
 // appendNew appends the problems that are in after and not in before.
-func appendNew(news, before, after []reconcile.Problem) []reconcile.Problem {
+func appendNew(newProblems, before, after []reconcile.Problem) []reconcile.Problem {
 	for _, problem := range after {
 		if !slices.Contains(before, problem) {
-			news = append(news, problem)
+			newProblems = append(newProblems, problem)
 		}
 	}
-	return news
+	return newProblems
 }

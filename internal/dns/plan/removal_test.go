@@ -10,28 +10,28 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
-func (b *bench) askMany(from, to int) {
+func (b *fixture) askMany(from, to int) {
 	for i := from; i < to; i++ {
 		b.ask(fmt.Sprintf("a/app%d", i), fmt.Sprintf("app%d", i), "10.0.0.1")
 	}
 	b.settle()
 }
 
-func (b *bench) withdrawMany(from, to int, witnessed bool) {
+func (b *fixture) withdrawMany(from, to int, observed bool) {
 	for i := from; i < to; i++ {
-		b.withdraw(fmt.Sprintf("a/app%d", i), witnessed)
+		b.withdraw(fmt.Sprintf("a/app%d", i), observed)
 	}
 }
 
-func (b *bench) approve(id string) { b.edit(func(rules *plan.Rules) { rules.Approval = id }) }
+func (b *fixture) approve(id string) { b.edit(func(rules *plan.Rules) { rules.Approval = id }) }
 
 func TestDeletionLimit(t *testing.T) {
 	for _, test := range []struct {
-		names, gone     int
-		limit           *int32
-		witnessed, held bool
+		names, gone    int
+		limit          *int32
+		observed, held bool
 	}{
-		{names: 20, gone: 20, witnessed: true},
+		{names: 20, gone: 20, observed: true},
 		{names: 20, gone: 5},
 		{names: 20, gone: 6, held: true},
 		{names: 5, gone: 2},
@@ -41,9 +41,9 @@ func TestDeletionLimit(t *testing.T) {
 		{names: 20, gone: 1, limit: new(int32(0)), held: true},
 	} {
 		t.Run(fmt.Sprintf("%d of %d", test.gone, test.names), func(t *testing.T) {
-			b := newBench(t, func(rules *plan.Rules) { rules.DeletionLimit = test.limit })
+			b := newFixture(t, func(rules *plan.Rules) { rules.DeletionLimit = test.limit })
 			b.askMany(0, test.names)
-			b.withdrawMany(0, test.gone, test.witnessed)
+			b.withdrawMany(0, test.gone, test.observed)
 			b.wait(delay - time.Second)
 			b.wantNames(test.names)
 			if b.wait(time.Second); test.held {
@@ -57,7 +57,7 @@ func TestDeletionLimit(t *testing.T) {
 }
 
 func TestHoldLastsWhileObjectsComeBack(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.askMany(0, 20)
 	b.withdrawMany(0, 20, false)
 	b.wait(time.Hour)
@@ -75,7 +75,7 @@ func TestHoldLastsWhileObjectsComeBack(t *testing.T) {
 }
 
 func TestApprovalReleasesExactlyOneSetOnce(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.askMany(0, 20)
 	b.withdrawMany(0, 10, false)
 	b.settle()
@@ -100,7 +100,7 @@ func TestApprovalReleasesExactlyOneSetOnce(t *testing.T) {
 }
 
 func TestNothingGoesWhileAKindIsUnknown(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.askMany(0, 10)
 	b.lose(object.Service, plan.OutOfDate)
 	b.withdraw("a/app0", true)
@@ -116,7 +116,7 @@ func TestNothingGoesWhileAKindIsUnknown(t *testing.T) {
 }
 
 func TestRemovalsOfAnUninstalledKindAreAlwaysHeld(t *testing.T) {
-	b := newBench(t, func(rules *plan.Rules) { rules.DeletionLimit = new(int32(100)) })
+	b := newFixture(t, func(rules *plan.Rules) { rules.DeletionLimit = new(int32(100)) })
 	b.askMany(0, 10)
 	b.withdraw("a/app0", false)
 	b.SetGaps(plan.Gaps{Uninstalled: []object.Kind{object.Ingress}})
@@ -125,7 +125,7 @@ func TestRemovalsOfAnUninstalledKindAreAlwaysHeld(t *testing.T) {
 }
 
 func TestRivalsDeletionIsNoEvidence(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.ask("a/app", "app", "10.0.0.1")
 	b.ask("b/rival", "app", "10.0.0.2")
 	b.settle()
@@ -138,7 +138,7 @@ func TestRivalsDeletionIsNoEvidence(t *testing.T) {
 }
 
 func TestUpsertOnlyKeepsNamesAndForgetsWhyTheyWent(t *testing.T) {
-	b := newBench(t, func(rules *plan.Rules) { rules.UpsertOnly = true })
+	b := newFixture(t, func(rules *plan.Rules) { rules.UpsertOnly = true })
 	b.askMany(0, 10)
 	b.withdrawMany(0, 10, true)
 	b.wait(time.Hour)
@@ -149,7 +149,7 @@ func TestUpsertOnlyKeepsNamesAndForgetsWhyTheyWent(t *testing.T) {
 }
 
 func TestDroppedDomainStaysEvenThroughTeardown(t *testing.T) {
-	b := newBench(t, func(rules *plan.Rules) { rules.Domains = append(rules.Domains, "lab.example") })
+	b := newFixture(t, func(rules *plan.Rules) { rules.Domains = append(rules.Domains, "lab.example") })
 	b.ask("a/lab", "x.lab.example.", "10.0.0.1")
 	b.ask("a/pinned", "pinned", "10.0.0.1")
 	b.askMany(0, 10)
@@ -165,7 +165,7 @@ func TestDroppedDomainStaysEvenThroughTeardown(t *testing.T) {
 }
 
 func TestRecordsOfAnotherTargetWithTheSameOwner(t *testing.T) {
-	b := newBench(t, func(rules *plan.Rules) { rules.Target = "old" })
+	b := newFixture(t, func(rules *plan.Rules) { rules.Target = "old" })
 	b.askMany(0, 10)
 	peer := plan.Peer{Identity: b.rules.Identity}
 	b.rules.Target, b.rules.Peers = "new", []plan.Peer{peer}

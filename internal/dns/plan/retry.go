@@ -13,26 +13,26 @@ const (
 
 // retry is a change that the backend rejected.
 type retry struct {
-	after record.Entry
-	cause string
-	pause time.Duration
-	// at is when to offer the change again, and zero once that time has come.
+	after   record.Entry
+	cause   string
+	backoff time.Duration
+	// at is when to try the change again, and zero once that time has come.
 	at time.Time
 }
 
-// retries keeps rejected changes out of the batches for a growing while.
+// retries keeps rejected changes out of the batches with exponential backoff.
 type retries struct {
 	byName map[*name]*retry
 	next   time.Time
 }
 
 func (r *retries) add(n *name, after record.Entry, cause error, now time.Time) {
-	pause := firstRetry
+	backoff := firstRetry
 	if earlier := r.byName[n]; earlier != nil {
-		pause = min(2*earlier.pause, longestRetry)
+		backoff = min(2*earlier.backoff, longestRetry)
 	}
-	r.byName[n] = &retry{after: after, cause: cause.Error(), pause: pause, at: now.Add(pause)}
-	r.schedule(now.Add(pause))
+	r.byName[n] = &retry{after: after, cause: cause.Error(), backoff: backoff, at: now.Add(backoff)}
+	r.schedule(now.Add(backoff))
 }
 
 func (r *retries) schedule(at time.Time) {
@@ -43,8 +43,8 @@ func (r *retries) schedule(at time.Time) {
 
 func (r *retries) forget(n *name) { delete(r.byName, n) }
 
-// ripen calls touch with each name whose pause has ended.
-func (r *retries) ripen(now time.Time, touch func(*name)) {
+// expire calls touch with each name whose backoff has ended.
+func (r *retries) expire(now time.Time, touch func(*name)) {
 	if r.next.IsZero() || now.Before(r.next) {
 		return
 	}
@@ -61,19 +61,20 @@ func (r *retries) ripen(now time.Time, touch func(*name)) {
 	}
 }
 
-// apply reports the rejection for as long as the verdict asks for the same change.
-func (r *retries) apply(n *name, v verdict) verdict {
+// apply reports the rejection for as long as the decision asks for the same change.
+func (r *retries) apply(n *name, d decision) decision {
 	waiting := r.byName[n]
 	if waiting == nil {
-		return v
+		return d
 	}
-	if v.state != Pending || !v.after.Records.Equal(waiting.after.Records) || !v.after.Mark.Equal(waiting.after.Mark) {
+	if d.state != Pending || !d.after.Records.Equal(waiting.after.Records) || !d.after.Mark.Equal(waiting.after.Mark) {
 		r.forget(n)
-		return v
+		return d
 	}
-	told := refused(n, v, hindrance{BackendRefused, "the backend refused the change: " + waiting.cause})
-	if v.problems = told.problems; !waiting.at.IsZero() {
-		v.state = Refused
+	told := refused(n, d, refusal{BackendRefused, "the backend refused the change: " + waiting.cause})
+	d.problems = told.problems
+	if !waiting.at.IsZero() {
+		d.state = Refused
 	}
-	return v
+	return d
 }

@@ -93,7 +93,7 @@ func (i Identity) wrote(mark ownership.Mark) bool {
 }
 
 // owns reports whether the target may change marked records: its own, and those
-// that its owner, or one that it adopts from, wrote through a DNSTarget which no longer looks after the name.
+// that its owner, or one that it adopts from, wrote through a DNSTarget which no longer covers the name.
 func (r *Rules) owns(entry *record.Entry) bool {
 	if r.wrote(entry.Mark) {
 		return true

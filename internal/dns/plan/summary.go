@@ -27,10 +27,10 @@ type Summary struct {
 // Summary costs in proportion to the problems.
 func (p *Planner) Summary() Summary {
 	summary := Summary{Names: p.owned, Pending: len(p.pending), Retrying: len(p.retries.byName), Hold: p.gate.Hold()}
-	for n := range p.troubled {
-		summary.Problems = append(summary.Problems, n.verdict.problems...)
+	for n := range p.withProblems {
+		summary.Problems = append(summary.Problems, n.decision.problems...)
 	}
-	for problems := range maps.Values(p.nameless) {
+	for problems := range maps.Values(p.objectProblems) {
 		summary.Problems = append(summary.Problems, problems...)
 	}
 	slices.SortFunc(summary.Problems, func(a, b reconcile.Problem) int {
@@ -40,7 +40,7 @@ func (p *Planner) Summary() Summary {
 	return summary
 }
 
-// Line is all about one name.
+// Line is the state of one name, for the commands that list them.
 type Line struct {
 	State  State
 	Stored record.Entry
@@ -54,10 +54,10 @@ type Line struct {
 func (p *Planner) Lines() []Line {
 	var lines []Line
 	for _, n := range p.names {
-		if n.verdict.state == "" && len(n.claims) == 0 {
+		if n.decision.state == "" && len(n.claims) == 0 {
 			continue
 		}
-		line := Line{State: n.verdict.state, Stored: n.stored, After: n.verdict.after, Problems: n.verdict.problems}
+		line := Line{State: n.decision.state, Stored: n.stored, After: n.decision.after, Problems: n.decision.problems}
 		for _, c := range n.claims {
 			line.Claimants = append(line.Claimants, c.Object)
 		}
@@ -72,7 +72,7 @@ func (p *Planner) Lines() []Line {
 func (p *Planner) Others() map[string]record.Sets {
 	others := map[string]record.Sets{}
 	for _, n := range p.names {
-		if n.verdict.state == "" && len(n.claims) == 0 {
+		if n.decision.state == "" && len(n.claims) == 0 {
 			others[n.stored.Name] = n.stored.All()
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
-// uses is a set of the things that a name is for. A name that loses one, such as its mail
-// while its address stays, is trimmed, and that is gated as the removal of a whole name is.
+// uses is a bit set of what a name is for: an address or alias, MX, SRV and TXT. Losing one, such as
+// its MX while its address stays, must pass the gate as the removal of a whole name does.
 type uses uint8
 
 func usesOf(records record.Sets) (all uses) {
@@ -21,26 +21,26 @@ func usesOf(records record.Sets) (all uses) {
 
 // trim holds back the part of a choice that would take a use away from a name. The other changes
 // go first, and once nothing else is left to do the choice becomes a release.
-func (p *Planner) trim(n *name, v verdict, chosen choice, last record.Sets) verdict {
+func (p *Planner) trim(n *name, d decision, chosen choice, last record.Sets) decision {
 	lost := usesOf(last) &^ usesOf(chosen.records)
 	if lost == 0 || chosen.releases {
-		return p.conclude(n, v, chosen)
+		return p.conclude(n, d, chosen)
 	}
 	whole := chosen
 	var fits bool
 	whole.records, fits = p.join(chosen.records, last.Filter(func(set record.Set) bool { return usesOf(record.Sets{set})&lost != 0 }))
 	if fits {
 		whole.holders = withOtherKinds(chosen.holders, n.stored.Mark.Holders)
-		if first := p.conclude(n, v, whole); first.state != Published {
+		if first := p.conclude(n, d, whole); first.state != Published {
 			return first
 		}
 	}
 	if p.rules.UpsertOnly {
-		v.state = Kept
-		return v
+		d.state = Kept
+		return d
 	}
-	chosen.releases, v.lost = true, lost
-	return p.conclude(n, v, chosen)
+	chosen.releases, d.lost = true, lost
+	return p.conclude(n, d, chosen)
 }
 
 // withOtherKinds keeps in a mark the kinds that supplied records, since a removal waits while one is unreadable or uninstalled.

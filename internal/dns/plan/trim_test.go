@@ -15,8 +15,8 @@ const (
 )
 
 // withMail returns a target whose only name has an address from one object and an MX record from another.
-func withMail(t *testing.T, edits ...func(*plan.Rules)) *bench {
-	b := newBench(t, edits...)
+func withMail(t *testing.T, edits ...func(*plan.Rules)) *fixture {
+	b := newFixture(t, edits...)
 	b.ask("a/site", "@", "10.0.0.1")
 	b.ask(mail, "@", exchange)
 	b.want("@", "10.0.0.1", exchange)
@@ -74,7 +74,7 @@ func TestAnAliasWaitsForWhatCannotStandBesideIt(t *testing.T) {
 	b.want("@", "elsewhere.example.")
 }
 
-func TestAnIllegibleObjectKeepsItsNames(t *testing.T) {
+func TestAPartlyReadObjectKeepsItsNames(t *testing.T) {
 	b := withMail(t)
 	b.withdraw("a/site", true)
 	b.wait(delay)

@@ -1,7 +1,7 @@
-// Package removal decides when something that is no longer wanted may really go. It knows
-// its subjects only by key, so that everything Portico writes is guarded by the same code.
+// Package removal is the gate on removals: it decides when something that is no longer wanted may be removed.
+// It knows its subjects only by key, so that host names and router items are guarded by the same code.
 //
-// A removal waits out a delay. One that was inferred, rather than seen to happen, is also counted:
+// A removal waits out a delay. One that was inferred, rather than observed, is also counted:
 // too many at once are all held until a user approves exactly that set.
 package removal
 
@@ -22,9 +22,9 @@ type Evidence int
 const (
 	// Inferred means that it was found missing.
 	Inferred Evidence = iota
-	// Witnessed means that its object was deleted or edited under a watch.
-	Witnessed
-	// Doubtful means inferred in a way that always needs approval, such as from a missing CRD.
+	// Observed means that its object was deleted or edited under a watch.
+	Observed
+	// Doubtful means inferred in a way that needs approval whatever the limit, such as from a missing CRD.
 	Doubtful
 )
 
@@ -33,15 +33,15 @@ type Hold struct {
 	// ID covers Keys and Since, so an old approval cannot release the same set on a later occasion.
 	ID    string
 	Since time.Time
-	// Count may exceed the length of Keys in a hold that was resumed from an abridged copy.
+	// Count may exceed the length of Keys in a hold that was resumed from a status, which lists only the first keys.
 	Count int
 	Keys  []string
 }
 
-// Policy is what a Review goes by.
+// Policy is the settings of a Review.
 type Policy struct {
 	Delay time.Duration
-	// Limit is the most inferred removals that go ahead unasked.
+	// Limit is the most inferred removals that need no approval.
 	Limit int
 	// Approval is the ID of a hold that a user accepted.
 	Approval string
@@ -51,7 +51,7 @@ type proposal struct {
 	key      string
 	since    time.Time
 	evidence Evidence
-	ripe     bool
+	elapsed  bool
 	approved bool
 }
 
@@ -59,8 +59,8 @@ type proposal struct {
 // is in proportion to what changed, or to the inferred removals when one of those did.
 type Gate struct {
 	proposals map[string]*proposal
-	// unripe is in order of age, and may hold proposals that were withdrawn since.
-	unripe []*proposal
+	// delayed is in order of age, and may hold proposals that were withdrawn since.
+	delayed []*proposal
 	// counted are the inferred proposals that are not approved.
 	counted  map[string]*proposal
 	recount  bool
@@ -68,7 +68,7 @@ type Gate struct {
 	approval string
 }
 
-// Propose says that key should go. Repeating it keeps the first time, and the first evidence unless doubt arose.
+// Propose says that key should be removed. A repeat keeps the first time and evidence, except that Inferred can become Doubtful.
 func (g *Gate) Propose(key string, evidence Evidence, now time.Time) {
 	if p := g.proposals[key]; p != nil {
 		if evidence == Doubtful && p.evidence == Inferred {
@@ -81,8 +81,8 @@ func (g *Gate) Propose(key string, evidence Evidence, now time.Time) {
 	}
 	p := &proposal{key: key, since: now, evidence: evidence}
 	g.proposals[key] = p
-	g.unripe = append(g.unripe, p)
-	if evidence != Witnessed {
+	g.delayed = append(g.delayed, p)
+	if evidence != Observed {
 		g.counted[key], g.recount = p, true
 	}
 }
@@ -96,8 +96,8 @@ func (g *Gate) Withdraw(key string) {
 	}
 }
 
-// Distrust forgets what was inferred, because a source became unknown. A hold stays in force.
-func (g *Gate) Distrust() {
+// ForgetInferred withdraws the removals that were not observed, because a source became unknown. A hold stays in force.
+func (g *Gate) ForgetInferred() {
 	for key := range g.counted {
 		g.Withdraw(key)
 	}
@@ -106,8 +106,8 @@ func (g *Gate) Distrust() {
 // Resume carries on a hold from before a restart.
 func (g *Gate) Resume(hold *Hold) { g.hold, g.recount = hold, true }
 
-// Reconsider has the held set judged anew, as after a change of the limit.
-func (g *Gate) Reconsider() { g.Resume(nil) }
+// ResetHold drops the hold, so that the next Review counts against a changed limit.
+func (g *Gate) ResetHold() { g.Resume(nil) }
 
 // Hold returns the removals that wait for approval, or nil.
 func (g *Gate) Hold() *Hold { return g.hold }
@@ -115,12 +115,12 @@ func (g *Gate) Hold() *Hold { return g.hold }
 // Review brings the gate up to now, and returns the keys whose stage may have changed.
 // Call it only while every source is known, after all proposals of one pass.
 func (g *Gate) Review(policy Policy, now time.Time) (changed []string) {
-	for len(g.unripe) > 0 && !now.Before(g.unripe[0].since.Add(policy.Delay)) {
-		if p := g.unripe[0]; g.proposals[p.key] == p {
-			p.ripe = true
+	for len(g.delayed) > 0 && !now.Before(g.delayed[0].since.Add(policy.Delay)) {
+		if p := g.delayed[0]; g.proposals[p.key] == p {
+			p.elapsed = true
 			changed = append(changed, p.key)
 		}
-		g.unripe[0], g.unripe = nil, g.unripe[1:]
+		g.delayed[0], g.delayed = nil, g.delayed[1:]
 	}
 	if g.recount || policy.Approval != g.approval {
 		g.recount, g.approval = false, policy.Approval
@@ -130,7 +130,7 @@ func (g *Gate) Review(policy Policy, now time.Time) (changed []string) {
 }
 
 // count starts, renews or ends the hold. One that has begun lasts even if the set shrinks below the limit:
-// while a restore brings objects back one by one, the last few are no less doubtful than the first.
+// while a restore brings objects back one by one, the last few must not be removed for being few.
 func (g *Gate) count(policy Policy, now time.Time) (keys []string) {
 	keys = slices.Sorted(maps.Keys(g.counted))
 	since := now.Truncate(time.Second)
@@ -161,9 +161,9 @@ func (g *Gate) Stage(key string) reconcile.Stage {
 		return reconcile.Delayed
 	case p.approved:
 		return reconcile.Due
-	case p.evidence != Witnessed && g.hold != nil:
+	case p.evidence != Observed && g.hold != nil:
 		return reconcile.Held
-	case p.ripe:
+	case p.elapsed:
 		return reconcile.Due
 	}
 	return reconcile.Delayed
@@ -171,8 +171,8 @@ func (g *Gate) Stage(key string) reconcile.Stage {
 
 // NextReview returns when the next delay ends, or the zero time.
 func (g *Gate) NextReview(policy Policy) time.Time {
-	if len(g.unripe) == 0 {
+	if len(g.delayed) == 0 {
 		return time.Time{}
 	}
-	return g.unripe[0].since.Add(policy.Delay)
+	return g.delayed[0].since.Add(policy.Delay)
 }

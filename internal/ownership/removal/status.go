@@ -14,7 +14,7 @@ const (
 	maxListed = 1000
 )
 
-// Limit returns a spec's deletionLimit, or the default for one that owns so many things.
+// Limit returns a spec's deletionLimit, or else the default for a DNSTarget or Router with this many names or items.
 func Limit(written *int32, owned int) int {
 	if written != nil {
 		return int(*written)

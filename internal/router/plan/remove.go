@@ -147,10 +147,10 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 	spec, known := &d.Router.Spec, len(d.Objects.Unknown) == 0
 	if !reflect.DeepEqual(d.limit, spec.DeletionLimit) {
 		d.limit = spec.DeletionLimit
-		d.gate.Reconsider()
+		d.gate.ResetHold()
 	}
 	if !known {
-		d.gate.Distrust()
+		d.gate.ForgetInferred()
 	}
 	for key := range d.proposed {
 		if stored := d.firewall.Items[key]; !d.awaits(key.Kind.Package()) && leaving[key] == nil && (stored == nil || !d.wishes.Kept[stored.Holder]) {
@@ -168,11 +168,11 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 	for key, stored := range leaving {
 		evidence := removal.Inferred
 		if d.witnessed[stored.Holder] {
-			evidence = removal.Witnessed
+			evidence = removal.Observed
 		} else if stored.Standing == item.Adoptable {
 			evidence = removal.Doubtful // Its earlier owner may have left it on purpose.
 		}
-		if known || evidence == removal.Witnessed {
+		if known || evidence == removal.Observed {
 			d.propose(key, evidence, now)
 		}
 	}

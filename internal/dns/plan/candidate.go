@@ -11,13 +11,13 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-// offer is a claim with only those records that the rules allow and the backend can store.
-type offer struct {
+// candidate is a claim with only those records that the rules allow and the backend can store.
+type candidate struct {
 	*claim.Claim
 	records record.Sets
 }
 
-func (p *Planner) offer(c *claim.Claim) (offer, []reconcile.Problem) {
+func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 	problems := slices.Clip(c.Problems)
 	refuse := func(reason fault.Reason, format string, args ...any) {
 		problems = append(problems, c.Problem(reason, format, args...))
@@ -25,10 +25,10 @@ func (p *Planner) offer(c *claim.Claim) (offer, []reconcile.Problem) {
 	can := p.rules.Capabilities
 	if dnsname.IsWildcard(c.Name) && !can.Wildcards {
 		refuse(Unsupported, "this backend cannot store wildcards; list the names, or use another DNSTarget")
-		return offer{Claim: c}, problems
+		return candidate{Claim: c}, problems
 	}
 
-	records, vetted := c.Records, false
+	records, checked := c.Records, false
 	if alias, ok := records.Get(record.CNAME); ok {
 		host := alias.Values[0]
 		switch end := p.follow(c.Name, host); {
@@ -40,10 +40,10 @@ func (p *Planner) offer(c *claim.Claim) (offer, []reconcile.Problem) {
 			refuse(Unsupported, "this backend cannot store aliases, and Portico does not know the addresses of %s; give addresses as the target", host)
 			records = nil
 		default:
-			records, vetted = withTTL(end.addresses, alias.TTL), p.rules.Allowed.host(host)
+			records, checked = withTTL(end.addresses, alias.TTL), p.rules.Allowed.host(host)
 		}
 	}
-	if !vetted {
+	if !checked {
 		var refused []string
 		if records, refused = p.permitted(records); len(refused) > 0 {
 			refuse(TargetNotAllowed, "%s is not in the DNSTarget's allowedTargets", strings.Join(refused, ", "))
@@ -55,7 +55,7 @@ func (p *Planner) offer(c *claim.Claim) (offer, []reconcile.Problem) {
 			refuse(Unsupported, "this backend cannot store %s records", set.Type)
 		}
 	}
-	return offer{Claim: c, records: records.Filter(storable)}, problems
+	return candidate{Claim: c, records: records.Filter(storable)}, problems
 }
 
 func withTTL(records record.Sets, ttl uint32) record.Sets {
