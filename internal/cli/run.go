@@ -41,7 +41,8 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&r.options.HealthListen, "health-listen", "", "Address for /healthz and /readyz, such as :8081; off by default")
 	flags.BoolVar(&r.options.LeaderElect, "leader-elect", true, "Write only while holding the Lease portico in --namespace")
 	flags.DurationVar(&r.options.Resync, "resync", time.Minute, "Time between the reads of each backend that find and repair drift")
-	flags.DurationVar(&r.options.SaveInterval, "router-save-interval", remote.DefaultSaveInterval, "Least time between two saves on one router; changes gather meanwhile")
+	flags.DurationVar(&r.options.SaveInterval, "router-save-interval", remote.DefaultSaveInterval, "Least time between two saves on one "+
+		"router; changes gather meanwhile")
 	flags.StringSliceVar(&r.options.Parts, "parts", operator.PartNames(), "The parts to run")
 	flags.Var(&r.logFormat, "log-format", "text or json")
 	flags.StringVar(&r.logLevel, "log-level", "info", "debug, info or error")

@@ -32,7 +32,7 @@ func Clip(text string) string {
 	return strings.ToValidUTF8(text, "")
 }
 
-// Transitions returns the conditions that are worth telling of: those whose status or reason changed,
+// Transitions returns the conditions that get an Event: those whose status or reason changed,
 // among Ready and those that call for attention.
 func Transitions(before, after []metav1.Condition) []metav1.Condition {
 	var changed []metav1.Condition
@@ -53,5 +53,6 @@ func IsAlarming(c metav1.Condition) bool {
 
 // isWarning reports whether a type of condition is true when something is wrong.
 func isWarning(conditionType string) bool {
-	return conditionType == v1alpha1.ConditionDeletionsHeld || conditionType == "Degraded" || conditionType == "RecreateRequired"
+	return conditionType == v1alpha1.ConditionDeletionsHeld || conditionType == v1alpha1.ConditionDegraded ||
+		conditionType == v1alpha1.ConditionRecreateRequired
 }
