@@ -1,0 +1,172 @@
+package controller_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/ingress/plan"
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
+	"github.com/portico-k8s/portico/test/fixtures/parttest"
+)
+
+func TestFirstSyncAndThenNoWrite(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(ingress("shop", "a", ""))
+		stop := c.startReady()
+		c.wantAddresses("shop", "192.0.2.80")
+		before := len(c.Writes())
+		parttest.Advance(time.Hour)
+		stop()
+		c.start()
+		if more := c.Writes()[before:]; len(more) > 0 {
+			c.Errorf("at rest and after a restart it wrote %+v", more)
+		}
+	})
+}
+
+func TestAKindIsWatchedOnceAndOnlyWhileThereIsAnIngressController(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		want := func(watches int) {
+			c.Helper()
+			for _, resource := range []string{"services", "deployments", "pods", "configmaps", "clusterroles", "ingresses"} {
+				if got := c.Watches(resource); got != watches {
+					c.Errorf("%s have %d watches, want %d", resource, got, watches)
+				}
+			}
+		}
+		c.start()
+		want(0)
+		c.apply(ingressController("a") + ingressController("b"))
+		want(1)
+		c.Delete(named("a"))
+		c.Delete(named("b"))
+		parttest.Advance(settle)
+		want(0)
+	})
+}
+
+func TestDriftIsRepairedAndWakesNoOtherWorker(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(ingressController("b"))
+		c.startReady()
+		before := len(c.Requests())
+		c.Delete(deployment("a"))
+		parttest.Advance(0)
+		if !c.Exists(deployment("a")) {
+			c.Error("the Deployment is not made again")
+		}
+		if slices.ContainsFunc(c.Requests()[before:], func(request apiserver.Request) bool { return request.Name == "b" }) {
+			c.Error("the other IngressController was read")
+		}
+	})
+}
+
+func TestAHungCallDelaysNoOtherIngressController(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.hang(func(request apiserver.Request) bool { return request.Name == service("stuck").Name })
+		c.Apply(ingressController("stuck"))
+		c.startReady()
+	})
+}
+
+func TestAKindWhoseListHangsHoldsNothingUp(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.hang(func(request apiserver.Request) bool {
+			return request.Verb == "list" && request.Resource == "poddisruptionbudgets"
+		})
+		c.startReady()
+	})
+}
+
+func TestAnObjectThatCannotBeReadIsNotTakenForMissing(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.startReady()
+		before := len(c.Writes("services", "deployments"))
+		c.Forbid("services")
+		parttest.Advance(3 * time.Minute)
+		c.WantCondition(named("a"), "Ready=False/ReadFailed", "Services")
+		if addresses := parttest.Get(c.Cluster, named("a")).Status.Addresses; len(addresses) != 1 {
+			c.Errorf("the addresses in the status are %q", addresses)
+		}
+		c.Allow("services")
+		parttest.Advance(15 * time.Second)
+		c.WantCondition(named("a"), "Ready=True")
+		if more := c.Writes("services", "deployments")[before:]; len(more) > 0 {
+			c.Errorf("it wrote %+v", more)
+		}
+	})
+}
+
+func TestDeletionCleansUpBeforeTheFinalizerGoes(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(ingress("shop", "a", ""))
+		c.startReady()
+		release := c.hang(func(request apiserver.Request) bool {
+			return request.Verb == "delete" && request.Resource == "deployments"
+		})
+		c.Delete(named("a"))
+		parttest.Advance(settle)
+		if !c.Exists(named("a")) {
+			c.Fatal("the IngressController went before its Deployment")
+		}
+		release()
+		parttest.Advance(settle)
+		if c.Exists(named("a")) || c.Exists(service("a")) || c.Exists(deployment("a")) {
+			c.Error("the IngressController, its Service or its Deployment is left")
+		}
+		c.wantAddresses("shop")
+	})
+}
+
+func TestACleanUpThatIsRefusedIsGivenUpInTheEnd(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.startReady()
+		c.Forbid("deployments")
+		c.Delete(named("a"))
+		parttest.Advance(plan.DeletionTimeout - time.Second)
+		if !c.Exists(named("a")) {
+			c.Fatal("the IngressController went before the timeout")
+		}
+		parttest.Advance(15 * time.Second)
+		if c.Exists(named("a")) || c.countEvents("a", "Warning CleanUpFailed") != 1 {
+			c.Errorf("want it gone with one warning, and the Events are %q", c.Events("a"))
+		}
+	})
+}
+
+func TestAnIngressThatHangsDelaysNoOtherForLong(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(ingress("foreign", "other", "") + ingress("stuck", "a", ""))
+		for i := range 8 {
+			c.Apply(ingress(fmt.Sprint("shop-", i), "a", ""))
+		}
+		release := c.hang(func(request apiserver.Request) bool { return request.Name == "stuck" })
+		c.startReady()
+		for i := range 8 {
+			c.wantAddresses(fmt.Sprint("shop-", i), "192.0.2.80")
+		}
+		c.Apply(ingress("later", "a", ""))
+		parttest.Advance(10 * time.Second)
+		c.wantAddresses("later", "192.0.2.80")
+		c.wantAddresses("stuck")
+
+		release()
+		parttest.Advance(10 * time.Second)
+		c.wantAddresses("stuck", "192.0.2.80")
+		c.wantAddresses("foreign")
+	})
+}
+
+func TestAnIgnoredAccessControlIsReportedOnce(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.startReady()
+		c.apply(ingress("admin", "a", "nginx.ingress.kubernetes.io/whitelist-source-range: 192.0.2.0/24"))
+		c.provision("a", "192.0.2.81")
+		c.wantAddresses("admin", "192.0.2.81")
+		if c.countEvents("admin", "Warning AccessControlIgnored") != 1 {
+			c.Errorf("the Events are %q", c.Events("admin"))
+		}
+	})
+}
