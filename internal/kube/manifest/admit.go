@@ -36,9 +36,7 @@ func admit(gvk schema.GroupVersionKind, content map[string]any) error {
 	if err != nil {
 		return fmt.Errorf("metadata: %w", err)
 	}
-	if !kind.namespaced {
-		meta.Namespace = "" // Helm and kustomize stamp one on everything, and the server drops it.
-	}
+	meta.Namespace = "" // Helm and kustomize stamp one on everything, and the server drops it from a cluster-scoped kind.
 	if err := objectmeta.SetObjectMeta(content, meta); err != nil {
 		return fmt.Errorf("metadata: %w", err)
 	}
@@ -65,7 +63,7 @@ func admit(gvk schema.GroupVersionKind, content map[string]any) error {
 
 func (k *kindSchema) validate(meta *metav1.ObjectMeta, content map[string]any) field.ErrorList {
 	faults := slices.Concat(
-		metavalidation.ValidateObjectMeta(meta, meta.Namespace != "", metavalidation.NameIsDNSSubdomain, field.NewPath("metadata")),
+		metavalidation.ValidateObjectMeta(meta, false, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata")),
 		validation.ValidateCustomResource(nil, content, k.openAPI),
 		listtype.ValidateListSetsAndMaps(nil, k.structural, content),
 	)

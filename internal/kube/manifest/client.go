@@ -3,7 +3,7 @@ package manifest
 import (
 	"context"
 	"errors"
-	"maps"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,6 +21,8 @@ import (
 type Client struct {
 	scheme *runtime.Scheme
 	byKind map[schema.GroupKind][]Object
+	// kinds are the keys of byKind, in the order of the files.
+	kinds []schema.GroupKind
 	// incomplete, when set, is why an object that is not here may exist all the same.
 	incomplete error
 }
@@ -29,33 +31,52 @@ type Client struct {
 func NewClient(set Set, scheme *runtime.Scheme) *Client {
 	c := &Client{scheme: scheme, byKind: map[schema.GroupKind][]Object{}, incomplete: errors.Join(set.Errors...)}
 	for _, object := range set.Objects {
-		c.byKind[object.GVK.GroupKind()] = append(c.byKind[object.GVK.GroupKind()], object)
+		kind := object.GVK.GroupKind()
+		if c.byKind[kind] == nil {
+			c.kinds = append(c.kinds, kind)
+		}
+		c.byKind[kind] = append(c.byKind[kind], object)
 	}
 	return c
+}
+
+// ofKind yields the objects of a kind. One whose kind is misspelt, or whose apiVersion is not among these, comes with an error.
+func (c *Client) ofKind(kind schema.GroupVersionKind, versions ...string) iter.Seq2[*Object, error] {
+	return func(yield func(*Object, error) bool) {
+		for _, written := range c.kinds {
+			if (written.Group != kind.Group && written.Group != "extensions") || !resembles(written.Kind, kind.Kind) {
+				continue
+			}
+			objects := c.byKind[written]
+			for i := range objects {
+				object := &objects[i]
+				var err error
+				switch {
+				case written.Kind != kind.Kind:
+					err = object.Errorf("%w", misspelt(object.GVK, kind.Kind))
+				case written.Group != kind.Group || !slices.Contains(versions, object.GVK.Version):
+					err = object.Errorf("apiVersion %s is not supported; use %s", object.GVK.GroupVersion(), kind.GroupVersion())
+				}
+				if !yield(object, err) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // OfKind returns the objects of a kind that are written in one of these versions, and why there may be more.
 func (c *Client) OfKind(kind schema.GroupVersionKind, versions []string) (objects []Object, incomplete error) {
 	failures := []error{c.incomplete}
-	for _, written := range slices.SortedFunc(maps.Keys(c.byKind), compareKinds) {
-		if (written.Group != kind.Group && written.Group != "extensions") || !resembles(written.Kind, kind.Kind) {
-			continue
-		}
-		for _, object := range c.byKind[written] {
-			switch {
-			case written.Kind != kind.Kind:
-				failures = append(failures, object.Errorf("%w", misspelt(object.GVK, kind.Kind)))
-			case written.Group != kind.Group || !slices.Contains(versions, object.GVK.Version):
-				failures = append(failures, object.unsupported(kind))
-			default:
-				objects = append(objects, object)
-			}
+	for object, err := range c.ofKind(kind, versions...) {
+		if err != nil {
+			failures = append(failures, err)
+		} else {
+			objects = append(objects, *object)
 		}
 	}
 	return objects, errors.Join(failures...)
 }
-
-func compareKinds(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) }
 
 // Get implements client.Reader. While a file is broken, no object is reported as not found.
 func (c *Client) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
@@ -63,10 +84,14 @@ func (c *Client) Get(_ context.Context, key client.ObjectKey, into client.Object
 	if err != nil {
 		return err
 	}
-	for _, object := range c.byKind[kind.GroupKind()] {
-		if object.Namespace == key.Namespace && object.Name == key.Name {
-			return object.decodeAs(kind, into)
+	for object, err := range c.ofKind(kind, kind.Version) {
+		if object.Namespace != key.Namespace || object.Name != key.Name {
+			continue
 		}
+		if err != nil {
+			return err
+		}
+		return object.Decode(into)
 	}
 	if c.incomplete != nil {
 		return c.incomplete
@@ -92,27 +117,19 @@ func (c *Client) List(_ context.Context, list client.ObjectList, options ...clie
 	}
 	var items []runtime.Object
 	failures := []error{c.incomplete}
-	for _, object := range c.byKind[kind.GroupKind()] {
+	for object, err := range c.ofKind(kind, kind.Version) {
 		if wanted.Namespace != "" && object.Namespace != wanted.Namespace {
 			continue
 		}
 		item := reflect.New(reflect.TypeOf(slice).Elem().Elem()).Interface().(client.Object)
-		if err := object.decodeAs(kind, item); err != nil {
+		if err == nil {
+			err = object.Decode(item)
+		}
+		if err != nil {
 			failures = append(failures, err)
 		} else if wanted.LabelSelector.Matches(labels.Set(item.GetLabels())) {
 			items = append(items, item)
 		}
 	}
 	return errors.Join(append(failures, meta.SetList(list, items))...)
-}
-
-func (o Object) decodeAs(kind schema.GroupVersionKind, into client.Object) error {
-	if o.GVK != kind {
-		return o.unsupported(kind)
-	}
-	return o.DecodeApplied(into)
-}
-
-func (o Object) unsupported(wanted schema.GroupVersionKind) error {
-	return o.Errorf("apiVersion %s is not supported; use %s", o.GVK.GroupVersion(), wanted.GroupVersion())
 }

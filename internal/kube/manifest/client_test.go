@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -51,5 +53,29 @@ func TestClientDoesNotTakeABrokenFileForEmpty(t *testing.T) {
 	var list corev1.ServiceList
 	if err := files.List(t.Context(), &list); err == nil || len(list.Items) != 2 {
 		t.Errorf("got %d Services and %v, want 2 and the file's error", len(list.Items), err)
+	}
+}
+
+func TestEveryWayOfReadingRefusesAnOldAPIVersion(t *testing.T) {
+	for _, version := range []string{"extensions/v1beta1", "networking.k8s.io/v1beta1"} {
+		files := clientOf("{apiVersion: " + version + ", kind: Ingress, metadata: {name: a}}")
+		_, ofKind := files.OfKind(networkingv1.SchemeGroupVersion.WithKind("Ingress"), []string{"v1"})
+		for method, err := range map[string]error{
+			"OfKind": ofKind,
+			"List":   files.List(t.Context(), &networkingv1.IngressList{}),
+			"Get":    files.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "a"}, &networkingv1.Ingress{}),
+		} {
+			if want := version + " is not supported; use networking.k8s.io/v1"; err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %v, want %q", method, err, want)
+			}
+		}
+	}
+}
+
+func TestAMisspeltKindOfAnotherProjectIsNotTakenForAbsent(t *testing.T) {
+	files := clientOf("{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute., metadata: {name: a}}")
+	objects, err := files.OfKind(schema.FromAPIVersionAndKind("gateway.networking.k8s.io/v1", "HTTPRoute"), []string{"v1"})
+	if len(objects) > 0 || err == nil || !strings.Contains(err.Error(), "write HTTPRoute") {
+		t.Errorf("got %v and %v", objects, err)
 	}
 }

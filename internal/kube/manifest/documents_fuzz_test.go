@@ -24,7 +24,8 @@ func FuzzNeighboursSurvive(f *testing.F) {
 			return
 		}
 		got := readText(before + "---\n" + text + "\n---\n" + after).Objects
-		if !slices.EqualFunc([]manifest.Object{got[0], got[len(got)-1]}, want, func(a, b manifest.Object) bool { return string(a.JSON) == string(b.JSON) }) {
+		sameJSON := func(a, b manifest.Object) bool { return string(a.JSON) == string(b.JSON) }
+		if !slices.EqualFunc([]manifest.Object{got[0], got[len(got)-1]}, want, sameJSON) {
 			t.Errorf("around %q stand %s and %s", text, got[0].JSON, got[len(got)-1].JSON)
 		}
 	})

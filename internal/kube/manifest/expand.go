@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// location places something that has no name to go by.
+// location identifies, in an error, something that has no name.
 type location struct {
 	file string
 	line int
-	// item is the way down through lists, such as ", item 3".
+	// item is the position in nested lists, such as ", item 3".
 	item string
 }
 
@@ -86,7 +86,7 @@ func (r *reader) addObject(at location, content map[string]any) {
 			r.fail(object.Errorf("%w", err))
 			return
 		}
-		r.keep(object)
+		r.add(object)
 	}
 }
 
@@ -94,7 +94,6 @@ func (r *reader) addObject(at location, content map[string]any) {
 func complete(object *Object, content map[string]any) (err error) {
 	if isOurs(object.GVK) {
 		err = admit(object.GVK, content)
-		object.Namespace = (&unstructured.Unstructured{Object: content}).GetNamespace()
 	} else {
 		err = checkSpelling(object.GVK)
 	}

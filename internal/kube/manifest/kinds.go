@@ -11,14 +11,14 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// checkSpelling refuses a slip in a known kind, since skipping that object would look like its deletion.
+// checkSpelling refuses a typo in a known kind, since skipping that object would look like its deletion.
 // Any other well-formed kind may be one of a later Kubernetes. Client.OfKind checks the kinds of other projects.
 func checkSpelling(gvk schema.GroupVersionKind) error {
 	if scheme.Scheme.Recognizes(gvk) {
 		return nil
 	}
 	known := slices.Collect(maps.Keys(scheme.Scheme.KnownTypes(gvk.GroupVersion())))
-	if len(known) == 0 || slices.Contains(known, gvk.Kind) {
+	if len(known) == 0 {
 		return nil
 	}
 	if i := slices.IndexFunc(known, func(kind string) bool { return resembles(gvk.Kind, kind) }); i >= 0 {

@@ -3,7 +3,6 @@
 package manifest
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 
@@ -22,7 +21,7 @@ type Set struct {
 // Folders are searched to any depth, through symlinks, for files that end in .yaml, .yml or
 // .json and are not hidden. A file that is named directly is read whatever it is called.
 func Read(paths []string, stdin io.Reader) Set {
-	reader := reader{defined: map[identity]Object{}}
+	reader := reader{defined: map[identity]int{}}
 	for _, file := range findFiles(paths) {
 		text, err := file.text(stdin)
 		if err != nil {
@@ -45,7 +44,7 @@ func ReadText(path string, stdin io.Reader) (name, text string, err error) {
 
 // Parse returns the objects in what ReadText returned.
 func Parse(name, text string) Set {
-	reader := reader{defined: map[identity]Object{}}
+	reader := reader{defined: map[identity]int{}}
 	reader.addText(name, text)
 	return reader.set
 }
@@ -67,22 +66,27 @@ type identity struct {
 }
 
 type reader struct {
-	set     Set
-	defined map[identity]Object
+	set Set
+	// defined has each object's index in set.Objects.
+	defined map[identity]int
 }
 
 func (r *reader) fail(err error) { r.set.Errors = append(r.set.Errors, err) }
 
-// keep adds an object, unless it was defined before.
-func (r *reader) keep(object Object) {
-	object.place()
+// add adds an object, unless it was defined before.
+func (r *reader) add(object Object) {
+	object.setNamespace()
 	id := identity{object.GVK.GroupKind(), object.Namespace, object.Name}
-	first, repeated := r.defined[id]
-	switch {
-	case !repeated || object.Name == "": // Objects with generateName are all distinct.
-		r.defined[id] = object
+	index, repeated := r.defined[id]
+	if !repeated || object.Name == "" { // Objects with generateName are all distinct.
+		r.defined[id] = len(r.set.Objects)
 		r.set.Objects = append(r.set.Objects, object)
-	case !bytes.Equal(first.JSON, object.JSON):
+		return
+	}
+	switch first := &r.set.Objects[index]; {
+	case !first.sameAs(object):
 		r.fail(object.Errorf("already defined in %s with different content; remove or rename one of them", first.File))
+	case object.NamespaceOmitted:
+		first.NamespaceOmitted = true // Whichever comes first, a reader may still choose the namespace.
 	}
 }

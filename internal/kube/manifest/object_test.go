@@ -28,17 +28,17 @@ func TestDecodeIsCaseSensitive(t *testing.T) {
 	}
 }
 
-func TestDecodeNamesTheField(t *testing.T) {
-	for text, path := range map[string]string{
-		"spec: {ports: [{port: 80}, {port: http}]}": "spec.ports[1].port",
-		"spec: {ports: {port: 80}}":                 "spec.ports",
-		"spec: [a]":                                 "spec",
-		"  annotations: {a: b, dns: true}":          "metadata.annotations.dns",
-		"  creationTimestamp: yesterday":            "metadata.creationTimestamp",
+func TestDecodeNamesTheObjectAndTheCause(t *testing.T) {
+	for text, cause := range map[string]string{
+		"spec: {ports: [{port: 80}, {port: http}]}": "spec.ports.port of type int32",
+		"spec: {ports: {port: 80}}":                 "spec.ports of type",
+		"spec: [a]":                                 "spec of type",
+		"  annotations: {a: b, dns: true}":          "metadata.annotations of type string",
+		"  creationTimestamp: yesterday":            `parsing time "yesterday"`,
 	} {
-		want := "standard input: Service/web/a: " + path + ": "
-		if err := decodeText(service("a")+"  namespace: web\n"+text, &corev1.Service{}); err == nil || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("%s: got %v, want %s...", text, err, want)
+		err := decodeText(service("a")+"  namespace: web\n"+text, &corev1.Service{})
+		if err == nil || !strings.HasPrefix(err.Error(), "standard input: Service/web/a: ") || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s: got %v, want the object and %q", text, err, cause)
 		}
 	}
 }
@@ -56,6 +56,13 @@ func TestErrorsHoldNoCredential(t *testing.T) {
 		secret + "stringData: {password: x31337, password: y31337}",
 		secret + "stringData: {password: &a [31337], *a : b}",
 		secret + "stringData: {password: a}\n---\n" + secret + "stringData: {password: x31337}",
+		secret + "stringData: {password: *-31337}",
+		secret + "stringData: {password: &31337 [*31337]}",
+		secret + "stringData: {password: &a {b: 31337}, *a : b}",
+		secret + "stringData: {~: 31337}",
+		secret + "stringData: {password: !!binary 31337}",
+		secret + "stringData: {password: !!int \"a`\\n31337\"}",
+		secret + "stringData: {password: a}\n--- 31337",
 		`{"stringData": {"password": 31337e999}}`,
 		"{apiVersion: portico.dev/v1alpha1, kind: Router, metadata: {name: a}, spec: {pfsense: {url: 'https://admin:31337@fw', secretRef: {name: a}}}}",
 	} {

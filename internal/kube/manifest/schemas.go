@@ -48,7 +48,6 @@ func isOurs(gvk schema.GroupVersionKind) bool {
 
 // kindSchema is what the API server builds for one version of a CRD.
 type kindSchema struct {
-	namespaced bool
 	structural *structuralschema.Structural
 	openAPI    validation.SchemaValidator
 	rules      *cel.Validator
@@ -64,9 +63,7 @@ var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]func() (*kindS
 				continue
 			}
 			gvk := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
-			byKind[gvk] = sync.OnceValues(func() (*kindSchema, error) {
-				return compile(version.Schema.OpenAPIV3Schema, crd.Spec.Scope == apiextensionsv1.NamespaceScoped)
-			})
+			byKind[gvk] = sync.OnceValues(func() (*kindSchema, error) { return compile(version.Schema.OpenAPIV3Schema) })
 		}
 	}
 	return byKind, err
@@ -88,7 +85,7 @@ func schemaOf(gvk schema.GroupVersionKind) (*kindSchema, error) {
 	return nil, fmt.Errorf("there is no kind %s in %s; this release has %s", gvk.Kind, gvk.GroupVersion(), strings.Join(known, ", "))
 }
 
-func compile(source *apiextensionsv1.JSONSchemaProps, namespaced bool) (*kindSchema, error) {
+func compile(source *apiextensionsv1.JSONSchemaProps) (*kindSchema, error) {
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(source, &props, nil); err != nil {
 		return nil, err
@@ -101,5 +98,5 @@ func compile(source *apiextensionsv1.JSONSchemaProps, namespaced bool) (*kindSch
 	if err != nil {
 		return nil, err
 	}
-	return &kindSchema{namespaced, structural, openAPI, cel.NewValidator(structural, true, celconfig.PerCallLimit)}, nil
+	return &kindSchema{structural, openAPI, cel.NewValidator(structural, true, celconfig.PerCallLimit)}, nil
 }

@@ -71,7 +71,7 @@ func (f *Files) decode(selection *Selection, written manifest.Object) (client.Ob
 		}
 	}
 	full := selection.Kind.New()
-	if err := written.DecodeApplied(full); err != nil || f.Complete == nil {
+	if err := written.Decode(full); err != nil || f.Complete == nil {
 		return full, err
 	}
 	return full, f.Complete(full)

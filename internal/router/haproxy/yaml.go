@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/portico-k8s/portico/internal/kube/manifest/gauge"
+	"github.com/portico-k8s/portico/internal/kube/manifest/yamlcheck"
 )
 
 // flags are the words that YAML 1.1 takes for true or false, besides those two.
@@ -19,7 +19,7 @@ func yamlToJSON(text string) ([]byte, error) {
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil || document.IsZero() {
 		return nil, err
 	}
-	if err := (&gauge.Gauge{AllowRepeats: true}).Admit(&document); err != nil {
+	if err := (&yamlcheck.Checker{AnyKeys: true}).Check(&document); err != nil {
 		return nil, err
 	}
 	followPHP(&document)

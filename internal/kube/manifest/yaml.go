@@ -1,0 +1,97 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/portico-k8s/portico/internal/kube/manifest/yamlcheck"
+)
+
+// preamble is the blank lines and comments before a document's content.
+var preamble = regexp.MustCompile(`^(?: *(?:#[ -~]*)?\n)*`)
+
+func decodeYAML(text string, linesBefore int, checker *yamlcheck.Checker) document {
+	comments := preamble.FindString(text)
+	line := linesBefore + 1 + strings.Count(comments, "\n")
+	if value, ok := decodePlainYAML(text[len(comments):]); ok {
+		return document{line: line, value: value}
+	}
+	value, err := decodeCheckedYAML(text, checker)
+	if err != nil {
+		return document{err: yamlError(err, linesBefore, line)}
+	}
+	return document{line: line, value: value}
+}
+
+// decodeCheckedYAML parses the text twice: to check it, and to convert it as kubectl does.
+func decodeCheckedYAML(text string, checker *yamlcheck.Checker) (any, error) {
+	var first, second yamlv3.Node
+	parser := yamlv3.NewDecoder(strings.NewReader(text))
+	if err := parser.Decode(&first); err != nil {
+		if errors.Is(err, io.EOF) {
+			return nil, nil
+		}
+		return nil, err
+	}
+	// The converter would ignore whatever follows the first value.
+	if err := parser.Decode(&second); !errors.Is(err, io.EOF) {
+		return nil, cmp.Or(err, fmt.Errorf("line %d: a second document begins; put --- on a line before it", second.Line))
+	}
+	if err := checker.Check(&first); err != nil {
+		return nil, err
+	}
+	raw, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	return decodeJSON(raw)
+}
+
+var (
+	unindentedKey = regexp.MustCompile(`^\w+:\s`)
+	alias         = regexp.MustCompile(`\*[\w-]`)
+	// earlyEnds can end a document: an end marker, a directive, or a line break of Unicode before a marker.
+	earlyEnds = []string{"\n...", "\n%", "\u0085", "\u2028", "\u2029"}
+)
+
+// decodePlainYAML is the fast path, which parses once: an unindented mapping with no alias cannot grow, so it can be
+// measured afterwards. It leaves every error to decodeCheckedYAML. BenchmarkYAML compares the two.
+func decodePlainYAML(text string) (value any, ok bool) {
+	contains := func(part string) bool { return strings.Contains(text, part) }
+	if !unindentedKey.MatchString(text) || alias.MatchString(text) || slices.ContainsFunc(earlyEnds, contains) {
+		return nil, false
+	}
+	raw, err := yaml.YAMLToJSONStrict([]byte(text))
+	if err == nil {
+		value, err = decodeJSON(raw)
+	}
+	_, keys := measure(value)
+	return value, err == nil && keys <= yamlcheck.MaxKeys
+}
+
+var (
+	// quotedValue is how the YAML libraries show an anchor, a scalar or a whole node. Any of them may be a password.
+	quotedValue = regexp.MustCompile(`(?s)'(?:\w|[\w-]{2,})'|\x60.*\x60|\S*\]interface.*|, key: .*`)
+	lineNumber  = regexp.MustCompile(`\bline \d+`)
+)
+
+// yamlError leaves values out of a library's error, and counts its lines from the top of the file.
+func yamlError(err error, linesBefore, documentLine int) error {
+	message := quotedValue.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "(hidden)")
+	if !strings.HasPrefix(message, "line ") {
+		return fmt.Errorf("document at line %d: %s", documentLine, message)
+	}
+	return errors.New(lineNumber.ReplaceAllStringFunc(message, func(match string) string {
+		line, _ := strconv.Atoi(strings.TrimPrefix(match, "line ")) // The pattern admits only digits.
+		return "line " + strconv.Itoa(max(1, linesBefore+line))
+	}))
+}
