@@ -1,6 +1,7 @@
 package store
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -27,6 +28,7 @@ type Kind struct {
 // The kinds that several parts read.
 var (
 	ConfigMaps     = NewKind[corev1.ConfigMap, corev1.ConfigMapList](object.ConfigMap, corev1.SchemeGroupVersion, "configmaps")
+	Deployments    = NewKind[appsv1.Deployment, appsv1.DeploymentList](object.Deployment, appsv1.SchemeGroupVersion, "deployments")
 	EndpointSlices = NewKind[discoveryv1.EndpointSlice, discoveryv1.EndpointSliceList](object.EndpointSlice, discoveryv1.SchemeGroupVersion, "endpointslices")
 	Ingresses      = NewKind[networkingv1.Ingress, networkingv1.IngressList](object.Ingress, networkingv1.SchemeGroupVersion, "ingresses")
 	IngressClasses = NewKind[networkingv1.IngressClass, networkingv1.IngressClassList](object.IngressClass, networkingv1.SchemeGroupVersion, "ingressclasses")
