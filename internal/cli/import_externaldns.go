@@ -27,12 +27,12 @@ func importExternalDNSCommand() *cobra.Command {
 			"  portico import external-dns network/cloudflare-dns --domain example.com\n" +
 			"  helm get manifest external-dns | portico import external-dns -f -",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			found, err := from.workloads(cmd)
+			found, err := from.openForImport(cmd)
 			if err != nil {
 				return err
 			}
 			options.Names, options.Namespace = names, from.namespace
-			results, err := externaldns.Import(found.deployments, found.lookup, options)
+			results, err := externaldns.Import(found.deployments, found.lookup(cmd.Context()), options)
 			if err != nil {
 				return err
 			}

@@ -26,13 +26,13 @@ func importKPCCommand() *cobra.Command {
 			"  portico import kpc --domain home.example --owner homelab\n" +
 			"  kubectl -n kube-system get deployments,configmaps -o yaml | portico import kpc -f -",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			found, err := from.workloads(cmd)
+			found, err := from.openForImport(cmd)
 			if err != nil {
 				return err
 			}
 			options.Names, options.Namespace = names, from.namespace
 			results, err := fromkpc.Import(fromkpc.Source{
-				Deployments: found.deployments, Lookup: found.lookup,
+				Deployments: found.deployments, Lookup: found.lookup(cmd.Context()),
 				Ingresses: func() ([]networkingv1.Ingress, error) { return found.ingresses(cmd.Context()) },
 			}, options)
 			if err != nil {

@@ -73,48 +73,89 @@ func TestKPCImportCarries(t *testing.T) {
 		"as JSON": {flags: []string{"-o", "json"}, want: []string{`"router": "kpc"`, `"toDo"`, "DNSTarget kpc-forwarder:"}},
 		"one selection for both kinds": {
 			edits: []string{kpcIngressRegex, ""}, flags: []string{"--domain", "Lab.Example"},
-			want: []string{"'kinds':['Ingress','Service']", "'domains':['home.example','iot.example','lab.example','shop.example']"}, not: []string{"-services"},
+			want: []string{"'kinds':['Ingress','Service']", "'domains':['home.example','iot.example','lab.example','shop.example']"},
+			not:  []string{"-services"},
 		},
-		"an empty defaultEnabled":     {edits: []string{"defaultEnabled: true", "defaultEnabled:"}, want: []string{"'optIn':true", "reads as false"}},
-		"a field selector":            {edits: []string{kpcServiceLabel, "serviceFieldSelector: metadata.namespace!=a,spec.type=LoadBalancer"}, want: []string{"'key':'kubernetes.io/metadata.name','operator':'NotIn','values':['a']"}},
-		"both selectors of Ingresses": {edits: []string{"defaultEnabled: true", "ingressLabelSelector: a=b\n        serviceLabelSelector: c=d"}, want: []string{"'matchLabels':{'a':'b','c':'d'}", "by mistake"}},
+		"an empty defaultEnabled": {edits: []string{"defaultEnabled: true", "defaultEnabled:"}, want: []string{"'optIn':true", "reads as false"}},
+		"a field selector": {
+			edits: []string{kpcServiceLabel, "serviceFieldSelector: metadata.namespace!=a,spec.type=LoadBalancer"},
+			want:  []string{"'key':'kubernetes.io/metadata.name','operator':'NotIn','values':['a']"},
+		},
+		"both selectors of Ingresses": {
+			edits: []string{"defaultEnabled: true", "ingressLabelSelector: a=b\n        serviceLabelSelector: c=d"},
+			want:  []string{"'matchLabels':{'a':'b','c':'d'}", "by mistake"},
+		},
 		"only mirrored names": {
 			edits: []string{"pfsense-dns-services:\n        enabled: true", "pfsense-dns-services:\n        enabled: no"}, status: 2,
 			want: []string{"'only':true", "pfsense-dns-services is not enabled"}, not: []string{"iot.example"},
 		},
-		"a name with two addresses": {edits: []string{`["www.shop.example"`, `["wiki.home.example"`}, want: []string{"address and another: wiki.home.example."}},
-		"a rule without a host":     {edits: []string{`'/\.shop\.example$$/i'`, "", "host: www.shop.example", "host:"}, want: []string{"['infra','office','shop']", "shop/www has a rule without"}},
-		"a wildcard":                {edits: []string{"gone.home", "*.home"}, status: 2, want: []string{"cannot serve these", "*.home.example"}},
-		"OpenBGPD":                  {edits: []string{"implementation: frr", "implementation: openbgp"}, status: 2, want: []string{"dropped OpenBGPD in 2.5"}, not: []string{"'bgp'"}},
-		"a password that was off":   {edits: []string{"password_type: frr, ", ""}, want: []string{"'template':{'password_type':''}"}},
-		"a bare yes":                {edits: []string{kpcTemplate, "bfdenable: yes, asnum: 4200000000"}, status: 2, want: []string{"bfdenable: a bare yes", "'template':{'asnum':'4200000000','password_type'"}},
+		"a name with two addresses": {
+			edits: []string{`["www.shop.example"`, `["wiki.home.example"`},
+			want:  []string{"address and another: wiki.home.example."},
+		},
+		"a rule without a host": {
+			edits: []string{`'/\.shop\.example$$/i'`, "", "host: www.shop.example", "host:"},
+			want:  []string{"['infra','office','shop']", "shop/www has a rule without"},
+		},
+		"a wildcard": {edits: []string{"gone.home", "*.home"}, status: 2, want: []string{"cannot serve these", "*.home.example"}},
+		"OpenBGPD": {
+			edits: []string{"implementation: frr", "implementation: openbgp"}, status: 2,
+			want: []string{"dropped OpenBGPD in 2.5"},
+			not:  []string{"'bgp'"},
+		},
+		"a password that was off": {edits: []string{"password_type: frr, ", ""}, want: []string{"'template':{'password_type':''}"}},
+		"a bare yes": {
+			edits: []string{kpcTemplate, "bfdenable: yes, asnum: 4200000000"}, status: 2,
+			want: []string{"bfdenable: a bare yes", "'template':{'asnum':'4200000000','password_type'"},
+		},
 		"unknown settings": {
-			edits: []string{kpcPlugins, kpcPlugins + `      "x\n---\nkind: Evil\e": {enabled: true}` + "\n", kpcServiceLabel, "allowedHosts: hush"}, status: 2,
-			want: []string{"pfsense-dns-services.allowedHosts: kpc has no such setting"}, not: []string{"\nkind: Evil"},
+			edits:  []string{kpcPlugins, kpcPlugins + `      "x\n---\nkind: Evil\e": {enabled: true}` + "\n", kpcServiceLabel, "allowedHosts: hush"},
+			status: 2, want: []string{"pfsense-dns-services.allowedHosts: kpc has no such setting"}, not: []string{"\nkind: Evil"},
 		},
 		"a login of its own": {
-			edits: []string{kpcInsecure, "{name: PFSENSE_USERNAME, value: kpc}\n            - {name: PFSENSE_SSLCAFILE, value: /ca.pem}", "valueFrom: {secretKeyRef", "value: hush #"},
-			want:  []string{"the value of PFSENSE_PASSWORD; username, from", "ca.crt, from"}, not: []string{"insecureSkipVerify"},
+			edits: []string{
+				kpcInsecure, "{name: PFSENSE_USERNAME, value: kpc}\n            - {name: PFSENSE_SSLCAFILE, value: /ca.pem}",
+				"valueFrom: {secretKeyRef",
+				"value: hush #",
+			},
+			want: []string{"the value of PFSENSE_PASSWORD; username, from", "ca.crt, from"}, not: []string{"insecureSkipVerify"},
 		},
 		"a Deployment elsewhere": {
-			edits: []string{"{namespace: kube-system, name: kubernetes-pfsense-controller}", "{name: kubernetes-pfsense-controller}"}, flags: []string{"--release-namespace", "network"},
-			want: []string{"'deploymentNamespace':'network'", "'name':'portico-adopt-kpc','namespace':'network'", "'name':'portico-adopt-kpc','namespace':'kube-system'"},
+			edits: []string{"{namespace: kube-system, name: kubernetes-pfsense-controller}", "{name: kubernetes-pfsense-controller}"},
+			flags: []string{"--release-namespace", "network"},
+			want: []string{
+				"'deploymentNamespace':'network'",
+				"'name':'portico-adopt-kpc','namespace':'network'",
+				"'name':'portico-adopt-kpc','namespace':'kube-system'",
+			},
 		},
 		"an owner from controller-id": {want: []string{"The owner lab is kpc's controller-id", "remove each other's"}},
 		"an owner of the user's":      {flags: []string{"--owner", "attic"}, want: []string{"'owner':'attic'"}, not: []string{"controller-id"}},
-		"plain HTTP":                  {edits: []string{"https://fw", "http://fw"}, want: []string{"in the clear"}, not: []string{"certificate", "'tls'"}},
-		"rows for a rule without a host": {
-			edits: []string{`"gone.home.example"`, `""`, `["www.shop.example"`, `[null`}, status: 2, want: []string{"row or alias with no name"}, not: []string{"cannot serve"},
+		"plain HTTP": {
+			edits: []string{"https://fw", "http://fw"},
+			want:  []string{"in the clear"},
+			not:   []string{"certificate", "'tls'"},
 		},
-		"no store in the files":   {edits: []string{"controller-store", "other"}, status: 2, want: []string{"add it with another -f", "'domains':['home.example','shop.example']", "'adopt'"}},
-		"no Ingress in the files": {edits: []string{"  name: admin", "  name: other"}, want: []string{"not found: office/admin.", "'trustedNamespaces':['infra']"}},
+		"rows for a rule without a host": {
+			edits: []string{`"gone.home.example"`, `""`, `["www.shop.example"`, `[null`}, status: 2,
+			want: []string{"row or alias with no name"},
+			not:  []string{"cannot serve"},
+		},
+		"no store in the files": {
+			edits: []string{"controller-store", "other"}, status: 2,
+			want: []string{"add it with another -f", "'domains':['home.example','shop.example']", "'adopt'"},
+		},
+		"no Ingress in the files": {
+			edits: []string{"  name: admin", "  name: other"},
+			want:  []string{"not found: office/admin.", "'trustedNamespaces':['infra']"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := importKPC(t, kpcWith(t, test.edits...), test.flags...)
 			result.Want(t, test.status, test.want...)
-			for _, phrase := range test.not {
-				if strings.Contains(result.Stdout, phrase) {
-					t.Errorf("the output has %q:\n%s", phrase, result.Stdout)
+			for _, unwanted := range test.not {
+				if strings.Contains(result.Stdout, unwanted) {
+					t.Errorf("the output has %q:\n%s", unwanted, result.Stdout)
 				}
 			}
 		})
