@@ -8,10 +8,16 @@ var release string
 
 // String returns the release, or the module version that `go install` recorded, or "devel".
 func String() string {
-	if release != "" {
+	build, _ := debug.ReadBuildInfo()
+	return choose(release, build)
+}
+
+// choose takes a nil build for a binary that was built without modules.
+func choose(release string, build *debug.BuildInfo) string {
+	switch {
+	case release != "":
 		return release
-	}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" && build.Main.Version != "(devel)" {
+	case build != nil && build.Main.Version != "" && build.Main.Version != "(devel)":
 		return build.Main.Version
 	}
 	return "devel"

@@ -1,4 +1,4 @@
-// Package uninstall readies a cluster for life without the operator. It touches no backend and deletes nothing.
+// Package uninstall stops the operator and removes its finalizers. It touches no backend and deletes nothing.
 package uninstall
 
 import (
@@ -46,7 +46,8 @@ func Prepare(ctx context.Context, api *kube.Cluster, out io.Writer) error {
 	}
 	var failures []error
 	for _, crd := range crds {
-		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return release(ctx, cluster, crd.Spec.Names.Kind, out) }); err != nil {
+		err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return removeFinalizers(ctx, cluster, crd.Spec.Names.Kind, out) })
+		if err != nil {
 			failures = append(failures, fmt.Errorf("removing finalizers from %s: %w", crd.Name, err))
 		}
 	}
@@ -85,7 +86,7 @@ func mayRun(pod corev1.Pod) bool {
 	return !ended && (pod.DeletionTimestamp == nil || pod.DeletionTimestamp.After(time.Now()))
 }
 
-func release(ctx context.Context, cluster client.Client, kind string, out io.Writer) error {
+func removeFinalizers(ctx context.Context, cluster client.Client, kind string, out io.Writer) error {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
 	if err := cluster.List(ctx, &list); meta.IsNoMatchError(err) {
@@ -101,7 +102,8 @@ func release(ctx context.Context, cluster client.Client, kind string, out io.Wri
 		if len(released.Finalizers) == len(object.Finalizers) {
 			continue
 		}
-		if err := cluster.Patch(ctx, released, client.MergeFromWithOptions(&object, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+		patch := client.MergeFromWithOptions(&object, client.MergeFromWithOptimisticLock{})
+		if err := cluster.Patch(ctx, released, patch); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		fmt.Fprintf(out, "Released %s %s.\n", kind, object.Name)

@@ -1,0 +1,148 @@
+package uninstall_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/operator/uninstall"
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+)
+
+const deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: portico-system, name: portico}, spec: {replicas: 2}}"
+
+func target(name, finalizers string) string {
+	return `{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: ` + name + `, finalizers: [` + finalizers + `]},
+  spec: {owner: a, domains: [a.example], builtin: {}}}`
+}
+
+func operatorPod(phase corev1.PodPhase) string {
+	return `{apiVersion: v1, kind: Pod, status: {phase: ` + string(phase) + `}, metadata: {namespace: portico-system, name: operator,
+  labels: {app.kubernetes.io/name: portico, app.kubernetes.io/component: operator}}}`
+}
+
+// inCluster runs a test against a server whose DNSTarget lan has one finalizer of Portico's and one of another program's.
+func inCluster(t *testing.T, test func(*testing.T, *apiserver.Server)) {
+	synctest.Test(t, func(t *testing.T) {
+		server := apiserver.New(t)
+		server.Apply(target("lan", "portico.dev/records, example.com/backup"))
+		test(t, server)
+	})
+}
+
+func prepare(t *testing.T, server *apiserver.Server) (output string, err error) {
+	cluster, err := kube.Connect(server.Config(), apiserver.Namespace)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var out strings.Builder
+	err = uninstall.Prepare(ctx, cluster, &out)
+	return out.String(), err
+}
+
+func wantFinalizers(t *testing.T, server *apiserver.Server, want ...string) {
+	t.Helper()
+	var lan v1alpha1.DNSTarget
+	program.Must(t, server.Client.Get(t.Context(), client.ObjectKey{Name: "lan"}, &lan))
+	if !slices.Equal(lan.Finalizers, want) {
+		t.Errorf("the finalizers are %q, want %q", lan.Finalizers, want)
+	}
+}
+
+func TestFinalizersGoOnlyAfterTheOperatorHasStopped(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		server.Apply(deployment + "\n---\n" + operatorPod(corev1.PodRunning) + "\n---\n" + target("plain", ""))
+		if _, err := prepare(t, server); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("while the pod runs: got %v, want a time-out", err)
+		}
+		var scaled appsv1.Deployment
+		program.Must(t, server.Client.Get(t.Context(), client.ObjectKey{Namespace: apiserver.Namespace, Name: "portico"}, &scaled))
+		if *scaled.Spec.Replicas != 0 {
+			t.Errorf("the Deployment has %d replicas", *scaled.Spec.Replicas)
+		}
+		wantFinalizers(t, server, "portico.dev/records", "example.com/backup")
+
+		time.AfterFunc(10*time.Second, func() { server.Apply(operatorPod(corev1.PodSucceeded)) })
+		output, err := prepare(t, server)
+		if err != nil || !strings.HasSuffix(output, "to end.\nReleased DNSTarget lan.\n") {
+			t.Errorf("got %q and %v", output, err)
+		}
+		wantFinalizers(t, server, "example.com/backup")
+		if writes := server.Writes("dnstargets"); len(writes) != 1 {
+			t.Errorf("want one write, to lan, and got %v", writes)
+		}
+	})
+}
+
+func TestAPodPastItsGracePeriodIsNotAwaited(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		server.Apply(strings.Replace(operatorPod(corev1.PodRunning), "name: operator,", "name: operator, finalizers: [example.com/node],", 1))
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: apiserver.Namespace, Name: "operator"}}
+		program.Must(t, server.Client.Delete(t.Context(), pod))
+		_, err := prepare(t, server)
+		program.Must(t, err)
+		wantFinalizers(t, server, "example.com/backup")
+	})
+}
+
+func TestAMissingDeploymentOrCRDIsNoFailure(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		server.UninstallCRD("clusterdnses.portico.dev")
+		output, err := prepare(t, server)
+		if err != nil || !strings.Contains(output, "There is no Deployment portico-system/portico") {
+			t.Errorf("got %q and %v", output, err)
+		}
+		wantFinalizers(t, server, "example.com/backup")
+	})
+}
+
+func TestAForbiddenResource(t *testing.T) {
+	for resource, test := range map[string]struct {
+		failure string
+		left    []string
+	}{
+		"deployments":  {"stopping the Deployment", []string{"portico.dev/records", "example.com/backup"}},
+		"pods":         {"waiting for the operator's pods", []string{"portico.dev/records", "example.com/backup"}},
+		"clusterdnses": {"removing finalizers from clusterdnses.portico.dev", []string{"example.com/backup"}},
+	} {
+		t.Run(resource, func(t *testing.T) {
+			inCluster(t, func(t *testing.T, server *apiserver.Server) {
+				server.Forbid(resource)
+				if _, err := prepare(t, server); err == nil || !strings.Contains(err.Error(), test.failure) {
+					t.Errorf("got %v, want %q", err, test.failure)
+				}
+				wantFinalizers(t, server, test.left...)
+			})
+		})
+	}
+}
+
+func TestAFinalizerAddedMeanwhileStays(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		var added bool
+		server.Intercept(func(_ context.Context, request apiserver.Request) error {
+			if request.Resource == "dnstargets" && request.Verb == "patch" && !added {
+				added = true
+				server.Apply(target("lan", "portico.dev/records, example.com/backup, example.com/late"))
+			}
+			return nil
+		})
+		_, err := prepare(t, server)
+		program.Must(t, err)
+		wantFinalizers(t, server, "example.com/backup", "example.com/late")
+	})
+}
