@@ -108,10 +108,10 @@ func (c *call) interruptible(ctx context.Context) (context.Context, context.Canc
 	return ctx, func() { stop(); cancel() }
 }
 
-// errVanished ends a wait that has nothing left to wait for.
+// errVanished ends a wait whose object was deleted.
 var errVanished = errors.New("it was deleted meanwhile")
 
-// await polls until obstacle returns "" and no error, and shows each new obstacle. It outlasts failed reads.
+// await polls until obstacle returns "" and no error, and shows each new obstacle. It retries a failed read.
 func (c *call) await(ctx context.Context, goal string, obstacle func(context.Context) (string, error)) error {
 	ctx, release := c.interruptible(ctx)
 	defer release()

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// enter connects, and returns the UID that tells this cluster from others. It fails if the state is of another one,
-// where the resource would look deleted, or a namesake would be taken for it.
+// enter connects, and returns the UID that identifies the cluster. It fails if the state belongs to another cluster,
+// since the resource would then look deleted, or another object with its name would be taken for it.
 func (c *call) enter(ctx context.Context, state resource.PropertyMap) (cluster string, err error) {
 	if err := c.connect(); err != nil {
 		return "", err

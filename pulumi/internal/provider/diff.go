@@ -61,7 +61,7 @@ func (p *Provider) Diff(ctx context.Context, request plugin.DiffRequest) (plugin
 	})
 	for _, one := range changes {
 		kind := one.kind()
-		// Where no single change is refused, it is all of them together.
+		// If no single change is refused alone, the changes together cause the replacement.
 		if replace && (len(causes) == 0 || slices.ContainsFunc(causes, func(cause change) bool { return slices.Equal(cause.path, one.path) })) {
 			kind = kind.AsReplace()
 		}
@@ -135,7 +135,8 @@ func with(object fields, path []string, value any) fields {
 	}
 	result := fields{}
 	maps.Copy(result, object)
-	if result[path[0]] = value; value == nil {
+	result[path[0]] = value
+	if value == nil {
 		delete(result, path[0])
 	}
 	return result

@@ -141,7 +141,7 @@ func observeRelease(last *release.Release) fields {
 	}
 }
 
-// checkOwnRelease fails on a namesake of the release in the state. A release has no UID, so its first install stands in.
+// checkOwnRelease fails if the release was reinstalled by someone else. A release has no UID, so the time of its first install identifies it.
 func checkOwnRelease(last *release.Release, state fields) error {
 	if observeRelease(last)["firstDeployed"] != state["firstDeployed"] {
 		return namesake("Helm release " + releaseName)

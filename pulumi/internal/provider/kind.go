@@ -72,7 +72,7 @@ func (k *kind) validate(inputs fields) error {
 	return nil
 }
 
-// refuses runs the CRD's rules with and without an old object. The faults that only the first finds are of the change.
+// refuses runs the CRD's rules with and without an old object. Errors that only the first run finds come from the change.
 func (k *kind) refuses(before, after fields) bool {
 	object := k.manifest(after).Object
 	onCreate, _ := k.rules().Validate(context.Background(), nil, k.schema, object, nil, celconfig.RuntimeCELCostBudget)
@@ -102,7 +102,7 @@ func hasTransitionRule(node structural.Structural) bool {
 	return false
 }
 
-// excludes looks for what only one object can hold. The second would wait for it until the time-out.
+// excludes looks for something that only one object can own. A second object would wait for it until the time-out.
 func (k *kind) excludes(before, after fields) bool {
 	keeps := func(path ...string) bool {
 		held := at[any](at[fields](before, "spec"), path...)

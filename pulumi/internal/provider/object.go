@@ -64,7 +64,7 @@ func (o objectType) get(ctx context.Context, c *call, inputs fields) (*unstructu
 	return live, nil
 }
 
-// getOwn is get, and fails on a namesake of the object in the state.
+// getOwn is get, and fails if the object has another UID than the one in the state.
 func (o objectType) getOwn(ctx context.Context, c *call, state fields) (*unstructured.Unstructured, error) {
 	live, err := o.get(ctx, c, state)
 	if live != nil && string(live.GetUID()) != state["uid"] {
