@@ -19,7 +19,7 @@ import (
 	"github.com/portico-k8s/portico/internal/version"
 )
 
-// exitStatus ends a command that has already said all there is to say.
+// exitStatus is an error that sets the exit status and prints nothing.
 type exitStatus int
 
 const (
@@ -155,7 +155,7 @@ func show(cmd *cobra.Command, output format, result view) error {
 	return err
 }
 
-// printable keeps what a user or a backend wrote from steering the terminal or breaking a table.
+// printable quotes a text with control characters, which could steer the terminal or break a table.
 func printable(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return strconv.Quote(text)

@@ -54,7 +54,7 @@ func (s *inputFlags) open(cmd *cobra.Command) (*input, error) {
 	return opened, opened.noCatalog
 }
 
-// openPartly leaves it to the caller to heed noCatalog.
+// openPartly is for a command that also works without them. It leaves noCatalog to the caller.
 func (s *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
 	if s.fromFiles() {
 		return s.openFiles(cmd)
@@ -104,7 +104,7 @@ func (s *inputFlags) openCluster(ctx context.Context) (*input, error) {
 		return nil, err
 	}
 	objects := store.OfCluster(cluster)
-	// A command writes nothing to the cluster, so it notes a refused login locally, and heeds the operator's too.
+	// A command writes nothing to the cluster, so it notes a refused login locally, and reads the operator's notes too.
 	opened := newInput(ctx, objects, remote.NewGates(logins, configmaps.Logins(objects)), configmaps.Records(objects))
 	opened.review = func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
 		return cluster.Client.Create(ctx, review)
@@ -135,7 +135,7 @@ func (s *input) previews(ctx context.Context) []dns.Preview {
 	return dns.Previews(ctx, s.catalog, s.shared, s.store)
 }
 
-// report is what a command that only reads has to say.
+// report is the result of a command that only reads. Its verdict is the exit status.
 type report interface {
 	view
 	verdict() exitStatus
