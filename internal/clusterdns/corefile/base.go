@@ -26,13 +26,13 @@ func BaseOf(text string, c Context) Base {
 	}
 	parsed, _ := parse(text, c)
 	base := Base{port: c.DNSPort()}
-	sites := slices.DeleteFunc(parsed.sites, func(s site) bool {
+	served := slices.DeleteFunc(parsed.served, func(s servedZone) bool {
 		return s.scheme != plainDNS || s.port != base.port || path.Base(s.key.file) == CustomKey
 	})
-	base.routes = routesOf(sites)
-	if len(sites) > 0 {
-		// CoreDNS has one socket for each bound address, and a block is heard only on its own.
-		widest := slices.MinFunc(sites, func(a, b site) int { return len(a.zone) - len(b.zone) })
+	base.routes = routesOf(served)
+	if len(served) > 0 {
+		// CoreDNS has one socket for each bound address, and a block gets only the queries to its own.
+		widest := slices.MinFunc(served, func(a, b servedZone) int { return len(a.zone) - len(b.zone) })
 		base.binds = widest.block.all("bind")
 	}
 	return base

@@ -12,8 +12,9 @@ func Check(text string, c Context) []Finding {
 	if fault != nil {
 		return []Finding{*fault}
 	}
-	if !parsed.partial && !slices.ContainsFunc(parsed.sites, site.hasPlugins) {
-		return []Finding{place{}.finding(Empty, "the file has no server block with a plugin, so CoreDNS would resolve nothing", "add one, such as .:53 { ... }")}
+	if !parsed.partial && !slices.ContainsFunc(parsed.served, servedZone.hasPlugins) {
+		return []Finding{place{}.finding(Empty, "the file has no server block with a plugin, so CoreDNS would resolve nothing",
+			"add one, such as .:53 { ... }")}
 	}
 	findings := slices.Concat(parsed.findings, checkPlugins(parsed), checkDuplicates(parsed), checkForwards(parsed, c), checkNeeds(parsed, c))
 
@@ -51,7 +52,7 @@ func shortened(findings []Finding) []Finding {
 	return append(first, others...)[:maxFindings]
 }
 
-func (s site) hasPlugins() bool { return len(s.block.directives) > 0 && s.zone != revisionZone }
+func (s servedZone) hasPlugins() bool { return len(s.block.directives) > 0 && s.zone != revisionZone }
 
 // Uses reports whether a server block of the Corefile has the plugin.
 func Uses(text string, c Context, plugin string) bool {
@@ -67,8 +68,8 @@ func checkDuplicates(c *config) []Finding {
 		bind string
 	}
 	var findings []Finding
-	exact, anywhere := map[listener]site{}, map[endpoint]site{}
-	clash := func(s site, bind string) (site, bool) {
+	exact, anywhere := map[listener]servedZone{}, map[endpoint]servedZone{}
+	clash := func(s servedZone, bind string) (servedZone, bool) {
 		if earlier, found := exact[listener{s.endpoint, bind}]; found {
 			return earlier, !s.filtered
 		}
@@ -79,13 +80,14 @@ func checkDuplicates(c *config) []Finding {
 		return earlier, found
 	}
 	pairs := 0
-	for _, s := range c.sites {
+	for _, s := range c.served {
 		binds := s.binds
 		if len(binds) == 0 {
 			binds = []string{""}
 		}
 		if pairs += len(binds); pairs > maxWords {
-			return append(findings, s.key.finding(TooLarge, fmt.Sprintf("there are more than %d pairs of a zone and a bound address", maxWords), "bind fewer addresses"))
+			return append(findings,
+				s.key.finding(TooLarge, fmt.Sprintf("there are more than %d pairs of a zone and a bound address", maxWords), "bind fewer addresses"))
 		}
 		for _, bind := range binds {
 			if earlier, found := clash(s, bind); found {

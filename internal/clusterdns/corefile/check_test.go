@@ -190,7 +190,8 @@ func TestOnlyARewriteOfTheZoneEndsALoop(t *testing.T) {
 
 func TestASecondServiceLeadsToItsOwnPort(t *testing.T) {
 	c := corefile.ContextOf(nil, []corev1.Service{
-		decode[corev1.Service](t, `{metadata: {name: external}, spec: {clusterIP: 10.96.0.20, ports: [{port: 53, targetPort: 1053}, {port: 54, targetPort: 53}]}}`),
+		decode[corev1.Service](t, `{metadata: {name: external}, spec: {clusterIP: 10.96.0.20,
+      ports: [{port: 53, targetPort: 1053}, {port: 54, targetPort: 53}]}}`),
 		decode[corev1.Service](t, `{metadata: {name: kube-dns}, spec: {clusterIP: 10.96.0.10, ports: [{port: 53}]}}`),
 	}, nil, nil)
 	if port := c.DNSPort(); port != 53 {
@@ -206,7 +207,8 @@ func TestCustomKeysAreCheckedWhereTheyAreImported(t *testing.T) {
 		"a.override": "# names\nhosts {\n}", "b.server": "corp {\nforward . 10.96.0.10\n}", "c.server": "corp:53 {\non startup true\n}", "d.txt": "{",
 	})
 	want(t, corefile.Check(stock(t, "k3s"), c),
-		"RepeatedPlugin@/etc/coredns/custom/a.override:2 ForwardLoop@/etc/coredns/custom/b.server:2 DuplicateZone@/etc/coredns/custom/c.server:1 RunsCommand@/etc/coredns/custom/c.server:2")
+		"RepeatedPlugin@/etc/coredns/custom/a.override:2 ForwardLoop@/etc/coredns/custom/b.server:2 "+
+			"DuplicateZone@/etc/coredns/custom/c.server:1 RunsCommand@/etc/coredns/custom/c.server:2")
 	want(t, corefile.Check(stock(t, "aks"), cluster(t, map[string]string{"a.server": "corp {\nlog"})), "UnbalancedBraces@/etc/coredns/custom/a.server:1")
 	want(t, corefile.Check(stock(t, "aks"), cluster(t, map[string]string{"a.server": "import *.server"})), "TooLarge@/etc/coredns/custom/a.server:1")
 }
@@ -256,7 +258,8 @@ func TestNothingIsReadFromDiskOrEnvironment(t *testing.T) {
 	must(t, os.WriteFile(path, []byte("hunter2"), 0o600))
 	t.Setenv("SECRET", "hunter2")
 	t.Setenv("SELF", "{$SELF}")
-	findings := corefile.Check(". {\nimport "+path+"\n{$SECRET}\n{%SECRET%}\n{$SELF}\n{$KNOWN}\n}", corefile.Context{Env: map[string]string{"KNOWN": "hunter2", "SELF": "{$SELF}"}})
+	findings := corefile.Check(". {\nimport "+path+"\n{$SECRET}\n{%SECRET%}\n{$SELF}\n{$KNOWN}\n}",
+		corefile.Context{Env: map[string]string{"KNOWN": "hunter2", "SELF": "{$SELF}"}})
 	want(t, findings, "UnresolvedImport@2 UnknownPlugin@3 UnknownPlugin@4 UnknownPlugin@5 UnknownPlugin@6")
 	if strings.Contains(fmt.Sprint(findings), "hunter2") {
 		t.Errorf("a value shows in %v", findings)
@@ -284,7 +287,7 @@ func TestLimits(t *testing.T) {
 	for i := range 14 {
 		doubling += fmt.Sprintf("(s%d) {\nimport s%d\nimport s%[2]d\n}\n", i+1, i)
 	}
-	for phrase, text := range map[string]string{
+	for substring, text := range map[string]string{
 		"larger than 1 MiB": strings.Repeat("#", corefile.MaxBytes+1),
 		"200000 words":      "(a) {\n" + strings.Repeat("log\n", 1000) + "}\n. {\n" + strings.Repeat("import a\n", 200) + "}",
 		"what it imports":   "(a) {\nlog " + strings.Repeat("x", 1<<16) + "\n}\n. {\n" + strings.Repeat("import a\n", 200) + "}",
@@ -295,8 +298,8 @@ func TestLimits(t *testing.T) {
 		"bound address":     repeat(500, "z%d ") + "{\nbind " + repeat(500, "eth%d ") + "\n}",
 	} {
 		findings := corefile.Check(text, corefile.Context{})
-		if len(findings) != 1 || findings[0].Code != corefile.TooLarge || !strings.Contains(findings[0].Message, phrase) {
-			t.Errorf("%s: got %v", phrase, findings)
+		if len(findings) != 1 || findings[0].Code != corefile.TooLarge || !strings.Contains(findings[0].Message, substring) {
+			t.Errorf("%s: got %v", substring, findings)
 		}
 	}
 	want(t, corefile.Check(repeat(10_000, "zone%d.example:53 {\n    errors\n    cache 30\n    forward . 10.0.0.1 10.0.0.2\n}\n"), corefile.Context{}), "")

@@ -233,7 +233,8 @@ func (c *Context) readService(service corev1.Service, container corev1.Container
 				continue
 			}
 			to := netip.AddrPortFrom(address, uint16(port.Port))
-			if c.Targets[to] = target; isDNS && !slices.Contains(c.Services, to) {
+			c.Targets[to] = target
+			if isDNS && !slices.Contains(c.Services, to) {
 				c.Services = append(c.Services, to)
 			}
 		}

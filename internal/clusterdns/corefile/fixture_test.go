@@ -54,7 +54,8 @@ volumes:
 - {name: custom, configMap: {name: coredns-custom, optional: true}}
 `
 
-const service = `spec: {clusterIP: 10.96.0.10, clusterIPs: [10.96.0.10, "fd00::a"], ports: [{name: dns, port: 53, targetPort: dns}, {name: metrics, port: 9153}]}`
+const service = `spec: {clusterIP: 10.96.0.10, clusterIPs: [10.96.0.10, "fd00::a"],
+  ports: [{name: dns, port: 53, targetPort: dns}, {name: metrics, port: 9153}]}`
 
 // cluster is CoreDNS as k3s runs it, with these keys in coredns-custom.
 func cluster(t failer, custom map[string]string) corefile.Context {

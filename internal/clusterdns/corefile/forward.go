@@ -72,7 +72,7 @@ type visit struct {
 
 func checkForwards(parsed *config, c Context) []Finding {
 	t := tracer{
-		context: c, routes: routesOf(parsed.sites), onPath: map[visit]bool{},
+		context: c, routes: routesOf(parsed.served), onPath: map[visit]bool{},
 		forwards: map[*block][]forwarding{}, answered: map[*block][]string{}, renamed: map[*block][]string{},
 	}
 	for _, b := range parsed.blocks {
@@ -85,7 +85,7 @@ func checkForwards(parsed *config, c Context) []Finding {
 			}
 		}
 	}
-	for _, s := range parsed.sites {
+	for _, s := range parsed.served {
 		t.follow(visit{s.block, s.zone})
 		for _, f := range t.forwards[s.block] {
 			if t.spend(1) && within(f.from, s.zone) {
@@ -93,7 +93,8 @@ func checkForwards(parsed *config, c Context) []Finding {
 			}
 		}
 		if !t.spend(0) {
-			return append(t.findings, s.key.finding(TooLarge, "there are too many forwards to trace for loops", "use fewer zones in each block, or fewer forwards"))
+			return append(t.findings,
+				s.key.finding(TooLarge, "there are too many forwards to trace for loops", "use fewer zones in each block, or fewer forwards"))
 		}
 	}
 	return t.findings
@@ -176,8 +177,8 @@ func (t *tracer) send(zone string, upstream word) {
 		if !t.spend(1) || !valid {
 			continue
 		}
-		port, what, hears := t.listener(to)
-		next, found := t.routes.find(endpoint{scheme, zone, port}, func(s site) bool { return t.spend(1+len(s.binds)) && hears(s) })
+		port, what, receives := t.listener(to)
+		next, found := t.routes.find(endpoint{scheme, zone, port}, func(s servedZone) bool { return t.spend(1+len(s.binds)) && receives(s) })
 		switch v := (visit{next.block, zone}); {
 		case !found || next.filtered: // A view may well turn away CoreDNS's own queries.
 		case t.onPath[v]:
@@ -206,20 +207,20 @@ func (t *tracer) addresses(upstream word) []string {
 	return []string{upstream.text}
 }
 
-// listener says at which port of CoreDNS, and at which of its sites, a query to that address arrives.
-func (t *tracer) listener(to netip.AddrPort) (port uint16, what string, hears func(site) bool) {
+// listener says at which port of CoreDNS, and at which of its zones, a query to that address arrives.
+func (t *tracer) listener(to netip.AddrPort) (port uint16, what string, receives func(servedZone) bool) {
 	address := to.Addr()
-	bound := func(s site) bool { return slices.Contains(s.binds, address.String()) }
-	everywhere := func(s site) bool {
+	bound := func(s servedZone) bool { return slices.Contains(s.binds, address.String()) }
+	everywhere := func(s servedZone) bool {
 		return len(s.binds) == 0 || slices.Contains(s.binds, "0.0.0.0") || slices.Contains(s.binds, "::")
 	}
 	switch {
 	case t.context.Targets[to] != 0 || slices.Contains(t.context.Services, to):
-		return cmp.Or(t.context.Targets[to], t.context.DNSPort()), "the DNS Service", func(s site) bool { return !s.onLoopback() }
+		return cmp.Or(t.context.Targets[to], t.context.DNSPort()), "the DNS Service", func(s servedZone) bool { return !s.onLoopback() }
 	case address.IsLoopback() || address.IsUnspecified():
-		return to.Port(), "CoreDNS itself", func(s site) bool { return everywhere(s) || bound(s) || slices.Contains(s.binds, "lo") }
+		return to.Port(), "CoreDNS itself", func(s servedZone) bool { return everywhere(s) || bound(s) || slices.Contains(s.binds, "lo") }
 	case slices.Contains(t.context.Pods, address):
-		return to.Port(), "a CoreDNS pod", func(s site) bool { return everywhere(s) || bound(s) }
+		return to.Port(), "a CoreDNS pod", func(s servedZone) bool { return everywhere(s) || bound(s) }
 	}
 	return to.Port(), "CoreDNS itself", bound
 }

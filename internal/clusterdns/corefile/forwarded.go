@@ -10,7 +10,7 @@ func ForwardedZones(text string, c Context) []string {
 
 func (c *config) forwardedZones(port uint16) []string {
 	var zones []string
-	for _, s := range c.sites {
+	for _, s := range c.served {
 		if s.scheme != plainDNS || s.port != port || s.filtered {
 			continue
 		}

@@ -15,7 +15,8 @@ func FuzzCheck(f *testing.F) {
 		f.Add(stock(f, platform))
 	}
 	for _, text := range []string{
-		storedV1, ".\nlog", "\"\"\na { log\n}", "(a) {\nforward . 127.0.0.1 {\nexcept b\n}\n}\n10.0.0.0/9, tls://b:1 {\nimport a\nbind lo\n}", ". {\nlog \"a\\\"\nb\" {$X}\n}",
+		storedV1, ".\nlog", "\"\"\na { log\n}", "(a) {\nforward . 127.0.0.1 {\nexcept b\n}\n}\n10.0.0.0/9, tls://b:1 {\nimport a\nbind lo\n}",
+		". {\nlog \"a\\\"\nb\" {$X}\n}",
 	} {
 		f.Add(text)
 	}

@@ -77,7 +77,8 @@ func (p *parser) resolve(target word, pattern string) ([]string, *Finding) {
 	known := !target.unsure && (p.context.knowsAllOf(path.Dir(pattern)) || !isPattern && len(files) > 0)
 	switch {
 	case known && !isPattern && len(files) == 0:
-		return nil, target.fault(MissingImport, fmt.Sprintf("%s is neither a snippet defined above nor a file that the pods have", target.quoted()), "correct the name, or add the file")
+		return nil, target.fault(MissingImport, fmt.Sprintf("%s is neither a snippet defined above nor a file that the pods have", target.quoted()),
+			"correct the name, or add the file")
 	case known:
 		return files, nil
 	}
@@ -85,7 +86,8 @@ func (p *parser) resolve(target word, pattern string) ([]string, *Finding) {
 	// Platforms' files import patterns that often match nothing. Without the pod, there is nothing to say of them.
 	if !isPattern || len(p.context.Mounts) > 0 {
 		p.findings = append(p.findings, target.finding(UnresolvedImport,
-			fmt.Sprintf("%s is no snippet defined above, and what it imports was not checked", target.quoted()), "correct the name, or put the text itself here"))
+			fmt.Sprintf("%s is no snippet defined above, and what it imports was not checked", target.quoted()),
+			"correct the name, or put the text itself here"))
 	}
 	return files, nil
 }

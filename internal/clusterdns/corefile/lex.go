@@ -58,7 +58,8 @@ func fillIn(written string, env map[string]string) (text string, unsure bool) {
 // lex returns the words of a file whose quotes and braces are balanced.
 func lex(file, text string, env map[string]string) ([]word, *Finding) {
 	if len(text) > MaxBytes {
-		return nil, place{file: file}.fault(TooLarge, "the file is larger than 1 MiB, which is all that a ConfigMap holds", "move long lists into files of their own")
+		return nil, place{file: file}.fault(TooLarge, "the file is larger than 1 MiB, which is all that a ConfigMap holds",
+			"move long lists into files of their own")
 	}
 	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r") {
 		return nil, place{file, 1}.fault(Syntax, "the lines end in CR alone, so CoreDNS reads them as one", "save the file with LF or CRLF")
@@ -84,7 +85,8 @@ func lex(file, text string, env map[string]string) ([]word, *Finding) {
 }
 
 func tooManyWords(at place) *Finding {
-	return at.fault(TooLarge, fmt.Sprintf("the file has more than %d words, counting what it imports", maxWords), "move long lists into files that a plugin reads")
+	return at.fault(TooLarge, fmt.Sprintf("the file has more than %d words, counting what it imports", maxWords),
+		"move long lists into files that a plugin reads")
 }
 
 // checkBraces is stricter than CoreDNS, which lets some unbalanced files pass and serves something else than was meant.
@@ -127,7 +129,8 @@ func unbalanced(words []word, at word, message, fix string) *Finding {
 		opened, closed := strings.Count(w.written, "{"), strings.Count(w.written, "}")
 		glued := at.closes() && opened > closed && strings.HasSuffix(w.written, "{") || at.opens() && closed > opened && strings.HasSuffix(w.written, "}")
 		if glued && len(w.written) > 1 {
-			return w.fault(UnbalancedBraces, fmt.Sprintf("the brace in %s counts as part of that word", w.quoted()), "put a space before {, and } on a line of its own")
+			return w.fault(UnbalancedBraces, fmt.Sprintf("the brace in %s counts as part of that word", w.quoted()),
+				"put a space before {, and } on a line of its own")
 		}
 	}
 	return at.fault(UnbalancedBraces, message, fix)

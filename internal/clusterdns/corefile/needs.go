@@ -21,10 +21,12 @@ func checkNeeds(parsed *config, c Context) []Finding {
 	loopbackHides := len(c.Pods) > 0 && !slices.ContainsFunc(c.Pods, netip.Addr.IsLoopback)
 
 	for _, port := range c.Serves {
-		if !parsed.partial && !slices.ContainsFunc(parsed.sites, func(s site) bool {
+		if !parsed.partial && !slices.ContainsFunc(parsed.served, func(s servedZone) bool {
 			return s.hasPlugins() && s.scheme == plainDNS && s.port == port && (!loopbackHides || !s.onLoopback())
 		}) {
-			add(parsed.sites[0].key.place, PortNotServed, fmt.Sprintf("the DNS Service sends queries to port %d of the pods, where no server block listens", port), fmt.Sprintf("serve .:%d on the pod's address", port))
+			add(parsed.served[0].key.place, PortNotServed,
+				fmt.Sprintf("the DNS Service sends queries to port %d of the pods, where no server block listens", port),
+				fmt.Sprintf("serve .:%d on the pod's address", port))
 		}
 	}
 	for _, probe := range []struct {
@@ -46,7 +48,8 @@ func checkNeeds(parsed *config, c Context) []Finding {
 			if len(uses) > 0 {
 				at = uses[0].name.place
 			}
-			add(at, probe.code, fmt.Sprintf("the pods are probed at /%s on port %d, where nothing would answer, so they would be %s", probe.plugin, port, probe.otherwise),
+			add(at, probe.code,
+				fmt.Sprintf("the pods are probed at /%s on port %d, where nothing would answer, so they would be %s", probe.plugin, port, probe.otherwise),
 				fmt.Sprintf("put \"%s :%d\" in a server block", probe.plugin, port))
 		}
 	}
@@ -57,19 +60,22 @@ func checkNeeds(parsed *config, c Context) []Finding {
 		return len(parsed.all(plugin)) == 0 && (byDefault || len(previous.all(plugin)) > 0)
 	}
 	if lacks("reload") {
-		add(parsed.mainBlock(c), MissingReload, "without the reload plugin, running pods take up no later change, good or bad, until they restart", "add reload")
+		add(parsed.mainBlock(c), MissingReload, "without the reload plugin, running pods take up no later change, good or bad, until they restart",
+			"add reload")
 	}
 	// A canary is asked only in the zones that its own file forwards, so it would pass.
 	forwardsAll := func(file *config) bool { return slices.Contains(file.forwardedZones(c.DNSPort()), ".") }
 	if forwardsAll(previous) && !forwardsAll(parsed) && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == PortNotServed }) {
-		add(parsed.mainBlock(c), MissingForward, "the root zone is no longer forwarded, so names outside the cluster may not resolve", "add forward . with your name servers, such as /etc/resolv.conf")
+		add(parsed.mainBlock(c), MissingForward, "the root zone is no longer forwarded, so names outside the cluster may not resolve",
+			"add forward . with your name servers, such as /etc/resolv.conf")
 	}
 	if lacks("kubernetes") {
 		add(parsed.mainBlock(c), MissingKubernetes, "without the kubernetes plugin, the names of Services do not resolve", "add it, with the cluster's domain")
 	} else if domain := previous.clusterDomain(); domain != "" && !parsed.partial {
 		_, before := previous.resolvesServices(domain, c)
 		if at, after := parsed.resolvesServices(domain, c); before && !after {
-			add(at, MissingKubernetes, fmt.Sprintf("the names of Services under %s would no longer reach the kubernetes plugin", quote(domain)), "keep that domain in a server block that has the plugin for it")
+			add(at, MissingKubernetes, fmt.Sprintf("the names of Services under %s would no longer reach the kubernetes plugin", quote(domain)),
+				"keep that domain in a server block that has the plugin for it")
 		}
 	}
 	return findings
@@ -86,21 +92,21 @@ func (d directive) listensOn(port, defaultPort uint16, loopbackHides bool) bool 
 
 // mainBlock returns the line where a missing plugin would go.
 func (c *config) mainBlock(context Context) place {
-	if s, found := routesOf(c.sites).find(endpoint{plainDNS, ".", context.DNSPort()}, unfiltered); found {
+	if s, found := routesOf(c.served).find(endpoint{plainDNS, ".", context.DNSPort()}, unfiltered); found {
 		return s.key.place
 	}
-	if len(c.sites) == 0 {
+	if len(c.served) == 0 {
 		return place{}
 	}
-	return c.sites[0].key.place
+	return c.served[0].key.place
 }
 
 // resolvesServices reports whether the block that is asked for Services' names, whose line it returns, knows them.
 func (c *config) resolvesServices(domain string, context Context) (place, bool) {
 	name := "kubernetes.default.svc." + domain + "."
-	s, found := routesOf(c.sites).find(endpoint{plainDNS, name, context.DNSPort()}, unfiltered)
+	s, found := routesOf(c.served).find(endpoint{plainDNS, name, context.DNSPort()}, unfiltered)
 	if !found {
-		return c.sites[0].key.place, false
+		return c.served[0].key.place, false
 	}
 	for _, d := range s.block.all("kubernetes") {
 		if len(d.args) == 0 || slices.ContainsFunc(d.args, word.isUnsure) || covers(zonesOf(d.args), name) {

@@ -9,8 +9,8 @@ import (
 // config is a Corefile with its imports written out.
 type config struct {
 	blocks []*block
-	// sites are the zones of all blocks, in the file's order.
-	sites []site
+	// served holds the zones of all blocks, in the file's order.
+	served []servedZone
 	// partial is set when an import or a variable hides part of the file, so that nothing can be called missing.
 	partial bool
 	// endsOpen is set when the last server block has no braces, and so takes in whatever follows.
@@ -90,7 +90,7 @@ func parse(text string, c Context) (*config, *Finding) {
 		fault = p.server()
 	}
 	if fault == nil {
-		fault = p.findSites(c.defaultPort())
+		fault = p.findServedZones(c.defaultPort())
 	}
 	if fault != nil {
 		return &config{partial: true}, fault

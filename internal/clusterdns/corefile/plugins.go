@@ -34,13 +34,15 @@ func checkPlugins(c *config) []Finding {
 			case name.text == "on":
 				findings = append(findings, name.finding(RunsCommand, "the plugin on runs a command inside the CoreDNS pods", "remove it"))
 			case name.unsure:
-				findings = append(findings, name.finding(UnknownPlugin, fmt.Sprintf("which plugin %s is depends on the environment", name.quoted()), "write its name"))
+				findings = append(findings,
+					name.finding(UnknownPlugin, fmt.Sprintf("which plugin %s is depends on the environment", name.quoted()), "write its name"))
 			case !slices.Contains(standardPlugins, name.text):
 				findings = append(findings, name.finding(UnknownPlugin, fmt.Sprintf("%s is not a plugin of standard CoreDNS", name.quoted()),
 					cmp.Or(otherNames[name.text], "correct the name, unless your image is built with it")))
 			case repeated && slices.Contains(singlePlugins, name.text):
-				findings = append(findings, name.finding(RepeatedPlugin, fmt.Sprintf("%s may be used once in a server block, and is already at %s", name.quoted(), earlier.place),
-					"merge the two, or move one into a server block of its own"))
+				findings = append(findings,
+					name.finding(RepeatedPlugin, fmt.Sprintf("%s may be used once in a server block, and is already at %s", name.quoted(), earlier.place),
+						"merge the two, or move one into a server block of its own"))
 			case !repeated:
 				first[name.text] = name
 			}

@@ -39,7 +39,8 @@ func (s section) cut(file string) (before, body, after string, err error) {
 		return file, "", "", nil
 	}
 	if len(begins) != 1 || len(ends) != 1 || ends[0][0] < begins[0][1] {
-		return "", "", "", fmt.Errorf(`the comments "# BEGIN portico %[1]s" and "# END portico %[1]s" do not form one pair: remove them, and the blocks that they marked`, s.name)
+		return "", "", "", fmt.Errorf(`the comments "# BEGIN portico %[1]s" and "# END portico %[1]s" do not form one pair: `+
+			`remove them, and the blocks that they marked`, s.name)
 	}
 	begin, end := begins[0], ends[0]
 	if version := file[begin[2]:begin[3]]; version != sectionVersion {
@@ -89,5 +90,6 @@ func (s section) put(file, blocks string) (string, error) {
 	if parsed.endsOpen {
 		blocks = closingLine + "\n" + blocks
 	}
-	return fmt.Sprintf("%[1]s\n# BEGIN portico %[2]s %[3]s: written from a ClusterDNS, do not edit\n%[4]s# END portico %[2]s\n%[5]s", before, s.name, sectionVersion, blocks, after), nil
+	return fmt.Sprintf("%[1]s\n# BEGIN portico %[2]s %[3]s: written from a ClusterDNS, do not edit\n%[4]s# END portico %[2]s\n%[5]s",
+		before, s.name, sectionVersion, blocks, after), nil
 }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // Zone is a domain that is forwarded to other name servers, has fixed hosts, or both.
@@ -124,10 +126,10 @@ var domainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})
 
 func canonicalName(written string) (string, error) {
 	name := strings.TrimSuffix(written, ".")
-	if len(name) > 253 || !domainName.MatchString(name) {
+	if len(name) > dnsname.MaxLength || !domainName.MatchString(name) {
 		return "", fmt.Errorf("%s is not a domain name of letters, digits, hyphens and underscores", quote(written))
 	}
-	return strings.ToLower(name), nil
+	return dnsname.Fold(name), nil
 }
 
 // WithZones returns the file with blocks as its zones section, and every other byte as it was, but for a revision

@@ -148,15 +148,15 @@ func TestEditsAroundTheSectionStay(t *testing.T) {
 }
 
 func TestDamagedSectionsAreRefused(t *testing.T) {
-	for phrase, file := range map[string]string{
+	for substring, file := range map[string]string{
 		"do not form one pair": edit(t, storedV1, "# END portico zones", ""),
 		"one pair: remove":     storedV1 + storedV1,
 		"a later Portico":      edit(t, storedV1, "zones v1", "zones v2"),
 	} {
 		_, withErr := corefile.WithZones(file, "a {\n}\n")
 		_, withoutErr := corefile.WithoutZones(file)
-		if withErr == nil || withoutErr == nil || !strings.Contains(withErr.Error(), phrase) {
-			t.Errorf("%s: got %v and %v", phrase, withErr, withoutErr)
+		if withErr == nil || withoutErr == nil || !strings.Contains(withErr.Error(), substring) {
+			t.Errorf("%s: got %v and %v", substring, withErr, withoutErr)
 		}
 	}
 	_, err := corefile.BaseOf("", corefile.Context{}).WithRevision("\n. {", "r")
@@ -167,7 +167,7 @@ func TestDamagedSectionsAreRefused(t *testing.T) {
 
 func TestBadZonesNameTheirField(t *testing.T) {
 	forward := []string{"192.0.2.53"}
-	for phrase, zone := range map[string]corefile.Zone{
+	for substring, zone := range map[string]corefile.Zone{
 		`zones[2].name: "." is not`:                      {Name: ".", Forward: forward},
 		"zones[2].name: corp.example is listed twice":    {Name: "corp.example", Forward: forward},
 		"zones[2].name: Portico keeps":                   {Name: "revision.portico.invalid", Forward: forward},
@@ -179,8 +179,9 @@ func TestBadZonesNameTheirField(t *testing.T) {
 		"zones[2].hosts: b.a has no address":             {Name: "a", Hosts: map[string][]string{"b.a": nil}},
 		`zones[2].hosts: "fe80::1%\n}" of b.a is not an`: {Name: "a", Hosts: map[string][]string{"b.a": {"fe80::1%\n}"}}},
 	} {
-		if _, err := corefile.BaseOf("", corefile.Context{}).Zones(append(slices.Clone(someZones), zone)); err == nil || !strings.Contains(err.Error(), phrase) {
-			t.Errorf("%s: got %v", phrase, err)
+		_, err := corefile.BaseOf("", corefile.Context{}).Zones(append(slices.Clone(someZones), zone))
+		if err == nil || !strings.Contains(err.Error(), substring) {
+			t.Errorf("%s: got %v", substring, err)
 		}
 	}
 }
@@ -226,7 +227,8 @@ func TestNoValueInjectsSyntax(t *testing.T) {
 		i := rapid.IntRange(0, len(values)-1).Draw(t, "field")
 		at := rapid.IntRange(0, len(values[i])).Draw(t, "at")
 		values[i] = values[i][:at] + extra.Draw(t, "extra") + values[i][at:]
-		text, err := corefile.BaseOf("", corefile.Context{}).Zones([]corefile.Zone{{Name: values[0], Forward: values[1:3], Hosts: map[string][]string{values[3]: values[4:]}}})
+		zone := corefile.Zone{Name: values[0], Forward: values[1:3], Hosts: map[string][]string{values[3]: values[4:]}}
+		text, err := corefile.BaseOf("", corefile.Context{}).Zones([]corefile.Zone{zone})
 		if err != nil {
 			return
 		}

@@ -66,7 +66,8 @@ func TestCanaryPod(t *testing.T) {
 	if diff := cmp.Diff(want, w.Canary.Spec); diff != "" {
 		t.Error(diff)
 	}
-	if labels := w.Canary.Labels; len(labels) != 1 || labels[plan.CanaryLabel] != "default" || !strings.HasPrefix(w.Canary.Annotations["portico.dev/text"], version(1)) {
+	labels := w.Canary.Labels
+	if len(labels) != 1 || labels[plan.CanaryLabel] != "default" || !strings.HasPrefix(w.Canary.Annotations["portico.dev/text"], version(1)) {
 		t.Errorf("the canary has %+v", w.Canary.ObjectMeta)
 	}
 }

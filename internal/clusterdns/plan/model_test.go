@@ -93,7 +93,9 @@ func (w *model) start(pod *corev1.Pod, text string) {
 		ContainerStatuses: []corev1.ContainerStatus{{Name: "coredns", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}}}},
 	}
 	if strings.Contains(text, refused) || strings.Contains(text, crashes) {
-		pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Error", Message: "[INFO] starting\nplugin/cache: bad option\n"}}
+		pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
+			Reason: "Error", Message: "[INFO] starting\nplugin/cache: bad option\n",
+		}}
 	}
 }
 

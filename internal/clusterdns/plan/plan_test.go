@@ -198,7 +198,7 @@ func TestGoingBackFromATextWithoutReload(t *testing.T) {
 	w.reach(plan.ReasonRolledBack, "rollout restart deployment/coredns")
 }
 
-func TestRivals(t *testing.T) {
+func TestOtherWriters(t *testing.T) {
 	for name, spec := range map[string]v1alpha1.ClusterDNSSpec{"corefile": {Corefile: version(1)}, "zones": {Zones: zones}} {
 		t.Run(name, func(t *testing.T) {
 			w := newModel(t, spec)

@@ -14,7 +14,8 @@ import (
 
 // storedV1 is what clusters hold. It must go on being read.
 const storedV1 = `{"version":1,"owner":"default","ownerUID":"first","mode":"Corefile","replaced":true,` +
-	`"rollout":{"phase":"Verifying","attempt":"1a","over":"2b","replaces":true,"names":["*."],"restarts":{"a":0,"b":-1},"since":"2026-01-01T00:00:00Z","seen":"2026-01-01T00:00:00Z"},` +
+	`"rollout":{"phase":"Verifying","attempt":"1a","over":"2b","replaces":true,"names":["*."],` +
+	`"restarts":{"a":0,"b":-1},"since":"2026-01-01T00:00:00Z","seen":"2026-01-01T00:00:00Z"},` +
 	`"rejection":{"attempt":"3c","reason":"RolledBack","message":"why","at":"2025-12-31T00:00:00Z","logged":"line"},` +
 	`"overwrite":{"intent":"4d","by":"someone","at":"2025-12-30T00:00:00Z","yielded":true}}`
 

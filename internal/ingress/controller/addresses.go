@@ -50,7 +50,7 @@ var ingresses = store.Reducing(store.Selection{Kind: store.Ingresses}, func(full
 	return kept
 })
 
-// served is what one IngressController has to say to its Ingresses.
+// served is the part of an IngressController that decides the status of its Ingresses, and the warnings about them.
 type served struct {
 	serving             v1alpha1.IngressServing
 	addresses, accepted []string

@@ -48,7 +48,9 @@ func (r reading) get(ctx context.Context, kind, namespace, name string, into cli
 }
 
 // list takes a kind that is not installed for an empty one.
-func (r reading) list(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) (items []unstructured.Unstructured, installed bool, err error) {
+func (r reading) list(
+	ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption,
+) (items []unstructured.Unstructured, installed bool, err error) {
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	switch err := r.reader.List(ctx, &list, options...); {

@@ -25,14 +25,14 @@ const (
 	shownCharacters = 600
 )
 
-type guardKind struct {
+type checkKind struct {
 	// name is part of the names of stored objects, so it never changes.
 	name    string
 	section plan.Section
 	compile func(*plan.Policy) check
 }
 
-var guardKinds = []guardKind{
+var checkKinds = []checkKind{
 	{"external-ips", plan.ExternalIPs, externalIPs},
 	{"load-balancer-ips", plan.LoadBalancerIPs, loadBalancerIPs},
 	{"load-balancer-status", plan.LoadBalancerStatus, loadBalancerStatus},
@@ -65,7 +65,7 @@ type Probe struct {
 // Compile is a pure function: the same policy always gives the same objects.
 func Compile(policy *plan.Policy) Compiled {
 	objects := Compiled{policy: policy.Name, warn: policy.Warn}
-	for _, kind := range guardKinds {
+	for _, kind := range checkKinds {
 		if slices.Contains(policy.Sections, kind.section) {
 			objects.add(policy, kind)
 		} else {
@@ -75,19 +75,19 @@ func Compile(policy *plan.Policy) Compiled {
 	return objects
 }
 
-func objectName(guard, policy string) string { return guard + "." + policy + nameSuffix }
+func objectName(prefix, policy string) string { return prefix + "." + policy + nameSuffix }
 
 // Owner returns the ExposurePolicy that an object of this name is generated for. Going by the name, not
 // by a label, means that no edit makes Portico lose sight of an object.
 func Owner(name string) (policy string, generated bool) {
-	guard, rest, _ := strings.Cut(name, ".")
+	prefix, rest, _ := strings.Cut(name, ".")
 	policy, generated = strings.CutSuffix(rest, nameSuffix)
-	return policy, generated && slices.ContainsFunc(guardKinds, func(kind guardKind) bool {
-		return kind.name == strings.TrimSuffix(guard, probeBindingSuffix)
+	return policy, generated && slices.ContainsFunc(checkKinds, func(kind checkKind) bool {
+		return kind.name == strings.TrimSuffix(prefix, probeBindingSuffix)
 	})
 }
 
-func (c *Compiled) add(policy *plan.Policy, kind guardKind) {
+func (c *Compiled) add(policy *plan.Policy, kind checkKind) {
 	name, rule := objectName(kind.name, policy.Name), kind.compile(policy)
 	probed := on(v1alpha1.GroupVersion.Group, []string{"exposurepolicies/status"}, admissionv1.Update)
 	probed[0].APIVersions, probed[0].ResourceNames = []string{"*"}, []string{policy.Name}

@@ -33,7 +33,7 @@ var maintainers = []string{
 	"system:kube-controller-manager",
 }
 
-// keeping leaves a Service's old violation as harmful as it was, and no more.
+// keeping admits an update that leaves a Service's old violation no more harmful than it was.
 var keeping = []string{"object.spec.?ports", "object.spec.?selector", "object.spec.?type"}
 
 func on(group string, resources []string, operations ...admissionv1.OperationType) []admissionv1.NamedRuleWithOperations {
@@ -180,9 +180,10 @@ func secrets(*plan.Policy) check {
 			{Name: "usable", Expression: names("params.?secrets")},
 			{Name: "pullable", Expression: names("params.?imagePullSecrets")},
 		},
-		refused: `variables.used.map(p, p.filter(v, v != "" && !(v in variables.usable))) + [variables.pulled.filter(v, v != "" && !(v in variables.pullable))]`,
-		exempt:  exemption.held(),
-		what:    "this Pod to use the Secret",
-		advice:  "List it in secrets of the Pod's ServiceAccount, or a pull secret in its imagePullSecrets, or get " + exemption.String(),
+		refused: `variables.used.map(p, p.filter(v, v != "" && !(v in variables.usable))) + ` +
+			`[variables.pulled.filter(v, v != "" && !(v in variables.pullable))]`,
+		exempt: exemption.held(),
+		what:   "this Pod to use the Secret",
+		advice: "List it in secrets of the Pod's ServiceAccount, or a pull secret in its imagePullSecrets, or get " + exemption.String(),
 	}
 }

@@ -23,7 +23,8 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
-// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,verbs=list;watch;create;update;delete
+// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies,verbs=list;watch;create;update;delete
+// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicybindings,verbs=list;watch;create;update;delete
 
 // The API server lets only someone who may get ServiceAccounts use them as a policy's parameters.
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get

@@ -86,7 +86,9 @@ func TestAddresses(t *testing.T) {
 
 func TestALabelDoesNotHideHandWrittenEndpoints(t *testing.T) {
 	slice := func(service, manager string) runtime.Object {
-		slice := &discoveryv1.EndpointSlice{ObjectMeta: named(service + "-by-" + manager), Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"10.244.0.5"}}}}
+		slice := &discoveryv1.EndpointSlice{
+			ObjectMeta: named(service + "-by-" + manager), Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"10.244.0.5"}}},
+		}
 		slice.Labels = map[string]string{discoveryv1.LabelServiceName: service, discoveryv1.LabelManagedBy: manager}
 		return slice
 	}

@@ -1,6 +1,7 @@
 package corefile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/miekg/dns"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 const plainDNS = "dns"
@@ -24,8 +27,8 @@ type endpoint struct {
 	port   uint16
 }
 
-// site is one zone of a server block.
-type site struct {
+// servedZone is one zone of a server block.
+type servedZone struct {
 	endpoint
 	key   word
 	block *block
@@ -35,7 +38,7 @@ type site struct {
 	filtered bool
 }
 
-func (c *config) findSites(defaultPort uint16) *Finding {
+func (c *config) findServedZones(defaultPort uint16) *Finding {
 	for _, b := range c.blocks {
 		binds, filtered := b.binds(), len(b.all("view")) > 0
 		for _, key := range b.keys {
@@ -46,12 +49,13 @@ func (c *config) findSites(defaultPort uint16) *Finding {
 			endpoints, err := parseKey(key.text, defaultPort)
 			if err != nil {
 				c.partial = true
-				c.findings = append(c.findings, key.finding(InvalidZone, fmt.Sprintf("%s %v", key.quoted(), err), "write ZONE or ZONE:PORT, such as example.org:53"))
+				c.findings = append(c.findings,
+					key.finding(InvalidZone, fmt.Sprintf("%s %v", key.quoted(), err), "write ZONE or ZONE:PORT, such as example.org:53"))
 			}
 			for _, e := range endpoints {
-				c.sites = append(c.sites, site{endpoint: e, key: key, block: b, binds: binds, filtered: filtered})
+				c.served = append(c.served, servedZone{endpoint: e, key: key, block: b, binds: binds, filtered: filtered})
 			}
-			if len(c.sites) > maxZones {
+			if len(c.served) > maxZones {
 				return key.fault(TooLarge, fmt.Sprintf("the file serves more than %d zones", maxZones), "serve them from a common parent zone")
 			}
 		}
@@ -189,41 +193,36 @@ func covers(zones []string, name string) bool {
 }
 
 // within takes names in lower case, with the final dot.
-func within(name, zone string) bool {
-	rest, found := strings.CutSuffix(name, zone)
-	return found && (zone == "." || rest == "" || strings.HasSuffix(rest, "."))
-}
+func within(name, zone string) bool { return zone == "." || dnsname.Within(name, zone) }
 
 // routes finds the block that CoreDNS gives a query to.
-type routes map[endpoint][]site
+type routes map[endpoint][]servedZone
 
-func routesOf(sites []site) routes {
+func routesOf(served []servedZone) routes {
 	r := routes{}
-	for _, s := range sites {
+	for _, s := range served {
 		r[s.endpoint] = append(r[s.endpoint], s)
 	}
 	return r
 }
 
-// find returns the first site of the longest zone that holds the query's name, among those that hear it.
-func (r routes) find(query endpoint, hears func(site) bool) (site, bool) {
+// find returns the first of the longest zones that hold the query's name, among those that receive the query.
+func (r routes) find(query endpoint, receives func(servedZone) bool) (servedZone, bool) {
 	for {
-		if i := slices.IndexFunc(r[query], hears); i >= 0 {
+		if i := slices.IndexFunc(r[query], receives); i >= 0 {
 			return r[query][i], true
 		}
 		if query.zone == "." {
-			return site{}, false
+			return servedZone{}, false
 		}
-		if _, query.zone, _ = strings.Cut(query.zone, "."); query.zone == "" {
-			query.zone = "."
-		}
+		query.zone = cmp.Or(dnsname.Parent(query.zone), ".")
 	}
 }
 
-func unfiltered(s site) bool { return !s.filtered }
+func unfiltered(s servedZone) bool { return !s.filtered }
 
-// onLoopback reports whether the site can be reached only from within the pod.
-func (s site) onLoopback() bool {
+// onLoopback reports whether the zone can be reached only from within the pod.
+func (s servedZone) onLoopback() bool {
 	return len(s.binds) > 0 && !slices.ContainsFunc(s.binds, func(bind string) bool { return !isLoopback(bind) })
 }
 
