@@ -12,8 +12,8 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
-	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 type doctorFlags struct {
@@ -64,7 +64,7 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 	if err := opened.requireObjects(d.from.paths); err != nil {
 		return err
 	}
-	result := doctorView{doctor.Examine(opened.snapshot(cmd.Context(), policies), suppression)}
+	result := doctorView{doctor.Diagnose(opened.snapshot(cmd.Context(), policies), suppression)}
 	if d.output == "sarif" {
 		err = show(cmd, "json", sarifView{result})
 	} else {
@@ -97,19 +97,19 @@ func (s *input) requireObjects(paths []string) error {
 
 func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePolicy, err error) {
 	for _, path := range paths {
-		scheme := kube.Scheme()
-		var list v1alpha1.ExposurePolicyList
-		if err := manifest.NewClient(manifest.Read([]string{path}, cmd.InOrStdin()), scheme).List(cmd.Context(), &list); err != nil {
-			return nil, err
+		files := store.OfFiles(store.NewFiles(manifest.Read([]string{path}, cmd.InOrStdin())), "")
+		policies, status := store.List(cmd.Context(), files, store.Whole[*v1alpha1.ExposurePolicy](store.Selection{Kind: store.ExposurePolicies}))
+		if status.Err != nil {
+			return nil, status.Err
 		}
-		if len(list.Items) == 0 {
+		if len(policies) == 0 {
 			return nil, errors.New("there is no ExposurePolicy in " + path)
 		}
-		for _, policy := range list.Items {
+		for _, policy := range policies {
 			if slices.ContainsFunc(all, func(other v1alpha1.ExposurePolicy) bool { return other.Name == policy.Name }) {
 				return nil, fmt.Errorf("%s has a second ExposurePolicy %s; rename one", path, policy.Name)
 			}
-			all = append(all, policy)
+			all = append(all, *policy)
 		}
 	}
 	return all, nil
@@ -122,7 +122,11 @@ func (s *input) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy
 }
 
 func (s *input) source(ctx context.Context) doctor.Source {
-	from := doctor.Source{Store: s.store, Reader: s.reader, Files: s.files, Review: s.review, PreviewsErr: s.noCatalog}
+	from := doctor.Source{Store: s.store, Review: s.review, PreviewsErr: s.noCatalog}
+	if files := s.store.Files(); files != nil {
+		// doctor judges the status that a manifest holds, as in a dump of a cluster, and not the one in the state folder.
+		from.Store, from.FromFiles = store.OfFiles(&store.Files{Set: files.Set, Client: files.Client}, s.store.Namespace()), true
+	}
 	for _, one := range s.previews(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
 			Target: one.Target(), Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Others: one.Others,

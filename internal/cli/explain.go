@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/explain"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
 )
 
 type explainFlags struct {
@@ -80,7 +81,8 @@ func (e *explainFlags) open(cmd *cobra.Command) (*input, error) {
 		return opened, opened.requireObjects(e.from.paths)
 	}
 	operators := e.from
-	if operators.namespace = doctor.OperatorNamespace(cmd.Context(), opened.reader, opened.namespace); operators.namespace == opened.namespace {
+	operators.namespace = doctor.OperatorNamespace(cmd.Context(), opened.store, opened.namespace)
+	if operators.namespace == opened.namespace {
 		return opened, nil
 	}
 	return operators.openPartly(cmd)
@@ -127,17 +129,19 @@ func (v explainView) verdict() exitStatus {
 
 func (v explainView) text(out *strings.Builder) {
 	fmt.Fprintf(out, "%s\n\n", printable(v.Request.String()))
-	way := ""
+	via := ""
 	for _, link := range v.Links {
-		if link.Way != way {
-			if out.WriteString("\n"); link.Way != "" {
-				fmt.Fprintf(out, "Through %s:\n", printable(link.Way))
+		if link.Via != via {
+			out.WriteString("\n")
+			if link.Via != "" {
+				fmt.Fprintf(out, "Through %s:\n", printable(link.Via))
 			}
-			way = link.Way
+			via = link.Via
 		}
 		writeLink(out, link)
 	}
-	switch out.WriteString("\n"); v.Verdict {
+	out.WriteString("\n")
+	switch v.Verdict {
 	case explain.Broken:
 		fmt.Fprintf(out, "First broken link: %s.", v.FirstBroken)
 	case explain.Unknown:
@@ -176,7 +180,7 @@ func writeLink(out *strings.Builder, link *explain.Link) {
 	}
 }
 
-func writeSteps(out *strings.Builder, title string, steps []explain.Step) {
+func writeSteps(out *strings.Builder, title string, steps []topology.Step) {
 	for i, step := range steps {
 		if i == 0 {
 			fmt.Fprintf(out, " %s: %s", title, step)

@@ -59,8 +59,8 @@ func (m *mapFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	snapshot := opened.snapshot(cmd.Context(), nil)
-	report := doctor.Examine(snapshot, suppression)
-	result := mapView{sitemap.Build(snapshot.Ways(), report)}
+	report := doctor.Diagnose(snapshot, suppression)
+	result := mapView{sitemap.Build(snapshot.Topology(), report)}
 	result.Time, result.Version = time.Now().UTC().Truncate(time.Second), version.String()
 	if result.Source, err = m.sourceName(); err != nil {
 		return err
@@ -106,10 +106,11 @@ func (v mapView) text(out *strings.Builder) {
 		fmt.Fprintf(out, "not checked (%s): %s\n", gap.Subject(), printable(gap.Cause))
 	}
 	counts := map[sitemap.Exposure]int{}
-	for _, way := range v.Ways {
-		counts[way.Exposure]++
+	for _, entry := range v.Entries {
+		counts[entry.Exposure]++
 	}
-	fmt.Fprintf(out, "Public: %d. Unknown: %d. Internal: %d. Findings: %d.", counts[sitemap.Public], counts[sitemap.Unknown], counts[sitemap.Internal], len(v.Findings))
+	fmt.Fprintf(out, "Public: %d. Unknown: %d. Internal: %d. Findings: %d.",
+		counts[sitemap.Public], counts[sitemap.Unknown], counts[sitemap.Internal], len(v.Findings))
 	if len(v.NotChecked) > 0 {
 		out.WriteString(" The map is incomplete.")
 	}

@@ -68,6 +68,14 @@ func Fold(name string) string {
 	return strings.ToLower(strings.TrimSuffix(name, "."))
 }
 
+// Canonical is Parse for a host that must be kept even if it is invalid, as one in a file may be.
+func Canonical(host string) string {
+	if name, err := Parse(host); err == nil {
+		return name
+	}
+	return Fold(host)
+}
+
 // IsWildcard reports whether the first label is *.
 func IsWildcard(name string) bool {
 	return strings.HasPrefix(name, "*.")
@@ -77,11 +85,6 @@ func IsWildcard(name string) bool {
 func Parent(name string) string {
 	_, parent, _ := strings.Cut(name, ".")
 	return parent
-}
-
-// CoversDeeply reports whether host is name, or a wildcard above it. As in DNS, that stands for any number of labels.
-func CoversDeeply(host, name string) bool {
-	return host == name || (IsWildcard(host) && strings.HasSuffix(name, host[1:]))
 }
 
 // Within reports whether name is domain or lies below it.

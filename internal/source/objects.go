@@ -4,7 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,60 +67,51 @@ func (p Pairs) Has(key string) bool {
 	return ok
 }
 
-// AnnotationPrefixes are the families of annotations that Portico reads, strongest first.
-var AnnotationPrefixes = []string{
-	"portico.dev/",
-	"external-dns.kubernetes.io/",
-	"external-dns.alpha.kubernetes.io/",
-	"dns.pfsense.org/",
-}
-
-func metaOf(kind object.Kind, meta *metav1.ObjectMeta) Meta {
+// MetaOf keeps what all kinds have. It keeps the annotations of AnnotationPrefixes, and those in alsoRead, however long they are.
+func MetaOf(kind object.Kind, meta *metav1.ObjectMeta, alsoRead ...string) Meta {
 	return Meta{
-		Ref:         object.Ref{Kind: kind, Namespace: shared(meta.Namespace), Name: meta.Name},
+		Ref:         object.Ref{Kind: kind, Namespace: Intern(meta.Namespace), Name: meta.Name},
 		UID:         string(meta.UID),
 		Created:     meta.CreationTimestamp.Unix(),
-		Labels:      pairsOf(meta.Labels),
-		Annotations: pairsOf(meta.Annotations),
+		Labels:      pairsOf(meta.Labels, nil),
+		Annotations: pairsOf(meta.Annotations, alsoRead),
 	}
 }
 
 // omitted stands for a value that no selector can name.
 const omitted = "(omitted)"
 
-// mirrorAnnotations say where a Router mirrors an Ingress.
-var mirrorAnnotations = []string{"haproxy-ingress-proxy.pfsense.org/frontend", "haproxy-ingress-proxy.pfsense.org/backend"}
-
-func isRead(key string) bool {
-	return slices.Contains(mirrorAnnotations, key) ||
-		slices.ContainsFunc(AnnotationPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-}
-
-func pairsOf(all map[string]string) Pairs {
+func pairsOf(all map[string]string, alsoRead []string) Pairs {
 	if len(all) == 0 {
 		return nil
 	}
 	pairs := make(Pairs, 0, 2*len(all))
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		value := all[key]
-		if len(value) > validation.LabelValueMaxLength && !isRead(key) {
+		if len(value) > validation.LabelValueMaxLength && !hasKnownPrefix(key) && !slices.Contains(alsoRead, key) {
 			value = omitted
 		}
-		pairs = append(pairs, shared(key), shared(value))
+		pairs = append(pairs, Intern(key), Intern(value))
 	}
 	return pairs
 }
 
-// shared returns one copy of a text that many objects repeat.
-func shared(text string) string {
+// Intern returns one copy of a text that many objects repeat.
+func Intern(text string) string {
 	return unique.Make(text).Value()
 }
 
-func appendNonEmpty(list []string, values ...string) []string {
+// AppendNonEmpty appends the values that are not empty.
+func AppendNonEmpty(list []string, values ...string) []string {
 	for _, value := range values {
 		if value != "" {
 			list = append(list, value)
 		}
 	}
 	return list
+}
+
+// Distinct returns the values that are not empty, sorted and each once.
+func Distinct(values []string) []string {
+	return slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(values)), func(value string) bool { return value == "" }))
 }

@@ -17,14 +17,6 @@ rules:
   - apiextensions.k8s.io
   resourceNames:
   - dnsendpoints.externaldns.k8s.io
-  - gateways.gateway.networking.k8s.io
-  - grpcroutes.gateway.networking.k8s.io
-  - httproutes.gateway.networking.k8s.io
-  - ingresscontrollers.portico.dev
-  - listenersets.gateway.networking.k8s.io
-  - tcproutes.gateway.networking.k8s.io
-  - tlsroutes.gateway.networking.k8s.io
-  - udproutes.gateway.networking.k8s.io
   resources:
   - customresourcedefinitions
   verbs:
@@ -33,6 +25,70 @@ rules:
   - apiextensions.k8s.io
   resourceNames:
   - dnstargets.portico.dev
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - gateways.gateway.networking.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - grpcroutes.gateway.networking.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - httproutes.gateway.networking.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - ingresscontrollers.portico.dev
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - listenersets.gateway.networking.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - tcproutes.gateway.networking.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - tlsroutes.gateway.networking.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - udproutes.gateway.networking.k8s.io
   resources:
   - customresourcedefinitions
   verbs:

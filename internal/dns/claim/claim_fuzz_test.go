@@ -22,8 +22,8 @@ func FuzzAnnotations(f *testing.F) {
 		with := func(name, value, weaker string) source.Pairs {
 			return source.Pairs{"external-dns.kubernetes.io/" + name, weaker, "portico.dev/" + name, value}
 		}
-		items := list(with("hostname", value, "weaker.example"), "hostname")
-		if slices.Contains(items, "") || !slices.Equal(items, split(strings.Join(items, " ,\r\n"))) ||
+		items := with("hostname", value, "weaker.example").List("hostname")
+		if slices.Contains(items, "") || !slices.Equal(items, source.SplitList(strings.Join(items, " ,\r\n"))) ||
 			slices.ContainsFunc(items, func(item string) bool { return !strings.Contains(value, item) }) {
 			t.Errorf("%q lists %q", value, items)
 		}
@@ -35,8 +35,8 @@ func FuzzAnnotations(f *testing.F) {
 			t.Errorf("%q is a TTL of %d, %v", value, ttl, err)
 		}
 
-		said, err := consentOf(with("dns", value, "true"))
-		if (said == unstated) != (err != nil) || (said == optedIn && strings.ToLower(strings.TrimSpace(value)) != "true") {
+		said, err := with("dns", value, "true").Consent()
+		if (said == source.Unstated) != (err != nil) || (said == source.OptedIn && strings.ToLower(strings.TrimSpace(value)) != "true") {
 			t.Errorf("%q is the consent %d, %v", value, said, err)
 		}
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/catalog"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
-	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // example is some objects, and what they ask of the DNSTarget lan.
@@ -42,7 +42,7 @@ func load(t *testing.T, spec string, objects ...string) (*store.Store, *catalog.
 	target := `{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: home, domains: [example], builtin: {}, ` + spec + `}}`
 	text := "---\n" + strings.Join(append([]string{target}, objects...), "\n---\n")
 	files := store.OfFiles(store.NewFiles(manifest.Parse("test", text)), "portico-system")
-	if err := files.Reload(t.Context(), source.Kinds.Needs(slices.Collect(maps.Keys(source.Kinds))...)...); err != nil {
+	if err := files.Reload(t.Context(), kinds.Queries.Needs(slices.Collect(maps.Keys(kinds.Queries))...)...); err != nil {
 		t.Fatal(err)
 	}
 	return files, catalog.Load(t.Context(), files)
@@ -62,8 +62,8 @@ func read(t *testing.T, spec string, objects ...string) (all claim.Result) {
 		}
 	}
 	files.Read(func(stored store.View) {
-		view := source.Kinds.In(stored)
-		for kind := range source.Kinds {
+		view := kinds.Queries.In(stored)
+		for kind := range kinds.Queries {
 			for claimant := range view.All(kind) {
 				result := selector.Claims(claimant, view)
 				all.Claims, all.Problems, all.Read = append(all.Claims, result.Claims...), append(all.Problems, result.Problems...), append(all.Read, result.Read...)

@@ -9,8 +9,9 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 // Mirroring is all of a Router that mirrored names depend on, as plain data.
@@ -37,58 +38,58 @@ func MirroringOf(spec *v1alpha1.MirroredNames, firewall *v1alpha1.Router) Mirror
 type mirror struct {
 	// names takes the place of the DNSTarget's own selection.
 	names     Selector
-	router    *haproxy.Selector
+	router    *mirroring.Selector
 	frontends []v1alpha1.MirroredFrontend
 }
 
 // Mirror completes the selector of a DNSTarget that has spec.mirrored. Until then no host counts as mirrored.
 func (s *Selector) Mirror(from Mirroring) (err error) {
 	s.mirror.frontends = from.frontends
-	s.mirror.router, err = haproxy.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: from.haproxy}})
+	s.mirror.router, err = mirroring.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: from.haproxy}})
 	return err
 }
 
-func (m *mirror) claims(ingress *source.Ingress, objects Objects) Result {
-	r := reading{selector: &m.names, objects: objects, meta: &ingress.Meta}
-	// Of the ways to opt out, kpc's dns.pfsense.org/enabled does not count: there it turns off only the Ingress's own address.
-	if _, stated := find(ingress.Annotations, "dns"); stated {
-		if consent, err := consentOf(ingress.Annotations); err != nil {
-			r.withhold(InvalidAnnotation, err)
-		} else if consent == optedOut {
-			return r.result
+func (m *mirror) claims(claimant *ingress.Ingress, objects source.Objects) Result {
+	c := claimer{selector: &m.names, objects: objects, meta: &claimant.Meta}
+	// Of the opt-outs, kpc's dns.pfsense.org/enabled does not count: there it turns off only the Ingress's own address.
+	if _, stated := claimant.Annotations.Find("dns"); stated {
+		if consent, err := claimant.Annotations.Consent(); err != nil {
+			c.withhold(InvalidAnnotation, err)
+		} else if consent == source.OptedOut {
+			return c.result
 		}
 	}
-	if r.namesOtherTargets() {
-		return r.result
+	if c.namesOtherTargets() {
+		return c.result
 	}
-	namespace := m.namespaceLabels(&r)
-	mirrored := m.router.Mirror(ingress, namespace)
+	namespace := m.namespaceLabels(&c)
+	mirrored := claimant.MirroredBy(m.router, namespace)
 	first := slices.IndexFunc(m.frontends, func(frontend v1alpha1.MirroredFrontend) bool {
 		return slices.Contains(mirrored.Frontends, frontend.Name)
 	})
 	var targets []string
 	switch {
 	case namespace == nil && m.router.NeedsNamespaces():
-		mirrored.Hosts = ingress.RuleHosts
-		r.withhold(NotMirrored, errors.New("the Router selects by namespace, and this one has not been read; see the condition SourcesReadable"))
+		mirrored.Hosts = claimant.RuleHosts
+		c.withhold(NotMirrored, errors.New("the Router selects by namespace, and this one has not been read; see the condition SourcesReadable"))
 	case mirrored.Refusal != "":
-		r.withhold(NotMirrored, errors.New("the Router does not mirror the Ingress: "+mirrored.Refusal))
+		c.withhold(NotMirrored, errors.New("the Router does not mirror the Ingress: "+mirrored.Refusal))
 	case first < 0:
-		return r.result
+		return c.result
 	case len(m.frontends[first].Targets) == 0:
-		r.withhold(NotMirrored, fmt.Errorf("the Router's status has no address for the frontend %s; "+
+		c.withhold(NotMirrored, fmt.Errorf("the Router's status has no address for the frontend %s; "+
 			"check that it exists, and if it listens on any address, give targets in the DNSTarget's mirrored.frontends", m.frontends[first].Name))
 	default:
 		targets = m.frontends[first].Targets
 	}
-	r.readSettings()
-	r.point(mirrored.Hosts, targets)
-	return r.finish()
+	c.readSettings()
+	c.Point(mirrored.Hosts, targets)
+	return c.finish()
 }
 
-func (m *mirror) namespaceLabels(r *reading) labels.Labels {
+func (m *mirror) namespaceLabels(c *claimer) labels.Labels {
 	if m.router.NeedsNamespaces() {
-		if namespace := r.get(object.Ref{Kind: object.Namespace, Name: r.meta.Ref.Namespace}); namespace != nil {
+		if namespace := c.Get(object.Ref{Kind: object.Namespace, Name: c.meta.Ref.Namespace}); namespace != nil {
 			return namespace.Metadata().Labels
 		}
 	}

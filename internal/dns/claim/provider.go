@@ -25,28 +25,28 @@ func (s settings) set(recordType record.Type, values []string) record.Set {
 }
 
 // readSettings reads the annotations that concern all records of the object.
-func (r *reading) readSettings() {
-	annotations := r.meta.Annotations
+func (c *claimer) readSettings() {
+	annotations := c.meta.Annotations
 	var err error
-	if r.settings.ttl, err = ttlOf(annotations, r.selector.ttl); err != nil {
-		r.remark(InvalidAnnotation, err)
+	if c.settings.ttl, err = ttlOf(annotations, c.selector.ttl); err != nil {
+		c.remark(InvalidAnnotation, err)
 	}
-	if found, ok := find(annotations, proxiedAnnotation); ok {
+	if found, ok := annotations.Find(proxiedAnnotation); ok {
 		// A guess could reveal an address that was meant to stay behind the proxy.
-		if r.settings.proxied, err = parseProxied(found); err != nil {
-			r.withhold(InvalidAnnotation, err)
+		if c.settings.proxied, err = parseProxied(found); err != nil {
+			c.withhold(InvalidAnnotation, err)
 		}
 	}
-	if found, _ := find(annotations, "set-identifier"); found.value != "" {
-		r.withhold(RoutingPolicy, routingPolicyError(found.key))
+	if found, _ := annotations.Find("set-identifier"); found.Value != "" {
+		c.withhold(RoutingPolicy, routingPolicyError(found.Key))
 	}
-	r.settings.properties = webhookProperties(annotations).Encode()
+	c.settings.properties = webhookProperties(annotations).Encode()
 }
 
-func parseProxied(found annotation) (*bool, error) {
-	proxied, err := strconv.ParseBool(found.value)
+func parseProxied(found source.Annotation) (*bool, error) {
+	proxied, err := strconv.ParseBool(found.Value)
 	if err != nil {
-		return nil, fmt.Errorf(`%s is %q; write "true" or "false"`, found.key, found.value)
+		return nil, fmt.Errorf(`%s is %q; write "true" or "false"`, found.Key, found.Value)
 	}
 	return &proxied, nil
 }

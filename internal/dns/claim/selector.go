@@ -3,7 +3,6 @@ package claim
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"regexp"
 	"slices"
 	"time"
@@ -15,12 +14,8 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/nametemplate"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
-
-var defaultKinds = []object.Kind{
-	object.Ingress, object.Service, object.HTTPRoute, object.GRPCRoute, object.TLSRoute, object.TCPRoute, object.UDPRoute,
-	object.DNSEndpoint, object.IngressController,
-}
 
 // Selector is the part of a DNSTarget that says which objects count, and how to read them.
 type Selector struct {
@@ -29,25 +24,15 @@ type Selector struct {
 	namespaces  labels.Selector
 	labels      labels.Selector
 	annotations labels.Selector
-	optIn       bool
-
-	classes      []string
-	ingressHosts []string
-	serviceTypes []string
-	// internalOnly keeps cluster IPs to the names in the internal-hostname annotation.
-	internalOnly  bool
-	gateways      []v1alpha1.GatewayRef
-	gatewayLabels labels.Selector
+	selection   source.Selection
 
 	hosts *regexp.Regexp
 	// excluded is nil if no name is.
-	excluded    *regexp.Regexp
-	recordTypes []string
+	excluded *regexp.Regexp
 	// template is nil if there is none.
-	template       nametemplate.Template
-	templateAlways bool
-	statusOnly     bool
-	ttl            uint32
+	template   nametemplate.Template
+	statusOnly bool
+	ttl        uint32
 	// mirror is nil without spec.mirrored.
 	mirror *mirror
 }
@@ -70,28 +55,23 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 		return compiled
 	}
 	selector := &Selector{
-		target:         target.Name,
-		namespaces:     compileLabels("namespaceSelector", selection.NamespaceSelector),
-		labels:         compileLabels("labelSelector", selection.LabelSelector),
-		annotations:    compileLabels("annotationSelector", selection.AnnotationSelector),
-		optIn:          selection.OptIn,
-		classes:        selection.IngressClasses,
-		ingressHosts:   selection.IngressHosts,
-		serviceTypes:   selection.ServiceTypes,
-		internalOnly:   selection.ClusterIPs == "InternalHostname",
-		gateways:       selection.Gateways,
-		gatewayLabels:  compileLabels("gatewaySelector", selection.GatewaySelector),
-		hosts:          compileRegex("hostRegex", selection.HostRegex),
-		recordTypes:    selection.RecordTypes,
-		templateAlways: target.Spec.NameTemplateAlways,
-		statusOnly:     target.Spec.TargetFrom == v1alpha1.TargetFromStatus,
-		ttl:            uint32(target.Spec.TTL.Duration / time.Second),
+		target:      target.Name,
+		namespaces:  compileLabels("namespaceSelector", selection.NamespaceSelector),
+		labels:      compileLabels("labelSelector", selection.LabelSelector),
+		annotations: compileLabels("annotationSelector", selection.AnnotationSelector),
+		selection: source.Selection{
+			Selection: selection, GatewayLabels: compileLabels("gatewaySelector", selection.GatewaySelector),
+			HasTemplate: target.Spec.NameTemplate != "", TemplateAlways: target.Spec.NameTemplateAlways,
+		},
+		hosts:      compileRegex("hostRegex", selection.HostRegex),
+		statusOnly: target.Spec.TargetFrom == v1alpha1.TargetFromStatus,
+		ttl:        uint32(target.Spec.TTL.Duration / time.Second),
 	}
 	for _, kind := range selection.Kinds {
 		selector.kinds = append(selector.kinds, object.Kind(kind))
 	}
 	if len(selector.kinds) == 0 {
-		selector.kinds = defaultKinds
+		selector.kinds = kinds.Where(func(kind *source.Kind) bool { return kind.Default })
 	}
 	if selection.ExcludeHostRegex != "" {
 		selector.excluded = compileRegex("excludeHostRegex", selection.ExcludeHostRegex)
@@ -140,48 +120,28 @@ func (s *Selector) Prerequisites() []object.Kind {
 	return []object.Kind{object.Namespace}
 }
 
-// admits applies a list that, when left out, admits everything.
-func admits(listed []string, value string) bool {
-	return len(listed) == 0 || slices.Contains(listed, value)
-}
-
 func (s *Selector) admitsHost(name string) bool {
 	return s.hosts.MatchString(name) && (s.excluded == nil || !s.excluded.MatchString(name))
 }
 
 // selects applies the tests that all kinds share.
-func (r *reading) selects() bool {
-	if !r.selector.labels.Matches(r.meta.Labels) || !r.selector.annotations.Matches(r.meta.Annotations) {
+func (c *claimer) selects() bool {
+	if !c.selector.labels.Matches(c.meta.Labels) || !c.selector.annotations.Matches(c.meta.Annotations) {
 		return false
 	}
-	if r.namesOtherTargets() {
+	if c.namesOtherTargets() {
 		return false
 	}
-	consent, err := consentOf(r.meta.Annotations)
+	consent, err := c.meta.Annotations.Consent()
 	if err != nil {
-		r.withhold(InvalidAnnotation, err)
-	} else if consent == optedOut || (r.selector.optIn && consent != optedIn) {
+		c.withhold(InvalidAnnotation, err)
+	} else if consent == source.OptedOut || (c.selector.selection.OptIn && consent != source.OptedIn) {
 		return false
 	}
-	return r.meta.Ref.Namespace == "" || r.namespaceMatches(r.selector.namespaces, r.meta.Ref.Namespace)
+	return c.meta.Ref.Namespace == "" || source.NamespaceMatches(c.selector.namespaces, c.meta.Ref.Namespace, c.Get)
 }
 
-func (r *reading) namesOtherTargets() bool {
-	_, listed := find(r.meta.Annotations, "dns-targets")
-	return listed && !slices.Contains(list(r.meta.Annotations, "dns-targets"), r.selector.target)
-}
-
-func (r *reading) namespaceMatches(selector labels.Selector, name string) bool {
-	if selector.Empty() {
-		return true
-	}
-	namespace := r.get(object.Ref{Kind: object.Namespace, Name: name})
-	return namespace != nil && selector.Matches(namespace.Metadata().Labels)
-}
-
-// Objects is where the objects that a claim depends on are looked up.
-type Objects interface {
-	Get(ref object.Ref) source.Object
-	All(kind object.Kind) iter.Seq[source.Object]
-	Slices(service object.Ref) []*source.EndpointSlice
+func (c *claimer) namesOtherTargets() bool {
+	_, listed := c.meta.Annotations.Find("dns-targets")
+	return listed && !slices.Contains(c.meta.Annotations.List("dns-targets"), c.selector.target)
 }

@@ -8,17 +8,18 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // admittedTargets drops the targets whose record type is not selected. wanted is false if that leaves the name nothing to ask for.
 func (s *Selector) admittedTargets(targets []string) (admitted []string, wanted bool) {
-	if len(s.recordTypes) == 0 {
+	if len(s.selection.RecordTypes) == 0 {
 		return targets, true
 	}
 	if len(targets) == 0 {
-		return nil, slices.ContainsFunc(s.recordTypes, func(name string) bool { return record.Type(name).Points() })
+		return nil, slices.ContainsFunc(s.selection.RecordTypes, func(name string) bool { return record.Type(name).Points() })
 	}
-	admitted = slices.DeleteFunc(slices.Clone(targets), func(target string) bool { return !admits(s.recordTypes, string(typeOf(target))) })
+	admitted = slices.DeleteFunc(slices.Clone(targets), func(target string) bool { return !source.Admits(s.selection.RecordTypes, string(typeOf(target))) })
 	return admitted, len(admitted) > 0
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/ownership"
 )
 
-// unwrittenTypes are those that external-dns writes and Portico does not. Any other unknown type may be a slip of the pen.
+// unwrittenTypes are those that external-dns writes and Portico does not. Any other unknown type may be a typing error.
 var unwrittenTypes = []record.Type{"NS", "PTR", "NAPTR", "DNAME", "CAA"}
 
 func unknownType(recordType record.Type) error {

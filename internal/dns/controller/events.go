@@ -9,7 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/events"
-	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // announceChange logs a change that the backend made, and adds an Event to the objects whose name it is.
@@ -38,7 +38,7 @@ func (w *worker) addProblemEvent(problem reconcile.Problem) {
 }
 
 func (w *worker) addEvent(ref object.Ref, warning bool, reason, message string) {
-	if subject, exists := source.Kinds.Reference(w.Store, ref); exists {
+	if subject, exists := kinds.Queries.Reference(w.Store, ref); exists {
 		w.Events.Add(subject, warning, reason, message)
 	}
 }

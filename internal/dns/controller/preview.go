@@ -8,7 +8,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/store"
-	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // Preview is what a worker that started now would find.
@@ -34,7 +34,7 @@ func NewPreview(ctx context.Context, setup *Setup, shared *connect.Shared, objec
 	}
 	tracker.configure(setup, conn)
 	for tracker.drain(); len(tracker.unread) > 0; tracker.drain() {
-		objects.Load(ctx, source.Kinds.Needs(tracker.unread...)...)
+		objects.Load(ctx, kinds.Queries.Needs(tracker.unread...)...)
 	}
 	if conn.backend != nil {
 		conn.kpc.read(ctx, setup, shared, tracker.planner)

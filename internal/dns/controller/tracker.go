@@ -3,7 +3,6 @@ package controller
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
@@ -12,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // tracker keeps a planner's claims and gaps in step with the store.
@@ -60,7 +60,7 @@ func (t *tracker) configure(setup *Setup, conn *connection) {
 // drain passes on what changed in the store.
 func (t *tracker) drain() {
 	t.feed.Drain(func(stored store.View, events store.Events) {
-		view := source.Kinds.In(stored)
+		view := kinds.Queries.In(stored)
 		now := time.Now()
 		// What an object loses through anything but its own edit is inferred, even if it was edited too.
 		inferred := map[object.Ref]time.Time{}
@@ -92,7 +92,7 @@ func (t *tracker) drain() {
 				t.update(view, ref, event)
 			}
 		}
-		t.feed.Need(source.Kinds.Needs(t.assess(view)...)...)
+		t.feed.Need(kinds.Queries.Needs(t.assess(view)...)...)
 	})
 }
 
@@ -162,7 +162,7 @@ func (t *tracker) assess(view source.View) []object.Kind {
 		for _, dependant := range t.dependantsOf(kind) {
 			// A Namespace decides whether an object counts, and for a route also which Gateways do.
 			// Those and the other kinds supply addresses, of which some may be missing.
-			markUnknown(gaps.Unknown, dependant, kind != object.Namespace || strings.HasSuffix(string(dependant), "Route"))
+			markUnknown(gaps.Unknown, dependant, kind != object.Namespace || kinds.ByName[dependant].AddressesByNamespace)
 		}
 	}
 	t.planner.SetGaps(gaps)

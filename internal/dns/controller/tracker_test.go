@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 	"github.com/portico-k8s/portico/test/fixtures/opnsense"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
 )
@@ -61,7 +62,7 @@ func TestAGatewayReplansItsOwnRoutesAlone(t *testing.T) {
 		r.wantHosts(settled, "lan", "one two")
 		// The store is not told of this edit, so it shows only if the route is read again.
 		r.Env.Store.Read(func(view store.View) {
-			route := source.Kinds.In(view).Get(object.Ref{Kind: object.HTTPRoute, Namespace: "apps", Name: "two"})
+			route := kinds.Queries.In(view).Get(object.Ref{Kind: object.HTTPRoute, Namespace: "apps", Name: "two"})
 			route.Metadata().Annotations = source.Pairs{"dns.pfsense.org/enabled", "false"}
 		})
 		r.putGateway("a", "192.0.2.9")

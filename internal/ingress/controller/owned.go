@@ -1,7 +1,6 @@
 package controller
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -9,14 +8,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 var (
-	deployments = store.NewKind[appsv1.Deployment, appsv1.DeploymentList](object.Deployment, appsv1.SchemeGroupVersion, "deployments")
-	roles       = store.NewKind[rbacv1.ClusterRole, rbacv1.ClusterRoleList]("ClusterRole", rbacv1.SchemeGroupVersion, "clusterroles")
-	bindings    = store.NewKind[rbacv1.ClusterRoleBinding, rbacv1.ClusterRoleBindingList](
+	roles    = store.NewKind[rbacv1.ClusterRole, rbacv1.ClusterRoleList]("ClusterRole", rbacv1.SchemeGroupVersion, "clusterroles")
+	bindings = store.NewKind[rbacv1.ClusterRoleBinding, rbacv1.ClusterRoleBindingList](
 		"ClusterRoleBinding", rbacv1.SchemeGroupVersion, "clusterrolebindings")
 	budgets = store.NewKind[policyv1.PodDisruptionBudget, policyv1.PodDisruptionBudgetList](
 		"PodDisruptionBudget", policyv1.SchemeGroupVersion, "poddisruptionbudgets")
@@ -26,7 +23,7 @@ var (
 
 // ownedQueries follow all of the IngressControllers' objects but their Services. Each event names the IngressController.
 var ownedQueries = []store.Need{
-	owned(deployments), owned(store.Pods), owned(store.ConfigMaps), owned(store.ServiceAccounts), owned(store.IngressClasses),
+	owned(store.Deployments), owned(store.Pods), owned(store.ConfigMaps), owned(store.ServiceAccounts), owned(store.IngressClasses),
 	owned(roles), owned(bindings), owned(budgets), owned(autoscalers),
 }
 

@@ -39,7 +39,7 @@ func TestEveryCodeHasACase(t *testing.T) {
 		wanted = append(wanted, test.want...)
 	}
 	for _, entry := range doctor.Catalogue {
-		if entry.Check != doctor.CheckRequest && !slices.ContainsFunc(wanted, func(phrase string) bool { return strings.HasPrefix(phrase, string(entry.Code)+" ") }) {
+		if entry.Check != doctor.CheckRequest && !slices.ContainsFunc(wanted, func(fragment string) bool { return strings.HasPrefix(fragment, string(entry.Code)+" ") }) {
 			t.Errorf("no case gives %s", entry.Code)
 		}
 	}

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
 )
 
 const (
@@ -75,35 +76,26 @@ func TestCorefile(t *testing.T) {
 		{strings.ReplaceAll(noReload, "kube-system", "dns") + edit(t, clusterDNS, "spec: {", "spec: {configMap: {namespace: dns}, "), "CorefileDoubtful ConfigMap/dns/coredns"},
 	} {
 		for _, from := range []doctor.Source{asCluster(t, healthy(t)+test.text), asFiles(t, healthy(t)+test.text)} {
-			want(t, examine(t, from, doctor.Suppression{}), slices.DeleteFunc([]string{test.want}, func(s string) bool { return s == "" })...)
+			want(t, diagnose(t, from, doctor.Suppression{}), slices.DeleteFunc([]string{test.want}, func(s string) bool { return s == "" })...)
 		}
 	}
 }
 
 func TestCorefileOfAClusterDNSInFiles(t *testing.T) {
 	text := coreDNS + edit(t, clusterDNS, "spec: {", `spec: {corefile: ". {\nkubernetes cluster.local\nforward . 192.0.2.53\nreload\n}", `)
-	want(t, examine(t, asFiles(t, text), doctor.Suppression{}), "CorefileBroken ClusterDNS/default: spec.corefile, line 1: the pods are probed at /health")
-}
-
-// failingGets fails every Get in kube-system.
-type failingGets struct {
-	client.Reader
-
-	err error
-}
-
-func (f failingGets) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
-	if key.Namespace == "kube-system" {
-		return f.err
-	}
-	return f.Reader.Get(ctx, key, into, options...)
+	want(t, diagnose(t, asFiles(t, text), doctor.Suppression{}), "CorefileBroken ClusterDNS/default: spec.corefile, line 1: the pods are probed at /health")
 }
 
 func TestUnreadableCorefile(t *testing.T) {
 	report := func(text string, err error) doctor.Report {
-		from := asCluster(t, healthy(t)+text)
-		from.Reader = failingGets{from.Reader, err}
-		return examine(t, from, doctor.Suppression{})
+		server, from := inCluster(t, text)
+		server.Intercept(func(_ context.Context, request apiserver.Request) error {
+			if request.Verb == "get" && request.Namespace == "kube-system" {
+				return err
+			}
+			return nil
+		})
+		return doctor.Diagnose(doctor.Read(t.Context(), from, time.Now()), doctor.Suppression{})
 	}
 	forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "configmaps"}, "coredns", errors.New("no role"))
 	tenant := report(coreDNS, forbidden)
@@ -112,5 +104,5 @@ func TestUnreadableCorefile(t *testing.T) {
 		t.Errorf("the report does not say that the Corefile was skipped: %v", tenant.Skipped)
 	}
 	want(t, report(coreDNS+clusterDNS, forbidden), "? corefile: reading ConfigMap kube-system/coredns")
-	want(t, report(coreDNS, errors.New("timeout")), "? corefile", "? corefile")
+	want(t, report(coreDNS, apierrors.NewServiceUnavailable("timeout")), "? corefile", "? corefile")
 }

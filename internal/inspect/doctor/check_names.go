@@ -9,10 +9,66 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
+
+// The codes of this check.
+const (
+	NameConflict       Code = "NameConflict"
+	NameRefused        Code = "NameRefused"
+	NameStale          Code = "NameStale"
+	NameWithoutAddress Code = "NameWithoutAddress"
+	NameOutsideTargets Code = "NameOutsideTargets"
+	NameDiffers        Code = "NameDiffers"
+	RemovalsHeld       Code = "RemovalsHeld"
+)
+
+var namesCheck = check{
+	name:  "names",
+	reads: []*store.Kind{store.DNSTargets},
+	run:   (*checker).checkNames,
+	codes: []Entry{
+		{
+			Code: NameConflict, Severity: Error, Step: topology.StepDNS,
+			Cause: "Another object, owner or hand-made record has the name",
+			Fix:   "Choose another name, or remove or adopt what holds it",
+		},
+		{
+			Code: NameRefused, Severity: Error, Step: topology.StepDNS,
+			Cause: "A name cannot be published as its object asks",
+			Fix:   "Correct the object or the DNSTarget as the cause says",
+		},
+		{
+			Code: NameStale, Severity: Warning, Step: topology.StepDNS,
+			Cause: "A name keeps its last record, because its object lost its address",
+			Fix:   "Mend the object's controller or load balancer, or delete the object",
+		},
+		{
+			Code: NameWithoutAddress, Severity: Warning, Step: topology.StepDNS,
+			Cause: "A name is not published, because its object has no address",
+			Fix:   "Mend the object's controller or load balancer, or set the annotation `portico.dev/target`",
+		},
+		{
+			Code: NameOutsideTargets, Severity: Warning, Step: topology.StepDNS,
+			Cause: "A name is in no domain of a DNSTarget that selects its object",
+			Fix:   "Add the domain to a DNSTarget, or annotate the object `portico.dev/dns: \"false\"`",
+		},
+		{
+			Code: NameDiffers, Severity: Warning, Step: topology.StepDNS,
+			Cause: "A backend holds or serves something other than the plan",
+			Fix:   "If this lasts, check that the operator runs, and read the DNSTarget's conditions",
+		},
+		{
+			Code: RemovalsHeld, Severity: Warning, Step: topology.StepDNS,
+			Cause: "Names, or a Router's items, that nothing claims wait for approval",
+			Fix:   "Restore their objects, or run `portico approve`",
+		},
+	},
+}
 
 // problemCodes leaves the other reasons to NameRefused.
 var problemCodes = map[fault.Reason]Code{
@@ -28,38 +84,50 @@ var problemCodes = map[fault.Reason]Code{
 	plan.DomainDropped:     NameOutsideTargets,
 }
 
-func (e *exam) checkNames(preview Preview) {
+func (c *checker) checkNames() {
+	for _, preview := range c.previews {
+		c.checkPreview(preview)
+	}
+	if c.complete {
+		c.checkCoverage()
+	}
+}
+
+func (c *checker) checkPreview(preview Preview) {
 	target := object.RefOf(object.DNSTarget, preview.Target)
+	if preview.Failure != nil {
+		c.miss(target, cmp.Or(c.doubtAbout(preview), target.String()+": its backend could not be read"))
+	}
 	for _, cause := range preview.Unreadable {
-		e.miss(names, target, cause)
+		c.miss(target, cause)
 	}
 	for _, problem := range preview.Problems {
-		e.checkProblem(target, problem)
+		c.checkProblem(target, problem)
 	}
 	switch {
 	case preview.Failure != nil || preview.Target.Spec.DryRun:
-	case e.fromFiles:
-		e.skip(names, "files need not be applied yet; `portico plan` compares them with the backends")
+	case c.fromFiles:
+		c.skip("files need not be applied yet; `portico plan` compares them with the backends")
 	default:
-		e.checkDrift(target, preview)
+		c.checkDrift(target, preview)
 	}
 }
 
-func (e *exam) checkProblem(target object.Ref, problem reconcile.Problem) {
+func (c *checker) checkProblem(target object.Ref, problem reconcile.Problem) {
 	code, subject := problemCodes[problem.Reason], strings.TrimSpace(problem.Name+" in "+target.String())
 	switch {
-	case e.fromFiles && (code == NameStale || code == NameWithoutAddress):
-		e.skip(names, elsewhere)
+	case c.fromFiles && (code == NameStale || code == NameWithoutAddress):
+		c.skip(elsewhere)
 	case problem.Name == "" && problem.Object == (object.Ref{}):
-		e.find(cmp.Or(code, BackendFaulty), target, "%s", problem.Message)
+		c.find(cmp.Or(code, BackendFaulty), target, "%s", problem.Message)
 	default:
-		e.findOn(Topic{Host: problem.Name, Via: target}, cmp.Or(code, NameRefused), cmp.Or(problem.Object, target), "%s: %s", subject, problem.Message)
+		c.findOn(Topic{Host: problem.Name, Via: target}, cmp.Or(code, NameRefused), cmp.Or(problem.Object, target), "%s: %s", subject, problem.Message)
 	}
 }
 
-func (e *exam) checkDrift(target object.Ref, preview Preview) {
+func (c *checker) checkDrift(target object.Ref, preview Preview) {
 	if preview.Repair != "" {
-		e.find(NameDiffers, target, "%s", preview.Repair)
+		c.find(NameDiffers, target, "%s", preview.Repair)
 	}
 	for _, line := range preview.Lines {
 		if line.After == nil {
@@ -73,19 +141,20 @@ func (e *exam) checkDrift(target object.Ref, preview Preview) {
 		if before.String() == after.String() {
 			cause = fmt.Sprintf("%s in %s has another TTL, setting or ownership mark than it should", line.Stored.Name, target)
 		}
-		if topic := (Topic{Host: line.Stored.Name, Via: target}); line.State == plan.Held {
-			e.findOn(topic, RemovalsHeld, target, "%s", cause)
+		topic := Topic{Host: line.Stored.Name, Via: target}
+		if line.State == plan.Held {
+			c.findOn(topic, RemovalsHeld, target, "%s", cause)
 		} else if line.State != plan.Waiting {
-			e.findOn(topic, NameDiffers, owner, "%s", cause)
+			c.findOn(topic, NameDiffers, owner, "%s", cause)
 		}
 	}
 }
 
 // checkCoverage finds the names that some DNSTarget selects and none has a domain for.
-func (e *exam) checkCoverage() {
+func (c *checker) checkCoverage() {
 	covered := map[string]bool{}
 	var doubtful []string // The domains of targets that may not know all of their names.
-	for _, preview := range e.previews.items {
+	for _, preview := range c.previews {
 		for _, line := range preview.Lines {
 			covered[line.Stored.Name] = covered[line.Stored.Name] || line.State != ""
 		}
@@ -93,16 +162,16 @@ func (e *exam) checkCoverage() {
 			doubtful = append(doubtful, preview.Target.Spec.Domains...)
 		}
 	}
-	for _, preview := range e.previews.items {
+	for _, preview := range c.previews {
 		for _, line := range preview.Lines {
 			name := line.Stored.Name
 			if covered[name] || slices.ContainsFunc(doubtful, func(domain string) bool {
-				return dnsname.Within(name, strings.ToLower(strings.TrimSuffix(domain, ".")))
+				return dnsname.Within(name, dnsname.Canonical(domain))
 			}) {
 				continue
 			}
 			for _, claimant := range line.Claimants {
-				e.findOn(Topic{Host: name}, NameOutsideTargets, claimant, "%s is in no domain of a DNSTarget that selects this object", name)
+				c.findOn(Topic{Host: name}, NameOutsideTargets, claimant, "%s is in no domain of a DNSTarget that selects this object", name)
 			}
 		}
 	}

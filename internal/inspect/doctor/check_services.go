@@ -11,31 +11,103 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/routing/platform"
+	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
 )
+
+// The codes of this check.
+const (
+	ExternalIPsUsed         Code = "ExternalIPsUsed"
+	InternalAddressIsPublic Code = "InternalAddressIsPublic"
+	SourceRangesDiffer      Code = "SourceRangesDiffer"
+	LoadBalancerPending     Code = "LoadBalancerPending"
+	LoadBalancerMissing     Code = "LoadBalancerMissing"
+	ControllerWithoutPods   Code = "ControllerWithoutPods"
+)
+
+var servicesCheck = check{
+	name:  "services",
+	reads: []*store.Kind{store.Services, store.IngressControllers},
+	run:   (*checker).checkServices,
+	codes: []Entry{
+		{
+			Code: ExternalIPsUsed, Severity: Warning, Step: topology.StepLoadBalancer,
+			Cause: "A Service has the deprecated `spec.externalIPs`, which can take over any address's traffic",
+			Fix:   "Use a Service of type LoadBalancer, and refuse the field with an ExposurePolicy",
+		},
+		{
+			Code: InternalAddressIsPublic, Severity: Error, Step: topology.StepLoadBalancer,
+			Cause: "A load balancer that should be internal has a public IPv4 address",
+			Fix:   "Recreate the Service, since most platforms read the scope only once",
+		},
+		{
+			Code: SourceRangesDiffer, Severity: Error, Step: topology.StepLoadBalancer,
+			Cause: "The source ranges in force are not those that were asked for",
+			Fix:   "Make the lists agree. For an IngressController, `portico plan` shows what holds the change up",
+		},
+		{
+			Code: LoadBalancerPending, Severity: Warning, Step: topology.StepLoadBalancer,
+			Cause: "A Service of type LoadBalancer has no address",
+			Fix:   "Read the Service's Events, and check that a provider of load balancers runs and has a free address",
+		},
+		{
+			Code: LoadBalancerMissing, Severity: Error, Step: topology.StepLoadBalancer,
+			Cause: "An IngressController's Service does not exist",
+			Fix:   "Check that the operator runs, and read the IngressController's conditions",
+		},
+		{
+			Code: ControllerWithoutPods, Severity: Error, Step: topology.StepController,
+			Cause: "The Service of an ingress controller or a Gateway has no ready endpoint",
+			Fix:   "Check the controller's replicas, and its pods' Events and logs",
+		},
+	},
+}
 
 // unrouted are the networks, besides the private ones, that clouds use inside and the internet does not route.
 var unrouted = []netip.Prefix{netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("240.0.0.0/4")}
 
-func (e *exam) checkServices() {
-	e.needs(services, e.services.err, e.controllers.err)
+func (c *checker) checkServices() {
 	owners := map[object.Ref]*v1alpha1.IngressController{}
-	for _, controller := range e.controllers.items {
-		owners[topology.ServiceOf(controller)] = controller
+	for _, controller := range c.model.Classes.Controllers {
+		owners[ingresscontroller.ServiceOf(controller)] = controller
 	}
-	for _, service := range e.services.items {
+	for _, service := range listed[*corev1.Service](c.Snapshot, object.Service) {
 		if addresses := service.Spec.ExternalIPs; len(addresses) > 0 {
-			e.find(ExternalIPsUsed, object.RefOf(object.Service, service), "spec.externalIPs is deprecated, and holds %s", join(addresses))
+			c.find(ExternalIPsUsed, object.RefOf(object.Service, service), "spec.externalIPs is deprecated, and holds %s", join(addresses))
 		}
 		if service.Spec.Type == corev1.ServiceTypeLoadBalancer {
 			owner := owners[object.RefOf(object.Service, service)]
-			e.checkScope(service, owner)
-			e.checkRanges(service, owner)
+			c.checkScope(service, owner)
+			c.checkRanges(service, owner)
+		}
+	}
+	for _, balancer := range c.model.Balancers {
+		if balancer.Type == corev1.ServiceTypeLoadBalancer && len(balancer.Addresses) == 0 && !c.fromFiles {
+			c.find(LoadBalancerPending, balancer.Service, "the load balancer has no address")
+		}
+	}
+	for _, entry := range c.model.EntryPoints {
+		if !entry.IsDirect() {
+			c.checkBalancers(entry)
 		}
 	}
 }
 
-func (e *exam) checkScope(service *corev1.Service, owner *v1alpha1.IngressController) {
+func (c *checker) checkBalancers(entry *source.EntryPoint) {
+	serving := entry.Controller.Kind == object.IngressController && entry.Managed.Status.Serving.ClassName != ""
+	if serving && len(entry.Balancers) == 0 && entry.BalancersUnseen == nil {
+		c.find(LoadBalancerMissing, entry.Controller, "there is no Service %s", pathOf(ingresscontroller.ServiceOf(entry.Managed)))
+	}
+	for _, balancer := range entry.Balancers {
+		if balancer.Selects && balancer.Ready == 0 && balancer.Unseen == nil {
+			c.find(ControllerWithoutPods, balancer.Service, "no ready pod of the controller is behind this Service")
+		}
+	}
+}
+
+func (c *checker) checkScope(service *corev1.Service, owner *v1alpha1.IngressController) {
 	var asker string
 	switch {
 	case owner != nil && owner.Spec.Publish.Scope == v1alpha1.ScopeInternal:
@@ -47,7 +119,7 @@ func (e *exam) checkScope(service *corev1.Service, owner *v1alpha1.IngressContro
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
 		if IsPublic(point.IP) {
-			e.find(InternalAddressIsPublic, object.RefOf(object.Service, service), "%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
+			c.find(InternalAddressIsPublic, object.RefOf(object.Service, service), "%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
 		}
 	}
 }
@@ -59,7 +131,7 @@ func IsPublic(text string) bool {
 		!slices.ContainsFunc(unrouted, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
-func (e *exam) checkRanges(service *corev1.Service, owner *v1alpha1.IngressController) {
+func (c *checker) checkRanges(service *corev1.Service, owner *v1alpha1.IngressController) {
 	ref, lists := object.RefOf(object.Service, service), platform.AllowLists(service, platform.All...)
 	var inForce platform.AllowList
 	if len(lists) > 0 {
@@ -67,14 +139,14 @@ func (e *exam) checkRanges(service *corev1.Service, owner *v1alpha1.IngressContr
 	}
 	for _, other := range lists {
 		if admits(other.Ranges) != admits(inForce.Ranges) {
-			e.find(SourceRangesDiffer, ref, "%s asks for %s, but %s lets in %s", other.Place, admits(other.Ranges), inForce.Place, admits(inForce.Ranges))
+			c.find(SourceRangesDiffer, ref, "%s asks for %s, but %s lets in %s", other.Place, admits(other.Ranges), inForce.Place, admits(inForce.Ranges))
 		}
 	}
 	if owner == nil || len(owner.Spec.Publish.AllowedSourceRanges) == 0 {
 		return
 	}
 	if asked := owner.Spec.Publish.AllowedSourceRanges; admits(asked) != admits(inForce.Ranges) {
-		e.find(SourceRangesDiffer, ref, "the IngressController %s asks for %s, but the Service lets in %s", owner.Name, admits(asked), admits(inForce.Ranges))
+		c.find(SourceRangesDiffer, ref, "the IngressController %s asks for %s, but the Service lets in %s", owner.Name, admits(asked), admits(inForce.Ranges))
 	}
 }
 

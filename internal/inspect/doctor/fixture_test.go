@@ -15,8 +15,10 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
@@ -61,12 +63,12 @@ func healthy(t *testing.T) string {
 // asFiles and asCluster give the same objects, the second as all that there is.
 func asFiles(t *testing.T, text string) doctor.Source {
 	files := store.NewFiles(manifest.Read([]string{"-"}, strings.NewReader(text)))
-	return doctor.Source{Store: store.OfFiles(files, "portico-system"), Reader: files.Client, Files: &files.Set}
+	return doctor.Source{Store: store.OfFiles(files, "portico-system"), FromFiles: true}
 }
 
 func asCluster(t *testing.T, text string) doctor.Source {
 	from := asFiles(t, text)
-	from.Files = nil
+	from.FromFiles = false
 	// The account may do all but manage admission policies, and Leases outside its namespace.
 	from.Review = func(_ context.Context, review *authorizationv1.SubjectAccessReview) error {
 		asked := review.Spec.ResourceAttributes
@@ -77,8 +79,17 @@ func asCluster(t *testing.T, text string) doctor.Source {
 	return from
 }
 
-func examine(t *testing.T, from doctor.Source, suppression doctor.Suppression) doctor.Report {
-	return doctor.Examine(doctor.Read(t.Context(), from, now), suppression)
+// inCluster serves the objects from an API server in memory.
+func inCluster(t *testing.T, text string) (*apiserver.Server, doctor.Source) {
+	server := apiserver.New(t)
+	server.Apply(text)
+	cluster, err := kube.Connect(server.Config(), apiserver.Namespace)
+	must(t, err)
+	return server, doctor.Source{Store: store.OfCluster(cluster)}
+}
+
+func diagnose(t *testing.T, from doctor.Source, suppression doctor.Suppression) doctor.Report {
+	return doctor.Diagnose(doctor.Read(t.Context(), from, now), suppression)
 }
 
 func edit(t *testing.T, text, before, after string) string {
@@ -89,8 +100,8 @@ func edit(t *testing.T, text, before, after string) string {
 	return strings.Replace(text, before, after, 1)
 }
 
-// want demands these findings and then these gaps, in order. Each is a phrase of "Code Object: cause" or "? checks: cause".
-func want(t *testing.T, report doctor.Report, phrases ...string) {
+// want demands these findings and then these gaps, in order. Each is a fragment of "Code Object: cause" or "? checks: cause".
+func want(t *testing.T, report doctor.Report, fragments ...string) {
 	t.Helper()
 	var lines []string
 	for _, finding := range report.Findings {
@@ -99,11 +110,11 @@ func want(t *testing.T, report doctor.Report, phrases ...string) {
 	for _, gap := range report.NotChecked {
 		lines = append(lines, fmt.Sprintf("? %s: %s", gap.Subject(), gap.Cause))
 	}
-	matches := len(lines) == len(phrases)
+	matches := len(lines) == len(fragments)
 	for i := 0; matches && i < len(lines); i++ {
-		matches = strings.Contains(lines[i], phrases[i])
+		matches = strings.Contains(lines[i], fragments[i])
 	}
 	if !matches {
-		t.Errorf("got\n%s\nwant\n%s", strings.Join(lines, "\n"), strings.Join(phrases, "\n"))
+		t.Errorf("got\n%s\nwant\n%s", strings.Join(lines, "\n"), strings.Join(fragments, "\n"))
 	}
 }

@@ -39,7 +39,7 @@ func failing(reason fault.Reason) change {
 	return func(p *doctor.Preview) { p.Failure = fault.New(reason, "no") }
 }
 
-func troubled(reason fault.Reason) change {
+func withProblem(reason fault.Reason) change {
 	return func(p *doctor.Preview) {
 		p.Problems = []reconcile.Problem{{Name: host, Object: route, Reason: reason, Message: "why"}}
 	}
@@ -73,10 +73,10 @@ var previewCases = []struct {
 		p.Failure = fault.New(fault.InvalidSecret, "%w", apierrors.NewUnauthorized("not you"))
 	}, false, []string{"? backends, names: DNSTarget/lan: not you"}},
 	{func(p *doctor.Preview) { p.Unreadable = []string{"forbidden"} }, false, []string{"? names: forbidden"}},
-	{troubled(plan.NameHeld), false, []string{"NameConflict HTTPRoute/shop/site: shop.home.example in DNSTarget/lan: why"}},
-	{troubled(plan.TargetNotAllowed), false, []string{"NameRefused HTTPRoute/shop/site"}},
-	{troubled(plan.StaleRecord), true, []string{"NameStale HTTPRoute/shop/site"}},
-	{troubled(plan.NoAddress), true, []string{"NameWithoutAddress HTTPRoute/shop/site"}},
+	{withProblem(plan.NameHeld), false, []string{"NameConflict HTTPRoute/shop/site: shop.home.example in DNSTarget/lan: why"}},
+	{withProblem(plan.TargetNotAllowed), false, []string{"NameRefused HTTPRoute/shop/site"}},
+	{withProblem(plan.StaleRecord), true, []string{"NameStale HTTPRoute/shop/site"}},
+	{withProblem(plan.NoAddress), true, []string{"NameWithoutAddress HTTPRoute/shop/site"}},
 	{func(p *doctor.Preview) { p.Lines[0].State = "" }, false, []string{"NameOutsideTargets HTTPRoute/shop/site: shop.home.example"}},
 	{due(plan.Pending), true, []string{"NameDiffers HTTPRoute/shop/site"}},
 	{func(p *doctor.Preview) { p.Repair = "not served" }, true, []string{"NameDiffers DNSTarget/lan: not served"}},
@@ -84,32 +84,32 @@ var previewCases = []struct {
 	{due(plan.Held), true, []string{"RemovalsHeld DNSTarget/lan"}},
 }
 
-func examineNames(t *testing.T, from doctor.Source, apply change) doctor.Report {
+func diagnoseNames(t *testing.T, from doctor.Source, apply change) doctor.Report {
 	from.Previews = []doctor.Preview{{
 		Target: &v1alpha1.DNSTarget{ObjectMeta: metav1.ObjectMeta{Name: "lan"}},
 		Lines:  []plan.Line{{State: plan.Published, Stored: record.Entry{Name: host}, Claimants: []object.Ref{route}}},
 	}}
 	apply(&from.Previews[0])
-	return examine(t, from, doctor.Suppression{})
+	return diagnose(t, from, doctor.Suppression{})
 }
 
 func TestPreviews(t *testing.T) {
 	for _, test := range previewCases {
 		t.Run(strings.Join(test.want, " "), func(t *testing.T) {
-			want(t, examineNames(t, asCluster(t, target), test.change), test.want...)
+			want(t, diagnoseNames(t, asCluster(t, target), test.change), test.want...)
 			if test.onlyLive {
 				test.want = nil
 			}
-			want(t, examineNames(t, asFiles(t, target), test.change), test.want...)
+			want(t, diagnoseNames(t, asFiles(t, target), test.change), test.want...)
 		})
 	}
 }
 
 func TestFilesNeedNotHoldABackendsSecret(t *testing.T) {
-	want(t, examineNames(t, asFiles(t, target), failing(fault.InvalidSecret)), "? backends, names")
-	want(t, examineNames(t, asCluster(t, target), failing(fault.InvalidSecret)), "BackendFaulty", unread)
+	want(t, diagnoseNames(t, asFiles(t, target), failing(fault.InvalidSecret)), "? backends, names")
+	want(t, diagnoseNames(t, asCluster(t, target), failing(fault.InvalidSecret)), "BackendFaulty", unread)
 }
 
 func TestARouteCanSuppress(t *testing.T) {
-	want(t, examineNames(t, asCluster(t, edit(t, target, "team: web", "portico.dev/ignore: NameConflict")), troubled(plan.NameHeld)))
+	want(t, diagnoseNames(t, asCluster(t, edit(t, target, "team: web", "portico.dev/ignore: NameConflict")), withProblem(plan.NameHeld)))
 }

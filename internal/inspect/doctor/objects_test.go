@@ -60,8 +60,8 @@ metadata: {name: old, namespace: shop, annotations: {kubernetes.io/ingress.class
 status: {loadBalancer: {ingress: [{ip: 10.0.0.7}]}}
 ---
 `
-	// front is the Service of the class "public", by its address.
-	front = `
+	// frontend is the Service of the class "public", by its address.
+	frontend = `
 apiVersion: v1
 kind: Service
 metadata: {name: traefik, namespace: edge}
@@ -130,8 +130,8 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{balancer + controller, "[10.1.0.0/16, 10.0.0.0/16], serviceName: edge-service", "[10.1.0.0/16]", "SourceRangesDiffer Service/ingress/portico-edge: the IngressController edge asks for 10.1.0.0/16,"},
 	{balancer, `[{ip: 100.64.0.8}, {ip: "2001:db8::8"}]`, "[]", "LoadBalancerPending Service/ingress/portico-edge"},
 	{controller, "name: edge-service,", "name: other,", "LoadBalancerMissing IngressController/edge: there is no Service ingress/edge-service"},
-	{front, "[{addresses: [10.244.0.9]}]", "[]", "ControllerWithoutPods Service/edge/traefik"},
-	{front + gateway, "203.0.113.1", "10.0.0.81", "NamePointsElsewhere Ingress/shop/blog: blog.home.example points at 10.0.0.81, where Gateway/shop/main has no rule"},
+	{frontend, "[{addresses: [10.244.0.9]}]", "[]", "ControllerWithoutPods Service/edge/traefik"},
+	{frontend + gateway, "203.0.113.1", "10.0.0.81", "NamePointsElsewhere Ingress/shop/blog: blog.home.example points at 10.0.0.81, where Gateway/shop/main has no rule"},
 	{gateway, "{name: main }", "{name: mian}", "GatewayMissing HTTPRoute/shop/api: there is no Gateway shop/mian"},
 	{gateway, `Programmed, status: "True"`, `Programmed, status: "False"`, "GatewayNotReady Gateway/shop/main: NoResources: full"},
 	{gateway, `Accepted, status: "True"`, `Accepted, status: "False"`, "RouteNotAccepted HTTPRoute/shop/api: Gateway/shop/main reports NotAllowedByListeners: no way"},
@@ -184,9 +184,9 @@ func TestEachFaultAndItsHealthyTwin(t *testing.T) {
 	for _, test := range objectCases {
 		t.Run(strings.Fields(test.want)[0], func(t *testing.T) {
 			text := healthy(t) + test.extra
-			want(t, examine(t, asCluster(t, text), doctor.Suppression{}))
-			want(t, examine(t, asFiles(t, text), doctor.Suppression{}))
-			want(t, examine(t, asCluster(t, edit(t, text, test.before, test.after)), doctor.Suppression{}), test.want)
+			want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
+			want(t, diagnose(t, asFiles(t, text), doctor.Suppression{}))
+			want(t, diagnose(t, asCluster(t, edit(t, text, test.before, test.after)), doctor.Suppression{}), test.want)
 		})
 	}
 }
@@ -195,7 +195,7 @@ func TestNewObjectsHaveAGrace(t *testing.T) {
 	const made = `creationTimestamp: "2030-05-31T23:59:30Z", `
 	text := edit(t, edit(t, policy, "type: Ready", "type: Other"), "name: lan", made+"name: lan") +
 		edit(t, edit(t, operator, "availableReplicas: 1", ""), "namespace: edge", made+"namespace: edge")
-	want(t, examine(t, asCluster(t, text), doctor.Suppression{}))
+	want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
 }
 
 func TestWhatOnlyLooksFaulty(t *testing.T) {
@@ -208,7 +208,7 @@ func TestWhatOnlyLooksFaulty(t *testing.T) {
 		"hosts: [shop.home.example]":                        `hosts: ["*.home.example"]`,
 		"team: web":                                         "nginx.ingress.kubernetes.io/satisfy: any",
 	} {
-		want(t, examine(t, asCluster(t, edit(t, healthy(t), before, after)), doctor.Suppression{}))
+		want(t, diagnose(t, asCluster(t, edit(t, healthy(t), before, after)), doctor.Suppression{}))
 	}
 }
 
@@ -217,44 +217,44 @@ func TestEachParentMayTakeAnotherHost(t *testing.T) {
 	text = edit(t, text, "[{name: main }], hostnames: [", "[{name: main, sectionName: tls}, {name: main, sectionName: lab}], hostnames: [api.lab.example, ")
 	withoutStatus, _, _ := strings.Cut(text, "status: {parents")
 	text = healthy(t) + withoutStatus
-	want(t, examine(t, asCluster(t, text), doctor.Suppression{}))
-	want(t, examine(t, asCluster(t, edit(t, text, "[api.lab.example, ", "[")), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/api")
+	want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
+	want(t, diagnose(t, asCluster(t, edit(t, text, "[api.lab.example, ", "[")), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/api")
 }
 
 func TestAServiceThatSharesTheNodesAddressIsNoController(t *testing.T) {
-	text := edit(t, edit(t, front, "ports: [{port: 80}]", "ports: [{port: 1883}]"), "[{addresses: [10.244.0.9]}]", "[]")
-	want(t, examine(t, asCluster(t, healthy(t)+text), doctor.Suppression{}))
+	text := edit(t, edit(t, frontend, "ports: [{port: 80}]", "ports: [{port: 1883}]"), "[{addresses: [10.244.0.9]}]", "[]")
+	want(t, diagnose(t, asCluster(t, healthy(t)+text), doctor.Suppression{}))
 }
 
 func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {
 	documents := strings.Split(healthy(t), "---\n")
 	ingress, service := documents[1], documents[2]
 	for _, text := range []string{ingress, ingress + "---\n" + service} {
-		report := examine(t, asFiles(t, text), doctor.Suppression{})
+		report := diagnose(t, asFiles(t, text), doctor.Suppression{})
 		if want(t, report); len(report.Skipped) != 1 || report.Skipped[0].Subject() != "classes, routes, certificates" {
 			t.Errorf("skipped: %v", report.Skipped)
 		}
 	}
 	misspelt := edit(t, ingress, "name: web", "name: wbe") + "---\n" + service
-	want(t, examine(t, asFiles(t, misspelt), doctor.Suppression{}), "ServiceMissing")
+	want(t, diagnose(t, asFiles(t, misspelt), doctor.Suppression{}), "ServiceMissing")
 
 	// The Service may be in the broken document, and what can be read is still judged.
-	report := examine(t, asFiles(t, edit(t, misspelt, "externalIPs: []", "externalIPs: [192.0.2.1]")+"---\ncut off"), doctor.Suppression{})
+	report := diagnose(t, asFiles(t, edit(t, misspelt, "externalIPs: []", "externalIPs: [192.0.2.1]")+"---\ncut off"), doctor.Suppression{})
 	want(t, report, "ExternalIPsUsed", "is the file cut off?")
 }
 
 func TestAccessControlsComeFirst(t *testing.T) {
 	text := edit(t, healthy(t), "traefik.io/ingress-controller", "k8s.io/ingress-nginx")
 	text = edit(t, text, "team: web", "nginx.ingress.kubernetes.io/mirror-target: x, nginx.ingress.kubernetes.io/server-snippet: deny all")
-	want(t, examine(t, asCluster(t, text), doctor.Suppression{}), "NginxAccessControl", "NginxInUse", "NginxAnnotation")
+	want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}), "NginxAccessControl", "NginxInUse", "NginxAnnotation")
 }
 
 func TestSuppression(t *testing.T) {
 	faulty := edit(t, edit(t, healthy(t), "secretName: good", "secretName: expired"), "ready: true", "ready: false")
 	annotated := edit(t, faulty, "team: web", `portico.dev/ignore: "NameStale, certificateexpired"`)
-	want(t, examine(t, asCluster(t, faulty), doctor.Suppression{Codes: []doctor.Code{doctor.NoReadyEndpoints}}), "CertificateExpired")
-	want(t, examine(t, asCluster(t, annotated), doctor.Suppression{Strict: true}), "NoReadyEndpoints", "CertificateExpired")
-	report := examine(t, asCluster(t, annotated), doctor.Suppression{})
+	want(t, diagnose(t, asCluster(t, faulty), doctor.Suppression{Codes: []doctor.Code{doctor.NoReadyEndpoints}}), "CertificateExpired")
+	want(t, diagnose(t, asCluster(t, annotated), doctor.Suppression{Strict: true}), "NoReadyEndpoints", "CertificateExpired")
+	report := diagnose(t, asCluster(t, annotated), doctor.Suppression{})
 	if want(t, report, "NoReadyEndpoints"); len(report.Ignored) != 1 || report.Ignored[0].Code != doctor.CertificateExpired {
 		t.Errorf("ignored: %v", report.Ignored)
 	}
@@ -262,6 +262,6 @@ func TestSuppression(t *testing.T) {
 	// Only the audit lists Endpoints.
 	endpoints := edit(t, policy, "loadBalancerIPs: {allow:", "restrictedEndpoints: {networks:") +
 		"{apiVersion: v1, kind: Endpoints, metadata: {name: db, annotations: {portico.dev/ignore: PolicyViolated}}, subsets: [{addresses: [{ip: 10.0.0.1}]}]}"
-	want(t, examine(t, asCluster(t, endpoints), doctor.Suppression{}))
-	want(t, examine(t, asCluster(t, endpoints), doctor.Suppression{Strict: true}), "PolicyViolated Endpoints/default/db")
+	want(t, diagnose(t, asCluster(t, endpoints), doctor.Suppression{}))
+	want(t, diagnose(t, asCluster(t, endpoints), doctor.Suppression{Strict: true}), "PolicyViolated Endpoints/default/db")
 }

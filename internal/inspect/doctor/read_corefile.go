@@ -7,14 +7,17 @@ import (
 	corednsplan "github.com/portico-k8s/portico/internal/clusterdns/plan"
 	corednsread "github.com/portico-k8s/portico/internal/clusterdns/read"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
-func (s *Snapshot) readCorefiles(ctx context.Context, reader ignoreNoter, from Source) {
+func (s *Snapshot) readCorefiles(ctx context.Context, from Source) {
 	if from.Host != "" {
 		return
 	}
-	s.clusterDNSes = list[*v1alpha1.ClusterDNS](ctx, reader, &v1alpha1.ClusterDNSList{})
-	s.corefiles = corednsread.Subjects(ctx, reader, corednsplan.UsualPlaces(), s.clusterDNSes.items)
+	s.readKind(ctx, from, object.ClusterDNS, source.WholeQuery(store.ClusterDNSes))
+	owners := listed[*v1alpha1.ClusterDNS](s, object.ClusterDNS)
+	s.corefiles = corednsread.Subjects(ctx, from.Store.Reader(), corednsplan.UsualPlaces(), owners)
 	for _, subject := range s.corefiles {
 		if subject.Err != nil {
 			continue

@@ -15,11 +15,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/charts"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 const (
@@ -35,8 +35,10 @@ type operator struct {
 	ref     object.Ref
 	account string
 	args    []string
-	// home is the value of its --namespace.
-	home      string
+	// ignores is its IgnoreAnnotation.
+	ignores string
+	// namespace is the value of its --namespace.
+	namespace string
 	created   time.Time
 	available bool
 	rights    []*right
@@ -54,41 +56,45 @@ type right struct {
 
 // OperatorNamespace returns where the operator keeps its Secrets and records, given a namespace that may be the user's own.
 // It keeps to that one unless the operators' Deployments tell otherwise.
-func OperatorNamespace(ctx context.Context, reader client.Reader, given string) string {
-	found := findOperators(ctx, reader, given)
+func OperatorNamespace(ctx context.Context, objects *store.Store, given string) string {
+	found := findOperators(ctx, objects, given)
 	// Only the kubelet knows a variable's value.
-	if slices.ContainsFunc(found.items, func(one operator) bool { return one.home == given || strings.Contains(one.home, "$(") }) {
+	if slices.ContainsFunc(found.items, func(one operator) bool { return one.namespace == given || strings.Contains(one.namespace, "$(") }) {
 		return given
 	}
 	switch {
 	case len(found.items) > 0:
 		// Anyone can label a Deployment, so the oldest counts.
-		return slices.MinFunc(found.items, func(a, b operator) int { return a.created.Compare(b.created) }).home
+		return slices.MinFunc(found.items, func(a, b operator) int { return a.created.Compare(b.created) }).namespace
 	case found.within == given:
 		return defaultNamespace
 	}
 	return given
 }
 
-func readOperators(ctx context.Context, reader client.Reader, from Source) listing[operator] {
-	found := findOperators(ctx, reader, "")
-	for i := range found.items {
-		one := &found.items[i]
-		one.rights, one.err = rightsFor(one.args)
-		one.review(ctx, from)
+func (s *Snapshot) readOperators(ctx context.Context, from Source) {
+	s.operators = findOperators(ctx, from.Store, "")
+	for i := range s.operators.items {
+		one := &s.operators.items[i]
+		s.ignores[one.ref] = one.ignores
+		if from.Host == "" {
+			one.rights, one.err = rightsFor(one.args)
+			one.review(ctx, from)
+		}
 	}
-	return found
 }
 
-func findOperators(ctx context.Context, reader client.Reader, fallback string) listing[operator] {
-	deployments := listOrWithin[*appsv1.Deployment](ctx, reader, &appsv1.DeploymentList{}, fallback, client.MatchingLabels{"app.kubernetes.io/name": "portico"})
+var operatorDeployments = store.Whole[*appsv1.Deployment](store.Selection{Kind: store.Deployments, LabelSelector: "app.kubernetes.io/name=portico"})
+
+func findOperators(ctx context.Context, objects *store.Store, fallback string) listing[operator] {
+	deployments := list(ctx, objects, operatorDeployments, fallback)
 	found := listing[operator]{err: deployments.err, within: deployments.within}
 	for _, deployment := range deployments.items {
 		for _, container := range deployment.Spec.Template.Spec.Containers {
 			if args := slices.Concat(container.Command, container.Args); slices.Contains(args, "run") {
 				one := operator{ref: object.RefOf(object.Deployment, deployment), account: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
 				one.created, one.available = deployment.CreationTimestamp.Time, deployment.Status.AvailableReplicas > 0
-				one.args, one.home = args, homeOf(args)
+				one.args, one.namespace, one.ignores = args, namespaceOf(args), deployment.Annotations[IgnoreAnnotation]
 				found.items = append(found.items, one)
 				break
 			}
@@ -128,7 +134,7 @@ func rightsFor(args []string) (rights []*right, err error) {
 		}
 		for _, request := range requests {
 			if request.Namespace == defaultNamespace {
-				request.Namespace = homeOf(args)
+				request.Namespace = namespaceOf(args)
 			}
 			if !seen[request] && (request.Resource != "leases" || !slices.Contains(args, "--leader-elect=false")) {
 				seen[request], rights = true, append(rights, &right{ResourceAttributes: request})
@@ -138,7 +144,7 @@ func rightsFor(args []string) (rights []*right, err error) {
 	return rights, nil
 }
 
-func homeOf(args []string) string {
+func namespaceOf(args []string) string {
 	namespaces := append([]string{defaultNamespace}, flagValues(args, "--namespace", "-n")...)
 	return namespaces[len(namespaces)-1]
 }

@@ -2,14 +2,9 @@ package doctor
 
 import (
 	"context"
-	"crypto/x509"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -17,19 +12,18 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	policyplan "github.com/portico-k8s/portico/internal/policy/plan"
 	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Source is where a Snapshot comes from.
 type Source struct {
-	Store  *store.Store
-	Reader client.Reader
-	// Files is what Reader reads, or nil for a cluster.
-	Files *manifest.Set
+	Store *store.Store
+	// FromFiles says that the objects need not be all that there is, nor be applied yet.
+	FromFiles bool
 	// Review asks the cluster whether someone may do something. Files need none.
 	Review func(context.Context, *authorizationv1.SubjectAccessReview) error
 	// Policies are audited besides the stored ones, and in place of those with their names.
@@ -43,7 +37,7 @@ type Source struct {
 	Host string
 }
 
-// Preview is a DNSTarget with the contents of its publish.Preview.
+// Preview is a DNSTarget with the contents of its controller.Preview.
 type Preview struct {
 	Target     *v1alpha1.DNSTarget
 	Failure    error
@@ -59,29 +53,19 @@ type Preview struct {
 type Snapshot struct {
 	now       time.Time
 	fromFiles bool
-	files     map[object.Ref]string
+	// files holds the manifest of each object. It is empty for one from standard input.
+	files map[object.Ref]string
 	// ignores holds each object's IgnoreAnnotation.
 	ignores map[object.Ref]string
 
-	services    listing[*corev1.Service]
-	slices      listing[*discoveryv1.EndpointSlice]
-	ingresses   listing[*networkingv1.Ingress]
-	classes     listing[*networkingv1.IngressClass]
-	controllers listing[*v1alpha1.IngressController]
-	routers     listing[*v1alpha1.Router]
-	policies    listing[*v1alpha1.ExposurePolicy]
-	previews    listing[Preview]
-	operators   listing[operator]
-	audited     listing[*policyplan.Policy]
-	namespaces  listing[*corev1.Namespace]
-	stored      policyplan.Snapshot
-
-	clusterDNSes listing[*v1alpha1.ClusterDNS]
-	corefiles    []*corednsplan.Subject
-
-	foreign map[object.Kind]listing[*topology.Foreign]
-	secrets map[object.Ref]*tlsSecret
-	model   *topology.Model
+	lists     map[object.Kind]listing[source.Inspected]
+	previews  []Preview
+	operators listing[operator]
+	audited   listing[*policyplan.Policy]
+	stored    policyplan.Snapshot
+	corefiles []*corednsplan.Subject
+	secrets   map[object.Ref]*tlsSecret
+	model     *topology.Model
 }
 
 // listing is the objects of one kind. While err is set, one that is not among the items may exist all the same.
@@ -99,19 +83,37 @@ func (l listing[T]) errIn(namespace string) error {
 	return l.err
 }
 
-// tlsSecret is what is kept of a Secret: never its key.
-type tlsSecret struct {
-	// err is why it could not be read.
-	err error
-	// flaw is why there is no leaf, if it could.
-	flaw string
-	leaf *x509.Certificate
+// listed returns the objects of a kind that a check, the topology or the table of source kinds reads.
+func listed[T client.Object](s *Snapshot, kind object.Kind) []T {
+	return source.FullObjects[T](s.lists[kind].items)
 }
 
-func (s *Snapshot) fileOf(ref object.Ref) string {
-	file, found := s.files[ref]
-	if !found && ref.Namespace == metav1.NamespaceDefault {
-		return s.files[object.Ref{Kind: ref.Kind, Name: ref.Name}]
+// Topology returns the model, which callers must not change.
+func (s *Snapshot) Topology() *topology.Model { return s.model }
+
+// FromFiles reports whether the objects came from files.
+func (s *Snapshot) FromFiles() bool { return s.fromFiles }
+
+// Policies names the ExposurePolicies that were audited.
+func (s *Snapshot) Policies() (refs []object.Ref) {
+	for _, policy := range s.audited.items {
+		refs = append(refs, object.Ref{Kind: object.ExposurePolicy, Name: policy.Name})
 	}
-	return file
+	return refs
+}
+
+// StoppedOperators names the operators' Deployments if none of them has an available replica.
+func (s *Snapshot) StoppedOperators() (refs []object.Ref, unseen error) {
+	for _, one := range s.operators.items {
+		if one.available {
+			return nil, nil
+		}
+		refs = append(refs, one.ref)
+	}
+	return refs, s.operators.err
+}
+
+// Unseen says why the objects of a kind in a namespace are not all known. The empty namespace stands for all.
+func (s *Snapshot) Unseen(kind object.Kind, namespace string) error {
+	return s.lists[kind].errIn(namespace)
 }

@@ -40,7 +40,7 @@ func TestWhatControllersDo(t *testing.T) {
 		root     = blogPath("/", "Prefix", "web")
 		traefik  = servedBy("traefik.io/ingress-controller")
 		wildcard = beside(`tls: [{hosts: ["*.home.example"], secretName: good}]`)
-		fronted  = []string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"}
+		atRouter = []string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"}
 		payRules = func(rule string) []string {
 			return []string{"- backendRefs: [{name: web, port: 80}, {name: next, port: 80, weight: 0}]", "- {matches: [" + rule + "], backendRefs: [{name: web, port: 80}]}"}
 		}
@@ -49,9 +49,9 @@ func TestWhatControllersDo(t *testing.T) {
 	)
 	healthy := shop(t)
 	for _, test := range []struct {
-		name, request string
-		edits         [][]string
-		links, phrase string
+		name, request   string
+		edits           [][]string
+		links, fragment string
 	}{
 		{"rewrite of a Prefix", blog + "/api/x", [][]string{annotated("rewrite-target: /$2"), blogPath("/api(/|$)(.*)", "Prefix", "web")}, "", "RegularExpression"},
 		{"another Ingress's use-regex", blog + "/v2", [][]string{regex, beside(`rules: [{host: blog.home.example, http: {paths: [{path: "/v[12]", pathType: ImplementationSpecific, backend: ` + web + `}]}}]`)}, "", "/v[12]"},
@@ -92,12 +92,12 @@ func TestWhatControllersDo(t *testing.T) {
 		{"route's whole pattern", "pay.home.example/v1", [][]string{payPattern}, ownBalancer, ""},
 		{"route's pattern on the start", "pay.home.example/v1/x", [][]string{payPattern}, ownBalancer + ", rule unknown", ""},
 
-		{"frontend's certificate", "https://shop.home.example:8443", [][]string{fronted}, "certificate skipped", "is not read"},
-		{"port without a frontend", cart, [][]string{fronted}, "router skipped", "has the port 443"},
+		{"frontend's certificate", "https://shop.home.example:8443", [][]string{atRouter}, "certificate skipped", "is not read"},
+		{"port without a frontend", cart, [][]string{atRouter}, "router skipped", "has the port 443"},
 		{"name that leads past the frontend", "https://shop.home.example:8443", [][]string{{"", router}}, "load-balancer PortClosed", "not through the router"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			want(t, follow(t, read(t, edited(t, healthy, slices.Concat(test.edits...)...)), test.request), test.links, test.phrase)
+			want(t, follow(t, read(t, edited(t, healthy, slices.Concat(test.edits...)...)), test.request), test.links, test.fragment)
 		})
 	}
 }

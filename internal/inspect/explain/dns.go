@@ -27,13 +27,13 @@ type answer struct {
 func (a answer) isUnserved() bool { return slices.Contains(a.target.Unserved, a.name.Host) }
 
 // targets returns those that have the host in a domain.
-func (t *trail) targets() []topology.Target {
+func (t *trace) targets() []topology.Target {
 	return slices.DeleteFunc(slices.Clone(t.model.Targets), func(target topology.Target) bool {
 		return !slices.ContainsFunc(target.Domains, func(domain string) bool { return dnsname.Within(t.Host, domain) })
 	})
 }
 
-func (t *trail) findAnswers() {
+func (t *trace) findAnswers() {
 	for _, name := range t.names {
 		for _, one := range name.Answers {
 			if !slices.ContainsFunc(t.answers, func(nearer answer) bool { return nearer.Target == one.Target }) {
@@ -53,10 +53,10 @@ func (t *trail) findAnswers() {
 }
 
 // resolve follows the aliases that the cluster itself claims.
-func (t *trail) resolve(values []string, hops int) (addresses []string) {
+func (t *trace) resolve(values []string, hops int) (addresses []string) {
 	for _, value := range values {
 		further := []string{value}
-		if name := t.model.Name(value); name != nil && hops > 0 && t.model.EntranceAt(value) == nil && len(addressesOf(name)) > 0 {
+		if name := t.model.Name(value); name != nil && hops > 0 && t.model.EntryPointAt(value) == nil && len(addressesOf(name)) > 0 {
 			further = t.resolve(addressesOf(name), hops-1)
 		}
 		for _, address := range further {
@@ -78,18 +78,18 @@ func sorted(values []string) []string { return slices.Compact(slices.Sorted(slic
 // wanted returns where the plan points the name or, if that has no records for it, where its objects do.
 func (a answer) wanted() []string {
 	if len(a.Should) > 0 {
-		return sorted(topology.Pointees(a.Should))
+		return sorted(topology.Destinations(a.Should))
 	}
 	return addressesOf(a.name)
 }
 
 // agrees reports whether the backend sends clients the right way, whatever else is amiss.
 func (a answer) agrees() bool {
-	return len(a.Does) > 0 && slices.Equal(sorted(topology.Pointees(a.Does)), sorted(append(a.wanted(), topology.Pointees(a.Beside)...)))
+	return len(a.Does) > 0 && slices.Equal(sorted(topology.Destinations(a.Does)), sorted(append(a.wanted(), topology.Destinations(a.Beside)...)))
 }
 
-// rivalries are the conflicts in which one object lost the name to another.
-func (t *trail) rivalries() (lost []doctor.Finding) {
+// lostConflicts returns the findings in which one object lost the name to another.
+func (t *trace) lostConflicts() (lost []doctor.Finding) {
 	for _, one := range t.answers {
 		if len(one.Claimants) < 2 || len(one.Should) == 0 {
 			continue
@@ -103,8 +103,8 @@ func (t *trail) rivalries() (lost []doctor.Finding) {
 	return lost
 }
 
-func (t *trail) dnsLink(all []*way, lostAddress bool) *Link {
-	link := newLink(DNS)
+func (t *trace) dnsLink(all []*branch, lostAddress bool) *Link {
+	link := newLink(topology.StepDNS)
 	if !link.sees("DNSTargets", t.snapshot.Unseen(object.DNSTarget, "")) {
 		return link
 	}
@@ -129,7 +129,7 @@ func (t *trail) dnsLink(all []*way, lostAddress bool) *Link {
 	case t.claimed == nil:
 		link.raise(Blocked)
 	case len(t.answers) == 0 && link.State == None:
-		t.judgeSilence(link, lostAddress)
+		t.judgeUnpublished(link, lostAddress)
 	}
 	if t.claimed != nil && link.State != Broken && !lostAddress {
 		t.judgeDestination(link, all)
@@ -137,7 +137,7 @@ func (t *trail) dnsLink(all []*way, lostAddress bool) *Link {
 	return link
 }
 
-func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
+func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	subject, should := one.Target.String(), cmp.Or(one.Should.String(), listed(one.wanted()), "nothing")
 	if one.name.Host != t.Host {
 		subject += ", as " + one.name.Host + ","
@@ -150,11 +150,11 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	case len(one.Claimants) == 0:
 		link.say(Fine, "%s answers %s, but selects no object that claims it (%s)", subject, cmp.Or(one.Does.String(), "nothing"), one.State)
 		if t.claimed != nil && (!one.agrees() || t.isLeaving(one)) {
-			t.judgeSilence(link, lostAddress)
+			t.judgeUnpublished(link, lostAddress)
 		}
 	case one.agrees():
 		link.say(Fine, "%s answers %s, as it should", subject, cmp.Or(one.Should.String(), one.Does.String()))
-		if beside := topology.Pointees(one.Beside); len(beside) > 0 {
+		if beside := topology.Destinations(one.Beside); len(beside) > 0 {
 			link.say(Skipped, "%s also answers %s, by a record that is not Portico's; that way is not followed", subject, listed(beside))
 		}
 	case one.DryRun:
@@ -177,7 +177,7 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	for _, finding := range t.index.OnHost(one.name.Host) {
 		symptom := finding.Code == doctor.NameStale || finding.Code == doctor.NameWithoutAddress || finding.Code == doctor.NameDiffers
 		switch {
-		case finding.Topic.Via != one.Target || slices.Contains(t.rivalries(), finding):
+		case finding.Topic.Via != one.Target || slices.Contains(t.lostConflicts(), finding):
 		case symptom && lostAddress && !one.agrees():
 			link.raise(Blocked)
 		default:
@@ -190,7 +190,7 @@ func (t *trail) judgeAnswer(link *Link, one answer, lostAddress bool) {
 }
 
 // judgeServer is for the built-in server, whose records are stored whether or not anything answers.
-func (t *trail) judgeServer(link *Link, one answer) {
+func (t *trace) judgeServer(link *Link, one answer) {
 	if !one.target.Builtin || one.DryRun || t.claimed == nil {
 		return
 	}
@@ -202,64 +202,66 @@ func (t *trail) judgeServer(link *Link, one answer) {
 }
 
 // foreignRecords returns what somebody else points the host itself at, if anything. That comes before any wildcard.
-func (t *trail) foreignRecords(target topology.Target) record.Sets {
-	if records := target.Others[t.Host]; len(topology.Pointees(records)) > 0 {
+func (t *trace) foreignRecords(target topology.Target) record.Sets {
+	if records := target.Others[t.Host]; len(topology.Destinations(records)) > 0 {
 		return records
 	}
 	return nil
 }
 
-func (t *trail) judgeForeign(link *Link, target topology.Target, all []*way) {
+func (t *trace) judgeForeign(link *Link, target topology.Target, all []*branch) {
 	records := t.foreignRecords(target)
 	if records == nil {
 		return
 	}
 	link.say(Fine, "%s answers %s, by a record that it does not keep", target.Ref, records)
-	astray := slices.ContainsFunc(t.resolve(topology.Pointees(records), aliasHops), func(address string) bool {
-		return !slices.Contains(t.addresses, address) && !slices.ContainsFunc(all, func(one *way) bool { return one.has(address) })
+	elsewhere := slices.ContainsFunc(t.resolve(topology.Destinations(records), aliasHops), func(address string) bool {
+		return !slices.Contains(t.addresses, address) && !slices.ContainsFunc(all, func(one *branch) bool { return one.has(address) })
 	})
 	hidden := slices.IndexFunc(t.answers, func(one answer) bool { return one.Target == target.Ref && len(one.Claimants) > 0 })
 	switch {
-	case !astray || t.claimed == nil:
+	case !elsewhere || t.claimed == nil:
 	case hidden >= 0:
 		wildcard := t.answers[hidden]
-		link.judge(doctor.NewFinding(doctor.NameConflict, wildcard.Claimants[0], "that record hides %s, which leads to %s", wildcard.name.Host, listed(wildcard.wanted())))
+		link.judge(doctor.NewFinding(doctor.NameConflict, wildcard.Claimants[0], "that record hides %s, which leads to %s",
+			wildcard.name.Host, listed(wildcard.wanted())))
 	default:
 		link.say(Skipped, "the cluster expects %s; whether that record leads there is not known", cmp.Or(listed(t.addresses), "no address"))
 	}
 }
 
 // isLeaving reports whether a record is about to go, with no other DNSTarget to take its place.
-func (t *trail) isLeaving(one answer) bool {
+func (t *trace) isLeaving(one answer) bool {
 	return (one.State == plan.Leaving || one.State == plan.Held) &&
 		!slices.ContainsFunc(t.answers, func(other answer) bool { return len(other.Claimants) > 0 })
 }
 
-// judgeSilence is for a name that an object claims and no DNSTarget publishes.
-func (t *trail) judgeSilence(link *Link, lostAddress bool) {
+// judgeUnpublished is for a name that an object claims and no DNSTarget publishes.
+func (t *trace) judgeUnpublished(link *Link, lostAddress bool) {
 	outside := withCode(t.index.OnHost(t.claimed.Host), doctor.NameOutsideTargets)
 	switch claims := t.claimed.Claims; {
 	case len(outside) > 0:
 		link.weigh(outside[0], true)
-	case len(t.targets()) == 0 || !slices.ContainsFunc(claims, func(claim *topology.Claim) bool { return !claim.OptedOut }):
+	case len(t.targets()) == 0 || !slices.ContainsFunc(claims, func(claim *topology.Claim) bool { return !claim.NoRecord }):
 		link.say(Skipped, "no DNSTarget keeps this name; it should lead to %s", cmp.Or(listed(t.addresses), "the load balancer"))
 	case lostAddress:
 		link.raise(Blocked)
 	default:
-		link.judge(doctor.NewFinding(doctor.NameNotSelected, claims[0].Object, "%s has the domain of %s, but does not select this object", t.targets()[0].Ref, t.Host))
+		link.judge(doctor.NewFinding(doctor.NameNotSelected, claims[0].Object, "%s has the domain of %s, but does not select this object",
+			t.targets()[0].Ref, t.Host))
 	}
 }
 
 // judgeDestination also covers what doctor cannot see in one object, such as a wildcard that leads to another controller.
-func (t *trail) judgeDestination(link *Link, all []*way) {
+func (t *trace) judgeDestination(link *Link, all []*branch) {
 	if len(all) == 0 || len(all[0].Addresses) == 0 || len(all[0].claims) == 0 {
 		return
 	}
 	for _, address := range t.addresses {
-		other := t.model.EntranceAt(address)
-		if other == nil || slices.ContainsFunc(all, func(one *way) bool { return one.has(address) }) {
+		other := t.model.EntryPointAt(address)
+		if other == nil || slices.ContainsFunc(all, func(one *branch) bool { return one.has(address) }) {
 			continue
 		}
-		link.judge(doctor.PointsElsewhere(all[0].claims[0].Claim, t.Host, address, other))
+		link.judge(doctor.PointsElsewhere(all[0].claims[0], t.Host, address, other))
 	}
 }

@@ -4,21 +4,25 @@ package explain
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // Explanation is plain data, and is its own JSON form.
 type Explanation struct {
 	Request Request `json:"request"`
 	// Verdict is Broken if any link is, or else Unknown if any is, or else Fine.
-	Verdict     State   `json:"verdict"`
-	FirstBroken Step    `json:"firstBroken,omitempty"`
-	Links       []*Link `json:"links"`
+	Verdict     State         `json:"verdict"`
+	FirstBroken topology.Step `json:"firstBroken,omitempty"`
+	Links       []*Link       `json:"links"`
 
 	// hasCertificate has a probe use TLS where the request names no scheme.
 	hasCertificate bool
@@ -29,7 +33,7 @@ type Explanation struct {
 }
 
 // Steps returns, each once, those that have a link in this state.
-func (e *Explanation) Steps(state State) (steps []Step) {
+func (e *Explanation) Steps(state State) (steps []topology.Step) {
 	for _, link := range e.Links {
 		if link.State == state {
 			steps = appendNew(steps, link.Step)
@@ -49,8 +53,8 @@ func (e *Explanation) conclude() {
 	}
 }
 
-// trail is the work on one request.
-type trail struct {
+// trace holds what is known of one request.
+type trace struct {
 	Request
 
 	snapshot *doctor.Snapshot
@@ -67,19 +71,19 @@ type trail struct {
 
 // Follow disregards suppressions: a fault that somebody chose to ignore still stops a request.
 func Follow(snapshot *doctor.Snapshot, request Request) *Explanation {
-	t := &trail{Request: request, snapshot: snapshot, model: snapshot.Ways(), report: doctor.Examine(snapshot, doctor.Suppression{Strict: true})}
+	t := &trace{Request: request, snapshot: snapshot, model: snapshot.Topology(), report: doctor.Diagnose(snapshot, doctor.Suppression{Strict: true})}
 	t.index, t.names = doctor.NewIndex(t.report.Findings), t.model.Covering(request.Host)
 	t.findClaims()
 	t.findAnswers()
 
-	claim, all := t.claimLink(), t.ways()
+	claim, all := t.claimLink(), t.branches()
 	result := &Explanation{Request: request, addresses: t.addresses}
 	var onward []*Link
 	for _, one := range all {
 		links := one.links()
 		for _, link := range links {
 			if len(all) > 1 {
-				link.Way = one.title()
+				link.Via = one.title()
 			}
 		}
 		onward, result.hasCertificate = append(onward, links...), result.hasCertificate || one.hasCertificate
@@ -90,7 +94,8 @@ func Follow(snapshot *doctor.Snapshot, request Request) *Explanation {
 	}
 	// An object whose load balancer or controller fails has no address, and DNS only shows it.
 	lostAddress := slices.ContainsFunc(onward, func(link *Link) bool {
-		return link.State == Broken && (link.Step == LoadBalancer || link.Step == Controller || len(withCode(link.Findings, doctor.RouteNotAccepted, doctor.FrontendRefused)) > 0)
+		refused := len(withCode(link.Findings, doctor.RouteNotAccepted, doctor.FrontendRefused)) > 0
+		return link.State == Broken && (link.Step == topology.StepLoadBalancer || link.Step == topology.StepController || refused)
 	})
 	result.Links = append([]*Link{claim, t.dnsLink(all, lostAddress)}, onward...)
 	result.conclude()
@@ -98,28 +103,24 @@ func Follow(snapshot *doctor.Snapshot, request Request) *Explanation {
 }
 
 // findClaims lets rules without a host count only outside the DNSTargets' domains, where DNS may well send the name here.
-func (t *trail) findClaims() {
+func (t *trace) findClaims() {
 	for _, name := range t.names {
-		if len(name.Claims) > 0 && (name.Host != topology.AnyHost || len(t.targets()) == 0) {
+		if len(name.Claims) > 0 && (name.Host != dnsname.AnyHost || len(t.targets()) == 0) {
 			t.claimed = name
 			return
 		}
 	}
 }
 
-var claimingKinds = []object.Kind{
-	object.Ingress, object.Service, object.HTTPRoute, object.GRPCRoute, object.TLSRoute, object.TCPRoute, object.UDPRoute,
-	object.DNSEndpoint, object.IngressController,
-}
-
-func (t *trail) claimLink() *Link {
-	link := newLink(Claim)
-	t.seesKinds(link, claimingKinds...)
+func (t *trace) claimLink() *Link {
+	link := newLink(topology.StepClaim)
+	claiming := kinds.Where(func(kind *source.Kind) bool { return kind.Claim != nil && kind.Inspect != nil })
+	t.seesKinds(link, claiming)
 	if t.claimed == nil {
 		switch {
 		case link.State != Unknown:
 			link.say(None, "a controller's own kinds, such as Traefik's IngressRoute, are not read")
-			link.judge(doctor.NewFinding(doctor.NameUnclaimed, object.Ref{}, "no Ingress, Service, route, DNSEndpoint or IngressController claims %s", t.Host))
+			link.judge(doctor.NewFinding(doctor.NameUnclaimed, object.Ref{}, "no %s claims %s", anyOf(claiming), t.Host))
 		case apierrors.IsForbidden(t.snapshot.Unseen(object.Ingress, "")):
 			link.say(Unknown, "nothing that was read claims it; -n names the namespace to look in")
 		}
@@ -137,15 +138,25 @@ func (t *trail) claimLink() *Link {
 		}
 		link.say(Fine, "%s", text)
 	}
-	link.judge(t.rivalries()...)
+	link.judge(t.lostConflicts()...)
 	return link
 }
 
+// anyOf lists two or more kinds, as in "Ingress, Service or route".
+func anyOf(names []object.Kind) string {
+	var nouns []string
+	for _, name := range names {
+		nouns = appendNew(nouns, cmp.Or(kinds.ByName[name].Noun, string(name)))
+	}
+	last := len(nouns) - 1
+	return strings.Join(nouns[:last], ", ") + " or " + nouns[last]
+}
+
 // seesKinds puts the kinds that are unknown for one cause on one line.
-func (t *trail) seesKinds(link *Link, kinds ...object.Kind) {
+func (t *trace) seesKinds(link *Link, names []object.Kind) {
 	var causes []error
 	byCause := map[string][]string{}
-	for _, kind := range kinds {
+	for _, kind := range names {
 		if err := t.snapshot.Unseen(kind, ""); err != nil {
 			if byCause[briefly(err)] == nil {
 				causes = append(causes, err)
@@ -158,14 +169,17 @@ func (t *trail) seesKinds(link *Link, kinds ...object.Kind) {
 	}
 }
 
-// deadEnd stands for the rest of a way that leads to nothing in the cluster.
-func (t *trail) deadEnd() (links []*Link) {
-	for _, step := range []Step{Router, LoadBalancer, Policy, Controller, Rule, Certificate, Service, Endpoints} {
+// deadEnd stands for the remaining links of a name that leads to nothing in the cluster.
+func (t *trace) deadEnd() (links []*Link) {
+	for _, step := range []topology.Step{
+		topology.StepRouter, topology.StepLoadBalancer, topology.StepPolicy, topology.StepController,
+		topology.StepRule, topology.StepCertificate, topology.StepService, topology.StepEndpoints,
+	} {
 		link := newLink(step)
 		switch {
 		case t.claimed == nil:
 			link.raise(Blocked)
-		case step == LoadBalancer && link.sees("Services", t.snapshot.Unseen(object.Service, "")):
+		case step == topology.StepLoadBalancer && link.sees("Services", t.snapshot.Unseen(object.Service, "")):
 			link.say(Skipped, "the name leads to no Service of the cluster, but to %s", cmp.Or(listed(t.addresses), "no address"))
 		}
 		links = append(links, link)

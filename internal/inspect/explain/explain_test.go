@@ -59,9 +59,9 @@ func lose(address, mark string) []string {
 }
 
 var cases = []struct {
-	name, request string
-	edits         []string
-	links, phrase string
+	name, request   string
+	edits           []string
+	links, fragment string
 }{
 	{"healthy beside faulty paths and hosts", cart, nil, "", "DNSTarget/lan answers A 10.0.0.80, as it should"},
 	{"bare host", "SHOP.home.example.", nil, "", "Secret/shop/good"},
@@ -147,7 +147,7 @@ func TestFollow(t *testing.T) {
 	healthy := shop(t)
 	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
-			want(t, follow(t, read(t, edited(t, healthy, test.edits...)), test.request), test.links, test.phrase)
+			want(t, follow(t, read(t, edited(t, healthy, test.edits...)), test.request), test.links, test.fragment)
 		})
 	}
 }
@@ -169,8 +169,8 @@ func TestBackends(t *testing.T) {
 		}
 	}
 	for _, test := range []struct {
-		change        func(*doctor.Preview)
-		links, phrase string
+		change          func(*doctor.Preview)
+		links, fragment string
 	}{
 		{holding("shop.home.example", "10.0.0.66", 60), "dns NameDiffers", "should answer A 10.0.0.80, and answers A 10.0.0.66"},
 		{holding("shop.home.example", "10.0.0.80", 5), "", "another TTL"},
@@ -190,7 +190,7 @@ func TestBackends(t *testing.T) {
 	} {
 		from := read(t, healthy)
 		test.change(&from.Previews[0])
-		want(t, follow(t, from, cart), test.links, test.phrase)
+		want(t, follow(t, from, cart), test.links, test.fragment)
 	}
 }
 
@@ -198,9 +198,9 @@ func TestRecordsOfOthers(t *testing.T) {
 	healthy := shop(t)
 	optIn := []string{"builtin: {}", "builtin: {}, select: {optIn: true}"}
 	for _, test := range []struct {
-		host, address string
-		edits         []string
-		links, phrase string
+		host, address   string
+		edits           []string
+		links, fragment string
 	}{
 		{"a.shop.home.example", "10.0.0.66", nil, "dns NameConflict", "hides *.shop.home.example"},
 		{"a.shop.home.example", "10.0.0.80", nil, "", "by a record that it does not keep"},
@@ -210,7 +210,7 @@ func TestRecordsOfOthers(t *testing.T) {
 	} {
 		from := read(t, edited(t, healthy, test.edits...))
 		from.Previews[0].Others = map[string]record.Sets{test.host: {{Type: record.A, Values: []string{test.address}}}}
-		want(t, follow(t, from, "http://"+test.host), test.links, test.phrase)
+		want(t, follow(t, from, "http://"+test.host), test.links, test.fragment)
 	}
 }
 
@@ -227,12 +227,12 @@ func TestParseRequest(t *testing.T) {
 			t.Errorf("%q gives %q, %v; want %q", text, request, err, shown)
 		}
 	}
-	for text, phrase := range map[string]string{
+	for text, fragment := range map[string]string{
 		"": "empty label", "ftp://shop.example": "not http or https", "10.0.0.1": "is an address", "http://[::1]/": "is an address",
 		"shop.example:0": "from 1 to 65535", "shop.example:99999": "from 1 to 65535", "shop..example": "empty label", "https://me:hush@shop.example:x/?hush": "no valid",
 	} {
-		if _, err := explain.ParseRequest(text); err == nil || !strings.Contains(err.Error(), phrase) || strings.Contains(err.Error(), "hush") {
-			t.Errorf("%q gives %v, want %q", text, err, phrase)
+		if _, err := explain.ParseRequest(text); err == nil || !strings.Contains(err.Error(), fragment) || strings.Contains(err.Error(), "hush") {
+			t.Errorf("%q gives %v, want %q", text, err, fragment)
 		}
 	}
 }

@@ -59,7 +59,7 @@ func read(t testing.TB, text string) doctor.Source {
 	space, err := workspace.Open([]string{"-"}, t.TempDir())
 	must(t, err)
 	shared := &connect.Shared{Builtin: builtin.NewStorage(space.Records, nil)}
-	from := doctor.Source{Store: objects, Reader: files.Client}
+	from := doctor.Source{Store: objects}
 	for _, target := range own.SortedTargets() {
 		preview := controller.NewPreview(t.Context(), controller.Prepare(target, own), shared, objects)
 		for i, line := range preview.Lines {
@@ -79,13 +79,13 @@ func follow(t testing.TB, from doctor.Source, text string) *explain.Explanation 
 	return explain.Follow(doctor.Read(t.Context(), from, time.Now()), request)
 }
 
-// want demands the links that are neither fine nor absent, as "link Code" or "link state", and phrases in the facts and causes.
-func want(t *testing.T, got *explain.Explanation, links string, phrases ...string) {
+// want demands the links that are neither fine nor absent, as "link Code" or "link state", and fragments in the facts and causes.
+func want(t *testing.T, got *explain.Explanation, links string, fragments ...string) {
 	t.Helper()
 	var states []string
 	var all strings.Builder
 	for _, link := range got.Links {
-		fmt.Fprintf(&all, "%s %s %s %v %v %v %v\n", link.Way, link.Step, link.State, link.Facts, link.Findings, link.Notes, link.Unseen)
+		fmt.Fprintf(&all, "%s %s %s %v %v %v %v\n", link.Via, link.Step, link.State, link.Facts, link.Findings, link.Notes, link.Unseen)
 		switch link.State {
 		case explain.Broken:
 			states = append(states, string(link.Step)+" "+string(link.Findings[0].Code))
@@ -96,9 +96,9 @@ func want(t *testing.T, got *explain.Explanation, links string, phrases ...strin
 	if strings.Join(states, ", ") != links {
 		t.Errorf("got %q, want %q:\n%s", states, links, &all)
 	}
-	for _, phrase := range phrases {
-		if !strings.Contains(all.String(), phrase) {
-			t.Errorf("%q is not in:\n%s", phrase, &all)
+	for _, fragment := range fragments {
+		if !strings.Contains(all.String(), fragment) {
+			t.Errorf("%q is not in:\n%s", fragment, &all)
 		}
 	}
 }

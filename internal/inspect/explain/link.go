@@ -11,24 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/reconcile"
-)
-
-// Step names a link.
-type Step string
-
-// The steps, in the order in which a request takes them.
-const (
-	Claim        Step = "claim"
-	DNS          Step = "dns"
-	Router       Step = "router"
-	LoadBalancer Step = "load-balancer"
-	Policy       Step = "policy"
-	Controller   Step = "controller"
-	Rule         Step = "rule"
-	Certificate  Step = "certificate"
-	Service      Step = "service"
-	Endpoints    Step = "endpoints"
-	Probe        Step = "probe"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // State is the verdict on a link.
@@ -36,7 +19,7 @@ type State string
 
 // The states.
 const (
-	// None means that the way has no such link.
+	// None means that the request takes no such step.
 	None State = "none"
 	Fine State = "fine"
 	// Skipped means that the link lies outside the cluster, or that files cannot tell.
@@ -48,14 +31,14 @@ const (
 	Broken  State = "broken"
 )
 
-// gravity begins with the state that gives way to all others.
-var gravity = []State{None, Fine, Skipped, Unknown, Blocked, Broken}
+// statesByRank begins with the state that any other replaces.
+var statesByRank = []State{None, Fine, Skipped, Unknown, Blocked, Broken}
 
-// Link is one step of the way.
+// Link is the verdict on one step of a request.
 type Link struct {
-	Step Step `json:"link"`
-	// Way names the controller, where the name has several ways in.
-	Way   string   `json:"way,omitempty"`
+	Step topology.Step `json:"link"`
+	// Via names the controller, where the name has several entry points.
+	Via   string   `json:"way,omitempty"`
 	State State    `json:"state"`
 	Facts []string `json:"facts,omitempty"`
 	// Findings break the link, and Notes do not.
@@ -64,10 +47,10 @@ type Link struct {
 	Unseen   []string         `json:"unseen,omitempty"`
 }
 
-func newLink(step Step) *Link { return &Link{Step: step, State: None} }
+func newLink(step topology.Step) *Link { return &Link{Step: step, State: None} }
 
 func (l *Link) raise(state State) {
-	if slices.Index(gravity, state) > slices.Index(gravity, l.State) {
+	if slices.Index(statesByRank, state) > slices.Index(statesByRank, l.State) {
 		l.State = state
 	}
 }
@@ -99,7 +82,7 @@ func (l *Link) sees(what string, unseen error) bool {
 	switch {
 	case unseen == nil:
 		return true
-	case errors.Is(unseen, topology.ErrNotInFiles):
+	case errors.Is(unseen, source.ErrNotInFiles):
 		l.say(Skipped, "not in the files: %s", what)
 	default:
 		l.raise(Unknown)
@@ -128,6 +111,11 @@ func appendNew[T comparable](all []T, one T) []T {
 
 func withCode(findings []doctor.Finding, codes ...doctor.Code) []doctor.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(finding doctor.Finding) bool { return !slices.Contains(codes, finding.Code) })
+}
+
+// bearingOn returns the findings whose codes the catalogue puts on a link.
+func bearingOn(link *Link, findings []doctor.Finding) []doctor.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(finding doctor.Finding) bool { return finding.Code.Step() != link.Step })
 }
 
 // listed keeps a line short.

@@ -6,120 +6,121 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
-	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // match is a rule with its object.
 type match struct {
-	hostClaim
-	topology.Rule
+	*topology.Claim
+	source.Rule
 
 	// doubt is why the rule may not take the request after all.
 	doubt error
 }
 
 // match returns the rule that takes the request. A bare host that has none for "/" gets all of its rules.
-func (w *way) match() []match {
-	all := w.candidates()
-	if w.Scheme == "" && w.Port != 0 {
-		if i := slices.IndexFunc(w.Streams, func(stream topology.Stream) bool { return stream.Port == w.Port }); i >= 0 {
-			own := hostClaim{&topology.Claim{Object: w.managedRef(), Entrance: w.Entrance}, topology.AnyHost}
-			return []match{{hostClaim: own, Rule: topology.Rule{Type: topology.Connection, Backends: []topology.Backend{w.Streams[i].Backend}}}}
+func (b *branch) match() []match {
+	all := b.candidates()
+	if b.Scheme == "" && b.Port != 0 {
+		if i := slices.IndexFunc(b.Streams, func(stream source.Stream) bool { return stream.Port == b.Port }); i >= 0 {
+			own := &topology.Claim{Object: b.managedRef(), Route: source.Route{EntryPoint: b.EntryPoint}}
+			return []match{{Claim: own, Rule: source.Rule{Type: source.Connection, Backends: []source.Backend{b.Streams[i].Backend}}}}
 		}
-		if slices.ContainsFunc(all, w.isOnPort) {
-			all = slices.DeleteFunc(all, func(one match) bool { return !w.isOnPort(one) })
+		if slices.ContainsFunc(all, b.isOnPort) {
+			all = slices.DeleteFunc(all, func(one match) bool { return !b.isOnPort(one) })
 		}
 	}
 	var fitting []match
 	for _, one := range all {
-		if may, doubt := w.takes(one, cmp.Or(w.Path, "/")); may {
-			fitting = append(fitting, match{one.hostClaim, one.Rule, doubt})
+		if may, doubt := b.takes(one, cmp.Or(b.Path, "/")); may {
+			fitting = append(fitting, match{one.Claim, one.Rule, doubt})
 		}
 	}
-	if len(fitting) == 0 && w.Path == "" {
+	if len(fitting) == 0 && b.Path == "" {
 		return all
 	}
 	// The sort is stable, so of equals the oldest object's first rule wins.
-	slices.SortStableFunc(fitting, func(a, b match) int { return slices.Compare(b.precedence(), a.precedence()) })
+	slices.SortStableFunc(fitting, func(x, y match) int { return slices.Compare(y.precedence(), x.precedence()) })
 	return fitting[:min(len(fitting), 1)]
 }
 
 // candidates returns the rules for the request's host, scheme and port.
-func (w *way) candidates() (all []match) {
-	for _, claim := range w.claims {
-		if !claim.routes(w.Host) || (len(claim.Listeners) > 0 && !slices.ContainsFunc(claim.Listeners, w.listens)) {
+func (b *branch) candidates() (all []match) {
+	for _, claim := range b.claims {
+		if !claim.Matches(b.Host) || (len(claim.Listeners) > 0 && !slices.ContainsFunc(claim.Listeners, b.listens)) {
 			continue
 		}
 		for _, rule := range claim.Rules {
-			if w.isDirect() && w.Port != 0 {
-				rule.Backends = slices.DeleteFunc(slices.Clone(rule.Backends), func(backend topology.Backend) bool { return backend.Port != w.servicePort() })
+			if b.IsDirect() && b.Port != 0 {
+				rule.Backends = slices.DeleteFunc(slices.Clone(rule.Backends), func(backend source.Backend) bool { return backend.Port != b.servicePort() })
 			}
-			all = append(all, match{hostClaim: claim, Rule: rule})
+			all = append(all, match{Claim: claim, Rule: rule})
 		}
 	}
-	if w.IsNginx() {
-		return nginxServer(all)
+	if b.Engine.HostFirst {
+		return nearestHost(all)
 	}
 	return all
 }
 
-// nginxServer keeps the rules of the nearest host, since nginx looks for the path only there.
+// nearestHost keeps the rules of the nearest host, since nginx looks for the path only there.
 // A canary makes no server, and one pattern makes patterns of all of a server's paths.
-func nginxServer(all []match) []match {
+func nearestHost(all []match) []match {
 	all = slices.DeleteFunc(all, func(one match) bool { return one.Conditional })
 	if len(all) == 0 {
 		return nil
 	}
-	nearest := all[0].host
-	all = slices.DeleteFunc(all, func(one match) bool { return one.host != nearest })
-	if slices.ContainsFunc(all, func(one match) bool { return one.Type == topology.RegularExpression }) {
+	nearest := all[0].Host
+	all = slices.DeleteFunc(all, func(one match) bool { return one.Host != nearest })
+	if slices.ContainsFunc(all, func(one match) bool { return one.Type == source.RegularExpression }) {
 		for i := range all {
-			if all[i].Type != topology.Default {
-				all[i].Type = topology.RegularExpression
+			if all[i].Type != source.Default {
+				all[i].Type = source.RegularExpression
 			}
 		}
 	}
 	return all
 }
 
-func (w *way) isOnPort(one match) bool {
-	return slices.ContainsFunc(one.Listeners, func(listener topology.Listener) bool { return listener.Port == w.Port })
+func (b *branch) isOnPort(one match) bool {
+	return slices.ContainsFunc(one.Listeners, func(listener source.Listener) bool { return listener.Port == b.Port })
 }
 
 // passesOn reports whether connections reach the pods as they come, so that the protocol may be any.
-func (w *way) passesOn() bool {
-	return len(w.matches) > 0 && w.matches[0].Type == topology.Connection && w.matches[0].Object.Kind != object.GRPCRoute
+func (b *branch) passesOn() bool {
+	return len(b.matches) > 0 && b.matches[0].Type == source.Connection && !b.matches[0].GRPC
 }
 
 // servicePort returns the request's port, or the Service's port that it is the node port of.
-func (w *way) servicePort() string {
-	for _, port := range w.Balancers[0].Ports {
-		if port.NodePort == w.Port {
+func (b *branch) servicePort() string {
+	for _, port := range b.Balancers[0].Ports {
+		if port.NodePort == b.Port {
 			return strconv.Itoa(int(port.Port))
 		}
 	}
-	return strconv.Itoa(int(w.Port))
+	return strconv.Itoa(int(b.Port))
 }
 
 // listens goes by the protocol alone unless the Gateway has the port, since a Service may well put a listener on another.
-func (w *way) listens(listener topology.Listener) bool {
-	if listener.Port != w.Port && slices.Contains(w.Ports, w.Port) {
+func (b *branch) listens(listener source.Listener) bool {
+	if listener.Port != b.Port && slices.Contains(b.Ports, b.Port) {
 		return false
 	}
 	switch listener.Protocol {
 	case "HTTP":
-		return w.Scheme != secure
+		return b.Scheme != secure
 	case "HTTPS", "TLS":
-		return w.Scheme != plain
+		return b.Scheme != plain
 	}
-	return w.Port == 0 || w.Port == listener.Port
+	return b.Port == 0 || b.Port == listener.Port
 }
 
 // failingListener returns one of a route's listeners for the request, if all of those fail a test.
-func (w *way) failingListener(one match, works func(topology.Listener) bool) (failing topology.Listener, found bool) {
+func (b *branch) failingListener(one match, works func(source.Listener) bool) (failing source.Listener, found bool) {
 	for _, listener := range one.Listeners {
-		if !w.listens(listener) {
+		if !b.listens(listener) {
 			continue
 		}
 		if works(listener) {
@@ -139,7 +140,8 @@ func (m match) precedence() []int {
 		return 0
 	}
 	return []int{
-		flag(!m.Conditional), flag(m.Type != topology.Default), flag(m.host != topology.AnyHost && m.host[0] != '*'), len(m.host), flag(m.AliasOf == ""),
-		flag(m.Type == topology.Exact), len(strings.TrimRight(m.Path, "/")), flag(m.Refusal == ""),
+		flag(!m.Conditional), flag(m.Type != source.Default), flag(m.Host != dnsname.AnyHost && !dnsname.IsWildcard(m.Host)),
+		len(m.Host), flag(m.AliasOf == ""),
+		flag(m.Type == source.Exact), len(strings.TrimRight(m.Path, "/")), flag(m.Refusal == ""),
 	}
 }

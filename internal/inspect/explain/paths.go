@@ -2,46 +2,36 @@ package explain
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/inspect/topology"
-	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
-const (
-	traefikClass = "traefik.io/ingress-controller"
-	patternSigns = `\.+*?()|[]{}^$`
-)
+const patternSigns = `\.+*?()|[]{}^$`
 
-var (
-	errTraefikPrefix = errors.New("it depends on Traefik's strictPrefixMatching, without which a prefix may end inside a word")
-	errOwnPattern    = errors.New("each controller reads such a pattern in its own way")
-)
-
-func (w *way) isTraefik() bool {
-	return w.Software == traefikClass || (w.Managed != nil && !w.IsNginx())
-}
+var errOwnPattern = errors.New("each controller reads such a pattern in its own way")
 
 // takes reports whether a rule may take a path. A doubt says why it also may not.
-func (w *way) takes(one match, path string) (may bool, doubt error) {
+func (b *branch) takes(one match, path string) (may bool, doubt error) {
 	byText := strings.HasPrefix(path, one.Path)
 	switch one.Type {
-	case topology.Exact:
+	case source.Exact:
 		return path == one.Path, nil
-	case topology.Prefix:
+	case source.Prefix:
 		byElements := strings.HasPrefix(path+"/", strings.TrimRight(one.Path, "/")+"/")
-		if w.Software == traefikClass && byElements != byText {
-			return true, errTraefikPrefix
+		if option := b.Engine.StrictPrefixOption; option != "" && b.Managed == nil && byElements != byText {
+			return true, fmt.Errorf("it depends on %s's %s, without which a prefix may end inside a word", b.Engine.Title, option)
 		}
 		return byElements, nil
-	case topology.ImplementationSpecific:
-		if byText || w.IsNginx() || w.isTraefik() {
+	case source.ImplementationSpecific:
+		if byText || b.Engine.TextPrefix {
 			return byText, nil
 		}
 		return takesGlob(one.Path, path)
-	case topology.RegularExpression:
-		if one.Object.Kind == object.Ingress {
+	case source.RegularExpression:
+		if one.LoosePattern {
 			return takesPattern("(?i)", one.Path, path)
 		}
 		// Some Gateways match the whole path, and others its start.

@@ -18,45 +18,46 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/version"
 )
 
 const probeTimeout = 10 * time.Second
 
-// stream is a way that need not speak HTTP.
+// stream is a connection that need not speak HTTP.
 type stream struct {
 	// port is zero if there is none for TCP.
 	port int32
 }
 
 // stream returns nil if the request or the rule is one of HTTP.
-func (w *way) stream() *stream {
-	if !w.passesOn() || w.Scheme != "" || w.Path != "" {
+func (b *branch) stream() *stream {
+	if !b.passesOn() || b.Scheme != "" || b.Path != "" {
 		return nil
 	}
-	rule := w.matches[0]
-	i := slices.IndexFunc(rule.Backends, func(backend topology.Backend) bool { return backend.Protocol == corev1.ProtocolTCP })
+	rule := b.matches[0]
+	i := slices.IndexFunc(rule.Backends, func(backend source.Backend) bool { return backend.Protocol == corev1.ProtocolTCP })
 	switch {
 	case i < 0 && len(rule.Backends) > 0:
 		return &stream{}
-	case w.Port != 0:
-		return &stream{w.Port}
+	case b.Port != 0:
+		return &stream{b.Port}
 	case len(rule.Listeners) > 0:
 		return &stream{rule.Listeners[0].Port}
-	case i < 0 || !w.isDirect():
+	case i < 0 || !b.IsDirect():
 		return nil
-	case w.Balancers[0].Type == corev1.ServiceTypeNodePort:
-		return &stream{w.Balancers[0].Ports[i].NodePort}
+	case b.Balancers[0].Type == corev1.ServiceTypeNodePort:
+		return &stream{b.Balancers[0].Ports[i].NodePort}
 	}
-	return &stream{w.Balancers[0].Ports[i].Port}
+	return &stream{b.Balancers[0].Ports[i].Port}
 }
 
-// Probe sends one GET, or only connects where the way need not speak HTTP, and adds the outcome as a last link.
+// Probe sends one GET, or only connects where the port need not speak HTTP, and adds the outcome as a last link.
 // It goes to address if that is valid, and otherwise to where this machine resolves the name.
 func (e *Explanation) Probe(ctx context.Context, address netip.Addr) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	link, through := newLink(Probe), &dialer{address: address}
+	link, through := newLink(topology.StepProbe), &dialer{address: address}
 	var err error
 	switch {
 	case e.stream == nil:
@@ -83,7 +84,8 @@ func (e *Explanation) Probe(ctx context.Context, address netip.Addr) {
 func (e *Explanation) httpRequest() Request {
 	request := e.Request
 	if request.Scheme == "" {
-		if request.Scheme = plain; e.hasCertificate {
+		request.Scheme = plain
+		if e.hasCertificate {
 			request.Scheme = secure
 		}
 		request.Port = cmp.Or(request.Port, defaultPorts[request.Scheme])
@@ -121,7 +123,9 @@ func (d *dialer) connect(ctx context.Context, link *Link, hostPort string) error
 // get uses no proxy, follows no redirect and reads no body.
 func (d *dialer) get(ctx context.Context, link *Link, request Request) error {
 	// A transport would let a dial outlive its request.
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(_ context.Context, _, hostPort string) (net.Conn, error) { return d.dial(ctx, hostPort) }}
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(_ context.Context, _, hostPort string) (net.Conn, error) {
+		return d.dial(ctx, hostPort)
+	}}
 	target := request.written
 	target.Scheme, target.Host = request.Scheme, request.authority()
 	response, err := transport.RoundTrip((&http.Request{

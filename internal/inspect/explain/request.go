@@ -45,7 +45,8 @@ func ParseRequest(text string) (Request, error) {
 		return Request{}, errors.New("that is no valid host name or URL; " + usage)
 	}
 	r := Request{Scheme: parsed.Scheme, written: url.URL{Path: parsed.Path, RawPath: parsed.RawPath, RawQuery: parsed.RawQuery}}
-	if r.Port = defaultPorts[r.Scheme]; r.Scheme != "" && r.Port == 0 {
+	r.Port = defaultPorts[r.Scheme]
+	if r.Scheme != "" && r.Port == 0 {
 		return Request{}, fmt.Errorf("the scheme %q is not http or https; for another protocol, give HOST:PORT", r.Scheme)
 	}
 	if _, err := netip.ParseAddr(parsed.Hostname()); err == nil {
@@ -67,7 +68,8 @@ func ParseRequest(text string) (Request, error) {
 		}
 	}
 	if parsed.Path != "" || parsed.Scheme != "" {
-		if r.Path = path.Clean("/" + parsed.Path); r.Path != "/" && strings.HasSuffix(parsed.Path, "/") {
+		r.Path = path.Clean("/" + parsed.Path)
+		if r.Path != "/" && strings.HasSuffix(parsed.Path, "/") {
 			r.Path += "/"
 		}
 	}

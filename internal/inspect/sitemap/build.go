@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 type builder struct {
@@ -20,16 +21,16 @@ type builder struct {
 	scopes   map[string]v1alpha1.PublishScope
 	followed map[string][]evidence
 	marks    *marks
-	// drawn holds the controllers and the Services that are on a way already.
-	drawn map[object.Ref]bool
-	ways  []Way
+	// drawn holds the controllers and the Services that are in an entry already.
+	drawn   map[object.Ref]bool
+	entries []Entry
 }
 
 // Build leaves the Source, the Time and the Version to its caller.
 func Build(model *topology.Model, report doctor.Report) *Map {
 	b := &builder{
 		model: model, scopes: scopesOf(model), followed: map[string][]evidence{},
-		marks: newMarks(report.Findings), drawn: map[object.Ref]bool{}, ways: []Way{},
+		marks: newMarks(report.Findings), drawn: map[object.Ref]bool{}, entries: []Entry{},
 	}
 	for _, name := range model.Names {
 		for _, claim := range claimsOf(name) {
@@ -37,8 +38,8 @@ func Build(model *topology.Model, report doctor.Report) *Map {
 		}
 	}
 	b.addNameless()
-	slices.SortStableFunc(b.ways, func(a, b Way) int { return a.Exposure.compare(b.Exposure) })
-	return &Map{Ways: b.ways, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped}
+	slices.SortStableFunc(b.entries, func(a, b Entry) int { return a.Exposure.compare(b.Exposure) })
+	return &Map{Entries: b.entries, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped}
 }
 
 // claimsOf lets a DNSTarget stand in for the object of a record that has outlived it.
@@ -60,22 +61,23 @@ func answersFor(claim *topology.Claim, name *topology.Name) []topology.Answer {
 
 // addNameless adds what is open although no name leads to it.
 func (b *builder) addNameless() {
-	for _, entrance := range b.model.Entrances {
-		if streams := streamsOf(entrance); len(streams) > 0 || !b.drawn[entrance.Controller] {
-			b.add("", &topology.Claim{Object: entrance.Controller, Entrance: entrance, Rules: streams}, nil)
+	for _, entryPoint := range b.model.EntryPoints {
+		if streams := streamsOf(entryPoint); len(streams) > 0 || !b.drawn[entryPoint.Controller] {
+			b.add("", &topology.Claim{Object: entryPoint.Controller, Route: source.Route{EntryPoint: entryPoint, Rules: streams}}, nil)
 		}
 	}
 	for _, balancer := range b.model.Balancers {
 		if b.drawn[balancer.Service] {
 			continue
 		}
-		var rule topology.Rule
+		var rule source.Rule
 		for _, port := range balancer.Ports {
-			rule.Backends = append(rule.Backends, topology.Backend{Service: balancer.Service, Port: strconv.Itoa(int(port.Port))})
+			rule.Backends = append(rule.Backends, source.Backend{Service: balancer.Service, Port: strconv.Itoa(int(port.Port))})
 		}
-		direct := &topology.Entrance{Controller: balancer.Service, Balancers: []*topology.Balancer{balancer}}
-		b.add("", &topology.Claim{Object: balancer.Service, Entrance: direct, Rules: []topology.Rule{rule}}, nil)
-		if added := b.ways[len(b.ways)-1]; balancer.Unseen == nil {
+		direct := &source.EntryPoint{Controller: balancer.Service, Balancers: []*source.Balancer{balancer}}
+		b.add("", &topology.Claim{Object: balancer.Service, Route: source.Route{EntryPoint: direct, Rules: []source.Rule{rule}}}, nil)
+		if balancer.Unseen == nil {
+			added := b.entries[len(b.entries)-1]
 			for i := range added.Backends {
 				added.Backends[i].Ready = &balancer.Ready
 			}
@@ -84,88 +86,88 @@ func (b *builder) addNameless() {
 }
 
 // streamsOf gives each of a controller's TCP and UDP ports in place of a path. Its Gateways have the same ones.
-func streamsOf(entrance *topology.Entrance) (rules []topology.Rule) {
-	if entrance.Controller.Kind != object.IngressController {
+func streamsOf(entryPoint *source.EntryPoint) (rules []source.Rule) {
+	if entryPoint.Controller.Kind != object.IngressController {
 		return nil
 	}
-	for _, stream := range entrance.Streams {
-		rules = append(rules, topology.Rule{Path: fmt.Sprintf("%d/%s", stream.Port, stream.Backend.Protocol), Backends: []topology.Backend{stream.Backend}})
+	for _, stream := range entryPoint.Streams {
+		rules = append(rules, source.Rule{Path: fmt.Sprintf("%d/%s", stream.Port, stream.Backend.Protocol), Backends: []source.Backend{stream.Backend}})
 	}
 	return rules
 }
 
 func (b *builder) add(name string, claim *topology.Claim, answers []topology.Answer) {
 	grounds := b.evidenceOn(claim, answers)
-	if len(grounds) == 0 && claim.Entrance == nil && len(claim.Rules) == 0 {
-		return // Records such as TXT and MX are no way in.
+	if len(grounds) == 0 && claim.EntryPoint == nil && len(claim.Rules) == 0 {
+		return // Records such as TXT and MX lead to nothing.
 	}
-	way := Way{
+	entry := Entry{
 		Name: name, Object: claim.Object.String(), Exposure: Unknown, Reason: "no address is known",
 		Addresses: []string{}, DNS: []Record{}, Frontends: []Frontend{}, LoadBalancers: []string{}, Ports: []string{},
 		SourceRanges: []string{}, Certificates: []Certificate{}, Backends: []Backend{},
 	}
 	if len(grounds) > 0 {
-		way.Exposure, way.Reason = grounds[0].exposure, grounds[0].reason
+		entry.Exposure, entry.Reason = grounds[0].exposure, grounds[0].reason
 	}
 	for _, ground := range grounds {
-		if ground.address != "" && !slices.Contains(way.Addresses, ground.address) {
-			way.Addresses = append(way.Addresses, ground.address)
+		if ground.address != "" && !slices.Contains(entry.Addresses, ground.address) {
+			entry.Addresses = append(entry.Addresses, ground.address)
 		}
 	}
 	for _, answer := range answers {
-		way.DNS = append(way.DNS, Record{Target: answer.Target.Name, State: answer.State, Records: answer.Does.String()})
+		entry.DNS = append(entry.DNS, Record{Target: answer.Target.Name, State: answer.State, Records: answer.Does.String()})
 	}
-	for _, front := range claim.Fronts {
-		if front.Refusal == "" {
-			way.Frontends = append(way.Frontends, Frontend{Router: front.Router.Name, Name: front.Name, Binds: front.Binds})
+	for _, frontend := range claim.Frontends {
+		if frontend.Refusal == "" {
+			entry.Frontends = append(entry.Frontends, Frontend{Router: frontend.Router.Name, Name: frontend.Name, Binds: frontend.Binds})
 		}
 	}
-	if claim.Entrance != nil {
-		b.enter(&way, claim.Entrance)
+	if claim.EntryPoint != nil {
+		b.enter(&entry, claim.EntryPoint)
 	}
 	for _, certificate := range claim.Certificates {
 		shown := Certificate{Secret: certificate.Secret.String()}
 		if certificate.Leaf != nil {
 			shown.Expires = certificate.Leaf.NotAfter
 		}
-		way.Certificates = append(way.Certificates, shown)
+		entry.Certificates = append(entry.Certificates, shown)
 	}
 	for _, rule := range claim.Rules {
 		for _, backend := range rule.Backends {
 			shown := Backend{Path: rule.Path, Service: backend.Service.String(), Port: backend.Port}
 			shown.Findings = b.marks.at(AtService, b.marks.OnBackend(claim.Object, backend))
-			if backend.Presence == topology.Present && backend.Unseen == nil {
+			if backend.Presence == source.Present && backend.Unseen == nil {
 				shown.Ready = new(len(backend.Ready))
 			}
-			way.Backends = append(way.Backends, shown)
+			entry.Backends = append(entry.Backends, shown)
 		}
 	}
-	way.Findings = b.marks.on(way, claim, answers)
-	b.ways = append(b.ways, way)
+	entry.Findings = b.marks.on(entry, claim, answers)
+	b.entries = append(b.entries, entry)
 }
 
-func (b *builder) enter(way *Way, entrance *topology.Entrance) {
-	b.drawn[entrance.Controller] = true
-	if entrance.Controller.Kind != object.Service {
-		way.Controller = entrance.Controller.String()
+func (b *builder) enter(entry *Entry, entryPoint *source.EntryPoint) {
+	b.drawn[entryPoint.Controller] = true
+	if !entryPoint.IsDirect() {
+		entry.Controller = entryPoint.Controller.String()
 	}
-	limited := len(way.Frontends) == 0 // A proxy comes from its own address, whoever has asked it.
-	for _, balancer := range entrance.Balancers {
+	limited := len(entry.Frontends) == 0 // A proxy comes from its own address, whoever has asked it.
+	for _, balancer := range entryPoint.Balancers {
 		b.drawn[balancer.Service] = true
-		way.LoadBalancers = append(way.LoadBalancers, balancer.Service.String())
-		way.SourceRanges = append(way.SourceRanges, balancer.SourceRanges...)
-		way.Ports = append(way.Ports, portsOf(balancer)...)
-		way.OnNodes = way.OnNodes || balancer.Type == corev1.ServiceTypeNodePort
+		entry.LoadBalancers = append(entry.LoadBalancers, balancer.Service.String())
+		entry.SourceRanges = append(entry.SourceRanges, balancer.SourceRanges...)
+		entry.Ports = append(entry.Ports, portsOf(balancer)...)
+		entry.OnNodes = entry.OnNodes || balancer.Type == corev1.ServiceTypeNodePort
 		// Only a load balancer enforces its ranges.
 		limited = limited && balancer.Type == corev1.ServiceTypeLoadBalancer &&
 			slices.ContainsFunc(balancer.SourceRanges, func(network string) bool { return !strings.HasSuffix(network, "/0") })
 	}
 	if !limited {
-		way.SourceRanges = []string{}
+		entry.SourceRanges = []string{}
 	}
 }
 
-func portsOf(balancer *topology.Balancer) (ports []string) {
+func portsOf(balancer *source.Balancer) (ports []string) {
 	for _, port := range balancer.Ports {
 		if balancer.Type == corev1.ServiceTypeNodePort {
 			port.Port = port.NodePort // In a file, it may be left to the API server.

@@ -8,6 +8,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/sitemap"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // test/integration/map has the cases that need no backend.
@@ -18,13 +19,13 @@ func TestRecordsCountForTheirHolderAlone(t *testing.T) {
 		"a proxy":          {Type: record.CNAME, Values: []string{"tunnel.cloud.example"}, Proxied: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			private := &topology.Entrance{Addresses: []string{"10.0.0.1"}}
+			private := source.Route{EntryPoint: &source.EntryPoint{Addresses: []string{"10.0.0.1"}}}
 			model := &topology.Model{Names: []*topology.Name{{
 				Host:    "www.home.example",
-				Claims:  []*topology.Claim{{Object: rival, Entrance: private}, {Object: holder, Entrance: private}},
+				Claims:  []*topology.Claim{{Object: rival, Route: private}, {Object: holder, Route: private}},
 				Answers: []topology.Answer{{Does: record.Sets{set}, Claimants: []object.Ref{holder, rival}, Holders: []object.Ref{holder}}},
 			}}}
-			got := sitemap.Build(model, doctor.Report{}).Ways
+			got := sitemap.Build(model, doctor.Report{}).Entries
 			if len(got) != 2 || got[0].Object != holder.String() || got[0].Exposure != sitemap.Public || got[1].Exposure != sitemap.Internal {
 				t.Errorf("got %+v", got)
 			}

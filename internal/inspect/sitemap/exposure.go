@@ -12,9 +12,10 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
-// Exposure says who may be able to reach a way in.
+// Exposure says who may be able to reach an entry.
 type Exposure string
 
 // The exposures.
@@ -24,7 +25,7 @@ const (
 	Internal Exposure = "internal"
 )
 
-// Exposures begin with the widest, which is the one that counts for a way with several addresses.
+// Exposures begin with the widest, which is the one that counts for an entry with several addresses.
 var Exposures = []Exposure{Public, Unknown, Internal}
 
 func (e Exposure) compare(other Exposure) int {
@@ -73,40 +74,40 @@ func (b *builder) evidenceOn(claim *topology.Claim, answers []topology.Answer) (
 			continue
 		}
 		records := slices.Concat(answer.Does, answer.Should)
-		addresses = append(addresses, topology.Pointees(records)...)
+		addresses = append(addresses, topology.Destinations(records)...)
 		if slices.ContainsFunc(records, func(set record.Set) bool { return set.Proxied }) {
 			all = append(all, evidence{exposure: Public, reason: "the DNSTarget " + answer.Target.Name + " puts it behind a public proxy"})
 		}
 	}
-	if entrance := claim.Entrance; entrance != nil {
-		own := slices.Clone(entrance.Addresses)
-		for _, balancer := range entrance.Balancers {
+	if entryPoint := claim.EntryPoint; entryPoint != nil {
+		own := slices.Clone(entryPoint.Addresses)
+		for _, balancer := range entryPoint.Balancers {
 			own = append(own, balancer.Addresses...)
 		}
-		addresses, all = append(addresses, own...), append(all, judgeSettings(entrance, len(own) > 0)...)
+		addresses, all = append(addresses, own...), append(all, judgeSettings(entryPoint, len(own) > 0)...)
 	}
 	for _, address := range addresses {
 		all = append(all, b.follow(address)...)
 	}
-	return weigh(append(all, judgeFronts(claim)...))
+	return weigh(append(all, judgeFrontends(claim)...))
 }
 
-// judgeFronts counts a firewall's HAProxy, which opens a name wherever it listens, however private the controller is.
-func judgeFronts(claim *topology.Claim) (all []evidence) {
-	if claim.FrontsUnseen != nil {
-		all = append(all, evidence{exposure: Unknown, reason: "a Router may mirror it: " + claim.FrontsUnseen.Error()})
+// judgeFrontends counts a firewall's HAProxy, which opens a name wherever it listens, however private the controller is.
+func judgeFrontends(claim *topology.Claim) (all []evidence) {
+	if claim.FrontendsUnseen != nil {
+		all = append(all, evidence{exposure: Unknown, reason: "a Router may mirror it: " + claim.FrontendsUnseen.Error()})
 	}
-	for _, front := range claim.Fronts {
-		if front.Refusal != "" {
+	for _, frontend := range claim.Frontends {
+		if frontend.Refusal != "" {
 			continue
 		}
-		subject := fmt.Sprintf("the Router %s mirrors it on the frontend %s", front.Router.Name, front.Name)
-		for _, address := range front.Addresses {
+		subject := fmt.Sprintf("the Router %s mirrors it on the frontend %s", frontend.Router.Name, frontend.Name)
+		for _, address := range frontend.Addresses {
 			ground := judge(address, "")
 			ground.reason = subject + ", and " + ground.reason
 			all = append(all, ground)
 		}
-		if len(front.Addresses) == 0 || slices.ContainsFunc(front.Binds, func(bind string) bool {
+		if len(frontend.Addresses) == 0 || slices.ContainsFunc(frontend.Binds, func(bind string) bool {
 			at, _ := netip.ParseAddrPort(bind) // One that cannot be read has no address.
 			return !at.Addr().IsGlobalUnicast()
 		}) {
@@ -116,17 +117,17 @@ func judgeFronts(claim *topology.Claim) (all []evidence) {
 	return all
 }
 
-// judgeSettings says what addresses do not: that the nodes are a way in, or what a load balancer without an address is to be.
-func judgeSettings(entrance *topology.Entrance, hasAddress bool) []evidence {
+// judgeSettings says what addresses do not: that the nodes take traffic, or what a load balancer without an address is to be.
+func judgeSettings(entryPoint *source.EntryPoint, hasAddress bool) []evidence {
 	var scope v1alpha1.PublishScope
-	if entrance.Managed != nil {
-		scope = cmp.Or(entrance.Managed.Status.Scope, entrance.Managed.Spec.Publish.Scope)
+	if entryPoint.Managed != nil {
+		scope = cmp.Or(entryPoint.Managed.Status.Scope, entryPoint.Managed.Spec.Publish.Scope)
 	}
-	for _, balancer := range entrance.Balancers {
+	for _, balancer := range entryPoint.Balancers {
 		if balancer.Type == corev1.ServiceTypeNodePort {
 			return []evidence{{exposure: Unknown, reason: "its ports are open on every node, and the nodes may have public addresses"}}
 		}
-		if balancer.Type == corev1.ServiceTypeClusterIP && entrance.Controller == balancer.Service {
+		if balancer.Type == corev1.ServiceTypeClusterIP && entryPoint.Controller == balancer.Service {
 			return nil // Only its records can tell.
 		}
 		scope = cmp.Or(scope, balancer.Scope)
@@ -174,9 +175,9 @@ func scopesOf(model *topology.Model) map[string]v1alpha1.PublishScope {
 	for _, balancer := range model.Balancers {
 		note(balancer.Addresses, balancer.Scope)
 	}
-	for _, entrance := range model.Entrances {
-		if entrance.Managed != nil {
-			note(entrance.Managed.Status.Addresses, entrance.Managed.Status.Scope)
+	for _, entryPoint := range model.EntryPoints {
+		if entryPoint.Managed != nil {
+			note(entryPoint.Managed.Status.Addresses, entryPoint.Managed.Status.Scope)
 		}
 	}
 	return scopes

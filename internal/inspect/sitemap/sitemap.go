@@ -1,4 +1,4 @@
-// Package sitemap lists the ways into a cluster, says which are public, and writes them as a page. It does no I/O of its own.
+// Package sitemap lists what is reachable from outside a cluster, says what is public, and writes that as a page. It does no I/O of its own.
 package sitemap
 
 import (
@@ -14,9 +14,9 @@ type Map struct {
 	Source  string    `json:"source"`
 	Time    time.Time `json:"time"`
 	Version string    `json:"version"`
-	// Ways begin with the public ones.
-	Ways       []Way        `json:"ways"`
-	Findings   []Finding    `json:"findings"`
+	// Entries begin with the public ones.
+	Entries    []Entry      `json:"ways"`
+	Findings   []Marker     `json:"findings"`
 	NotChecked []doctor.Gap `json:"notChecked"`
 	Skipped    []doctor.Gap `json:"skipped"`
 }
@@ -24,8 +24,8 @@ type Map struct {
 // AnyName is the name of the rules that take every host.
 const AnyName = "*"
 
-// Way is what one object opens under one name.
-type Way struct {
+// Entry is what one object opens under one name.
+type Entry struct {
 	// Name is empty for a Service or a controller that no name leads to.
 	Name     string   `json:"name"`
 	Object   string   `json:"object"`
@@ -71,7 +71,7 @@ type Certificate struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
-// Backend is a port of a Service that a way leads to.
+// Backend is a port of a Service that an entry leads to.
 type Backend struct {
 	Path    string `json:"path,omitempty"`
 	Service string `json:"service"`
@@ -81,21 +81,21 @@ type Backend struct {
 	Findings []int `json:"findings"`
 }
 
-// Step is a column of the diagram.
-type Step string
+// Column is a column of the diagram.
+type Column string
 
-// The steps, from outside in.
+// The columns, from outside in.
 const (
-	AtName       Step = "name"
-	AtAddress    Step = "address"
-	AtController Step = "controller"
-	AtService    Step = "service"
+	AtName       Column = "name"
+	AtAddress    Column = "address"
+	AtController Column = "controller"
+	AtService    Column = "service"
 )
 
-// Finding is one of doctor's, with the place to mark it.
-type Finding struct {
+// Marker is one of doctor's findings, with the place to mark it.
+type Marker struct {
 	doctor.Finding
 
-	// Step is empty for a finding that is on no way, such as a permission that the operator lacks.
-	Step Step `json:"step,omitempty"`
+	// Column is empty for a finding that is in no entry, such as a permission that the operator lacks.
+	Column Column `json:"step,omitempty"`
 }

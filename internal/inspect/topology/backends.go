@@ -10,49 +10,42 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
-// backendKey has a port's name or its number.
-type backendKey struct {
-	service  object.Ref
-	name     string
-	number   int32
-	protocol corev1.Protocol
-}
-
-func (b *builder) backend(key backendKey) Backend {
-	backend, known := b.backends[key]
+func (b *builder) Backend(ref source.BackendRef) source.Backend {
+	backend, known := b.backends[ref]
 	if known {
 		return backend
 	}
-	backend = Backend{Service: key.service, Port: cmp.Or(key.name, strconv.Itoa(int(key.number))), Protocol: key.protocol}
-	switch service := b.services[key.service]; {
-	case service == nil:
-		// Files are judged as far as they speak of a namespace's Services.
-		if backend.Unseen = b.Unseen(object.Service, key.service.Namespace); !b.namespaces[key.service.Namespace] {
-			backend.Unseen = b.absent(object.Service, key.service.Namespace)
+	backend = source.Backend{Service: ref.Service, Port: cmp.Or(ref.PortName, strconv.Itoa(int(ref.PortNumber))), Protocol: ref.Protocol}
+	switch service, exists := b.objects[ref.Service].Full.(*corev1.Service); {
+	case !exists:
+		backend.Unseen = b.Absent(object.Service, ref.Service.Namespace)
+		if b.hasServices[ref.Service.Namespace] { // Files that have one Service of a namespace are taken to have all.
+			backend.Unseen = b.Unseen(object.Service, ref.Service.Namespace)
 		}
 		if backend.Unseen == nil {
-			backend.Presence = NoService
+			backend.Presence = source.NoService
 		}
 	case service.Spec.Type == corev1.ServiceTypeExternalName:
-		backend.Presence, backend.ExternalName = External, service.Spec.ExternalName
+		backend.Presence, backend.ExternalName = source.External, service.Spec.ExternalName
 	default:
+		backend.Presence = source.NoPort
 		i := slices.IndexFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
-			return ((key.name != "" && port.Name == key.name) || port.Port == key.number) && protocolOf(port) == key.protocol
+			return ((ref.PortName != "" && port.Name == ref.PortName) || port.Port == ref.PortNumber) && protocolOf(port) == ref.Protocol
 		})
-		if backend.Presence = NoPort; i >= 0 {
-			backend.Presence, backend.Unseen = Present, b.endpointsUnseen(key.service)
+		if i >= 0 {
+			backend.Presence, backend.Unseen = source.Present, b.endpointsUnseen(ref.Service)
 			b.addEndpoints(&backend, service.Spec.Ports[i].Name)
 		}
 	}
-	b.backends[key] = backend
+	b.backends[ref] = backend
 	return backend
 }
 
-func (b *builder) addEndpoints(backend *Backend, portName string) {
+func (b *builder) addEndpoints(backend *source.Backend, portName string) {
 	for _, slice := range b.slices[backend.Service] {
 		backend.Slices = append(backend.Slices, object.RefOf(object.EndpointSlice, slice))
 		i := slices.IndexFunc(slice.Ports, func(port discoveryv1.EndpointPort) bool { return ptr.Deref(port.Name, "") == portName })
@@ -64,27 +57,19 @@ func (b *builder) addEndpoints(backend *Backend, portName string) {
 			}
 		}
 	}
-	backend.Ready = distinct(backend.Ready)
+	backend.Ready = source.Distinct(backend.Ready)
 }
 
-func (b *builder) portsOf(service *corev1.Service) (backends []Backend) {
-	for _, port := range service.Spec.Ports {
-		backends = append(backends, b.backend(backendKey{service: object.RefOf(object.Service, service), number: port.Port, protocol: protocolOf(port)}))
+func (b *builder) portsOf(balancer *source.Balancer) (backends []source.Backend) {
+	for _, port := range balancer.Ports {
+		backends = append(backends, b.Backend(source.BackendRef{Service: balancer.Service, PortNumber: port.Port, Protocol: protocolOf(port)}))
 	}
 	return backends
 }
 
-func (b *builder) streams(ports []v1alpha1.StreamPort, protocol corev1.Protocol) (streams []Stream) {
-	for _, port := range ports {
-		service := object.Ref{Kind: object.Service, Namespace: port.Service.Namespace, Name: port.Service.Name}
-		streams = append(streams, Stream{port.Port, b.backend(backendKey{service: service, number: port.Service.Port, protocol: protocol})})
-	}
-	return streams
-}
-
 func (b *builder) endpointsUnseen(service object.Ref) error {
 	if len(b.slices[service]) == 0 {
-		return b.absent(object.EndpointSlice, service.Namespace)
+		return b.Absent(object.EndpointSlice, service.Namespace)
 	}
 	return b.Unseen(object.EndpointSlice, service.Namespace)
 }

@@ -10,14 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
-	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
-// Front is a frontend of a Router's HAProxy on which an Ingress's host is mirrored.
-type Front struct {
+// Frontend is a frontend of a Router's HAProxy on which an Ingress's host is mirrored.
+type Frontend struct {
 	Router object.Ref
 	// PrimaryFrontend has only its name unless the Router's status lists it.
 	v1alpha1.PrimaryFrontend
@@ -32,60 +34,66 @@ type Front struct {
 	Unseen error
 }
 
-type mirroring struct {
+// mirror is a Router that mirrors Ingresses.
+type mirror struct {
 	router   *v1alpha1.Router
-	selector *haproxy.Selector
+	selector *mirroring.Selector
 }
 
-func (b *builder) indexRouters() {
-	for _, router := range b.Routers {
-		if selector, _ := haproxy.NewSelector(router); selector != nil { // The Router's conditions tell of an invalid one.
-			b.mirrorings = append(b.mirrorings, mirroring{router, selector})
+func mirrorsOf(routers []*v1alpha1.Router) (mirrors []mirror) {
+	for _, router := range routers {
+		if selector, _ := mirroring.NewSelector(router); selector != nil { // The Router's conditions tell of an invalid one.
+			mirrors = append(mirrors, mirror{router, selector})
 		}
 	}
+	return mirrors
 }
 
-func (b *builder) addFronts(ingress *source.Ingress, claims map[string]*Claim) {
-	for _, one := range b.mirrorings {
-		namespace, err := b.NamespaceLabels(ingress.Ref.Namespace)
-		if err != nil && one.selector.NeedsNamespaces() {
+func (b *builder) addFrontends(mirrored *ingress.Ingress, claims map[string]*Claim) {
+	var namespace labels.Labels
+	if found := b.namespaces[mirrored.Ref.Namespace]; found != nil {
+		namespace = found.Metadata().Labels
+	}
+	for _, one := range b.mirrors {
+		if err := b.Unseen(object.Namespace, ""); err != nil && one.selector.NeedsNamespaces() {
 			for _, claim := range claims {
-				claim.FrontsUnseen = err
+				claim.FrontendsUnseen = err
 			}
 			continue
 		}
-		mirror := one.selector.Mirror(ingress, labels.Set(namespace))
-		var fronts []Front
-		if mirror.Refusal != "" {
-			fronts = []Front{{Router: object.RefOf(object.Router, one.router), Refusal: mirror.Refusal}}
+		asked := mirrored.MirroredBy(one.selector, namespace)
+		var frontends []Frontend
+		if asked.Refusal != "" {
+			frontends = []Frontend{{Router: object.RefOf(object.Router, one.router), Refusal: asked.Refusal}}
 		}
-		for _, name := range mirror.Frontends {
-			fronts = append(fronts, b.front(one.router, name, mirror.Backend))
+		for _, name := range asked.Frontends {
+			frontends = append(frontends, b.frontend(one.router, name, asked.Backend))
 		}
-		for _, host := range mirror.Hosts {
-			claim := claims[canonical(host)]
-			claim.Fronts = append(claim.Fronts, fronts...)
+		for _, host := range asked.Hosts {
+			claim := claims[dnsname.Canonical(host)]
+			claim.Frontends = append(claim.Frontends, frontends...)
 		}
 	}
 }
 
-func (b *builder) front(router *v1alpha1.Router, name, backend string) Front {
-	front, status := Front{Router: object.RefOf(object.Router, router), Backend: backend, DryRun: router.Spec.DryRun}, &router.Status
+func (b *builder) frontend(router *v1alpha1.Router, name, backend string) Frontend {
+	frontend, status := Frontend{Router: object.RefOf(object.Router, router), Backend: backend, DryRun: router.Spec.DryRun}, &router.Status
 	i := slices.IndexFunc(status.Frontends, func(primary v1alpha1.PrimaryFrontend) bool { return primary.Name == name })
-	if front.Name = name; i >= 0 {
-		front.PrimaryFrontend = status.Frontends[i]
+	frontend.Name = name
+	if i >= 0 {
+		frontend.PrimaryFrontend = status.Frontends[i]
 	}
 	switch ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionHAProxyReady); {
-	case ready == nil && b.FromFiles:
-		front.Unseen = ErrNotInFiles
+	case ready == nil && b.input.FromFiles:
+		frontend.Unseen = source.ErrNotInFiles
 	case ready == nil || ready.ObservedGeneration != router.Generation:
-		front.Unseen = errors.New("the operator has not reported on the Router's present spec")
+		frontend.Unseen = errors.New("the operator has not reported on the Router's present spec")
 	case ready.Status != metav1.ConditionTrue:
-		front.Down, front.Unseen = i < 0 || ready.Reason == string(fault.ServiceDisabled), errors.New("the Router has HAProxyReady=False")
+		frontend.Down, frontend.Unseen = i < 0 || ready.Reason == string(fault.ServiceDisabled), errors.New("the Router has HAProxyReady=False")
 	case i < 0:
-		front.Unseen = errors.New("the Router's status does not list it")
+		frontend.Unseen = errors.New("the Router's status does not list it")
 	case int(status.ProblemCount) > len(status.Problems):
-		front.Unseen = fmt.Errorf("the Router's status lists only %d of its problems; `portico plan` shows all", len(status.Problems))
+		frontend.Unseen = fmt.Errorf("the Router's status lists only %d of its problems; `portico plan` shows all", len(status.Problems))
 	}
-	return front
+	return frontend
 }

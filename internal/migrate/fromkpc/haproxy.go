@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 // haproxy grants what is in use and no more, since kpc let every namespace do everything.
@@ -29,7 +30,7 @@ func (t *translation) haproxy() {
 		}
 	}
 	if settings := t.plugin(kpc.PluginIngressProxy, len(t.store.IngressFrontends)); settings != nil {
-		spec.Ingresses = mirroring(settings)
+		spec.Ingresses = ingressesOf(settings)
 		t.allowWhatIsMirrored(spec)
 		t.toDo("kpc's rules ignored an Ingress's paths, and Portico's heed them. HAProxy will refuse a request whose path no rule has.")
 	}
@@ -43,7 +44,7 @@ func (t *translation) haproxy() {
 	t.router.HAProxy = spec
 }
 
-func mirroring(settings *section) *v1alpha1.HAProxyIngresses {
+func ingressesOf(settings *section) *v1alpha1.HAProxyIngresses {
 	spec := &v1alpha1.HAProxyIngresses{Backend: v1alpha1.HAProxyName(strings.TrimSpace(settings.text("defaultBackend")))}
 	for _, name := range migrate.SortedSet(commaList(settings.text("defaultFrontend"))) {
 		spec.Frontends = append(spec.Frontends, v1alpha1.HAProxyName(name))
@@ -74,7 +75,7 @@ func (t *translation) allowWhatIsMirrored(spec *v1alpha1.RouterHAProxy) {
 		if resource := (kpc.Resource{Namespace: ingress.Namespace, Name: ingress.Name}); unseen[resource] {
 			delete(unseen, resource)
 			mirrored = append(mirrored, ingress)
-			if takesAnyHost(&ingress, spec.Ingresses) || strings.TrimSpace(ingress.Annotations[haproxy.TemplateAnnotation]) != "" {
+			if takesAnyHost(&ingress, spec.Ingresses) || strings.TrimSpace(ingress.Annotations[mirroring.TemplateAnnotation]) != "" {
 				spec.TrustedNamespaces = append(spec.TrustedNamespaces, ingress.Namespace)
 			}
 		}
@@ -84,8 +85,8 @@ func (t *translation) allowWhatIsMirrored(spec *v1alpha1.RouterHAProxy) {
 	mirrored = slices.DeleteFunc(mirrored, func(ingress networkingv1.Ingress) bool {
 		return slices.Contains(spec.TrustedNamespaces, ingress.Namespace)
 	})
-	spec.Ingresses.AllowedFrontends = namedIn(mirrored, haproxy.FrontendAnnotation, spec.Ingresses.Frontends...)
-	spec.Ingresses.AllowedBackends = namedIn(mirrored, haproxy.BackendAnnotation, spec.Ingresses.Backend)
+	spec.Ingresses.AllowedFrontends = namedIn(mirrored, mirroring.FrontendAnnotation, spec.Ingresses.Frontends...)
+	spec.Ingresses.AllowedBackends = namedIn(mirrored, mirroring.BackendAnnotation, spec.Ingresses.Backend)
 
 	var names []string
 	for resource := range unseen {
@@ -104,12 +105,12 @@ func takesAnyHost(ingress *networkingv1.Ingress, spec *v1alpha1.HAProxyIngresses
 
 // checkRulesWithoutHost finds what kpc skipped and Portico would let in: a default backend alone, and any host on a primary of the type https.
 func (t *translation) checkRulesWithoutHost(spec *v1alpha1.RouterHAProxy, all, mirrored []networkingv1.Ingress) {
-	selector, _ := haproxy.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: spec}}) // Its parts were checked before.
+	selector, _ := mirroring.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: spec}}) // Its parts were checked before.
 	for _, ingress := range all {
 		if !slices.Contains(spec.TrustedNamespaces, ingress.Namespace) || !takesAnyHost(&ingress, spec.Ingresses) {
 			continue
 		}
-		name, frontends := migrate.Qualified(ingress.Namespace, ingress.Name), selector.Mirror(&haproxy.ReduceIngress(&ingress).Ingress, labels.Set{}).Frontends
+		name, frontends := migrate.Qualified(ingress.Namespace, ingress.Name), haproxy.ReduceIngress(&ingress).MirroredBy(selector, labels.Set{}).Frontends
 		switch {
 		case len(frontends) == 0:
 		case slices.ContainsFunc(mirrored, func(other networkingv1.Ingress) bool { return migrate.Qualified(other.Namespace, other.Name) == name }):
@@ -117,7 +118,7 @@ func (t *translation) checkRulesWithoutHost(spec *v1alpha1.RouterHAProxy, all, m
 				"and Portico does not; check %s.", name, abbreviate(frontends))
 		default:
 			t.refuse("Ingress/"+name, "kpc's store does not list it, and Portico would let it take the requests for every host on "+abbreviate(frontends)+
-				"; annotate it with "+haproxy.EnabledAnnotation+"=false")
+				"; annotate it with "+mirroring.EnabledAnnotation+"=false")
 		}
 	}
 }

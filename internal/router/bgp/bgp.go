@@ -18,7 +18,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/item"
-	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/node"
 )
 
 // Peering is a Router's spec.bgp, compiled.
@@ -76,7 +76,7 @@ func (p *Peering) Check(firewall item.Firewall) error {
 
 // Wish adds the neighbours of the selected nodes, which are oldest first. Whether a node is ready plays no part:
 // BGP notices an outage by itself, and much sooner.
-func (p *Peering) Wish(nodes []*source.Node, firewall item.Firewall, rejected map[object.Ref]string, wishes *item.Wishes) {
+func (p *Peering) Wish(nodes []*node.Node, firewall item.Firewall, rejected map[object.Ref]string, wishes *item.Wishes) {
 	wanted := map[item.Key]object.Ref{}
 	for _, node := range nodes {
 		if !p.labels.Matches(node.Labels) ||
@@ -108,7 +108,7 @@ func (p *Peering) Wish(nodes []*source.Node, firewall item.Firewall, rejected ma
 	}
 }
 
-func (p *Peering) addressesOf(node *source.Node) (addresses []netip.Addr) {
+func (p *Peering) addressesOf(node *node.Node) (addresses []netip.Addr) {
 	missing := slices.Clone(p.families)
 	for _, text := range node.InternalIPs {
 		address, err := netip.ParseAddr(text)

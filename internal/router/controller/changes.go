@@ -60,5 +60,5 @@ func (s *syncer) matters(view source.View, ref object.Ref) bool {
 	if found := view.Get(object.Ref{Kind: object.Namespace, Name: ref.Namespace}); found != nil {
 		namespace = found.Metadata().Labels
 	}
-	return s.setup.selector.Mirror(&ingress.Ingress, namespace).Asks()
+	return ingress.MirroredBy(s.setup.selector, namespace).Asks()
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
+	"github.com/portico-k8s/portico/internal/source/node"
 )
 
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=list;watch
@@ -18,8 +20,8 @@ import (
 
 // queries keep more of an Ingress and a Service than DNS does. The store fills both from one watch.
 var queries = source.Queries{
-	object.Namespace: source.Kinds[object.Namespace],
-	object.Node:      source.Kinds[object.Node],
+	object.Namespace: kinds.Queries[object.Namespace],
+	object.Node:      kinds.Queries[object.Node],
 	object.Ingress:   source.Query(store.Ingresses, haproxy.ReduceIngress),
 	object.Service:   source.Query(store.Services, haproxy.ReduceService),
 	object.ConfigMap: declaringConfigMaps(),
@@ -83,7 +85,7 @@ func add(objects *haproxy.Objects, one source.Object) {
 		objects.Ingresses = append(objects.Ingresses, one)
 	case *haproxy.Service:
 		objects.Services[one.Ref] = one
-	case *source.Node:
+	case *node.Node:
 		objects.Nodes = append(objects.Nodes, one)
 	case *source.Meta:
 		objects.Namespaces[one.Ref.Name] = one.Labels

@@ -14,15 +14,15 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/router/bgp"
-	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 // setup is a Router with its Secrets, compiled.
 type setup struct {
 	router   *v1alpha1.Router
 	endpoint remote.Endpoint
-	selector *haproxy.Selector
+	selector *mirroring.Selector
 	peering  *bgp.Peering
 	password string
 	// unusable is why the firewall cannot be called.
@@ -36,7 +36,7 @@ func newSetup(firewall *v1alpha1.Router, objects *catalog.Catalog) *setup {
 	s.endpoint, s.unusable = objects.Endpoint(firewall)
 	var err error
 	if firewall.Spec.HAProxy != nil {
-		s.selector, err = haproxy.NewSelector(firewall)
+		s.selector, err = mirroring.NewSelector(firewall)
 		s.packages[item.HAProxy] = invalidSpec(err)
 	}
 	if spec := firewall.Spec.BGP; spec != nil {

@@ -9,7 +9,8 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/item"
-	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
+	"github.com/portico-k8s/portico/internal/source/node"
 )
 
 // Fields of frontends and backends.
@@ -33,7 +34,7 @@ type Objects struct {
 	ConfigMaps []*ConfigMap
 	Ingresses  []*Ingress
 	Services   map[object.Ref]*Service
-	Nodes      []*source.Node
+	Nodes      []*node.Node
 	Namespaces map[string]labels.Labels
 	// Unknown has the kinds that could not be read, each with the cause. Their objects are left out.
 	Unknown map[object.Kind]string
@@ -42,7 +43,7 @@ type Objects struct {
 // Input is what Wish goes by.
 type Input struct {
 	Router   *v1alpha1.Router
-	Selector *Selector
+	Selector *mirroring.Selector
 	Objects  *Objects
 	Firewall item.Firewall
 	// Rejected holds the reasons for which the firewall turned down some objects' changes.

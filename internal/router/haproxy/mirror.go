@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 // These keep one Ingress from swelling config.xml. Its rules need an ACL for each better rule that they make room for.
@@ -80,7 +81,7 @@ func (w *wisher) mirror() {
 
 func (w *wisher) frontendsOf(ingress *Ingress) (frontends []*shared) {
 	ref := ingress.Ref
-	mirror := w.Selector.Mirror(&ingress.Ingress, w.Objects.Namespaces[ref.Namespace])
+	mirror := ingress.MirroredBy(w.Selector, w.Objects.Namespaces[ref.Namespace])
 	if mirror.Asks() {
 		w.Follow(ref)
 	}
@@ -94,7 +95,7 @@ func (w *wisher) frontendsOf(ingress *Ingress) (frontends []*shared) {
 	if len(hosts) == 0 {
 		return nil
 	}
-	template, wereTrue, err := parseTemplate(ingress.Annotations.Get(TemplateAnnotation))
+	template, wereTrue, err := parseTemplate(ingress.Annotations.Get(mirroring.TemplateAnnotation))
 	w.reportFlags(ref, "", wereTrue)
 	frozen := true
 	paths := 0
@@ -106,7 +107,7 @@ func (w *wisher) frontendsOf(ingress *Ingress) (frontends []*shared) {
 		w.Report(ref, "", item.InvalidDefinition, "it has %d paths, and the limit is %d; split it. Its frontends stay as they are", paths, maxPaths)
 		hosts = nil
 	case err != nil:
-		w.Report(ref, "", item.InvalidDefinition, "%s: %v. Its frontends stay as they are", TemplateAnnotation, err)
+		w.Report(ref, "", item.InvalidDefinition, "%s: %v. Its frontends stay as they are", mirroring.TemplateAnnotation, err)
 	case w.rows[item.Key{Kind: item.Backend, Name: mirror.Backend}] == nil:
 		w.Report(ref, "", item.BackendNotFound, "the firewall has no backend %.80q; declare it, make it there, or name another", mirror.Backend)
 	case rejected:
@@ -147,7 +148,7 @@ func flawOf(primary item.Row) string {
 }
 
 func (w *wisher) admits(rule Rule) bool {
-	return w.Selector.hosts.MatchString(strings.ToLower(rule.Host))
+	return w.Selector.AdmitsHost(rule.Host)
 }
 
 func (w *wisher) hostRules(ingress *Ingress) (rules []hostRule) {
@@ -159,7 +160,7 @@ func (w *wisher) hostRules(ingress *Ingress) (rules []hostRule) {
 		var err error
 		if written.Host != "" {
 			rule.host, err = dnsname.Parse(written.Host)
-		} else if !w.Selector.trusts(ingress.Ref.Namespace) {
+		} else if !w.Selector.Trusts(ingress.Ref.Namespace) {
 			w.Report(ingress.Ref, "", item.NotAllowed,
 				"a rule without a host would take the requests for every name; give it one, or add the namespace to the Router's spec.haproxy.trustedNamespaces")
 			continue

@@ -1,3 +1,4 @@
+// Package haproxy turns Ingresses and declaring ConfigMaps into the frontends and backends of pfSense's haproxy package.
 package haproxy
 
 import (
@@ -9,6 +10,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 // DeclaringLabel selects the ConfigMaps that declare frontends and backends.
@@ -16,7 +19,7 @@ const DeclaringLabel = "pfsense.org/type=declarative"
 
 // Ingress is what mirroring needs of one.
 type Ingress struct {
-	source.Ingress
+	ingress.Ingress
 	Rules []Rule
 }
 
@@ -36,11 +39,12 @@ type Path struct {
 
 // ReduceIngress keeps nothing of the status, so that a flapping address is no change.
 func ReduceIngress(full *networkingv1.Ingress) *Ingress {
-	ingress := &Ingress{Ingress: *source.Kinds[object.Ingress].Reduce(full).(*source.Ingress)}
-	ingress.Addresses, ingress.TLSHosts, ingress.Annotations = nil, nil, nil
-	for _, key := range []string{BackendAnnotation, EnabledAnnotation, FrontendAnnotation, TemplateAnnotation} {
+	reduced := &Ingress{Ingress: *ingress.Reduce(full)}
+	reduced.Addresses, reduced.TLSHosts, reduced.Annotations = nil, nil, nil
+	keys := []string{mirroring.BackendAnnotation, mirroring.EnabledAnnotation, mirroring.FrontendAnnotation, mirroring.TemplateAnnotation}
+	for _, key := range keys {
 		if value, ok := full.Annotations[key]; ok {
-			ingress.Annotations = append(ingress.Annotations, key, value)
+			reduced.Annotations = append(reduced.Annotations, key, value)
 		}
 	}
 	for _, written := range full.Spec.Rules {
@@ -48,12 +52,12 @@ func ReduceIngress(full *networkingv1.Ingress) *Ingress {
 		for _, path := range ptr.Deref(written.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
 			rule.Paths = append(rule.Paths, Path{ptr.Deref(path.PathType, networkingv1.PathTypeImplementationSpecific), path.Path})
 		}
-		ingress.Rules = append(ingress.Rules, rule)
+		reduced.Rules = append(reduced.Rules, rule)
 	}
-	if len(ingress.Rules) == 0 && full.Spec.DefaultBackend != nil {
-		ingress.Rules = []Rule{{Fallback: true}}
+	if len(reduced.Rules) == 0 && full.Spec.DefaultBackend != nil {
+		reduced.Rules = []Rule{{Fallback: true}}
 	}
-	return ingress
+	return reduced
 }
 
 // Service is what a backend's servers follow.

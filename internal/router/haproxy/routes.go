@@ -110,7 +110,7 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 		taken := slices.Collect(maps.Keys(hosts))
 		for host, namespace := range holders {
 			// Otherwise a wildcard could open another namespace's host on a frontend that its holder did not choose.
-			if hosts[host] == nil && namespace != frontend.ingress.Namespace && !w.Selector.trusts(frontend.ingress.Namespace) {
+			if hosts[host] == nil && namespace != frontend.ingress.Namespace && !w.Selector.Trusts(frontend.ingress.Namespace) {
 				taken = append(taken, host)
 			}
 		}

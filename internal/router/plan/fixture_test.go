@@ -17,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 // world is a Router that trusts the namespace infra, and a firewall with the primary lan and the backends blue and green.
@@ -71,7 +72,7 @@ func (w *world) configMap(name, text string) *haproxy.ConfigMap {
 func (w *world) decide() *plan.Plan {
 	w.Helper()
 	var err error
-	if w.Selector, err = haproxy.NewSelector(w.Router); err != nil {
+	if w.Selector, err = mirroring.NewSelector(w.Router); err != nil {
 		w.Fatal(err)
 	}
 	return w.planner.Decide(w.Input, w.now)

@@ -16,13 +16,14 @@ import (
 	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 // Input is all that was read.
 type Input struct {
 	Router *v1alpha1.Router
 	// Selector and Peering are the Router's, compiled. Either may be nil.
-	Selector *haproxy.Selector
+	Selector *mirroring.Selector
 	Peering  *bgp.Peering
 	Objects  *haproxy.Objects
 	// Stored has the items of each package that could be read and may be written.

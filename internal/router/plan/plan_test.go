@@ -17,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 const declaresRed = "resources: [{type: backend, definition: {name: red, retries: 3}}]"
@@ -31,7 +32,7 @@ func TestSelection(t *testing.T) {
 			w := newWorld(t)
 			w.Router.Spec.HAProxy.Ingresses.Select = &selection
 			w.Objects.Namespaces = map[string]labels.Labels{"shop": labels.Set{"team": "a"}, "blog": labels.Set{}}
-			selected := w.ingress("shop", "in", "in.example", haproxy.EnabledAnnotation, "TRUE")
+			selected := w.ingress("shop", "in", "in.example", mirroring.EnabledAnnotation, "TRUE")
 			selected.Labels, selected.Class = source.Pairs{"team", "a"}, "public"
 			w.ingress("blog", "out", "out.example")
 			w.want("create frontend/lan-shop-in-lab")
@@ -55,7 +56,7 @@ func TestIngressesThatComeToTheSameNameGetOneEach(t *testing.T) {
 func TestTheOlderOfTwoEqualRulesWins(t *testing.T) {
 	w := newWorld(t)
 	w.ingress("shop", "older", "shop.example")
-	w.ingress("shop", "newer", "shop.example", haproxy.BackendAnnotation, "green")
+	w.ingress("shop", "newer", "shop.example", mirroring.BackendAnnotation, "green")
 	w.want("create frontend/lan-shop-older-lab", "HostTaken newer")
 }
 
@@ -185,7 +186,7 @@ func TestTheFirstStoredFormatOpens(t *testing.T) {
 		"descr": mark + "Ingress/shop/held item=held -- a remark", "portico_hosts": "other.example shop.example",
 	})
 	w.Stored[item.HAProxy][4].Row.Append("a_actionitems", item.RowOf(map[string]string{"action": "use_backend", "use_backendbackend": "blue"}))
-	w.ingress("blog", "older", "shop.example", haproxy.BackendAnnotation, "green")
+	w.ingress("blog", "older", "shop.example", mirroring.BackendAnnotation, "green")
 	w.ingress("shop", "held", "shop.example")
 	decided := w.want("update backend/red", "update frontend/held", "HostTaken older")
 	if got := decided.Changes[0].Diff(); !slices.Equal(got, []string{"- balance: source"}) {
@@ -211,7 +212,7 @@ func TestABackendOutlastsTheFrontendsThatUseIt(t *testing.T) {
 	w := newWorld(t)
 	w.Router.Spec.DeleteAfter.Duration, w.Router.Spec.DeletionLimit = time.Minute, new(int32(0))
 	declaring := w.configMap("red", declaresRed)
-	w.ingress("infra", "app", "app.example", haproxy.BackendAnnotation, "red")
+	w.ingress("infra", "app", "app.example", mirroring.BackendAnnotation, "red")
 	w.want("create backend/red", "create frontend/lan-infra-app-lab")
 
 	w.Objects = &haproxy.Objects{}

@@ -7,12 +7,13 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
 func TestAGuestCannotDivertAPathOfTheHolder(t *testing.T) {
 	w := newWorld(t)
 	w.ingress("shop", "front", "shop.example").Rules[0].Paths[0].Text = "/"
-	w.ingress("shop", "api", "shop.example", haproxy.BackendAnnotation, "green")
+	w.ingress("shop", "api", "shop.example", mirroring.BackendAnnotation, "green")
 	w.want("create frontend/lan-shop-front-lab", "create frontend/lan-shop-api-lab")
 	w.ingress("blog", "guest", "shop.example").Rules[0].Paths[0].Text = "/app/login"
 	w.want("HostTaken guest")
@@ -36,19 +37,19 @@ func TestABackendServesOneMode(t *testing.T) {
 	w := newWorld(t)
 	w.store(item.Frontend, map[string]string{"name": "sni", "status": "active", "type": "https"})
 	w.Router.Spec.HAProxy.Ingresses.AllowedFrontends = []v1alpha1.HAProxyName{"sni"}
-	onSNI := []string{haproxy.FrontendAnnotation, "sni", haproxy.BackendAnnotation, "green"}
+	onSNI := []string{mirroring.FrontendAnnotation, "sni", mirroring.BackendAnnotation, "green"}
 	w.ingress("shop", "tls", "shop.example", onSNI...)
-	w.ingress("blog", "plain", "blog.example", haproxy.BackendAnnotation, "green")
+	w.ingress("blog", "plain", "blog.example", mirroring.BackendAnnotation, "green")
 	w.want("create frontend/sni-shop-tls-lab", "FrontendUnusable plain")
 
 	w.Objects.Ingresses[1].Annotations = nil
 	w.want("create frontend/lan-blog-plain-lab")
-	w.Objects.Ingresses[1].Annotations = []string{haproxy.BackendAnnotation, "green"}
+	w.Objects.Ingresses[1].Annotations = []string{mirroring.BackendAnnotation, "green"}
 	w.want("FrontendUnusable plain")
 
 	// The only user of a backend may change over.
 	w.Objects.Ingresses = nil
-	w.ingress("shop", "tls", "shop.example", haproxy.BackendAnnotation, "green")
+	w.ingress("shop", "tls", "shop.example", mirroring.BackendAnnotation, "green")
 	w.apply(w.decide().Due(item.HAProxy))
 	w.want("create frontend/lan-shop-tls-lab")
 }

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/router/haproxy"
+	mirrorrule "github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 	"github.com/portico-k8s/portico/test/fixtures/cluster"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/pfsense"
@@ -278,7 +278,7 @@ func ingress(namespace, name, host string, details ...string) *networkingv1.Ingr
 	var paths []networkingv1.HTTPIngressPath
 	for _, detail := range details {
 		if key, value, _ := strings.Cut(detail, "="); !strings.Contains(key, " ") {
-			metav1.SetMetaDataAnnotation(&made.ObjectMeta, haproxy.AnnotationPrefix+key, value)
+			metav1.SetMetaDataAnnotation(&made.ObjectMeta, mirrorrule.AnnotationPrefix+key, value)
 			continue
 		}
 		kind, path, _ := strings.Cut(detail, " ")

@@ -1,0 +1,206 @@
+package claim
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/dns/nametemplate"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress"
+	"github.com/portico-k8s/portico/internal/source/kinds"
+)
+
+// MaxNames is how many names one object may ask of one DNSTarget, valid or not.
+const MaxNames = 10_000
+
+// Claims returns what one object asks for. An object that is not selected asks for nothing.
+func (s *Selector) Claims(claimant source.Object, objects source.Objects) Result {
+	result := s.ownClaims(claimant, objects)
+	if mirrored, ok := claimant.(*ingress.Ingress); ok && s.mirror != nil {
+		result = overlaid(result, s.mirror.claims(mirrored, objects))
+	}
+	if !result.overflows() {
+		return result
+	}
+	// Which of the names are still wanted was not read, so those that it holds stay.
+	return Result{Illegible: true, Read: result.Read, Problems: []reconcile.Problem{{
+		Object: claimant.Metadata().Ref, Reason: TooManyNames,
+		Message: fmt.Sprintf("the object has more than %d names, so none of them is written or removed; split it into several objects", MaxNames),
+	}}}
+}
+
+func (r *Result) overflows() bool { return len(r.Claims)+len(r.Problems) > MaxNames }
+
+func (s *Selector) ownClaims(claimant source.Object, objects source.Objects) Result {
+	c := claimer{selector: s, objects: objects, meta: claimant.Metadata()}
+	if !s.Selects(c.meta.Ref.Kind) || !c.selects() {
+		return c.result
+	}
+	c.readSettings()
+	kinds.ByName[c.meta.Ref.Kind].Claim(claimant, &c)
+	return c.finish()
+}
+
+// claimer collects the claims of one object. It implements source.Claimer.
+type claimer struct {
+	selector *Selector
+	objects  source.Objects
+	meta     *source.Meta
+	settings settings
+	// remarks concern every name of the object.
+	remarks  []reconcile.Problem
+	withheld bool
+	result   Result
+	// positions finds a name in result.Claims.
+	positions map[string]int
+}
+
+func (c *claimer) Choice(name, first, second string) string {
+	chosen, err := oneOf(c.meta.Annotations, name, first, second)
+	if err != nil {
+		c.withhold(InvalidAnnotation, err)
+	}
+	return chosen
+}
+
+func (c *claimer) Selection() *source.Selection { return &c.selector.selection }
+
+func (c *claimer) Get(ref object.Ref) source.Object {
+	c.dependOn(ref)
+	return c.objects.Get(ref)
+}
+
+func (c *claimer) All(kind object.Kind) iter.Seq[source.Object] {
+	c.dependOn(object.Ref{Kind: kind})
+	return c.objects.All(kind)
+}
+
+func (c *claimer) Slices(service object.Ref) []*source.EndpointSlice {
+	c.dependOn(source.SlicesOf(service.Namespace, service.Name))
+	return c.objects.Slices(service)
+}
+
+func (c *claimer) WithTemplate(own []string) []string {
+	if c.selector.template == nil || (len(own) > 0 && !c.selector.selection.TemplateAlways) {
+		return own
+	}
+	ref := c.meta.Ref
+	return slices.Concat(own, source.SplitList(c.selector.template(nametemplate.Object{
+		Kind: string(ref.Kind), Name: ref.Name, Namespace: ref.Namespace, Label: c.meta.Labels.Get,
+	})))
+}
+
+func (c *claimer) ExactNames(hosts []string) (names []string) {
+	for _, host := range hosts {
+		if name, ok := c.Parse(host); ok && !dnsname.IsWildcard(name) && c.selector.admitsHost(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (c *claimer) AddSRV(name, value string) {
+	if claim := c.claim(name); claim != nil {
+		claim.Records = claim.Records.With(c.settings.set(record.SRV, []string{value}))
+	}
+}
+
+func (c *claimer) dependOn(ref object.Ref) {
+	if !slices.Contains(c.result.Read, ref) {
+		c.result.Read = append(c.result.Read, ref)
+	}
+}
+
+func (c *claimer) Targets(annotations source.Pairs, addresses []string) []string {
+	if annotated := annotations.List("target"); len(annotated) > 0 && !c.selector.statusOnly {
+		return annotated
+	}
+	return addresses
+}
+
+func (c *claimer) Point(hosts, targets []string) {
+	targets, wanted := c.selector.admittedTargets(targets)
+	if !wanted {
+		return
+	}
+	records, err := recordsFor(targets, c.settings)
+	for _, host := range hosts {
+		if claim := c.claim(host); claim != nil {
+			claim.Records, claim.Proxied, claim.Problems = records, c.settings.proxied, nil
+			if err != nil {
+				claim.Problems = []reconcile.Problem{claim.Problem(InvalidTarget, "%v", err)}
+			}
+		}
+	}
+}
+
+// claim returns the object's claim on a host, or nil if the host is invalid or not selected.
+// The pointer is valid until the next call.
+func (c *claimer) claim(host string) *Claim {
+	if c.result.overflows() {
+		return nil
+	}
+	name, ok := c.Parse(host)
+	if !ok || !c.selector.admitsHost(name) {
+		return nil
+	}
+	position, claimed := c.positions[name]
+	if !claimed {
+		if c.positions == nil {
+			c.positions = map[string]int{}
+		}
+		position = len(c.result.Claims)
+		c.positions[name] = position
+		c.result.Claims = append(c.result.Claims, Claim{Name: name, Object: c.meta.Ref, Created: c.meta.Created})
+	}
+	return &c.result.Claims[position]
+}
+
+func (c *claimer) Parse(host string) (name string, ok bool) {
+	name, err := dnsname.Parse(host)
+	if err != nil {
+		c.refuse(host, InvalidName, err)
+	}
+	return name, err == nil
+}
+
+// refuse reports a problem that leaves no name to claim.
+func (c *claimer) refuse(host string, reason fault.Reason, err error) {
+	if c.result.overflows() {
+		return
+	}
+	problem := reconcile.Problem{Name: host, Object: c.meta.Ref, Reason: reason, Message: err.Error()}
+	if !slices.Contains(c.result.Problems, problem) {
+		c.result.Problems = append(c.result.Problems, problem)
+	}
+}
+
+func (c *claimer) remark(reason fault.Reason, err error) {
+	c.remarks = append(c.remarks, reconcile.Problem{Reason: reason, Message: err.Error()})
+}
+
+// withhold is for an annotation that leaves it unclear whether the names are wanted.
+// They are claimed without records, so that nothing new is exposed and nothing published is lost.
+func (c *claimer) withhold(reason fault.Reason, err error) {
+	c.remark(reason, err)
+	c.withheld = true
+}
+
+func (c *claimer) finish() Result {
+	for i := range c.result.Claims {
+		claim := &c.result.Claims[i]
+		for _, remark := range c.remarks {
+			claim.Problems = append(claim.Problems, claim.Problem(remark.Reason, "%s", remark.Message))
+		}
+		if c.withheld {
+			claim.Records = nil
+		}
+	}
+	return c.result
+}

@@ -1,0 +1,90 @@
+package claim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+func (c *claimer) AddRecords(entries []source.Record) {
+	targetless := map[string]bool{}
+	for _, entry := range entries {
+		recordType := record.Type(strings.ToUpper(entry.Type))
+		switch {
+		case entry.Flaw != "" && entry.Name == "":
+			c.refuse("", InvalidRecord, errors.New(entry.Flaw))
+			c.result.Illegible = true
+		case recordType != "" && !source.Admits(c.selector.selection.RecordTypes, string(recordType)):
+		case slices.Contains(unwrittenTypes, recordType):
+			// It does not hold back the name's other records.
+			if c.selector.admitsHost(dnsname.Fold(entry.Name)) {
+				c.refuse(entry.Name, InvalidRecord, unknownType(recordType))
+			}
+		default:
+			if claim := c.claim(entry.Name); claim != nil {
+				c.addEntry(claim, recordType, entry)
+				targetless[claim.Name] = targetless[claim.Name] || len(entry.Targets) == 0
+			}
+		}
+	}
+	// Part of a name's records is not what was asked for, and would remove the rest.
+	for i := range c.result.Claims {
+		if claim := &c.result.Claims[i]; len(claim.Problems) > 0 || targetless[claim.Name] {
+			claim.Records = nil
+		}
+	}
+}
+
+func (c *claimer) addEntry(claim *Claim, recordType record.Type, entry source.Record) {
+	if entry.SetIdentifier != "" {
+		claim.Problems = append(claim.Problems, claim.Problem(RoutingPolicy, "%v", routingPolicyError("setIdentifier")))
+		return
+	}
+	with, settingsErr := c.settings.forEntry(entry)
+	values, valuesErr := parseValues(recordType, entry.Targets)
+	if len(values) > 0 {
+		claim.Records, claim.Proxied = claim.Records.With(with.set(recordType, values)), cmp.Or(claim.Proxied, with.proxied)
+	}
+	if err := cmp.Or(settingsErr, valuesErr, checkAlias(claim.Records)); err != nil {
+		claim.Problems = append(claim.Problems, claim.Problem(InvalidRecord, "%v", err))
+	}
+}
+
+// forEntry returns the settings with those of one entry laid over them.
+func (s settings) forEntry(entry source.Record) (settings, error) {
+	switch {
+	case entry.Flaw != "":
+		return s, errors.New(entry.Flaw)
+	case entry.TTL < 0 || entry.TTL > math.MaxInt32:
+		return s, fmt.Errorf("recordTTL is %d; write seconds, from 1 to %d", entry.TTL, math.MaxInt32)
+	case entry.TTL > 0:
+		s.ttl = uint32(entry.TTL)
+	}
+	properties, err := url.ParseQuery(s.properties)
+	for _, property := range entry.Properties {
+		if !strings.HasSuffix(property.Name, "/"+proxiedAnnotation) {
+			properties.Set(property.Name, property.Value)
+		} else if s.proxied, err = parseProxied(source.Annotation{Key: property.Name, Value: property.Value}); err != nil {
+			break
+		}
+	}
+	s.properties = properties.Encode()
+	return s, err
+}
+
+// checkAlias leaves it to the backend whether an alias may stand beside records that are not addresses.
+func checkAlias(records record.Sets) error {
+	alias, found := records.Get(record.CNAME)
+	if found && (len(alias.Values) > 1 || records.Has(record.A) || records.Has(record.AAAA)) {
+		return errors.New("a name with a CNAME can have no other CNAME and no address; keep one of them")
+	}
+	return nil
+}

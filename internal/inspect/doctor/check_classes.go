@@ -1,0 +1,72 @@
+package doctor
+
+import (
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/routing"
+)
+
+// The codes of this check.
+const (
+	IngressClassMissing Code = "IngressClassMissing"
+	IngressNotWatched   Code = "IngressNotWatched"
+	IngressWithoutClass Code = "IngressWithoutClass"
+)
+
+var classesCheck = check{
+	name:  "classes",
+	reads: []*store.Kind{store.Ingresses},
+	run:   (*checker).checkClasses,
+	codes: []Entry{
+		{
+			Code: IngressClassMissing, Severity: Error, Step: topology.StepController,
+			Cause: "An Ingress names a class that does not exist",
+			Fix:   "Correct `spec.ingressClassName`, or install the class's controller",
+		},
+		{
+			Code: IngressNotWatched, Severity: Error, Step: topology.StepController,
+			Cause: "An Ingress is outside the namespace that its class's IngressController serves",
+			Fix:   "Change the Ingress's class, or the controller's `watchNamespace`",
+		},
+		{
+			Code: IngressWithoutClass, Severity: Warning, Step: topology.StepController,
+			Cause: "An Ingress names no class, so any controller may serve it, or none",
+			Fix:   "Set `spec.ingressClassName`",
+		},
+	},
+}
+
+func (c *checker) checkClasses() {
+	all := listed[*networkingv1.Ingress](c.Snapshot, object.Ingress)
+	if len(all) == 0 || !c.needs(c.Unseen(object.IngressClass, ""), c.Unseen(object.IngressController, "")) {
+		return
+	}
+	for _, ingress := range all {
+		c.checkClass(ingress)
+	}
+}
+
+func (c *checker) checkClass(ingress *networkingv1.Ingress) {
+	classes, ref := c.model.Classes, object.RefOf(object.Ingress, ingress)
+	controller, hasAddress := classes.ControllerOf(ingress), len(ingress.Status.LoadBalancer.Ingress) > 0
+	// Some controllers serve the annotation with no IngressClass.
+	byAnnotation := routing.ClassByAnnotation(ingress)
+	switch {
+	case controller.Managed != nil:
+	case controller.NotWatchedBy != nil:
+		other := classes.Managed(controller.NotWatchedBy)
+		c.find(IngressNotWatched, ref, "the IngressController %s serves only the namespace %s", other.Managed.Name, other.Serving.WatchNamespace)
+	case controller.Class != nil || (byAnnotation && hasAddress):
+	case c.fromFiles && (len(classes.IngressClasses) == 0 || byAnnotation): // Files that have one IngressClass are taken to have all.
+		c.skip(elsewhere)
+	case controller.ClassName != "":
+		c.find(IngressClassMissing, ref, "there is no IngressClass %q", controller.ClassName)
+	case len(classes.Defaults()) == 0:
+		c.find(IngressWithoutClass, ref, "it names no class, and no IngressClass is the default")
+	case !c.fromFiles && !hasAddress:
+		c.find(IngressWithoutClass, ref, "it names no class and has no address; the default class goes only to new Ingresses")
+	}
+}

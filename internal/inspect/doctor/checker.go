@@ -1,0 +1,120 @@
+package doctor
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// gapsPerCheck keeps a report short when, say, each of a thousand Secrets is forbidden.
+const gapsPerCheck = 10
+
+// elsewhere is the cause of each check that files cannot settle.
+var elsewhere = source.ErrNotInFiles.Error()
+
+// checker collects what one check says, and is the only place that suppresses.
+type checker struct {
+	*Snapshot
+
+	check       *check
+	suppression Suppression
+	report      *Report
+	gaps        map[string]bool
+	// complete says that all kinds in check.reads are known.
+	complete bool
+}
+
+func (c *checker) find(code Code, ref object.Ref, format string, args ...any) {
+	c.record(ref, NewFinding(code, ref, format, args...))
+}
+
+func (c *checker) findOn(topic Topic, code Code, ref object.Ref, format string, args ...any) {
+	finding := NewFinding(code, ref, format, args...)
+	finding.Topic = topic
+	c.record(ref, finding)
+}
+
+func (c *checker) record(ref object.Ref, finding Finding) {
+	finding.File = c.files[ref]
+	if c.suppresses(finding.Code, ref) {
+		c.report.Ignored = append(c.report.Ignored, finding)
+	} else {
+		c.report.Findings = append(c.report.Findings, finding)
+	}
+}
+
+func (c *checker) suppresses(code Code, ref object.Ref) bool {
+	namesIt := func(word string) bool { return strings.EqualFold(word, string(code)) }
+	return slices.Contains(c.suppression.Codes, code) || (!c.suppression.Strict && slices.ContainsFunc(splitList(c.ignores[ref]), namesIt))
+}
+
+// needs records a gap for each input of a check that is unknown, and reports whether there was none.
+func (c *checker) needs(failures ...error) (known bool) {
+	known = true
+	for _, err := range failures {
+		if err != nil {
+			known = false
+			c.miss(object.Ref{}, err.Error())
+		}
+	}
+	return known
+}
+
+// needsOptional is needs for what a role that is made for doctor need not grant.
+func (c *checker) needsOptional(err error, refused string) {
+	if !c.excuses(err, refused) {
+		c.needs(err)
+	}
+}
+
+// excuses skips part of a check if err is the refusal of an optional right, and reports whether it is.
+func (c *checker) excuses(err error, refused string) bool {
+	excused := c.suppression.OptionalRights && apierrors.IsForbidden(err)
+	if excused {
+		c.skip("you may not " + refused + ", so they are not checked")
+	}
+	return excused
+}
+
+// sees records an Unseen field of the model as a gap, and reports whether it is nil.
+func (c *checker) sees(ref object.Ref, unseen error) bool {
+	if errors.Is(unseen, source.ErrNotInFiles) {
+		c.skip(elsewhere)
+	} else if unseen != nil {
+		c.miss(ref, unseen.Error())
+	}
+	return unseen == nil
+}
+
+// miss records a gap, unless all that the check could have found on the object is suppressed.
+func (c *checker) miss(ref object.Ref, cause string) {
+	if !slices.ContainsFunc(c.check.codes, func(entry Entry) bool { return !c.suppresses(entry.Code, ref) }) {
+		return
+	}
+	if !c.gaps[cause] && len(c.gaps) >= gapsPerCheck {
+		cause = "more that could not be read is left out here"
+	}
+	c.gaps[cause] = true
+	c.report.NotChecked = withGap(c.report.NotChecked, c.check.name, strings.ReplaceAll(cause, "\n", "; "))
+}
+
+// skip records what the input cannot tell.
+func (c *checker) skip(cause string) {
+	c.report.Skipped = withGap(c.report.Skipped, c.check.name, cause)
+}
+
+func withGap(gaps []Gap, check Check, cause string) []Gap {
+	i := slices.IndexFunc(gaps, func(gap Gap) bool { return gap.Cause == cause })
+	if i < 0 {
+		return append(gaps, Gap{[]Check{check}, cause})
+	}
+	if !slices.Contains(gaps[i].Checks, check) {
+		gaps[i].Checks = append(gaps[i].Checks, check)
+	}
+	return gaps
+}

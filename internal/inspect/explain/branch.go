@@ -1,0 +1,111 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// branch is the part of a trace that goes through one entry point.
+type branch struct {
+	*trace
+	*source.EntryPoint
+
+	// claims are those on the host at this entry point, the nearest first.
+	claims []*topology.Claim
+	// matches are the rules that take the request.
+	matches        []match
+	hasCertificate bool
+}
+
+// branches returns one for each entry point that has rules for the name, or failing that, that the name leads to.
+func (t *trace) branches() (all []*branch) {
+	if t.claimed == nil {
+		return nil
+	}
+	var withRules, others []*source.EntryPoint
+	lost := t.lostConflicts()
+	for _, claim := range t.claimed.Claims {
+		switch {
+		case claim.EntryPoint == nil || slices.ContainsFunc(lost, func(finding doctor.Finding) bool { return finding.Object == claim.Object.String() }):
+		case len(claim.Rules) > 0:
+			withRules = appendNew(withRules, claim.EntryPoint)
+		default:
+			others = appendNew(others, claim.EntryPoint)
+		}
+	}
+	for _, address := range t.addresses {
+		hasIt := func(entry *source.EntryPoint) bool { return slices.Contains(entry.Addresses, address) }
+		if at := t.model.EntryPointAt(address); at != nil && !slices.ContainsFunc(withRules, hasIt) {
+			others = appendNew(others, at)
+			if len(t.branchThrough(at).matches) > 0 {
+				withRules = appendNew(withRules, at)
+			}
+		}
+	}
+	if len(withRules) == 0 {
+		withRules = others
+	}
+	for _, entryPoint := range withRules {
+		all = append(all, t.branchThrough(entryPoint))
+	}
+	// Where one entry point takes the request, another that serves only other paths or ports is no fault.
+	if taking := slices.DeleteFunc(slices.Clone(all), func(one *branch) bool { return len(one.matches) == 0 }); len(taking) > 0 {
+		return slices.DeleteFunc(all, func(one *branch) bool {
+			return len(one.matches) == 0 && !slices.ContainsFunc(t.addresses, func(address string) bool {
+				return one.has(address) && !slices.ContainsFunc(taking, func(other *branch) bool { return other.has(address) })
+			})
+		})
+	}
+	return all
+}
+
+func (t *trace) branchThrough(entryPoint *source.EntryPoint) *branch {
+	b := &branch{trace: t, EntryPoint: entryPoint}
+	for _, name := range t.names {
+		for _, claim := range name.Claims {
+			if claim.EntryPoint == entryPoint {
+				b.claims = append(b.claims, claim)
+			}
+		}
+	}
+	b.matches = b.match()
+	return b
+}
+
+func (b *branch) title() string { return cmp.Or(b.Controller.String(), "no class") }
+
+func (b *branch) has(address string) bool {
+	return slices.Contains(b.Addresses, address) ||
+		slices.ContainsFunc(b.Balancers, func(balancer *source.Balancer) bool { return slices.Contains(balancer.Addresses, address) })
+}
+
+// chosen returns the claims whose rules take the request, or else the nearest.
+func (b *branch) chosen() (claims []*topology.Claim) {
+	for _, one := range b.matches {
+		claims = appendNew(claims, one.Claim)
+	}
+	if len(claims) == 0 && len(b.claims) > 0 {
+		return b.claims[:1]
+	}
+	return claims
+}
+
+func (b *branch) links() []*Link {
+	router, forwarded := b.routerLink()
+	balancer := b.balancerLink(forwarded)
+	controller := b.controllerLink(balancer.State == Broken)
+	if len(b.Balancers) == 0 && balancer.State != Broken && controller.State == Broken {
+		balancer = &Link{Step: topology.StepLoadBalancer, State: Blocked}
+	}
+	rule, certificate := b.ruleLink(balancer.State == Broken), b.certificateLink()
+	// A listener also complains of these faults.
+	if !slices.Contains([]State{balancer.State, controller.State, certificate.State}, Broken) {
+		b.judgeListeners(controller)
+	}
+	service, endpoints := b.backendLinks()
+	return []*Link{router, balancer, b.policyLink(), controller, rule, certificate, service, endpoints}
+}

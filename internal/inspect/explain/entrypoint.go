@@ -1,0 +1,268 @@
+package explain
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// routerLink also reports whether something stands before the load balancer, which may change the port.
+func (b *branch) routerLink() (link *Link, forwarded bool) {
+	link = newLink(topology.StepRouter)
+	var atRouter []string
+	for _, claim := range b.chosen() {
+		if claim.Object.Kind == object.Ingress {
+			link.sees("Routers", cmp.Or(b.snapshot.Unseen(object.Router, ""), claim.FrontendsUnseen))
+		}
+		for _, frontend := range claim.Frontends {
+			b.judgeFrontend(link, claim, frontend)
+			atRouter = append(atRouter, frontend.Addresses...)
+		}
+	}
+	frontends := b.frontendsInUse()
+	forwarded = len(frontends) > 0
+	hasPort := func(frontend topology.Frontend) bool { return isBound(frontend, b.Port) }
+	switch {
+	case !forwarded && len(atRouter) > 0:
+		link.say(None, "the name leads straight to the load balancer, not through the router")
+	case forwarded && b.Port != 0 && link.State == Fine && !slices.ContainsFunc(frontends, hasPort):
+		link.say(Skipped, "no frontend that mirrors it has the port %d; whether another does is not known", b.Port)
+	}
+	for _, address := range b.addresses {
+		if len(b.Addresses) > 0 && !b.has(address) && !slices.Contains(atRouter, address) && b.model.EntryPointAt(address) == nil && !b.isInside() {
+			link.say(Skipped, "the name leads to %s; what passes requests on from there is not known", address)
+			forwarded = true
+		}
+	}
+	return link, forwarded
+}
+
+// frontendsInUse returns none if the name is known to lead past the router.
+func (b *branch) frontendsInUse() (frontends []topology.Frontend) {
+	if len(b.addresses) > 0 && !slices.ContainsFunc(b.addresses, func(address string) bool { return !b.has(address) }) {
+		return nil
+	}
+	for _, claim := range b.chosen() {
+		frontends = append(frontends, claim.Frontends...)
+	}
+	return frontends
+}
+
+func isBound(frontend topology.Frontend, port int32) bool {
+	return slices.ContainsFunc(frontend.Binds, func(bind string) bool { return strings.HasSuffix(bind, fmt.Sprint(":", port)) })
+}
+
+// isInside reports whether the name is that of a Service whose addresses are those of nodes or pods.
+func (b *branch) isInside() bool {
+	return b.IsDirect() && b.Balancers[0].Type != corev1.ServiceTypeLoadBalancer
+}
+
+func (b *branch) judgeFrontend(link *Link, claim *topology.Claim, frontend topology.Frontend) {
+	refusals := b.index.OnFrontend(claim.Object, claim.Host, frontend)
+	link.judge(refusals...)
+	if frontend.Refusal != "" {
+		return
+	}
+	subject := fmt.Sprintf("%s, frontend %s", frontend.Router, frontend.Name)
+	if len(frontend.Binds) > 0 {
+		subject += " at " + listed(frontend.Binds)
+	}
+	link.say(Fine, "%s, to the backend %s", subject, frontend.Backend)
+	for _, finding := range b.index.OnObject(frontend.Router) {
+		// A frontend that is in force outlives a failure of the Router's other items, or of its login.
+		link.weigh(finding, len(refusals) == 0 && frontend.Down && finding.Code == doctor.RouterNotReady)
+	}
+	switch {
+	case link.State == Broken:
+	case frontend.DryRun:
+		link.say(Skipped, "%s is a dry run", frontend.Router)
+	default:
+		link.sees("whether the frontend "+frontend.Name+" is in force", frontend.Unseen)
+	}
+}
+
+func (b *branch) balancerLink(forwarded bool) *Link {
+	link := newLink(topology.StepLoadBalancer)
+	if b.Managed != nil {
+		link.judge(bearingOn(link, b.index.OnObject(b.managedRef()))...)
+	}
+	for _, balancer := range b.Balancers {
+		link.say(Fine, "%s", describe(balancer))
+		if b.snapshot.FromFiles() && balancer.Type == corev1.ServiceTypeLoadBalancer && len(balancer.Addresses) == 0 {
+			link.sees("its address", source.ErrNotInFiles)
+		}
+		for _, finding := range bearingOn(link, b.index.OnObject(balancer.Service)) {
+			link.weigh(finding, finding.Severity == doctor.Error || finding.Code == doctor.LoadBalancerPending)
+		}
+	}
+	switch {
+	case link.State == Broken:
+	case len(b.Balancers) > 0:
+		if b.Port != 0 && !forwarded && !slices.ContainsFunc(b.Balancers, b.opens) {
+			link.judge(doctor.NewFinding(doctor.PortClosed, b.Balancers[0].Service, "the Service has no port %d", b.Port))
+		} else if !forwarded && b.hasOtherSchemesPort() {
+			link.judge(doctor.NewFinding(doctor.PortClosed, b.Balancers[0].Service, "the port %d is not for %s", b.Port, b.Scheme))
+		}
+	case !link.sees("the controller's Service", b.BalancersUnseen):
+		if len(b.Addresses) > 0 {
+			link.say(None, "at %s", listed(b.Addresses))
+		}
+	case len(b.Addresses) > 0:
+		link.say(Skipped, "at %s, but by no Service: the controller has a load balancer of its own, or the nodes' network", listed(b.Addresses))
+	default:
+		link.sees("the controller's Service", errors.New("the controller has reported no address to find it by"))
+	}
+	return link
+}
+
+// hasOtherSchemesPort is for Ingresses, which have no listeners to tell.
+func (b *branch) hasOtherSchemesPort() bool {
+	swapped := (b.Scheme == plain && b.Port == defaultPorts[secure]) || (b.Scheme == secure && b.Port == defaultPorts[plain])
+	return swapped && len(b.matches) > 0 && b.matches[0].Object.Kind == object.Ingress
+}
+
+func (b *branch) opens(balancer *source.Balancer) bool {
+	return (balancer.Type != corev1.ServiceTypeLoadBalancer && !b.IsDirect()) || balancer.Type == corev1.ServiceTypeExternalName ||
+		slices.ContainsFunc(balancer.Ports, func(port corev1.ServicePort) bool { return port.Port == b.Port || port.NodePort == b.Port })
+}
+
+func describe(balancer *source.Balancer) string {
+	text := balancer.Service.String()
+	if len(balancer.Addresses) > 0 {
+		text += " at " + listed(balancer.Addresses)
+	}
+	if balancer.Type != corev1.ServiceTypeLoadBalancer {
+		return text + ", of the type " + string(balancer.Type)
+	}
+	if balancer.Scope != "" {
+		text += ", " + strings.ToLower(string(balancer.Scope))
+	}
+	return text + ", open to " + cmp.Or(strings.Join(balancer.SourceRanges, ", "), "everyone")
+}
+
+func (b *branch) managedRef() object.Ref {
+	return object.Ref{Kind: object.IngressController, Name: b.Managed.Name}
+}
+
+func (b *branch) policyLink() *Link {
+	link := newLink(topology.StepPolicy)
+	if !link.sees("ExposurePolicies", b.snapshot.Unseen(object.ExposurePolicy, "")) {
+		return link
+	}
+	var subjects []object.Ref
+	for _, balancer := range b.Balancers {
+		subjects = append(subjects, balancer.Service)
+	}
+	for _, one := range b.matches {
+		for _, backend := range one.Backends {
+			endpoints := object.Ref{Kind: object.Endpoints, Namespace: backend.Service.Namespace, Name: backend.Service.Name}
+			subjects = append(append(subjects, backend.Service, endpoints), backend.Slices...)
+		}
+	}
+	for _, subject := range subjects {
+		link.judge(bearingOn(link, b.index.OnObject(subject))...)
+	}
+	for _, gap := range b.report.NotChecked {
+		if slices.Contains(gap.Checks, doctor.CheckPolicies) {
+			link.sees("all that the policies cover", errors.New(gap.Cause))
+		}
+	}
+	for _, policy := range b.snapshot.Policies() {
+		if link.State == None || link.State == Fine {
+			link.say(Fine, "%s has no objection", policy)
+		}
+		link.Notes = append(link.Notes, b.index.OnObject(policy)...)
+	}
+	return link
+}
+
+func (b *branch) controllerLink(balancerBroken bool) *Link {
+	link := newLink(topology.StepController)
+	if b.IsDirect() {
+		return link
+	}
+	if b.Controller.Name != "" && (b.Software != "" || b.Unseen != nil) {
+		link.say(Fine, "%s", b.describeController())
+	}
+	link.sees(cmp.Or(b.Controller.String(), "IngressClasses"), b.Unseen)
+	for _, claim := range b.chosen() {
+		if claim.Object == b.Controller {
+			continue // Its findings are weighed below.
+		}
+		for _, finding := range bearingOn(link, b.index.OnObject(claim.Object)) {
+			link.weigh(finding, finding.Severity == doctor.Error || len(b.Addresses) == 0)
+		}
+		link.judge(bearingOn(link, b.index.OnAttachment(claim))...)
+	}
+	for _, balancer := range b.Balancers {
+		link.judge(bearingOn(link, b.index.OnObject(balancer.Service))...)
+	}
+	if b.Controller.Kind != object.IngressController {
+		for _, finding := range b.index.OnObject(b.Controller) {
+			link.weighAfter(finding, finding.Severity == doctor.Error, balancerBroken)
+		}
+	}
+	if b.Managed != nil {
+		// A controller that is not Ready may still serve, as during a roll-out.
+		serves := meta.IsStatusConditionTrue(b.Managed.Status.Conditions, v1alpha1.ConditionAvailable)
+		for _, finding := range bearingOn(link, b.index.OnObject(b.managedRef())) {
+			link.weighAfter(finding, finding.Severity == doctor.Error && !serves, balancerBroken)
+		}
+	}
+	if link.State != Broken && link.State != Blocked {
+		b.seePods(link, balancerBroken)
+	}
+	return link
+}
+
+func (b *branch) judgeListeners(link *Link) {
+	for _, one := range b.matches {
+		if faulty, found := b.failingListener(one, func(l source.Listener) bool { return l.Fault == "" }); found {
+			link.judge(doctor.NewFinding(doctor.GatewayNotReady, b.Controller, "the listener on the port %d reports %s", faulty.Port, faulty.Fault))
+		}
+	}
+}
+
+// weighAfter leaves out a controller's complaint that a broken load balancer accounts for.
+func (l *Link) weighAfter(finding doctor.Finding, breaks, balancerBroken bool) {
+	if breaks && balancerBroken {
+		l.raise(Blocked)
+	} else {
+		l.weigh(finding, breaks)
+	}
+}
+
+func (b *branch) describeController() string {
+	text := b.Controller.String()
+	if b.Software != "" {
+		text += " (" + b.Software + ")"
+	}
+	if len(b.Balancers) > 0 && b.Balancers[0].Selects && b.Balancers[0].Unseen == nil {
+		text += fmt.Sprintf(", ready pods: %d", b.Balancers[0].Ready)
+	}
+	return text
+}
+
+func (b *branch) seePods(link *Link, balancerBroken bool) {
+	const what = "the controller's pods"
+	switch {
+	case len(b.Balancers) > 0 && b.Balancers[0].Selects:
+		link.sees(what, b.Balancers[0].Unseen)
+	case b.Managed != nil && b.Managed.Status.AvailableReplicas > 0:
+	case balancerBroken:
+		link.raise(Blocked)
+	case link.sees(what, b.BalancersUnseen):
+		link.say(Skipped, "no Service selects its pods, so they are not checked")
+	}
+}

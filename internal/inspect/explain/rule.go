@@ -1,0 +1,99 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
+)
+
+func (b *branch) ruleLink(balancerBroken bool) *Link {
+	link := newLink(topology.StepRule)
+	if b.IsDirect() {
+		return link
+	}
+	for _, one := range b.matches {
+		link.say(Fine, "%s: %s", one.Object, one.words())
+		link.sees("whether it takes this path", one.doubt)
+		if one.Conditional {
+			link.say(Skipped, "no rule takes the other requests, and headers, methods and queries are not compared")
+		}
+		describeAllowList(link, one.Claim)
+		link.judge(bearingOn(link, b.index.OnObject(one.Object))...)
+		b.judgeAttachment(link, one, balancerBroken)
+	}
+	if len(b.matches) > 0 {
+		return link
+	}
+	b.seesKinds(link, kinds.Where(func(kind *source.Kind) bool { return kind.Traffic == source.HTTPPaths }))
+	if link.State != Unknown {
+		var others []string
+		for _, claim := range b.claims {
+			for _, rule := range claim.Rules {
+				others = appendNew(others, match{Claim: claim, Rule: rule}.words()+protocolsOf(claim.Listeners))
+			}
+		}
+		link.judge(doctor.NewFinding(doctor.NoRuleMatches, b.Controller, "no rule takes %s; there is %s",
+			b.Request, cmp.Or(listed(others), "none for this host")))
+	}
+	return link
+}
+
+// describeAllowList vouches for a list only where the controller is known to enforce it.
+func describeAllowList(link *Link, claim *topology.Claim) {
+	switch {
+	case claim.AllowList == "":
+	case claim.AllowListEnforced == routing.Yes:
+		link.say(Fine, "%s lets in only %s", claim.Object, claim.AllowList)
+	case claim.AllowListEnforced == routing.No:
+		link.say(Fine, "%s has ingress-nginx's allow-list %s, which its controller ignores", claim.Object, claim.AllowList)
+	default:
+		link.say(Skipped, "%s has ingress-nginx's allow-list %s; whether its controller enforces that is not known", claim.Object, claim.AllowList)
+	}
+}
+
+func (b *branch) judgeAttachment(link *Link, one match, balancerBroken bool) {
+	for _, finding := range bearingOn(link, b.index.OnAttachment(one.Claim)) {
+		link.weighAfter(finding, true, b.Fault != "" || balancerBroken)
+	}
+	if one.Refusal != "" {
+		return
+	}
+	// A route that one listener takes is Accepted, although the listener for this request may refuse it.
+	failing, found := b.failingListener(one, func(l source.Listener) bool { return l.Refusal == "" && l.Unseen == nil })
+	if found && link.sees("the labels of the Namespace that a listener selects by", failing.Unseen) {
+		link.judge(doctor.NewFinding(doctor.RouteNotAccepted, one.Object, "%s", failing.Refusal))
+	}
+}
+
+func protocolsOf(listeners []source.Listener) string {
+	var protocols []string
+	for _, listener := range listeners {
+		protocols = appendNew(protocols, fmt.Sprintf("%s on %d", listener.Protocol, listener.Port))
+	}
+	if len(protocols) == 0 {
+		return ""
+	}
+	return " over " + strings.Join(protocols, " or ")
+}
+
+func (m match) words() string {
+	host := cmp.Or(m.Host, "any host")
+	switch {
+	case m.Type == source.Default:
+		return "the default backend"
+	case m.Type == source.Connection && m.Host == dnsname.AnyHost:
+		return "every connection to the port"
+	case m.Type == source.Connection:
+		return "all of " + host
+	case m.Conditional:
+		return host + " " + m.Path + " (" + string(m.Type) + ", for some requests)"
+	}
+	return host + " " + m.Path + " (" + string(m.Type) + ")"
+}

@@ -1,0 +1,130 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing/platform"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+type label struct{ key, value string }
+
+// entryPointKey has the addresses, since some controllers make a load balancer for each Ingress.
+type entryPointKey struct {
+	controller object.Ref
+	addresses  string
+}
+
+func (b *builder) addBalancers() {
+	for _, service := range source.FullObjects[*corev1.Service](b.input.Objects[object.Service]) {
+		spec := &service.Spec
+		if spec.Type != corev1.ServiceTypeLoadBalancer && spec.Type != corev1.ServiceTypeNodePort && len(spec.ExternalIPs) == 0 {
+			continue
+		}
+		balancer := b.Balancer(object.RefOf(object.Service, service))
+		b.model.Balancers = append(b.model.Balancers, balancer)
+		for _, address := range balancer.Addresses {
+			b.byAddress[address] = append(b.byAddress[address], balancer)
+		}
+		for key, value := range service.Labels {
+			if value != "" {
+				b.byLabel[label{key, value}] = append(b.byLabel[label{key, value}], balancer)
+			}
+		}
+	}
+}
+
+func (b *builder) Balancer(ref object.Ref) *source.Balancer {
+	service, exists := b.objects[ref].Full.(*corev1.Service)
+	if !exists {
+		return nil
+	}
+	if known := b.balancers[ref]; known != nil {
+		return known
+	}
+	balancer := &source.Balancer{
+		Service: ref, Labels: service.Labels, Type: cmp.Or(service.Spec.Type, corev1.ServiceTypeClusterIP), Ports: service.Spec.Ports,
+		Scope: AnnotatedScope(service), Selects: len(service.Spec.Selector) > 0, Unseen: b.endpointsUnseen(ref),
+	}
+	for _, point := range service.Status.LoadBalancer.Ingress {
+		balancer.Addresses = append(balancer.Addresses, point.IP, point.Hostname)
+	}
+	balancer.Addresses = source.Distinct(append(balancer.Addresses, service.Spec.ExternalIPs...))
+	if lists := platform.AllowLists(service, platform.All...); len(lists) > 0 {
+		balancer.SourceRanges = lists[0].Ranges
+	}
+	ready := map[string]bool{} // A pod is in one slice for each address family.
+	for _, slice := range b.slices[ref] {
+		for _, endpoint := range slice.Endpoints {
+			if isReady(endpoint) {
+				ready[identity(endpoint)] = true
+			}
+		}
+	}
+	balancer.Ready, b.balancers[ref] = len(ready), balancer
+	return balancer
+}
+
+// AnnotatedScope is Internal if any platform would read a Service so, and otherwise empty.
+func AnnotatedScope(service *corev1.Service) v1alpha1.PublishScope {
+	for _, row := range platform.All {
+		row.InternalByDefault = false // The Service may well be on another platform.
+		if row.ScopeOf(service.Annotations) == v1alpha1.ScopeInternal {
+			return v1alpha1.ScopeInternal
+		}
+	}
+	return ""
+}
+
+func (b *builder) BalancersAt(addresses []string) []*source.Balancer {
+	var all, web []*source.Balancer
+	for _, address := range addresses {
+		for _, balancer := range b.byAddress[address] {
+			if slices.Contains(all, balancer) {
+				continue
+			}
+			all = append(all, balancer)
+			if balancer.HasWebPort() {
+				web = append(web, balancer)
+			}
+		}
+	}
+	if len(web) > 0 {
+		return web
+	}
+	return all
+}
+
+func (b *builder) BalancersLabelled(key, value string) []*source.Balancer {
+	return slices.Clone(b.byLabel[label{key, value}])
+}
+
+func (b *builder) EntryPoint(controller object.Ref, addresses []string, fill func(*source.EntryPoint)) *source.EntryPoint {
+	key := entryPointKey{controller, strings.Join(addresses, " ")}
+	if known := b.entryPoints[key]; known != nil {
+		return known
+	}
+	entry := &source.EntryPoint{Controller: controller, Addresses: addresses}
+	fill(entry)
+	b.entryPoints[key], b.model.EntryPoints = entry, append(b.model.EntryPoints, entry)
+	if entry.IsDirect() {
+		return entry
+	}
+	for _, balancer := range entry.Balancers {
+		b.behind[balancer] = cmp.Or(b.behind[balancer], entry)
+	}
+	for _, address := range addresses {
+		b.model.byAddress[address] = cmp.Or(b.model.byAddress[address], entry)
+	}
+	return entry
+}
+
+func (b *builder) direct(balancer *source.Balancer) *source.EntryPoint {
+	return b.EntryPoint(balancer.Service, balancer.Addresses, func(entry *source.EntryPoint) { entry.Balancers = []*source.Balancer{balancer} })
+}

@@ -1,0 +1,102 @@
+package topology
+
+import (
+	"cmp"
+
+	"github.com/portico-k8s/portico/internal/dns/claim"
+	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/ingress"
+)
+
+func (b *builder) Requested(claimant source.Object) (routes []source.Route) {
+	for _, requested := range claim.Requested(claimant) {
+		routes = append(routes, source.Route{Host: requested.Name, Addresses: Destinations(requested.Records)})
+	}
+	return routes
+}
+
+func (b *builder) addRoutes(kind *source.Kind) {
+	for _, one := range b.input.Objects[kind.Name()] {
+		meta := one.Metadata()
+		consent, _ := meta.Annotations.Consent() // The DNSTarget reports an invalid value.
+		claims := map[string]*Claim{}
+		for _, route := range kind.Routes(one, b) {
+			route.NoRecord = route.NoRecord || consent == source.OptedOut
+			claims[route.Host] = b.add(meta.Ref, meta.Created, route)
+		}
+		if mirrored, ok := one.Object.(*ingress.Ingress); ok {
+			b.addFrontends(mirrored, claims)
+		}
+	}
+}
+
+// addRecords adds the names of a kind that has no rules for them.
+func (b *builder) addRecords(kind *source.Kind) {
+	for _, one := range b.input.Objects[kind.Name()] {
+		meta := one.Metadata()
+		for _, route := range b.Requested(one.Object) {
+			b.add(meta.Ref, meta.Created, b.toService(meta.Ref, route))
+		}
+	}
+}
+
+// toService leads a route to its object if that is a Service, or else to the Service at its addresses. That may be a controller's.
+func (b *builder) toService(owner object.Ref, route source.Route) source.Route {
+	balancer := b.Balancer(owner)
+	if balancer == nil {
+		balancer = cmp.Or(b.BalancersAt(route.Addresses)...)
+	}
+	route.EntryPoint = b.behind[balancer]
+	if balancer != nil && route.EntryPoint == nil {
+		route.EntryPoint, route.Rules = b.direct(balancer), []source.Rule{{Type: source.Connection, Backends: b.portsOf(balancer)}}
+	}
+	return route
+}
+
+func (b *builder) add(owner object.Ref, created int64, route source.Route) *Claim {
+	name, added := b.name(route.Host), &Claim{Route: route, Object: owner, Created: created}
+	name.Claims, b.claimed[claimKey{owner, route.Host}] = append(name.Claims, added), true
+	return added
+}
+
+func (b *builder) name(host string) *Name {
+	if b.names[host] == nil {
+		b.names[host] = &Name{Host: host}
+	}
+	return b.names[host]
+}
+
+func (b *builder) addAnswers(target Target) {
+	for _, line := range target.Lines {
+		host := line.Stored.Name
+		for _, claimant := range line.Claimants {
+			if !b.claimed[claimKey{claimant, host}] { // Its name comes from a template, or it is a Node.
+				b.add(claimant, 0, b.toService(claimant, source.Route{Host: host}))
+			}
+		}
+		if line.State == "" {
+			continue
+		}
+		answer := Answer{Target: target.Ref, Claimants: line.Claimants, DryRun: target.DryRun, Unseen: target.Failure}
+		if target.Failure == nil {
+			answer.State, answer.Does, answer.Holders = line.State, line.Stored.All(), line.Stored.Mark.Holders
+		}
+		switch {
+		case line.After != nil:
+			answer.plan(*line.After)
+		case line.State == plan.Published:
+			answer.plan(line.Stored)
+		}
+		b.name(host).Answers = append(b.name(host).Answers, answer)
+	}
+}
+
+func (a *Answer) plan(entry record.Entry) {
+	a.Should, a.Beside, a.Holders = entry.Records, entry.Unmarked, entry.Mark.Holders
+	if len(Destinations(entry.Records)) == 0 { // As on a backend that stores no marks.
+		a.Should, a.Beside = entry.All(), nil
+	}
+}

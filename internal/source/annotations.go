@@ -1,0 +1,86 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// AnnotationPrefixes are the families of annotations that Portico reads, strongest first.
+var AnnotationPrefixes = []string{
+	"portico.dev/",
+	"external-dns.kubernetes.io/",
+	"external-dns.alpha.kubernetes.io/",
+	"dns.pfsense.org/",
+}
+
+func hasKnownPrefix(key string) bool {
+	return slices.ContainsFunc(AnnotationPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// Annotation is one that an object carries. Value has no space around it.
+type Annotation struct{ Key, Value string }
+
+// Find returns the annotation with this name from the strongest family that has it.
+func (p Pairs) Find(name string) (Annotation, bool) {
+	for _, prefix := range AnnotationPrefixes {
+		for key, value := range p.All() {
+			if rest, ok := strings.CutPrefix(key, prefix); ok && rest == name {
+				return Annotation{Key: key, Value: strings.TrimSpace(value)}, true
+			}
+		}
+	}
+	return Annotation{}, false
+}
+
+// List returns the items of the list annotation with this name.
+func (p Pairs) List(name string) []string {
+	found, _ := p.Find(name)
+	return SplitList(found.Value)
+}
+
+// SplitList splits a text at commas and line ends, and drops empty items.
+func SplitList(text string) (items []string) {
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Consent is what an object says about being published at all.
+type Consent int
+
+// The values of Consent.
+const (
+	Unstated Consent = iota
+	OptedIn
+	OptedOut
+)
+
+// Consent reads portico.dev/dns, or what stands for it in the other families.
+func (p Pairs) Consent() (Consent, error) {
+	if found, ok := p.Find("dns"); ok {
+		switch strings.ToLower(found.Value) {
+		case "true":
+			return OptedIn, nil
+		case "false":
+			return OptedOut, nil
+		}
+		return Unstated, fmt.Errorf(`%s is %q; write "true" or "false"`, found.Key, found.Value)
+	}
+	if found, ok := p.Find("controller"); ok && found.Value != "dns-controller" {
+		return OptedOut, nil
+	}
+	if found, ok := p.Find("enabled"); ok {
+		if IsEnabled(found.Value) {
+			return OptedIn, nil
+		}
+		return OptedOut, nil
+	}
+	return Unstated, nil
+}
+
+// IsEnabled reads the value of an "enabled" annotation as kubernetes-pfsense-controller does.
+func IsEnabled(value string) bool { return strings.EqualFold(value, "true") || value == "1" }

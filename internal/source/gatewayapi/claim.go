@@ -1,0 +1,84 @@
+package gatewayapi
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// claim asks for what the route's hosts have in common with the listeners that it is attached to.
+// Each name points at the parents that serve it, and at no other.
+func (r *Route) claim(c source.Claimer) {
+	hosts := sync.OnceValue(func() []string { return r.requestedHosts(c) }) // A route on no selected Gateway has no problems to report.
+	get := selectedOnly(c)
+	targets := map[string][]string{}
+	for _, wanted := range r.Parents {
+		// The parent is read first, so that a rejected route depends on it too.
+		parent := resolve(wanted.Ref, get)
+		if parent.gateway == nil || wanted.Verdict == Rejected {
+			continue
+		}
+		var addresses []string // While Undecided, nothing new is published, and nothing published is lost.
+		if wanted.Verdict == Accepted {
+			addresses = parent.targets(c)
+		}
+		for _, listener := range parent.listeners {
+			if !r.fits(wanted.Attachment, listener) || parent.refusal(listener, r.Ref.Namespace, get) != "" {
+				continue
+			}
+			for _, name := range listener.common(hosts()) {
+				targets[name] = append(targets[name], addresses...)
+			}
+		}
+	}
+	delete(targets, dnsname.AnyHost)
+	for _, name := range slices.Sorted(maps.Keys(targets)) {
+		c.Point([]string{name}, targets[name])
+	}
+}
+
+func (r *Route) requestedHosts(c source.Claimer) (names []string) {
+	hosts, restricted := source.ChooseHosts(c, &r.Meta, "gateway-hostname-source", r.Hostnames)
+	for _, host := range c.WithTemplate(hosts) {
+		if name, ok := c.Parse(host); ok {
+			names = append(names, name)
+		}
+	}
+	if len(r.Hostnames) == 0 && !restricted {
+		names = append(names, dnsname.AnyHost)
+	}
+	return names
+}
+
+func (p resolvedParent) targets(c source.Claimer) []string {
+	targets := c.Targets(p.gateway.Annotations, p.gateway.Addresses)
+	if p.set != nil {
+		return c.Targets(p.set.Annotations, targets)
+	}
+	return targets
+}
+
+// selectedOnly hides the Gateways that the DNSTarget does not select.
+func selectedOnly(c source.Claimer) lookup {
+	selection := c.Selection()
+	return func(ref object.Ref) source.Object {
+		if ref.Kind != object.Gateway {
+			return c.Get(ref)
+		}
+		namesIt := func(pick v1alpha1.GatewayRef) bool {
+			return (pick.Namespace == "" || pick.Namespace == ref.Namespace) && (pick.Name == "" || pick.Name == ref.Name)
+		}
+		if len(selection.Gateways) > 0 && !slices.ContainsFunc(selection.Gateways, namesIt) {
+			return nil
+		}
+		if gateway := c.Get(ref); gateway != nil && selection.GatewayLabels.Matches(gateway.Metadata().Labels) {
+			return gateway
+		}
+		return nil
+	}
+}

@@ -1,0 +1,167 @@
+package source
+
+import (
+	"crypto/x509"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing"
+)
+
+// Route is what one object does with the requests for one host.
+type Route struct {
+	// Host is canonical. It may be a wildcard, or dnsname.AnyHost.
+	Host string
+	// OneLabelWildcard says that a wildcard in Host stands for exactly one label, and not for any number.
+	OneLabelWildcard bool
+	// Addresses are where the object asks the name to point: its target annotation, or else its status.
+	Addresses []string
+	// NoRecord says that the object does not ask DNS for this name.
+	NoRecord bool
+	// AliasOf is the host that an annotation makes this name stand for.
+	AliasOf string
+
+	// EntryPoint is nil for an object that only makes records, unless those lead to a Balancer.
+	EntryPoint *EntryPoint
+	// Listeners are those of the EntryPoint that are for the name, if it has listeners.
+	Listeners []Listener
+	// Refusal is why the EntryPoint does not take the route.
+	Refusal string
+
+	// PassesTLS says that the controller is asked to leave TLS to the pods.
+	PassesTLS bool
+	// AllowList holds the source ranges that an annotation asks for. They keep nobody out unless AllowListEnforced is Yes.
+	AllowList         string
+	AllowListEnforced routing.Support
+
+	Rules        []Rule
+	Certificates []Certificate
+}
+
+// Matches reports whether the route is for a name.
+func (r *Route) Matches(name string) bool {
+	if r.OneLabelWildcard {
+		return dnsname.CoversOneLabel(r.Host, name)
+	}
+	return dnsname.CoversDeeply(r.Host, name)
+}
+
+// Routes collects the routes of one object by host.
+type Routes map[string]*Route
+
+// Sorted returns the routes in the order of their hosts.
+func (r Routes) Sorted() []Route {
+	sorted := make([]Route, 0, len(r))
+	for _, host := range slices.Sorted(maps.Keys(r)) {
+		sorted = append(sorted, *r[host])
+	}
+	return sorted
+}
+
+// Listener is a port of a Gateway, as one route finds it.
+type Listener struct {
+	Protocol string
+	Port     int32
+	// Refusal is why it does not take routes from this one's namespace. Unseen is why that is not known.
+	Refusal string
+	Unseen  error
+	// Fault is what the Gateway's status says is wrong with it.
+	Fault string
+}
+
+// PathType has the values of an Ingress's pathType, and more.
+type PathType string
+
+// The values of PathType.
+const (
+	Exact  PathType = "Exact"
+	Prefix PathType = "Prefix"
+	// ImplementationSpecific is taken for a prefix of the text.
+	ImplementationSpecific PathType = "ImplementationSpecific"
+	RegularExpression      PathType = "RegularExpression"
+	// Default is an Ingress's default backend.
+	Default PathType = "Default"
+	// Connection is a rule that does not look into requests.
+	Connection PathType = "Connection"
+)
+
+// Rule sends some requests on.
+type Rule struct {
+	Type PathType
+	Path string
+	// Conditional is true if a request needs more than the path, such as a header, or if the rule is a canary's.
+	Conditional bool
+	// LoosePattern says that a RegularExpression ignores case and need match only the start of a path, as in ingress-nginx.
+	LoosePattern bool
+	// GRPC says that a Connection rule is served over HTTP, so that TLS ends at the controller.
+	GRPC bool
+	// Redirect is where an annotation sends clients, in place of the Backends.
+	Redirect string
+	// Backends is empty if the rule leads to no Service, as a redirect does.
+	Backends []Backend
+}
+
+// Presence is how much of a backend there is.
+type Presence int
+
+// The values of Presence.
+const (
+	// ServiceUnseen means that the Service could not be looked for.
+	ServiceUnseen Presence = iota
+	NoService
+	NoPort
+	// External is a Service of the type ExternalName.
+	External
+	Present
+)
+
+// BackendRef names a port of a Service, by its name or its number.
+type BackendRef struct {
+	Service    object.Ref
+	PortName   string
+	PortNumber int32
+	Protocol   corev1.Protocol
+}
+
+// Backend is a port of a Service, as it was found.
+type Backend struct {
+	Service object.Ref
+	// Port is a name or a number, as the rule has it.
+	Port         string
+	Protocol     corev1.Protocol
+	Presence     Presence
+	ExternalName string
+	// Ready lists the ready endpoints' addresses with their port, and NotReady counts the others.
+	Ready    []string
+	NotReady int
+	Slices   []object.Ref
+	// Unseen is about the Service or, if that is Present, its endpoints.
+	Unseen error
+}
+
+// CertificateRef names a TLS Secret, and the hosts that it is listed for. Secret has no name for the controller's default certificate.
+type CertificateRef struct {
+	Secret object.Ref
+	Hosts  []string
+}
+
+// Certificate is a TLS Secret that an object lists, as it was found.
+type Certificate struct {
+	Owner object.Ref
+	// Secret is zero for the controller's default certificate.
+	Secret object.Ref
+	// Host is what it is listed for, which may be a wildcard. It is dnsname.AnyHost if it is not listed for this name.
+	Host string
+	// Leaf is nil if the Secret is missing, faulty or Unseen.
+	Leaf   *x509.Certificate
+	Unseen error
+}
+
+// Covers reports whether the certificate was read, and is valid for a host.
+func (c Certificate) Covers(host string) bool {
+	return c.Leaf != nil && c.Leaf.VerifyHostname(host) == nil
+}

@@ -1,0 +1,156 @@
+package service
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/node"
+)
+
+func (s *Service) claim(c source.Claimer) {
+	if !source.Admits(c.Selection().ServiceTypes, string(s.Type)) {
+		return
+	}
+	hosts, internal := s.Annotations.List("hostname"), s.Annotations.List("internal-hostname")
+	if len(internal) == 0 || c.Selection().TemplateAlways {
+		hosts = c.WithTemplate(hosts)
+	}
+	all := slices.Concat(hosts, internal)
+	if len(all) == 0 {
+		return // Nodes and EndpointSlices are read only for a Service that has names.
+	}
+	if annotated := c.Targets(s.Annotations, nil); len(annotated) > 0 {
+		c.Point(all, annotated)
+		return
+	}
+	outside := s.ExternalIPs
+	if len(outside) == 0 {
+		outside = s.Addresses
+	}
+	switch {
+	case s.Type == corev1.ServiceTypeLoadBalancer:
+		c.Point(internal, s.ClusterIPs)
+		c.Point(hosts, outside)
+	case s.Type == corev1.ServiceTypeExternalName:
+		c.Point(all, outside)
+	case s.Type == corev1.ServiceTypeNodePort:
+		s.nodePort(c, all)
+	case s.Headless:
+		s.headless(c, all)
+	case c.Selection().ClusterIPs == "InternalHostname":
+		c.Point(internal, s.ClusterIPs)
+	default:
+		c.Point(all, s.ClusterIPs)
+	}
+}
+
+func (s *Service) nodePort(c source.Claimer, hosts []string) {
+	var internal, external []string
+	for _, machine := range s.servingNodes(c) {
+		if !machine.Cordoned {
+			internal, external = append(internal, machine.InternalIPs...), append(external, machine.ExternalIPs...)
+		}
+	}
+	if access := c.Choice("access", "public", "private"); access == "private" || (access == "" && len(external) == 0) {
+		c.Point(hosts, internal)
+	} else {
+		c.Point(hosts, external)
+	}
+	// Few want these records and routers cannot store them, so they must be asked for by name.
+	if slices.Contains(c.Selection().RecordTypes, "SRV") {
+		for _, name := range c.ExactNames(hosts) {
+			s.advertisePorts(c, name)
+		}
+	}
+}
+
+func (s *Service) advertisePorts(c source.Claimer, name string) {
+	for _, port := range s.NodePorts {
+		srv := fmt.Sprintf("_%s._%s.%s", s.Ref.Name, strings.ToLower(string(port.Protocol)), name)
+		c.AddSRV(srv, fmt.Sprintf("0 50 %d %s", port.Number, name))
+	}
+}
+
+// servingNodes returns the nodes on which a Service's node ports lead somewhere.
+func (s *Service) servingNodes(c source.Claimer) (nodes []*node.Node) {
+	if !s.Local {
+		for one := range c.All(object.Node) {
+			nodes = append(nodes, one.(*node.Node))
+		}
+		return nodes
+	}
+	endpoints := s.endpoints(c)
+	for _, inTier := range []func(source.Endpoint) bool{
+		func(endpoint source.Endpoint) bool { return endpoint.Ready },
+		func(endpoint source.Endpoint) bool { return endpoint.Serving },
+		func(source.Endpoint) bool { return true },
+	} {
+		for _, endpoint := range endpoints {
+			if machine := nodeOf(c, endpoint); machine != nil && inTier(endpoint) {
+				nodes = append(nodes, machine)
+			}
+		}
+		if len(nodes) > 0 {
+			break
+		}
+	}
+	return nodes
+}
+
+// headless points the hosts at all ready endpoints, and gives each endpoint that has a hostname a name below them.
+func (s *Service) headless(c source.Claimer, hosts []string) {
+	addressType := c.Choice("endpoints-type", "NodeExternalIP", "HostIP")
+	var all []string
+	members := map[string][]string{}
+	for _, endpoint := range s.endpoints(c) {
+		var addresses []string
+		if endpoint.Ready || s.PublishNotReady {
+			addresses = addressesOf(c, endpoint, addressType)
+		}
+		all = append(all, addresses...)
+		if endpoint.Hostname != "" {
+			members[endpoint.Hostname] = append(members[endpoint.Hostname], addresses...)
+		}
+	}
+	c.Point(hosts, all)
+	for _, name := range c.ExactNames(hosts) {
+		for _, member := range slices.Sorted(maps.Keys(members)) {
+			c.Point([]string{member + "." + name}, members[member])
+		}
+	}
+}
+
+func addressesOf(c source.Claimer, endpoint source.Endpoint, addressType string) []string {
+	if addressType == "" {
+		return []string{endpoint.Address}
+	}
+	switch machine := nodeOf(c, endpoint); {
+	case machine == nil:
+		return nil
+	case addressType == "NodeExternalIP" || len(machine.InternalIPs) == 0:
+		return machine.ExternalIPs
+	default:
+		return machine.InternalIPs[:1] // What the kubelet reports as a pod's hostIP.
+	}
+}
+
+func (s *Service) endpoints(c source.Claimer) (endpoints []source.Endpoint) {
+	for _, slice := range c.Slices(s.Ref) {
+		endpoints = append(endpoints, slice.Endpoints...)
+	}
+	return endpoints
+}
+
+func nodeOf(c source.Claimer, endpoint source.Endpoint) *node.Node {
+	if endpoint.Node == "" {
+		return nil
+	}
+	found, _ := c.Get(object.Ref{Kind: object.Node, Name: endpoint.Node}).(*node.Node)
+	return found
+}

@@ -1,0 +1,114 @@
+package source
+
+import (
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
+)
+
+// ErrNotInFiles stands in an Unseen field for what files cannot settle. Any other error there is a failed read.
+var ErrNotInFiles = errors.New("the files lack objects or status that a cluster may have")
+
+// Topology is what Kind.Routes may ask about the rest of the cluster. It does no I/O.
+type Topology interface {
+	// Get returns an object of a kind that has an Inspect query. Its fields are nil if there is none.
+	Get(ref object.Ref) Inspected
+	// Unseen says why the objects of a kind in a namespace are not all known. The empty namespace stands for all.
+	Unseen(kind object.Kind, namespace string) error
+	// Absent is Unseen for an object that was not found, so with files it is never nil.
+	Absent(kind object.Kind, namespace string) error
+	// Namespace returns a Namespace or nil, and why its labels are not known. With ErrNotInFiles it has only its name as a label.
+	Namespace(name string) (Object, error)
+	Classes() routing.Classes
+
+	// Requested returns the Host and Addresses of each name that an object asks of a DNSTarget that selects everything.
+	Requested(claimant Object) []Route
+	Backend(ref BackendRef) Backend
+	Certificate(owner, secret object.Ref) Certificate
+
+	// EntryPoint returns the one of a controller at these addresses. It calls fill if that is new.
+	EntryPoint(controller object.Ref, addresses []string, fill func(*EntryPoint)) *EntryPoint
+	// Balancer returns nil if there is no such Service.
+	Balancer(service object.Ref) *Balancer
+	// BalancersAt prefers those with the port 80 or 443, since Services can share an address.
+	BalancersAt(addresses []string) []*Balancer
+	BalancersLabelled(key, value string) []*Balancer
+}
+
+// EntryPoint is a controller at its addresses, or a Service that is reached directly.
+type EntryPoint struct {
+	// Controller is an IngressController, an IngressClass or a Gateway, which need not exist.
+	// It is a Service where that is reached directly, and zero for Ingresses without a class.
+	Controller object.Ref
+	// Missing says that routes name the Controller, and that it is known not to exist.
+	Missing bool
+	// Managed is the IngressController that runs it, if one does.
+	Managed *v1alpha1.IngressController
+	// Software is the engine, a class's controller name, or a Gateway's class. It is empty if there is no such object.
+	Software string
+	// Engine says how it treats Ingresses. It is zero if that is not known.
+	Engine    engine.Traits
+	Addresses []string
+	// Balancers is empty if the controller is not behind a Service, or that is missing or Unseen.
+	Balancers []*Balancer
+	// DefaultCertificate is that of Managed, if it names one.
+	DefaultCertificate Certificate
+	// Streams are the further ports that Managed passes on.
+	Streams []Stream
+	// Ports are those of a Gateway's listeners.
+	Ports []int32
+	// Fault is what a Gateway reports to be wrong.
+	Fault string
+	// Unseen is about the controller, and BalancersUnseen about its Services.
+	Unseen, BalancersUnseen error
+}
+
+// Stream is a port that leads to one backend, whatever the name.
+type Stream struct {
+	Port    int32
+	Backend Backend
+}
+
+// Balancer is a Service that takes traffic from outside: usually a load balancer, but also node ports or external IPs.
+type Balancer struct {
+	Service   object.Ref
+	Labels    map[string]string
+	Type      corev1.ServiceType
+	Addresses []string
+	// Scope is empty where nothing states one.
+	Scope v1alpha1.PublishScope
+	// SourceRanges is empty if everyone is let in.
+	SourceRanges []string
+	Ports        []corev1.ServicePort
+	// Selects is false for a Service without a selector, whose endpoints something else writes.
+	Selects bool
+	// Ready counts its ready endpoints, unless they are Unseen.
+	Ready  int
+	Unseen error
+}
+
+// IsDirect reports whether it is a Service that is reached with no controller in between.
+func (e *EntryPoint) IsDirect() bool { return e.Controller.Kind == object.Service }
+
+// Locate sets the Services of a controller that Portico does not run: those at its addresses, or else those with its labels.
+func (e *EntryPoint) Locate(t Topology, byAddress, byLabel []*Balancer) {
+	switch {
+	case len(byAddress) > 0:
+		e.Balancers = byAddress
+	case len(byLabel) > 0:
+		e.Balancers = byLabel
+	default:
+		e.BalancersUnseen = t.Absent(object.Service, "")
+	}
+}
+
+// HasWebPort reports whether the Service has the port 80 or 443.
+func (b *Balancer) HasWebPort() bool {
+	return slices.ContainsFunc(b.Ports, func(port corev1.ServicePort) bool { return port.Port == 80 || port.Port == 443 })
+}
