@@ -74,9 +74,9 @@ func (p *Peering) Check(firewall item.Firewall) error {
 	return nil
 }
 
-// Wish adds the neighbours of the selected nodes, which are oldest first. Whether a node is ready plays no part:
+// Build adds the neighbours of the selected nodes, which are oldest first. Whether a node is ready plays no part:
 // BGP notices an outage by itself, and much sooner.
-func (p *Peering) Wish(nodes []*node.Node, firewall item.Firewall, rejected map[object.Ref]string, wishes *item.Wishes) {
+func (p *Peering) Build(nodes []*node.Node, firewall item.Firewall, rejected map[object.Ref]string, desired *item.Desired) {
 	wanted := map[item.Key]object.Ref{}
 	for _, node := range nodes {
 		if !p.labels.Matches(node.Labels) ||
@@ -85,24 +85,24 @@ func (p *Peering) Wish(nodes []*node.Node, firewall item.Firewall, rejected map[
 		}
 		addresses := p.addressesOf(node)
 		if cause, ok := rejected[node.Ref]; ok {
-			wishes.Report(node.Ref, "", item.Rejected, "%s", cause)
-			wishes.Keep(node.Ref)
+			desired.Report(node.Ref, "", item.Rejected, "%s", cause)
+			desired.Keep(node.Ref)
 			continue
 		}
 		if len(addresses) == 0 {
-			wishes.Report(node.Ref, "", item.NoAddress, "it has no InternalIP that spec.bgp.ipFamilies admits, and keeps its last neighbours")
-			wishes.Keep(node.Ref)
+			desired.Report(node.Ref, "", item.NoAddress, "it has no InternalIP that spec.bgp.ipFamilies admits, and keeps its last neighbours")
+			desired.Keep(node.Ref)
 		}
 		for _, address := range addresses {
 			key, row := item.Key{Kind: item.Neighbor, Name: address.String()}, maps.Clone(p.template)
 			row.Set("peer", key.Name)
 			if rival, ok := wanted[key]; ok {
-				wishes.Report(node.Ref, key.String(), item.NameTaken, "%s has the same address; delete whichever node is gone", rival)
+				desired.Report(node.Ref, key.String(), item.NameTaken, "%s has the same address; delete whichever node is gone", rival)
 			} else if taken := firewall.Taken(key, row); taken != "" {
-				wishes.Report(node.Ref, key.String(), item.NameTaken, "%s", taken)
+				desired.Report(node.Ref, key.String(), item.NameTaken, "%s", taken)
 			} else {
 				wanted[key] = node.Ref
-				wishes.Items = append(wishes.Items, item.Wanted{Key: key, Object: node.Ref, Row: row})
+				desired.Items = append(desired.Items, item.Wanted{Key: key, Object: node.Ref, Row: row})
 			}
 		}
 	}

@@ -30,7 +30,7 @@ type serverSource struct {
 	ServicePort      intstr.IntOrString `json:"servicePort"`
 }
 
-// declaration is a resource that was found sound.
+// declaration is a valid resource.
 type declaration struct {
 	item.Wanted
 	servers  []serverTemplate
@@ -101,33 +101,34 @@ func (r resource) parse(from object.Ref) (declared declaration, err error) {
 	return declared, nil
 }
 
-func (w *wisher) declare() {
+func (b *builder) declare() {
 	var all []declaration
-	earlier := w.Parser.parsed
-	w.Parser.parsed = map[object.Ref]parsed{}
-	for _, configMap := range w.Objects.ConfigMaps {
-		all = append(all, w.read(configMap, earlier)...)
+	earlier := b.Parser.parsed
+	b.Parser.parsed = map[object.Ref]parsed{}
+	for _, configMap := range b.Objects.ConfigMaps {
+		all = append(all, b.read(configMap, earlier)...)
 	}
-	// An item stays with the ConfigMap that holds it, and a shared frontend needs its primary settled.
-	turn := func(d declaration) (rank int) {
+	// An item stays with the ConfigMap that holds it, so that one goes first. A shared frontend goes after its primary.
+	order := func(d declaration) (rank int) {
 		if PrimaryOf(d.Row) != "" {
 			rank += 2
 		}
-		if !w.Firewall.Items[d.Key].HeldBy(d.Object) {
+		if !b.Firewall.Items[d.Key].HeldBy(d.Object) {
 			rank++
 		}
 		return rank
 	}
-	slices.SortStableFunc(all, func(a, b declaration) int { return cmp.Compare(turn(a), turn(b)) })
+	slices.SortStableFunc(all, func(a, b declaration) int { return cmp.Compare(order(a), order(b)) })
 	for _, declared := range all {
-		w.settle(declared)
+		b.addDeclared(declared)
 	}
 }
 
-func (w *wisher) read(configMap *ConfigMap, earlier map[object.Ref]parsed) []declaration {
+func (b *builder) read(configMap *ConfigMap, earlier map[object.Ref]parsed) []declaration {
 	ref := configMap.Ref
-	if !slices.Contains(w.Router.Spec.HAProxy.TrustedNamespaces, ref.Namespace) {
-		w.Report(ref, "", item.NotAllowed, "its namespace may not declare frontends and backends; move it, or add the namespace to the Router's spec.haproxy.trustedNamespaces")
+	if !slices.Contains(b.Router.Spec.HAProxy.TrustedNamespaces, ref.Namespace) {
+		b.Report(ref, "", item.NotAllowed, "its namespace may not declare frontends and backends; "+
+			"move it, or add the namespace to the Router's spec.haproxy.trustedNamespaces")
 		return nil
 	}
 	found, known := earlier[ref]
@@ -135,44 +136,44 @@ func (w *wisher) read(configMap *ConfigMap, earlier map[object.Ref]parsed) []dec
 		found.text = configMap.Text
 		found.declarations, found.err = parseConfigMap(configMap)
 	}
-	w.Parser.parsed[ref] = found
+	b.Parser.parsed[ref] = found
 	for _, declared := range found.declarations {
 		for _, server := range declared.servers {
-			w.Follow(server.service) // Also if it is rejected, which another address may mend.
+			b.Follow(server.service) // Also if it is rejected, which another address may mend.
 		}
 	}
 	if found.err != nil {
-		w.Report(ref, "", item.InvalidDefinition, "%v. Its items stay as they are", found.err)
-	} else if cause, rejected := w.Rejected[ref]; rejected {
-		w.Report(ref, "", item.Rejected, "%s. Its items stay as they are", cause)
+		b.Report(ref, "", item.InvalidDefinition, "%v. Its items stay as they are", found.err)
+	} else if cause, rejected := b.Rejected[ref]; rejected {
+		b.Report(ref, "", item.Rejected, "%s. Its items stay as they are", cause)
 	} else {
 		return found.declarations
 	}
-	w.Keep(ref)
+	b.Keep(ref)
 	return nil
 }
 
-func (w *wisher) settle(declared declaration) {
+func (b *builder) addDeclared(declared declaration) {
 	ref, name := declared.Object, declared.String()
-	w.reportFlags(ref, name, declared.wereTrue)
+	b.reportFlags(ref, name, declared.wereTrue)
 	if declared.Kind == item.Backend {
 		declared.Row = maps.Clone(declared.Row)
-		declared.Row[serversTable] = item.Value{Rows: w.servers(declared)}
+		declared.Row[serversTable] = item.Value{Rows: b.servers(declared)}
 	}
-	rival, claimed := w.wanted[declared.Key]
-	if stored := w.Firewall.Items[declared.Key]; !claimed && stored != nil && stored.Holder != ownership.Holder(ref) {
-		rival, claimed = stored.Holder, w.Kept[stored.Holder] || stored.Holder.Kind == object.Ingress
+	rival, claimed := b.wanted[declared.Key]
+	if stored := b.Firewall.Items[declared.Key]; !claimed && stored != nil && stored.Holder != ownership.Holder(ref) {
+		rival, claimed = stored.Holder, b.Kept[stored.Holder] || stored.Holder.Kind == object.Ingress
 	}
 	primary := item.Key{Kind: item.Frontend, Name: PrimaryOf(declared.Row)}
-	switch taken := w.Firewall.Taken(declared.Key, declared.Row); {
+	switch taken := b.Firewall.Taken(declared.Key, declared.Row); {
 	case claimed:
-		w.Report(ref, name, item.NameTaken, "%s has this name; choose another", rival)
+		b.Report(ref, name, item.NameTaken, "%s has this name; choose another", rival)
 	case taken != "":
-		w.Report(ref, name, item.NameTaken, "%s", taken)
-	case declared.Row.Text("secondary") == "yes" && w.rows[primary] == nil:
-		w.Report(ref, name, item.FrontendUnusable, "its primary_frontend %.80q does not exist; declare it, or make it on the firewall", primary.Name)
-		w.Keep(ref)
+		b.Report(ref, name, item.NameTaken, "%s", taken)
+	case declared.Row.Text("secondary") == "yes" && b.rows[primary] == nil:
+		b.Report(ref, name, item.FrontendUnusable, "its primary_frontend %.80q does not exist; declare it, or make it on the firewall", primary.Name)
+		b.Keep(ref)
 	default:
-		w.want(declared.Wanted)
+		b.want(declared.Wanted)
 	}
 }

@@ -40,7 +40,7 @@ type Objects struct {
 	Unknown map[object.Kind]string
 }
 
-// Input is what Wish goes by.
+// Input is what Build reads.
 type Input struct {
 	Router   *v1alpha1.Router
 	Selector *mirroring.Selector
@@ -51,37 +51,37 @@ type Input struct {
 	Parser   *Parser
 }
 
-// wisher works out the items of one Input.
-type wisher struct {
+// builder works out the items of one Input.
+type builder struct {
 	Input
-	*item.Wishes
+	*item.Desired
 
-	// rows are the frontends and backends as they will be, by what is stored and by what is wished for so far.
+	// rows are the frontends and backends as they will be, from what is stored and what is desired so far.
 	rows map[item.Key]item.Row
-	// wanted has the object behind each item that is wished for so far.
+	// wanted has the object behind each item that is desired so far.
 	wanted map[item.Key]object.Ref
 }
 
-// Wish adds the frontends and backends that the objects ask for.
-func Wish(input Input, wishes *item.Wishes) {
-	w := &wisher{Input: input, Wishes: wishes, rows: map[item.Key]item.Row{}, wanted: map[item.Key]object.Ref{}}
+// Build adds the frontends and backends that the objects ask for.
+func Build(input Input, desired *item.Desired) {
+	b := &builder{Input: input, Desired: desired, rows: map[item.Key]item.Row{}, wanted: map[item.Key]object.Ref{}}
 	for key, stored := range input.Firewall.Items {
-		w.rows[key] = stored.Row
+		b.rows[key] = stored.Row
 	}
 	if input.Router.Spec.HAProxy.Declared != nil {
-		w.declare()
+		b.declare()
 	}
-	w.mirror()
+	b.mirror()
 }
 
-func (w *wisher) want(wanted item.Wanted) {
-	w.Items = append(w.Items, wanted)
-	w.rows[wanted.Key], w.wanted[wanted.Key] = wanted.Row, wanted.Object
+func (b *builder) want(wanted item.Wanted) {
+	b.Items = append(b.Items, wanted)
+	b.rows[wanted.Key], b.wanted[wanted.Key] = wanted.Row, wanted.Object
 }
 
-func (w *wisher) reportFlags(ref object.Ref, name string, wereTrue []string) {
+func (b *builder) reportFlags(ref object.Ref, name string, wereTrue []string) {
 	if len(wereTrue) > 0 {
-		w.Report(ref, name, item.FlagIsOff, `%q: true, and in YAML a bare yes or on, leaves a field empty, which means off; write "yes" in quotes`,
+		b.Report(ref, name, item.FlagIsOff, `%q: true, and in YAML a bare yes or on, leaves a field empty, which means off; write "yes" in quotes`,
 			slices.Compact(slices.Sorted(slices.Values(wereTrue))))
 	}
 }

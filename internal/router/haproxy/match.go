@@ -8,18 +8,17 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
 const maxPathLength = 1024
 
-// reach is how much of a request's path a pathMatch decides on, least first.
-type reach int
+// matchKind is how a pathMatch compares, in order of rising precedence.
+type matchKind int
 
 const (
 	// fallback takes what no path of the host takes.
-	fallback reach = iota
+	fallback matchKind = iota
 	// characters takes the paths that begin with the text.
 	characters
 	// elements takes the text, and the paths below it.
@@ -29,18 +28,18 @@ const (
 
 // pathMatch is a path as HAProxy tests it: against the request's path with its percent signs decoded.
 type pathMatch struct {
-	reach reach
-	text  string
+	kind matchKind
+	text string
 }
 
 func parsePath(path Path) (pathMatch, error) {
 	text := cmp.Or(path.Text, "/")
-	match := pathMatch{reach: characters}
+	match := pathMatch{kind: characters}
 	switch path.Type {
 	case networkingv1.PathTypeExact:
-		match.reach = exact
+		match.kind = exact
 	case networkingv1.PathTypePrefix:
-		match.reach = elements
+		match.kind = elements
 	default:
 		text = literalStart(text)
 	}
@@ -50,7 +49,7 @@ func parsePath(path Path) (pathMatch, error) {
 	if !strings.HasPrefix(text, "/") || strings.Contains(text, "\x00") || len(text) > maxPathLength {
 		return match, fmt.Errorf("the path %.80q must begin with a slash, hold no NUL, and have at most %d bytes", path.Text, maxPathLength)
 	}
-	if match.reach == elements || (match.reach == characters && text == "/") {
+	if match.kind == elements || (match.kind == characters && text == "/") {
 		return pathMatch{elements, strings.TrimRight(text, "/")}, nil
 	}
 	match.text = text
@@ -83,12 +82,12 @@ func literalStart(path string) string {
 
 func (p pathMatch) takesAll() bool { return p.text == "" }
 
-// compare is positive if p comes before other for a request that both match.
+// compare is positive if p takes precedence over other for a request that both match.
 func (p pathMatch) compare(other pathMatch) int {
-	if p.reach == exact || other.reach == exact {
-		return cmp.Compare(p.reach, other.reach)
+	if p.kind == exact || other.kind == exact {
+		return cmp.Compare(p.kind, other.kind)
 	}
-	return cmp.Or(cmp.Compare(len(p.text), len(other.text)), cmp.Compare(p.reach, other.reach))
+	return cmp.Or(cmp.Compare(len(p.text), len(other.text)), cmp.Compare(p.kind, other.kind))
 }
 
 // mayOverlap is false only if no request matches both.
@@ -104,19 +103,19 @@ func (p pathMatch) acls(name string) []item.Row {
 	switch {
 	case p.takesAll():
 		return []item.Row{acl(name, "custom", "always_true")}
-	case p.reach == exact:
+	case p.kind == exact:
 		return []item.Row{test("str", p.text)}
-	case p.reach == elements:
+	case p.kind == elements:
 		return []item.Row{test("str", p.text), test("beg", p.text+"/")}
 	}
 	return []item.Row{test("beg", p.text)}
 }
 
 // takesSubpaths reports whether the match takes paths that go on after its text, and yet not every path.
-func (p pathMatch) takesSubpaths() bool { return p.reach != exact && !p.takesAll() }
+func (p pathMatch) takesSubpaths() bool { return p.kind != exact && !p.takesAll() }
 
-// climbingACL tests for a ".." in the path. HAProxy passes that on, and the server behind it may resolve it.
-func climbingACL(name string) item.Row {
+// dotDotACL tests for a ".." in the path. HAProxy passes that on, and the server behind it may resolve it.
+func dotDotACL(name string) item.Row {
 	return acl(name, "custom", "path,url_dec -m reg /[.][.]([/;]|$)")
 }
 
@@ -145,11 +144,6 @@ func hostACL(name, host, frontendType string) item.Row {
 	}
 	// req.hdr would split the header at commas, and match any piece.
 	return acl(name, "custom", "req.fhdr(host) -m reg -i "+pattern+"[.]?(:[0-9]+)?$")
-}
-
-// covers reports whether a wildcard, or no host at all, also takes the requests for a narrower host.
-func covers(host, narrower string) bool {
-	return host != narrower && narrower != "" && (host == "" || host == "*."+dnsname.Parent(narrower))
 }
 
 func acl(name, expression, value string) item.Row {

@@ -7,17 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
-// assignHosts returns the namespace that holds each host, and drops the rules with which another would capture it.
+// assignHosts returns the namespace that holds each host, and drops the rules of other namespaces that would divert its requests.
 // A host stays with the namespace whose stored frontends name it, and a new one goes to the oldest Ingress.
-func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
+func (b *builder) assignHosts(frontends []*shared) (holders map[string]string) {
 	holders = map[string]string{}
-	ways := map[string][]way{}
-	claim := func(host, namespace string, by way) {
-		if holders[host] = cmp.Or(holders[host], namespace); holders[host] == namespace {
-			ways[host] = append(ways[host], by)
+	flows := map[string][]flow{}
+	claim := func(host, namespace string, by flow) {
+		holders[host] = cmp.Or(holders[host], namespace)
+		if holders[host] == namespace {
+			flows[host] = append(flows[host], by)
 		}
 	}
 	successors := map[*item.Stored]*shared{}
@@ -26,14 +28,14 @@ func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
 			successors[frontend.stored] = frontend
 		}
 	}
-	for _, stored := range w.Firewall.Sorted {
-		if stored.Standing == item.Foreign {
+	for _, stored := range b.Firewall.Sorted {
+		if stored.Ownership == item.Foreign {
 			continue
 		}
 		for host := range strings.FieldsSeq(stored.Row.Text(item.HostsField)) {
-			by := way{PrimaryOf(stored.Row), backendOf(stored.Row)}
+			by := flow{PrimaryOf(stored.Row), backendOf(stored.Row)}
 			if next := successors[stored]; next != nil && slices.ContainsFunc(next.hosts, func(rule hostRule) bool { return rule.host == host }) {
-				by = next.way
+				by = next.flow
 			}
 			claim(host, stored.Holder.Namespace, by)
 		}
@@ -41,18 +43,19 @@ func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
 	for _, frontend := range frontends {
 		for _, rule := range frontend.hosts {
 			if rule.host != "" && !frontend.frozen {
-				claim(rule.host, frontend.ingress.Namespace, frontend.way)
+				claim(rule.host, frontend.ingress.Namespace, frontend.flow)
 			}
 		}
 	}
 	for _, frontend := range frontends {
 		frontend.hosts = slices.DeleteFunc(frontend.hosts, func(rule hostRule) bool {
 			holder := cmp.Or(holders[rule.host], frontend.ingress.Namespace)
-			if holder == frontend.ingress.Namespace || frontend.divertsNothingOf(ways[rule.host]) {
+			if holder == frontend.ingress.Namespace || frontend.divertsNothingOf(flows[rule.host]) {
 				return false
 			}
-			w.Report(frontend.ingress, rule.host, item.HostTaken,
-				"the namespace %s holds this host, and does not send all of it from the frontend %s to the backend %s; use the same ones as it does, or another host",
+			b.Report(frontend.ingress, rule.host, item.HostTaken,
+				"the namespace %s holds this host, and does not send all of it from the frontend %s to the backend %s; "+
+					"use the same ones as it does, or another host",
 				holder, frontend.primary, frontend.backend)
 			return true
 		})
@@ -60,10 +63,10 @@ func (w *wisher) assignHosts(frontends []*shared) (holders map[string]string) {
 	return holders
 }
 
-// divertsNothingOf reports whether a host's holder uses this way, and no other backend on its primary.
+// divertsNothingOf reports whether a host's holder uses this flow, and no other backend on its primary.
 // Otherwise a longer path could turn some of the holder's requests from one of its backends to another.
-func (w way) divertsNothingOf(ways []way) bool {
-	return slices.Contains(ways, w) && !slices.ContainsFunc(ways, func(other way) bool { return other.primary == w.primary && other != w })
+func (f flow) divertsNothingOf(flows []flow) bool {
+	return slices.Contains(flows, f) && !slices.ContainsFunc(flows, func(other flow) bool { return other.primary == f.primary && other != f })
 }
 
 // routes holds every path, by primary frontend and host.
@@ -83,7 +86,7 @@ func newRoutes(frontends []*shared) routes {
 		for i := range frontend.hosts {
 			rule := &frontend.hosts[i]
 			if frontend.frontendType == typeSNI {
-				rule.paths = []pathMatch{{reach: elements}} // The path is inside the encryption.
+				rule.paths = []pathMatch{{kind: elements}} // The path is inside the encryption.
 			}
 			for _, path := range rule.paths {
 				all[frontend.primary][rule.host] = append(all[frontend.primary][rule.host], route{frontend, path})
@@ -94,8 +97,8 @@ func newRoutes(frontends []*shared) routes {
 }
 
 // writeRule adds the ACLs and actions of one rule. HAProxy takes the first action that matches, in the order of
-// the frontends, which anyone may change. So each action leaves out the requests that a better rule takes.
-func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes routes, holders map[string]string) {
+// the frontends, which anyone may change. So each action leaves out the requests that a rule of higher precedence takes.
+func (b *builder) writeRule(row item.Row, frontend *shared, rule hostRule, routes routes, holders map[string]string) {
 	aclName := func(role string) string { return fmt.Sprintf("%s-%s-%d", row.Text("name"), role, rule.index) }
 	test := func(conditions []string, sign string, acls []item.Row) []string {
 		if len(acls) == 0 {
@@ -106,15 +109,17 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 	}
 	hosts := routes[frontend.primary]
 	var narrower []item.Row
-	if rule.host == "" || strings.HasPrefix(rule.host, "*.") {
+	if rule.host == "" || dnsname.IsWildcard(rule.host) {
 		taken := slices.Collect(maps.Keys(hosts))
 		for host, namespace := range holders {
 			// Otherwise a wildcard could open another namespace's host on a frontend that its holder did not choose.
-			if hosts[host] == nil && namespace != frontend.ingress.Namespace && !w.Selector.Trusts(frontend.ingress.Namespace) {
+			if hosts[host] == nil && namespace != frontend.ingress.Namespace && !b.Selector.Trusts(frontend.ingress.Namespace) {
 				taken = append(taken, host)
 			}
 		}
-		taken = slices.DeleteFunc(taken, func(host string) bool { return !covers(rule.host, host) })
+		taken = slices.DeleteFunc(taken, func(host string) bool {
+			return host == rule.host || host == dnsname.AnyHost || !dnsname.CoversOneLabel(rule.host, host)
+		})
 		slices.Sort(taken)
 		for _, host := range taken {
 			narrower = append(narrower, hostACL(aclName("other-hosts"), host, frontend.frontendType))
@@ -124,7 +129,7 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 	forSubpaths := forHost
 	if slices.ContainsFunc(rule.paths, pathMatch.takesSubpaths) {
 		// Otherwise a rule for /public would let in /public/../admin.
-		forSubpaths = test(forHost, "!", []item.Row{climbingACL(aclName("climbs"))})
+		forSubpaths = test(forHost, "!", []item.Row{dotDotACL(aclName("climbs"))})
 	}
 
 	for i, path := range rule.paths {
@@ -132,20 +137,21 @@ func (w *wisher) writeRule(row item.Row, frontend *shared, rule hostRule, routes
 			return
 		}
 		var better []item.Row
-		beaten := false
+		shadowed := false
 		for _, other := range hosts[rule.host] {
 			if other.frontend.backend == frontend.backend || !other.path.mayOverlap(path) ||
 				cmp.Or(other.path.compare(path), frontend.age-other.frontend.age) < 0 {
 				continue
 			}
 			if other.path == path {
-				w.Report(frontend.ingress, rule.host, item.HostTaken, "%s is older, and sends the same requests from the frontend %s to the backend %s; remove one of the two rules",
+				b.Report(frontend.ingress, rule.host, item.HostTaken, "%s is older, and sends the same requests from the frontend %s to the "+
+					"backend %s; remove one of the two rules",
 					other.frontend.ingress, frontend.primary, other.frontend.backend)
 			}
-			beaten = beaten || other.path == path || other.path.takesAll()
+			shadowed = shadowed || other.path == path || other.path.takesAll()
 			better = append(better, other.path.acls(fmt.Sprintf("%s-%d", aclName("other-paths"), i))...)
 		}
-		if beaten {
+		if shadowed {
 			continue
 		}
 		conditions := forHost

@@ -24,7 +24,7 @@ type serverTemplate struct {
 }
 
 // servers returns those of a backend. Where a Service or a node gives no address, the last servers stay.
-func (w *wisher) servers(backend declaration) []item.Row {
+func (b *builder) servers(backend declaration) []item.Row {
 	var servers []item.Row
 	complete := true
 	for _, template := range backend.servers {
@@ -32,18 +32,18 @@ func (w *wisher) servers(backend declaration) []item.Row {
 			servers = append(servers, template.row)
 			continue
 		}
-		found, err := w.follow(template)
+		found, err := b.follow(template)
 		if err != nil {
-			w.Report(backend.Object, backend.String(), item.NoAddress, "%s: %v. The backend keeps its last servers", template.service, err)
+			b.Report(backend.Object, backend.String(), item.NoAddress, "%s: %v. The backend keeps its last servers", template.service, err)
 			complete = false
 		}
 		servers = append(servers, found...)
 	}
-	stored := w.Firewall.Items[backend.Key]
-	if complete || stored == nil || stored.Standing == item.Foreign {
+	stored := b.Firewall.Items[backend.Key]
+	if complete || stored == nil || stored.Ownership == item.Foreign {
 		return servers
 	}
-	// They keep their places too, so that losing sight of a Service is no change at all.
+	// The stored servers keep their order too, so that a Service that cannot be read causes no write.
 	var merged []item.Row
 	for _, last := range stored.Row[serversTable].Rows {
 		if i := slices.IndexFunc(servers, func(server item.Row) bool { return server.Text("name") == last.Text("name") }); i >= 0 {
@@ -56,10 +56,10 @@ func (w *wisher) servers(backend declaration) []item.Row {
 }
 
 // follow returns the servers of a Service, or some of them with an error.
-func (w *wisher) follow(template serverTemplate) (servers []item.Row, err error) {
-	service := w.Objects.Services[template.service]
+func (b *builder) follow(template serverTemplate) (servers []item.Row, err error) {
+	service := b.Objects.Services[template.service]
 	switch {
-	case w.Objects.Unknown[object.Service] != "":
+	case b.Objects.Unknown[object.Service] != "":
 		return nil, errors.New("the Services cannot be read")
 	case service == nil:
 		return nil, errors.New("it does not exist; create it, or correct serviceName and serviceNamespace")
@@ -84,10 +84,10 @@ func (w *wisher) follow(template serverTemplate) (servers []item.Row, err error)
 	switch {
 	case service.Type == corev1.ServiceTypeLoadBalancer:
 		add(service.Ref.Name, service.Address, service.Ports[index].Port)
-	case len(w.Objects.Nodes) == 0:
+	case len(b.Objects.Nodes) == 0:
 		return nil, errors.New("no node is known")
 	default:
-		for _, node := range w.Objects.Nodes {
+		for _, node := range b.Objects.Nodes {
 			add(node.Ref.Name, append(slices.Clip(node.InternalIPs), "")[0], service.Ports[index].NodePort)
 		}
 		slices.SortFunc(servers, func(a, b item.Row) int { return strings.Compare(a.Text("name"), b.Text("name")) })

@@ -59,12 +59,12 @@ func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Name, other.Name))
 }
 
-// Standing says what a Router may do with a stored item.
-type Standing int
+// Ownership says whose a stored item is, and so what a Router may do with it.
+type Ownership int
 
 const (
 	// Foreign items are never changed.
-	Foreign Standing = iota
+	Foreign Ownership = iota
 	// Own items carry the Router's mark.
 	Own
 	// Adoptable items belong to an owner that spec.adopt names.
@@ -80,7 +80,7 @@ type Stored struct {
 	// Binds are what a primary frontend listens on, each as address:port.
 	Binds []string
 
-	Standing Standing
+	Ownership Ownership
 	// Holder is the object that it was made for, as ownership.Holder gives it. A foreign item has none.
 	Holder object.Ref
 }
@@ -97,10 +97,10 @@ type Firewall struct {
 	AdoptsIdentical bool
 }
 
-// Taken says why a row may not be written under a key, or returns nothing.
+// Taken says why a row may not be written under a key. It is empty if the row may.
 func (f Firewall) Taken(key Key, row Row) string {
 	stored := f.Items[key]
-	if stored == nil || stored.Standing != Foreign {
+	if stored == nil || stored.Ownership != Foreign {
 		return ""
 	}
 	if mark, ok := stored.Mark(); ok {
@@ -119,8 +119,8 @@ type Wanted struct {
 	Row    Row
 }
 
-// Wishes are all that a Router's objects ask for. The zero value is ready.
-type Wishes struct {
+// Desired is all that a Router's objects ask for. The zero value is ready.
+type Desired struct {
 	Items    []Wanted
 	Problems []reconcile.Problem
 	// Kept are the holders whose other items stay as they are, because it is not clear what they ask for.
@@ -131,33 +131,34 @@ type Wishes struct {
 	reported map[reconcile.Problem]bool
 }
 
-// Keep leaves an object its last good items.
-func (w *Wishes) Keep(ref object.Ref) {
-	if w.Kept == nil {
-		w.Kept = map[object.Ref]bool{}
+// Keep says that an object's stored items stay as they are.
+func (d *Desired) Keep(ref object.Ref) {
+	if d.Kept == nil {
+		d.Kept = map[object.Ref]bool{}
 	}
-	w.Kept[ownership.Holder(ref)] = true
+	d.Kept[ownership.Holder(ref)] = true
 }
 
-// Follow says that a change to an object may change the wishes.
-func (w *Wishes) Follow(ref object.Ref) {
-	if w.Followed == nil {
-		w.Followed = map[object.Ref]bool{}
+// Follow says that a change to an object may change what is desired.
+func (d *Desired) Follow(ref object.Ref) {
+	if d.Followed == nil {
+		d.Followed = map[object.Ref]bool{}
 	}
-	w.Followed[ref] = true
+	d.Followed[ref] = true
 }
 
 // Report adds a problem, unless it is there.
-func (w *Wishes) Report(ref object.Ref, name string, reason fault.Reason, format string, args ...any) {
-	if w.reported == nil {
-		w.reported = map[reconcile.Problem]bool{}
+func (d *Desired) Report(ref object.Ref, name string, reason fault.Reason, format string, args ...any) {
+	if d.reported == nil {
+		d.reported = map[reconcile.Problem]bool{}
 	}
-	if problem := (reconcile.Problem{Object: ref, Name: name, Reason: reason, Message: fmt.Sprintf(format, args...)}); !w.reported[problem] {
-		w.Problems, w.reported[problem] = append(w.Problems, problem), true
+	problem := reconcile.Problem{Object: ref, Name: name, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	if !d.reported[problem] {
+		d.Problems, d.reported[problem] = append(d.Problems, problem), true
 	}
 }
 
-// The values of Reason.
+// The reasons of a Router's problems.
 const (
 	NotAllowed        fault.Reason = "NotAllowed"
 	InvalidDefinition fault.Reason = "InvalidDefinition"

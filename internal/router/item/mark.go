@@ -30,7 +30,7 @@ func (s *Stored) Mark() (ownership.Mark, bool) {
 	return mark, err == nil && slices.Contains(strings.Fields(text), "item="+s.Name)
 }
 
-// Marked returns every field that Portico decides on, for an item that now has the row before. Those to clear are empty.
+// Marked returns every field that Portico sets, the mark included. Those that it set in before and must now clear are empty.
 func (w Wanted) Marked(owner, router string, before Row) Row {
 	row := Row{}
 	for field := range strings.FieldsSeq(before.Text(writtenField)) {

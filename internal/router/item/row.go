@@ -78,7 +78,7 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	return json.Marshal(map[string][]Row{"item": rows})
 }
 
-// UnmarshalJSON reads what the firewall holds. A shape that Portico never writes becomes a text, which equals none of its own.
+// UnmarshalJSON reads what the firewall holds. A shape that Portico never writes becomes a text, which equals nothing that Portico writes.
 func (v *Value) UnmarshalJSON(data []byte) error {
 	var table struct{ Item []json.RawMessage }
 	if json.Unmarshal(data, &v.Text) == nil {
@@ -133,7 +133,8 @@ func parseTable(data []byte) (rows []Row, wereTrue []string, err error) {
 	var table map[string][]Definition
 	err = json.Unmarshal(data, &table)
 	definitions := table["item"]
-	if delete(table, "item"); err != nil || len(table) > 0 {
+	delete(table, "item")
+	if err != nil || len(table) > 0 {
 		return nil, nil, fmt.Errorf("write a table as %s", `{"item": [{...}, {...}]}`)
 	}
 	for _, definition := range definitions {

@@ -18,7 +18,7 @@ var secretField = regexp.MustCompile(`pass|secret|key|token|advanced`)
 func (w Write) Change() reconcile.Change {
 	change := reconcile.Change{
 		Action: w.Action, Subject: object.Ref{Kind: object.Kind(w.Kind), Name: w.Name}, Object: w.Object, Stage: w.Stage,
-		Details: w.Diff(), Adopts: w.Action == reconcile.Update && w.Before.Standing != item.Own,
+		Details: w.Diff(), Adopts: w.Action == reconcile.Update && w.Before.Ownership != item.Own,
 	}
 	switch {
 	case w.OnlyMarks():

@@ -21,7 +21,8 @@ func (in Input) classify() item.Firewall {
 			listed := stored.Key
 			if stored.Kind == item.Neighbor {
 				// kpc knows a neighbour by its description, which a copy for another address has too.
-				if listed.Name = stored.Row.Text("descr"); listed.Name != "kpc-"+stored.Name {
+				listed.Name = stored.Row.Text("descr")
+				if listed.Name != "kpc-"+stored.Name {
 					listed = item.Key{}
 				}
 				if address, err := netip.ParseAddr(stored.Name); err == nil {
@@ -29,15 +30,15 @@ func (in Input) classify() item.Firewall {
 				}
 			}
 			mark, marked := stored.Mark()
-			switch object, kpcs := in.KPC[listed]; {
+			switch holder, madeByKPC := in.KPC[listed]; {
 			case marked && mark.Owner == string(in.Router.Spec.Owner) && mark.Target == in.Router.Name:
-				stored.Standing, stored.Holder = item.Own, mark.Holders[0]
+				stored.Ownership, stored.Holder = item.Own, mark.Holders[0]
 			case marked && slices.Contains(adopt.Owners, v1alpha1.Owner(mark.Owner)):
-				stored.Standing, stored.Holder = item.Adoptable, mark.Holders[0]
-			case kpcs && !strings.HasPrefix(stored.Row.Text("descr"), "portico/"):
-				stored.Standing, stored.Holder = item.Adoptable, ownership.Holder(object)
+				stored.Ownership, stored.Holder = item.Adoptable, mark.Holders[0]
+			case madeByKPC && !strings.HasPrefix(stored.Row.Text("descr"), "portico/"):
+				stored.Ownership, stored.Holder = item.Adoptable, ownership.Holder(holder)
 			}
-			if namesake := firewall.Items[stored.Key]; namesake == nil || (namesake.Standing == item.Foreign && stored.Standing != item.Foreign) {
+			if duplicate := firewall.Items[stored.Key]; duplicate == nil || (duplicate.Ownership == item.Foreign && stored.Ownership != item.Foreign) {
 				firewall.Items[stored.Key] = &stored
 			}
 		}

@@ -48,7 +48,7 @@ type Plan struct {
 	Hold      *removal.Hold
 	// Followed are the only Services and Ingresses that the plan depends on.
 	Followed map[object.Ref]bool
-	// Review is when a delay ends, or the zero time.
+	// Review is when the next delay of a removal ends, or the zero time.
 	Review time.Time
 }
 
@@ -77,9 +77,10 @@ func (w Write) After() item.Row {
 	return row
 }
 
-// OnlyMarks reports whether the change is to nothing but whose the item is.
+// OnlyMarks reports whether nothing but the ownership mark changes.
 func (w Write) OnlyMarks() bool {
-	return w.Action == reconcile.Update && !slices.ContainsFunc(slices.Collect(maps.Keys(w.Fields)), func(field string) bool { return !item.IsBookkeeping(field) })
+	return w.Action == reconcile.Update &&
+		!slices.ContainsFunc(slices.Collect(maps.Keys(w.Fields)), func(field string) bool { return !item.IsBookkeeping(field) })
 }
 
 // Due returns the changes to one package that may be made now.
@@ -94,38 +95,40 @@ type decision struct {
 	*Plan
 
 	firewall item.Firewall
-	wishes   item.Wishes
-	// rows are the items as they will be once the wishes are written.
+	desired  item.Desired
+	// rows are the items as they will be after the writes.
 	rows map[item.Key]item.Row
 }
 
 // Decide plans from what was read. It may be repeated on the same input, with the same result.
 func (p *Planner) Decide(input Input, now time.Time) *Plan {
-	d := &decision{Planner: p, Input: input, Plan: &Plan{Failures: map[item.Package]error{}}, firewall: input.classify(), rows: map[item.Key]item.Row{}}
+	d := &decision{
+		Planner: p, Input: input, Plan: &Plan{Failures: map[item.Package]error{}}, firewall: input.classify(), rows: map[item.Key]item.Row{},
+	}
 	for _, stored := range d.firewall.Sorted {
 		d.rows[stored.Key] = stored.Row
-		if stored.Standing == item.Own {
+		if stored.Ownership == item.Own {
 			d.Own = append(d.Own, stored.Key)
 		}
 	}
 	if !input.Teardown {
-		d.wish()
+		d.build()
 	}
 	d.write()
 	d.remove(now)
 	d.findPrimaries()
-	d.Problems, d.Followed = d.wishes.Problems, d.wishes.Followed
+	d.Problems, d.Followed = d.desired.Problems, d.desired.Followed
 	slices.SortStableFunc(d.Problems, func(a, b reconcile.Problem) int {
 		return cmp.Or(a.Object.Compare(b.Object), strings.Compare(a.Name, b.Name))
 	})
 	return d.Plan
 }
 
-func (d *decision) wish() {
+func (d *decision) build() {
 	if _, readable := d.Stored[item.HAProxy]; readable {
-		haproxy.Wish(haproxy.Input{
+		haproxy.Build(haproxy.Input{
 			Router: d.Router, Selector: d.Selector, Objects: d.Objects, Firewall: d.firewall, Rejected: d.Rejected, Parser: &d.parser,
-		}, &d.wishes)
+		}, &d.desired)
 	}
 	if _, readable := d.Stored[item.FRR]; !readable {
 		return
@@ -133,13 +136,13 @@ func (d *decision) wish() {
 	if err := d.Peering.Check(d.firewall); err != nil {
 		d.Failures[item.FRR] = err
 	} else {
-		d.Peering.Wish(d.Objects.Nodes, d.firewall, d.Rejected, &d.wishes)
+		d.Peering.Build(d.Objects.Nodes, d.firewall, d.Rejected, &d.desired)
 	}
 }
 
 func (d *decision) write() {
-	for _, wanted := range d.wishes.Items {
-		change := Write{Key: wanted.Key, Action: reconcile.Create, Object: wanted.Object, Stage: reconcile.Due, Before: d.firewall.Items[wanted.Key], Fields: item.Row{}}
+	for _, wanted := range d.desired.Items {
+		change := Write{Key: wanted.Key, Action: reconcile.Create, Object: wanted.Object, Before: d.firewall.Items[wanted.Key], Fields: item.Row{}}
 		var before item.Row
 		if change.Before != nil {
 			change.Action, before = reconcile.Update, change.Before.Row

@@ -108,7 +108,8 @@ func TestFaultyDefinitionsAreNamed(t *testing.T) {
 func TestYAMLIsReadAsKPCReadsIt(t *testing.T) {
 	w := newWorld(t)
 	w.configMap("quirks", "\ufeffshared: &shared {retries: 010, stats_enabled: On}\r\nresources:\r\n"+
-		"- type: backend\r\n  definition: {<<: *shared, name: 80, Balance: source, agent_check: no, a_acl: [], errorfiles: {item: }, server_timeout: 10_800_000}\r\n")
+		"- type: backend\r\n  definition: {<<: *shared, name: 80, Balance: source, agent_check: no, a_acl: [], errorfiles: {item: }, "+
+		"server_timeout: 10_800_000}\r\n")
 	want := []string{"+ balance: source", "+ name: 80", "+ retries: 8", "+ server_timeout: 10800000"}
 	if got := w.want("create backend/80", "FlagIsOff quirks").Changes[0].Diff(); !slices.Equal(got, want) {
 		t.Fatalf("got %q", got)

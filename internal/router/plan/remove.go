@@ -20,36 +20,36 @@ import (
 
 const defaultDeleteAfter = 30 * time.Second
 
-// Planner remembers, from one decision to the next, what is on its way out and why.
+// Planner remembers, from one decision to the next, which removals are proposed and on what evidence.
 type Planner struct {
 	gate     removal.Gate
 	proposed map[item.Key]bool
-	// witnessed has the holders that changed under a watch since their items were last looked at.
-	witnessed map[object.Ref]bool
-	limit     *int32
-	parser    haproxy.Parser
+	// observed has the holders that changed under a watch since the last decision on their items.
+	observed map[object.Ref]bool
+	limit    *int32
+	parser   haproxy.Parser
 }
 
 // New returns a planner that carries on the hold in a Router's status.
 func New(firewall *v1alpha1.Router) *Planner {
-	p := &Planner{proposed: map[item.Key]bool{}, witnessed: map[object.Ref]bool{}, limit: firewall.Spec.DeletionLimit}
+	p := &Planner{proposed: map[item.Key]bool{}, observed: map[object.Ref]bool{}, limit: firewall.Spec.DeletionLimit}
 	p.gate.Resume(removal.Resumed(firewall.Status.HeldRemovals, p.limit))
 	return p
 }
 
-// Note says that an object changed, and whether Portico saw that happen.
-func (p *Planner) Note(ref object.Ref, witnessed bool) {
+// Note says that an object changed, and whether a watch observed that.
+func (p *Planner) Note(ref object.Ref, observed bool) {
 	if ref.Kind == object.Ingress || ref.Kind == object.ConfigMap || ref.Kind == object.Node {
-		p.witnessed[ownership.Holder(ref)] = witnessed
+		p.observed[ownership.Holder(ref)] = observed
 	}
 }
 
 // Forget drops what was noted, because the Router was edited and so may be the cause of what follows.
-func (p *Planner) Forget() { clear(p.witnessed) }
+func (p *Planner) Forget() { clear(p.observed) }
 
-// decides reports whether the Router has a say on the items of a kind of holder. Those of a section that the spec lacks stay.
-func (d *decision) decides(kind object.Kind) bool {
-	return d.sees(packageOf(kind)) &&
+// manages reports whether the Router may remove the items of a kind of holder. Those of a section that the spec lacks stay.
+func (d *decision) manages(kind object.Kind) bool {
+	return d.isPlanned(packageOf(kind)) &&
 		(kind == object.Node || (kind == object.Ingress && d.Selector != nil) || (kind == object.ConfigMap && d.Router.Spec.HAProxy.Declared != nil))
 }
 
@@ -60,16 +60,16 @@ func packageOf(holder object.Kind) item.Package {
 	return item.HAProxy
 }
 
-// sees reports whether a package could be read and planned for.
-func (d *decision) sees(name item.Package) bool {
+// isPlanned reports whether a package could be read and planned for.
+func (d *decision) isPlanned(name item.Package) bool {
 	_, readable := d.Stored[name]
 	return readable && d.Failures[name] == nil
 }
 
-// awaits reports whether the spec asks for a package that cannot be seen now. What is known of its removals lasts meanwhile.
-func (d *decision) awaits(name item.Package) bool {
+// isUnavailable reports whether the spec asks for a package that cannot be read now. Its proposed removals are kept meanwhile.
+func (d *decision) isUnavailable(name item.Package) bool {
 	spec := &d.Router.Spec
-	return !d.sees(name) && ((name == item.FRR && spec.BGP != nil) || (name == item.HAProxy && spec.HAProxy != nil))
+	return !d.isPlanned(name) && ((name == item.FRR && spec.BGP != nil) || (name == item.HAProxy && spec.HAProxy != nil))
 }
 
 func (d *decision) remove(now time.Time) {
@@ -84,7 +84,7 @@ func (d *decision) remove(now time.Time) {
 			due[key] = stored
 		}
 	}
-	d.spare(due)
+	d.keepUsed(due)
 	for _, stored := range d.firewall.Sorted {
 		stage, ok := stages[stored.Key]
 		switch {
@@ -102,30 +102,30 @@ func (d *decision) remove(now time.Time) {
 // unwanted returns the items that nothing asks for, and that nothing else uses.
 func (d *decision) unwanted() map[item.Key]*item.Stored {
 	leaving := maps.Clone(d.firewall.Items)
-	for _, wanted := range d.wishes.Items {
+	for _, wanted := range d.desired.Items {
 		delete(leaving, wanted.Key)
 	}
 	maps.DeleteFunc(leaving, func(key item.Key, stored *item.Stored) bool {
-		if stored.Standing == item.Foreign || (d.Teardown && stored.Standing != item.Own) || !d.decides(stored.Holder.Kind) ||
-			d.wishes.Kept[stored.Holder] || (!d.Teardown && d.Objects.Unknown[stored.Holder.Kind] != "") {
+		if stored.Ownership == item.Foreign || (d.Teardown && stored.Ownership != item.Own) || !d.manages(stored.Holder.Kind) ||
+			d.desired.Kept[stored.Holder] || (!d.Teardown && d.Objects.Unknown[stored.Holder.Kind] != "") {
 			return true
 		}
 		cause, rejected := d.Rejected[stored.Holder]
 		if rejected {
-			d.wishes.Report(stored.Holder, key.String(), item.Rejected, "it cannot be removed: %s", cause)
-			d.wishes.Keep(stored.Holder)
+			d.desired.Report(stored.Holder, key.String(), item.Rejected, "it cannot be removed: %s", cause)
+			d.desired.Keep(stored.Holder)
 		}
 		return rejected
 	})
-	users := d.spare(leaving)
+	users := d.keepUsed(leaving)
 	for _, key := range slices.SortedFunc(maps.Keys(users), item.Key.Compare) {
-		d.wishes.Report(d.firewall.Items[key].Holder, key.String(), item.InUse, "it is no longer declared, and stays while %s uses it", users[key])
+		d.desired.Report(d.firewall.Items[key].Holder, key.String(), item.InUse, "it is no longer declared, and stays while %s uses it", users[key])
 	}
 	return leaving
 }
 
-// spare takes from a set the items that one outside it uses, and returns a user of each.
-func (d *decision) spare(set map[item.Key]*item.Stored) (users map[item.Key]item.Key) {
+// keepUsed takes out of a set of removals the items that one outside it uses, and returns a user of each.
+func (d *decision) keepUsed(set map[item.Key]*item.Stored) (users map[item.Key]item.Key) {
 	users = map[item.Key]item.Key{}
 	if len(set) == 0 {
 		return users
@@ -153,30 +153,30 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 		d.gate.ForgetInferred()
 	}
 	for key := range d.proposed {
-		if stored := d.firewall.Items[key]; !d.awaits(key.Kind.Package()) && leaving[key] == nil && (stored == nil || !d.wishes.Kept[stored.Holder]) {
+		if stored := d.firewall.Items[key]; !d.isUnavailable(key.Kind.Package()) && leaving[key] == nil && (stored == nil || !d.desired.Kept[stored.Holder]) {
 			d.gate.Withdraw(key.String())
 			delete(d.proposed, key)
 		}
 	}
 	if hold := d.gate.Hold(); hold != nil && known {
 		for _, held := range hold.Keys {
-			if key := item.ParseKey(held); d.awaits(key.Kind.Package()) {
+			if key := item.ParseKey(held); d.isUnavailable(key.Kind.Package()) {
 				d.propose(key, removal.Inferred, now) // After a restart, nothing else would keep it in the hold.
 			}
 		}
 	}
 	for key, stored := range leaving {
 		evidence := removal.Inferred
-		if d.witnessed[stored.Holder] {
+		if d.observed[stored.Holder] {
 			evidence = removal.Observed
-		} else if stored.Standing == item.Adoptable {
+		} else if stored.Ownership == item.Adoptable {
 			evidence = removal.Doubtful // Its earlier owner may have left it on purpose.
 		}
 		if known || evidence == removal.Observed {
 			d.propose(key, evidence, now)
 		}
 	}
-	maps.DeleteFunc(d.witnessed, func(holder object.Ref, _ bool) bool { return !d.awaits(packageOf(holder.Kind)) })
+	maps.DeleteFunc(d.observed, func(holder object.Ref, _ bool) bool { return !d.isUnavailable(packageOf(holder.Kind)) })
 
 	policy := removal.Policy{
 		Delay:    cmp.Or(spec.DeleteAfter, &metav1.Duration{Duration: defaultDeleteAfter}).Duration,

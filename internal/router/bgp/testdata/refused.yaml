@@ -1,0 +1,8 @@
+- {name: a missing peer group, spec: {peerGroup: missing}}
+- {name: neither a peer group nor an AS number, spec: {}}
+- {name: an AS number out of range, spec: {peerGroup: metallb, template: {asnum: "4294967296"}}}
+- {name: a password of two words, spec: {peerGroup: metallb}, password: two words}
+- {name: a second line, spec: {peerGroup: metallb, template: {updatesource: "lan\nrouter bgp 1"}}}
+- {name: a field of Portico's own, spec: {peerGroup: metallb, template: {portico_fields: x}}}
+- {name: a bad label selector, spec: {peerGroup: metallb, nodeSelector: {matchExpressions: [{key: a, operator: Near}]}}}
+- {name: a bad field selector, spec: {peerGroup: metallb, nodeFieldSelector: nonsense}}
