@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
@@ -37,12 +33,12 @@ func importIngressNginxCommand() *cobra.Command {
 			if err := checkNginxOptions(options); err != nil {
 				return err
 			}
-			reader, err := releaseReader(cmd, &from, releaseNamespace)
+			objects, err := from.importStore(cmd, func(object *manifest.Object) error { return prepareRelease(object, releaseNamespace) })
 			if err != nil {
 				return err
 			}
 			options.Names, options.FromFiles = names, from.fromFiles()
-			results, err := ingressnginx.Import(cmd.Context(), reader, options)
+			results, err := ingressnginx.Import(cmd.Context(), objects.Reader(), options)
 			if err != nil {
 				return err
 			}
@@ -78,32 +74,21 @@ func checkNginxOptions(options ingressnginx.Options) error {
 	return fmt.Errorf("--platform is %q; use one of %s", options.Platform, strings.Join(platform.Names(), ", "))
 }
 
-// releaseReader needs none of Portico's CRDs, so that an import can come before the installation.
-func releaseReader(cmd *cobra.Command, from *inputFlags, namespace string) (client.Reader, error) {
-	if !from.fromFiles() {
-		ctrllog.SetLogger(logr.Discard())
-		api, err := from.cluster()
-		if err != nil {
-			return nil, err
-		}
-		return api.Client, nil
+// prepareRelease puts the objects that name no namespace into the release's.
+func prepareRelease(object *manifest.Object, namespace string) error {
+	// Such an object would go unread, and its access controls with it.
+	kind := object.GVK
+	if kind.Group == "extensions" || (scheme.Scheme.IsVersionRegistered(kind.GroupVersion()) && !scheme.Scheme.Recognizes(kind)) {
+		return object.Errorf("Kubernetes has no such kind in %s; check its kind and apiVersion", kind.GroupVersion())
 	}
-	set := manifest.Read(from.paths, cmd.InOrStdin())
-	for i, object := range set.Objects {
-		// Such an object would go unread, and its access controls with it.
-		kind := object.GVK
-		if kind.Group == "extensions" || (scheme.Scheme.IsVersionRegistered(kind.GroupVersion()) && !scheme.Scheme.Recognizes(kind)) {
-			set.Errors = append(set.Errors, object.Errorf("Kubernetes has no such kind in %s; check its kind and apiVersion", kind.GroupVersion()))
-		}
-		switch {
-		case object.Namespace != "":
-		case namespace == "" && object.GVK.Group == appsv1.GroupName:
-			set.Objects[i].Namespace = ingressnginx.NoNamespace
-		default:
-			set.Objects[i].Namespace = namespace
-		}
+	switch {
+	case !object.NamespaceOmitted:
+	case namespace != "":
+		object.Namespace = namespace
+	case kind.Group == appsv1.GroupName:
+		object.Namespace = ingressnginx.NoNamespace
 	}
-	return manifest.NewClient(set, scheme.Scheme), errors.Join(set.Errors...)
+	return nil
 }
 
 // nginxView is a List in its JSON form, so that kubectl takes that too.

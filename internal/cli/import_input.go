@@ -27,7 +27,7 @@ type importInput struct {
 }
 
 func (s *inputFlags) openForImport(cmd *cobra.Command) (*importInput, error) {
-	objects, err := s.importStore(cmd)
+	objects, err := s.importStore(cmd, prepareWorkload)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,8 @@ func (s *inputFlags) openForImport(cmd *cobra.Command) (*importInput, error) {
 	return &importInput{objects, deployments}, err
 }
 
-func (s *inputFlags) importStore(cmd *cobra.Command) (*store.Store, error) {
+// importStore calls prepare on each object from a file, and takes its error for a broken file.
+func (s *inputFlags) importStore(cmd *cobra.Command, prepare func(*manifest.Object) error) (*store.Store, error) {
 	if !s.fromFiles() {
 		ctrllog.SetLogger(logr.Discard())
 		cluster, err := s.cluster()
@@ -48,16 +49,23 @@ func (s *inputFlags) importStore(cmd *cobra.Command) (*store.Store, error) {
 		return store.OfCluster(cluster), nil
 	}
 	set := manifest.Read(s.paths, cmd.InOrStdin())
-	for i, object := range set.Objects {
-		switch {
-		case object.GVK.Group != appsv1.GroupName:
-		case !kube.Scheme().Recognizes(appsv1.SchemeGroupVersion.WithKind(object.GVK.Kind)):
-			set.Errors = append(set.Errors, object.Errorf("the group apps has no such kind; write it as in `kind: Deployment`"))
-		case object.NamespaceOmitted:
-			set.Objects[i].Namespace = "" // A rendered chart runs in its release's namespace, which is unknown here.
+	for i := range set.Objects {
+		if err := prepare(&set.Objects[i]); err != nil {
+			set.Errors = append(set.Errors, err)
 		}
 	}
-	return store.OfFiles(store.NewFiles(set), s.namespace), nil
+	return store.OfFiles(store.NewFiles(set), s.namespace), errors.Join(set.Errors...)
+}
+
+func prepareWorkload(object *manifest.Object) error {
+	switch {
+	case object.GVK.Group != appsv1.GroupName:
+	case !kube.Scheme().Recognizes(appsv1.SchemeGroupVersion.WithKind(object.GVK.Kind)):
+		return object.Errorf("the group apps has no such kind; write it as in `kind: Deployment`")
+	case object.NamespaceOmitted:
+		object.Namespace = "" // A rendered chart runs in its release's namespace, which is unknown here.
+	}
+	return nil
 }
 
 func listAll[T any, P interface {
