@@ -40,8 +40,9 @@ func TestAnnotations(t *testing.T) {
 		},
 		"targetFrom Status": {"targetFrom: Status", annotated(`portico.dev/target: tunnel.example.net`), of(app)},
 
-		"an alias":             {"", annotated(`portico.dev/target: Tunnel.example.net.`), of("app.example CNAME tunnel.example.net")},
-		"both families":        {"", annotated(`portico.dev/target: "2001:DB8::0:1,::ffff:192.0.2.9,192.0.2.9"`), of("app.example A 192.0.2.9 AAAA 2001:db8::1")},
+		"an alias": {"", annotated(`portico.dev/target: Tunnel.example.net.`), of("app.example CNAME tunnel.example.net")},
+		"both families": {"", annotated(`portico.dev/target: "2001:DB8::0:1,::ffff:192.0.2.9,192.0.2.9"`),
+			of("app.example A 192.0.2.9 AAAA 2001:db8::1")},
 		"addresses beat alias": {"", annotated(`portico.dev/target: "lb.example.net,192.0.2.9"`), of("app.example A 192.0.2.9")},
 		"two aliases":          {"", annotated(`portico.dev/target: "b.example,a.example"`), of("app.example CNAME a.example !InvalidTarget")},
 		"a mistyped address":   {"", annotated(`portico.dev/target: "192.0.2.9,192.0.2.300"`), of("app.example !InvalidTarget")},
@@ -64,8 +65,10 @@ func TestAnnotations(t *testing.T) {
 			"", annotated(`portico.dev/hostname: b.example, external-dns.kubernetes.io/ingress-hostname-source: annotation-only`),
 			of("b.example A 192.0.2.1"),
 		},
-		"defined-hosts-only": {"", annotated(`portico.dev/hostname: b.example, external-dns.kubernetes.io/ingress-hostname-source: defined-hosts-only`), of(app)},
-		"an unclear source":  {"", annotated(`external-dns.kubernetes.io/ingress-hostname-source: both`), of("app.example !InvalidAnnotation")},
+		"defined-hosts-only": {
+			"", annotated(`portico.dev/hostname: b.example, external-dns.kubernetes.io/ingress-hostname-source: defined-hosts-only`), of(app),
+		},
+		"an unclear source": {"", annotated(`external-dns.kubernetes.io/ingress-hostname-source: both`), of("app.example !InvalidAnnotation")},
 	})
 }
 

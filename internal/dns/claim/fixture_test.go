@@ -66,7 +66,8 @@ func read(t *testing.T, spec string, objects ...string) (all claim.Result) {
 		for kind := range kinds.Queries {
 			for claimant := range view.All(kind) {
 				result := selector.Claims(claimant, view)
-				all.Claims, all.Problems, all.Read = append(all.Claims, result.Claims...), append(all.Problems, result.Problems...), append(all.Read, result.Read...)
+				all.Claims, all.Problems, all.Read = append(all.Claims, result.Claims...), append(all.Problems, result.Problems...), append(all.Read,
+					result.Read...)
 				all.Illegible = all.Illegible || result.Illegible
 			}
 		}

@@ -64,7 +64,8 @@ func TestEachKindAttachesToItsProtocols(t *testing.T) {
 	for _, protocol := range of("HTTP", "HTTPS", "TLS", "TCP", "UDP") {
 		listeners += fmt.Sprintf("{name: %[1]s, protocol: %[1]s, hostname: %[1]s},", protocol)
 	}
-	for kind, want := range map[string]string{"HTTPRoute": "http https", "GRPCRoute": "http https", "TLSRoute": "tls", "TCPRoute": "tcp tls", "UDPRoute": "udp"} {
+	for kind, want := range map[string]string{"HTTPRoute": "http https", "GRPCRoute": "http https", "TLSRoute": "tls", "TCPRoute": "tcp tls",
+		"UDPRoute": "udp"} {
 		got := lines(read(t, "", gateway(listeners), gatewayAPI(kind, "name: app", "parentRefs: [{name: main}]", "")))
 		if got := strings.ReplaceAll(strings.Join(got, " "), " A 192.0.2.1", ""); got != want {
 			t.Errorf("%s attaches to %q, want %q", kind, got, want)
@@ -92,13 +93,15 @@ func TestAttachment(t *testing.T) {
 		"Same by default":       {"", of(gateway(web), guest), nil},
 		"All":                   {"", of(allowing("namespaces: {from: All}"), guest), of(app)},
 		"Selector refuses":      {"", of(allowing(bySelector), guest), nil},
-		"Selector admits":       {"", of(allowing(bySelector), guest, `{apiVersion: v1, kind: Namespace, metadata: {name: apps, labels: {exposed: lan}}}`), of(app)},
-		"Selector left out":     {"", of(allowing("namespaces: {from: Selector}"), guest), nil},
-		"kinds admit":           {"", of(allowing("kinds: [{kind: HTTPRoute}]"), route("", "{name: main}")), of(app)},
-		"kinds refuse":          {"", of(allowing("kinds: [{kind: GRPCRoute}]"), route("", "{name: main}")), nil},
+		"Selector admits": {"", of(allowing(bySelector), guest,
+			`{apiVersion: v1, kind: Namespace, metadata: {name: apps, labels: {exposed: lan}}}`), of(app)},
+		"Selector left out": {"", of(allowing("namespaces: {from: Selector}"), guest), nil},
+		"kinds admit":       {"", of(allowing("kinds: [{kind: HTTPRoute}]"), route("", "{name: main}")), of(app)},
+		"kinds refuse":      {"", of(allowing("kinds: [{kind: GRPCRoute}]"), route("", "{name: main}")), nil},
 
 		"an annotation must fit too": {"", of(gateway(`{name: web, protocol: HTTP, hostname: "*.example"}`),
-			route(`annotations: {portico.dev/hostname: "b.example,c.test,bad name"}`, "{name: main}")), of(app, "b.example A 192.0.2.1", `"bad name" !InvalidName`)},
+			route(`annotations: {portico.dev/hostname: "b.example,c.test,bad name"}`, "{name: main}")), of(app, "b.example A 192.0.2.1",
+			`"bad name" !InvalidName`)},
 		"annotation-only leaves out the listeners": {
 			"", of(two, hostless("portico.dev/hostname: a.example, portico.dev/gateway-hostname-source: annotation-only", "{name: main}")),
 			of("a.example A 192.0.2.1"),
@@ -109,7 +112,8 @@ func TestAttachment(t *testing.T) {
 
 func TestAcceptance(t *testing.T) {
 	stored := func(parent, verdicts string) []string {
-		return of(gateway(web), gatewayAPI("HTTPRoute", "name: app, uid: 8c1f", "hostnames: [app.example], parentRefs: ["+parent+"]", "parents: ["+verdicts+"]"))
+		return of(gateway(web), gatewayAPI("HTTPRoute", "name: app, uid: 8c1f", "hostnames: [app.example], parentRefs: ["+parent+"]",
+			"parents: ["+verdicts+"]"))
 	}
 	check(t, map[string]example{
 		"accepted":                 {"", stored("{name: main}", "{parentRef: {name: main, namespace: default, kind: Gateway}, "+accepted+"}"), of(app)},
@@ -125,7 +129,8 @@ func TestAcceptance(t *testing.T) {
 
 func TestTargetsComeFromTheSelectedParentsAlone(t *testing.T) {
 	objects := of(
-		gatewayAPI("Gateway", "name: internal, labels: {side: lan}", "listeners: ["+web+"]", "addresses: [{value: 192.0.2.1}, {type: NamedAddress, value: pool}]"),
+		gatewayAPI("Gateway", "name: internal, labels: {side: lan}", "listeners: ["+web+"]",
+			"addresses: [{value: 192.0.2.1}, {type: NamedAddress, value: pool}]"),
 		gatewayAPI("Gateway", "name: external, annotations: {external-dns.alpha.kubernetes.io/target: tunnel.example.net}",
 			"listeners: ["+web+"]", "addresses: [{type: IPAddress, value: 192.0.2.2}]"),
 		route("annotations: {portico.dev/target: 203.0.113.1}", "{name: internal}, {name: external}"),
@@ -146,7 +151,8 @@ func TestTargetsComeFromTheSelectedParentsAlone(t *testing.T) {
 func TestListenerSets(t *testing.T) {
 	with := func(allowed, meta, status string) []string {
 		return of(
-			gatewayAPI("Gateway", "name: main, namespace: network, annotations: {portico.dev/target: 192.0.2.1}", "allowedListeners: {namespaces: {"+allowed+"}}", ""),
+			gatewayAPI("Gateway", "name: main, namespace: network, annotations: {portico.dev/target: 192.0.2.1}",
+				"allowedListeners: {namespaces: {"+allowed+"}}", ""),
 			gatewayAPI("ListenerSet", "name: team, "+meta, "parentRef: {name: main, namespace: network}, listeners: ["+web+"]", status),
 			route("", "{name: team, kind: ListenerSet}"),
 		)

@@ -42,7 +42,8 @@ func TestSelection(t *testing.T) {
 		"hostRegex":                 {`select: {hostRegex: "^app"}`, of(ingress("app", ""), other), of(app)},
 		"excludeHostRegex":          {`select: {hostRegex: example, excludeHostRegex: "^other"}`, of(ingress("app", ""), other), of(app)},
 		"optIn": {
-			"select: {optIn: true}", of(ingress("app", `annotations: {portico.dev/dns: "true"}`), ingress("old", `annotations: {dns.pfsense.org/enabled: "true"}`), other),
+			"select: {optIn: true}", of(ingress("app", `annotations: {portico.dev/dns: "true"}`),
+				ingress("old", `annotations: {dns.pfsense.org/enabled: "true"}`), other),
 			of(app, "old.example A 192.0.2.1"),
 		},
 		"recordTypes A":                  {"select: {recordTypes: [A]}", dualStack, of(app)},
@@ -55,7 +56,8 @@ func TestSelection(t *testing.T) {
 
 func TestIngressControllers(t *testing.T) {
 	controller := func(name, spec string) string {
-		return `{apiVersion: portico.dev/v1alpha1, kind: IngressController, metadata: {name: ` + name + `}, spec: {` + spec + `}, status: {addresses: [192.0.2.1]}}`
+		return `{apiVersion: portico.dev/v1alpha1, kind: IngressController, metadata: {name: ` + name + `}, spec: {` + spec + `},
+  status: {addresses: [192.0.2.1]}}`
 	}
 	all := of(controller("public", "domain: apps.example"), controller("b", "className: internal, domain: lan.example"), controller("plain", ""))
 	check(t, map[string]example{

@@ -25,7 +25,8 @@ func slice(name, family, endpoints string) string {
 
 var nodes = []string{
 	`{apiVersion: v1, kind: Node, metadata: {name: one}, status: {addresses: [{type: InternalIP, address: 192.0.2.1}, {type: Hostname, address: one}]}}`,
-	`{apiVersion: v1, kind: Node, metadata: {name: two}, status: {addresses: [{type: InternalIP, address: 192.0.2.2}, {type: ExternalIP, address: 198.51.100.2}]}}`,
+	`{apiVersion: v1, kind: Node, metadata: {name: two},
+  status: {addresses: [{type: InternalIP, address: 192.0.2.2}, {type: ExternalIP, address: 198.51.100.2}]}}`,
 	`{apiVersion: v1, kind: Node, metadata: {name: cordoned}, spec: {unschedulable: true}, status: {addresses: [{type: InternalIP, address: 192.0.2.3}]}}`,
 }
 
@@ -35,16 +36,18 @@ func TestServices(t *testing.T) {
 	const internal = "external-dns.alpha.kubernetes.io/internal-hostname: in.example"
 	const clusterIP = "clusterIP: 10.96.0.9"
 	check(t, map[string]example{
-		"LoadBalancer":                         {"", of(balanced(service("type: LoadBalancer, "+clusterIP, internal))), of(app, "in.example A 10.96.0.9")},
-		"externalIPs":                          {"", of(balanced(service("type: LoadBalancer, externalIPs: [192.0.2.9]", ""))), of("app.example A 192.0.2.9")},
-		"no name":                              {"", of(balanced(namelessService("type: LoadBalancer", ""))), nil},
-		"ExternalName":                         {"", of(service("type: ExternalName, externalName: DB.example.net.", "")), of("app.example CNAME db.example.net")},
+		"LoadBalancer": {"", of(balanced(service("type: LoadBalancer, "+clusterIP, internal))), of(app, "in.example A 10.96.0.9")},
+		"externalIPs":  {"", of(balanced(service("type: LoadBalancer, externalIPs: [192.0.2.9]", ""))), of("app.example A 192.0.2.9")},
+		"no name":      {"", of(balanced(namelessService("type: LoadBalancer", ""))), nil},
+		"ExternalName": {"", of(service("type: ExternalName, externalName: DB.example.net.", "")),
+			of("app.example CNAME db.example.net")},
 		"ClusterIP":                            {"", of(service(`clusterIPs: [10.96.0.9, "fd00::9"]`, "")), of("app.example A 10.96.0.9 AAAA fd00::9")},
 		"clusterIPs InternalHostname":          {"select: {clusterIPs: InternalHostname}", of(service(clusterIP, internal)), of("in.example A 10.96.0.9")},
 		"a target annotation is no cluster IP": {"select: {clusterIPs: InternalHostname}", of(service(clusterIP, "portico.dev/target: 192.0.2.1")), of(app)},
-		"targetFrom Status":                    {"targetFrom: Status", of(balanced(service("type: LoadBalancer", "portico.dev/target: 198.51.100.1"))), of(app)},
-		"serviceTypes admits":                  {"select: {serviceTypes: [LoadBalancer]}", of(balanced(service("type: LoadBalancer", ""))), of(app)},
-		"serviceTypes refuses":                 {"select: {serviceTypes: [LoadBalancer]}", of(service("clusterIP: None", "")), nil},
+		"targetFrom Status": {"targetFrom: Status",
+			of(balanced(service("type: LoadBalancer", "portico.dev/target: 198.51.100.1"))), of(app)},
+		"serviceTypes admits":  {"select: {serviceTypes: [LoadBalancer]}", of(balanced(service("type: LoadBalancer", ""))), of(app)},
+		"serviceTypes refuses": {"select: {serviceTypes: [LoadBalancer]}", of(service("clusterIP: None", "")), nil},
 	})
 }
 
@@ -79,14 +82,16 @@ func TestHeadlessServices(t *testing.T) {
   {addresses: [10.244.0.2], hostname: db-1, conditions: {ready: false}}`)
 	headless := func(annotations string) string { return service("clusterIP: None", annotations) }
 	check(t, map[string]example{
-		"an unready member holds its name": {"", of(headless(""), members), of("app.example A 10.244.0.1", "db-0.app.example A 10.244.0.1", "db-1.app.example")},
+		"an unready member holds its name": {"", of(headless(""), members),
+			of("app.example A 10.244.0.1", "db-0.app.example A 10.244.0.1", "db-1.app.example")},
 		"publishNotReadyAddresses": {
 			"", of(service("clusterIP: None, publishNotReadyAddresses: true", ""), members),
 			of("app.example A 10.244.0.1,10.244.0.2", "db-0.app.example A 10.244.0.1", "db-1.app.example A 10.244.0.2"),
 		},
 		"a slice for each family": {
 			"", of(headless(""),
-				slice("a", "IPv4", "{addresses: [10.244.0.1]}"), slice("b", "IPv6", `{addresses: ["fd00::1"]}`), slice("c", "FQDN", "{addresses: [db.example.net]}")),
+				slice("a", "IPv4", "{addresses: [10.244.0.1]}"), slice("b", "IPv6", `{addresses: ["fd00::1"]}`),
+				slice("c", "FQDN", "{addresses: [db.example.net]}")),
 			of("app.example A 10.244.0.1 AAAA fd00::1"),
 		},
 		"NodeExternalIP": {
@@ -108,7 +113,8 @@ func TestNodes(t *testing.T) {
 		"their own names": {selected, nodes, of("one A 192.0.2.1", "two A 198.51.100.2")},
 		"the template":    {selected + `, nameTemplate: "{{.Name}}.example"`, nodes, of("one.example A 192.0.2.1", "two.example A 198.51.100.2")},
 		"annotations": {
-			selected, of(`{apiVersion: v1, kind: Node, metadata: {name: one, annotations: {portico.dev/hostname: app.example, portico.dev/target: 192.0.2.1}}}`),
+			selected,
+			of(`{apiVersion: v1, kind: Node, metadata: {name: one, annotations: {portico.dev/hostname: app.example, portico.dev/target: 192.0.2.1}}}`),
 			of(app),
 		},
 		"no address": {selected, of(`{apiVersion: v1, kind: Node, metadata: {name: new}}`, nodes[0]), of("new", "one A 192.0.2.1")},

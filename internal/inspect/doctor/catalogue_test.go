@@ -1,7 +1,6 @@
 package doctor_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -9,9 +8,8 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/test/fixtures/golden"
 )
-
-var update = flag.Bool("update", false, "write the catalogue into docs/doctor.md")
 
 func TestDocsHaveTheCatalogue(t *testing.T) {
 	const path, head = "../../../docs/doctor.md", "| Code | Check | Severity | Cause | Fix |\n|---|---|---|---|---|\n"
@@ -23,11 +21,7 @@ func TestDocsHaveTheCatalogue(t *testing.T) {
 	for _, entry := range doctor.Catalogue {
 		fresh = fmt.Appendf(fresh, "| `%s` | %s | %s | %s | %s |\n", entry.Code, entry.Check, entry.Severity, entry.Cause, entry.Fix)
 	}
-	if fresh = append(fresh, "\n"+after...); *update {
-		must(t, os.WriteFile(path, fresh, 0o644))
-	} else if !slices.Equal(fresh, page) {
-		t.Error("docs/doctor.md is out of date; run `go test ./internal/inspect/doctor -run Docs -update`")
-	}
+	golden.Check(t, path, string(fresh)+"\n"+after)
 }
 
 func TestEveryCodeHasACase(t *testing.T) {
@@ -39,7 +33,8 @@ func TestEveryCodeHasACase(t *testing.T) {
 		wanted = append(wanted, test.want...)
 	}
 	for _, entry := range doctor.Catalogue {
-		if entry.Check != doctor.CheckRequest && !slices.ContainsFunc(wanted, func(fragment string) bool { return strings.HasPrefix(fragment, string(entry.Code)+" ") }) {
+		givesIt := func(fragment string) bool { return strings.HasPrefix(fragment, string(entry.Code)+" ") }
+		if entry.Check != doctor.CheckRequest && !slices.ContainsFunc(wanted, givesIt) {
 			t.Errorf("no case gives %s", entry.Code)
 		}
 	}

@@ -67,13 +67,22 @@ status: {conditions: [{type: Ready, status: "True", reason: Canary, message: it 
 func TestCorefile(t *testing.T) {
 	noReload := edit(t, coreDNS, "        reload\n", "")
 	for _, test := range []struct{ text, want string }{
-		{edit(t, coreDNS, "        health\n", ""), "CorefileBroken ConfigMap/kube-system/coredns: Corefile, line 1: the pods are probed at /health on port 8080"},
+		{
+			edit(t, coreDNS, "        health\n", ""),
+			"CorefileBroken ConfigMap/kube-system/coredns: Corefile, line 1: the pods are probed at /health on port 8080",
+		},
 		{noReload, "CorefileDoubtful ConfigMap/kube-system/coredns: Corefile, line 1: without the reload plugin"},
 		{noReload + edit(t, clusterDNS, "spec: {", "spec: {acceptWarnings: [MissingReload], "), ""},
 		{strings.Replace(noReload, "metadata: {", "metadata: {annotations: {portico.dev/ignore: CorefileDoubtful}, ", 1), ""},
 		{coreDNS + edit(t, clusterDNS, `"True"`, `"False"`), "NotReady ClusterDNS/default: Canary: it exited"},
-		{strings.ReplaceAll(edit(t, coreDNS, "cache", "cache {"), "name: coredns,", "name: rke2-coredns-rke2-coredns,"), "CorefileBroken ConfigMap/kube-system/rke2-coredns-rke2-coredns: Corefile, line 4"},
-		{strings.ReplaceAll(noReload, "kube-system", "dns") + edit(t, clusterDNS, "spec: {", "spec: {configMap: {namespace: dns}, "), "CorefileDoubtful ConfigMap/dns/coredns"},
+		{
+			strings.ReplaceAll(edit(t, coreDNS, "cache", "cache {"), "name: coredns,", "name: rke2-coredns-rke2-coredns,"),
+			"CorefileBroken ConfigMap/kube-system/rke2-coredns-rke2-coredns: Corefile, line 4",
+		},
+		{
+			strings.ReplaceAll(noReload, "kube-system", "dns") + edit(t, clusterDNS, "spec: {", "spec: {configMap: {namespace: dns}, "),
+			"CorefileDoubtful ConfigMap/dns/coredns",
+		},
 	} {
 		for _, from := range []doctor.Source{asCluster(t, healthy(t)+test.text), asFiles(t, healthy(t)+test.text)} {
 			want(t, diagnose(t, from, doctor.Suppression{}), slices.DeleteFunc([]string{test.want}, func(s string) bool { return s == "" })...)

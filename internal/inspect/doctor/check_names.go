@@ -137,7 +137,8 @@ func (c *checker) checkDrift(target object.Ref, preview Preview) {
 		if len(line.Claimants) > 0 {
 			owner = line.Claimants[0]
 		}
-		cause := fmt.Sprintf("%s in %s has %s, and should have %s", line.Stored.Name, target, cmp.Or(before.String(), "no record"), cmp.Or(after.String(), "none"))
+		cause := fmt.Sprintf("%s in %s has %s, and should have %s", line.Stored.Name, target, cmp.Or(before.String(), "no record"),
+			cmp.Or(after.String(), "none"))
 		if before.String() == after.String() {
 			cause = fmt.Sprintf("%s in %s has another TTL, setting or ownership mark than it should", line.Stored.Name, target)
 		}

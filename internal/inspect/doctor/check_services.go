@@ -119,7 +119,8 @@ func (c *checker) checkScope(service *corev1.Service, owner *v1alpha1.IngressCon
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
 		if IsPublic(point.IP) {
-			c.find(InternalAddressIsPublic, object.RefOf(object.Service, service), "%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
+			c.find(InternalAddressIsPublic, object.RefOf(object.Service, service),
+				"%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
 		}
 	}
 }

@@ -45,7 +45,8 @@ func healthy(t *testing.T) string {
 	text, err := os.ReadFile("testdata/healthy.yaml")
 	must(t, err)
 	add := func(name string, chain, key []byte) {
-		text = fmt.Appendf(text, "---\n{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: shop}, stringData: {tls.crt: %q, tls.key: %q}}\n", name, chain, key)
+		text = fmt.Appendf(text, "---\n{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: shop}, stringData: {tls.crt: %q, tls.key: %q}}\n",
+			name, chain, key)
 	}
 	for name, life := range map[string][2]time.Duration{
 		"good": {-day, 89 * day}, "brief": {-day, 5 * day}, "expiring": {-80 * day, 10 * day}, "expired": {-90 * day, -day}, "early": {day, 90 * day},

@@ -68,7 +68,8 @@ metadata: {name: traefik, namespace: edge}
 spec: {type: LoadBalancer, selector: {app: traefik}, ports: [{port: 80}]}
 status: {loadBalancer: {ingress: [{ip: 10.0.0.80}]}}
 ---
-{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: t, namespace: edge, labels: {kubernetes.io/service-name: traefik}}, endpoints: [{addresses: [10.244.0.9]}]}
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: t, namespace: edge, labels: {kubernetes.io/service-name: traefik}},
+  endpoints: [{addresses: [10.244.0.9]}]}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
@@ -127,28 +128,61 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{"", "externalIPs: []", "externalIPs: [192.0.2.1]", "ExternalIPsUsed Service/shop/web: spec.externalIPs is deprecated, and holds 192.0.2.1"},
 	{balancer, "100.64.0.8", "203.0.113.8", "InternalAddressIsPublic Service/ingress/portico-edge: an annotation asks"},
 	{balancer, "10.0.0.9/16", "10.0.0.0/24", "SourceRangesDiffer Service/ingress/portico-edge: the annotation"},
-	{balancer + controller, "[10.1.0.0/16, 10.0.0.0/16], serviceName: edge-service", "[10.1.0.0/16]", "SourceRangesDiffer Service/ingress/portico-edge: the IngressController edge asks for 10.1.0.0/16,"},
+	{
+		balancer + controller, "[10.1.0.0/16, 10.0.0.0/16], serviceName: edge-service", "[10.1.0.0/16]",
+		"SourceRangesDiffer Service/ingress/portico-edge: the IngressController edge asks for 10.1.0.0/16,",
+	},
 	{balancer, `[{ip: 100.64.0.8}, {ip: "2001:db8::8"}]`, "[]", "LoadBalancerPending Service/ingress/portico-edge"},
 	{controller, "name: edge-service,", "name: other,", "LoadBalancerMissing IngressController/edge: there is no Service ingress/edge-service"},
 	{frontend, "[{addresses: [10.244.0.9]}]", "[]", "ControllerWithoutPods Service/edge/traefik"},
-	{frontend + gateway, "203.0.113.1", "10.0.0.81", "NamePointsElsewhere Ingress/shop/blog: blog.home.example points at 10.0.0.81, where Gateway/shop/main has no rule"},
+	{
+		frontend + gateway, "203.0.113.1", "10.0.0.81",
+		"NamePointsElsewhere Ingress/shop/blog: blog.home.example points at 10.0.0.81, where Gateway/shop/main has no rule",
+	},
 	{gateway, "{name: main }", "{name: mian}", "GatewayMissing HTTPRoute/shop/api: there is no Gateway shop/mian"},
 	{gateway, `Programmed, status: "True"`, `Programmed, status: "False"`, "GatewayNotReady Gateway/shop/main: NoResources: full"},
-	{gateway, `Accepted, status: "True"`, `Accepted, status: "False"`, "RouteNotAccepted HTTPRoute/shop/api: Gateway/shop/main reports NotAllowedByListeners: no way"},
-	{gateway, "[api.home.example]", "[api.home.example, api.example]", "RouteNotAccepted HTTPRoute/shop/api: no listener of Gateway/shop/main takes api.example"},
+	{
+		gateway, `Accepted, status: "True"`, `Accepted, status: "False"`,
+		"RouteNotAccepted HTTPRoute/shop/api: Gateway/shop/main reports NotAllowedByListeners: no way",
+	},
+	{
+		gateway, "[api.home.example]", "[api.home.example, api.example]",
+		"RouteNotAccepted HTTPRoute/shop/api: no listener of Gateway/shop/main takes api.example",
+	},
 	{gateway, "port: 80 }", "port: 81}", "ServicePortMissing HTTPRoute/shop/api"},
 	{gateway, "[{name: brief}]", "[{name: expired}]", "CertificateExpired Gateway/shop/main"},
-	{controller, "spec: {publish", "spec: {udp: [{port: 53, service: {namespace: shop, name: web, port: 80}}], publish", "ServicePortMissing IngressController/edge: the Service shop/web has no UDP port 80"},
-	{controller, "spec: {publish", "spec: {defaultCertificate: {name: gone}, publish", "CertificateMissing IngressController/edge: there is no Secret ingress/gone"},
-	{packages, `HAProxyReady, status: "True"`, `HAProxyReady, status: "False"`, "RouterNotReady Router/fw: HAProxyReady is false: ServiceDisabled: switched off"},
+	{
+		controller, "spec: {publish", "spec: {udp: [{port: 53, service: {namespace: shop, name: web, port: 80}}], publish",
+		"ServicePortMissing IngressController/edge: the Service shop/web has no UDP port 80",
+	},
+	{
+		controller, "spec: {publish", "spec: {defaultCertificate: {name: gone}, publish",
+		"CertificateMissing IngressController/edge: there is no Secret ingress/gone",
+	},
+	{
+		packages, `HAProxyReady, status: "True"`, `HAProxyReady, status: "False"`,
+		"RouterNotReady Router/fw: HAProxyReady is false: ServiceDisabled: switched off",
+	},
 	{packages, `BGPReady, status: "True"`, `BGPReady, status: "False"`, "RouterNotReady Router/fw: BGPReady is false"},
 	{packages, `Held, status: "False"`, `Held, status: "True"`, "RemovalsHeld Router/fw: 7 items"},
 	{packages, "type: Ready", "type: Other", "NotReconciled Router/fw"},
-	{packages, "team: web", "haproxy-ingress-proxy.pfsense.org/backend: admin", `FrontendRefused Ingress/shop/site: Router/fw: its namespace may not use the backend "admin"`},
-	{packages, "problems: []", "problems: [{name: shop.home.example, object: Ingress/shop/site, reason: HostTaken, message: taken}]", "FrontendRefused Ingress/shop/site: shop.home.example in Router/fw: taken"},
+	{
+		packages, "team: web", "haproxy-ingress-proxy.pfsense.org/backend: admin",
+		`FrontendRefused Ingress/shop/site: Router/fw: its namespace may not use the backend "admin"`,
+	},
+	{
+		packages, "problems: []", "problems: [{name: shop.home.example, object: Ingress/shop/site, reason: HostTaken, message: taken}]",
+		"FrontendRefused Ingress/shop/site: shop.home.example in Router/fw: taken",
+	},
 	{packages, "problems: []", "problems: [{object: Node/a, reason: NoAddress, message: no InternalIP}]", "RouterItemRefused Node/a: Router/fw: no InternalIP"},
-	{controller, "className: edge,", "className: edge, watchNamespace: zoo,", "IngressNotWatched Ingress/shop/admin: the IngressController edge serves only the namespace zoo"},
-	{operator, "dns,ingress", "dns,policy", "PermissionMissing Deployment/edge/portico: the ServiceAccount portico may not create, delete, list, update, watch validatingadmissionpolicies."},
+	{
+		controller, "className: edge,", "className: edge, watchNamespace: zoo,",
+		"IngressNotWatched Ingress/shop/admin: the IngressController edge serves only the namespace zoo",
+	},
+	{
+		operator, "dns,ingress", "dns,policy",
+		"PermissionMissing Deployment/edge/portico: the ServiceAccount portico may not create, delete, list, update, watch validatingadmissionpolicies.",
+	},
 	{operator, `, "--parts=dns,ingress"`, "", "PermissionMissing Deployment/edge/portico"},
 	{operator, "--namespace, edge", "-n=other", "may not create, get, update leases.coordination.k8s.io in the namespace other"},
 	{operator, "dns,ingress", "dns,future", `? permissions: Deployment/edge/portico: it runs the part "future"`},
@@ -172,7 +206,10 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{"", "secretName: good", "secretName: early", "is not valid before 2030-06-02"},
 	{"", "secretName: good", "secretName: expiring", "CertificateExpiring Ingress/shop/site"},
 	{"", "hosts: [shop.", "hosts: [www.shop.", "CertificateWrongHost Ingress/shop/site"},
-	{controller, "allowlist", "denylist", "AccessControlIgnored Ingress/shop/admin: Traefik, run by the IngressController edge, ignores nginx.ingress.kubernetes.io/denylist"},
+	{
+		controller, "allowlist", "denylist",
+		"AccessControlIgnored Ingress/shop/admin: Traefik, run by the IngressController edge, ignores nginx.ingress.kubernetes.io/denylist",
+	},
 	{controller, "nginxAnnotations: true", "nginxAnnotations: false", "AccessControlIgnored Ingress/shop/admin"},
 	{controller, "engine: Traefik", "engine: IngressNGINX", "NginxInUse IngressController/edge"},
 	{"", "traefik.io/ingress-controller", "k8s.io/ingress-nginx", "NginxInUse IngressClass/public"},
@@ -183,6 +220,7 @@ var objectCases = []struct{ extra, before, after, want string }{
 func TestEachFaultAndItsHealthyTwin(t *testing.T) {
 	for _, test := range objectCases {
 		t.Run(strings.Fields(test.want)[0], func(t *testing.T) {
+			t.Parallel()
 			text := healthy(t) + test.extra
 			want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
 			want(t, diagnose(t, asFiles(t, text), doctor.Suppression{}))
@@ -231,7 +269,8 @@ func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {
 	ingress, service := documents[1], documents[2]
 	for _, text := range []string{ingress, ingress + "---\n" + service} {
 		report := diagnose(t, asFiles(t, text), doctor.Suppression{})
-		if want(t, report); len(report.Skipped) != 1 || report.Skipped[0].Subject() != "classes, routes, certificates" {
+		want(t, report)
+		if len(report.Skipped) != 1 || report.Skipped[0].Subject() != "classes, routes, certificates" {
 			t.Errorf("skipped: %v", report.Skipped)
 		}
 	}
@@ -255,7 +294,8 @@ func TestSuppression(t *testing.T) {
 	want(t, diagnose(t, asCluster(t, faulty), doctor.Suppression{Codes: []doctor.Code{doctor.NoReadyEndpoints}}), "CertificateExpired")
 	want(t, diagnose(t, asCluster(t, annotated), doctor.Suppression{Strict: true}), "NoReadyEndpoints", "CertificateExpired")
 	report := diagnose(t, asCluster(t, annotated), doctor.Suppression{})
-	if want(t, report, "NoReadyEndpoints"); len(report.Ignored) != 1 || report.Ignored[0].Code != doctor.CertificateExpired {
+	want(t, report, "NoReadyEndpoints")
+	if len(report.Ignored) != 1 || report.Ignored[0].Code != doctor.CertificateExpired {
 		t.Errorf("ignored: %v", report.Ignored)
 	}
 

@@ -42,10 +42,12 @@ func TestWhatControllersDo(t *testing.T) {
 		wildcard = beside(`tls: [{hosts: ["*.home.example"], secretName: good}]`)
 		atRouter = []string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"}
 		payRules = func(rule string) []string {
-			return []string{"- backendRefs: [{name: web, port: 80}, {name: next, port: 80, weight: 0}]", "- {matches: [" + rule + "], backendRefs: [{name: web, port: 80}]}"}
+			return []string{"- backendRefs: [{name: web, port: 80}, {name: next, port: 80, weight: 0}]",
+				"- {matches: [" + rule + "], backendRefs: [{name: web, port: 80}]}"}
 		}
-		faultyListener = []string{"status: {addresses:", `status: {listeners: [{name: tls, conditions: [{type: ResolvedRefs, status: "False", reason: RefNotPermitted, message: no grant}]}], addresses:`}
-		payPattern     = payRules(`{path: {type: RegularExpression, value: "/v[0-9]"}}`)
+		faultyListener = []string{"status: {addresses:",
+			`status: {listeners: [{name: tls, conditions: [{type: ResolvedRefs, status: "False", reason: RefNotPermitted, message: no grant}]}], addresses:`}
+		payPattern = payRules(`{path: {type: RegularExpression, value: "/v[0-9]"}}`)
 	)
 	healthy := shop(t)
 	for _, test := range []struct {
@@ -53,17 +55,33 @@ func TestWhatControllersDo(t *testing.T) {
 		edits           [][]string
 		links, fragment string
 	}{
-		{"rewrite of a Prefix", blog + "/api/x", [][]string{annotated("rewrite-target: /$2"), blogPath("/api(/|$)(.*)", "Prefix", "web")}, "", "RegularExpression"},
-		{"another Ingress's use-regex", blog + "/v2", [][]string{regex, beside(`rules: [{host: blog.home.example, http: {paths: [{path: "/v[12]", pathType: ImplementationSpecific, backend: ` + web + `}]}}]`)}, "", "/v[12]"},
+		{
+			"rewrite of a Prefix", blog + "/api/x", [][]string{annotated("rewrite-target: /$2"), blogPath("/api(/|$)(.*)", "Prefix", "web")}, "",
+			"RegularExpression",
+		},
+		{
+			"another Ingress's use-regex", blog + "/v2",
+			[][]string{regex, beside(`rules: [{host: blog.home.example,
+  http: {paths: [{path: "/v[12]", pathType: ImplementationSpecific, backend: ` + web + `}]}}]`)}, "", "/v[12]",
+		},
 		{"look-ahead", blog + "/posts/1", [][]string{regex, blogPath("/posts/(?!0)", "Prefix", "gone")}, "rule unknown, service unknown", "ServiceMissing"},
 		{"look-ahead on another path", blog + "/about", [][]string{regex, blogPath("/posts/(?!0)", "Prefix", "web")}, noRule, ""},
-		{"alias", "http://news.home.example", [][]string{root, annotated(`server-alias: "a.example, News.home.example"`)}, aliased, "as an alias of blog.home.example"},
+		{
+			"alias", "http://news.home.example", [][]string{root, annotated(`server-alias: "a.example, News.home.example"`)}, aliased,
+			"as an alias of blog.home.example",
+		},
 		{"alias's certificate", "https://news.home.example", [][]string{root, annotated("server-alias: news.home.example"), {
 			"  ingressClassName: nginx", "  ingressClassName: nginx\n  tls: [{hosts: [blog.home.example], secretName: good}]",
 			"    - http: {paths: [{path: /any, pathType: Prefix, backend: " + web + "}]}\n", "",
 		}}, aliased, "Secret/shop/good"},
-		{"www", "http://www.blog.home.example", [][]string{annotated(`from-to-www-redirect: "true"`)}, aliased + ", service skipped", "redirects to blog.home.example"},
-		{"redirect", blog, [][]string{blogPath("/", "Prefix", "none"), annotated(`permanent-redirect: "https://new.example"`)}, "service skipped", "redirects to https://new.example"},
+		{
+			"www", "http://www.blog.home.example", [][]string{annotated(`from-to-www-redirect: "true"`)}, aliased + ", service skipped",
+			"redirects to blog.home.example",
+		},
+		{
+			"redirect", blog, [][]string{blogPath("/", "Prefix", "none"), annotated(`permanent-redirect: "https://new.example"`)}, "service skipped",
+			"redirects to https://new.example",
+		},
 		{"passthrough", "https://blog.home.example", [][]string{root, annotated(`ssl-passthrough: "true"`)}, "certificate skipped", "left to the pods"},
 		{"allow-list", blog, [][]string{root, annotated("whitelist-source-range: 10.1.0.0/16")}, "", "lets in only 10.1.0.0/16"},
 		{"canary alone", blog, [][]string{root, annotated(`canary: "true"`)}, noRule, ""},
@@ -74,7 +92,10 @@ func TestWhatControllersDo(t *testing.T) {
 		{"Traefik and another Ingress's certificate", "https://blog.home.example", [][]string{root, wildcard, traefik}, "", "Secret/shop/good"},
 		{"Traefik and use-regex", blog + "/posts/1", [][]string{regex, traefik}, noRule, ""},
 		{"Traefik's prefix", blog + "/apple", [][]string{blogPath("/app", "Prefix", "web"), traefik}, "rule unknown", "strictPrefixMatching"},
-		{"Traefik's ExternalName", cart, [][]string{{"spec: {selector: {app: web},", "spec: {type: ExternalName, externalName: web.example,"}}, "service skipped", "allowExternalNameServices"},
+		{
+			"Traefik's ExternalName", cart, [][]string{{"spec: {selector: {app: web},", "spec: {type: ExternalName, externalName: web.example,"}},
+			"service skipped", "allowExternalNameServices",
+		},
 		{"cloud's glob", blog + "/x", [][]string{blogPath("/*", "ImplementationSpecific", "web"), servedBy("ingress.k8s.aws/alb")}, "", "/*"},
 		{"another controller's pattern", blog + "/posts/1", [][]string{servedBy("cilium.io/ingress-controller")}, "rule unknown", "its own way"},
 
@@ -87,7 +108,10 @@ func TestWhatControllersDo(t *testing.T) {
 			"{parentRef: {name: main}", "{parentRef: {name: main, namespace: shop}", "[{name: web, port: 80}, ", "[{name: web, namespace: shop, port: 80}, ",
 		}}, ownBalancer + ", rule RouteNotAccepted", "only from its own namespace"},
 		{"listener's fault", "pay.home.example", [][]string{faultyListener}, "load-balancer skipped, controller GatewayNotReady", "no grant"},
-		{"listener without its Secret", "pay.home.example", [][]string{faultyListener, {"[{name: good}]", "[{name: gone}]"}}, ownBalancer + ", certificate CertificateMissing", ""},
+		{
+			"listener without its Secret", "pay.home.example", [][]string{faultyListener, {"[{name: good}]", "[{name: gone}]"}},
+			ownBalancer + ", certificate CertificateMissing", "",
+		},
 		{"route for a header only", "pay.home.example", [][]string{payRules(`{headers: [{name: a, value: b}]}`)}, ownBalancer + ", rule skipped", ""},
 		{"route's whole pattern", "pay.home.example/v1", [][]string{payPattern}, ownBalancer, ""},
 		{"route's pattern on the start", "pay.home.example/v1/x", [][]string{payPattern}, ownBalancer + ", rule unknown", ""},
@@ -97,6 +121,7 @@ func TestWhatControllersDo(t *testing.T) {
 		{"name that leads past the frontend", "https://shop.home.example:8443", [][]string{{"", router}}, "load-balancer PortClosed", "not through the router"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
 			want(t, follow(t, read(t, edited(t, healthy, slices.Concat(test.edits...)...)), test.request), test.links, test.fragment)
 		})
 	}

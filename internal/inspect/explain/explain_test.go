@@ -32,7 +32,8 @@ status:
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {name: twin, namespace: shop}
-spec: {ingressClassName: nginx, rules: [{host: shop.home.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: twin, port: {number: 80}}}}]}}]}
+spec: {ingressClassName: nginx,
+  rules: [{host: shop.home.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: twin, port: {number: 80}}}}]}}]}
 status: {loadBalancer: {ingress: [{ip: 10.0.0.81}]}}`
 	operator = `
 apiVersion: apps/v1
@@ -76,7 +77,11 @@ var cases = []struct {
 	{"bare host without a root", "old.home.example", nil, "certificate CertificateMissing", "/v1 (Prefix)"},
 	{"plain HTTP", "http://old.home.example/v1", nil, "", "plain HTTP needs none"},
 	{"no rule", "http://old.home.example", nil, "rule NoRuleMatches", "there is old.home.example /v1 (Prefix)"},
-	{"default backend", "http://old.home.example", []string{"  ingressClassName: public", "  ingressClassName: public\n  defaultBackend: {service: {name: web, port: {number: 80}}}"}, "", "the default backend"},
+	{
+		"default backend", "http://old.home.example",
+		[]string{"  ingressClassName: public", "  ingressClassName: public\n  defaultBackend: {service: {name: web, port: {number: 80}}}"}, "",
+		"the default backend",
+	},
 	{"wildcard", "a.shop.home.example", nil, "", "Ingress/shop/site, as *.shop.home.example"},
 	{"wildcard itself", "*.shop.home.example", nil, "", "*.shop.home.example / (Prefix)"},
 	{"wildcard of one label", "a.b.shop.home.example", nil, "rule NoRuleMatches", "as *.shop.home.example, answers"},
@@ -87,7 +92,7 @@ var cases = []struct {
 	{"unclaimed", "shpo.home.example", nil, "claim NameUnclaimed", ""},
 	{"rule without a host", "http://other.example/any", nil, "dns skipped", "as any host"},
 	{"rival", cart, []string{"", strings.Replace(twin, "namespace: shop", "namespace: zoo", 1)}, "claim NameConflict", "Ingress/zoo/twin"},
-	{"two ways", "http://shop.home.example", []string{"", twin}, "service ServiceMissing", "IngressClass/nginx service broken"},
+	{"two entry points", "http://shop.home.example", []string{"", twin}, "service ServiceMissing", "IngressClass/nginx service broken"},
 	{"not selected", cart, []string{"builtin: {}", "builtin: {}, select: {optIn: true}"}, "dns NameNotSelected", ""},
 	{"opted out", cart, []string{"team: shop", `portico.dev/dns: "false"`}, "dns skipped", "it should lead to 10.0.0.80"},
 	{"outside the domains", cart, []string{"[home.example]", "[lab.example]"}, "dns NameOutsideTargets", ""},
@@ -101,7 +106,10 @@ var cases = []struct {
 	{"port forward", "https://shop.home.example:8443", []string{"team: shop", "portico.dev/target: 203.0.113.1"}, "router skipped", ""},
 	{"suppression", cart, []string{"team: shop", "portico.dev/ignore: NoReadyEndpoints", "ready: true", "ready: false"}, "endpoints NoReadyEndpoints", ""},
 
-	{"frontend", "https://a.shop.home.example:8443", []string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"}, "certificate skipped", "Router/fw, frontend wan at 203.0.113.1:8443, to the backend traefik"},
+	{
+		"frontend", "https://a.shop.home.example:8443", []string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"}, "certificate skipped",
+		"Router/fw, frontend wan at 203.0.113.1:8443, to the backend traefik",
+	},
 	{"frontend's other host", cart, []string{"", router}, "", "frontend wan"},
 	{"frontend refused", "http://old.home.example/v1", []string{"", router}, "router FrontendRefused", "taken"},
 	{"HAProxy off", cart, []string{"", router, `"True", reason: Applied`, `"False", reason: ServiceDisabled`}, "router RouterNotReady", ""},
@@ -117,13 +125,26 @@ var cases = []struct {
 	{"no pods", cart, []string{"[{addresses: [10.244.0.2]}]", "[]"}, "controller ControllerWithoutPods", ""},
 	{"no class", cart, append(lose("10.0.0.80", "site"), "ingressClassName: public", "ingressClassName: pubic"), "controller IngressClassMissing", ""},
 	{"no certificate", "https://a.shop.home.example", nil, "certificate CertificateNotListed", ""},
-	{"default certificate", "https://a.shop.home.example", []string{"spec: {domain", "spec: {defaultCertificate: {namespace: shop, name: good}, domain"}, "certificate CertificateWrongHost", "IngressController/public"},
-	{"two faults", cart, []string{"secretName: good", "secretName: gone", "ready: true", "ready: false"}, "certificate CertificateMissing, endpoints NoReadyEndpoints", ""},
+	{
+		"default certificate", "https://a.shop.home.example",
+		[]string{"spec: {domain", "spec: {defaultCertificate: {namespace: shop, name: good}, domain"}, "certificate CertificateWrongHost",
+		"IngressController/public",
+	},
+	{
+		"two faults", cart, []string{"secretName: good", "secretName: gone", "ready: true", "ready: false"},
+		"certificate CertificateMissing, endpoints NoReadyEndpoints", "",
+	},
 
 	{"foreign controller", "blog.home.example", nil, "", "Service/edge/nginx at 10.0.0.81, internal, open to everyone"},
-	{"foreign without a DNSTarget", "blog.home.example", []string{"apiVersion: portico.dev/v1alpha1\nkind: DNSTarget", "apiVersion: example.com/v1\nkind: Other"}, "dns skipped", ""},
+	{
+		"foreign without a DNSTarget", "blog.home.example",
+		[]string{"apiVersion: portico.dev/v1alpha1\nkind: DNSTarget", "apiVersion: example.com/v1\nkind: Other"}, "dns skipped", "",
+	},
 	{"foreign and pending", "blog.home.example", append(lose("10.0.0.81", "nginx"), lose("10.0.0.81", "blog")...), "load-balancer LoadBalancerPending", ""},
-	{"foreign default certificate", "https://blog.home.example/posts/1", []string{"team: blog", `nginx.ingress.kubernetes.io/use-regex: "true"`}, "certificate unknown", "RegularExpression"},
+	{
+		"foreign default certificate", "https://blog.home.example/posts/1", []string{"team: blog", `nginx.ingress.kubernetes.io/use-regex: "true"`},
+		"certificate unknown", "RegularExpression",
+	},
 	{"nginx keeps to one host", "http://blog.home.example/any", nil, "rule NoRuleMatches", ""},
 
 	{"route", "https://pay.home.example/beta", nil, ownBalancer, "HTTPRoute/shop/pay: pay.home.example / (Prefix)"},
@@ -132,7 +153,10 @@ var cases = []struct {
 	{"no Gateway", "pay.home.example", []string{"{name: main }", "{name: mian}"}, "controller GatewayMissing", ""},
 	{"Gateway not ready", "pay.home.example", []string{`Programmed, status: "True"`, `Programmed, status: "False"`}, "controller GatewayNotReady", ""},
 
-	{"route on its own port", "pay.home.example:5432", []string{"", tcpRoute, "listeners: [", "listeners: [{name: sql, protocol: TCP, port: 5432}, "}, ownBalancer, "TCPRoute/shop/sql: every connection"},
+	{
+		"route on its own port", "pay.home.example:5432",
+		[]string{"", tcpRoute, "listeners: [", "listeners: [{name: sql, protocol: TCP, port: 5432}, "}, ownBalancer, "TCPRoute/shop/sql: every connection",
+	},
 
 	{"controller's TCP port", "shop.home.example:22", passing(5432), "", "10.244.0.7:5432"},
 	{"controller's faulty TCP port", "x.apps.home.example:22", passing(9000), "endpoints NoReadyEndpoints", "IngressController/public"},
@@ -147,6 +171,7 @@ func TestFollow(t *testing.T) {
 	healthy := shop(t)
 	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
 			want(t, follow(t, read(t, edited(t, healthy, test.edits...)), test.request), test.links, test.fragment)
 		})
 	}
@@ -229,7 +254,8 @@ func TestParseRequest(t *testing.T) {
 	}
 	for text, fragment := range map[string]string{
 		"": "empty label", "ftp://shop.example": "not http or https", "10.0.0.1": "is an address", "http://[::1]/": "is an address",
-		"shop.example:0": "from 1 to 65535", "shop.example:99999": "from 1 to 65535", "shop..example": "empty label", "https://me:hush@shop.example:x/?hush": "no valid",
+		"shop.example:0": "from 1 to 65535", "shop.example:99999": "from 1 to 65535", "shop..example": "empty label",
+		"https://me:hush@shop.example:x/?hush": "no valid",
 	} {
 		if _, err := explain.ParseRequest(text); err == nil || !strings.Contains(err.Error(), fragment) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%q gives %v, want %q", text, err, fragment)
@@ -257,7 +283,8 @@ func BenchmarkFollow(b *testing.B) {
 	var all strings.Builder
 	all.WriteString(shop(b))
 	for i := range 5000 {
-		all.WriteString(strings.NewReplacer("name: twin,", fmt.Sprintf("name: app-%d,", i), "host: shop", fmt.Sprint("host: app-", i)).Replace(twin) + "\n---\n")
+		all.WriteString(strings.NewReplacer("name: twin,", fmt.Sprintf("name: app-%d,", i), "host: shop",
+			fmt.Sprint("host: app-", i)).Replace(twin) + "\n---\n")
 	}
 	from := read(b, all.String())
 	for b.Loop() {

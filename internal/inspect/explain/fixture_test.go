@@ -29,7 +29,8 @@ func shop(t testing.TB) string {
 	must(t, err)
 	chain, key, err := cert.GenerateSelfSignedCertKey("*.home.example", nil, nil)
 	must(t, err)
-	return fmt.Sprintf("%s---\n{apiVersion: v1, kind: Secret, metadata: {name: good, namespace: shop}, stringData: {tls.crt: %q, tls.key: %q}}\n---\n", text, chain, key)
+	return fmt.Sprintf("%s---\n{apiVersion: v1, kind: Secret, metadata: {name: good, namespace: shop}, stringData: {tls.crt: %q, tls.key: %q}}\n---\n",
+		text, chain, key)
 }
 
 // edited replaces pairs of texts, of which the first must be there exactly once. An empty one appends the second.

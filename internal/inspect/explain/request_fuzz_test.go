@@ -16,7 +16,8 @@ func FuzzShownRequest(f *testing.F) {
 	f.Fuzz(func(t *testing.T, scheme, rest string) {
 		if request, err := explain.ParseRequest(scheme + rest); err == nil {
 			shown := strings.TrimSuffix(request.String(), request.Path)
-			if again, err := explain.ParseRequest(shown); err != nil || again.Scheme != request.Scheme || again.Host != request.Host || again.Port != request.Port {
+			if again, err := explain.ParseRequest(shown); err != nil || again.Scheme != request.Scheme || again.Host != request.Host ||
+				again.Port != request.Port {
 				t.Errorf("%q is shown as %q, which gives %v, %v", scheme+rest, shown, again, err)
 			}
 		}
