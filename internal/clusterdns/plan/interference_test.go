@@ -10,7 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
 )
 
-func TestARivalThatIsQuickerThanTheNextStep(t *testing.T) {
+func TestAnOverwriteBeforeTheNextStep(t *testing.T) {
 	for _, rollout := range []v1alpha1.ClusterDNSRollout{v1alpha1.RolloutCanary, v1alpha1.RolloutDirect} {
 		w := newModel(t, v1alpha1.ClusterDNSSpec{Zones: zones, Rollout: rollout})
 		for range 60 {

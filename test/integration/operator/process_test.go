@@ -53,12 +53,13 @@ func observability(s *sandbox) {
 	target := harness.Target("lan", s.domain, harness.Builtin)
 	app := s.ingress("app", "192.0.2.1")
 	s.Put(target, app, s.ingress("other", "192.0.2.2"))
-	operator := s.Operate("--kubeconfig", proxy.Kubeconfig, "--metrics-listen", metrics, "--log-format=json", "--resync=100ms")
+	operator := s.Operate("--kubeconfig", proxy.Kubeconfig, "--metrics-listen", metrics, "--log-format=json", "--resync=100ms", "--leader-elect")
 	s.WaitEvent(app, "Published", s.host("app")+" is A 192.0.2.1")
 	s.WaitEvent(target, "Published", "names are published")
 	s.waitHTTP("http://"+metrics+"/metrics", http.StatusOK,
 		`portico_dns_publish_delay_seconds_count{target="lan"} 2`, `portico_dns_changes_total{action="create",target="lan"} 2`,
-		`portico_dns_names{target="lan"} 2`, `portico_dns_ready{target="lan"} 1`, "controller_runtime_reconcile_total")
+		`portico_dns_names{target="lan"} 2`, `portico_dns_ready{target="lan"} 1`, "controller_runtime_reconcile_total",
+		"rest_client_requests_total", "go_goroutines", "process_start_time_seconds", `leader_election_master_status{name="portico"} 1`)
 	for line := range strings.Lines(operator.Output()) {
 		if strings.HasPrefix(line, "{") != json.Valid([]byte(line)) || strings.HasPrefix(line, "time=") {
 			s.Fatalf("not a JSON log line: %s", line)
