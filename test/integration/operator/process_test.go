@@ -20,7 +20,9 @@ func replicas(s *sandbox) {
 	_, kubeconfig := s.User(s, s.namespace)
 	s.grant()
 	s.Put(harness.Target("lan", s.domain, harness.Builtin), s.ingress("one", "192.0.2.1"))
-	leader := s.Operate("--kubeconfig", kubeconfig, "--leader-elect")
+	metrics := program.FreeAddress(s)
+	leader := s.Operate("--kubeconfig", kubeconfig, "--leader-elect", "--metrics-listen", metrics)
+	s.waitHTTP("http://"+metrics+"/metrics", http.StatusOK, `leader_election_master_status{name="portico"} 1`)
 	harness.WaitA(s, s.DNS, s.host("one"), "192.0.2.1")
 
 	// The second replica may not read the stored records yet.
@@ -53,13 +55,13 @@ func observability(s *sandbox) {
 	target := harness.Target("lan", s.domain, harness.Builtin)
 	app := s.ingress("app", "192.0.2.1")
 	s.Put(target, app, s.ingress("other", "192.0.2.2"))
-	operator := s.Operate("--kubeconfig", proxy.Kubeconfig, "--metrics-listen", metrics, "--log-format=json", "--resync=100ms", "--leader-elect")
+	operator := s.Operate("--kubeconfig", proxy.Kubeconfig, "--metrics-listen", metrics, "--log-format=json", "--resync=100ms")
 	s.WaitEvent(app, "Published", s.host("app")+" is A 192.0.2.1")
 	s.WaitEvent(target, "Published", "names are published")
 	s.waitHTTP("http://"+metrics+"/metrics", http.StatusOK,
 		`portico_dns_publish_delay_seconds_count{target="lan"} 2`, `portico_dns_changes_total{action="create",target="lan"} 2`,
 		`portico_dns_names{target="lan"} 2`, `portico_dns_ready{target="lan"} 1`, "controller_runtime_reconcile_total",
-		"rest_client_requests_total", "go_goroutines", "process_start_time_seconds", `leader_election_master_status{name="portico"} 1`)
+		"rest_client_requests_total", "go_goroutines", "process_start_time_seconds")
 	for line := range strings.Lines(operator.Output()) {
 		if strings.HasPrefix(line, "{") != json.Valid([]byte(line)) || strings.HasPrefix(line, "time=") {
 			s.Fatalf("not a JSON log line: %s", line)
