@@ -92,7 +92,7 @@ func (a *approval) run(cmd *cobra.Command, name string) error {
 func (a *approval) find(opened *input, name string) (result approvalView, holder client.Object, err error) {
 	var conditions []metav1.Condition
 	routerName, isRouter := strings.CutPrefix(name, "router/")
-	switch target, firewall := opened.catalog.Targets[name], opened.catalog.Routers[routerName]; {
+	switch target, firewall := opened.config.Targets[name], opened.config.Routers[routerName]; {
 	case target != nil:
 		result, conditions = approvalView{DNSTarget: name, Held: target.Status.HeldRemovals}, target.Status.Conditions
 		holder = target
@@ -100,11 +100,11 @@ func (a *approval) find(opened *input, name string) (result approvalView, holder
 		result, conditions = approvalView{Router: routerName, Held: firewall.Status.HeldRemovals}, firewall.Status.Conditions
 		holder = firewall
 	case isRouter:
-		return result, nil, fmt.Errorf("there is no Router %q; there are %q", routerName, slices.Sorted(maps.Keys(opened.catalog.Routers)))
+		return result, nil, fmt.Errorf("there is no Router %q; there are %q", routerName, slices.Sorted(maps.Keys(opened.config.Routers)))
 	case opened.noTargets != nil:
 		return result, nil, opened.noTargets
 	default:
-		return result, nil, fmt.Errorf("there is no DNSTarget %q; there are %q", name, slices.Sorted(maps.Keys(opened.catalog.Targets)))
+		return result, nil, fmt.Errorf("there is no DNSTarget %q; there are %q", name, slices.Sorted(maps.Keys(opened.config.Targets)))
 	}
 	if len(conditions) == 0 && a.from.fromFiles() {
 		err = fmt.Errorf("the state folder has no status for %s; start `portico run` first, and give this command the same -f and --state-dir", name)

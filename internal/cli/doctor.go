@@ -122,7 +122,7 @@ func (s *input) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy
 }
 
 func (s *input) source(ctx context.Context) doctor.Source {
-	from := doctor.Source{Store: s.store, Review: s.review, PreviewsErr: s.noCatalog}
+	from := doctor.Source{Store: s.store, Review: s.review, PreviewsErr: s.configErr}
 	if files := s.store.Files(); files != nil {
 		// doctor judges the status that a manifest holds, as in a dump of a cluster, and not the one in the state folder.
 		from.Store, from.FromFiles = store.OfFiles(&store.Files{Set: files.Set, Client: files.Client}, s.store.Namespace()), true

@@ -77,7 +77,7 @@ func (e *explainFlags) open(cmd *cobra.Command) (*input, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case e.from.fromFiles() || len(opened.catalog.SortedTargets()) == 0:
+	case e.from.fromFiles() || len(opened.config.SortedTargets()) == 0:
 		return opened, opened.requireObjects(e.from.paths)
 	}
 	operators := e.from

@@ -15,7 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
@@ -33,14 +33,14 @@ type input struct {
 	namespace string
 	// noTargets, when set, is the error for files in which there is no DNSTarget.
 	noTargets error
-	// noCatalog, when set, is why the catalog is empty: the CRDs are missing, or the user may not list them.
-	noCatalog error
+	// configErr, when set, is why the config is empty: the CRDs are missing, or the user may not list them.
+	configErr error
 	// files is nil for a cluster, and review is nil for files.
 	files  *manifest.Set
 	review func(context.Context, *authorizationv1.SubjectAccessReview) error
 
-	catalog *catalog.Catalog
-	shared  *connect.Shared
+	config *config.Snapshot
+	shared *connect.Shared
 	// approve passes the id of a DNSTarget's or a Router's held set to the operator.
 	approve func(holder client.Object, id string) error
 }
@@ -51,10 +51,10 @@ func (s *inputFlags) open(cmd *cobra.Command) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return opened, opened.noCatalog
+	return opened, opened.configErr
 }
 
-// openPartly is for a command that also works without them. It leaves noCatalog to the caller.
+// openPartly is for a command that also works without them. It leaves configErr to the caller.
 func (s *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
 	if s.fromFiles() {
 		return s.openFiles(cmd)
@@ -62,17 +62,17 @@ func (s *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
 	return s.openCluster(cmd.Context())
 }
 
-func newInput(ctx context.Context, objects *store.Store, gates *remote.Gates, records state.Store) *input {
+func newInput(ctx context.Context, objects *store.Store, limiters *remote.Limiters, records state.Store) *input {
 	return &input{
-		store: objects, reader: objects.Reader(), namespace: objects.Namespace(), catalog: catalog.Load(ctx, objects),
-		shared: &connect.Shared{Gates: gates, Builtin: builtin.NewStorage(records, nil), Objects: objects.Reader()},
+		store: objects, reader: objects.Reader(), namespace: objects.Namespace(), config: config.Load(ctx, objects),
+		shared: &connect.Shared{Limiters: limiters, Builtin: builtin.NewStorage(records, nil), Objects: objects.Reader()},
 	}
 }
 
 // ownStatuses says how far the DNSTargets and the Routers are known.
 func (s *input) ownStatuses() (statuses []store.Status) {
 	s.store.Read(func(view store.View) {
-		statuses = []store.Status{view.Status(catalog.Targets), view.Status(catalog.Routers)}
+		statuses = []store.Status{view.Status(config.Targets), view.Status(config.Routers)}
 	})
 	return statuses
 }
@@ -83,7 +83,7 @@ func (s *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
 		return nil, err
 	}
 	files := space.Load(cmd.InOrStdin())
-	opened := newInput(cmd.Context(), store.OfFiles(files, s.namespace), remote.NewGates(space.Logins), space.Records)
+	opened := newInput(cmd.Context(), store.OfFiles(files, s.namespace), remote.NewLimiters(space.Logins), space.Records)
 	opened.files, opened.noTargets, opened.approve = &files.Set, space.RequireTargets(files), space.Approve
 	for _, status := range opened.ownStatuses() {
 		if err := workspace.StateErrorIn(status.Err); err != nil {
@@ -105,7 +105,7 @@ func (s *inputFlags) openCluster(ctx context.Context) (*input, error) {
 	}
 	objects := store.OfCluster(cluster)
 	// A command writes nothing to the cluster, so it notes a refused login locally, and reads the operator's notes too.
-	opened := newInput(ctx, objects, remote.NewGates(logins, configmaps.Logins(objects)), configmaps.Records(objects))
+	opened := newInput(ctx, objects, remote.NewLimiters(logins, configmaps.Logins(objects)), configmaps.Records(objects))
 	opened.review = func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
 		return cluster.Client.Create(ctx, review)
 	}
@@ -117,22 +117,22 @@ func (s *inputFlags) openCluster(ctx context.Context) (*input, error) {
 	for _, status := range opened.ownStatuses() {
 		switch {
 		case status.Uninstalled:
-			opened.noCatalog = cluster.MissingCRDs()
+			opened.configErr = cluster.MissingCRDs()
 		case apierrors.IsForbidden(status.Err):
-			opened.noCatalog = cluster.Unreadable(status.Err)
+			opened.configErr = cluster.Unreadable(status.Err)
 		case status.Err != nil:
 			return nil, cluster.Unreadable(status.Err)
 		default:
 			continue
 		}
-		opened.catalog = catalog.New(nil, nil, nil)
+		opened.config = config.New(nil, nil, nil)
 		break
 	}
 	return opened, nil
 }
 
 func (s *input) previews(ctx context.Context) []dns.Preview {
-	return dns.Previews(ctx, s.catalog, s.shared, s.store)
+	return dns.Previews(ctx, s.config, s.shared, s.store)
 }
 
 // report is the result of a command that only reads. Its verdict is the exit status.

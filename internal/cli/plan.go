@@ -37,7 +37,7 @@ var planSections = []planSection{
 	{
 		kind: object.DNSTarget, key: "dnsTargets", encode: encodeDNSTarget, columns: hostColumns, counts: true,
 		plans: func(ctx context.Context, in *input) []reconcile.Plan {
-			return dns.Plans(ctx, in.catalog, in.shared, in.store)
+			return dns.Plans(ctx, in.config, in.shared, in.store)
 		},
 	},
 	{
@@ -53,7 +53,7 @@ var planSections = []planSection{
 	{
 		kind: object.Router, key: "routers", encode: encodeRouter, columns: itemColumns, counts: true,
 		plans: func(ctx context.Context, in *input) []reconcile.Plan {
-			return router.Plans(ctx, in.catalog, in.store, in.shared.Gates)
+			return router.Plans(ctx, in.config, in.store, in.shared.Limiters)
 		},
 	},
 	{

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
@@ -47,11 +47,11 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 	}
 	objects := store.OfFiles(space.Load(bytes.NewReader(f.stdin)), options.Namespace)
 	// This keeps the objects that a broken file may later hide, whether or not a part reads them.
-	defer objects.Subscribe(catalog.Targets, catalog.Routers, catalog.Secrets).Close()
-	if err := workspace.StateErrorIn(objects.Reload(ctx, catalog.Targets, catalog.Routers)); err != nil {
+	defer objects.Subscribe(config.Targets, config.Routers, config.Secrets).Close()
+	if err := workspace.StateErrorIn(objects.Reload(ctx, config.Targets, config.Routers)); err != nil {
 		return err
 	}
-	own := catalog.Load(ctx, objects)
+	own := config.Load(ctx, objects)
 	if len(own.PackageRouters()) == 0 || !options.runs(routerPart) {
 		if err := space.RequireTargets(objects.Files()); err != nil {
 			return err
@@ -106,7 +106,7 @@ func (f *fileProcess) poll(ctx context.Context) error {
 }
 
 func (f *fileProcess) reloadState(ctx context.Context) error {
-	return workspace.StateErrorIn(f.store.Reload(ctx, catalog.Targets, catalog.Routers))
+	return workspace.StateErrorIn(f.store.Reload(ctx, config.Targets, config.Routers))
 }
 
 func (f *fileProcess) saveStatus(ctx context.Context, subject client.Object) error {

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
 	"github.com/portico-k8s/portico/internal/operator"
@@ -99,7 +99,7 @@ func TestABrokenFileRemovesNothingAndALossIsHeldUntilApproved(t *testing.T) {
 
 		f.write("", "c")
 		f.wantHosts(time.Minute, "a b c")
-		target := catalog.Load(t.Context(), store.OfFiles(f.space.Load(http.NoBody), "portico-system")).Targets["lan"]
+		target := config.Load(t.Context(), store.OfFiles(f.space.Load(http.NoBody), "portico-system")).Targets["lan"]
 		program.Must(t, f.space.Approve(target, target.Status.HeldRemovals.ID))
 		f.wantHosts(time.Minute, "c")
 	})

@@ -57,9 +57,9 @@ type process struct {
 
 func newProcess(options Options, objects *store.Store, records, logins state.Store) (*process, error) {
 	p := &process{Options: options, store: objects, server: builtin.NewServer()}
-	p.shared = &connect.Shared{Gates: remote.NewGates(logins), Builtin: builtin.NewStorage(records, p.server)}
-	p.shared.Gates.SaveInterval = options.SaveInterval
-	p.shared.Gates.Transport, p.shared.Transport = options.Transport, options.Transport
+	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server)}
+	p.shared.Limiters.SaveInterval = options.SaveInterval
+	p.shared.Limiters.Transport, p.shared.Transport = options.Transport, options.Transport
 	if options.DNSListen == "" || !options.runs(dnsPart) {
 		p.shared.BuiltinDown = errors.New("the built-in server is switched off; give `portico run` an address with --dns-listen")
 		return p, nil

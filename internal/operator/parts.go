@@ -12,7 +12,7 @@ import (
 	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	ingress "github.com/portico-k8s/portico/internal/ingress/controller"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
@@ -40,8 +40,8 @@ type partEntry struct {
 
 func (p *process) parts() map[string]partEntry {
 	return map[string]partEntry{
-		dnsPart:      {run: p.runDNS, objects: catalog.Targets, fromFiles: true},
-		routerPart:   {run: p.runRouter, objects: catalog.Routers, fromFiles: true},
+		dnsPart:      {run: p.runDNS, objects: config.Targets, fromFiles: true},
+		routerPart:   {run: p.runRouter, objects: config.Routers, fromFiles: true},
 		"ingress":    {run: ingress.Run, objects: ingress.Objects},
 		"policy":     {run: policy.Run, objects: policy.Objects},
 		"clusterdns": {run: clusterdns.Run, objects: clusterdns.Objects},
@@ -56,14 +56,14 @@ func (o Options) runs(name string) bool { return slices.Contains(o.Parts, name) 
 func (p *process) runDNS(ctx context.Context, env part.Env) {
 	if !p.runs(routerPart) { // A DNSTarget's Router has a status all the same.
 		defer runner.Go(ctx, func(ctx context.Context) {
-			router.Run(ctx, env, router.Options{Gates: p.shared.Gates, LoginOnly: true})
+			router.Run(ctx, env, router.Options{Limiters: p.shared.Limiters, LoginOnly: true})
 		})()
 	}
 	dns.Run(ctx, env, dns.Options{Shared: p.shared, ServesNames: p.hint})
 }
 
 func (p *process) runRouter(ctx context.Context, env part.Env) {
-	router.Run(ctx, env, router.Options{Gates: p.shared.Gates})
+	router.Run(ctx, env, router.Options{Limiters: p.shared.Limiters})
 }
 
 // runParts runs the chosen parts until ctx ends.

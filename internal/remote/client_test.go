@@ -31,9 +31,9 @@ func eachLayer(t *testing.T, test func(t *testing.T, send func(http.HandlerFunc)
 			return get(t.Context(), Config{URL: "https://api.example", Secrets: map[string]string{"<password>": goodPassword}, Transport: transport})
 		},
 		"firewall": func(t *testing.T, transport http.RoundTripper) error {
-			gates := freshGates(t)
-			gates.Transport = transport
-			return call(t.Context(), gates, Endpoint{URL: "https://api.example"})
+			limiters := freshLimiters(t)
+			limiters.Transport = transport
+			return call(t.Context(), limiters, Endpoint{URL: "https://api.example"})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -49,7 +49,7 @@ type Connection struct {
 }
 
 // NewConnection checks the endpoint. It does no I/O.
-func NewConnection(endpoint Endpoint, gates *Gates) (*Connection, error) {
+func NewConnection(endpoint Endpoint, limiters *Limiters) (*Connection, error) {
 	base, ok := parseURL(endpoint.URL)
 	if !ok || base.RawQuery != "" {
 		return nil, fault.New(fault.InvalidSpec,
@@ -68,13 +68,13 @@ func NewConnection(endpoint Endpoint, gates *Gates) (*Connection, error) {
 		TLS:          &TLS{CA: endpoint.CA, Fingerprint: endpoint.Fingerprint, InsecureSkipVerify: endpoint.InsecureSkipVerify},
 		Direct:       true,
 		Secrets:      map[string]string{"<login>": basic, "<password>": login.password},
-		Transport:    gates.Transport,
+		Transport:    limiters.Transport,
 	})
 	if err != nil {
 		return nil, err
 	}
 	client.host = addressOf(base)
-	return &Connection{client: client, login: login, limiter: gates.limiterFor(client.host)}, nil
+	return &Connection{client: client, login: login, limiter: limiters.limiterFor(client.host)}, nil
 }
 
 // Address returns the firewall's host:port.

@@ -36,14 +36,14 @@ func inProcess(handler http.HandlerFunc) http.RoundTripper {
 	return appliance.InProcess{Handler: handler}
 }
 
-func freshGates(t *testing.T) *Gates { return NewGates(state.Folder(t.TempDir())) }
+func freshLimiters(t *testing.T) *Limiters { return NewLimiters(state.Folder(t.TempDir())) }
 
 // call makes one call on a new connection.
-func call(ctx context.Context, gates *Gates, endpoint Endpoint) error {
+func call(ctx context.Context, limiters *Limiters, endpoint Endpoint) error {
 	if endpoint.Username == "" {
 		endpoint.Username, endpoint.Password = "admin", goodPassword
 	}
-	connection, err := NewConnection(endpoint, gates)
+	connection, err := NewConnection(endpoint, limiters)
 	if err == nil {
 		_, err = connection.Do(ctx, Request{Method: http.MethodPost, Path: "/api"})
 	}
@@ -85,7 +85,7 @@ func TestCertificates(t *testing.T) {
 		"other pin":       {URL: server.URL, CA: authority, InsecureSkipVerify: true, Fingerprint: strings.Repeat("ab", 32)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantFault(t, call(t.Context(), freshGates(t), endpoint), fault.CertificateRejected,
+			wantFault(t, call(t.Context(), freshLimiters(t), endpoint), fault.CertificateRejected,
 				"ca.crt", "tls.fingerprint", "tls.insecureSkipVerify", fingerprint)
 		})
 	}
@@ -100,7 +100,7 @@ func TestCertificates(t *testing.T) {
 		"no check":        {InsecureSkipVerify: true},
 	} {
 		endpoint.URL = server.URL
-		t.Run(name, func(t *testing.T) { wantFault(t, call(t.Context(), freshGates(t), endpoint), "") })
+		t.Run(name, func(t *testing.T) { wantFault(t, call(t.Context(), freshLimiters(t), endpoint), "") })
 	}
 	program.Eventually(t, func() error {
 		if left := open.Load(); left != 0 {
@@ -125,7 +125,7 @@ func TestBadEndpoints(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			endpoint := Endpoint{URL: "https://fw.home.example", Username: "admin", Password: goodPassword}
 			test.edit(&endpoint)
-			_, err := NewConnection(endpoint, freshGates(t))
+			_, err := NewConnection(endpoint, freshLimiters(t))
 			wantFault(t, err, test.reason)
 		})
 	}
@@ -134,7 +134,7 @@ func TestBadEndpoints(t *testing.T) {
 func TestARedirectIsNotFollowed(t *testing.T) {
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") })
 	url := serve(t, http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect).ServeHTTP)
-	wantFault(t, call(t.Context(), freshGates(t), Endpoint{URL: url}), fault.BadReply, elsewhere)
+	wantFault(t, call(t.Context(), freshLimiters(t), Endpoint{URL: url}), fault.BadReply, elsewhere)
 }
 
 func TestAnEndlessReplyIsCutOff(t *testing.T) {
@@ -145,12 +145,12 @@ func TestAnEndlessReplyIsCutOff(t *testing.T) {
 			}
 		}
 	})
-	wantFault(t, call(t.Context(), freshGates(t), Endpoint{URL: url}), fault.BadReply, "32 MiB")
+	wantFault(t, call(t.Context(), freshLimiters(t), Endpoint{URL: url}), fault.BadReply, "32 MiB")
 }
 
 func TestSavesArePacedAndReadsPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		limiter := freshGates(t).limiterFor("fw:443")
+		limiter := freshLimiters(t).limiterFor("fw:443")
 		start := time.Now()
 		wantEntry := func(access Access, after time.Duration) {
 			done, err := limiter.wait(t.Context(), access)
@@ -177,35 +177,35 @@ func TestSavesArePacedAndReadsPass(t *testing.T) {
 }
 
 func TestSpellingsOfAnAddressShareALimiter(t *testing.T) {
-	gates := freshGates(t)
+	limiters := freshLimiters(t)
 	for _, url := range []string{"https://fw.home.example", "https://FW.home.example.:443/"} {
-		_, err := NewConnection(Endpoint{URL: url, Username: "admin", Password: goodPassword}, gates)
+		_, err := NewConnection(Endpoint{URL: url, Username: "admin", Password: goodPassword}, limiters)
 		wantFault(t, err, "")
 	}
-	if len(gates.byAddress) != 1 {
-		t.Errorf("got the limiters %v, want one", gates.byAddress)
+	if len(limiters.byAddress) != 1 {
+		t.Errorf("got the limiters %v, want one", limiters.byAddress)
 	}
 }
 
 func TestASilentFirewallHoldsUpOnlyItsOwnCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		gates, start := freshGates(t), time.Now()
-		gates.Transport = inProcess(func(_ http.ResponseWriter, r *http.Request) {
+		limiters, start := freshLimiters(t), time.Now()
+		limiters.Transport = inProcess(func(_ http.ResponseWriter, r *http.Request) {
 			if r.URL.Host == "silent.example" {
 				<-r.Context().Done()
 			}
 		})
 		var first sync.WaitGroup
 		first.Go(func() {
-			err := call(t.Context(), gates, Endpoint{URL: "https://silent.example", Timeout: time.Hour})
+			err := call(t.Context(), limiters, Endpoint{URL: "https://silent.example", Timeout: time.Hour})
 			wantFault(t, err, fault.Unreachable, "within 1h0m0s", "login protection")
 		})
 		synctest.Wait()
 
-		wantFault(t, call(t.Context(), gates, Endpoint{URL: "https://other.example"}), "")
+		wantFault(t, call(t.Context(), limiters, Endpoint{URL: "https://other.example"}), "")
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		wantFault(t, call(ctx, gates, Endpoint{URL: "https://silent.example/"}), fault.Unreachable, "waiting for a turn")
+		wantFault(t, call(ctx, limiters, Endpoint{URL: "https://silent.example/"}), fault.Unreachable, "waiting for a turn")
 		if waited := time.Since(start); waited != time.Second {
 			t.Errorf("the other calls took %s, want only the second of the one that gave up", waited)
 		}
@@ -215,9 +215,9 @@ func TestASilentFirewallHoldsUpOnlyItsOwnCalls(t *testing.T) {
 
 func TestALockIsSharedByAFirewallsConnectionsOnly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		gates := freshGates(t)
+		limiters := freshLimiters(t)
 		lock := func(url, part string) (func(), error) {
-			connection, err := NewConnection(Endpoint{URL: url, Username: "admin", Password: goodPassword}, gates)
+			connection, err := NewConnection(Endpoint{URL: url, Username: "admin", Password: goodPassword}, limiters)
 			wantFault(t, err, "")
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()

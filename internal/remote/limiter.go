@@ -9,12 +9,12 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/state"
 )
 
-// DefaultSaveInterval is the SaveInterval that NewGates sets.
+// DefaultSaveInterval is the SaveInterval that NewLimiters sets.
 const DefaultSaveInterval = 3 * time.Second
 
-// Gates keeps one limiter for each firewall address. A process has one Gates, which all its clients share.
+// Limiters keeps one limiter for each firewall address. A process has one Limiters, which all its clients share.
 // Change its fields only before the first client is made.
-type Gates struct {
+type Limiters struct {
 	// SaveInterval is the least time from the end of one save on a firewall to the start of the next.
 	SaveInterval time.Duration
 	// Transport, when set, carries the calls to all firewalls in place of the network.
@@ -26,24 +26,24 @@ type Gates struct {
 	byAddress map[string]*limiter
 }
 
-// NewGates returns limiters that record refused logins in own, and heed those in own and others.
-func NewGates(own state.Store, others ...state.Store) *Gates {
-	return &Gates{SaveInterval: DefaultSaveInterval, stores: append([]state.Store{own}, others...), byAddress: map[string]*limiter{}}
+// NewLimiters returns limiters that record refused logins in own, and heed those in own and others.
+func NewLimiters(own state.Store, others ...state.Store) *Limiters {
+	return &Limiters{SaveInterval: DefaultSaveInterval, stores: append([]state.Store{own}, others...), byAddress: map[string]*limiter{}}
 }
 
-func (g *Gates) limiterFor(address string) *limiter {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if g.byAddress[address] == nil {
-		g.byAddress[address] = &limiter{
-			saveInterval: g.SaveInterval,
+func (l *Limiters) limiterFor(address string) *limiter {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.byAddress[address] == nil {
+		l.byAddress[address] = &limiter{
+			saveInterval: l.SaveInterval,
 			calling:      newLock(),
 			saving:       newLock(),
-			logins:       loginGuard{stores: g.stores, address: address},
+			logins:       loginGuard{stores: l.stores, address: address},
 			parts:        map[string]lock{},
 		}
 	}
-	return g.byAddress[address]
+	return l.byAddress[address]
 }
 
 // limiter lets one call at a time through to a firewall, and spaces those that save.

@@ -28,21 +28,21 @@ func withLogins(t *testing.T, test func(*testing.T, *logins)) {
 	synctest.Test(t, func(t *testing.T) { test(t, &logins{t: t, folder: state.Folder(t.TempDir())}) })
 }
 
-func (l *logins) gates(own state.Store, others ...state.Store) *Gates {
-	gates := NewGates(own, others...)
-	gates.Transport = inProcess(func(w http.ResponseWriter, r *http.Request) {
+func (l *logins) limiters(own state.Store, others ...state.Store) *Limiters {
+	limiters := NewLimiters(own, others...)
+	limiters.Transport = inProcess(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != goodPassword {
 			l.refused.Add(1)
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	})
-	return gates
+	return limiters
 }
 
 // try logs in, and checks the outcome and how many logins the firewall has refused by then.
-func (l *logins) try(gates *Gates, password string, reason fault.Reason, refused int32) error {
+func (l *logins) try(limiters *Limiters, password string, reason fault.Reason, refused int32) error {
 	l.t.Helper()
-	err := call(l.t.Context(), gates, Endpoint{URL: "https://fw.example", Username: "admin", Password: password})
+	err := call(l.t.Context(), limiters, Endpoint{URL: "https://fw.example", Username: "admin", Password: password})
 	wantFault(l.t, err, reason)
 	if got := l.refused.Load(); got != refused {
 		l.t.Fatalf("the firewall has refused %d logins, want %d", got, refused)
@@ -50,9 +50,9 @@ func (l *logins) try(gates *Gates, password string, reason fault.Reason, refused
 	return err
 }
 
-func (l *logins) want(gates *Gates, password string, reason fault.Reason, refused int32) {
+func (l *logins) want(limiters *Limiters, password string, reason fault.Reason, refused int32) {
 	l.t.Helper()
-	_ = l.try(gates, password, reason, refused) // It has checked the error.
+	_ = l.try(limiters, password, reason, refused) // It has checked the error.
 }
 
 func stored(t *testing.T, store state.Store) string {
@@ -87,11 +87,11 @@ func (s *flakyStore) Put(ctx context.Context, doc state.Document) (string, error
 
 func TestRefusedCredentialsWaitUntilTheFirewallHasForgotten(t *testing.T) {
 	withLogins(t, func(t *testing.T, l *logins) {
-		l.want(l.gates(l.folder), goodPassword+"\r\n", "", 0)
+		l.want(l.limiters(l.folder), goodPassword+"\r\n", "", 0)
 		if text := stored(t, l.folder); text != "" {
 			t.Errorf("a good login stored %s", text)
 		}
-		notBefore := fault.NotBefore(l.try(l.gates(l.folder), "a-password", fault.AuthenticationFailed, 1))
+		notBefore := fault.NotBefore(l.try(l.limiters(l.folder), "a-password", fault.AuthenticationFailed, 1))
 		if wait := time.Until(notBefore); wait <= 30*time.Minute {
 			t.Errorf("the wait is %s, and sshguard remembers for 30m", wait)
 		}
@@ -101,41 +101,41 @@ func TestRefusedCredentialsWaitUntilTheFirewallHasForgotten(t *testing.T) {
 		}
 
 		time.Sleep(time.Until(notBefore) - time.Second)
-		l.want(l.gates(l.folder), "a-password", fault.AuthenticationFailed, 1)
-		l.want(l.gates(l.folder), goodPassword, "", 1)
+		l.want(l.limiters(l.folder), "a-password", fault.AuthenticationFailed, 1)
+		l.want(l.limiters(l.folder), goodPassword, "", 1)
 		if stored(t, l.folder) != record {
 			t.Error("the record changed without a new refusal")
 		}
 		time.Sleep(time.Second)
-		l.want(l.gates(l.folder), "a-password", fault.AuthenticationFailed, 2)
+		l.want(l.limiters(l.folder), "a-password", fault.AuthenticationFailed, 2)
 	})
 }
 
 func TestRetriesOfSeveralWrongPasswordsNeverAddUpToABlock(t *testing.T) {
 	withLogins(t, func(t *testing.T, l *logins) {
-		gates := l.gates(l.folder)
-		l.want(gates, "a-password", fault.AuthenticationFailed, 1)
+		limiters := l.limiters(l.folder)
+		l.want(limiters, "a-password", fault.AuthenticationFailed, 1)
 		time.Sleep(20 * time.Minute)
-		wantFault(t, l.try(gates, "b-password", fault.AuthenticationFailed, 2), fault.AuthenticationFailed, "one more wrong password")
+		wantFault(t, l.try(limiters, "b-password", fault.AuthenticationFailed, 2), fault.AuthenticationFailed, "one more wrong password")
 		// The first refusal is 40 minutes old, but the second has kept it in the firewall's count.
 		time.Sleep(20 * time.Minute)
-		l.want(gates, "a-password", fault.AuthenticationFailed, 2)
+		l.want(limiters, "a-password", fault.AuthenticationFailed, 2)
 
 		time.Sleep(time.Hour)
-		l.want(gates, "c-password", fault.AuthenticationFailed, 3)
-		l.want(gates, "a-password", fault.AuthenticationFailed, 4)
-		l.want(gates, "b-password", fault.AuthenticationFailed, 4)
-		l.want(gates, goodPassword, "", 4)
+		l.want(limiters, "c-password", fault.AuthenticationFailed, 3)
+		l.want(limiters, "a-password", fault.AuthenticationFailed, 4)
+		l.want(limiters, "b-password", fault.AuthenticationFailed, 4)
+		l.want(limiters, goodPassword, "", 4)
 	})
 }
 
 func TestOtherStoresAreHeededAndNotWritten(t *testing.T) {
 	withLogins(t, func(t *testing.T, l *logins) {
-		l.want(l.gates(l.folder), "a-password", fault.AuthenticationFailed, 1)
+		l.want(l.limiters(l.folder), "a-password", fault.AuthenticationFailed, 1)
 		record, local := stored(t, l.folder), state.Folder(t.TempDir())
-		l.want(l.gates(local, l.folder), "a-password", fault.AuthenticationFailed, 1)
-		l.want(l.gates(local, l.folder), "b-password", fault.AuthenticationFailed, 2)
-		l.want(l.gates(local), "b-password", fault.AuthenticationFailed, 2)
+		l.want(l.limiters(local, l.folder), "a-password", fault.AuthenticationFailed, 1)
+		l.want(l.limiters(local, l.folder), "b-password", fault.AuthenticationFailed, 2)
+		l.want(l.limiters(local), "b-password", fault.AuthenticationFailed, 2)
 		if stored(t, l.folder) != record {
 			t.Error("the other store was written")
 		}
@@ -145,15 +145,15 @@ func TestOtherStoresAreHeededAndNotWritten(t *testing.T) {
 func TestNoLoginIsRiskedWhileAStoreIsUnreadable(t *testing.T) {
 	withLogins(t, func(t *testing.T, l *logins) {
 		broken := &flakyStore{Store: l.folder, listErr: errors.New("forbidden")}
-		l.want(l.gates(broken), "a-password", fault.StateUnreadable, 0)
-		l.want(l.gates(l.folder, broken), "a-password", fault.StateUnreadable, 0)
+		l.want(l.limiters(broken), "a-password", fault.StateUnreadable, 0)
+		l.want(l.limiters(l.folder, broken), "a-password", fault.StateUnreadable, 0)
 
 		name := recordName("fw.example:443")
 		for _, text := range []string{"{", `{"format":2}`} {
 			if err := l.folder.Write(name, []byte(text)); err != nil {
 				t.Fatal(err)
 			}
-			wantFault(t, l.try(l.gates(l.folder), "a-password", fault.StateUnreadable, 0), fault.StateUnreadable, name)
+			wantFault(t, l.try(l.limiters(l.folder), "a-password", fault.StateUnreadable, 0), fault.StateUnreadable, name)
 		}
 	})
 }
@@ -161,12 +161,12 @@ func TestNoLoginIsRiskedWhileAStoreIsUnreadable(t *testing.T) {
 func TestARefusalThatCannotBeStoredIsRememberedAndStoredLater(t *testing.T) {
 	withLogins(t, func(t *testing.T, l *logins) {
 		store := &flakyStore{Store: l.folder, putErr: errors.New("disk full")}
-		gates := l.gates(store)
-		wantFault(t, l.try(gates, "a-password", fault.AuthenticationFailed, 1), fault.AuthenticationFailed, "disk full")
-		l.want(gates, "a-password", fault.AuthenticationFailed, 1)
+		limiters := l.limiters(store)
+		wantFault(t, l.try(limiters, "a-password", fault.AuthenticationFailed, 1), fault.AuthenticationFailed, "disk full")
+		l.want(limiters, "a-password", fault.AuthenticationFailed, 1)
 		store.putErr = nil
-		l.want(gates, "a-password", fault.AuthenticationFailed, 1)
-		l.want(l.gates(l.folder), "a-password", fault.AuthenticationFailed, 1)
+		l.want(limiters, "a-password", fault.AuthenticationFailed, 1)
+		l.want(l.limiters(l.folder), "a-password", fault.AuthenticationFailed, 1)
 	})
 }
 
@@ -177,7 +177,7 @@ func TestARefusalIsRecordedEvenIfTheCallerHasLeft(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 	})
 	folder := state.Folder(t.TempDir())
-	wantFault(t, call(ctx, NewGates(folder), Endpoint{URL: url}), fault.AuthenticationFailed)
+	wantFault(t, call(ctx, NewLimiters(folder), Endpoint{URL: url}), fault.AuthenticationFailed)
 	if stored(t, folder) == "" {
 		t.Error("the refusal was not stored")
 	}

@@ -51,9 +51,8 @@ type Config interface {
 
 // Env is what the process lends to its backends.
 type Env struct {
-	// Gates are the firewalls' limiters.
-	Gates *remote.Gates
-	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Gates.
+	Limiters *remote.Limiters
+	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Limiters.
 	Transport http.RoundTripper
 	// Builtin returns one target's view of the records that the process serves itself.
 	Builtin func(Scope) Backend

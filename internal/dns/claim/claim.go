@@ -45,8 +45,8 @@ type Result struct {
 	Claims []Claim
 	// Problems are those that left no name to claim.
 	Problems []reconcile.Problem
-	// Illegible is true if a part of the object that could hold names cannot be read.
-	Illegible bool
+	// PartlyRead is true if a part of the object that could hold names cannot be read.
+	PartlyRead bool
 	// Read lists the other objects that the result depends on, present or not. One without a name stands for all of its kind.
 	Read []object.Ref
 }

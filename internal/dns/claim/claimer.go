@@ -29,7 +29,7 @@ func (s *Selector) Claims(claimant source.Object, objects source.Objects) Result
 		return result
 	}
 	// Which of the names are still wanted was not read, so those that it holds stay.
-	return Result{Illegible: true, Read: result.Read, Problems: []reconcile.Problem{{
+	return Result{PartlyRead: true, Read: result.Read, Problems: []reconcile.Problem{{
 		Object: claimant.Metadata().Ref, Reason: TooManyNames,
 		Message: fmt.Sprintf("the object has more than %d names, so none of them is written or removed; split it into several objects", MaxNames),
 	}}}

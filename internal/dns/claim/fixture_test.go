@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/source/kinds"
@@ -37,7 +37,7 @@ func check(t *testing.T, examples map[string]example) {
 
 func of(items ...string) []string { return items }
 
-func load(t *testing.T, spec string, objects ...string) (*store.Store, *catalog.Catalog) {
+func load(t *testing.T, spec string, objects ...string) (*store.Store, *config.Snapshot) {
 	t.Helper()
 	target := `{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: home, domains: [example], builtin: {}, ` + spec + `}}`
 	text := "---\n" + strings.Join(append([]string{target}, objects...), "\n---\n")
@@ -45,7 +45,7 @@ func load(t *testing.T, spec string, objects ...string) (*store.Store, *catalog.
 	if err := files.Reload(t.Context(), kinds.Queries.Needs(slices.Collect(maps.Keys(kinds.Queries))...)...); err != nil {
 		t.Fatal(err)
 	}
-	return files, catalog.Load(t.Context(), files)
+	return files, config.Load(t.Context(), files)
 }
 
 // read joins the results of all objects, of the selected kinds or not.
@@ -68,7 +68,7 @@ func read(t *testing.T, spec string, objects ...string) (all claim.Result) {
 				result := selector.Claims(claimant, view)
 				all.Claims, all.Problems, all.Read = append(all.Claims, result.Claims...), append(all.Problems, result.Problems...), append(all.Read,
 					result.Read...)
-				all.Illegible = all.Illegible || result.Illegible
+				all.PartlyRead = all.PartlyRead || result.PartlyRead
 			}
 		}
 	})

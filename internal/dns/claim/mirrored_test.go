@@ -63,7 +63,7 @@ func TestAnObjectWithTooManyNamesIsRefusedWhole(t *testing.T) {
 	}
 	for _, form := range []string{"{host: h%d.example}", "{host: h%d..example}"} {
 		result := naming(claim.MaxNames+1, form)
-		if got := lines(result); len(got) != 1 || got[0] != `"" !TooManyNames` || !result.Illegible {
+		if got := lines(result); len(got) != 1 || got[0] != `"" !TooManyNames` || !result.PartlyRead {
 			t.Errorf("%s gives %d lines, the first being %q", form, len(got), got[:1])
 		}
 	}

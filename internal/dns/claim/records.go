@@ -21,7 +21,7 @@ func (c *claimer) AddRecords(entries []source.Record) {
 		switch {
 		case entry.Flaw != "" && entry.Name == "":
 			c.refuse("", InvalidRecord, errors.New(entry.Flaw))
-			c.result.Illegible = true
+			c.result.PartlyRead = true
 		case recordType != "" && !source.Admits(c.selector.selection.RecordTypes, string(recordType)):
 		case slices.Contains(unwrittenTypes, recordType):
 			// It does not hold back the name's other records.

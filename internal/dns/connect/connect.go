@@ -37,8 +37,8 @@ func descriptorOf(spec *v1alpha1.DNSTargetSpec) (backend.Descriptor, bool) {
 
 // Shared is what all backends of one process have in common.
 type Shared struct {
-	Gates *remote.Gates
-	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Gates.
+	Limiters *remote.Limiters
+	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Limiters.
 	Transport http.RoundTripper
 	Builtin   *builtin.Storage
 	// BuiltinDown, when set, says why this process answers no queries.
@@ -55,7 +55,7 @@ type Access interface {
 type access struct{ config backend.Config }
 
 func (a access) Open(shared *Shared, scope backend.Scope) (backend.Backend, error) {
-	env := backend.Env{Gates: shared.Gates, Transport: shared.Transport, Builtin: shared.Builtin.Backend, BuiltinDown: shared.BuiltinDown}
+	env := backend.Env{Limiters: shared.Limiters, Transport: shared.Transport, Builtin: shared.Builtin.Backend, BuiltinDown: shared.BuiltinDown}
 	return a.config.Open(env, scope)
 }
 

@@ -100,8 +100,8 @@ func TestSharedTransportCarriesTheCalls(t *testing.T) {
 	busy := appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	})}
-	shared := &Shared{Gates: remote.NewGates(state.Folder(t.TempDir())), Transport: busy}
-	shared.Gates.Transport = busy
+	shared := &Shared{Limiters: remote.NewLimiters(state.Folder(t.TempDir())), Transport: busy}
+	shared.Limiters.Transport = busy
 	local := references{secrets: known.secrets, login: known.login, routers: map[string]v1alpha1.RouterSpec{
 		"pf":  {PfSense: &v1alpha1.RouterEndpoint{URL: "https://pf.invalid"}},
 		"opn": {OPNsense: &v1alpha1.RouterEndpoint{URL: "https://opn.invalid"}},

@@ -53,9 +53,9 @@ func lookupAt(address string) func(name, recordType string) ([]string, error) {
 }
 
 func firewallShared(t *testing.T, transport http.RoundTripper) *Shared {
-	gates := remote.NewGates(state.Folder(t.TempDir()))
-	gates.SaveInterval, gates.Transport = 0, transport
-	return &Shared{Gates: gates}
+	limiters := remote.NewLimiters(state.Folder(t.TempDir()))
+	limiters.SaveInterval, limiters.Transport = 0, transport
+	return &Shared{Limiters: limiters}
 }
 
 func opnsenseRig(t *testing.T, firewall *opnsense.Firewall) rig {

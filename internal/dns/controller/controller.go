@@ -8,7 +8,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/connect"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
@@ -40,19 +40,19 @@ type controller struct {
 func Run(ctx context.Context, env part.Env, options Options) {
 	c := &controller{
 		Env: env, Options: options,
-		statuses:  status.NewBackground(env.Status, env.Store, catalog.Targets),
-		finalizer: part.RecordsFinalizer[*v1alpha1.DNSTarget]{Env: env, Objects: catalog.Targets},
+		statuses:  status.NewBackground(env.Status, env.Store, config.Targets),
+		finalizer: part.RecordsFinalizer[*v1alpha1.DNSTarget]{Env: env, Objects: config.Targets},
 	}
 	defer runner.Go(ctx, c.statuses.Run)()
 	runner.New(env.Store, env.Log, runner.Controller[*Setup]{
-		Name: "dnstarget", Needs: []store.Need{catalog.Targets, catalog.Routers, catalog.Secrets},
+		Name: "dnstarget", Needs: []store.Need{config.Targets, config.Routers, config.Secrets},
 		Desired: desired, Compare: compare, NewWorker: c.newWorker, Deleted: c.deleted,
 	}).Run(ctx)
 }
 
 // desired prepares every target, since each depends on the others, on Routers and on Secrets.
 func desired(view store.View) map[string]*Setup {
-	objects, setups := catalog.From(view), map[string]*Setup{}
+	objects, setups := config.From(view), map[string]*Setup{}
 	for name, target := range objects.Targets {
 		setups[name] = Prepare(target, objects)
 	}

@@ -61,9 +61,9 @@ func start(t *testing.T, names ...string) *rig {
 
 func (r *rig) run() {
 	shared := &connect.Shared{
-		Gates: remote.NewGates(configmaps.Logins(r.Env.Store)), Builtin: builtin.NewStorage(configmaps.Records(r.Env.Store), nil),
+		Limiters: remote.NewLimiters(configmaps.Logins(r.Env.Store)), Builtin: builtin.NewStorage(configmaps.Records(r.Env.Store), nil),
 	}
-	shared.Gates.Transport = r.firewalls
+	shared.Limiters.Transport = r.firewalls
 	r.stop = r.Go(func(ctx context.Context) { controller.Run(ctx, r.Env, controller.Options{Shared: shared}) })
 }
 

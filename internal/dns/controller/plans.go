@@ -7,13 +7,13 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/connect"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Previews previews all DNSTargets side by side, so that dead backends cost one timeout in all.
-func Previews(ctx context.Context, own *catalog.Catalog, shared *connect.Shared, objects *store.Store) []Preview {
+func Previews(ctx context.Context, own *config.Snapshot, shared *connect.Shared, objects *store.Store) []Preview {
 	targets := own.SortedTargets()
 	previews := make([]Preview, len(targets))
 	var running sync.WaitGroup
@@ -25,7 +25,7 @@ func Previews(ctx context.Context, own *catalog.Catalog, shared *connect.Shared,
 }
 
 // Plans returns the plan of each DNSTarget.
-func Plans(ctx context.Context, own *catalog.Catalog, shared *connect.Shared, objects *store.Store) (plans []reconcile.Plan) {
+func Plans(ctx context.Context, own *config.Snapshot, shared *connect.Shared, objects *store.Store) (plans []reconcile.Plan) {
 	for _, preview := range Previews(ctx, own, shared, objects) {
 		plans = append(plans, preview.plan())
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/registry"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -35,7 +35,7 @@ type Setup struct {
 }
 
 // Prepare never fails: what is wrong with a target is reported by its worker or preview.
-func Prepare(target *v1alpha1.DNSTarget, objects *catalog.Catalog) *Setup {
+func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 	setup := &Setup{target: target, place: connect.PlaceOf(target, objects)}
 	rules, err := plan.NewRules(target)
 	if err == nil {
@@ -76,7 +76,7 @@ func Prepare(target *v1alpha1.DNSTarget, objects *catalog.Catalog) *Setup {
 }
 
 // mirror fails without the Router, since any Ingress's host might then point at the wrong place.
-func (s *Setup) mirror(objects *catalog.Catalog) error {
+func (s *Setup) mirror(objects *config.Snapshot) error {
 	spec := s.target.Spec.Mirrored
 	firewall, err := objects.RouterAt("spec.mirrored.router", spec.Router)
 	if err != nil {
@@ -89,7 +89,7 @@ func (s *Setup) mirror(objects *catalog.Catalog) error {
 	return nil
 }
 
-func registryKey(target *v1alpha1.DNSTarget, objects *catalog.Catalog) ([]byte, error) {
+func registryKey(target *v1alpha1.DNSTarget, objects *config.Snapshot) ([]byte, error) {
 	adopt := target.Spec.Adopt
 	if adopt == nil || adopt.ExternalDNS == nil || adopt.ExternalDNS.SecretRef == nil {
 		return nil, nil

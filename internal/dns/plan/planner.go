@@ -132,9 +132,9 @@ func (p *Planner) SetGaps(gaps Gaps) {
 func (p *Planner) SetClaims(ref object.Ref, result claim.Result, observed bool, at time.Time) {
 	p.newProblems = appendNew(p.newProblems, p.objectProblems[ref], result.Problems)
 	setOrDelete(p.objectProblems, ref, result.Problems)
-	if holder := ownership.Holder(ref); p.partlyRead[holder] != result.Illegible {
+	if holder := ownership.Holder(ref); p.partlyRead[holder] != result.PartlyRead {
 		delete(p.partlyRead, holder)
-		if result.Illegible {
+		if result.PartlyRead {
 			p.partlyRead[holder] = true
 		}
 		p.touchAll()

@@ -78,7 +78,7 @@ func TestAPartlyReadObjectKeepsItsNames(t *testing.T) {
 	b := withMail(t)
 	b.withdraw("a/site", true)
 	b.wait(delay)
-	b.SetClaims(ref(mail), claim.Result{Illegible: true}, true, b.now)
+	b.SetClaims(ref(mail), claim.Result{PartlyRead: true}, true, b.now)
 	b.wait(time.Hour)
 	b.wantHeld(0)
 	b.want("@", exchange)

@@ -15,7 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/explain"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
@@ -56,7 +56,7 @@ func read(t testing.TB, text string) doctor.Source {
 		t.Fatal(files.Errors)
 	}
 	objects := store.OfFiles(files, "portico-system")
-	own := catalog.Load(t.Context(), objects)
+	own := config.Load(t.Context(), objects)
 	space, err := workspace.Open([]string{"-"}, t.TempDir())
 	must(t, err)
 	shared := &connect.Shared{Builtin: builtin.NewStorage(space.Records, nil)}

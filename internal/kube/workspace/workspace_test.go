@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -29,7 +29,7 @@ func open(t *testing.T, dir string) *workspace.Workspace {
 func TestStatusAndApprovalComeFromTheStateFolderAlone(t *testing.T) {
 	space := open(t, t.TempDir())
 	load := func() (*v1alpha1.DNSTarget, *v1alpha1.Router) {
-		objects := catalog.Load(t.Context(), store.OfFiles(space.Load(strings.NewReader("---"+dump)), "portico-system"))
+		objects := config.Load(t.Context(), store.OfFiles(space.Load(strings.NewReader("---"+dump)), "portico-system"))
 		return objects.Targets["lan"], objects.Routers["lan"]
 	}
 	target, router := load()
@@ -46,7 +46,7 @@ func TestStatusAndApprovalComeFromTheStateFolderAlone(t *testing.T) {
 	}
 
 	program.Must(t, os.WriteFile(filepath.Join(space.Dir, "status", "lan.json"), []byte("{"), 0o600))
-	err := store.OfFiles(space.Load(strings.NewReader("---"+dump)), "portico-system").Reload(t.Context(), catalog.Targets)
+	err := store.OfFiles(space.Load(strings.NewReader("---"+dump)), "portico-system").Reload(t.Context(), config.Targets)
 	if err = workspace.StateErrorIn(err); err == nil || !strings.Contains(err.Error(), "lan.json is damaged") {
 		t.Errorf("a damaged status gives %v", err)
 	}

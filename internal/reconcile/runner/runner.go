@@ -99,7 +99,8 @@ func (r *Runner[D]) dispatch(ctx context.Context, always bool) {
 	var desired map[string]D
 	changed := always
 	r.feed.Drain(func(view store.View, events store.Events) {
-		if changed = changed || len(events) > 0; changed {
+		changed = changed || len(events) > 0
+		if changed {
 			desired = r.controller.Desired(view)
 		}
 	})

@@ -44,7 +44,7 @@ type Client struct {
 }
 
 // NewClient checks the endpoint, whose Username and Password are the API key and its secret. It does no I/O.
-func NewClient(endpoint remote.Endpoint, gates *remote.Gates) (*Client, error) {
+func NewClient(endpoint remote.Endpoint, limiters *remote.Limiters) (*Client, error) {
 	if strings.TrimSpace(endpoint.Username) == "" || strings.TrimSpace(endpoint.Password) == "" {
 		return nil, fault.New(fault.InvalidSecret, "the API key or its secret is empty: set apiKey and apiSecret in the Secret")
 	}
@@ -52,7 +52,7 @@ func NewClient(endpoint remote.Endpoint, gates *remote.Gates) (*Client, error) {
 	endpoint.Username = strings.TrimPrefix(endpoint.Username, "key=")
 	endpoint.Password = strings.TrimPrefix(endpoint.Password, "secret=")
 	endpoint.URL = strings.TrimSuffix(strings.TrimSuffix(endpoint.URL, "/"), "/api")
-	connection, err := remote.NewConnection(endpoint, gates)
+	connection, err := remote.NewConnection(endpoint, limiters)
 	if err != nil {
 		return nil, err
 	}

@@ -15,11 +15,11 @@ import (
 // connect spells the endpoint as it is pasted from the documentation and the downloaded key file.
 func connect(t *testing.T, firewall *standin.Firewall) *opnsense.Client {
 	t.Helper()
-	gates := remote.NewGates(state.Folder(t.TempDir()))
-	gates.Transport = firewall.Transport
+	limiters := remote.NewLimiters(state.Folder(t.TempDir()))
+	limiters.Transport = firewall.Transport
 	client, err := opnsense.NewClient(remote.Endpoint{
 		URL: firewall.URL + "/api/", Username: "key=" + firewall.Key + "\n", Password: "secret=" + firewall.Secret + "\r\n",
-	}, gates)
+	}, limiters)
 	if err != nil {
 		t.Fatal(err)
 	}

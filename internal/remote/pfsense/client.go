@@ -35,12 +35,12 @@ type Client struct {
 }
 
 // NewClient checks the endpoint, whose Username is admin when empty. It does no I/O.
-func NewClient(endpoint remote.Endpoint, gates *remote.Gates) (*Client, error) {
+func NewClient(endpoint remote.Endpoint, limiters *remote.Limiters) (*Client, error) {
 	if strings.TrimSpace(endpoint.Username) == "" {
 		endpoint.Username = defaultUsername
 	}
 	endpoint.URL = strings.TrimSuffix(endpoint.URL, endpointPath)
-	connection, err := remote.NewConnection(endpoint, gates)
+	connection, err := remote.NewConnection(endpoint, limiters)
 	if err != nil {
 		return nil, err
 	}

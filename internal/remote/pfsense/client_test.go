@@ -18,16 +18,18 @@ import (
 
 const envelope = "<methodResponse><params><param><value>%s</value></param></params></methodResponse>"
 
-func newClient(t *testing.T, endpoint remote.Endpoint, gates *remote.Gates) *pfsense.Client {
+func newClient(t *testing.T, endpoint remote.Endpoint, limiters *remote.Limiters) *pfsense.Client {
 	t.Helper()
-	client, err := pfsense.NewClient(endpoint, gates)
+	client, err := pfsense.NewClient(endpoint, limiters)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return client
 }
 
-func freshGates(t *testing.T) *remote.Gates { return remote.NewGates(state.Folder(t.TempDir())) }
+func freshLimiters(t *testing.T) *remote.Limiters {
+	return remote.NewLimiters(state.Folder(t.TempDir()))
+}
 
 func TestOddRepliesAreErrors(t *testing.T) {
 	replies := []string{"", "<html>Log in</html>", "<value><array>", "<fault><value>x</value></fault>"}
@@ -48,13 +50,13 @@ func TestOddRepliesAreErrors(t *testing.T) {
 // answering returns a client whose every call gets this reply, and the bodies that it has sent.
 func answering(t *testing.T, reply string) (*pfsense.Client, *[]string) {
 	var sent []string
-	gates := freshGates(t)
-	gates.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	limiters := freshLimiters(t)
+	limiters.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		sent = append(sent, string(body))
 		fmt.Fprint(w, reply)
 	})}
-	return newClient(t, remote.Endpoint{URL: "https://fw.invalid", Password: "hunter2"}, gates), &sent
+	return newClient(t, remote.Endpoint{URL: "https://fw.invalid", Password: "hunter2"}, limiters), &sent
 }
 
 func xmlFault(code int, text string) string {

@@ -22,7 +22,7 @@ func TestVersion(t *testing.T) {
 		{URL: firewall.URL + "/", Username: "admin\n", Password: firewall.Password + "\n", CA: firewall.CA},
 		{URL: firewall.URL + "/xmlrpc.php", Password: firewall.Password, Fingerprint: firewall.Fingerprint},
 	} {
-		if version, err := newClient(t, endpoint, freshGates(t)).Version(t.Context()); err != nil || version != "2.7.2-RELEASE" {
+		if version, err := newClient(t, endpoint, freshLimiters(t)).Version(t.Context()); err != nil || version != "2.7.2-RELEASE" {
 			t.Errorf("%s: got %q, %v", endpoint.URL, version, err)
 		}
 	}
@@ -41,10 +41,10 @@ func TestNoLockoutAcrossClientsAndRestarts(t *testing.T) {
 			endpoint := remote.Endpoint{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA}
 			folder := state.Folder(t.TempDir())
 			for range 3 {
-				gates := remote.NewGates(folder)
+				limiters := remote.NewLimiters(folder)
 				var targets sync.WaitGroup
 				for range 4 {
-					client := newClient(t, endpoint, gates)
+					client := newClient(t, endpoint, limiters)
 					targets.Go(func() {
 						_, err := client.Version(t.Context())
 						program.WantFault(t, err, fault.AuthenticationFailed, part)
@@ -59,7 +59,7 @@ func TestNoLockoutAcrossClientsAndRestarts(t *testing.T) {
 			firewall.SetPassword("changed")
 			firewall.SetPrivileged(true)
 			endpoint.Password = "changed"
-			if _, err := newClient(t, endpoint, remote.NewGates(folder)).Version(t.Context()); err != nil {
+			if _, err := newClient(t, endpoint, remote.NewLimiters(folder)).Version(t.Context()); err != nil {
 				t.Errorf("with the new password: %v", err)
 			}
 		})
@@ -70,7 +70,7 @@ func TestWithoutASharedRecordTheStandInLocksOut(t *testing.T) {
 	t.Parallel()
 	firewall := standin.Start(t, standin.Options{})
 	for _, reason := range []fault.Reason{fault.AuthenticationFailed, fault.AuthenticationFailed, fault.AuthenticationFailed, fault.Unreachable} {
-		_, err := newClient(t, remote.Endpoint{URL: firewall.URL, Password: "wrong", CA: firewall.CA}, freshGates(t)).Version(t.Context())
+		_, err := newClient(t, remote.Endpoint{URL: firewall.URL, Password: "wrong", CA: firewall.CA}, freshLimiters(t)).Version(t.Context())
 		program.WantFault(t, err, reason, "")
 	}
 	if !firewall.LockedOut() {
@@ -81,7 +81,7 @@ func TestWithoutASharedRecordTheStandInLocksOut(t *testing.T) {
 func TestPrograms(t *testing.T) {
 	t.Parallel()
 	firewall := standin.Start(t, standin.Options{})
-	client := newClient(t, remote.Endpoint{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA}, freshGates(t))
+	client := newClient(t, remote.Endpoint{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA}, freshLimiters(t))
 	const text = "'); exit; // \"$x {$y} \\ ?> ]]> é \x00"
 	run := func(body string) (*[]string, error) {
 		program := pfsense.NewProgram[[]string, []string]("<?php function portico_main(array $input): array {" + body + "}")

@@ -9,7 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
 )
 
@@ -36,9 +36,9 @@ func (r *rig) planned(ingresses int) *syncer {
 	for i := range ingresses {
 		r.putIngress(fmt.Sprint("app", i), "public")
 	}
-	r.Env.Store.Subscribe(catalog.Routers).AwaitLists(r.t.Context(), time.Minute)
-	s := &syncer{store: r.Env.Store, gates: r.options.Gates, feed: r.Env.Store.Subscribe(), resync: time.Hour}
-	objects := catalog.Load(r.t.Context(), r.Env.Store)
+	r.Env.Store.Subscribe(config.Routers).AwaitLists(r.t.Context(), time.Minute)
+	s := &syncer{store: r.Env.Store, limiters: r.options.Limiters, feed: r.Env.Store.Subscribe(), resync: time.Hour}
+	objects := config.Load(r.t.Context(), r.Env.Store)
 	s.configure(newSetup(objects.Routers["fw"], objects))
 	s.drain()
 	s.feed.AwaitLists(r.t.Context(), time.Minute)

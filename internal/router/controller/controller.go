@@ -6,7 +6,7 @@ import (
 	"context"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
@@ -23,8 +23,8 @@ import (
 
 // Options is what the part needs besides its Env.
 type Options struct {
-	// Gates is shared with DNS, since both save the same config.xml.
-	Gates *remote.Gates
+	// Limiters is shared with DNS, since both save the same config.xml.
+	Limiters *remote.Limiters
 	// LoginOnly leaves HAProxy and BGP alone. It is for an operator that runs the DNS part without this one.
 	LoginOnly bool
 }
@@ -42,18 +42,18 @@ type controller struct {
 func Run(ctx context.Context, env part.Env, options Options) {
 	c := &controller{
 		Env: env, Options: options,
-		statuses:  status.NewBackground(env.Status, env.Store, catalog.Routers),
-		finalizer: part.RecordsFinalizer[*v1alpha1.Router]{Env: env, Objects: catalog.Routers},
+		statuses:  status.NewBackground(env.Status, env.Store, config.Routers),
+		finalizer: part.RecordsFinalizer[*v1alpha1.Router]{Env: env, Objects: config.Routers},
 	}
 	defer runner.Go(ctx, c.statuses.Run)()
 	runner.New(env.Store, env.Log, runner.Controller[*setup]{
-		Name: "router", Needs: []store.Need{catalog.Routers, catalog.Secrets},
+		Name: "router", Needs: []store.Need{config.Routers, config.Secrets},
 		Desired: desired, Compare: compare, NewWorker: c.newWorker,
 	}).Run(ctx)
 }
 
 func desired(view store.View) map[string]*setup {
-	objects, setups := catalog.From(view), map[string]*setup{}
+	objects, setups := config.From(view), map[string]*setup{}
 	for name, router := range objects.Routers {
 		setups[name] = newSetup(router, objects)
 	}
@@ -73,8 +73,8 @@ func compare(before, after *setup) runner.Difference {
 }
 
 // Preview decides as an operator that started now would, and has HAProxy check the result. It saves nothing.
-func Preview(ctx context.Context, router *v1alpha1.Router, objects *catalog.Catalog, from *store.Store, gates *remote.Gates) *Report {
-	s := &syncer{store: from, gates: gates, feed: from.Subscribe()}
+func Preview(ctx context.Context, router *v1alpha1.Router, objects *config.Snapshot, from *store.Store, limiters *remote.Limiters) *Report {
+	s := &syncer{store: from, limiters: limiters, feed: from.Subscribe()}
 	defer s.feed.Close()
 	s.configure(newSetup(router, objects))
 	from.Load(ctx, queries.Needs(s.needs()...)...)

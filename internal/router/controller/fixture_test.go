@@ -98,8 +98,8 @@ type rig struct {
 
 func newRig(t testing.TB) *rig {
 	r := &rig{Cluster: parttest.New(t), t: t, firewall: &firewall{items: []item.Stored{{Key: item.Key{Kind: item.Neighbor, Name: "metallb"}}}}}
-	r.options.Gates = remote.NewGates(configmaps.Logins(r.Env.Store))
-	r.options.Gates.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	r.options.Limiters = remote.NewLimiters(configmaps.Logins(r.Env.Store))
+	r.options.Limiters.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Hostname() == "fw" {
 			r.firewall.ServeHTTP(w, request)
 		} else {
@@ -141,4 +141,3 @@ func (r *rig) wantItems(after time.Duration, want string) {
 func routerNamed(name string) *v1alpha1.Router {
 	return &v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: name}}
 }
-

@@ -62,13 +62,13 @@ func (w *worker) readVersion(ctx context.Context, desired *setup) (string, error
 		return "", desired.unusable
 	}
 	if desired.router.Spec.OPNsense != nil {
-		api, err := opnsense.NewClient(desired.endpoint, w.Gates)
+		api, err := opnsense.NewClient(desired.endpoint, w.Limiters)
 		if err != nil {
 			return "", err
 		}
 		return api.Version(ctx)
 	}
-	api, err := pfsense.NewClient(desired.endpoint, w.Gates)
+	api, err := pfsense.NewClient(desired.endpoint, w.Limiters)
 	if err != nil {
 		return "", err
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/remote"
@@ -13,12 +13,12 @@ import (
 )
 
 // Plans returns the plan of each Router that has haproxy or bgp. The firewalls are read side by side.
-func Plans(ctx context.Context, own *catalog.Catalog, from *store.Store, gates *remote.Gates) []reconcile.Plan {
+func Plans(ctx context.Context, own *config.Snapshot, from *store.Store, limiters *remote.Limiters) []reconcile.Plan {
 	routers := own.PackageRouters()
 	plans := make([]reconcile.Plan, len(routers))
 	var running sync.WaitGroup
 	for i, router := range routers {
-		running.Go(func() { plans[i] = Preview(ctx, router, own, from, gates).plan() })
+		running.Go(func() { plans[i] = Preview(ctx, router, own, from, limiters).plan() })
 	}
 	running.Wait()
 	return plans

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -31,7 +31,7 @@ type setup struct {
 	packages map[item.Package]error
 }
 
-func newSetup(firewall *v1alpha1.Router, objects *catalog.Catalog) *setup {
+func newSetup(firewall *v1alpha1.Router, objects *config.Snapshot) *setup {
 	s := &setup{router: firewall, packages: map[item.Package]error{}}
 	s.endpoint, s.unusable = objects.Endpoint(firewall)
 	var err error

@@ -27,10 +27,10 @@ const (
 
 // syncer reads, plans and writes the packages of one Router. A worker and a preview each have one.
 type syncer struct {
-	store  *store.Store
-	feed   *store.Feed
-	gates  *remote.Gates
-	resync time.Duration
+	store    *store.Store
+	feed     *store.Feed
+	limiters *remote.Limiters
+	resync   time.Duration
 	// saved is told of each change that was written. If it is nil, nothing is saved, whatever the spec says.
 	saved func(plan.Write)
 
@@ -56,7 +56,7 @@ func (s *syncer) configure(next *setup) {
 	s.version, s.packages = "", map[item.Package]*remotePackage{}
 	s.failure = next.unusable
 	if s.failure == nil {
-		s.client, s.failure = pfsense.NewClient(next.endpoint, s.gates)
+		s.client, s.failure = pfsense.NewClient(next.endpoint, s.limiters)
 	}
 	for name, err := range next.packages {
 		if err == nil && s.failure == nil {

@@ -31,7 +31,7 @@ type worker struct {
 
 func (c *controller) newWorker(handle *runner.Handle) runner.Worker[*setup] {
 	w := &worker{controller: c, Handle: handle}
-	w.syncer = &syncer{store: c.Store, gates: c.Gates, feed: handle.Feed, resync: c.Resync, saved: w.announceChange}
+	w.syncer = &syncer{store: c.Store, limiters: c.Limiters, feed: handle.Feed, resync: c.Resync, saved: w.announceChange}
 	return w
 }
 

@@ -55,8 +55,8 @@ func readWebhook(t *testing.T, url string) error {
 	return read(t, opened, err)
 }
 
-func firewall(t *testing.T, url string) (remote.Endpoint, *remote.Gates) {
-	return remote.Endpoint{URL: url, Username: "admin", Password: secret}, remote.NewGates(state.Folder(t.TempDir()))
+func firewall(t *testing.T, url string) (remote.Endpoint, *remote.Limiters) {
+	return remote.Endpoint{URL: url, Username: "admin", Password: secret}, remote.NewLimiters(state.Folder(t.TempDir()))
 }
 
 func readPfSense(t *testing.T, url string) error {

@@ -104,13 +104,13 @@ func (f *fixture) connect(endpoint remote.Endpoint) {
 	if f.Service == standin.Dnsmasq {
 		config.Service = v1alpha1.RouterServiceForwarder
 	}
-	gates := remote.NewGates(state.Folder(f.t.TempDir()))
+	limiters := remote.NewLimiters(state.Folder(f.t.TempDir()))
 	if f.Transport == nil { // The clock is real.
-		gates.SaveInterval = 0
+		limiters.SaveInterval = 0
 	}
-	gates.Transport = f.Transport
+	limiters.Transport = f.Transport
 	var err error
-	f.backend, err = config.Open(backend.Env{Gates: gates}, backend.Scope{})
+	f.backend, err = config.Open(backend.Env{Limiters: limiters}, backend.Scope{})
 	f.check(err)
 	if f.adjust != nil {
 		f.adjust(f.backend)

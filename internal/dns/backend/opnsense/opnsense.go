@@ -71,7 +71,7 @@ type Config struct {
 
 // Open implements backend.Config.
 func (c Config) Open(env backend.Env, _ backend.Scope) (backend.Backend, error) {
-	client, err := opnsenseapi.NewClient(c.Endpoint, env.Gates)
+	client, err := opnsenseapi.NewClient(c.Endpoint, env.Limiters)
 	if err != nil {
 		return nil, err
 	}

@@ -60,11 +60,11 @@ func eachService(t *testing.T, test func(t *testing.T, f *fixture)) {
 // connect makes a backend that knows nothing, as after a restart of the operator.
 func (f *fixture) connect(timeout time.Duration) {
 	f.t.Helper()
-	gates := remote.NewGates(state.Folder(f.t.TempDir()))
-	gates.SaveInterval = 0
+	limiters := remote.NewLimiters(state.Folder(f.t.TempDir()))
+	limiters.SaveInterval = 0
 	endpoint := remote.Endpoint{URL: f.URL, Password: f.Password, CA: f.CA, Timeout: timeout}
 	var err error
-	f.backend, err = pfsense.Config{Endpoint: endpoint, Service: v1alpha1.RouterService(f.service)}.Open(backend.Env{Gates: gates}, backend.Scope{})
+	f.backend, err = pfsense.Config{Endpoint: endpoint, Service: v1alpha1.RouterService(f.service)}.Open(backend.Env{Limiters: limiters}, backend.Scope{})
 	program.Must(f.t, err)
 }
 

@@ -34,7 +34,7 @@ type Config struct {
 
 // Open implements backend.Config.
 func (c Config) Open(env backend.Env, _ backend.Scope) (backend.Backend, error) {
-	client, err := pfsenseapi.NewClient(c.Endpoint, env.Gates)
+	client, err := pfsenseapi.NewClient(c.Endpoint, env.Limiters)
 	if err != nil {
 		return nil, err
 	}

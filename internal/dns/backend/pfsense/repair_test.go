@@ -27,9 +27,9 @@ type scripted struct {
 
 func openScripted(t *testing.T) *scripted {
 	s := &scripted{state: response{Rows: []row{}}}
-	gates := remote.NewGates(state.Folder(t.TempDir()))
-	gates.SaveInterval = 0
-	gates.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	limiters := remote.NewLimiters(state.Folder(t.TempDir()))
+	limiters.SaveInterval = 0
+	limiters.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		s.calls++
 		result, err := json.Marshal(map[string]response{"output": s.state})
 		program.Must(t, err)
@@ -38,7 +38,7 @@ func openScripted(t *testing.T) *scripted {
 	})}
 	config := Config{Endpoint: remote.Endpoint{URL: "https://fw.invalid", Password: "hunter2"}, Service: v1alpha1.RouterServiceResolver}
 	var err error
-	s.Backend, err = config.Open(backend.Env{Gates: gates}, backend.Scope{})
+	s.Backend, err = config.Open(backend.Env{Limiters: limiters}, backend.Scope{})
 	program.Must(t, err)
 	return s
 }

@@ -41,7 +41,7 @@ class PorticoHAProxy extends PorticoPackage
     }
 
     /** The check opens no socket, so only a start shows that a primary frontend's port is taken. */
-    public function suspects(array $groups, string $cause): array
+    public function blamedGroups(array $groups, string $cause): array
     {
         $listening = array_filter($groups, fn ($group) => array_filter(array_column($group['changes'], 'listens')) !== []);
         $isNamed = fn ($name) => preg_match('/frontend ' . preg_quote($name, '/') . '(-merged)?:/', $cause) === 1;

@@ -17,7 +17,7 @@ abstract class PorticoPackage
     abstract public function reload(): string;
 
     /** Returns the groups that may be to blame for a failed reload. */
-    public function suspects(array $groups, string $cause): array
+    public function blamedGroups(array $groups, string $cause): array
     {
         return [];
     }
@@ -187,11 +187,11 @@ function portico_commit(PorticoPackage $package, array $groups, bool $reload): a
     if ($cause === '') {
         return [];
     }
-    $suspects = $owed ? [] : $package->suspects($groups, $cause);
-    if ($suspects !== []) {
+    $blamed = $owed ? [] : $package->blamedGroups($groups, $cause);
+    if ($blamed !== []) {
         portico_store($package, $before, 'undoing changes that did not start');
         if (portico_reload($package) === '') {
-            return array_map(fn ($group) => ['group' => $group, 'cause' => $cause, 'undone' => true], $suspects);
+            return array_map(fn ($group) => ['group' => $group, 'cause' => $cause, 'undone' => true], $blamed);
         }
     }
     throw new PorticoFailure('NotServed', "the configuration is saved, but {$cause}");

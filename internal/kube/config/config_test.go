@@ -1,4 +1,4 @@
-package catalog_test
+package config_test
 
 import (
 	"fmt"
@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/catalog"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
 )
 
 const secret = `{apiVersion: v1, kind: Secret, metadata: {name: fw, namespace: portico-system}, data: {password: c2VjcmV0DQo=}}`
 
-func credential(objects *catalog.Catalog, ref v1alpha1.SecretRef) string {
+func credential(objects *config.Snapshot, ref v1alpha1.SecretRef) string {
 	value, err := objects.Credential(ref, "password")
 	return fmt.Sprintf("%q, %v", value, err)
 }
@@ -24,12 +24,12 @@ func TestWhatIsUnknownIsNotCalledMissing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := parttest.New(t)
 		c.Apply(secret)
-		c.Env.Store.Subscribe(catalog.Routers, catalog.Secrets)
+		c.Env.Store.Subscribe(config.Routers, config.Secrets)
 		want := func(other, router string) {
 			t.Helper()
 			parttest.Advance(time.Minute)
-			var objects *catalog.Catalog
-			c.Env.Store.Read(func(view store.View) { objects = catalog.From(view) })
+			var objects *config.Snapshot
+			c.Env.Store.Read(func(view store.View) { objects = config.From(view) })
 			_, err := objects.Router("fw")
 			for got, want := range map[string]string{
 				credential(objects, v1alpha1.SecretRef{Name: "fw"}):    `"secret", <nil>`,
@@ -52,7 +52,7 @@ func TestACommandListsNoSecrets(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := parttest.New(t)
 		c.Apply(secret)
-		got := credential(catalog.Load(t.Context(), c.Env.Store), v1alpha1.SecretRef{Name: "fw", Keys: map[string]string{"password": "pass"}})
+		got := credential(config.Load(t.Context(), c.Env.Store), v1alpha1.SecretRef{Name: "fw", Keys: map[string]string{"password": "pass"}})
 		if !strings.Contains(got, `no value for the key "pass" (its keys are ["password"])`) {
 			t.Errorf("got %s", got)
 		}

@@ -1,5 +1,5 @@
-// Package catalog holds Portico's own objects and their Secrets, from a cluster or from files.
-package catalog
+// Package config holds the DNSTargets, the Routers and their Secrets, from a cluster or from files.
+package config
 
 import (
 	"cmp"
@@ -12,8 +12,8 @@ import (
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
-// Catalog is a snapshot. Its objects have their defaults, and are never changed.
-type Catalog struct {
+// Snapshot is the configuration at one moment. Its objects have their defaults, and are never changed.
+type Snapshot struct {
 	Targets map[string]*v1alpha1.DNSTarget
 	Routers map[string]*v1alpha1.Router
 	// Secret returns the data of a Secret in the operator's namespace.
@@ -24,8 +24,8 @@ type Catalog struct {
 }
 
 // New indexes the objects by name.
-func New(targets []v1alpha1.DNSTarget, routers []v1alpha1.Router, secret func(string) (map[string][]byte, error)) *Catalog {
-	c := &Catalog{Targets: map[string]*v1alpha1.DNSTarget{}, Routers: map[string]*v1alpha1.Router{}, Secret: secret}
+func New(targets []v1alpha1.DNSTarget, routers []v1alpha1.Router, secret func(string) (map[string][]byte, error)) *Snapshot {
+	c := &Snapshot{Targets: map[string]*v1alpha1.DNSTarget{}, Routers: map[string]*v1alpha1.Router{}, Secret: secret}
 	for i := range targets {
 		c.Targets[targets[i].Name] = &targets[i]
 	}
@@ -36,23 +36,23 @@ func New(targets []v1alpha1.DNSTarget, routers []v1alpha1.Router, secret func(st
 }
 
 // SortedTargets returns the DNSTargets in order of name.
-func (c *Catalog) SortedTargets() []*v1alpha1.DNSTarget {
+func (c *Snapshot) SortedTargets() []*v1alpha1.DNSTarget {
 	return slices.SortedFunc(maps.Values(c.Targets), func(a, b *v1alpha1.DNSTarget) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // PackageRouters returns the Routers that have haproxy or bgp, in order of name.
-func (c *Catalog) PackageRouters() []*v1alpha1.Router {
+func (c *Snapshot) PackageRouters() []*v1alpha1.Router {
 	routers := slices.SortedFunc(maps.Values(c.Routers), func(a, b *v1alpha1.Router) int { return strings.Compare(a.Name, b.Name) })
 	return slices.DeleteFunc(routers, func(firewall *v1alpha1.Router) bool { return !firewall.Spec.UsesPackages() })
 }
 
 // Credential returns one value of a Secret, which must be there.
-func (c *Catalog) Credential(ref v1alpha1.SecretRef, key string) (string, error) {
+func (c *Snapshot) Credential(ref v1alpha1.SecretRef, key string) (string, error) {
 	return c.credential(ref, key, true)
 }
 
 // credential ignores final line ends, which `echo` and editors add unasked.
-func (c *Catalog) credential(ref v1alpha1.SecretRef, key string, required bool) (string, error) {
+func (c *Snapshot) credential(ref v1alpha1.SecretRef, key string, required bool) (string, error) {
 	data, err := c.Secret(ref.Name)
 	if err != nil {
 		return "", &fault.Error{Reason: fault.InvalidSecret, Err: err}
@@ -69,12 +69,12 @@ func (c *Catalog) credential(ref v1alpha1.SecretRef, key string, required bool) 
 }
 
 // Router returns a Router by name.
-func (c *Catalog) Router(name string) (*v1alpha1.Router, error) {
+func (c *Snapshot) Router(name string) (*v1alpha1.Router, error) {
 	return c.RouterAt("spec.router.name", name)
 }
 
 // RouterAt returns the Router that a field names.
-func (c *Catalog) RouterAt(field, name string) (*v1alpha1.Router, error) {
+func (c *Snapshot) RouterAt(field, name string) (*v1alpha1.Router, error) {
 	switch found := c.Routers[name]; {
 	case found != nil:
 		return found, nil
@@ -85,7 +85,7 @@ func (c *Catalog) RouterAt(field, name string) (*v1alpha1.Router, error) {
 }
 
 // Endpoint returns all that is needed to call a firewall.
-func (c *Catalog) Endpoint(firewall *v1alpha1.Router) (remote.Endpoint, error) {
+func (c *Snapshot) Endpoint(firewall *v1alpha1.Router) (remote.Endpoint, error) {
 	spec := firewall.Spec.Endpoint()
 	endpoint := remote.Endpoint{URL: spec.URL, Timeout: spec.Timeout.Duration}
 	if spec.TLS != nil {
@@ -106,7 +106,7 @@ func (c *Catalog) Endpoint(firewall *v1alpha1.Router) (remote.Endpoint, error) {
 }
 
 // login returns the two halves of a firewall's HTTP Basic login.
-func (c *Catalog) login(spec *v1alpha1.RouterSpec) (username, password string, err error) {
+func (c *Snapshot) login(spec *v1alpha1.RouterSpec) (username, password string, err error) {
 	ref := spec.Endpoint().SecretRef
 	if spec.OPNsense != nil {
 		if username, err = c.Credential(ref, "apiKey"); err != nil {

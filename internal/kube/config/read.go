@@ -1,4 +1,4 @@
-package catalog
+package config
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
-// The queries that a Catalog is made of.
+// The queries that a Snapshot is made of.
 var (
 	Targets = store.Whole[*v1alpha1.DNSTarget](store.Selection{Kind: store.DNSTargets, Retain: true})
 	Routers = store.Whole[*v1alpha1.Router](store.Selection{Kind: store.Routers, Retain: true})
@@ -28,8 +28,8 @@ type secret struct {
 }
 
 // From takes a snapshot. While a kind is unknown, it has the objects as they were last seen.
-func From(view store.View) *Catalog {
-	c := &Catalog{Targets: store.ByName(view, Targets), Routers: store.ByName(view, Routers)}
+func From(view store.View) *Snapshot {
+	c := &Snapshot{Targets: store.ByName(view, Targets), Routers: store.ByName(view, Routers)}
 	if status := view.Status(Routers); status.Knowledge != store.Incomplete {
 		c.routersErr = status.Err
 	}
@@ -53,7 +53,7 @@ func From(view store.View) *Catalog {
 }
 
 // Load is From for a command. It gets a cluster's Secrets one by one, which takes no right to list them.
-func Load(ctx context.Context, objects *store.Store) (c *Catalog) {
+func Load(ctx context.Context, objects *store.Store) (c *Snapshot) {
 	cluster := objects.Cluster()
 	if cluster == nil {
 		objects.Load(ctx, Secrets)
