@@ -39,9 +39,9 @@ var mutants = []mutant{
 		without: "case marked &&",
 	},
 	{
-		name: "unknown-is-not-empty", file: "internal/kube/inventory/cluster/reader.go", breaks: model.ClaimedNames,
-		guard:   "r.inventory.Fail(r.kind, err.Error())",
-		without: "r.Replace(nil)",
+		name: "unknown-is-not-empty", file: "internal/kube/store/watch.go", breaks: model.ClaimedNames,
+		guard:   "w.eachTable(func(table *table) { table.setStatus(Status{Knowledge: Unknown, Err: err}) })",
+		without: `w.Replace(nil, "")`,
 	},
 	{
 		name: "allow-list", file: "internal/ingress/service/service.go", breaks: model.AllowLists,
@@ -49,24 +49,24 @@ var mutants = []mutant{
 		without: "default:\n\t\tservice.Spec.LoadBalancerSourceRanges = nil",
 	},
 	{
-		name: "credentials", file: "internal/reconcile/fault/transport.go", breaks: noCredential,
+		name: "credentials", file: "internal/remote/errors.go", breaks: noCredential,
 		guard:   "return errNotHTTP",
 		without: "return err",
 	},
 	{
-		name: "retry", file: "internal/dns/publish/link.go", breaks: converges,
-		guard:   "min(firstPause<<min(l.failures-1, 10), longestPause)",
-		without: "24 * time.Hour",
+		name: "retry", file: "internal/dns/controller/connection.go", breaks: converges,
+		guard:   "c.backoff.Next(err)",
+		without: "time.Now().Add(24 * time.Hour)",
 	},
 	{
-		name: "memory", file: "internal/dns/publish/link.go", breaks: noGrowth,
-		guard:   "l.failures++",
-		without: "l.failures++\n\tkept := make([]byte, 128<<10)\n\ttime.AfterFunc(24*time.Hour, func() { clear(kept) })",
+		name: "memory", file: "internal/dns/controller/connection.go", breaks: noGrowth,
+		guard:   "c.backoff.Next(err)",
+		without: "c.backoff.Next(err)\n\tkept := make([]byte, 128<<10)\n\ttime.AfterFunc(24*time.Hour, func() { clear(kept) })",
 	},
 	{
-		name: "goroutines", file: "internal/dns/publish/link.go", breaks: noGrowth,
-		guard:   "l.failures++",
-		without: "l.failures++\n\tgo func() { select {} }()",
+		name: "goroutines", file: "internal/dns/controller/connection.go", breaks: noGrowth,
+		guard:   "c.backoff.Next(err)",
+		without: "c.backoff.Next(err)\n\tgo func() { select {} }()",
 	},
 }
 

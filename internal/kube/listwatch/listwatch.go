@@ -30,17 +30,10 @@ var errWatchDropped = errors.New("the connection was dropped")
 
 // Sink receives the objects of a resource, each reduced to a T.
 type Sink[T any] interface {
-	// Replace gives a complete list. The watch that continues it is already open.
-	Replace(items []T)
+	// Replace gives a complete list, and its resource version. The watch that continues it is already open.
+	Replace(items []T, version string)
 	Put(item T)
 	Delete(item T)
-	// Fail says that nothing is current until the next Replace.
-	Fail(err error)
-}
-
-// Follow feeds the sink until ctx ends.
-func Follow[T any](ctx context.Context, source *Source, reduce func(runtime.Object) T, sink Sink[T]) {
-	Retry(ctx, sink.Fail, func() error { return Stream(ctx, source, reduce, sink) })
 }
 
 // Retry repeats attempt until ctx ends, waiting longer after each quick failure.
@@ -71,7 +64,8 @@ func Stream[T any](ctx context.Context, source *Source, reduce func(runtime.Obje
 	if err != nil {
 		return err
 	}
-	opened := func() { sink.Replace(items) }
+	listed := version
+	opened := func() { sink.Replace(items, listed) }
 	for {
 		if version, err = watchFrom(ctx, source, version, opened, reduce, sink); err != nil {
 			return source.explain("watch", err)

@@ -27,10 +27,10 @@ type sink struct {
 	calls []string
 }
 
-func (s *sink) Replace(names []string) { s.note("replace " + strings.Join(names, ",")) }
-func (s *sink) Put(name string)        { s.note("put " + name) }
-func (s *sink) Delete(name string)     { s.note("delete " + name) }
-func (s *sink) Fail(err error)         { s.note("fail " + err.Error()) }
+func (s *sink) Replace(names []string, _ string) { s.note("replace " + strings.Join(names, ",")) }
+func (s *sink) Put(name string)                  { s.note("put " + name) }
+func (s *sink) Delete(name string)               { s.note("delete " + name) }
+func (s *sink) Fail(err error)                   { s.note("fail " + err.Error()) }
 
 func (s *sink) note(call string) {
 	s.mutex.Lock()

@@ -24,6 +24,7 @@ type Query[T any] struct {
 	Indirect func(before, after T) bool
 	// OnChange, if set, sees each change in order, where a Feed merges them. before is zero for a new object, and after
 	// for one that is gone. It runs while the store is locked, so it must not block or call the Store.
+	// After a broken watch it also sees the changes in between, if the API server still has them.
 	OnChange func(before, after T)
 }
 
@@ -100,6 +101,7 @@ type Need interface {
 	reduce(full client.Object) value
 	parent(kept value) (name string, has bool)
 	indirect(before, after value) bool
+	hasOnChange() bool
 	changed(before, after value)
 }
 
@@ -120,6 +122,8 @@ func (q *Query[T]) parent(kept value) (string, bool) {
 func (q *Query[T]) indirect(before, after value) bool {
 	return q.Indirect != nil && before != nil && q.Indirect(before.(T), after.(T))
 }
+
+func (q *Query[T]) hasOnChange() bool { return q.OnChange != nil }
 
 func (q *Query[T]) changed(before, after value) {
 	if q.OnChange != nil {

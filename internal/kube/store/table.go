@@ -18,6 +18,8 @@ type table struct {
 	objects map[key]value
 	// children lists the names of the objects that have each Parent.
 	children map[key][]string
+	// version is the resource version that the table is current at.
+	version string
 }
 
 func (s *Store) newTable(need Need) *table {
@@ -47,20 +49,26 @@ func (t *table) replace(status Status, listed map[key]value) {
 	t.setStatus(status)
 }
 
-// set takes one event of a watch. current is nil for an object that was deleted, or is no longer selected.
-func (t *table) set(id key, current value) {
+// observe takes one event of a watch. current is nil for an object that was deleted, or is no longer selected.
+func (t *table) observe(id key, current value, version string) {
+	t.version = version
+	t.set(id, current, true)
+	if current != nil {
+		t.setStatus(Status{Knowledge: Known})
+	}
+}
+
+func (t *table) set(id key, current value, observed bool) {
 	previous := t.objects[id]
-	if reflect.DeepEqual(previous, current) {
-		return
-	}
-	if current == nil {
+	switch {
+	case reflect.DeepEqual(previous, current):
+	case current == nil:
 		delete(t.objects, id)
-		t.changed(id, previous, nil, true)
-		return
+		t.changed(id, previous, nil, observed)
+	default:
+		t.objects[id] = current
+		t.changed(id, previous, current, observed && !t.need.indirect(previous, current))
 	}
-	t.objects[id] = current
-	t.changed(id, previous, current, !t.need.indirect(previous, current))
-	t.setStatus(Status{Knowledge: Known})
 }
 
 func (t *table) setStatus(status Status) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -13,50 +14,6 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
 )
-
-// watches are those that run. Only Store.Run uses them.
-type watches map[scope]*watch
-
-// update starts and stops watches, so that exactly these queries are served. A query that is new to a kind
-// restarts its watch, since the store keeps no whole objects from which to fill the new table.
-func (running watches) update(ctx context.Context, s *Store, needs []Need) {
-	wanted := s.group(needs)
-	for scope, current := range running {
-		tables, needed := wanted[scope]
-		if needed && current.narrow(tables) {
-			continue
-		}
-		current.stop()
-		delete(running, scope)
-	}
-	for scope, tables := range wanted {
-		if running[scope] == nil {
-			running[scope] = s.startWatch(ctx, scope, tables)
-		}
-	}
-}
-
-// group sorts tables by the watch that fills them. A query with a label selector
-// has a watch of its own only while nothing watches the whole kind.
-func (s *Store) group(needs []Need) map[scope][]*table {
-	s.mutex.RLock()
-	defer s.mutex.RUnlock()
-	asked := map[scope]bool{}
-	for _, need := range needs {
-		asked[s.scopeOf(need.selection())] = true
-	}
-	grouped := map[scope][]*table{}
-	for _, need := range needs {
-		own := s.scopeOf(need.selection())
-		whole := own
-		whole.labelSelector = ""
-		if asked[whole] {
-			own = whole
-		}
-		grouped[own] = append(grouped[own], s.tables[need])
-	}
-	return grouped
-}
 
 // watch carries one scope from the API server to the tables of its queries. It is a listwatch.Sink.
 type watch struct {
@@ -73,12 +30,15 @@ type watch struct {
 	crd types.UID
 	// uninstalled is true from when that CRD is found missing or replaced until the kind has objects again.
 	uninstalled bool
+	// replay returns the events between two versions, as far as the API server still has them.
+	replay func(from, until string) []listwatch.Event[*reduced]
 }
 
 // reduced is one object, as each table that selects it keeps it.
 type reduced struct {
-	id   key
-	rows []row
+	id      key
+	version string
+	rows    []row
 }
 
 type row struct {
@@ -130,6 +90,9 @@ func (w *watch) narrow(tables []*table) bool {
 // stream returns at once, with no error, while the kind is not installed. Its repetition then looks out for the CRD.
 func (w *watch) stream(ctx context.Context) error {
 	source, crd, err := locate(ctx, w.store.cluster.API, w.scope, w.confirmDeletions)
+	w.replay = func(from, until string) []listwatch.Event[*reduced] {
+		return listwatch.Replay(ctx, source, from, until, w.reduce)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -150,7 +113,7 @@ func (w *watch) reduce(item runtime.Object) *reduced {
 	w.store.mutex.RLock()
 	selectors := w.selectors
 	w.store.mutex.RUnlock()
-	result := &reduced{id: keyOf(full)}
+	result := &reduced{id: keyOf(full), version: full.GetResourceVersion()}
 	for table, selector := range selectors {
 		if selector.Matches(labels.Set(full.GetLabels())) {
 			result.rows = append(result.rows, row{table, table.need.reduce(full)})
@@ -169,32 +132,60 @@ func (w *watch) eachTable(edit func(*table)) {
 
 func (w *watch) uninstall() {
 	w.uninstalled = true
-	w.Replace(nil)
+	w.Replace(nil, "")
 }
 
-func (w *watch) Replace(objects []*reduced) {
+func (w *watch) Replace(objects []*reduced, version string) {
 	w.log.V(1).Info("Listed", "kind", w.scope.kind.Name, "objects", len(objects))
 	w.uninstalled = w.uninstalled && len(objects) == 0
+	missed := w.missedEvents(objects, version)
 	w.eachTable(func(table *table) {
-		listed := map[key]value{}
-		for _, one := range objects {
-			if kept := one.keptBy(table); kept != nil {
-				listed[one.id] = kept
+		for _, event := range missed[table] {
+			var kept value
+			if !event.Deleted {
+				kept = event.Item.keptBy(table)
 			}
+			table.set(event.Item.id, kept, false)
 		}
 		// A restarted watch has not seen the CRD go, but the table has.
 		stillEmpty := w.confirmDeletions && table.status.Uninstalled && len(objects) == 0
-		table.replace(Status{Knowledge: Known, Uninstalled: w.uninstalled || stillEmpty}, listed)
+		table.replace(Status{Knowledge: Known, Uninstalled: w.uninstalled || stillEmpty}, rowsOf(table, objects))
+		table.version = version
 	})
+}
+
+// missedEvents returns what happened between the last watch and this list, for the tables that have OnChange and are behind.
+func (w *watch) missedEvents(objects []*reduced, version string) map[*table][]listwatch.Event[*reduced] {
+	behind := map[*table]string{}
+	w.eachTable(func(table *table) {
+		if table.need.hasOnChange() && table.version != "" && version != "" && !reflect.DeepEqual(table.objects, rowsOf(table, objects)) {
+			behind[table] = table.version
+		}
+	})
+	missed := map[*table][]listwatch.Event[*reduced]{}
+	for table, from := range behind {
+		missed[table] = w.replay(from, version)
+	}
+	return missed
+}
+
+func rowsOf(table *table, objects []*reduced) map[key]value {
+	rows := map[key]value{}
+	for _, one := range objects {
+		if kept := one.keptBy(table); kept != nil {
+			rows[one.id] = kept
+		}
+	}
+	return rows
 }
 
 func (w *watch) Put(current *reduced) {
 	w.uninstalled = false
-	w.eachTable(func(table *table) { table.set(current.id, current.keptBy(table)) })
+	w.eachTable(func(table *table) { table.observe(current.id, current.keptBy(table), current.version) })
 }
 
 func (w *watch) Delete(gone *reduced) {
-	w.eachTable(func(table *table) { table.set(gone.id, nil) })
+	w.eachTable(func(table *table) { table.observe(gone.id, nil, gone.version) })
 }
 
 func (w *watch) Fail(err error) {

@@ -58,6 +58,26 @@ func TestAnIndirectEditIsNotObserved(t *testing.T) {
 	})
 }
 
+func TestOnChangeSeesWhatHappenedWhileTheWatchWasBroken(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, query := parttest.New(t), services(store.Selection{})
+		var changes []string
+		query.OnChange = func(before, after string) { changes = append(changes, before+">"+after) }
+		c.Apply(service("web", "a"))
+		feed := follow(c, query)
+
+		c.SetDown(true)
+		c.Apply(service("web", "b"))
+		c.Delete(named("web"))
+		c.SetDown(false)
+		parttest.Advance(time.Minute)
+		wantEvents(t, feed, map[string]bool{"web": false})
+		if want := []string{">web=a", "web=a>web=b", "web=b>"}; !slices.Equal(changes, want) {
+			t.Errorf("got %q, want %q", changes, want)
+		}
+	})
+}
+
 func TestAForbiddenKindIsUnknownAndKeepsItsObjects(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, query := parttest.New(t), services(store.Selection{})
