@@ -85,11 +85,11 @@ check-rbac: $(CONTROLLER_GEN)
 check-modules:
 	@go mod tidy -diff || { echo "Run 'go mod tidy'." >&2; exit 1; }
 
-bench: ## Measure speed and memory; SIZES=1000,10000 and EXTERNAL_DNS=path/to/external-dns are optional
+bench: ## Measure speed and memory; SIZES=1000,10000, BASELINE=path/to/portico and EXTERNAL_DNS=path/to/external-dns are optional
 	@go run ./test/fixtures/cluster/prepare >/dev/null
 	go build -ldflags '-s -w' -o bin/portico ./cmd/portico
 	go test -tags bench ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 2h -v -portico "$(CURDIR)/bin/portico" \
-		-sizes "$(SIZES)" -external-dns "$(abspath $(EXTERNAL_DNS))"
+		-sizes "$(SIZES)" -baseline "$(abspath $(BASELINE))" -external-dns "$(abspath $(EXTERNAL_DNS))"
 
 demo: build ## Run Portico on a throwaway API server with examples/homelab
 	go build -o bin/demo ./hack/demo

@@ -26,6 +26,7 @@ import (
 
 var (
 	porticoPath     = flag.String("portico", "", "the portico binary to measure")
+	baselinePath    = flag.String("baseline", "", "another build of portico to measure beside it")
 	externalDNSPath = flag.String("external-dns", "", "an external-dns binary to measure beside it")
 	sizes           = flag.String("sizes", "1000,10000,50000", "numbers of Ingresses, rising")
 	idleWindow      = flag.Duration("idle", 65*time.Second, "how long to watch an idle process; the default spans one periodic read")
@@ -53,8 +54,14 @@ func BenchmarkPublishing(b *testing.B) {
 	if *porticoPath == "" {
 		b.Fatal("run `make bench`")
 	}
-	*porticoPath = installed(b, *porticoPath)
-	contenders := []contender{{"portico", math.MaxInt, 200, 100 * time.Millisecond, portico}}
+	builds := []build{{"portico", installed(b, *porticoPath)}}
+	if *baselinePath != "" {
+		builds = append(builds, build{"baseline", installed(b, *baselinePath)})
+	}
+	var contenders []contender
+	for _, one := range builds {
+		contenders = append(contenders, contender{one.name, math.MaxInt, 200, 100 * time.Millisecond, one.onBIND})
+	}
 	if *externalDNSPath != "" {
 		*externalDNSPath = installed(b, *externalDNSPath)
 		contenders = append(contenders, contender{"external-dns", 10000, 15, time.Second, externalDNS})
@@ -72,7 +79,9 @@ func BenchmarkPublishing(b *testing.B) {
 			}
 			b.Run(fmt.Sprintf("%d/%s", size, who.name), func(b *testing.B) { measure(b, harness.NewSandbox(b, running), who, size) })
 		}
-		b.Run(fmt.Sprintf("%d/builtin", size), func(b *testing.B) { measureQueries(b, harness.NewSandbox(b, running), size) })
+		for _, one := range builds {
+			b.Run(fmt.Sprintf("%d/%s-builtin", size, one.name), func(b *testing.B) { measureQueries(b, harness.NewSandbox(b, running), one, size) })
+		}
 	}
 }
 
@@ -105,15 +114,18 @@ func measure(b *testing.B, sandbox *harness.Sandbox, who contender, size int) {
 	b.ReportMetric(float64(writes), "idle-writes")
 }
 
-// portico runs as the chart has it by default: DNS alone, with leader election.
-func portico(sandbox *harness.Sandbox, server *bind.Server) *exec.Cmd {
-	return porticoWith(sandbox, sandbox.BIND("bind", server))
+// build is a portico binary.
+type build struct{ name, path string }
+
+func (p build) onBIND(sandbox *harness.Sandbox, server *bind.Server) *exec.Cmd {
+	return p.command(sandbox, sandbox.BIND("bind", server))
 }
 
-func porticoWith(sandbox *harness.Sandbox, backend harness.Backend) *exec.Cmd {
+// command runs it as the chart has it by default: DNS alone, with leader election.
+func (p build) command(sandbox *harness.Sandbox, backend harness.Backend) *exec.Cmd {
 	sandbox.Put(harness.Target("lan", zone, backend))
 	sandbox.ReleaseLease()
-	return exec.Command(*porticoPath, "run", "--parts=dns", "--kubeconfig", sandbox.Kubeconfig, "--dns-listen", sandbox.DNS)
+	return exec.Command(p.path, "run", "--parts=dns", "--kubeconfig", sandbox.Kubeconfig, "--dns-listen", sandbox.DNS)
 }
 
 // externalDNS is at its fastest: it plans every second, and sends as much in one UPDATE as fits.

@@ -21,7 +21,7 @@ import (
 const queryRounds = 5
 
 // measureQueries has dnsperf take turns between the built-in server and BIND, with the same zone.
-func measureQueries(b *testing.B, sandbox *harness.Sandbox, size int) {
+func measureQueries(b *testing.B, sandbox *harness.Sandbox, portico build, size int) {
 	dnsperf := program.Find(b, "dnsperf", "dnsperf")
 	var records, questions strings.Builder
 	records.WriteString("$TTL 60\n@ SOA ns.example. root.example. 1 3600 600 86400 30\n@ NS ns.example.\n")
@@ -33,7 +33,7 @@ func measureQueries(b *testing.B, sandbox *harness.Sandbox, size int) {
 	harness.Must(b, os.WriteFile(path, []byte(questions.String()), 0o600))
 	server := bind.StartWith(b, bind.Config{Zones: []bind.Zone{{Name: zone, File: records.String()}}})
 
-	cmd := porticoWith(sandbox, harness.Builtin)
+	cmd := portico.command(sandbox, harness.Builtin)
 	began := time.Now()
 	process := program.Start(b, cmd)
 	firstSync := waitForAll(b, sandbox.DNS, size).Sub(began)

@@ -45,7 +45,7 @@ func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, p
 	if err != nil {
 		return err
 	}
-	return awaitProbes(ctx, w.Cluster.API, policy, compiled.Probes)
+	return awaitProbes(ctx, w.Cluster, policy, compiled.Probes)
 }
 
 // removeAdmission deletes the objects of a policy that is gone. The garbage collector does the same while Portico is down.

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/listwatch"
+	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/plan"
@@ -32,7 +32,7 @@ const (
 )
 
 // awaitProbes asks the API server what it enforces, and returns nil once every probe has had its answer.
-func awaitProbes(ctx context.Context, api listwatch.API, policy *plan.Policy, probes []admission.Probe) error {
+func awaitProbes(ctx context.Context, api *kube.Cluster, policy *plan.Policy, probes []admission.Probe) error {
 	// Only a REST client hands over the warnings of one request.
 	kind := v1alpha1.GroupVersion.WithKind(string(object.ExposurePolicy))
 	client, err := apiutil.RESTClientForGVK(kind, false, false, api.Config, serializer.NewCodecFactory(api.Scheme), api.HTTP)
