@@ -26,7 +26,7 @@ type Background[T comparableObject] struct {
 	query  *store.Query[T]
 
 	mutex   sync.Mutex
-	reports map[string]report[T]
+	reports map[string]*report[T]
 }
 
 type report[T comparableObject] struct {
@@ -37,7 +37,7 @@ type report[T comparableObject] struct {
 
 // NewBackground returns one that writes nothing until Run.
 func NewBackground[T comparableObject](writer *Writer, objects *store.Store, query *store.Query[T]) *Background[T] {
-	b := &Background[T]{writer: writer, query: query, reports: map[string]report[T]{}}
+	b := &Background[T]{writer: writer, query: query, reports: map[string]*report[T]{}}
 	b.Runner = runner.New(objects, writer.Log, runner.Controller[T]{
 		Name: strings.ToLower(string(query.Kind.Name)) + "-status", Needs: []store.Need{query},
 		Desired: runner.ByName(query), Compare: runner.CompareVersions[T],
@@ -49,7 +49,7 @@ func NewBackground[T comparableObject](writer *Writer, objects *store.Store, que
 // Set replaces an object's report. apply is given a copy of the stored object, as long as that has the generation of this one.
 func (b *Background[T]) Set(of T, apply func(T)) {
 	b.mutex.Lock()
-	b.reports[of.GetName()] = report[T]{of, apply}
+	b.reports[of.GetName()] = &report[T]{of, apply}
 	b.mutex.Unlock()
 	b.Wake(of.GetName())
 }
@@ -64,6 +64,9 @@ func (b *Background[T]) Forget(name string) {
 type worker[T comparableObject] struct {
 	background *Background[T]
 	logged     []metav1.Condition
+	// written is the last report that was saved, and over is the version that it replaced, which the store may still hold.
+	written *report[T]
+	over    T
 }
 
 func (w *worker[T]) Sync(ctx context.Context, stored T) (time.Time, error) {
@@ -74,12 +77,15 @@ func (w *worker[T]) Sync(ctx context.Context, stored T) (time.Time, error) {
 	if !found || last.of.GetUID() != stored.GetUID() || last.of.GetGeneration() != stored.GetGeneration() {
 		return time.Time{}, nil
 	}
+	if last == w.written && stored == w.over {
+		return time.Time{}, nil
+	}
 	updated := stored.DeepCopyObject().(T)
 	last.apply(updated)
 	if err := b.writer.write(ctx, b.query.Kind.Name, stored, updated, w.logged); err != nil {
 		return time.Time{}, err
 	}
-	w.logged = updated.GetConditions()
+	w.logged, w.written, w.over = updated.GetConditions(), last, stored
 	return time.Time{}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -87,5 +88,25 @@ func TestBackgroundKeepsAStatusAsItWasReported(t *testing.T) {
 		c.Intercept(nil)
 		parttest.Advance(time.Minute)
 		c.WantCondition(slow, "Ready=True")
+	})
+}
+
+func TestAReportIsWrittenOnceOverOneVersion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, saves := parttest.New(t), 0
+		// The store sees none of these writes, as when its watch lags.
+		writer := &status.Writer{Save: func(context.Context, client.Object) error {
+			saves++
+			return nil
+		}}
+		statuses := status.NewBackground(writer, c.Env.Store, store.Whole[*v1alpha1.DNSTarget](store.Selection{Kind: store.DNSTargets}))
+		c.Go(statuses.Run)
+		statuses.Set(apply(c, "lan", "a.example"), ready(true, "Published"))
+		synctest.Wait()
+		statuses.Wake("lan")
+		synctest.Wait()
+		if saves != 1 {
+			t.Errorf("%d writes", saves)
+		}
 	})
 }
