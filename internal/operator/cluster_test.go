@@ -12,7 +12,10 @@ import (
 
 	"github.com/go-logr/logr/funcr"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube"
@@ -147,5 +150,54 @@ func TestAPartThatCannotReadItsKindSaysSoAndStopsNoOther(t *testing.T) {
 		if !running.logged("cannot list exposurepolicies") || !running.logged("lacks Portico's CRDs") {
 			t.Error("the log lacks a cause")
 		}
+	})
+}
+
+// withDNSAndIngress runs both parts, which share the watch of IngressControllers.
+func withDNSAndIngress(t *testing.T, c *parttest.Cluster) {
+	c.Apply(`{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: a, domains: [a.example], builtin: {}}}`)
+	onCluster(t, c, "dns", "ingress")
+	parttest.Advance(5 * time.Second)
+}
+
+func putIngressController(c *parttest.Cluster, name, policy string) *v1alpha1.IngressController {
+	c.Apply(`{apiVersion: portico.dev/v1alpha1, kind: IngressController, metadata: {name: ` + name + `},
+  spec: {namespace: ingress, deletionPolicy: ` + policy + `}}`)
+	parttest.Advance(15 * time.Second)
+	return &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: name}}
+}
+
+func TestIngressControllersAreFinalizedWhileTheirCRDIsDeleted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		withDNSAndIngress(t, c)
+		guarded := putIngressController(c, "public", "Delete")
+		putIngressController(c, "retained", "Retain")
+		c.Intercept(func(_ context.Context, request apiserver.Request) error {
+			if request.Verb == "delete" { // The one with no finalizer goes first.
+				time.Sleep(time.Second)
+			}
+			return nil
+		})
+		c.UninstallCRD("ingresscontrollers.portico.dev")
+		parttest.Advance(10 * time.Minute)
+		if c.Exists(&apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "ingresscontrollers.portico.dev"}}) {
+			t.Errorf("the CRD still waits for %v", parttest.Get(c, guarded).Finalizers)
+		}
+	})
+}
+
+func TestARightThatOnlyDNSNeedsDoesNotStopTheIngressPart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		c.Intercept(func(_ context.Context, request apiserver.Request) error {
+			if request.Name == "ingresscontrollers.portico.dev" {
+				return apierrors.NewForbidden(schema.GroupResource{Resource: request.Resource}, request.Name, errors.New("no"))
+			}
+			return nil
+		})
+		withDNSAndIngress(t, c)
+		c.WantCondition(putIngressController(c, "public", "Delete"), "Ready=False")
+		c.WantCondition(&v1alpha1.DNSTarget{ObjectMeta: metav1.ObjectMeta{Name: "lan"}}, "SourcesReadable=False", "whether the CRD is being deleted")
 	})
 }

@@ -13,16 +13,71 @@ import (
 
 var errUninstalled = errors.New("the CRD was deleted")
 
-// streamConfirmed is listwatch.Stream for queries that have ConfirmDeletions.
+// crdError is errUninstalled, or a failure to get the CRD. It concerns only the queries that have ConfirmDeletions.
+type crdError struct{ error }
+
+// streamConfirmed is listwatch.Stream for a watch that has queries with ConfirmDeletions.
 func (w *watch) streamConfirmed(ctx context.Context, source *listwatch.Source) error {
+	err := w.streamWhileInstalled(ctx, source)
+	cause, onlyCRD := errors.AsType[crdError](err)
+	if !onlyCRD || ctx.Err() != nil {
+		return err
+	}
+	// The other queries get a list at each retry: an object that waits for its finalizer keeps its CRD from going.
+	var objects []*reduced
+	var version string
+	if w.hasUnconfirmed() {
+		if objects, version, err = listwatch.List(ctx, source, w.reduce); err != nil {
+			return err
+		}
+	}
+	uninstalled := errors.Is(cause.error, errUninstalled)
+	if uninstalled {
+		w.crd = ""
+	}
+	w.eachTable(func(table *table) {
+		switch {
+		case !table.need.selection().confirmsDeletions():
+			table.fill(objects, version)
+		case uninstalled:
+			table.uninstall()
+		default:
+			table.setStatus(Status{Knowledge: Unknown, Err: cause.error})
+		}
+	})
+	return nil
+}
+
+func (w *watch) hasUnconfirmed() (found bool) {
+	w.store.Read(func(View) {
+		for table := range w.selectors {
+			found = found || !table.need.selection().confirmsDeletions()
+		}
+	})
+	return found
+}
+
+func (w *watch) streamWhileInstalled(ctx context.Context, source *listwatch.Source) error {
+	if err := w.checkCRD(ctx); err != nil {
+		return err
+	}
 	checked := &deletionCheck{watch: w, waiting: map[key]*reduced{}, wake: NewSignal()}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return checked.confirm(ctx) })
 	group.Go(func() error { return listwatch.Stream(ctx, source, w.reduce, checked) })
-	if err := group.Wait(); !errors.Is(err, errUninstalled) {
-		return err
+	return group.Wait()
+}
+
+// checkCRD returns a crdError unless the CRD is installed, and is the one that was last seen.
+func (w *watch) checkCRD(ctx context.Context) error {
+	crd, err := w.store.cluster.Installation(ctx, w.scope.kind.Resource.GroupResource())
+	if err != nil {
+		return crdError{err}
 	}
-	w.uninstall()
+	if crd == "" || (w.crd != "" && w.crd != crd) {
+		return crdError{errUninstalled}
+	}
+	w.crd = crd
 	return nil
 }
 
@@ -62,12 +117,8 @@ func (d *deletionCheck) confirm(ctx context.Context) error {
 		d.mutex.Lock()
 		covered := maps.Clone(d.waiting)
 		d.mutex.Unlock()
-		crd, err := d.store.cluster.Installation(ctx, d.scope.kind.Resource.GroupResource())
-		if err != nil {
+		if err := d.checkCRD(ctx); err != nil {
 			return err
-		}
-		if crd != d.crd {
-			return errUninstalled
 		}
 		d.release(covered)
 	}

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -87,6 +89,11 @@ func (f *Feed) Need(needs ...Need) {
 	}
 }
 
+// Pause drops the feed's events, and has it need nothing.
+func (f *Feed) Pause() {
+	f.Drain(func(View, Events) { f.Need() })
+}
+
 // AwaitLists returns once no needed query is Unread, the timeout has passed or ctx has ended.
 func (f *Feed) AwaitLists(ctx context.Context, timeout time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -130,7 +137,7 @@ func (v View) FromFiles() bool { return v.store.cluster == nil }
 func (v View) Status(need Need) Status {
 	status := v.table(need).status
 	if status.Knowledge == Unread {
-		status.Err = fmt.Errorf("%s are not listed yet", need.selection().Kind.Resource.GroupResource())
+		status.Err = notListed(need.selection().Kind)
 	}
 	return status
 }
@@ -143,6 +150,32 @@ func (v View) Unread(needs ...Need) (unread []Need) {
 		}
 	}
 	return unread
+}
+
+// Combined returns the status of queries of files, taken as one. Its error has one line for each broken file or object.
+func (v View) Combined(needs ...Need) Status {
+	if unread := v.Unread(needs...); len(unread) > 0 {
+		return v.Status(unread[0])
+	}
+	var causes []error
+	seen := map[string]bool{}
+	for _, need := range needs {
+		if err := v.Status(need).Err; err != nil {
+			for cause := range strings.SplitSeq(err.Error(), "\n") {
+				if !seen[cause] {
+					seen[cause], causes = true, append(causes, errors.New(cause))
+				}
+			}
+		}
+	}
+	if len(causes) > 0 {
+		return Status{Knowledge: Incomplete, Err: errors.Join(causes...)}
+	}
+	return Status{Knowledge: Known}
+}
+
+func notListed(kind *Kind) error {
+	return fmt.Errorf("%s are not listed yet", kind.Resource.GroupResource())
 }
 
 var unreadTable = &table{}

@@ -57,19 +57,21 @@ func (f *Files) list(selection *Selection, namespace string, visit func(key, cli
 			continue
 		}
 		files[id] = one.File
-		if selector.Matches(labels.Set(full.GetLabels())) {
-			visit(id, full)
+		if !selector.Matches(labels.Set(full.GetLabels())) {
+			continue
 		}
+		if selection.ValidNames {
+			if err := checkNames(one); err != nil {
+				failures = append(failures, one.Errorf("%w", err))
+				continue
+			}
+		}
+		visit(id, full)
 	}
 	return errors.Join(failures...)
 }
 
 func (f *Files) decode(selection *Selection, written manifest.Object) (client.Object, error) {
-	if selection.ValidNames {
-		if err := checkNames(written); err != nil {
-			return nil, written.Errorf("%w", err)
-		}
-	}
 	full := selection.Kind.New()
 	if err := written.Decode(full); err != nil || f.Complete == nil {
 		return full, err

@@ -80,3 +80,11 @@ func TestAnOmittedNamespaceCountsAsTheOperators(t *testing.T) {
 		t.Errorf("two definitions give %+v", status)
 	}
 }
+
+func TestTheNameOfAnObjectThatIsNotSelectedIsNotChecked(t *testing.T) {
+	query := services(store.Selection{LabelSelector: "tier", ValidNames: true})
+	text := service("web", "a") + "---\n{apiVersion: v1, kind: Service, metadata: {generateName: hook-}}\n"
+	if listed, status := store.List(t.Context(), store.OfFiles(files(text), "own"), query); len(listed) != 1 || status.Knowledge != store.Known {
+		t.Errorf("listed %v, with %+v", listed, status)
+	}
+}

@@ -78,7 +78,14 @@ func (s *Store) list(ctx context.Context, selection *Selection, visit func(key, 
 		}
 		return Status{Knowledge: Known}
 	}
-	source, _, err := locate(ctx, s.cluster.API, s.scopeOf(selection), selection.ConfirmDeletions)
+	source, err := locate(ctx, s.cluster.API, s.scopeOf(selection))
+	if source != nil && selection.confirmsDeletions() {
+		var uninstalling bool
+		uninstalling, err = s.cluster.Uninstalling(ctx, selection.Kind.Resource.GroupResource())
+		if uninstalling || err != nil {
+			source = nil
+		}
+	}
 	if source != nil {
 		_, _, err = listwatch.List(ctx, source, func(item runtime.Object) struct{} {
 			visit(keyOf(item.(client.Object)), item.(client.Object))

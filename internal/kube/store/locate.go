@@ -9,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
@@ -30,17 +29,11 @@ func keyOf(full metav1.Object) key {
 }
 
 // locate returns where a kind is served, or nil if it is not installed.
-// With checkCRD it also returns the UID of a custom kind's CRD, and a CRD that is being deleted counts as not installed.
-func locate(ctx context.Context, api listwatch.API, wanted scope, checkCRD bool) (source *listwatch.Source, crd types.UID, err error) {
+func locate(ctx context.Context, api listwatch.API, wanted scope) (source *listwatch.Source, err error) {
 	kind, resource := wanted.kind, wanted.kind.Resource
 	if kind.Custom {
 		if resource.Version, err = bestVersion(ctx, api, kind); resource.Version == "" {
-			return nil, "", err
-		}
-	}
-	if kind.Custom && checkCRD {
-		if crd, err = api.Installation(ctx, resource.GroupResource()); crd == "" {
-			return nil, "", err
+			return nil, err
 		}
 	}
 	version := resource.GroupVersion()
@@ -52,10 +45,10 @@ func locate(ctx context.Context, api listwatch.API, wanted scope, checkCRD bool)
 	api.Config = rest.CopyConfig(api.Config)
 	api.Config.WarningHandlerWithContext = rest.NoWarnings{}
 	if source, err = api.Source(resource, string(kind.Name)); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	source.Namespace, source.LabelSelector, source.FieldSelector = wanted.namespace, wanted.labelSelector, wanted.fieldSelector
-	return source, crd, nil
+	return source, nil
 }
 
 // bestVersion returns nothing if the kind is not served.

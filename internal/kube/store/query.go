@@ -133,6 +133,8 @@ func (q *Query[T]) changed(before, after value) {
 	}
 }
 
+func (s *Selection) confirmsDeletions() bool { return s.ConfirmDeletions && s.Kind.Custom }
+
 // labels panics on an invalid selector, since a Selection is written in the source.
 func (s *Selection) labels() labels.Selector {
 	selector, err := labels.Parse(s.LabelSelector)

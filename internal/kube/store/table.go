@@ -20,6 +20,8 @@ type table struct {
 	children map[key][]string
 	// version is the resource version that the table is current at.
 	version string
+	// uninstalled is true, with ConfirmDeletions, from when the CRD is found missing or replaced until the kind has objects again.
+	uninstalled bool
 }
 
 func (s *Store) newTable(need Need) *table {
@@ -49,11 +51,24 @@ func (t *table) replace(status Status, listed map[key]value) {
 	t.setStatus(status)
 }
 
+// fill takes a watch's whole list.
+func (t *table) fill(objects []*reduced, version string) {
+	t.version, t.uninstalled = version, t.uninstalled && len(objects) == 0
+	t.replace(Status{Knowledge: Known, Uninstalled: t.uninstalled}, rowsOf(t, objects))
+}
+
+// uninstall empties the table because the kind's CRD is going or gone.
+func (t *table) uninstall() {
+	t.version, t.uninstalled = "", t.need.selection().confirmsDeletions()
+	t.replace(Status{Knowledge: Known, Uninstalled: true}, map[key]value{})
+}
+
 // observe takes one event of a watch. current is nil for an object that was deleted, or is no longer selected.
 func (t *table) observe(id key, current value, version string) {
 	t.version = version
 	t.set(id, current, true)
 	if current != nil {
+		t.uninstalled = false
 		t.setStatus(Status{Knowledge: Known})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,6 +16,9 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
 )
 
+// relistTimeout is how long tables stay Known while the watch that was restarted for a new query has yet to list.
+const relistTimeout = 10 * time.Second
+
 // watch carries one scope from the API server to the tables of its queries. It is a listwatch.Sink.
 type watch struct {
 	store *Store
@@ -23,13 +27,13 @@ type watch struct {
 	stop  func()
 	// selectors has an entry for each table that the watch fills. The store's mutex guards it, and it is replaced, never edited.
 	selectors map[*table]labels.Selector
+	// answered is true once a list has ended, either way. The store's mutex guards it.
+	answered bool
 	// confirmDeletions is true if any query asks for it.
 	confirmDeletions bool
 
 	// crd is the UID of the kind's CRD, as last seen.
 	crd types.UID
-	// uninstalled is true from when that CRD is found missing or replaced until the kind has objects again.
-	uninstalled bool
 	// replay returns the events between two versions, as far as the API server still has them.
 	replay func(from, until string) []listwatch.Event[*reduced]
 }
@@ -60,16 +64,33 @@ func (s *Store) startWatch(ctx context.Context, scope scope, tables []*table) *w
 	for _, table := range tables {
 		selection := table.need.selection()
 		w.selectors[table] = selection.labels()
-		w.confirmDeletions = w.confirmDeletions || (selection.ConfirmDeletions && scope.kind.Custom)
+		w.confirmDeletions = w.confirmDeletions || selection.confirmsDeletions()
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var streaming sync.WaitGroup
 	streaming.Go(func() { listwatch.Retry(ctx, w.Fail, func() error { return w.stream(ctx) }) })
+	streaming.Go(func() { w.expire(ctx) })
 	w.stop = func() {
 		cancel()
 		streaming.Wait()
 	}
 	return w
+}
+
+// expire marks the objects of an earlier watch as out of date, if this one takes too long to replace them.
+func (w *watch) expire(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+		return
+	case <-time.After(relistTimeout):
+	}
+	w.store.mutex.Lock()
+	defer w.store.mutex.Unlock()
+	for table := range w.selectors {
+		if !w.answered && table.status.Knowledge == Known {
+			table.setStatus(Status{Knowledge: Unknown, Err: notListed(w.scope.kind)})
+		}
+	}
 }
 
 // narrow drops the tables that are not among these. It reports false, and does nothing, if one of them is new.
@@ -89,7 +110,7 @@ func (w *watch) narrow(tables []*table) bool {
 
 // stream returns at once, with no error, while the kind is not installed. Its repetition then looks out for the CRD.
 func (w *watch) stream(ctx context.Context) error {
-	source, crd, err := locate(ctx, w.store.cluster.API, w.scope, w.confirmDeletions)
+	source, err := locate(ctx, w.store.cluster.API, w.scope)
 	w.replay = func(from, until string) []listwatch.Event[*reduced] {
 		return listwatch.Replay(ctx, source, from, until, w.reduce)
 	}
@@ -97,15 +118,13 @@ func (w *watch) stream(ctx context.Context) error {
 	case err != nil:
 		return err
 	case source == nil:
-		w.uninstall()
+		w.crd = ""
+		w.eachTable((*table).uninstall)
 		return nil
-	case !w.confirmDeletions:
-		w.uninstalled = false
-		return listwatch.Stream(ctx, source, w.reduce, w)
+	case w.confirmDeletions:
+		return w.streamConfirmed(ctx, source)
 	}
-	w.uninstalled = w.uninstalled || (w.crd != "" && w.crd != crd)
-	w.crd = crd
-	return w.streamConfirmed(ctx, source)
+	return listwatch.Stream(ctx, source, w.reduce, w)
 }
 
 func (w *watch) reduce(item runtime.Object) *reduced {
@@ -125,19 +144,14 @@ func (w *watch) reduce(item runtime.Object) *reduced {
 func (w *watch) eachTable(edit func(*table)) {
 	w.store.mutex.Lock()
 	defer w.store.mutex.Unlock()
+	w.answered = true
 	for table := range w.selectors {
 		edit(table)
 	}
 }
 
-func (w *watch) uninstall() {
-	w.uninstalled = true
-	w.Replace(nil, "")
-}
-
 func (w *watch) Replace(objects []*reduced, version string) {
 	w.log.V(1).Info("Listed", "kind", w.scope.kind.Name, "objects", len(objects))
-	w.uninstalled = w.uninstalled && len(objects) == 0
 	missed := w.missedEvents(objects, version)
 	w.eachTable(func(table *table) {
 		for _, event := range missed[table] {
@@ -147,10 +161,7 @@ func (w *watch) Replace(objects []*reduced, version string) {
 			}
 			table.set(event.Item.id, kept, false)
 		}
-		// A restarted watch has not seen the CRD go, but the table has.
-		stillEmpty := w.confirmDeletions && table.status.Uninstalled && len(objects) == 0
-		table.replace(Status{Knowledge: Known, Uninstalled: w.uninstalled || stillEmpty}, rowsOf(table, objects))
-		table.version = version
+		table.fill(objects, version)
 	})
 }
 
@@ -180,7 +191,6 @@ func rowsOf(table *table, objects []*reduced) map[key]value {
 }
 
 func (w *watch) Put(current *reduced) {
-	w.uninstalled = false
 	w.eachTable(func(table *table) { table.observe(current.id, current.keptBy(table), current.version) })
 }
 

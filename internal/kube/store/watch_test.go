@@ -232,6 +232,61 @@ func TestADeletedCRDIsNotTakenForDeletedObjects(t *testing.T) {
 	})
 }
 
+func TestAQueryThatConfirmsDeletionsHidesNothingFromAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, confirming, plain := parttest.New(t), widgetNames(true), widgetNames(false)
+		c.InstallCRD("example.com", "Widget", "widgets", "v1")
+		c.Apply(`---
+{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: apps, name: free}}
+---
+{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: apps, name: guarded, finalizers: [example.com/guard]}}`)
+		follow(c, confirming, plain)
+		wantState := func(query *store.Query[string], objects string, uninstalled bool) {
+			t.Helper()
+			if status := wantObjects(t, c.Env.Store, query, store.Known, objects); status.Uninstalled != uninstalled {
+				t.Errorf("Uninstalled is not %t", uninstalled)
+			}
+		}
+
+		c.UninstallCRD("widgets.example.com")
+		parttest.Advance(time.Minute)
+		wantState(confirming, "", true)
+		wantState(plain, "guarded", false)
+
+		c.Apply("{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: apps, name: guarded, finalizers: []}}")
+		parttest.Advance(time.Minute)
+		wantState(plain, "", true)
+
+		c.InstallCRD("example.com", "Widget", "widgets", "v1")
+		parttest.Advance(time.Minute)
+		wantState(confirming, "", true)
+		wantState(plain, "", false)
+	})
+}
+
+func TestAKindIsUnknownWhileTheListOfARestartedWatchHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, query, released := parttest.New(t), services(store.Selection{}), make(chan struct{})
+		follow(c, query)
+		c.Intercept(func(ctx context.Context, _ apiserver.Request) error {
+			select {
+			case <-released:
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		})
+		follow(c, services(store.Selection{}))
+		c.Apply(service("web", "a"))
+		wantObjects(t, c.Env.Store, query, store.Known, "")
+		parttest.Advance(15 * time.Second)
+		wantObjects(t, c.Env.Store, query, store.Unknown, "")
+
+		close(released)
+		parttest.Advance(time.Minute)
+		wantObjects(t, c.Env.Store, query, store.Known, "web=a")
+	})
+}
+
 func TestListGivesAllPagesOrNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, query := parttest.New(t), store.Reducing(store.Selection{Kind: store.Namespaces}, (*corev1.Namespace).GetName)
