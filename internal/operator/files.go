@@ -3,6 +3,7 @@ package operator
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -122,7 +123,11 @@ func (f *fileProcess) saveStatus(ctx context.Context, subject client.Object) err
 }
 
 func (f *fileProcess) logErrors() {
-	for _, err := range f.store.Files().Errors {
-		f.Log.Error(err, "Nothing is removed until this is mended")
+	var status store.Status
+	f.store.Read(func(view store.View) { status = view.Combined(config.Targets, config.Routers, config.Secrets) })
+	if status.Knowledge == store.Incomplete {
+		for cause := range strings.SplitSeq(status.Err.Error(), "\n") {
+			f.Log.Error(errors.New(cause), "Nothing is removed until this is mended")
+		}
 	}
 }

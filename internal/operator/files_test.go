@@ -105,6 +105,32 @@ func TestABrokenFileRemovesNothingAndALossIsHeldUntilApproved(t *testing.T) {
 	})
 }
 
+func TestAnObjectThatCannotBeReadIsReportedAndStopsRemovals(t *testing.T) {
+	for name, malformed := range map[string]string{
+		"Secret/s": "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: 7}}",
+		"DNSTarget/other": "{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: other}, status: 7, " +
+			"spec: {owner: b, domains: [b.example], builtin: {}}}",
+		"Node/n": `{apiVersion: v1, kind: Node, metadata: {name: "n"}, spec: 7}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := onFiles(t, "a", "b")
+				f.wantHosts(5*time.Second, "a b")
+				f.write("", "a", "c")
+				text, err := os.ReadFile(f.path)
+				program.Must(t, err)
+				program.Must(t, os.WriteFile(f.path, fmt.Appendf(text, "---\n%s\n", malformed), 0o600))
+				f.wantHosts(time.Minute, "a b c")
+				if !f.logged(name + ": ") {
+					t.Error("the log does not name it")
+				}
+				f.write("", "a", "c")
+				f.wantHosts(time.Minute, "a c")
+			})
+		})
+	}
+}
+
 func TestADamagedStateFolderEndsTheProcess(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := onFiles(t, "a")

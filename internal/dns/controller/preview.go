@@ -8,7 +8,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/store"
-	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // Preview is what a worker that started now would find.
@@ -33,8 +32,8 @@ func NewPreview(ctx context.Context, setup *Setup, shared *connect.Shared, objec
 		return Preview{Report: newReport(setup, tracker, conn)}
 	}
 	tracker.configure(setup, conn)
-	for tracker.drain(); len(tracker.unread) > 0; tracker.drain() {
-		objects.Load(ctx, kinds.Queries.Needs(tracker.unread...)...)
+	for tracker.drain(); tracker.unread; tracker.drain() {
+		objects.Load(ctx, tracker.needs...)
 	}
 	if conn.backend != nil {
 		conn.kpc.read(ctx, setup, shared, tracker.planner)

@@ -7,12 +7,17 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
+
+// fileQueries are all read from files, selected or not: any object that cannot be read makes its file a broken one.
+var fileQueries = append(
+	kinds.Queries.Needs(kinds.Where(func(*source.Kind) bool { return true })...), config.Targets, config.Routers, config.Secrets)
 
 // tracker keeps a planner's claims and gaps in step with the store.
 type tracker struct {
@@ -28,8 +33,11 @@ type tracker struct {
 	// dependants counts the entries of reads, by the kinds at their ends.
 	dependants map[dependence]int
 
-	// unread lists the needed kinds whose first read has not ended.
-	unread []object.Kind
+	// kinds are those that the claims rest on.
+	kinds []object.Kind
+	// needs are the queries that the feed follows. unread is true until the first read of each has ended.
+	needs  []store.Need
+	unread bool
 	// causes says, for each needed kind that is not known, why not.
 	causes []string
 }
@@ -88,12 +96,26 @@ func (t *tracker) drain() {
 			t.update(view, ref, store.Event{At: at})
 		}
 		for ref, event := range events {
-			if _, done := inferred[ref]; !done {
+			if _, done := inferred[ref]; !done && slices.Contains(t.kinds, ref.Kind) {
 				t.update(view, ref, event)
 			}
 		}
-		t.feed.Need(kinds.Queries.Needs(t.assess(view)...)...)
+		if stored.FromFiles() {
+			all := stored.Combined(fileQueries...)
+			t.assess(func(object.Kind) store.Status { return all })
+			t.needs = fileQueries
+		} else {
+			t.assess(view.Status)
+			t.needs = kinds.Queries.Needs(t.kinds...)
+		}
+		t.feed.Need(t.needs...)
 	})
+}
+
+// pause stops following the store until the next drain.
+func (t *tracker) pause() {
+	t.feed.Pause()
+	t.outdated = true
 }
 
 func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
@@ -137,24 +159,22 @@ func (t *tracker) rememberReads(reader object.Ref, reads []object.Ref) {
 	}
 }
 
-// assess tells the planner which kinds it cannot trust, and returns those that are needed.
-func (t *tracker) assess(view source.View) []object.Kind {
-	needs := slices.Concat(t.selector.Kinds(), t.selector.Prerequisites(), slices.Collect(maps.Keys(t.readers)))
-	slices.Sort(needs)
-	needs = slices.Compact(needs)
+// assess finds the kinds that are needed, and tells the planner which of them it cannot trust.
+func (t *tracker) assess(statusOf func(object.Kind) store.Status) {
+	needed := slices.Concat(t.selector.Kinds(), t.selector.Prerequisites(), slices.Collect(maps.Keys(t.readers)))
+	slices.Sort(needed)
+	t.kinds = slices.Compact(needed)
 	gaps := plan.Gaps{Unknown: map[object.Kind]plan.Gap{}}
-	t.unread, t.causes = nil, nil
-	for _, kind := range needs {
-		status := view.Status(kind)
+	t.unread, t.causes = false, nil
+	for _, kind := range t.kinds {
+		status := statusOf(kind)
 		if status.Uninstalled {
 			gaps.Uninstalled = append(append(gaps.Uninstalled, kind), t.dependantsOf(kind)...)
 		}
 		if status.Knowledge == store.Known {
 			continue
 		}
-		if status.Knowledge == store.Unread {
-			t.unread = append(t.unread, kind)
-		}
+		t.unread = t.unread || status.Knowledge == store.Unread
 		if !slices.Contains(t.causes, status.Cause()) {
 			t.causes = append(t.causes, status.Cause())
 		}
@@ -166,7 +186,6 @@ func (t *tracker) assess(view source.View) []object.Kind {
 		}
 	}
 	t.planner.SetGaps(gaps)
-	return needs
 }
 
 // dependantsOf returns the selected kinds whose claims rest on objects of this one.

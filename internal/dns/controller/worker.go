@@ -51,14 +51,18 @@ func (w *worker) Sync(ctx context.Context, setup *Setup) (time.Time, error) {
 	removes := target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !target.Spec.DryRun
 	proceed, err := w.finalizer.Ensure(ctx, target, removes)
 	if part.IsDeletionBlocked(err) {
-		w.report = nil
 		w.statuses.Set(target, func(stored *v1alpha1.DNSTarget) {
 			condition.Set(&stored.Status.Conditions, target.Generation, v1alpha1.ConditionReady, false, "Deleting",
 				err.Error()+". To leave the records instead, set deletionPolicy to Retain")
 		})
 	}
 	if !proceed {
-		return time.Time{}, err
+		if target.DeletionTimestamp != nil {
+			w.report = nil
+			w.tracker.pause()
+			forgetMetrics(w.Name)
+		}
+		return w.finalizer.Recheck(), err
 	}
 	if setup != w.setup {
 		w.configure(setup)
@@ -101,7 +105,7 @@ func (w *worker) pass(ctx context.Context) (next time.Time) {
 	if conn.backend != nil {
 		next = conn.nextRead
 	}
-	if len(w.tracker.unread) > 0 && time.Now().Before(w.listDeadline) && !w.setup.rules.Teardown {
+	if w.tracker.unread && time.Now().Before(w.listDeadline) && !w.setup.rules.Teardown {
 		return runner.Earliest(next, w.listDeadline)
 	}
 	// The objects just read may have come with an edit of the target, such as dryRun.

@@ -100,16 +100,24 @@ func (w *Workspace) Load(stdin io.Reader) *store.Files {
 
 // RequireTargets fails if the files hold no DNSTarget, which most likely means a wrong path or a broken file.
 func (w *Workspace) RequireTargets(files *store.Files) error {
-	switch {
-	case slices.ContainsFunc(files.Objects, func(one manifest.Object) bool { return one.GVK == targetKind }):
-		return nil
-	case len(files.Errors) > 0:
-		return errors.Join(files.Errors...)
+	failures := slices.Clone(files.Errors)
+	for _, written := range files.Objects {
+		switch written.GVK {
+		case v1alpha1.GroupVersion.WithKind("DNSTarget"):
+			err := written.Decode(&v1alpha1.DNSTarget{})
+			if err == nil {
+				return nil
+			}
+			failures = append(failures, err)
+		case v1alpha1.GroupVersion.WithKind("Router"):
+			failures = append(failures, written.Decode(&v1alpha1.Router{}))
+		}
+	}
+	if err := errors.Join(failures...); err != nil {
+		return err
 	}
 	return fmt.Errorf("there is no DNSTarget in %s; add one, or give its file with another -f", strings.Join(w.Paths, ", "))
 }
-
-var targetKind = v1alpha1.GroupVersion.WithKind("DNSTarget")
 
 // complete drops a deletionTimestamp, since a dump of a cluster is no order to remove records.
 func (w *Workspace) complete(written client.Object) error {

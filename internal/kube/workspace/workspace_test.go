@@ -64,3 +64,12 @@ func TestOneProcessHasTheStateFolder(t *testing.T) {
 	program.Must(t, err)
 	program.Must(t, lock.Close())
 }
+
+func TestADNSTargetThatCannotBeReadIsNoTarget(t *testing.T) {
+	space := open(t, t.TempDir())
+	files := space.Load(strings.NewReader(`---
+{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: a, domains: [a.example], builtin: {}}, status: 7}`))
+	if err := space.RequireTargets(files); err == nil || !strings.Contains(err.Error(), "DNSTarget/lan: ") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -3,6 +3,7 @@ package part
 import (
 	"context"
 	"errors"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,6 +64,10 @@ func (f RecordsFinalizer[T]) Ensure(ctx context.Context, subject T, removes bool
 	}
 	return wanted || !deleted, nil
 }
+
+// Recheck returns when to call Ensure again after it said not to proceed. The change that it made
+// wakes no worker if someone undoes it before the store has seen it.
+func (f RecordsFinalizer[T]) Recheck() time.Time { return time.Now().Add(f.Env.Resync) }
 
 // Release lets a deleted object go.
 func (f RecordsFinalizer[T]) Release(ctx context.Context, subject T) error {

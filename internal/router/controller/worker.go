@@ -52,9 +52,10 @@ func (w *worker) Sync(ctx context.Context, desired *setup) (time.Time, error) {
 				err.Error()+". To leave the items instead, set deletionPolicy to Retain")
 		})
 		w.report = nil
+		w.Feed.Pause()
 		return time.Time{}, err
 	case !proceed:
-		return time.Time{}, err
+		return w.finalizer.Recheck(), err
 	case loginOnly:
 		return w.checkLogin(ctx, desired), nil
 	}

@@ -102,3 +102,27 @@ func TestDryRunStopsASaveThatWaitsItsTurn(t *testing.T) {
 		r.WantCondition(routerNamed("fw"), "Ready=True/DryRun")
 	})
 }
+
+func TestARouterWhoseDeletionIsBlockedFollowsNoSource(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.run()
+		r.putNode(1)
+		r.putRouter("fw", withBGP+", deletionPolicy: Delete")
+		r.wantItems(settled, "192.0.2.1")
+
+		r.Forbid("customresourcedefinitions")
+		r.Delete(routerNamed("fw"))
+		r.wantItems(time.Minute, "192.0.2.1")
+		r.WantCondition(routerNamed("fw"), "Ready=False/Deleting")
+		requests := len(r.Requests())
+		r.putNode(2)
+		synctest.Wait()
+		if caused := r.Requests()[requests:]; len(caused) > 0 {
+			t.Errorf("a Node caused %v", caused)
+		}
+
+		r.Allow("customresourcedefinitions")
+		r.wantItems(time.Minute, "")
+	})
+}
