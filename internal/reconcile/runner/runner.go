@@ -121,11 +121,12 @@ func (r *Runner[D]) dispatch(ctx context.Context, always bool) {
 func (r *Runner[D]) ensure(ctx context.Context, name string, desired D) {
 	current := r.slots[name]
 	if current == nil {
-		added := &slot[D]{runner: r, name: name, wake: store.NewSignal(), desired: desired, exists: true, cancel: func() {}}
+		added := &slot[D]{runner: r, name: name, wake: store.NewSignal(), desired: desired, newest: desired, exists: true, cancel: func() {}}
 		r.slots[name] = added
 		r.workers.Go(func() { added.run(ctx) })
 		return
 	}
+	current.newest = desired
 	difference := Replaced
 	if current.exists {
 		difference = r.controller.Compare(current.desired, desired)

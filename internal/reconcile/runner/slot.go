@@ -30,6 +30,8 @@ type slot[D any] struct {
 
 	// The runner's mutex guards these.
 	desired D
+	// newest may be the Same as desired, and yet have a later status, which a new worker resumes from.
+	newest  D
 	exists  bool
 	replace bool
 	cancel  context.CancelFunc
@@ -81,6 +83,9 @@ func (s *slot[D]) step(ctx context.Context, log logr.Logger) (next time.Time, en
 	syncCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r.mutex.Lock()
+	if s.worker == nil {
+		s.desired = s.newest
+	}
 	desired, exists, replace := s.desired, s.exists, s.replace
 	s.replace, s.cancel = false, cancel
 	r.mutex.Unlock()

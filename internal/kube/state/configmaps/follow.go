@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
@@ -54,9 +55,10 @@ func (s *Store) changed(view store.View, events store.Events, relisted bool) (do
 	if relisted {
 		return slices.Collect(s.query.All(view)), true
 	}
-	// Resource versions of one kind are decimal numbers that grow.
 	slices.SortFunc(docs, func(a, b state.Document) int {
-		return cmp.Or(cmp.Compare(len(a.Version), len(b.Version)), cmp.Compare(a.Version, b.Version))
+		// A deleted document has no version, and comes first.
+		order, _ := resourceversion.CompareResourceVersion(cmp.Or(a.Version, "1"), cmp.Or(b.Version, "1"))
+		return order
 	})
 	return docs, false
 }
