@@ -15,7 +15,7 @@ const (
 const (
 	// ApproveAnnotation releases held removals when it carries the id in status.heldRemovals.
 	ApproveAnnotation = "portico.dev/approve-removals"
-	// RecordsFinalizer is on a DNSTarget only while its deletionPolicy is Delete.
+	// RecordsFinalizer is on a DNSTarget or a Router only while its deletionPolicy is Delete.
 	RecordsFinalizer = "portico.dev/records"
 )
 

@@ -205,6 +205,11 @@ type IngressControllerSpec struct {
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
 
+// CertificateNamespace returns the namespace of DefaultCertificate, which must be set.
+func (s *IngressControllerSpec) CertificateNamespace() string {
+	return cmp.Or(s.DefaultCertificate.Namespace, s.Namespace)
+}
+
 // IngressEngine is a proxy that Portico can run.
 //
 // +kubebuilder:validation:Enum=Traefik;IngressNGINX

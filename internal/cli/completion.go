@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 )
@@ -60,9 +59,9 @@ func completeFormats(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completi
 }
 
 func completeContexts(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, _ = cmd.Flags().GetString("kubeconfig") // Without the flag, the usual files count.
-	config, err := rules.Load()
+	var from inputFlags
+	from.kubeconfig, _ = cmd.Flags().GetString("kubeconfig") // Without the flag, the usual files count.
+	config, err := from.clientConfig().RawConfig()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 func corefileCommand() *cobra.Command {
@@ -111,7 +112,7 @@ type corefileFinding struct {
 }
 
 func (v corefileView) text(out *strings.Builder) {
-	counts := map[corefile.Severity]int{}
+	counts := map[reconcile.Severity]int{}
 	for _, f := range v.Findings {
 		counts[f.Severity]++
 		at := cmp.Or(strings.TrimSpace(f.Object+" "+f.Key), v.File)
@@ -123,6 +124,6 @@ func (v corefileView) text(out *strings.Builder) {
 	if len(v.Findings) == 0 {
 		out.WriteString("No findings.\n")
 	} else {
-		fmt.Fprintf(out, "Errors: %d. Warnings: %d.\n", counts[corefile.Error], counts[corefile.Warning])
+		fmt.Fprintf(out, "Errors: %d. Warnings: %d.\n", counts[reconcile.SeverityError], counts[reconcile.SeverityWarning])
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
 	"github.com/portico-k8s/portico/internal/clusterdns/read"
-	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 // checkManifests checks every Corefile among the objects, against the Deployment and Service that are there too.
@@ -44,27 +44,22 @@ func checkManifests(ctx context.Context, set manifest.Set, services []netip.Addr
 }
 
 func readCorefiles(ctx context.Context, set manifest.Set) ([]*plan.Subject, error) {
-	scheme := kube.Scheme()
-	reader := manifest.NewClient(set, scheme)
-	var configMaps corev1.ConfigMapList
-	if err := reader.List(ctx, &configMaps); err != nil {
+	objects := store.OfFiles(store.NewFiles(set), "")
+	configMaps, err := listAll[corev1.ConfigMap](ctx, objects, store.ConfigMaps)
+	if err != nil {
 		return nil, err
 	}
 	var places []client.ObjectKey
-	for _, configMap := range configMaps.Items {
+	for _, configMap := range configMaps {
 		if _, has := configMap.Data[plan.CorefileKey]; has {
 			places = append(places, client.ObjectKeyFromObject(&configMap))
-		} else if configMap.Name == plan.CustomConfigMap {
+		} else if configMap.Name == corefile.CustomConfigMap {
 			places = append(places, client.ObjectKey{Namespace: configMap.Namespace, Name: plan.UsualName})
 		}
 	}
-	var list v1alpha1.ClusterDNSList
-	if err := reader.List(ctx, &list); err != nil {
-		return nil, err
+	owners, status := store.List(ctx, objects, store.Whole[*v1alpha1.ClusterDNS](store.Selection{Kind: store.ClusterDNSes}))
+	if status.Err != nil {
+		return nil, status.Err
 	}
-	var owners []*v1alpha1.ClusterDNS
-	for i := range list.Items {
-		owners = append(owners, &list.Items[i])
-	}
-	return read.Subjects(ctx, reader, places, owners), nil
+	return read.Subjects(ctx, objects.Reader(), places, owners), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 type doctorFlags struct {
@@ -88,8 +89,8 @@ func parseSuppression(ignore []string, strict bool) (doctor.Suppression, error) 
 	return suppression, nil
 }
 
-func (s *input) requireObjects(paths []string) error {
-	if s.files != nil && len(s.files.Objects)+len(s.files.Errors) == 0 {
+func (in *input) requireObjects(paths []string) error {
+	if files := in.store.Files(); files != nil && len(files.Objects)+len(files.Errors) == 0 {
 		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(paths, ", "))
 	}
 	return nil
@@ -115,19 +116,19 @@ func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePo
 	return all, nil
 }
 
-func (s *input) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy) *doctor.Snapshot {
-	from := s.source(ctx)
+func (in *input) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy) *doctor.Snapshot {
+	from := in.source(ctx)
 	from.Policies = policies
 	return doctor.Read(ctx, from, time.Now())
 }
 
-func (s *input) source(ctx context.Context) doctor.Source {
-	from := doctor.Source{Store: s.store, Review: s.review, PreviewsErr: s.configErr}
-	if files := s.store.Files(); files != nil {
+func (in *input) source(ctx context.Context) doctor.Source {
+	from := doctor.Source{Store: in.store, Review: in.review, PreviewsErr: in.configErr}
+	if files := in.store.Files(); files != nil {
 		// doctor judges the status that a manifest holds, as in a dump of a cluster, and not the one in the state folder.
-		from.Store, from.FromFiles = store.OfFiles(&store.Files{Set: files.Set, Client: files.Client}, s.store.Namespace()), true
+		from.Store, from.FromFiles = store.OfFiles(&store.Files{Set: files.Set, Client: files.Client}, in.store.Namespace()), true
 	}
-	for _, one := range s.previews(ctx) {
+	for _, one := range in.previews(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
 			Target: one.Target(), Failure: one.Failure, Unreadable: one.Unreadable, Problems: one.Problems(), Lines: one.Lines, Others: one.Others,
 			Repair: one.Repair, Unserved: one.Unserved,
@@ -138,18 +139,10 @@ func (s *input) source(ctx context.Context) doctor.Source {
 
 type doctorView struct{ doctor.Report }
 
-func (v doctorView) verdict() exitStatus {
-	switch {
-	case len(v.NotChecked) > 0:
-		return statusCouldNotTell
-	case len(v.Findings) > 0:
-		return statusNeedsWork
-	}
-	return statusFine
-}
+func (v doctorView) verdict() exitStatus { return statusOf(len(v.NotChecked) > 0, len(v.Findings) > 0) }
 
 func (v doctorView) text(out *strings.Builder) {
-	counts := map[doctor.Severity]int{}
+	counts := map[reconcile.Severity]int{}
 	for _, finding := range v.Findings {
 		counts[finding.Severity]++
 		fmt.Fprintf(out, "%s %s  %s", finding.Severity, finding.Code, printable(finding.Object))
@@ -158,16 +151,12 @@ func (v doctorView) text(out *strings.Builder) {
 		}
 		fmt.Fprintf(out, "\n  cause: %s\n  fix:   %s\n\n", printable(finding.Cause), printable(finding.Fix))
 	}
-	for _, gap := range v.NotChecked {
-		fmt.Fprintf(out, "not checked (%s): %s\n", gap.Subject(), printable(gap.Cause))
-	}
-	for _, gap := range v.Skipped {
-		fmt.Fprintf(out, "skipped (%s): %s\n", gap.Subject(), printable(gap.Cause))
-	}
+	writeGaps(out, "not checked", v.NotChecked)
+	writeGaps(out, "skipped", v.Skipped)
 	if v.verdict() == statusFine {
 		out.WriteString("No findings.")
 	} else {
-		fmt.Fprintf(out, "Errors: %d. Warnings: %d. Notes: %d.", counts[doctor.Error], counts[doctor.Warning], counts[doctor.Note])
+		fmt.Fprintf(out, "Errors: %d. Warnings: %d. Notes: %d.", counts[reconcile.SeverityError], counts[reconcile.SeverityWarning], counts[reconcile.SeverityNote])
 	}
 	if len(v.Ignored) > 0 {
 		fmt.Fprintf(out, " Ignored: %d.", len(v.Ignored))
@@ -182,4 +171,10 @@ func (v doctorView) text(out *strings.Builder) {
 		fmt.Fprintf(out, " Not fully checked: %s.", doctor.Gap{Checks: slices.Compact(slices.Sorted(slices.Values(checks)))}.Subject())
 	}
 	out.WriteString("\n")
+}
+
+func writeGaps(out *strings.Builder, heading string, gaps []doctor.Gap) {
+	for _, gap := range gaps {
+		fmt.Fprintf(out, "%s (%s): %s\n", heading, gap.Subject(), printable(gap.Cause))
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/version"
 )
 
@@ -44,7 +45,7 @@ type sarifRule struct {
 	ShortDescription sarifText   `json:"shortDescription"`
 	Help             sarifText   `json:"help"`
 	Defaults         struct {
-		Level doctor.Severity `json:"level"`
+		Level reconcile.Severity `json:"level"`
 	} `json:"defaultConfiguration"`
 }
 
@@ -54,15 +55,15 @@ type sarifInvocation struct {
 }
 
 type sarifNotification struct {
-	Level   doctor.Severity `json:"level"`
-	Message sarifText       `json:"message"`
+	Level   reconcile.Severity `json:"level"`
+	Message sarifText          `json:"message"`
 }
 
 type sarifResult struct {
-	RuleID    doctor.Code     `json:"ruleId"`
-	Level     doctor.Severity `json:"level"`
-	Message   sarifText       `json:"message"`
-	Locations []sarifLocation `json:"locations"`
+	RuleID    doctor.Code        `json:"ruleId"`
+	Level     reconcile.Severity `json:"level"`
+	Message   sarifText          `json:"message"`
+	Locations []sarifLocation    `json:"locations"`
 }
 
 type sarifLocation struct {
@@ -97,14 +98,14 @@ func sarifOf(report doctor.Report) sarifLog {
 		run.Results = append(run.Results, sarifResult{finding.Code, finding.Severity, message, []sarifLocation{location}})
 	}
 	invocation := sarifInvocation{Successful: len(report.NotChecked) == 0}
-	notify := func(level doctor.Severity, heading string, gaps []doctor.Gap) {
+	notify := func(level reconcile.Severity, heading string, gaps []doctor.Gap) {
 		for _, gap := range gaps {
 			message := sarifText{sarifEscaper.Replace(heading + " (" + gap.Subject() + "): " + gap.Cause)}
 			invocation.Notifications = append(invocation.Notifications, sarifNotification{level, message})
 		}
 	}
-	notify(doctor.Error, "Not checked", report.NotChecked)
-	notify(doctor.Note, "Skipped", report.Skipped)
+	notify(reconcile.SeverityError, "Not checked", report.NotChecked)
+	notify(reconcile.SeverityNote, "Skipped", report.Skipped)
 	run.Invocations = []sarifInvocation{invocation}
 	return sarifLog{Version: "2.1.0", Runs: []sarifRun{run}}
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
@@ -81,8 +80,8 @@ func (e *explainFlags) open(cmd *cobra.Command) (*input, error) {
 		return opened, opened.requireObjects(e.from.paths)
 	}
 	operators := e.from
-	operators.namespace = doctor.OperatorNamespace(cmd.Context(), opened.store, opened.namespace)
-	if operators.namespace == opened.namespace {
+	operators.namespace = doctor.OperatorNamespace(cmd.Context(), opened.store, opened.store.Namespace())
+	if operators.namespace == opened.store.Namespace() {
 		return opened, nil
 	}
 	return operators.openPartly(cmd)
@@ -109,22 +108,14 @@ func (e *explainFlags) ownNamespace(cmd *cobra.Command) string {
 	if e.from.fromFiles() || cmd.Flags().Changed("namespace") {
 		return e.from.namespace
 	}
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = e.from.kubeconfig
-	namespace, _, _ := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &e.from.overrides).Namespace() // It has just been read.
+	namespace, _, _ := e.from.clientConfig().Namespace() // It has just been read.
 	return namespace
 }
 
 type explainView struct{ *explain.Explanation }
 
 func (v explainView) verdict() exitStatus {
-	switch v.Verdict {
-	case explain.Broken:
-		return statusNeedsWork
-	case explain.Unknown:
-		return statusCouldNotTell
-	}
-	return statusFine
+	return statusOf(v.Verdict == explain.Unknown, v.Verdict == explain.Broken)
 }
 
 func (v explainView) text(out *strings.Builder) {

@@ -11,7 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/workspace"
 )
 
-// source is the flags that say where a command finds its objects.
+// inputFlags say where a command finds its objects.
 type inputFlags struct {
 	paths      []string
 	stateDir   string
@@ -20,33 +20,37 @@ type inputFlags struct {
 	overrides  clientcmd.ConfigOverrides
 }
 
-func (s *inputFlags) bind(cmd *cobra.Command) {
+func (f *inputFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&s.paths, "filename", "f", nil, "Read manifests from a file, a folder or - instead of a cluster; may be repeated")
-	flags.StringVar(&s.stateDir, "state-dir", "", "Folder for what Portico stores without a cluster (default: below ~/.local/state/portico, by the -f paths)")
-	flags.StringVarP(&s.namespace, "namespace", "n", "portico-system", "The operator's own namespace, which holds its Secrets and stored records")
-	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "Path to the kubeconfig file")
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "Read manifests from a file, a folder or - instead of a cluster; may be repeated")
+	flags.StringVar(&f.stateDir, "state-dir", "", "Folder for what Portico stores without a cluster (default: below ~/.local/state/portico, by the -f paths)")
+	flags.StringVarP(&f.namespace, "namespace", "n", kube.DefaultNamespace, "The operator's own namespace, which holds its Secrets and stored records")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "Path to the kubeconfig file")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	clientcmd.BindOverrideFlags(&s.overrides, flags, names)
+	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
 }
 
-func (s *inputFlags) fromFiles() bool { return len(s.paths) > 0 }
+func (f *inputFlags) fromFiles() bool { return len(f.paths) > 0 }
 
-func (s *inputFlags) workspace() (*workspace.Workspace, error) {
-	return workspace.Open(s.paths, s.stateDir)
+func (f *inputFlags) workspace() (*workspace.Workspace, error) {
+	return workspace.Open(f.paths, f.stateDir)
 }
 
-func (s *inputFlags) cluster() (*kube.Cluster, error) {
+func (f *inputFlags) clientConfig() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = s.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &s.overrides).ClientConfig()
+	rules.ExplicitPath = f.kubeconfig
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+}
+
+func (f *inputFlags) cluster() (*kube.Cluster, error) {
+	config, err := f.clientConfig().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured; give --kubeconfig, or -f to work from files")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	return kube.Connect(config, s.namespace)
+	return kube.Connect(config, f.namespace)
 }

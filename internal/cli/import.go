@@ -36,17 +36,18 @@ type importOutcome struct {
 
 // introduce begins the installation's first document, with the notes as comments.
 func (o importOutcome) introduce(out *strings.Builder) {
-	section := func(heading string, notes []string) {
-		if len(notes) > 0 {
-			fmt.Fprintf(out, "# %s:\n", heading)
-		}
-		for _, note := range notes {
-			fmt.Fprintf(out, "#   %s\n", printable(note))
-		}
-	}
 	fmt.Fprintf(out, "---\n# From %s.\n", printable(o.workload))
-	section("To do", o.ToDo)
-	section("Not carried", o.NotCarried)
+	writeComments(out, "To do", o.ToDo)
+	writeComments(out, "Not carried", o.NotCarried)
+}
+
+func writeComments(out *strings.Builder, heading string, notes []string) {
+	if len(notes) > 0 {
+		fmt.Fprintf(out, "# %s:\n", heading)
+	}
+	for _, note := range notes {
+		fmt.Fprintf(out, "#   %s\n", printable(note))
+	}
 }
 
 // reportOutcomes writes to stderr, where it is seen when the objects go to a file or to kubectl.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/migrate/externaldns"
 )
 
@@ -47,7 +48,7 @@ func importExternalDNSCommand() *cobra.Command {
 			if err := show(cmd, output, shown); err != nil {
 				return err
 			}
-			return reportLosses(cmd, results)
+			return reportOutcomes(cmd, results, externalDNSOutcome)
 		},
 	}
 	from.bind(cmd)
@@ -62,29 +63,10 @@ func importExternalDNSCommand() *cobra.Command {
 	return cmd
 }
 
-// reportLosses writes to stderr, where it is seen when the objects go to a file or to kubectl.
-func reportLosses(cmd *cobra.Command, results []externaldns.Result) exitStatus {
-	var failed, lossy bool
-	for _, result := range results {
-		heading, notes := "was imported without", result.With(externaldns.NotCarried)
-		if result.Target == nil {
-			heading, notes, failed = "was not imported", result.With(externaldns.Failed), true
-		}
-		if len(notes) > 0 {
-			lossy = true
-			cmd.PrintErrf("portico: Deployment %s %s:\n", printable(result.Deployment), heading)
-		}
-		for _, note := range notes {
-			cmd.PrintErrln("  " + noteLine(note))
-		}
-	}
-	switch {
-	case failed:
-		return statusCouldNotTell
-	case lossy:
-		return statusNeedsWork
-	}
-	return statusFine
+func externalDNSOutcome(result externaldns.Result) importOutcome {
+	return importOutcome{"Deployment " + result.Deployment, migrate.Notes{
+		Failures: convert(result.With(externaldns.Failed), noteLine), NotCarried: convert(result.With(externaldns.NotCarried), noteLine),
+	}}
 }
 
 // importView is a List in its JSON form, so that kubectl takes that too.
@@ -138,11 +120,10 @@ func (v importView) text(out *strings.Builder) {
 		if imported.document == nil {
 			continue
 		}
-		fmt.Fprintf(out, "---\n# From Deployment %s.\n", printable(imported.Deployment))
-		imported.section(out, "To do", externaldns.ToDo)
-		imported.section(out, "Not carried", externaldns.NotCarried)
-		imported.section(out, "Carried", externaldns.Carried)
-		imported.section(out, "No effect on Portico", externaldns.NoEffect)
+		notes := migrate.Notes{ToDo: imported.lines(externaldns.ToDo), NotCarried: imported.lines(externaldns.NotCarried)}
+		importOutcome{"Deployment " + imported.Deployment, notes}.introduce(out)
+		writeComments(out, "Carried", imported.lines(externaldns.Carried))
+		writeComments(out, "No effect on Portico", imported.lines(externaldns.NoEffect))
 		out.Write(imported.document)
 	}
 	if len(v.Values.Sidecars) > 0 {
@@ -154,8 +135,8 @@ func (v importView) text(out *strings.Builder) {
 	}
 }
 
-// section writes notes as comments, with one line for the flags that share a message.
-func (v importedView) section(out *strings.Builder, heading string, verdict externaldns.Verdict) {
+// lines returns the notes with a verdict, with one line for the flags that share a message.
+func (v importedView) lines(verdict externaldns.Verdict) []string {
 	var lines []externaldns.Note
 	for _, note := range v.Notes {
 		same := slices.IndexFunc(lines, func(line externaldns.Note) bool { return line.Message == note.Message })
@@ -167,17 +148,12 @@ func (v importedView) section(out *strings.Builder, heading string, verdict exte
 			lines = append(lines, note)
 		}
 	}
-	if len(lines) > 0 {
-		fmt.Fprintf(out, "# %s:\n", heading)
-	}
-	for _, line := range lines {
-		fmt.Fprintf(out, "#   %s\n", noteLine(line))
-	}
+	return convert(lines, noteLine)
 }
 
 func noteLine(note externaldns.Note) string {
 	if note.Flag == "" {
-		return printable(note.Message)
+		return note.Message
 	}
-	return printable("--" + note.Flag + ": " + note.Message)
+	return "--" + note.Flag + ": " + note.Message
 }

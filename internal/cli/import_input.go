@@ -26,35 +26,35 @@ type importInput struct {
 	deployments []appsv1.Deployment
 }
 
-func (s *inputFlags) openForImport(cmd *cobra.Command) (*importInput, error) {
-	objects, err := s.importStore(cmd, prepareWorkload)
+func (f *inputFlags) openForImport(cmd *cobra.Command) (*importInput, error) {
+	objects, err := f.importStore(cmd, prepareWorkload)
 	if err != nil {
 		return nil, err
 	}
 	deployments, err := listAll[appsv1.Deployment](cmd.Context(), objects, store.Deployments)
-	if err != nil && !s.fromFiles() {
+	if err != nil && !f.fromFiles() {
 		err = fmt.Errorf("listing the Deployments at %s: %w; or give their manifests with -f", objects.Cluster().Config.Host, err)
 	}
 	return &importInput{objects, deployments}, err
 }
 
 // importStore calls prepare on each object from a file, and takes its error for a broken file.
-func (s *inputFlags) importStore(cmd *cobra.Command, prepare func(*manifest.Object) error) (*store.Store, error) {
-	if !s.fromFiles() {
+func (f *inputFlags) importStore(cmd *cobra.Command, prepare func(*manifest.Object) error) (*store.Store, error) {
+	if !f.fromFiles() {
 		ctrllog.SetLogger(logr.Discard())
-		cluster, err := s.cluster()
+		cluster, err := f.cluster()
 		if err != nil {
 			return nil, err
 		}
 		return store.OfCluster(cluster), nil
 	}
-	set := manifest.Read(s.paths, cmd.InOrStdin())
+	set := manifest.Read(f.paths, cmd.InOrStdin())
 	for i := range set.Objects {
 		if err := prepare(&set.Objects[i]); err != nil {
 			set.Errors = append(set.Errors, err)
 		}
 	}
-	return store.OfFiles(store.NewFiles(set), s.namespace), errors.Join(set.Errors...)
+	return store.OfFiles(store.NewFiles(set), f.namespace), errors.Join(set.Errors...)
 }
 
 func prepareWorkload(object *manifest.Object) error {

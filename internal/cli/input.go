@@ -16,7 +16,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	"github.com/portico-k8s/portico/internal/kube/config"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
 	"github.com/portico-k8s/portico/internal/kube/store"
@@ -27,16 +26,11 @@ import (
 // input is a cluster or some files, opened for one command.
 type input struct {
 	store *store.Store
-	// reader gets and lists objects of any kind. What it could not read is an error, never an empty list.
-	reader client.Reader
-	// namespace is the operator's.
-	namespace string
 	// noTargets, when set, is the error for files in which there is no DNSTarget.
 	noTargets error
 	// configErr, when set, is why the config is empty: the CRDs are missing, or the user may not list them.
 	configErr error
-	// files is nil for a cluster, and review is nil for files.
-	files  *manifest.Set
+	// review is nil for files.
 	review func(context.Context, *authorizationv1.SubjectAccessReview) error
 
 	config *config.Snapshot
@@ -46,8 +40,8 @@ type input struct {
 }
 
 // open is for a command that needs Portico's own objects.
-func (s *inputFlags) open(cmd *cobra.Command) (*input, error) {
-	opened, err := s.openPartly(cmd)
+func (f *inputFlags) open(cmd *cobra.Command) (*input, error) {
+	opened, err := f.openPartly(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -55,36 +49,36 @@ func (s *inputFlags) open(cmd *cobra.Command) (*input, error) {
 }
 
 // openPartly is for a command that also works without them. It leaves configErr to the caller.
-func (s *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
-	if s.fromFiles() {
-		return s.openFiles(cmd)
+func (f *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
+	if f.fromFiles() {
+		return f.openFiles(cmd)
 	}
-	return s.openCluster(cmd.Context())
+	return f.openCluster(cmd.Context())
 }
 
 func newInput(ctx context.Context, objects *store.Store, limiters *remote.Limiters, records state.Store) *input {
 	return &input{
-		store: objects, reader: objects.Reader(), namespace: objects.Namespace(), config: config.Load(ctx, objects),
+		store: objects, config: config.Load(ctx, objects),
 		shared: &connect.Shared{Limiters: limiters, Builtin: builtin.NewStorage(records, nil), Objects: objects.Reader()},
 	}
 }
 
 // ownStatuses says how far the DNSTargets and the Routers are known.
-func (s *input) ownStatuses() (statuses []store.Status) {
-	s.store.Read(func(view store.View) {
+func (in *input) ownStatuses() (statuses []store.Status) {
+	in.store.Read(func(view store.View) {
 		statuses = []store.Status{view.Status(config.Targets), view.Status(config.Routers)}
 	})
 	return statuses
 }
 
-func (s *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
-	space, err := s.workspace()
+func (f *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
+	space, err := f.workspace()
 	if err != nil {
 		return nil, err
 	}
 	files := space.Load(cmd.InOrStdin())
-	opened := newInput(cmd.Context(), store.OfFiles(files, s.namespace), remote.NewLimiters(space.Logins), space.Records)
-	opened.files, opened.noTargets, opened.approve = &files.Set, space.RequireTargets(files), space.Approve
+	opened := newInput(cmd.Context(), store.OfFiles(files, f.namespace), remote.NewLimiters(space.Logins), space.Records)
+	opened.noTargets, opened.approve = space.RequireTargets(files), space.Approve
 	for _, status := range opened.ownStatuses() {
 		if err := workspace.StateErrorIn(status.Err); err != nil {
 			return nil, err
@@ -93,13 +87,13 @@ func (s *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
 	return opened, nil
 }
 
-func (s *inputFlags) openCluster(ctx context.Context) (*input, error) {
+func (f *inputFlags) openCluster(ctx context.Context) (*input, error) {
 	ctrllog.SetLogger(logr.Discard())
-	cluster, err := s.cluster()
+	cluster, err := f.cluster()
 	if err != nil {
 		return nil, err
 	}
-	logins, err := workspace.Logins(s.stateDir)
+	logins, err := workspace.Logins(f.stateDir)
 	if err != nil {
 		return nil, err
 	}
@@ -131,8 +125,8 @@ func (s *inputFlags) openCluster(ctx context.Context) (*input, error) {
 	return opened, nil
 }
 
-func (s *input) previews(ctx context.Context) []dns.Preview {
-	return dns.Previews(ctx, s.config, s.shared, s.store)
+func (in *input) previews(ctx context.Context) []dns.Preview {
+	return dns.Previews(ctx, in.config, in.shared, in.store)
 }
 
 // report is the result of a command that only reads. Its verdict is the exit status.

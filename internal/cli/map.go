@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/sitemap"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/version"
 )
 
@@ -83,7 +84,7 @@ func (m *mapFlags) sourceName() (string, error) {
 	if m.from.fromFiles() {
 		paths := slices.Clone(m.from.paths)
 		if i := slices.Index(paths, "-"); i >= 0 {
-			paths[i] = "standard input"
+			paths[i] = manifest.StdinName
 		}
 		return strings.Join(paths, ", "), nil
 	}
@@ -102,9 +103,7 @@ type mapView struct{ *sitemap.Map }
 
 // text is the summary that goes with the page.
 func (v mapView) text(out *strings.Builder) {
-	for _, gap := range v.NotChecked {
-		fmt.Fprintf(out, "not checked (%s): %s\n", gap.Subject(), printable(gap.Cause))
-	}
+	writeGaps(out, "not checked", v.NotChecked)
 	counts := map[sitemap.Exposure]int{}
 	for _, entry := range v.Entries {
 		counts[entry.Exposure]++

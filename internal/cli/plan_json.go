@@ -48,9 +48,6 @@ type changeJSON struct {
 	Recreates bool             `json:"recreates,omitzero"`
 }
 
-// stageNames are the words of `names`.
-var stageNames = map[reconcile.Stage]dnsplan.State{reconcile.Due: dnsplan.Pending, reconcile.Delayed: dnsplan.Leaving, reconcile.Held: dnsplan.Held}
-
 func encodeCommon(plan reconcile.Plan, encodeChange func(reconcile.Change) changeJSON) planJSON {
 	return planJSON{
 		Name: plan.Name, Changes: convert(plan.Changes, encodeChange),
@@ -61,7 +58,7 @@ func encodeCommon(plan reconcile.Plan, encodeChange func(reconcile.Change) chang
 func encodeDNSTarget(plan reconcile.Plan) planJSON {
 	encoded := encodeCommon(plan, func(c reconcile.Change) changeJSON {
 		return changeJSON{
-			Action: c.Action, Name: c.Subject.Name, State: stageNames[c.Stage], Object: c.Object.String(), Before: c.Before, After: c.After,
+			Action: c.Action, Name: c.Subject.Name, State: dnsplan.StateAt(c.Stage), Object: c.Object.String(), Before: c.Before, After: c.After,
 		}
 	})
 	encoded.Backend, encoded.DryRun, encoded.Repair = &plan.Mode, &plan.DryRun, strings.Join(plan.Repairs, "; ")
@@ -71,7 +68,7 @@ func encodeDNSTarget(plan reconcile.Plan) planJSON {
 func encodeRouter(plan reconcile.Plan) planJSON {
 	encoded := encodeCommon(plan, func(c reconcile.Change) changeJSON {
 		return changeJSON{
-			Action: c.Action, Kind: c.Subject.Kind, Name: c.Subject.Name, State: stageNames[c.Stage], Object: c.Object.String(),
+			Action: c.Action, Kind: c.Subject.Kind, Name: c.Subject.Name, State: dnsplan.StateAt(c.Stage), Object: c.Object.String(),
 			Adopted: c.Adopts, Diff: c.Details,
 		}
 	})

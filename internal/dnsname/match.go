@@ -1,7 +1,7 @@
 package dnsname
 
 import (
-	"slices"
+	"iter"
 	"strings"
 )
 
@@ -21,13 +21,19 @@ func CoversOneLabel(host, name string) bool {
 // WildcardFor returns a name with * in place of its first label.
 func WildcardFor(name string) string { return "*." + Parent(name) }
 
-// Covering returns every host that CoversDeeply a name: the name, the wildcards above it from the nearest, and AnyHost.
-func Covering(name string) []string {
-	hosts := []string{name}
-	for rest := name; Parent(rest) != ""; rest = Parent(rest) {
-		hosts = append(hosts, WildcardFor(rest))
+// Covering yields every host that CoversDeeply a name: the name, the wildcards above it from the nearest, and AnyHost.
+func Covering(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if name != AnyHost && !yield(name) {
+			return
+		}
+		for rest := name; Parent(rest) != ""; rest = Parent(rest) {
+			if wildcard := WildcardFor(rest); wildcard != name && !yield(wildcard) {
+				return
+			}
+		}
+		yield(AnyHost)
 	}
-	return slices.Compact(append(hosts, AnyHost))
 }
 
 // Intersect returns the narrower of two hosts, if one CoversDeeply the other.

@@ -26,14 +26,14 @@ func TestHostMatching(t *testing.T) {
 		if dnsname.CoversDeeply(test.host, test.name) != test.deeply || dnsname.CoversOneLabel(test.host, test.name) != test.oneLabel {
 			t.Errorf("%+v does not hold", test)
 		}
-		if slices.Contains(dnsname.Covering(test.name), test.host) != test.deeply {
-			t.Errorf("Covering(%q) is %q", test.name, dnsname.Covering(test.name))
+		if slices.Contains(slices.Collect(dnsname.Covering(test.name)), test.host) != test.deeply {
+			t.Errorf("Covering(%q) is %q", test.name, slices.Collect(dnsname.Covering(test.name)))
 		}
 		if narrower, overlap := dnsname.Intersect(test.name, test.host); test.deeply && (!overlap || narrower != test.name) {
 			t.Errorf("%q and %q have %q in common", test.name, test.host, narrower)
 		}
 	}
-	if got := dnsname.Covering("*.b.example"); !slices.Equal(got, []string{"*.b.example", "*.example", dnsname.AnyHost}) {
+	if got := slices.Collect(dnsname.Covering("*.b.example")); !slices.Equal(got, []string{"*.b.example", "*.example", dnsname.AnyHost}) {
 		t.Errorf("the order is %q", got)
 	}
 	if _, overlap := dnsname.Intersect("*.a.example", "*.b.example"); overlap {

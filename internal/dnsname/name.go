@@ -4,6 +4,7 @@ package dnsname
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -101,4 +102,21 @@ func Enclosing(name string, domains []string) (domain string, ok bool) {
 		}
 	}
 	return domain, domain != ""
+}
+
+// Outermost returns the domains that lie within no other.
+func Outermost(domains []string) []string {
+	return slices.DeleteFunc(slices.Clone(domains), func(domain string) bool {
+		_, nested := Enclosing(Parent(domain), domains)
+		return nested
+	})
+}
+
+// CheckCanonical refuses a name that is invalid, or that Parse would spell differently.
+func CheckCanonical(name string) error {
+	canonical, err := Parse(name)
+	if err == nil && canonical != name {
+		return fmt.Errorf("%q must be written %q", name, canonical)
+	}
+	return err
 }

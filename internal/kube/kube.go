@@ -17,6 +17,9 @@ import (
 	"github.com/portico-k8s/portico/internal/version"
 )
 
+// DefaultNamespace is the operator's, unless --namespace names another. In the generated roles it stands for the operator's own.
+const DefaultNamespace = "portico-system"
+
 // Cluster is an API server, and the place of Portico's own objects in it.
 type Cluster struct {
 	listwatch.API
@@ -38,7 +41,7 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 // Connect does no I/O.
 func Connect(config *rest.Config, namespace string) (*Cluster, error) {
 	config = rest.CopyConfig(config)
-	config.UserAgent = "portico/" + version.String()
+	config.UserAgent = version.UserAgent()
 	config.QPS = -1                  // The server's own priority and fairness does this better.
 	config.DisableCompression = true // Compressing a long list takes the API server longer than sending it.
 	httpClient, err := rest.HTTPClientFor(config)

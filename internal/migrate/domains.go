@@ -20,15 +20,6 @@ func ParseDomains(texts []string) ([]string, error) {
 	return SortedSet(domains), nil
 }
 
-// Outermost drops the domains that lie within another.
-func Outermost(domains []string) []string {
-	all := slices.Clone(domains)
-	return slices.DeleteFunc(domains, func(domain string) bool {
-		_, nested := dnsname.Enclosing(dnsname.Parent(domain), all)
-		return nested
-	})
-}
-
 // SortedSet sorts in place, and drops repeats.
 func SortedSet(texts []string) []string {
 	slices.Sort(texts)

@@ -2,7 +2,6 @@
 package migrate
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -76,16 +75,26 @@ func Narrow[T any](found []T, names []string, qualified func(T) string, unknown 
 	}), nil
 }
 
-// Validate says what is wrong with an object. It leaves lengths, patterns and enumerations to the CRD, which is their one source.
-func Validate(result runtime.Object) (faults []string) {
+// Admit returns one of Portico's objects as the API server would store it, or says what is wrong with it.
+// It leaves defaults, lengths, patterns and enumerations to the CRD, which is their one source.
+func Admit(result runtime.Object) (manifest.Object, error) {
 	encoded, err := json.Marshal(result)
 	if err != nil {
-		return []string{err.Error()}
+		return manifest.Object{}, err
 	}
-	for _, err := range manifest.Read([]string{"-"}, bytes.NewReader(encoded)).Errors {
-		faults = append(faults, "the result would not be valid: "+strings.TrimPrefix(err.Error(), "standard input: "))
+	set := manifest.Parse(manifest.StdinName, string(encoded))
+	if err := errors.Join(set.Errors...); err != nil {
+		return manifest.Object{}, errors.New(strings.TrimPrefix(err.Error(), manifest.StdinName+": "))
 	}
-	return faults
+	return set.Objects[0], nil
+}
+
+// Validate returns the error of Admit as an import's failures.
+func Validate(result runtime.Object) (faults []string) {
+	if _, err := Admit(result); err != nil {
+		return []string{"the result would not be valid: " + err.Error()}
+	}
+	return nil
 }
 
 // Notes are what an import says besides its objects. They never hold a credential.

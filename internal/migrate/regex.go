@@ -3,6 +3,8 @@ package migrate
 import (
 	"regexp/syntax"
 	"strings"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // DomainsOfRegex returns domains that hold every name that an expression matches, or nil.
@@ -22,7 +24,7 @@ func DomainsOfRegex(expression string) []string {
 		suffixes = append(suffixes, suffix)
 	}
 	domains, _ := ParseDomains(suffixes) // After an error there are none.
-	return Outermost(domains)
+	return dnsname.Outermost(domains)
 }
 
 // expand takes the texts that a match may end with before re, and returns those that it may end with after re.

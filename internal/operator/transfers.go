@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
-	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
@@ -19,7 +18,7 @@ func (p *process) followTransfers(ctx context.Context) {
 		var transfers []builtin.Transfer
 		for _, target := range objects.SortedTargets() {
 			// The error is the leader's to report, in the target's status.
-			if transfer, _ := connect.Transfer(target, objects); transfer != nil {
+			if transfer, _ := builtin.TransferOf(&target.Spec, objects); transfer != nil {
 				transfers = append(transfers, *transfer)
 			}
 		}

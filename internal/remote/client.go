@@ -131,7 +131,7 @@ func (c *Client) send(ctx context.Context, method string, address *url.URL, cont
 		return Reply{}, c.transportFault(err)
 	}
 	maps.Copy(request.Header, c.config.Header)
-	request.Header.Set("User-Agent", "portico/"+version.String())
+	request.Header.Set("User-Agent", version.UserAgent())
 	request.Header.Del("Content-Type")
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)

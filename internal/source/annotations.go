@@ -6,11 +6,17 @@ import (
 	"strings"
 )
 
+// The prefixes of external-dns's annotations, since its v0.22 and before.
+const (
+	ExternalDNSPrefix      = "external-dns.kubernetes.io/"
+	ExternalDNSAlphaPrefix = "external-dns.alpha.kubernetes.io/"
+)
+
 // AnnotationPrefixes are the families of annotations that Portico reads, strongest first.
 var AnnotationPrefixes = []string{
 	"portico.dev/",
-	"external-dns.kubernetes.io/",
-	"external-dns.alpha.kubernetes.io/",
+	ExternalDNSPrefix,
+	ExternalDNSAlphaPrefix,
 	"dns.pfsense.org/",
 }
 
@@ -36,11 +42,12 @@ func (p Pairs) Find(name string) (Annotation, bool) {
 // List returns the items of the list annotation with this name.
 func (p Pairs) List(name string) []string {
 	found, _ := p.Find(name)
-	return SplitList(found.Value)
+	return SplitValues(found.Value)
 }
 
-// SplitList splits a text at commas and line ends, and drops empty items.
-func SplitList(text string) (items []string) {
+// SplitValues splits a text at commas and line ends, and drops empty items.
+// Unlike object.SplitList it keeps a space within an item, so that the item is reported as invalid.
+func SplitValues(text string) (items []string) {
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)

@@ -29,6 +29,9 @@ type Kind struct {
 	Noun string
 	// Traffic says which requests the kind's objects route.
 	Traffic Traffic
+	// Attaches says that its objects attach to listeners, which decide the ports and protocols. Otherwise a controller
+	// serves them by its own ports for HTTP and HTTPS.
+	Attaches bool
 	// Routes returns what an object does with each of its hosts. If it is nil, a name leads to the object itself if that
 	// is a Service, and otherwise to the Service that has the name's address.
 	Routes func(Inspected, Topology) []Route

@@ -1,8 +1,11 @@
 package source
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
@@ -21,6 +24,11 @@ var (
 
 func reduceNamespace(full *corev1.Namespace) *Meta {
 	return new(MetaOf(object.Namespace, &full.ObjectMeta))
+}
+
+// CompileSelector compiles a selector in a spec, where one that is left out selects everything.
+func CompileSelector(written *metav1.LabelSelector) (labels.Selector, error) {
+	return metav1.LabelSelectorAsSelector(cmp.Or(written, &metav1.LabelSelector{}))
 }
 
 // NamespaceMatches reports whether a selector matches a namespace. It looks that up only if the selector is not empty.

@@ -12,6 +12,9 @@ func String() string {
 	return choose(release, build)
 }
 
+// UserAgent is the header of every HTTP request that Portico sends.
+func UserAgent() string { return "portico/" + String() }
+
 // choose takes a nil build for a binary that was built without modules.
 func choose(release string, build *debug.BuildInfo) string {
 	switch {

@@ -11,12 +11,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
+// CustomConfigMap is the one whose keys k3s and AKS import.
+const CustomConfigMap = "coredns-custom"
+
 const (
-	resolvConf      = "/etc/resolv.conf"
-	customConfigMap = "coredns-custom"
-	// customFolder is where k3s and AKS mount it.
+	resolvConf = "/etc/resolv.conf"
+
+	// customFolder is where k3s and AKS mount CustomConfigMap.
 	customFolder = "/etc/coredns/custom"
 )
 
@@ -90,7 +95,7 @@ func ContextOf(pod *corev1.PodSpec, services []corev1.Service, pods []netip.Addr
 				c.readMount(mount, pod.Volumes[i], configMaps)
 			}
 		}
-	} else if i := slices.IndexFunc(configMaps, func(m corev1.ConfigMap) bool { return m.Name == customConfigMap }); i >= 0 {
+	} else if i := slices.IndexFunc(configMaps, func(m corev1.ConfigMap) bool { return m.Name == CustomConfigMap }); i >= 0 {
 		c.addCustom(configMaps[i].Data)
 	}
 	// Another Service may offer the same pods to the outside, on another port.
@@ -111,18 +116,7 @@ func isClusterDNS(service corev1.Service) bool {
 
 // flag returns the value of one of CoreDNS's flags.
 func flag(container corev1.Container, name string) string {
-	args := slices.Concat(container.Command, container.Args)
-	for i, arg := range args {
-		written, value, joined := strings.Cut(arg, "=")
-		if written != "-"+name && written != "--"+name {
-			continue
-		}
-		if !joined && i+1 < len(args) {
-			return args[i+1]
-		}
-		return value
-	}
-	return ""
+	return cmp.Or(podinfo.FlagValues(slices.Concat(container.Command, container.Args), "-"+name, "--"+name)...)
 }
 
 func (c *Context) readContainer(container corev1.Container) {
@@ -182,7 +176,7 @@ func (c *Context) readMount(mount corev1.VolumeMount, volume corev1.Volume, conf
 		from := ptr.Deref(source.ConfigMap, corev1.ConfigMapProjection{})
 		if i := slices.IndexFunc(configMaps, func(m corev1.ConfigMap) bool { return m.Name == from.Name }); i >= 0 {
 			c.readKeys(mount, from.Items, configMaps[i])
-		} else if from.Name != customConfigMap {
+		} else if from.Name != CustomConfigMap {
 			known = false
 		}
 	}

@@ -6,15 +6,8 @@ package corefile
 import (
 	"fmt"
 	"slices"
-)
 
-// Severity says whether a finding can be overridden.
-type Severity string
-
-// A file with an Error is never rolled out. One with a Warning is, once its code is overridden.
-const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Code names a kind of finding. Codes are stable.
@@ -52,10 +45,10 @@ func Warnings() []Code {
 	return []Code{UnknownPlugin, UnresolvedImport, MissingKubernetes, MissingReload, MissingForward}
 }
 
-// Finding is one fault of a Corefile.
+// Finding is one fault of a Corefile. A file with an error is never rolled out. One with a warning is, once its code is accepted.
 type Finding struct {
-	Code     Code     `json:"code"`
-	Severity Severity `json:"severity"`
+	Code     Code               `json:"code"`
+	Severity reconcile.Severity `json:"severity"`
 	// File is the path of an imported file, and empty for the Corefile itself.
 	File string `json:"file,omitempty"`
 	// Line is 0 for a fault of the file as a whole.
@@ -81,7 +74,7 @@ func (f Finding) Error() string { return f.String() }
 func Blocking(findings []Finding, ignore []Code) []Finding {
 	var blocking []Finding
 	for _, f := range findings {
-		if f.Severity == Error || !slices.Contains(ignore, f.Code) {
+		if f.Severity == reconcile.SeverityError || !slices.Contains(ignore, f.Code) {
 			blocking = append(blocking, f)
 		}
 	}
@@ -105,9 +98,9 @@ func (p place) String() string {
 }
 
 func (p place) finding(code Code, message, fix string) Finding {
-	severity := Error
+	severity := reconcile.SeverityError
 	if slices.Contains(Warnings(), code) {
-		severity = Warning
+		severity = reconcile.SeverityWarning
 	}
 	return Finding{Code: code, Severity: severity, File: p.file, Line: p.line, Message: message, Fix: fix}
 }

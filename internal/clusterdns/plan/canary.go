@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
 // runCanary has the canary prove a text, and then begins the roll-out.
@@ -61,8 +63,9 @@ func (d *decision) judgeCanary(wanted desired, run *corev1.ContainerStateRunning
 		}
 	}
 
-	up, readyFor := result.Serves && isReady(canary), d.Now.Sub(readySince(canary))
-	if fault != "" && isReady(canary) && result.Reached {
+	readySince, ready := podinfo.Ready(canary)
+	up, readyFor := result.Serves && ready, d.Now.Sub(readySince)
+	if fault != "" && ready && result.Reached {
 		d.record.FailingSince = cmp.Or(d.record.FailingSince, new(metav1.NewTime(d.Now)))
 	} else {
 		d.record.FailingSince = nil

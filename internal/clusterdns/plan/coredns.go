@@ -10,12 +10,8 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 )
 
-const (
-	// CorefileKey is the main file's key in its ConfigMap.
-	CorefileKey = "Corefile"
-	// CustomConfigMap is the one whose keys k3s and AKS import.
-	CustomConfigMap = "coredns-custom"
-)
+// CorefileKey is the main file's key in its ConfigMap.
+const CorefileKey = "Corefile"
 
 // Installation is a cluster's CoreDNS. What is nil or empty is known not to exist.
 type Installation struct {
@@ -47,7 +43,7 @@ func (i *Installation) Pod() *corev1.PodSpec {
 
 // Named returns ConfigMap or Custom by its name.
 func (i *Installation) Named(configMap string) *corev1.ConfigMap {
-	if configMap == CustomConfigMap && (i.ConfigMap == nil || i.ConfigMap.Name != configMap) {
+	if configMap == corefile.CustomConfigMap && (i.ConfigMap == nil || i.ConfigMap.Name != configMap) {
 		return i.Custom
 	}
 	return i.ConfigMap

@@ -11,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // desired is the text that the spec asks for.
@@ -95,7 +96,7 @@ func (d *decision) mode() (v1alpha1.ClusterDNSMode, *v1alpha1.Problem) {
 	}
 	if mode == v1alpha1.ClusterDNSModeCustom && d.CoreDNS.ConfigMap != nil && !d.importsCustom() {
 		return "", problemf(ReasonNotImported, "CoreDNS does not import the key %s of ConfigMap %s; use mode Corefile",
-			corefile.CustomKey, d.qualified(CustomConfigMap))
+			corefile.CustomKey, d.qualified(corefile.CustomConfigMap))
 	}
 	return mode, nil
 }
@@ -104,7 +105,7 @@ func (d *decision) importsCustom() bool {
 	if d.CoreDNS.Deployment == nil {
 		return corefile.ImportsCustom(d.CoreDNS.Corefile())
 	}
-	context := d.CoreDNS.With(CustomConfigMap, corefile.CustomKey, "").Context()
+	context := d.CoreDNS.With(corefile.CustomConfigMap, corefile.CustomKey, "").Context()
 	for file := range context.Files {
 		if path.Base(file) == corefile.CustomKey && corefile.Imports(d.CoreDNS.Corefile(), context, file) {
 			return true
@@ -116,7 +117,7 @@ func (d *decision) importsCustom() bool {
 func (d *decision) live(mode v1alpha1.ClusterDNSMode) Text {
 	text := Text{ConfigMap: d.Object.Spec.ConfigMap.Name, Key: CorefileKey}
 	if mode == v1alpha1.ClusterDNSModeCustom {
-		text = Text{ConfigMap: CustomConfigMap, Key: corefile.CustomKey}
+		text = Text{ConfigMap: corefile.CustomConfigMap, Key: corefile.CustomKey}
 	}
 	if holder := d.CoreDNS.Named(text.ConfigMap); holder != nil {
 		text.Value = holder.Data[text.Key]
@@ -205,7 +206,7 @@ func (d *decision) check(value string) []corefile.Finding {
 func (d *decision) blocking(wanted desired) []corefile.Finding {
 	present := d.check(d.plan.Live.Value)
 	return slices.DeleteFunc(d.check(wanted.text), func(found corefile.Finding) bool {
-		return found.Severity == corefile.Warning && (d.restoring() || slices.Contains(d.Object.Spec.AcceptWarnings, string(found.Code)) ||
+		return found.Severity == reconcile.SeverityWarning && (d.restoring() || slices.Contains(d.Object.Spec.AcceptWarnings, string(found.Code)) ||
 			slices.ContainsFunc(present, func(old corefile.Finding) bool { return old.Code == found.Code && old.Message == found.Message }))
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // FieldManager is the name under which Portico writes.
@@ -163,9 +164,7 @@ func (d *decision) holder() string {
 	if slices.ContainsFunc(candidates, func(other v1alpha1.ClusterDNS) bool { return d.record.belongsTo(&other) }) {
 		return d.record.Owner
 	}
-	return slices.MinFunc(candidates, func(a, b v1alpha1.ClusterDNS) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	}).Name
+	return slices.MinFunc(candidates, func(a, b v1alpha1.ClusterDNS) int { return object.CompareAge(&a, &b) }).Name
 }
 
 // ownRecord makes the record this object's. An object that asks for what is there, as one from a backup does, inherits it.

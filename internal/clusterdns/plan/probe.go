@@ -11,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
 // maxZones bounds the queries that a pod is asked.
@@ -104,15 +105,9 @@ func describeFailure(pod, name, failure string) string {
 	return fmt.Sprintf("pod %s gave %s for %s", pod, failure, name)
 }
 
-func isReady(pod *corev1.Pod) bool { return !readySince(pod).IsZero() }
-
-func readySince(pod *corev1.Pod) time.Time {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
-			return cmp.Or(condition.LastTransitionTime.Time, pod.CreationTimestamp.Time)
-		}
-	}
-	return time.Time{}
+func isReady(pod *corev1.Pod) bool {
+	_, ready := podinfo.Ready(pod)
+	return ready
 }
 
 // lastLine returns the last line of a log that has one of the substrings.

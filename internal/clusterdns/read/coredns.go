@@ -10,10 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
 // installation reads the CoreDNS whose Corefile is in a ConfigMap. An object that does not exist is left out;
@@ -24,7 +25,7 @@ func installation(ctx context.Context, reader client.Reader, namespace, configMa
 	if found.ConfigMap, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, configMap); err != nil {
 		return nil, err
 	}
-	if found.Custom, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, plan.CustomConfigMap); err != nil {
+	if found.Custom, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, corefile.CustomConfigMap); err != nil {
 		return nil, err
 	}
 	if found.Deployment, err = deployment(ctx, reader, namespace, configMap); err != nil {
@@ -79,7 +80,7 @@ func services(ctx context.Context, reader client.Reader, of *appsv1.Deployment) 
 		return nil, fmt.Errorf("listing Services in %s: %w", of.Namespace, err)
 	}
 	return slices.DeleteFunc(list.Items, func(service corev1.Service) bool {
-		return len(service.Spec.Selector) == 0 || !labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(of.Spec.Template.Labels))
+		return !podinfo.SelectedBy(&service, of.Spec.Template.Labels)
 	}), nil
 }
 
@@ -97,6 +98,6 @@ func replicas(ctx context.Context, reader client.Reader, of *appsv1.Deployment) 
 	}
 	slices.SortFunc(list.Items, func(a, b corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		return pod.DeletionTimestamp != nil || podinfo.HasEnded(&pod)
 	}), nil
 }

@@ -23,7 +23,7 @@ func FuzzAnnotations(f *testing.F) {
 			return source.Pairs{"external-dns.kubernetes.io/" + name, weaker, "portico.dev/" + name, value}
 		}
 		items := with("hostname", value, "weaker.example").List("hostname")
-		if slices.Contains(items, "") || !slices.Equal(items, source.SplitList(strings.Join(items, " ,\r\n"))) ||
+		if slices.Contains(items, "") || !slices.Equal(items, source.SplitValues(strings.Join(items, " ,\r\n"))) ||
 			slices.ContainsFunc(items, func(item string) bool { return !strings.Contains(value, item) }) {
 			t.Errorf("%q lists %q", value, items)
 		}

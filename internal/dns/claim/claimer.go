@@ -91,7 +91,7 @@ func (c *claimer) WithTemplate(own []string) []string {
 		return own
 	}
 	ref := c.meta.Ref
-	return slices.Concat(own, source.SplitList(c.selector.template(nametemplate.Object{
+	return slices.Concat(own, source.SplitValues(c.selector.template(nametemplate.Object{
 		Kind: string(ref.Kind), Name: ref.Name, Namespace: ref.Namespace, Label: c.meta.Labels.Get,
 	})))
 }

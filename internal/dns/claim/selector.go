@@ -45,7 +45,7 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 	}
 	var problems []error
 	compileLabels := func(field string, written *metav1.LabelSelector) labels.Selector {
-		compiled, err := metav1.LabelSelectorAsSelector(cmp.Or(written, &metav1.LabelSelector{}))
+		compiled, err := source.CompileSelector(written)
 		problems = append(problems, inField("select."+field, err))
 		return compiled
 	}

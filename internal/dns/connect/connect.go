@@ -87,8 +87,3 @@ func PlaceOf(target *v1alpha1.DNSTarget, references backend.References) Place {
 	}
 	return Place{Kind: descriptor.Field, Where: descriptor.Place(&target.Spec, references)}
 }
-
-// Transfer returns what a DNSTarget offers to secondary servers, as builtin.TransferOf does.
-func Transfer(target *v1alpha1.DNSTarget, references backend.References) (*builtin.Transfer, error) {
-	return builtin.TransferOf(&target.Spec, references)
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/plan"
@@ -70,7 +71,7 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 	if rules.Adoption.Registry.Key, setup.inaccessible = registryKey(target, objects); setup.inaccessible == nil {
 		setup.access, setup.inaccessible = connect.Resolve(target, objects)
 	}
-	_, setup.untransferable = connect.Transfer(target, objects)
+	_, setup.untransferable = builtin.TransferOf(&target.Spec, objects)
 	setup.rules = rules
 	return setup
 }

@@ -126,7 +126,7 @@ func (p *Planner) foreign(n *name, d decision, records record.Sets, other record
 
 // contains reports whether present has each set of records, with the same values.
 func contains(present, records record.Sets) bool {
-	return len(records) > 0 && sameValues(present.Filter(func(set record.Set) bool { return records.Has(set.Type) }), records)
+	return len(records) > 0 && records.SameValues(present.Filter(func(set record.Set) bool { return records.Has(set.Type) }))
 }
 
 // unclaimed is the decision on a name that is neither ours nor claimed. During a migration

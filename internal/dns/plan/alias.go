@@ -39,18 +39,15 @@ func (p *Planner) follow(from, host string) chainEnd {
 }
 
 // lookUp returns the name that answers for host, itself or the closest wildcard, and what it will say.
-func (p *Planner) lookUp(host string) (match string, records record.Sets) {
-	for match, rest := host, host; ; match = "*." + rest {
-		if n := p.names[match]; n != nil {
+func (p *Planner) lookUp(host string) (string, record.Sets) {
+	for match := range dnsname.Covering(host) {
+		if n := p.names[match]; n != nil && match != dnsname.AnyHost {
 			if records := p.expected(n); len(records) > 0 {
-				return match, records
+				return n.stored.Name, records
 			}
 		}
-		var more bool
-		if _, rest, more = strings.Cut(rest, "."); !more {
-			return "", nil
-		}
 	}
+	return "", nil
 }
 
 // expected returns what a name will say, judged without following its own alias.

@@ -2,18 +2,23 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
-var stages = map[State]reconcile.Stage{Pending: reconcile.Due, Leaving: reconcile.Delayed, Held: reconcile.Held}
+// stageStates holds the State of a name whose change is at each stage.
+var stageStates = []State{reconcile.Due: Pending, reconcile.Delayed: Leaving, reconcile.Held: Held}
+
+// StateAt returns the word that plans show for a stage.
+func StateAt(stage reconcile.Stage) State { return stageStates[stage] }
 
 // Stage returns how far the change of a name in this state has come, if it has one.
 func (s State) Stage() (stage reconcile.Stage, changes bool) {
-	stage, changes = stages[s]
-	return stage, changes
+	i := slices.Index(stageStates, s)
+	return reconcile.Stage(max(i, 0)), i >= 0
 }
 
 // Change describes what is to happen to the name, if anything. Its Before and After are record.Sets, or nil for none.

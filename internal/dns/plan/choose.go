@@ -42,7 +42,7 @@ func (p *Planner) choose(n *name, candidates []candidate, last record.Sets) choi
 		claimed := slices.ContainsFunc(candidates, func(c candidate) bool { return c.Object.Namespace == mark.Holders[0].Namespace })
 		switch {
 		case len(chosen.records) > 0:
-			if chosen.stale && sameValues(chosen.records, n.stored.Records) {
+			if chosen.stale && chosen.records.SameValues(n.stored.Records) {
 				chosen.holders = mark.Holders // An address that comes and goes must cause no write.
 			}
 			return chosen
@@ -80,7 +80,7 @@ func (p *Planner) merge(candidates []candidate, namespace string, holds func(can
 		case !ok:
 			chosen.conflicts = append(chosen.conflicts, c.Problem(ConflictingClaims,
 				"%s asks for %s, and an alias cannot share a name; give both the same target", chosen.holders[0], chosen.records))
-		case !sameValues(merged, chosen.records):
+		case !merged.SameValues(chosen.records):
 			// A mark names only the objects that add something, so that it stays short and rarely changes.
 			chosen.holders = append(chosen.holders, ownership.Holder(c.Object))
 			fallthrough
@@ -102,7 +102,7 @@ func (p *Planner) merge(candidates []candidate, namespace string, holds func(can
 func conflicts(candidates []candidate, holder object.Ref, records record.Sets) []reconcile.Problem {
 	var problems []reconcile.Problem
 	for _, c := range candidates {
-		if c.Object.Namespace != holder.Namespace && len(c.records) > 0 && !sameValues(c.records, records) {
+		if c.Object.Namespace != holder.Namespace && len(c.records) > 0 && !c.records.SameValues(records) {
 			problems = append(problems, c.Problem(NameHeld,
 				"%s holds this name with other targets; use another name, or withdraw that claim", holder))
 		}
@@ -125,10 +125,6 @@ func (p *Planner) join(records, more record.Sets) (record.Sets, bool) {
 	}
 	alias, _ := records.Get(record.CNAME)
 	return records, len(alias.Values) <= 1
-}
-
-func sameValues(a, b record.Sets) bool {
-	return slices.EqualFunc(a, b, func(x, y record.Set) bool { return x.Type == y.Type && slices.Equal(x.Values, y.Values) })
 }
 
 func without(records record.Sets, values []string) record.Sets {

@@ -222,8 +222,7 @@ func (p *Planner) SetStored(entries []record.Entry) {
 
 func (p *Planner) store(n *name, entry record.Entry) (changed bool) {
 	old := &n.stored
-	if old.Mark.Equal(entry.Mark) && old.Records.Equal(entry.Records) && old.Unmarked.Equal(entry.Unmarked) &&
-		old.Reserved == entry.Reserved && old.Pinned == entry.Pinned && old.KPC.Equal(entry.KPC) {
+	if record.SameContent(*old, entry) && old.Reserved == entry.Reserved && old.Pinned == entry.Pinned && old.KPC.Equal(entry.KPC) {
 		return false
 	}
 	if p.rules.wrote(old.Mark) {

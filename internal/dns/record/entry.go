@@ -43,6 +43,11 @@ func (r *KPCRows) Equal(other *KPCRows) bool {
 	return slices.Equal(r.Types, other.Types) && slices.Equal(r.Names, other.Names)
 }
 
+// SameContent reports whether two entries have the same mark and records.
+func SameContent(a, b Entry) bool {
+	return a.Mark.Equal(b.Mark) && a.Records.Equal(b.Records) && a.Unmarked.Equal(b.Unmarked)
+}
+
 // IsEmpty reports whether the backend holds nothing at this name.
 func (e Entry) IsEmpty() bool {
 	return e.Mark.IsZero() && len(e.Records) == 0 && len(e.Unmarked) == 0 && e.Reserved == ""

@@ -19,6 +19,9 @@ const (
 	TXT   Type = "TXT"   // the text itself: unquoted, unescaped, its strings joined
 )
 
+// Types lists them.
+var Types = []Type{A, AAAA, CNAME, MX, SRV, TXT}
+
 // IsAddress reports whether the type is A or AAAA.
 func (t Type) IsAddress() bool { return t == A || t == AAAA }
 
@@ -61,6 +64,17 @@ func (s Sets) Get(t Type) (Set, bool) {
 func (s Sets) Has(t Type) bool {
 	_, ok := s.Get(t)
 	return ok
+}
+
+// Contains reports whether the set of a type has a value.
+func (s Sets) Contains(t Type, value string) bool {
+	set, _ := s.Get(t)
+	return slices.Contains(set.Values, value)
+}
+
+// SameValues is Equal without the TTLs and settings.
+func (s Sets) SameValues(other Sets) bool {
+	return slices.EqualFunc(s, other, func(a, b Set) bool { return a.Type == b.Type && slices.Equal(a.Values, b.Values) })
 }
 
 // With returns the sets with more values merged in. Of two TTLs the shorter wins, and of other settings the earlier.

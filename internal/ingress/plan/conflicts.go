@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
@@ -65,11 +65,10 @@ func (o *Observed) defaultClassConflict() string {
 	return ""
 }
 
-// older names an older IngressController that asks for the same, or returns "". Between two of one age, the name decides.
+// older names an older IngressController that asks for the same, or returns "".
 func (o *Observed) older(asks func(*v1alpha1.IngressController) bool) string {
 	for _, peer := range o.Peers {
-		isOlder := cmp.Or(peer.CreationTimestamp.Compare(o.Controller.CreationTimestamp.Time), cmp.Compare(peer.Name, o.Controller.Name)) < 0
-		if isOlder && peer.DeletionTimestamp == nil && asks(&peer) {
+		if object.CompareAge(&peer, o.Controller) < 0 && peer.DeletionTimestamp == nil && asks(&peer) {
 			return peer.Name
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/service"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/routing"
 )
@@ -171,9 +172,7 @@ func (o *Observed) addresses(own *corev1.Service) []string {
 func (o *Observed) nodeAddresses() (found []string) {
 	for _, pod := range o.Pods {
 		node := o.Nodes[pod.Spec.NodeName]
-		ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		})
+		_, ready := podinfo.Ready(&pod)
 		if node == nil || !ready || pod.DeletionTimestamp != nil {
 			continue
 		}

@@ -29,7 +29,7 @@ func (r *request) facts(service *corev1.Service) []fact {
 	return []fact{
 		{"type", string(spec.Type)},
 		{"scope", string(r.row.ScopeOf(service.Annotations))},
-		{"source ranges", strings.Join(rangesOf(service, r.row), ", ")},
+		{"source ranges", strings.Join(platform.SourceRanges(service, r.row), ", ")},
 		{"ports", strings.Join(ports, ", ")},
 		{"node ports", strings.Join(nodePorts, ", ")},
 		{"loadBalancerIP", spec.LoadBalancerIP},
@@ -74,8 +74,8 @@ func changedKeys(noun string, before, after map[string]string) (lines []string) 
 
 // exposure says who can reach a first Service from outside the cluster, unless an allow-list or the scope limits that.
 func (r *request) exposure(service *corev1.Service) []string {
-	ranges := rangesOf(service, r.row)
-	if r.publish.Type == v1alpha1.PublishPrivate || r.publish.Scope == v1alpha1.ScopeInternal || (len(ranges) > 0 && !opensToAll(ranges)) {
+	ranges := platform.SourceRanges(service, r.row)
+	if r.publish.Type == v1alpha1.PublishPrivate || r.publish.Scope == v1alpha1.ScopeInternal || (len(ranges) > 0 && !platform.OpensToAll(ranges)) {
 		return nil
 	}
 	return []string{"a new way in, open to every source"}
@@ -88,7 +88,7 @@ func (r *request) widening(before, after *corev1.Service) (widens []string) {
 	if r.row.ScopeOf(before.Annotations) == v1alpha1.ScopeInternal && r.row.ScopeOf(after.Annotations) == v1alpha1.ScopeExternal {
 		widens = append(widens, "the scope becomes External")
 	}
-	if added := platform.NewlyAllowed(rangesOf(before, r.row), rangesOf(after, r.row)); len(added) > 0 {
+	if added := platform.NewlyAllowed(platform.SourceRanges(before, r.row), platform.SourceRanges(after, r.row)); len(added) > 0 {
 		widens = append(widens, "lets in "+strings.Join(added, ", "))
 	}
 	for _, port := range after.Spec.Ports {
@@ -97,8 +97,4 @@ func (r *request) widening(before, after *corev1.Service) (widens []string) {
 		}
 	}
 	return widens
-}
-
-func opensToAll(ranges []string) bool {
-	return slices.ContainsFunc(ranges, func(network string) bool { return strings.HasSuffix(network, "/0") })
 }

@@ -53,7 +53,7 @@ func (m Memory) after(seen *corev1.Service, row platform.Platform) Memory {
 	if seen == nil {
 		return m
 	}
-	if ranges := rangesOf(seen, row); len(ranges) > 0 {
+	if ranges := platform.SourceRanges(seen, row); len(ranges) > 0 {
 		m.Ranges = ranges
 	}
 	m.Last = &corev1.Service{
@@ -131,12 +131,4 @@ func marksOf(service *corev1.Service) (found marks) {
 func (m marks) put(service *corev1.Service) {
 	text, _ := json.Marshal(m) // Strings and booleans always encode.
 	service.Annotations[marksAnnotation] = string(text)
-}
-
-// rangesOf reads the allow-list as providers do: the field, or else an annotation.
-func rangesOf(service *corev1.Service, row platform.Platform) []string {
-	if lists := platform.AllowLists(service, row); len(lists) > 0 {
-		return lists[0].Ranges
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // Kind is the Service's.
@@ -115,7 +116,8 @@ func Decide(in Input) Plan {
 	if live != nil || len(r.recreateCauses(base, wanted)) == 0 {
 		plan.Fallback = plan.Held
 	}
-	plan.AwaitsAddress = len(remainingExternal(wanted)) > 0 && opensToAll(r.publish.AllowedSourceRanges) && !opensToAll(rangesOf(kept, r.row))
+	plan.AwaitsAddress = len(remainingExternal(wanted)) > 0 &&
+		platform.OpensToAll(r.publish.AllowedSourceRanges) && !platform.OpensToAll(platform.SourceRanges(kept, r.row))
 
 	var causes []string
 	if live != nil && live.DeletionTimestamp == nil {
@@ -146,11 +148,11 @@ func (r *request) restrict(service *corev1.Service, memory Memory) *corev1.Servi
 	asked := r.publish.AllowedSourceRanges
 	// Ranges that let everyone into an internal load balancer must wait while the Service still has an external one.
 	external := r.row.ScopeOf(service.Annotations) == v1alpha1.ScopeExternal || len(remainingExternal(service)) > 0
-	tooSoon := r.publish.Scope == v1alpha1.ScopeInternal && external && opensToAll(asked)
+	tooSoon := r.publish.Scope == v1alpha1.ScopeInternal && external && platform.OpensToAll(asked)
 	switch {
 	case len(asked) > 0 && !tooSoon && service.Annotations[r.row.RangesKey] == "":
 		service.Spec.LoadBalancerSourceRanges = slices.Clone(asked)
-	case len(rangesOf(service, r.row)) == 0:
+	case len(platform.SourceRanges(service, r.row)) == 0:
 		service.Spec.LoadBalancerSourceRanges = slices.Clone(memory.Ranges)
 	}
 	return service
@@ -171,7 +173,7 @@ func (r *request) step(live, base, wanted *corev1.Service, memory Memory) Step {
 }
 
 func (r *request) withRemembered(service *corev1.Service, memory Memory) *corev1.Service {
-	if len(rangesOf(service, r.row)) == 0 {
+	if len(platform.SourceRanges(service, r.row)) == 0 {
 		service = service.DeepCopy()
 		service.Spec.LoadBalancerSourceRanges = memory.Ranges
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -29,22 +31,22 @@ var backendsCheck = check{
 	run:   (*checker).checkBackends,
 	codes: []Entry{
 		{
-			Code: BackendUnreachable, Severity: Error, Step: topology.StepDNS,
+			Code: BackendUnreachable, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "A DNS backend or a router does not answer",
 			Fix:   "Check its address, that it runs, and the firewall rules on the way",
 		},
 		{
-			Code: BackendDisabled, Severity: Error, Step: topology.StepDNS,
+			Code: BackendDisabled, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "The router's DNS service is switched off",
 			Fix:   "Switch it on, or name the other one in `spec.router.service`",
 		},
 		{
-			Code: BackendRefusesLogin, Severity: Error, Step: topology.StepDNS,
+			Code: BackendRefusesLogin, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "A backend refuses its credentials",
 			Fix:   "Correct the Secret, or the account's rights on the backend",
 		},
 		{
-			Code: BackendFaulty, Severity: Error, Step: topology.StepDNS,
+			Code: BackendFaulty, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "A backend cannot be used in full for another reason, such as a missing Secret or zone",
 			Fix:   "Correct the object or the backend as the cause says",
 		},
@@ -68,7 +70,7 @@ func (c *checker) checkBackends() {
 		}
 	}
 	for _, router := range listed[*v1alpha1.Router](c.Snapshot, object.Router) {
-		ready := current(router, router.Status.Conditions, v1alpha1.ConditionReady)
+		ready := condition.Current(router, router.Status.Conditions, v1alpha1.ConditionReady)
 		if ready.Status == metav1.ConditionFalse && !router.Spec.UsesPackages() && !tried[router.Name] {
 			c.find(backendCode(fault.Reason(ready.Reason)), object.RefOf(object.Router, router), "the operator reports: %s", ready.Message)
 		}
@@ -107,5 +109,5 @@ func (c *checker) doubtAbout(preview Preview) string {
 }
 
 func reachability(target *v1alpha1.DNSTarget) metav1.Condition {
-	return current(target, target.Status.Conditions, v1alpha1.ConditionBackendReachable)
+	return condition.Current(target, target.Status.Conditions, v1alpha1.ConditionBackendReachable)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
@@ -28,27 +29,27 @@ var certificatesCheck = check{
 	run:   (*checker).checkCertificates,
 	codes: []Entry{
 		{
-			Code: CertificateMissing, Severity: Error, Step: topology.StepCertificate,
+			Code: CertificateMissing, Severity: reconcile.SeverityError, Step: topology.StepCertificate,
 			Cause: "An Ingress, a Gateway or an IngressController names a TLS Secret that does not exist",
 			Fix:   "Create the Secret in that namespace, or check its issuer",
 		},
 		{
-			Code: CertificateInvalid, Severity: Error, Step: topology.StepCertificate,
+			Code: CertificateInvalid, Severity: reconcile.SeverityError, Step: topology.StepCertificate,
 			Cause: "A TLS Secret does not hold a certificate with its key",
 			Fix:   "Put a PEM chain in `tls.crt`, the host's certificate first, and its key in `tls.key`",
 		},
 		{
-			Code: CertificateExpired, Severity: Error, Step: topology.StepCertificate,
+			Code: CertificateExpired, Severity: reconcile.SeverityError, Step: topology.StepCertificate,
 			Cause: "A certificate has expired, or is not valid yet",
 			Fix:   "Issue it again",
 		},
 		{
-			Code: CertificateWrongHost, Severity: Error, Step: topology.StepCertificate,
+			Code: CertificateWrongHost, Severity: reconcile.SeverityError, Step: topology.StepCertificate,
 			Cause: "A certificate does not cover a host that it is listed for",
 			Fix:   "Issue it again with that host among its alternative names",
 		},
 		{
-			Code: CertificateExpiring, Severity: Warning, Step: topology.StepCertificate,
+			Code: CertificateExpiring, Severity: reconcile.SeverityWarning, Step: topology.StepCertificate,
 			Cause: "A certificate is in its last 14 days and in the last fifth of its life",
 			Fix:   "Renew it, or check why its issuer has not",
 		},

@@ -6,6 +6,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
@@ -22,17 +23,17 @@ var classesCheck = check{
 	run:   (*checker).checkClasses,
 	codes: []Entry{
 		{
-			Code: IngressClassMissing, Severity: Error, Step: topology.StepController,
+			Code: IngressClassMissing, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "An Ingress names a class that does not exist",
 			Fix:   "Correct `spec.ingressClassName`, or install the class's controller",
 		},
 		{
-			Code: IngressNotWatched, Severity: Error, Step: topology.StepController,
+			Code: IngressNotWatched, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "An Ingress is outside the namespace that its class's IngressController serves",
 			Fix:   "Change the Ingress's class, or the controller's `watchNamespace`",
 		},
 		{
-			Code: IngressWithoutClass, Severity: Warning, Step: topology.StepController,
+			Code: IngressWithoutClass, Severity: reconcile.SeverityWarning, Step: topology.StepController,
 			Cause: "An Ingress names no class, so any controller may serve it, or none",
 			Fix:   "Set `spec.ingressClassName`",
 		},

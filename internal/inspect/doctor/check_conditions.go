@@ -4,13 +4,14 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 )
 
 // The codes of this check.
@@ -26,17 +27,17 @@ var conditionsCheck = check{
 	run:   (*checker).checkConditions,
 	codes: []Entry{
 		{
-			Code: NotReady, Severity: Error, Step: topology.StepController,
+			Code: NotReady, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "An IngressController, an ExposurePolicy or a ClusterDNS has the condition `Ready=False`",
 			Fix:   "Follow the condition's message",
 		},
 		{
-			Code: NotReconciled, Severity: Error, Step: topology.StepController,
+			Code: NotReconciled, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "One of Portico's objects has no verdict on its present spec, so that may not be in force",
 			Fix:   "Check that the operator runs with the part for that kind, and read its log",
 		},
 		{
-			Code: OperatorUnavailable, Severity: Error, Step: topology.StepDNS,
+			Code: OperatorUnavailable, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "The operator's Deployment has no available replica",
 			Fix:   "Check its `replicas`, and its pods' Events and logs",
 		},
@@ -76,7 +77,7 @@ func (c *checker) checkConditions() {
 }
 
 func (c *checker) checkReady(kind object.Kind, owner metav1.Object, all []metav1.Condition) {
-	switch ready := current(owner, all, v1alpha1.ConditionReady); {
+	switch ready := condition.Current(owner, all, v1alpha1.ConditionReady); {
 	case ready.Status == metav1.ConditionFalse:
 		c.find(NotReady, object.RefOf(kind, owner), "%s: %s", ready.Reason, ready.Message)
 	case ready.Status == metav1.ConditionTrue || c.fromFiles:
@@ -85,12 +86,4 @@ func (c *checker) checkReady(kind object.Kind, owner metav1.Object, all []metav1
 	default:
 		c.find(NotReconciled, object.RefOf(kind, owner), "the operator has not said whether generation %d is in force", owner.GetGeneration())
 	}
-}
-
-// current returns a condition, or the zero value if it is absent or speaks of an earlier spec.
-func current(owner metav1.Object, all []metav1.Condition, conditionType string) metav1.Condition {
-	if found := meta.FindStatusCondition(all, conditionType); found != nil && found.ObservedGeneration == owner.GetGeneration() {
-		return *found
-	}
-	return metav1.Condition{}
 }

@@ -3,9 +3,9 @@ package doctor
 import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	corednsplan "github.com/portico-k8s/portico/internal/clusterdns/plan"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // The codes of this check.
@@ -19,12 +19,12 @@ var corefileCheck = check{
 	run:  (*checker).checkCorefiles,
 	codes: []Entry{
 		{
-			Code: CorefileBroken, Severity: Error,
+			Code: CorefileBroken, Severity: reconcile.SeverityError,
 			Cause: "CoreDNS's configuration has a fault, which may not show until its pods restart",
 			Fix:   "Correct the line that the cause names",
 		},
 		{
-			Code: CorefileDoubtful, Severity: Warning,
+			Code: CorefileDoubtful, Severity: reconcile.SeverityWarning,
 			Cause: "CoreDNS's configuration has a plugin or an import that is not known, or lacks `kubernetes` or `reload`",
 			Fix:   "Correct the line that the cause names, or list the warning in the ClusterDNS's `acceptWarnings`",
 		},
@@ -53,7 +53,7 @@ func (c *checker) checkCorefile(subject *corednsplan.Subject) {
 	faults, _ := subject.Check(corednsplan.CheckOptions{Files: c.fromFiles})
 	for _, fault := range faults {
 		code := CorefileBroken
-		if fault.Severity == corefile.Warning {
+		if fault.Severity == reconcile.SeverityWarning {
 			code = CorefileDoubtful
 		}
 		finding := NewFinding(code, fault.Object, "%s: %s (%s)", fault.Place(), fault.Message, fault.Code)

@@ -33,37 +33,37 @@ var namesCheck = check{
 	run:   (*checker).checkNames,
 	codes: []Entry{
 		{
-			Code: NameConflict, Severity: Error, Step: topology.StepDNS,
+			Code: NameConflict, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "Another object, owner or hand-made record has the name",
 			Fix:   "Choose another name, or remove or adopt what holds it",
 		},
 		{
-			Code: NameRefused, Severity: Error, Step: topology.StepDNS,
+			Code: NameRefused, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "A name cannot be published as its object asks",
 			Fix:   "Correct the object or the DNSTarget as the cause says",
 		},
 		{
-			Code: NameStale, Severity: Warning, Step: topology.StepDNS,
+			Code: NameStale, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
 			Cause: "A name keeps its last record, because its object lost its address",
 			Fix:   "Mend the object's controller or load balancer, or delete the object",
 		},
 		{
-			Code: NameWithoutAddress, Severity: Warning, Step: topology.StepDNS,
+			Code: NameWithoutAddress, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
 			Cause: "A name is not published, because its object has no address",
 			Fix:   "Mend the object's controller or load balancer, or set the annotation `portico.dev/target`",
 		},
 		{
-			Code: NameOutsideTargets, Severity: Warning, Step: topology.StepDNS,
+			Code: NameOutsideTargets, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
 			Cause: "A name is in no domain of a DNSTarget that selects its object",
 			Fix:   "Add the domain to a DNSTarget, or annotate the object `portico.dev/dns: \"false\"`",
 		},
 		{
-			Code: NameDiffers, Severity: Warning, Step: topology.StepDNS,
+			Code: NameDiffers, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
 			Cause: "A backend holds or serves something other than the plan",
 			Fix:   "If this lasts, check that the operator runs, and read the DNSTarget's conditions",
 		},
 		{
-			Code: RemovalsHeld, Severity: Warning, Step: topology.StepDNS,
+			Code: RemovalsHeld, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
 			Cause: "Names, or a Router's items, that nothing claims wait for approval",
 			Fix:   "Restore their objects, or run `portico approve`",
 		},

@@ -8,6 +8,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // The codes of this check.
@@ -24,22 +25,22 @@ var nginxCheck = check{
 	run:   (*checker).checkNginx,
 	codes: []Entry{
 		{
-			Code: AccessControlIgnored, Severity: Error, Step: topology.StepRule,
+			Code: AccessControlIgnored, Severity: reconcile.SeverityError, Step: topology.StepRule,
 			Cause: "Traefik serves an Ingress and ignores an access control on it",
 			Fix:   "Set `nginxCompatibility` or replace the annotation, or list it in `acceptIgnoredAnnotations`",
 		},
 		{
-			Code: NginxAccessControl, Severity: Warning,
+			Code: NginxAccessControl, Severity: reconcile.SeverityWarning,
 			Cause: "An Ingress of ingress-nginx has an access control that Traefik would ignore",
 			Fix:   "Replace it before the Ingress moves to Traefik",
 		},
 		{
-			Code: NginxInUse, Severity: Warning, Step: topology.StepController,
+			Code: NginxInUse, Severity: reconcile.SeverityWarning, Step: topology.StepController,
 			Cause: "ingress-nginx is retired and gets no security fixes",
 			Fix:   "Move to an IngressController with `engine: Traefik`",
 		},
 		{
-			Code: NginxAnnotation, Severity: Note,
+			Code: NginxAnnotation, Severity: reconcile.SeverityNote,
 			Cause: "An Ingress of ingress-nginx has other annotations that Traefik would ignore",
 			Fix:   "Check that the application works without them",
 		},

@@ -5,6 +5,8 @@ import (
 	"path"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // The codes of this check.
@@ -17,7 +19,7 @@ var permissionsCheck = check{
 	run:  (*checker).checkPermissions,
 	codes: []Entry{
 		{
-			Code: PermissionMissing, Severity: Error,
+			Code: PermissionMissing, Severity: reconcile.SeverityError,
 			Cause: "The operator's ServiceAccount lacks a permission that one of its parts needs",
 			Fix:   "Upgrade the chart's release to restore its roles, or grant the permission",
 		},

@@ -6,6 +6,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // The codes of this check.
@@ -19,7 +20,7 @@ var policiesCheck = check{
 	run:   (*checker).checkPolicies,
 	codes: []Entry{
 		{
-			Code: PolicyViolated, Severity: Error, Step: topology.StepPolicy,
+			Code: PolicyViolated, Severity: reconcile.SeverityError, Step: topology.StepPolicy,
 			Cause: "A stored object breaks an ExposurePolicy",
 			Fix:   "Change the object, or permit the value in the policy",
 		},

@@ -10,6 +10,8 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
@@ -26,17 +28,17 @@ var routersCheck = check{
 	run:   (*checker).checkRouters,
 	codes: []Entry{
 		{
-			Code: RouterNotReady, Severity: Error, Step: topology.StepRouter,
+			Code: RouterNotReady, Severity: reconcile.SeverityError, Step: topology.StepRouter,
 			Cause: "A Router cannot keep HAProxy or BGP as its spec asks",
 			Fix:   "Follow the condition's message",
 		},
 		{
-			Code: FrontendRefused, Severity: Error, Step: topology.StepRouter,
+			Code: FrontendRefused, Severity: reconcile.SeverityError, Step: topology.StepRouter,
 			Cause: "A Router does not mirror an Ingress that it selects, or one of its rules",
 			Fix:   "Correct the Ingress, the Router or the firewall as the cause says",
 		},
 		{
-			Code: RouterItemRefused, Severity: Error,
+			Code: RouterItemRefused, Severity: reconcile.SeverityError,
 			Cause: "A declared frontend or backend, or a BGP neighbour, is not written as its object asks",
 			Fix:   "Correct the object or the Router as the cause says",
 		},
@@ -68,7 +70,7 @@ func failedConditions(router *v1alpha1.Router) (failed []metav1.Condition) {
 	for _, conditionType := range []string{
 		v1alpha1.ConditionHAProxyReady, v1alpha1.ConditionBGPReady, v1alpha1.ConditionSourcesReadable, v1alpha1.ConditionReady,
 	} {
-		found := current(router, router.Status.Conditions, conditionType)
+		found := condition.Current(router, router.Status.Conditions, conditionType)
 		repeated := slices.ContainsFunc(failed, func(other metav1.Condition) bool { return other.Message == found.Message })
 		if found.Status == metav1.ConditionFalse && !repeated {
 			failed = append(failed, found)
@@ -83,7 +85,7 @@ func (c *checker) checkPackages(router *v1alpha1.Router) {
 	for _, failed := range failedConditions(router) {
 		c.find(RouterNotReady, ref, "%s is false: %s: %s", failed.Type, failed.Reason, failed.Message)
 	}
-	if held := current(router, status.Conditions, v1alpha1.ConditionDeletionsHeld); held.Status == metav1.ConditionTrue {
+	if held := condition.Current(router, status.Conditions, v1alpha1.ConditionDeletionsHeld); held.Status == metav1.ConditionTrue {
 		c.find(RemovalsHeld, ref, "%s", held.Message)
 	}
 	for _, problem := range status.Problems {

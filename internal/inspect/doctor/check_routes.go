@@ -5,6 +5,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
@@ -25,37 +26,37 @@ var routesCheck = check{
 	run:  (*checker).checkRoutes,
 	codes: []Entry{
 		{
-			Code: ServiceMissing, Severity: Error, Step: topology.StepService,
+			Code: ServiceMissing, Severity: reconcile.SeverityError, Step: topology.StepService,
 			Cause: "An Ingress, a route or a controller's port leads to a Service that does not exist",
 			Fix:   "Create the Service in that namespace, or correct the name",
 		},
 		{
-			Code: ServicePortMissing, Severity: Error, Step: topology.StepService,
+			Code: ServicePortMissing, Severity: reconcile.SeverityError, Step: topology.StepService,
 			Cause: "An Ingress, a route or a controller's port leads to a port that the Service lacks",
 			Fix:   "Use the name or number of one of the Service's ports, not its `targetPort`",
 		},
 		{
-			Code: NoReadyEndpoints, Severity: Error, Step: topology.StepEndpoints,
+			Code: NoReadyEndpoints, Severity: reconcile.SeverityError, Step: topology.StepEndpoints,
 			Cause: "A name leads to a port with no ready endpoint",
 			Fix:   "Check the Service's selector and `targetPort`, and its pods' readiness",
 		},
 		{
-			Code: GatewayMissing, Severity: Error, Step: topology.StepController,
+			Code: GatewayMissing, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "A route names a Gateway that does not exist",
 			Fix:   "Correct the name or the namespace in `spec.parentRefs`",
 		},
 		{
-			Code: GatewayNotReady, Severity: Error, Step: topology.StepController,
+			Code: GatewayNotReady, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "A Gateway's controller has not accepted it, or cannot put it in force",
 			Fix:   "Follow the message of the Gateway's condition",
 		},
 		{
-			Code: RouteNotAccepted, Severity: Error, Step: topology.StepRule,
+			Code: RouteNotAccepted, Severity: reconcile.SeverityError, Step: topology.StepRule,
 			Cause: "A Gateway does not take a route, or one of its hosts",
 			Fix:   "Compare the route with the listeners' `hostname` and `allowedRoutes`, and check that the Gateway's controller runs",
 		},
 		{
-			Code: NamePointsElsewhere, Severity: Error, Step: topology.StepDNS,
+			Code: NamePointsElsewhere, Severity: reconcile.SeverityError, Step: topology.StepDNS,
 			Cause: "A name points at another controller than the one that has its rules",
 			Fix:   "Correct or remove the object's target annotation, or change its class",
 		},

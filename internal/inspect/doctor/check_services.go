@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
@@ -33,32 +34,32 @@ var servicesCheck = check{
 	run:   (*checker).checkServices,
 	codes: []Entry{
 		{
-			Code: ExternalIPsUsed, Severity: Warning, Step: topology.StepLoadBalancer,
+			Code: ExternalIPsUsed, Severity: reconcile.SeverityWarning, Step: topology.StepLoadBalancer,
 			Cause: "A Service has the deprecated `spec.externalIPs`, which can take over any address's traffic",
 			Fix:   "Use a Service of type LoadBalancer, and refuse the field with an ExposurePolicy",
 		},
 		{
-			Code: InternalAddressIsPublic, Severity: Error, Step: topology.StepLoadBalancer,
+			Code: InternalAddressIsPublic, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
 			Cause: "A load balancer that should be internal has a public IPv4 address",
 			Fix:   "Recreate the Service, since most platforms read the scope only once",
 		},
 		{
-			Code: SourceRangesDiffer, Severity: Error, Step: topology.StepLoadBalancer,
+			Code: SourceRangesDiffer, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
 			Cause: "The source ranges in force are not those that were asked for",
 			Fix:   "Make the lists agree. For an IngressController, `portico plan` shows what holds the change up",
 		},
 		{
-			Code: LoadBalancerPending, Severity: Warning, Step: topology.StepLoadBalancer,
+			Code: LoadBalancerPending, Severity: reconcile.SeverityWarning, Step: topology.StepLoadBalancer,
 			Cause: "A Service of type LoadBalancer has no address",
 			Fix:   "Read the Service's Events, and check that a provider of load balancers runs and has a free address",
 		},
 		{
-			Code: LoadBalancerMissing, Severity: Error, Step: topology.StepLoadBalancer,
+			Code: LoadBalancerMissing, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
 			Cause: "An IngressController's Service does not exist",
 			Fix:   "Check that the operator runs, and read the IngressController's conditions",
 		},
 		{
-			Code: ControllerWithoutPods, Severity: Error, Step: topology.StepController,
+			Code: ControllerWithoutPods, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "The Service of an ingress controller or a Gateway has no ready endpoint",
 			Fix:   "Check the controller's replicas, and its pods' Events and logs",
 		},

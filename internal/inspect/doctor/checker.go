@@ -50,7 +50,7 @@ func (c *checker) record(ref object.Ref, finding Finding) {
 
 func (c *checker) suppresses(code Code, ref object.Ref) bool {
 	namesIt := func(word string) bool { return strings.EqualFold(word, string(code)) }
-	return slices.Contains(c.suppression.Codes, code) || (!c.suppression.Strict && slices.ContainsFunc(splitList(c.ignores[ref]), namesIt))
+	return slices.Contains(c.suppression.Codes, code) || (!c.suppression.Strict && slices.ContainsFunc(object.SplitList(c.ignores[ref]), namesIt))
 }
 
 // needs records a gap for each input of a check that is unknown, and reports whether there was none.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // checks is the table of checks. They run in this order, and findings of one severity are shown in it.
@@ -50,25 +51,12 @@ const (
 // Code names a kind of finding. Users suppress by it, so it never changes.
 type Code string
 
-// Severity has the values of a SARIF level.
-type Severity string
-
-// The severities.
-const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
-	Note    Severity = "note"
-)
-
-// Severities begin with the worst.
-var Severities = []Severity{Error, Warning, Note}
-
 // Entry explains a code.
 type Entry struct {
 	Code Code
 	// Check is filled in the Catalogue.
 	Check    Check
-	Severity Severity
+	Severity reconcile.Severity
 	// Step is the link of explain that a finding bears on. It is empty if there is none.
 	Step       topology.Step
 	Cause, Fix string

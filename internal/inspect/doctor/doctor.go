@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // IgnoreAnnotation lists, with commas, the codes that are suppressed on its object.
@@ -25,9 +26,9 @@ type Report struct {
 
 // Finding is one fault of one object.
 type Finding struct {
-	Code     Code     `json:"code"`
-	Severity Severity `json:"severity"`
-	Object   string   `json:"object"`
+	Code     Code               `json:"code"`
+	Severity reconcile.Severity `json:"severity"`
+	Object   string             `json:"object"`
 	// File is the object's manifest, if it has one.
 	File  string `json:"file,omitempty"`
 	Cause string `json:"cause"`
@@ -87,14 +88,13 @@ func Diagnose(snapshot *Snapshot, suppression Suppression) Report {
 func ordered(findings []Finding) []Finding {
 	slices.SortFunc(findings, func(a, b Finding) int {
 		if a.Code != b.Code {
-			return cmp.Or(slices.Index(Severities, a.Severity)-slices.Index(Severities, b.Severity), a.Code.position()-b.Code.position())
+			bySeverity := slices.Index(reconcile.Severities, a.Severity) - slices.Index(reconcile.Severities, b.Severity)
+			return cmp.Or(bySeverity, a.Code.position()-b.Code.position())
 		}
 		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Cause, b.Cause))
 	})
 	return slices.Compact(findings)
 }
-
-func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 func join[T ~string](items []T) string {
 	words := make([]string, len(items))

@@ -96,7 +96,7 @@ func (s *Snapshot) noteIgnores(kind object.Kind, item metav1.Object) {
 func (s *Snapshot) noteFiles(objects []manifest.Object) {
 	for _, written := range objects {
 		file := written.File
-		if file == "standard input" {
+		if file == manifest.StdinName {
 			file = ""
 		}
 		s.files[object.Ref{Kind: object.Kind(written.GVK.Kind), Namespace: written.Namespace, Name: written.Name}] = file

@@ -17,14 +17,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/portico-k8s/portico/charts"
+	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 const (
-	// defaultNamespace is that of `portico run`. In the generated roles it stands for the operator's own.
-	defaultNamespace = "portico-system"
 	// baseRole is what every part needs, and uninstallRole belongs to the chart's hook.
 	baseRole, uninstallRole = "base", "uninstall"
 	rolesFolder             = "portico/rbac"
@@ -67,7 +67,7 @@ func OperatorNamespace(ctx context.Context, objects *store.Store, given string) 
 		// Anyone can label a Deployment, so the oldest counts.
 		return slices.MinFunc(found.items, func(a, b operator) int { return a.created.Compare(b.created) }).namespace
 	case found.within == given:
-		return defaultNamespace
+		return kube.DefaultNamespace
 	}
 	return given
 }
@@ -117,7 +117,7 @@ func (o *operator) review(ctx context.Context, from Source) {
 
 // rightsFor returns what the chart grants to an operator with these arguments, each once.
 func rightsFor(args []string) (rights []*right, err error) {
-	parts := splitList(strings.Join(flagValues(args, "--parts"), ","))
+	parts := object.SplitList(strings.Join(podinfo.FlagValues(args, "--parts"), ","))
 	if len(parts) == 0 {
 		files, _ := fs.Glob(charts.Roles, rolesFolder+"/*.yaml") // The pattern is valid.
 		for _, file := range files {
@@ -133,7 +133,7 @@ func rightsFor(args []string) (rights []*right, err error) {
 			return nil, err
 		}
 		for _, request := range requests {
-			if request.Namespace == defaultNamespace {
+			if request.Namespace == kube.DefaultNamespace {
 				request.Namespace = namespaceOf(args)
 			}
 			if !seen[request] && (request.Resource != "leases" || !slices.Contains(args, "--leader-elect=false")) {
@@ -145,21 +145,8 @@ func rightsFor(args []string) (rights []*right, err error) {
 }
 
 func namespaceOf(args []string) string {
-	namespaces := append([]string{defaultNamespace}, flagValues(args, "--namespace", "-n")...)
+	namespaces := append([]string{kube.DefaultNamespace}, podinfo.FlagValues(args, "--namespace", "-n")...)
 	return namespaces[len(namespaces)-1]
-}
-
-func flagValues(args []string, spellings ...string) (values []string) {
-	for i, arg := range args {
-		switch name, value, joined := strings.Cut(arg, "="); {
-		case !slices.Contains(spellings, name):
-		case joined:
-			values = append(values, value)
-		case i+1 < len(args):
-			values = append(values, args[i+1])
-		}
-	}
-	return values
 }
 
 func requestsOf(part string) (requests []authorizationv1.ResourceAttributes, err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -22,7 +23,7 @@ func (b *branch) routerLink() (link *Link, forwarded bool) {
 	link = newLink(topology.StepRouter)
 	var atRouter []string
 	for _, claim := range b.chosen() {
-		if claim.Object.Kind == object.Ingress {
+		if claim.Mirrorable {
 			link.sees("Routers", cmp.Or(b.snapshot.Unseen(object.Router, ""), claim.FrontendsUnseen))
 		}
 		for _, frontend := range claim.Frontends {
@@ -103,7 +104,7 @@ func (b *branch) balancerLink(forwarded bool) *Link {
 			link.sees("its address", source.ErrNotInFiles)
 		}
 		for _, finding := range bearingOn(link, b.index.OnObject(balancer.Service)) {
-			link.weigh(finding, finding.Severity == doctor.Error || finding.Code == doctor.LoadBalancerPending)
+			link.weigh(finding, finding.Severity == reconcile.SeverityError || finding.Code == doctor.LoadBalancerPending)
 		}
 	}
 	switch {
@@ -126,10 +127,10 @@ func (b *branch) balancerLink(forwarded bool) *Link {
 	return link
 }
 
-// hasOtherSchemesPort is for Ingresses, which have no listeners to tell.
+// hasOtherSchemesPort is for objects that have no listeners to tell.
 func (b *branch) hasOtherSchemesPort() bool {
 	swapped := (b.Scheme == plain && b.Port == defaultPorts[secure]) || (b.Scheme == secure && b.Port == defaultPorts[plain])
-	return swapped && len(b.matches) > 0 && b.matches[0].Object.Kind == object.Ingress
+	return swapped && len(b.matches) > 0 && routesWithoutListeners(b.matches[0].Object)
 }
 
 func (b *branch) opens(balancer *source.Balancer) bool {
@@ -201,7 +202,7 @@ func (b *branch) controllerLink(balancerBroken bool) *Link {
 			continue // Its findings are weighed below.
 		}
 		for _, finding := range bearingOn(link, b.index.OnObject(claim.Object)) {
-			link.weigh(finding, finding.Severity == doctor.Error || len(b.Addresses) == 0)
+			link.weigh(finding, finding.Severity == reconcile.SeverityError || len(b.Addresses) == 0)
 		}
 		link.judge(bearingOn(link, b.index.OnAttachment(claim))...)
 	}
@@ -210,14 +211,14 @@ func (b *branch) controllerLink(balancerBroken bool) *Link {
 	}
 	if b.Controller.Kind != object.IngressController {
 		for _, finding := range b.index.OnObject(b.Controller) {
-			link.weighAfter(finding, finding.Severity == doctor.Error, balancerBroken)
+			link.weighAfter(finding, finding.Severity == reconcile.SeverityError, balancerBroken)
 		}
 	}
 	if b.Managed != nil {
 		// A controller that is not Ready may still serve, as during a roll-out.
 		serves := meta.IsStatusConditionTrue(b.Managed.Status.Conditions, v1alpha1.ConditionAvailable)
 		for _, finding := range bearingOn(link, b.index.OnObject(b.managedRef())) {
-			link.weighAfter(finding, finding.Severity == doctor.Error && !serves, balancerBroken)
+			link.weighAfter(finding, finding.Severity == reconcile.SeverityError && !serves, balancerBroken)
 		}
 	}
 	if link.State != Broken && link.State != Blocked {

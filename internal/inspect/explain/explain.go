@@ -133,13 +133,19 @@ func (t *trace) claimLink() *Link {
 		}
 		if claim.AliasOf != "" {
 			text += ", as an alias of " + claim.AliasOf
-		} else if claim.Object.Kind == object.Ingress && len(claim.Rules) == 0 {
+		} else if routesWithoutListeners(claim.Object) && len(claim.Rules) == 0 {
 			text += ", with no rule"
 		}
 		link.say(Fine, "%s", text)
 	}
 	link.judge(t.lostConflicts()...)
 	return link
+}
+
+// routesWithoutListeners reports whether an object routes requests as an Ingress does.
+func routesWithoutListeners(ref object.Ref) bool {
+	kind := kinds.ByName[ref.Kind]
+	return kind.Traffic == source.HTTPPaths && !kind.Attaches
 }
 
 // anyOf lists two or more kinds, as in "Ingress, Service or route".

@@ -73,7 +73,7 @@ func (l *Link) weigh(finding doctor.Finding, breaks bool) {
 // judge has errors break the link.
 func (l *Link) judge(findings ...doctor.Finding) {
 	for _, finding := range findings {
-		l.weigh(finding, finding.Severity == doctor.Error)
+		l.weigh(finding, finding.Severity == reconcile.SeverityError)
 	}
 }
 

@@ -129,7 +129,7 @@ func (d *dialer) get(ctx context.Context, link *Link, request Request) error {
 	target := request.written
 	target.Scheme, target.Host = request.Scheme, request.authority()
 	response, err := transport.RoundTrip((&http.Request{
-		Method: http.MethodGet, URL: &target, Header: http.Header{"User-Agent": {"portico/" + version.String()}},
+		Method: http.MethodGet, URL: &target, Header: http.Header{"User-Agent": {version.UserAgent()}},
 	}).WithContext(ctx))
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):

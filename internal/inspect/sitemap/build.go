@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -160,7 +160,7 @@ func (b *builder) enter(entry *Entry, entryPoint *source.EntryPoint) {
 		entry.OnNodes = entry.OnNodes || balancer.Type == corev1.ServiceTypeNodePort
 		// Only a load balancer enforces its ranges.
 		limited = limited && balancer.Type == corev1.ServiceTypeLoadBalancer &&
-			slices.ContainsFunc(balancer.SourceRanges, func(network string) bool { return !strings.HasSuffix(network, "/0") })
+			len(balancer.SourceRanges) > 0 && !platform.OpensToAll(balancer.SourceRanges)
 	}
 	if !limited {
 		entry.SourceRanges = []string{}

@@ -56,9 +56,7 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 		balancer.Addresses = append(balancer.Addresses, point.IP, point.Hostname)
 	}
 	balancer.Addresses = source.Distinct(append(balancer.Addresses, service.Spec.ExternalIPs...))
-	if lists := platform.AllowLists(service, platform.All...); len(lists) > 0 {
-		balancer.SourceRanges = lists[0].Ranges
-	}
+	balancer.SourceRanges = platform.SourceRanges(service, platform.All...)
 	ready := map[string]bool{} // A pod is in one slice for each address family.
 	for _, slice := range b.slices[ref] {
 		for _, endpoint := range slice.Endpoints {

@@ -57,7 +57,7 @@ func (m *Model) Name(host string) *Name {
 
 // Covering returns the Names of dnsname.Covering, as far as they exist.
 func (m *Model) Covering(host string) (names []*Name) {
-	for _, one := range dnsname.Covering(host) {
+	for one := range dnsname.Covering(host) {
 		if name := m.Name(one); name != nil {
 			names = append(names, name)
 		}
@@ -99,6 +99,8 @@ type Claim struct {
 	Object object.Ref
 	// Created is in Unix seconds.
 	Created int64
+	// Mirrorable says that a Router can mirror an object of this kind.
+	Mirrorable bool
 	// Frontends stand before the EntryPoint, for an Ingress that a Router mirrors.
 	Frontends       []Frontend
 	FrontendsUnseen error

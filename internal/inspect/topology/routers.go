@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingress"
@@ -50,6 +51,9 @@ func mirrorsOf(routers []*v1alpha1.Router) (mirrors []mirror) {
 }
 
 func (b *builder) addFrontends(mirrored *ingress.Ingress, claims map[string]*Claim) {
+	for _, claim := range claims {
+		claim.Mirrorable = true
+	}
 	var namespace labels.Labels
 	if found := b.namespaces[mirrored.Ref.Namespace]; found != nil {
 		namespace = found.Metadata().Labels
@@ -83,10 +87,10 @@ func (b *builder) frontend(router *v1alpha1.Router, name, backend string) Fronte
 	if i >= 0 {
 		frontend.PrimaryFrontend = status.Frontends[i]
 	}
-	switch ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionHAProxyReady); {
-	case ready == nil && b.input.FromFiles:
+	switch ready := condition.Current(router, status.Conditions, v1alpha1.ConditionHAProxyReady); {
+	case b.input.FromFiles && meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionHAProxyReady) == nil:
 		frontend.Unseen = source.ErrNotInFiles
-	case ready == nil || ready.ObservedGeneration != router.Generation:
+	case ready.Type == "":
 		frontend.Unseen = errors.New("the operator has not reported on the Router's present spec")
 	case ready.Status != metav1.ConditionTrue:
 		frontend.Down, frontend.Unseen = i < 0 || ready.Reason == string(fault.ServiceDisabled), errors.New("the Router has HAProxyReady=False")

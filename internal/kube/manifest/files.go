@@ -21,6 +21,9 @@ const MaxFileSize = 256 << 20
 
 const stdinPath = "-"
 
+// StdinName stands for standard input where a file's path would be shown.
+const StdinName = "standard input"
+
 var (
 	extensions  = []string{".yaml", ".yml", ".json"}
 	errTooLarge = fmt.Errorf("larger than %d MiB; split it into several files", MaxFileSize>>20)
@@ -52,7 +55,7 @@ type file struct {
 
 func (f file) name() string {
 	if f.path == stdinPath {
-		return "standard input"
+		return StdinName
 	}
 	return f.path
 }

@@ -20,7 +20,7 @@ import (
 
 // Object is one Kubernetes object from a file.
 type Object struct {
-	// File is the path as the user would write it, or "standard input".
+	// File is the path as the user would write it, or StdinName.
 	File string
 	GVK  schema.GroupVersionKind
 	// Namespace is where kubectl would put the object, and is empty for a cluster-scoped kind. Name is empty only with generateName.

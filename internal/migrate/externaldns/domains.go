@@ -60,7 +60,7 @@ func concernsDomains(note Note) bool {
 // domainLists reads the two lists, in which a leading dot means only the names below a domain.
 func (t *translation) domainLists() (domains, exclusions []string) {
 	whole, below := t.domainList("domain-filter", "domains")
-	for _, apex := range migrate.Outermost(slices.Clone(below)) {
+	for _, apex := range dnsname.Outermost(below) {
 		if _, listed := dnsname.Enclosing(apex, whole); !listed {
 			exclusions = append(exclusions, "^"+regexp.QuoteMeta(apex)+"$")
 		}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
@@ -85,22 +86,15 @@ func isController(c corev1.Container) bool {
 	if slices.Contains(words, "--webhook-server") {
 		return false // A provider for another controller.
 	}
-	repository, _ := splitImage(c.Image)
+	repository, _ := podinfo.SplitImage(c.Image)
 	return repository == programName || c.Name == programName ||
 		len(c.Command) > 0 && path.Base(c.Command[0]) == programName ||
 		scriptCall.MatchString(strings.Join(words, " "))
 }
 
-// splitImage returns the last part of an image's repository, and its tag.
-func splitImage(image string) (repository, tag string) {
-	image, _, _ = strings.Cut(image, "@")
-	repository, tag, _ = strings.Cut(path.Base(image), ":")
-	return repository, tag
-}
-
 // release returns nil when the image's tag is not one of external-dns's versions, which all begin with 0.
 func (i installation) release() *version.Version {
-	_, tag := splitImage(i.Spec.Image)
+	_, tag := podinfo.SplitImage(i.Spec.Image)
 	release, err := version.ParseGeneric(tag)
 	if err != nil || release.Major() != 0 {
 		return nil

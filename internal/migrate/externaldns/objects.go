@@ -11,11 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/migrate"
-)
-
-const (
-	currentPrefix = "external-dns.kubernetes.io/"
-	alphaPrefix   = "external-dns.alpha.kubernetes.io/"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 var sourceKinds = map[string]v1alpha1.SourceKind{
@@ -35,7 +31,7 @@ func (t *translation) objects() {
 	t.selection.AnnotationSelector = t.selector("annotation-filter", "select.annotationSelector")
 	switch prefix := t.text("annotation-prefix"); prefix {
 	case "":
-	case currentPrefix, alphaPrefix:
+	case source.ExternalDNSPrefix, source.ExternalDNSAlphaPrefix:
 		t.carry("annotation-prefix", "always read, as is external-dns's other prefix")
 	default:
 		t.refuse("annotation-prefix", fmt.Sprintf("Portico would not read the annotations under %q, "+
@@ -58,9 +54,9 @@ func (t *translation) objects() {
 // annotationPrefix is the one prefix that the installation reads.
 func (t *translation) annotationPrefix() string {
 	if t.before("0.22.0") {
-		return cmp.Or(t.text("annotation-prefix"), alphaPrefix)
+		return cmp.Or(t.text("annotation-prefix"), source.ExternalDNSAlphaPrefix)
 	}
-	return cmp.Or(t.text("annotation-prefix"), currentPrefix)
+	return cmp.Or(t.text("annotation-prefix"), source.ExternalDNSPrefix)
 }
 
 // checkAnnotationSplit finds installations that keep their names apart by the two usual prefixes. Portico reads both.
@@ -70,7 +66,8 @@ func (t *translation) checkAnnotationSplit(all []*translation) {
 		prefix := other.annotationPrefix()
 		chosen := t.text("annotation-prefix") != "" || other.text("annotation-prefix") != ""
 		shared := slices.ContainsFunc(t.selection.Kinds, func(kind v1alpha1.SourceKind) bool { return slices.Contains(other.selection.Kinds, kind) })
-		if (chosen || shared) && t.given != nil && other.given != nil && prefix != t.annotationPrefix() && (prefix == currentPrefix || prefix == alphaPrefix) {
+		if (chosen || shared) && t.given != nil && other.given != nil && prefix != t.annotationPrefix() &&
+			(prefix == source.ExternalDNSPrefix || prefix == source.ExternalDNSAlphaPrefix) {
 			t.refuse("annotation-prefix", fmt.Sprintf("Portico would also publish here the names annotated under %q for %s", prefix, other))
 		}
 	}
@@ -78,12 +75,12 @@ func (t *translation) checkAnnotationSplit(all []*translation) {
 
 func (t *translation) kinds() {
 	var lost []string
-	for _, source := range t.list("source") {
-		if kind, known := sourceKinds[source]; known {
+	for _, name := range t.list("source") {
+		if kind, known := sourceKinds[name]; known {
 			t.selection.Kinds = append(t.selection.Kinds, kind)
 			t.carry("source", "select.kinds")
-		} else if source != "empty" {
-			lost = append(lost, source)
+		} else if name != "empty" {
+			lost = append(lost, name)
 		}
 	}
 	switch {

@@ -4,15 +4,12 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-)
 
-var (
-	storedTypes  = []string{"A", "AAAA", "CNAME", "MX", "SRV", "TXT"}
-	addressTypes = []string{"A", "AAAA"}
+	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
 func pointsAtName(recordType string) bool {
-	return recordType != "TXT" && !slices.Contains(addressTypes, recordType)
+	return recordType != "TXT" && !record.Type(recordType).IsAddress()
 }
 
 func (t *translation) recordTypes() {
@@ -29,8 +26,8 @@ func (t *translation) recordTypes() {
 	var lost []string
 	for _, recordType := range managed {
 		switch {
-		case slices.Contains(excluded, recordType), onlyAddresses && !slices.Contains(addressTypes, recordType):
-		case slices.Contains(storedTypes, recordType):
+		case slices.Contains(excluded, recordType), onlyAddresses && !record.Type(recordType).IsAddress():
+		case slices.Contains(record.Types, record.Type(recordType)):
 			t.selection.RecordTypes = append(t.selection.RecordTypes, recordType)
 		default:
 			lost = append(lost, recordType)
@@ -41,7 +38,11 @@ func (t *translation) recordTypes() {
 	switch {
 	case t.unresolved("managed-record-types"):
 	case len(t.selection.RecordTypes) == 0:
-		t.fail("managed-record-types", "no type is left of those that Portico writes: %s", strings.Join(storedTypes, ", "))
+		var written []string
+		for _, recordType := range record.Types {
+			written = append(written, string(recordType))
+		}
+		t.fail("managed-record-types", "no type is left of those that Portico writes: %s", strings.Join(written, ", "))
 	case len(lost) > 0:
 		t.note(NotCarried, "managed-record-types", "Portico writes no "+strings.Join(lost, " or ")+" records; those that exist stay as they are")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/test/fixtures/golden"
 )
 
@@ -114,7 +115,7 @@ func TestSeveralInstallations(t *testing.T) {
 }
 
 func TestSplitByTheUsualPrefixesFails(t *testing.T) {
-	lan, public := deployment(t, webhook+"--annotation-prefix="+alphaPrefix, ""), deployment(t, cloudflare, tokenVariable)
+	lan, public := deployment(t, webhook+"--annotation-prefix="+source.ExternalDNSAlphaPrefix, ""), deployment(t, cloudflare, tokenVariable)
 	public.Name = "public"
 	wantNote(t, run(t, Options{}, lan, public)[1], Failed, "annotation-prefix", "dns/lan")
 	wantSpec(t, run(t, Options{}, lan)[0], "dryRun: true")

@@ -51,7 +51,7 @@ func (t *translation) domains(plugins ...dnsPlugin) []string {
 	case open:
 		t.toDo("Check domains, which is derived from the names in use: Portico writes nothing outside them.")
 	}
-	return migrate.Outermost(migrate.SortedSet(domains))
+	return dnsname.Outermost(migrate.SortedSet(domains))
 }
 
 // bound returns nil if the regexes admit names in any domain.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
@@ -46,7 +47,7 @@ func (t *translation) haproxy() {
 
 func ingressesOf(settings *section) *v1alpha1.HAProxyIngresses {
 	spec := &v1alpha1.HAProxyIngresses{Backend: v1alpha1.HAProxyName(strings.TrimSpace(settings.text("defaultBackend")))}
-	for _, name := range migrate.SortedSet(commaList(settings.text("defaultFrontend"))) {
+	for _, name := range migrate.SortedSet(object.SplitList(settings.text("defaultFrontend"))) {
 		spec.Frontends = append(spec.Frontends, v1alpha1.HAProxyName(name))
 	}
 	spec.Select = &v1alpha1.IngressSelection{
@@ -57,8 +58,6 @@ func ingressesOf(settings *section) *v1alpha1.HAProxyIngresses {
 	}
 	return spec
 }
-
-func commaList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 // allowWhatIsMirrored keeps the Ingresses in the store working.
 func (t *translation) allowWhatIsMirrored(spec *v1alpha1.RouterHAProxy) {
@@ -129,7 +128,7 @@ var possibleName = regexp.MustCompile(`^[\w.-]{1,253}$`)
 // namedIn returns what an annotation of some Ingresses names, besides the defaults.
 func namedIn(ingresses []networkingv1.Ingress, annotation string, defaults ...v1alpha1.HAProxyName) (names []v1alpha1.HAProxyName) {
 	for _, ingress := range ingresses {
-		for _, text := range commaList(ingress.Annotations[annotation]) {
+		for _, text := range object.SplitList(ingress.Annotations[annotation]) {
 			if name := v1alpha1.HAProxyName(text); possibleName.MatchString(text) && !slices.Contains(defaults, name) {
 				names = append(names, name)
 			}

@@ -2,8 +2,6 @@ package ingressnginx
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
@@ -79,8 +78,7 @@ func (t *translation) readClass(ctx context.Context) *networkingv1.IngressClass 
 func (t *translation) nameAfter(class string) {
 	t.spec.ClassName, t.name = class, strings.ReplaceAll(class, ".", "-")
 	if t.name != class || len(class) > maxNameLength {
-		sum := sha256.Sum256([]byte(class))
-		t.name = fmt.Sprintf("%s-%x", t.name[:min(len(t.name), maxNameLength-9)], sum[:4])
+		t.name = t.name[:min(len(t.name), maxNameLength-9)] + "-" + migrate.ShortHash(class)
 	}
 }
 

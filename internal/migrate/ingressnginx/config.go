@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
-	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // configMap returns the data of the one that a flag names. ingress-nginx takes one that does not exist for empty.
@@ -44,7 +44,7 @@ func (t *translation) readProxyProtocol(config map[string]string) {
 	if !on {
 		return
 	}
-	ranges := platform.SplitList(config[rangesKey])
+	ranges := object.SplitList(config[rangesKey])
 	delete(config, rangesKey)
 	for i, network := range ranges {
 		switch {

@@ -1,9 +1,6 @@
 package ingressnginx
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,12 +13,12 @@ import (
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/migrate"
 )
 
 func (t *translation) controller() *v1alpha1.IngressController {
 	return &v1alpha1.IngressController{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "IngressController"},
+		TypeMeta:   migrate.TypeMeta("IngressController"),
 		ObjectMeta: metav1.ObjectMeta{Name: t.name},
 		Spec:       t.spec,
 	}
@@ -37,7 +34,11 @@ func (t *translation) listKept() {
 // dryRun puts the result through the CRD's validation and the operator's own decision, so that
 // nothing is printed which would be refused, would recreate the load balancer or would let more in.
 func (t *translation) dryRun(class *networkingv1.IngressClass, live *corev1.Service) {
-	controller, err := admitted(t.controller())
+	controller := &v1alpha1.IngressController{}
+	stored, err := migrate.Admit(t.controller())
+	if err == nil {
+		err = stored.Decode(controller)
+	}
 	if err != nil {
 		t.fail("The IngressController would be invalid: %v.", err)
 		return
@@ -59,18 +60,4 @@ func (t *translation) dryRun(class *networkingv1.IngressClass, live *corev1.Serv
 			t.fail("Taking over the Service would widen access: %s.", widening)
 		}
 	}
-}
-
-// admitted returns the object as the API server would store it.
-func admitted(controller *v1alpha1.IngressController) (*v1alpha1.IngressController, error) {
-	text, err := json.Marshal(controller)
-	if err != nil {
-		return nil, err
-	}
-	set := manifest.Read([]string{"-"}, bytes.NewReader(text))
-	if err := errors.Join(set.Errors...); err != nil {
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "standard input: "))
-	}
-	stored := &v1alpha1.IngressController{}
-	return stored, set.Objects[0].Decode(stored)
 }

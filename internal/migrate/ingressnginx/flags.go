@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 )
@@ -17,11 +18,9 @@ import (
 const licenseKey = "maxmind-license-key"
 
 var (
-	// switches take a value only after an equals candidate.
+	// switches take a value only after an equals sign.
 	switches = regexp.MustCompile(`^((enable|disable|report|metrics-per)-.*|watch-ingress-without-class|ingress-class-by-name|` +
 		`update-status(-on-shutdown)?|profiling|deep-inspect)$`)
-	reference = regexp.MustCompile(`\$\$|\$\([\w.-]+\)`)
-
 	// superseded flags concern what Portico does itself: status, probes, metrics and the webhook's files.
 	superseded = sets.New(
 		"election-id", "election-ttl", "disable-leader-election", "update-status-on-shutdown", "status-update-interval",
@@ -64,13 +63,13 @@ func (t *translation) expand(flag, value string) string {
 	known := map[string]string{"$$": "$"}
 	for _, variable := range t.container.Env {
 		switch from := variable.ValueFrom; {
-		case from == nil && !reference.MatchString(variable.Value):
+		case from == nil && !migrate.Reference.MatchString(variable.Value):
 			known["$("+variable.Name+")"] = variable.Value
 		case from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
 			known["$("+variable.Name+")"] = t.namespace
 		}
 	}
-	return reference.ReplaceAllStringFunc(value, func(text string) string {
+	return migrate.Reference.ReplaceAllStringFunc(value, func(text string) string {
 		replacement, isKnown := known[text]
 		if !isKnown {
 			t.fail("--%s holds %s, whose value is not in the manifest. Import a copy that has it written out, with -f.", flag, text)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
@@ -78,8 +79,8 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 
 	if service.Annotations[row.RangesKey] != "" {
 		t.toDo("The allow-list stays on the Service, in %s. Edit it there.", row.RangesKey)
-	} else if lists := platform.AllowLists(service); len(lists) > 0 {
-		publish.AllowedSourceRanges = lists[0].Ranges
+	} else {
+		publish.AllowedSourceRanges = platform.SourceRanges(service)
 	}
 
 	inFields := slices.Concat(row.Transient, slices.Collect(maps.Keys(row.Selects)), t.readAddresses(service, row))
@@ -96,7 +97,7 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 // since any change may move the load balancer. It returns the annotations that the field then stands for.
 func (t *translation) readAddresses(service *corev1.Service, row platform.Platform) []string {
 	if rule := row.AddressFor(t.spec.Publish.Scope); rule != nil {
-		addresses := platform.SplitList(cmp.Or(service.Spec.LoadBalancerIP, service.Annotations[rule.Key]+","+service.Annotations[rule.KeyIPv6]))
+		addresses := object.SplitList(cmp.Or(service.Spec.LoadBalancerIP, service.Annotations[rule.Key]+","+service.Annotations[rule.KeyIPv6]))
 		asked, ip, err := rule.Request(addresses)
 		keys := slices.Collect(maps.Keys(asked))
 		differs := func(key string) bool { return asked[key] != service.Annotations[key] }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -19,6 +18,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
 
@@ -100,7 +100,7 @@ func (t *translation) readImage() {
 	image := t.container.Image
 	named, _, _ := strings.Cut(image, "@")
 	defaultNamed, _, _ := strings.Cut(nginx.Image, "@")
-	repository, tag, _ := strings.Cut(path.Base(named), ":")
+	repository, tag := podinfo.SplitImage(image)
 	release, err := version.ParseGeneric(tag)
 	switch {
 	case !t.engine.NativeNginx || named == defaultNamed:

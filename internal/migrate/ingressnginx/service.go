@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/routing/platform"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
 // readService fills in publish, tcp and udp. It returns the Service to take over, if there is one.
@@ -42,7 +42,7 @@ func (t *translation) readService(ctx context.Context) *corev1.Service {
 		return nil
 	}
 	t.readPorts(ctx, on, ports)
-	if announced := platform.SplitList(t.take("publish-status-address", "")); len(announced) > 0 {
+	if announced := object.SplitList(t.take("publish-status-address", "")); len(announced) > 0 {
 		if publish.Type == v1alpha1.PublishNodePort || publish.Type == v1alpha1.PublishHostNetwork {
 			publish.Addresses = announced
 		} else {
@@ -63,7 +63,7 @@ func (t *translation) chooseService(ctx context.Context, on listeners) (*corev1.
 		return nil, err
 	}
 	services := slices.DeleteFunc(list.Items, func(service corev1.Service) bool {
-		return len(service.Spec.Selector) == 0 || !selects(&metav1.LabelSelector{MatchLabels: service.Spec.Selector}, t.pod.Labels) ||
+		return !podinfo.SelectedBy(&service, t.pod.Labels) ||
 			!slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return on.has(t.target(port)) })
 	})
 	if len(services) == 0 {

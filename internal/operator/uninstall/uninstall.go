@@ -22,6 +22,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
 // +kubebuilder:rbac:groups=apps,namespace=portico-system,resources=deployments/scale,resourceNames=portico,verbs=patch
@@ -82,8 +83,7 @@ func stopOperator(ctx context.Context, cluster client.Client, namespace string, 
 
 // mayRun is false once a pod's grace period is over, because on a dead node it stays listed for good.
 func mayRun(pod corev1.Pod) bool {
-	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	return !ended && (pod.DeletionTimestamp == nil || pod.DeletionTimestamp.After(time.Now()))
+	return !podinfo.HasEnded(&pod) && (pod.DeletionTimestamp == nil || pod.DeletionTimestamp.After(time.Now()))
 }
 
 func removeFinalizers(ctx context.Context, cluster client.Client, kind string, out io.Writer) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -96,8 +96,7 @@ func findWorkload(ctx context.Context, reader client.Reader, from v1alpha1.KPCAd
 	}
 	for _, pod := range pods.Items {
 		// One that is being deleted counts: kpc does not act on SIGTERM, and works on until it is killed.
-		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		if !ended && mayRun(from, namespace, pod.Spec, false) {
+		if !podinfo.HasEnded(&pod) && mayRun(from, namespace, pod.Spec, false) {
 			return fmt.Sprintf("wait until its pod %s/%s is gone, or stop what runs it", namespace, pod.Name), nil
 		}
 	}
@@ -115,7 +114,7 @@ func unreadable(err error, what, namespace, rule string) error {
 
 // IsController reports whether a container runs kpc, of whichever installation.
 func IsController(container corev1.Container) bool {
-	repository, _, _ := strings.Cut(path.Base(strings.Split(container.Image, "@")[0]), ":")
+	repository, _ := podinfo.SplitImage(container.Image)
 	sets := func(name string) bool {
 		return slices.ContainsFunc(container.Env, func(variable corev1.EnvVar) bool { return variable.Name == name })
 	}

@@ -18,6 +18,9 @@ const (
 	PluginBGP          = "metallb"
 )
 
+// Description is what kpc writes on its rows, aliases and frontends, in every cluster alike.
+const Description = "created by kpc - do not edit"
+
 // Resource is the object for which kpc made something. A node has no namespace.
 type Resource struct {
 	Namespace string `json:"namespace"`

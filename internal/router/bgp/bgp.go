@@ -2,7 +2,6 @@
 package bgp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,13 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/node"
 )
 
@@ -33,7 +32,7 @@ type Peering struct {
 func Compile(spec *v1alpha1.RouterBGP, password string) (*Peering, error) {
 	p := &Peering{families: spec.IPFamilies, template: item.RowOf(map[string]string{"sendcommunity": "disabled", "peergroup": spec.PeerGroup})}
 	var err error
-	if p.labels, err = metav1.LabelSelectorAsSelector(cmp.Or(spec.NodeSelector, &metav1.LabelSelector{})); err != nil {
+	if p.labels, err = source.CompileSelector(spec.NodeSelector); err != nil {
 		return nil, fmt.Errorf("spec.bgp.nodeSelector: %w", err)
 	}
 	if p.fields, err = fields.ParseSelector(spec.NodeFieldSelector); err != nil {

@@ -1,6 +1,7 @@
 package haproxy
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -92,6 +93,11 @@ func PrimaryOf(frontend item.Row) string {
 		return ""
 	}
 	return frontend.Text("primary_frontend")
+}
+
+// TypeOf returns the type of a frontend among rows. A shared one has its primary's.
+func TypeOf(frontend item.Key, rows map[item.Key]item.Row) string {
+	return rows[item.Key{Kind: item.Frontend, Name: cmp.Or(PrimaryOf(rows[frontend]), frontend.Name)}].Text("type")
 }
 
 // Uses returns the frontends and backends that a row refers to.

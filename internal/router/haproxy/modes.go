@@ -1,7 +1,6 @@
 package haproxy
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/router/item"
@@ -47,10 +46,9 @@ func (b *builder) backendUses() map[backendUse]bool {
 		if key.Kind != item.Frontend || row.Text("status") != "active" {
 			continue
 		}
-		primary := b.rows[item.Key{Kind: item.Frontend, Name: cmp.Or(PrimaryOf(row), key.Name)}]
 		for _, used := range Uses(row) {
 			if used.Kind == item.Backend {
-				uses[backendUse{used.Name, primary.Text("type") == typeHTTP}] = true
+				uses[backendUse{used.Name, TypeOf(key, b.rows) == typeHTTP}] = true
 			}
 		}
 	}

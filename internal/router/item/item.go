@@ -106,7 +106,7 @@ func (f Firewall) Taken(key Key, row Row) string {
 	if mark, ok := stored.Mark(); ok {
 		return fmt.Sprintf("it belongs to the Router %s of the owner %s; to take it over, add that owner to spec.adopt.owners", mark.Target, mark.Owner)
 	}
-	if f.AdoptsIdentical && !strings.HasPrefix(stored.Row.Text(descriptionField), "portico/") && len(row.Differences(stored.Row)) == 0 {
+	if f.AdoptsIdentical && !stored.LooksMarked() && len(row.Differences(stored.Row)) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("the firewall has such a %s that Portico did not make; remove or rename that one, or see spec.adopt", key.Kind)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
 )
 
 const (
@@ -20,7 +21,8 @@ const (
 	// HostsField lists the hosts that the namespace of a mirrored Ingress holds.
 	HostsField = ownFieldPrefix + "hosts"
 
-	kpcField, kpcRemark = "desc", "created by kpc - do not edit"
+	// kpcField holds kpc.Description in an item that kpc made.
+	kpcField = "desc"
 )
 
 // Mark returns the item's mark. That names the item too, so a copy made in the web interface has none.
@@ -30,13 +32,18 @@ func (s *Stored) Mark() (ownership.Mark, bool) {
 	return mark, err == nil && slices.Contains(strings.Fields(text), "item="+s.Name)
 }
 
+// LooksMarked is also true of a mark that is damaged, or that was copied from another item.
+func (s *Stored) LooksMarked() bool {
+	return strings.HasPrefix(s.Row.Text(descriptionField), "portico/")
+}
+
 // Marked returns every field that Portico sets, the mark included. Those that it set in before and must now clear are empty.
 func (w Wanted) Marked(owner, router string, before Row) Row {
 	row := Row{}
 	for field := range strings.FieldsSeq(before.Text(writtenField)) {
 		row[field] = Value{}
 	}
-	if before.Text(kpcField) == kpcRemark {
+	if before.Text(kpcField) == kpc.Description {
 		row[kpcField] = Value{}
 	}
 	maps.Copy(row, w.Row)

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ownership"
@@ -35,7 +34,7 @@ func (in Input) classify() item.Firewall {
 				stored.Ownership, stored.Holder = item.Own, mark.Holders[0]
 			case marked && slices.Contains(adopt.Owners, v1alpha1.Owner(mark.Owner)):
 				stored.Ownership, stored.Holder = item.Adoptable, mark.Holders[0]
-			case madeByKPC && !strings.HasPrefix(stored.Row.Text("descr"), "portico/"):
+			case madeByKPC && !stored.LooksMarked():
 				stored.Ownership, stored.Holder = item.Adoptable, ownership.Holder(holder)
 			}
 			if duplicate := firewall.Items[stored.Key]; duplicate == nil || (duplicate.Ownership == item.Foreign && stored.Ownership != item.Foreign) {

@@ -164,10 +164,9 @@ func (d *decision) write() {
 func (d *decision) findUses() {
 	types := map[item.Key]string{}
 	for key, row := range d.rows {
-		primary := d.rows[item.Key{Kind: item.Frontend, Name: cmp.Or(haproxy.PrimaryOf(row), key.Name)}]
 		for _, used := range haproxy.Uses(row) {
 			if key.Kind == item.Frontend && used.Kind == item.Backend {
-				types[used] = max(types[used], primary.Text("type"))
+				types[used] = max(types[used], haproxy.TypeOf(key, d.rows))
 			}
 		}
 	}

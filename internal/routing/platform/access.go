@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // AllowList is the source ranges that are written in one place.
@@ -17,7 +19,7 @@ type AllowList struct {
 // AllowLists returns every list that a Service has for these platforms, first the one that providers go by.
 func AllowLists(service *corev1.Service, rows ...Platform) (lists []AllowList) {
 	add := func(place, text string) {
-		if ranges := SplitList(text); len(ranges) > 0 {
+		if ranges := object.SplitList(text); len(ranges) > 0 {
 			lists = append(lists, AllowList{place, ranges})
 		}
 	}
@@ -32,8 +34,18 @@ func AllowLists(service *corev1.Service, rows ...Platform) (lists []AllowList) {
 	return lists
 }
 
-// SplitList reads items that are separated by commas, such as networks.
-func SplitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+// SourceRanges returns the allow-list that providers go by, or nil.
+func SourceRanges(service *corev1.Service, rows ...Platform) []string {
+	if lists := AllowLists(service, rows...); len(lists) > 0 {
+		return lists[0].Ranges
+	}
+	return nil
+}
+
+// OpensToAll reports whether one of the ranges lets in a whole address family, so that the list cannot be called a limit.
+func OpensToAll(ranges []string) bool {
+	return slices.ContainsFunc(ranges, func(network string) bool { return strings.HasSuffix(network, "/0") })
+}
 
 // NewlyAllowed returns the networks of an allow-list that the one before it kept out.
 func NewlyAllowed(before, after []string) []string {

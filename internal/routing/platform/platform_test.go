@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/test/fixtures/enginetest"
 )
@@ -45,7 +46,7 @@ func TestProxySwitchKeepsOtherItems(t *testing.T) {
 		}
 		for _, on := range []bool{true, false} {
 			row.Proxy.Switch(annotations, on)
-			if row.Proxy.IsOn(annotations) != on || slices.Contains(platform.SplitList(annotations[row.Proxy.Key]), "other=1") != row.Proxy.InList {
+			if row.Proxy.IsOn(annotations) != on || slices.Contains(object.SplitList(annotations[row.Proxy.Key]), "other=1") != row.Proxy.InList {
 				t.Errorf("%s, switched to %t: %v", row.Name, on, annotations)
 			}
 		}
@@ -94,7 +95,7 @@ func TestNewlyAllowed(t *testing.T) {
 		{"0.0.0.0/0", "::/0", "[::/0]"},
 		{"unparsed", "unparsed, 10.0.0.0/8", "[10.0.0.0/8]"},
 	} {
-		if got := fmt.Sprint(platform.NewlyAllowed(platform.SplitList(c.before), platform.SplitList(c.after))); got != c.want {
+		if got := fmt.Sprint(platform.NewlyAllowed(object.SplitList(c.before), object.SplitList(c.after))); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -3,6 +3,8 @@ package platform
 import (
 	"slices"
 	"strings"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // Proxy says how a load balancer is told to speak the PROXY protocol.
@@ -22,7 +24,7 @@ func (p Proxy) Supported() bool { return p.Key != "" || p.ByHand }
 func (p Proxy) IsOn(annotations map[string]string) bool {
 	value := annotations[p.Key]
 	if p.InList {
-		return slices.Contains(SplitList(value), p.On)
+		return slices.Contains(object.SplitList(value), p.On)
 	}
 	return value != "" && value != p.Off && value != "false"
 }
@@ -34,7 +36,7 @@ func (p Proxy) Switch(annotations map[string]string, on bool) {
 	}
 	var list []string
 	if p.InList {
-		list = slices.DeleteFunc(SplitList(annotations[p.Key]), func(item string) bool { return item == p.On || item == p.Off })
+		list = slices.DeleteFunc(object.SplitList(annotations[p.Key]), func(item string) bool { return item == p.On || item == p.Off })
 	}
 	if on {
 		list = append(list, p.On)

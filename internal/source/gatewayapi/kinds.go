@@ -68,9 +68,10 @@ func routeKind(name object.Kind, plural string, traffic source.Traffic, versions
 		Default:              true,
 		AddressesByNamespace: true,
 
-		Inspect: inspect,
-		Noun:    "route",
-		Traffic: traffic,
-		Routes:  routes,
+		Inspect:  inspect,
+		Noun:     "route",
+		Traffic:  traffic,
+		Attaches: true,
+		Routes:   routes,
 	}
 }

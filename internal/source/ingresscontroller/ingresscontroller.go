@@ -73,7 +73,7 @@ func ServiceOf(controller *v1alpha1.IngressController) object.Ref {
 // defaultSecretOf names an IngressController's default certificate. It is zero if there is none.
 func defaultSecretOf(controller *v1alpha1.IngressController) object.Ref {
 	if named := controller.Spec.DefaultCertificate; named != nil {
-		return object.Ref{Kind: object.Secret, Namespace: cmp.Or(named.Namespace, controller.Spec.Namespace), Name: named.Name}
+		return object.Ref{Kind: object.Secret, Namespace: controller.Spec.CertificateNamespace(), Name: named.Name}
 	}
 	return object.Ref{}
 }

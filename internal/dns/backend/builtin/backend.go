@@ -3,7 +3,6 @@ package builtin
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -40,7 +39,7 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 	if changed {
 		snapshot.Repair = "the stored zones are not yet " + strings.Join(b.scope.Domains, ", ")
 	}
-	domains := slices.Concat(b.scope.Domains, b.scope.Dropped)
+	domains := b.scope.Readable()
 	for _, document := range shardDocuments {
 		shard, err := b.storage.open(document)
 		if err != nil {
@@ -83,9 +82,9 @@ func (b *targetBackend) Apply(ctx context.Context, changes []record.Write) (back
 	byShard := map[string][]*record.Write{}
 	for i, change := range changes {
 		name := change.Name()
-		switch _, inScope := dnsname.Enclosing(name, b.scope.Domains); {
-		case !inScope:
-			refusals[name] = errors.New("it is outside the DNSTarget's domains")
+		switch {
+		case !b.scope.Writable(name):
+			refusals[name] = backend.ErrOutsideDomains
 		case len(zones[name]) > 0 && change.After.Records.Has(record.CNAME):
 			refusals[name] = errors.New("it is the apex of a zone, which cannot be a CNAME; point it at addresses")
 		default:

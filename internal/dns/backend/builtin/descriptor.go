@@ -1,8 +1,6 @@
 package builtin
 
 import (
-	"cmp"
-	"encoding/base64"
 	"errors"
 	"net"
 	"net/netip"
@@ -72,24 +70,20 @@ func resolveTransferKey(tsig v1alpha1.TSIG, references backend.References) (Key,
 	if err != nil {
 		return Key{}, err
 	}
-	text = strings.TrimSpace(text)
-	if decoded, err := base64.StdEncoding.DecodeString(text); err != nil || len(decoded) == 0 {
+	if _, ok := rdata.DecodeSecret(text); !ok {
 		return Key{}, fault.New(fault.InvalidSecret,
 			"the transfer key in Secret %s is not base64; store only the text that tsig-keygen prints between the quotes after \"secret\"",
 			tsig.SecretRef.Name)
 	}
 	return Key{
 		Name:      dns.CanonicalName(tsig.KeyName),
-		Algorithm: dns.CanonicalName(cmp.Or(tsig.Algorithm, dns.HmacSHA256)),
-		Secret:    text,
+		Algorithm: rdata.Algorithm(tsig.Algorithm),
+		Secret:    strings.TrimSpace(text),
 	}, nil
 }
 
 func secondaryAddress(text string) (address string, ok bool) {
-	host, port, err := net.SplitHostPort(text)
-	if err != nil {
-		host, port = strings.Trim(text, "[]"), "53"
-	}
+	host, port := rdata.SplitServer(text)
 	_, notAddress := netip.ParseAddr(host)
 	_, notName := dnsname.Parse(host)
 	number, err := strconv.ParseUint(port, 10, 16)

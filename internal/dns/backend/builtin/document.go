@@ -89,7 +89,7 @@ func (c content) compile(document string) ([]authority.Name, error) {
 		return nil, errors.New(`"zones" belongs in the zones document, and "names" in each other one`)
 	}
 	for zone := range c.Zones {
-		if err := checkCanonical(zone); err != nil {
+		if err := dnsname.CheckCanonical(zone); err != nil {
 			return nil, err
 		}
 	}
@@ -105,12 +105,4 @@ func (c content) compile(document string) ([]authority.Name, error) {
 		names = append(names, compiled)
 	}
 	return names, nil
-}
-
-func checkCanonical(name string) error {
-	canonical, err := dnsname.Parse(name)
-	if err == nil && canonical != name {
-		return fmt.Errorf("%q must be written %q", name, canonical)
-	}
-	return err
 }

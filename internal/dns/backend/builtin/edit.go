@@ -78,7 +78,7 @@ func newEdit(shard members, change *record.Write) (edit, error) {
 	}
 	// The apex's NS record is reported, but not stored.
 	unmarked := change.Before.Unmarked.Filter(func(set record.Set) bool { return set.Type != authority.NS })
-	if !current.Mark.Equal(change.Before.Mark) || !current.Records.Equal(change.Before.Records) || !current.Unmarked.Equal(unmarked) {
+	if !record.SameContent(current, record.Entry{Mark: change.Before.Mark, Records: change.Before.Records, Unmarked: unmarked}) {
 		return edit{}, backend.ErrChanged
 	}
 	after := storedName{

@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
 )
 
@@ -50,7 +51,7 @@ func merge(some, more record.Sets) record.Sets {
 
 // compile checks that the name can be stored and served.
 func (s storedName) compile(name string) (authority.Name, error) {
-	if err := errors.Join(checkCanonical(name), rdata.CheckAlias(s.Records, s.Unmarked)); err != nil {
+	if err := errors.Join(dnsname.CheckCanonical(name), rdata.CheckAlias(s.Records, s.Unmarked)); err != nil {
 		return authority.Name{}, err
 	}
 	sets := slices.Concat(s.Records, s.Unmarked)

@@ -11,6 +11,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
+	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 const (
@@ -25,18 +26,6 @@ const (
 
 type notifyFunc func(ctx context.Context, address string, key Key, soa *dns.SOA, timeout time.Duration) error
 
-// signal wakes one receiver. Raising it never blocks.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 // secondary notifies one address of one DNSTarget's zones. Each has its own goroutine, so a dead one holds up no other.
 type secondary struct {
 	table   *authority.Table
@@ -44,7 +33,7 @@ type secondary struct {
 	key     Key
 	zones   []string
 	send    notifyFunc
-	changed signal
+	changed store.Signal
 	stop    context.CancelFunc
 	// notified holds, for each zone, the last serial whose NOTIFY was answered or given up on.
 	notified map[string]uint32
@@ -77,7 +66,7 @@ func (s *Server) notify(ctx context.Context) {
 				own, stop := context.WithCancel(ctx)
 				added := &secondary{
 					table: &s.table, address: address, key: transfer.Key, zones: transfer.Zones,
-					send: s.sendNotify, changed: newSignal(), stop: stop, notified: map[string]uint32{}, accepted: map[string]bool{},
+					send: s.sendNotify, changed: store.NewSignal(), stop: stop, notified: map[string]uint32{}, accepted: map[string]bool{},
 				}
 				running.Go(func() { added.run(own) })
 				current = append(current, added)
@@ -87,7 +76,7 @@ func (s *Server) notify(ctx context.Context) {
 			dropped.stop()
 		}
 		for _, kept := range current {
-			kept.changed.raise()
+			kept.changed.Notify()
 		}
 	}
 }

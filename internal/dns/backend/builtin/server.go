@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
 // Listener is a UDP and a TCP socket on one address.
@@ -22,7 +23,7 @@ type Server struct {
 	table  authority.Table
 	loaded atomic.Bool
 	// changed wakes the goroutine that sends NOTIFY.
-	changed signal
+	changed store.Signal
 	// sendNotify is authority.Notify, except in tests.
 	sendNotify notifyFunc
 
@@ -51,7 +52,7 @@ type servedCopy struct {
 
 // NewServer returns a server that answers SERVFAIL until the first Replace.
 func NewServer() *Server {
-	server := &Server{copies: map[string]*servedCopy{}, stamps: stamps{}, changed: newSignal(), sendNotify: authority.Notify}
+	server := &Server{copies: map[string]*servedCopy{}, stamps: stamps{}, changed: store.NewSignal(), sendNotify: authority.Notify}
 	for _, name := range allDocuments {
 		server.copies[name] = &servedCopy{}
 	}
@@ -213,7 +214,7 @@ func withChanges(names []string, changed []authority.Name) []string {
 func (s *Server) publish(removed, added []authority.Name, loaded bool) {
 	s.table.Update(removed, added, s.outline(loaded))
 	if len(s.transfers) > 0 {
-		s.changed.raise()
+		s.changed.Notify()
 	}
 }
 

@@ -154,7 +154,7 @@ func (s *Storage) storeZones(ctx context.Context, target string, domains []strin
 		return nil
 	}
 	for _, domain := range domains {
-		if err := checkCanonical(domain); err != nil {
+		if err := dnsname.CheckCanonical(domain); err != nil {
 			return fault.New(fault.InvalidSpec, "a domain cannot be a zone: %w", err)
 		}
 	}

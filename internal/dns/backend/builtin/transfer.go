@@ -25,7 +25,7 @@ func (s *Server) SetTransfers(transfers []Transfer) {
 	defer s.mu.Unlock()
 	s.table.SetGrants(grants)
 	s.transfers = transfers
-	s.changed.raise()
+	s.changed.Notify()
 }
 
 func (s *Server) offered() []Transfer {

@@ -38,7 +38,7 @@ func (c *contents) edit(change record.Write) (batch, error) {
 	switch present := c.entry(name); {
 	case present.Reserved != "":
 		return batch{}, errors.New(present.Reserved)
-	case !rdata.SameEntry(present, change.Before):
+	case !record.SameContent(present, change.Before):
 		return batch{}, backend.ErrChanged
 	}
 	if err := rdata.CheckUnmarked(change); err != nil {
@@ -47,7 +47,7 @@ func (c *contents) edit(change record.Write) (batch, error) {
 	marks := record.Write{Before: c.uncommented[name], After: change.After}
 	marks.Before.Name = name
 	replaced := marks.Replaced()
-	old := slices.DeleteFunc(slices.Clone(c.rows[name]), func(r row) bool { return !r.isMarked() && !r.isIn(replaced) })
+	old := slices.DeleteFunc(slices.Clone(c.rows[name]), func(r row) bool { return !r.isMarked() && !replaced.Contains(r.Type, r.value()) })
 
 	comment := change.After.Mark.String()
 	if len(comment) > maxComment || slices.ContainsFunc(old, func(r row) bool { return r.note() != "" }) {

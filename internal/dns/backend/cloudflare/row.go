@@ -79,10 +79,6 @@ func (r row) record() txtmark.Record {
 	return found
 }
 
-func (r row) isIn(sets record.Sets) bool {
-	return slices.ContainsFunc(sets, func(set record.Set) bool { return set.Type == r.Type && slices.Contains(set.Values, r.value()) })
-}
-
 func (r row) comment() string {
 	if r.Comment == nil {
 		return ""

@@ -123,8 +123,7 @@ func singles(sets record.Sets) []record.Set {
 }
 
 func holds(sets record.Sets, single record.Set) bool {
-	set, _ := sets.Get(single.Type)
-	return slices.Contains(set.Values, single.Values[0])
+	return sets.Contains(single.Type, single.Values[0])
 }
 
 // place spreads the wanted records over the slots and new rows. Deletions come last, so the name is never without a row.

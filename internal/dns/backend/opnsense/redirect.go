@@ -29,46 +29,46 @@ type redirects struct {
 }
 
 func newRedirects(v *view, settings opnsenseapi.Settings) *redirects {
-	g := &redirects{
+	r := &redirects{
 		settings: settings, systemDomain: v.systemDomain, stale: v.pending,
 		// The API does not show whether it is 25.1.11 or later. TXT rows, which came with 25.7.4, are the next thing that it shows.
 		describesWildcards: settings.PublishesDescriptions && !slices.Contains(v.form["rr"], string(record.TXT)),
 		others:             slices.Sorted(maps.Keys(v.others)),
 		foreign:            map[string]bool{},
 	}
-	g.otherZones = map[string]bool{g.systemDomain: true}
+	r.otherZones = map[string]bool{r.systemDomain: true}
 	var served []string
 	for _, zone := range v.zones {
 		if name := dnsname.Fold(zone.Name); zone.Type == "redirect" {
 			served = append(served, name)
-			g.foreign[name] = !hasAddress(v.saved("*." + name))
+			r.foreign[name] = !hasAddress(v.saved("*." + name))
 		}
 	}
 	// unbound makes up zones for data that has none, but never inside another zone.
 	for _, zone := range v.zones {
 		if _, inside := dnsname.Enclosing(dnsname.Fold(zone.Name), served); inside && zone.Type != "redirect" {
-			g.otherZones[dnsname.Fold(zone.Name)] = true
+			r.otherZones[dnsname.Fold(zone.Name)] = true
 		}
 	}
-	return g
+	return r
 }
 
 func hasAddress(entry record.Entry) bool {
 	return slices.ContainsFunc(entry.All(), func(set record.Set) bool { return set.Type.IsAddress() })
 }
 
-func (g *redirects) isRedirect(names savedNames, zone string) bool {
-	return g.foreign[zone] || hasAddress(names["*."+zone])
+func (r *redirects) isRedirect(names savedNames, zone string) bool {
+	return r.foreign[zone] || hasAddress(names["*."+zone])
 }
 
 // redirectAbove returns the redirect zone in which data at name would stop unbound, or "".
-func (g *redirects) redirectAbove(names savedNames, name string) string {
+func (r *redirects) redirectAbove(names savedNames, name string) string {
 	for zone := name; zone != ""; zone = dnsname.Parent(zone) {
-		redirect := g.isRedirect(names, zone)
+		redirect := r.isRedirect(names, zone)
 		if redirect && zone != name {
 			return zone
 		}
-		if redirect || g.otherZones[zone] {
+		if redirect || r.otherZones[zone] {
 			break
 		}
 	}
@@ -76,8 +76,8 @@ func (g *redirects) redirectAbove(names savedNames, name string) string {
 }
 
 // owners returns the names that hold data, apart from the addresses of wildcards.
-func (g *redirects) owners(names savedNames) []string {
-	owners := slices.Clone(g.others)
+func (r *redirects) owners(names savedNames) []string {
+	owners := slices.Clone(r.others)
 	for name, entry := range names {
 		if slices.ContainsFunc(entry.All(), func(set record.Set) bool { return !set.Type.IsAddress() || !dnsname.IsWildcard(name) }) {
 			owners = append(owners, name)
@@ -87,10 +87,10 @@ func (g *redirects) owners(names savedNames) []string {
 	return owners
 }
 
-func (g *redirects) checkStartup(names savedNames) error {
-	certain := *g
-	if g.stale {
-		certain.others, certain.foreign = []string{"localhost." + g.systemDomain}, nil
+func (r *redirects) checkStartup(names savedNames) error {
+	certain := *r
+	if r.stale {
+		certain.others, certain.foreign = []string{"localhost." + r.systemDomain}, nil
 	}
 	for _, name := range certain.owners(names) {
 		if zone := certain.redirectAbove(names, name); zone != "" {
@@ -102,49 +102,49 @@ func (g *redirects) checkStartup(names savedNames) error {
 	return nil
 }
 
-func (g *redirects) checkChange(names savedNames, change record.Write) error {
+func (r *redirects) checkChange(names savedNames, change record.Write) error {
 	name, parent := change.Name(), dnsname.Parent(change.Name())
 	switch removes := change.Action() == reconcile.Remove; {
 	case dnsname.IsWildcard(name) && !removes:
-		return g.checkWildcard(names, change)
+		return r.checkWildcard(names, change)
 	case dnsname.IsWildcard(name):
-		if zone := g.redirectAbove(names, parent); zone != "" && slices.Contains(g.owners(names), parent) {
+		if zone := r.redirectAbove(names, parent); zone != "" && slices.Contains(r.owners(names), parent) {
 			return fmt.Errorf("without it %s would lie beneath the wildcard *.%s, and unbound would not start; remove %[1]s first", parent, zone)
 		}
 	case removes:
-	case g.redirectAbove(names, name) != "":
+	case r.redirectAbove(names, name) != "":
 		return fmt.Errorf("it lies beneath the wildcard *.%s, and unbound does not start with a name there; "+
-			"rely on the wildcard, remove it, or use another name", g.redirectAbove(names, name))
-	case g.isRedirect(names, name) && !sameOwnerAndValues(names[name], names["*."+name]):
+			"rely on the wildcard, remove it, or use another name", r.redirectAbove(names, name))
+	case r.isRedirect(names, name) && !sameOwnerAndValues(names[name], names["*."+name]):
 		return fmt.Errorf("in unbound it shares its records with the wildcard *.%s, whose answers it would change; "+
 			"give both the same addresses through Portico, or use another name", name)
 	}
 	return nil
 }
 
-func (g *redirects) checkWildcard(names savedNames, change record.Write) error {
+func (r *redirects) checkWildcard(names savedNames, change record.Write) error {
 	parent := dnsname.Parent(change.Name())
 	captures := func(domain string) bool {
-		return domain != "" && g.redirectAbove(names, "any."+dnsname.Fold(domain)) == parent
+		return domain != "" && r.redirectAbove(names, "any."+dnsname.Fold(domain)) == parent
 	}
 	switch {
-	case g.describesWildcards:
+	case r.describesWildcards:
 		return errors.New(`with "TXT Comment Support" on, this release may publish the row's description beneath the wildcard, ` +
 			"and unbound would not start; switch that off, or update to 25.7.4")
-	case parent == g.systemDomain:
+	case parent == r.systemDomain:
 		return fmt.Errorf(
 			"%s is the firewall's system domain, and unbound does not start with a wildcard there; use a subdomain, such as *.apps.%[1]s",
 			parent)
-	case g.foreign[parent]:
+	case r.foreign[parent]:
 		return fmt.Errorf("unbound already has a redirect zone %s that comes from no host override; remove it, or use another name", parent)
 	}
-	for _, name := range g.owners(names) {
-		if g.redirectAbove(names, name) == parent {
+	for _, name := range r.owners(names) {
+		if r.redirectAbove(names, name) == parent {
 			return fmt.Errorf(
 				"%s lies beneath it, and unbound does not start with a name beneath a wildcard; "+
 					"remove that name, or list the names instead", name)
 		}
-		if name == parent && (slices.Contains(g.others, name) || !sameOwnerAndValues(names[name], change.After)) {
+		if name == parent && (slices.Contains(r.others, name) || !sameOwnerAndValues(names[name], change.After)) {
 			return fmt.Errorf("in unbound it shares its records with %s, whose answers it would change; "+
 				"give both the same addresses through Portico, or remove that name", parent)
 		}
@@ -152,13 +152,13 @@ func (g *redirects) checkWildcard(names savedNames, change record.Write) error {
 	if len(change.Replaced()) > 0 {
 		return nil // The zone exists already, so refusing the update would protect nothing.
 	}
-	if i := slices.IndexFunc(g.settings.LeaseDomains, captures); i >= 0 {
+	if i := slices.IndexFunc(r.settings.LeaseDomains, captures); i >= 0 {
 		return fmt.Errorf(
 			"DHCP leases are registered in %s, and unbound would not start with one beneath the wildcard; use another domain",
-			g.settings.LeaseDomains[i])
+			r.settings.LeaseDomains[i])
 	}
-	if i := slices.IndexFunc(g.settings.Forwarded, captures); i >= 0 {
-		return hidesForwarded(g.settings.Forwarded[i])
+	if i := slices.IndexFunc(r.settings.Forwarded, captures); i >= 0 {
+		return hidesForwarded(r.settings.Forwarded[i])
 	}
 	return nil
 }
@@ -169,6 +169,5 @@ func hidesForwarded(domain string) error {
 
 // sameOwnerAndValues reports whether two entries have one owner and the same values, so that sharing them changes nothing.
 func sameOwnerAndValues(a, b record.Entry) bool {
-	return !a.Mark.IsZero() && a.Mark.Owner == b.Mark.Owner && len(a.Unmarked)+len(b.Unmarked) == 0 &&
-		slices.EqualFunc(a.Records, b.Records, func(x, y record.Set) bool { return x.Type == y.Type && slices.Equal(x.Values, y.Values) })
+	return !a.Mark.IsZero() && a.Mark.Owner == b.Mark.Owner && len(a.Unmarked)+len(b.Unmarked) == 0 && a.Records.SameValues(b.Records)
 }

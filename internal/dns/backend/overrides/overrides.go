@@ -75,7 +75,7 @@ func AddressSet(value string) record.Set {
 // CheckUnchanged says why a name cannot be written, given what the firewall holds and what the change expects.
 func CheckUnchanged(held, before record.Entry) error {
 	switch {
-	case !rdata.SameEntry(held, before), held.Reserved != "" && before.Reserved == "":
+	case !record.SameContent(held, before), held.Reserved != "" && before.Reserved == "":
 		return backend.ErrChanged
 	case held.Reserved != "":
 		return errors.New(held.Reserved)
@@ -85,12 +85,8 @@ func CheckUnchanged(held, before record.Entry) error {
 
 // CheckEntry refuses a name, a mark or an address that a firewall would save unchecked, and then fail on.
 func CheckEntry(entry record.Entry) error {
-	canonical, err := dnsname.Parse(entry.Name)
-	if err != nil {
+	if err := dnsname.CheckCanonical(entry.Name); err != nil {
 		return err
-	}
-	if canonical != entry.Name {
-		return fmt.Errorf("%q is not in its canonical form, %s", entry.Name, canonical)
 	}
 	text := entry.Mark.String()
 	if parsed, err := ownership.ParseMark(text); err != nil || !parsed.Equal(entry.Mark) || !IsPrintable(text) {

@@ -57,13 +57,13 @@ func TestAddressSet(t *testing.T) {
 
 func TestCheckEntry(t *testing.T) {
 	for words, spoil := range map[string]func(*record.Entry){
-		"<nil>":                 func(*record.Entry) {},
-		"not a host name":       func(e *record.Entry) { e.Name = `a"b.example` },
-		"canonical form":        func(e *record.Entry) { e.Name = "App.example" },
-		"printable ASCII":       func(e *record.Entry) { e.Mark.Target = "é" },
-		"for an A record":       func(e *record.Entry) { e.Records = dnsdriver.Sets("A 2001:db8::1") },
-		`"fe80::1%em0" is not`:  func(e *record.Entry) { e.Records = dnsdriver.Sets("AAAA fe80::1%em0") },
-		`"192.0.2.0/24" is not`: func(e *record.Entry) { e.Records = dnsdriver.Sets("A 192.0.2.0/24") },
+		"<nil>":                         func(*record.Entry) {},
+		"not a host name":               func(e *record.Entry) { e.Name = `a"b.example` },
+		`must be written "app.example"`: func(e *record.Entry) { e.Name = "App.example" },
+		"printable ASCII":               func(e *record.Entry) { e.Mark.Target = "é" },
+		"for an A record":               func(e *record.Entry) { e.Records = dnsdriver.Sets("A 2001:db8::1") },
+		`"fe80::1%em0" is not`:          func(e *record.Entry) { e.Records = dnsdriver.Sets("AAAA fe80::1%em0") },
+		`"192.0.2.0/24" is not`:         func(e *record.Entry) { e.Records = dnsdriver.Sets("A 192.0.2.0/24") },
 	} {
 		entry := record.Entry{Name: "app.example", Mark: dnsdriver.Mark, Records: dnsdriver.Sets("A 192.0.2.1", "AAAA ::ffff:192.0.2.1", "TXT x")}
 		spoil(&entry)

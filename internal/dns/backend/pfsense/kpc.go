@@ -4,17 +4,15 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
 )
-
-// kpcDescription is what kubernetes-pfsense-controller writes on its rows and aliases, in every cluster alike.
-const kpcDescription = "created by kpc - do not edit"
 
 // fromKPC reports whether the row, or else each of its aliases with this name, has kpc's description.
 func (r row) fromKPC(name string) bool {
 	if r.Name == name {
-		return r.Descr == kpcDescription
+		return r.Descr == kpc.Description
 	}
-	return !slices.ContainsFunc(r.Aliases, func(a alias) bool { return a.Name == name && a.Descr != kpcDescription })
+	return !slices.ContainsFunc(r.Aliases, func(a alias) bool { return a.Name == name && a.Descr != kpc.Description })
 }
 
 // kpcRows returns nil if kpc gave the name nothing.

@@ -19,11 +19,6 @@ func CheckAlias(records, others record.Sets) error {
 	return nil
 }
 
-// SameEntry reports whether two entries have the same mark and records.
-func SameEntry(a, b record.Entry) bool {
-	return a.Mark.Equal(b.Mark) && a.Records.Equal(b.Records) && a.Unmarked.Equal(b.Unmarked)
-}
-
 // CheckUnmarked says why a change would add to a set that stays somebody else's, if it would.
 func CheckUnmarked(change record.Write) error {
 	for _, set := range change.After.Records {

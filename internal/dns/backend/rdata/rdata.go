@@ -1,4 +1,5 @@
 // Package rdata converts between the canonical values of package record and DNS resource records.
+// It also holds the other rules of the DNS protocol that backends share.
 package rdata
 
 import (
@@ -20,7 +21,7 @@ const maxString = 255
 // Capabilities describes a backend that stores whatever New can make.
 func Capabilities() record.Capabilities {
 	return record.Capabilities{
-		Types:     []record.Type{record.A, record.AAAA, record.CNAME, record.MX, record.SRV, record.TXT},
+		Types:     record.Types,
 		Wildcards: true,
 		TTL:       true,
 	}

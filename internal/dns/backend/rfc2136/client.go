@@ -12,6 +12,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -134,7 +135,7 @@ func (c *client) keyFault(code int) error {
 	switch code {
 	case dns.RcodeBadTime:
 		return fault.New(fault.AuthenticationFailed,
-			"the clocks of %s and Portico differ by more than %d seconds (BADTIME); set both by NTP", c.address, fudge)
+			"the clocks of %s and Portico differ by more than %d seconds (BADTIME); set both by NTP", c.address, rdata.Fudge)
 	case dns.RcodeBadKey:
 		return fault.New(fault.AuthenticationFailed,
 			"%s does not know %s with the algorithm %s (BADKEY); copy keyName and algorithm from its key statement",

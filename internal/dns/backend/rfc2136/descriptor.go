@@ -29,7 +29,7 @@ func resolve(spec *v1alpha1.DNSTargetSpec, references backend.References) (backe
 
 func place(spec *v1alpha1.DNSTargetSpec, _ backend.References) string {
 	where := spec.RFC2136.Server
-	if host, port, err := net.SplitHostPort(where); err == nil && port == defaultPort {
+	if host, port, err := net.SplitHostPort(where); err == nil && port == rdata.DefaultPort {
 		where = host
 	}
 	if spec.RFC2136.TSIG != nil { // BIND picks the view by key.

@@ -3,14 +3,11 @@ package rfc2136
 
 import (
 	"net"
-	"strings"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 )
-
-const defaultPort = "53"
 
 // Config says how to reach the server.
 type Config struct {
@@ -34,10 +31,7 @@ type primary struct {
 
 // New returns a backend that is also an io.Closer. It does not connect yet.
 func New(config Config, scope backend.Scope) (backend.Backend, error) {
-	address := config.Server
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		address = net.JoinHostPort(strings.Trim(address, "[]"), defaultPort)
-	}
+	address := net.JoinHostPort(rdata.SplitServer(config.Server))
 	signer, err := newKey(config)
 	if err != nil {
 		return nil, err

@@ -1,28 +1,22 @@
 package rfc2136
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
-	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"hash"
-	"strings"
 
 	"github.com/miekg/dns"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-const (
-	// fudge is how many seconds the two clocks may differ.
-	fudge = 300
-	// maxUnsigned is how many messages in a row a transfer may leave unsigned (RFC 8945, section 5.3.1).
-	maxUnsigned = 99
-)
+// maxUnsigned is how many messages in a row a transfer may leave unsigned (RFC 8945, section 5.3.1).
+const maxUnsigned = 99
 
 var algorithms = map[string]func() hash.Hash{
 	dns.HmacSHA1:   sha1.New,
@@ -44,13 +38,13 @@ func newKey(config Config) (*key, error) {
 	if config.KeyName == "" {
 		return nil, nil
 	}
-	algorithm := dns.CanonicalName(cmp.Or(config.Algorithm, dns.HmacSHA256))
+	algorithm := rdata.Algorithm(config.Algorithm)
 	if algorithms[algorithm] == nil {
 		return nil, fault.New(fault.InvalidSpec,
 			"the TSIG algorithm %q is not supported; use hmac-sha1, hmac-sha224, hmac-sha256, hmac-sha384 or hmac-sha512", config.Algorithm)
 	}
-	secret, err := base64.StdEncoding.DecodeString(strings.TrimSpace(config.Secret))
-	if err != nil || len(secret) == 0 {
+	secret, ok := rdata.DecodeSecret(config.Secret)
+	if !ok {
 		return nil, fault.New(fault.InvalidSecret,
 			"the secret of the TSIG key %s is empty or not base64; "+
 				"store only the text that tsig-keygen prints between the quotes after \"secret\"", config.KeyName)
@@ -70,7 +64,7 @@ type signatures struct {
 // sign returns the request in wire format.
 func (s *signatures) sign(request dns.Msg, now int64) ([]byte, error) {
 	s.digest = hmac.New(algorithms[s.key.algorithm], s.key.secret)
-	request.SetTsig(s.key.name, s.key.algorithm, fudge, now)
+	request.SetTsig(s.key.name, s.key.algorithm, rdata.Fudge, now)
 	packed, _, err := dns.TsigGenerateWithProvider(&request, s, "", false)
 	return packed, err
 }

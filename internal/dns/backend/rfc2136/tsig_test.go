@@ -12,6 +12,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -52,7 +53,7 @@ func sendTransfer(conn *dns.Conn, request *dns.Msg, secret []byte, pattern strin
 		packed, _ := reply.Pack()
 		unsigned = append(unsigned, packed...)
 		if letter == 's' {
-			variables := binary.BigEndian.AppendUint64(nil, tsig.TimeSigned<<16|fudge)
+			variables := binary.BigEndian.AppendUint64(nil, tsig.TimeSigned<<16|rdata.Fudge)
 			if i == 0 {
 				variables = slices.Concat([]byte("\x07portico\x00\x00\xff\x00\x00\x00\x00\x0bhmac-sha256\x00"), variables, make([]byte, 4))
 			}

@@ -31,7 +31,7 @@ type ignoredChange struct {
 }
 
 func (c ignoredChange) is(change record.Write) bool {
-	return rdata.SameEntry(c.Before, change.Before) && rdata.SameEntry(c.After, change.After)
+	return record.SameContent(c.Before, change.Before) && record.SameContent(c.After, change.After)
 }
 
 // partialWrite is a refusal after which the name is no longer as it was read.
@@ -76,7 +76,7 @@ func (p *provider) Apply(ctx context.Context, changes []record.Write) (backend.R
 		return nil, err
 	}
 	for _, change := range changes {
-		if cause := w.refusals[change.Name()]; cause != nil && !rdata.SameEntry(change.Before, w.present.entry(change.Name())) {
+		if cause := w.refusals[change.Name()]; cause != nil && !record.SameContent(change.Before, w.present.entry(change.Name())) {
 			w.refusals[change.Name()] = partialWrite{cause}
 		}
 	}
@@ -108,7 +108,7 @@ func (w *writing) check(change record.Write) error {
 	if !w.filter.admits(name) {
 		return errors.New("the provider's domain filter leaves it out; widen that filter, or narrow spec.domains")
 	}
-	if !rdata.SameEntry(w.present.entry(name), change.Before) {
+	if !record.SameContent(w.present.entry(name), change.Before) {
 		return backend.ErrChanged
 	}
 	if old, found := w.ignored[name]; found && old.again && old.is(change) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
@@ -27,8 +28,7 @@ func (w *writing) probe(ctx context.Context, batch []record.Write) error {
 	if err != nil || mark == "" {
 		return err
 	}
-	_, parent, _ := strings.Cut(mark, ".")
-	probe := newEndpoint(probeLabel+parent, record.Set{Type: record.TXT, Values: []string{probeText}, TTL: txtmark.TTL})
+	probe := newEndpoint(probeLabel+dnsname.Parent(mark), record.Set{Type: record.TXT, Values: []string{probeText}, TTL: txtmark.TTL})
 	err = unlessRejection(w.write(ctx, edits{Create: []endpoint{probe}}))
 	w.unmarked = !w.present.hasText
 	return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
@@ -90,7 +91,7 @@ func (e Engine) Loosened(before, after map[string]string) (widens []string) {
 		switch {
 		case !restricts(accessSettings, key, after[key]):
 			widens = append(widens, "nginx no longer applies "+key)
-		case key == "whitelist-source-range" && len(platform.NewlyAllowed(platform.SplitList(before[key]), platform.SplitList(after[key]))) > 0:
+		case key == "whitelist-source-range" && len(platform.NewlyAllowed(object.SplitList(before[key]), object.SplitList(after[key]))) > 0:
 			widens = append(widens, key+" lets in more")
 		}
 	}

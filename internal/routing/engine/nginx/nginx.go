@@ -133,7 +133,7 @@ func flags(pod *engine.Pod, controller *v1alpha1.IngressController) map[string]s
 		own["watch-namespace"] = spec.WatchNamespace
 	}
 	if certificate := spec.DefaultCertificate; certificate != nil {
-		own["default-ssl-certificate"] = cmp.Or(certificate.Namespace, spec.Namespace) + "/" + certificate.Name
+		own["default-ssl-certificate"] = spec.CertificateNamespace() + "/" + certificate.Name
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.NginxFlags)) {
 		switch {

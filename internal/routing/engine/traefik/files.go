@@ -75,7 +75,7 @@ func mountFiles(pod *engine.Pod, controller *v1alpha1.IngressController) bool {
 		LocalObjectReference: corev1.LocalObjectReference{Name: filesConfigMap(controller)},
 	}}}
 	if certificate := spec.DefaultCertificate; certificate != nil {
-		if certificate.Namespace != "" && certificate.Namespace != spec.Namespace {
+		if spec.CertificateNamespace() != spec.Namespace {
 			pod.Refuse("defaultCertificate: Traefik mounts the Secret, so it must be in the namespace %s; have it issued there", spec.Namespace)
 		}
 		content.TLS.Stores = map[string]store{"default": {keyPair{filesPath + "/" + corev1.TLSCertKey, filesPath + "/" + corev1.TLSPrivateKeyKey}}}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -45,10 +45,10 @@ func NewSelector(firewall *v1alpha1.Router) (*Selector, error) {
 	s := &Selector{spec: spec.Ingresses, selection: cmp.Or(spec.Ingresses.Select, &v1alpha1.IngressSelection{}), trusted: spec.TrustedNamespaces}
 	const field = "spec.haproxy.ingresses.select"
 	var err error
-	if s.namespaces, err = metav1.LabelSelectorAsSelector(cmp.Or(s.selection.NamespaceSelector, &metav1.LabelSelector{})); err != nil {
+	if s.namespaces, err = source.CompileSelector(s.selection.NamespaceSelector); err != nil {
 		return nil, fmt.Errorf("%s.namespaceSelector: %w", field, err)
 	}
-	if s.labels, err = metav1.LabelSelectorAsSelector(cmp.Or(s.selection.LabelSelector, &metav1.LabelSelector{})); err != nil {
+	if s.labels, err = source.CompileSelector(s.selection.LabelSelector); err != nil {
 		return nil, fmt.Errorf("%s.labelSelector: %w", field, err)
 	}
 	if s.fields, err = fields.ParseSelector(s.selection.FieldSelector); err != nil {
@@ -93,7 +93,7 @@ func (s *Selector) Mirror(ingress *source.Meta, class string, hosts []string, na
 		mirror.Frontends = append(mirror.Frontends, string(name))
 	}
 	if listed, ok := ingress.Annotations.Lookup(FrontendAnnotation); ok {
-		mirror.Frontends = strings.Fields(strings.ReplaceAll(listed, ",", " "))
+		mirror.Frontends = object.SplitList(listed)
 	}
 	slices.Sort(mirror.Frontends)
 	mirror.Frontends = slices.Compact(mirror.Frontends)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/miekg/dns"
+
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 )
 
 // ErrNotifyRejected means that a secondary replied with an error, so sending again is of no use (RFC 1996, section 3.6).
@@ -25,7 +27,7 @@ func Notify(ctx context.Context, address string, key Key, soa *dns.SOA, timeout 
 
 	message := new(dns.Msg).SetNotify(soa.Hdr.Name)
 	message.Answer, message.Compress = []dns.RR{soa}, true
-	reply, _, err := client.ExchangeWithConnContext(ctx, message.SetTsig(key.Name, key.Algorithm, fudge, time.Now().Unix()), conn)
+	reply, _, err := client.ExchangeWithConnContext(ctx, message.SetTsig(key.Name, key.Algorithm, rdata.Fudge, time.Now().Unix()), conn)
 	if reply == nil || reply.Rcode == dns.RcodeSuccess {
 		return err
 	}

@@ -8,11 +8,9 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
-
-// fudge is how many seconds two clocks may differ.
-const fudge = 300
 
 // exchange is a signed request, and signs and sends its replies.
 type exchange struct {
@@ -56,7 +54,7 @@ func (e *exchange) newReply(rcode int, answer ...dns.RR) *dns.Msg {
 // rejection is the response to a query whose signature is not accepted (RFC 8945, section 5.3.2).
 func (e *exchange) rejection(tsigError uint16) ([]byte, error) {
 	asked, now := e.request.IsTsig(), time.Now().Unix()
-	reply := e.newReply(dns.RcodeNotAuth).SetTsig(asked.Hdr.Name, asked.Algorithm, fudge, now)
+	reply := e.newReply(dns.RcodeNotAuth).SetTsig(asked.Hdr.Name, asked.Algorithm, rdata.Fudge, now)
 	reply.Compress = false // The key's name must not be compressed.
 	tsig := reply.IsTsig()
 	tsig.Error = tsigError
@@ -72,7 +70,7 @@ var errTooLarge = errors.New("the signed reply is too large")
 
 // write signs and sends the next message.
 func (e *exchange) write(reply *dns.Msg) error {
-	reply.SetTsig(e.key.Name, e.key.Algorithm, fudge, time.Now().Unix())
+	reply.SetTsig(e.key.Name, e.key.Algorithm, rdata.Fudge, time.Now().Unix())
 	response, mac, err := dns.TsigGenerate(reply, e.key.Secret, e.mac, e.replied)
 	if err != nil {
 		return err

@@ -93,10 +93,8 @@ func (t *Table) needs(retired Zone) bool {
 		}
 	}
 	own := t.count(retired.Name)
-	for _, name := range inner {
-		if _, nested := dnsname.Enclosing(dnsname.Parent(name), inner); !nested {
-			own -= t.count(name)
-		}
+	for _, name := range dnsname.Outermost(inner) {
+		own -= t.count(name)
 	}
 	return own > 0 || t.outline.Unknown != nil
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/miekg/dns"
+
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 )
 
 var (
@@ -24,7 +26,7 @@ func offering(t testing.TB, records map[string][]string) *Table {
 
 func sign(t testing.TB, query *dns.Msg, key Key, at time.Time) (message []byte, mac string) {
 	t.Helper()
-	message, mac, err := dns.TsigGenerate(query.SetTsig(key.Name, key.Algorithm, fudge, at.Unix()), key.Secret, "", false)
+	message, mac, err := dns.TsigGenerate(query.SetTsig(key.Name, key.Algorithm, rdata.Fudge, at.Unix()), key.Secret, "", false)
 	must(t, err)
 	return message, mac
 }
@@ -94,7 +96,7 @@ func TestSignaturesThatAreNotAccepted(t *testing.T) {
 			t.Errorf("%s: want %s, got\n%v", name, dns.RcodeToString[int(test.want)], reply)
 		}
 	}
-	misplaced := axfr(zone).SetTsig(ourKey.Name, ourKey.Algorithm, fudge, 1).SetEdns0(maxUDPSize, false)
+	misplaced := axfr(zone).SetTsig(ourKey.Name, ourKey.Algorithm, rdata.Fudge, 1).SetEdns0(maxUDPSize, false)
 	for query, want := range map[*dns.Msg]int{misplaced: dns.RcodeFormatError, axfr(zone): dns.RcodeRefused, ixfr(6): dns.RcodeRefused} {
 		if reply := respond(t, table, pack(t, query), tcp); reply.Rcode != want || len(reply.Answer) > 0 {
 			t.Errorf("want %s, got\n%v", dns.RcodeToString[want], reply)
