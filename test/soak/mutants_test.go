@@ -45,7 +45,7 @@ var mutants = []mutant{
 	},
 	{
 		name: "allow-list", file: "internal/ingress/service/service.go", breaks: model.AllowLists,
-		guard:   "case len(rangesOf(service, r.row)) == 0:\n\t\tservice.Spec.LoadBalancerSourceRanges = slices.Clone(memory.Ranges)",
+		guard:   "case len(platform.SourceRanges(service, r.row)) == 0:\n\t\tservice.Spec.LoadBalancerSourceRanges = slices.Clone(memory.Ranges)",
 		without: "default:\n\t\tservice.Spec.LoadBalancerSourceRanges = nil",
 	},
 	{

@@ -108,10 +108,7 @@ func (r *Report) update(status *v1alpha1.DNSTargetStatus) {
 func (r *Report) updateCounts(status *v1alpha1.DNSTargetStatus) {
 	problems := r.Problems()
 	status.Names, status.PendingChanges, status.ProblemCount = int32(r.Summary.Names), int32(r.Summary.Pending), int32(len(problems))
-	status.Problems = nil
-	for _, problem := range problems[:min(len(problems), condition.MaxProblems)] {
-		status.Problems = append(status.Problems, problem.Status())
-	}
+	status.Problems = reconcile.Listed(problems)
 	status.HeldRemovals = r.Summary.Hold.Status(r.setup.target.Spec.DeletionLimit)
 }
 
@@ -134,7 +131,7 @@ func (r *Report) readiness() condition.State {
 	yielding := slices.IndexFunc(r.setup.overlaps, func(peer plan.Peer) bool { return peer.Precedes })
 	switch reachable, sources := r.reachability(), condition.SourcesReadable(r.unknownKinds); {
 	case rules.Teardown:
-		return condition.False("Deleting", "removing the target's records. "+reachable.Message+". To leave them instead, set deletionPolicy to Retain")
+		return condition.Deleting("removing the target's records. "+reachable.Message, "them")
 	case !reachable.Holds:
 		return reachable
 	case !sources.Holds:

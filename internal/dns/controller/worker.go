@@ -52,8 +52,7 @@ func (w *worker) Sync(ctx context.Context, setup *Setup) (time.Time, error) {
 	proceed, err := w.finalizer.Ensure(ctx, target, removes)
 	if part.IsDeletionBlocked(err) {
 		w.statuses.Set(target, func(stored *v1alpha1.DNSTarget) {
-			condition.Set(&stored.Status.Conditions, target.Generation, v1alpha1.ConditionReady, false, "Deleting",
-				err.Error()+". To leave the records instead, set deletionPolicy to Retain")
+			condition.Setter(&stored.Status.Conditions, target.Generation)(v1alpha1.ConditionReady, condition.Deleting(err.Error(), "the records"))
 		})
 	}
 	if !proceed {

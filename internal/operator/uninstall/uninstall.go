@@ -23,6 +23,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/podinfo"
+	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
 // +kubebuilder:rbac:groups=apps,namespace=portico-system,resources=deployments/scale,resourceNames=portico,verbs=patch
@@ -102,8 +103,7 @@ func removeFinalizers(ctx context.Context, cluster client.Client, kind string, o
 		if len(released.Finalizers) == len(object.Finalizers) {
 			continue
 		}
-		patch := client.MergeFromWithOptions(&object, client.MergeFromWithOptimisticLock{})
-		if err := cluster.Patch(ctx, released, patch); client.IgnoreNotFound(err) != nil {
+		if err := cluster.Patch(ctx, released, part.GuardedPatch(&object)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		fmt.Fprintf(out, "Released %s %s.\n", kind, object.Name)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/internal/policy/plan"
 	"github.com/portico-k8s/portico/internal/policy/read"
 	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
@@ -36,8 +36,8 @@ var errNeedsRights = errors.New(`grant {apiGroups: ["admissionregistration.k8s.i
 func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, policy *plan.Policy) error {
 	compiled := admission.Compile(policy)
 	written, err := apply(ctx, w.Env, compiled)
-	ready := meta.FindStatusCondition(source.Status.Conditions, v1alpha1.ConditionReady)
-	if len(written) > 0 && ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == source.Generation {
+	ready := condition.Current(source, source.Status.Conditions, v1alpha1.ConditionReady)
+	if len(written) > 0 && ready.Status == metav1.ConditionTrue {
 		w.Log.Info("Restored admission objects", "policy", source.Name, "objects", written)
 		w.Events.AddOwn(object.ExposurePolicy, source, true, "Restored",
 			"these were missing or differed from the policy: "+strings.Join(written, ", "))

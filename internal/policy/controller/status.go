@@ -14,8 +14,6 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-const listedViolations = 50
-
 // outcome is what one pass found.
 type outcome struct {
 	// policy is nil where the spec is invalid.
@@ -57,7 +55,7 @@ func (o outcome) describeEnforcement(status *v1alpha1.ExposurePolicyStatus, gene
 func (o outcome) describeAudit(status *v1alpha1.ExposurePolicyStatus, generation int64) {
 	violations := o.report.Violations
 	status.Violations, status.ViolationCount = nil, new(int32(len(violations)))
-	for _, violation := range violations[:min(len(violations), listedViolations)] {
+	for _, violation := range violations[:min(len(violations), condition.MaxProblems)] {
 		listed := violation.Status()
 		listed.Message = condition.Clip(listed.Message)
 		status.Violations = append(status.Violations, listed)

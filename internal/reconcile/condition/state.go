@@ -33,6 +33,11 @@ func DryRun() State {
 	return True("DryRun", "nothing is written; `portico plan` shows what would be")
 }
 
+// Deleting is Ready for a deleted object whose finalizer remains. leftBehind names what deletionPolicy Retain would leave.
+func Deleting(cause, leftBehind string) State {
+	return False("Deleting", cause+". To leave "+leftBehind+" instead, set deletionPolicy to Retain")
+}
+
 // SourcesReadable takes, for each needed kind that is unknown, why.
 func SourcesReadable(unknown []string) State {
 	if len(unknown) > 0 {

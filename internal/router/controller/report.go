@@ -8,6 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/router/item"
@@ -51,10 +52,7 @@ func (r *Report) update(status *v1alpha1.RouterStatus) {
 	status.ObservedGeneration, status.Version = generation, cmp.Or(condition.Clip(r.Version), status.Version)
 	if len(r.read) > 0 {
 		status.Items, status.PendingChanges = int32(len(r.Plan.Own)), int32(len(r.Plan.Due(item.HAProxy))+len(r.Plan.Due(item.FRR)))
-		status.ProblemCount, status.Problems = int32(len(r.Plan.Problems)), nil
-		for _, problem := range r.Plan.Problems[:min(len(r.Plan.Problems), condition.MaxProblems)] {
-			status.Problems = append(status.Problems, problem.Status())
-		}
+		status.ProblemCount, status.Problems = int32(len(r.Plan.Problems)), reconcile.Listed(r.Plan.Problems)
 		status.HeldRemovals = r.Plan.Hold.Status(r.Router.Spec.DeletionLimit)
 	}
 	if slices.Contains(r.read, item.HAProxy) || r.Router.Spec.HAProxy == nil {
@@ -80,7 +78,7 @@ func (r *Report) readiness() condition.State {
 	found := r.outcome(cmp.Or(r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]))
 	switch {
 	case r.Router.DeletionTimestamp != nil:
-		return condition.False("Deleting", "removing the Router's items: "+found.Message+". To leave them instead, set deletionPolicy to Retain")
+		return condition.Deleting("removing the Router's items: "+found.Message, "them")
 	case found.Holds && len(r.Unreadable) > 0:
 		return condition.SourcesReadable(r.Unreadable)
 	case found.Holds && r.Plan.Hold != nil:

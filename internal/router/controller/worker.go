@@ -48,8 +48,7 @@ func (w *worker) Sync(ctx context.Context, desired *setup) (time.Time, error) {
 	switch {
 	case part.IsDeletionBlocked(err):
 		w.statuses.Set(router, func(stored *v1alpha1.Router) {
-			condition.Set(&stored.Status.Conditions, router.Generation, v1alpha1.ConditionReady, false, "Deleting",
-				err.Error()+". To leave the items instead, set deletionPolicy to Retain")
+			condition.Setter(&stored.Status.Conditions, router.Generation)(v1alpha1.ConditionReady, condition.Deleting(err.Error(), "the items"))
 		})
 		w.report = nil
 		w.Feed.Pause()
