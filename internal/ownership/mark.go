@@ -50,9 +50,12 @@ func Holder(ref object.Ref) object.Ref {
 // IsZero reports whether there is no mark.
 func (m Mark) IsZero() bool { return m.Owner == "" }
 
+// SameWriter reports whether both marks name the same owner and target.
+func (m Mark) SameWriter(other Mark) bool { return m.Owner == other.Owner && m.Target == other.Target }
+
 // Equal reports whether both marks say the same.
 func (m Mark) Equal(other Mark) bool {
-	return m.Owner == other.Owner && m.Target == other.Target && m.KeepsProxy == other.KeepsProxy && slices.Equal(m.Holders, other.Holders)
+	return m.SameWriter(other) && m.KeepsProxy == other.KeepsProxy && slices.Equal(m.Holders, other.Holders)
 }
 
 // String returns the stored form, such as

@@ -119,7 +119,7 @@ func TestBadEndpoints(t *testing.T) {
 		"password in URL":   {func(e *Endpoint) { e.URL = "https://admin:my-password@fw.home.example" }, fault.InvalidSpec},
 		"short fingerprint": {func(e *Endpoint) { e.Fingerprint = "abcd" }, fault.InvalidSpec},
 		"CA that is no PEM": {func(e *Endpoint) { e.CA = []byte("hello") }, fault.InvalidSecret},
-		"empty password":    {func(e *Endpoint) { e.Password = "\n" }, fault.InvalidSecret},
+		"empty password":    {func(e *Endpoint) { e.Password = "" }, fault.InvalidSecret},
 		"colon in username": {func(e *Endpoint) { e.Username = "a:b" }, fault.InvalidSecret},
 	} {
 		t.Run(name, func(t *testing.T) {

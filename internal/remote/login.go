@@ -25,8 +25,6 @@ type login struct {
 }
 
 func newLogin(username, password string) (*login, error) {
-	// A Secret made with echo or an editor ends in a newline.
-	username, password = strings.TrimRight(username, "\r\n"), strings.TrimRight(password, "\r\n")
 	if username == "" || password == "" {
 		return nil, fault.New(fault.InvalidSecret, "the username or the password is empty: set it in the Secret")
 	}

@@ -87,7 +87,7 @@ func (s *flakyStore) Put(ctx context.Context, doc state.Document) (string, error
 
 func TestRefusedCredentialsWaitUntilTheFirewallHasForgotten(t *testing.T) {
 	withLogins(t, func(t *testing.T, l *logins) {
-		l.want(l.limiters(l.folder), goodPassword+"\r\n", "", 0)
+		l.want(l.limiters(l.folder), goodPassword, "", 0)
 		if text := stored(t, l.folder); text != "" {
 			t.Errorf("a good login stored %s", text)
 		}

@@ -139,9 +139,9 @@ func (c *cluster) corefile(namespace string) string {
 	return main.Data["Corefile"]
 }
 
-func (c *cluster) wantZones(namespace string, present bool) {
+func (c *cluster) wantZones(present bool) {
 	c.Helper()
-	text := c.corefile(namespace)
+	text := c.corefile("kube-system")
 	_, revision := corefile.SplitRevision(text)
 	if hasZones := revision != "" && strings.Contains(text, "corp.example:53"); hasZones != present || (!present && text != platform) {
 		c.Fatalf("want zones to be %t, and the Corefile is\n%s", present, text)

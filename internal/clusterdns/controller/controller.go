@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/plan"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
@@ -30,7 +30,7 @@ var Objects = store.Whole[*v1alpha1.ClusterDNS](store.Selection{Kind: store.Clus
 func Run(ctx context.Context, env part.Env) { run(ctx, env, sockets{}) }
 
 func run(ctx context.Context, env part.Env, pods podNetwork) {
-	writer := client.WithFieldOwner(env.Cluster.Client, plan.FieldManager)
+	writer := client.WithFieldOwner(env.Cluster.Client, object.Manager)
 	runner.New(env.Store, env.Log, runner.Controller[*v1alpha1.ClusterDNS]{
 		Name: "clusterdns", Needs: []store.Need{Objects},
 		Desired: runner.ByName(Objects), Compare: runner.CompareSpecs[*v1alpha1.ClusterDNS],

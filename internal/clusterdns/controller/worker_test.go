@@ -39,12 +39,12 @@ func TestFirstSyncGoesThroughACanaryAndThenWritesNothing(t *testing.T) {
 		c.Apply(clusterDNS("default", zones))
 		stop := c.start()
 		c.WantCondition(named("default"), "Progressing=True/Trying", "waiting for pod")
-		c.wantZones("kube-system", false)
+		c.wantZones(false)
 
 		c.runPod(parttest.Get(c.Cluster, canary()), canaryAddress)
 		parttest.Advance(settle)
 		c.WantCondition(named("default"), "Ready=True/Serving")
-		c.wantZones("kube-system", true)
+		c.wantZones(true)
 		c.wantEvents("Normal Trying", "Normal RollingOut", "Normal Serving")
 		if c.Exists(canary()) {
 			c.Error("the canary is left")
@@ -67,7 +67,7 @@ func TestAnOverwriteIsRepaired(t *testing.T) {
 		main.Data["Corefile"] = platform
 		c.must(c.Client.Update(c.Context(), main))
 		parttest.Advance(idleInterval + settle)
-		c.wantZones("kube-system", true)
+		c.wantZones(true)
 		c.WantCondition(named("default"), "Ready=True/Serving", "overwrote it")
 	})
 }
@@ -81,11 +81,11 @@ func TestATextThatIsNotLoadedInTimeIsTakenBack(t *testing.T) {
 		c.start()
 		parttest.Advance(time.Minute - 2*settle - time.Second)
 		c.WantCondition(named("default"), "Progressing=True/RollingOut", "0 of 1 replicas")
-		c.wantZones("kube-system", true)
+		c.wantZones(true)
 
 		parttest.Advance(5 * time.Second)
 		c.WantCondition(named("default"), "Degraded=True/RolledBack", "after spec.timeout (1m0s)")
-		c.wantZones("kube-system", false)
+		c.wantZones(false)
 		c.wantEvents("Normal RollingOut", "Warning RolledBack")
 		c.wantNoWriteFor(10 * time.Minute)
 	})
@@ -98,7 +98,7 @@ func TestAnErrorInAPodsLogIsTakenBackAtOnce(t *testing.T) {
 		c.Apply(clusterDNS("default", direct))
 		c.start()
 		c.WantCondition(named("default"), "Degraded=True/RolledBack", "bad option")
-		c.wantZones("kube-system", false)
+		c.wantZones(false)
 	})
 }
 
@@ -110,7 +110,7 @@ func TestAHungPodDelaysNoOtherInstallation(t *testing.T) {
 		c.start()
 		c.WantCondition(named("other"), "Ready=True/Serving")
 		parttest.Advance(2 * syncTimeout)
-		c.wantZones("kube-system", false)
+		c.wantZones(false)
 	})
 }
 
@@ -138,11 +138,11 @@ func TestARecordThatCannotBeReadIsNotTakenForNothingToRestore(t *testing.T) {
 		c.Delete(named("default"))
 		parttest.Advance(time.Minute)
 		c.WantCondition(named("default"), "Degraded=True/ReadFailed", "the earlier text is not restored", "needs a Role")
-		c.wantZones("kube-system", true)
+		c.wantZones(true)
 
 		c.Allow("configmaps")
 		parttest.Advance(idleInterval + settle)
-		c.wantZones("kube-system", false)
+		c.wantZones(false)
 		if c.Exists(named("default")) || c.Exists(configMap("kube-system", "portico-coredns")) {
 			c.Error("the object or its record is left")
 		}
@@ -163,6 +163,6 @@ func TestRetainLetsAnObjectGoWithoutReadingCoreDNS(t *testing.T) {
 		if c.Exists(named("default")) {
 			c.Error("the object is left")
 		}
-		c.wantZones("kube-system", true)
+		c.wantZones(true)
 	})
 }

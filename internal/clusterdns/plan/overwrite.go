@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 // overwriteWindow is how long after one overwrite a second one makes Portico stop. A platform's upgrade or restart is rarer.
@@ -68,7 +69,7 @@ func writerOf(configMap *corev1.ConfigMap, key string) string {
 			var fields struct {
 				Data map[string]struct{} `json:"f:data"`
 			}
-			if entry.Manager == FieldManager || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+			if entry.Manager == object.Manager || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
 				continue
 			}
 			if _, manages := fields.Data["f:"+key]; manages {

@@ -16,9 +16,6 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
-// FieldManager is the name under which Portico writes.
-const FieldManager = "portico"
-
 // Observed is what was read for one ClusterDNS.
 type Observed struct {
 	Object *v1alpha1.ClusterDNS

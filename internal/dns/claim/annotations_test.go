@@ -41,8 +41,10 @@ func TestAnnotations(t *testing.T) {
 		"targetFrom Status": {"targetFrom: Status", annotated(`portico.dev/target: tunnel.example.net`), of(app)},
 
 		"an alias": {"", annotated(`portico.dev/target: Tunnel.example.net.`), of("app.example CNAME tunnel.example.net")},
-		"both families": {"", annotated(`portico.dev/target: "2001:DB8::0:1,::ffff:192.0.2.9,192.0.2.9"`),
-			of("app.example A 192.0.2.9 AAAA 2001:db8::1")},
+		"both families": {
+			"", annotated(`portico.dev/target: "2001:DB8::0:1,::ffff:192.0.2.9,192.0.2.9"`),
+			of("app.example A 192.0.2.9 AAAA 2001:db8::1"),
+		},
 		"addresses beat alias": {"", annotated(`portico.dev/target: "lb.example.net,192.0.2.9"`), of("app.example A 192.0.2.9")},
 		"two aliases":          {"", annotated(`portico.dev/target: "b.example,a.example"`), of("app.example CNAME a.example !InvalidTarget")},
 		"a mistyped address":   {"", annotated(`portico.dev/target: "192.0.2.9,192.0.2.300"`), of("app.example !InvalidTarget")},

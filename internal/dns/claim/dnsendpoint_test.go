@@ -39,8 +39,10 @@ func TestDNSEndpoints(t *testing.T) {
 		"an owner as text":     {"", endpoint(entry("TXT", `'"heritage=external-dns,external-dns/owner=default"'`)), invalid},
 		"a value of bad type":  {"", endpoint(`{dnsName: app.example, recordType: A, targets: 192.0.2.1}`), invalid},
 		"a negative recordTTL": {"", endpoint(`{dnsName: app.example, recordType: A, targets: [192.0.2.1], recordTTL: -1}`), invalid},
-		"a routing policy": {"", endpoint(`{dnsName: app.example, recordType: A, targets: [192.0.2.1], setIdentifier: blue}`),
-			of("app.example !RoutingPolicy")},
+		"a routing policy": {
+			"", endpoint(`{dnsName: app.example, recordType: A, targets: [192.0.2.1], setIdentifier: blue}`),
+			of("app.example !RoutingPolicy"),
+		},
 		"an item of bad type": {"", endpoint("7", address), of(app, `"" !InvalidRecord`)},
 		"a bad entry holds back its own name alone": {
 			"", endpoint(entry("MX", "mail.example"), address, `{dnsName: b.example, recordType: A, targets: [192.0.2.2]}`),

@@ -64,8 +64,10 @@ func TestEachKindAttachesToItsProtocols(t *testing.T) {
 	for _, protocol := range of("HTTP", "HTTPS", "TLS", "TCP", "UDP") {
 		listeners += fmt.Sprintf("{name: %[1]s, protocol: %[1]s, hostname: %[1]s},", protocol)
 	}
-	for kind, want := range map[string]string{"HTTPRoute": "http https", "GRPCRoute": "http https", "TLSRoute": "tls", "TCPRoute": "tcp tls",
-		"UDPRoute": "udp"} {
+	for kind, want := range map[string]string{
+		"HTTPRoute": "http https", "GRPCRoute": "http https", "TLSRoute": "tls", "TCPRoute": "tcp tls",
+		"UDPRoute": "udp",
+	} {
 		got := lines(read(t, "", gateway(listeners), gatewayAPI(kind, "name: app", "parentRefs: [{name: main}]", "")))
 		if got := strings.ReplaceAll(strings.Join(got, " "), " A 192.0.2.1", ""); got != want {
 			t.Errorf("%s attaches to %q, want %q", kind, got, want)

@@ -39,13 +39,17 @@ func TestServices(t *testing.T) {
 		"LoadBalancer": {"", of(balanced(service("type: LoadBalancer, "+clusterIP, internal))), of(app, "in.example A 10.96.0.9")},
 		"externalIPs":  {"", of(balanced(service("type: LoadBalancer, externalIPs: [192.0.2.9]", ""))), of("app.example A 192.0.2.9")},
 		"no name":      {"", of(balanced(namelessService("type: LoadBalancer", ""))), nil},
-		"ExternalName": {"", of(service("type: ExternalName, externalName: DB.example.net.", "")),
-			of("app.example CNAME db.example.net")},
+		"ExternalName": {
+			"", of(service("type: ExternalName, externalName: DB.example.net.", "")),
+			of("app.example CNAME db.example.net"),
+		},
 		"ClusterIP":                            {"", of(service(`clusterIPs: [10.96.0.9, "fd00::9"]`, "")), of("app.example A 10.96.0.9 AAAA fd00::9")},
 		"clusterIPs InternalHostname":          {"select: {clusterIPs: InternalHostname}", of(service(clusterIP, internal)), of("in.example A 10.96.0.9")},
 		"a target annotation is no cluster IP": {"select: {clusterIPs: InternalHostname}", of(service(clusterIP, "portico.dev/target: 192.0.2.1")), of(app)},
-		"targetFrom Status": {"targetFrom: Status",
-			of(balanced(service("type: LoadBalancer", "portico.dev/target: 198.51.100.1"))), of(app)},
+		"targetFrom Status": {
+			"targetFrom: Status",
+			of(balanced(service("type: LoadBalancer", "portico.dev/target: 198.51.100.1"))), of(app),
+		},
 		"serviceTypes admits":  {"select: {serviceTypes: [LoadBalancer]}", of(balanced(service("type: LoadBalancer", ""))), of(app)},
 		"serviceTypes refuses": {"select: {serviceTypes: [LoadBalancer]}", of(service("clusterIP: None", "")), nil},
 	})
@@ -82,8 +86,10 @@ func TestHeadlessServices(t *testing.T) {
   {addresses: [10.244.0.2], hostname: db-1, conditions: {ready: false}}`)
 	headless := func(annotations string) string { return service("clusterIP: None", annotations) }
 	check(t, map[string]example{
-		"an unready member holds its name": {"", of(headless(""), members),
-			of("app.example A 10.244.0.1", "db-0.app.example A 10.244.0.1", "db-1.app.example")},
+		"an unready member holds its name": {
+			"", of(headless(""), members),
+			of("app.example A 10.244.0.1", "db-0.app.example A 10.244.0.1", "db-1.app.example"),
+		},
 		"publishNotReadyAddresses": {
 			"", of(service("clusterIP: None, publishNotReadyAddresses: true", ""), members),
 			of("app.example A 10.244.0.1,10.244.0.2", "db-0.app.example A 10.244.0.1", "db-1.app.example A 10.244.0.2"),

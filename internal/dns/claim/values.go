@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
@@ -80,16 +80,13 @@ func parseNumbersAndHost(text, example string) (value string, err error) {
 	return strings.Join(fields, " "), err
 }
 
-var (
-	quotedString  = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"\s*`)
-	quotedStrings = regexp.MustCompile(`^(?:` + quotedString.String() + `)+$`)
-	unescaper     = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
-)
+// unescaper knows no \DDD, which is literal text in a DNSEndpoint.
+var unescaper = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 
 // parseText takes the text as it is, unless all of it is in quotes, as some of external-dns's providers demand.
 func parseText(text string) (string, error) {
-	if quotedStrings.MatchString(text) {
-		text = unescaper.Replace(quotedString.ReplaceAllString(text, "$1"))
+	if strings.HasPrefix(text, `"`) {
+		text = rdata.Unquote(text, unescaper.Replace)
 	}
 	if _, err := ownership.ParseMark(text); !errors.Is(err, ownership.ErrNoMark) || strings.Contains(text, "heritage=external-dns") {
 		return "", errors.New("it would pass for an ownership record; use another text")

@@ -103,9 +103,10 @@ func (r *rig) wantHosts(after time.Duration, firewall, want string) {
 	}
 }
 
-func (r *rig) wantAddress(firewall, name, want string) {
+// wantAddress asks the firewall lan.
+func (r *rig) wantAddress(name, want string) {
 	r.t.Helper()
-	if got, err := r.firewalls[firewall].Lookup(name+".apps.example", "A"); err != nil || strings.Join(got, " ") != want {
+	if got, err := r.firewalls["lan"].Lookup(name+".apps.example", "A"); err != nil || strings.Join(got, " ") != want {
 		r.t.Errorf("%s is %v, %v; want %s", name, got, err, want)
 	}
 }

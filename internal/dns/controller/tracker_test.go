@@ -67,7 +67,7 @@ func TestAGatewayReplansItsOwnRoutesAlone(t *testing.T) {
 		})
 		r.putGateway("a", "192.0.2.9")
 		parttest.Advance(time.Minute)
-		r.wantAddress("lan", "one", "192.0.2.9")
+		r.wantAddress("one", "192.0.2.9")
 		r.WantCondition(target("lan"), "DeletionsHeld=False")
 	})
 }
@@ -101,8 +101,8 @@ func TestAnUnknownKindFreezesOnlyWhatReadsIt(t *testing.T) {
 		r.putRoute("both", "a")
 		r.putIngresses("web")
 		parttest.Advance(time.Minute)
-		r.wantAddress("lan", "both", "192.0.2.1 192.0.2.2")
-		r.wantAddress("lan", "web", "192.0.2.1")
+		r.wantAddress("both", "192.0.2.1 192.0.2.2")
+		r.wantAddress("web", "192.0.2.1")
 		r.WantCondition(target("lan"), "SourcesReadable=False", "gateways")
 
 		r.deleteOf("HTTPRoute", "both")

@@ -20,7 +20,7 @@ func TestTheLifeOfAName(t *testing.T) {
 		r.putTarget("lan", "")
 		r.putIngresses("web")
 		r.wantHosts(settled, "lan", "web")
-		r.wantAddress("lan", "web", "192.0.2.1")
+		r.wantAddress("web", "192.0.2.1")
 		r.WantCondition(target("lan"), "Ready=True/Published")
 		if got := r.Events("web"); !slices.Equal(got, []string{"Normal Published: web.apps.example is A 192.0.2.1 on DNSTarget lan"}) {
 			t.Errorf("the Events are %q", got)
@@ -107,7 +107,7 @@ func TestAFailedWriteIsReadBeforeItIsRepeated(t *testing.T) {
 		r.putTarget("lan", "")
 		r.putIngresses("web")
 		r.wantHosts(5*time.Minute, "lan", "web")
-		r.wantAddress("lan", "web", "192.0.2.1")
+		r.wantAddress("web", "192.0.2.1")
 		r.WantCondition(target("lan"), "Ready=True/Published")
 	})
 }
@@ -171,6 +171,6 @@ func TestTheEventOfALastingProblemIsRepeated(t *testing.T) {
 		if got := r.Events("web"); len(got) != 2 || got[0] != got[1] || !strings.HasPrefix(got[0], "Warning ") {
 			t.Errorf("the Events are %q", got)
 		}
-		r.wantAddress("lan", "web", "192.0.2.99")
+		r.wantAddress("web", "192.0.2.99")
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/ingress/plan"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
@@ -33,7 +33,7 @@ var Objects = store.Whole[*v1alpha1.IngressController](store.Selection{Kind: sto
 // so a cluster with no IngressController pays for no further watch.
 func Run(ctx context.Context, env part.Env) {
 	defer runner.Go(ctx, newAddressRunner(env).Run)()
-	writer, deleted := client.WithFieldOwner(env.Cluster.Client, plan.FieldManager), newDeletedServices()
+	writer, deleted := client.WithFieldOwner(env.Cluster.Client, object.Manager), newDeletedServices()
 	runner.New(env.Store, env.Log, runner.Controller[*v1alpha1.IngressController]{
 		Name: "ingresscontroller", Needs: []store.Need{Objects},
 		Desired: runner.ByName(Objects), Compare: runner.CompareSpecs[*v1alpha1.IngressController],

@@ -20,9 +20,6 @@ import (
 // appliedAnnotation holds a digest of what was last applied, which is how a field that is no longer wanted is noticed.
 const appliedAnnotation = "portico.dev/applied"
 
-// FieldManager is the name under which changes are written.
-const FieldManager = "portico"
-
 // converge returns the changes that lead to the wanted objects, and reports those that are someone else's.
 func (p *Plan) converge(o *Observed, objects []*unstructured.Unstructured, widens []string) (changes []Write) {
 	spec := &o.Controller.Spec

@@ -13,6 +13,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 )
@@ -135,7 +136,7 @@ func appliedData(live, wanted *unstructured.Unstructured) map[string]string {
 	data := dataOf(live)
 	maps.DeleteFunc(data, func(key, _ string) bool {
 		return !slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-			return entry.Manager != FieldManager && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), `"f:`+key+`"`)
+			return entry.Manager != object.Manager && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), `"f:`+key+`"`)
 		})
 	})
 	return labels.Merge(data, dataOf(wanted))

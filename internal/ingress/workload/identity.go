@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
@@ -75,7 +76,7 @@ func Selector(controller *v1alpha1.IngressController) map[string]string {
 // Labels are on each of its objects.
 func Labels(controller *v1alpha1.IngressController) map[string]string {
 	labels := Selector(controller)
-	labels["app.kubernetes.io/managed-by"] = "portico"
+	labels[object.ManagedByLabel] = object.Manager
 	return labels
 }
 

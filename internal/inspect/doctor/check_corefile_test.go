@@ -84,7 +84,7 @@ func TestCorefile(t *testing.T) {
 			"CorefileDoubtful ConfigMap/dns/coredns",
 		},
 	} {
-		for _, from := range []doctor.Source{asCluster(t, healthy(t)+test.text), asFiles(t, healthy(t)+test.text)} {
+		for _, from := range []doctor.Source{asCluster(t, healthy(t)+test.text), asFiles(healthy(t) + test.text)} {
 			want(t, diagnose(t, from, doctor.Suppression{}), slices.DeleteFunc([]string{test.want}, func(s string) bool { return s == "" })...)
 		}
 	}
@@ -92,7 +92,7 @@ func TestCorefile(t *testing.T) {
 
 func TestCorefileOfAClusterDNSInFiles(t *testing.T) {
 	text := coreDNS + edit(t, clusterDNS, "spec: {", `spec: {corefile: ". {\nkubernetes cluster.local\nforward . 192.0.2.53\nreload\n}", `)
-	want(t, diagnose(t, asFiles(t, text), doctor.Suppression{}), "CorefileBroken ClusterDNS/default: spec.corefile, line 1: the pods are probed at /health")
+	want(t, diagnose(t, asFiles(text), doctor.Suppression{}), "CorefileBroken ClusterDNS/default: spec.corefile, line 1: the pods are probed at /health")
 }
 
 func TestUnreadableCorefile(t *testing.T) {

@@ -62,13 +62,13 @@ func healthy(t *testing.T) string {
 }
 
 // asFiles and asCluster give the same objects, the second as all that there is.
-func asFiles(t *testing.T, text string) doctor.Source {
+func asFiles(text string) doctor.Source {
 	files := store.NewFiles(manifest.Read([]string{"-"}, strings.NewReader(text)))
 	return doctor.Source{Store: store.OfFiles(files, "portico-system"), FromFiles: true}
 }
 
 func asCluster(t *testing.T, text string) doctor.Source {
-	from := asFiles(t, text)
+	from := asFiles(text)
 	from.FromFiles = false
 	// The account may do all but manage admission policies, and Leases outside its namespace.
 	from.Review = func(_ context.Context, review *authorizationv1.SubjectAccessReview) error {

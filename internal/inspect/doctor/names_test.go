@@ -100,13 +100,13 @@ func TestPreviews(t *testing.T) {
 			if test.onlyLive {
 				test.want = nil
 			}
-			want(t, diagnoseNames(t, asFiles(t, target), test.change), test.want...)
+			want(t, diagnoseNames(t, asFiles(target), test.change), test.want...)
 		})
 	}
 }
 
 func TestFilesNeedNotHoldABackendsSecret(t *testing.T) {
-	want(t, diagnoseNames(t, asFiles(t, target), failing(fault.InvalidSecret)), "? backends, names")
+	want(t, diagnoseNames(t, asFiles(target), failing(fault.InvalidSecret)), "? backends, names")
 	want(t, diagnoseNames(t, asCluster(t, target), failing(fault.InvalidSecret)), "BackendFaulty", unread)
 }
 

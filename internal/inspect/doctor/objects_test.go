@@ -223,7 +223,7 @@ func TestEachFaultAndItsHealthyTwin(t *testing.T) {
 			t.Parallel()
 			text := healthy(t) + test.extra
 			want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
-			want(t, diagnose(t, asFiles(t, text), doctor.Suppression{}))
+			want(t, diagnose(t, asFiles(text), doctor.Suppression{}))
 			want(t, diagnose(t, asCluster(t, edit(t, text, test.before, test.after)), doctor.Suppression{}), test.want)
 		})
 	}
@@ -268,17 +268,17 @@ func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {
 	documents := strings.Split(healthy(t), "---\n")
 	ingress, service := documents[1], documents[2]
 	for _, text := range []string{ingress, ingress + "---\n" + service} {
-		report := diagnose(t, asFiles(t, text), doctor.Suppression{})
+		report := diagnose(t, asFiles(text), doctor.Suppression{})
 		want(t, report)
 		if len(report.Skipped) != 1 || report.Skipped[0].Subject() != "classes, routes, certificates" {
 			t.Errorf("skipped: %v", report.Skipped)
 		}
 	}
 	misspelt := edit(t, ingress, "name: web", "name: wbe") + "---\n" + service
-	want(t, diagnose(t, asFiles(t, misspelt), doctor.Suppression{}), "ServiceMissing")
+	want(t, diagnose(t, asFiles(misspelt), doctor.Suppression{}), "ServiceMissing")
 
 	// The Service may be in the broken document, and what can be read is still judged.
-	report := diagnose(t, asFiles(t, edit(t, misspelt, "externalIPs: []", "externalIPs: [192.0.2.1]")+"---\ncut off"), doctor.Suppression{})
+	report := diagnose(t, asFiles(edit(t, misspelt, "externalIPs: []", "externalIPs: [192.0.2.1]")+"---\ncut off"), doctor.Suppression{})
 	want(t, report, "ExternalIPsUsed", "is the file cut off?")
 }
 

@@ -29,14 +29,14 @@ spec: {parentRefs: [{name: edge, namespace: net}], hostnames: [app.home.example]
 `
 
 func TestAMisspeltKindIsReported(t *testing.T) {
-	report := diagnose(t, asFiles(t, edit(t, selective, "kind: HTTPRoute", "kind: httproute")), doctor.Suppression{OptionalRights: true})
+	report := diagnose(t, asFiles(edit(t, selective, "kind: HTTPRoute", "kind: httproute")), doctor.Suppression{OptionalRights: true})
 	want(t, report, "? routes: standard input: httproute/shop/app: gateway.networking.k8s.io/v1 has no such kind; write HTTPRoute")
 }
 
 func TestAListenersSelectorNeedsTheNamespace(t *testing.T) {
 	const namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"
-	want(t, diagnose(t, asFiles(t, selective+namespace), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/app: the listener on the port 80")
-	report := diagnose(t, asFiles(t, selective), doctor.Suppression{})
+	want(t, diagnose(t, asFiles(selective+namespace), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/app: the listener on the port 80")
+	report := diagnose(t, asFiles(selective), doctor.Suppression{})
 	want(t, report)
 	if len(report.Skipped) != 1 || report.Skipped[0].Subject() != "routes" {
 		t.Errorf("skipped: %v", report.Skipped)

@@ -42,11 +42,15 @@ func TestWhatControllersDo(t *testing.T) {
 		wildcard = beside(`tls: [{hosts: ["*.home.example"], secretName: good}]`)
 		atRouter = []string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"}
 		payRules = func(rule string) []string {
-			return []string{"- backendRefs: [{name: web, port: 80}, {name: next, port: 80, weight: 0}]",
-				"- {matches: [" + rule + "], backendRefs: [{name: web, port: 80}]}"}
+			return []string{
+				"- backendRefs: [{name: web, port: 80}, {name: next, port: 80, weight: 0}]",
+				"- {matches: [" + rule + "], backendRefs: [{name: web, port: 80}]}",
+			}
 		}
-		faultyListener = []string{"status: {addresses:",
-			`status: {listeners: [{name: tls, conditions: [{type: ResolvedRefs, status: "False", reason: RefNotPermitted, message: no grant}]}], addresses:`}
+		faultyListener = []string{
+			"status: {addresses:",
+			`status: {listeners: [{name: tls, conditions: [{type: ResolvedRefs, status: "False", reason: RefNotPermitted, message: no grant}]}], addresses:`,
+		}
 		payPattern = payRules(`{path: {type: RegularExpression, value: "/v[0-9]"}}`)
 	)
 	healthy := shop(t)
@@ -56,18 +60,23 @@ func TestWhatControllersDo(t *testing.T) {
 		links, fragment string
 	}{
 		{
-			"rewrite of a Prefix", blog + "/api/x", [][]string{annotated("rewrite-target: /$2"), blogPath("/api(/|$)(.*)", "Prefix", "web")}, "",
+			"rewrite of a Prefix", blog + "/api/x",
+			[][]string{annotated("rewrite-target: /$2"), blogPath("/api(/|$)(.*)", "Prefix", "web")},
+			"",
 			"RegularExpression",
 		},
 		{
 			"another Ingress's use-regex", blog + "/v2",
 			[][]string{regex, beside(`rules: [{host: blog.home.example,
-  http: {paths: [{path: "/v[12]", pathType: ImplementationSpecific, backend: ` + web + `}]}}]`)}, "", "/v[12]",
+  http: {paths: [{path: "/v[12]", pathType: ImplementationSpecific, backend: ` + web + `}]}}]`)},
+			"", "/v[12]",
 		},
 		{"look-ahead", blog + "/posts/1", [][]string{regex, blogPath("/posts/(?!0)", "Prefix", "gone")}, "rule unknown, service unknown", "ServiceMissing"},
 		{"look-ahead on another path", blog + "/about", [][]string{regex, blogPath("/posts/(?!0)", "Prefix", "web")}, noRule, ""},
 		{
-			"alias", "http://news.home.example", [][]string{root, annotated(`server-alias: "a.example, News.home.example"`)}, aliased,
+			"alias", "http://news.home.example",
+			[][]string{root, annotated(`server-alias: "a.example, News.home.example"`)},
+			aliased,
 			"as an alias of blog.home.example",
 		},
 		{"alias's certificate", "https://news.home.example", [][]string{root, annotated("server-alias: news.home.example"), {
@@ -75,11 +84,15 @@ func TestWhatControllersDo(t *testing.T) {
 			"    - http: {paths: [{path: /any, pathType: Prefix, backend: " + web + "}]}\n", "",
 		}}, aliased, "Secret/shop/good"},
 		{
-			"www", "http://www.blog.home.example", [][]string{annotated(`from-to-www-redirect: "true"`)}, aliased + ", service skipped",
+			"www", "http://www.blog.home.example",
+			[][]string{annotated(`from-to-www-redirect: "true"`)},
+			aliased + ", service skipped",
 			"redirects to blog.home.example",
 		},
 		{
-			"redirect", blog, [][]string{blogPath("/", "Prefix", "none"), annotated(`permanent-redirect: "https://new.example"`)}, "service skipped",
+			"redirect", blog,
+			[][]string{blogPath("/", "Prefix", "none"), annotated(`permanent-redirect: "https://new.example"`)},
+			"service skipped",
 			"redirects to https://new.example",
 		},
 		{"passthrough", "https://blog.home.example", [][]string{root, annotated(`ssl-passthrough: "true"`)}, "certificate skipped", "left to the pods"},
@@ -93,7 +106,8 @@ func TestWhatControllersDo(t *testing.T) {
 		{"Traefik and use-regex", blog + "/posts/1", [][]string{regex, traefik}, noRule, ""},
 		{"Traefik's prefix", blog + "/apple", [][]string{blogPath("/app", "Prefix", "web"), traefik}, "rule unknown", "strictPrefixMatching"},
 		{
-			"Traefik's ExternalName", cart, [][]string{{"spec: {selector: {app: web},", "spec: {type: ExternalName, externalName: web.example,"}},
+			"Traefik's ExternalName", cart,
+			[][]string{{"spec: {selector: {app: web},", "spec: {type: ExternalName, externalName: web.example,"}},
 			"service skipped", "allowExternalNameServices",
 		},
 		{"cloud's glob", blog + "/x", [][]string{blogPath("/*", "ImplementationSpecific", "web"), servedBy("ingress.k8s.aws/alb")}, "", "/*"},
@@ -109,7 +123,8 @@ func TestWhatControllersDo(t *testing.T) {
 		}}, ownBalancer + ", rule RouteNotAccepted", "only from its own namespace"},
 		{"listener's fault", "pay.home.example", [][]string{faultyListener}, "load-balancer skipped, controller GatewayNotReady", "no grant"},
 		{
-			"listener without its Secret", "pay.home.example", [][]string{faultyListener, {"[{name: good}]", "[{name: gone}]"}},
+			"listener without its Secret", "pay.home.example",
+			[][]string{faultyListener, {"[{name: good}]", "[{name: gone}]"}},
 			ownBalancer + ", certificate CertificateMissing", "",
 		},
 		{"route for a header only", "pay.home.example", [][]string{payRules(`{headers: [{name: a, value: b}]}`)}, ownBalancer + ", rule skipped", ""},

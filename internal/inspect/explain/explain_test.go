@@ -79,7 +79,8 @@ var cases = []struct {
 	{"no rule", "http://old.home.example", nil, "rule NoRuleMatches", "there is old.home.example /v1 (Prefix)"},
 	{
 		"default backend", "http://old.home.example",
-		[]string{"  ingressClassName: public", "  ingressClassName: public\n  defaultBackend: {service: {name: web, port: {number: 80}}}"}, "",
+		[]string{"  ingressClassName: public", "  ingressClassName: public\n  defaultBackend: {service: {name: web, port: {number: 80}}}"},
+		"",
 		"the default backend",
 	},
 	{"wildcard", "a.shop.home.example", nil, "", "Ingress/shop/site, as *.shop.home.example"},
@@ -107,7 +108,9 @@ var cases = []struct {
 	{"suppression", cart, []string{"team: shop", "portico.dev/ignore: NoReadyEndpoints", "ready: true", "ready: false"}, "endpoints NoReadyEndpoints", ""},
 
 	{
-		"frontend", "https://a.shop.home.example:8443", []string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"}, "certificate skipped",
+		"frontend", "https://a.shop.home.example:8443",
+		[]string{"", router, "team: shop", "portico.dev/target: 203.0.113.1"},
+		"certificate skipped",
 		"Router/fw, frontend wan at 203.0.113.1:8443, to the backend traefik",
 	},
 	{"frontend's other host", cart, []string{"", router}, "", "frontend wan"},
@@ -127,22 +130,26 @@ var cases = []struct {
 	{"no certificate", "https://a.shop.home.example", nil, "certificate CertificateNotListed", ""},
 	{
 		"default certificate", "https://a.shop.home.example",
-		[]string{"spec: {domain", "spec: {defaultCertificate: {namespace: shop, name: good}, domain"}, "certificate CertificateWrongHost",
+		[]string{"spec: {domain", "spec: {defaultCertificate: {namespace: shop, name: good}, domain"},
+		"certificate CertificateWrongHost",
 		"IngressController/public",
 	},
 	{
-		"two faults", cart, []string{"secretName: good", "secretName: gone", "ready: true", "ready: false"},
+		"two faults", cart,
+		[]string{"secretName: good", "secretName: gone", "ready: true", "ready: false"},
 		"certificate CertificateMissing, endpoints NoReadyEndpoints", "",
 	},
 
 	{"foreign controller", "blog.home.example", nil, "", "Service/edge/nginx at 10.0.0.81, internal, open to everyone"},
 	{
 		"foreign without a DNSTarget", "blog.home.example",
-		[]string{"apiVersion: portico.dev/v1alpha1\nkind: DNSTarget", "apiVersion: example.com/v1\nkind: Other"}, "dns skipped", "",
+		[]string{"apiVersion: portico.dev/v1alpha1\nkind: DNSTarget", "apiVersion: example.com/v1\nkind: Other"},
+		"dns skipped", "",
 	},
 	{"foreign and pending", "blog.home.example", append(lose("10.0.0.81", "nginx"), lose("10.0.0.81", "blog")...), "load-balancer LoadBalancerPending", ""},
 	{
-		"foreign default certificate", "https://blog.home.example/posts/1", []string{"team: blog", `nginx.ingress.kubernetes.io/use-regex: "true"`},
+		"foreign default certificate", "https://blog.home.example/posts/1",
+		[]string{"team: blog", `nginx.ingress.kubernetes.io/use-regex: "true"`},
 		"certificate unknown", "RegularExpression",
 	},
 	{"nginx keeps to one host", "http://blog.home.example/any", nil, "rule NoRuleMatches", ""},
@@ -155,7 +162,8 @@ var cases = []struct {
 
 	{
 		"route on its own port", "pay.home.example:5432",
-		[]string{"", tcpRoute, "listeners: [", "listeners: [{name: sql, protocol: TCP, port: 5432}, "}, ownBalancer, "TCPRoute/shop/sql: every connection",
+		[]string{"", tcpRoute, "listeners: [", "listeners: [{name: sql, protocol: TCP, port: 5432}, "},
+		ownBalancer, "TCPRoute/shop/sql: every connection",
 	},
 
 	{"controller's TCP port", "shop.home.example:22", passing(5432), "", "10.244.0.7:5432"},

@@ -2,7 +2,6 @@
 package config
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -119,5 +118,5 @@ func (c *Snapshot) login(spec *v1alpha1.RouterSpec) (username, password string, 
 		return "", "", err
 	}
 	username, err = c.credential(ref, "username", false)
-	return cmp.Or(username, "admin"), password, err
+	return username, password, err
 }

@@ -4,9 +4,13 @@ import "testing"
 
 // php_test.go compares such conversions with PHP's own matches.
 func TestRegexesAreConverted(t *testing.T) {
-	for pattern, want := range map[string]string{
-		`/\.example\.com$$/`: `\.example\.com$`, ` /a\$$/i `: `(?i)a\$$`, `~app|www~A`: `^(?:app|www)`, `{^[a-z]{3}\Z}Dsmu`: `^[a-z]{3}$`,
+	for _, test := range [][2]string{
+		{`/\.example\.com$$/`, `\.example\.com$`},
+		{` /a\$$/i `, `(?i)a\$$`},
+		{`~app|www~A`, `^(?:app|www)`},
+		{`{^[a-z]{3}\Z}Dsmu`, `^[a-z]{3}$`},
 	} {
+		pattern, want := test[0], test[1]
 		if got, err := fromPCRE(pattern); got != want || err != nil {
 			t.Errorf("%q became %q, want %q: %v", pattern, got, want, err)
 		}

@@ -60,22 +60,22 @@ func (t *translation) parseFlags() {
 }
 
 func (t *translation) expand(flag, value string) string {
-	known := map[string]string{"$$": "$"}
+	known := migrate.Environment{}
 	for _, variable := range t.container.Env {
 		switch from := variable.ValueFrom; {
-		case from == nil && !migrate.Reference.MatchString(variable.Value):
-			known["$("+variable.Name+")"] = variable.Value
-		case from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
-			known["$("+variable.Name+")"] = t.namespace
+		case from == nil:
+			known[variable.Name] = known.Expand(variable.Value)
+		case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
+			known[variable.Name] = migrate.Value{Text: t.namespace}
+		default:
+			delete(known, variable.Name)
 		}
 	}
-	return migrate.Reference.ReplaceAllStringFunc(value, func(text string) string {
-		replacement, isKnown := known[text]
-		if !isKnown {
-			t.fail("--%s holds %s, whose value is not in the manifest. Import a copy that has it written out, with -f.", flag, text)
-		}
-		return replacement
-	})
+	expanded := known.Expand(value)
+	if expanded.Unknown != nil {
+		t.fail("--%s holds %s, whose value is not in the manifest. Import a copy that has it written out, with -f.", flag, value)
+	}
+	return expanded.Text
 }
 
 // take returns a flag's value, or fallback, and marks the flag as dealt with.

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/policy/plan"
 )
 
@@ -165,7 +166,7 @@ func matching(resources []admissionv1.NamedRuleWithOperations) *admissionv1.Matc
 
 func metadata(policy *plan.Policy, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
-		Name: name, Labels: map[string]string{PolicyLabel: policy.Name, "app.kubernetes.io/managed-by": "portico"},
+		Name: name, Labels: map[string]string{PolicyLabel: policy.Name, object.ManagedByLabel: object.Manager},
 		OwnerReferences: []metav1.OwnerReference{{
 			APIVersion: v1alpha1.GroupVersion.String(), Kind: "ExposurePolicy", Name: policy.Name, UID: policy.UID, Controller: new(true),
 		}},

@@ -147,6 +147,3 @@ func (p *Policy) needsNamespaceLabels() bool {
 	requirements, _ := p.secretNamespaces.Requirements()
 	return slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
 }
-
-// Protects reports whether the policy refuses to delete a namespace.
-func (p *Policy) Protects(namespace string) bool { return slices.Contains(p.Protected, namespace) }

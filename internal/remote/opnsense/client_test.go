@@ -18,7 +18,7 @@ func connect(t *testing.T, firewall *standin.Firewall) *opnsense.Client {
 	limiters := remote.NewLimiters(state.Folder(t.TempDir()))
 	limiters.Transport = firewall.Transport
 	client, err := opnsense.NewClient(remote.Endpoint{
-		URL: firewall.URL + "/api/", Username: "key=" + firewall.Key + "\n", Password: "secret=" + firewall.Secret + "\r\n",
+		URL: firewall.URL + "/api/", Username: "key=" + firewall.Key, Password: "secret=" + firewall.Secret,
 	}, limiters)
 	if err != nil {
 		t.Fatal(err)

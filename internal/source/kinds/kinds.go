@@ -3,6 +3,7 @@ package kinds
 
 import (
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/dnsendpoint"
 	"github.com/portico-k8s/portico/internal/source/gatewayapi"
@@ -30,15 +31,19 @@ var All = []*source.Kind{
 	source.EndpointSlices,
 }
 
-// ByName indexes All, and Queries holds each kind's Watch.
-var ByName, Queries = index()
+var (
+	// ByName indexes All.
+	ByName = index(func(kind *source.Kind) *source.Kind { return kind })
+	// Queries holds each kind's Watch.
+	Queries source.Queries = index(func(kind *source.Kind) *store.Query[source.Object] { return kind.Watch })
+)
 
-func index() (map[object.Kind]*source.Kind, source.Queries) {
-	byName, queries := map[object.Kind]*source.Kind{}, source.Queries{}
+func index[T any](valueOf func(*source.Kind) T) map[object.Kind]T {
+	indexed := map[object.Kind]T{}
 	for _, kind := range All {
-		byName[kind.Name()], queries[kind.Name()] = kind, kind.Watch
+		indexed[kind.Name()] = valueOf(kind)
 	}
-	return byName, queries
+	return indexed
 }
 
 // Where returns the names of the kinds that pass a test, in the table's order.

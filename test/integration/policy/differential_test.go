@@ -139,7 +139,7 @@ func (s *sandbox) judge(policy *plan.Policy, trials []*trial) {
 	sending.SetLimit(parallelClients)
 	for _, trial := range trials {
 		if trial.section == plan.ProtectedNamespaces {
-			trial.caught = policy.Protects(trial.object.GetName())
+			trial.caught = slices.Contains(policy.Protected, trial.object.GetName())
 		} else {
 			subject := plan.Reduce(trial.object)
 			snapshot[subject.Ref.Kind] = plan.NewListing(subject)

@@ -96,7 +96,7 @@ func (c *contents) addCommented(r row) {
 	case err != nil:
 		entry.Reserved = fmt.Sprintf("%v; mend or clear the comment of its %s record", err, r.Type)
 		entry.Unmarked = entry.Unmarked.With(found.Set())
-	case !entry.Mark.IsZero() && (entry.Mark.Owner != mark.Owner || entry.Mark.Target != mark.Target):
+	case !entry.Mark.IsZero() && !entry.Mark.SameWriter(mark):
 		entry.Reserved = fmt.Sprintf("its records have the marks of two owners, %s (DNSTarget %s) and %s (DNSTarget %s); delete the wrong ones",
 			entry.Mark.Owner, entry.Mark.Target, mark.Owner, mark.Target)
 		entry.Unmarked = entry.Unmarked.With(found.Set())

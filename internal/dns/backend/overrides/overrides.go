@@ -47,7 +47,7 @@ func AddMark(entry *record.Entry, mark ownership.Mark, parseErr error) (covered 
 		return false
 	case entry.Mark.IsZero():
 		entry.Mark = mark
-	case entry.Mark.Owner != mark.Owner:
+	case entry.Mark.Owner != mark.Owner: // The targets may differ, since OPNsense rewrites a name's rows one by one.
 		entry.Reserved = "its rows are marked by different owners, " + entry.Mark.Owner + " and " + mark.Owner
 		return false
 	}

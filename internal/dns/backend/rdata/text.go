@@ -48,13 +48,19 @@ func Canonical(kind record.Type, text string) string {
 			return strings.Join(words, " ")
 		}
 	case record.TXT:
-		if allStrings.MatchString(text) {
-			var joined strings.Builder
-			for _, match := range oneString.FindAllStringSubmatch(text, -1) {
-				joined.WriteString(unescape(match[1]))
-			}
-			return joined.String()
-		}
+		return Unquote(text, unescape)
 	}
 	return text
+}
+
+// Unquote joins the strings of a text that is wholly in quotes, each passed through unescape. Any other text stays as it is.
+func Unquote(text string, unescape func(string) string) string {
+	if !allStrings.MatchString(text) {
+		return text
+	}
+	var joined strings.Builder
+	for _, match := range oneString.FindAllStringSubmatch(text, -1) {
+		joined.WriteString(unescape(match[1]))
+	}
+	return joined.String()
 }

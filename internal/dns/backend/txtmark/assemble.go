@@ -116,7 +116,7 @@ func (a *Assembler) attach(stored Stored, shared bool) {
 	case err != nil:
 		entry.Reserved = fmt.Sprintf("%v; mend or delete the TXT record %s", err, stored.Name)
 		return
-	case !entry.Mark.IsZero() && (entry.Mark.Owner != found.mark.Owner || entry.Mark.Target != found.mark.Target):
+	case !entry.Mark.IsZero() && !entry.Mark.SameWriter(found.mark):
 		entry.Reserved = fmt.Sprintf("it has the marks of two owners, %s (DNSTarget %s) and %s (DNSTarget %s, at %s); delete the wrong one",
 			entry.Mark.Owner, entry.Mark.Target, found.mark.Owner, found.mark.Target, stored.Name)
 		return

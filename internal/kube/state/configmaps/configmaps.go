@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
@@ -58,7 +59,7 @@ func (s *Store) Put(ctx context.Context, doc state.Document) (string, error) {
 			Name:            name,
 			Namespace:       s.objects.Namespace(),
 			ResourceVersion: doc.Version,
-			Labels:          map[string]string{groupLabel: s.group, "app.kubernetes.io/managed-by": "portico"},
+			Labels:          map[string]string{groupLabel: s.group, object.ManagedByLabel: object.Manager},
 		},
 		Data: map[string]string{dataKey: string(doc.Data)},
 	}
