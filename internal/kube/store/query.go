@@ -11,7 +11,7 @@ import (
 )
 
 // Query says which objects of a kind a reader needs, and what to keep of each. The store holds one table for each
-// Query, by its address, so readers that share a Query share its memory. Nothing that is kept may be changed.
+// Query, by its address, so readers that share a Query share its memory. What readers share must not be changed.
 type Query[T any] struct {
 	Selection
 

@@ -50,7 +50,7 @@ func (f follower) Update(doc state.Document) { f <- doc.Name + "=" + string(doc.
 func (f follower) Replace(docs []state.Document) {
 	var names []string
 	for _, doc := range docs {
-		names = append(names, doc.Name)
+		names = append(names, doc.Name+"="+string(doc.Data))
 	}
 	slices.Sort(names)
 	f <- "all: " + strings.Join(names, " ")
@@ -90,6 +90,6 @@ func TestAFollowerHearsOfWritesInOrderAndOfEverythingAfterAGap(t *testing.T) {
 		parttest.Advance(time.Minute)
 		c.Allow("configmaps")
 		parttest.Advance(time.Minute)
-		want("all: c d")
+		want("all: c=1 d=1")
 	})
 }
