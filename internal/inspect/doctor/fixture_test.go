@@ -67,7 +67,7 @@ func asFiles(text string) doctor.Source {
 	return doctor.Source{Store: store.OfFiles(files, "portico-system"), FromFiles: true}
 }
 
-func asCluster(t *testing.T, text string) doctor.Source {
+func asCluster(text string) doctor.Source {
 	from := asFiles(text)
 	from.FromFiles = false
 	// The account may do all but manage admission policies, and Leases outside its namespace.

@@ -96,7 +96,7 @@ func diagnoseNames(t *testing.T, from doctor.Source, apply change) doctor.Report
 func TestPreviews(t *testing.T) {
 	for _, test := range previewCases {
 		t.Run(strings.Join(test.want, " "), func(t *testing.T) {
-			want(t, diagnoseNames(t, asCluster(t, target), test.change), test.want...)
+			want(t, diagnoseNames(t, asCluster(target), test.change), test.want...)
 			if test.onlyLive {
 				test.want = nil
 			}
@@ -107,9 +107,9 @@ func TestPreviews(t *testing.T) {
 
 func TestFilesNeedNotHoldABackendsSecret(t *testing.T) {
 	want(t, diagnoseNames(t, asFiles(target), failing(fault.InvalidSecret)), "? backends, names")
-	want(t, diagnoseNames(t, asCluster(t, target), failing(fault.InvalidSecret)), "BackendFaulty", unread)
+	want(t, diagnoseNames(t, asCluster(target), failing(fault.InvalidSecret)), "BackendFaulty", unread)
 }
 
 func TestARouteCanSuppress(t *testing.T) {
-	want(t, diagnoseNames(t, asCluster(t, edit(t, target, "team: web", "portico.dev/ignore: NameConflict")), withProblem(plan.NameHeld)))
+	want(t, diagnoseNames(t, asCluster(edit(t, target, "team: web", "portico.dev/ignore: NameConflict")), withProblem(plan.NameHeld)))
 }

@@ -222,9 +222,9 @@ func TestEachFaultAndItsHealthyTwin(t *testing.T) {
 		t.Run(strings.Fields(test.want)[0], func(t *testing.T) {
 			t.Parallel()
 			text := healthy(t) + test.extra
-			want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
+			want(t, diagnose(t, asCluster(text), doctor.Suppression{}))
 			want(t, diagnose(t, asFiles(text), doctor.Suppression{}))
-			want(t, diagnose(t, asCluster(t, edit(t, text, test.before, test.after)), doctor.Suppression{}), test.want)
+			want(t, diagnose(t, asCluster(edit(t, text, test.before, test.after)), doctor.Suppression{}), test.want)
 		})
 	}
 }
@@ -233,7 +233,7 @@ func TestNewObjectsHaveAGrace(t *testing.T) {
 	const made = `creationTimestamp: "2030-05-31T23:59:30Z", `
 	text := edit(t, edit(t, policy, "type: Ready", "type: Other"), "name: lan", made+"name: lan") +
 		edit(t, edit(t, operator, "availableReplicas: 1", ""), "namespace: edge", made+"namespace: edge")
-	want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
+	want(t, diagnose(t, asCluster(text), doctor.Suppression{}))
 }
 
 func TestWhatOnlyLooksFaulty(t *testing.T) {
@@ -246,7 +246,7 @@ func TestWhatOnlyLooksFaulty(t *testing.T) {
 		"hosts: [shop.home.example]":                        `hosts: ["*.home.example"]`,
 		"team: web":                                         "nginx.ingress.kubernetes.io/satisfy: any",
 	} {
-		want(t, diagnose(t, asCluster(t, edit(t, healthy(t), before, after)), doctor.Suppression{}))
+		want(t, diagnose(t, asCluster(edit(t, healthy(t), before, after)), doctor.Suppression{}))
 	}
 }
 
@@ -255,13 +255,13 @@ func TestEachParentMayTakeAnotherHost(t *testing.T) {
 	text = edit(t, text, "[{name: main }], hostnames: [", "[{name: main, sectionName: tls}, {name: main, sectionName: lab}], hostnames: [api.lab.example, ")
 	withoutStatus, _, _ := strings.Cut(text, "status: {parents")
 	text = healthy(t) + withoutStatus
-	want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}))
-	want(t, diagnose(t, asCluster(t, edit(t, text, "[api.lab.example, ", "[")), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/api")
+	want(t, diagnose(t, asCluster(text), doctor.Suppression{}))
+	want(t, diagnose(t, asCluster(edit(t, text, "[api.lab.example, ", "[")), doctor.Suppression{}), "RouteNotAccepted HTTPRoute/shop/api")
 }
 
 func TestAServiceThatSharesTheNodesAddressIsNoController(t *testing.T) {
 	text := edit(t, edit(t, frontend, "ports: [{port: 80}]", "ports: [{port: 1883}]"), "[{addresses: [10.244.0.9]}]", "[]")
-	want(t, diagnose(t, asCluster(t, healthy(t)+text), doctor.Suppression{}))
+	want(t, diagnose(t, asCluster(healthy(t)+text), doctor.Suppression{}))
 }
 
 func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {
@@ -285,15 +285,15 @@ func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {
 func TestAccessControlsComeFirst(t *testing.T) {
 	text := edit(t, healthy(t), "traefik.io/ingress-controller", "k8s.io/ingress-nginx")
 	text = edit(t, text, "team: web", "nginx.ingress.kubernetes.io/mirror-target: x, nginx.ingress.kubernetes.io/server-snippet: deny all")
-	want(t, diagnose(t, asCluster(t, text), doctor.Suppression{}), "NginxAccessControl", "NginxInUse", "NginxAnnotation")
+	want(t, diagnose(t, asCluster(text), doctor.Suppression{}), "NginxAccessControl", "NginxInUse", "NginxAnnotation")
 }
 
 func TestSuppression(t *testing.T) {
 	faulty := edit(t, edit(t, healthy(t), "secretName: good", "secretName: expired"), "ready: true", "ready: false")
 	annotated := edit(t, faulty, "team: web", `portico.dev/ignore: "NameStale, certificateexpired"`)
-	want(t, diagnose(t, asCluster(t, faulty), doctor.Suppression{Codes: []doctor.Code{doctor.NoReadyEndpoints}}), "CertificateExpired")
-	want(t, diagnose(t, asCluster(t, annotated), doctor.Suppression{Strict: true}), "NoReadyEndpoints", "CertificateExpired")
-	report := diagnose(t, asCluster(t, annotated), doctor.Suppression{})
+	want(t, diagnose(t, asCluster(faulty), doctor.Suppression{Codes: []doctor.Code{doctor.NoReadyEndpoints}}), "CertificateExpired")
+	want(t, diagnose(t, asCluster(annotated), doctor.Suppression{Strict: true}), "NoReadyEndpoints", "CertificateExpired")
+	report := diagnose(t, asCluster(annotated), doctor.Suppression{})
 	want(t, report, "NoReadyEndpoints")
 	if len(report.Ignored) != 1 || report.Ignored[0].Code != doctor.CertificateExpired {
 		t.Errorf("ignored: %v", report.Ignored)
@@ -302,6 +302,6 @@ func TestSuppression(t *testing.T) {
 	// Only the audit lists Endpoints.
 	endpoints := edit(t, policy, "loadBalancerIPs: {allow:", "restrictedEndpoints: {networks:") +
 		"{apiVersion: v1, kind: Endpoints, metadata: {name: db, annotations: {portico.dev/ignore: PolicyViolated}}, subsets: [{addresses: [{ip: 10.0.0.1}]}]}"
-	want(t, diagnose(t, asCluster(t, endpoints), doctor.Suppression{}))
-	want(t, diagnose(t, asCluster(t, endpoints), doctor.Suppression{Strict: true}), "PolicyViolated Endpoints/default/db")
+	want(t, diagnose(t, asCluster(endpoints), doctor.Suppression{}))
+	want(t, diagnose(t, asCluster(endpoints), doctor.Suppression{Strict: true}), "PolicyViolated Endpoints/default/db")
 }

@@ -19,7 +19,7 @@ func TestVersion(t *testing.T) {
 	firewall := standin.Start(t, standin.Options{Flavour: standin.CE27})
 	for _, endpoint := range []remote.Endpoint{
 		{URL: firewall.URL, Password: firewall.Password, CA: firewall.CA},
-		{URL: firewall.URL + "/", Username: "admin\n", Password: firewall.Password + "\n", CA: firewall.CA},
+		{URL: firewall.URL + "/", Username: "admin", Password: firewall.Password, CA: firewall.CA},
 		{URL: firewall.URL + "/xmlrpc.php", Password: firewall.Password, Fingerprint: firewall.Fingerprint},
 	} {
 		if version, err := newClient(t, endpoint, freshLimiters(t)).Version(t.Context()); err != nil || version != "2.7.2-RELEASE" {

@@ -1,4 +1,4 @@
-# The release at db2c1f4 wrote state/records, which is kept here as records, with: portico run -f manifests.yaml --state-dir state
+# An earlier release wrote state/records, which is kept here as records, with: portico run -f manifests.yaml --state-dir state
 apiVersion: portico.dev/v1alpha1
 kind: DNSTarget
 metadata: {name: lan}
