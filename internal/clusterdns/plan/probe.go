@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -127,6 +128,10 @@ func reloadError(log string) string {
 }
 
 // exitMessage returns why CoreDNS exited. It prints a fault of its file last, and with no level.
+// That goes to stderr, so a container's log may have earlier lines of stdout after it.
 func exitMessage(log string) string {
-	return cmp.Or(lastLine(log, "[FATAL]", "panic:"), lastLine(log, ""), "its log is empty or cannot be read")
+	unlevelled := levelledLine.ReplaceAllString(log, "")
+	return cmp.Or(lastLine(log, "[FATAL]", "panic:"), lastLine(unlevelled, ""), lastLine(log, ""), "its log is empty or cannot be read")
 }
+
+var levelledLine = regexp.MustCompile(`(?m)^\[(DEBUG|INFO|WARNING)\].*$`)
