@@ -84,7 +84,7 @@ func TestCorefile(t *testing.T) {
 			"CorefileDoubtful ConfigMap/dns/coredns",
 		},
 	} {
-		for _, from := range []doctor.Source{asCluster(healthy(t)+test.text), asFiles(healthy(t) + test.text)} {
+		for _, from := range []doctor.Source{asCluster(healthy(t) + test.text), asFiles(healthy(t) + test.text)} {
 			want(t, diagnose(t, from, doctor.Suppression{}), slices.DeleteFunc([]string{test.want}, func(s string) bool { return s == "" })...)
 		}
 	}
