@@ -119,7 +119,7 @@ func (f *inputFlags) openCluster(ctx context.Context) (*input, error) {
 		default:
 			continue
 		}
-		opened.config = config.New(nil, nil, nil)
+		opened.config = &config.Snapshot{}
 		break
 	}
 	return opened, nil

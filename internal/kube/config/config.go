@@ -22,18 +22,6 @@ type Snapshot struct {
 	routersErr error
 }
 
-// New indexes the objects by name.
-func New(targets []v1alpha1.DNSTarget, routers []v1alpha1.Router, secret func(string) (map[string][]byte, error)) *Snapshot {
-	c := &Snapshot{Targets: map[string]*v1alpha1.DNSTarget{}, Routers: map[string]*v1alpha1.Router{}, Secret: secret}
-	for i := range targets {
-		c.Targets[targets[i].Name] = &targets[i]
-	}
-	for i := range routers {
-		c.Routers[routers[i].Name] = &routers[i]
-	}
-	return c
-}
-
 // SortedTargets returns the DNSTargets in order of name.
 func (c *Snapshot) SortedTargets() []*v1alpha1.DNSTarget {
 	return slices.SortedFunc(maps.Values(c.Targets), func(a, b *v1alpha1.DNSTarget) int { return strings.Compare(a.Name, b.Name) })
