@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/portico-k8s/portico/test/fixtures/node"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
@@ -54,6 +55,23 @@ func TestLoadBalancerHonoursAddressAndSourceRanges(t *testing.T) {
 	if err := replies(outsider, requested, ""); !os.IsTimeout(err) {
 		t.Errorf("a client outside the source ranges got %v, want no answer", err)
 	}
+}
+
+func TestConnectionThatComesBeforeItsServiceGetsThrough(t *testing.T) {
+	const address = "10.201.0.10"
+	namespace := cluster.Namespace(t)
+	app := cluster.RunEcho(t, namespace, "app")
+	visitor := cluster.Visitor(t, "203.0.113.8")
+	early := make(chan error, 1)
+	go func() { early <- replies(visitor.HTTP(time.Minute), address, "App: app\n") }()
+	program.Eventually(t, func() error {
+		sockets, err := exec.Command("ss", "--net", node.Neighbour, "--tcp", "--numeric", "state", "syn-sent").Output()
+		return hasFragments(sockets, err, address)
+	})
+	cluster.Create(t, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "late"}, Spec: corev1.ServiceSpec{
+		Type: corev1.ServiceTypeLoadBalancer, LoadBalancerIP: address, Selector: app.Spec.Selector, Ports: app.Spec.Ports,
+	}})
+	must(t, <-early)
 }
 
 func replies(client *http.Client, address, want string) error {
