@@ -25,8 +25,10 @@ func (*targetBackend) Traits() backend.Traits {
 }
 
 func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
-	b.storage.mu.Lock()
-	defer b.storage.mu.Unlock()
+	if err := b.storage.turn.Acquire(ctx, 1); err != nil {
+		return backend.Snapshot{}, err
+	}
+	defer b.storage.turn.Release(1)
 	if err := b.storage.list(ctx); err != nil {
 		return backend.Snapshot{}, err
 	}
@@ -70,8 +72,10 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 }
 
 func (b *targetBackend) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
-	b.storage.mu.Lock()
-	defer b.storage.mu.Unlock()
+	if err := b.storage.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer b.storage.turn.Release(1)
 	stored, err := b.storage.open(zonesDocument)
 	if err != nil {
 		return nil, err

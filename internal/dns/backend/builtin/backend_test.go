@@ -1,12 +1,14 @@
 package builtin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/miekg/dns"
 
@@ -99,6 +101,37 @@ func TestTargetsWriteAtTheSameTime(t *testing.T) {
 	if got := len(r.target("reader", zone).Entries); got != targets*names+1 {
 		t.Errorf("got %d entries, want %d and the apex", got, targets*names)
 	}
+}
+
+// hangingStore answers no list until its context ends.
+type hangingStore struct{ state.Store }
+
+func (hangingStore) List(ctx context.Context) ([]state.Document, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestWaitingForAnotherTargetCanBeCancelled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		storage := NewStorage(hangingStore{}, nil)
+		hanging := make(chan error, 1)
+		go func() { hanging <- storage.Forget(t.Context(), "hanging") }()
+		synctest.Wait()
+
+		ctx, cancel := context.WithCancel(t.Context())
+		waiting := storage.Backend(backend.Scope{Target: "waiting", Domains: []string{zone}})
+		cancel()
+		_, readErr := waiting.Read(ctx)
+		_, applyErr := waiting.Apply(ctx, nil)
+		for _, err := range []error{readErr, applyErr, storage.Forget(ctx, "waiting")} {
+			if !errors.Is(err, context.Canceled) {
+				t.Errorf("got %v, want the cancellation", err)
+			}
+		}
+		if len(hanging) > 0 {
+			t.Error("the cancelled calls waited until the hanging one had ended")
+		}
+	})
 }
 
 func TestAnotherWriterIsNotOverwritten(t *testing.T) {

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
@@ -22,7 +23,8 @@ type Storage struct {
 	store  state.Store
 	server *Server
 
-	mu sync.Mutex
+	// turn lets one target at a time at the documents. Unlike a mutex, it is waited for only until a context ends.
+	turn *semaphore.Weighted
 	// docs are as last listed or put. They stay encoded, which is their smallest form.
 	docs map[string]state.Document
 	// written holds the members of those docs that this Storage encoded. Decoding one again would cost more than the rest of a change.
@@ -36,7 +38,10 @@ type Storage struct {
 // NewStorage returns the process's Storage. Its writes reach server at once; server may be nil.
 // The store's List must show every Put that has returned.
 func NewStorage(store state.Store, server *Server) *Storage {
-	return &Storage{store: store, server: server, docs: byName(nil), written: map[string]members{}, stamps: stamps{}}
+	return &Storage{
+		store: store, server: server, turn: semaphore.NewWeighted(1),
+		docs: byName(nil), written: map[string]members{}, stamps: stamps{},
+	}
 }
 
 // Backend returns the backend of one DNSTarget.
@@ -46,8 +51,10 @@ func (s *Storage) Backend(scope backend.Scope) backend.Backend {
 
 // Forget retires the zones of a deleted DNSTarget: each is answered only while it has records.
 func (s *Storage) Forget(ctx context.Context, target string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.turn.Release(1)
 	if err := s.list(ctx); err != nil {
 		return err
 	}
