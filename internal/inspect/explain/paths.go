@@ -6,10 +6,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/source"
 )
-
-const patternSigns = `\.+*?()|[]{}^$`
 
 var errOwnPattern = errors.New("each controller reads such a pattern in its own way")
 
@@ -61,8 +60,7 @@ func takesPattern(flags, written, path string) (may bool, doubt error) {
 	return pattern.MatchString(path), nil
 }
 
-// startsLike compares the plain start of a pattern, but for its last letter, which may be optional.
+// startsLike reports whether a path begins as all matches of a pattern do, in any letter case.
 func startsLike(pattern, path string) bool {
-	end := max(strings.IndexAny(pattern, patternSigns)-1, 0)
-	return strings.HasPrefix(strings.ToLower(path), strings.ToLower(pattern[:end]))
+	return strings.HasPrefix(strings.ToLower(path), strings.ToLower(routing.LiteralStart(pattern)))
 }

@@ -9,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/portico-k8s/portico/internal/router/item"
+	"github.com/portico-k8s/portico/internal/routing"
 )
 
 const maxPathLength = 1024
@@ -41,7 +42,7 @@ func parsePath(path Path) (pathMatch, error) {
 	case networkingv1.PathTypePrefix:
 		match.kind = elements
 	default:
-		text = literalStart(text)
+		text = routing.LiteralStart(text)
 	}
 	if decoded, err := url.PathUnescape(text); err == nil {
 		text = decoded
@@ -54,30 +55,6 @@ func parsePath(path Path) (pathMatch, error) {
 	}
 	match.text = text
 	return match, nil
-}
-
-// literalStart returns what all matches of a path begin with, if an ingress controller reads it as a regular expression.
-func literalStart(path string) string {
-	end := strings.IndexAny(path, `()[]{}|*+?^$\`)
-	if end < 0 {
-		return path
-	}
-	depth := 0
-	for _, r := range path {
-		switch {
-		case r == '(':
-			depth++
-		case r == ')':
-			depth--
-		case r == '|' && depth == 0:
-			return "/" // The other alternative may begin anyhow.
-		}
-	}
-	if strings.ContainsRune("*?{", rune(path[end])) {
-		end-- // These make the character before them optional.
-	}
-	start, _, _ := strings.Cut(path[:max(end, 1)], ".")
-	return start
 }
 
 func (p pathMatch) takesAll() bool { return p.text == "" }
