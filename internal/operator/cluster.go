@@ -9,8 +9,8 @@ import (
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
-	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
 
 // RunCluster runs the operator until ctx ends or it loses the lead. Every replica answers DNS; only the leader writes.
@@ -32,7 +32,7 @@ func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) err
 	}
 	lead := untilDone(func(ctx context.Context) {
 		env := part.NewEnv(objects, p.Log, p.Resync)
-		defer runner.Go(ctx, env.Events.Send)()
+		defer background.Go(ctx, env.Events.Send)()
 		p.runParts(ctx, env)
 	})
 	if options.LeaderElect {

@@ -20,7 +20,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/operator"
-	"github.com/portico-k8s/portico/internal/reconcile/runner"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/test/fixtures/apiserver"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -43,7 +43,7 @@ func startReplica(t *testing.T, parts []string, run func(context.Context, operat
 		r.log.WriteString(line + "\n")
 	}, funcr.Options{})
 	options := operator.Options{Parts: parts, Namespace: apiserver.Namespace, LeaderElect: true, Resync: time.Minute, Log: log, Out: io.Discard}
-	r.stop = runner.Go(t.Context(), func(ctx context.Context) { r.ended <- run(ctx, options) })
+	r.stop = background.Go(t.Context(), func(ctx context.Context) { r.ended <- run(ctx, options) })
 	t.Cleanup(r.stop)
 	synctest.Wait()
 	return r

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/portico-k8s/portico/internal/kube"
-	"github.com/portico-k8s/portico/internal/reconcile/runner"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 )
 
 // A leader that is killed outright is replaced within leaseDuration and two retries, each of up to 2.2 leaseRetry.
@@ -42,7 +42,7 @@ func whileLeading(cluster *kube.Cluster, lead task) task {
 		if err != nil {
 			return err
 		}
-		stopElection := runner.Go(context.WithoutCancel(ctx), elector.Run)
+		stopElection := background.Go(context.WithoutCancel(ctx), elector.Run)
 		select {
 		case <-ctx.Done():
 		case term := <-elected:

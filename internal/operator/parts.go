@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	router "github.com/portico-k8s/portico/internal/router/controller"
@@ -55,7 +56,7 @@ func (o Options) runs(name string) bool { return slices.Contains(o.Parts, name) 
 
 func (p *process) runDNS(ctx context.Context, env part.Env) {
 	if !p.runs(routerPart) { // A DNSTarget's Router has a status all the same.
-		defer runner.Go(ctx, func(ctx context.Context) {
+		defer background.Go(ctx, func(ctx context.Context) {
 			router.Run(ctx, env, router.Options{Limiters: p.shared.Limiters, LoginOnly: true})
 		})()
 	}

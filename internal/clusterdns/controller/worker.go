@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
 	"github.com/portico-k8s/portico/internal/clusterdns/read"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
@@ -41,7 +42,7 @@ func (w *worker) Sync(ctx context.Context, cached *v1alpha1.ClusterDNS) (next ti
 	}
 	interval, err := w.step(ctx, all[i].DeepCopy(), all)
 	switch {
-	case part.IsStale(err):
+	case fault.IsStale(err):
 		interval = nextStepDelay
 	case err != nil:
 		return time.Time{}, err
@@ -98,7 +99,7 @@ func (w *worker) release(ctx context.Context, object *v1alpha1.ClusterDNS) error
 
 // fail shows an error in the status, and returns it so that the step is repeated.
 func (w *worker) fail(ctx context.Context, object *v1alpha1.ClusterDNS, reason string, failure error) error {
-	if part.IsStale(failure) {
+	if fault.IsStale(failure) {
 		return failure
 	}
 	message := failure.Error()

@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	"github.com/portico-k8s/portico/internal/reconcile/status"
@@ -43,7 +44,7 @@ func Run(ctx context.Context, env part.Env, options Options) {
 		statuses:  status.NewBackground(env.Status, env.Store, config.Targets),
 		finalizer: part.RecordsFinalizer[*v1alpha1.DNSTarget]{Env: env, Objects: config.Targets},
 	}
-	defer runner.Go(ctx, c.statuses.Run)()
+	defer background.Go(ctx, c.statuses.Run)()
 	runner.New(env.Store, env.Log, runner.Controller[*Setup]{
 		Name: "dnstarget", Needs: []store.Need{config.Targets, config.Routers, config.Secrets},
 		Desired: desired, Compare: compare, NewWorker: c.newWorker, Deleted: c.deleted,

@@ -22,6 +22,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	"github.com/portico-k8s/portico/internal/routing"
@@ -121,7 +122,7 @@ func (w *addressWorker) Sync(ctx context.Context, wanted *served) (next time.Tim
 		}
 		writing.Go(func() error {
 			err := setAddresses(ctx, w.Cluster.Client, ingress, wanted.addresses)
-			if err == nil || part.IsStale(err) { // The newer version comes as an event.
+			if err == nil || fault.IsStale(err) { // The newer version comes as an event.
 				return nil
 			}
 			mutex.Lock()

@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
@@ -32,7 +33,7 @@ var Objects = store.Whole[*v1alpha1.IngressController](store.Selection{Kind: sto
 // Run looks after IngressControllers until ctx ends. Only the workers ask for other kinds,
 // so a cluster with no IngressController pays for no further watch.
 func Run(ctx context.Context, env part.Env) {
-	defer runner.Go(ctx, newAddressRunner(env).Run)()
+	defer background.Go(ctx, newAddressRunner(env).Run)()
 	writer, deleted := client.WithFieldOwner(env.Cluster.Client, object.Manager), newDeletedServices()
 	runner.New(env.Store, env.Log, runner.Controller[*v1alpha1.IngressController]{
 		Name: "ingresscontroller", Needs: []store.Need{Objects},

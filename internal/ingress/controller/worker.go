@@ -19,6 +19,7 @@ import (
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
 
@@ -107,7 +108,7 @@ func (w *worker) reconcile(ctx context.Context) (time.Duration, error) {
 }
 
 // isStale reports whether an error only says that something changed after it was read.
-func isStale(err error) bool { return part.IsStale(err) || errors.Is(err, errAwaitingWatch) }
+func isStale(err error) bool { return fault.IsStale(err) || errors.Is(err, errAwaitingWatch) }
 
 // converge reads again after it has written, so that the status of a generation shows that generation's effect.
 func (w *worker) converge(ctx context.Context, controller *v1alpha1.IngressController) error {

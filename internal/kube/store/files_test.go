@@ -10,7 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
-	"github.com/portico-k8s/portico/internal/reconcile/runner"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 )
 
 const broken = "---\nkind: [\n"
@@ -46,7 +46,7 @@ func TestWhatCannotBeReadMakesItsKindIncomplete(t *testing.T) {
 func TestFilesAreReplacedInOneStep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		objects := store.OfFiles(files(service("web", "a")+service("db", "a")), "portico-system")
-		defer runner.Go(t.Context(), objects.Run)()
+		defer background.Go(t.Context(), objects.Run)()
 		plain, retained := services(store.Selection{}), services(store.Selection{Retain: true})
 		feed := objects.Subscribe(plain, retained)
 		wantEvents(t, feed, map[string]bool{"web": false, "db": false})

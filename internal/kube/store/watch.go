@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 )
 
 // relistTimeout is how long tables stay Known while the watch that was restarted for a new query has yet to list.
@@ -66,14 +66,10 @@ func (s *Store) startWatch(ctx context.Context, scope scope, tables []*table) *w
 		w.selectors[table] = selection.labels()
 		w.confirmDeletions = w.confirmDeletions || selection.confirmsDeletions()
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	var streaming sync.WaitGroup
-	streaming.Go(func() { listwatch.Retry(ctx, w.Fail, func() error { return w.stream(ctx) }) })
-	streaming.Go(func() { w.expire(ctx) })
-	w.stop = func() {
-		cancel()
-		streaming.Wait()
-	}
+	w.stop = background.Go(ctx, func(ctx context.Context) {
+		defer background.Go(ctx, w.expire)()
+		listwatch.Retry(ctx, w.Fail, func() error { return w.stream(ctx) })
+	})
 	return w
 }
 

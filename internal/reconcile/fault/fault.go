@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // Reason is a stable code, shown as a condition's reason.
@@ -58,3 +60,6 @@ func NotBefore(err error) time.Time {
 	}
 	return time.Time{}
 }
+
+// IsStale reports whether a write failed only because its object has changed since it was read.
+func IsStale(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }

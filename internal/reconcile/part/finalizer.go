@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -17,9 +16,6 @@ import (
 func GuardedPatch(before client.Object) client.Patch {
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }
-
-// IsStale reports whether a write failed only because its object has changed since it was read.
-func IsStale(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 
 // SetFinalizer adds or removes a finalizer, unless that changes nothing. It updates subject, so copy one that is shared.
 func SetFinalizer(ctx context.Context, writer client.Writer, subject client.Object, finalizer string, present bool) error {

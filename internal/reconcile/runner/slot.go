@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // Handle is a worker's link to its runner.
@@ -106,8 +106,8 @@ func (s *slot[D]) step(ctx context.Context, log logr.Logger) (next time.Time, en
 		s.backoff.Reset()
 		return next, !exists && s.release()
 	}
-	// A conflict only says that a newer version is on its way.
-	if syncCtx.Err() == nil && !apierrors.IsConflict(err) {
+	// A stale write only says that a newer version is on its way.
+	if syncCtx.Err() == nil && !fault.IsStale(err) {
 		log.Error(err, "Sync failed and will be retried")
 	}
 	return Earliest(next, s.backoff.Next(err)), false

@@ -8,6 +8,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	"github.com/portico-k8s/portico/internal/reconcile/status"
@@ -45,7 +46,7 @@ func Run(ctx context.Context, env part.Env, options Options) {
 		statuses:  status.NewBackground(env.Status, env.Store, config.Routers),
 		finalizer: part.RecordsFinalizer[*v1alpha1.Router]{Env: env, Objects: config.Routers},
 	}
-	defer runner.Go(ctx, c.statuses.Run)()
+	defer background.Go(ctx, c.statuses.Run)()
 	runner.New(env.Store, env.Log, runner.Controller[*setup]{
 		Name: "router", Needs: []store.Need{config.Routers, config.Secrets},
 		Desired: desired, Compare: compare, NewWorker: c.newWorker,

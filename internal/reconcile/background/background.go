@@ -1,4 +1,5 @@
-package runner
+// Package background runs a task for as long as its caller does.
+package background
 
 import (
 	"context"
