@@ -17,7 +17,8 @@ TAGS := integration,e2e,soak,bench,dist
 # The packages that share state between goroutines.
 CONCURRENT := /internal/(kube/(store|listwatch)|reconcile|operator|remote|.*/controller|dns/backend/builtin)(/|$$)
 
-export GOLANGCI_LINT_CACHE ?= $(TOOLS)/golangci-lint-cache
+# One cache for each checkout: a cached finding names its file by an absolute path, where nolint comments are looked up.
+export GOLANGCI_LINT_CACHE ?= $(TOOLS)/golangci-lint-caches$(CURDIR)
 
 GENERATE = "$(CONTROLLER_GEN)" object crd paths=./api/... output:crd:dir=api/crds
 
