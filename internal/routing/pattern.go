@@ -1,6 +1,13 @@
 package routing
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// quoted matches an escape or a character class, in which a parenthesis or a bar has no meaning.
+var quoted = regexp.MustCompile(`\\.|\[\^?\]?(?:\\.|[^\]\\])*\]`)
 
 // LiteralStart returns what all matches of a path begin with, if an ingress controller reads it as a regular expression.
 func LiteralStart(path string) string {
@@ -9,7 +16,7 @@ func LiteralStart(path string) string {
 		return path
 	}
 	depth := 0
-	for _, r := range path {
+	for _, r := range quoted.ReplaceAllString(path, "") {
 		switch {
 		case r == '(':
 			depth++
@@ -19,12 +26,9 @@ func LiteralStart(path string) string {
 			return "/" // The other alternative may begin anyhow.
 		}
 	}
-	if end == 0 {
-		return ""
+	if _, size := utf8.DecodeLastRuneInString(path[:end]); end > size && strings.ContainsRune("*?{", rune(path[end])) {
+		end -= size // These make the character before them optional.
 	}
-	if strings.ContainsRune("*?{", rune(path[end])) {
-		end-- // These make the character before them optional.
-	}
-	start, _, _ := strings.Cut(path[:max(end, 1)], ".")
+	start, _, _ := strings.Cut(path[:end], ".")
 	return start
 }

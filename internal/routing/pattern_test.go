@@ -13,6 +13,10 @@ func TestLiteralStart(t *testing.T) {
 		"/apps?/(?!open)": "/app",
 		"/v1.0/(.*)":      "/v1",
 		"/shop|/blog":     "/",
+		`/a\(|/b`:         "/",
+		"/a[(]|/b":        "/",
+		"/a[|]b":          "/a",
+		"/café?":          "/caf",
 		"/*":              "/",
 		"^/admin":         "",
 	} {
