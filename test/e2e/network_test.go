@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/test/fixtures/node"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -61,6 +62,8 @@ func TestConnectionThatComesBeforeItsServiceGetsThrough(t *testing.T) {
 	const address = "10.201.0.10"
 	namespace := cluster.Namespace(t)
 	app := cluster.RunEcho(t, namespace, "app")
+	// kube-proxy refuses connections to a Service whose endpoints it has yet to learn.
+	program.Eventually(t, func() error { return replies(&http.Client{Timeout: 2 * time.Second}, app.Spec.ClusterIP, "App: app\n") })
 	visitor := cluster.Visitor(t, "203.0.113.8")
 	early := make(chan error, 1)
 	go func() { early <- replies(visitor.HTTP(time.Minute), address, "App: app\n") }()
@@ -68,14 +71,14 @@ func TestConnectionThatComesBeforeItsServiceGetsThrough(t *testing.T) {
 		sockets, err := exec.Command("ss", "--net", node.Neighbour, "--tcp", "--numeric", "state", "syn-sent").Output()
 		return hasFragments(sockets, err, address)
 	})
-	cluster.Create(t, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "late"}, Spec: corev1.ServiceSpec{
-		Type: corev1.ServiceTypeLoadBalancer, LoadBalancerIP: address, Selector: app.Spec.Selector, Ports: app.Spec.Ports,
-	}})
+	before := client.MergeFrom(app.DeepCopy())
+	app.Spec.Type, app.Spec.LoadBalancerIP = corev1.ServiceTypeLoadBalancer, address
+	must(t, cluster.Client.Patch(t.Context(), app, before))
 	must(t, <-early)
 }
 
-func replies(client *http.Client, address, want string) error {
-	response, err := client.Get("http://" + address)
+func replies(visitor *http.Client, address, want string) error {
+	response, err := visitor.Get("http://" + address)
 	if err != nil {
 		return err
 	}
