@@ -3,10 +3,8 @@
 package ingress
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -26,14 +24,10 @@ const (
 	theirFinalizer   = "service.kubernetes.io/load-balancer-cleanup"
 )
 
-var seed = flag.Uint64("seed", 0, "chooses the histories of source ranges; 0 draws one")
-
 // sourceRanges is the test for CVE-2020-27836. It runs random histories, and checks every version of
 // the Service that ever existed. -rapid.checks asks for more histories.
 func sourceRanges(s *sandbox) {
-	chosen := cmp.Or(*seed, rand.Uint64N(1e9)+1)
-	s.Logf("-seed %d repeats these histories", chosen)
-	defaults := map[string]string{"rapid.seed": fmt.Sprint(chosen), "rapid.checks": "8", "rapid.steps": "20", "rapid.nofailfile": "true"}
+	defaults := map[string]string{"rapid.checks": "8", "rapid.steps": "20", "rapid.nofailfile": "true"}
 	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
 	for name, value := range defaults {
 		harness.Must(s, flag.Set(name, value))
