@@ -11,33 +11,27 @@ import (
 
 	"github.com/portico-k8s/portico/api"
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestEveryCRDHasARegisteredTypeWithConditions(t *testing.T) {
 	scheme := runtime.NewScheme()
-	must(t, v1alpha1.AddToScheme(scheme))
+	program.Must(t, v1alpha1.AddToScheme(scheme))
 	paths, err := fs.Glob(api.CRDs, "crds/*.yaml")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no CRD: %v", err)
 	}
 	for _, path := range paths {
 		text, err := api.CRDs.ReadFile(path)
-		must(t, err)
+		program.Must(t, err)
 		var crd apiextensionsv1.CustomResourceDefinition
-		must(t, yaml.Unmarshal(text, &crd))
+		program.Must(t, yaml.Unmarshal(text, &crd))
 		if !scheme.Recognizes(v1alpha1.GroupVersion.WithKind(crd.Spec.Names.ListKind)) {
 			t.Errorf("%s is not registered", crd.Spec.Names.ListKind)
 		}
 		object, err := scheme.New(v1alpha1.GroupVersion.WithKind(crd.Spec.Names.Kind))
-		must(t, err)
-		must(t, yaml.Unmarshal([]byte("status: {conditions: [{type: Ready}]}"), object))
+		program.Must(t, err)
+		program.Must(t, yaml.Unmarshal([]byte("status: {conditions: [{type: Ready}]}"), object))
 		typed, ok := object.(interface{ GetConditions() []metav1.Condition })
 		if !ok || len(typed.GetConditions()) != 1 {
 			t.Errorf("%s does not return its conditions", crd.Spec.Names.Kind)
@@ -67,7 +61,7 @@ func TestRouterSpec(t *testing.T) {
 		"{pfsense: {url: fw}, bgp: {}}":     true,
 	} {
 		var spec v1alpha1.RouterSpec
-		must(t, yaml.UnmarshalStrict([]byte(text), &spec))
+		program.Must(t, yaml.UnmarshalStrict([]byte(text), &spec))
 		if spec.UsesPackages() != usesPackages || spec.Endpoint().URL != "fw" {
 			t.Errorf("%s: UsesPackages is %v and the endpoint %+v", text, spec.UsesPackages(), spec.Endpoint())
 		}

@@ -1,16 +1,12 @@
 package bgp_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -58,12 +54,7 @@ func (s scenario) decide() (*item.Desired, error) {
 }
 
 func TestDesiredNeighbours(t *testing.T) {
-	golden.Each(t, "testdata/*.yaml", func(t *testing.T, input string) string {
-		var scenarios []scenario
-		text, err := os.ReadFile(input)
-		if err = cmp.Or(err, yaml.UnmarshalStrict(text, &scenarios)); err != nil {
-			t.Fatal(err)
-		}
+	golden.EachYAML(t, "testdata/*.yaml", func(t *testing.T, scenarios []scenario) string {
 		var out strings.Builder
 		for _, s := range scenarios {
 			fmt.Fprintf(&out, "# %s\n", s.Name)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -111,12 +109,7 @@ func TestDesiredItems(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	golden.Each(t, "testdata/*.yaml", func(t *testing.T, input string) string {
-		var s scenario
-		text, err := os.ReadFile(input)
-		if err = cmp.Or(err, yaml.UnmarshalStrict(text, &s)); err != nil {
-			t.Fatal(err)
-		}
+	golden.EachYAML(t, "testdata/*.yaml", func(_ *testing.T, s scenario) string {
 		var desired item.Desired
 		haproxy.Build(haproxy.Input{Router: router, Selector: selector, Objects: s.objects(), Firewall: s.firewall(), Parser: &haproxy.Parser{}}, &desired)
 		return describe(&desired)

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/router/item"
@@ -58,12 +55,7 @@ func (s scenario) decide(t *testing.T) string {
 }
 
 func TestFieldsToWrite(t *testing.T) {
-	golden.Each(t, "testdata/*.yaml", func(t *testing.T, input string) string {
-		var scenarios []scenario
-		text, err := os.ReadFile(input)
-		if err = cmp.Or(err, yaml.UnmarshalStrict(text, &scenarios)); err != nil {
-			t.Fatal(err)
-		}
+	golden.EachYAML(t, "testdata/*.yaml", func(t *testing.T, scenarios []scenario) string {
 		var out strings.Builder
 		for _, s := range scenarios {
 			fmt.Fprintf(&out, "# %s\n%s\n", s.Name, s.decide(t))
