@@ -53,6 +53,15 @@ func (r *Route) Matches(name string) bool {
 // Routes collects the routes of one object by host.
 type Routes map[string]*Route
 
+// For returns the route for a canonical host. If there is none yet, it adds a copy of common.
+func (r Routes) For(host string, common Route) *Route {
+	if r[host] == nil {
+		common.Host = host
+		r[host] = new(common)
+	}
+	return r[host]
+}
+
 // Sorted returns the routes in the order of their hosts.
 func (r Routes) Sorted() []Route {
 	sorted := make([]Route, 0, len(r))

@@ -79,7 +79,7 @@ func (b *routeBuilder) bind(wanted Parent) binding {
 			judged.Unseen = nil
 		}
 		for _, host := range listener.common(b.hosts) {
-			route := bound.route(host)
+			route := bound.routes.For(host, bound.common)
 			route.Listeners = append(route.Listeners, judged)
 			for _, secret := range secretsOf(owner, listener.Name) {
 				route.Certificates = append(route.Certificates, t.Certificate(wanted.Ref, secret))
@@ -126,15 +126,6 @@ func (b *routeBuilder) reportedRefusal(wanted Parent) string {
 	return ""
 }
 
-// route returns the one for a host, which it adds if needed.
-func (b binding) route(host string) *source.Route {
-	if b.routes[host] == nil {
-		b.routes[host] = new(b.common)
-		b.routes[host].Host = host
-	}
-	return b.routes[host]
-}
-
 // takes reports whether a listener may admit the route for a host, or for a name below it.
 func (b binding) takes(host string) bool {
 	if route := b.routes[host]; route != nil && isAdmitted(route) {
@@ -172,7 +163,7 @@ func (b binding) refuse(hosts []string) {
 		if explained[host] || (host == dnsname.AnyHost && !b.found) {
 			continue
 		}
-		route := b.route(host)
+		route := b.routes.For(host, b.common)
 		if b.found {
 			route.Refusal = cmp.Or(route.Refusal, fmt.Sprintf("no listener of %s takes %s", b.wanted.Ref, cmp.Or(host, "it")))
 		}

@@ -46,12 +46,7 @@ func routes(one source.Inspected, t source.Topology) []source.Route {
 
 // route returns the one for a host, which it adds if needed.
 func (b *routeBuilder) route(host string) *source.Route {
-	host = dnsname.Canonical(host)
-	if b.routes[host] == nil {
-		b.routes[host] = new(b.common)
-		b.routes[host].Host = host
-	}
-	return b.routes[host]
+	return b.routes.For(dnsname.Canonical(host), b.common)
 }
 
 func (b *routeBuilder) addRules() {
