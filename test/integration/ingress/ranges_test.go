@@ -5,6 +5,7 @@ package ingress
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -32,6 +33,12 @@ func sourceRanges(s *sandbox) {
 	for name, value := range defaults {
 		harness.Must(s, flag.Set(name, value))
 	}
+	// A failure of the sandbox passes rapid by, which then prints no seed.
+	seed := flag.Lookup("rapid.seed").Value
+	if seed.String() == "0" {
+		harness.Must(s, seed.Set(fmt.Sprint(rand.Uint64N(1e9)+1)))
+	}
+	s.Logf("RAPID_SEED=%s repeats these histories", seed)
 	histories, taken := 0, map[string]int{}
 	rapid.Check(s.TB, func(t *rapid.T) {
 		histories++
