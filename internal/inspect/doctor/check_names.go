@@ -88,7 +88,7 @@ func (c *checker) checkNames() {
 	for _, preview := range c.previews {
 		c.checkPreview(preview)
 	}
-	if c.complete {
+	if c.Unseen(object.DNSTarget, "") == nil {
 		c.checkCoverage()
 	}
 }

@@ -25,8 +25,6 @@ type checker struct {
 	suppression Suppression
 	report      *Report
 	gaps        map[string]bool
-	// complete says that all kinds in check.reads are known.
-	complete bool
 }
 
 func (c *checker) find(code Code, ref object.Ref, format string, args ...any) {

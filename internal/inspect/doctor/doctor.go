@@ -75,9 +75,9 @@ func Diagnose(snapshot *Snapshot, suppression Suppression) Report {
 		if one.run == nil {
 			continue
 		}
-		c := &checker{Snapshot: snapshot, check: one, suppression: suppression, report: &report, gaps: map[string]bool{}, complete: true}
+		c := &checker{Snapshot: snapshot, check: one, suppression: suppression, report: &report, gaps: map[string]bool{}}
 		for _, kind := range one.reads {
-			c.complete = c.needs(c.Unseen(kind.Name, "")) && c.complete
+			c.needs(c.Unseen(kind.Name, ""))
 		}
 		one.run(c)
 	}
