@@ -99,9 +99,9 @@ func (in *input) requireObjects(paths []string) error {
 func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePolicy, err error) {
 	for _, path := range paths {
 		files := store.OfFiles(store.NewFiles(manifest.Read([]string{path}, cmd.InOrStdin())), "")
-		policies, status := store.List(cmd.Context(), files, store.Whole[*v1alpha1.ExposurePolicy](store.Selection{Kind: store.ExposurePolicies}))
-		if status.Err != nil {
-			return nil, status.Err
+		policies, err := listAll[v1alpha1.ExposurePolicy](cmd.Context(), files, store.ExposurePolicies)
+		if err != nil {
+			return nil, err
 		}
 		if len(policies) == 0 {
 			return nil, errors.New("there is no ExposurePolicy in " + path)
@@ -110,7 +110,7 @@ func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePo
 			if slices.ContainsFunc(all, func(other v1alpha1.ExposurePolicy) bool { return other.Name == policy.Name }) {
 				return nil, fmt.Errorf("%s has a second ExposurePolicy %s; rename one", path, policy.Name)
 			}
-			all = append(all, *policy)
+			all = append(all, policy)
 		}
 	}
 	return all, nil
