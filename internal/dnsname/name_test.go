@@ -1,6 +1,7 @@
 package dnsname_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,5 +59,12 @@ func TestWithinStopsAtLabels(t *testing.T) {
 		if dnsname.Within(name, "example.com") != want {
 			t.Errorf("Within(%q) is not %t", name, want)
 		}
+	}
+}
+
+func TestOutermost(t *testing.T) {
+	got := dnsname.Outermost([]string{"a.b.home.example", "home.example", "myhome.example"})
+	if !slices.Equal(got, []string{"home.example", "myhome.example"}) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -10,17 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
-
-func TestOutermost(t *testing.T) {
-	got := dnsname.Outermost([]string{"a.b.home.example", "home.example", "myhome.example"})
-	if !slices.Equal(got, []string{"home.example", "myhome.example"}) {
-		t.Errorf("got %q", got)
-	}
-}
 
 func TestLabelSelector(t *testing.T) {
 	selector, dropped, err := migrate.LabelSelector("a=b,a=c,d!=e,rack>2")
