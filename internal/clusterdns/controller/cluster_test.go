@@ -17,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const (
@@ -78,7 +79,7 @@ func (c *cluster) runPod(pod *corev1.Pod, address string) {
 	c.namespaces[address] = pod.Namespace
 	c.mutex.Unlock()
 	if pod.UID == "" {
-		c.must(c.Client.Create(c.Context(), pod))
+		program.Must(c, c.Client.Create(c.Context(), pod))
 	}
 	now := metav1.Now()
 	pod.Status = corev1.PodStatus{
@@ -88,14 +89,7 @@ func (c *cluster) runPod(pod *corev1.Pod, address string) {
 			{Name: "coredns", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}}},
 		},
 	}
-	c.must(c.Client.Status().Update(c.Context(), pod))
-}
-
-func (c *cluster) must(err error) {
-	c.Helper()
-	if err != nil {
-		c.Fatal(err)
-	}
+	program.Must(c, c.Client.Status().Update(c.Context(), pod))
 }
 
 func (c *cluster) set(fault map[string]bool, address string) {

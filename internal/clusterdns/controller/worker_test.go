@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/test/fixtures/apiserver"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const direct = zones + ", rollout: Direct"
@@ -65,7 +66,7 @@ func TestAnOverwriteIsRepaired(t *testing.T) {
 		c.start()
 		main := parttest.Get(c.Cluster, configMap("kube-system", "coredns"))
 		main.Data["Corefile"] = platform
-		c.must(c.Client.Update(c.Context(), main))
+		program.Must(c, c.Client.Update(c.Context(), main))
 		parttest.Advance(idleInterval + settle)
 		c.wantZones(true)
 		c.WantCondition(named("default"), "Ready=True/Serving", "overwrote it")
@@ -158,7 +159,7 @@ func TestRetainLetsAnObjectGoWithoutReadingCoreDNS(t *testing.T) {
 		parttest.Advance(settle)
 		stuck := parttest.Get(c.Cluster, named("default"))
 		stuck.Spec.DeletionPolicy = "Retain"
-		c.must(c.Client.Update(c.Context(), stuck))
+		program.Must(c, c.Client.Update(c.Context(), stuck))
 		parttest.Advance(0)
 		if c.Exists(named("default")) {
 			c.Error("the object is left")
