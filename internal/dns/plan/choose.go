@@ -48,7 +48,8 @@ func (p *Planner) choose(n *name, candidates []candidate, last record.Sets) choi
 			return chosen
 		case claimed && (len(last) > 0 || len(n.stored.Records) == 0):
 			chosen.records, chosen.holders, chosen.stale = last, mark.Holders, len(last) > 0
-			chosen.conflicts = conflicts(candidates, mark.Holders[0], last)
+			// The mark may still name an object that is gone.
+			chosen.conflicts = conflicts(candidates, mark.Holders[max(0, slices.IndexFunc(mark.Holders, n.claimedBy))], last)
 			return chosen
 		}
 	}

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -57,6 +58,26 @@ func TestStaleClaimKeepsOnlyItsOwnAddress(t *testing.T) {
 	b.want("app", "10.0.0.1")
 	b.ask("a/one", "app", "10.0.0.4")
 	b.want("app", "10.0.0.4")
+}
+
+func TestARivalIsToldOfAHolderThatStillClaimsAStaleName(t *testing.T) {
+	b := newFixture(t)
+	b.ask("a/gone", "app", "10.0.0.1")
+	b.ask("a/stays", "app", "10.0.0.2")
+	b.settle()
+	b.ask("a/stays", "app")
+	b.ask("b/rival", "app", "10.0.0.3")
+	b.put("app", func(entry *record.Entry) { entry.Records = sets("10.0.0.1") })
+	b.settle()
+	b.withdraw("a/gone", true)
+	for _, when := range []string{"before a restart", "after it"} {
+		b.want("app", "10.0.0.1")
+		b.wantProblems("Stale a/stays", "NameHeld b/rival")
+		if message := b.Summary().Problems[1].Message; !strings.HasPrefix(message, "Ingress/a/stays holds") {
+			t.Errorf("%s: %s", when, message)
+		}
+		b.restart()
+	}
 }
 
 func TestRecreatedObjectKeepsTheNameFromARival(t *testing.T) {
