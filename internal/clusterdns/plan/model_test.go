@@ -109,7 +109,9 @@ func (w *model) runPods() {
 		switch process := w.pods[pod.Name]; {
 		case process.frozen || (process.loaded != "" && !strings.Contains(process.loaded, "reload\n")):
 		case strings.Contains(text, refused):
-			process.log = "[ERROR] plugin/reload: Corefile changed but reload failed: plugin/cache: bad option\n[INFO] a query\n"
+			// As with an error that names the pod's address, no two pods log the same line.
+			process.log = fmt.Sprintf("[ERROR] plugin/reload: Corefile changed but reload failed: plugin/cache: bad option, in %s with %.12q\n"+
+				"[INFO] a query\n", pod.Name, text)
 		case strings.Contains(text, crashes):
 			process.loaded, process.crashLog = "", "[FATAL] plugin/loop: Loop detected\n"
 			pod.Status.ContainerStatuses[0].RestartCount++

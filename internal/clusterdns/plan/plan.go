@@ -181,7 +181,10 @@ func (d *decision) checkInForce(wanted desired) {
 		d.progress(ReasonRollingOut, "removing the revision block")
 		return
 	}
-	d.record.Written, d.record.Rejection = wanted.text, nil
+	d.record.Written = wanted.text
+	if rejected := d.record.Rejection; rejected != nil {
+		rejected.Attempt = "" // It may be tried again. The rest stays, since a replica may yet be shown its text.
+	}
 	if faults := errorsOf(d.check(wanted.text)); len(faults) > 0 {
 		writer := cmp.Or(writerOf(d.CoreDNS.ConfigMap, CorefileKey), "Portico")
 		d.refuse(ReasonCheckFailed, "the Corefile in force, last written by %s, has faults: %s", writer, describe(faults))

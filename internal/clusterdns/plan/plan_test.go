@@ -84,17 +84,52 @@ func TestGoingBack(t *testing.T) {
 }
 
 func TestTheLastTextsErrorIsNotHeldAgainstTheNext(t *testing.T) {
-	w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1) + refused, Rollout: v1alpha1.RolloutDirect})
-	w.reach(plan.ReasonRollingOut)
-	w.runPods()
-	w.pods["b"].frozen = true
-	w.reach(plan.ReasonRolledBack)
-	w.Object.Spec.Corefile = version(2)
-	for range 10 {
-		w.step()
+	// The kubelet of one pod goes on showing it the text that was taken back.
+	rolledBack := func(t *testing.T, lagging string) *model {
+		w := newModel(t, v1alpha1.ClusterDNSSpec{Corefile: version(1), Rollout: v1alpha1.RolloutDirect})
+		w.reach(plan.ReasonServing)
+		w.Object.Spec.Corefile = version(2) + refused
+		w.reach(plan.ReasonRollingOut)
+		w.runPods()
+		w.pods[lagging].frozen = true
+		w.reach(plan.ReasonRolledBack, "pod a refused it")
+		return w
 	}
-	w.pods["b"].frozen = false
-	w.reach(plan.ReasonServing)
+	catchUp := func(w *model, lagging string) {
+		for range 10 {
+			w.step()
+		}
+		w.pods[lagging].frozen = false
+	}
+	for _, lagging := range []string{"a", "b"} {
+		t.Run("a mended text, while "+lagging+" lags", func(t *testing.T) {
+			w := rolledBack(t, lagging)
+			w.Object.Spec.Corefile = version(3)
+			catchUp(w, lagging)
+			w.reach(plan.ReasonServing)
+		})
+		t.Run("the good text and then another, while "+lagging+" lags", func(t *testing.T) {
+			w := rolledBack(t, lagging)
+			w.Object.Spec.Corefile = version(1)
+			w.reach(plan.ReasonServing)
+			w.Object.Spec.Corefile = version(3)
+			catchUp(w, lagging)
+			w.reach(plan.ReasonServing)
+		})
+		t.Run("a restore, while "+lagging+" lags", func(t *testing.T) {
+			w := rolledBack(t, lagging)
+			w.delete()
+			catchUp(w, lagging)
+			w.reach(plan.ReasonRestored)
+			w.wantCorefile(platform)
+		})
+		t.Run("another bad text, while "+lagging+" lags", func(t *testing.T) {
+			w := rolledBack(t, lagging)
+			w.Object.Spec.Corefile = version(3) + refused
+			catchUp(w, lagging)
+			w.reach(plan.ReasonRolledBack, "refused it", "# version 3")
+		})
+	}
 }
 
 func TestMendingABrokenCluster(t *testing.T) {

@@ -115,11 +115,9 @@ func (d *decision) verify() {
 	if rollout.Seen.IsZero() {
 		rollout.Phase, rollout.Seen = verifying, metav1.NewTime(d.Now)
 	}
-	for _, pod := range d.running() {
-		if failure, logged := d.loadFailure(&pod); failure != "" {
-			d.rollBack(failure, logged)
-			return
-		}
+	if failure, logged := d.loadFailure(); failure != "" {
+		d.rollBack(failure, logged)
+		return
 	}
 
 	behind := d.notServing()
@@ -177,26 +175,45 @@ func (d *decision) allStillUnready() bool {
 	return len(running) > 0 && !slices.ContainsFunc(running, func(pod corev1.Pod) bool { return !d.stillUnready(&pod) })
 }
 
-// loadFailure says how a replica has refused the text, if it has, and which line of its log shows that.
-func (d *decision) loadFailure(pod *corev1.Pod) (failure, logged string) {
-	result, status, before := d.ProbeResults[pod.Name], d.containerStatus(pod), d.record.Rollout.Restarts[pod.Name]
-	switch {
-	case before == unreadyBefore:
-		return "", ""
+// loadFailure says how a replica has refused the text, if one has, and which line of its log shows that.
+func (d *decision) loadFailure() (failure, logged string) {
+	last := d.record.Rejection
+	lagging := last != nil && d.Now.Sub(last.At.Time) < kubeletLag
+	isNew := func(line string) bool { return line != "" && (!lagging || line != last.Logged) }
+	// A log does not say which text it is about, and replicas may word one fault differently. So while one may still
+	// be shown the text that failed before, it takes a new refusal from each, that text's first refuser included.
+	ambiguous := lagging && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return !isNew(d.refusal(&pod)) })
+	for _, pod := range d.running() {
+		if d.record.Rollout.Restarts[pod.Name] == unreadyBefore {
+			continue
+		}
+		if line := d.exit(&pod); isNew(line) {
+			return fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, line), line
+		}
+		if line := d.refusal(&pod); line != "" && !ambiguous {
+			return fmt.Sprintf("pod %s refused it: %s", pod.Name, line), line
+		}
+	}
+	return "", ""
+}
+
+// exit returns why CoreDNS has exited in a replica since the write, if it has.
+func (d *decision) exit(pod *corev1.Pod) string {
+	switch result, status := d.ProbeResults[pod.Name], d.containerStatus(pod); {
 	case status.State.Terminated != nil:
-		logged = exitMessage(result.Log)
-		failure = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
-	case status.RestartCount > before:
-		logged = exitMessage(result.CrashLog)
-		failure = fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, logged)
-	case !result.Serves && reloadError(result.Log) != "":
-		logged = reloadError(result.Log)
-		failure = fmt.Sprintf("pod %s refused it: %s", pod.Name, logged)
+		return exitMessage(result.Log)
+	case status.RestartCount > d.record.Rollout.Restarts[pod.Name]:
+		return exitMessage(result.CrashLog)
 	}
-	if last := d.record.Rejection; last != nil && last.Logged == logged && d.Now.Sub(last.At.Time) < kubeletLag {
-		return "", ""
+	return ""
+}
+
+// refusal returns why a replica that lacks the revision last failed to reload, if it did.
+func (d *decision) refusal(pod *corev1.Pod) string {
+	if result := d.ProbeResults[pod.Name]; !result.Serves {
+		return reloadError(result.Log)
 	}
-	return failure, logged
+	return ""
 }
 
 func (d *decision) firstFailure() string {
