@@ -130,6 +130,12 @@ func TestTheLastTextsErrorIsNotHeldAgainstTheNext(t *testing.T) {
 			w.reach(plan.ReasonRolledBack, "refused it", "# version 3")
 		})
 	}
+	t.Run("another bad text, while b is broken anyway", func(t *testing.T) {
+		w := rolledBack(t, "b")
+		w.CoreDNS.Replicas[1].Status.Conditions[0].Status, w.pods["b"].log = corev1.ConditionFalse, ""
+		w.Object.Spec.Corefile = version(3) + refused
+		w.reach(plan.ReasonRolledBack, "pod a refused it", "# version 3")
+	})
 }
 
 func TestMendingABrokenCluster(t *testing.T) {

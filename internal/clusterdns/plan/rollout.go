@@ -182,7 +182,7 @@ func (d *decision) loadFailure() (failure, logged string) {
 	isNew := func(line string) bool { return line != "" && (!lagging || line != last.Logged) }
 	// A log does not say which text it is about, and replicas may word one fault differently. So while one may still
 	// be shown the text that failed before, it takes a new refusal from each, that text's first refuser included.
-	ambiguous := lagging && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return !isNew(d.refusal(&pod)) })
+	ambiguous := lagging && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return !d.stillUnready(&pod) && !isNew(d.refusal(&pod)) })
 	for _, pod := range d.running() {
 		if d.record.Rollout.Restarts[pod.Name] == unreadyBefore {
 			continue
