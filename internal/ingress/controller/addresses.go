@@ -110,6 +110,7 @@ func (w *addressWorker) Sync(ctx context.Context, wanted *served) (next time.Tim
 	var writing errgroup.Group
 	writing.SetLimit(parallelIngresses)
 	var mutex sync.Mutex
+	gone := sync.OnceValues(func() (bool, error) { return w.isGone(ctx) })
 	for ref, ingress := range w.pending(wanted) {
 		if ingress == nil || !wanted.includes(ingress) {
 			delete(w.warned, ref)
@@ -121,7 +122,10 @@ func (w *addressWorker) Sync(ctx context.Context, wanted *served) (next time.Tim
 			continue
 		}
 		writing.Go(func() error {
-			err := setAddresses(ctx, w.Cluster.Client, ingress, wanted.addresses)
+			withdrawn, err := gone()
+			if err == nil && !withdrawn {
+				err = setAddresses(ctx, w.Cluster.Client, ingress, wanted.addresses)
+			}
 			if err == nil || fault.IsStale(err) { // The newer version comes as an event.
 				return nil
 			}
@@ -135,6 +139,15 @@ func (w *addressWorker) Sync(ctx context.Context, wanted *served) (next time.Tim
 }
 
 func (w *addressWorker) Close() {}
+
+// isGone asks the API server, since the store may hear of the clean-up's changes to Ingresses before it hears of the deletion.
+func (w *addressWorker) isGone(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, patchTimeout)
+	defer cancel()
+	live := &v1alpha1.IngressController{}
+	err := w.Store.Reader().Get(ctx, client.ObjectKey{Name: w.name}, live)
+	return err != nil || live.DeletionTimestamp != nil, client.IgnoreNotFound(err)
+}
 
 // pending returns the Ingresses to look at, with nil for those that are gone.
 func (w *addressWorker) pending(wanted *served) map[object.Ref]*networkingv1.Ingress {

@@ -79,7 +79,7 @@ func (w *worker) write(ctx context.Context, controller *v1alpha1.IngressControll
 		}
 		err := w.writer.Patch(ctx, wanted, part.GuardedPatch(live))
 		if err == nil {
-			w.service = &knownService{uid: live.GetUID()}
+			w.service = known(wanted)
 		}
 		return client.IgnoreNotFound(err)
 	case *unstructured.Unstructured:
@@ -126,7 +126,7 @@ func (w *worker) allocateService(ctx context.Context, controller *v1alpha1.Ingre
 	create := func(next *corev1.Service) error {
 		err := w.writer.Create(ctx, next)
 		if err == nil {
-			w.service = &knownService{uid: next.UID}
+			w.service = known(next)
 		}
 		return err
 	}

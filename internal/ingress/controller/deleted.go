@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
@@ -60,9 +61,20 @@ func (d *deletedServices) forget(controller string) {
 
 // knownService is the last Service that a worker knew to exist. The status must hold all that is known of its predecessor.
 type knownService struct {
-	uid types.UID
+	uid     types.UID
+	version string
 	// missingSince is when a read first found it gone.
 	missingSince time.Time
+}
+
+func known(service *corev1.Service) *knownService {
+	return &knownService{uid: service.UID, version: service.ResourceVersion}
+}
+
+// isNewerThan reports whether the worker has seen changes that a broken watch missed.
+func (k *knownService) isNewerThan(watched *corev1.Service) bool {
+	order, err := resourceversion.CompareResourceVersion(k.version, watched.ResourceVersion)
+	return err == nil && order > 0
 }
 
 // deletedService returns the last state of the Service that live has replaced, if any. live may be nil, and
@@ -75,6 +87,9 @@ func (w *worker) deletedService(stored types.UID, live *corev1.Service) (*corev1
 	case live != nil && live.UID == stored:
 		return nil, nil
 	case last != nil && last.UID == stored:
+		if w.service != nil && w.service.isNewerThan(last) {
+			return nil, nil
+		}
 		return last, nil
 	case w.service == nil: // It went before this process watched.
 		return nil, nil

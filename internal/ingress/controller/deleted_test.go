@@ -84,3 +84,25 @@ func TestAWatchThatNeverReportsDelaysTheNewServiceOnlyForAWhile(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOlderCopyInTheWatchDoesNotReplaceRememberedRanges(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.startReady()
+		setRanges := func(ranges ...string) {
+			edited := parttest.Get(c.Cluster, service("a"))
+			edited.Spec.LoadBalancerSourceRanges = ranges
+			program.Must(c, c.Client.Update(c.Context(), edited))
+		}
+		setRanges(office, "10.0.0.0/8")
+		release := c.hang(func(request apiserver.Request) bool { return request.Verb == "watch" && request.Resource == "services" })
+		parttest.Advance(45 * time.Second)
+		setRanges(office)
+		c.Delete(deployment("a")) // This wakes the worker, which reads the Service itself.
+		parttest.Advance(settle)
+		c.Delete(service("a"))
+		c.Expire("services")
+		release()
+		parttest.Advance(time.Minute)
+		c.wantRestricted()
+	})
+}

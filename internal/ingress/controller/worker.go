@@ -151,7 +151,7 @@ func (w *worker) decide(ctx context.Context, observed *plan.Observed) (plan.Plan
 		return decided, err
 	}
 	if own := decided.Service.Own; own != nil {
-		w.service = &knownService{uid: own.UID}
+		w.service = known(own)
 	} else {
 		w.forgetService()
 	}
@@ -196,6 +196,9 @@ func (w *worker) setStatus(ctx context.Context, controller *v1alpha1.IngressCont
 	return w.Status.Write(ctx, object.IngressController, before, controller)
 }
 
+// allocationRepairers are the API server's own. They also warn of a sound new Service, while their caches lag.
+var allocationRepairers = []string{"ipallocator-repair-controller", "portallocator-repair-controller"}
+
 // loadBalancerWarning quotes the provider on a Service that has no address. It is a hint, so a failure to read it is none.
 func (w *worker) loadBalancerWarning(ctx context.Context, own *corev1.Service) string {
 	if own == nil || own.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.LoadBalancerAddresses(own)) > 0 {
@@ -204,7 +207,9 @@ func (w *worker) loadBalancerWarning(ctx context.Context, own *corev1.Service) s
 	var events corev1.EventList
 	about := client.MatchingFields{"involvedObject.uid": string(own.UID), "type": corev1.EventTypeWarning}
 	_ = w.Store.Reader().List(ctx, &events, client.InNamespace(own.Namespace), about)
-	theirs := slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return event.Source.Component == "portico" })
+	theirs := slices.DeleteFunc(events.Items, func(event corev1.Event) bool {
+		return event.Source.Component == "portico" || slices.Contains(allocationRepairers, event.ReportingController)
+	})
 	if len(theirs) == 0 {
 		return ""
 	}

@@ -6,9 +6,13 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/test/fixtures/apiserver"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 func TestFirstSyncAndThenNoWrite(t *testing.T) {
@@ -117,6 +121,43 @@ func TestDeletionCleansUpBeforeTheFinalizerGoes(t *testing.T) {
 			c.Error("the IngressController, its Service or its Deployment is left")
 		}
 		c.wantAddresses("shop")
+	})
+}
+
+func TestWithdrawnAddressesStayAwayWhileTheWatchLags(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(ingress("shop", "a", ""))
+		c.startReady()
+		c.hang(func(request apiserver.Request) bool {
+			return request.Verb == "watch" && request.Resource == "ingresscontrollers"
+		})
+		parttest.Advance(45 * time.Second)
+		c.Delete(named("a"))
+		c.Delete(deployment("a")) // This wakes the worker.
+		parttest.Advance(settle)
+		if c.Exists(named("a")) {
+			c.Fatal("the IngressController is still there")
+		}
+		c.wantAddresses("shop")
+	})
+}
+
+func TestTheAPIServersOwnWarningIsNotTheLoadBalancers(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(ingressController("a"))
+		c.start()
+		warn := func(name, reporter, reason string) {
+			program.Must(c, c.Client.Create(c.Context(), &corev1.Event{
+				ObjectMeta:     metav1.ObjectMeta{Namespace: namespace, Name: name},
+				InvolvedObject: corev1.ObjectReference{UID: parttest.Get(c.Cluster, service("a")).UID},
+				Type:           corev1.EventTypeWarning, ReportingController: reporter, Reason: reason,
+			}))
+			parttest.Advance(time.Minute)
+		}
+		warn("repair", "ipallocator-repair-controller", "ClusterIPNotAllocated")
+		c.WantCondition(named("a"), "Degraded=False")
+		warn("provider", "service-controller", "SyncLoadBalancerFailed")
+		c.WantCondition(named("a"), "Degraded=True/LoadBalancerFailed", "SyncLoadBalancerFailed")
 	})
 }
 
