@@ -32,8 +32,8 @@ import (
 var errNeedsRights = errors.New(`grant {apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingadmissionpolicies", ` +
 	`"validatingadmissionpolicybindings"], verbs: [list, watch, create, update, delete]} and get on serviceaccounts in a ClusterRole`)
 
-// enforce returns nil once the API server is known to enforce this generation of the policy.
-func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, policy *plan.Policy) error {
+// enforce returns no error once the API server is known to enforce this generation of the policy.
+func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, policy *plan.Policy) (wrote bool, err error) {
 	compiled := admission.Compile(policy)
 	written, err := apply(ctx, w.Env, compiled)
 	ready := condition.Current(source, source.Status.Conditions, v1alpha1.ConditionReady)
@@ -42,10 +42,10 @@ func (w *worker) enforce(ctx context.Context, source *v1alpha1.ExposurePolicy, p
 		w.Events.AddOwn(object.ExposurePolicy, source, true, "Restored",
 			"these were missing or differed from the policy: "+strings.Join(written, ", "))
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = awaitProbes(ctx, w.Cluster, policy, compiled.Probes)
 	}
-	return awaitProbes(ctx, w.Cluster, policy, compiled.Probes)
+	return len(written) > 0, err
 }
 
 // removeAdmission deletes the objects of a policy that is gone. The garbage collector does the same while Portico is down.

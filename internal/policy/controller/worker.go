@@ -55,7 +55,7 @@ func (w *worker) Sync(ctx context.Context, wanted *desired) (next time.Time, err
 	}
 	w.synced = wanted
 	// Admission objects that cannot be watched are polled.
-	if found.policy != nil && (found.failure != nil || !wanted.watched) {
+	if found.policy != nil && (w.enforced == nil || !wanted.watched) {
 		w.due = time.Now().Add(retryDelay)
 	}
 	return w.due, nil
@@ -72,11 +72,13 @@ func (w *worker) check(ctx context.Context, wanted *desired) outcome {
 	w.need(read.Needs(policy)...)
 	found := outcome{policy: policy}
 	if !wanted.watched || !wanted.sameAdmission(w.enforced) {
-		w.enforced = nil
-		found.failure = w.enforce(ctx, wanted.policy, policy)
-	}
-	if found.failure == nil {
+		var wrote bool
+		wrote, found.failure = w.enforce(ctx, wanted.policy, policy)
 		w.enforced = wanted
+		// A state that needed a write is not enforced, and whoever undoes that write brings it back.
+		if wrote || found.failure != nil {
+			w.enforced = nil
+		}
 	}
 	var snapshot plan.Snapshot
 	w.feed.Drain(func(view store.View, _ store.Events) {

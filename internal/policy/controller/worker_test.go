@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -117,6 +118,24 @@ func TestDriftIsRepaired(t *testing.T) {
 		if !slices.ContainsFunc(c.Events("a"), func(event string) bool { return strings.HasPrefix(event, "Warning Restored") }) {
 			c.Errorf("the Events are %q", c.Events("a"))
 		}
+	})
+}
+
+// The second deletion leaves the admission objects just as the worker saw them before its repair.
+func TestARepairThatIsUndoneAtOnceIsRepeated(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(policy("a", externalIPs))
+		c.start()
+		var again sync.Once
+		c.Intercept(func(_ context.Context, request apiserver.Request) error {
+			if request.DryRun {
+				again.Do(func() { c.Delete(binding("external-ips.a")) })
+			}
+			return nil
+		})
+		c.Delete(binding("external-ips.a"))
+		parttest.Advance(15 * time.Second)
+		c.wantAdmission("external-ips.a")
 	})
 }
 
