@@ -3,6 +3,7 @@ package configmaps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -71,6 +72,8 @@ func (s *Store) Put(ctx context.Context, doc state.Document) (string, error) {
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (apierrors.IsNotFound(err) && doc.Version != "") {
 		err = fmt.Errorf("%w: %w", state.ErrConflict, err)
+	} else if err == nil && configMap.ResourceVersion == "" { // A proxy's empty reply decodes as a success.
+		err = errors.New("the reply has no resourceVersion")
 	}
 	if err != nil {
 		return "", fmt.Errorf("writing ConfigMap %s/%s: %w", s.objects.Namespace(), name, err)

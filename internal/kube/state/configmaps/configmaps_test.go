@@ -3,6 +3,8 @@ package configmaps_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
 	"github.com/portico-k8s/portico/test/fixtures/apiserver"
+	"github.com/portico-k8s/portico/test/fixtures/appliance"
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -38,6 +41,22 @@ func TestAWriteNeedsTheVersionThatWasRead(t *testing.T) {
 		}
 		if docs, err := configmaps.Logins(c.Env.Store).List(t.Context()); err != nil || len(docs) > 0 {
 			t.Errorf("another group has %+v, %v", docs, err)
+		}
+	})
+}
+
+func TestAnEmptyReplyIsNotTakenForAWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		records := configmaps.Records(c.Env.Store)
+		_, err := records.Put(t.Context(), state.Document{Name: "a"})
+		program.Must(t, err)
+		c.Env.Cluster.HTTP.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprint(w, "{}")
+		})}
+		if _, err := records.Put(t.Context(), state.Document{Name: "b"}); err == nil || !strings.Contains(err.Error(), "no resourceVersion") {
+			t.Errorf("the error is %v", err)
 		}
 	})
 }
