@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,12 +113,13 @@ func (c *call) interruptible(ctx context.Context) (context.Context, context.Canc
 var errVanished = errors.New("it was deleted meanwhile")
 
 // await polls until obstacle returns "" and no error, and shows each new obstacle. It retries a failed read.
-func (c *call) await(ctx context.Context, goal string, obstacle func(context.Context) (string, error)) error {
+// known is the obstacle before the first read, if the caller has seen one.
+func (c *call) await(ctx context.Context, goal, known string, obstacle func(context.Context) (string, error)) error {
 	ctx, release := c.interruptible(ctx)
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	shown := "the API server has not answered"
+	shown := ""
 	for {
 		now, err := obstacle(ctx)
 		switch {
@@ -136,7 +138,7 @@ func (c *call) await(ctx context.Context, goal string, obstacle func(context.Con
 		case <-time.After(pollInterval):
 		case <-ctx.Done():
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				return fmt.Errorf("timed out after %s waiting for %s: %s", c.timeout, goal, shown)
+				return fmt.Errorf("timed out after %s waiting for %s: %s", c.timeout, goal, cmp.Or(shown, known, "the API server has not answered"))
 			}
 			return fmt.Errorf("cancelled while waiting for %s: %s", goal, shown)
 		}

@@ -131,7 +131,7 @@ func (i *installation) deploy(ctx context.Context, c *call, inputs fields, step 
 	} else if stepErr != nil {
 		return observeRelease(after), stepErr
 	}
-	return observeRelease(after), c.await(ctx, "Portico", func(ctx context.Context) (string, error) { return i.obstacle(ctx, c, inputs) })
+	return observeRelease(after), c.await(ctx, "Portico", "", func(ctx context.Context) (string, error) { return i.obstacle(ctx, c, inputs) })
 }
 
 func observeRelease(last *release.Release) fields {

@@ -158,7 +158,7 @@ func (k *kind) awaitReady(ctx context.Context, c *call, inputs fields, latest *u
 	if !at[bool](inputs, "waitForReady") {
 		return k.observe(latest), nil
 	}
-	err := c.await(ctx, k.title(inputs)+" to be Ready", func(ctx context.Context) (string, error) {
+	err := c.await(ctx, k.title(inputs)+" to be Ready", unready(latest), func(ctx context.Context) (string, error) {
 		live, err := k.get(ctx, c, inputs)
 		if err != nil {
 			return "", err

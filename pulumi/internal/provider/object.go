@@ -123,7 +123,7 @@ func (o objectType) delete(ctx context.Context, c *call, state fields) error {
 	if err := o.client(c, state).Delete(ctx, live.GetName(), *metav1.NewPreconditionDeleteOptions(string(uid))); err != nil && !isAbsent(err) {
 		return err
 	}
-	return c.await(ctx, o.title(state)+" to go", func(ctx context.Context) (string, error) {
+	return c.await(ctx, o.title(state)+" to go", "", func(ctx context.Context) (string, error) {
 		live, err := o.get(ctx, c, state)
 		if live == nil || live.GetUID() != uid {
 			return "", err
