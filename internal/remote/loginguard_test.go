@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/cryptotest"
 	"testing/synctest"
 	"time"
 
@@ -22,9 +23,9 @@ type logins struct {
 	folder  state.Folder
 }
 
-// withLogins runs a test on a simulated clock.
+// withLogins runs a test on a simulated clock, and with fixed salts, since two 16-bit digests can be equal by chance.
 func withLogins(t *testing.T, test func(*testing.T, *logins)) {
-	t.Parallel()
+	cryptotest.SetGlobalRandom(t, 1)
 	synctest.Test(t, func(t *testing.T) { test(t, &logins{t: t, folder: state.Folder(t.TempDir())}) })
 }
 

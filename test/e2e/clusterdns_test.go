@@ -11,12 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/miekg/dns"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/node"
@@ -102,6 +104,17 @@ func TestClusterDNS(t *testing.T) {
 		t.Fatalf("the ConfigMap was restored to %q", restored.Data)
 	}
 	everyReplicaAnswers(t, "alias.example", outside)
+	// CoreDNS never loads an imported file that arrives during a reload, so the last reload must be over.
+	revision := corefile.RevisionOf(original)
+	for _, pod := range cluster.RolledOut(t, metav1.NamespaceSystem, "coredns") {
+		program.Eventually(t, func() error {
+			reply, err := dns.Exchange(corefile.RevisionQuery(revision), pod.Status.PodIP+":53")
+			if corefile.ServesRevision(reply, revision) {
+				return fmt.Errorf("%s still has the revision block", pod.Name)
+			}
+			return err
+		})
+	}
 
 	// The example leaves the mode to Portico, which finds that this CoreDNS imports coredns-custom.
 	example := manifest.Read([]string{root + "/examples/clusterdns"}, nil)

@@ -139,6 +139,7 @@ func (w *allowList) editService(action int) error {
 	remembered := w.declared || slices.Equal(controller.Status.AllowedSourceRanges, w.model.Wanted())
 	w.editing.Lock()
 	defer w.editing.Unlock()
+	const given = "given the next list"
 	var what string
 	switch ranges := &service.Spec.LoadBalancerSourceRanges; {
 	case action == 0 && remembered:
@@ -153,9 +154,12 @@ func (w *allowList) editService(action int) error {
 	case w.declared:
 		what, *ranges = "widened", append(*ranges, "10.0.0.0/8")
 	default:
-		what, *ranges = "given the next list", w.nextList()
+		what, *ranges = given, w.nextList()
 	}
 	if err := w.Client.Update(w.ctx, &service); err != nil {
+		if what == given {
+			w.history.add(service.Name+" did not take that list", w.model.Retract)
+		}
 		return err
 	}
 	w.edits[service.ResourceVersion] = true

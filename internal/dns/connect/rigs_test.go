@@ -94,7 +94,7 @@ func webhookRig(t *testing.T) rig {
 	provider := webhook.Start(t, dnsdriver.Zone, webhook.Quirks{})
 	return rig{
 		spec:    fmt.Sprintf("webhook: {url: %q}", provider.URL),
-		shared:  &Shared{},
+		shared:  &Shared{Transport: &http.Transport{}}, // Closing any httptest.Server also closes connections of the default one.
 		lookup:  lookupAt(provider.Address),
 		version: provider.Writes,
 		addByHand: func(name, address string) {

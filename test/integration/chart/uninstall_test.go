@@ -143,7 +143,7 @@ func (s *sandbox) runHook(endPod func()) {
 	// While the operator's pod is there, the hook must wait rather than release anything.
 	program.Eventually(s, func() error {
 		result := harness.Command(s, "", append(command, "--timeout=2s")...)
-		if *get(s, "portico", &appsv1.Deployment{}).Spec.Replicas != 0 {
+		if *get(s, "portico", &appsv1.Deployment{}).Spec.Replicas != 0 || !strings.Contains(result.Stdout, "Scaled the Deployment") {
 			return fmt.Errorf("the Deployment is not scaled down: %+v", result)
 		}
 		result.Want(s, 1, "the operator's pods")

@@ -14,8 +14,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -103,9 +101,7 @@ func TestWithoutTheCRD(t *testing.T) {
 	w := newShared(t)
 	w.operator.Kill()
 	s := newSandbox(t, w, "kube-system")
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "clusterdnses.portico.dev"}}
-	s.Delete(crd)
-	s.WaitGone(crd)
+	s.UninstallCRD(t, "clusterdnses.portico.dev")
 	s.Command("plan").Want(t, 0, "none of Portico's objects")
 	s.Command("prepare-uninstall").Want(t, 0)
 

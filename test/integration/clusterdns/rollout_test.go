@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 func TestRollouts(t *testing.T) {
@@ -198,6 +199,7 @@ func rival(s *sandbox) {
 	s.wait("Ready=False/RivalWriter", `"addon-manager"`, v1alpha1.RetryAnnotation)
 	s.wantRest()
 	s.wantCorefile(upgraded)
+	program.Eventually(s, func() error { return s.answers("nas.lab.example") })
 
 	s.patch(object.Name, func(object *v1alpha1.ClusterDNS) { object.Annotations[v1alpha1.RetryAnnotation] = "1" })
 	s.wait("Ready=True")

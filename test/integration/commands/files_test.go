@@ -31,8 +31,11 @@ func newFolder(t *testing.T) folder {
 	return folder{t, t.TempDir(), filepath.Join(t.TempDir(), "state"), program.FreeAddress(t)}
 }
 
+// write replaces the file in one step, so that no poll finds it empty.
 func (f folder) write(name string, documents ...string) {
-	harness.Must(f, os.WriteFile(filepath.Join(f.path, name), []byte(strings.Join(documents, "\n---\n")), 0o600))
+	hidden := filepath.Join(f.path, "."+name)
+	harness.Must(f, os.WriteFile(hidden, []byte(strings.Join(documents, "\n---\n")), 0o600))
+	harness.Must(f, os.Rename(hidden, filepath.Join(f.path, name)))
 }
 
 func (f folder) run() *harness.Operator {

@@ -85,6 +85,7 @@ func backend(s *harness.Sandbox) {
 	operator := s.Operate("--parts=dns")
 	await(s, []string{shopURL}, 0, "")
 	hiddenWildcard(s, server)
+	s.WaitCondition("lan", "BackendReachable=True")
 	operator.Terminate()
 	otherNamespace(s)
 

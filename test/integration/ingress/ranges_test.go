@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
@@ -79,6 +80,7 @@ type history struct {
 	acceptable   [][]string
 	scopeInForce v1alpha1.PublishScope
 	allocations  string
+	clusterIP    string
 	decorated    bool
 	// finalized is the Service that has another's finalizer, and uid the one that must still exist, if known.
 	finalized, uid types.UID
@@ -90,7 +92,7 @@ func newHistory(s *sandbox, t *rapid.T, name string) *history {
 	h.publish = v1alpha1.IngressPublish{Platform: platform, Scope: h.scopeInForce}
 	h.subject = s.open(name, spec{Publish: h.publish})
 	first := h.liveService()
-	h.allocations, h.uid = allocations(first), first.UID
+	h.allocations, h.clusterIP, h.uid = allocations(first), first.Spec.ClusterIP, first.UID
 	var err error
 	h.versions, err = s.Client.Watch(s.Context(), &corev1.ServiceList{}, client.InNamespace(s.name), client.MatchingFields{"metadata.name": first.Name},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: first.ResourceVersion}})
@@ -132,7 +134,11 @@ func (h *history) check() {
 		}
 	}
 	if got := allocations(live); got != h.allocations {
-		h.t.Fatalf("the allocations are %s, want %s", got, h.allocations)
+		// The API server's repair loop can allocate a deleted Service's cluster IP again, which then is taken for a minute.
+		if live.Spec.ClusterIP == h.clusterIP || h.Client.Get(h.Context(), client.ObjectKey{Name: h.clusterIP}, &networkingv1.IPAddress{}) != nil {
+			h.t.Fatalf("the allocations are %s, want %s", got, h.allocations)
+		}
+		h.allocations, h.clusterIP = got, live.Spec.ClusterIP
 	}
 	if h.decorated && (live.Annotations["example.com/theirs"] != "kept" || !slices.Equal(live.Spec.ExternalIPs, []string{"192.0.2.7"})) {
 		h.t.Fatalf("others' fields were lost: %v", live)

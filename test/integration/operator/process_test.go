@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/miekg/dns"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/fixtures/cluster"
@@ -17,7 +18,7 @@ import (
 )
 
 func replicas(s *sandbox) {
-	_, kubeconfig := s.User(s, s.namespace)
+	user, kubeconfig := s.User(s, s.namespace)
 	s.grant()
 	s.Put(harness.Target("lan", s.domain, harness.Builtin), s.ingress("one", "192.0.2.1"))
 	metrics := program.FreeAddress(s)
@@ -26,7 +27,7 @@ func replicas(s *sandbox) {
 	harness.WaitA(s, s.DNS, s.host("one"), "192.0.2.1")
 
 	// The second replica may not read the stored records yet.
-	s.grant("configmaps")
+	s.withhold(user, "configmaps", &corev1.ConfigMapList{})
 	second, health := program.FreeAddress(s), program.FreeAddress(s)
 	follower := s.Operate("--kubeconfig", kubeconfig, "--leader-elect", "--dns-listen", second, "--health-listen", health)
 	s.waitHTTP("http://"+health+"/healthz", http.StatusOK)

@@ -5,6 +5,7 @@ package operator_test
 import (
 	"fmt"
 	"net"
+	"net/http"
 	"strings"
 	"time"
 
@@ -40,7 +41,8 @@ func lateReply(s *sandbox) {
 	router := s.router("pfsense")
 	router.Spec.PfSense.Timeout = harness.Duration(5 * time.Second)
 	s.Put(router)
-	operator := s.Operate()
+	metrics := program.FreeAddress(s)
+	s.Operate("--metrics-listen", metrics)
 	s.WaitStatus("lan", func(status *v1alpha1.DNSTargetStatus) bool { return status.Names == 1 })
 
 	saves := firewall.Saves()
@@ -52,9 +54,7 @@ func lateReply(s *sandbox) {
 	if rows := firewall.Rows(pfsense.Resolver); len(rows) != 3 || firewall.Saves() != saves+1 {
 		s.Fatalf("%d more saves left the rows %+v", firewall.Saves()-saves, rows)
 	}
-	if !strings.Contains(operator.Output(), "Ready=False") {
-		s.Fatal("the reply was not late")
-	}
+	s.waitHTTP("http://"+metrics+"/metrics", http.StatusOK, `portico_dns_backend_calls_total{call="write",result="error",target="lan"} 1`)
 
 	firewall.InjectFault(pfsense.FailApply)
 	s.Put(s.ingress("unserved", "192.0.2.3"))

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -144,9 +142,7 @@ func stuckFinalizer(s *sandbox) {
 func uninstall(s *sandbox) {
 	server := bind.Start(s, "home.example")
 	s.deletingTarget(server)
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "dnstargets.portico.dev"}}
-	s.Delete(crd)
-	s.WaitGone(crd)
+	s.UninstallCRD(s, "dnstargets.portico.dev")
 	harness.Must(s, harness.Answers(server.Address, s.host("app"), "A", "192.0.2.1"))
 	s.Command("plan").Want(s, 1, "portico crds")
 }

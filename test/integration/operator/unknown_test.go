@@ -5,7 +5,7 @@ package operator_test
 import (
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,16 +28,15 @@ func (s *sandbox) grant(withheld ...string) {
 	harness.Must(s, s.Grant(s.Context(), s.namespace, []string{"dns"}, withheld...))
 }
 
-// withholdIngresses returns once the API server refuses the user a list of Ingresses.
-func (s *sandbox) withholdIngresses(user *rest.Config) {
+// withhold returns once the API server refuses the user a list of the resource.
+func (s *sandbox) withhold(user *rest.Config, resource string, list client.ObjectList) {
 	s.Helper()
-	s.grant("ingresses")
+	s.grant(resource)
 	asUser, err := client.New(user, client.Options{})
 	harness.Must(s, err)
 	program.Eventually(s, func() error {
-		list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "IngressList"}}
-		if asUser.List(s.Context(), list) == nil {
-			return fmt.Errorf("%s may still list Ingresses", s.namespace)
+		if asUser.List(s.Context(), list, client.InNamespace(cluster.Namespace)) == nil {
+			return fmt.Errorf("%s may still list %s", s.namespace, resource)
 		}
 		return nil
 	})
@@ -117,7 +116,7 @@ func forbiddenAtStart(s *sandbox) {
 	i.published()
 
 	operator.Kill()
-	s.withholdIngresses(user)
+	s.withhold(user, "ingresses", &networkingv1.IngressList{})
 	harness.Command(s, "", "names", "--kubeconfig", kubeconfig, "--state-dir", s.TempDir()).Want(s, 1, ingressRule)
 	operator.Start()
 	i.survive()
@@ -131,7 +130,7 @@ func forbiddenWhileRunning(s *sandbox) {
 	s.Operate("--kubeconfig", proxy.Kubeconfig)
 	i.published()
 
-	s.withholdIngresses(user)
+	s.withhold(user, "ingresses", &networkingv1.IngressList{})
 	proxy.CutWatches("ingresses") // The server would within a minute.
 	i.survive()
 }

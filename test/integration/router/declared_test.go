@@ -115,9 +115,12 @@ func declared(s *sandbox) {
 	s.Put(declaring("infra", "web", strings.Replace(declaredText, "retries: 3", "", 1)), harness.LoadBalancer("infra", "balancer", "", "192.0.2.81"))
 	s.waitServers("nodes", "one=192.0.2.21:30080", "two=2001:db8::22:30080", "spare=192.0.2.99:80")
 	s.waitAnswers(request{web, "any", "/", "balanced 192.0.2.81:443"})
-	if backend := s.item(pfsense.Backends, "balanced"); backend["retries"] != nil || backend["id"] != "101" {
-		s.Fatalf("a dropped field must go, and an unknown one stay: %v", backend)
-	}
+	program.Eventually(s, func() error {
+		if backend := s.item(pfsense.Backends, "balanced"); backend["retries"] != nil || backend["id"] != "101" {
+			return fmt.Errorf("a dropped field must go, and an unknown one stay: %v", backend)
+		}
+		return nil
+	})
 	s.wantQuiet(func() {
 		s.Put(harness.LoadBalancer("infra", "balancer", ""))
 		s.waitSettled(4, "NameTaken clash", "FlagIsOff web", "NoAddress web")

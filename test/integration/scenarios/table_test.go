@@ -138,6 +138,7 @@ func inferredRemovalsAreHeld(s *stage) {
 		s.Delete(s.ingress(fmt.Sprint("app", i)))
 	}
 	s.step(answers{"app0": "", "app6": "", "app7": "192.0.2.1"})
+	s.names(5)                                        // The marks go after the records.
 	s.restart(func() { s.Delete(s.ingress("app7")) }) // Unseen, but within the limit.
 	s.step(answers{"app7": "", "app8": "192.0.2.1"})
 

@@ -26,6 +26,9 @@ type Service struct {
 // Allow takes the owner's next list, before the request that sets it is sent.
 func (s *Service) Allow(ranges []string) { s.lists = append(s.lists, ranges) }
 
+// Retract takes back the last list, whose request was refused.
+func (s *Service) Retract() { s.lists = s.lists[:len(s.lists)-1] }
+
 // Wanted returns the owner's last list.
 func (s *Service) Wanted() []string { return s.lists[len(s.lists)-1] }
 

@@ -64,6 +64,7 @@ func TestBINDCopiesAZoneAndFollowsNotify(t *testing.T) {
 	dnsdriver.WantServed(t, secondary.Address, zone, "SOA", ours...)
 
 	// BIND also loads its saved copy.
+	secondary.AwaitSaved("192.0.2.3")
 	r.SetTransfers(nil)
 	secondary.Restart()
 	bind.AwaitAddress(t, secondary.Address, app, "192.0.2.2")

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -16,7 +17,8 @@ const (
 
 func open(t *testing.T, url string) backend.Backend {
 	t.Helper()
-	opened, err := New(Config{URL: url}, backend.Scope{Target: "lan", Domains: []string{home}})
+	// Closing any httptest.Server also closes connections of the default transport.
+	opened, err := New(Config{URL: url, Transport: &http.Transport{}}, backend.Scope{Target: "lan", Domains: []string{home}})
 	if err != nil {
 		t.Fatal(err)
 	}
