@@ -93,7 +93,7 @@ func (d *decision) replicasResolve(name string) bool {
 
 func (d *decision) reject(wanted desired, cause string) {
 	d.record.Rejection = &rejection{
-		Attempt: d.attempt(wanted.text), Reason: ReasonCanaryFailed, At: metav1.NewTime(d.Now),
+		Attempt: d.attempt(wanted.text), Reason: ReasonCanaryFailed, At: metav1.NewTime(d.Now), Logged: d.recentlyLogged(),
 		Message: fmt.Sprintf("nothing was written, since revision %s failed on the canary: %s", wanted.revision, cause),
 	}
 	d.showRejection()

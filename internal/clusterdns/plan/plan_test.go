@@ -116,6 +116,14 @@ func TestTheLastTextsErrorIsNotHeldAgainstTheNext(t *testing.T) {
 			catchUp(w, lagging)
 			w.reach(plan.ReasonServing)
 		})
+		t.Run("a canary that fails and then a mended text, while "+lagging+" lags", func(t *testing.T) {
+			w := rolledBack(t, lagging)
+			w.Object.Spec.Corefile, w.Object.Spec.Rollout = version(3)+refused, v1alpha1.RolloutCanary
+			w.reach(plan.ReasonCanaryFailed)
+			w.Object.Spec.Corefile = version(4)
+			catchUp(w, lagging)
+			w.reach(plan.ReasonServing)
+		})
 		t.Run("a restore, while "+lagging+" lags", func(t *testing.T) {
 			w := rolledBack(t, lagging)
 			w.delete()

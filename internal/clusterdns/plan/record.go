@@ -81,7 +81,7 @@ type rejection struct {
 	Reason  string      `json:"reason"`
 	Message string      `json:"message"`
 	At      metav1.Time `json:"at"`
-	// Logged is the error in a replica's log.
+	// Logged is the error in a replica's log. A canary's failure keeps that of a recent rollback.
 	Logged string `json:"logged,omitempty"`
 }
 

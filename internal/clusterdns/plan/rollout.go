@@ -177,12 +177,11 @@ func (d *decision) allStillUnready() bool {
 
 // loadFailure says how a replica has refused the text, if one has, and which line of its log shows that.
 func (d *decision) loadFailure() (failure, logged string) {
-	last := d.record.Rejection
-	lagging := last != nil && d.Now.Sub(last.At.Time) < kubeletLag
-	isNew := func(line string) bool { return line != "" && (!lagging || line != last.Logged) }
+	earlier := d.recentlyLogged()
+	isNew := func(line string) bool { return line != "" && line != earlier }
 	// A log does not say which text it is about, and replicas may word one fault differently. So while one may still
 	// be shown the text that failed before, it takes a new refusal from each, that text's first refuser included.
-	ambiguous := lagging && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return !d.stillUnready(&pod) && !isNew(d.refusal(&pod)) })
+	ambiguous := earlier != "" && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return !d.stillUnready(&pod) && !isNew(d.refusal(&pod)) })
 	for _, pod := range d.running() {
 		if d.record.Rollout.Restarts[pod.Name] == unreadyBefore {
 			continue
@@ -195,6 +194,14 @@ func (d *decision) loadFailure() (failure, logged string) {
 		}
 	}
 	return "", ""
+}
+
+// recentlyLogged returns the error for which a text was taken back, for as long as a kubelet may still show that text.
+func (d *decision) recentlyLogged() string {
+	if last := d.record.Rejection; last != nil && d.Now.Sub(last.At.Time) < kubeletLag {
+		return last.Logged
+	}
+	return ""
 }
 
 // exit returns why CoreDNS has exited in a replica since the write, if it has.

@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -53,6 +54,7 @@ var ingresses = store.Reducing(store.Selection{Kind: store.Ingresses}, func(full
 
 // served is the part of an IngressController that decides the status of its Ingresses, and the warnings about them.
 type served struct {
+	uid                 types.UID
 	serving             v1alpha1.IngressServing
 	addresses, accepted []string
 	// earlier are the IngressControllers that come first by name. An Ingress that one of them serves is left to it.
@@ -69,7 +71,7 @@ func servedByName(view store.View) map[string]*served {
 	var earlier []v1alpha1.IngressServing
 	for _, name := range slices.Sorted(maps.Keys(controllers)) {
 		if one := controllers[name]; one.DeletionTimestamp == nil {
-			all[name] = &served{one.Status.Serving, one.Status.Addresses, one.Spec.AcceptIgnoredAnnotations, earlier}
+			all[name] = &served{one.UID, one.Status.Serving, one.Status.Addresses, one.Spec.AcceptIgnoredAnnotations, earlier}
 			earlier = append(earlier, one.Status.Serving)
 		}
 	}

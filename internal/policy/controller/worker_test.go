@@ -29,8 +29,8 @@ func service(name, externalIP string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {externalIPs: [%s]}}\n---\n", name, externalIP)
 }
 
-func binding(name string) *admissionv1.ValidatingAdmissionPolicyBinding {
-	return &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: name + suffix}}
+func bindingOfA() *admissionv1.ValidatingAdmissionPolicyBinding {
+	return &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: "external-ips.a" + suffix}}
 }
 
 func (c *cluster) wantMetrics(want ...string) {
@@ -112,7 +112,7 @@ func TestDriftIsRepaired(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Apply(policy("a", externalIPs))
 		c.start()
-		c.Delete(binding("external-ips.a"))
+		c.Delete(bindingOfA())
 		parttest.Advance(0)
 		c.wantAdmission("external-ips.a")
 		if !slices.ContainsFunc(c.Events("a"), func(event string) bool { return strings.HasPrefix(event, "Warning Restored") }) {
@@ -129,11 +129,11 @@ func TestARepairThatIsUndoneAtOnceIsRepeated(t *testing.T) {
 		var again sync.Once
 		c.Intercept(func(_ context.Context, request apiserver.Request) error {
 			if request.DryRun {
-				again.Do(func() { c.Delete(binding("external-ips.a")) })
+				again.Do(func() { c.Delete(bindingOfA()) })
 			}
 			return nil
 		})
-		c.Delete(binding("external-ips.a"))
+		c.Delete(bindingOfA())
 		parttest.Advance(15 * time.Second)
 		c.wantAdmission("external-ips.a")
 	})
@@ -149,7 +149,7 @@ func TestAdmissionObjectsThatCannotBeWatchedArePolled(t *testing.T) {
 		})
 		c.Apply(policy("a", externalIPs))
 		c.start()
-		c.Delete(binding("external-ips.a"))
+		c.Delete(bindingOfA())
 		parttest.Advance(15 * time.Second)
 		c.wantAdmission("external-ips.a")
 	})

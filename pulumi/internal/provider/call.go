@@ -137,8 +137,9 @@ func (c *call) await(ctx context.Context, goal, known string, obstacle func(cont
 		select {
 		case <-time.After(pollInterval):
 		case <-ctx.Done():
+			shown = cmp.Or(shown, known, "the API server has not answered")
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				return fmt.Errorf("timed out after %s waiting for %s: %s", c.timeout, goal, cmp.Or(shown, known, "the API server has not answered"))
+				return fmt.Errorf("timed out after %s waiting for %s: %s", c.timeout, goal, shown)
 			}
 			return fmt.Errorf("cancelled while waiting for %s: %s", goal, shown)
 		}

@@ -135,7 +135,9 @@ func (h *history) check() {
 	}
 	if got := allocations(live); got != h.allocations {
 		// The API server's repair loop can allocate a deleted Service's cluster IP again, which then is taken for a minute.
-		if live.Spec.ClusterIP == h.clusterIP || h.Client.Get(h.Context(), client.ObjectKey{Name: h.clusterIP}, &networkingv1.IPAddress{}) != nil {
+		var orphan networkingv1.IPAddress
+		err := h.Client.Get(h.Context(), client.ObjectKey{Name: h.clusterIP}, &orphan)
+		if err != nil || live.Spec.ClusterIP == h.clusterIP || orphan.Spec.ParentRef.Name != live.Name {
 			h.t.Fatalf("the allocations are %s, want %s", got, h.allocations)
 		}
 		h.allocations, h.clusterIP = got, live.Spec.ClusterIP
