@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 	"github.com/portico-k8s/portico/internal/version"
 )
 
@@ -44,6 +45,7 @@ func Connect(config *rest.Config, namespace string) (*Cluster, error) {
 	config.UserAgent = version.UserAgent()
 	config.QPS = -1                  // The server's own priority and fairness does this better.
 	config.DisableCompression = true // Compressing a long list takes the API server longer than sending it.
+	config.Wrap(fence.Transport)
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)

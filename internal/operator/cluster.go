@@ -36,7 +36,7 @@ func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) err
 		p.runParts(ctx, env)
 	})
 	if options.LeaderElect {
-		lead = whileLeading(cluster, lead)
+		lead = whileLeading(cluster, p.Now, lead)
 	}
 	var tasks []task
 	if p.listener != nil {

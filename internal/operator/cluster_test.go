@@ -30,6 +30,7 @@ import (
 type replica struct {
 	stop  func()
 	ended chan error
+	clock parttest.Clock
 
 	mutex sync.Mutex
 	log   strings.Builder
@@ -43,6 +44,7 @@ func startReplica(t *testing.T, parts []string, run func(context.Context, operat
 		r.log.WriteString(line + "\n")
 	}, funcr.Options{})
 	options := operator.Options{Parts: parts, Namespace: apiserver.Namespace, LeaderElect: true, Resync: time.Minute, Log: log, Out: io.Discard}
+	options.Now = r.clock.Now
 	r.stop = background.Go(t.Context(), func(ctx context.Context) { r.ended <- run(ctx, options) })
 	t.Cleanup(r.stop)
 	synctest.Wait()

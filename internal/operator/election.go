@@ -15,9 +15,11 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/reconcile/background"
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
 // A leader that is killed outright is replaced within leaseDuration and two retries, each of up to 2.2 leaseRetry.
+// A leader writes until renewDeadline after a renewal, which leaves a write the rest of leaseDuration to arrive.
 const (
 	leaseName     = "portico"
 	leaseDuration = 12 * time.Second
@@ -28,25 +30,29 @@ const (
 var errLeaseLost = errors.New("leader election lost")
 
 // whileLeading returns a task that waits for the Lease and then runs lead. It gives the Lease up only after lead has returned.
-func whileLeading(cluster *kube.Cluster, lead task) task {
+// What lead writes is refused unless the Lease is held, even where it ignores cancellation.
+func whileLeading(cluster *kube.Cluster, now func() time.Time, lead task) task {
 	return func(ctx context.Context) error {
 		lock, err := newLock(cluster)
 		if err != nil {
 			return err
 		}
+		election, lose := context.WithCancel(context.WithoutCancel(ctx))
+		defer lose()
+		lease := &trackedLease{Interface: lock, now: now, lose: lose, renewed: make(chan struct{})}
 		elected := make(chan context.Context, 1)
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-			Name: leaseName, Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: leaseRetry,
+			Name: leaseName, Lock: lease, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: leaseRetry,
 			Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { elected <- term }, OnStoppedLeading: func() {}},
 		})
 		if err != nil {
 			return err
 		}
-		stopElection := background.Go(context.WithoutCancel(ctx), elector.Run)
+		stopElection := background.Go(election, elector.Run)
 		select {
 		case <-ctx.Done():
 		case term := <-elected:
-			err = endingWith(term, lead)(ctx)
+			err = endingWith(term, lead)(fence.With(ctx, lease.heldDuring(term)))
 			if term.Err() != nil {
 				stopElection()
 				return errLeaseLost

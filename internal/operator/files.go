@@ -92,6 +92,7 @@ func (f *fileProcess) poll(ctx context.Context) error {
 			return err
 		case <-ticker.C:
 		}
+		epoch := f.store.Pauses().Epoch()
 		// Files are read once they have stopped changing, so that a save or a checkout is seen whole.
 		fingerprint := manifest.Fingerprint(f.workspace.Paths)
 		if fingerprint != f.fingerprint && fingerprint == previous {
@@ -102,6 +103,9 @@ func (f *fileProcess) poll(ctx context.Context) error {
 		previous = fingerprint
 		if err := f.reloadState(ctx); err != nil {
 			return err
+		}
+		if fingerprint == f.fingerprint { // The store has what is on disk.
+			epoch.MarkRead()
 		}
 	}
 }

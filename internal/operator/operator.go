@@ -17,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
@@ -41,6 +42,8 @@ type Options struct {
 	Out io.Writer
 	// Transport, when set, carries the HTTP calls to all backends in place of the network.
 	Transport http.RoundTripper
+	// Now, when set, replaces the clock by which pauses and the age of the Lease are measured.
+	Now func() time.Time
 }
 
 // process is what running against a cluster and running from files have in common.
@@ -57,6 +60,9 @@ type process struct {
 
 func newProcess(options Options, objects *store.Store, records, logins state.Store) (*process, error) {
 	p := &process{Options: options, store: objects, server: builtin.NewServer()}
+	if p.Now == nil {
+		p.Now = time.Now
+	}
 	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server)}
 	p.shared.Limiters.SaveInterval = options.SaveInterval
 	p.shared.Limiters.Transport, p.shared.Transport = options.Transport, options.Transport
@@ -81,6 +87,8 @@ type task func(context.Context) error
 
 // run runs the store and serves DNS beside the tasks, until ctx ends or one of them fails.
 func (p *process) run(ctx context.Context, tasks ...task) error {
+	// This outlasts ctx, as some writes do.
+	defer background.Go(context.WithoutCancel(ctx), func(ctx context.Context) { p.store.Pauses().Run(ctx, p.Log, p.Now) })()
 	tasks = append(tasks, untilDone(p.store.Run))
 	if p.listener != nil {
 		p.Log.Info("Answering DNS queries", "address", p.listener.Addr())

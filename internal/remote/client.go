@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 	"github.com/portico-k8s/portico/internal/version"
 )
 
@@ -74,7 +75,7 @@ func NewClient(config Config) (*Client, error) {
 	}
 	config.Timeout, config.MaxReplySize = cmp.Or(config.Timeout, DefaultTimeout), cmp.Or(config.MaxReplySize, defaultMaxReplySize)
 	return &Client{config: config, base: base, host: base.Host, http: &http.Client{
-		Transport:     cmp.Or(config.Transport, transport),
+		Transport:     fence.Transport(cmp.Or(config.Transport, transport)),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
 const (
@@ -42,7 +43,7 @@ func safeToShow(err error) error {
 	_, network := errors.AsType[*net.OpError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	if network || notTLS || errors.Is(err, http.ErrSchemeMismatch) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled) {
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled) || errors.Is(err, fence.ErrRefused) {
 		return err
 	}
 	return errNotHTTP

@@ -71,6 +71,13 @@ func (c *connection) fail(err error) {
 	}
 }
 
+// forgetRead makes the next step a read. After a failure it is one already.
+func (c *connection) forgetRead() {
+	if c.current {
+		c.current, c.nextRead = false, time.Time{}
+	}
+}
+
 func (c *connection) succeed() {
 	c.err = nil
 	c.backoff.Reset()

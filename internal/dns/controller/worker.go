@@ -47,6 +47,9 @@ func (w *worker) Close() {
 }
 
 func (w *worker) Sync(ctx context.Context, setup *Setup) (time.Time, error) {
+	if w.Resumed {
+		w.conn.forgetRead()
+	}
 	target := setup.target
 	removes := target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !target.Spec.DryRun
 	proceed, err := w.finalizer.Ensure(ctx, target, removes)

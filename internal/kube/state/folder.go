@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
 const extension = ".json"
@@ -51,13 +53,16 @@ func (f Folder) Get(name string) (Document, error) {
 }
 
 // Put implements Store.
-func (f Folder) Put(_ context.Context, doc Document) (string, error) {
+func (f Folder) Put(ctx context.Context, doc Document) (string, error) {
 	stored, err := f.Get(doc.Name)
 	if err != nil {
 		return "", err
 	}
 	if stored.Version != doc.Version {
 		return "", fmt.Errorf("%s: %w", f.path(doc.Name), ErrConflict)
+	}
+	if err := fence.Check(ctx); err != nil {
+		return "", err
 	}
 	return versionOf(doc.Data), f.Write(doc.Name, doc.Data)
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
 // Store is safe for concurrent use.
@@ -23,6 +24,7 @@ type Store struct {
 	files     atomic.Pointer[Files]
 	namespace string
 	demand    Signal
+	pauses    *fence.Pauses
 	// loading keeps an older list from replacing a newer one.
 	loading sync.Mutex
 
@@ -46,7 +48,7 @@ func OfFiles(files *Files, namespace string) *Store {
 }
 
 func newStore(namespace string) *Store {
-	return &Store{namespace: namespace, demand: NewSignal(), tables: map[Need]*table{}, feeds: map[*Feed]struct{}{}}
+	return &Store{namespace: namespace, demand: NewSignal(), pauses: fence.NewPauses(), tables: map[Need]*table{}, feeds: map[*Feed]struct{}{}}
 }
 
 // Namespace returns the operator's.
@@ -54,6 +56,10 @@ func (s *Store) Namespace() string { return s.namespace }
 
 // Cluster returns nil for a store of files.
 func (s *Store) Cluster() *kube.Cluster { return s.cluster }
+
+// Pauses are those of the process. After each, Run lists a cluster again and marks the epoch as read.
+// For files, the caller of SetFiles marks it.
+func (s *Store) Pauses() *fence.Pauses { return s.pauses }
 
 // Files returns nil for a store of a cluster.
 func (s *Store) Files() *Files { return s.files.Load() }
@@ -77,10 +83,13 @@ func (s *Store) Read(read func(View)) {
 func (s *Store) Run(ctx context.Context) {
 	running := watches{}
 	defer running.update(ctx, s, nil)
-	for {
+	for epoch := s.pauses.Epoch(); ; {
 		needs := s.demanded()
 		if s.cluster != nil {
 			running.update(ctx, s, needs)
+			if !s.awaitsRelist() {
+				epoch.MarkRead()
+			}
 		} else {
 			s.Load(ctx, needs...)
 		}
@@ -88,8 +97,20 @@ func (s *Store) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-s.demand:
+		case <-epoch.Ended():
+			epoch = s.pauses.Epoch()
+			running.relist(ctx)
 		}
 	}
+}
+
+func (s *Store) awaitsRelist() (waits bool) {
+	s.Read(func(View) {
+		for _, table := range s.tables {
+			waits = waits || table.awaitsRelist
+		}
+	})
+	return waits
 }
 
 // demanded gives each query that a feed needs a table, drops the other tables, and returns those queries.

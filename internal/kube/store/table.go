@@ -22,6 +22,8 @@ type table struct {
 	version string
 	// uninstalled is true, with ConfirmDeletions, from when the CRD is found missing or replaced until the kind has objects again.
 	uninstalled bool
+	// awaitsRelist is true from a pause of the process until the table has been filled again, or has become unknown.
+	awaitsRelist bool
 }
 
 func (s *Store) newTable(need Need) *table {
@@ -87,6 +89,10 @@ func (t *table) set(id key, current value, observed bool) {
 }
 
 func (t *table) setStatus(status Status) {
+	if t.awaitsRelist {
+		t.awaitsRelist = false
+		t.store.demand.Notify()
+	}
 	if t.status.equal(status) {
 		return
 	}

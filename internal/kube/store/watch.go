@@ -16,7 +16,7 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/background"
 )
 
-// relistTimeout is how long tables stay Known while the watch that was restarted for a new query has yet to list.
+// relistTimeout is how long tables stay Known while a watch that was restarted, for a new query or after a pause, has yet to list.
 const relistTimeout = 10 * time.Second
 
 // watch carries one scope from the API server to the tables of its queries. It is a listwatch.Sink.
@@ -66,11 +66,27 @@ func (s *Store) startWatch(ctx context.Context, scope scope, tables []*table) *w
 		w.selectors[table] = selection.labels()
 		w.confirmDeletions = w.confirmDeletions || selection.confirmsDeletions()
 	}
+	w.start(ctx)
+	return w
+}
+
+func (w *watch) start(ctx context.Context) {
 	w.stop = background.Go(ctx, func(ctx context.Context) {
 		defer background.Go(ctx, w.expire)()
 		listwatch.Retry(ctx, w.Fail, func() error { return w.stream(ctx) })
 	})
-	return w
+}
+
+// relist starts over with a list, since nothing tells how far a watch is behind. What the watch has delivered stays observed.
+func (w *watch) relist(ctx context.Context) {
+	w.stop()
+	w.store.mutex.Lock()
+	defer w.store.mutex.Unlock()
+	w.answered = false
+	for table := range w.selectors {
+		table.awaitsRelist = table.status.Knowledge == Known
+	}
+	w.start(ctx)
 }
 
 // expire marks the objects of an earlier watch as out of date, if this one takes too long to replace them.

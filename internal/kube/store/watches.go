@@ -24,6 +24,12 @@ func (running watches) update(ctx context.Context, s *Store, needs []Need) {
 	}
 }
 
+func (running watches) relist(ctx context.Context) {
+	for _, current := range running {
+		current.relist(ctx)
+	}
+}
+
 // group sorts tables by the watch that fills them. A query with a label selector
 // has a watch of its own only while nothing watches the whole kind.
 func (s *Store) group(needs []Need) map[scope][]*table {

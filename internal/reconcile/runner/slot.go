@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
 // Handle is a worker's link to its runner.
@@ -20,6 +21,9 @@ type Handle struct {
 	// Refresh cancels the running sync at once if the store already has a version of the object that supersedes it.
 	// Call it between reading other objects and writing.
 	Refresh func()
+	// Resumed is true during the first sync after a pause of the process. The store has been read again by then.
+	// What the worker remembers of its backend has not.
+	Resumed bool
 }
 
 // slot is the goroutine of one name. It outlives a replaced worker, so two workers of one name never overlap.
@@ -38,8 +42,10 @@ type slot[D any] struct {
 
 	// These belong to the goroutine.
 	worker  Worker[D]
-	feed    *store.Feed
+	handle  *Handle
 	backoff Backoff
+	// epoch is that of the last step. The first step counts as one after a pause, which it may be.
+	epoch *fence.Epoch
 }
 
 // signal needs the runner's mutex.
@@ -56,7 +62,11 @@ func (s *slot[D]) run(ctx context.Context) {
 	log := s.runner.log.WithValues("name", s.name)
 	s.backoff = Backoff{First: 50 * time.Millisecond, Max: 10 * time.Second}
 	for ctx.Err() == nil {
-		next, ended := s.step(ctx, log)
+		epoch := s.runner.store.Pauses().AwaitRead(ctx)
+		if epoch == nil {
+			return
+		}
+		next, ended := s.step(ctx, log, epoch)
 		if ended {
 			return
 		}
@@ -65,22 +75,28 @@ func (s *slot[D]) run(ctx context.Context) {
 			due = time.After(time.Until(next))
 		}
 		var fed <-chan struct{}
-		if s.feed != nil {
-			fed = s.feed.Wake()
+		if s.handle != nil {
+			fed = s.handle.Feed.Wake()
 		}
 		select {
 		case <-ctx.Done():
 		case <-s.wake:
 		case <-fed:
 		case <-due:
+		case <-epoch.Ended():
 		}
 	}
 }
 
 // step syncs once, or cleans up after the object. ended is true if the slot has been given up.
-func (s *slot[D]) step(ctx context.Context, log logr.Logger) (next time.Time, ended bool) {
+func (s *slot[D]) step(ctx context.Context, log logr.Logger, epoch *fence.Epoch) (next time.Time, ended bool) {
 	r := s.runner
-	syncCtx, cancel := context.WithCancel(ctx)
+	refresh := func() { r.dispatch(ctx, false) }
+	resumed := epoch != s.epoch
+	if s.epoch = epoch; resumed {
+		refresh() // The object itself may have changed during the pause.
+	}
+	syncCtx, cancel := epoch.Bind(ctx)
 	defer cancel()
 	r.mutex.Lock()
 	if s.worker == nil {
@@ -97,7 +113,7 @@ func (s *slot[D]) step(ctx context.Context, log logr.Logger) (next time.Time, en
 	switch {
 	case exists:
 		began := time.Now()
-		next, err = s.sync(syncCtx, desired, func() { r.dispatch(ctx, false) })
+		next, err = s.sync(syncCtx, desired, refresh, resumed)
 		observeSync(r.controller.Name, time.Since(began), err)
 	case r.controller.Deleted != nil:
 		err = r.controller.Deleted(syncCtx, s.name)
@@ -113,7 +129,7 @@ func (s *slot[D]) step(ctx context.Context, log logr.Logger) (next time.Time, en
 	return Earliest(next, s.backoff.Next(err)), false
 }
 
-func (s *slot[D]) sync(ctx context.Context, desired D, refresh func()) (next time.Time, err error) {
+func (s *slot[D]) sync(ctx context.Context, desired D, refresh func(), resumed bool) (next time.Time, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -121,8 +137,10 @@ func (s *slot[D]) sync(ctx context.Context, desired D, refresh func()) (next tim
 		}
 	}()
 	if s.worker == nil {
-		s.feed = s.runner.store.Subscribe()
-		s.worker = s.runner.controller.NewWorker(&Handle{Name: s.name, Feed: s.feed, Refresh: refresh})
+		s.handle = &Handle{Name: s.name, Feed: s.runner.store.Subscribe(), Refresh: refresh}
+		s.worker = s.runner.controller.NewWorker(s.handle)
+	} else {
+		s.handle.Resumed = resumed
 	}
 	return s.worker.Sync(ctx, desired)
 }
@@ -131,10 +149,10 @@ func (s *slot[D]) closeWorker() {
 	if s.worker != nil {
 		s.worker.Close()
 	}
-	if s.feed != nil {
-		s.feed.Close()
+	if s.handle != nil {
+		s.handle.Feed.Close()
 	}
-	s.worker, s.feed = nil, nil
+	s.worker, s.handle = nil, nil
 }
 
 // release gives the slot up, unless its name is back.

@@ -65,6 +65,13 @@ func (s *syncer) configure(next *setup) {
 	}
 }
 
+// forgetReads has the next pass read each package, unless the firewall has asked for a wait.
+func (s *syncer) forgetReads() {
+	for _, p := range s.packages {
+		p.state, p.nextRead = nil, fault.NotBefore(p.err)
+	}
+}
+
 // pass brings the firewall as close to the objects as it can.
 func (s *syncer) pass(ctx context.Context, objects *haproxy.Objects) *Report {
 	spec := &s.setup.router.Spec

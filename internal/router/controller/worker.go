@@ -38,6 +38,10 @@ func (c *controller) newWorker(handle *runner.Handle) runner.Worker[*setup] {
 func (w *worker) Close() { w.statuses.Forget(w.Name) }
 
 func (w *worker) Sync(ctx context.Context, desired *setup) (time.Time, error) {
+	if w.Resumed {
+		w.report = nil
+		w.syncer.forgetReads()
+	}
 	router := desired.router
 	removes := router.Spec.UsesPackages() && router.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !router.Spec.DryRun
 	loginOnly := w.LoginOnly || !router.Spec.UsesPackages()

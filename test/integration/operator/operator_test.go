@@ -40,6 +40,10 @@ func TestUnknownSources(t *testing.T) {
 	})
 }
 
+func TestPauses(t *testing.T) {
+	runInTurn(t, []scenario{{"paused-leader", pausedLeader}, {"paused-alone", pausedAlone}})
+}
+
 func TestOperator(t *testing.T) {
 	runInTurn(t, []scenario{
 		{"late-reply", lateReply},

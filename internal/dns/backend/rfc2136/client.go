@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
 const (
@@ -68,6 +69,11 @@ func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.M
 	}
 	if err := c.connect(ctx); err != nil {
 		return false, err
+	}
+	if request.Opcode == dns.OpcodeUpdate {
+		if err := fence.Check(ctx); err != nil {
+			return false, err
+		}
 	}
 	conn := c.conn
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() }) // The blocked call reports it.
