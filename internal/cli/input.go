@@ -98,7 +98,7 @@ func (f *inputFlags) openCluster(ctx context.Context) (*input, error) {
 		return nil, err
 	}
 	objects := store.OfCluster(cluster)
-	// A command writes nothing to the cluster, so it notes a refused login locally, and reads the operator's notes too.
+	// A command notes its logins locally. It heeds the operator's notes, and adds to them what counts towards a firewall's lockout.
 	opened := newInput(ctx, objects, remote.NewLimiters(logins, configmaps.Logins(objects)), configmaps.Records(objects))
 	opened.review = func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
 		return cluster.Client.Create(ctx, review)

@@ -1,13 +1,14 @@
 // Package remote holds the HTTP client with which Portico calls firewalls and DNS providers.
 //
 // Client is that client. Connection adds what a firewall needs on top of it: calls take turns,
-// saves are spaced, and a refused password is not sent again until the firewall's lockout has forgotten it.
+// saves are spaced, and no login is sent that could trip the firewall's lockout.
 package remote
 
 import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -61,6 +62,8 @@ type Reply struct {
 	Status      int
 	ContentType string
 	Body        []byte
+
+	tls *tls.ConnectionState
 }
 
 // NewClient checks the configuration. It does no I/O.
@@ -156,5 +159,5 @@ func (c *Client) send(ctx context.Context, method string, address *url.URL, cont
 	if len(received) > c.config.MaxReplySize {
 		return Reply{}, fault.New(fault.BadReply, "%s sent a reply of over %d MiB; check url", c.host, c.config.MaxReplySize>>20)
 	}
-	return Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type"), Body: received}, nil
+	return Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type"), Body: received, tls: response.TLS}, nil
 }

@@ -14,6 +14,8 @@ import (
 type Endpoint struct {
 	// Line ends after Username and Password are ignored.
 	URL, Username, Password string
+	// Secret says where the credentials are from, and SecretUID is that Secret's UID, if it has one.
+	Secret, SecretUID string
 	// CA, Fingerprint and InsecureSkipVerify are as in TLS.
 	CA                 []byte
 	Fingerprint        string

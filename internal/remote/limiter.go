@@ -20,15 +20,17 @@ type Limiters struct {
 	// Transport, when set, carries the calls to all firewalls in place of the network.
 	Transport http.RoundTripper
 
-	stores []state.Store
+	guards loginGuards
 
 	mutex     sync.Mutex
 	byAddress map[string]*limiter
 }
 
-// NewLimiters returns limiters that record refused logins in own, and heed those in own and others.
+// NewLimiters returns limiters that record logins in own, and heed those in own and others. The others are told of refusals too.
 func NewLimiters(own state.Store, others ...state.Store) *Limiters {
-	return &Limiters{SaveInterval: DefaultSaveInterval, stores: append([]state.Store{own}, others...), byAddress: map[string]*limiter{}}
+	return &Limiters{
+		SaveInterval: DefaultSaveInterval, guards: loginGuards{stores: append([]state.Store{own}, others...)}, byAddress: map[string]*limiter{},
+	}
 }
 
 func (l *Limiters) limiterFor(address string) *limiter {
@@ -39,7 +41,6 @@ func (l *Limiters) limiterFor(address string) *limiter {
 			saveInterval: l.SaveInterval,
 			calling:      newLock(),
 			saving:       newLock(),
-			logins:       loginGuard{stores: l.stores, address: address},
 			parts:        map[string]lock{},
 		}
 	}
@@ -51,7 +52,8 @@ type limiter struct {
 	saveInterval time.Duration
 
 	calling lock
-	logins  loginGuard // Guarded by calling.
+	// certificate tells which firewall last answered at this address. It is guarded by calling.
+	certificate string
 
 	// Saves have a queue of their own, so that reads pass while one waits out the interval.
 	saving   lock

@@ -16,7 +16,7 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-// logins is a firewall that takes only goodPassword.
+// logins is a firewall without a lockout that takes only goodPassword.
 type logins struct {
 	t       *testing.T
 	refused atomic.Int32
@@ -86,7 +86,7 @@ func (s *flakyStore) Put(ctx context.Context, doc state.Document) (string, error
 	return s.Store.Put(ctx, doc)
 }
 
-func TestRefusedCredentialsWaitUntilTheFirewallHasForgotten(t *testing.T) {
+func TestRefusedCredentialsWaitAndChangedOnesDoNot(t *testing.T) {
 	withLogins(t, func(t *testing.T, l *logins) {
 		l.want(l.limiters(l.folder), goodPassword, "", 0)
 		if text := stored(t, l.folder); text != "" {
@@ -94,7 +94,7 @@ func TestRefusedCredentialsWaitUntilTheFirewallHasForgotten(t *testing.T) {
 		}
 		notBefore := fault.NotBefore(l.try(l.limiters(l.folder), "a-password", fault.AuthenticationFailed, 1))
 		if wait := time.Until(notBefore); wait <= 30*time.Minute {
-			t.Errorf("the wait is %s, and sshguard remembers for 30m", wait)
+			t.Errorf("the wait is only %s", wait)
 		}
 		record := stored(t, l.folder)
 		if strings.Contains(record, "a-password") || !regexp.MustCompile(`"salt":"\w{26}","digest":"[0-9a-f]{4}"`).MatchString(record) {
@@ -109,24 +109,6 @@ func TestRefusedCredentialsWaitUntilTheFirewallHasForgotten(t *testing.T) {
 		}
 		time.Sleep(time.Second)
 		l.want(l.limiters(l.folder), "a-password", fault.AuthenticationFailed, 2)
-	})
-}
-
-func TestRetriesOfSeveralWrongPasswordsNeverAddUpToABlock(t *testing.T) {
-	withLogins(t, func(t *testing.T, l *logins) {
-		limiters := l.limiters(l.folder)
-		l.want(limiters, "a-password", fault.AuthenticationFailed, 1)
-		time.Sleep(20 * time.Minute)
-		wantFault(t, l.try(limiters, "b-password", fault.AuthenticationFailed, 2), fault.AuthenticationFailed, "one more wrong password")
-		// The first refusal is 40 minutes old, but the second has kept it in the firewall's count.
-		time.Sleep(20 * time.Minute)
-		l.want(limiters, "a-password", fault.AuthenticationFailed, 2)
-
-		time.Sleep(time.Hour)
-		l.want(limiters, "c-password", fault.AuthenticationFailed, 3)
-		l.want(limiters, "a-password", fault.AuthenticationFailed, 4)
-		l.want(limiters, "b-password", fault.AuthenticationFailed, 4)
-		l.want(limiters, goodPassword, "", 4)
 	})
 }
 

@@ -20,6 +20,7 @@ type Snapshot struct {
 
 	// routersErr is why a Router that is not among Routers may exist all the same.
 	routersErr error
+	secretUIDs map[string]string
 }
 
 // SortedTargets returns the DNSTargets in order of name.
@@ -74,7 +75,10 @@ func (c *Snapshot) RouterAt(field, name string) (*v1alpha1.Router, error) {
 // Endpoint returns all that is needed to call a firewall.
 func (c *Snapshot) Endpoint(firewall *v1alpha1.Router) (remote.Endpoint, error) {
 	spec := firewall.Spec.Endpoint()
-	endpoint := remote.Endpoint{URL: spec.URL, Timeout: spec.Timeout.Duration}
+	endpoint := remote.Endpoint{URL: spec.URL, Timeout: spec.Timeout.Duration, Secret: spec.SecretRef.Name, SecretUID: c.secretUIDs[spec.SecretRef.Name]}
+	for _, key := range slices.Sorted(maps.Values(spec.SecretRef.Keys)) { // One Secret may hold several logins.
+		endpoint.Secret += "/" + key
+	}
 	if spec.TLS != nil {
 		endpoint.Fingerprint, endpoint.InsecureSkipVerify = spec.TLS.Fingerprint, spec.TLS.InsecureSkipVerify
 	}

@@ -19,12 +19,12 @@ var (
 	Secrets = store.Reducing(store.Selection{
 		Kind: store.Secrets, OperatorNamespace: true, Retain: true,
 		FieldSelector: "type!=helm.sh/release.v1", // Those are large.
-	}, func(full *corev1.Secret) secret { return secret{full.Name, full.Data} })
+	}, func(full *corev1.Secret) secret { return secret{full.Name, string(full.UID), full.Data} })
 )
 
 type secret struct {
-	name string
-	data map[string][]byte
+	name, uid string
+	data      map[string][]byte
 }
 
 // From takes a snapshot. While a kind is unknown, it has the objects as they were last seen.
@@ -34,8 +34,9 @@ func From(view store.View) *Snapshot {
 		c.routersErr = status.Err
 	}
 	secrets := map[string]map[string][]byte{}
+	c.secretUIDs = map[string]string{}
 	for one := range Secrets.All(view) {
-		secrets[one.name] = one.data
+		secrets[one.name], c.secretUIDs[one.name] = one.data, one.uid
 	}
 	unknown, fromFiles, namespace := view.Status(Secrets).Err, view.FromFiles(), view.Namespace()
 	c.Secret = func(name string) (map[string][]byte, error) {

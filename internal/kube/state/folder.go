@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
@@ -54,6 +56,15 @@ func (f Folder) Get(name string) (Document, error) {
 
 // Put implements Store.
 func (f Folder) Put(ctx context.Context, doc Document) (string, error) {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return "", err
+	}
+	// Commands that run side by side share the folder of logins.
+	lock := flock.New(filepath.Join(string(f), ".lock"))
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
 	stored, err := f.Get(doc.Name)
 	if err != nil {
 		return "", err

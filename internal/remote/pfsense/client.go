@@ -74,7 +74,7 @@ func (c *Client) call(ctx context.Context, access remote.Access, result any, met
 		return fmt.Errorf("encoding %s: %w", method, err)
 	}
 	reply, err := c.connection.Do(ctx, remote.Request{
-		Method: http.MethodPost, Path: endpointPath, ContentType: "text/xml", Body: body, Access: access, Refusal: refusalIn,
+		Method: http.MethodPost, Path: endpointPath, ContentType: "text/xml", Body: body, Access: access, Login: loginIn,
 	})
 	if err != nil {
 		return err
@@ -101,10 +101,13 @@ func (c *Client) call(ctx context.Context, access remote.Access, result any, met
 
 func hasTooManyTags(reply remote.Reply) bool { return bytes.Count(reply.Body, []byte("<")) > maxTags }
 
-func refusalIn(reply remote.Reply) string {
+// loginIn takes only a result as proof of the login, since pfSense checks a call's method and arguments before its password.
+func loginIn(reply remote.Reply) (accepted bool, refusal string) {
 	if hasTooManyTags(reply) {
-		return ""
+		return false, ""
 	}
-	reported, _ := errors.AsType[xmlrpc.FaultError](xmlrpc.Response(reply.Body).Err())
-	return refusalCauses[reported.Code]
+	if reported, failed := errors.AsType[xmlrpc.FaultError](xmlrpc.Response(reply.Body).Err()); failed {
+		return false, refusalCauses[reported.Code]
+	}
+	return bytes.Contains(reply.Body, []byte("<methodResponse>")), ""
 }

@@ -47,13 +47,15 @@ func TestOddRepliesAreErrors(t *testing.T) {
 	}
 }
 
-// answering returns a client whose every call gets this reply, and the bodies that it has sent.
+// answering returns a client whose every call gets this reply, and the bodies that it has sent with a login.
 func answering(t *testing.T, reply string) (*pfsense.Client, *[]string) {
 	var sent []string
 	limiters := freshLimiters(t)
 	limiters.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		sent = append(sent, string(body))
+		if _, _, isLogin := r.BasicAuth(); isLogin {
+			sent = append(sent, string(body))
+		}
 		fmt.Fprint(w, reply)
 	})}
 	return newClient(t, remote.Endpoint{URL: "https://fw.invalid", Password: "hunter2"}, limiters), &sent

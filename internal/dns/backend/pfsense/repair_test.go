@@ -29,8 +29,10 @@ func openScripted(t *testing.T) *scripted {
 	s := &scripted{state: response{Rows: []row{}}}
 	limiters := remote.NewLimiters(state.Folder(t.TempDir()))
 	limiters.SaveInterval = 0
-	limiters.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		s.calls++
+	limiters.Transport = appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			s.calls++
+		}
 		result, err := json.Marshal(map[string]response{"output": s.state})
 		program.Must(t, err)
 		fmt.Fprintf(w, "<methodResponse><params><param><value><string>%s</string></value></param></params></methodResponse>",
