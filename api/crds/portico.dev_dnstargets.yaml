@@ -239,6 +239,20 @@ spec:
                     - tsig
                     type: object
                 type: object
+              burstLimit:
+                anyOf:
+                - type: integer
+                - type: string
+                default: 25%
+                description: |-
+                  BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
+                  More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+                pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a count from 0 to 1000000000, or a percentage such
+                    as 25%
+                  rule: type(self) == string || (self >= 0 && self <= 1000000000)
               cloudflare:
                 description: Cloudflare publishes through Cloudflare's API.
                 properties:
@@ -772,6 +786,14 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+              staleAfter:
+                default: 24h
+                description: StaleAfter is how long a record outlives its object's
+                  address. It is then removed like one whose object went.
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration that is not negative, such as 24h
+                  rule: duration(self) >= duration('0s')
               targetFrom:
                 default: Annotation
                 description: |-
@@ -781,6 +803,17 @@ spec:
                 - Annotation
                 - Status
                 type: string
+              trustedNamespaces:
+                description: |-
+                  TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
+                  Their wildcards keep no other namespace from the names below.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
               ttl:
                 default: 60s
                 description: TTL of the records, unless an object's ttl annotation
@@ -900,6 +933,13 @@ spec:
               heldRemovals:
                 description: HeldRemovals is the set that waits for `portico approve`.
                 properties:
+                  burstLimit:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: BurstLimit is the spec's value during the hold. Changing
+                      the spec's has the set judged anew.
+                    x-kubernetes-int-or-string: true
                   count:
                     description: Count is the size of the set.
                     format: int32
@@ -972,6 +1012,58 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              recentRemovals:
+                description: RecentRemovals are those that count towards burstLimit
+                  after a restart.
+                properties:
+                  count:
+                    description: Count is how many there were.
+                    format: int32
+                    type: integer
+                  last:
+                    description: Last is when the last of them was found to be due.
+                    format: date-time
+                    type: string
+                required:
+                - count
+                - last
+                type: object
+              stale:
+                description: Stale holds the names whose records outlive their objects'
+                  addresses.
+                properties:
+                  groups:
+                    description: Groups lists the 1000 names that have been stale
+                      longest.
+                    items:
+                      description: StaleNames are names whose objects lost their addresses
+                        at one time.
+                      properties:
+                        names:
+                          description: Names are the host names.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        since:
+                          description: Since is that time, moved forward by however
+                            long a source was unreadable afterwards.
+                          format: date-time
+                          type: string
+                      required:
+                      - names
+                      - since
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  stopped:
+                    description: Stopped is since when the clock has stood still,
+                      because a source cannot be read.
+                    format: date-time
+                    type: string
+                required:
+                - groups
+                type: object
             type: object
         required:
         - spec

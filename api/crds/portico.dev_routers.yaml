@@ -217,6 +217,19 @@ spec:
                 - message: set peerGroup or template.asnum, since a neighbour needs
                     an AS number
                   rule: has(self.peerGroup) || (has(self.template) && 'asnum' in self.template)
+              burstLimit:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
+                  More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+                pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a count from 0 to 1000000000, or a percentage such
+                    as 25%
+                  rule: type(self) == string || (self >= 0 && self <= 1000000000)
               deleteAfter:
                 description: DeleteAfter is how long a frontend, backend or neighbour
                   outlives its object. 30s when left out.
@@ -677,6 +690,13 @@ spec:
               heldRemovals:
                 description: HeldRemovals is the set that waits for `portico approve`.
                 properties:
+                  burstLimit:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: BurstLimit is the spec's value during the hold. Changing
+                      the spec's has the set judged anew.
+                    x-kubernetes-int-or-string: true
                   count:
                     description: Count is the size of the set.
                     format: int32
@@ -750,6 +770,22 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              recentRemovals:
+                description: RecentRemovals are those that count towards burstLimit
+                  after a restart.
+                properties:
+                  count:
+                    description: Count is how many there were.
+                    format: int32
+                    type: integer
+                  last:
+                    description: Last is when the last of them was found to be due.
+                    format: date-time
+                    type: string
+                required:
+                - count
+                - last
+                type: object
               version:
                 description: Version is the firmware version that the firewall reports.
                 type: string

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // DNSTarget publishes the host names that objects claim to one DNS backend.
 //
@@ -97,6 +100,15 @@ type DNSTargetSpec struct {
 	// +optional
 	AllowedTargets []string `json:"allowedTargets,omitempty"`
 
+	// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
+	// Their wildcards keep no other namespace from the names below.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +listType=set
+	// +optional
+	TrustedNamespaces []string `json:"trustedNamespaces,omitempty"`
+
 	// TTL of the records, unless an object's ttl annotation gives another.
 	// +kubebuilder:default="60s"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('2147483647s')",message="must be a duration of at least 1s, such as 60s"
@@ -121,6 +133,21 @@ type DNSTargetSpec struct {
 	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	DeletionLimit *int32 `json:"deletionLimit,omitempty"`
+
+	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
+	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// +kubebuilder:default="25%"
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,9}|(100|[0-9]{1,2})%)$`
+	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 0 && self <= 1000000000)",message="must be a count from 0 to 1000000000, or a percentage such as 25%"
+	// +optional
+	BurstLimit *intstr.IntOrString `json:"burstLimit,omitempty"`
+
+	// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+	// +kubebuilder:default="24h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration that is not negative, such as 24h"
+	// +optional
+	StaleAfter *metav1.Duration `json:"staleAfter,omitempty"`
 
 	// DeletionPolicy says what happens to the records when this object is deleted.
 	// +kubebuilder:default=Retain

@@ -35,9 +35,11 @@ type DNSTargetStatus struct {
 	// +optional
 	Problems []Problem `json:"problems,omitempty"`
 
-	// HeldRemovals is the set that waits for `portico approve`.
+	RemovalStatus `json:",inline"`
+
+	// Stale holds the names whose records outlive their objects' addresses.
 	// +optional
-	HeldRemovals *HeldRemovals `json:"heldRemovals,omitempty"`
+	Stale *StaleStatus `json:"stale,omitempty"`
 
 	// Domains are those of the spec, and dropped ones in which records remain.
 	// +listType=atomic
@@ -59,18 +61,21 @@ type Problem struct {
 	Message string `json:"message"`
 }
 
-// HeldRemovals is a set of removals that Portico inferred and will not make unasked.
-type HeldRemovals struct {
-	// ID identifies exactly this set, on this occasion.
-	ID string `json:"id"`
-	// Since is when the hold began.
+// StaleNames are names whose objects lost their addresses at one time.
+type StaleNames struct {
+	// Since is that time, moved forward by however long a source was unreadable afterwards.
 	Since metav1.Time `json:"since"`
-	// Count is the size of the set.
-	Count int32 `json:"count"`
-	// Names lists the first 1000 names of the set.
+	// Names are the host names.
 	// +listType=atomic
 	Names []string `json:"names"`
-	// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+}
+
+// StaleStatus is the clock of spec.staleAfter.
+type StaleStatus struct {
+	// Groups lists the 1000 names that have been stale longest.
+	// +listType=atomic
+	Groups []StaleNames `json:"groups"`
+	// Stopped is since when the clock has stood still, because a source cannot be read.
 	// +optional
-	DeletionLimit *int32 `json:"deletionLimit,omitempty"`
+	Stopped *metav1.Time `json:"stopped,omitempty"`
 }

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // Router says how to reach a firewall, and what to keep in its HAProxy and BGP configuration. DNSTargets refer to it by name.
 //
@@ -63,6 +66,14 @@ type RouterSpec struct {
 	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	DeletionLimit *int32 `json:"deletionLimit,omitempty"`
+
+	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
+	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,9}|(100|[0-9]{1,2})%)$`
+	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 0 && self <= 1000000000)",message="must be a count from 0 to 1000000000, or a percentage such as 25%"
+	// +optional
+	BurstLimit *intstr.IntOrString `json:"burstLimit,omitempty"`
 
 	// DeletionPolicy says what happens to the frontends, backends and neighbours when this object is deleted. Retain when left out.
 	// +optional
@@ -156,9 +167,7 @@ type RouterStatus struct {
 	// +optional
 	Problems []Problem `json:"problems,omitempty"`
 
-	// HeldRemovals is the set that waits for `portico approve`.
-	// +optional
-	HeldRemovals *HeldRemovals `json:"heldRemovals,omitempty"`
+	RemovalStatus `json:",inline"`
 
 	// Frontends are the primary frontends that Ingresses are mirrored on, as last read from the firewall.
 	// +listType=atomic

@@ -38,6 +38,8 @@ const (
 	RoutingPolicy     fault.Reason = "RoutingPolicy"
 	TooManyNames      fault.Reason = "TooManyNames"
 	NotMirrored       fault.Reason = "NotMirrored"
+	// ClusterIPNotSelected is among the Problems of a Result. A record that the name has stays until its removal is approved.
+	ClusterIPNotSelected fault.Reason = "ClusterIPNotSelected"
 )
 
 // Result is all that one object asks of one DNSTarget.

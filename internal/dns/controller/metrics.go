@@ -72,8 +72,8 @@ func measure(target string, report *Report) {
 		pendingGauge.WithLabelValues(target).Set(float64(summary.Pending))
 		problemsGauge.WithLabelValues(target).Set(float64(len(summary.Problems)))
 		held := 0
-		if summary.Hold != nil {
-			held = summary.Hold.Count
+		if summary.HeldRemovals != nil {
+			held = int(summary.HeldRemovals.Count)
 		}
 		heldGauge.WithLabelValues(target).Set(float64(held))
 	}

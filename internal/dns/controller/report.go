@@ -109,7 +109,7 @@ func (r *Report) updateCounts(status *v1alpha1.DNSTargetStatus) {
 	problems := r.Problems()
 	status.Names, status.PendingChanges, status.ProblemCount = int32(r.Summary.Names), int32(r.Summary.Pending), int32(len(problems))
 	status.Problems = reconcile.Listed(problems)
-	status.HeldRemovals = r.Summary.Hold.Status(r.setup.target.Spec.DeletionLimit)
+	status.RemovalStatus = r.Summary.RemovalStatus
 }
 
 // domains returns the spec's, and those of before in which records may remain.
@@ -146,7 +146,7 @@ func (r *Report) readiness() condition.State {
 		return condition.DryRun()
 	case r.markless:
 		return condition.True(string(plan.MarksUnsupported), marklessMessage)
-	case r.Summary.Hold != nil:
+	case r.Summary.HeldRemovals != nil:
 		return condition.True("Published", "names are published, and removals wait for `portico approve`")
 	case len(r.Problems()) > 0:
 		return condition.True("Published", "names are published, but for those in status.problems")

@@ -59,7 +59,7 @@ func (t *tracker) configure(setup *Setup, conn *connection) {
 	rules := setup.rulesFor(conn)
 	if t.planner == nil {
 		t.planner = plan.New(rules)
-		t.planner.Resume(removal.Resumed(setup.target.Status.HeldRemovals, setup.target.Spec.DeletionLimit))
+		t.planner.Resume(&setup.target.Status)
 	}
 	t.planner.SetRules(rules)
 	t.selector, t.outdated = setup.selector, true
@@ -123,7 +123,7 @@ func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
 	if claimant := view.Get(ref); claimant != nil {
 		result = t.selector.Claims(claimant, view)
 	}
-	t.planner.SetClaims(ref, result, event.Observed, event.At)
+	t.planner.SetClaims(ref, result, removal.EvidenceOf(event.Observed), event.At)
 	if !slices.Equal(t.reads[ref], result.Read) {
 		t.forgetReads(ref)
 		t.rememberReads(ref, result.Read)
@@ -169,7 +169,7 @@ func (t *tracker) assess(statusOf func(object.Kind) store.Status) {
 	for _, kind := range t.kinds {
 		status := statusOf(kind)
 		if status.Uninstalled {
-			gaps.Uninstalled = append(append(gaps.Uninstalled, kind), t.dependantsOf(kind)...)
+			gaps.Doubtful = append(append(gaps.Doubtful, kind), t.dependantsOf(kind)...)
 		}
 		if status.Knowledge == store.Known {
 			continue

@@ -7,8 +7,6 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/ownership"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
@@ -20,11 +18,10 @@ func (p *Planner) Advance(now time.Time) []reconcile.Problem {
 	var releasing []*name
 	for _, n := range p.takeTouched() {
 		if d := p.decide(n); d.releases {
-			p.propose(n, d.lost, now)
+			p.propose(n, d, now)
 			releasing = append(releasing, n)
 		} else {
-			p.gate.Withdraw(n.stored.Name)
-			n.withdrawnBy = nil
+			p.withdraw(n, d)
 			p.settle(n, d)
 		}
 	}
@@ -57,49 +54,6 @@ func (p *Planner) takeTouched() []*name {
 		n.touched = false
 	}
 	return touched
-}
-
-func (p *Planner) removalPolicy() removal.Policy {
-	return removal.Policy{Delay: p.rules.DeleteAfter, Limit: removal.Limit(p.rules.DeletionLimit, p.owned), Approval: p.rules.Approval}
-}
-
-func (p *Planner) propose(n *name, lost uses, now time.Time) {
-	mark := n.stored.Mark
-	uninstalled := slices.ContainsFunc(mark.Holders, func(holder object.Ref) bool { return slices.Contains(p.gaps.Uninstalled, holder.Kind) })
-	switch {
-	case slices.Contains(n.withdrawnBy, mark.Holders[0].Namespace), lost != 0 && lost&^n.givenUp == 0:
-		p.gate.Propose(n.stored.Name, removal.Observed, now)
-	case len(p.gaps.Unknown) > 0:
-		// The claim may be among the objects that cannot be read.
-	case uninstalled || !p.rules.wrote(mark): // Another DNSTarget left it behind, perhaps on purpose.
-		p.gate.Propose(n.stored.Name, removal.Doubtful, now)
-	default:
-		p.gate.Propose(n.stored.Name, removal.Inferred, now)
-	}
-}
-
-// gated holds back a decision that takes a name from its holder, until the gate lets it through.
-func (p *Planner) gated(n *name, d decision) decision {
-	switch stage := p.gate.Stage(n.stored.Name); {
-	case !d.releases:
-		p.gate.Withdraw(n.stored.Name)
-		return d
-	case len(p.gaps.Unknown) > 0:
-		d.state = Waiting
-	case stage == reconcile.Held:
-		d.state = Held
-	case stage == reconcile.Delayed:
-		d.state = Leaving
-	default:
-		return d
-	}
-	for _, c := range n.claims {
-		if d.lost == 0 && slices.Contains(d.after.Mark.Holders, ownership.Holder(c.Object)) {
-			d.problems = append(d.problems, c.Problem(NameHeld,
-				"%s still holds this name; it passes on when that record would be removed", n.stored.Mark.Holders[0]))
-		}
-	}
-	return d
 }
 
 // settle stores the decision on a name, and updates the indexes.

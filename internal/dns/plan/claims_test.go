@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -93,9 +94,45 @@ func TestRecreatedObjectKeepsTheNameFromARival(t *testing.T) {
 	b.want("app", "10.0.0.1")
 
 	b.withdraw("a/renamed", true)
+	b.wait(time.Hour)
+	b.restart()
+	b.wait(time.Hour)
+	b.want("app", "10.0.0.1")
+	b.wantHeld(1)
+	b.ask("a/back", "app", "10.0.0.3")
+	b.want("app", "10.0.0.3")
+	b.wantHeld(0)
+
+	b.withdraw("a/back", true)
 	b.wait(delay)
+	b.approve(b.Summary().HeldRemovals.ID)
 	b.want("app", "10.0.0.2")
 	b.wantProblems()
+}
+
+func TestAClaimThatComesAfterTheHolderWentNeedsNoApproval(t *testing.T) {
+	b := newFixture(t)
+	b.ask("a/app", "app", "10.0.0.1")
+	b.settle()
+	b.withdraw("a/app", true)
+	b.wait(delay / 2)
+	b.ask("b/app", "app", "10.0.0.2")
+	b.wait(delay / 2)
+	b.want("app", "10.0.0.2")
+}
+
+func TestAMoveWithTheSameTargetsNeedsNoApproval(t *testing.T) {
+	b := newFixture(t)
+	b.askMany(0, 20)
+	for i := range 20 {
+		b.ask(fmt.Sprintf("b/app%d", i), fmt.Sprintf("app%d", i), "10.0.0.1")
+	}
+	b.withdrawMany(0, 20, false)
+	b.wait(delay)
+	b.wantHeld(0)
+	if holder := b.backend[full("app7")].Mark.Holders[0]; holder != ref("b/app7") {
+		t.Errorf("%s holds the name", holder)
+	}
 }
 
 func TestUnknownKindFreezesOnlyWhatItHolds(t *testing.T) {

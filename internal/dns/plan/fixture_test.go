@@ -10,10 +10,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 const (
@@ -99,12 +101,12 @@ func (b *fixture) askFor(c claim.Claim) {
 	}
 	c.Created = b.born[c.Object]
 	b.claims[c.Object] = []claim.Claim{c}
-	b.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, true, b.now)
+	b.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, removal.Observed, b.now)
 }
 
 func (b *fixture) withdraw(who string, observed bool) {
 	delete(b.claims, ref(who))
-	b.SetClaims(ref(who), claim.Result{}, observed, b.now)
+	b.SetClaims(ref(who), claim.Result{}, removal.EvidenceOf(observed), b.now)
 }
 
 func (b *fixture) edit(edit func(*plan.Rules)) {
@@ -125,12 +127,17 @@ func (b *fixture) put(name string, edit func(*record.Entry)) {
 	b.SetStored(slices.Collect(maps.Values(b.backend)))
 }
 
+func statusOf(planner *plan.Planner) *v1alpha1.DNSTargetStatus {
+	summary := planner.Summary()
+	return &v1alpha1.DNSTargetStatus{Names: int32(summary.Names), RemovalStatus: summary.RemovalStatus}
+}
+
 func (b *fixture) restart() {
-	hold := b.Summary().Hold
+	status := statusOf(b.Planner)
 	b.Planner = plan.New(b.rules)
-	b.Resume(hold)
+	b.Resume(status)
 	for who, claims := range b.claims {
-		b.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, false, b.now)
+		b.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, removal.Inferred, b.now)
 	}
 	b.SetStored(slices.Collect(maps.Values(b.backend)))
 }
@@ -181,8 +188,8 @@ func (b *fixture) wantHeld(count int) {
 	b.Helper()
 	b.settle()
 	got := 0
-	if hold := b.Summary().Hold; hold != nil {
-		got = hold.Count
+	if hold := b.Summary().HeldRemovals; hold != nil {
+		got = int(hold.Count)
 	}
 	if got != count {
 		b.Fatalf("%d removals are held, want %d", got, count)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -31,8 +32,8 @@ const (
 // Gaps is what the planner cannot see.
 type Gaps struct {
 	Unknown map[object.Kind]Gap
-	// Uninstalled are the kinds whose CRD is going or gone.
-	Uninstalled []object.Kind
+	// Doubtful are the kinds whose absence shows nothing, such as one whose CRD is gone. Their names go only with approval.
+	Doubtful []object.Kind
 }
 
 // Planner holds the state of one DNSTarget. It is not safe for concurrent use.
@@ -76,6 +77,10 @@ type name struct {
 	touched   bool
 	// givenUp are the uses that a claim was observed to drop.
 	givenUp uses
+	// doubted is true if a claim from the holder's namespace went in a way that needs approval.
+	doubted bool
+	// vacated is true if no rival stood by when the name's removal was first proposed.
+	vacated bool
 }
 
 func (n *name) heldIn(namespace string) bool {
@@ -106,19 +111,16 @@ func (p *Planner) SetRules(rules Rules) {
 	if reflect.DeepEqual(p.rules, rules) {
 		return
 	}
-	if !reflect.DeepEqual(p.rules.DeletionLimit, rules.DeletionLimit) {
-		p.gate.ResetHold()
-	}
 	p.rules = rules
 	p.touchAll()
 }
 
-// Resume carries on a hold from before a restart.
-func (p *Planner) Resume(hold *removal.Hold) { p.gate.Resume(hold) }
+// Resume carries on from the status before a restart.
+func (p *Planner) Resume(status *v1alpha1.DNSTargetStatus) { p.gate.Resume(status.RemovalStatus) }
 
 // SetGaps says which kinds cannot be trusted from now on.
 func (p *Planner) SetGaps(gaps Gaps) {
-	if maps.Equal(p.gaps.Unknown, gaps.Unknown) && slices.Equal(p.gaps.Uninstalled, gaps.Uninstalled) {
+	if maps.Equal(p.gaps.Unknown, gaps.Unknown) && slices.Equal(p.gaps.Doubtful, gaps.Doubtful) {
 		return
 	}
 	p.gaps = gaps
@@ -128,8 +130,8 @@ func (p *Planner) SetGaps(gaps Gaps) {
 	p.touchAll()
 }
 
-// SetClaims replaces all that one object asks for. observed says that a watch saw the object itself change, at that time.
-func (p *Planner) SetClaims(ref object.Ref, result claim.Result, observed bool, at time.Time) {
+// SetClaims replaces all that one object asks for. The evidence is for the claims that it drops, at that time.
+func (p *Planner) SetClaims(ref object.Ref, result claim.Result, evidence removal.Evidence, at time.Time) {
 	p.newProblems = appendNew(p.newProblems, p.objectProblems[ref], result.Problems)
 	setOrDelete(p.objectProblems, ref, result.Problems)
 	if holder := ownership.Holder(ref); p.partlyRead[holder] != result.PartlyRead {
@@ -146,7 +148,7 @@ func (p *Planner) SetClaims(ref object.Ref, result claim.Result, observed bool, 
 	}
 	setOrDelete(p.claims, ref, result.Claims)
 	for i := range before {
-		p.dropClaim(&before[i], observed, at)
+		p.dropClaim(&before[i], evidence, at)
 	}
 	for i := range result.Claims {
 		p.addClaim(&result.Claims[i], at)
@@ -158,14 +160,15 @@ func (p *Planner) Claimants() []object.Ref {
 	return slices.AppendSeq(slices.Collect(maps.Keys(p.claims)), maps.Keys(p.objectProblems))
 }
 
-func (p *Planner) dropClaim(c *claim.Claim, observed bool, at time.Time) {
-	n := p.claimed(c.Name, at)
+func (p *Planner) dropClaim(c *claim.Claim, evidence removal.Evidence, at time.Time) {
+	n, observed := p.claimed(c.Name, at), evidence == removal.Observed
 	n.claims = slices.DeleteFunc(n.claims, func(other *claim.Claim) bool { return other == c })
 	p.link(n, c.Records, -1)
 	namespace := c.Object.Namespace
 	if observed && !slices.ContainsFunc(n.claims, func(other *claim.Claim) bool { return other.Object.Namespace == namespace }) {
 		n.withdrawnBy = append(n.withdrawnBy, namespace)
 	}
+	n.doubted = n.doubted || (evidence == removal.Doubtful && n.heldIn(namespace))
 	n.givenUp &^= usesOf(c.Records)
 	if observed && n.heldIn(namespace) {
 		n.givenUp |= usesOf(c.Records)
@@ -184,6 +187,7 @@ func (p *Planner) addClaim(c *claim.Claim, at time.Time) {
 	n.withdrawnBy = slices.DeleteFunc(n.withdrawnBy, func(namespace string) bool { return namespace == c.Object.Namespace })
 	if n.heldIn(c.Object.Namespace) {
 		n.givenUp &^= usesOf(c.Records)
+		n.vacated = false
 		p.gate.Withdraw(c.Name) // If this claim goes again before the next Advance, the delay starts anew.
 	}
 	if len(c.Records) == 0 && slices.Contains(n.stored.Mark.Holders, ownership.Holder(c.Object)) {

@@ -17,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 // A small world, so that claims, aliases and hand-made records collide all the time.
@@ -98,7 +99,7 @@ func (w *world) change(who object.Ref, claims []claim.Claim) {
 		for _, c := range w.cluster[who] {
 			w.lastClaimed[[2]string{c.Name, who.Namespace}] = w.now
 		}
-		w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, true, w.now)
+		w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, removal.Observed, w.now)
 	}
 	w.cluster[who] = claims
 }
@@ -133,21 +134,21 @@ func (w *world) mendKinds(*rapid.T) {
 func (w *world) list() {
 	for who, claims := range w.cluster {
 		if _, unknown := w.unknown[who.Kind]; !unknown {
-			w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, false, w.now)
+			w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, removal.Inferred, w.now)
 		}
 	}
 	w.planner.SetGaps(plan.Gaps{Unknown: maps.Clone(w.unknown)})
 }
 
 func (w *world) restart(*rapid.T) {
-	hold := w.planner.Summary().Hold
+	status := statusOf(w.planner)
 	w.planner, w.current = plan.New(w.rules), false
-	w.planner.Resume(hold)
+	w.planner.Resume(status)
 	w.list()
 }
 
 func (w *world) approve(*rapid.T) {
-	if hold := w.planner.Summary().Hold; hold != nil {
+	if hold := w.planner.Summary().HeldRemovals; hold != nil {
 		w.rules.Approval = hold.ID
 		w.planner.SetRules(w.rules)
 		clear(w.lastClaimed) // An approval does not wait.

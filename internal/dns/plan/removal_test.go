@@ -5,9 +5,12 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 func (b *fixture) askMany(from, to int) {
@@ -31,17 +34,21 @@ func TestDeletionLimit(t *testing.T) {
 		limit          *int32
 		observed, held bool
 	}{
-		{names: 20, gone: 20, observed: true},
+		{names: 20, gone: 5, observed: true},
+		{names: 20, gone: 6, observed: true, held: true},
+		{names: 80, gone: 20, observed: true},
+		{names: 1, gone: 1, observed: true},
 		{names: 20, gone: 5},
 		{names: 20, gone: 6, held: true},
 		{names: 5, gone: 2},
 		{names: 5, gone: 3, held: true},
 		{names: 1, gone: 1, held: true},
-		{names: 20, gone: 20, limit: new(int32(20))},
+		{names: 80, gone: 20, limit: new(int32(20))},
+		{names: 20, gone: 20, limit: new(int32(20)), held: true},
 		{names: 20, gone: 1, limit: new(int32(0)), held: true},
 	} {
 		t.Run(fmt.Sprintf("%d of %d", test.gone, test.names), func(t *testing.T) {
-			b := newFixture(t, func(rules *plan.Rules) { rules.DeletionLimit = test.limit })
+			b := newFixture(t, func(rules *plan.Rules) { rules.Limits.Deletion = test.limit })
 			b.askMany(0, test.names)
 			b.withdrawMany(0, test.gone, test.observed)
 			b.wait(delay - time.Second)
@@ -79,12 +86,12 @@ func TestApprovalReleasesExactlyOneSetOnce(t *testing.T) {
 	b.askMany(0, 20)
 	b.withdrawMany(0, 10, false)
 	b.settle()
-	shown := b.Summary().Hold.ID
+	shown := b.Summary().HeldRemovals.ID
 	b.withdrawMany(10, 11, false)
 	b.approve(shown)
 	b.wantHeld(11)
 
-	current := b.Summary().Hold.ID
+	current := b.Summary().HeldRemovals.ID
 	b.restart()
 	b.approve(current)
 	b.wantNames(9)
@@ -95,7 +102,9 @@ func TestApprovalReleasesExactlyOneSetOnce(t *testing.T) {
 	b.wait(time.Hour)
 	b.wantHeld(11)
 
-	b.edit(func(rules *plan.Rules) { rules.DeletionLimit = new(int32(11)) })
+	b.edit(func(rules *plan.Rules) {
+		rules.Limits = removal.Limits{Deletion: new(int32(11)), Burst: new(intstr.FromInt(11))}
+	})
 	b.wantNames(9)
 }
 
@@ -116,10 +125,10 @@ func TestNothingGoesWhileAKindIsUnknown(t *testing.T) {
 }
 
 func TestRemovalsOfAnUninstalledKindAreAlwaysHeld(t *testing.T) {
-	b := newFixture(t, func(rules *plan.Rules) { rules.DeletionLimit = new(int32(100)) })
+	b := newFixture(t, func(rules *plan.Rules) { rules.Limits.Deletion = new(int32(100)) })
 	b.askMany(0, 10)
 	b.withdraw("a/app0", false)
-	b.SetGaps(plan.Gaps{Uninstalled: []object.Kind{object.Ingress}})
+	b.SetGaps(plan.Gaps{Doubtful: []object.Kind{object.Ingress}})
 	b.wait(time.Hour)
 	b.wantHeld(1)
 }

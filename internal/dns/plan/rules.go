@@ -9,18 +9,21 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 // Rules is the part of a DNSTarget that says what may be written.
 type Rules struct {
 	Identity
-	Capabilities  record.Capabilities
-	Allowed       *Allowed
-	Adoption      Adoption
-	Proxied       bool
-	UpsertOnly    bool
-	DeleteAfter   time.Duration
-	DeletionLimit *int32
+	Capabilities record.Capabilities
+	Allowed      *Allowed
+	Adoption     Adoption
+	Proxied      bool
+	UpsertOnly   bool
+	DeleteAfter  time.Duration
+	Limits       removal.Limits
+	// Trusted are the namespaces that may speak for a whole domain.
+	Trusted []string
 	// Approval is the id of the held set that a user accepted.
 	Approval string
 	// Teardown removes all of the target's names, claimed or not.
@@ -69,15 +72,16 @@ func NewRules(target *v1alpha1.DNSTarget) (Rules, error) {
 		return Rules{}, err
 	}
 	return Rules{
-		Identity:      identity,
-		Allowed:       allowed,
-		Adoption:      adoptionOf(target.Spec.Adopt),
-		Proxied:       target.Spec.Cloudflare != nil && target.Spec.Cloudflare.Proxied,
-		UpsertOnly:    target.Spec.Policy == v1alpha1.PolicyUpsertOnly,
-		DeleteAfter:   target.Spec.DeleteAfter.Duration,
-		DeletionLimit: target.Spec.DeletionLimit,
-		Approval:      target.Annotations[v1alpha1.ApproveAnnotation],
-		Teardown:      target.DeletionTimestamp != nil && target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete,
+		Identity:    identity,
+		Allowed:     allowed,
+		Adoption:    adoptionOf(target.Spec.Adopt),
+		Proxied:     target.Spec.Cloudflare != nil && target.Spec.Cloudflare.Proxied,
+		UpsertOnly:  target.Spec.Policy == v1alpha1.PolicyUpsertOnly,
+		DeleteAfter: target.Spec.DeleteAfter.Duration,
+		Limits:      removal.Limits{Deletion: target.Spec.DeletionLimit, Burst: target.Spec.BurstLimit},
+		Trusted:     target.Spec.TrustedNamespaces,
+		Approval:    target.Annotations[v1alpha1.ApproveAnnotation],
+		Teardown:    target.DeletionTimestamp != nil && target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete,
 	}, nil
 }
 

@@ -6,14 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Summary is the state of a target as of the last Advance.
 type Summary struct {
+	v1alpha1.RemovalStatus
+
 	// Names counts those that carry the target's mark.
 	Names   int
 	Pending int
@@ -21,12 +23,11 @@ type Summary struct {
 	Retrying int
 	// Problems are sorted by name.
 	Problems []reconcile.Problem
-	Hold     *removal.Hold
 }
 
 // Summary costs in proportion to the problems.
 func (p *Planner) Summary() Summary {
-	summary := Summary{Names: p.owned, Pending: len(p.pending), Retrying: len(p.retries.byName), Hold: p.gate.Hold()}
+	summary := Summary{Names: p.owned, Pending: len(p.pending), Retrying: len(p.retries.byName), RemovalStatus: p.gate.Status()}
 	for n := range p.withProblems {
 		summary.Problems = append(summary.Problems, n.decision.problems...)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 const (
@@ -43,13 +44,13 @@ func TestAUseThatIsFoundMissingIsHeld(t *testing.T) {
 	b.wait(time.Hour)
 	b.wantHeld(1)
 	b.want("@", "10.0.0.1", "MX 20 mail.example")
-	b.approve(b.Summary().Hold.ID)
+	b.approve(b.Summary().HeldRemovals.ID)
 	b.want("@", "MX 20 mail.example")
 }
 
 func TestAUseWhoseCRDIsGoneIsHeldWhateverTheLimit(t *testing.T) {
-	b := withMail(t, func(rules *plan.Rules) { rules.DeletionLimit = new(int32(100)) })
-	b.SetGaps(plan.Gaps{Uninstalled: []object.Kind{object.DNSEndpoint}})
+	b := withMail(t, func(rules *plan.Rules) { rules.Limits.Deletion = new(int32(100)) })
+	b.SetGaps(plan.Gaps{Doubtful: []object.Kind{object.DNSEndpoint}})
 	b.withdraw(mail, false)
 	b.ask("a/site", "@", "10.0.0.2")
 	b.wait(time.Hour)
@@ -78,7 +79,7 @@ func TestAPartlyReadObjectKeepsItsNames(t *testing.T) {
 	b := withMail(t)
 	b.withdraw("a/site", true)
 	b.wait(delay)
-	b.SetClaims(ref(mail), claim.Result{PartlyRead: true}, true, b.now)
+	b.SetClaims(ref(mail), claim.Result{PartlyRead: true}, removal.Observed, b.now)
 	b.wait(time.Hour)
 	b.wantHeld(0)
 	b.want("@", exchange)

@@ -1,41 +1,35 @@
 package removal
 
 import (
-	"reflect"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 )
 
-const (
-	defaultLimit = 5
-	// maxListed keeps a status small.
-	maxListed = 1000
-)
+// maxListed keeps a status small.
+const maxListed = 1000
 
-// Limit returns a spec's deletionLimit, or else the default for a DNSTarget or Router with this many names or items.
-func Limit(written *int32, owned int) int {
-	if written != nil {
-		return int(*written)
+// Status returns what must outlast a restart.
+func (g *Gate) Status() (status v1alpha1.RemovalStatus) {
+	if h := g.hold; h != nil {
+		status.HeldRemovals = &v1alpha1.HeldRemovals{
+			ID: h.id, Since: metav1.NewTime(h.since), Count: int32(h.count), Names: h.keys[:min(len(h.keys), maxListed)],
+			DeletionLimit: g.limits.Deletion, BurstLimit: g.limits.Burst,
+		}
 	}
-	return min(defaultLimit, owned/2)
+	if size := g.window.size(); size > 0 {
+		status.RecentRemovals = &v1alpha1.RecentRemovals{Count: int32(size), Last: metav1.NewTime(g.window.last).Rfc3339Copy()}
+	}
+	return status
 }
 
-// Status returns the form that a status holds, with the spec's deletionLimit. It is nil for no hold.
-func (h *Hold) Status(limit *int32) *v1alpha1.HeldRemovals {
-	if h == nil {
-		return nil
+// Resume carries on from the Status of an earlier gate.
+func (g *Gate) Resume(status v1alpha1.RemovalStatus) {
+	if held := status.HeldRemovals; held != nil {
+		g.hold, g.recount = &hold{id: held.ID, since: held.Since.Time, count: int(held.Count), keys: held.Names}, true
+		g.limits = Limits{Deletion: held.DeletionLimit, Burst: held.BurstLimit}
 	}
-	return &v1alpha1.HeldRemovals{
-		ID: h.ID, Since: metav1.NewTime(h.Since), Count: int32(h.Count), Names: h.Keys[:min(len(h.Keys), maxListed)], DeletionLimit: limit,
+	if recent := status.RecentRemovals; recent != nil {
+		g.window = window{last: recent.Last.Time, resumed: int(recent.Count), resumedAt: recent.Last.Time}
 	}
-}
-
-// Resumed returns the hold in a status, unless the spec's deletionLimit has changed since.
-func Resumed(held *v1alpha1.HeldRemovals, limit *int32) *Hold {
-	if held == nil || !reflect.DeepEqual(held.DeletionLimit, limit) {
-		return nil
-	}
-	return &Hold{ID: held.ID, Since: held.Since.Time, Count: int(held.Count), Keys: held.Names}
 }

@@ -52,7 +52,7 @@ func DeletionsHeld(held *v1alpha1.HeldRemovals, of, argument string) State {
 		return False("NoneHeld", "no removal waits for approval")
 	}
 	return True("ApprovalNeeded", fmt.Sprintf(
-		"%d of %s are no longer claimed, and Portico did not see why. Restore their objects, or run `portico approve %s`", held.Count, of, argument))
+		"%d of %s would be removed or change hands, and are held. Restore their objects, or run `portico approve %s`", held.Count, of, argument))
 }
 
 // Setter returns Set for the conditions of one status.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/source"
 )
@@ -40,7 +41,7 @@ func (s *syncer) outdated() (outdated bool) {
 func (s *syncer) takeEvents(read func(source.View, store.Events)) {
 	s.feed.Drain(func(view store.View, events store.Events) {
 		for ref, event := range events {
-			s.planner.Note(ref, event.Observed)
+			s.planner.Note(ref, removal.EvidenceOf(event.Observed))
 		}
 		read(queries.In(view), events)
 		s.feed.Need(queries.Needs(s.needs()...)...)

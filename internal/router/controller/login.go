@@ -50,7 +50,7 @@ func (w *worker) checkLogin(ctx context.Context, desired *setup) time.Time {
 		}
 		if router.Spec.UsesPackages() {
 			// DNS publishes the mirrored names at these frontends, and a hold must be there when the part is back.
-			stored.Status.Frontends, stored.Status.HeldRemovals = before.Frontends, before.HeldRemovals
+			stored.Status.Frontends, stored.Status.RemovalStatus = before.Frontends, before.RemovalStatus
 		}
 		condition.Setter(&stored.Status.Conditions, router.Generation)(v1alpha1.ConditionReady, ready)
 	})

@@ -53,7 +53,7 @@ func (r *Report) update(status *v1alpha1.RouterStatus) {
 	if len(r.read) > 0 {
 		status.Items, status.PendingChanges = int32(len(r.Plan.Own)), int32(len(r.Plan.Due(item.HAProxy))+len(r.Plan.Due(item.FRR)))
 		status.ProblemCount, status.Problems = int32(len(r.Plan.Problems)), reconcile.Listed(r.Plan.Problems)
-		status.HeldRemovals = r.Plan.Hold.Status(r.Router.Spec.DeletionLimit)
+		status.RemovalStatus = r.Plan.RemovalStatus
 	}
 	if slices.Contains(r.read, item.HAProxy) || r.Router.Spec.HAProxy == nil {
 		status.Frontends = r.Plan.Primaries
@@ -81,7 +81,7 @@ func (r *Report) readiness() condition.State {
 		return condition.Deleting("removing the Router's items: "+found.Message, "them")
 	case found.Holds && len(r.Unreadable) > 0:
 		return condition.SourcesReadable(r.Unreadable)
-	case found.Holds && r.Plan.Hold != nil:
+	case found.Holds && r.Plan.HeldRemovals != nil:
 		found.Message += "; removals wait for `portico approve`"
 	}
 	if found.Holds && len(r.Plan.Problems) > 0 {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
@@ -38,6 +37,8 @@ type Input struct {
 
 // Plan is what a Planner decided.
 type Plan struct {
+	v1alpha1.RemovalStatus
+
 	Changes  []Write
 	Problems []reconcile.Problem
 	// Failures has the packages for which nothing could be decided.
@@ -45,7 +46,6 @@ type Plan struct {
 	// Own are the stored items that carry the Router's mark.
 	Own       []item.Key
 	Primaries []v1alpha1.PrimaryFrontend
-	Hold      *removal.Hold
 	// Followed are the only Services and Ingresses that the plan depends on.
 	Followed map[object.Ref]bool
 	// Review is when the next delay of a removal ends, or the zero time.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
@@ -169,7 +170,7 @@ func TestACopyOfKPCsNeighborIsNotAdopted(t *testing.T) {
 		row := item.RowOf(map[string]string{"peer": peer, "descr": "kpc-192.0.2.21"})
 		w.Stored[item.FRR] = append(w.Stored[item.FRR], item.Stored{Key: item.Key{Kind: item.Neighbor, Name: peer}, Row: row})
 	}
-	if hold := w.decide().Hold; hold == nil || !slices.Equal(hold.Keys, []string{"neighbor/192.0.2.21"}) {
+	if hold := w.decide().HeldRemovals; hold == nil || !slices.Equal(hold.Names, []string{"neighbor/192.0.2.21"}) {
 		t.Fatalf("the removals are %+v", hold)
 	}
 }
@@ -201,7 +202,7 @@ func TestNothingGoesWhileAKindIsUnknown(t *testing.T) {
 		w.configMap("red", declaresRed)
 		gone := w.ingress("shop", "gone", "gone.example")
 		w.want("create backend/red", "create frontend/lan-shop-gone-lab")
-		w.planner.Note(gone.Ref, true)
+		w.planner.Note(gone.Ref, removal.Observed)
 		w.Objects = &haproxy.Objects{Unknown: map[object.Kind]string{kind: "forbidden"}}
 		w.want()
 		w.Objects.Unknown = nil
@@ -217,8 +218,8 @@ func TestABackendOutlastsTheFrontendsThatUseIt(t *testing.T) {
 	w.want("create backend/red", "create frontend/lan-infra-app-lab")
 
 	w.Objects = &haproxy.Objects{}
-	w.planner.Note(declaring.Ref, true)
-	hold := w.want().Hold
+	w.planner.Note(declaring.Ref, removal.Observed)
+	hold := w.want().HeldRemovals
 	w.now = w.now.Add(time.Hour)
 	w.want()
 	w.Router.Annotations = map[string]string{v1alpha1.ApproveAnnotation: hold.ID}
@@ -239,21 +240,21 @@ func TestAHoldLastsWhileItsPackageCannotBeRead(t *testing.T) {
 	w.Objects.Ingresses = nil
 	w.want()
 	w.ingress("shop", "a", "a.example") // What is left of the hold is within the limit.
-	held := w.want().Hold
+	held := w.want().HeldRemovals
 
-	w.Router.Status.HeldRemovals = held.Status(w.Router.Spec.DeletionLimit)
+	w.Router.Status.HeldRemovals = held
 	w.planner = plan.New(w.Router)
 	stored := w.Stored[item.HAProxy]
 	delete(w.Stored, item.HAProxy)
 	w.want()
 	w.Stored[item.HAProxy] = stored
-	if hold := w.want().Hold; hold == nil || hold.ID != held.ID {
+	if hold := w.want().HeldRemovals; hold == nil || hold.ID != held.ID {
 		t.Fatalf("the hold went from %+v to %+v", held, hold)
 	}
 
 	w.Router.Spec.HAProxy = nil
 	delete(w.Stored, item.HAProxy)
-	if hold := w.want().Hold; hold != nil {
+	if hold := w.want().HeldRemovals; hold != nil {
 		t.Fatalf("a Router without haproxy holds %+v", hold)
 	}
 }

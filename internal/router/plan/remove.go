@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -24,28 +23,27 @@ const defaultDeleteAfter = 30 * time.Second
 type Planner struct {
 	gate     removal.Gate
 	proposed map[item.Key]bool
-	// observed has the holders that changed under a watch since the last decision on their items.
-	observed map[object.Ref]bool
-	limit    *int32
+	// evidence says how each holder was seen to change, since the last decision on its items.
+	evidence map[object.Ref]removal.Evidence
 	parser   haproxy.Parser
 }
 
 // New returns a planner that carries on the hold in a Router's status.
 func New(firewall *v1alpha1.Router) *Planner {
-	p := &Planner{proposed: map[item.Key]bool{}, observed: map[object.Ref]bool{}, limit: firewall.Spec.DeletionLimit}
-	p.gate.Resume(removal.Resumed(firewall.Status.HeldRemovals, p.limit))
+	p := &Planner{proposed: map[item.Key]bool{}, evidence: map[object.Ref]removal.Evidence{}}
+	p.gate.Resume(firewall.Status.RemovalStatus)
 	return p
 }
 
-// Note says that an object changed, and whether a watch observed that.
-func (p *Planner) Note(ref object.Ref, observed bool) {
+// Note says that an object changed, and how that became known.
+func (p *Planner) Note(ref object.Ref, evidence removal.Evidence) {
 	if ref.Kind == object.Ingress || ref.Kind == object.ConfigMap || ref.Kind == object.Node {
-		p.observed[ownership.Holder(ref)] = observed
+		p.evidence[ownership.Holder(ref)] = evidence
 	}
 }
 
 // Forget drops what was noted, because the Router was edited and so may be the cause of what follows.
-func (p *Planner) Forget() { clear(p.observed) }
+func (p *Planner) Forget() { clear(p.evidence) }
 
 // manages reports whether the Router may remove the items of a kind of holder. Those of a section that the spec lacks stay.
 func (d *decision) manages(kind object.Kind) bool {
@@ -145,10 +143,6 @@ func (d *decision) keepUsed(set map[item.Key]*item.Stored) (users map[item.Key]i
 // review brings the gate up to date.
 func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 	spec, known := &d.Router.Spec, len(d.Objects.Unknown) == 0
-	if !reflect.DeepEqual(d.limit, spec.DeletionLimit) {
-		d.limit = spec.DeletionLimit
-		d.gate.ResetHold()
-	}
 	if !known {
 		d.gate.ForgetInferred()
 	}
@@ -158,39 +152,42 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 			delete(d.proposed, key)
 		}
 	}
-	if hold := d.gate.Hold(); hold != nil && known {
-		for _, held := range hold.Keys {
-			if key := item.ParseKey(held); d.isUnavailable(key.Kind.Package()) {
-				d.propose(key, removal.Inferred, now) // After a restart, nothing else would keep it in the hold.
+	for _, change := range d.Changes {
+		d.gate.Restore(change.String())
+	}
+	if hold := d.gate.Status().HeldRemovals; hold != nil && known {
+		for _, held := range hold.Names {
+			if key := item.ParseKey(held); d.isUnavailable(key.Kind.Package()) && !d.proposed[key] {
+				d.propose(key, removal.Removal{}, now) // After a restart, nothing else would keep it in the hold.
 			}
 		}
 	}
 	for key, stored := range leaving {
-		evidence := removal.Inferred
-		if d.observed[stored.Holder] {
-			evidence = removal.Observed
-		} else if stored.Ownership == item.Adoptable {
+		evidence := d.evidence[stored.Holder]
+		if evidence == removal.Inferred && stored.Ownership == item.Adoptable {
 			evidence = removal.Doubtful // Its earlier owner may have left it on purpose.
 		}
 		if known || evidence == removal.Observed {
-			d.propose(key, evidence, now)
+			d.propose(key, removal.Removal{Holder: stored.Holder, Evidence: evidence}, now)
 		}
 	}
-	maps.DeleteFunc(d.observed, func(holder object.Ref, _ bool) bool { return !d.isUnavailable(packageOf(holder.Kind)) })
+	maps.DeleteFunc(d.evidence, func(holder object.Ref, _ removal.Evidence) bool { return !d.isUnavailable(packageOf(holder.Kind)) })
 
 	policy := removal.Policy{
 		Delay:    cmp.Or(spec.DeleteAfter, &metav1.Duration{Duration: defaultDeleteAfter}).Duration,
-		Limit:    removal.Limit(spec.DeletionLimit, len(d.Own)),
+		Limits:   removal.Limits{Deletion: spec.DeletionLimit, Burst: spec.BurstLimit},
+		Owned:    len(d.Own),
 		Approval: d.Router.Annotations[v1alpha1.ApproveAnnotation],
 	}
 	if known && len(d.Stored) > 0 {
 		d.gate.Review(policy, now)
 		d.Review = d.gate.NextReview(policy)
 	}
-	d.Hold = d.gate.Hold()
+	d.RemovalStatus = d.gate.Status()
 }
 
-func (p *Planner) propose(key item.Key, evidence removal.Evidence, now time.Time) {
-	p.gate.Propose(key.String(), evidence, now)
+func (p *Planner) propose(key item.Key, proposed removal.Removal, now time.Time) {
+	proposed.Key = key.String()
+	p.gate.Propose(proposed, now)
 	p.proposed[key] = true
 }

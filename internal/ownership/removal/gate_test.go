@@ -1,6 +1,8 @@
 package removal_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -8,6 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
@@ -17,7 +23,7 @@ const (
 	due, delayed, held = reconcile.Due, reconcile.Delayed, reconcile.Held
 )
 
-// fixture is a gate with a limit of two, on a clock that only wait moves.
+// fixture is a gate with 40 names and a deletionLimit of two, on a clock that only wait moves.
 type fixture struct {
 	*testing.T
 	removal.Gate
@@ -27,14 +33,16 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	return &fixture{T: t, policy: removal.Policy{Delay: delay, Limit: 2}, now: time.Unix(1e9, 0)}
+	return &fixture{T: t, policy: removal.Policy{Delay: delay, Owned: 40, Limits: removal.Limits{Deletion: new(int32(2))}}, now: time.Unix(1e9, 0)}
 }
 
 func (f *fixture) propose(evidence removal.Evidence, keys ...string) {
 	for _, key := range keys {
-		f.Propose(key, evidence, f.now)
+		f.Propose(removal.Removal{Key: key, Holder: object.Ref{Name: key}, Evidence: evidence}, f.now)
 	}
 }
+
+func (f *fixture) held() *v1alpha1.HeldRemovals { return f.Status().HeldRemovals }
 
 // wait moves the clock, and returns what Review does.
 func (f *fixture) wait(duration time.Duration) []string {
@@ -53,12 +61,30 @@ func (f *fixture) want(stage reconcile.Stage, keys ...string) {
 
 func (f *fixture) wantHold(keys ...string) {
 	f.Helper()
-	switch hold := f.Hold(); {
+	switch hold := f.held(); {
 	case hold == nil && len(keys) == 0:
-	case hold == nil || !slices.Equal(hold.Keys, keys) || hold.Count != len(keys) || len(keys) == 0:
+	case hold == nil || !slices.Equal(hold.Names, keys) || int(hold.Count) != len(keys) || len(keys) == 0:
 		f.Fatalf("the hold is %+v, want one of %q", hold, keys)
 	}
 	f.want(held, keys...)
+}
+
+// restart passes the status through JSON, as the API server does.
+func (f *fixture) restart() {
+	var status v1alpha1.RemovalStatus
+	stored, err := json.Marshal(f.Status())
+	if err = errors.Join(err, json.Unmarshal(stored, &status)); err != nil {
+		f.Fatal(err)
+	}
+	f.Gate = removal.Gate{}
+	f.Resume(status)
+}
+
+func keys(from, to int) (all []string) {
+	for i := from; i < to; i++ {
+		all = append(all, fmt.Sprintf("app%04d", i))
+	}
+	return all
 }
 
 // holding returns a gate that holds a, b and c.
@@ -74,12 +100,12 @@ func TestWhatIsHeld(t *testing.T) {
 	for name, test := range map[string]struct {
 		observed, inferred, doubtful, held []string
 	}{
-		"any number observed":           {observed: []string{"a", "b", "c", "d"}},
+		"a few observed":                {observed: []string{"a", "b", "c", "d"}},
 		"inferred up to the limit":      {inferred: []string{"a", "b"}},
 		"observed ones are not counted": {observed: []string{"c", "d"}, inferred: []string{"a", "b"}},
 		"one over the limit":            {observed: []string{"d"}, inferred: []string{"a", "b", "c"}, held: []string{"a", "b", "c"}},
 		"one doubtful":                  {doubtful: []string{"a"}, held: []string{"a"}},
-		"inferred beside a doubtful":    {observed: []string{"c"}, inferred: []string{"b"}, doubtful: []string{"a"}, held: []string{"a", "b"}},
+		"inferred beside a doubtful":    {observed: []string{"c"}, inferred: []string{"b"}, doubtful: []string{"a"}, held: []string{"a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -168,13 +194,13 @@ func TestRemovalsThatAddUpOverTheLimitAreAllHeld(t *testing.T) {
 
 func TestAHoldLastsUntilItIsEmpty(t *testing.T) {
 	f := holding(t)
-	since := f.Hold().Since
+	since := f.held().Since
 	f.Withdraw("a")
 	f.Withdraw("b")
 	f.wait(delay)
 	f.wantHold("c")
-	if !f.Hold().Since.Equal(since) {
-		t.Errorf("the hold began at %s, and now says %s", since, f.Hold().Since)
+	if !f.held().Since.Equal(&since) {
+		t.Errorf("the hold began at %s, and now says %s", since, f.held().Since)
 	}
 	f.Withdraw("c")
 	f.wait(0)
@@ -186,7 +212,7 @@ func TestAnApprovalReleasesExactlyItsSetAtOnce(t *testing.T) {
 	f.policy.Approval = "another"
 	f.wait(0)
 	f.wantHold("a", "b", "c")
-	f.policy.Approval = f.Hold().ID
+	f.policy.Approval = f.held().ID
 	f.wait(0)
 	f.wantHold()
 	f.want(due, "a", "b", "c")
@@ -199,7 +225,7 @@ func TestAnApprovalReleasesExactlyItsSetAtOnce(t *testing.T) {
 
 func TestAnApprovalLapsesWhenTheSetChanges(t *testing.T) {
 	grown, shrunk := holding(t), holding(t)
-	grown.policy.Approval, shrunk.policy.Approval = grown.Hold().ID, shrunk.Hold().ID
+	grown.policy.Approval, shrunk.policy.Approval = grown.held().ID, shrunk.held().ID
 	grown.propose(removal.Inferred, "d")
 	shrunk.Withdraw("c")
 	grown.wait(delay)
@@ -210,7 +236,7 @@ func TestAnApprovalLapsesWhenTheSetChanges(t *testing.T) {
 
 func TestAnOldApprovalDoesNotReleaseTheSameSetLater(t *testing.T) {
 	f := holding(t)
-	f.policy.Approval = f.Hold().ID
+	f.policy.Approval = f.held().ID
 	f.wait(0)
 	for _, key := range []string{"a", "b", "c"} {
 		f.Withdraw(key)
@@ -241,38 +267,46 @@ func TestAHoldOutlastsAnUnknownSource(t *testing.T) {
 	f.wantHold("a")
 }
 
-func TestARaisedLimitEndsAHoldOnlyAfterAReset(t *testing.T) {
+func TestAChangedLimitHasAHoldJudgedAnew(t *testing.T) {
 	f := holding(t)
-	f.policy.Limit = 3
+	f.policy.Deletion = new(int32(3))
 	f.wait(delay)
-	f.wantHold("a", "b", "c")
-	f.ResetHold()
-	f.wait(0)
 	f.wantHold()
 	f.want(due, "a", "b", "c")
 }
 
 func TestAHoldKeepsItsIDAcrossARestart(t *testing.T) {
-	before, after := newFixture(t), newFixture(t)
-	before.now = before.now.Add(time.Millisecond)
-	before.propose(removal.Inferred, "a", "b", "c")
-	before.wait(0)
-	status := before.Hold().Status(nil)
-	status.Since = status.Since.Rfc3339Copy() // As the API server stores it.
+	f := newFixture(t)
+	f.now = f.now.Add(time.Millisecond)
+	f.propose(removal.Inferred, "a", "b", "c")
+	f.wait(0)
+	id := f.held().ID
+	f.restart()
+	f.policy.Burst = new(intstr.FromString("25%")) // An older status names no burstLimit, and the spec has its default.
+	f.propose(removal.Inferred, "b", "c", "a")
+	f.wait(time.Hour)
+	f.wantHold("a", "b", "c")
+	f.policy.Approval = id
+	f.wait(0)
+	f.want(due, "a", "b", "c")
+}
 
-	after.policy.Limit = 10
-	after.Resume(removal.Resumed(status, nil))
-	after.propose(removal.Inferred, "b", "c", "a")
-	after.wait(time.Hour)
-	after.wantHold("a", "b", "c")
-	after.policy.Approval = status.ID
-	after.wait(0)
-	after.want(due, "a", "b", "c")
+func TestAHoldBeyondWhatAStatusListsIsResumed(t *testing.T) {
+	f, all := newFixture(t), keys(0, 1500)
+	f.propose(removal.Inferred, all...)
+	f.wait(0)
+	if hold := f.held(); hold.Count != 1500 || len(hold.Names) != 1000 {
+		t.Errorf("the status counts %d and lists %d", hold.Count, len(hold.Names))
+	}
+	f.restart()
+	f.propose(removal.Inferred, all[1499])
+	f.wait(time.Hour)
+	f.wantHold(all[1499])
 }
 
 // A status and an approval outlive an upgrade, so the way in which an id is made must not change.
 func TestTheIDIsStable(t *testing.T) {
-	if got, want := holding(t).Hold().ID, "de5f47c768c1d647"; got != want {
+	if got, want := holding(t).held().ID, "de5f47c768c1d647"; got != want {
 		t.Errorf("the id is %s, want %s", got, want)
 	}
 }
@@ -282,12 +316,12 @@ func TestReviewReturnsEveryKeyWhoseStageChanged(t *testing.T) {
 	for seed := range uint64(200) {
 		f, random, stages := newFixture(t), rand.New(rand.NewPCG(seed, 0)), map[string]reconcile.Stage{}
 		for step := range 60 {
-			key := fmt.Sprint(random.IntN(6))
+			key := fmt.Sprint(random.IntN(20))
 			switch random.IntN(6) {
 			case 0, 1:
 				f.Withdraw(key)
 			case 2:
-				if hold := f.Hold(); hold != nil {
+				if hold := f.held(); hold != nil {
 					f.policy.Approval = hold.ID
 				}
 			default:
