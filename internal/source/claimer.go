@@ -32,13 +32,13 @@ type Claimer interface {
 	Targets(annotations Pairs, addresses []string) []string
 	// Parse makes a host canonical, or reports to the object's owner why it is no name.
 	Parse(host string) (name string, ok bool)
-	// ExactNames returns the selected hosts below which further names can stand.
-	ExactNames(hosts []string) []string
+	// ExactNames returns the selected hosts below which further names can stand, each once. It stops when the object is over a limit.
+	ExactNames(hosts []string) iter.Seq[string]
 
 	// Point claims the hosts, each with the same IP addresses or host names. With no targets, it only holds them.
 	Point(hosts, targets []string)
-	// AddSRV claims a name with one more SRV value.
-	AddSRV(name, value string)
+	// AddSRV claims a name with more SRV values.
+	AddSRV(name string, values []string)
 	// AddRecords claims the names of records that are written out in full.
 	AddRecords(records []Record)
 }

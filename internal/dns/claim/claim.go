@@ -26,7 +26,7 @@ type Claim struct {
 
 // Problem returns a problem with this claim.
 func (c *Claim) Problem(reason fault.Reason, format string, args ...any) reconcile.Problem {
-	return reconcile.Problem{Name: c.Name, Object: c.Object, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return reconcile.Problem{Name: c.Name, Object: c.Object, Reason: reason, Message: reconcile.Shorten(fmt.Sprintf(format, args...))}
 }
 
 // What can be wrong with one object taken alone.
@@ -36,7 +36,6 @@ const (
 	InvalidAnnotation fault.Reason = "InvalidAnnotation"
 	InvalidRecord     fault.Reason = "InvalidRecord"
 	RoutingPolicy     fault.Reason = "RoutingPolicy"
-	TooManyNames      fault.Reason = "TooManyNames"
 	NotMirrored       fault.Reason = "NotMirrored"
 	// ClusterIPNotSelected is among the Problems of a Result. A record that the name has stays until its removal is approved.
 	ClusterIPNotSelected fault.Reason = "ClusterIPNotSelected"
@@ -51,4 +50,7 @@ type Result struct {
 	PartlyRead bool
 	// Read lists the other objects that the result depends on, present or not. One without a name stands for all of its kind.
 	Read []object.Ref
+
+	// records counts those of Claims, and one for each name that the DNSTarget does not select.
+	records int
 }

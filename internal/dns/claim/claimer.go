@@ -1,7 +1,6 @@
 package claim
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
@@ -16,26 +15,19 @@ import (
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
-// MaxNames is how many names one object may ask of one DNSTarget, valid or not.
-const MaxNames = 10_000
-
 // Claims returns what one object asks for. An object that is not selected asks for nothing.
 func (s *Selector) Claims(claimant source.Object, objects source.Objects) Result {
 	result := s.ownClaims(claimant, objects)
-	if mirrored, ok := claimant.(*ingress.Ingress); ok && s.mirror != nil {
+	if mirrored, ok := claimant.(*ingress.Ingress); ok && s.mirror != nil && !result.overflows() {
 		result = overlaid(result, s.mirror.claims(mirrored, objects))
 	}
-	if !result.overflows() {
-		return result
+	slices.SortFunc(result.Read, object.Ref.Compare)
+	result.Read = slices.Clone(slices.Compact(result.Read))
+	if result.overflows() {
+		return result.refusedWhole(claimant.Metadata().Ref)
 	}
-	// Which of the names are still wanted was not read, so those that it holds stay.
-	return Result{PartlyRead: true, Read: result.Read, Problems: []reconcile.Problem{{
-		Object: claimant.Metadata().Ref, Reason: TooManyNames,
-		Message: fmt.Sprintf("the object has more than %d names, so none of them is written or removed; split it into several objects", MaxNames),
-	}}}
+	return result
 }
-
-func (r *Result) overflows() bool { return len(r.Claims)+len(r.Problems) > MaxNames }
 
 func (s *Selector) ownClaims(claimant source.Object, objects source.Objects) Result {
 	c := claimer{selector: s, objects: objects, meta: claimant.Metadata()}
@@ -59,6 +51,10 @@ type claimer struct {
 	result   Result
 	// positions finds a name in result.Claims.
 	positions map[string]int
+	// refusals is result.Problems as a set.
+	refusals map[reconcile.Problem]bool
+	// largeProperties has the names with an entry whose properties are over the limit.
+	largeProperties map[string]bool
 }
 
 func (c *claimer) Choice(name, first, second string) string {
@@ -96,26 +92,29 @@ func (c *claimer) WithTemplate(own []string) []string {
 	})))
 }
 
-func (c *claimer) ExactNames(hosts []string) (names []string) {
-	for _, host := range hosts {
-		if name, ok := c.Parse(host); ok && !dnsname.IsWildcard(name) && c.selector.admitsHost(name) {
-			names = append(names, name)
+func (c *claimer) ExactNames(hosts []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		seen := map[string]bool{}
+		for _, host := range hosts {
+			name, ok := c.Parse(host)
+			if !ok || seen[name] || dnsname.IsWildcard(name) || !c.selector.admitsHost(name) {
+				continue
+			}
+			seen[name] = true
+			if c.result.overflows() || !yield(name) {
+				return
+			}
 		}
 	}
-	return names
 }
 
-func (c *claimer) AddSRV(name, value string) {
+func (c *claimer) AddSRV(name string, values []string) {
 	if claim := c.claim(name); claim != nil {
-		claim.Records = claim.Records.With(c.settings.set(record.SRV, []string{value}))
+		c.setRecords(claim, claim.Records.With(c.settings.set(record.SRV, values)))
 	}
 }
 
-func (c *claimer) dependOn(ref object.Ref) {
-	if !slices.Contains(c.result.Read, ref) {
-		c.result.Read = append(c.result.Read, ref)
-	}
-}
+func (c *claimer) dependOn(ref object.Ref) { c.result.Read = append(c.result.Read, ref) }
 
 func (c *claimer) Targets(annotations source.Pairs, addresses []string) []string {
 	if annotated := annotations.List("target"); len(annotated) > 0 && !c.selector.statusOnly {
@@ -127,14 +126,20 @@ func (c *claimer) Targets(annotations source.Pairs, addresses []string) []string
 func (c *claimer) Point(hosts, targets []string) {
 	targets, wanted := c.selector.admittedTargets(targets)
 	if !wanted {
+		c.result.records += len(hosts)
 		return
 	}
 	records, err := recordsFor(targets, c.settings)
+	var invalid string // All names share one text.
+	if err != nil {
+		invalid = reconcile.Shorten(err.Error())
+	}
 	for _, host := range hosts {
 		if claim := c.claim(host); claim != nil {
-			claim.Records, claim.Proxied, claim.Problems = records, c.settings.proxied, nil
+			c.setRecords(claim, records)
+			claim.Proxied, claim.Problems = c.settings.proxied, nil
 			if err != nil {
-				claim.Problems = []reconcile.Problem{claim.Problem(InvalidTarget, "%v", err)}
+				claim.Problems = []reconcile.Problem{{Name: claim.Name, Object: claim.Object, Reason: InvalidTarget, Message: invalid}}
 			}
 		}
 	}
@@ -148,6 +153,7 @@ func (c *claimer) claim(host string) *Claim {
 	}
 	name, ok := c.Parse(host)
 	if !ok || !c.selector.admitsHost(name) {
+		c.result.records++
 		return nil
 	}
 	position, claimed := c.positions[name]
@@ -175,14 +181,17 @@ func (c *claimer) refuse(host string, reason fault.Reason, err error) {
 	if c.result.overflows() {
 		return
 	}
-	problem := reconcile.Problem{Name: host, Object: c.meta.Ref, Reason: reason, Message: err.Error()}
-	if !slices.Contains(c.result.Problems, problem) {
-		c.result.Problems = append(c.result.Problems, problem)
+	if c.refusals == nil {
+		c.refusals = map[reconcile.Problem]bool{}
+	}
+	problem := reconcile.Problem{Name: reconcile.Shorten(host), Object: c.meta.Ref, Reason: reason, Message: reconcile.Shorten(err.Error())}
+	if !c.refusals[problem] {
+		c.refusals[problem], c.result.Problems = true, append(c.result.Problems, problem)
 	}
 }
 
 func (c *claimer) remark(reason fault.Reason, err error) {
-	c.remarks = append(c.remarks, reconcile.Problem{Reason: reason, Message: err.Error()})
+	c.remarks = append(c.remarks, reconcile.Problem{Object: c.meta.Ref, Reason: reason, Message: reconcile.Shorten(err.Error())})
 }
 
 // withhold is for an annotation that leaves it unclear whether the names are wanted.
@@ -193,10 +202,15 @@ func (c *claimer) withhold(reason fault.Reason, err error) {
 }
 
 func (c *claimer) finish() Result {
+	if c.result.overflows() {
+		return c.result
+	}
+	c.dropOversized()
 	for i := range c.result.Claims {
 		claim := &c.result.Claims[i]
 		for _, remark := range c.remarks {
-			claim.Problems = append(claim.Problems, claim.Problem(remark.Reason, "%s", remark.Message))
+			remark.Name = claim.Name
+			claim.Problems = append(claim.Problems, remark)
 		}
 		if c.withheld {
 			claim.Records = nil

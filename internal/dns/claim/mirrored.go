@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -102,12 +103,13 @@ func overlaid(own, mirrored Result) Result {
 	for _, claim := range mirrored.Claims {
 		taken[claim.Name] = true
 	}
-	own.Claims = append(slices.DeleteFunc(own.Claims, func(claim Claim) bool { return taken[claim.Name] }), mirrored.Claims...)
-	own.Problems = union(own.Problems, mirrored.Problems)
-	own.Read = union(own.Read, mirrored.Read)
+	own.Claims, own.records = slices.DeleteFunc(own.Claims, func(claim Claim) bool { return taken[claim.Name] }), mirrored.records
+	for _, claim := range own.Claims {
+		own.records += claim.Records.Count()
+	}
+	own.Claims = append(own.Claims, mirrored.Claims...)
+	reported := sets.New(own.Problems...)
+	own.Problems = append(own.Problems, slices.DeleteFunc(mirrored.Problems, reported.Has)...)
+	own.Read, own.PartlyRead = append(own.Read, mirrored.Read...), own.PartlyRead || mirrored.PartlyRead
 	return own
-}
-
-func union[T comparable](items, more []T) []T {
-	return append(items, slices.DeleteFunc(more, func(item T) bool { return slices.Contains(items, item) })...)
 }

@@ -1,11 +1,8 @@
 package claim_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/portico-k8s/portico/internal/dns/claim"
 )
 
 // firewall mirrors Ingresses on the frontend lan, unless they name another.
@@ -48,23 +45,4 @@ func TestMirroredHostsPointAtTheirFrontend(t *testing.T) {
 		"another target":       {onLAN, with("portico.dev/dns-targets: public"), nil},
 		"other names stay":     {onLAN, with("portico.dev/hostname: extra.example"), of(atLAN, "extra.example A 192.0.2.1")},
 	})
-}
-
-func TestAnObjectWithTooManyNamesIsRefusedWhole(t *testing.T) {
-	naming := func(count int, form string) claim.Result {
-		var rules []string
-		for i := range count {
-			rules = append(rules, fmt.Sprintf(form, i))
-		}
-		return read(t, "", ingressWith("app", "", "rules: ["+strings.Join(rules, ",")+"]"))
-	}
-	if result := naming(claim.MaxNames, "{host: h%d.example}"); len(result.Claims) != claim.MaxNames || len(result.Problems) > 0 {
-		t.Errorf("at the limit there are %d claims and the problems %v", len(result.Claims), result.Problems)
-	}
-	for _, form := range []string{"{host: h%d.example}", "{host: h%d..example}"} {
-		result := naming(claim.MaxNames+1, form)
-		if got := lines(result); len(got) != 1 || got[0] != `"" !TooManyNames` || !result.PartlyRead {
-			t.Errorf("%s gives %d lines, the first being %q", form, len(got), got[:1])
-		}
-	}
 }

@@ -16,6 +16,7 @@ import (
 
 func (c *claimer) AddRecords(entries []source.Record) {
 	targetless := map[string]bool{}
+	c.largeProperties = map[string]bool{}
 	for _, entry := range entries {
 		recordType := record.Type(strings.ToUpper(entry.Type))
 		switch {
@@ -48,10 +49,15 @@ func (c *claimer) addEntry(claim *Claim, recordType record.Type, entry source.Re
 		claim.Problems = append(claim.Problems, claim.Problem(RoutingPolicy, "%v", routingPolicyError("setIdentifier")))
 		return
 	}
+	if _, excess := c.excessOf(claim); excess != nil {
+		return
+	}
 	with, settingsErr := c.settings.forEntry(entry)
+	c.largeProperties[claim.Name] = len(with.properties) > maxProperties
 	values, valuesErr := parseValues(recordType, entry.Targets)
 	if len(values) > 0 {
-		claim.Records, claim.Proxied = claim.Records.With(with.set(recordType, values)), cmp.Or(claim.Proxied, with.proxied)
+		c.setRecords(claim, claim.Records.With(with.set(recordType, values)))
+		claim.Proxied = cmp.Or(claim.Proxied, with.proxied)
 	}
 	if err := cmp.Or(settingsErr, valuesErr, checkAlias(claim.Records)); err != nil {
 		claim.Problems = append(claim.Problems, claim.Problem(InvalidRecord, "%v", err))
@@ -67,6 +73,9 @@ func (s settings) forEntry(entry source.Record) (settings, error) {
 		return s, fmt.Errorf("recordTTL is %d; write seconds, from 1 to %d", entry.TTL, math.MaxInt32)
 	case entry.TTL > 0:
 		s.ttl = uint32(entry.TTL)
+	}
+	if len(entry.Properties) == 0 {
+		return s, nil
 	}
 	properties, err := url.ParseQuery(s.properties)
 	for _, property := range entry.Properties {

@@ -81,15 +81,36 @@ func (s Sets) SameValues(other Sets) bool {
 func (s Sets) With(added Set) Sets {
 	i, found := slices.BinarySearchFunc(s, added.Type, func(set Set, t Type) int { return cmp.Compare(set.Type, t) })
 	rest := s[i:]
-	if found {
-		added.Values = slices.Concat(s[i].Values, added.Values)
-		added.TTL, added.Proxied, added.Properties = min(added.TTL, s[i].TTL), s[i].Proxied, s[i].Properties
-		rest = s[i+1:]
-	}
 	if len(added.Values) > 1 {
 		added.Values = slices.Compact(slices.Sorted(slices.Values(added.Values)))
 	}
+	if found {
+		added.Values = union(s[i].Values, added.Values)
+		added.TTL, added.Proxied, added.Properties = min(added.TTL, s[i].TTL), s[i].Proxied, s[i].Properties
+		rest = s[i+1:]
+	}
 	return slices.Concat(s[:i], Sets{added}, rest)
+}
+
+// union merges two lists that are sorted and distinct. Sorting again would make a name that grows value by value costly.
+func union(values, more []string) []string {
+	merged := make([]string, 0, len(values)+len(more))
+	for _, value := range more {
+		i, found := slices.BinarySearch(values, value)
+		merged, values = append(merged, values[:i]...), values[i:]
+		if !found {
+			merged = append(merged, value)
+		}
+	}
+	return append(merged, values...)
+}
+
+// Count returns the number of records.
+func (s Sets) Count() (count int) {
+	for _, set := range s {
+		count += len(set.Values)
+	}
+	return count
 }
 
 // Filter returns the sets that pass keep.

@@ -1,6 +1,7 @@
 package gatewayapi
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -16,29 +17,54 @@ import (
 func (r *Route) claim(c source.Claimer) {
 	hosts := sync.OnceValue(func() []string { return r.requestedHosts(c) }) // A route on no selected Gateway has no problems to report.
 	get := selectedOnly(c)
-	targets := map[string][]string{}
-	for _, wanted := range r.Parents {
+	served := servedNames{parents: map[string][]int{}, addresses: make([][]string, len(r.Parents))}
+	for i, wanted := range r.Parents {
 		// The parent is read first, so that a rejected route depends on it too.
 		parent := resolve(wanted.Ref, get)
 		if parent.gateway == nil || wanted.Verdict == Rejected {
 			continue
 		}
-		var addresses []string // While Undecided, nothing new is published, and nothing published is lost.
-		if wanted.Verdict == Accepted {
-			addresses = parent.targets(c)
+		if wanted.Verdict == Accepted { // While Undecided, nothing new is published, and nothing published is lost.
+			served.addresses[i] = parent.targets(c)
 		}
 		for _, listener := range parent.listeners {
 			if !r.fits(wanted.Attachment, listener) || parent.refusal(listener, r.Ref.Namespace, get) != "" {
 				continue
 			}
 			for _, name := range listener.common(hosts()) {
-				targets[name] = append(targets[name], addresses...)
+				served.add(name, i)
 			}
 		}
 	}
-	delete(targets, dnsname.AnyHost)
-	for _, name := range slices.Sorted(maps.Keys(targets)) {
-		c.Point([]string{name}, targets[name])
+	served.point(c)
+}
+
+// servedNames holds which of a route's parents serve each name.
+type servedNames struct {
+	// parents are rising indexes into addresses.
+	parents   map[string][]int
+	addresses [][]string
+}
+
+func (s servedNames) add(name string, parent int) {
+	if name != dnsname.AnyHost && !slices.Contains(s.parents[name], parent) {
+		s.parents[name] = append(s.parents[name], parent)
+	}
+}
+
+// point claims the names that have the same parents together, so that they share one list of targets.
+func (s servedNames) point(c source.Claimer) {
+	groups := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(s.parents)) {
+		key := fmt.Sprint(s.parents[name])
+		groups[key] = append(groups[key], name)
+	}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		var targets []string
+		for _, parent := range s.parents[groups[key][0]] {
+			targets = append(targets, s.addresses[parent]...)
+		}
+		c.Point(groups[key], targets)
 	}
 }
 

@@ -64,16 +64,20 @@ func (s *Service) nodePort(c source.Claimer, hosts []string) {
 	}
 	// Few want these records and routers cannot store them, so they must be asked for by name.
 	if slices.Contains(c.Selection().RecordTypes, "SRV") {
-		for _, name := range c.ExactNames(hosts) {
+		for name := range c.ExactNames(hosts) {
 			s.advertisePorts(c, name)
 		}
 	}
 }
 
 func (s *Service) advertisePorts(c source.Claimer, name string) {
+	values := map[string][]string{}
 	for _, port := range s.NodePorts {
 		srv := fmt.Sprintf("_%s._%s.%s", s.Ref.Name, strings.ToLower(string(port.Protocol)), name)
-		c.AddSRV(srv, fmt.Sprintf("0 50 %d %s", port.Number, name))
+		values[srv] = append(values[srv], fmt.Sprintf("0 50 %d %s", port.Number, name))
+	}
+	for _, srv := range slices.Sorted(maps.Keys(values)) {
+		c.AddSRV(srv, values[srv])
 	}
 }
 
@@ -119,7 +123,7 @@ func (s *Service) headless(c source.Claimer, hosts []string) {
 		}
 	}
 	c.Point(hosts, all)
-	for _, name := range c.ExactNames(hosts) {
+	for name := range c.ExactNames(hosts) {
 		for _, member := range slices.Sorted(maps.Keys(members)) {
 			c.Point([]string{member + "." + name}, members[member])
 		}

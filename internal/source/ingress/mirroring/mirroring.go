@@ -84,9 +84,10 @@ func (s *Selector) Mirror(ingress *source.Meta, class string, hosts []string, na
 		return Mirror{}
 	}
 	mirror := Mirror{Backend: string(s.spec.Backend)}
+	seen := map[string]bool{}
 	for _, host := range hosts {
-		if host = strings.ToLower(host); s.AdmitsHost(host) && !slices.Contains(mirror.Hosts, host) {
-			mirror.Hosts = append(mirror.Hosts, host)
+		if host = strings.ToLower(host); !seen[host] && s.AdmitsHost(host) {
+			seen[host], mirror.Hosts = true, append(mirror.Hosts, host)
 		}
 	}
 	for _, name := range s.spec.Frontends {
