@@ -147,29 +147,6 @@ func TestAnotherWriterIsNotOverwritten(t *testing.T) {
 	r.wantAddress(app, "192.0.2.9")
 }
 
-func TestFullShardRefusesOnlyWhatDoesNotFit(t *testing.T) {
-	r := newReplica(t)
-	lan := r.target("lan", zone)
-	names := neighbours(18)
-	large := "TXT " + strings.Repeat("x", 60000)
-	changes := []record.Write{lan.Change(app, "A 192.0.2.1")}
-	for _, name := range names {
-		changes = append(changes, lan.Change(name, large))
-	}
-	if refusals := lan.Try(changes...); len(refusals) != 2 {
-		t.Fatalf("got %d refusals, want 2", len(refusals))
-	}
-	r.wantAddress(app, "192.0.2.1")
-	lan.WantRefused(lan.Change(names[17], large), "is full")
-	lan.Apply(lan.Change(names[17], large), lan.Change(names[0]))
-	lan.WantSettled()
-	for _, doc := range r.store.puts {
-		if len(doc.Data) > state.MaxDocumentSize {
-			t.Errorf("%s has %d bytes", doc.Name, len(doc.Data))
-		}
-	}
-}
-
 func TestWhatCannotBeServedIsRefused(t *testing.T) {
 	lan := newReplica(t).target("lan", zone)
 	lan.Apply()

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/kube/state"
 )
 
 // edit is a change as it is stored and as it is served.
@@ -38,14 +36,12 @@ func (s *Storage) changeShard(ctx context.Context, document string, changes []*r
 	}
 	// Edits that shrink the document go first, to make room for the others.
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.growth(), b.growth()) })
-	size := shard.size()
+	used := usageOf(document, shard, edits)
 	var served []authority.Name
-	for i, next := range edits {
-		size += next.growth()
-		if next.growth() > 0 && size > state.MaxDocumentSize {
-			refuse(edits[i:], refusals,
-				fmt.Errorf("its records document %q is full at %d bytes; remove names or shorten their values", document, state.MaxDocumentSize))
-			break
+	for _, next := range edits {
+		if err := used.add(next); err != nil {
+			refusals[next.after.name] = err
+			continue
 		}
 		shard, served = shard.with(next.after), append(served, next.served)
 	}
@@ -55,14 +51,10 @@ func (s *Storage) changeShard(ctx context.Context, document string, changes []*r
 	if err := s.put(ctx, document, shard, served); !errors.Is(err, backend.ErrChanged) {
 		return err
 	}
-	refuse(edits, refusals, backend.ErrChanged)
-	return nil
-}
-
-func refuse(edits []edit, refusals backend.Refusals, cause error) {
 	for _, refused := range edits {
-		refusals[refused.after.name] = cause
+		refusals[refused.after.name] = backend.ErrChanged
 	}
+	return nil
 }
 
 // newEdit checks that a change's Before still holds, and that its After can be served.

@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -148,4 +149,14 @@ func TestDamagedZonesAreUnknown(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
+}
+
+func TestNoWildcardAnswersForTheNameServer(t *testing.T) {
+	r := newReplica(t)
+	lan := r.target("lan", zone)
+	lan.Apply(lan.Change("*."+zone, "A 192.0.2.66"), lan.Change("*.sub."+zone, "A 192.0.2.66"))
+	dnsdriver.WantServed(t, r.address, "ns."+zone, "A")
+	r.wantAddress("ns.sub."+zone, "192.0.2.66")
+	lan.Set("ns."+zone, "A 192.0.2.53")
+	r.wantAddress("ns."+zone, "192.0.2.53")
 }

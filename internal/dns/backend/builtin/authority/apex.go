@@ -25,8 +25,11 @@ const NS record.Type = "NS"
 
 // NameServer returns the NS record that a Table serves at the apex of a zone.
 func NameServer(zone string) record.Set {
-	return record.Set{Type: NS, Values: []string{childOf(zone, serverLabel) + "."}, TTL: serverTTL}
+	return record.Set{Type: NS, Values: []string{ServerName(zone) + "."}, TTL: serverTTL}
 }
+
+// ServerName returns the host in a zone's NS and SOA records.
+func ServerName(zone string) string { return childOf(zone, serverLabel) }
 
 // childOf returns a name just below the apex, or the apex itself where that would be too long.
 func childOf(zone, label string) string {
@@ -39,14 +42,14 @@ func childOf(zone, label string) string {
 func newNS(zone string) *dns.NS {
 	return &dns.NS{
 		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeNS, Class: dns.ClassINET, Ttl: serverTTL},
-		Ns:  childOf(zone, serverLabel) + ".",
+		Ns:  ServerName(zone) + ".",
 	}
 }
 
 func newSOA(zone string, serial uint32) *dns.SOA {
 	return &dns.SOA{
 		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeSOA, Class: dns.ClassINET, Ttl: negativeTTL},
-		Ns:  childOf(zone, serverLabel) + ".", Mbox: childOf(zone, mailboxLabel) + ".",
+		Ns:  ServerName(zone) + ".", Mbox: childOf(zone, mailboxLabel) + ".",
 		Serial: serial, Refresh: refresh, Retry: retry, Expire: expire, Minttl: negativeTTL,
 	}
 }

@@ -76,10 +76,14 @@ func (t *Table) find(name string) (records packed, rcode int) {
 	if t.exists(name) {
 		return t.records[name], dns.RcodeSuccess
 	}
+	asked := name
 	for !t.exists(name) {
 		name = parent(name)
 	}
 	if wildcard := "*." + name; t.exists(wildcard) {
+		if t.apexes[name] && asked == ServerName(name) {
+			return "", dns.RcodeSuccess // Resolvers would send all of the zone's queries to the wildcard's address.
+		}
 		return t.records[wildcard], dns.RcodeSuccess
 	}
 	if unknown != nil {
