@@ -1,9 +1,6 @@
 package reconcile
 
-import (
-	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/reconcile/condition"
-)
+import "github.com/portico-k8s/portico/api/v1alpha1"
 
 // Plan is what a part would do for one of Portico's objects, if an operator started now.
 type Plan struct {
@@ -34,17 +31,4 @@ func Unlisted(err error) Plan { return Plan{Unknown: []string{err.Error()}} }
 // UpToDate reports whether it is known that nothing is to be written.
 func (p *Plan) UpToDate() bool {
 	return len(p.Changes)+len(p.Repairs)+len(p.Unknown) == 0 && !p.Blocked
-}
-
-// Listed returns the first problems, as many as a status lists.
-func Listed(problems []Problem) []v1alpha1.Problem {
-	return Statuses(problems[:min(len(problems), condition.MaxProblems)])
-}
-
-// Statuses returns the problems in the form that a status and the command line show.
-func Statuses(problems []Problem) (shown []v1alpha1.Problem) {
-	for _, problem := range problems {
-		shown = append(shown, problem.Status())
-	}
-	return shown
 }

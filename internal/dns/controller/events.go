@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-logr/logr"
+
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -15,21 +17,26 @@ import (
 // announceChange logs a change that the backend made, and adds an Event to the objects whose name it is.
 func (w *worker) announceChange(change record.Write, claimants []object.Ref) {
 	if change.Action() == reconcile.Remove {
-		w.Log.Info("Removed", "target", w.Name, "name", change.Name(), "records", change.Before.Records.String())
-		w.addEvent(change.Before.Mark.Holders[0], false, "Removed", fmt.Sprintf("%s was removed from DNSTarget %s", change.Name(), w.Name))
-	} else {
-		w.Log.Info("Published", "target", w.Name, "name", change.Name(), "records", change.After.Records.String(),
-			"object", change.After.Mark.Holders[0].String())
+		holder := change.Before.Mark.Holders[0]
+		w.logAbout(holder, "Removed").Info("Removed", "target", w.Name, "name", change.Name(), "records", reconcile.Shorten(change.Before.Records.String()))
+		w.addEvent(holder, false, "Removed", fmt.Sprintf("%s was removed from DNSTarget %s", change.Name(), w.Name))
+		return
 	}
+	holder, records := change.After.Mark.Holders[0], reconcile.Shorten(change.After.Records.String())
+	w.logAbout(holder, "Published").Info("Published", "target", w.Name, "name", change.Name(), "records", records, "object", holder.String())
 	for _, claimant := range claimants {
-		w.addEvent(claimant, false, "Published", fmt.Sprintf("%s is %s on DNSTarget %s", change.Name(), change.After.Records, w.Name))
+		w.addEvent(claimant, false, "Published", fmt.Sprintf("%s is %s on DNSTarget %s", change.Name(), records, w.Name))
 	}
 }
 
 func (w *worker) announceProblem(problem reconcile.Problem) {
-	w.Log.Info("Problem", "target", w.Name, "name", problem.Name, "object", problem.Object.String(),
+	w.logAbout(problem.Object, string(problem.Reason)).Info("Problem", "target", w.Name, "name", problem.Name, "object", problem.Object.String(),
 		"reason", problem.Reason, "message", problem.Message)
 	w.addProblemEvent(problem)
+}
+
+func (w *worker) logAbout(ref object.Ref, reason string) logr.Logger {
+	return w.logLimiter.Logger(w.Log, ref, reason)
 }
 
 func (w *worker) addProblemEvent(problem reconcile.Problem) {

@@ -46,7 +46,7 @@ func (p Preview) Unknown() []string {
 func (p Preview) plan() reconcile.Plan {
 	result := reconcile.Plan{
 		Name: p.Target().Name, Mode: p.Backend(), DryRun: p.Target().Spec.DryRun,
-		Problems: reconcile.Statuses(p.Problems()), Unknown: p.Unknown(),
+		Problems: reconcile.Statuses(reconcile.Condensed(p.Problems())), Unknown: p.Unknown(),
 	}
 	if p.Repair != "" {
 		result.Repairs = []string{p.Repair}

@@ -31,6 +31,7 @@ type worker struct {
 	listDeadline time.Time
 
 	nextReport, nextReminder time.Time
+	logLimiter               events.Limiter
 }
 
 func (c *controller) newWorker(handle *runner.Handle) runner.Worker[*Setup] {

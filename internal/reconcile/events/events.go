@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 )
 
@@ -36,6 +37,9 @@ type Recorder struct {
 	client             client.Writer
 	log                logr.Logger
 	warnings, ordinary chan *event
+	limiter            Limiter
+	// stamp ends the name of the last Event. It rises even if the clock does not.
+	stamp int64
 }
 
 type event struct {
@@ -50,10 +54,17 @@ func NewRecorder(writer client.Writer, log logr.Logger) *Recorder {
 	return &Recorder{client: writer, log: log, warnings: make(chan *event, warningBacklog), ordinary: make(chan *event, ordinaryBacklog)}
 }
 
-// Add never blocks, and drops the Event if the backlog is full. Status and the log have the same facts.
+// Add never blocks. It drops the Event if the backlog is full, or if the subject is over the Limiter's limit.
 func (r *Recorder) Add(subject corev1.ObjectReference, warning bool, reason, message string) {
 	if r == nil {
 		return
+	}
+	allowed, last := r.limiter.Allow(object.Ref{Kind: object.Kind(subject.Kind), Namespace: subject.Namespace, Name: subject.Name}, reason)
+	if !allowed {
+		return
+	}
+	if last {
+		message = reconcile.Shorten(message) + " (" + limitNote + ")"
 	}
 	queue := r.ordinary
 	if warning {
@@ -99,8 +110,9 @@ func (r *Recorder) Send(ctx context.Context) {
 func (r *Recorder) create(ctx context.Context, next *event) error {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
+	r.stamp = max(r.stamp+1, time.Now().UnixNano())
 	written := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: util.GenerateEventName(next.subject.Name, time.Now().UnixNano()), Namespace: next.subject.Namespace},
+		ObjectMeta:     metav1.ObjectMeta{Name: util.GenerateEventName(next.subject.Name, r.stamp), Namespace: next.subject.Namespace},
 		InvolvedObject: next.subject,
 		Type:           corev1.EventTypeNormal,
 		Reason:         next.reason,

@@ -1,6 +1,7 @@
 package events_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -14,8 +15,8 @@ import (
 func TestAWarningIsNotCrowdedOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := parttest.New(t)
-		for range 10_000 {
-			c.Env.Events.Add(corev1.ObjectReference{Name: "many"}, false, "Published", "fine")
+		for i := range 10_000 {
+			c.Env.Events.Add(corev1.ObjectReference{Name: fmt.Sprint("many", i)}, false, "Published", "fine")
 		}
 		parttest.Advance(time.Second)
 		c.Env.Events.Add(corev1.ObjectReference{Name: "one"}, true, "Refused", strings.Repeat("x", 5000))

@@ -27,7 +27,7 @@ func Plans(ctx context.Context, own *config.Snapshot, from *store.Store, limiter
 func (r *Report) plan() reconcile.Plan {
 	result := reconcile.Plan{
 		Name: r.Router.Name, DryRun: r.Router.Spec.DryRun, Repairs: r.Repairs,
-		Problems: reconcile.Statuses(r.Plan.Problems), Unknown: slices.Clip(r.Unreadable),
+		Problems: reconcile.Statuses(reconcile.Condensed(r.Plan.Problems)), Unknown: slices.Clip(r.Unreadable),
 	}
 	failures := []error{r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]}
 	if r.KPCRuns() {

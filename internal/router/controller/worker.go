@@ -26,7 +26,8 @@ type worker struct {
 	report   *Report
 	nextPass time.Time
 	// announced holds when each problem last got an Event.
-	announced map[reconcile.Problem]time.Time
+	announced  map[reconcile.Problem]time.Time
+	logLimiter events.Limiter
 }
 
 func (c *controller) newWorker(handle *runner.Handle) runner.Worker[*setup] {
@@ -96,7 +97,8 @@ func (w *worker) pass(ctx context.Context, desired *setup) {
 
 // announceChange logs no field, since some hold passwords.
 func (w *worker) announceChange(change plan.Write) {
-	w.Log.Info("Changed", "router", w.Name, "action", change.Action, "item", change.String(), "object", change.Object.String())
+	w.logLimiter.Logger(w.Log, change.Object, "Changed").Info("Changed",
+		"router", w.Name, "action", change.Action, "item", change.String(), "object", change.Object.String())
 	if change.Action == reconcile.Remove {
 		w.addEvent(change.Object, false, "Removed", fmt.Sprintf("%s was removed from Router %s", change.Key, w.Name))
 	} else {
@@ -120,8 +122,8 @@ func (w *worker) announceProblems(report *Report) {
 			continue
 		}
 		w.announced[problem] = time.Now()
-		w.Log.Info("Problem", "router", w.Name, "name", problem.Name, "object", problem.Object.String(),
-			"reason", problem.Reason, "message", problem.Message)
+		w.logLimiter.Logger(w.Log, problem.Object, string(problem.Reason)).Info("Problem", "router", w.Name,
+			"name", reconcile.Shorten(problem.Name), "object", problem.Object.String(), "reason", problem.Reason, "message", reconcile.Shorten(problem.Message))
 		subject := "Router " + w.Name
 		if problem.Name != "" {
 			subject = problem.Name + " on " + subject
