@@ -988,7 +988,7 @@ spec:
                 format: int32
                 type: integer
               problems:
-                description: Problems lists the first 50 problems, by name. `portico
+                description: Problems lists at most 50 problems, by name. `portico
                   names` shows all.
                 items:
                   description: Problem says why a name is not published as its object

@@ -30,7 +30,7 @@ type DNSTargetStatus struct {
 	// +optional
 	ProblemCount int32 `json:"problemCount"`
 
-	// Problems lists the first 50 problems, by name. `portico names` shows all.
+	// Problems lists at most 50 problems, by name. `portico names` shows all.
 	// +listType=atomic
 	// +optional
 	Problems []Problem `json:"problems,omitempty"`

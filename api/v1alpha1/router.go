@@ -162,7 +162,7 @@ type RouterStatus struct {
 	// +optional
 	ProblemCount int32 `json:"problemCount,omitempty"`
 
-	// Problems lists the first 50 problems. `portico plan` shows all.
+	// Problems lists at most 50 problems. `portico plan` shows more.
 	// +listType=atomic
 	// +optional
 	Problems []Problem `json:"problems,omitempty"`

@@ -10,8 +10,8 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/state"
-	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 )
 
 func TestServfailUntilLoaded(t *testing.T) {

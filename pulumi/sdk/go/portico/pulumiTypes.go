@@ -5684,7 +5684,7 @@ type DNSTargetStatus struct {
 	PendingChanges *int `pulumi:"pendingChanges"`
 	// ProblemCount is how many problems there are, listed or not.
 	ProblemCount *int `pulumi:"problemCount"`
-	// Problems lists the first 50 problems, by name. `portico names` shows all.
+	// Problems lists at most 50 problems, by name. `portico names` shows all.
 	Problems []DNSTargetStatusProblems `pulumi:"problems"`
 }
 
@@ -5743,7 +5743,7 @@ func (o DNSTargetStatusOutput) ProblemCount() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v DNSTargetStatus) *int { return v.ProblemCount }).(pulumi.IntPtrOutput)
 }
 
-// Problems lists the first 50 problems, by name. `portico names` shows all.
+// Problems lists at most 50 problems, by name. `portico names` shows all.
 func (o DNSTargetStatusOutput) Problems() DNSTargetStatusProblemsArrayOutput {
 	return o.ApplyT(func(v DNSTargetStatus) []DNSTargetStatusProblems { return v.Problems }).(DNSTargetStatusProblemsArrayOutput)
 }
@@ -16779,7 +16779,7 @@ type RouterStatus struct {
 	PendingChanges *int `pulumi:"pendingChanges"`
 	// ProblemCount is how many problems there are, listed or not.
 	ProblemCount *int `pulumi:"problemCount"`
-	// Problems lists the first 50 problems. `portico plan` shows all.
+	// Problems lists at most 50 problems. `portico plan` shows more.
 	Problems []RouterStatusProblems `pulumi:"problems"`
 	// Version is the firmware version that the firewall reports.
 	Version *string `pulumi:"version"`
@@ -16835,7 +16835,7 @@ func (o RouterStatusOutput) ProblemCount() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v RouterStatus) *int { return v.ProblemCount }).(pulumi.IntPtrOutput)
 }
 
-// Problems lists the first 50 problems. `portico plan` shows all.
+// Problems lists at most 50 problems. `portico plan` shows more.
 func (o RouterStatusOutput) Problems() RouterStatusProblemsArrayOutput {
 	return o.ApplyT(func(v RouterStatus) []RouterStatusProblems { return v.Problems }).(RouterStatusProblemsArrayOutput)
 }
