@@ -746,8 +746,8 @@ spec:
                 format: int32
                 type: integer
               problems:
-                description: Problems lists the first 50 problems. `portico plan`
-                  shows all.
+                description: Problems lists at most 50 problems. `portico plan` shows
+                  more.
                 items:
                   description: Problem says why a name is not published as its object
                     asks.
