@@ -532,8 +532,8 @@ spec:
                     x-kubernetes-map-type: atomic
                   clusterIPs:
                     description: |-
-                      ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All when left out,
-                      or with InternalHostname only those in its internal-hostname annotation.
+                      ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All, or with InternalHostname only
+                      those in its internal-hostname annotation. When left out, all but those in another program's hostname annotation.
                     enum:
                     - All
                     - InternalHostname
@@ -593,7 +593,7 @@ spec:
                   gateways:
                     description: |-
                       Gateways admits only routes that one of these has accepted, and their targets come only from these.
-                      It does not affect other kinds.
+                      Without kinds, it selects only routes.
                     items:
                       description: GatewayRef picks Gateways by namespace, by name,
                         or by both.
@@ -621,7 +621,7 @@ spec:
                     type: string
                   ingressClasses:
                     description: IngressClasses admits only Ingresses and IngressControllers
-                      of these classes. It does not affect other kinds.
+                      of these classes. Without kinds, it selects only those two kinds.
                     items:
                       type: string
                     minItems: 1
@@ -640,8 +640,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                   kinds:
-                    description: 'Kinds whose objects claim names. When left out:
-                      Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController.'
+                    description: |-
+                      Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
+                      or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
                     items:
                       description: SourceKind is a kind whose objects can claim names.
                       enum:

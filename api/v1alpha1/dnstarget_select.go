@@ -4,7 +4,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Selection narrows the objects and names that a DNSTarget publishes.
 type Selection struct {
-	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController.
+	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
+	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional
@@ -22,7 +23,7 @@ type Selection struct {
 	// +optional
 	AnnotationSelector *metav1.LabelSelector `json:"annotationSelector,omitempty"`
 
-	// IngressClasses admits only Ingresses and IngressControllers of these classes. It does not affect other kinds.
+	// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional
@@ -42,14 +43,14 @@ type Selection struct {
 	// +optional
 	ServiceTypes []string `json:"serviceTypes,omitempty"`
 
-	// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All when left out,
-	// or with InternalHostname only those in its internal-hostname annotation.
+	// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All, or with InternalHostname only
+	// those in its internal-hostname annotation. When left out, all but those in another program's hostname annotation.
 	// +kubebuilder:validation:Enum=All;InternalHostname
 	// +optional
 	ClusterIPs string `json:"clusterIPs,omitempty"`
 
 	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-	// It does not affect other kinds.
+	// Without kinds, it selects only routes.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
@@ -81,6 +82,12 @@ type Selection struct {
 	// +optional
 	OptIn bool `json:"optIn,omitempty"`
 }
+
+// The values of Selection.ClusterIPs.
+const (
+	ClusterIPsAll              = "All"
+	ClusterIPsInternalHostname = "InternalHostname"
+)
 
 // SourceKind is a kind whose objects can claim names.
 //

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// OwnPrefix is that of Portico's annotations.
+const OwnPrefix = "portico.dev/"
+
 // The prefixes of external-dns's annotations, since its v0.22 and before.
 const (
 	ExternalDNSPrefix      = "external-dns.kubernetes.io/"
@@ -14,7 +17,7 @@ const (
 
 // AnnotationPrefixes are the families of annotations that Portico reads, strongest first.
 var AnnotationPrefixes = []string{
-	"portico.dev/",
+	OwnPrefix,
 	ExternalDNSPrefix,
 	ExternalDNSAlphaPrefix,
 	"dns.pfsense.org/",
@@ -26,6 +29,19 @@ func hasKnownPrefix(key string) bool {
 
 // Annotation is one that an object carries. Value has no space around it.
 type Annotation struct{ Key, Value string }
+
+// IsOwn reports whether it has Portico's prefix.
+func (a Annotation) IsOwn() bool { return strings.HasPrefix(a.Key, OwnPrefix) }
+
+// Own returns the annotations that have Portico's prefix.
+func (p Pairs) Own() (own Pairs) {
+	for key, value := range p.All() {
+		if strings.HasPrefix(key, OwnPrefix) {
+			own = append(own, key, value)
+		}
+	}
+	return own
+}
 
 // Find returns the annotation with this name from the strongest family that has it.
 func (p Pairs) Find(name string) (Annotation, bool) {

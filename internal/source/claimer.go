@@ -28,7 +28,7 @@ type Claimer interface {
 	Choice(name, first, second string) string
 	// WithTemplate adds the name template's names to an object's own, where they are due.
 	WithTemplate(own []string) []string
-	// Targets returns the target annotation where the DNSTarget lets that count, or else the addresses.
+	// Targets applies the target annotations to the addresses, where the DNSTarget lets them count.
 	Targets(annotations Pairs, addresses []string) []string
 	// Parse makes a host canonical, or reports to the object's owner why it is no name.
 	Parse(host string) (name string, ok bool)
@@ -37,6 +37,8 @@ type Claimer interface {
 
 	// Point claims the hosts, each with the same IP addresses or host names. With no targets, it only holds them.
 	Point(hosts, targets []string)
+	// SkipClusterIP reports the hosts that would point at these cluster IPs if the DNSTarget asked for that. It does not claim them.
+	SkipClusterIP(hosts, clusterIPs []string, askedBy Annotation)
 	// AddSRV claims a name with more SRV values.
 	AddSRV(name string, values []string)
 	// AddRecords claims the names of records that are written out in full.
@@ -50,7 +52,12 @@ type Selection struct {
 	// GatewayLabels is GatewaySelector, compiled.
 	GatewayLabels               labels.Selector
 	HasTemplate, TemplateAlways bool
+	// StatusOnly says that target annotations do not count.
+	StatusOnly bool
 }
+
+// ByIngressClass is the Kind.ImpliedBy of the kinds that have an ingress class.
+func ByIngressClass(selection *v1alpha1.Selection) bool { return len(selection.IngressClasses) > 0 }
 
 // Admits applies a list that, when left out, admits everything.
 func Admits(listed []string, value string) bool {

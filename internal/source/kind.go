@@ -8,6 +8,7 @@ package source
 import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
@@ -20,6 +21,9 @@ type Kind struct {
 	Claim func(Object, Claimer)
 	// Default says that a DNSTarget without select.kinds selects the kind. Leave it false for a new kind: an upgrade must not publish more.
 	Default bool
+	// ImpliedBy, if set, reports whether a selection has a field that picks among the kind's objects by their way in, such as
+	// their Gateway. Without select.kinds, a selection with such fields selects only the kinds that they are about.
+	ImpliedBy func(*v1alpha1.Selection) bool
 	// AddressesByNamespace says that the labels of an object's Namespace decide its addresses, and not only whether it is selected.
 	AddressesByNamespace bool
 

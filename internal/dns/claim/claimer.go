@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
@@ -117,10 +118,29 @@ func (c *claimer) AddSRV(name string, values []string) {
 func (c *claimer) dependOn(ref object.Ref) { c.result.Read = append(c.result.Read, ref) }
 
 func (c *claimer) Targets(annotations source.Pairs, addresses []string) []string {
-	if annotated := annotations.List("target"); len(annotated) > 0 && !c.selector.statusOnly {
-		return annotated
+	if c.selector.selection.StatusOnly {
+		return addresses
 	}
-	return addresses
+	targets, err := annotations.Targets(addresses)
+	if err != nil {
+		c.withhold(InvalidTarget, err)
+	}
+	return targets
+}
+
+func (c *claimer) SkipClusterIP(hosts, clusterIPs []string, askedBy source.Annotation) {
+	if _, wanted := c.selector.admittedTargets(clusterIPs); !wanted {
+		return
+	}
+	why := fmt.Errorf("%s does not publish a cluster IP, which is rarely reachable from outside; "+
+		"to publish it, use %shostname or internal-hostname, or set the DNSTarget's select.clusterIPs to All", askedBy.Key, source.OwnPrefix)
+	for _, host := range hosts {
+		name, ok := c.Parse(host)
+		_, claimed := c.positions[name]
+		if _, covered := dnsname.Enclosing(name, c.selector.domains); ok && covered && !claimed && c.selector.admitsHost(name) {
+			c.refuse(name, ClusterIPNotSelected, why)
+		}
+	}
 }
 
 func (c *claimer) Point(hosts, targets []string) {
@@ -191,7 +211,10 @@ func (c *claimer) refuse(host string, reason fault.Reason, err error) {
 }
 
 func (c *claimer) remark(reason fault.Reason, err error) {
-	c.remarks = append(c.remarks, reconcile.Problem{Object: c.meta.Ref, Reason: reason, Message: reconcile.Shorten(err.Error())})
+	remark := reconcile.Problem{Object: c.meta.Ref, Reason: reason, Message: reconcile.Shorten(err.Error())}
+	if !slices.Contains(c.remarks, remark) { // Each use of a bad target annotation finds it again.
+		c.remarks = append(c.remarks, remark)
+	}
 }
 
 // withhold is for an annotation that leaves it unclear whether the names are wanted.

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
 )
@@ -14,7 +15,7 @@ import (
 // unrestricted selects every object and every name.
 var unrestricted = Selector{
 	namespaces: labels.Everything(), labels: labels.Everything(), annotations: labels.Everything(), hosts: regexp.MustCompile(""),
-	selection: source.Selection{GatewayLabels: labels.Everything()},
+	selection: source.Selection{Selection: v1alpha1.Selection{ClusterIPs: v1alpha1.ClusterIPsAll}, GatewayLabels: labels.Everything()},
 }
 
 // Requested returns what an object asks of a DNSTarget that restricts nothing, and that its dns-targets annotation names.

@@ -135,7 +135,7 @@ func TestTargetsComeFromTheSelectedParentsAlone(t *testing.T) {
 			"addresses: [{value: 192.0.2.1}, {type: NamedAddress, value: pool}]"),
 		gatewayAPI("Gateway", "name: external, annotations: {external-dns.alpha.kubernetes.io/target: tunnel.example.net}",
 			"listeners: ["+web+"]", "addresses: [{type: IPAddress, value: 192.0.2.2}]"),
-		route("annotations: {portico.dev/target: 203.0.113.1}", "{name: internal}, {name: external}"),
+		route("annotations: {external-dns.alpha.kubernetes.io/target: 203.0.113.1}", "{name: internal}, {name: external}"),
 		gatewayAPI("HTTPRoute", "name: private", "hostnames: [private.example], parentRefs: [{name: internal}]", ""),
 	)
 	const private = "private.example A 192.0.2.1"
@@ -145,7 +145,6 @@ func TestTargetsComeFromTheSelectedParentsAlone(t *testing.T) {
 		"both must pass":    {"select: {gateways: [{name: external}], gatewaySelector: {matchLabels: {side: lan}}}", objects, nil},
 		"another namespace": {"select: {gateways: [{namespace: network, name: internal}]}", objects, nil},
 		"united":            {"select: {gateways: [{namespace: default}]}, targetFrom: Status", objects, of("app.example A 192.0.2.1,192.0.2.2", private)},
-		"no other kind":     {"select: {gateways: [{name: external}]}", of(ingress("app", "")), of(app)},
 		"no address":        {"", of(gatewayAPI("Gateway", "name: main", "listeners: ["+web+"]", ""), route("", "{name: main}")), of("app.example")},
 	})
 }

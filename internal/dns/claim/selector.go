@@ -12,15 +12,18 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/nametemplate"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
-	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // Selector is the part of a DNSTarget that says which objects count, and how to read them.
 type Selector struct {
-	target      string
-	kinds       []object.Kind
+	target  string
+	domains []string
+	kinds   []object.Kind
+	// unimplied are the default kinds that only the lack of select.kinds leaves out.
+	unimplied   []object.Kind
 	namespaces  labels.Selector
 	labels      labels.Selector
 	annotations labels.Selector
@@ -30,9 +33,8 @@ type Selector struct {
 	// excluded is nil if no name is.
 	excluded *regexp.Regexp
 	// template is nil if there is none.
-	template   nametemplate.Template
-	statusOnly bool
-	ttl        uint32
+	template nametemplate.Template
+	ttl      uint32
 	// mirror is nil without spec.mirrored.
 	mirror *mirror
 }
@@ -62,16 +64,14 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 		selection: source.Selection{
 			Selection: selection, GatewayLabels: compileLabels("gatewaySelector", selection.GatewaySelector),
 			HasTemplate: target.Spec.NameTemplate != "", TemplateAlways: target.Spec.NameTemplateAlways,
+			StatusOnly: target.Spec.TargetFrom == v1alpha1.TargetFromStatus,
 		},
-		hosts:      compileRegex("hostRegex", selection.HostRegex),
-		statusOnly: target.Spec.TargetFrom == v1alpha1.TargetFromStatus,
-		ttl:        uint32(target.Spec.TTL.Duration / time.Second),
+		hosts: compileRegex("hostRegex", selection.HostRegex),
+		ttl:   uint32(target.Spec.TTL.Duration / time.Second),
 	}
-	for _, kind := range selection.Kinds {
-		selector.kinds = append(selector.kinds, object.Kind(kind))
-	}
-	if len(selector.kinds) == 0 {
-		selector.kinds = kinds.Where(func(kind *source.Kind) bool { return kind.Default })
+	selector.kinds, selector.unimplied = selectedKinds(&selection)
+	for _, domain := range target.Spec.Domains {
+		selector.domains = append(selector.domains, dnsname.Canonical(domain))
 	}
 	if selection.ExcludeHostRegex != "" {
 		selector.excluded = compileRegex("excludeHostRegex", selection.ExcludeHostRegex)
@@ -81,7 +81,7 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 		problems = append(problems, inField("mirrored.hostRegex", err))
 		selector.mirror = &mirror{names: Selector{target: target.Name, hosts: hosts, ttl: selector.ttl}}
 		if spec.Only {
-			selector.kinds, selector.namespaces = nil, labels.Everything()
+			selector.kinds, selector.unimplied, selector.namespaces = nil, nil, labels.Everything()
 		}
 	}
 	var err error
@@ -99,25 +99,6 @@ func inField(field string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("spec.%s: %w", field, err)
-}
-
-// Kinds returns the kinds whose objects can claim names.
-func (s *Selector) Kinds() []object.Kind {
-	if s.mirror != nil && !s.Selects(object.Ingress) {
-		return append(slices.Clip(s.kinds), object.Ingress)
-	}
-	return s.kinds
-}
-
-// Selects reports whether the objects of a kind claim names of their own, as opposed to mirrored ones.
-func (s *Selector) Selects(kind object.Kind) bool { return slices.Contains(s.kinds, kind) }
-
-// Prerequisites returns the other kinds without which no object can be judged.
-func (s *Selector) Prerequisites() []object.Kind {
-	if s.namespaces.Empty() && (s.mirror == nil || !s.mirror.router.NeedsNamespaces()) {
-		return nil
-	}
-	return []object.Kind{object.Namespace}
 }
 
 func (s *Selector) admitsHost(name string) bool {

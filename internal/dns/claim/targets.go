@@ -24,13 +24,13 @@ func (s *Selector) admittedTargets(targets []string) (admitted []string, wanted 
 }
 
 func typeOf(target string) record.Type {
-	switch address, err := netip.ParseAddr(target); {
-	case err != nil:
-		return record.CNAME
-	case address.Unmap().Is4():
+	switch source.FamilyOf(target) {
+	case source.IPv4:
 		return record.A
+	case source.IPv6:
+		return record.AAAA
 	}
-	return record.AAAA
+	return record.CNAME
 }
 
 // recordsFor picks the record type from each target. A name cannot have both addresses and an alias,

@@ -165,6 +165,8 @@ func (t *tracker) assess(statusOf func(object.Kind) store.Status) {
 	slices.Sort(needed)
 	t.kinds = slices.Compact(needed)
 	gaps := plan.Gaps{Unknown: map[object.Kind]plan.Gap{}}
+	// Names of these kinds may have been published before the selection came to leave them out.
+	gaps.Doubtful = slices.Clone(t.selector.Unimplied())
 	t.unread, t.causes = false, nil
 	for _, kind := range t.kinds {
 		status := statusOf(kind)

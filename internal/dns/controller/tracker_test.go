@@ -115,3 +115,35 @@ func TestAnUnknownKindFreezesOnlyWhatReadsIt(t *testing.T) {
 		}
 	})
 }
+
+func TestNamesOfAKindThatGatewaysLeaveOutAreHeld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := startWithGateways(t)
+		r.putRoute("route", "a")
+		r.putIngresses("web")
+		r.wantHosts(settled, "lan", "route web")
+		r.stop()
+		r.putTarget("lan", "deletionLimit: 100, select: {gateways: [{name: a}]}")
+		r.run()
+		r.wantHosts(time.Hour, "lan", "route web")
+		r.WantCondition(target("lan"), "DeletionsHeld=True")
+		r.approve("lan")
+		r.wantHosts(time.Minute, "lan", "route")
+	})
+}
+
+func TestAClusterIPThatIsNoLongerSelectedIsHeld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, "lan")
+		r.putTarget("lan", "select: {clusterIPs: All}")
+		r.Apply(`{apiVersion: v1, kind: Service, metadata: {name: db, namespace: apps, annotations: {external-dns.kubernetes.io/hostname: db.apps.example}},
+  spec: {clusterIP: 10.96.0.9}}`)
+		r.wantHosts(settled, "lan", "db")
+		r.stop()
+		r.putTarget("lan", "deletionLimit: 100")
+		r.run()
+		r.wantHosts(time.Hour, "lan", "db")
+		r.approve("lan")
+		r.wantHosts(time.Minute, "lan", "")
+	})
+}

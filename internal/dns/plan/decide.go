@@ -173,7 +173,7 @@ func addressless(candidates []candidate, chosen choice) []reconcile.Problem {
 			problems = append(problems, c.Problem(StaleRecord, "the object has no usable address now, so the name keeps %s", chosen.records))
 		case len(c.Records) == 0 && len(c.Problems) == 0:
 			problems = append(problems, c.Problem(NoAddress,
-				"the object has no address yet; check its controller or load balancer, or set the annotation portico.dev/target (for a route, on its Gateway)"))
+				"the object has no address yet; check its controller or load balancer, or set the annotation portico.dev/target"))
 		}
 	}
 	return problems

@@ -239,9 +239,12 @@ func (t *trace) isLeaving(one answer) bool {
 // judgeUnpublished is for a name that an object claims and no DNSTarget publishes.
 func (t *trace) judgeUnpublished(link *Link, lostAddress bool) {
 	outside := withCode(t.index.OnHost(t.claimed.Host), doctor.NameOutsideTargets)
+	refused := withCode(t.index.OnHost(t.claimed.Host), doctor.NameRefused)
 	switch claims := t.claimed.Claims; {
 	case len(outside) > 0:
 		link.weigh(outside[0], true)
+	case len(refused) > 0:
+		link.weigh(refused[0], true)
 	case len(t.targets()) == 0 || !slices.ContainsFunc(claims, func(claim *topology.Claim) bool { return !claim.NoRecord }):
 		link.say(Skipped, "no DNSTarget keeps this name; it should lead to %s", cmp.Or(listed(t.addresses), "the load balancer"))
 	case lostAddress:

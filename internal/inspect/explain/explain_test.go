@@ -41,6 +41,11 @@ kind: Deployment
 metadata: {name: portico, namespace: portico-system, labels: {app.kubernetes.io/name: portico}}
 spec: {template: {spec: {containers: [{name: portico, args: [run]}]}}}
 status: {availableReplicas: 1}`
+	clusterIP = `
+apiVersion: v1
+kind: Service
+metadata: {name: cache, namespace: shop, annotations: {external-dns.kubernetes.io/hostname: cache.home.example}}
+spec: {clusterIP: 10.96.0.9}`
 	tcpRoute = `
 apiVersion: gateway.networking.k8s.io/v1
 kind: TCPRoute
@@ -95,6 +100,8 @@ var cases = []struct {
 	{"rival", cart, []string{"", strings.Replace(twin, "namespace: shop", "namespace: zoo", 1)}, "claim NameConflict", "Ingress/zoo/twin"},
 	{"two entry points", "http://shop.home.example", []string{"", twin}, "service ServiceMissing", "IngressClass/nginx service broken"},
 	{"not selected", cart, []string{"builtin: {}", "builtin: {}, select: {optIn: true}"}, "dns NameNotSelected", ""},
+	{"a kind that is not implied", cart, []string{"builtin: {}", "builtin: {}, select: {gateways: [{name: main}]}"}, "dns NameNotSelected", ""},
+	{"a cluster IP", "cache.home.example", []string{"", clusterIP}, "dns NameRefused, service skipped", "select.clusterIPs"},
 	{"opted out", cart, []string{"team: shop", `portico.dev/dns: "false"`}, "dns skipped", "it should lead to 10.0.0.80"},
 	{"outside the domains", cart, []string{"[home.example]", "[lab.example]"}, "dns NameOutsideTargets", ""},
 	{"built-in server", cart, []string{"", operator}, "", "as it should"},

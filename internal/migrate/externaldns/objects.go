@@ -117,9 +117,9 @@ func (t *translation) services() {
 		t.selection.ServiceTypes = t.list("service-type-filter")
 		t.carry("service-type-filter", "select.serviceTypes")
 	}
-	t.selection.ClusterIPs = "InternalHostname"
+	t.selection.ClusterIPs = v1alpha1.ClusterIPsInternalHostname
 	if t.on("publish-internal-services") {
-		t.selection.ClusterIPs = "All"
+		t.selection.ClusterIPs = v1alpha1.ClusterIPsAll
 	}
 	t.carry("publish-internal-services", "select.clusterIPs")
 }

@@ -25,7 +25,8 @@ func (r *Route) claim(c source.Claimer) {
 			continue
 		}
 		if wanted.Verdict == Accepted { // While Undecided, nothing new is published, and nothing published is lost.
-			served.addresses[i] = parent.targets(c)
+			// Only under Portico's prefix: external-dns ignores its own on a route, so those that exist were never in force.
+			served.addresses[i] = c.Targets(r.Annotations.Own(), parent.targets(c))
 		}
 		for _, listener := range parent.listeners {
 			if !r.fits(wanted.Attachment, listener) || parent.refusal(listener, r.Ref.Namespace, get) != "" {
@@ -87,6 +88,10 @@ func (p resolvedParent) targets(c source.Claimer) []string {
 		return c.Targets(p.set.Annotations, targets)
 	}
 	return targets
+}
+
+func byGateway(selection *v1alpha1.Selection) bool {
+	return len(selection.Gateways) > 0 || selection.GatewaySelector != nil
 }
 
 // selectedOnly hides the Gateways that the DNSTarget does not select.

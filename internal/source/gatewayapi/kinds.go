@@ -66,6 +66,7 @@ func routeKind(name object.Kind, plural string, traffic source.Traffic, versions
 		Watch:                watch,
 		Claim:                source.ClaimFunc((*Route).claim),
 		Default:              true,
+		ImpliedBy:            byGateway,
 		AddressesByNamespace: true,
 
 		Inspect:  inspect,

@@ -64,8 +64,9 @@ func (b *routeBuilder) bind(wanted Parent) binding {
 	parent := resolve(wanted.Ref, func(ref object.Ref) source.Object { return t.Get(ref).Object })
 	owner, found := t.Get(wanted.Ref).Full.(*fullParent)
 	entry := entryPoint(t, parent)
+	addresses, _ := b.route.Annotations.Own().Targets(entry.Addresses) // The DNSTarget reports an invalid value.
 	bound := binding{wanted: wanted, found: found, routes: source.Routes{}, common: source.Route{
-		Addresses: entry.Addresses, EntryPoint: entry, Rules: b.rules, Refusal: b.reportedRefusal(wanted),
+		Addresses: addresses, EntryPoint: entry, Rules: b.rules, Refusal: b.reportedRefusal(wanted),
 	}}
 	fitting := slices.DeleteFunc(slices.Clone(parent.listeners), func(listener Listener) bool {
 		return !b.route.fits(wanted.Attachment, listener) || len(listener.common(b.hosts)) == 0

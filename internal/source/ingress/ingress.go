@@ -18,9 +18,10 @@ import (
 
 // Kind is its line in the table.
 var Kind = &source.Kind{
-	Watch:   source.Query(store.Ingresses, Reduce),
-	Claim:   source.ClaimFunc((*Ingress).claim),
-	Default: true,
+	Watch:     source.Query(store.Ingresses, Reduce),
+	Claim:     source.ClaimFunc((*Ingress).claim),
+	Default:   true,
+	ImpliedBy: source.ByIngressClass,
 
 	Inspect:      source.InspectQuery(store.Ingresses, Reduce),
 	Traffic:      source.HTTPPaths,

@@ -17,9 +17,10 @@ import (
 
 // Kind is its line in the table.
 var Kind = &source.Kind{
-	Watch:   source.Query(store.IngressControllers, reduce),
-	Claim:   source.ClaimFunc((*IngressController).claim),
-	Default: true,
+	Watch:     source.Query(store.IngressControllers, reduce),
+	Claim:     source.ClaimFunc((*IngressController).claim),
+	Default:   true,
+	ImpliedBy: source.ByIngressClass,
 
 	Inspect:      source.InspectQuery(store.IngressControllers, reduce),
 	Routes:       routes,

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/node"
@@ -25,8 +26,8 @@ func (s *Service) claim(c source.Claimer) {
 	if len(all) == 0 {
 		return // Nodes and EndpointSlices are read only for a Service that has names.
 	}
-	if annotated := c.Targets(s.Annotations, nil); len(annotated) > 0 {
-		c.Point(all, annotated)
+	if !c.Selection().StatusOnly && len(s.Annotations.List("target")) > 0 {
+		s.point(c, all, nil)
 		return
 	}
 	outside := s.ExternalIPs
@@ -35,18 +36,43 @@ func (s *Service) claim(c source.Claimer) {
 	}
 	switch {
 	case s.Type == corev1.ServiceTypeLoadBalancer:
-		c.Point(internal, s.ClusterIPs)
-		c.Point(hosts, outside)
+		s.point(c, internal, s.ClusterIPs)
+		s.point(c, hosts, outside)
 	case s.Type == corev1.ServiceTypeExternalName:
-		c.Point(all, outside)
+		s.point(c, all, outside)
 	case s.Type == corev1.ServiceTypeNodePort:
 		s.nodePort(c, all)
 	case s.Headless:
 		s.headless(c, all)
-	case c.Selection().ClusterIPs == "InternalHostname":
-		c.Point(internal, s.ClusterIPs)
 	default:
-		c.Point(all, s.ClusterIPs)
+		s.clusterIP(c, hosts, internal)
+	}
+}
+
+func (s *Service) point(c source.Claimer, hosts, addresses []string) {
+	c.Point(hosts, c.Targets(s.Annotations, addresses))
+}
+
+// clusterIP gives cluster IPs only to the names that ask for them. Another program's hostname annotation does not:
+// that program publishes none for it, so charts set it whatever the Service's type.
+func (s *Service) clusterIP(c source.Claimer, hosts, internal []string) {
+	var unasked []string
+	mode := c.Selection().ClusterIPs
+	hostname, annotated := s.Annotations.Find("hostname")
+	switch {
+	case mode == v1alpha1.ClusterIPsInternalHostname:
+		hosts, unasked = nil, hosts
+	case mode != v1alpha1.ClusterIPsAll && annotated && !hostname.IsOwn():
+		unasked = source.SplitValues(hostname.Value)
+		hosts = hosts[len(unasked):] // The template's names follow the annotation's.
+	}
+	family := c.Targets(s.Annotations, nil)
+	if len(family) > 0 {
+		c.Point(unasked, family)
+	}
+	s.point(c, slices.Concat(hosts, internal), s.ClusterIPs)
+	if len(family) == 0 && mode == "" {
+		c.SkipClusterIP(unasked, s.ClusterIPs, hostname)
 	}
 }
 
@@ -58,9 +84,9 @@ func (s *Service) nodePort(c source.Claimer, hosts []string) {
 		}
 	}
 	if access := c.Choice("access", "public", "private"); access == "private" || (access == "" && len(external) == 0) {
-		c.Point(hosts, internal)
+		s.point(c, hosts, internal)
 	} else {
-		c.Point(hosts, external)
+		s.point(c, hosts, external)
 	}
 	// Few want these records and routers cannot store them, so they must be asked for by name.
 	if slices.Contains(c.Selection().RecordTypes, "SRV") {
@@ -122,7 +148,12 @@ func (s *Service) headless(c source.Claimer, hosts []string) {
 			members[endpoint.Hostname] = append(members[endpoint.Hostname], addresses...)
 		}
 	}
-	c.Point(hosts, all)
+	s.point(c, hosts, all)
+	for member, addresses := range members {
+		if len(addresses) > 0 { // An annotation does not make an endpoint ready.
+			members[member] = c.Targets(s.Annotations, addresses)
+		}
+	}
 	for name := range c.ExactNames(hosts) {
 		for _, member := range slices.Sorted(maps.Keys(members)) {
 			c.Point([]string{member + "." + name}, members[member])

@@ -1,0 +1,50 @@
+package claim
+
+import (
+	"slices"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/kinds"
+)
+
+// selectedKinds returns select.kinds, or what stands for it. Whoever picks one Gateway or class does not mean every other way in too.
+func selectedKinds(selection *v1alpha1.Selection) (selected, unimplied []object.Kind) {
+	for _, kind := range selection.Kinds {
+		selected = append(selected, object.Kind(kind))
+	}
+	if len(selected) > 0 {
+		return selected, nil
+	}
+	defaults := kinds.Where(func(kind *source.Kind) bool { return kind.Default })
+	implied := kinds.Where(func(kind *source.Kind) bool {
+		return kind.Default && kind.ImpliedBy != nil && kind.ImpliedBy(selection)
+	})
+	if len(implied) == 0 {
+		return defaults, nil
+	}
+	return implied, slices.DeleteFunc(defaults, func(kind object.Kind) bool { return slices.Contains(implied, kind) })
+}
+
+// Unimplied returns the kinds that are selected by default, and are left out only because the selection picks Gateways or classes.
+func (s *Selector) Unimplied() []object.Kind { return s.unimplied }
+
+// Kinds returns the kinds whose objects can claim names.
+func (s *Selector) Kinds() []object.Kind {
+	if s.mirror != nil && !s.Selects(object.Ingress) {
+		return append(slices.Clip(s.kinds), object.Ingress)
+	}
+	return s.kinds
+}
+
+// Selects reports whether the objects of a kind claim names of their own, as opposed to mirrored ones.
+func (s *Selector) Selects(kind object.Kind) bool { return slices.Contains(s.kinds, kind) }
+
+// Prerequisites returns the other kinds without which no object can be judged.
+func (s *Selector) Prerequisites() []object.Kind {
+	if s.namespaces.Empty() && (s.mirror == nil || !s.mirror.router.NeedsNamespaces()) {
+		return nil
+	}
+	return []object.Kind{object.Namespace}
+}

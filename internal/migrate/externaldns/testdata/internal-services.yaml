@@ -1,0 +1,7 @@
+args:
+- --source=ingress
+- --policy=sync
+- --domain-filter=home.example
+- --provider=webhook
+- --source=service
+- --publish-internal-services
