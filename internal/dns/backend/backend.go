@@ -74,6 +74,11 @@ type Snapshot struct {
 	Repair string
 	// Unserved are the names that Repair is about. It is empty if that could be any.
 	Unserved []string
+	// Unrepaired, when set, says what is still not served as it is saved after a repair, which is not asked for again.
+	Unrepaired string
+	// Waiting, when set, says why nothing may be written now: an administrator's edit is saved and not applied, and would go live too.
+	// Apply checks that again, and then fails with fault.EditPending.
+	Waiting string
 }
 
 // Refusals holds, for each name that was not written, the cause: ErrChanged, or the backend's objection.

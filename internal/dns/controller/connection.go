@@ -28,10 +28,12 @@ type connection struct {
 	// repair is how what is served differs from what is saved.
 	repair   string
 	unserved []string
-	backoff  runner.Backoff
-	kpc      kpcWatch
+	// unrepaired and waiting are as in backend.Snapshot.
+	unrepaired, waiting string
+	backoff             runner.Backoff
+	kpc                 kpcWatch
 
-	nextRead, nextWrite time.Time
+	lastRead, nextRead, nextWrite time.Time
 }
 
 func connectTo(setup *Setup, shared *connect.Shared) *connection {
@@ -58,12 +60,16 @@ func (c *connection) read(ctx context.Context, setup *Setup, planner *plan.Plann
 	planner.SetRules(setup.rulesFor(c))
 	planner.SetStored(snapshot.Entries)
 	c.current, c.repair, c.unserved = true, snapshot.Repair, snapshot.Unserved
+	c.unrepaired, c.waiting, c.lastRead = snapshot.Unrepaired, snapshot.Waiting, time.Now()
 	return nil
 }
 
 // fail makes the next step a read, after a pause: what was sent may or may not have been saved.
 func (c *connection) fail(err error) {
 	c.current, c.nextRead = false, c.backoff.Next(err)
+	if fault.ReasonOf(err) == fault.EditPending && c.backoff.Failures() == 1 {
+		return // The next read shows the edit.
+	}
 	if !errors.Is(err, backend.ErrChanged) {
 		c.err = err
 	} else if c.backoff.Failures() > quietRaces {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,6 +24,8 @@ type Report struct {
 	unknownKinds []string
 	// kpcWait is why nothing is taken over from kpc yet.
 	kpcWait error
+	// waiting is why the changes that are due are not written, and unrepaired is what a repair has left unserved.
+	waiting, unrepaired string
 	// Unreadable is all that could not be read, apart from the backend.
 	Unreadable []string
 	// Failure is why the backend cannot be used.
@@ -42,6 +45,10 @@ func newReport(setup *Setup, tracker *tracker, conn *connection) *Report {
 	if conn.current {
 		report.Summary = new(tracker.planner.Summary())
 		report.markless = conn.traits.Markless || (setup.rules.Capabilities.Markless && report.Summary.Names == 0)
+		report.unrepaired = conn.unrepaired
+		if report.Summary.Pending > 0 || conn.repair != "" {
+			report.waiting = conn.waiting
+		}
 	}
 	return report
 }
@@ -51,7 +58,7 @@ func (r *Report) Backend() string { return r.setup.place.Kind }
 
 // TornDown reports whether a deleted target has no more records to remove.
 func (r *Report) TornDown() bool {
-	return r.setup.rules.Teardown && r.Failure == nil && r.Summary != nil && r.Summary.Pending+r.Summary.Retrying == 0
+	return r.setup.rules.Teardown && r.Failure == nil && r.waiting == "" && r.Summary != nil && r.Summary.Pending+r.Summary.Retrying == 0
 }
 
 // Problems returns those of the target itself, and then those of its names.
@@ -62,6 +69,12 @@ func (r *Report) Problems() []reconcile.Problem {
 	}
 	if fault.ReasonOf(r.kpcWait) == kpc.Running {
 		problems = append(problems, reconcile.Problem{Reason: kpc.Running, Message: r.kpcWait.Error()})
+	}
+	if r.waiting != "" {
+		problems = append(problems, reconcile.Problem{Reason: fault.EditPending, Message: r.waiting})
+	}
+	if r.unrepaired != "" {
+		problems = append(problems, reconcile.Problem{Reason: fault.NotServed, Message: r.unrepaired})
 	}
 	if r.markless {
 		problems = append(problems, reconcile.Problem{Reason: plan.MarksUnsupported, Message: marklessMessage})
@@ -131,13 +144,15 @@ func (r *Report) readiness() condition.State {
 	yielding := slices.IndexFunc(r.setup.overlaps, func(peer plan.Peer) bool { return peer.Precedes })
 	switch reachable, sources := r.reachability(), condition.SourcesReadable(r.unknownKinds); {
 	case rules.Teardown:
-		return condition.Deleting("removing the target's records. "+reachable.Message, "them")
+		return condition.Deleting("removing the target's records. "+cmp.Or(r.waiting, reachable.Message), "them")
 	case !reachable.Holds:
 		return reachable
 	case !sources.Holds:
 		return sources
 	case r.kpcWait != nil && (!r.setup.target.Spec.DryRun || fault.ReasonOf(r.kpcWait) != kpc.Running):
 		return condition.Failed(r.kpcWait)
+	case r.waiting != "" && !r.setup.target.Spec.DryRun:
+		return condition.False(string(fault.EditPending), r.waiting)
 	case r.setup.untransferable != nil:
 		return condition.False(string(fault.ReasonOf(r.setup.untransferable)), "names are published, but zone transfer is at fault: "+r.setup.untransferable.Error())
 	case yielding >= 0:

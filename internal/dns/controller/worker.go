@@ -29,6 +29,7 @@ type worker struct {
 	report  *Report
 	// listDeadline ends the wait for a new setup's first lists. Until then the oldest claim on a name may be unseen.
 	listDeadline time.Time
+	wait         editWait
 
 	nextReport, nextReminder time.Time
 	logLimiter               events.Limiter
@@ -131,6 +132,8 @@ func (w *worker) converge(ctx context.Context) time.Time {
 	switch {
 	case w.setup.target.Spec.DryRun || (planner.Pending() == 0 && conn.repair == ""):
 		conn.succeed()
+	case conn.waiting != "":
+		w.awaitEdit()
 	case time.Now().Before(conn.nextWrite):
 		return runner.Earliest(conn.nextWrite, planner.NextAdvance())
 	default:
@@ -167,7 +170,7 @@ func (w *worker) write(ctx context.Context, changes []record.Write) (current boo
 		conn.fail(err)
 		return false
 	}
-	conn.repair = ""
+	conn.repair, w.wait = "", editWait{}
 	conn.succeed()
 	if conn.backend.Traits().Markless { // It stored the records without their marks.
 		conn.current, conn.nextRead = false, now

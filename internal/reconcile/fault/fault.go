@@ -23,6 +23,7 @@ const (
 	BadReply             Reason = "BadReply"
 	WriteFailed          Reason = "WriteFailed"
 	NotServed            Reason = "NotServed"
+	EditPending          Reason = "EditPending"
 	StateUnreadable      Reason = "StateUnreadable"
 	InvalidSpec          Reason = "InvalidSpec"
 	InvalidSecret        Reason = "InvalidSecret"

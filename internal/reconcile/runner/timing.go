@@ -13,6 +13,9 @@ type Backoff struct {
 	failures int
 }
 
+// EditPoll is how often a firewall is read while changes wait for an administrator to apply an edit there.
+const EditPoll = 10 * time.Second
+
 // BackendBackoff returns the waits between the calls to a DNS server or a firewall that fail.
 func BackendBackoff() Backoff { return Backoff{First: 250 * time.Millisecond, Max: 30 * time.Second} }
 

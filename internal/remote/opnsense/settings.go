@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
@@ -12,6 +13,7 @@ import (
 type LocalRecord struct {
 	Name string `json:"name"`
 	Type string `json:"rrtype"`
+	TTL  string `json:"ttl"`
 	// Value is only the first word of the record's data.
 	Value string `json:"value"`
 }
@@ -45,6 +47,24 @@ func listLocal[T any](ctx context.Context, c *Client, path string) ([]T, error) 
 		return nil, fault.New(fault.NotServed, "unbound on %s does not say what it serves: if this lasts, restart it", c.connection.Address())
 	}
 	return reply.Data, nil
+}
+
+// UnboundStart returns when the running unbound started, or a moment before.
+func (c *Client) UnboundStart(ctx context.Context) (time.Time, error) {
+	var reply struct {
+		Data struct {
+			Time Fields `json:"time"`
+		} `json:"data"`
+	}
+	asked := time.Now()
+	if err := c.get(ctx, Unbound, "diagnostics/stats", &reply); err != nil {
+		return time.Time{}, err
+	}
+	up, err := time.ParseDuration(reply.Data.Time["up"] + "s")
+	if err != nil {
+		return time.Time{}, c.unexpected(Unbound, "diagnostics/stats", "it lacks the uptime")
+	}
+	return asked.Add(-up), nil
 }
 
 // Settings are those of a service's settings that bear on names.

@@ -87,6 +87,31 @@ function portico_save(string $description, callable $holds): void
     }
 }
 
+/** Tells whether the web interface shows "Apply Changes" for a subsystem. Only its pages set that flag, so Portico's saves never do. */
+function portico_is_dirty(string $subsystem): bool
+{
+    clearstatcache();
+    return is_file("{$GLOBALS['g']['varrun_path']}/{$subsystem}.dirty");
+}
+
+/** Returns why Portico waits while one of these subsystems, each given with its page, has an unapplied edit, or "". */
+function portico_pending_edit(array $pages): string
+{
+    foreach (array_filter($pages, 'portico_is_dirty', ARRAY_FILTER_USE_KEY) as $page) {
+        return "someone saved a change under Services > {$page} on the firewall and has not applied it. "
+            . "Portico's changes wait, since they would make it go live: press Apply Changes there";
+    }
+    return '';
+}
+
+function portico_require_applied(array $pages): void
+{
+    $waiting = portico_pending_edit($pages);
+    if ($waiting !== '') {
+        throw new PorticoFailure('EditPending', $waiting);
+    }
+}
+
 /** Replaces a file's text. */
 function portico_write_file(string $path, string $text): void
 {

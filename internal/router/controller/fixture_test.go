@@ -33,6 +33,8 @@ type firewall struct {
 	mutex sync.Mutex
 	items []item.Stored
 	saves int
+	// waiting is set while an edit is pending. A save is counted all the same, though the program would refuse it.
+	waiting string
 }
 
 var programInput = regexp.MustCompile(`portico_run\(&#39;([^&]+)&#39;\);\s*(&#xA;)?</string>`)
@@ -67,7 +69,7 @@ func (f *firewall) run(input string) ([]byte, error) {
 			}
 		}
 	}
-	return json.Marshal(map[string]reply{"output": {State: state{Digest: fmt.Sprint(f.saves), Items: f.items}}})
+	return json.Marshal(map[string]reply{"output": {State: state{Digest: fmt.Sprint(f.saves), Items: f.items, Waiting: f.waiting}}})
 }
 
 func (f *firewall) apply(edit change) {
@@ -79,6 +81,12 @@ func (f *firewall) apply(edit change) {
 		maps.Copy(row, edit.Fields)
 		f.items = append(f.items, item.Stored{Key: key, Row: row})
 	}
+}
+
+func (f *firewall) setWaiting(why string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.waiting = why
 }
 
 func (f *firewall) saveCount() int {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -34,6 +35,9 @@ func (r *Report) plan() reconcile.Plan {
 		result.Waiting = r.Waiting.Error()
 	} else {
 		failures = append(failures, r.Waiting)
+	}
+	if edit := r.pendingEdit(); edit != nil {
+		result.Waiting = cmp.Or(result.Waiting, edit.Error())
 	}
 	for _, failure := range failures {
 		if failure != nil && !slices.Contains(result.Unknown, failure.Error()) {

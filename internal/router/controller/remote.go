@@ -64,7 +64,7 @@ type change struct {
 
 type reply struct {
 	State state `json:"state"`
-	// Conflict means that nothing was done, because the lists are not those of the request's Digest.
+	// Conflict means that nothing was done, because the lists are not those of the request's Digest, or an edit is pending.
 	Conflict   bool `json:"conflict"`
 	Rejections []struct {
 		Group int    `json:"group"`
@@ -81,6 +81,8 @@ type state struct {
 	// Repair says why a reload is owed, and Outage why nothing is served all the same.
 	Repair string `json:"repair"`
 	Outage string `json:"outage"`
+	// Waiting says which unapplied edit keeps Portico from saving and reloading.
+	Waiting string `json:"waiting"`
 }
 
 type rejection struct {
@@ -95,10 +97,10 @@ type remotePackage struct {
 	// state is nil while it is unknown.
 	state *state
 	// err is the last failure, until a pass has none.
-	err        error
-	backoff    runner.Backoff
-	nextRead   time.Time
-	rejections map[[sha256.Size]byte]rejection
+	err                error
+	backoff            runner.Backoff
+	lastRead, nextRead time.Time
+	rejections         map[[sha256.Size]byte]rejection
 	// checked are the groups that last passed a check without being saved.
 	checked []group
 }
@@ -110,7 +112,14 @@ func (p *remotePackage) read(ctx context.Context, client *pfsense.Client, resync
 		return
 	}
 	p.learn(&answer.State)
-	p.nextRead = time.Now().Add(resync)
+	p.lastRead, p.nextRead = time.Now(), time.Now().Add(resync)
+}
+
+func (p *remotePackage) hasPendingEdit() bool { return p.state != nil && p.state.Waiting != "" }
+
+// readDue is true sooner while an edit is pending, which may have been applied since.
+func (p *remotePackage) readDue() bool {
+	return !time.Now().Before(p.nextRead) || (p.hasPendingEdit() && time.Since(p.lastRead) >= runner.EditPoll)
 }
 
 func (p *remotePackage) learn(current *state) {

@@ -33,6 +33,20 @@ type Report struct {
 	Plan *plan.Plan
 
 	read []item.Package
+	// edits holds, for each package whose changes wait for an administrator to apply an edit, that reason.
+	edits map[item.Package]error
+}
+
+func (r *Report) pendingEdit() error { return cmp.Or(r.edits[item.HAProxy], r.edits[item.FRR]) }
+
+// waits returns a problem for each object whose changes wait for an edit.
+func (r *Report) waits() (problems []reconcile.Problem) {
+	for name, edit := range r.edits {
+		for _, one := range groupsOf(r.Plan.Due(name)) {
+			problems = append(problems, reconcile.Problem{Object: one.object, Reason: fault.EditPending, Message: edit.Error()})
+		}
+	}
+	return problems
 }
 
 // Complete reports whether every package could be read.
@@ -75,7 +89,7 @@ func (r *Report) update(status *v1alpha1.RouterStatus) {
 }
 
 func (r *Report) readiness() condition.State {
-	found := r.outcome(cmp.Or(r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]))
+	found := r.outcome(cmp.Or(r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]), r.pendingEdit())
 	switch {
 	case r.Router.DeletionTimestamp != nil:
 		return condition.Deleting("removing the Router's items: "+found.Message, "them")
@@ -91,10 +105,10 @@ func (r *Report) readiness() condition.State {
 }
 
 func (r *Report) stateOf(name item.Package) condition.State {
-	return r.outcome(cmp.Or(r.Failure, r.Packages[name]))
+	return r.outcome(cmp.Or(r.Failure, r.Packages[name]), r.edits[name])
 }
 
-func (r *Report) outcome(failure error) condition.State {
+func (r *Report) outcome(failure, edit error) condition.State {
 	switch {
 	case failure != nil:
 		return condition.Failed(failure)
@@ -102,6 +116,8 @@ func (r *Report) outcome(failure error) condition.State {
 		return condition.Failed(r.Waiting)
 	case r.Router.Spec.DryRun:
 		return condition.DryRun()
+	case edit != nil:
+		return condition.Failed(edit)
 	}
 	return condition.True("Applied", "the firewall has what the objects ask for")
 }

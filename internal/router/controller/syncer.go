@@ -76,10 +76,10 @@ func (s *syncer) forgetReads() {
 func (s *syncer) pass(ctx context.Context, objects *haproxy.Objects) *Report {
 	spec := &s.setup.router.Spec
 	input := plan.Input{Router: s.setup.router, Selector: s.setup.selector, Peering: s.setup.peering, Objects: objects, Teardown: s.setup.teardown()}
-	report := &Report{Router: s.setup.router, Failure: s.failure, Packages: maps.Clone(s.setup.packages)}
+	report := &Report{Router: s.setup.router, Failure: s.failure, Packages: maps.Clone(s.setup.packages), edits: map[item.Package]error{}}
 	input.KPC, report.Waiting = s.setup.readKPC(ctx, s.store.Reader())
 	for _, p := range s.packages {
-		if time.Now().Before(p.nextRead) {
+		if !p.readDue() {
 			continue
 		}
 		p.read(ctx, s.client, s.resync)
@@ -97,6 +97,9 @@ func (s *syncer) pass(ctx context.Context, objects *haproxy.Objects) *Report {
 		if p.state != nil {
 			p.err, report.read = nil, append(report.read, name)
 			p.backoff.Reset()
+			if p.hasPendingEdit() && (len(report.Plan.Due(name)) > 0 || p.state.Repair != "") {
+				report.edits[name] = fault.New(fault.EditPending, "%s", p.state.Waiting)
+			}
 			if p.state.Repair != "" {
 				report.Repairs = append(report.Repairs, string(name)+": "+p.state.Repair)
 			} else if p.state.Outage != "" {
@@ -139,7 +142,7 @@ func (s *syncer) decide(input plan.Input) *plan.Plan {
 func (s *syncer) apply(ctx context.Context, p *remotePackage, input plan.Input, decided *plan.Plan, save bool) *plan.Plan {
 	for round := 0; p.state != nil; round++ {
 		due := decided.Due(p.name)
-		if (save && len(due) == 0 && p.state.Repair == "") || (!save && (len(due) == 0 || p.hasChecked(due))) {
+		if (save && (p.hasPendingEdit() || len(due) == 0 && p.state.Repair == "")) || (!save && (len(due) == 0 || p.hasChecked(due))) {
 			break
 		}
 		if round == maxRounds {
@@ -185,6 +188,9 @@ func (s *syncer) nextPass(report *Report) time.Time {
 	times := []time.Time{time.Now().Add(s.resync)}
 	if report.Waiting != nil && !s.setup.router.Spec.DryRun {
 		times = append(times, time.Now().Add(kpcPoll))
+	}
+	if report.pendingEdit() != nil && !s.setup.router.Spec.DryRun {
+		times = append(times, time.Now().Add(runner.EditPoll))
 	}
 	if !report.Plan.Review.IsZero() {
 		times = append(times, report.Plan.Review)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -116,7 +117,7 @@ func (w *worker) announceProblems(report *Report) {
 	if !report.Complete() {
 		maps.Copy(w.announced, before)
 	}
-	for _, problem := range report.Plan.Problems {
+	for _, problem := range slices.Concat(report.Plan.Problems, report.waits()) {
 		w.announced[problem] = before[problem]
 		if time.Since(before[problem]) <= events.ReminderInterval {
 			continue

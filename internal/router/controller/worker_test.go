@@ -126,3 +126,23 @@ func TestARouterWhoseDeletionIsBlockedFollowsNoSource(t *testing.T) {
 		r.wantItems(time.Minute, "")
 	})
 }
+
+func TestChangesWaitForAnUnappliedEditAndGoOnByThemselves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.firewall.setWaiting("press Apply Changes")
+		r.run()
+		r.putRouter("fw", withBGP)
+		r.wantItems(time.Minute, "")
+		r.WantCondition(routerNamed("fw"), "Ready=True/Applied")
+		r.putNode(1)
+		r.wantItems(20*time.Minute, "")
+		r.WantCondition(routerNamed("fw"), "Ready=False/EditPending", "press Apply Changes")
+		if events := r.Events("n1"); len(events) != 1 {
+			t.Errorf("the Node has the Events %q, want one", events)
+		}
+		r.firewall.setWaiting("")
+		r.wantItems(2*settled, "192.0.2.1")
+		r.WantCondition(routerNamed("fw"), "Ready=True/Applied")
+	})
+}

@@ -36,6 +36,36 @@ func editsByHand(s *sandbox) {
 	}
 }
 
+// pendingEdit has an administrator save a frontend before Portico's write, and then right after one.
+func pendingEdit(s *sandbox) {
+	installByHand(s.firewall)
+	s.connect(mirroring)
+	s.Operate("--parts=router", "--resync=1h")
+	s.waitSettled(0)
+
+	s.firewall.SaveItems(pfsense.Frontends, handFrontend("draft", "http", "lan_ipv4", "81"))
+	shop := ingress("shop", "shop", "shop.example")
+	s.Put(shop)
+	s.waitCondition("HAProxyReady=False/EditPending", "Services > HAProxy", "press Apply Changes")
+	s.WaitEvent(shop, "EditPending", "press Apply Changes")
+	s.Command("plan").Want(s, 2, "press Apply Changes")
+	if saves, reloads := s.firewall.Saves(), s.firewall.HAProxyReloads(); saves+reloads > 0 {
+		s.Fatalf("there were %d saves and %d reloads", saves, reloads)
+	}
+
+	s.firewall.InjectFault(pfsense.EditMeanwhile)
+	s.firewall.ApplyPackages()
+	s.waitStatus(func(status *v1alpha1.RouterStatus) bool { return status.Items == 1 })
+	s.waitCondition("Ready=False/EditPending")
+	if reloads := s.firewall.HAProxyReloads(); reloads > 0 {
+		s.Fatalf("there were %d reloads", reloads)
+	}
+	s.firewall.ApplyPackages()
+	s.edit(func(spec *v1alpha1.RouterSpec) { spec.PfSense.Timeout = harness.Duration(2 * time.Minute) }) // Spares the wait for the next read.
+	s.waitSettled(1)
+	s.waitAnswers(request{lan, "shop.example", "/", blue})
+}
+
 // misreadField declares a field that pfSense reads back as a list, so that it never equals what was written.
 func misreadField(s *sandbox) {
 	s.firewall.InstallHAProxy()

@@ -58,6 +58,7 @@ func TestRules(t *testing.T) {
 		{"namespaces", namespaces},
 		{"bad-objects", badObjects},
 		{"edits-by-hand", editsByHand},
+		{"pending-edit", pendingEdit},
 		{"declared", declared},
 		{"offloading", offloading},
 		{"neighbors", neighbors},

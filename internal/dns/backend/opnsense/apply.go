@@ -45,16 +45,20 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Write) (back
 	edits, _ = admit(rules, v.table, edits, refusals)
 	edits, outcome := admit(rules, v.table, h.quarantine.admit(edits, refusals), refusals)
 	restarts := repairs || slices.ContainsFunc(edits, (*edit).altersAnswers)
+	if !restarts && len(edits) == 0 {
+		return refusals, nil
+	}
+	// A reconfigure also applies what others have saved, and undoing our part would not mend that.
+	if cause := rules.checkStartup(outcome); restarts && cause != nil {
+		return nil, h.unsafe(cause)
+	}
+	if err := h.pendingEdit(ctx, v.table, v.served); err != nil {
+		return nil, err
+	}
 	if restarts {
-		// A reconfigure also applies what others have saved, and undoing our part would not mend that.
-		if cause := rules.checkStartup(outcome); cause != nil {
-			return nil, h.unsafe(cause)
-		}
 		if err := h.client.Put(ctx, h.daemon.table(), pendingID, h.daemon.pendingRow()); err != nil {
 			return nil, writeFailure(err)
 		}
-	} else if len(edits) == 0 {
-		return refusals, nil
 	}
 
 	saved, err := h.save(ctx, v.form, edits, refusals)
@@ -69,7 +73,9 @@ func (h *hostOverrides) Apply(ctx context.Context, changes []record.Write) (back
 		}
 		return nil, h.unsafe(cause)
 	case repairs || slices.ContainsFunc(edits, func(e *edit) bool { return len(e.done) > 0 }):
-		err = h.serve(ctx, saved, repairs)
+		if err = h.editSince(ctx, v, saved); err == nil {
+			err = h.serve(ctx, saved, repairs)
+		}
 	default:
 		err = h.clearPending(ctx)
 	}

@@ -21,6 +21,7 @@ func TestPaging(t *testing.T) {
 		for i := range count {
 			ids = append(ids, f.AddHost(fmt.Sprint("n", i, ".many.example"), "192.0.2.9", ""))
 		}
+		f.Apply()
 		f.apply(f.set(app, "192.0.2.10")) // Its row is on the third page.
 		found := 0
 		for name := range f.entries {

@@ -35,9 +35,9 @@ type fixture struct {
 	*standin.Firewall
 	t       *testing.T
 	backend backend.Backend
-	// entries and repair are what the last read found.
-	entries map[string]record.Entry
-	repair  string
+	// entries, repair and waiting are what the last read found.
+	entries         map[string]record.Entry
+	repair, waiting string
 	// adjust, when set, is applied to each new backend.
 	adjust func(backend.Backend)
 }
@@ -128,7 +128,7 @@ func (f *fixture) read() {
 	f.t.Helper()
 	snapshot, err := f.backend.Read(f.t.Context())
 	f.check(err)
-	f.entries, f.repair = map[string]record.Entry{}, snapshot.Repair
+	f.entries, f.repair, f.waiting = map[string]record.Entry{}, snapshot.Repair, snapshot.Waiting
 	for _, entry := range snapshot.Entries {
 		f.entries[entry.Name] = entry
 	}

@@ -61,6 +61,7 @@ type hostOverrides struct {
 	unconfirmed  []*edit
 	quarantine   quarantine
 	unrepairable overrides.Unrepairable
+	unapplied    unappliedEdits
 }
 
 // Config says how to reach one DNS service of a firewall.
@@ -106,7 +107,18 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 	}
 	repair, unserved := h.repair(v)
 	entries := overrides.Entries(v.entry, maps.Keys(v.byName()), maps.Keys(v.others))
-	return backend.Snapshot{Entries: entries, Repair: repair, Unserved: unserved}, nil
+	snapshot := backend.Snapshot{Entries: entries, Repair: repair, Unserved: unserved, Unrepaired: h.unrepairable.Describe(string(h.module()))}
+	if edit := h.pendingEdit(ctx, v.table, v.served); edit != nil {
+		rules, err := h.daemon.wildcardRules(ctx, v)
+		if err != nil {
+			return backend.Snapshot{}, err
+		}
+		snapshot.Waiting = edit.Error()
+		if cause := rules.checkStartup(v.byName()); cause != nil { // Nobody must be told to apply that.
+			snapshot.Waiting = h.unsafe(cause).Error()
+		}
+	}
+	return snapshot, nil
 }
 
 // read reads the service's state, its rows and what it serves.

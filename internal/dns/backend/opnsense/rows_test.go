@@ -86,6 +86,7 @@ func TestEditsByHandDuringABatchStay(t *testing.T) {
 		f.Inject("settings/set_", standin.Meanwhile(func() {
 			f.AddAlias(f.Named(app)[0].ID(), "alias.home.example")
 			f.EditHost(f.Named(nas)[0].ID(), standin.Row{"description": "mine now", "descr": "mine now"})
+			f.Apply()
 		}))
 		refusals := f.try(f.set(app), f.set(nas, "192.0.2.12"), f.set(web, "192.0.2.13"))
 		if len(refusals) != 2 || !errors.Is(refusals[app], backend.ErrChanged) || !errors.Is(refusals[nas], backend.ErrChanged) {

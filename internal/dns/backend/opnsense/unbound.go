@@ -171,7 +171,10 @@ func (u unbound) served(ctx context.Context) (servedData, error) {
 		// These come with unbound's default zones and with addresses.
 		if !slices.Contains([]string{"SOA", "NS", "PTR"}, local.Type) {
 			name := dnsname.Fold(local.Name)
-			served[name] = served[name].With(shortened(record.Set{Type: record.Type(local.Type), Values: []string{local.Value}}))
+			single := shortened(record.Set{Type: record.Type(local.Type), Values: []string{local.Value}})
+			ttl, _ := strconv.ParseUint(local.TTL, 10, 32) // Without one it is 0, which is never compared.
+			single.TTL = uint32(ttl)
+			served[name] = served[name].With(single)
 		}
 	}
 	return served, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // HasAliases is why a row must not be deleted.
@@ -118,6 +119,15 @@ type Unrepairable []string
 // Repairable returns the unserved names that are worth a repair.
 func (u Unrepairable) Repairable(unserved []string) []string {
 	return slices.DeleteFunc(slices.Clone(unserved), func(name string) bool { return slices.Contains(u, name) })
+}
+
+// Describe returns the text of backend.Snapshot's Unrepaired.
+func (u Unrepairable) Describe(service string) string {
+	if len(u) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s does not serve what is saved for %s, even after a repair: look on the firewall for a DHCP name, "+
+		"a custom option or a file with that name", service, reconcile.Abbreviate(u, 3))
 }
 
 // Retain forgets the names that have been served since, so that they are repaired if they fail again.

@@ -40,6 +40,7 @@ type fixture struct {
 	service standin.Service
 	backend backend.Backend
 	entries map[string]record.Entry
+	waiting string
 }
 
 func start(t *testing.T, service standin.Service, options standin.Options) *fixture {
@@ -75,7 +76,7 @@ func (f *fixture) read() string {
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	f.entries = map[string]record.Entry{}
+	f.entries, f.waiting = map[string]record.Entry{}, snapshot.Waiting
 	for _, entry := range snapshot.Entries {
 		f.entries[entry.Name] = entry
 	}

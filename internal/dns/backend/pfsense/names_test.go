@@ -3,6 +3,7 @@
 package pfsense_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -56,12 +57,18 @@ func TestOddNames(t *testing.T) {
 
 const wildcardZone = "server:\nlocal-zone: \"apps.home.example\" redirect\nlocal-data: \"apps.home.example A 192.0.2.80\""
 
+// saveWildcardZone saves it as a script would, which shows no pending edit.
+func (f *fixture) saveWildcardZone() {
+	options := "<custom_options>" + base64.StdEncoding.EncodeToString([]byte(wildcardZone)) + "</custom_options>"
+	f.EditConfigXML(func(text string) string { return strings.Replace(text, "</unbound>", options+"</unbound>", 1) })
+}
+
 func TestANameBeneathARedirectZoneIsRefusedAlone(t *testing.T) {
 	t.Parallel()
 	for _, applied := range []bool{true, false} {
 		t.Run(fmt.Sprint("applied=", applied), func(t *testing.T) {
 			f := start(t, standin.Resolver, standin.Options{})
-			f.SetOption(f.service, "custom_options", wildcardZone)
+			f.saveWildcardZone()
 			if applied {
 				f.Restart(f.service)
 			}
@@ -86,7 +93,7 @@ func TestFaultySettingsAllowOnlyTheRemovalThatMendsThem(t *testing.T) {
 	f := start(t, standin.Resolver, standin.Options{})
 	f.read()
 	f.apply(f.set("a.apps."+home, "192.0.2.10"))
-	f.SetOption(f.service, "custom_options", wildcardZone)
+	f.saveWildcardZone()
 	f.wantFault(fault.WriteFailed, f.set(app, "192.0.2.11"))
 	wantEqual(t, "saves", f.Saves(), 1)
 	f.read()

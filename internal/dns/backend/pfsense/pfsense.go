@@ -61,6 +61,7 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 	}
 	snapshot := backend.Snapshot{Entries: overrides.Entries(h.table.entry, maps.Keys(h.table.rows), maps.Keys(h.table.reserved))}
 	h.unrepairable.Retain(state.Unserved)
+	snapshot.Waiting, snapshot.Unrepaired = state.Waiting, h.unrepairable.Describe("the DNS "+string(h.service))
 	if repairable := h.unrepairable.Repairable(state.Unserved); len(repairable) > 0 {
 		snapshot.Repair, snapshot.Unserved = h.describeUnserved(repairable), repairable
 	} else if state.Unfinished {

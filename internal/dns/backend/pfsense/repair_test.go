@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -59,6 +60,9 @@ func TestARepairThatFailedIsAskedForAgainOnlyOnceTheNameWasServed(t *testing.T) 
 	_, err := s.Apply(t.Context(), nil)
 	program.WantFault(t, err, fault.NotServed, "even after an update")
 	wantRepair("", "app.example")
+	if snapshot, err := s.Read(t.Context()); err != nil || !strings.Contains(snapshot.Unrepaired, "app.example") {
+		t.Errorf("a later read says %q, %v; want the name that is still not served", snapshot.Unrepaired, err)
+	}
 	wantRepair("")
 	wantRepair(repair, "app.example")
 	s.state.Unfinished = true

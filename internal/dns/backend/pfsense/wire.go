@@ -64,6 +64,8 @@ type response struct {
 	Unserved []string `json:"unserved"`
 	// Unfinished says that an earlier run saved, and failed before the service had the change.
 	Unfinished bool `json:"unfinished"`
+	// Waiting says which unapplied edit keeps Portico from writing.
+	Waiting string `json:"waiting"`
 	// Changed are the edits whose rows were not those in Seen, and Refused those that the firewall objects to.
 	Changed []string     `json:"changed"`
 	Refused []nameReason `json:"refused"`

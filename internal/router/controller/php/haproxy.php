@@ -16,6 +16,11 @@ class PorticoHAProxy extends PorticoPackage
         }
     }
 
+    public function subsystems(): array
+    {
+        return ['haproxy.conf' => 'HAProxy'];
+    }
+
     /** The package renders only the backends that a frontend uses, so a changed one gets a frontend for the check. */
     public function objection(array $changes): string
     {

@@ -16,6 +16,12 @@ abstract class PorticoPackage
     /** Has the daemon serve the saved configuration. Returns why it does not, or "". */
     abstract public function reload(): string;
 
+    /** Returns the page of each subsystem whose unapplied edit a reload would apply. FRR has none: its pages apply as they save. */
+    public function subsystems(): array
+    {
+        return [];
+    }
+
     /** Returns the groups that may be to blame for a failed reload. */
     public function blamedGroups(array $groups, string $cause): array
     {
@@ -77,7 +83,10 @@ abstract class PorticoPackage
                 $items[] = ['kind' => $kind, 'name' => $name, 'index' => $index, 'row' => (object) $row, 'binds' => $this->binds($kind, $row)];
             }
         }
-        return ['digest' => hash('sha256', serialize($lists)), 'items' => $items, 'repair' => $this->repair(), 'outage' => $this->outage()];
+        return [
+            'digest' => hash('sha256', serialize($lists)), 'items' => $items, 'repair' => $this->repair(), 'outage' => $this->outage(),
+            'waiting' => portico_pending_edit($this->subsystems()),
+        ];
     }
 
     protected function requireInstalled(string $file, string $name): void
@@ -97,12 +106,18 @@ function portico_main(array $input): array
     if ($input['digest'] === '') {
         return ['state' => $state];
     }
-    if ($input['digest'] !== $state['digest']) {
+    $conflicts = fn ($state) => $input['digest'] !== $state['digest'] || ($input['save'] && $state['waiting'] !== '');
+    if ($conflicts($state)) {
         return ['state' => $state, 'conflict' => true];
     }
     $groups = $input['groups'] ?? [];
     $rejections = portico_check($package, $groups);
     portico_reload_config(); // The package's own code writes to $config while it renders.
+    // The check takes time, and the web interface does not wait for our lock.
+    $state = $package->state();
+    if ($conflicts($state)) {
+        return ['state' => $state, 'conflict' => true];
+    }
     if ($rejections === [] && $input['save']) {
         $rejections = portico_commit($package, $groups, $input['reload']);
     }
@@ -207,6 +222,7 @@ function portico_store(PorticoPackage $package, array $lists, string $descriptio
 
 function portico_reload(PorticoPackage $package): string
 {
+    portico_require_applied($package->subsystems()); // The save has read the configuration again.
     $cause = $package->reload();
     portico_reload_config();
     if ($cause === '' && is_file($package->reminder())) {

@@ -35,6 +35,9 @@ function portico_main(array $input): array
             "the {$title} is switched off: enable it under Services > {$title}, or choose the other service in the DNSTarget");
     }
     $service->requireRunning();
+    if ($input['apply']) {
+        portico_require_applied(portico_subsystems($service->section()));
+    }
     $pending = new PorticoPendingNames($service->section());
     $edits = array_column($input['edits'] ?? [], null, 'name');
     $focus = array_fill_keys(array_map('portico_key', array_column($edits, 'name')), true);
@@ -45,6 +48,7 @@ function portico_main(array $input): array
     $marked = portico_marked_names($rows);
     $saved = array_intersect_key(portico_saved_addresses($service->section()), array_diff_key($marked, $reserved));
     if ($input['apply'] && ($pending->names() || $service->unserved($saved))) {
+        portico_require_applied(portico_subsystems($service->section())); // The save has read the configuration again.
         $service->serve($marked + $pending->names());
         $pending->write([]);
     }
@@ -53,7 +57,17 @@ function portico_main(array $input): array
         'reserved' => portico_reasons($reserved),
         'unserved' => array_map('portico_name', $service->unserved($saved)),
         'unfinished' => (bool) $pending->names(),
+        'waiting' => portico_pending_edit(portico_subsystems($service->section())),
     ];
+}
+
+/** Returns the page of each subsystem whose saved settings go into what a service is given to serve. */
+function portico_subsystems(string $section): array
+{
+    $pages = $section === 'unbound' ? ['unbound' => 'DNS Resolver'] : ['hosts' => 'DNS Forwarder'];
+    // Deleting a static mapping marks only DHCP. 2.6 calls that staticmaps, and never clears its flag for DHCPv6.
+    $dhcp = ['dhcpd' => 'DHCP Server', 'staticmaps' => 'DHCP Server', 'dhcpd6' => 'DHCPv6 Server'];
+    return isset($GLOBALS['config'][$section]['regdhcpstatic']) ? $pages + $dhcp : $pages;
 }
 
 /** Saves the edits that still apply and that the daemon accepts, and returns the refusals on the others. */
@@ -79,6 +93,7 @@ function portico_edit(PorticoService $service, string $title, array $edits, arra
     if ($current) {
         // The checks take time, and the web interface does not wait for our lock: save on top of the newest file.
         portico_reload_config();
+        portico_require_applied(portico_subsystems($section));
     }
     if ($accepted && portico_list($config, $section, 'hosts') !== $rows) {
         $changed = array_merge($changed, array_column($accepted, 'name'));

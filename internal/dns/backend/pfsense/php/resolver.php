@@ -99,7 +99,9 @@ class PorticoResolver implements PorticoService
             throw new PorticoFailure('NotServed', "cannot replace {$this->hostsFile}");
         }
         // The firewall's own lookups try /etc/hosts first. Restarting its lease watcher would reload unbound.
-        if (!isset(portico_element($GLOBALS['config'], 'dnsmasq')['enable']) && !is_file(portico_pid_file('dhcpleases'))) {
+        // A Forwarder that was switched off serves that file until this is applied.
+        $forwards = isset(portico_element($GLOBALS['config'], 'dnsmasq')['enable']) || isvalidpid(portico_pid_file('dnsmasq'));
+        if (!$forwards && !is_file(portico_pid_file('dhcpleases'))) {
             portico_write_etc_hosts('unbound');
         }
     }
