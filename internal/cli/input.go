@@ -125,6 +125,14 @@ func (f *inputFlags) openCluster(ctx context.Context) (*input, error) {
 	return opened, nil
 }
 
+// notes names the files that are empty.
+func (in *input) notes() []string {
+	if files := in.store.Files(); files != nil {
+		return files.EmptyFiles.Notes()
+	}
+	return nil
+}
+
 func (in *input) previews(ctx context.Context) []dns.Preview {
 	return dns.Previews(ctx, in.config, in.shared, in.store)
 }

@@ -31,7 +31,9 @@ func namesCommand() *cobra.Command {
 		Short:   "List every name with its targets, object, DNSTarget and state",
 		Example: "  portico names\n  portico names -f examples/homelab -o json",
 	}, func(ctx context.Context, opened *input) (report, error) {
-		return namesOf(opened.previews(ctx)), opened.noTargets
+		result := namesOf(opened.previews(ctx))
+		result.Notes = opened.notes()
+		return result, opened.noTargets
 	})
 }
 
@@ -42,6 +44,7 @@ type namesView struct {
 	// Problems are those that no element of Names has.
 	Problems []v1alpha1.Problem `json:"problems"`
 	Unknown  []string           `json:"unknown"`
+	Notes    []string           `json:"notes,omitempty"`
 }
 
 type nameView struct {
@@ -150,10 +153,11 @@ func (v namesView) text(out *strings.Builder) {
 	}
 	writeTable(out, rows)
 	problems = append(slices.Compact(problems), v.Problems...)
-	if len(v.Repairs)+len(problems)+len(v.Unknown) > 0 {
+	if len(v.Repairs)+len(problems)+len(v.Unknown)+len(v.Notes) > 0 {
 		out.WriteString("\n")
 	}
 	writeRepairs(out, v.Repairs)
 	writeProblems(out, problems)
 	writeUnknowns(out, v.Unknown)
+	writeNotes(out, v.Notes)
 }

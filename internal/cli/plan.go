@@ -76,6 +76,9 @@ func planCommand() *cobra.Command {
 		result := planView{}
 		for _, section := range planSections {
 			if plans := section.plans(ctx, opened); len(plans) > 0 {
+				for i := range plans {
+					plans[i].Notes = slices.Concat(plans[i].Notes, opened.notes())
+				}
 				result[section.kind] = plans
 			}
 		}

@@ -50,7 +50,7 @@ type changeJSON struct {
 
 func encodeCommon(plan reconcile.Plan, encodeChange func(reconcile.Change) changeJSON) planJSON {
 	return planJSON{
-		Name: plan.Name, Changes: convert(plan.Changes, encodeChange),
+		Name: plan.Name, Changes: convert(plan.Changes, encodeChange), Notes: plan.Notes,
 		Problems: append([]v1alpha1.Problem{}, plan.Problems...), Unknown: append([]string{}, plan.Unknown...),
 	}
 }

@@ -32,9 +32,7 @@ func (s planSection) write(out *strings.Builder, plan reconcile.Plan) {
 	}
 	writeProblems(out, plan.Problems)
 	writeUnknowns(out, plan.Unknown)
-	for _, note := range plan.Notes {
-		fmt.Fprintf(out, "  %s\n", printable(note))
-	}
+	writeNotes(out, plan.Notes)
 	switch {
 	case plan.UpToDate():
 		out.WriteString("  No changes.\n")
@@ -44,6 +42,12 @@ func (s planSection) write(out *strings.Builder, plan reconcile.Plan) {
 	}
 	if s.audits && len(plan.Unknown) == 0 {
 		fmt.Fprintf(out, "  Objects checked: %d. Violations: %d.\n", plan.Checked, len(plan.Problems))
+	}
+}
+
+func writeNotes(out *strings.Builder, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintf(out, "  %s\n", printable(note))
 	}
 }
 

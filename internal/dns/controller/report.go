@@ -22,6 +22,8 @@ type Report struct {
 	markless bool
 	// unknownKinds says, for each needed kind that is unknown, why.
 	unknownKinds []string
+	// emptyFiles names those that are.
+	emptyFiles []string
 	// kpcWait is why nothing is taken over from kpc yet.
 	kpcWait error
 	// waiting is why the changes that are due are not written, and unrepaired is what a repair has left unserved.
@@ -35,7 +37,7 @@ type Report struct {
 }
 
 func newReport(setup *Setup, tracker *tracker, conn *connection) *Report {
-	report := &Report{setup: setup, Failure: conn.err, kpcWait: conn.kpc.wait}
+	report := &Report{setup: setup, Failure: conn.err, kpcWait: conn.kpc.wait, emptyFiles: tracker.empty.Notes()}
 	if setup.invalid == nil {
 		report.unknownKinds, report.Unreadable = tracker.causes, tracker.causes
 	}
@@ -112,10 +114,10 @@ func (r *Report) update(status *v1alpha1.DNSTargetStatus) {
 	if r.setup.invalid != nil {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionSourcesReadable)
 	} else {
-		set(v1alpha1.ConditionSourcesReadable, condition.SourcesReadable(r.unknownKinds))
+		set(v1alpha1.ConditionSourcesReadable, condition.SourcesReadable(r.unknownKinds).Noting(r.emptyFiles))
 	}
 	set(v1alpha1.ConditionBackendReachable, r.reachability())
-	set(v1alpha1.ConditionDeletionsHeld, condition.DeletionsHeld(status.HeldRemovals, "the target's names", r.setup.target.Name))
+	set(v1alpha1.ConditionDeletionsHeld, condition.DeletionsHeld(status.HeldRemovals, "the target's names", r.setup.target.Name).Noting(r.emptyFiles))
 }
 
 func (r *Report) updateCounts(status *v1alpha1.DNSTargetStatus) {

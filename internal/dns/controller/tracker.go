@@ -40,6 +40,8 @@ type tracker struct {
 	unread bool
 	// causes says, for each needed kind that is not known, why not.
 	causes []string
+	// empty is nil unless a file is.
+	empty *store.EmptyFiles
 }
 
 // dependence says that objects of one kind read objects of another.
@@ -59,6 +61,7 @@ func (t *tracker) configure(setup *Setup, conn *connection) {
 	rules := setup.rulesFor(conn)
 	if t.planner == nil {
 		t.planner = plan.New(rules)
+		t.planner.Doubts = t.emptied
 		t.planner.Resume(&setup.target.Status)
 	}
 	t.planner.SetRules(rules)
@@ -103,13 +106,19 @@ func (t *tracker) drain() {
 		if stored.FromFiles() {
 			all := stored.Combined(fileQueries...)
 			t.assess(func(object.Kind) store.Status { return all })
-			t.needs = fileQueries
+			t.needs, t.empty = fileQueries, all.EmptyFiles
 		} else {
 			t.assess(view.Status)
 			t.needs = kinds.Queries.Needs(t.kinds...)
 		}
 		t.feed.Need(t.needs...)
 	})
+}
+
+// emptied reports whether a holder, or something that its claims rest on, may have vanished with the content of a file.
+func (t *tracker) emptied(holder object.Ref) bool {
+	return t.empty.Took(holder) || t.empty.Took(t.reads[holder]...) ||
+		(slices.Contains(t.kinds, object.Namespace) && t.empty.Took(object.Ref{Kind: object.Namespace, Name: holder.Namespace}))
 }
 
 // pause stops following the store until the next drain.

@@ -41,6 +41,8 @@ type Planner struct {
 	rules Rules
 	gaps  Gaps
 	gate  removal.Gate
+	// Doubts, if set, reports whether what a holder no longer claims needs approval. It is asked when a name is decided.
+	Doubts func(holder object.Ref) bool
 	// kpc is nil unless the target adopts from kubernetes-pfsense-controller.
 	kpc *KPC
 

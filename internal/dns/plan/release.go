@@ -42,7 +42,8 @@ func (p *Planner) evidence(n *name, d decision) removal.Evidence {
 		return problem.Reason == claim.ClusterIPNotSelected && problem.Name == n.stored.Name
 	}
 	doubtful := func(holder object.Ref) bool {
-		return slices.Contains(p.gaps.Doubtful, holder.Kind) || slices.ContainsFunc(p.objectProblems[holder], unselected)
+		return slices.Contains(p.gaps.Doubtful, holder.Kind) || slices.ContainsFunc(p.objectProblems[holder], unselected) ||
+			(p.Doubts != nil && p.Doubts(holder))
 	}
 	switch {
 	case n.doubted:

@@ -86,6 +86,7 @@ func (r *reader) addObject(at location, content map[string]any) {
 			r.fail(object.Errorf("%w", err))
 			return
 		}
+		object.setNamespace()
 		r.add(object)
 	}
 }

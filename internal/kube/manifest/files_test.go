@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
@@ -73,52 +75,58 @@ func TestForbiddenPathsAreErrors(t *testing.T) {
 	write(t, "a.yaml", "")
 	must(t, os.Mkdir("empty", 0o755))
 	for _, path := range []string{"a.yaml", "empty"} {
-		before := manifest.Fingerprint([]string{"."})
 		must(t, os.Chmod(path, 0))
 		expect(t, read(path), "", path+": permission denied")
-		if manifest.Fingerprint([]string{"."}) == before {
-			t.Errorf("the fingerprint missed that %s became unreadable", path)
-		}
 	}
 }
 
-func TestFingerprintLeavesAPipeForRead(t *testing.T) {
+func TestAStreamGivesTheSameAtEachScan(t *testing.T) {
 	out, in, err := os.Pipe()
 	must(t, err)
 	_, err = in.WriteString(service("a"))
 	must(t, err)
 	must(t, in.Close())
-	path := fmt.Sprint("/dev/fd/", out.Fd())
-	manifest.Fingerprint([]string{path, "-"})
-	expect(t, read(path), "a")
+	scanner := manifest.Scanner{Paths: []string{fmt.Sprint("/dev/fd/", out.Fd()), "-"}, Stdin: strings.NewReader(service("b"))}
+	for range 2 {
+		var sets []manifest.Set
+		for file := range scanner.Scan() {
+			sets = append(sets, file.Parse())
+		}
+		expect(t, manifest.Merge(sets, nil), "a b")
+	}
 	must(t, out.Close())
 }
 
-func TestFingerprintFollowsContentAndPresence(t *testing.T) {
+func TestEmptyFilesAreNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
-	last := manifest.Fingerprint([]string{"in"})
-	after := func(step string, wantChange bool) {
-		t.Helper()
-		now := manifest.Fingerprint([]string{"in"})
-		if changed := now != last; changed != wantChange {
-			t.Errorf("after %s: changed is %v", step, changed)
-		}
-		last = now
+	for name, text := range map[string]string{"a": "", "b": " \r\n\n", "c": "\ufeff# later\n---\n# too\n---", "full": service("a"), "values": "replicas: 2"} {
+		write(t, "in/"+name+".yaml", text)
 	}
-	must(t, os.Mkdir("in", 0o755))
-	after("making the folder", true)
-	write(t, "in/a.yaml", "")
-	after("adding an empty file", true)
-	write(t, "in/a.yaml", service("a"))
-	after("filling it", true)
-	write(t, "in/a.yaml", service("a"))
-	write(t, "in/.a.yaml.swp", "x")
-	after("saving it unchanged", false)
-	info, err := os.Stat("in/a.yaml")
+	write(t, "unmounted/notes.txt", "")
+	write(t, "twice/a.yaml", service("b"))
+	set := manifest.Read([]string{"in", "unmounted", "twice/a.yaml", "twice", "-"}, strings.NewReader("\n"))
+	expect(t, set, "a b")
+	if want := []string{"in/a.yaml", "in/b.yaml", "in/c.yaml", "unmounted", "standard input"}; !slices.Equal(set.Empty, want) {
+		t.Errorf("the empty ones are %q", set.Empty)
+	}
+}
+
+func TestAnOutdatedDefinitionYields(t *testing.T) {
+	old, moved := manifest.Parse("old.yaml", service("a")+"---\n"+service("b")), manifest.Parse("new.yaml", service("b")+"spec: {}")
+	expect(t, manifest.Merge([]manifest.Set{moved}, []manifest.Set{old}), "b a")
+}
+
+func TestTheProcessDoesNotReadItsOwnOutput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.yaml", service("a"))
+	output, err := os.Create("plan.json")
 	must(t, err)
-	write(t, "in/a.yaml", service("b"))
-	must(t, os.Chtimes("in/a.yaml", info.ModTime(), info.ModTime()))
-	after("an edit that keeps size and time", true)
-	must(t, os.Remove("in/a.yaml"))
-	after("removing it", true)
+	stdout := os.Stdout
+	os.Stdout = output
+	set := read(".")
+	os.Stdout = stdout
+	must(t, output.Close())
+	if len(set.Empty) > 0 {
+		t.Errorf("it read %q", set.Empty)
+	}
 }

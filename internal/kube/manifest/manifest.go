@@ -5,6 +5,7 @@ package manifest
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -14,6 +15,8 @@ import (
 type Set struct {
 	Objects []Object
 	Errors  []error
+	// Empty names the files that have nothing but white space, comments and ---.
+	Empty []string
 }
 
 // Read returns the objects in files and folders, in order. The path "-" stands for stdin.
@@ -21,42 +24,58 @@ type Set struct {
 // Folders are searched to any depth, through symlinks, for files that end in .yaml, .yml or
 // .json and are not hidden. A file that is named directly is read whatever it is called.
 func Read(paths []string, stdin io.Reader) Set {
-	reader := reader{defined: map[identity]int{}}
-	for _, file := range findFiles(paths) {
-		text, err := file.text(stdin)
-		if err != nil {
-			reader.fail(fmt.Errorf("%s: %w", file.name(), err))
-			continue
-		}
-		reader.addText(file.name(), text)
+	var sets []Set
+	for file := range (&Scanner{Paths: paths, Stdin: stdin}).Scan() {
+		sets = append(sets, file.Parse())
 	}
-	return reader.set
+	return Merge(sets, nil)
 }
 
 // ReadText returns the text of one file, or of stdin for "-", and the name that messages give it.
 func ReadText(path string, stdin io.Reader) (name, text string, err error) {
-	one := file{path: path}
-	if text, err = one.text(stdin); err != nil {
-		return "", "", fmt.Errorf("%s: %w", one.name(), err)
+	read := file{path: path}.read(stdin)
+	text, err = read.text()
+	return read.Path, text, err
+}
+
+// Parse returns the objects in the file.
+func (f File) Parse() Set {
+	text, err := f.text()
+	if err != nil {
+		return Set{Errors: []error{err}}
 	}
-	return one.name(), text, nil
+	return Parse(f.Path, text)
 }
 
 // Parse returns the objects in what ReadText returned.
 func Parse(name, text string) Set {
-	reader := reader{defined: map[identity]int{}}
-	reader.addText(name, text)
+	reader, empty := reader{defined: map[identity]int{}}, true
+	for document := range documents(text) {
+		empty = empty && document.err == nil && document.value == nil
+		if document.err != nil {
+			reader.fail(fmt.Errorf("%s: %w", name, document.err))
+			continue
+		}
+		reader.addDocument(location{file: name, line: document.line}, document.value)
+	}
+	if empty {
+		reader.set.Empty = []string{name}
+	}
 	return reader.set
 }
 
-func (r *reader) addText(name, text string) {
-	for document := range documents(text) {
-		if document.err != nil {
-			r.fail(fmt.Errorf("%s: %w", name, document.err))
-			continue
+// Merge joins the sets of several files. An object of an outdated set counts only if no other set defines it.
+func Merge(current, outdated []Set) Set {
+	reader := reader{defined: map[identity]int{}}
+	for i, set := range slices.Concat(current, outdated) {
+		reader.set.Errors, reader.set.Empty = append(reader.set.Errors, set.Errors...), append(reader.set.Empty, set.Empty...)
+		for _, object := range set.Objects {
+			if _, repeated := reader.defined[object.identity()]; i < len(current) || !repeated {
+				reader.add(object)
+			}
 		}
-		r.addDocument(location{file: name, line: document.line}, document.value)
 	}
+	return reader.set
 }
 
 // identity leaves out the version, as the API server does.
@@ -64,6 +83,8 @@ type identity struct {
 	kind            schema.GroupKind
 	namespace, name string
 }
+
+func (o Object) identity() identity { return identity{o.GVK.GroupKind(), o.Namespace, o.Name} }
 
 type reader struct {
 	set Set
@@ -75,8 +96,7 @@ func (r *reader) fail(err error) { r.set.Errors = append(r.set.Errors, err) }
 
 // add adds an object, unless it was defined before.
 func (r *reader) add(object Object) {
-	object.setNamespace()
-	id := identity{object.GVK.GroupKind(), object.Namespace, object.Name}
+	id := object.identity()
 	index, repeated := r.defined[id]
 	if !repeated || object.Name == "" { // Objects with generateName are all distinct.
 		r.defined[id] = len(r.set.Objects)

@@ -31,9 +31,14 @@ type Object struct {
 	JSON []byte
 }
 
+// Ref names the object, without its API group.
+func (o Object) Ref() object.Ref {
+	return object.Ref{Kind: object.Kind(o.GVK.Kind), Namespace: o.Namespace, Name: o.Name}
+}
+
 // Errorf formats an error as fmt.Errorf does, after the file and the object.
 func (o Object) Errorf(format string, args ...any) error {
-	ref := object.Ref{Kind: object.Kind(o.GVK.Kind), Namespace: o.Namespace, Name: o.Name}
+	ref := o.Ref()
 	if o.NamespaceOmitted {
 		ref.Namespace = ""
 	}

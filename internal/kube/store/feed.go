@@ -152,14 +152,21 @@ func (v View) Unread(needs ...Need) (unread []Need) {
 	return unread
 }
 
+// Loaded returns, in no order, all queries whose first read has ended.
+func (v View) Loaded() []Need {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(v.store.tables)), func(need Need) bool { return v.table(need).status.Knowledge == Unread })
+}
+
 // Combined returns the status of queries of files, taken as one. Its error has one line for each broken file or object.
 func (v View) Combined(needs ...Need) Status {
 	if unread := v.Unread(needs...); len(unread) > 0 {
 		return v.Status(unread[0])
 	}
 	var causes []error
+	var empty *EmptyFiles
 	seen := map[string]bool{}
 	for _, need := range needs {
+		empty = v.Status(need).EmptyFiles
 		if err := v.Status(need).Err; err != nil {
 			for cause := range strings.SplitSeq(err.Error(), "\n") {
 				if !seen[cause] {
@@ -169,9 +176,9 @@ func (v View) Combined(needs ...Need) Status {
 		}
 	}
 	if len(causes) > 0 {
-		return Status{Knowledge: Incomplete, Err: errors.Join(causes...)}
+		return Status{Knowledge: Incomplete, Err: errors.Join(causes...), EmptyFiles: empty}
 	}
-	return Status{Knowledge: Known}
+	return Status{Knowledge: Known, EmptyFiles: empty}
 }
 
 func notListed(kind *Kind) error {

@@ -20,11 +20,24 @@ type Files struct {
 	Client *manifest.Client
 	// Complete, if set, adds to each object of a query what is kept outside the manifests, such as its status.
 	Complete func(client.Object) error
+	// Unsettled, if set, names the files that are changing. The Set has what they held before.
+	Unsettled error
+	// EmptyFiles is nil if no file is empty.
+	EmptyFiles *EmptyFiles
 }
 
 // NewFiles indexes a set of manifests.
 func NewFiles(set manifest.Set) *Files {
 	return &Files{Set: set, Client: manifest.NewClient(set, kube.Scheme())}
+}
+
+// status takes the result of list.
+func (f *Files) status(incomplete error) Status {
+	status := Status{Knowledge: Known, Err: errors.Join(incomplete, f.Unsettled), EmptyFiles: f.EmptyFiles}
+	if status.Err != nil {
+		status.Knowledge, status.Settling = Incomplete, incomplete == nil
+	}
+	return status
 }
 
 // list visits the objects that can be read, and returns why there may be more.

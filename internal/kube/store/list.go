@@ -73,10 +73,7 @@ func (s *Store) load(ctx context.Context, needs []Need) (err error) {
 
 func (s *Store) list(ctx context.Context, selection *Selection, visit func(key, client.Object)) Status {
 	if files := s.Files(); files != nil {
-		if err := files.list(selection, s.namespaceOf(selection), visit); err != nil {
-			return Status{Knowledge: Incomplete, Err: err}
-		}
-		return Status{Knowledge: Known}
+		return files.status(files.list(selection, s.namespaceOf(selection), visit))
 	}
 	source, err := locate(ctx, s.cluster.API, s.scopeOf(selection))
 	if source != nil && selection.confirmsDeletions() {

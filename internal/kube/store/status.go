@@ -24,6 +24,10 @@ type Status struct {
 	// Uninstalled means that the kind is empty because its CRD is going or gone.
 	// With ConfirmDeletions it stays true after the CRD is back, until an object comes.
 	Uninstalled bool
+	// Settling means that the kind is Incomplete only because files are changing. It lacks no object that they held before.
+	Settling bool
+	// EmptyFiles is nil if no file is empty. It is here so that it always matches the objects.
+	EmptyFiles *EmptyFiles
 }
 
 // Cause returns the text of Err on one line, or nothing.
@@ -35,5 +39,6 @@ func (s Status) Cause() string {
 }
 
 func (s Status) equal(other Status) bool {
-	return s.Knowledge == other.Knowledge && s.Uninstalled == other.Uninstalled && s.Cause() == other.Cause()
+	return s.Knowledge == other.Knowledge && s.Uninstalled == other.Uninstalled && s.Cause() == other.Cause() &&
+		s.Settling == other.Settling && s.EmptyFiles == other.EmptyFiles
 }

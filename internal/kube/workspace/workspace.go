@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
@@ -91,11 +90,13 @@ func (w *Workspace) Lock() (io.Closer, error) {
 	return lock, nil
 }
 
-// Load reads the manifests. Each DNSTarget and Router gets its status and approval from the state folder.
+// Load reads the manifests once, for a command. Each DNSTarget and Router gets its status and approval from the state folder.
+// It waits for no file: one that `portico run` is waiting for is unknown, and the others count as they are.
 func (w *Workspace) Load(stdin io.Reader) *store.Files {
-	files := store.NewFiles(manifest.Read(w.Paths, stdin))
-	files.Complete = w.complete
-	return files
+	follower := w.Follow(stdin)
+	follower.once = true
+	follower.Poll()
+	return follower.Files()
 }
 
 // RequireTargets fails if the files hold no DNSTarget, which most likely means a wrong path or a broken file.
@@ -116,7 +117,8 @@ func (w *Workspace) RequireTargets(files *store.Files) error {
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	return fmt.Errorf("there is no DNSTarget in %s; add one, or give its file with another -f", strings.Join(w.Paths, ", "))
+	missing := fmt.Sprintf("there is no DNSTarget in %s; add one, or give its file with another -f", strings.Join(w.Paths, ", "))
+	return errors.New(strings.Join(append([]string{missing}, files.EmptyFiles.Notes()...), "\n"))
 }
 
 // complete drops a deletionTimestamp, since a dump of a cluster is no order to remove records.
@@ -174,7 +176,7 @@ func StateErrorIn(err error) error {
 }
 
 type document interface {
-	string | v1alpha1.DNSTargetStatus | v1alpha1.RouterStatus
+	string | history | v1alpha1.DNSTargetStatus | v1alpha1.RouterStatus
 }
 
 func read[T document](folder state.Folder, name string, into *T) error {

@@ -19,6 +19,12 @@ type State struct {
 	Reason, Message string
 }
 
+// Noting adds sentences to the message.
+func (s State) Noting(notes []string) State {
+	s.Message = strings.Join(append([]string{s.Message}, notes...), "; ")
+	return s
+}
+
 // True is the state in which a condition holds.
 func True(reason, message string) State { return State{true, reason, message} }
 

@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -20,8 +22,19 @@ func (s *syncer) needs() []object.Kind {
 // drain returns the objects, or nil while a kind is yet to be listed for the first time.
 func (s *syncer) drain() (objects *haproxy.Objects) {
 	s.current = nil
-	s.takeEvents(func(view source.View, _ store.Events) { objects = snapshot(view, s.needs()) })
+	s.takeEvents(func(view source.View, _ store.Events) {
+		objects = snapshot(view, s.needs())
+		for _, kind := range s.needs() {
+			s.empty = view.Status(kind).EmptyFiles
+		}
+	})
 	return objects
+}
+
+// emptied reports whether a holder, or the Namespace that selects it, may have vanished with the content of a file.
+func (s *syncer) emptied(holder object.Ref) bool {
+	return s.empty.Took(holder) ||
+		(holder.Kind == object.Ingress && slices.Contains(s.needs(), object.Namespace) && s.empty.Took(object.Ref{Kind: object.Namespace, Name: holder.Namespace}))
 }
 
 // outdated reports whether the new events call for another pass. It costs in proportion to them alone.
@@ -29,7 +42,7 @@ func (s *syncer) outdated() (outdated bool) {
 	s.takeEvents(func(view source.View, events store.Events) {
 		outdated = s.current == nil
 		for _, kind := range s.needs() {
-			outdated = outdated || view.Status(kind).Knowledge != store.Known
+			outdated = outdated || view.Status(kind).Knowledge != store.Known || view.Status(kind).EmptyFiles != s.empty
 		}
 		for ref := range events {
 			outdated = outdated || s.matters(view, ref)

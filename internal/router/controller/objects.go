@@ -51,21 +51,26 @@ func kindsFor(spec *v1alpha1.RouterSpec) (kinds []object.Kind) {
 	return kinds
 }
 
+// unsettledFiles stands among the unknown kinds while a file is changing. That stops removals, and leaves every real kind at work.
+const unsettledFiles object.Kind = "File"
+
 // snapshot returns the objects of the needed kinds, or nil until the first read of each has ended.
 func snapshot(view source.View, needs []object.Kind) *haproxy.Objects {
 	objects := &haproxy.Objects{
 		Services: map[object.Ref]*haproxy.Service{}, Namespaces: map[string]labels.Labels{}, Unknown: map[object.Kind]string{},
 	}
 	for _, kind := range needs {
-		switch status := view.Status(kind); status.Knowledge {
-		case store.Unread:
+		switch status := view.Status(kind); {
+		case status.Knowledge == store.Unread:
 			return nil
-		case store.Known:
-			for one := range view.All(kind) {
-				add(objects, one)
-			}
-		default:
+		case status.Settling:
+			objects.Unknown[unsettledFiles] = status.Cause()
+		case status.Knowledge != store.Known:
 			objects.Unknown[kind] = status.Cause()
+			continue
+		}
+		for one := range view.All(kind) {
+			add(objects, one)
 		}
 	}
 	if cause := objects.Unknown[object.Namespace]; cause != "" && objects.Unknown[object.Ingress] == "" {

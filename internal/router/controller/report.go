@@ -33,6 +33,8 @@ type Report struct {
 	Plan *plan.Plan
 
 	read []item.Package
+	// emptyFiles names those that are.
+	emptyFiles []string
 	// edits holds, for each package whose changes wait for an administrator to apply an edit, that reason.
 	edits map[item.Package]error
 }
@@ -84,8 +86,8 @@ func (r *Report) update(status *v1alpha1.RouterStatus) {
 			meta.RemoveStatusCondition(&status.Conditions, section.conditionType)
 		}
 	}
-	set(v1alpha1.ConditionSourcesReadable, condition.SourcesReadable(r.Unreadable))
-	set(v1alpha1.ConditionDeletionsHeld, condition.DeletionsHeld(status.HeldRemovals, "the Router's items", "router/"+r.Router.Name))
+	set(v1alpha1.ConditionSourcesReadable, condition.SourcesReadable(r.Unreadable).Noting(r.emptyFiles))
+	set(v1alpha1.ConditionDeletionsHeld, condition.DeletionsHeld(status.HeldRemovals, "the Router's items", "router/"+r.Router.Name).Noting(r.emptyFiles))
 }
 
 func (r *Report) readiness() condition.State {

@@ -42,6 +42,8 @@ type syncer struct {
 	packages map[item.Package]*remotePackage
 	// current is the plan for the objects as they were last drained, if all their kinds were known.
 	current *plan.Plan
+	// empty is nil unless a file was, at the last drain.
+	empty *store.EmptyFiles
 }
 
 func (s *syncer) configure(next *setup) {
@@ -77,6 +79,7 @@ func (s *syncer) pass(ctx context.Context, objects *haproxy.Objects) *Report {
 	spec := &s.setup.router.Spec
 	input := plan.Input{Router: s.setup.router, Selector: s.setup.selector, Peering: s.setup.peering, Objects: objects, Teardown: s.setup.teardown()}
 	report := &Report{Router: s.setup.router, Failure: s.failure, Packages: maps.Clone(s.setup.packages), edits: map[item.Package]error{}}
+	input.Doubts, report.emptyFiles = s.emptied, s.empty.Notes()
 	input.KPC, report.Waiting = s.setup.readKPC(ctx, s.store.Reader())
 	for _, p := range s.packages {
 		if !p.readDue() {

@@ -31,6 +31,8 @@ type Input struct {
 	KPC map[item.Key]object.Ref
 	// Rejected holds the reasons for which the firewall turned down some objects' changes.
 	Rejected map[object.Ref]string
+	// Doubts, if set, reports whether the items that a holder no longer asks for need approval.
+	Doubts func(holder object.Ref) bool
 	// Teardown asks for the removal of all the Router's own items.
 	Teardown bool
 }

@@ -167,6 +167,9 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 		if evidence == removal.Inferred && stored.Ownership == item.Adoptable {
 			evidence = removal.Doubtful // Its earlier owner may have left it on purpose.
 		}
+		if d.Doubts != nil && d.Doubts(stored.Holder) {
+			evidence = removal.Doubtful
+		}
 		if known || evidence == removal.Observed {
 			d.propose(key, removal.Removal{Holder: stored.Holder, Evidence: evidence}, now)
 		}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
@@ -116,8 +117,37 @@ func TestBrokenFileIsUnknownNotEmpty(t *testing.T) {
 	f.command("plan").Want(t, 1, "target.yaml", "DNSTarget/lan", "selectt")
 
 	f.write("target.yaml", target("builtin: {}, deletionLimit: 100"))
-	f.write("a.yaml")
+	f.write("a.yaml", ingress("c", "192.0.2.1"), ingress("d", "192.0.2.1"))
 	harness.WaitA(t, f.dns, "a.home.example")
+}
+
+func TestAFileThatWasEmptiedDuringAStopIsHeld(t *testing.T) {
+	f := newFolder(t)
+	put := func(name string, documents ...string) {
+		f.write(name, documents...)
+		harness.Must(t, os.Chtimes(filepath.Join(f.path, name), time.Time{}, time.Now().Add(-time.Hour)))
+	}
+	put("target.yaml", target("builtin: {}, deletionLimit: 100"))
+	put("a.yaml", ingress("a", "192.0.2.1"))
+	operator := f.run()
+	harness.WaitA(t, f.dns, "a.home.example", "192.0.2.1")
+	operator.Terminate()
+
+	put("target.yaml")
+	put("a.yaml", "# nothing")
+	operator = f.run()
+	f.waitFor(operator, "target.yaml: was emptied, and held DNSTarget/lan")
+	harness.WaitA(t, f.dns, "a.home.example", "192.0.2.1")
+	operator.Terminate()
+
+	put("target.yaml", target("builtin: {}, deletionLimit: 100"))
+	f.command("plan").Want(t, 2, "held for `portico approve lan`", "a.yaml was emptied")
+	f.command("names").Want(t, 2, "Held", "a.yaml was emptied")
+	f.waitFor(f.run(), "ApprovalNeeded")
+	harness.WaitA(t, f.dns, "a.home.example", "192.0.2.1")
+	f.command("approve", "lan", "--yes").Want(t, 0, "a.home.example")
+	harness.WaitA(t, f.dns, "a.home.example")
+	f.command("plan", "-o", "json").Want(t, 0, `"notes"`, "a.yaml was emptied")
 }
 
 func TestNamesAsJSONFromStandardInput(t *testing.T) {

@@ -42,8 +42,9 @@ func TestExample(t *testing.T) {
 {apiVersion: v1, kind: Service, metadata: {name: traefik, namespace: ingress}, spec: {type: LoadBalancer, ports: [{name: web, port: 80}]},
  status: {loadBalancer: {ingress: [{ip: 192.0.2.80}]}}}`)
 			// No API server would let these hosts through.
-			write("odd.yaml", `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: odd}, spec: {rules: [
- {host: "-f.home.example"}, {host: "a b.home.example"}, {host: "x\n.home.example"}, {host: ".*|.home.example"}, {host: "Sound.home.example"}]}}`)
+			const odd = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: odd}, spec: {rules: [
+ {host: "-f.home.example"}, {host: "a b.home.example"}, {host: "x\n.home.example"}, {host: ".*|.home.example"}, {host: "Sound.home.example"}]}}`
+			write("odd.yaml", odd)
 			flags := []string{"-f", folder, "--state-dir", t.TempDir()}
 			command := func(args ...string) harness.Result { return harness.Command(t, "", append(args, flags...)...) }
 
@@ -67,14 +68,14 @@ func TestExample(t *testing.T) {
 			waitOutput("Applied")
 			harness.Must(t, firewall.CheckFRR())
 
-			write("odd.yaml", "{broken")
+			write("odd.yaml", "["+odd)
 			waitOutput("SourcesUnknown")
 			unsure := command("plan")
 			unsure.Want(t, 1, "odd.yaml")
 			if strings.Contains(unsure.Stdout, "- remove") {
 				t.Fatalf("a broken file led to this plan:\n%s", unsure.Stdout)
 			}
-			write("odd.yaml", "")
+			write("odd.yaml", strings.Replace(odd, "kind: Ingress", "kind: Other", 1))
 			waitOutput("ApprovalNeeded")
 			waitAnswers(t, firewall, request{lan, "sound.home.example", "/", traefik})
 			command("approve", "firewall", "--yes").Want(t, 0, "frontend/http-80-default-odd-homelab")

@@ -1,0 +1,212 @@
+package workspace
+
+import (
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/state"
+)
+
+// gatherTime is how much longer a file that has stood still waits for others that are changing, so that a checkout counts whole.
+const gatherTime = 3 * time.Second
+
+// Follower reads the manifests again and again, and passes on only content that has stood still. It is for one goroutine.
+type Follower struct {
+	space   *Workspace
+	scanner manifest.Scanner
+	// once is for a command, which cannot wait.
+	once bool
+
+	// files is by absolute path. order has the same keys, as the last poll found them, and is nil before the first.
+	files map[string]*file
+	order []string
+	// waits says of each file that has not settled why not.
+	waits []string
+
+	history, saved history
+	historyErr     error
+}
+
+// Follow reads no manifest until Poll.
+func (w *Workspace) Follow(stdin io.Reader) *Follower {
+	f := &Follower{space: w, scanner: manifest.Scanner{Paths: w.Paths, Stdin: stdin}, files: map[string]*file{}}
+	f.history, f.historyErr = readHistory(w.Dir)
+	f.saved = f.history
+	for key, remembered := range f.history.Files {
+		if slices.ContainsFunc(w.Paths, func(path string) bool { return within(key, keyOf(path)) }) {
+			f.files[key] = &file{past: remembered, remembered: true}
+		}
+	}
+	return f
+}
+
+// Poll reads the files, and reports whether Files has changed.
+func (f *Follower) Poll() (changed bool) {
+	first := f.order == nil
+	f.scan()
+	now, waits := time.Now(), []string{}
+	// Files that are gone come last, so defined has those that settle in this poll.
+	lastChange, defined := f.lastChange(), sync.OnceValue(f.defined)
+	for _, key := range f.order {
+		one := f.files[key]
+		if one.pending == nil {
+			continue
+		}
+		renamed := one.pending.gone && !slices.ContainsFunc(one.past.Objects, func(name string) bool { return !defined()[name] })
+		if why := f.wait(one, now, lastChange); why != "" && !renamed {
+			waits = append(waits, one.pending.Path+": "+why)
+			continue
+		}
+		changed = changed || !one.needsNoWait() || one.remembered || (one.settled != nil && !one.settled.hasNothing())
+		f.settle(key)
+	}
+	f.order = slices.DeleteFunc(f.order, func(key string) bool { return f.files[key] == nil })
+	changed = changed || first || !slices.Equal(waits, f.waits)
+	f.waits = waits
+	if changed || len(waits) > 0 {
+		f.remember()
+	}
+	return changed
+}
+
+// scan shows each file what its path holds now.
+func (f *Follower) scan() {
+	first, order := f.order == nil, []string{}
+	see := func(key string, found *content) {
+		if f.files[key] == nil {
+			f.files[key] = &file{}
+		}
+		one, since := f.files[key], time.Now()
+		if first {
+			one.atStart, since = true, stillSince(found, one.past.Unfinished, since)
+		}
+		one.see(found, since)
+		order = append(order, key)
+	}
+	for found := range f.scanner.Scan() {
+		see(keyOf(found.Path), &content{File: found})
+	}
+	present := setOf(order)
+	for _, key := range slices.Sorted(maps.Keys(f.files)) {
+		if !present[key] {
+			see(key, &content{File: manifest.File{Path: key}, gone: true})
+		}
+	}
+	f.order = order
+}
+
+// stillSince returns when content that is found at a start last changed. For a missing path, its folder tells.
+func stillSince(found *content, before unfinished, now time.Time) time.Time {
+	if !before.Since.IsZero() && before.Size == len(found.Content) && !found.Modified.After(before.Since) {
+		return before.Since
+	}
+	since := found.Modified
+	for path := keyOf(found.Path); since.IsZero() && found.gone && path != filepath.Dir(path); {
+		path = filepath.Dir(path)
+		if info, err := os.Stat(path); err == nil {
+			since = info.ModTime()
+		}
+	}
+	if since.After(now) {
+		return now
+	}
+	return since
+}
+
+func (f *Follower) lastChange() (last time.Time) {
+	for _, one := range f.files {
+		if one.pending != nil && !one.needsNoWait() && one.since.After(last) {
+			last = one.since
+		}
+	}
+	return last
+}
+
+// wait says why a file's pending content does not count yet, or nothing.
+func (f *Follower) wait(one *file, now, lastChange time.Time) string {
+	if f.once && !one.wasUnfinished() {
+		return ""
+	}
+	why, long := one.wait(now)
+	one.past.Unfinished = unfinished{}
+	if long {
+		one.past.Unfinished = unfinished{Size: len(one.pending.Content), Since: one.since.UTC()}
+	}
+	if why == "" && !f.once && !one.needsNoWait() && now.Sub(lastChange) < SettleTime && now.Sub(one.since) < SettleTime+gatherTime {
+		return "has changed, and waits for other files that are changing"
+	}
+	return why
+}
+
+// defined returns the objects of the files that have settled and are not broken.
+func (f *Follower) defined() map[string]bool {
+	var names []string
+	for _, one := range f.files {
+		if one.pending == nil && !one.settled.hasNothing() && len(one.settled.set().Errors) == 0 {
+			names = append(names, one.past.Objects...)
+		}
+	}
+	return setOf(names)
+}
+
+func (f *Follower) settle(key string) {
+	one := f.files[key]
+	if !one.pending.gone {
+		one.settle()
+		return
+	}
+	delete(f.files, key)
+	// A folder is among the files only while it is empty or cannot be read. That is no deletion, so it takes over what the file held.
+	for folder := filepath.Dir(key); folder != key; key, folder = folder, filepath.Dir(folder) {
+		if heir := f.files[folder]; heir != nil {
+			heir.past.Objects, heir.remembered = union(heir.past.Objects, one.past.Objects), true
+			return
+		}
+	}
+}
+
+// remember brings the history up to date. An object that has moved is no longer its empty file's.
+func (f *Follower) remember() {
+	elsewhere, files := f.defined(), map[string]past{}
+	for key, one := range f.files {
+		if one.settled != nil && one.settled.hasNothing() {
+			one.past.Objects = slices.DeleteFunc(slices.Clone(one.past.Objects), func(name string) bool { return elsewhere[name] })
+		}
+		if one.remembered {
+			files[key] = one.past
+		}
+	}
+	f.history = f.history.succeededBy(files)
+}
+
+// Save stores what the files held, if that has changed. It takes the Lock.
+func (f *Follower) Save() error {
+	if f.historyErr != nil || reflect.DeepEqual(f.history, f.saved) {
+		return f.historyErr
+	}
+	f.saved = f.history
+	return write(state.Folder(f.space.Dir), historyName, f.history)
+}
+
+func keyOf(path string) string {
+	if path == "-" || path == manifest.StdinName {
+		return manifest.StdinName
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+func within(path, folder string) bool {
+	const separator = string(filepath.Separator)
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
+}

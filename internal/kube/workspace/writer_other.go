@@ -1,0 +1,5 @@
+//go:build !linux
+
+package workspace
+
+func hasWriter(string) bool { return false }
