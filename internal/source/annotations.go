@@ -84,25 +84,35 @@ const (
 
 // Consent reads portico.dev/dns, or what stands for it in the other families.
 func (p Pairs) Consent() (Consent, error) {
+	consent, found := p.StatedConsent()
+	if consent == Unstated && found.Key != "" {
+		return Unstated, fmt.Errorf(`%s is %q; write "true" or "false"`, found.Key, found.Value)
+	}
+	return consent, nil
+}
+
+// StatedConsent also returns the annotation that decides. One with a value that cannot be read gives Unstated.
+func (p Pairs) StatedConsent() (Consent, Annotation) {
 	if found, ok := p.Find("dns"); ok {
 		switch strings.ToLower(found.Value) {
 		case "true":
-			return OptedIn, nil
+			return OptedIn, found
 		case "false":
-			return OptedOut, nil
+			return OptedOut, found
 		}
-		return Unstated, fmt.Errorf(`%s is %q; write "true" or "false"`, found.Key, found.Value)
+		return Unstated, found
 	}
 	if found, ok := p.Find("controller"); ok && found.Value != "dns-controller" {
-		return OptedOut, nil
+		return OptedOut, found
 	}
-	if found, ok := p.Find("enabled"); ok {
-		if IsEnabled(found.Value) {
-			return OptedIn, nil
-		}
-		return OptedOut, nil
+	found, ok := p.Find("enabled")
+	switch {
+	case !ok:
+		return Unstated, found
+	case IsEnabled(found.Value):
+		return OptedIn, found
 	}
-	return Unstated, nil
+	return OptedOut, found
 }
 
 // IsEnabled reads the value of an "enabled" annotation as kubernetes-pfsense-controller does.

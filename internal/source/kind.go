@@ -6,6 +6,8 @@
 package source
 
 import (
+	"iter"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -19,6 +21,12 @@ type Kind struct {
 	Watch *store.Query[Object]
 	// Claim asks for an object's names. It is nil for a kind that only others read, which select.kinds then cannot name.
 	Claim func(Object, Claimer)
+	// Admitted, if set, applies the fields of a selection that concern only this kind. An object that fails is not given to Claim.
+	Admitted func(Object, Claimer) bool
+	// Unserved, if set, says which names of an object's hostname annotation no DNSTarget can publish, and why.
+	Unserved func(Object, Objects) iter.Seq[string]
+	// Parent says that routes attach to its objects, and read their target annotations.
+	Parent bool
 	// Default says that a DNSTarget without select.kinds selects the kind. Leave it false for a new kind: an upgrade must not publish more.
 	Default bool
 	// ImpliedBy, if set, reports whether a selection has a field that picks among the kind's objects by their way in, such as

@@ -27,9 +27,10 @@ func FamilyOf(target string) Family {
 }
 
 // FamilyTargets returns the items of target-ipv4 or target-ipv6, which only Portico's prefix has.
-func (p Pairs) FamilyTargets(family Family) []string { return SplitValues(p.Get(family.key())) }
+func (p Pairs) FamilyTargets(family Family) []string { return SplitValues(p.Get(family.Key())) }
 
-func (f Family) key() string {
+// Key returns the annotation that replaces the family's addresses.
+func (f Family) Key() string {
 	if f == IPv4 {
 		return OwnPrefix + "target-ipv4"
 	}
@@ -47,7 +48,7 @@ func (p Pairs) Targets(addresses []string) ([]string, error) {
 			continue
 		}
 		if i := slices.IndexFunc(annotated, func(target string) bool { return FamilyOf(target) != family }); i >= 0 {
-			return nil, fmt.Errorf("%s has %.80q; write only addresses of that family, or use %starget", family.key(), annotated[i], OwnPrefix)
+			return nil, fmt.Errorf("%s has %.80q; write only addresses of that family, or use %starget", family.Key(), annotated[i], OwnPrefix)
 		}
 		others := slices.DeleteFunc(slices.Clone(addresses), func(target string) bool { return FamilyOf(target) == family })
 		addresses = slices.Concat(others, annotated)

@@ -56,8 +56,8 @@ func TestAnnotations(t *testing.T) {
 		"disabled for pfSense":  {"", annotated(`dns.pfsense.org/enabled: "false"`), nil},
 		"dns beats the others":  {"", annotated(`portico.dev/dns: "true", external-dns.kubernetes.io/controller: none`), of(app)},
 		"unclear consent":       {"", annotated(`portico.dev/dns: "nope"`), of("app.example !InvalidAnnotation")},
-		"among the dns-targets": {"", annotated(`portico.dev/dns-targets: "public, lan"`), of(app)},
-		"for another target":    {"", annotated(`portico.dev/dns-targets: public`), nil},
+		"among the dns-targets": {"", append(annotated(`portico.dev/dns-targets: "public, lan"`), otherTarget("")), of(app)},
+		"for another target":    {"", append(annotated(`portico.dev/dns-targets: public`), otherTarget("")), nil},
 
 		"a bad ttl":        {"", annotated(`portico.dev/ttl: soon`), of(app + " !InvalidAnnotation")},
 		"unclear proxying": {"", annotated(`external-dns.kubernetes.io/cloudflare-proxied: "yes"`), of("app.example !InvalidAnnotation")},
@@ -68,7 +68,8 @@ func TestAnnotations(t *testing.T) {
 			of("b.example A 192.0.2.1"),
 		},
 		"defined-hosts-only": {
-			"", annotated(`portico.dev/hostname: b.example, external-dns.kubernetes.io/ingress-hostname-source: defined-hosts-only`), of(app),
+			"", annotated(`portico.dev/hostname: b.example, external-dns.kubernetes.io/ingress-hostname-source: defined-hosts-only`),
+			of(app, `"" !NoEffect`),
 		},
 		"an unclear source": {"", annotated(`external-dns.kubernetes.io/ingress-hostname-source: both`), of("app.example !InvalidAnnotation")},
 	})

@@ -37,6 +37,8 @@ const (
 	InvalidRecord     fault.Reason = "InvalidRecord"
 	RoutingPolicy     fault.Reason = "RoutingPolicy"
 	NotMirrored       fault.Reason = "NotMirrored"
+	// NoEffect is for an annotation or a field that changes nothing, perhaps because it is misspelt. It holds back no name.
+	NoEffect fault.Reason = "NoEffect"
 	// ClusterIPNotSelected is among the Problems of a Result. A record that the name has stays until its removal is approved.
 	ClusterIPNotSelected fault.Reason = "ClusterIPNotSelected"
 )

@@ -22,17 +22,19 @@ func (s *Selector) Claims(claimant source.Object, objects source.Objects) Result
 	if mirrored, ok := claimant.(*ingress.Ingress); ok && s.mirror != nil && !result.overflows() {
 		result = overlaid(result, s.mirror.claims(mirrored, objects))
 	}
+	if result.overflows() {
+		result = result.refusedWhole(claimant.Metadata().Ref)
+	} else {
+		s.review(claimant, objects, &result) // After the limits, so that a report cannot cost the object its names.
+	}
 	slices.SortFunc(result.Read, object.Ref.Compare)
 	result.Read = slices.Clone(slices.Compact(result.Read))
-	if result.overflows() {
-		return result.refusedWhole(claimant.Metadata().Ref)
-	}
 	return result
 }
 
 func (s *Selector) ownClaims(claimant source.Object, objects source.Objects) Result {
 	c := claimer{selector: s, objects: objects, meta: claimant.Metadata()}
-	if !s.Selects(c.meta.Ref.Kind) || !c.selects() {
+	if !s.Selects(c.meta.Ref.Kind) || !c.selects() || !c.admits(claimant) {
 		return c.result
 	}
 	c.readSettings()

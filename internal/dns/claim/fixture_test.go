@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/source/keys"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
@@ -56,6 +57,7 @@ func read(t *testing.T, spec string, objects ...string) (all claim.Result) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	selector.ReportAnnotations(keys.ReadersOf(own.SortedTargets()))
 	if mirrored := own.Targets["lan"].Spec.Mirrored; mirrored != nil {
 		if err := selector.Mirror(claim.MirroringOf(mirrored, own.Routers[mirrored.Router])); err != nil {
 			t.Fatal(err)

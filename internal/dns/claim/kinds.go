@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -47,4 +48,33 @@ func (s *Selector) Prerequisites() []object.Kind {
 		return nil
 	}
 	return []object.Kind{object.Namespace}
+}
+
+// Parents returns the kinds that claim nothing, and whose annotations count for a selected kind.
+func (s *Selector) Parents() []object.Kind {
+	if !slices.ContainsFunc(s.kinds, func(kind object.Kind) bool { return kinds.ByName[kind].Attaches }) {
+		return nil
+	}
+	return parentKinds
+}
+
+var parentKinds = kinds.Where(func(kind *source.Kind) bool { return kind.Parent })
+
+// IdleFields returns a message for each field of the selection that is about a kind that is Unimplied.
+func (s *Selector) IdleFields() (messages []string) {
+	for _, field := range []struct {
+		name string
+		kind object.Kind
+		set  bool
+	}{
+		{"ingressHosts", object.Ingress, len(s.selection.IngressHosts) > 0},
+		{"serviceTypes", object.Service, len(s.selection.ServiceTypes) > 0},
+		{"clusterIPs", object.Service, s.selection.ClusterIPs != ""},
+	} {
+		if field.set && slices.Contains(s.unimplied, field.kind) {
+			messages = append(messages, fmt.Sprintf("spec.select.%s has no effect: picking Gateways or ingress classes leaves out the kind %s; "+
+				"list the kinds that you want in select.kinds", field.name, field.kind))
+		}
+	}
+	return messages
 }

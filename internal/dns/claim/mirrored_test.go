@@ -42,7 +42,7 @@ func TestMirroredHostsPointAtTheirFrontend(t *testing.T) {
 		"select does not bind": {onLAN + ", select: {kinds: [Service], optIn: true, hostRegex: ^www}", with(""), of(atLAN)},
 		"kpc's opt-out":        {onLAN, with(`dns.pfsense.org/enabled: "false"`), of(atLAN)},
 		"Portico's opt-out":    {onLAN, with(`portico.dev/dns: "false"`), nil},
-		"another target":       {onLAN, with("portico.dev/dns-targets: public"), nil},
+		"another target":       {onLAN, append(with("portico.dev/dns-targets: public"), otherTarget("")), nil},
 		"other names stay":     {onLAN, with("portico.dev/hostname: extra.example"), of(atLAN, "extra.example A 192.0.2.1")},
 	})
 }

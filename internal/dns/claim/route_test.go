@@ -103,7 +103,7 @@ func TestAttachment(t *testing.T) {
 
 		"an annotation must fit too": {"", of(gateway(`{name: web, protocol: HTTP, hostname: "*.example"}`),
 			route(`annotations: {portico.dev/hostname: "b.example,c.test,bad name"}`, "{name: main}")), of(app, "b.example A 192.0.2.1",
-			`"bad name" !InvalidName`)},
+			`"bad name" !InvalidName`, `"" !NoEffect`)},
 		"annotation-only leaves out the listeners": {
 			"", of(two, hostless("portico.dev/hostname: a.example, portico.dev/gateway-hostname-source: annotation-only", "{name: main}")),
 			of("a.example A 192.0.2.1"),

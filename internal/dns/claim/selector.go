@@ -15,6 +15,8 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/keys"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // Selector is the part of a DNSTarget that says which objects count, and how to read them.
@@ -37,6 +39,8 @@ type Selector struct {
 	ttl      uint32
 	// mirror is nil without spec.mirrored.
 	mirror *mirror
+	// readers stands for all DNSTargets. It is nil until ReportAnnotations.
+	readers *keys.Readers
 }
 
 // NewSelector compiles a DNSTarget that has its defaults.
@@ -119,7 +123,17 @@ func (c *claimer) selects() bool {
 	} else if consent == source.OptedOut || (c.selector.selection.OptIn && consent != source.OptedIn) {
 		return false
 	}
+	return c.inSelectedNamespace()
+}
+
+func (c *claimer) inSelectedNamespace() bool {
 	return c.meta.Ref.Namespace == "" || source.NamespaceMatches(c.selector.namespaces, c.meta.Ref.Namespace, c.Get)
+}
+
+// admits applies the tests of the object's kind.
+func (c *claimer) admits(one source.Object) bool {
+	admitted := kinds.ByName[c.meta.Ref.Kind].Admitted
+	return admitted == nil || admitted(one, c)
 }
 
 func (c *claimer) namesOtherTargets() bool {

@@ -41,7 +41,11 @@ func (w *worker) logAbout(ref object.Ref, reason string) logr.Logger {
 
 func (w *worker) addProblemEvent(problem reconcile.Problem) {
 	warning := problem.Reason != plan.NoAddress // Every new Ingress lacks an address for a moment.
-	w.addEvent(problem.Object, warning, string(problem.Reason), fmt.Sprintf("%s on DNSTarget %s: %s", problem.Name, w.Name, problem.Message))
+	subject := "DNSTarget " + w.Name
+	if problem.Name != "" {
+		subject = problem.Name + " on " + subject
+	}
+	w.addEvent(problem.Object, warning, string(problem.Reason), subject+": "+problem.Message)
 }
 
 func (w *worker) addEvent(ref object.Ref, warning bool, reason, message string) {

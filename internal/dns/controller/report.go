@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
@@ -83,6 +84,9 @@ func (r *Report) Problems() []reconcile.Problem {
 	}
 	for _, peer := range r.setup.overlaps {
 		problems = append(problems, reconcile.Problem{Reason: plan.TargetConflict, Message: overlapMessage(peer)})
+	}
+	for _, message := range r.setup.ineffective {
+		problems = append(problems, reconcile.Problem{Reason: claim.NoEffect, Message: message})
 	}
 	if r.Summary != nil {
 		problems = append(problems, r.Summary.Problems...)
@@ -165,7 +169,7 @@ func (r *Report) readiness() condition.State {
 		return condition.True(string(plan.MarksUnsupported), marklessMessage)
 	case r.Summary.HeldRemovals != nil:
 		return condition.True("Published", "names are published, and removals wait for `portico approve`")
-	case len(r.Problems()) > 0:
+	case slices.ContainsFunc(r.Problems(), func(problem reconcile.Problem) bool { return problem.Reason != claim.NoEffect }):
 		return condition.True("Published", "names are published, but for those in status.problems")
 	}
 	return condition.True("Published", "names are published")

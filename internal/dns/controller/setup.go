@@ -13,7 +13,9 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/registry"
 	"github.com/portico-k8s/portico/internal/kube/config"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/source/keys"
 )
 
 // Setup is a DNSTarget with everything that it refers to looked up and compiled.
@@ -33,6 +35,10 @@ type Setup struct {
 	inaccessible error
 	// untransferable, when set, is what is wrong with builtin.transfer. Names are published all the same.
 	untransferable error
+	// readers is what the selector was told of all DNSTargets.
+	readers keys.Readers
+	// ineffective says which of the target's own fields and annotations change nothing.
+	ineffective []string
 }
 
 // Prepare never fails: what is wrong with a target is reported by its worker or preview.
@@ -51,7 +57,11 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 			return setup
 		}
 	}
-	for _, other := range objects.SortedTargets() {
+	targets := objects.SortedTargets()
+	setup.readers = keys.ReadersOf(targets)
+	setup.selector.ReportAnnotations(setup.readers)
+	setup.ineffective = append(setup.selector.IdleFields(), setup.readers.ReviewOther(object.DNSTarget, target)...)
+	for _, other := range targets {
 		identity, err := plan.IdentityOf(other)
 		if other.Name == target.Name || err != nil {
 			continue
@@ -132,6 +142,7 @@ func (s *Setup) sameBackend(other *Setup) bool {
 func (s *Setup) same(other *Setup) bool {
 	return s.sameBackend(other) && s.target.Generation == other.target.Generation && reflect.DeepEqual(s.rules, other.rules) &&
 		reflect.DeepEqual(s.untransferable, other.untransferable) && reflect.DeepEqual(s.mirroring, other.mirroring) &&
+		reflect.DeepEqual(s.readers, other.readers) && slices.Equal(s.ineffective, other.ineffective) &&
 		slices.Equal(s.target.Finalizers, other.target.Finalizers)
 }
 

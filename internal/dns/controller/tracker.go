@@ -35,6 +35,8 @@ type tracker struct {
 
 	// kinds are those that the claims rest on.
 	kinds []object.Kind
+	// parents are the kinds whose objects claim nothing, and have their annotations reviewed.
+	parents []object.Kind
 	// needs are the queries that the feed follows. unread is true until the first read of each has ended.
 	needs  []store.Need
 	unread bool
@@ -75,7 +77,8 @@ func (t *tracker) drain() {
 		now := time.Now()
 		// What an object loses through anything but its own edit is inferred, even if it was edited too.
 		inferred := map[object.Ref]time.Time{}
-		if t.outdated {
+		outdated := t.outdated
+		if outdated {
 			t.outdated = false
 			for _, ref := range t.planner.Claimants() {
 				inferred[ref] = now
@@ -99,7 +102,7 @@ func (t *tracker) drain() {
 			t.update(view, ref, store.Event{At: at})
 		}
 		for ref, event := range events {
-			if _, done := inferred[ref]; !done && slices.Contains(t.kinds, ref.Kind) {
+			if _, done := inferred[ref]; !done && (slices.Contains(t.kinds, ref.Kind) || slices.Contains(t.parents, ref.Kind)) {
 				t.update(view, ref, event)
 			}
 		}
@@ -110,6 +113,9 @@ func (t *tracker) drain() {
 		} else {
 			t.assess(view.Status)
 			t.needs = kinds.Queries.Needs(t.kinds...)
+		}
+		if parents := t.readParents(stored.FromFiles()); outdated || !slices.Equal(parents, t.parents) {
+			t.reviewParents(view, parents)
 		}
 		t.feed.Need(t.needs...)
 	})
@@ -129,8 +135,12 @@ func (t *tracker) pause() {
 
 func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
 	var result claim.Result
-	if claimant := view.Get(ref); claimant != nil {
-		result = t.selector.Claims(claimant, view)
+	switch found := view.Get(ref); {
+	case found == nil:
+	case !kinds.ByName[ref.Kind].Parent:
+		result = t.selector.Claims(found, view)
+	case slices.Contains(t.parents, ref.Kind):
+		result.Problems = t.selector.Claims(found, view).Problems // What it read must not keep a watch open.
 	}
 	t.planner.SetClaims(ref, result, removal.EvidenceOf(event.Observed), event.At)
 	if !slices.Equal(t.reads[ref], result.Read) {

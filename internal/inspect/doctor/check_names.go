@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -14,6 +16,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/source/keys"
 )
 
 // The codes of this check.
@@ -25,6 +28,7 @@ const (
 	NameOutsideTargets Code = "NameOutsideTargets"
 	NameDiffers        Code = "NameDiffers"
 	RemovalsHeld       Code = "RemovalsHeld"
+	NoEffect           Code = "NoEffect"
 )
 
 var namesCheck = check{
@@ -67,6 +71,11 @@ var namesCheck = check{
 			Cause: "Names, or a Router's items, that nothing claims wait for approval",
 			Fix:   "Restore their objects, or run `portico approve`",
 		},
+		{
+			Code: NoEffect, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
+			Cause: "An annotation of Portico's, or a field of a DNSTarget's `select`, is misspelt or changes nothing",
+			Fix:   "Correct or remove it as the cause says",
+		},
 	},
 }
 
@@ -90,6 +99,25 @@ func (c *checker) checkNames() {
 	}
 	if c.Unseen(object.DNSTarget, "") == nil {
 		c.checkCoverage()
+	}
+	c.checkOwnAnnotations()
+}
+
+// checkOwnAnnotations covers every object that was listed, whether or not a DNSTarget selects it.
+func (c *checker) checkOwnAnnotations() {
+	readers := keys.ReadersOf(listed[*v1alpha1.DNSTarget](c.Snapshot, object.DNSTarget))
+	for kind, list := range c.lists {
+		for _, one := range list.items {
+			var messages []string
+			if one.Object != nil {
+				messages = readers.Review(one.Object)
+			} else {
+				messages = readers.ReviewOther(kind, one.Full)
+			}
+			for _, message := range messages {
+				c.find(NoEffect, object.RefOf(kind, one.Full), "%s", message)
+			}
+		}
 	}
 }
 
@@ -118,6 +146,8 @@ func (c *checker) checkProblem(target object.Ref, problem reconcile.Problem) {
 	switch {
 	case c.fromFiles && (code == NameStale || code == NameWithoutAddress):
 		c.skip(elsewhere)
+	case problem.Reason == claim.NoEffect: // It is one finding, however many DNSTargets report it.
+		c.find(NoEffect, cmp.Or(problem.Object, target), "%s", problem.Message)
 	case problem.Name == "" && problem.Object == (object.Ref{}):
 		c.find(cmp.Or(code, BackendFaulty), target, "%s", problem.Message)
 	default:

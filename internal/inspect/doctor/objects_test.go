@@ -139,6 +139,7 @@ var objectCases = []struct{ extra, before, after, want string }{
 		frontend + gateway, "203.0.113.1", "10.0.0.81",
 		"NamePointsElsewhere Ingress/shop/blog: blog.home.example points at 10.0.0.81, where Gateway/shop/main has no rule",
 	},
+	{packages, "team: web", "portico.dev/tll: 5m", `NoEffect Ingress/shop/site: the annotation "portico.dev/tll" is unknown; did you mean portico.dev/ttl?`},
 	{gateway, "{name: main }", "{name: mian}", "GatewayMissing HTTPRoute/shop/api: there is no Gateway shop/mian"},
 	{gateway, `Programmed, status: "True"`, `Programmed, status: "False"`, "GatewayNotReady Gateway/shop/main: NoResources: full"},
 	{

@@ -131,6 +131,11 @@ func (t *trace) dnsLink(all []*branch, lostAddress bool) *Link {
 	case len(t.answers) == 0 && link.State == None:
 		t.judgeUnpublished(link, lostAddress)
 	}
+	if t.claimed != nil {
+		for _, claim := range t.claimed.Claims {
+			link.judge(withCode(t.index.OnObject(claim.Object), doctor.NoEffect)...)
+		}
+	}
 	if t.claimed != nil && link.State != Broken && !lostAddress {
 		t.judgeDestination(link, all)
 	}

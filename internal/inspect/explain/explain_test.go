@@ -102,6 +102,7 @@ var cases = []struct {
 	{"not selected", cart, []string{"builtin: {}", "builtin: {}, select: {optIn: true}"}, "dns NameNotSelected", ""},
 	{"a kind that is not implied", cart, []string{"builtin: {}", "builtin: {}, select: {gateways: [{name: main}]}"}, "dns NameNotSelected", ""},
 	{"a cluster IP", "cache.home.example", []string{"", clusterIP}, "dns NameRefused, service skipped", "select.clusterIPs"},
+	{"a misspelt DNSTarget", cart, []string{"team: shop", "portico.dev/dns-targets: lna"}, "dns NameNotSelected", "no such DNSTarget"},
 	{"opted out", cart, []string{"team: shop", `portico.dev/dns: "false"`}, "dns skipped", "it should lead to 10.0.0.80"},
 	{"outside the domains", cart, []string{"[home.example]", "[lab.example]"}, "dns NameOutsideTargets", ""},
 	{"built-in server", cart, []string{"", operator}, "", "as it should"},

@@ -2,13 +2,12 @@ package gatewayapi
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
 
-	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dnsname"
-	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -90,26 +89,29 @@ func (p resolvedParent) targets(c source.Claimer) []string {
 	return targets
 }
 
-func byGateway(selection *v1alpha1.Selection) bool {
-	return len(selection.Gateways) > 0 || selection.GatewaySelector != nil
-}
-
-// selectedOnly hides the Gateways that the DNSTarget does not select.
-func selectedOnly(c source.Claimer) lookup {
-	selection := c.Selection()
-	return func(ref object.Ref) source.Object {
-		if ref.Kind != object.Gateway {
-			return c.Get(ref)
+// unserved looks at all of the route's parents, selected or not, and says nothing while one of them is missing.
+func unserved(one source.Object, objects source.Objects) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		r := one.(*Route)
+		annotation, annotated := r.Annotations.Find("hostname")
+		if !annotated || (len(r.Parents) == 0 && !annotation.IsOwn()) {
+			return
 		}
-		namesIt := func(pick v1alpha1.GatewayRef) bool {
-			return (pick.Namespace == "" || pick.Namespace == ref.Namespace) && (pick.Name == "" || pick.Name == ref.Name)
+		var listeners []Listener
+		for _, wanted := range r.Parents {
+			parent := resolve(wanted.Ref, objects.Get)
+			if parent.gateway == nil || len(parent.listeners) == 0 {
+				return
+			}
+			listeners = append(listeners, slices.DeleteFunc(slices.Clone(parent.listeners), func(l Listener) bool { return !r.fits(wanted.Attachment, l) })...)
 		}
-		if len(selection.Gateways) > 0 && !slices.ContainsFunc(selection.Gateways, namesIt) {
-			return nil
+		for _, host := range source.SplitValues(annotation.Value) {
+			name, err := dnsname.Parse(host) // An invalid name is reported as such.
+			fits := err != nil || slices.ContainsFunc(listeners, func(listener Listener) bool { return len(listener.common([]string{name})) > 0 })
+			if !fits && !yield(fmt.Sprintf("the annotation %q has no effect for %s: it fits no listener that the route asks for; "+
+				"correct the name, or give the Gateway a listener for it", annotation.Key, name)) {
+				return
+			}
 		}
-		if gateway := c.Get(ref); gateway != nil && selection.GatewayLabels.Matches(gateway.Metadata().Labels) {
-			return gateway
-		}
-		return nil
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
 )
 
-// gatewayLabel is on the Services that a controller makes for a Gateway.
-const gatewayLabel = "gateway.networking.k8s.io/gateway-name"
+// GatewayLabel is on the Services that a controller makes for a Gateway.
+const GatewayLabel = "gateway.networking.k8s.io/gateway-name"
 
 func entryPoint(t source.Topology, parent resolvedParent) *source.EntryPoint {
 	ref := parent.gatewayRef
@@ -31,7 +31,7 @@ func entryPoint(t source.Topology, parent resolvedParent) *source.EntryPoint {
 				return
 			}
 		}
-		labelled := slices.DeleteFunc(t.BalancersLabelled(gatewayLabel, ref.Name), func(balancer *source.Balancer) bool {
+		labelled := slices.DeleteFunc(t.BalancersLabelled(GatewayLabel, ref.Name), func(balancer *source.Balancer) bool {
 			return balancer.Service.Namespace != ref.Namespace
 		})
 		entry.Locate(t, t.BalancersAt(entry.Addresses), labelled)

@@ -43,7 +43,9 @@ var protocols = map[object.Kind][]string{
 func parentKind[Kept source.Object](name object.Kind, plural string, reduce func(*fullParent) Kept, versions ...string) *source.Kind {
 	resource := store.ForeignKind[parentSpec, parentStatus](name, gatewayGroup, plural, versions...)
 	return &source.Kind{
-		Watch: source.Query(resource, reduce),
+		Watch:    source.Query(resource, reduce),
+		Admitted: parentAdmitted,
+		Parent:   true,
 
 		Inspect:      source.InspectQuery(resource, reduce),
 		Traffic:      source.Connections,
@@ -65,6 +67,8 @@ func routeKind(name object.Kind, plural string, traffic source.Traffic, versions
 	return &source.Kind{
 		Watch:                watch,
 		Claim:                source.ClaimFunc((*Route).claim),
+		Admitted:             routeAdmitted,
+		Unserved:             unserved,
 		Default:              true,
 		ImpliedBy:            byGateway,
 		AddressesByNamespace: true,

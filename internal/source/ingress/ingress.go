@@ -18,8 +18,11 @@ import (
 
 // Kind is its line in the table.
 var Kind = &source.Kind{
-	Watch:     source.Query(store.Ingresses, Reduce),
-	Claim:     source.ClaimFunc((*Ingress).claim),
+	Watch: source.Query(store.Ingresses, Reduce),
+	Claim: source.ClaimFunc((*Ingress).claim),
+	Admitted: func(one source.Object, c source.Claimer) bool {
+		return source.Admits(c.Selection().IngressClasses, one.(*Ingress).Class)
+	},
 	Default:   true,
 	ImpliedBy: source.ByIngressClass,
 
@@ -59,9 +62,6 @@ func Reduce(full *networkingv1.Ingress) *Ingress {
 
 func (i *Ingress) claim(c source.Claimer) {
 	selection := c.Selection()
-	if !source.Admits(selection.IngressClasses, i.Class) {
-		return
-	}
 	var defined []string
 	if source.Admits(selection.IngressHosts, "Rules") {
 		defined = i.RuleHosts

@@ -17,8 +17,11 @@ import (
 
 // Kind is its line in the table.
 var Kind = &source.Kind{
-	Watch:     source.Query(store.IngressControllers, reduce),
-	Claim:     source.ClaimFunc((*IngressController).claim),
+	Watch: source.Query(store.IngressControllers, reduce),
+	Claim: source.ClaimFunc((*IngressController).claim),
+	Admitted: func(one source.Object, c source.Claimer) bool {
+		return source.Admits(c.Selection().IngressClasses, one.(*IngressController).Class)
+	},
 	Default:   true,
 	ImpliedBy: source.ByIngressClass,
 
@@ -43,9 +46,6 @@ func reduce(full *v1alpha1.IngressController) *IngressController {
 }
 
 func (i *IngressController) claim(c source.Claimer) {
-	if !source.Admits(c.Selection().IngressClasses, i.Class) {
-		return
-	}
 	hosts := i.Annotations.List("hostname")
 	if i.Domain != "" {
 		hosts = append(hosts, "*."+i.Domain)

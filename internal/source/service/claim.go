@@ -15,9 +15,6 @@ import (
 )
 
 func (s *Service) claim(c source.Claimer) {
-	if !source.Admits(c.Selection().ServiceTypes, string(s.Type)) {
-		return
-	}
 	hosts, internal := s.Annotations.List("hostname"), s.Annotations.List("internal-hostname")
 	if len(internal) == 0 || c.Selection().TemplateAlways {
 		hosts = c.WithTemplate(hosts)

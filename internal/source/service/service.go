@@ -15,8 +15,11 @@ import (
 
 // Kind is its line in the table.
 var Kind = &source.Kind{
-	Watch:   source.Query(store.Services, reduce),
-	Claim:   source.ClaimFunc((*Service).claim),
+	Watch: source.Query(store.Services, reduce),
+	Claim: source.ClaimFunc((*Service).claim),
+	Admitted: func(one source.Object, c source.Claimer) bool {
+		return source.Admits(c.Selection().ServiceTypes, string(one.(*Service).Type))
+	},
 	Default: true,
 
 	Inspect: source.InspectQuery(store.Services, reduce),
