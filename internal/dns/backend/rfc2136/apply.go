@@ -11,6 +11,9 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
+// maxApexChecks is the most changes for which each new name is asked for. More would make a first sync wait for a query for each name.
+const maxApexChecks = 256
+
 // area is the part of one domain that lies in one zone. A server may grant the right to update one and not another.
 type area struct {
 	zone   *zone
@@ -28,7 +31,7 @@ func (p *primary) Apply(ctx context.Context, changes []record.Write) (backend.Re
 			refusals[change.Name()] = err
 			continue
 		}
-		if moved, err := p.inUnreadZone(ctx, home, change); err != nil {
+		if moved, err := p.inUnreadZone(ctx, home, change, len(changes) <= maxApexChecks); err != nil {
 			return nil, err
 		} else if moved {
 			refusals[change.Name()] = backend.ErrChanged
@@ -98,18 +101,22 @@ func (p *primary) areaOf(name string) (area, error) {
 
 // inUnreadZone reports whether a new name belongs to a child zone that its parent does not delegate.
 // The parent would accept the name and never serve it. The next Read includes that zone.
-func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Write) (bool, error) {
-	parent := dnsname.Parent(change.Name())
-	if !change.Before.Mark.IsZero() || len(parent) <= max(len(home.domain), len(home.zone.name)) {
+// checkApex also finds a zone whose apex is the name itself.
+func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Write, checkApex bool) (bool, error) {
+	asked := change.Name()
+	if !checkApex || dnsname.IsWildcard(asked) {
+		asked = dnsname.Parent(asked)
+	}
+	if !change.Before.Mark.IsZero() || len(asked) <= max(len(home.domain), len(home.zone.name)) {
 		return false, nil
 	}
-	name, known := p.probed[parent]
+	name, known := p.probed[asked]
 	if !known {
 		var err error
-		if name, err = p.client.findZone(ctx, parent); err != nil && !isDenial(err) {
+		if name, err = p.client.findZone(ctx, asked); err != nil && !isDenial(err) {
 			return false, err
 		}
-		p.probed[parent] = name
+		p.probed[asked] = name
 	}
 	unread := len(name) > len(home.zone.name)
 	if unread && !slices.Contains(p.undelegated, name) {

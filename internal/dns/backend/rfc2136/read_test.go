@@ -36,14 +36,18 @@ func TestDomainsInSeveralZones(t *testing.T) {
 
 func TestChildZoneWithoutADelegationIsFound(t *testing.T) {
 	t.Parallel()
-	const name = "a.b.child." + home
-	server := bind.Start(t, home, "child."+home)
+	const name, apex = "a.b.child." + home, "other." + home
+	server := bind.Start(t, home, "child."+home, apex)
 	lan := drive(t, server, home)
 	lan.WantStale(lan.Change(name, "A 192.0.2.1"), lan.Change("a.plain."+home, "A 192.0.2.1"))
 	lan.Read()
 	lan.Set(name, "A 192.0.2.1")
+	lan.WantStale(lan.Change(apex, "A 192.0.2.1"), lan.Change("plain."+home, "A 192.0.2.1"))
+	lan.Read()
+	lan.Set(apex, "A 192.0.2.1")
 	lan.WantSettled()
 	dnsdriver.WantServed(t, server.Address, name, "A", "192.0.2.1")
+	dnsdriver.WantServed(t, server.Address, apex, "A", "192.0.2.1")
 }
 
 func TestNamesThatTheServerWouldNotServeAreReserved(t *testing.T) {
