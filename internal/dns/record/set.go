@@ -37,13 +37,13 @@ type Set struct {
 	TTL uint32 `json:"ttl,omitempty"`
 	// Proxied is true if the backend answers with its own addresses and passes the traffic on.
 	Proxied bool `json:"proxied,omitempty"`
-	// Properties are settings for a webhook provider, as url.Values encodes them.
+	// Properties are settings for a webhook provider, as url.Values encodes them. In a set that was read, digests may stand for their values.
 	Properties string `json:"properties,omitempty"`
 }
 
 // Equal reports whether both sets say the same.
 func (s Set) Equal(other Set) bool {
-	return s.Type == other.Type && s.TTL == other.TTL && s.Proxied == other.Proxied && s.Properties == other.Properties &&
+	return s.Type == other.Type && s.TTL == other.TTL && s.Proxied == other.Proxied && sameProperties(s.Properties, other.Properties) &&
 		slices.Equal(s.Values, other.Values)
 }
 

@@ -58,6 +58,11 @@ func (p *provider) Apply(ctx context.Context, changes []record.Write) (backend.R
 	}
 	maps.DeleteFunc(p.ignored, func(_ string, old ignoredChange) bool { return time.Since(old.at) > ignoredPause })
 	w := &writing{provider: p, present: present, refusals: backend.Refusals{}, unmarked: p.markless}
+	if p.emptied {
+		if err := w.confirmEmpty(ctx); err != nil {
+			return nil, err
+		}
+	}
 	changes = w.keep(changes, w.check)
 	if err := p.writer.Write(batcher.Job{
 		Changes: changes, Refusals: w.refusals,

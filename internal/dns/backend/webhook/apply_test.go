@@ -56,7 +56,8 @@ func TestPropertiesAndWhatTheProviderAdds(t *testing.T) {
 	if diff := cmp.Diff(want, provider.Endpoints()[0]); diff != "" {
 		t.Error(diff)
 	}
-	const mark = `"portico/v1 owner=homelab target=lan for=Ingress/default/app name=app.home.example types=A A=60,webhook%2Fnote=a+b"`
+	const mark = `"portico/v1 owner=homelab target=lan for=Ingress/default/app name=app.home.example types=A ` +
+		`A=60,webhook%2Fnote=sha256.c8687a08aa5d6ed2 listed-A=c0d12f6c"`
 	if got := provider.Endpoints()[1].Targets; !slices.Equal(got, []string{mark}) {
 		t.Errorf("the mark is %s", got)
 	}

@@ -2,10 +2,7 @@ package webhook
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -47,7 +44,7 @@ func (p *provider) read(ctx context.Context) (*contents, error) {
 	entries, c.markIndex = assembler.Finish()
 	for _, entry := range entries {
 		if marks := c.markIndex.MarksOf(entry); len(marks) > 0 {
-			entry.Records = withRequestedSettings(entry.Records, marks[0].Text)
+			entry.Records = c.sentSettings(entry, marks[0].Text)
 		}
 		if routed[entry.Name] {
 			entry.Reserved = "it has records with a set identifier, and Portico does not support routing policies"
@@ -55,6 +52,7 @@ func (p *provider) read(ctx context.Context) (*contents, error) {
 		c.entries[entry.Name] = entry
 	}
 	p.markless = p.markless && !c.hasText
+	p.emptied, p.hadText = len(listed) == 0 && (p.emptied || p.hadText), c.hasText
 	return c, nil
 }
 
@@ -62,32 +60,6 @@ func (c *contents) entry(name string) record.Entry {
 	entry := c.entries[name]
 	entry.Name = name
 	return entry
-}
-
-// requestedSettings returns the end of a mark: the TTL and properties that Portico sent for each type, such as " A=60" or
-// " A=60,webhook%2Fweight=5". Reads report these, so a provider that alters them causes no endless updates.
-func requestedSettings(sets record.Sets) string {
-	var words strings.Builder
-	for _, set := range sets {
-		fmt.Fprintf(&words, " %s=%d", set.Type, set.TTL)
-		if set.Properties != "" {
-			words.WriteString("," + set.Properties)
-		}
-	}
-	return words.String()
-}
-
-func withRequestedSettings(sets record.Sets, mark string) record.Sets {
-	sets = slices.Clone(sets)
-	for word := range strings.FieldsSeq(mark) {
-		kind, asked, _ := strings.Cut(word, "=")
-		seconds, properties, _ := strings.Cut(asked, ",")
-		i := slices.IndexFunc(sets, func(set record.Set) bool { return set.Type == record.Type(kind) })
-		if ttl, err := strconv.ParseUint(seconds, 10, 32); err == nil && i >= 0 {
-			sets[i].TTL, sets[i].Properties = uint32(ttl), properties
-		}
-	}
-	return sets
 }
 
 // markName returns where the mark of a change goes, or says why there can be none.
@@ -102,7 +74,7 @@ func (c *contents) markName(change record.Write) (string, error) {
 // mark returns the edits that leave a name with the mark of an entry, or with none.
 func (c *contents) mark(wanted record.Entry) (edits, error) {
 	edit, err := c.markIndex.Edit(record.Write{Before: c.entry(wanted.Name), After: wanted})
-	edit.New.Text += requestedSettings(wanted.Records)
+	edit.New.Text += c.settingsWords(wanted)
 	if err != nil || edit.Unchanged() {
 		return edits{}, err
 	}
@@ -117,7 +89,7 @@ func (c *contents) mark(wanted record.Entry) (edits, error) {
 	if len(made.Delete) == 0 {
 		return edits{Create: []endpoint{next}}, nil
 	}
-	next.inherit(made.Delete[0], record.Set{})
+	next.inherit(made.Delete[0], record.Set{}, record.Set{})
 	return edits{UpdateOld: made.Delete[:1], UpdateNew: []endpoint{next}, Delete: made.Delete[1:]}, nil
 }
 
@@ -145,7 +117,7 @@ func (c *contents) finishMark(change record.Write) (edits, error) { return c.mar
 func (c *contents) replacement(name string, set record.Set) endpoint {
 	next := newEndpoint(name, set)
 	was, _ := c.entry(name).Records.Get(set.Type)
-	next.inherit(c.endpoints[key{name, set.Type}], was)
+	next.inherit(c.endpoints[key{name, set.Type}], was, set)
 	return next
 }
 

@@ -50,7 +50,9 @@ func newEndpoint(name string, set record.Set) endpoint {
 	}
 	properties := propertiesOf(set)
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		made.Properties = append(made.Properties, property{name, properties.Get(name)})
+		if value := properties.Get(name); !record.IsDigest(value) { // A name that keeps its last records has only digests.
+			made.Properties = append(made.Properties, property{name, value})
+		}
 	}
 	return made
 }
@@ -61,12 +63,12 @@ func propertiesOf(set record.Set) url.Values {
 }
 
 // inherit keeps what the provider or a person added to the old endpoint, such as an id or a proxy setting.
-// was is the old endpoint's set, whose properties are Portico's to drop.
-func (e *endpoint) inherit(old endpoint, was record.Set) {
+// was is the old endpoint's set, whose properties are Portico's to drop, unless the next set has them too.
+func (e *endpoint) inherit(old endpoint, was, next record.Set) {
 	e.Labels = old.Labels
-	own := propertiesOf(was)
+	own, wanted := propertiesOf(was), propertiesOf(next)
 	for _, kept := range old.Properties {
-		if !own.Has(kept.Name) && !slices.ContainsFunc(e.Properties, func(p property) bool { return p.Name == kept.Name }) {
+		if (!own.Has(kept.Name) || wanted.Has(kept.Name)) && !slices.ContainsFunc(e.Properties, func(p property) bool { return p.Name == kept.Name }) {
 			e.Properties = append(e.Properties, kept)
 		}
 	}
@@ -86,11 +88,12 @@ func (e endpoint) values() []string {
 	return slices.Compact(values)
 }
 
+func (e endpoint) ttl() uint32 { return uint32(min(max(e.TTL, 0), math.MaxInt32)) }
+
 func (e endpoint) records() []txtmark.Record {
-	ttl := uint32(min(max(e.TTL, 0), math.MaxInt32))
 	var records []txtmark.Record
 	for _, value := range e.values() {
-		records = append(records, txtmark.Record{Name: dnsname.Fold(e.Name), Type: e.Type, Value: value, TTL: ttl})
+		records = append(records, txtmark.Record{Name: dnsname.Fold(e.Name), Type: e.Type, Value: value, TTL: e.ttl()})
 	}
 	return records
 }

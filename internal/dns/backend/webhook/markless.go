@@ -28,10 +28,18 @@ func (w *writing) probe(ctx context.Context, batch []record.Write) error {
 	if err != nil || mark == "" {
 		return err
 	}
-	probe := newEndpoint(probeLabel+dnsname.Parent(mark), record.Set{Type: record.TXT, Values: []string{probeText}, TTL: txtmark.TTL})
-	err = unlessRejection(w.write(ctx, edits{Create: []endpoint{probe}}))
+	if w.emptied { // It has stored marks before.
+		return w.confirmEmpty(ctx)
+	}
+	err = w.writeProbe(ctx, mark)
 	w.unmarked = !w.present.hasText
 	return err
+}
+
+// writeProbe writes a minimal TXT record beside a mark's name.
+func (w *writing) writeProbe(ctx context.Context, mark string) error {
+	probe := newEndpoint(probeLabel+dnsname.Parent(mark), record.Set{Type: record.TXT, Values: []string{probeText}, TTL: txtmark.TTL})
+	return unlessRejection(w.write(ctx, edits{Create: []endpoint{probe}}))
 }
 
 func (c *contents) removeProbes() edits {

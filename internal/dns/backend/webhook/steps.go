@@ -86,6 +86,9 @@ func (w *writing) write(ctx context.Context, changes edits) error {
 		return err
 	}
 	w.present = present
+	if w.emptied && len(changes.Create)+len(changes.UpdateNew) == 0 {
+		w.emptied = false // Portico has deleted the last record itself.
+	}
 	return failure
 }
 

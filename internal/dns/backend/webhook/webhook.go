@@ -34,7 +34,9 @@ type provider struct {
 	filter filter
 	// markless is true from when the provider kept a record and no TXT record, until it lists one.
 	markless bool
-	writer   batcher.Writer
+	// hadText is true if the last list had a TXT record. emptied is true while the lists since such a one have had nothing at all.
+	hadText, emptied bool
+	writer           batcher.Writer
 	// ignored holds, by name, the changes that the provider accepted and did not make.
 	ignored map[string]ignoredChange
 }
@@ -65,5 +67,9 @@ func (p *provider) Read(ctx context.Context) (backend.Snapshot, error) {
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
-	return backend.Snapshot{Entries: slices.Collect(maps.Values(read.entries))}, nil
+	snapshot := backend.Snapshot{Entries: slices.Collect(maps.Values(read.entries))}
+	if p.emptied {
+		snapshot.Repair = emptiedRepair
+	}
+	return snapshot, nil
 }

@@ -1,0 +1,43 @@
+package webhook
+
+import (
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	standin "github.com/portico-k8s/portico/test/fixtures/webhook"
+)
+
+func TestAnEmptyListDuringAnOutageIsNotBelieved(t *testing.T) {
+	provider, d := start(t, standin.Quirks{}, byHand("nas."+home, "A 192.0.2.9"))
+	d.Set(app, "A 192.0.2.1")
+	provider.SetQuirks(standin.Quirks{ListsNothing: true})
+	for range 2 {
+		d.Read()
+		_, err := d.Backend.Apply(t.Context(), []record.Write{d.Change("nas."+home, "A 192.0.2.1"), d.Change("new."+home, "A 192.0.2.1")})
+		if d.Repair == "" || err == nil || fault.ReasonOf(err) != fault.BadReply || d.Backend.Traits().Markless {
+			t.Errorf("the repair is %q, and the error %v", d.Repair, err)
+		}
+	}
+	provider.SetQuirks(standin.Quirks{})
+	d.Read()
+	d.Apply()
+	wantEndpoints(t, provider, 3)
+	dnsdriver.WantServed(t, provider.Address, "nas."+home, "A", "192.0.2.9")
+}
+
+func TestAProviderThatLostItsRecordsIsFilledAgain(t *testing.T) {
+	provider, d := start(t, standin.Quirks{})
+	d.Set(app, "A 192.0.2.1")
+	for _, lost := range provider.Endpoints() {
+		lost.Targets = nil
+		provider.Put(lost)
+	}
+	d.Read()
+	d.Set(app, "A 192.0.2.1")
+	d.WantSettled()
+	wantEndpoints(t, provider, 2)
+	d.Set(app)
+	d.WantSettled()
+}
