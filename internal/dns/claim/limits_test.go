@@ -89,6 +89,7 @@ func TestRealUseIsWithinTheLimits(t *testing.T) {
 	}{
 		"the most names and records": {of(pointing(claim.MaxNames, 10)), claim.MaxRecords},
 		"a host in many rules":       {of(strings.ReplaceAll(pointing(2000, 100), "{host: h", "{host: app.example, x: h")), 100},
+		"a target in each entry":     {endpoint(addresses(1000, entry("A", "%s"))), 1000},
 		"a large headless Service":   {headless(3, addresses(1000, "{addresses: [%s], hostname: m}")), 6000},
 		"node ports on 5,000 nodes":  {append(cluster, service("type: NodePort", "")), claim.MaxTargets},
 	} {

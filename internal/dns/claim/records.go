@@ -11,11 +11,15 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
+// laterValues holds, by name and type, values that join their set at the end. Adding thousands one by one would copy it each time.
+type laterValues map[[2]string][]string
+
 func (c *claimer) AddRecords(entries []source.Record) {
-	targetless := map[string]bool{}
+	targetless, later := map[string]bool{}, laterValues{}
 	c.largeProperties = map[string]bool{}
 	for _, entry := range entries {
 		recordType := record.Type(strings.ToUpper(entry.Type))
@@ -31,31 +35,40 @@ func (c *claimer) AddRecords(entries []source.Record) {
 			}
 		default:
 			if claim := c.claim(entry.Name); claim != nil {
-				c.addEntry(claim, recordType, entry)
+				c.addEntry(claim, recordType, entry, later)
 				targetless[claim.Name] = targetless[claim.Name] || len(entry.Targets) == 0
 			}
 		}
 	}
-	// Part of a name's records is not what was asked for, and would remove the rest.
 	for i := range c.result.Claims {
-		if claim := &c.result.Claims[i]; len(claim.Problems) > 0 || targetless[claim.Name] {
+		claim := &c.result.Claims[i]
+		for _, set := range claim.Records {
+			set.Values = later[[2]string{claim.Name, string(set.Type)}]
+			c.setRecords(claim, claim.Records.With(set))
+		}
+		// Part of a name's records is not what was asked for, and would remove the rest.
+		if len(claim.Problems) > 0 || targetless[claim.Name] {
 			claim.Records = nil
 		}
 	}
 }
 
-func (c *claimer) addEntry(claim *Claim, recordType record.Type, entry source.Record) {
-	if entry.SetIdentifier != "" {
-		claim.Problems = append(claim.Problems, claim.Problem(RoutingPolicy, "%v", routingPolicyError("setIdentifier")))
+func (c *claimer) addEntry(claim *Claim, recordType record.Type, entry source.Record, later laterValues) {
+	if _, excess := c.excessOf(claim); excess != nil || len(claim.Problems) >= reconcile.MaxAlike {
 		return
 	}
-	if _, excess := c.excessOf(claim); excess != nil {
+	if entry.SetIdentifier != "" {
+		claim.Problems = append(claim.Problems, claim.Problem(RoutingPolicy, "%v", routingPolicyError("setIdentifier")))
 		return
 	}
 	with, settingsErr := c.settings.forEntry(entry)
 	c.largeProperties[claim.Name] = len(with.properties) > maxProperties
 	values, valuesErr := parseValues(recordType, entry.Targets)
 	if len(values) > 0 {
+		if set, _ := claim.Records.Get(recordType); len(set.Values) > 1 {
+			key := [2]string{claim.Name, string(recordType)}
+			later[key], values = append(later[key], values...), nil
+		}
 		c.setRecords(claim, claim.Records.With(with.set(recordType, values)))
 		claim.Proxied = cmp.Or(claim.Proxied, with.proxied)
 	}

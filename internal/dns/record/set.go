@@ -94,6 +94,9 @@ func (s Sets) With(added Set) Sets {
 
 // union merges two lists that are sorted and distinct. Sorting again would make a name that grows value by value costly.
 func union(values, more []string) []string {
+	if len(more) == 0 {
+		return values
+	}
 	merged := make([]string, 0, len(values)+len(more))
 	for _, value := range more {
 		i, found := slices.BinarySearch(values, value)

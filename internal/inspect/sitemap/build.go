@@ -20,7 +20,10 @@ type builder struct {
 	model    *topology.Model
 	scopes   map[string]v1alpha1.PublishScope
 	followed map[string][]evidence
-	marks    *marks
+	// lists holds the evidence of long lists of addresses, and given how much of such evidence has been handed out.
+	lists map[listKey[string]][]evidence
+	given map[listKey[evidence]]int
+	marks *marks
 	// drawn holds the controllers and the Services that are in an entry already.
 	drawn   map[object.Ref]bool
 	entries []Entry
@@ -30,6 +33,7 @@ type builder struct {
 func Build(model *topology.Model, report doctor.Report) *Map {
 	b := &builder{
 		model: model, scopes: scopesOf(model), followed: map[string][]evidence{},
+		lists: map[listKey[string]][]evidence{}, given: map[listKey[evidence]]int{},
 		marks: newMarks(report.Findings), drawn: map[object.Ref]bool{}, entries: []Entry{},
 	}
 	for _, name := range model.Names {
@@ -109,13 +113,17 @@ func (b *builder) add(name string, claim *topology.Claim, answers []topology.Ans
 	if len(grounds) > 0 {
 		entry.Exposure, entry.Reason = grounds[0].exposure, grounds[0].reason
 	}
+	if slices.ContainsFunc(grounds, func(ground evidence) bool { return ground.more }) {
+		entry.Reason += "; it has more addresses than are listed"
+	}
+	listed := map[string]bool{"": true}
 	for _, ground := range grounds {
-		if ground.address != "" && !slices.Contains(entry.Addresses, ground.address) {
-			entry.Addresses = append(entry.Addresses, ground.address)
+		if !listed[ground.address] {
+			listed[ground.address], entry.Addresses = true, append(entry.Addresses, ground.address)
 		}
 	}
 	for _, answer := range answers {
-		entry.DNS = append(entry.DNS, Record{Target: answer.Target.Name, State: answer.State, Records: answer.Does.String()})
+		entry.DNS = append(entry.DNS, recordOf(answer))
 	}
 	for _, frontend := range claim.Frontends {
 		if frontend.Refusal == "" {

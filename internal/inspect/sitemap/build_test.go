@@ -1,6 +1,8 @@
 package sitemap_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -30,5 +32,27 @@ func TestRecordsCountForTheirHolderAlone(t *testing.T) {
 				t.Errorf("got %+v", got)
 			}
 		})
+	}
+}
+
+func TestALongListOfAddressesIsNotRepeatedForEveryName(t *testing.T) {
+	addresses := []string{}
+	for i := range 2000 {
+		addresses = append(addresses, fmt.Sprintf("10.0.%d.%d", i/250, i%250))
+	}
+	addresses = append(addresses, "203.0.113.1")
+	model := &topology.Model{}
+	for i := range 500 {
+		model.Names = append(model.Names, &topology.Name{Host: fmt.Sprint("h", i), Claims: []*topology.Claim{{Route: source.Route{Addresses: addresses}}}})
+	}
+	total := 0
+	for _, entry := range sitemap.Build(model, doctor.Report{}).Entries {
+		total += len(entry.Addresses)
+		if entry.Exposure != sitemap.Public || strings.Contains(entry.Reason, "more addresses") != (len(entry.Addresses) < len(addresses)) {
+			t.Fatalf("%s is %s with %d addresses: %s", entry.Name, entry.Exposure, len(entry.Addresses), entry.Reason)
+		}
+	}
+	if total > 110_000 {
+		t.Errorf("the map has %d addresses", total)
 	}
 }

@@ -37,6 +37,8 @@ type evidence struct {
 	exposure Exposure
 	address  string
 	reason   string
+	// more is true if further addresses were left out after this one.
+	more bool
 }
 
 // weigh puts the evidence that decides first, and drops what is there twice.
@@ -53,41 +55,42 @@ func judge(address string, scope v1alpha1.PublishScope) evidence {
 	global6 := err == nil && ip.Is6() && ip.IsGlobalUnicast() && !ip.IsPrivate()
 	switch {
 	case doctor.IsPublic(address):
-		return evidence{Public, address, address + " is a public address"}
+		return evidence{exposure: Public, address: address, reason: address + " is a public address"}
 	case scope == v1alpha1.ScopeInternal:
-		return evidence{Internal, address, address + " belongs to an internal load balancer"}
+		return evidence{exposure: Internal, address: address, reason: address + " belongs to an internal load balancer"}
 	case scope == v1alpha1.ScopeExternal:
-		return evidence{Public, address, address + " belongs to an external load balancer"}
+		return evidence{exposure: Public, address: address, reason: address + " belongs to an external load balancer"}
 	case global6:
-		return evidence{Public, address, address + " is a global IPv6 address"}
+		return evidence{exposure: Public, address: address, reason: address + " is a global IPv6 address"}
 	case err != nil:
-		return evidence{Unknown, address, address + " is a name whose address the cluster does not give, and it was not looked up"}
+		return evidence{exposure: Unknown, address: address, reason: address + " is a name whose address the cluster does not give, and it was not looked up"}
 	}
-	return evidence{Internal, address, address + " is a private address"}
+	return evidence{exposure: Internal, address: address, reason: address + " is a private address"}
 }
 
 // evidenceOn counts a controller's addresses whatever DNS says, since anyone who can reach those can ask for the name.
 func (b *builder) evidenceOn(claim *topology.Claim, answers []topology.Answer) (all []evidence) {
-	addresses := slices.Clone(claim.Addresses)
+	all = slices.Clone(b.followAll(claim.Addresses))
 	for _, answer := range answers {
 		if len(answer.Holders) > 0 && claim.Object != answer.Target && !slices.Contains(answer.Holders, claim.Object) {
 			continue
 		}
 		records := slices.Concat(answer.Does, answer.Should)
-		addresses = append(addresses, topology.Destinations(records)...)
+		for _, set := range records {
+			if set.Type.Points() {
+				all = append(all, b.followAll(set.Values)...)
+			}
+		}
 		if slices.ContainsFunc(records, func(set record.Set) bool { return set.Proxied }) {
 			all = append(all, evidence{exposure: Public, reason: "the DNSTarget " + answer.Target.Name + " puts it behind a public proxy"})
 		}
 	}
 	if entryPoint := claim.EntryPoint; entryPoint != nil {
-		own := slices.Clone(entryPoint.Addresses)
+		own := slices.Clone(b.followAll(entryPoint.Addresses))
 		for _, balancer := range entryPoint.Balancers {
-			own = append(own, balancer.Addresses...)
+			own = append(own, b.followAll(balancer.Addresses)...)
 		}
-		addresses, all = append(addresses, own...), append(all, judgeSettings(entryPoint, len(own) > 0)...)
-	}
-	for _, address := range addresses {
-		all = append(all, b.follow(address)...)
+		all = slices.Concat(all, own, judgeSettings(entryPoint, len(own) > 0))
 	}
 	return weigh(append(all, judgeFrontends(claim)...))
 }
