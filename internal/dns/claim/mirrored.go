@@ -18,6 +18,7 @@ import (
 // Mirroring is all of a Router that mirrored names depend on, as plain data.
 type Mirroring struct {
 	haproxy *v1alpha1.RouterHAProxy
+	dryRun  bool
 	// frontends are the DNSTarget's. One has no targets while its address is not known.
 	frontends []v1alpha1.MirroredFrontend
 }
@@ -32,7 +33,7 @@ func MirroringOf(spec *v1alpha1.MirroredNames, firewall *v1alpha1.Router) Mirror
 			}
 		}
 	}
-	return Mirroring{firewall.Spec.HAProxy, frontends}
+	return Mirroring{firewall.Spec.HAProxy, firewall.Spec.DryRun, frontends}
 }
 
 // mirror is spec.mirrored, compiled.
@@ -41,11 +42,13 @@ type mirror struct {
 	names     Selector
 	router    *mirroring.Selector
 	frontends []v1alpha1.MirroredFrontend
+	// targetDryRun and routerDryRun are each one's spec.dryRun. Two dry runs preview together what both would do.
+	targetDryRun, routerDryRun bool
 }
 
 // Mirror completes the selector of a DNSTarget that has spec.mirrored. Until then no host counts as mirrored.
 func (s *Selector) Mirror(from Mirroring) (err error) {
-	s.mirror.frontends = from.frontends
+	s.mirror.frontends, s.mirror.routerDryRun = from.frontends, from.dryRun
 	s.mirror.router, err = mirroring.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: from.haproxy}})
 	return err
 }
@@ -77,6 +80,8 @@ func (m *mirror) claims(claimant *ingress.Ingress, objects source.Objects) Resul
 		c.withhold(NotMirrored, errors.New("the Router does not mirror the Ingress: "+mirrored.Refusal))
 	case first < 0:
 		return c.result
+	case m.routerDryRun && !m.targetDryRun:
+		c.withhold(NotMirrored, errors.New("the Router is in dry run, so HAProxy may have no rule for this host; take the Router out of dry run"))
 	case len(m.frontends[first].Targets) == 0:
 		c.withhold(NotMirrored, fmt.Errorf("the Router's status has no address for the frontend %s; "+
 			"check that it exists, and if it listens on any address, give targets in the DNSTarget's mirrored.frontends", m.frontends[first].Name))

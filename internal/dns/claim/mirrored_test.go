@@ -25,6 +25,7 @@ func TestMirroredHostsPointAtTheirFrontend(t *testing.T) {
 		return with(`haproxy-ingress-proxy.pfsense.org/frontend: "` + frontends + `"`)
 	}
 	mirrored := func(fields string) string { return "mirrored: {router: fw, " + fields + "}" }
+	dryRouter := append(annotated(""), strings.Replace(firewall(""), "owner: home,", "owner: home, dryRun: true,", 1))
 	check(t, map[string]example{
 		"not asked for":        {"", with(""), of(app)},
 		"from the status":      {onLAN, with("portico.dev/target: 192.0.2.9"), of(atLAN)},
@@ -35,6 +36,8 @@ func TestMirroredHostsPointAtTheirFrontend(t *testing.T) {
 		"another frontend":     {onLAN, on("wan"), of(app)},
 		"only":                 {mirrored("frontends: [{name: lan}], only: true"), on("wan"), nil},
 		"no address":           {mirrored("frontends: [{name: any}]"), on("any"), of("app.example !NotMirrored")},
+		"a Router in dry run":  {onLAN, dryRouter, of("app.example !NotMirrored")},
+		"both in dry run":      {onLAN + ", dryRun: true", dryRouter, of(atLAN)},
 		"refused by a Router":  {onLAN, on("admin"), of("app.example !NotMirrored")},
 		"the Router's regex":   {onLAN, append(annotated(""), firewall("hostRegex: ^www")), of(app)},
 		"the Router's spaces":  {onLAN, append(annotated(""), firewall("namespaceSelector: {matchLabels: {a: b}}")), of(app)},

@@ -83,7 +83,7 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 	if spec := target.Spec.Mirrored; spec != nil {
 		hosts, err := regexp.Compile(spec.HostRegex)
 		problems = append(problems, inField("mirrored.hostRegex", err))
-		selector.mirror = &mirror{names: Selector{target: target.Name, hosts: hosts, ttl: selector.ttl}}
+		selector.mirror = &mirror{names: Selector{target: target.Name, hosts: hosts, ttl: selector.ttl}, targetDryRun: target.Spec.DryRun}
 		if spec.Only {
 			selector.kinds, selector.unimplied, selector.namespaces = nil, nil, labels.Everything()
 		}

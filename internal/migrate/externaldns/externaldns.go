@@ -70,23 +70,29 @@ func (r Result) With(verdict Verdict) []Note {
 
 // Import translates every external-dns among deployments. One that fails does not hold up the others.
 func Import(deployments []appsv1.Deployment, lookup migrate.Lookup, options Options) ([]Result, error) {
-	installations, err := narrow(find(deployments), options.Names)
+	found := find(deployments)
+	installations, err := narrow(slices.Clone(found), options.Names)
 	if err != nil {
 		return nil, err
 	}
 	if options.Domains, err = migrate.ParseDomains(options.Domains); err != nil {
 		return nil, fmt.Errorf("--domain: %w", err)
 	}
-	var translations []*translation
-	for _, installation := range installations {
-		translations = append(translations, translate(installation, lookup, options))
+	// Those that are not asked for are read too, since the prefixes of their annotations may keep their names apart.
+	var all, translations []*translation
+	for _, one := range found {
+		t := translate(one, lookup, options)
+		all = append(all, t)
+		if slices.ContainsFunc(installations, func(named installation) bool { return named.name == one.name }) {
+			translations = append(translations, t)
+		}
 	}
 	if err := checkRouter(translations, options.Router); err != nil {
 		return nil, err
 	}
 	var results []Result
 	for _, t := range translations {
-		t.checkAnnotationSplit(translations)
+		t.checkAnnotationSplit(all)
 		t.checkSidecarPort(translations)
 		t.placeStores(translations)
 		results = append(results, t.result())

@@ -118,6 +118,7 @@ func TestSplitByTheUsualPrefixesFails(t *testing.T) {
 	lan, public := deployment(t, webhook+"--annotation-prefix="+source.ExternalDNSAlphaPrefix, ""), deployment(t, cloudflare, tokenVariable)
 	public.Name = "public"
 	wantNote(t, run(t, Options{}, lan, public)[1], Failed, "annotation-prefix", "dns/lan")
+	wantNote(t, run(t, Options{Names: []string{"public"}}, lan, public)[0], Failed, "annotation-prefix", "dns/lan")
 	wantSpec(t, run(t, Options{}, lan)[0], "dryRun: true")
 }
 
