@@ -89,6 +89,20 @@ func TestLongMarkMovesToTXTAndBack(t *testing.T) {
 	}
 }
 
+func TestAHostDoesNotLeadToItsTXTMark(t *testing.T) {
+	var names []string
+	for range 2 {
+		server, d := start(t)
+		d.Apply(withLongMark(d.Change(app, "A 192.0.2.1")))
+		d.Apply(withLongMark(d.Change(app, "A 192.0.2.2")))
+		d.WantSettled()
+		names = append(names, server.Records()[1].Name)
+	}
+	if names[0] == names[1] {
+		t.Errorf("both marks are at %s", names[0])
+	}
+}
+
 func TestAdoptionKeepsCommentTagsAndProxy(t *testing.T) {
 	server, d := start(t, standin.Record{Name: app, Type: "CNAME", Content: "tunnel.example", Proxied: true, Comment: "ask  Ops", Tags: []string{"a:b"}})
 	before := server.At(app)

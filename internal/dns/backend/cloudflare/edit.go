@@ -61,6 +61,9 @@ func (c *contents) edit(change record.Write) (batch, error) {
 	}
 	if txt.New.Name != "" {
 		txt.New.Text += " " + valuesWord(change.After.Records)
+		if len(txt.Old) == 0 {
+			txt.New.Name = txtmark.Unguessable(txt.New.Name) // It stays as private as a comment, since Cloudflare lists no zone in public.
+		}
 	}
 	edits, err := replace(old, name, change.After.Records, comment)
 	if err != nil || txt.Unchanged() {

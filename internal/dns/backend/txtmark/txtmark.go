@@ -6,6 +6,7 @@
 package txtmark
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -55,6 +56,9 @@ func Name(host, domain, zone string) (string, error) {
 		return prefix + domain, nil
 	}
 }
+
+// Unguessable gives a mark's name a random first label, so that knowing a host does not lead to its mark.
+func Unguessable(name string) string { return hashLabel(rand.Text()) + "." + dnsname.Parent(name) }
 
 func hashLabel(host string) string {
 	sum := sha256.Sum256([]byte(host))
