@@ -34,8 +34,13 @@ func passLease(t *testing.T, c *parttest.Cluster, holder string) {
 
 func (r *replica) wantLeaseLost(t *testing.T) {
 	t.Helper()
-	if err := <-r.ended; err == nil || !strings.Contains(err.Error(), "leader election lost") {
-		t.Errorf("it ended with %v", err)
+	select {
+	case err := <-r.ended:
+		if err == nil || !strings.Contains(err.Error(), "leader election lost") {
+			t.Errorf("it ended with %v", err)
+		}
+	case <-time.After(time.Minute):
+		t.Fatal("it still runs")
 	}
 }
 

@@ -75,11 +75,18 @@ func TestAPauseStopsTheRestOfABatch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := aboutToRemove(t)
 		r.Suspend(0)
+		r.Intercept(func(_ context.Context, request apiserver.Request) error {
+			if request.Resource == "ingresses" { // So no name that went can be back before the first look.
+				time.Sleep(2 * time.Second)
+			}
+			return nil
+		})
 		r.firewalls["lan"].Inject("del_host_override", opnsense.Meanwhile(func() {
 			r.putIngresses("b", "c")
 			r.Suspend(22 * time.Second)
 		}))
-		r.wantHosts(4*time.Second, "lan", "b c d")
+		r.wantHosts(time.Second, "lan", "b c d")
+		r.wantHosts(settled, "lan", "b c d")
 		r.wantAddress("a", "")
 		r.WantCondition(target("lan"), "Ready=True/Published")
 	})
