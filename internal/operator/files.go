@@ -60,7 +60,10 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 		return err
 	}
 	defer func() { _ = lock.Close() }() // The lock ends with the process anyway.
-	if err := f.saveHistory(); err != nil {
+	if err := errors.Join(f.saveHistory(), space.Identify()); err != nil {
+		return err
+	}
+	if err := workspace.StateErrorIn(objects.Reload(ctx, config.Targets, config.Routers)); err != nil {
 		return err
 	}
 	records, err := space.Records.List(ctx)

@@ -35,6 +35,10 @@ type Mark struct {
 	Holders []object.Ref
 	// KeepsProxy means that the records were adopted with another proxy setting than the target's, which they keep.
 	KeepsProxy bool
+	// UnderWildcard means that the name came after another namespace's wildcard above it, and so must share its targets.
+	UnderWildcard bool
+	// By is the Installation that wrote the mark, if it says. Twin is one that must not take the records for its predecessor's.
+	By, Twin string
 }
 
 // Holder returns the form in which a mark names an object: a long name ends in a hash instead.
@@ -55,7 +59,8 @@ func (m Mark) SameWriter(other Mark) bool { return m.Owner == other.Owner && m.T
 
 // Equal reports whether both marks say the same.
 func (m Mark) Equal(other Mark) bool {
-	return m.SameWriter(other) && m.KeepsProxy == other.KeepsProxy && slices.Equal(m.Holders, other.Holders)
+	return m.SameWriter(other) && m.KeepsProxy == other.KeepsProxy && m.UnderWildcard == other.UnderWildcard &&
+		m.By == other.By && m.Twin == other.Twin && slices.Equal(m.Holders, other.Holders)
 }
 
 // String returns the stored form, such as
@@ -69,6 +74,15 @@ func (m Mark) String() string {
 	text := markPrefix + "owner=" + m.Owner + " target=" + m.Target + " for=" + strings.Join(holders, ",")
 	if m.KeepsProxy {
 		text += " proxy=kept"
+	}
+	if m.UnderWildcard {
+		text += " under=wildcard"
+	}
+	if m.By != "" {
+		text += " id=" + m.By
+	}
+	if m.Twin != "" {
+		text += " twin=" + m.Twin
 	}
 	return text
 }
@@ -96,6 +110,12 @@ func ParseMark(text string) (Mark, error) {
 			mark.Target = value
 		case "proxy":
 			mark.KeepsProxy = value == "kept"
+		case "under":
+			mark.UnderWildcard = value == "wildcard"
+		case "id":
+			mark.By = installationIn(value, mark.By)
+		case "twin":
+			mark.Twin = installationIn(value, mark.Twin)
 		case "for":
 			for holder := range strings.SplitSeq(value, ",") {
 				ref, ok := object.ParseRef(holder)

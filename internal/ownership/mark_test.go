@@ -15,11 +15,14 @@ func TestStoredMarks(t *testing.T) {
 	for text, mark := range map[string]ownership.Mark{
 		"portico/v1 owner=homelab target=lan for=Ingress/default/app":                {Owner: "homelab", Target: "lan", Holders: holders[:1]},
 		"portico/v1 owner=a target=b for=Ingress/default/app,Node/n1.lab proxy=kept": {Owner: "a", Target: "b", Holders: holders, KeepsProxy: true},
+		"portico/v1 owner=a target=b for=Node/n1.lab under=wildcard id=0123abcd twin=4567cdef": {
+			Owner: "a", Target: "b", Holders: holders[1:], UnderWildcard: true, By: "0123abcd", Twin: "4567cdef",
+		},
 	} {
 		if mark.String() != text {
 			t.Errorf("wrote %q, want %q", mark, text)
 		}
-		for _, stored := range []string{text, text + " name=x and a note for the owner"} {
+		for _, stored := range []string{text, text + " name=x and a note for the owner, id=7"} {
 			if got, err := ownership.ParseMark(stored); err != nil || !got.Equal(mark) {
 				t.Errorf("%q gave %+v, %v", stored, got, err)
 			}

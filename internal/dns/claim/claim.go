@@ -18,6 +18,8 @@ type Claim struct {
 	Created int64
 	// Records is empty while the object has no usable address. The claim holds its name all the same.
 	Records record.Sets
+	// Addressless is true if Records is empty because the object has no address, and not because it cannot be read.
+	Addressless bool
 	// Proxied is what the cloudflare-proxied annotation asks, if anything.
 	Proxied *bool
 	// Problems are what was wrong with the request.

@@ -233,6 +233,7 @@ func (c *claimer) finish() Result {
 	c.dropOversized()
 	for i := range c.result.Claims {
 		claim := &c.result.Claims[i]
+		claim.Addressless = len(claim.Records) == 0 && len(claim.Problems) == 0 && !c.withheld
 		for _, remark := range c.remarks {
 			remark.Name = claim.Name
 			claim.Problems = append(claim.Problems, remark)

@@ -62,7 +62,7 @@ func desired(view store.View) map[string]*Setup {
 
 func compare(before, after *Setup) runner.Difference {
 	switch {
-	// In a file a target has no UID, and its owner can change.
+	// In a file a target's owner can change.
 	case before.target.UID != after.target.UID || before.target.Spec.Owner != after.target.Spec.Owner:
 		return runner.Replaced
 	case !after.sameBackend(before): // A new password or dryRun must not wait for a call that hangs.

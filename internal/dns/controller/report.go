@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
@@ -88,10 +89,13 @@ func (r *Report) Problems() []reconcile.Problem {
 	for _, message := range r.setup.ineffective {
 		problems = append(problems, reconcile.Problem{Reason: claim.NoEffect, Message: message})
 	}
-	if r.Summary != nil {
-		problems = append(problems, r.Summary.Problems...)
+	if r.Summary == nil {
+		return problems
 	}
-	return problems
+	for _, other := range r.Summary.Installations {
+		problems = append(problems, reconcile.Problem{Reason: ownership.SharedOwner, Message: other.Message(r.setup.rules.Owner)})
+	}
+	return append(problems, r.Summary.Problems...)
 }
 
 const marklessMessage = "the backend does not store TXT records, so Portico cannot mark its own: it makes new names, and never changes or removes one"
@@ -128,7 +132,7 @@ func (r *Report) updateCounts(status *v1alpha1.DNSTargetStatus) {
 	problems := r.Problems()
 	status.Names, status.PendingChanges, status.ProblemCount = int32(r.Summary.Names), int32(r.Summary.Pending), int32(len(problems))
 	status.Problems = reconcile.Listed(problems)
-	status.RemovalStatus = r.Summary.RemovalStatus
+	status.RemovalStatus, status.Stale = r.Summary.RemovalStatus, r.Summary.Stale
 }
 
 // domains returns the spec's, and those of before in which records may remain.
@@ -163,6 +167,8 @@ func (r *Report) readiness() condition.State {
 		return condition.False(string(fault.ReasonOf(r.setup.untransferable)), "names are published, but zone transfer is at fault: "+r.setup.untransferable.Error())
 	case yielding >= 0:
 		return condition.False(string(plan.TargetConflict), overlapMessage(r.setup.overlaps[yielding]))
+	case r.twin() != nil:
+		return condition.False(string(ownership.SharedOwner), r.twin().Message(rules.Owner))
 	case r.setup.target.Spec.DryRun:
 		return condition.DryRun()
 	case r.markless:
@@ -173,6 +179,14 @@ func (r *Report) readiness() condition.State {
 		return condition.True("Published", "names are published, but for those in status.problems")
 	}
 	return condition.True("Published", "names are published")
+}
+
+// twin returns another installation that runs with this owner and has names on the backend, or nil.
+func (r *Report) twin() *ownership.Other {
+	if i := slices.IndexFunc(r.Summary.Installations, func(other ownership.Other) bool { return other.Twin && other.Marks > 0 }); i >= 0 {
+		return &r.Summary.Installations[i]
+	}
+	return nil
 }
 
 func (r *Report) reachability() condition.State {

@@ -206,7 +206,7 @@ func (t *tracker) assess(statusOf func(object.Kind) store.Status) {
 			markUnknown(gaps.Unknown, dependant, kind != object.Namespace || kinds.ByName[dependant].AddressesByNamespace)
 		}
 	}
-	t.planner.SetGaps(gaps)
+	t.planner.SetGaps(gaps, time.Now())
 }
 
 // dependantsOf returns the selected kinds whose claims rest on objects of this one.

@@ -82,6 +82,9 @@ func (w *worker) configure(setup *Setup) {
 	if !setup.sameBackend(w.setup) {
 		w.conn.close()
 		w.conn = connectTo(setup, w.Shared)
+		if w.tracker.planner != nil {
+			w.tracker.planner.Reconnected()
+		}
 		w.listDeadline = time.Now().Add(runner.FirstListTimeout)
 	}
 	w.setup = setup

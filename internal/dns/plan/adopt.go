@@ -40,17 +40,11 @@ func (a *Adoption) readsRegistry() bool { return a.ExternalDNS != "" || a.IfIden
 
 // externalOwner returns who external-dns says owns an unmarked set, and whether that is the owner to adopt from.
 func (p *Planner) externalOwner(n *name, set record.Set) (owner string, found, adoptable bool) {
-	at := func(host string) record.Sets {
-		if other := p.names[host]; other != nil {
-			return other.stored.All()
-		}
-		return nil
-	}
 	adoption := &p.rules.Adoption
-	if owner, found = adoption.Registry.Owner(n.stored.Name, set.Type, at); found {
+	if owner, found = adoption.Registry.Owner(n.stored.Name, set.Type, p.recordsAt); found {
 		return owner, true, owner != "" && owner == adoption.ExternalDNS
 	}
-	owner, found = registry.Registry{}.Owner(n.stored.Name, set.Type, at) // Another installation may have the default names.
+	owner, found = registry.Registry{}.Owner(n.stored.Name, set.Type, p.recordsAt) // Another installation may have the default names.
 	return owner, found, false
 }
 

@@ -29,7 +29,7 @@ func TestAdoptionFromExternalDNS(t *testing.T) {
 
 	b.lose(object.Service, plan.OutOfDate)
 	b.wantNames(0)
-	b.SetGaps(plan.Gaps{})
+	b.SetGaps(plan.Gaps{}, b.now)
 	b.want("ours", "10.0.0.1")
 	b.want("moved", "lb.example.")
 	b.wait(time.Hour)

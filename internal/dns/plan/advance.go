@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,16 +15,35 @@ import (
 // Call it only while what was given to SetStored and Applied can be trusted.
 func (p *Planner) Advance(now time.Time) []reconcile.Problem {
 	p.retries.expire(now, p.touch)
+	for _, host := range p.stale.advance(now, p.rules.StaleAfter) {
+		p.touch(p.name(host))
+	}
+	// A decision can touch the names above and below it.
+	for again := true; again; again = len(p.touched) > 0 {
+		p.decideTouched(now)
+		p.tellTwins()
+	}
+	newProblems := p.newProblems
+	p.newProblems = nil
+	return newProblems
+}
+
+func (p *Planner) decideTouched(now time.Time) {
 	// Every removal must be counted before any is let through, so those are settled last.
 	var releasing []*name
 	for _, n := range p.takeTouched() {
-		if d := p.decide(n); d.releases {
-			p.propose(n, d, now)
-			releasing = append(releasing, n)
-		} else {
+		d := p.decide(n)
+		if p.timeStale(n, d); !d.releases {
 			p.withdraw(n, d)
 			p.settle(n, d)
+			continue
 		}
+		p.propose(n, d, now)
+		if !n.decision.releases {
+			n.decision.state = Leaving // The names below must not take it for gone yet.
+		}
+		n.decision.after, n.decision.releases = d.after, true
+		releasing = append(releasing, n)
 	}
 	if len(p.gaps.Unknown) == 0 {
 		for _, host := range p.gate.Review(p.removalPolicy(), now) {
@@ -31,44 +51,41 @@ func (p *Planner) Advance(now time.Time) []reconcile.Problem {
 		}
 	}
 	for _, n := range releasing {
-		p.settle(n, p.gated(n, p.decide(n)))
+		wasDue := n.decision.state == Pending
+		if p.settle(n, p.gated(n, p.decide(n))); wasDue != (n.decision.state == Pending) {
+			p.touchRelatives(n)
+		}
 	}
-	newProblems := p.newProblems
-	p.newProblems = nil
-	return newProblems
 }
 
 // NextAdvance returns when Advance has work even without new input, or the zero time.
 func (p *Planner) NextAdvance() time.Time {
-	next := p.retries.next
-	if review := p.gate.NextReview(p.removalPolicy()); len(p.gaps.Unknown) == 0 && !review.IsZero() && (next.IsZero() || review.Before(next)) {
-		next = review
+	times := []time.Time{p.retries.next, p.stale.next(p.rules.StaleAfter)}
+	if len(p.gaps.Unknown) == 0 {
+		times = append(times, p.gate.NextReview(p.removalPolicy()))
 	}
-	return next
-}
-
-func (p *Planner) takeTouched() []*name {
-	touched := p.touched
-	p.touched = nil
-	for _, n := range touched {
-		n.touched = false
+	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
+		return time.Time{}
 	}
-	return touched
+	return slices.MinFunc(times, time.Time.Compare)
 }
 
 // settle stores the decision on a name, and updates the indexes.
 func (p *Planner) settle(n *name, d decision) {
-	d = p.retries.apply(n, d)
-	p.newProblems = appendNew(p.newProblems, n.decision.problems, d.problems)
+	reported := n.decision.problems
 	n.decision = d
-	setMember(p.pending, n, d.state == Pending)
+	n.decision.write = p.write(n)
+	n.decision = p.retries.apply(n, n.decision)
+	d = n.decision
+	p.newProblems = appendNew(p.newProblems, reported, d.problems)
+	setMember(p.pending, n, d.write != nil)
 	setMember(p.withProblems, n, len(d.problems) > 0)
 	if d.state != Pending || d.releases {
 		n.changedAt = time.Time{}
 	}
-	if len(n.claims) == 0 && n.stored.IsEmpty() {
-		delete(p.names, n.stored.Name)
-	}
+	p.indexWriter(n)
+	p.setExists(n, n.existing > 0 || (n.outlook().Mark.Owner == p.rules.Owner && len(n.outlook().Records) > 0))
+	p.forget(n)
 }
 
 func setMember(set map[*name]struct{}, n *name, member bool) {
@@ -80,12 +97,16 @@ func setMember(set map[*name]struct{}, n *name, member bool) {
 }
 
 // Changes returns what should be written now, as of the last Advance, sorted by name.
+// Copies of wildcards are made first and removed last, so that no name lacks an answer between two batches.
 func (p *Planner) Changes() []record.Write {
 	changes := make([]record.Write, 0, len(p.pending))
 	for n := range p.pending {
-		changes = append(changes, record.Write{Before: n.stored, After: *n.decision.after})
+		changes = append(changes, record.Write{Before: *n.actual(), After: *n.decision.write})
 	}
-	slices.SortFunc(changes, func(a, b record.Write) int { return strings.Compare(a.Name(), b.Name()) })
+	turn := func(change record.Write) int {
+		return compareBool(slices.Contains(change.Before.Mark.Holders, p.rules.ref()), slices.Contains(change.After.Mark.Holders, p.rules.ref()))
+	}
+	slices.SortFunc(changes, func(a, b record.Write) int { return cmp.Or(turn(a)-turn(b), strings.Compare(a.Name(), b.Name())) })
 	return changes
 }
 

@@ -63,7 +63,7 @@ func (p *Planner) expected(n *name) record.Sets {
 			candidates[i].records, _ = p.permitted(c.Records)
 		}
 	}
-	chosen := p.choose(n, candidates, n.stored.Records)
+	chosen := p.chooseFor(n, candidates, n.stored.Records)
 	if _, clash := p.clash(n, chosen.records); clash || chosen.releases || len(chosen.records) == 0 {
 		return present
 	}

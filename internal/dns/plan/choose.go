@@ -26,10 +26,21 @@ type choice struct {
 	conflicts []reconcile.Problem
 }
 
-// choose decides among the candidates for one name. last is what may stay of the stored records.
-func (p *Planner) choose(n *name, candidates []candidate, last record.Sets) choice {
-	mark := n.stored.Mark
-	holds := func(c candidate) bool { return slices.Contains(mark.Holders, ownership.Holder(c.Object)) }
+// chooseFor decides among the candidates for one name. last is what may stay of the stored records.
+func (p *Planner) chooseFor(n *name, candidates []candidate, last record.Sets) choice {
+	if p.isApex(n) {
+		return p.chooseAtApex(n, candidates, last)
+	}
+	return p.choose(n, n.stored.Mark, candidates, last)
+}
+
+func (n *name) holds(c candidate) bool {
+	return slices.Contains(n.stored.Mark.Holders, ownership.Holder(c.Object))
+}
+
+// choose gives the name to one namespace: that of the mark, for as long as it claims the name.
+func (p *Planner) choose(n *name, mark ownership.Mark, candidates []candidate, last record.Sets) choice {
+	holds := n.holds
 	// A newcomer must not change what works. So the holders come first, or before an adoption the claims that match the stored records.
 	incumbent := func(c candidate) bool { return holds(c) || contains(n.stored.Unmarked, c.records) }
 	slices.SortFunc(candidates, func(a, b candidate) int {

@@ -152,7 +152,7 @@ func TestUnknownKindFreezesOnlyWhatItHolds(t *testing.T) {
 	b.want("own", "10.0.0.4")
 	b.want("new", "10.0.0.5")
 
-	b.SetGaps(plan.Gaps{})
+	b.SetGaps(plan.Gaps{}, b.now)
 	b.want("shared", "10.0.0.2")
 }
 

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
@@ -16,6 +18,10 @@ type decision struct {
 	state State
 	// after is what the backend should hold instead, if anything.
 	after *record.Entry
+	// write is what is due to be written: after once the state is Pending, with the copy of a wildcard that the name needs.
+	write *record.Entry
+	// addressless is true if the name's time under staleAfter runs, or has run out.
+	addressless bool
 	// releases is true if after takes the name, or one of its uses, from its holder, and so must pass the gate on removals.
 	releases bool
 	// lost are the uses that go, if the name itself stays with its holder.
@@ -42,7 +48,7 @@ func (p *Planner) decide(n *name) decision {
 	if p.rules.Teardown {
 		return p.decideTeardown(n)
 	}
-	ours := p.rules.owns(stored)
+	ours := p.rules.owns(stored) && !p.isTwins(n)
 	if !ours && len(n.claims) == 0 {
 		return p.unclaimed(n)
 	}
@@ -57,9 +63,15 @@ func (p *Planner) decide(n *name) decision {
 		candidates[i], problems = p.candidateOf(c)
 		d.problems = append(d.problems, problems...)
 	}
+	d.problems = append(d.problems, p.admit(n, candidates)...)
 	last, _ := p.permitted(stored.Records)
-	chosen := p.choose(n, candidates, last)
-	d.problems = slices.Concat(d.problems, chosen.conflicts, addressless(candidates, chosen))
+	chosen := p.chooseFor(n, candidates, last)
+	d.addressless = chosen.stale && lacksAddress(n, candidates)
+	if d.addressless && p.stale.hasRunOut(stored.Name, p.rules.StaleAfter) {
+		chosen = p.chooseFor(n, candidates, nil)
+	}
+	chosen.releases = chosen.releases || (p.isFromOther(stored.Mark) && !p.inherits(n))
+	d.problems = slices.Concat(d.problems, chosen.conflicts, addressless(n, candidates, chosen))
 
 	if other, clash := p.clash(n, chosen.records); clash {
 		if !chosen.releases {
@@ -86,10 +98,12 @@ func (p *Planner) conclude(n *name, d decision, chosen choice) decision {
 		if p.kpc != nil && len(after.Unmarked) < len(stored.Unmarked) {
 			after.KPC = nil
 		}
-		adopts = len(after.Unmarked) < len(stored.Unmarked) || (!stored.Mark.IsZero() && !p.rules.wrote(stored.Mark))
+		adopts = len(after.Unmarked) < len(stored.Unmarked) || (!stored.Mark.IsZero() && !p.rules.isNamedIn(stored.Mark))
 		proxied, keeps := p.proxying(record.Write{Before: *stored, After: after}, chosen, adopts)
 		after.Records = p.storedForm(chosen.records, proxied)
 		after.Mark = ownership.Mark{Owner: p.rules.Owner, Target: p.rules.Target, Holders: chosen.holders, KeepsProxy: keeps}
+		after.Mark.UnderWildcard = n.host() == nil && p.keepsOut(n, chosen.holders[0].Namespace, chosen.records) != nil && !p.adoptsAsItIs(n, chosen.records)
+		p.sign(n, &after.Mark)
 	case !chosen.releases:
 		d.state = Refused
 		if !slices.ContainsFunc(d.problems, func(problem reconcile.Problem) bool { return problem.Reason != NoAddress }) {
@@ -104,7 +118,7 @@ func (p *Planner) conclude(n *name, d decision, chosen choice) decision {
 	}
 
 	switch {
-	case after.Mark.Equal(stored.Mark) && after.Records.Equal(stored.Records) && after.KPC == stored.KPC:
+	case serves(stored.Mark, after.Mark) && after.Records.Equal(stored.Records) && after.KPC == stored.KPC:
 		d.state = Published
 		if chosen.stale {
 			d.state = Stale
@@ -117,9 +131,18 @@ func (p *Planner) conclude(n *name, d decision, chosen choice) decision {
 	return d
 }
 
+// serves reports whether a stored mark can stay for the wanted one. Some words change only along with the records.
+func serves(stored, wanted ownership.Mark) bool {
+	if stored.By == "" {
+		wanted.By = ""
+	}
+	wanted.UnderWildcard = stored.UnderWildcard
+	return stored.Equal(wanted)
+}
+
 func (p *Planner) decideTeardown(n *name) decision {
 	switch stored := &n.stored; {
-	case !p.rules.wrote(stored.Mark):
+	case !p.rules.wrote(stored.Mark), n.doubted && stored.Mark.By == "" && p.rules.Installation != "" && len(n.claims) == 0:
 		return decision{}
 	case stored.Pinned != "":
 		return kept(n, Pinned, "the record stays: "+stored.Pinned)
@@ -135,6 +158,8 @@ func (p *Planner) unwritable(n *name) *refusal {
 	switch {
 	case stored.Reserved != "":
 		return &refusal{Reserved, "this name cannot be written: " + stored.Reserved}
+	case stored.Mark.IsZero() && p.isTooDeep(n):
+		return &refusal{claim.InvalidName, fmt.Sprintf("the name has more than %d labels before its domain; use a shorter one", MaxDepth)}
 	case stored.Mark.IsZero():
 		for _, peer := range p.rules.Peers {
 			if peer.Precedes && peer.Covers(stored.Name) {
@@ -142,6 +167,10 @@ func (p *Planner) unwritable(n *name) *refusal {
 					"DNSTarget %s has the same backend, owner and domain, and gets the new names; give this one another owner or other domains", peer.Target)}
 			}
 		}
+		return p.reservedByExternalDNS(n)
+	case p.isTwins(n):
+		return &refusal{ownership.SharedOwner, fmt.Sprintf("the installation %s has the same owner, and holds this name for %s; withdraw it there",
+			stored.Mark.By, stored.Mark.Holders[0])}
 	case !p.rules.owns(stored):
 		return &refusal{OwnedByOther, fmt.Sprintf("the record belongs to the owner %s, through its DNSTarget %s, for %s; "+
 			"withdraw it there, or name that owner in adopt.owners",
@@ -164,12 +193,12 @@ func (p *Planner) heldByPartlyRead(n *name) bool {
 }
 
 // addressless reports the claims that bring no records.
-func addressless(candidates []candidate, chosen choice) []reconcile.Problem {
+func addressless(n *name, candidates []candidate, chosen choice) []reconcile.Problem {
 	var problems []reconcile.Problem
 	for _, c := range candidates {
 		switch {
 		case len(c.records) > 0:
-		case chosen.stale && c.Object.Namespace == chosen.holders[0].Namespace:
+		case chosen.stale && n.heldIn(c.Object.Namespace):
 			problems = append(problems, c.Problem(StaleRecord, "the object has no usable address now, so the name keeps %s", chosen.records))
 		case len(c.Records) == 0 && len(c.Problems) == 0:
 			problems = append(problems, c.Problem(NoAddress,
@@ -193,7 +222,5 @@ func refused(n *name, d decision, why refusal) decision {
 
 // kept is the decision on a marked name that stays although it is no longer managed.
 func kept(n *name, reason fault.Reason, message string) decision {
-	return decision{state: Kept, problems: []reconcile.Problem{
-		{Name: n.stored.Name, Object: n.stored.Mark.Holders[0], Reason: reason, Message: message},
-	}}
+	return decision{state: Kept, problems: []reconcile.Problem{{Name: n.stored.Name, Object: cmp.Or(n.stored.Mark.Holders...), Reason: reason, Message: message}}}
 }

@@ -19,17 +19,18 @@ import (
 )
 
 const (
-	domain = "home.example"
-	delay  = 30 * time.Second
+	domain     = "home.example"
+	delay      = 30 * time.Second
+	staleAfter = 24 * time.Hour
 )
 
 func baseRules() plan.Rules {
 	return plan.Rules{
-		Identity: plan.Identity{Target: "lan", Owner: "homelab", Domains: []string{domain}},
+		Identity: plan.Identity{Target: "lan", Owner: "homelab", Domains: []string{domain}, Installation: "0000000a"},
 		Capabilities: record.Capabilities{
-			Types: []record.Type{record.A, record.AAAA, record.CNAME, record.TXT, record.MX}, Wildcards: true, TTL: true,
+			Types: []record.Type{record.A, record.AAAA, record.CNAME, record.TXT, record.MX}, Wildcards: true, NamesHideWildcards: true, TTL: true,
 		},
-		DeleteAfter: delay,
+		DeleteAfter: delay, StaleAfter: staleAfter,
 	}
 }
 
@@ -92,7 +93,7 @@ func newFixture(t *testing.T, edits ...func(*plan.Rules)) *fixture {
 
 // ask makes an object claim one name, in place of what it claimed.
 func (b *fixture) ask(who, name string, targets ...string) {
-	b.askFor(claim.Claim{Object: ref(who), Name: full(name), Records: sets(targets...)})
+	b.askFor(claim.Claim{Object: ref(who), Name: full(name), Records: sets(targets...), Addressless: len(targets) == 0})
 }
 
 func (b *fixture) askFor(c claim.Claim) {
@@ -129,7 +130,7 @@ func (b *fixture) put(name string, edit func(*record.Entry)) {
 
 func statusOf(planner *plan.Planner) *v1alpha1.DNSTargetStatus {
 	summary := planner.Summary()
-	return &v1alpha1.DNSTargetStatus{Names: int32(summary.Names), RemovalStatus: summary.RemovalStatus}
+	return &v1alpha1.DNSTargetStatus{Names: int32(summary.Names), RemovalStatus: summary.RemovalStatus, Stale: summary.Stale}
 }
 
 func (b *fixture) restart() {
@@ -204,7 +205,7 @@ func (b *fixture) wantNames(count int) {
 }
 
 func (b *fixture) lose(kind object.Kind, gap plan.Gap) {
-	b.SetGaps(plan.Gaps{Unknown: map[object.Kind]plan.Gap{kind: gap}})
+	b.SetGaps(plan.Gaps{Unknown: map[object.Kind]plan.Gap{kind: gap}}, b.now)
 }
 
 func allow(t *testing.T, items ...string) func(*plan.Rules) {

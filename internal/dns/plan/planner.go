@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dns/registry"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
@@ -43,6 +44,8 @@ type Planner struct {
 	gate  removal.Gate
 	// Doubts, if set, reports whether what a holder no longer claims needs approval. It is asked when a name is decided.
 	Doubts func(holder object.Ref) bool
+	stale  staleClock
+	twins  twins
 	// kpc is nil unless the target adopts from kubernetes-pfsense-controller.
 	kpc *KPC
 
@@ -50,6 +53,8 @@ type Planner struct {
 	claims map[object.Ref][]claim.Claim
 	// pointers counts, for each host, the claims and stored records of each name that point at it.
 	pointers map[string]map[*name]int
+	// externalMarks are external-dns's, by the host that they are for.
+	externalMarks map[string][]registry.Mark
 	// objectProblems are the problems that left an object no name to claim.
 	objectProblems map[object.Ref][]reconcile.Problem
 	// partlyRead are the objects, as marks name them, that may claim more than could be read.
@@ -66,37 +71,12 @@ type Planner struct {
 	owned int
 }
 
-// name is what the planner knows of one host name.
-type name struct {
-	stored record.Entry
-	claims []*claim.Claim
-	// withdrawnBy lists the namespaces whose last claim was observed to go.
-	withdrawnBy []string
-	// retired are stored values that a claim with an address has given up, so a claim without one must not keep them.
-	retired   []string
-	changedAt time.Time
-	decision  decision
-	touched   bool
-	// givenUp are the uses that a claim was observed to drop.
-	givenUp uses
-	// doubted is true if a claim from the holder's namespace went in a way that needs approval.
-	doubted bool
-	// vacated is true if no rival stood by when the name's removal was first proposed.
-	vacated bool
-}
-
-func (n *name) heldIn(namespace string) bool {
-	return !n.stored.Mark.IsZero() && n.stored.Mark.Holders[0].Namespace == namespace
-}
-
-func (n *name) claimedBy(holder object.Ref) bool {
-	return slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return ownership.Holder(c.Object) == holder })
-}
-
 // New returns a planner with no claims, for an empty backend.
 func New(rules Rules) *Planner {
-	return &Planner{
-		rules:          rules,
+	p := &Planner{
+		stale:          staleClock{since: map[string]time.Time{}},
+		twins:          newTwins(),
+		externalMarks:  map[string][]registry.Mark{},
 		names:          map[string]*name{},
 		claims:         map[object.Ref][]claim.Claim{},
 		pointers:       map[string]map[*name]int{},
@@ -106,6 +86,8 @@ func New(rules Rules) *Planner {
 		withProblems:   map[*name]struct{}{},
 		retries:        retries{byName: map[*name]*retry{}},
 	}
+	p.SetRules(rules)
+	return p
 }
 
 // SetRules replaces the rules of the same DNSTarget.
@@ -114,14 +96,28 @@ func (p *Planner) SetRules(rules Rules) {
 		return
 	}
 	p.rules = rules
+	for _, peer := range rules.Peers {
+		if peer.Installation != "" && peer.Installation != rules.Installation {
+			p.twins.local[peer.Installation] = true
+		}
+	}
+	p.stale.reschedule(rules.StaleAfter)
 	p.touchAll()
 }
 
 // Resume carries on from the status before a restart.
-func (p *Planner) Resume(status *v1alpha1.DNSTargetStatus) { p.gate.Resume(status.RemovalStatus) }
+func (p *Planner) Resume(status *v1alpha1.DNSTargetStatus) {
+	p.gate.Resume(status.RemovalStatus)
+	p.stale.resume(status.Stale)
+	for host := range p.stale.since {
+		p.touch(p.name(host)) // If it is gone, this ends its clock.
+	}
+	p.twins.namesBefore = int(status.Names)
+}
 
 // SetGaps says which kinds cannot be trusted from now on.
-func (p *Planner) SetGaps(gaps Gaps) {
+func (p *Planner) SetGaps(gaps Gaps, now time.Time) {
+	p.stale.setStopped(len(gaps.Unknown) > 0, now)
 	if maps.Equal(p.gaps.Unknown, gaps.Unknown) && slices.Equal(p.gaps.Doubtful, gaps.Doubtful) {
 		return
 	}
@@ -167,7 +163,7 @@ func (p *Planner) dropClaim(c *claim.Claim, evidence removal.Evidence, at time.T
 	n.claims = slices.DeleteFunc(n.claims, func(other *claim.Claim) bool { return other == c })
 	p.link(n, c.Records, -1)
 	namespace := c.Object.Namespace
-	if observed && !slices.ContainsFunc(n.claims, func(other *claim.Claim) bool { return other.Object.Namespace == namespace }) {
+	if observed && !n.claimedIn(namespace) {
 		n.withdrawnBy = append(n.withdrawnBy, namespace)
 	}
 	n.doubted = n.doubted || (evidence == removal.Doubtful && n.heldIn(namespace))
@@ -193,6 +189,9 @@ func (p *Planner) addClaim(c *claim.Claim, at time.Time) {
 		p.gate.Withdraw(c.Name) // If this claim goes again before the next Advance, the delay starts anew.
 	}
 	if len(c.Records) == 0 && slices.Contains(n.stored.Mark.Holders, ownership.Holder(c.Object)) {
+		if len(n.retired) > 0 {
+			delete(p.stale.since, c.Name) // Another holder has just lost its address, and gets the whole time.
+		}
 		n.retired = nil // A holder without an address is back, and the retired values may be its own.
 	}
 }
@@ -209,6 +208,7 @@ func (p *Planner) claimed(host string, at time.Time) *name {
 
 // SetStored replaces what the backend is known to hold with the result of a complete read.
 func (p *Planner) SetStored(entries []record.Entry) {
+	p.noteWriters(entries)
 	present := make(map[*name]struct{}, len(entries))
 	changed := false
 	for _, entry := range entries {
@@ -227,10 +227,12 @@ func (p *Planner) SetStored(entries []record.Entry) {
 }
 
 func (p *Planner) store(n *name, entry record.Entry) (changed bool) {
-	old := &n.stored
-	if record.SameContent(*old, entry) && old.Reserved == entry.Reserved && old.Pinned == entry.Pinned && old.KPC.Equal(entry.KPC) {
+	if old := n.actual(); record.SameContent(*old, entry) && old.Reserved == entry.Reserved && old.Pinned == entry.Pinned && old.KPC.Equal(entry.KPC) {
 		return false
 	}
+	old := &n.stored
+	entry.Name = old.Name
+	entry, n.copied = p.withoutCopy(entry)
 	if p.rules.wrote(old.Mark) {
 		p.owned--
 	}
@@ -242,8 +244,9 @@ func (p *Planner) store(n *name, entry record.Entry) (changed bool) {
 	}
 	p.link(n, old.All(), -1)
 	p.link(n, entry.All(), +1)
-	entry.Name = old.Name
+	p.indexExternalMark(n, false)
 	n.stored, n.retired = entry, nil
+	p.indexExternalMark(n, true)
 	p.retries.forget(n)
 	p.touch(n)
 	return true
@@ -267,11 +270,11 @@ func (p *Planner) touchAll() {
 	}
 }
 
-func setOrDelete[T any](byObject map[object.Ref][]T, ref object.Ref, items []T) {
+func setOrDelete[K comparable, T any](byKey map[K][]T, key K, items []T) {
 	if len(items) == 0 {
-		delete(byObject, ref)
+		delete(byKey, key)
 	} else {
-		byObject[ref] = items
+		byKey[key] = items
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,7 +28,10 @@ var (
 	someTargets = rapid.SampledFrom([][]string{
 		nil, {"10.0.0.1"}, {"10.0.0.1"}, {"10.0.0.2"}, {"10.0.0.1", "fd00::1"}, {"203.0.113.1"}, {"a"}, {"b"}, {"y.w"}, {"lb.example."},
 	})
-	someObject = rapid.Custom(func(t *rapid.T) object.Ref {
+	// These are for the rules on apexes, underscores and wildcards.
+	someTreeName    = rapid.SampledFrom([]string{"@", "@", "_s", "*", "w", "*.w", "x.w", "y.x.w", "z.y.x.w", "_s.x.w", "*.x.w"})
+	someTreeTargets = rapid.SampledFrom([][]string{nil, {"10.0.0.1"}, {"10.0.0.2"}, {"lb.example."}, {"TXT one"}, {"TXT two"}, {"10.0.0.1", "MX 1 mx.example"}})
+	someObject      = rapid.Custom(func(t *rapid.T) object.Ref {
 		return object.Ref{
 			Kind:      someKind.Draw(t, "kind"),
 			Namespace: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "namespace"),
@@ -38,6 +42,8 @@ var (
 
 // world is a cluster, a backend and an operator between them. The checks use only the first two.
 type world struct {
+	names   *rapid.Generator[string]
+	targets *rapid.Generator[[]string]
 	rules   plan.Rules
 	now     time.Time
 	cluster map[object.Ref][]claim.Claim
@@ -58,13 +64,17 @@ func TestAnyOrderOfEventsAndFaults(t *testing.T) {
 		"router":     likeRouter,
 		"restricted": restricted,
 		"immediate":  func(rules *plan.Rules) { rules.DeleteAfter = 0 },
+		"tree":       func(rules *plan.Rules) { rules.Trusted, rules.StaleAfter = []string{"y"}, time.Minute },
 	} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			w := &world{
 				rules: baseRules(), now: time.Unix(1e9, 0), unknown: map[object.Kind]plan.Gap{},
 				cluster: map[object.Ref][]claim.Claim{}, backend: map[string]record.Entry{}, lastClaimed: map[[2]string]time.Time{},
 			}
-			edit(&w.rules)
+			w.names, w.targets, w.rules.StaleAfter = someName, someTargets, 1000*time.Hour
+			if edit(&w.rules); w.inTree() {
+				w.names, w.targets = someTreeName, someTreeTargets
+			}
 			w.planner = plan.New(w.rules)
 			steps := []func(*rapid.T){
 				w.editObject, w.editObject, w.editObject, w.deleteObject, w.pass, w.pass, w.pass, w.tick,
@@ -78,6 +88,8 @@ func TestAnyOrderOfEventsAndFaults(t *testing.T) {
 	}
 }
 
+func (w *world) inTree() bool { return len(w.rules.Trusted) > 0 }
+
 func (w *world) editObject(t *rapid.T) {
 	who := someObject.Draw(t, "object")
 	created := w.now.Unix()
@@ -85,9 +97,9 @@ func (w *world) editObject(t *rapid.T) {
 		created = earlier[0].Created
 	}
 	var claims []claim.Claim
-	records := sets(someTargets.Draw(t, "targets")...)
-	for _, name := range rapid.SliceOfNDistinct(someName, 1, 2, rapid.ID).Draw(t, "names") {
-		claims = append(claims, claim.Claim{Name: full(name), Object: who, Created: created, Records: records})
+	records := sets(w.targets.Draw(t, "targets")...)
+	for _, name := range rapid.SliceOfNDistinct(w.names, 1, 2, rapid.ID).Draw(t, "names") {
+		claims = append(claims, claim.Claim{Name: full(name), Object: who, Created: created, Records: records, Addressless: len(records) == 0})
 	}
 	w.change(who, claims)
 }
@@ -109,10 +121,10 @@ func (w *world) tick(t *rapid.T) {
 }
 
 func (w *world) editByHand(t *rapid.T) {
-	entry := w.stored(full(someName.Draw(t, "name")))
-	switch records := sets(someTargets.Draw(t, "targets")...); {
+	entry := w.stored(full(w.names.Draw(t, "name")))
+	switch records := sets(w.targets.Draw(t, "targets")...); {
 	case w.ours(entry):
-		entry.Records = records // Drift.
+		entry.Records, entry.Unmarked = records, nil // Drift.
 	case rapid.Bool().Draw(t, "another owner"):
 		entry = record.Entry{Name: entry.Name, Records: records, Mark: ownership.Mark{Owner: "other", Target: "lan", Holders: []object.Ref{ref("x/p")}}}
 	default:
@@ -123,7 +135,7 @@ func (w *world) editByHand(t *rapid.T) {
 
 func (w *world) breakKind(t *rapid.T) {
 	w.unknown[someKind.Draw(t, "kind")] = plan.OutOfDate
-	w.planner.SetGaps(plan.Gaps{Unknown: maps.Clone(w.unknown)})
+	w.planner.SetGaps(plan.Gaps{Unknown: maps.Clone(w.unknown)}, w.now)
 }
 
 func (w *world) mendKinds(*rapid.T) {
@@ -137,7 +149,7 @@ func (w *world) list() {
 			w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, removal.Inferred, w.now)
 		}
 	}
-	w.planner.SetGaps(plan.Gaps{Unknown: maps.Clone(w.unknown)})
+	w.planner.SetGaps(plan.Gaps{Unknown: maps.Clone(w.unknown)}, w.now)
 }
 
 func (w *world) restart(*rapid.T) {
@@ -192,13 +204,13 @@ func (w *world) run(t *rapid.T, resync bool, outcome func() string) (changes int
 
 func (w *world) checkSafe(t *rapid.T, change record.Write) {
 	before, after := change.Before, change.After
-	if !before.Mark.IsZero() && !w.ours(before) || !after.Unmarked.Equal(before.Unmarked) || (len(before.Unmarked) > 0 && len(after.Records) > 0) {
+	if !before.Mark.IsZero() && !w.ours(before) || !after.Unmarked.Equal(before.Unmarked) || (points(before.Unmarked) && points(after.Records)) {
 		t.Fatalf("a foreign record would change: %+v", change)
 	}
 	if !dnsname.Within(change.Name(), domain) {
 		t.Fatalf("a write outside the domain: %+v", change)
 	}
-	if before.Mark.IsZero() {
+	if before.Mark.IsZero() || isCopy(before) || w.inTree() {
 		return
 	}
 	holder := before.Mark.Holders[0].Namespace
@@ -250,8 +262,15 @@ func (w *world) converge(t *rapid.T) {
 
 func (w *world) checkFinal(t *rapid.T, name string) {
 	entry, claims := w.stored(name), w.claimsOn(name)
-	if w.ours(entry) && len(claims) == 0 {
+	if w.ours(entry) && len(claims) == 0 && !isCopy(entry) {
 		t.Fatalf("%s stays with no claim", name)
+	}
+	if w.inTree() {
+		w.checkNotHidden(t, name)
+		return
+	}
+	if name == full("x.w") && w.ours(w.stored(full("*.w"))) {
+		return // It may have to share the wildcard's targets.
 	}
 	free := entry.IsEmpty() && dnsname.Within(name, domain) && (w.rules.Capabilities.Wildcards || !dnsname.IsWildcard(name))
 	for _, c := range claims {
@@ -266,6 +285,33 @@ func (w *world) checkFinal(t *rapid.T, name string) {
 		}
 	}
 }
+
+// checkNotHidden demands that a name of ours, and each one above it, has an address if a wildcard would give it one.
+func (w *world) checkNotHidden(t *rapid.T, name string) {
+	if entry := w.stored(name); !w.ours(entry) || len(entry.Records) == 0 {
+		return
+	}
+	for host := name; host != domain; host = dnsname.Parent(host) {
+		if entry := w.stored(host); strings.ContainsAny(host, "_*") || points(entry.All()) || len(entry.Unmarked) > 0 || !entry.Mark.IsZero() && !w.ours(entry) {
+			continue
+		}
+		for above := dnsname.Parent(host); dnsname.Within(above, domain); above = dnsname.Parent(above) {
+			wildcard := w.stored("*." + above).All()
+			if wildcard.Has(record.A) && !wildcard.Has(record.CNAME) {
+				t.Fatalf("%s has no address, although *.%s has %s", host, above, wildcard)
+			}
+			if len(wildcard) > 0 || len(w.stored(above).Unmarked) > 0 {
+				break
+			}
+		}
+	}
+}
+
+func points(records record.Sets) bool {
+	return slices.ContainsFunc(records, func(set record.Set) bool { return set.Type.Points() })
+}
+
+func isCopy(entry record.Entry) bool { return entry.Mark.Holders[0].Kind == object.DNSTarget }
 
 func (w *world) claimsOn(name string) []claim.Claim {
 	all := slices.Concat(slices.Collect(maps.Values(w.cluster))...)

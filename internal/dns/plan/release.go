@@ -33,7 +33,7 @@ func (p *Planner) withdraw(n *name, d decision) {
 		p.gate.Withdraw(n.stored.Name)
 	}
 	n.withdrawnBy, n.vacated = nil, false
-	n.doubted = n.doubted && d.state != Published
+	n.doubted = n.doubted && d.state != Published && d.state != Stale
 }
 
 func (p *Planner) evidence(n *name, d decision) removal.Evidence {
@@ -46,9 +46,9 @@ func (p *Planner) evidence(n *name, d decision) removal.Evidence {
 			(p.Doubts != nil && p.Doubts(holder))
 	}
 	switch {
-	case n.doubted:
+	case n.doubted, p.isFromOther(mark):
 		return removal.Doubtful
-	case slices.Contains(n.withdrawnBy, mark.Holders[0].Namespace), d.lost != 0 && d.lost&^n.givenUp == 0:
+	case slices.Contains(n.withdrawnBy, mark.Holders[0].Namespace), d.lost != 0 && d.lost&^n.givenUp == 0, d.addressless:
 		return removal.Observed
 	case slices.ContainsFunc(mark.Holders, doubtful), !p.rules.wrote(mark): // Another DNSTarget left it behind, perhaps on purpose.
 		return removal.Doubtful

@@ -117,7 +117,7 @@ func TestNothingGoesWhileAKindIsUnknown(t *testing.T) {
 	b.wait(time.Hour)
 	b.wantNames(10)
 
-	b.SetGaps(plan.Gaps{})
+	b.SetGaps(plan.Gaps{}, b.now)
 	b.want("app0")
 	b.want("app1", "10.0.0.1") // Its absence means something only from now on.
 	b.wait(delay)
@@ -128,7 +128,7 @@ func TestRemovalsOfAnUninstalledKindAreAlwaysHeld(t *testing.T) {
 	b := newFixture(t, func(rules *plan.Rules) { rules.Limits.Deletion = new(int32(100)) })
 	b.askMany(0, 10)
 	b.withdraw("a/app0", false)
-	b.SetGaps(plan.Gaps{Doubtful: []object.Kind{object.Ingress}})
+	b.SetGaps(plan.Gaps{Doubtful: []object.Kind{object.Ingress}}, b.now)
 	b.wait(time.Hour)
 	b.wantHeld(1)
 }

@@ -67,14 +67,14 @@ func (r *retries) apply(n *name, d decision) decision {
 	if waiting == nil {
 		return d
 	}
-	if d.state != Pending || !d.after.Records.Equal(waiting.after.Records) || !d.after.Mark.Equal(waiting.after.Mark) {
+	if d.write == nil || !d.write.Records.Equal(waiting.after.Records) || !d.write.Mark.Equal(waiting.after.Mark) {
 		r.forget(n)
 		return d
 	}
 	told := refused(n, d, refusal{BackendRefused, "the backend refused the change: " + waiting.cause})
 	d.problems = told.problems
 	if !waiting.at.IsZero() {
-		d.state = Refused
+		d.state, d.write = Refused, nil
 	}
 	return d
 }

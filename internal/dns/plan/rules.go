@@ -21,6 +21,7 @@ type Rules struct {
 	Proxied      bool
 	UpsertOnly   bool
 	DeleteAfter  time.Duration
+	StaleAfter   time.Duration
 	Limits       removal.Limits
 	// Trusted are the namespaces that may speak for a whole domain.
 	Trusted []string
@@ -37,6 +38,8 @@ type Identity struct {
 	Target  string
 	Owner   string
 	Domains []string
+	// Installation is empty where there can be no twin, or where a preview has no state to tell by.
+	Installation string
 }
 
 // Peer is another DNSTarget.
@@ -49,6 +52,9 @@ type Peer struct {
 // IdentityOf returns a DNSTarget's identity, with canonical domains.
 func IdentityOf(target *v1alpha1.DNSTarget) (Identity, error) {
 	identity := Identity{Target: target.Name, Owner: string(target.Spec.Owner)}
+	if target.Spec.Builtin == nil {
+		identity.Installation = ownership.Installation(target.UID)
+	}
 	for i, written := range target.Spec.Domains {
 		domain, err := dnsname.Parse(written)
 		if err != nil {
@@ -78,6 +84,7 @@ func NewRules(target *v1alpha1.DNSTarget) (Rules, error) {
 		Proxied:     target.Spec.Cloudflare != nil && target.Spec.Cloudflare.Proxied,
 		UpsertOnly:  target.Spec.Policy == v1alpha1.PolicyUpsertOnly,
 		DeleteAfter: target.Spec.DeleteAfter.Duration,
+		StaleAfter:  target.Spec.StaleAfter.Duration,
 		Limits:      removal.Limits{Deletion: target.Spec.DeletionLimit, Burst: target.Spec.BurstLimit},
 		Trusted:     target.Spec.TrustedNamespaces,
 		Approval:    target.Annotations[v1alpha1.ApproveAnnotation],
@@ -91,9 +98,14 @@ func (i Identity) Covers(name string) bool {
 	return ok
 }
 
+// isNamedIn reports whether a mark has this owner and target, from whatever installation.
+func (i Identity) isNamedIn(mark ownership.Mark) bool {
+	return mark.Owner == i.Owner && mark.Target == i.Target
+}
+
 // wrote reports whether a mark is this very target's.
 func (i Identity) wrote(mark ownership.Mark) bool {
-	return mark.Owner == i.Owner && mark.Target == i.Target
+	return i.isNamedIn(mark) && !mark.IsFromOther(i.Installation)
 }
 
 // owns reports whether the target may change marked records: its own, and those
@@ -104,6 +116,6 @@ func (r *Rules) owns(entry *record.Entry) bool {
 	}
 	eligible := entry.Mark.Owner == r.Owner || slices.Contains(r.Adoption.Owners, entry.Mark.Owner)
 	return eligible && !slices.ContainsFunc(r.Peers, func(peer Peer) bool {
-		return peer.wrote(entry.Mark) && peer.Covers(entry.Name)
+		return peer.isNamedIn(entry.Mark) && peer.Covers(entry.Name)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
@@ -16,6 +17,9 @@ import (
 type Summary struct {
 	v1alpha1.RemovalStatus
 
+	Stale *v1alpha1.StaleStatus
+	// Installations are the others whose marks have this target's owner.
+	Installations []ownership.Other
 	// Names counts those that carry the target's mark.
 	Names   int
 	Pending int
@@ -27,7 +31,10 @@ type Summary struct {
 
 // Summary costs in proportion to the problems.
 func (p *Planner) Summary() Summary {
-	summary := Summary{Names: p.owned, Pending: len(p.pending), Retrying: len(p.retries.byName), RemovalStatus: p.gate.Status()}
+	summary := Summary{
+		RemovalStatus: p.gate.Status(), Stale: p.stale.status(), Installations: p.otherInstallations(),
+		Names: p.owned, Pending: len(p.pending), Retrying: len(p.retries.byName),
+	}
 	for n := range p.withProblems {
 		summary.Problems = append(summary.Problems, n.decision.problems...)
 	}
@@ -55,10 +62,15 @@ type Line struct {
 func (p *Planner) Lines() []Line {
 	var lines []Line
 	for _, n := range p.names {
-		if n.decision.state == "" && len(n.claims) == 0 {
+		if !n.hasLine() {
 			continue
 		}
-		line := Line{State: n.decision.state, Stored: n.stored, After: n.decision.after, Problems: n.decision.problems}
+		line := Line{State: n.decision.state, Stored: *n.actual(), After: n.decision.after, Problems: n.decision.problems}
+		if n.decision.write != nil {
+			line.State, line.After = Pending, n.decision.write
+		} else if line.State == "" && n.copied != nil {
+			line.State = Published
+		}
 		for _, c := range n.claims {
 			line.Claimants = append(line.Claimants, c.Object)
 		}
@@ -69,11 +81,15 @@ func (p *Planner) Lines() []Line {
 	return lines
 }
 
+func (n *name) hasLine() bool {
+	return n.decision.state != "" || len(n.claims) > 0 || n.decision.write != nil || n.copied != nil
+}
+
 // Others returns the records at the names that Lines leaves out.
 func (p *Planner) Others() map[string]record.Sets {
 	others := map[string]record.Sets{}
 	for _, n := range p.names {
-		if n.decision.state == "" && len(n.claims) == 0 {
+		if !n.hasLine() && !n.stored.IsEmpty() {
 			others[n.stored.Name] = n.stored.All()
 		}
 	}

@@ -51,6 +51,5 @@ func withOtherKinds(holders, earlier []object.Ref) []object.Ref {
 			all = append(all, holder)
 		}
 	}
-	slices.SortFunc(all, object.Ref.Compare)
-	return all
+	return sortedHolders(all)
 }

@@ -50,7 +50,7 @@ func TestAUseThatIsFoundMissingIsHeld(t *testing.T) {
 
 func TestAUseWhoseCRDIsGoneIsHeldWhateverTheLimit(t *testing.T) {
 	b := withMail(t, func(rules *plan.Rules) { rules.Limits.Deletion = new(int32(100)) })
-	b.SetGaps(plan.Gaps{Doubtful: []object.Kind{object.DNSEndpoint}})
+	b.SetGaps(plan.Gaps{Doubtful: []object.Kind{object.DNSEndpoint}}, b.now)
 	b.withdraw(mail, false)
 	b.ask("a/site", "@", "10.0.0.2")
 	b.wait(time.Hour)

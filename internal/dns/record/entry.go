@@ -105,7 +105,9 @@ func (w Write) Replaced() Sets {
 type Capabilities struct {
 	Types     []Type
 	Wildcards bool
-	TTL       bool
+	// NamesHideWildcards means that a wildcard does not answer for a name with any record at or below it, as in RFC 4592.
+	NamesHideWildcards bool
+	TTL                bool
 	// MinTTL and MaxTTL bound the TTL, unless they are 0.
 	MinTTL, MaxTTL uint32
 	// AutomaticTTL, unless 0, is a value outside those bounds that leaves the TTL to the backend. Proxied records have it.

@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -57,6 +58,28 @@ func (r Registry) Owner(name string, t record.Type, at func(name string) record.
 		}
 	}
 	return r.ownerIn(at(old))
+}
+
+// Mark is what one TXT record says of a host. An old one has no type, and stands for the address.
+type Mark struct {
+	Host  string
+	Type  record.Type
+	Owner string
+}
+
+// typedName finds the type in a mark's name, after a prefix that ends in a separator.
+var typedName = regexp.MustCompile(`(?:^|[._-])(a|aaaa|cname|mx|srv|txt)-(.+)$`)
+
+// MarkAt reads a plain mark among all records at a name, without knowing the settings of the external-dns that wrote it.
+func MarkAt(name string, records record.Sets) (Mark, bool) {
+	owner, found := Registry{}.ownerIn(records)
+	if !found {
+		return Mark{}, false
+	}
+	if parts := typedName.FindStringSubmatch(name); parts != nil && len(records) == 1 {
+		return Mark{Host: parts[2], Type: record.Type(strings.ToUpper(parts[1])), Owner: owner}, true
+	}
+	return Mark{Host: name, Type: record.A, Owner: owner}, true
 }
 
 // markName gives the old form if t is empty.

@@ -14,12 +14,15 @@ import (
 
 	"github.com/gofrs/flock"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
+
+const uidDocument = "uid"
 
 // Workspace is some manifests and their state folder.
 type Workspace struct {
@@ -31,6 +34,7 @@ type Workspace struct {
 
 	statuses, approvals             state.Folder
 	routerStatuses, routerApprovals state.Folder
+	installation                    state.Folder
 }
 
 // Open does no I/O. With no dir, the same paths get the same folder below the user's own state folder.
@@ -54,7 +58,7 @@ func Open(paths []string, dir string) (*Workspace, error) {
 	return &Workspace{
 		Paths: paths, Dir: dir,
 		Records: folder("records"), Logins: logins, statuses: folder("status"), approvals: folder("approvals"),
-		routerStatuses: folder("router-status"), routerApprovals: folder("router-approvals"),
+		routerStatuses: folder("router-status"), routerApprovals: folder("router-approvals"), installation: folder("installation"),
 	}, nil
 }
 
@@ -88,6 +92,15 @@ func (w *Workspace) Lock() (io.Closer, error) {
 		return nil, fmt.Errorf("another `portico run` uses the state folder %s; stop it, or give another with --state-dir", w.Dir)
 	}
 	return lock, nil
+}
+
+// Identify gives the state folder a UID, once. It stands in for that of each DNSTarget and Router, which tells installations apart.
+func (w *Workspace) Identify() error {
+	var uid string
+	if err := read(w.installation, uidDocument, &uid); err != nil || uid != "" {
+		return err
+	}
+	return write(w.installation, uidDocument, string(uuid.NewUUID()))
 }
 
 // Load reads the manifests once, for a command. Each DNSTarget and Router gets its status and approval from the state folder.
@@ -126,15 +139,18 @@ func (w *Workspace) complete(written client.Object) error {
 	switch written := written.(type) {
 	case *v1alpha1.DNSTarget:
 		written.Status, written.DeletionTimestamp = v1alpha1.DNSTargetStatus{}, nil
-		return recall(w.statuses, w.approvals, &written.ObjectMeta, &written.Status)
+		return recall(w, w.statuses, w.approvals, &written.ObjectMeta, &written.Status)
 	case *v1alpha1.Router:
 		written.Status, written.DeletionTimestamp = v1alpha1.RouterStatus{}, nil
-		return recall(w.routerStatuses, w.routerApprovals, &written.ObjectMeta, &written.Status)
+		return recall(w, w.routerStatuses, w.routerApprovals, &written.ObjectMeta, &written.Status)
 	}
 	return nil
 }
 
-func recall[T document](statuses, approvals state.Folder, meta *metav1.ObjectMeta, status *T) error {
+func recall[T document](w *Workspace, statuses, approvals state.Folder, meta *metav1.ObjectMeta, status *T) error {
+	if err := read(w.installation, uidDocument, (*string)(&meta.UID)); err != nil {
+		return err
+	}
 	if err := read(statuses, meta.Name, status); err != nil {
 		return err
 	}

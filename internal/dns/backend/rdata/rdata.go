@@ -22,8 +22,8 @@ const maxString = 255
 func Capabilities() record.Capabilities {
 	return record.Capabilities{
 		Types:     record.Types,
-		Wildcards: true,
-		TTL:       true,
+		Wildcards: true, NamesHideWildcards: true,
+		TTL: true,
 	}
 }
 
