@@ -74,6 +74,9 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 		}
 		rules.Peers = append(rules.Peers, peer)
 	}
+	if target.Spec.Builtin != nil {
+		rules.NameServers, rules.OperatorNamespace = builtin.NameServers(objects.SortedTargets()), objects.Namespace
+	}
 	// A backend shows that it drops marks only when written to, so that is remembered over a restart.
 	rules.Capabilities.Markless = target.Status.Names == 0 && slices.ContainsFunc(target.Status.Problems, func(problem v1alpha1.Problem) bool {
 		return problem.Reason == string(plan.MarksUnsupported)

@@ -174,3 +174,20 @@ func TestTheEventOfALastingProblemIsRepeated(t *testing.T) {
 		r.wantAddress("web", "192.0.2.99")
 	})
 }
+
+func TestTheNameServerOfEveryBuiltinZoneIsReserved(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t)
+		r.Apply(builtinTarget)
+		r.Apply(`{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: inner},
+  spec: {owner: other, domains: [inner.apps.example], builtin: {}, select: {kinds: [Node]}}}`)
+		r.putIngresses("ns.inner")
+		r.Apply(`{apiVersion: v1, kind: Service, metadata: {name: dns, namespace: portico-system, annotations: {portico.dev/hostname: ns.apps.example}},
+  spec: {type: LoadBalancer}, status: {loadBalancer: {ingress: [{ip: 192.0.2.53}]}}}`)
+		parttest.Advance(settled)
+		status := parttest.Get(r.Cluster, target("lan")).Status
+		if status.Names != 1 || len(status.Problems) != 1 || status.Problems[0].Reason != "Reserved" || status.Problems[0].Name != "ns.inner.apps.example" {
+			t.Errorf("the status is %+v", status)
+		}
+	})
+}

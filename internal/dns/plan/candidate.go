@@ -39,6 +39,10 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 		case len(end.addresses) == 0:
 			refuse(Unsupported, "this backend cannot store aliases, and Portico does not know the addresses of %s; give addresses as the target", host)
 			records = nil
+		case len(p.claims[c.Object])*end.addresses.Count() > claim.MaxRecords:
+			refuse(claim.TooManyRecords, "this backend cannot store aliases, and with the addresses of %s for each name the object would have "+
+				"more than %d records; split it into several objects", host, claim.MaxRecords)
+			records = nil
 		default:
 			records, checked = withTTL(end.addresses, alias.TTL), p.rules.Allowed.host(host)
 		}

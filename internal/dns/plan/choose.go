@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
@@ -78,6 +79,11 @@ func (p *Planner) merge(candidates []candidate, namespace string, holds func(can
 	var stale []object.Ref
 	for _, c := range candidates {
 		if c.Object.Namespace != namespace {
+			continue
+		}
+		if overfills(chosen.records, c.records) {
+			chosen.conflicts = append(chosen.conflicts, c.Problem(claim.TooManyTargets,
+				"with those of the other objects that claim it, the name would have more than %d targets; give it fewer", claim.MaxTargets))
 			continue
 		}
 		merged, ok := p.join(chosen.records, c.records)

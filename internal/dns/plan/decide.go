@@ -79,8 +79,8 @@ func (p *Planner) decide(n *name) decision {
 		}
 		chosen = choice{releases: true} // The next holder cannot be written, but the last one's records must still go.
 	}
-	if p.heldByPartlyRead(n) {
-		d.state = Stale
+	if p.heldByPartlyRead(n) || holderIsOverLimit(n, d.problems) {
+		d.state, d.addressless = Stale, false
 		return d
 	}
 	return p.trim(n, d, chosen, last)

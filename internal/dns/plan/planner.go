@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -137,7 +139,11 @@ func (p *Planner) SetClaims(ref object.Ref, result claim.Result, evidence remova
 		if result.PartlyRead {
 			p.partlyRead[holder] = true
 		}
-		p.touchAll()
+		for _, n := range p.names { // Deciding all names again would let one object's edits keep the planner busy.
+			if slices.Contains(n.stored.Mark.Holders, holder) {
+				p.touch(n)
+			}
+		}
 	}
 
 	before := p.claims[ref]
@@ -280,8 +286,12 @@ func setOrDelete[K comparable, T any](byKey map[K][]T, key K, items []T) {
 
 // appendNew appends the problems that are in after and not in before.
 func appendNew(newProblems, before, after []reconcile.Problem) []reconcile.Problem {
+	if len(before) == 0 {
+		return append(newProblems, after...)
+	}
+	known := sets.New(before...)
 	for _, problem := range after {
-		if !slices.Contains(before, problem) {
+		if !known.Has(problem) {
 			newProblems = append(newProblems, problem)
 		}
 	}

@@ -25,6 +25,9 @@ type Rules struct {
 	Limits       removal.Limits
 	// Trusted are the namespaces that may speak for a whole domain.
 	Trusted []string
+	// NameServers are the hosts in the NS records that Portico itself serves. OperatorNamespace may claim them, as the trusted ones may.
+	NameServers       []string
+	OperatorNamespace string
 	// Approval is the id of the held set that a user accepted.
 	Approval string
 	// Teardown removes all of the target's names, claimed or not.

@@ -41,6 +41,9 @@ func (p *Planner) adoptsAsItIs(n *name, records record.Sets) bool {
 
 func (p *Planner) trespass(n *name, c candidate) *refusal {
 	namespace := c.Object.Namespace
+	if p.isNameServer(n) || p.isNameServer(n.host()) {
+		return p.speaksForNameServer(namespace, n)
+	}
 	if host := n.host(); host != nil {
 		if n.heldIn(namespace) || (c.records.SameValues(n.stored.Records) && host.movesTo(namespace)) {
 			return nil

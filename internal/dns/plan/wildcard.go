@@ -73,7 +73,8 @@ func (p *Planner) hiddenBy(n *name, entry *record.Entry) record.Sets {
 // answering returns the wildcard that answers for a host while it does not exist, on a backend where existing ends that.
 func (p *Planner) answering(n *name) *name {
 	can := p.rules.Capabilities
-	if !can.NamesHideWildcards || can.Markless || p.rules.Teardown || dnsname.IsWildcard(n.stored.Name) || n.host() != nil || p.isApex(n) {
+	if !can.NamesHideWildcards || can.Markless || p.rules.Teardown || dnsname.IsWildcard(n.stored.Name) ||
+		n.host() != nil || p.isApex(n) || p.isNameServer(n) {
 		return nil
 	}
 	return n.wildcardAbove(func(above *name) bool { return len(above.stored.Unmarked) > 0 || p.isApex(above) })

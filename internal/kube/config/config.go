@@ -15,6 +15,8 @@ import (
 type Snapshot struct {
 	Targets map[string]*v1alpha1.DNSTarget
 	Routers map[string]*v1alpha1.Router
+	// Namespace is the operator's.
+	Namespace string
 	// Secret returns the data of a Secret in the operator's namespace.
 	Secret func(name string) (map[string][]byte, error)
 

@@ -29,7 +29,7 @@ type secret struct {
 
 // From takes a snapshot. While a kind is unknown, it has the objects as they were last seen.
 func From(view store.View) *Snapshot {
-	c := &Snapshot{Targets: store.ByName(view, Targets), Routers: store.ByName(view, Routers)}
+	c := &Snapshot{Targets: store.ByName(view, Targets), Routers: store.ByName(view, Routers), Namespace: view.Namespace()}
 	if status := view.Status(Routers); status.Knowledge != store.Incomplete {
 		c.routersErr = status.Err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -33,6 +34,18 @@ func (targetConfig) Open(env backend.Env, scope backend.Scope) (backend.Backend,
 		return nil, &fault.Error{Reason: fault.NotServed, Err: env.BuiltinDown}
 	}
 	return env.Builtin(scope), nil
+}
+
+// NameServers returns the host in the NS record of each zone. The builtin targets share one name space, so each must know of all.
+func NameServers(targets []*v1alpha1.DNSTarget) (hosts []string) {
+	for _, target := range targets {
+		for _, domain := range target.Spec.Domains {
+			if zone, err := dnsname.Parse(domain); err == nil && target.Spec.Builtin != nil {
+				hosts = append(hosts, authority.ServerName(zone))
+			}
+		}
+	}
+	return hosts
 }
 
 // TransferOf returns what a DNSTarget offers to secondary servers, or nil if it offers nothing or has no usable key.
