@@ -10,7 +10,6 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
@@ -142,7 +141,7 @@ func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
 	case slices.Contains(t.parents, ref.Kind):
 		result.Problems = t.selector.Claims(found, view).Problems // What it read must not keep a watch open.
 	}
-	t.planner.SetClaims(ref, result, removal.EvidenceOf(event.Observed), event.At)
+	t.planner.SetClaims(ref, result, event.Observed, event.At)
 	if !slices.Equal(t.reads[ref], result.Read) {
 		t.forgetReads(ref)
 		t.rememberReads(ref, result.Read)

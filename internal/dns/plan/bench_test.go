@@ -7,7 +7,6 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 // BenchmarkOneEvent should give the same time at every size.
@@ -17,7 +16,7 @@ func BenchmarkOneEvent(b *testing.B) {
 			planner, now := plan.New(baseRules()), time.Now()
 			event := func(i int, address string) {
 				c := claim.Claim{Name: full(fmt.Sprint("app", i)), Object: ref(fmt.Sprint("a/app", i)), Records: sets(address)}
-				planner.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, removal.Observed, now)
+				planner.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, true, now)
 				planner.Advance(now)
 				for _, change := range planner.Changes() {
 					planner.Applied(change)
@@ -25,7 +24,7 @@ func BenchmarkOneEvent(b *testing.B) {
 			}
 			for i := range size {
 				c := claim.Claim{Name: full(fmt.Sprint("app", i)), Object: ref(fmt.Sprint("a/app", i)), Records: sets("10.0.0.1")}
-				planner.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, removal.Observed, now)
+				planner.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, true, now)
 			}
 			event(0, "10.0.0.1")
 			for i := 0; b.Loop(); i++ {

@@ -15,7 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 const (
@@ -102,12 +101,12 @@ func (b *fixture) askFor(c claim.Claim) {
 	}
 	c.Created = b.born[c.Object]
 	b.claims[c.Object] = []claim.Claim{c}
-	b.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, removal.Observed, b.now)
+	b.SetClaims(c.Object, claim.Result{Claims: []claim.Claim{c}}, true, b.now)
 }
 
 func (b *fixture) withdraw(who string, observed bool) {
 	delete(b.claims, ref(who))
-	b.SetClaims(ref(who), claim.Result{}, removal.EvidenceOf(observed), b.now)
+	b.SetClaims(ref(who), claim.Result{}, observed, b.now)
 }
 
 func (b *fixture) edit(edit func(*plan.Rules)) {
@@ -138,7 +137,7 @@ func (b *fixture) restart() {
 	b.Planner = plan.New(b.rules)
 	b.Resume(status)
 	for who, claims := range b.claims {
-		b.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, removal.Inferred, b.now)
+		b.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, false, b.now)
 	}
 	b.SetStored(slices.Collect(maps.Values(b.backend)))
 }

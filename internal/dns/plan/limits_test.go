@@ -6,7 +6,6 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 // askAddresses makes an object claim the name app with count addresses, numbered from first.
@@ -53,7 +52,7 @@ func TestAliasesDoNotMultiplyAddressesBeyondTheLimit(t *testing.T) {
 		for i := range count {
 			result.Claims = append(result.Claims, claim.Claim{Object: ref("a/aliases"), Name: full(fmt.Sprint("h", i)), Records: sets("app")})
 		}
-		b.SetClaims(ref("a/aliases"), result, removal.Observed, b.now)
+		b.SetClaims(ref("a/aliases"), result, true, b.now)
 	}
 	b.askAddresses("a/app", 0, 1000)
 	aliases(1)
@@ -69,7 +68,7 @@ func TestAnObjectThatIsRefusedWholeNeverGoesStale(t *testing.T) {
 	b := newFixture(t)
 	b.ask("a/app", "app", "192.0.2.1")
 	b.settle()
-	b.SetClaims(ref("a/app"), claim.Result{PartlyRead: true}, removal.Observed, b.now)
+	b.SetClaims(ref("a/app"), claim.Result{PartlyRead: true}, true, b.now)
 	b.ask("b/rival", "app", "192.0.2.2")
 	b.wait(2 * staleAfter)
 	b.wait(delay)

@@ -130,8 +130,8 @@ func (p *Planner) SetGaps(gaps Gaps, now time.Time) {
 	p.touchAll()
 }
 
-// SetClaims replaces all that one object asks for. The evidence is for the claims that it drops, at that time.
-func (p *Planner) SetClaims(ref object.Ref, result claim.Result, evidence removal.Evidence, at time.Time) {
+// SetClaims replaces all that one object asks for. observed says that a watch saw the object itself change, at that time.
+func (p *Planner) SetClaims(ref object.Ref, result claim.Result, observed bool, at time.Time) {
 	p.newProblems = appendNew(p.newProblems, p.objectProblems[ref], result.Problems)
 	setOrDelete(p.objectProblems, ref, result.Problems)
 	if holder := ownership.Holder(ref); p.partlyRead[holder] != result.PartlyRead {
@@ -152,7 +152,7 @@ func (p *Planner) SetClaims(ref object.Ref, result claim.Result, evidence remova
 	}
 	setOrDelete(p.claims, ref, result.Claims)
 	for i := range before {
-		p.dropClaim(&before[i], evidence, at)
+		p.dropClaim(&before[i], observed, at)
 	}
 	for i := range result.Claims {
 		p.addClaim(&result.Claims[i], at)
@@ -164,15 +164,14 @@ func (p *Planner) Claimants() []object.Ref {
 	return slices.AppendSeq(slices.Collect(maps.Keys(p.claims)), maps.Keys(p.objectProblems))
 }
 
-func (p *Planner) dropClaim(c *claim.Claim, evidence removal.Evidence, at time.Time) {
-	n, observed := p.claimed(c.Name, at), evidence == removal.Observed
+func (p *Planner) dropClaim(c *claim.Claim, observed bool, at time.Time) {
+	n := p.claimed(c.Name, at)
 	n.claims = slices.DeleteFunc(n.claims, func(other *claim.Claim) bool { return other == c })
 	p.link(n, c.Records, -1)
 	namespace := c.Object.Namespace
 	if observed && !n.claimedIn(namespace) {
 		n.withdrawnBy = append(n.withdrawnBy, namespace)
 	}
-	n.doubted = n.doubted || (evidence == removal.Doubtful && n.heldIn(namespace))
 	n.givenUp &^= usesOf(c.Records)
 	if observed && n.heldIn(namespace) {
 		n.givenUp |= usesOf(c.Records)

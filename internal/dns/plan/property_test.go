@@ -18,7 +18,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 // A small world, so that claims, aliases and hand-made records collide all the time.
@@ -111,7 +110,7 @@ func (w *world) change(who object.Ref, claims []claim.Claim) {
 		for _, c := range w.cluster[who] {
 			w.lastClaimed[[2]string{c.Name, who.Namespace}] = w.now
 		}
-		w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, removal.Observed, w.now)
+		w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, true, w.now)
 	}
 	w.cluster[who] = claims
 }
@@ -146,7 +145,7 @@ func (w *world) mendKinds(*rapid.T) {
 func (w *world) list() {
 	for who, claims := range w.cluster {
 		if _, unknown := w.unknown[who.Kind]; !unknown {
-			w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, removal.Inferred, w.now)
+			w.planner.SetClaims(who, claim.Result{Claims: slices.Clone(claims)}, false, w.now)
 		}
 	}
 	w.planner.SetGaps(plan.Gaps{Unknown: maps.Clone(w.unknown)}, w.now)

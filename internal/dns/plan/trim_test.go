@@ -7,7 +7,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/ownership/removal"
 )
 
 const (
@@ -79,7 +78,7 @@ func TestAPartlyReadObjectKeepsItsNames(t *testing.T) {
 	b := withMail(t)
 	b.withdraw("a/site", true)
 	b.wait(delay)
-	b.SetClaims(ref(mail), claim.Result{PartlyRead: true}, removal.Observed, b.now)
+	b.SetClaims(ref(mail), claim.Result{PartlyRead: true}, true, b.now)
 	b.wait(time.Hour)
 	b.wantHeld(0)
 	b.want("@", exchange)

@@ -52,6 +52,7 @@ func TestOperator(t *testing.T) {
 		{"flapping-address", flappingAddress},
 		{"split-horizon", splitHorizon},
 		{"rival-targets", rivalTargets},
+		{"twins", twins},
 		{"bad-configuration", badConfiguration},
 		{"stuck-finalizer", stuckFinalizer},
 		{"observability", observability},

@@ -3,6 +3,7 @@
 package scenarios_test
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,6 +105,22 @@ func wildcards(s *stage) {
 	s.step(answers{"any.apps": "", "plain": "192.0.2.2"})
 }
 
+// namesBelowAWildcard leaves out the firewalls, whose resolvers have other rules for wildcards.
+func namesBelowAWildcard(s *stage) {
+	s.rigs = slices.DeleteFunc(s.rigs, func(r rig) bool { return harness.Target("", "", r.backend).Spec.Router != nil })
+	deep := s.claim("deep", "api.wiki.apps", "192.0.2.2")
+	s.inOneWrite(func() {
+		s.publish()
+		s.Put(s.claim("wild", "*.apps", "192.0.2.1"), deep, s.claim("other/pay", "pay.apps", "192.0.2.66"))
+	}, answers{"api.wiki.apps": "192.0.2.2", "wiki.apps": "192.0.2.1", "pay.apps": "192.0.2.1"})
+	s.problem("pay.apps", "WildcardHeld")
+
+	s.Put(s.claim("wild", "*.apps", "192.0.2.3"))
+	s.step(answers{"wiki.apps": "192.0.2.3"})
+	s.Delete(deep)
+	s.step(answers{"api.wiki.apps": "192.0.2.3", "wiki.apps": "192.0.2.3"})
+}
+
 func driftIsRepaired(s *stage) {
 	s.publish()
 	s.Put(s.ingress("app", "192.0.2.1"))
@@ -138,5 +155,8 @@ func nameStaysWithItsNamespace(s *stage) {
 	s.Delete(s.ingress("app"))
 	s.step(answers{"app": "192.0.2.2"})
 	s.Delete(s.claim("second", "app"))
+	s.condition("DeletionsHeld=True", "1 of")
+	s.step(answers{"app": "192.0.2.2"})
+	s.approve("app")
 	s.step(answers{"app": "192.0.2.9"})
 }

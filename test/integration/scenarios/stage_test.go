@@ -213,6 +213,14 @@ func (s *stage) condition(want string, fragments ...string) {
 	}
 }
 
+// approve accepts each target's held set, which must have this label's host.
+func (s *stage) approve(label string) {
+	s.Helper()
+	for _, r := range s.rigs {
+		s.Command("approve", s.target(r), "--yes").Want(s, 0, s.host(label))
+	}
+}
+
 func (s *stage) names(count int32) {
 	s.Helper()
 	for _, r := range s.rigs {

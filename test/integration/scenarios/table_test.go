@@ -34,6 +34,7 @@ var scenarios = map[string][]struct {
 		{"odd-names", never, oddNames},
 		{"aliases", never, aliases},
 		{"wildcards", never, wildcards},
+		{"below-wildcards", never, namesBelowAWildcard},
 		{"drift", often, driftIsRepaired},
 		{"namespaces", never, nameStaysWithItsNamespace},
 	},
@@ -43,7 +44,7 @@ var scenarios = map[string][]struct {
 		{"adoption", never, adoptionInPlace},
 		{"unknown", never, unknownIsNotEmpty},
 		{"stale", never, lostAddressKeepsItsRecord},
-		{"held", never, inferredRemovalsAreHeld},
+		{"held", never, massRemovalsAreHeld},
 		{"policies", never, policies},
 	},
 }
@@ -119,14 +120,18 @@ func lostAddressKeepsItsRecord(s *stage) {
 	})
 	s.Put(s.ingress("app", "192.0.2.2"))
 	s.step(answers{"app": "192.0.2.2"})
+	s.edit(func(spec *spec) { spec.StaleAfter = harness.Duration(time.Second) })
+	s.Put(s.ingress("app"))
+	s.step(answers{"app": ""})
 }
 
-func inferredRemovalsAreHeld(s *stage) {
+func massRemovalsAreHeld(s *stage) {
 	label := func(value string) {
 		s.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{"dns": value}}})
 	}
 	label("yes")
 	s.publish(func(spec *spec) {
+		spec.DeleteAfter = harness.Duration(time.Hour)
 		spec.Select = &v1alpha1.Selection{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"dns": "yes"}}}
 	})
 	for i := range 12 {
@@ -134,10 +139,14 @@ func inferredRemovalsAreHeld(s *stage) {
 	}
 	s.names(12)
 
-	for i := range 7 { // More than the limit, but seen.
+	for i := range 7 { // A prune: seen, but more than five.
 		s.Delete(s.ingress(fmt.Sprint("app", i)))
 	}
+	s.condition("DeletionsHeld=True", "7 of")
+	s.step(answers{"app0": "192.0.2.1", "app6": "192.0.2.1"})
+	s.approve("app6")
 	s.step(answers{"app0": "", "app6": "", "app7": "192.0.2.1"})
+	s.edit(func(spec *spec) { spec.DeleteAfter = harness.Duration(0) })
 	s.names(5)                                        // The marks go after the records.
 	s.restart(func() { s.Delete(s.ingress("app7")) }) // Unseen, but within the limit.
 	s.step(answers{"app7": "", "app8": "192.0.2.1"})
@@ -146,9 +155,7 @@ func inferredRemovalsAreHeld(s *stage) {
 	s.condition("DeletionsHeld=True", "4 of")
 	s.restart(func() {})
 	s.step(answers{"app8": "192.0.2.1", "app11": "192.0.2.1"})
-	for _, r := range s.rigs {
-		s.Command("approve", s.target(r), "--yes").Want(s, 0, s.host("app8"))
-	}
+	s.approve("app8")
 	s.step(answers{"app8": "", "app11": ""})
 	s.condition("DeletionsHeld=False")
 }
