@@ -128,6 +128,21 @@ func TestWhileAFileIsUnsettledOthersArePublishedAndNothingIsRemoved(t *testing.T
 	})
 }
 
+func TestFrequentEditsDoNotPutOffARemoval(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := onFolder(t)
+		f.put("target.yaml", strings.Replace(f.target(), "deleteAfter: 0s", "deleteAfter: 30s", 1))
+		f.start()
+		f.wantHosts(5*time.Second, "a x z")
+		for i := range 4 {
+			f.wantHosts(0, "a x z")
+			f.put("others.yaml", fmt.Sprintf("# %d\n", i)+ingresses("z"))
+			parttest.Advance(10 * time.Second)
+		}
+		f.wantHosts(0, "a z")
+	})
+}
+
 func TestTheNameOfAnEmptiedFileIsHeld(t *testing.T) {
 	for name, empty := range map[string]func(*folder){
 		"while running": func(f *folder) { f.put("a.yaml", "") },

@@ -194,6 +194,7 @@ func (t *tracker) assess(statusOf func(object.Kind) store.Status) {
 		if status.Knowledge == store.Known {
 			continue
 		}
+		gaps.Settling = status.Settling // With files, all kinds have one status.
 		t.unread = t.unread || status.Knowledge == store.Unread
 		if !slices.Contains(t.causes, status.Cause()) {
 			t.causes = append(t.causes, status.Cause())

@@ -37,6 +37,8 @@ type Gaps struct {
 	Unknown map[object.Kind]Gap
 	// Doubtful are the kinds whose absence shows nothing, such as one whose CRD is gone. Their names go only with approval.
 	Doubtful []object.Kind
+	// Settling means that they are unknown only while a file changes. Delays run on, or frequent edits would put off every removal.
+	Settling bool
 }
 
 // Planner holds the state of one DNSTarget. It is not safe for concurrent use.
@@ -120,11 +122,11 @@ func (p *Planner) Resume(status *v1alpha1.DNSTargetStatus) {
 // SetGaps says which kinds cannot be trusted from now on.
 func (p *Planner) SetGaps(gaps Gaps, now time.Time) {
 	p.stale.setStopped(len(gaps.Unknown) > 0, now)
-	if maps.Equal(p.gaps.Unknown, gaps.Unknown) && slices.Equal(p.gaps.Doubtful, gaps.Doubtful) {
+	if maps.Equal(p.gaps.Unknown, gaps.Unknown) && slices.Equal(p.gaps.Doubtful, gaps.Doubtful) && p.gaps.Settling == gaps.Settling {
 		return
 	}
 	p.gaps = gaps
-	if len(gaps.Unknown) > 0 {
+	if len(gaps.Unknown) > 0 && !gaps.Settling {
 		p.gate.ForgetInferred()
 	}
 	p.touchAll()

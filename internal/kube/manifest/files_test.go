@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 func write(t *testing.T, path, text string) {
@@ -95,6 +98,23 @@ func TestAStreamGivesTheSameAtEachScan(t *testing.T) {
 		expect(t, manifest.Merge(sets, nil), "a b")
 	}
 	must(t, out.Close())
+}
+
+func TestAFileThatChangesDuringTheReadIsAnError(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.yaml")
+	write(t, path, strings.Repeat("\n", 8<<20))
+	defer background.Go(t.Context(), func(ctx context.Context) {
+		for size := int64(0); ctx.Err() == nil; size++ {
+			_ = os.Truncate(path, 8<<20+size%1000) // A failure shows below.
+		}
+	})()
+	program.Eventually(t, func() error {
+		files := slices.Collect((&manifest.Scanner{Paths: []string{path}}).Scan())
+		if files[0].Err == nil || files[0].Err.Error() != "changed while it was read" {
+			return fmt.Errorf("the read gave the error %w", files[0].Err)
+		}
+		return nil
+	})
 }
 
 func TestEmptyFilesAreNamed(t *testing.T) {

@@ -164,9 +164,9 @@ func (v View) Combined(needs ...Need) Status {
 	}
 	var causes []error
 	var empty *EmptyFiles
-	seen := map[string]bool{}
+	seen, settling := map[string]bool{}, true
 	for _, need := range needs {
-		empty = v.Status(need).EmptyFiles
+		empty, settling = v.Status(need).EmptyFiles, settling && v.Status(need).Settling
 		if err := v.Status(need).Err; err != nil {
 			for cause := range strings.SplitSeq(err.Error(), "\n") {
 				if !seen[cause] {
@@ -176,7 +176,7 @@ func (v View) Combined(needs ...Need) Status {
 		}
 	}
 	if len(causes) > 0 {
-		return Status{Knowledge: Incomplete, Err: errors.Join(causes...), EmptyFiles: empty}
+		return Status{Knowledge: Incomplete, Err: errors.Join(causes...), Settling: settling, EmptyFiles: empty}
 	}
 	return Status{Knowledge: Known, EmptyFiles: empty}
 }

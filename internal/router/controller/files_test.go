@@ -20,6 +20,7 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/status"
+	"github.com/portico-k8s/portico/test/fixtures/parttest"
 	fixture "github.com/portico-k8s/portico/test/fixtures/program"
 )
 
@@ -46,29 +47,46 @@ func (r *rig) runOn(space *workspace.Workspace) {
 	})
 }
 
-func TestTheItemsOfAnEmptiedFileAreHeld(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r, folder := newRig(t), t.TempDir()
-		write := func(name, text string) {
-			fixture.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
-		}
-		node := func(number int) string {
-			return fmt.Sprintf("---\n{apiVersion: v1, kind: Node, metadata: {name: n%d}, status: {addresses: [{type: InternalIP, address: 192.0.2.%[1]d}]}}\n", number)
-		}
-		write("router.yaml", `---
+func nodeText(number int) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: Node, metadata: {name: n%d}, status: {addresses: [{type: InternalIP, address: 192.0.2.%[1]d}]}}\n", number)
+}
+
+// onFiles runs a Router with further fields, and two nodes in one.yaml and other.yaml.
+func onFiles(t *testing.T, spec string) (r *rig, space *workspace.Workspace, write func(name, text string)) {
+	r, folder := newRig(t), t.TempDir()
+	write = func(name, text string) {
+		fixture.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	write("router.yaml", `---
 {apiVersion: v1, kind: Secret, metadata: {name: fw}, stringData: {password: secret}}
 ---
 {apiVersion: portico.dev/v1alpha1, kind: Router, metadata: {name: fw},
-  spec: {pfsense: {url: "https://fw", secretRef: {name: fw}}, deleteAfter: 0s, deletionLimit: 9, `+withBGP+`}}`)
-		write("one.yaml", node(1))
-		write("other.yaml", node(2))
-		space, err := workspace.Open([]string{folder}, t.TempDir())
-		fixture.Must(t, err)
-		r.runOn(space)
-		r.wantItems(settled, "192.0.2.1 192.0.2.2")
+  spec: {pfsense: {url: "https://fw", secretRef: {name: fw}}, deletionLimit: 9, `+withBGP+", "+spec+"}}")
+	write("one.yaml", nodeText(1))
+	write("other.yaml", nodeText(2))
+	space, err := workspace.Open([]string{folder}, t.TempDir())
+	fixture.Must(t, err)
+	r.runOn(space)
+	r.wantItems(settled, "192.0.2.1 192.0.2.2")
+	return r, space, write
+}
 
+func TestFrequentEditsDoNotPutOffARemoval(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, write := onFiles(t, "deleteAfter: 30s")
+		for i := range 4 {
+			write("other.yaml", fmt.Sprintf("# %d\n", i)+nodeText(3))
+			parttest.Advance(settled)
+		}
+		r.wantItems(0, "192.0.2.1 192.0.2.3")
+	})
+}
+
+func TestTheItemsOfAnEmptiedFileAreHeld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, space, write := onFiles(t, "deleteAfter: 0s")
 		write("one.yaml", "")
-		write("other.yaml", node(3))
+		write("other.yaml", nodeText(3))
 		r.wantItems(20*time.Second, "192.0.2.1 192.0.2.2 192.0.2.3")
 		r.wantItems(time.Minute, "192.0.2.1 192.0.2.3")
 

@@ -51,9 +51,6 @@ func kindsFor(spec *v1alpha1.RouterSpec) (kinds []object.Kind) {
 	return kinds
 }
 
-// unsettledFiles stands among the unknown kinds while a file is changing. That stops removals, and leaves every real kind at work.
-const unsettledFiles object.Kind = "File"
-
 // snapshot returns the objects of the needed kinds, or nil until the first read of each has ended.
 func snapshot(view source.View, needs []object.Kind) *haproxy.Objects {
 	objects := &haproxy.Objects{
@@ -64,7 +61,7 @@ func snapshot(view source.View, needs []object.Kind) *haproxy.Objects {
 		case status.Knowledge == store.Unread:
 			return nil
 		case status.Settling:
-			objects.Unknown[unsettledFiles] = status.Cause()
+			objects.Unknown[haproxy.UnsettledFiles] = status.Cause()
 		case status.Knowledge != store.Known:
 			objects.Unknown[kind] = status.Cause()
 			continue

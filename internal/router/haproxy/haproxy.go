@@ -41,6 +41,12 @@ type Objects struct {
 	Unknown map[object.Kind]string
 }
 
+// UnsettledFiles stands among the unknown kinds while a file is changing. That stops removals, and leaves every real kind at work.
+const UnsettledFiles object.Kind = "File"
+
+// Settling reports whether nothing is unknown but a file that is changing.
+func (o *Objects) Settling() bool { return len(o.Unknown) == 1 && o.Unknown[UnsettledFiles] != "" }
+
 // Input is what Build reads.
 type Input struct {
 	Router   *v1alpha1.Router

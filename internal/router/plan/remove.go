@@ -143,7 +143,7 @@ func (d *decision) keepUsed(set map[item.Key]*item.Stored) (users map[item.Key]i
 // review brings the gate up to date.
 func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 	spec, known := &d.Router.Spec, len(d.Objects.Unknown) == 0
-	if !known {
+	if !known && !d.Objects.Settling() { // Or frequent edits would put off every removal.
 		d.gate.ForgetInferred()
 	}
 	for key := range d.proposed {
