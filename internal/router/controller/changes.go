@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
@@ -28,6 +29,9 @@ func (s *syncer) drain() (objects *haproxy.Objects) {
 			s.empty = view.Status(kind).EmptyFiles
 		}
 	})
+	if objects != nil {
+		s.wildcards = wildcardParents(objects.Ingresses)
+	}
 	return objects
 }
 
@@ -35,6 +39,18 @@ func (s *syncer) drain() (objects *haproxy.Objects) {
 func (s *syncer) emptied(holder object.Ref) bool {
 	return s.empty.Took(holder) ||
 		(holder.Kind == object.Ingress && slices.Contains(s.needs(), object.Namespace) && s.empty.Took(object.Ref{Kind: object.Namespace, Name: holder.Namespace}))
+}
+
+func wildcardParents(ingresses []*haproxy.Ingress) map[string]bool {
+	parents := map[string]bool{}
+	for _, ingress := range ingresses {
+		for _, rule := range ingress.Rules {
+			if dnsname.IsWildcard(rule.Host) {
+				parents[dnsname.Parent(rule.Host)] = true
+			}
+		}
+	}
+	return parents
 }
 
 // outdated reports whether the new events call for another pass. It costs in proportion to them alone.
@@ -61,7 +77,8 @@ func (s *syncer) takeEvents(read func(source.View, store.Events)) {
 	})
 }
 
-// matters is false for a Service that no backend follows, and for an Ingress that neither was nor is selected.
+// matters is false for a Service that no backend follows, and for an Ingress that neither was nor is selected,
+// unless a wildcard may have to leave its host out.
 func (s *syncer) matters(view source.View, ref object.Ref) bool {
 	if s.current.Followed[ref] || (ref.Kind != object.Service && ref.Kind != object.Ingress) {
 		return true
@@ -69,6 +86,9 @@ func (s *syncer) matters(view source.View, ref object.Ref) bool {
 	ingress, exists := view.Get(ref).(*haproxy.Ingress)
 	if !exists {
 		return false
+	}
+	if slices.ContainsFunc(ingress.Rules, func(rule haproxy.Rule) bool { return s.wildcards[dnsname.Parent(rule.Host)] }) {
+		return true
 	}
 	var namespace labels.Labels
 	if found := view.Get(object.Ref{Kind: object.Namespace, Name: ref.Namespace}); found != nil {

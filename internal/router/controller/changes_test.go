@@ -72,6 +72,13 @@ func TestOnlyEventsThatMatterLeadToAPass(t *testing.T) {
 		want(true, "an Ingress that leaves the selection")
 		r.deleteIngress("app1")
 		want(true, "a mirrored Ingress that is deleted")
+		r.Apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: all, namespace: web},
+  spec: {ingressClassName: public, rules: [{host: "*.example"}]}}`)
+		want(true, "a wildcard")
+		r.putIngress("inner", "private")
+		want(true, "an Ingress of another class below that wildcard")
+		r.deleteIngress("inner")
+		want(true, "its deletion")
 		r.Forbid("nodes")
 		want(true, "a kind that becomes unknown")
 		r.Allow("nodes")

@@ -44,6 +44,8 @@ type syncer struct {
 	current *plan.Plan
 	// empty is nil unless a file was, at the last drain.
 	empty *store.EmptyFiles
+	// wildcards are the parents of the wildcard hosts at the last drain.
+	wildcards map[string]bool
 }
 
 func (s *syncer) configure(next *setup) {

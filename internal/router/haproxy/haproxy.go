@@ -67,11 +67,13 @@ type builder struct {
 	rows map[item.Key]item.Row
 	// wanted has the object behind each item that is desired so far.
 	wanted map[item.Key]object.Ref
+	// unmirrored has the oldest such user of each host.
+	unmirrored map[string]unmirrored
 }
 
 // Build adds the frontends and backends that the objects ask for.
 func Build(input Input, desired *item.Desired) {
-	b := &builder{Input: input, Desired: desired, rows: map[item.Key]item.Row{}, wanted: map[item.Key]object.Ref{}}
+	b := &builder{Input: input, Desired: desired, rows: map[item.Key]item.Row{}, wanted: map[item.Key]object.Ref{}, unmirrored: map[string]unmirrored{}}
 	for key, stored := range input.Firewall.Items {
 		b.rows[key] = stored.Row
 	}

@@ -32,6 +32,7 @@ type scenario struct {
 	// Ingresses and ConfigMaps are oldest first.
 	Ingresses []struct {
 		Ref, Frontend, Backend, Template string
+		OptOut                           bool
 		Rules                            []struct {
 			Host string
 			// Paths are such as "Prefix /app". A rule without any takes every path.
@@ -74,6 +75,9 @@ func (s scenario) objects() *haproxy.Objects {
 		full.Annotations = map[string]string{
 			mirroring.FrontendAnnotation: cmp.Or(written.Frontend, "lan"), mirroring.BackendAnnotation: cmp.Or(written.Backend, "blue"),
 			mirroring.TemplateAnnotation: written.Template,
+		}
+		if written.OptOut {
+			full.Annotations["haproxy-ingress-proxy.pfsense.org/enabled"] = "false"
 		}
 		for _, one := range written.Rules {
 			rule := networkingv1.IngressRule{Host: one.Host}

@@ -61,8 +61,15 @@ func (b *builder) mirror() {
 		}
 	}
 	var frontends []*shared
+	b.noteHandMadeHosts()
 	for age, ingress := range b.Objects.Ingresses {
-		for _, frontend := range b.frontendsOf(ingress) {
+		asked := b.frontendsOf(ingress)
+		if len(asked) == 0 {
+			for _, rule := range ingress.Rules {
+				b.noteUnmirrored(rule.Host, unmirrored{ingress: ingress.Ref, age: age, description: "an Ingress in the namespace " + ingress.Ref.Namespace})
+			}
+		}
+		for _, frontend := range asked {
 			frontend.age, frontend.stored = age, stored[frontendID{ownership.Holder(ingress.Ref), frontend.primary}]
 			if !frontend.frozen || frontend.stored != nil {
 				frontends = append(frontends, frontend)
@@ -75,8 +82,22 @@ func (b *builder) mirror() {
 	for _, frontend := range frontends {
 		if !frontend.frozen {
 			b.write(frontend, routes, holders)
+		} else {
+			b.disableWithPrimary(frontend)
 		}
 	}
+}
+
+// disableWithPrimary closes a disabled primary's port, on which pfSense listens while one of its shared frontends is active.
+func (b *builder) disableWithPrimary(frontend *shared) {
+	primary := b.rows[item.Key{Kind: item.Frontend, Name: frontend.primary}]
+	_, rejected := b.Rejected[frontend.ingress]
+	if primary == nil || primary.Text("status") == "active" || frontend.stored == nil || frontend.stored.Ownership != item.Own || rejected {
+		return
+	}
+	row := frontend.stored.Written()
+	row.Set("status", "disabled")
+	b.want(item.Wanted{Key: frontend.stored.Key, Object: frontend.ingress, Row: row})
 }
 
 func (b *builder) frontendsOf(ingress *Ingress) (frontends []*shared) {

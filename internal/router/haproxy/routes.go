@@ -40,6 +40,7 @@ func (b *builder) assignHosts(frontends []*shared) (holders map[string]string) {
 			claim(host, stored.Holder.Namespace, by)
 		}
 	}
+	b.refuseUnmirrored(frontends, holders)
 	for _, frontend := range frontends {
 		for _, rule := range frontend.hosts {
 			if rule.host != "" && !frontend.frozen {
@@ -114,6 +115,14 @@ func (b *builder) writeRule(row item.Row, frontend *shared, rule hostRule, route
 		for host, namespace := range holders {
 			// Otherwise a wildcard could open another namespace's host on a frontend that its holder did not choose.
 			if hosts[host] == nil && namespace != frontend.ingress.Namespace && !b.Selector.Trusts(frontend.ingress.Namespace) {
+				taken = append(taken, host)
+			}
+		}
+		for host := range b.unmirrored {
+			if holders[host] != "" || hosts[host] != nil || !dnsname.CoversOneLabel(rule.host, host) {
+				continue
+			}
+			if _, kept := b.keptFrom(frontend, host); kept {
 				taken = append(taken, host)
 			}
 		}

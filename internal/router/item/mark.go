@@ -57,6 +57,20 @@ func (w Wanted) Marked(owner, router string, before Row) Row {
 	return row
 }
 
+// Written returns the row that was wanted when the item was last written, with the values that its fields have now.
+func (s *Stored) Written() Row {
+	row := Row{}
+	for field := range strings.FieldsSeq(s.Row.Text(writtenField)) {
+		row[field] = s.Row[field]
+	}
+	if _, remark, found := strings.Cut(row.Text(descriptionField), remarkSeparator); found {
+		row.Set(descriptionField, remark)
+	} else {
+		delete(row, descriptionField)
+	}
+	return row
+}
+
 // IsBookkeeping reports whether a field only says whose an item is.
 func IsBookkeeping(field string) bool {
 	return field == descriptionField || field == kpcField || strings.HasPrefix(field, ownFieldPrefix)
