@@ -286,6 +286,25 @@ spec:
                     maxLength: 2048
                     pattern: ^https?://[^/?#@ ]+(/[^?# ]*)?$
                     type: string
+                  urlPathSecretRef:
+                    description: URLPathSecretRef names a Secret whose key "urlPath"
+                      is added to the end of url, for a path that holds a token.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
                 required:
                 - secretRef
                 type: object
@@ -842,6 +861,25 @@ spec:
                     maxLength: 2048
                     pattern: ^https?://[^/?#@ ]+(/[^?# ]*)?$
                     type: string
+                  urlPathSecretRef:
+                    description: URLPathSecretRef names a Secret whose key "urlPath"
+                      is added to the end of url, for a path that holds a token.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
                 type: object
             required:
             - domains

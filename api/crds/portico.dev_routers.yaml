@@ -508,6 +508,25 @@ spec:
                     - message: must be an http or https URL with no credentials or
                         query, such as https://fw.home.example
                       rule: self.matches('^https?://[^/?#@ ]+(/[^?# ]*)?$')
+                  urlPathSecretRef:
+                    description: URLPathSecretRef names a Secret whose key "urlPath"
+                      is added to the end of url, for a path that holds a token.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
                 required:
                 - secretRef
                 - url
@@ -574,6 +593,25 @@ spec:
                     - message: must be an http or https URL with no credentials or
                         query, such as https://fw.home.example
                       rule: self.matches('^https?://[^/?#@ ]+(/[^?# ]*)?$')
+                  urlPathSecretRef:
+                    description: URLPathSecretRef names a Secret whose key "urlPath"
+                      is added to the end of url, for a path that holds a token.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
                 required:
                 - secretRef
                 - url

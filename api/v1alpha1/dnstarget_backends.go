@@ -70,6 +70,10 @@ type CloudflareBackend struct {
 	// +kubebuilder:validation:Pattern=`^https?://[^/?#@ ]+(/[^?# ]*)?$`
 	// +optional
 	URL string `json:"url,omitempty"`
+
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	// +optional
+	URLPathSecretRef *SecretRef `json:"urlPathSecretRef,omitempty"`
 }
 
 // WebhookBackend is a provider that speaks external-dns's webhook protocol.
@@ -80,6 +84,10 @@ type WebhookBackend struct {
 	// +kubebuilder:validation:Pattern=`^https?://[^/?#@ ]+(/[^?# ]*)?$`
 	// +optional
 	URL string `json:"url,omitempty"`
+
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	// +optional
+	URLPathSecretRef *SecretRef `json:"urlPathSecretRef,omitempty"`
 
 	// Timeout bounds one call to the provider.
 	// +kubebuilder:default="60s"

@@ -106,6 +106,10 @@ type RouterEndpoint struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/?#@ ]+(/[^?# ]*)?$')",message="must be an http or https URL with no credentials or query, such as https://fw.home.example"
 	URL string `json:"url"`
 
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	// +optional
+	URLPathSecretRef *SecretRef `json:"urlPathSecretRef,omitempty"`
+
 	// SecretRef names the Secret with the credentials.
 	SecretRef SecretRef `json:"secretRef"`
 

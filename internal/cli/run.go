@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/operator"
 	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 	"github.com/portico-k8s/portico/internal/version"
 )
 
@@ -86,9 +87,19 @@ func (r *runFlags) logger(out io.Writer) (logr.Logger, error) {
 	if err := level.UnmarshalText([]byte(r.logLevel)); err != nil {
 		return logr.Logger{}, fmt.Errorf("--log-level is %q; use debug, info or error", r.logLevel)
 	}
-	options := &slog.HandlerOptions{Level: level}
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: withoutCredentials}
 	if r.logFormat == "json" {
 		return logr.FromSlogHandler(slog.NewJSONHandler(out, options)), nil
 	}
 	return logr.FromSlogHandler(slog.NewTextHandler(out, options)), nil
+}
+
+// withoutCredentials also covers what libraries log, such as the URL of the API server.
+func withoutCredentials(_ []string, attribute slog.Attr) slog.Attr {
+	if err, is := attribute.Value.Any().(error); is {
+		return slog.String(attribute.Key, redact.URLs(err.Error()))
+	} else if attribute.Value.Kind() == slog.KindString {
+		return slog.String(attribute.Key, redact.URLs(attribute.Value.String()))
+	}
+	return attribute
 }

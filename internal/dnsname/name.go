@@ -23,6 +23,9 @@ var punycode = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.
 // Parse checks a name that a user wrote and makes it canonical.
 // The first label may be *, and labels may hold underscores.
 func Parse(text string) (string, error) {
+	if strings.Contains(text, "://") { // It is not quoted, since it may hold a credential.
+		return "", errors.New("a URL is not a host name: give the host alone")
+	}
 	name := text
 	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		var err error

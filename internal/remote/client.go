@@ -15,7 +15,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +41,7 @@ type Config struct {
 	TLS *TLS
 	// Direct ignores the environment's proxy, and keeps no connection open between calls.
 	Direct bool
-	// Secrets maps a placeholder, such as "<token>", to the credential that Conceal replaces with it.
+	// Secrets maps a placeholder, such as "<token>", to the credential that Conceal replaces with it. The URL's path and query need none.
 	Secrets map[string]string
 	// Transport, when set, carries the calls in place of the network.
 	Transport http.RoundTripper
@@ -51,10 +50,11 @@ type Config struct {
 // Client calls one API. It follows no redirect, bounds each reply in time and size, and its errors
 // hold neither a credential nor a URL's path. It is safe for concurrent use, and needs no closing.
 type Client struct {
-	config Config
-	base   *url.URL
-	host   string
-	http   *http.Client
+	config    Config
+	base      *url.URL
+	host      string
+	http      *http.Client
+	concealer *strings.Replacer
 }
 
 // Reply is a whole answer. Its status is neither a redirect nor 429, which are errors.
@@ -77,7 +77,7 @@ func NewClient(config Config) (*Client, error) {
 		return nil, err
 	}
 	config.Timeout, config.MaxReplySize = cmp.Or(config.Timeout, DefaultTimeout), cmp.Or(config.MaxReplySize, defaultMaxReplySize)
-	return &Client{config: config, base: base, host: base.Host, http: &http.Client{
+	return &Client{config: config, base: base, host: base.Host, concealer: newConcealer(base, config.Secrets), http: &http.Client{
 		Transport:     fence.Transport(cmp.Or(config.Transport, transport)),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
@@ -99,17 +99,6 @@ func newTransport(config Config) (http.RoundTripper, error) {
 
 // Host names the API in messages.
 func (c *Client) Host() string { return c.host }
-
-// Conceal takes the credentials out of a server's own words. Call it before cutting them short.
-func (c *Client) Conceal(text string) string {
-	// The longest goes first, since one credential may be the start of another.
-	secrets := c.config.Secrets
-	var pairs []string
-	for _, placeholder := range slices.SortedFunc(maps.Keys(secrets), func(a, b string) int { return len(secrets[b]) - len(secrets[a]) }) {
-		pairs = append(pairs, secrets[placeholder], placeholder)
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
 
 // Get asks for a path below the client's URL.
 func (c *Client) Get(ctx context.Context, path string, query url.Values) (Reply, error) {

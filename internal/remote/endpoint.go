@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // Endpoint says how to reach a firewall's web interface.
@@ -39,3 +41,27 @@ func addressOf(base *url.URL) string {
 
 // FoldURL makes two spellings of a URL comparable: it ignores case and final slashes.
 func FoldURL(text string) string { return strings.ToLower(strings.TrimRight(text, "/")) }
+
+// WithSecretPath returns a URL followed by the path from the Secret that a urlPathSecretRef names, if it is set.
+func WithSecretPath(address string, ref *v1alpha1.SecretRef, credential func(v1alpha1.SecretRef, string) (string, error)) (string, error) {
+	if ref == nil {
+		return address, nil
+	}
+	path, err := credential(*ref, "urlPath")
+	if err != nil {
+		return "", err
+	}
+	address = strings.TrimRight(address, "/") + "/" + strings.TrimLeft(path, "/")
+	if _, ok := parseURL(address); !ok || strings.Contains(path, "://") || strings.ContainsAny(path, "?# ") {
+		return "", fault.New(fault.InvalidSecret, "urlPath in Secret %s must be a path alone, such as /hook/1234, with no host, query or space", ref.Name)
+	}
+	return address, nil
+}
+
+// PlaceOf is FoldURL for a URL whose path may be in a Secret, which then stands for it.
+func PlaceOf(address string, pathRef *v1alpha1.SecretRef) string {
+	if pathRef == nil {
+		return FoldURL(address)
+	}
+	return FoldURL(address) + " " + pathRef.Name + " " + pathRef.Keys["urlPath"]
+}

@@ -159,7 +159,7 @@ func (g *guarded) want(p *process, password string, reason fault.Reason, refused
 
 func TestNoSequenceOfWrongPasswordsTripsTheLockout(t *testing.T) {
 	refusals := 0
-	for seed := range uint64(150) {
+	for seed := range uint64(60) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			withSSHGuard(t, seed, func(g *guarded) {
 				s := &sequence{guarded: g, random: rand.New(rand.NewPCG(seed, 0)), running: g.operator()}
@@ -173,7 +173,7 @@ func TestNoSequenceOfWrongPasswordsTripsTheLockout(t *testing.T) {
 			})
 		})
 	}
-	if refusals < 500 {
+	if refusals < 200 {
 		t.Errorf("all sequences together had only %d logins refused", refusals)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"github.com/coredns/caddy/caddyfile"
+
+	"github.com/portico-k8s/portico/internal/remote/redact"
 )
 
 // word is one token of a file.
@@ -26,7 +28,7 @@ func (w word) closes() bool { return w.written == "}" }
 func (w word) quoted() string { return quote(w.written) }
 
 // quote makes users' text fit for a message.
-func quote(text string) string { return fmt.Sprintf("%.80q", text) }
+func quote(text string) string { return fmt.Sprintf("%.80q", redact.URLs(text)) }
 
 // source writes the word so that the lexer reads it back.
 func (w word) source() string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 )
 
 // IgnoreAnnotation lists, with commas, the codes that are suppressed on its object.
@@ -47,7 +48,7 @@ type Topic struct {
 // NewFinding takes the severity and the fix from the Catalogue.
 func NewFinding(code Code, ref object.Ref, format string, args ...any) Finding {
 	entry := Catalogue[code.position()]
-	return Finding{Code: code, Severity: entry.Severity, Object: ref.String(), Cause: fmt.Sprintf(format, args...), Fix: entry.Fix}
+	return Finding{Code: code, Severity: entry.Severity, Object: ref.String(), Cause: redact.URLs(fmt.Sprintf(format, args...)), Fix: entry.Fix}
 }
 
 // Gap says why some checks were not made, or not wholly.

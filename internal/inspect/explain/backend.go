@@ -3,6 +3,7 @@ package explain
 import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -15,7 +16,7 @@ func (b *branch) backendLinks() (service, endpoints *Link) {
 	}
 	for _, one := range b.matches {
 		if one.Redirect != "" {
-			service.say(Skipped, "%s redirects to %s, which is not followed", one.Object, one.Redirect)
+			service.say(Skipped, "%s redirects to %s, which is not followed", one.Object, redact.URLs(one.Redirect))
 			continue
 		}
 		if len(one.Backends) == 0 {

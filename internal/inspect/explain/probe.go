@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -134,6 +135,8 @@ func (d *dialer) get(ctx context.Context, link *Link, request Request) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("GET %s: no reply within %s", request, probeTimeout)
+	case err != nil && strings.Contains(err.Error(), "malformed"): // net/http quotes such a reply, which may repeat the query.
+		return fmt.Errorf("GET %s: the reply is not valid HTTP", request)
 	case err != nil:
 		return fmt.Errorf("GET %s: %w", request, err)
 	}

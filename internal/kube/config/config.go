@@ -77,7 +77,7 @@ func (c *Snapshot) RouterAt(field, name string) (*v1alpha1.Router, error) {
 // Endpoint returns all that is needed to call a firewall.
 func (c *Snapshot) Endpoint(firewall *v1alpha1.Router) (remote.Endpoint, error) {
 	spec := firewall.Spec.Endpoint()
-	endpoint := remote.Endpoint{URL: spec.URL, Timeout: spec.Timeout.Duration, Secret: spec.SecretRef.Name, SecretUID: c.secretUIDs[spec.SecretRef.Name]}
+	endpoint := remote.Endpoint{Timeout: spec.Timeout.Duration, Secret: spec.SecretRef.Name, SecretUID: c.secretUIDs[spec.SecretRef.Name]}
 	for _, key := range slices.Sorted(maps.Values(spec.SecretRef.Keys)) { // One Secret may hold several logins.
 		endpoint.Secret += "/" + key
 	}
@@ -85,6 +85,9 @@ func (c *Snapshot) Endpoint(firewall *v1alpha1.Router) (remote.Endpoint, error) 
 		endpoint.Fingerprint, endpoint.InsecureSkipVerify = spec.TLS.Fingerprint, spec.TLS.InsecureSkipVerify
 	}
 	var err error
+	if endpoint.URL, err = remote.WithSecretPath(spec.URL, spec.URLPathSecretRef, c.Credential); err != nil {
+		return remote.Endpoint{}, err
+	}
 	if endpoint.Username, endpoint.Password, err = c.login(&firewall.Spec); err != nil {
 		return remote.Endpoint{}, err
 	}

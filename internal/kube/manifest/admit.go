@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/portico-k8s/portico/internal/remote/redact"
 )
 
 // admit does to content what the API server does on a create with strict field validation,
@@ -47,7 +49,7 @@ func admit(gvk schema.GroupVersionKind, content map[string]any) error {
 
 	var faults []string
 	for _, path := range unknown {
-		faults = append(faults, fmt.Sprintf("unknown field %q (check its spelling and indentation)", path))
+		faults = append(faults, fmt.Sprintf("unknown field %q (check its spelling and indentation)", redact.URLs(path)))
 	}
 	if len(faults) == 0 { // What else is wrong usually follows from the typo.
 		for _, fault := range kind.validate(meta, content) {
@@ -83,8 +85,8 @@ func blocksRules(fault *field.Error) bool {
 
 // describe leaves out a value that may hold a credential, as a URL with a password or a token does.
 func describe(fault *field.Error) string {
-	if text, ok := fault.BadValue.(string); ok && strings.ContainsAny(text, "@?") {
+	if text, ok := fault.BadValue.(string); ok && (strings.ContainsAny(text, "@?") || strings.HasSuffix(fault.Field, ".url")) {
 		fault.BadValue = field.OmitValueType{}
 	}
-	return strings.TrimPrefix(fault.Error(), "<nil>: ") // A rule on the whole object has no field.
+	return redact.URLs(strings.TrimPrefix(fault.Error(), "<nil>: ")) // A rule on the whole object has no field.
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest/yamlcheck"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 )
 
 // preamble is the blank lines and comments before a document's content.
@@ -86,7 +87,7 @@ var (
 
 // yamlError leaves values out of a library's error, and counts its lines from the top of the file.
 func yamlError(err error, linesBefore, documentLine int) error {
-	message := quotedValue.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "(hidden)")
+	message := redact.URLs(quotedValue.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "(hidden)"))
 	if !strings.HasPrefix(message, "line ") {
 		return fmt.Errorf("document at line %d: %s", documentLine, message)
 	}

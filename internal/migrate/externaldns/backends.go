@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/migrate"
 )
 
 func (t *translation) backend() {
@@ -66,8 +67,7 @@ func (t *translation) cloudflare() {
 	case base.Unknown != nil:
 		t.fail("provider", "CLOUDFLARE_BASE_URL is unknown: %v", base.Unknown)
 	case base.Text != "":
-		backend.URL = base.Text
-		t.checkURL("provider", "CLOUDFLARE_BASE_URL", base.Text)
+		backend.URL, backend.URLPathSecretRef = t.carryURL("provider", "CLOUDFLARE_BASE_URL", base)
 	}
 }
 
@@ -133,9 +133,11 @@ func (t *translation) rfc2136TTL(ttl time.Duration) time.Duration {
 }
 
 func (t *translation) webhook() {
-	backend := &v1alpha1.WebhookBackend{URL: cmp.Or(t.take("webhook-provider-url", "webhook.url"), "http://localhost:8888")}
+	backend := &v1alpha1.WebhookBackend{}
 	t.spec.Webhook = backend
-	t.checkURL("webhook-provider-url", "the URL", backend.URL)
+	address, _ := t.credential("webhook-provider-url")
+	address.Text = cmp.Or(t.take("webhook-provider-url", "webhook.url"), "http://localhost:8888")
+	backend.URL, backend.URLPathSecretRef = t.carryURL("webhook-provider-url", "the provider's URL", address)
 	// external-dns waits for the sum. A shorter wait than Portico's own would gain nothing.
 	timeout := t.duration("webhook-provider-read-timeout", 5*time.Second) + t.duration("webhook-provider-write-timeout", 10*time.Second)
 	if timeout > time.Minute {
@@ -145,14 +147,20 @@ func (t *translation) webhook() {
 	}
 }
 
-// checkURL does not quote the URL, which may hold a credential.
-func (t *translation) checkURL(flag, subject, text string) {
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Host == "" || strings.ContainsAny(text, "@?#") {
+// carryURL quotes no part of the URL that may hold a credential. Such a path goes into a Secret.
+func (t *translation) carryURL(flag, subject string, address migrate.Value) (printed string, pathRef *v1alpha1.SecretRef) {
+	parsed, err := url.Parse(address.Text)
+	if err != nil || parsed.Host == "" || strings.ContainsAny(address.Text, "@?#") {
 		t.fail(flag, "%s must be like http://host:port/path, with no user, password or query", subject)
-		return
+		return "", nil
 	}
 	t.checkHost(parsed.Hostname(), parsed.Port())
+	printed, hasSecretPath := migrate.SplitSecretPath(address)
+	if hasSecretPath {
+		pathRef = &v1alpha1.SecretRef{}
+		t.useSecret(pathRef, "urlPath", migrate.Value{}, "the path of "+subject+", which may be a credential")
+	}
+	return printed, pathRef
 }
 
 // checkHost looks for an address that means something else in Portico's pod.

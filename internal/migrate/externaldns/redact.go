@@ -2,12 +2,14 @@ package externaldns
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/internal/migrate"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 )
 
 // hostPort allows only digits after a colon, as anything else may be the password of user:password.
@@ -93,11 +95,11 @@ func (t *translation) dropProbesAndHooks(c *corev1.Container) {
 	c.Lifecycle = nil
 	for _, slot := range []**corev1.Probe{&c.StartupProbe, &c.LivenessProbe, &c.ReadinessProbe} {
 		if probe := *slot; probe != nil &&
-			(probe.Exec != nil || probe.HTTPGet != nil && (len(probe.HTTPGet.HTTPHeaders) > 0 || strings.Contains(probe.HTTPGet.Path, "?"))) {
+			(probe.Exec != nil || probe.HTTPGet != nil && (len(probe.HTTPGet.HTTPHeaders) > 0 || !redact.IsPlainPath(path.Join("/", probe.HTTPGet.Path)))) {
 			*slot, dropped = nil, true
 		}
 	}
 	if dropped {
-		t.toDo("Copy by hand the hooks of the container %s, and its probes that have a command, headers or a query. They may hold credentials.", c.Name)
+		t.toDo("Copy by hand the hooks of the container %s, and its probes that have a command, headers, a query or an unusual path. They may hold credentials.", c.Name)
 	}
 }

@@ -26,6 +26,11 @@ func (t *translation) endpoint() *v1alpha1.RouterEndpoint {
 	}
 
 	t.needKey("password", t.origin(t.env["PFSENSE_PASSWORD"], "the value of PFSENSE_PASSWORD"))
+	var hasSecretPath bool
+	if endpoint.URL, hasSecretPath = migrate.SplitSecretPath(migrate.Value{Text: endpoint.URL, Secret: t.env["PFSENSE_URL"].Secret}); hasSecretPath {
+		endpoint.URLPathSecretRef = &v1alpha1.SecretRef{Name: t.name}
+		t.needKey("urlPath", "the path in PFSENSE_URL, which may be a credential")
+	}
 	if user := t.env["PFSENSE_USERNAME"]; !user.Empty() && user.Text != "admin" {
 		t.needKey("username", t.origin(user, "the value of PFSENSE_USERNAME"))
 	}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 )
 
 // maxMessage is the most that the note of an Event may hold.
@@ -24,9 +25,9 @@ func Set(conditions *[]metav1.Condition, generation int64, conditionType string,
 	})
 }
 
-// Clip bounds a text that holds what a user or a backend wrote.
+// Clip bounds a text that holds what a user or a backend wrote, and takes the credentials out of its URLs.
 func Clip(text string) string {
-	if len(text) > maxMessage {
+	if text = redact.URLs(text); len(text) > maxMessage {
 		text = text[:maxMessage-len("...")] + "..."
 	}
 	return strings.ToValidUTF8(text, "")

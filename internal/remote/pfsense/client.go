@@ -65,7 +65,7 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	if result.Firmware.Version == "" {
 		return "", fault.New(fault.BadReply, "%s reported no firmware version: check that url names a pfSense", c.connection.Address())
 	}
-	return strings.TrimSpace(result.Firmware.Version), nil
+	return c.connection.Conceal(strings.TrimSpace(result.Firmware.Version)), nil
 }
 
 func (c *Client) call(ctx context.Context, access remote.Access, result any, method string, arguments ...any) error {

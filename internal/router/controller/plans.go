@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
@@ -45,7 +46,11 @@ func (r *Report) plan() reconcile.Plan {
 		}
 	}
 	for _, write := range r.Plan.Changes {
-		result.Changes = append(result.Changes, write.Change())
+		change := write.Change()
+		for i, line := range change.Details {
+			change.Details[i] = redact.URLs(line)
+		}
+		result.Changes = append(result.Changes, change)
 	}
 	return result
 }

@@ -18,11 +18,12 @@ var Descriptor = backend.Descriptor{
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.Cloudflare != nil },
 	Resolve: func(spec *v1alpha1.DNSTargetSpec, references backend.References) (backend.Config, error) {
 		token, err := references.Credential(spec.Cloudflare.SecretRef, "apiToken")
-		return Config{URL: cmp.Or(spec.Cloudflare.URL, defaultURL), Token: token}, err
+		address, pathErr := remote.WithSecretPath(cmp.Or(spec.Cloudflare.URL, defaultURL), spec.Cloudflare.URLPathSecretRef, references.Credential)
+		return Config{URL: address, Token: token}, cmp.Or(err, pathErr)
 	},
 	// The token does not count, since a zone is active in one account only.
 	Place: func(spec *v1alpha1.DNSTargetSpec, _ backend.References) string {
-		return remote.FoldURL(cmp.Or(spec.Cloudflare.URL, defaultURL))
+		return remote.PlaceOf(cmp.Or(spec.Cloudflare.URL, defaultURL), spec.Cloudflare.URLPathSecretRef)
 	},
 	Variants: []backend.Variant{{Name: "Cloudflare", Page: "cloudflare.md", Marks: "The record's comment, or TXT", Capabilities: capabilities()}},
 }

@@ -38,7 +38,7 @@ func resolve(spec *v1alpha1.DNSTargetSpec, references backend.References) (backe
 func place(spec *v1alpha1.DNSTargetSpec, references backend.References) string {
 	where := spec.Router.Name
 	if router, err := references.Router(where); err == nil {
-		where = remote.FoldURL(router.Spec.Endpoint().URL)
+		where = remote.PlaceOf(router.Spec.Endpoint().URL, router.Spec.Endpoint().URLPathSecretRef)
 	}
 	return where + " " + string(spec.Router.Service)
 }

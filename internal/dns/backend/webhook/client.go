@@ -59,7 +59,7 @@ func (c *client) negotiate(ctx context.Context) (filter, error) {
 	if family, parameters, _ := mime.ParseMediaType(reply.ContentType); family != mediaFamily || parameters["version"] != "1" {
 		return filter{}, fault.New(fault.BadReply,
 			"%s answers with %.80q, not %s; set url to the provider's webhook port, usually 8888, and not to its health port",
-			c.api.Host(), reply.ContentType, mediaType)
+			c.api.Host(), c.api.Conceal(reply.ContentType), mediaType)
 	}
 	var found filter
 	if err := json.Unmarshal(reply.Body, &found); err != nil {

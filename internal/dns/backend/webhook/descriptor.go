@@ -16,15 +16,16 @@ const defaultURL = "http://localhost:8888"
 var Descriptor = backend.Descriptor{
 	Field:    "webhook",
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.Webhook != nil },
-	Resolve: func(spec *v1alpha1.DNSTargetSpec, _ backend.References) (backend.Config, error) {
-		config := Config{URL: cmp.Or(spec.Webhook.URL, defaultURL)}
+	Resolve: func(spec *v1alpha1.DNSTargetSpec, references backend.References) (backend.Config, error) {
+		address, err := remote.WithSecretPath(cmp.Or(spec.Webhook.URL, defaultURL), spec.Webhook.URLPathSecretRef, references.Credential)
+		config := Config{URL: address}
 		if spec.Webhook.Timeout != nil {
 			config.Timeout = spec.Webhook.Timeout.Duration
 		}
-		return config, nil
+		return config, err
 	},
 	Place: func(spec *v1alpha1.DNSTargetSpec, _ backend.References) string {
-		return remote.FoldURL(cmp.Or(spec.Webhook.URL, defaultURL))
+		return remote.PlaceOf(cmp.Or(spec.Webhook.URL, defaultURL), spec.Webhook.URLPathSecretRef)
 	},
 	Variants: []backend.Variant{{Name: "Webhook provider", Page: "webhook.md", Marks: "TXT", Capabilities: capabilities()}},
 }
