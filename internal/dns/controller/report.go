@@ -182,12 +182,7 @@ func (r *Report) readiness() condition.State {
 }
 
 // twin returns another installation that runs with this owner and has names on the backend, or nil.
-func (r *Report) twin() *ownership.Other {
-	if i := slices.IndexFunc(r.Summary.Installations, func(other ownership.Other) bool { return other.Twin && other.Marks > 0 }); i >= 0 {
-		return &r.Summary.Installations[i]
-	}
-	return nil
-}
+func (r *Report) twin() *ownership.Other { return ownership.ActiveTwin(r.Summary.Installations) }
 
 func (r *Report) reachability() condition.State {
 	if r.Failure != nil {

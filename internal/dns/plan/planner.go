@@ -101,9 +101,7 @@ func (p *Planner) SetRules(rules Rules) {
 	}
 	p.rules = rules
 	for _, peer := range rules.Peers {
-		if peer.Installation != "" && peer.Installation != rules.Installation {
-			p.twins.local[peer.Installation] = true
-		}
+		p.self().AddLocal(peer.Installation)
 	}
 	p.stale.reschedule(rules.StaleAfter)
 	p.touchAll()
