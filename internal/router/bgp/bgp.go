@@ -97,8 +97,8 @@ func (p *Peering) Build(nodes []*node.Node, firewall item.Firewall, rejected map
 			row.Set("peer", key.Name)
 			if rival, ok := wanted[key]; ok {
 				desired.Report(node.Ref, key.String(), item.NameTaken, "%s has the same address; delete whichever node is gone", rival)
-			} else if taken := firewall.Taken(key, row); taken != "" {
-				desired.Report(node.Ref, key.String(), item.NameTaken, "%s", taken)
+			} else if reason, taken := firewall.Taken(key, row); taken != "" {
+				desired.Report(node.Ref, key.String(), reason, "%s", taken)
 			} else {
 				wanted[key] = node.Ref
 				desired.Items = append(desired.Items, item.Wanted{Key: key, Object: node.Ref, Row: row})

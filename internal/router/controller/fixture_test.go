@@ -61,7 +61,8 @@ func (f *firewall) run(input string) ([]byte, error) {
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if asked.Save {
+	conflict := asked.Digest != "" && asked.Digest != fmt.Sprint(f.saves)
+	if asked.Save && !conflict {
 		f.saves++
 		for _, group := range asked.Groups {
 			for _, change := range group.Changes {
@@ -69,13 +70,14 @@ func (f *firewall) run(input string) ([]byte, error) {
 			}
 		}
 	}
-	return json.Marshal(map[string]reply{"output": {State: state{Digest: fmt.Sprint(f.saves), Items: f.items, Waiting: f.waiting}}})
+	return json.Marshal(map[string]reply{"output": {State: state{Digest: fmt.Sprint(f.saves), Items: f.items, Waiting: f.waiting}, Conflict: conflict}})
 }
 
 func (f *firewall) apply(edit change) {
 	key, row := item.Key{Kind: edit.Kind, Name: edit.Name}, item.Row{}
 	if i := slices.IndexFunc(f.items, func(stored item.Stored) bool { return stored.Key == key }); i >= 0 {
-		row, f.items = f.items[i].Row, slices.Delete(f.items, i, i+1)
+		row = f.items[i].Row
+		f.items = slices.Delete(f.items, i, i+1)
 	}
 	if !edit.Remove {
 		maps.Copy(row, edit.Fields)

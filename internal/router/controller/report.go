@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
@@ -92,11 +93,13 @@ func (r *Report) update(status *v1alpha1.RouterStatus) {
 
 func (r *Report) readiness() condition.State {
 	found := r.outcome(cmp.Or(r.Failure, r.Packages[item.HAProxy], r.Packages[item.FRR]), r.pendingEdit())
-	switch {
+	switch twin := ownership.ActiveTwin(r.Plan.Installations); {
 	case r.Router.DeletionTimestamp != nil:
 		return condition.Deleting("removing the Router's items: "+found.Message, "them")
 	case found.Holds && len(r.Unreadable) > 0:
 		return condition.SourcesReadable(r.Unreadable)
+	case found.Holds && twin != nil:
+		return condition.False(string(ownership.SharedOwner), twin.Message(string(r.Router.Spec.Owner)))
 	case found.Holds && r.Plan.HeldRemovals != nil:
 		found.Message += "; removals wait for `portico approve`"
 	}

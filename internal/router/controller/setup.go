@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
@@ -25,6 +26,8 @@ type setup struct {
 	selector *mirroring.Selector
 	peering  *bgp.Peering
 	password string
+	// local are the installations of all Routers in the cluster.
+	local []string
 	// unusable is why the firewall cannot be called.
 	unusable error
 	// packages are those that the spec asks for, each with what is wrong with its section, if anything.
@@ -34,6 +37,10 @@ type setup struct {
 func newSetup(firewall *v1alpha1.Router, objects *config.Snapshot) *setup {
 	s := &setup{router: firewall, packages: map[item.Package]error{}}
 	s.endpoint, s.unusable = objects.Endpoint(firewall)
+	for _, router := range objects.Routers {
+		s.local = append(s.local, ownership.Installation(router.UID))
+	}
+	slices.Sort(s.local)
 	var err error
 	if firewall.Spec.HAProxy != nil {
 		s.selector, err = mirroring.NewSelector(firewall)
@@ -71,7 +78,7 @@ func (s *setup) sameSpec(other *setup) bool {
 }
 
 func (s *setup) equal(other *setup) bool {
-	return s.sameSpec(other) && slices.Equal(s.router.Finalizers, other.router.Finalizers) &&
+	return s.sameSpec(other) && slices.Equal(s.router.Finalizers, other.router.Finalizers) && slices.Equal(s.local, other.local) &&
 		s.router.Annotations[v1alpha1.ApproveAnnotation] == other.router.Annotations[v1alpha1.ApproveAnnotation]
 }
 

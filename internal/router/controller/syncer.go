@@ -81,6 +81,7 @@ func (s *syncer) pass(ctx context.Context, objects *haproxy.Objects) *Report {
 	spec := &s.setup.router.Spec
 	input := plan.Input{Router: s.setup.router, Selector: s.setup.selector, Peering: s.setup.peering, Objects: objects, Teardown: s.setup.teardown()}
 	report := &Report{Router: s.setup.router, Failure: s.failure, Packages: maps.Clone(s.setup.packages), edits: map[item.Package]error{}}
+	input.Local = s.setup.local
 	input.Doubts, report.emptyFiles = s.emptied, s.empty.Notes()
 	input.KPC, report.Waiting = s.setup.readKPC(ctx, s.store.Reader())
 	for _, p := range s.packages {

@@ -162,14 +162,14 @@ func (b *builder) addDeclared(declared declaration) {
 	}
 	rival, claimed := b.wanted[declared.Key]
 	if stored := b.Firewall.Items[declared.Key]; !claimed && stored != nil && stored.Holder != ownership.Holder(ref) {
-		rival, claimed = stored.Holder, b.Kept[stored.Holder] || stored.Holder.Kind == object.Ingress
+		rival, claimed = stored.Holder, b.Kept[stored.Holder] || stored.Holder.Kind == object.Ingress || b.Firewall.Withholds(declared.Key, ref)
 	}
 	primary := item.Key{Kind: item.Frontend, Name: PrimaryOf(declared.Row)}
-	switch taken := b.Firewall.Taken(declared.Key, declared.Row); {
+	switch reason, taken := b.Firewall.Taken(declared.Key, declared.Row); {
 	case claimed:
 		b.Report(ref, name, item.NameTaken, "%s has this name; choose another", rival)
 	case taken != "":
-		b.Report(ref, name, item.NameTaken, "%s", taken)
+		b.Report(ref, name, reason, "%s", taken)
 	case declared.Row.Text("secondary") == "yes" && b.rows[primary] == nil:
 		b.Report(ref, name, item.FrontendUnusable, "its primary_frontend %.80q does not exist; declare it, or make it on the firewall", primary.Name)
 		b.Keep(ref)

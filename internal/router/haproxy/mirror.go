@@ -237,12 +237,11 @@ func (b *builder) write(frontend *shared, routes routes, holders map[string]stri
 	if len(row[actionsTable].Rows) == len(frontend.template[actionsTable].Rows) {
 		return
 	}
-	if taken := b.Firewall.Taken(key, row); taken != "" {
-		b.Report(frontend.ingress, key.String(), item.NameTaken, "%s", taken)
+	if reason, taken := b.Firewall.Taken(key, row); taken != "" {
+		b.Report(frontend.ingress, key.String(), reason, "%s", taken)
 		return
 	}
-	slices.Sort(held)
-	row.Set(item.HostsField, strings.Join(slices.Compact(held), " "))
+	row.SetHosts(held)
 	b.want(item.Wanted{Key: key, Object: frontend.ingress, Row: row})
 }
 

@@ -32,12 +32,16 @@ func (b *builder) assignHosts(frontends []*shared) (holders map[string]string) {
 		if stored.Ownership == item.Foreign {
 			continue
 		}
-		for host := range strings.FieldsSeq(stored.Row.Text(item.HostsField)) {
-			by := flow{PrimaryOf(stored.Row), backendOf(stored.Row)}
-			if next := successors[stored]; next != nil && slices.ContainsFunc(next.hosts, func(rule hostRule) bool { return rule.host == host }) {
-				by = next.flow
+		for _, host := range stored.Row.Hosts() {
+			switch next := successors[stored]; {
+			case b.Firewall.Released[item.HostKey(host)]:
+			case next != nil && slices.ContainsFunc(next.hosts, func(rule hostRule) bool { return rule.host == host }):
+				claim(host, stored.Holder.Namespace, next.flow)
+			case hasRuleFor(stored.Row, host):
+				claim(host, stored.Holder.Namespace, flowOf(stored.Row))
+			default: // It only keeps the host from a rival.
+				holders[host] = cmp.Or(holders[host], stored.Holder.Namespace)
 			}
-			claim(host, stored.Holder.Namespace, by)
 		}
 	}
 	b.refuseUnmirrored(frontends, holders)
@@ -51,7 +55,8 @@ func (b *builder) assignHosts(frontends []*shared) (holders map[string]string) {
 	for _, frontend := range frontends {
 		frontend.hosts = slices.DeleteFunc(frontend.hosts, func(rule hostRule) bool {
 			holder := cmp.Or(holders[rule.host], frontend.ingress.Namespace)
-			if holder == frontend.ingress.Namespace || frontend.divertsNothingOf(flows[rule.host]) {
+			if holder == frontend.ingress.Namespace || frontend.divertsNothingOf(flows[rule.host]) ||
+				(len(flows[rule.host]) == 0 && frontend.alreadySends(rule.host)) {
 				return false
 			}
 			b.Report(frontend.ingress, rule.host, item.HostTaken,
@@ -62,6 +67,13 @@ func (b *builder) assignHosts(frontends []*shared) (holders map[string]string) {
 		})
 	}
 	return holders
+}
+
+func flowOf(frontend item.Row) flow { return flow{PrimaryOf(frontend), backendOf(frontend)} }
+
+// alreadySends reports whether the stored frontend sends a host the same way.
+func (s *shared) alreadySends(host string) bool {
+	return s.stored != nil && flowOf(s.stored.Row) == s.flow && hasRuleFor(s.stored.Row, host)
 }
 
 // divertsNothingOf reports whether a host's holder uses this flow, and no other backend on its primary.

@@ -40,7 +40,8 @@ func (b *builder) servers(backend declaration) []item.Row {
 		servers = append(servers, found...)
 	}
 	stored := b.Firewall.Items[backend.Key]
-	if complete || stored == nil || stored.Ownership == item.Foreign {
+	// Another namespace gets none of them, or a missing Service would make its takeover look like a move.
+	if complete || stored == nil || stored.Ownership == item.Foreign || (stored.Ownership == item.Own && stored.Holder.Namespace != backend.Object.Namespace) {
 		return servers
 	}
 	// The stored servers keep their order too, so that a Service that cannot be read causes no write.

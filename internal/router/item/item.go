@@ -30,6 +30,8 @@ const (
 	Frontend Kind = "frontend"
 	Backend  Kind = "backend"
 	Neighbor Kind = "neighbor"
+	// Host is no list. It gives a key to a host that frontends hold.
+	Host Kind = "host"
 )
 
 // Package returns the package that has this list.
@@ -45,6 +47,9 @@ type Key struct {
 	Kind Kind
 	Name string
 }
+
+// HostKey returns the key of a mirrored host.
+func HostKey(host string) Key { return Key{Host, host} }
 
 func (k Key) String() string { return string(k.Kind) + "/" + k.Name }
 
@@ -67,7 +72,7 @@ const (
 	Foreign Ownership = iota
 	// Own items carry the Router's mark.
 	Own
-	// Adoptable items belong to an owner that spec.adopt names.
+	// Adoptable items belong to an owner that spec.adopt names, or are Doubted.
 	Adoptable
 )
 
@@ -83,6 +88,10 @@ type Stored struct {
 	Ownership Ownership
 	// Holder is the object that it was made for, as ownership.Holder gives it. A foreign item has none.
 	Holder object.Ref
+	// Doubted means that it has the Router's owner and name, but may be from another cluster. Only its holder takes it unasked.
+	Doubted bool
+	// Twins means that it is from another installation that runs with the same owner. It is then Foreign.
+	Twins bool
 }
 
 // HeldBy reports whether the item exists, and was made for this object.
@@ -95,21 +104,35 @@ type Firewall struct {
 	Sorted []*Stored
 	// AdoptsIdentical lets an item with no owner be claimed if it already says what is wanted.
 	AdoptsIdentical bool
+	// Released are the items and hosts that their holders have lost, and that may pass to anyone.
+	Released map[Key]bool
+}
+
+// Withholds reports whether a stored item must be released before it passes to an object.
+func (f Firewall) Withholds(key Key, from object.Ref) bool {
+	stored := f.Items[key]
+	if stored == nil || stored.HeldBy(from) || f.Released[key] {
+		return false
+	}
+	return stored.Doubted || (stored.Ownership == Own && stored.Holder.Namespace != from.Namespace)
 }
 
 // Taken says why a row may not be written under a key. It is empty if the row may.
-func (f Firewall) Taken(key Key, row Row) string {
+func (f Firewall) Taken(key Key, row Row) (reason fault.Reason, why string) {
 	stored := f.Items[key]
 	if stored == nil || stored.Ownership != Foreign {
-		return ""
+		return "", ""
 	}
-	if mark, ok := stored.Mark(); ok {
-		return fmt.Sprintf("it belongs to the Router %s of the owner %s; to take it over, add that owner to spec.adopt.owners", mark.Target, mark.Owner)
+	switch mark, marked := stored.Mark(); {
+	case stored.Twins:
+		return ownership.SharedOwner, fmt.Sprintf("the installation %s has the same owner, and holds this item for %s; withdraw it there",
+			mark.By, mark.Holders[0])
+	case marked:
+		return NameTaken, fmt.Sprintf("it belongs to the Router %s of the owner %s; to take it over, add that owner to spec.adopt.owners", mark.Target, mark.Owner)
+	case f.AdoptsIdentical && !stored.LooksMarked() && len(row.Differences(stored.Row)) == 0:
+		return "", ""
 	}
-	if f.AdoptsIdentical && !stored.LooksMarked() && len(row.Differences(stored.Row)) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("the firewall has such a %s that Portico did not make; remove or rename that one, or see spec.adopt", key.Kind)
+	return NameTaken, fmt.Sprintf("the firewall has such a %s that Portico did not make; remove or rename that one, or see spec.adopt", key.Kind)
 }
 
 // Wanted is an item that an object asks for. Its row has no mark yet.
@@ -165,6 +188,7 @@ const (
 	InvalidRule       fault.Reason = "InvalidRule"
 	FlagIsOff         fault.Reason = "FlagIsOff"
 	NameTaken         fault.Reason = "NameTaken"
+	NameHeld          fault.Reason = "NameHeld"
 	HostTaken         fault.Reason = "HostTaken"
 	FrontendUnusable  fault.Reason = "FrontendUnusable"
 	BackendNotFound   fault.Reason = "BackendNotFound"

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
@@ -20,7 +21,7 @@ func FuzzItemMark(f *testing.F) {
 		if _, marked := (&item.Stored{Key: key, Row: written}).Mark(); marked && !strings.Contains(description, "item=shop") {
 			t.Errorf("%q passes for the item's mark", description)
 		}
-		stored := item.Stored{Key: key, Row: item.Wanted{Key: key, Object: ref, Row: written}.Marked("homelab", "firewall", nil)}
+		stored := item.Stored{Key: key, Row: item.Wanted{Key: key, Object: ref, Row: written}.Marked(ownership.Mark{Owner: "homelab", Target: "firewall"}, nil)}
 		if mark, marked := stored.Mark(); !marked || mark.String() != "portico/v1 owner=homelab target=firewall for="+ref.String() {
 			t.Errorf("with the description %q the mark is %v, %t", description, mark, marked)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/test/fixtures/golden"
 )
@@ -35,11 +36,11 @@ func (s scenario) decide(t *testing.T) string {
 		}
 		firewall.Items[key] = stored
 	}
-	if taken := firewall.Taken(key, row); taken != "" {
+	if _, taken := firewall.Taken(key, row); taken != "" {
 		return "taken: " + taken
 	}
 	wanted := item.Wanted{Key: key, Object: object.Ref{Kind: object.ConfigMap, Namespace: "infra", Name: "web"}, Row: row}
-	marked := wanted.Marked("lab", "firewall", s.Stored)
+	marked := wanted.Marked(ownership.Mark{Owner: "lab", Target: "firewall"}, s.Stored)
 	var lines []string
 	for _, field := range marked.Differences(s.Stored) {
 		value, err := json.Marshal(marked[field])

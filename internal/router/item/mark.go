@@ -37,8 +37,8 @@ func (s *Stored) LooksMarked() bool {
 	return strings.HasPrefix(s.Row.Text(descriptionField), "portico/")
 }
 
-// Marked returns every field that Portico sets, the mark included. Those that it set in before and must now clear are empty.
-func (w Wanted) Marked(owner, router string, before Row) Row {
+// Marked returns every field that Portico sets, with the mark of a writer. Those that it set in before and must now clear are empty.
+func (w Wanted) Marked(writer ownership.Mark, before Row) Row {
 	row := Row{}
 	for field := range strings.FieldsSeq(before.Text(writtenField)) {
 		row[field] = Value{}
@@ -49,7 +49,8 @@ func (w Wanted) Marked(owner, router string, before Row) Row {
 	maps.Copy(row, w.Row)
 	row.Set(writtenField, strings.Join(w.Row.Differences(nil), " "))
 
-	text := ownership.Mark{Owner: owner, Target: router, Holders: []object.Ref{ownership.Holder(w.Object)}}.String() + " item=" + w.Name
+	writer.Holders = []object.Ref{ownership.Holder(w.Object)}
+	text := writer.String() + " item=" + w.Name
 	if remark := w.Row.Text(descriptionField); remark != "" {
 		text += remarkSeparator + remark
 	}
@@ -69,6 +70,14 @@ func (s *Stored) Written() Row {
 		delete(row, descriptionField)
 	}
 	return row
+}
+
+// Hosts returns the hosts that a frontend holds for its namespace.
+func (r Row) Hosts() []string { return strings.Fields(r.Text(HostsField)) }
+
+// SetHosts replaces them.
+func (r Row) SetHosts(hosts []string) {
+	r.Set(HostsField, strings.Join(slices.Compact(slices.Sorted(slices.Values(hosts))), " "))
 }
 
 // IsBookkeeping reports whether a field only says whose an item is.

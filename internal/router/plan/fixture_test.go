@@ -9,10 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/removal"
 	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
@@ -106,4 +109,77 @@ func (w *world) want(lines ...string) *plan.Plan {
 		w.Fatalf("the plan is not done after one step: %+v", again)
 	}
 	return decided
+}
+
+// settle applies what is due until nothing more is, and returns the last plan.
+func (w *world) settle() *plan.Plan {
+	w.Helper()
+	for range 5 {
+		decided := w.decide()
+		due := decided.Due(item.HAProxy)
+		if len(due) == 0 {
+			return decided
+		}
+		w.apply(due)
+	}
+	w.Fatal("the plan is never done")
+	return nil
+}
+
+func (w *world) wait(duration time.Duration) *plan.Plan {
+	w.Helper()
+	w.settle()
+	w.now = w.now.Add(duration)
+	return w.settle()
+}
+
+func (w *world) restart() {
+	last := w.decide()
+	w.Router.Status.RemovalStatus, w.Router.Status.Items = last.RemovalStatus, int32(len(last.Own))
+	w.planner = plan.New(w.Router)
+}
+
+// apps adds an Ingress with a host of its own for each number in a range.
+func (w *world) apps(from, to int) (added []object.Ref) {
+	for i := from; i < to; i++ {
+		added = append(added, w.ingress("shop", fmt.Sprint("app", i), fmt.Sprintf("app%d.example", i)).Ref)
+	}
+	return added
+}
+
+// delete removes objects under a watch.
+func (w *world) delete(refs ...object.Ref) {
+	for _, ref := range refs {
+		w.Objects.Ingresses = slices.DeleteFunc(w.Objects.Ingresses, func(one *haproxy.Ingress) bool { return one.Ref == ref })
+		w.Objects.ConfigMaps = slices.DeleteFunc(w.Objects.ConfigMaps, func(one *haproxy.ConfigMap) bool { return one.Ref == ref })
+		w.planner.Note(ref, removal.Observed)
+	}
+}
+
+// wantItems lets the plan settle, and demands how many items are the Router's own, and how many removals are held.
+func (w *world) wantItems(own, held int) {
+	w.Helper()
+	decided := w.settle()
+	if got := ptr.Deref(decided.HeldRemovals, v1alpha1.HeldRemovals{}); len(decided.Own) != own || int(got.Count) != held {
+		w.Fatalf("it has %d items and holds %q, want %d and %d", len(decided.Own), got.Names, own, held)
+	}
+}
+
+// wantHeld demands exactly these held removals, and returns what approves them.
+func (w *world) wantHeld(names ...string) (approve func()) {
+	w.Helper()
+	hold := ptr.Deref(w.decide().HeldRemovals, v1alpha1.HeldRemovals{})
+	if !slices.Equal(hold.Names, names) {
+		w.Fatalf("it holds %q, want %q", hold.Names, names)
+	}
+	return func() { w.Router.Annotations = map[string]string{v1alpha1.ApproveAnnotation: hold.ID} }
+}
+
+func (w *world) peer() {
+	w.Router.Spec.BGP = &v1alpha1.RouterBGP{Template: map[string]string{"asnum": "64512"}}
+	var err error
+	if w.Peering, err = bgp.Compile(w.Router.Spec.BGP, ""); err != nil {
+		w.Fatal(err)
+	}
+	w.Stored[item.FRR] = nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
@@ -33,6 +34,8 @@ type Input struct {
 	Rejected map[object.Ref]string
 	// Doubts, if set, reports whether the items that a holder no longer asks for need approval.
 	Doubts func(holder object.Ref) bool
+	// Local are the installations of all Routers in this cluster.
+	Local []string
 	// Teardown asks for the removal of all the Router's own items.
 	Teardown bool
 }
@@ -48,6 +51,8 @@ type Plan struct {
 	// Own are the stored items that carry the Router's mark.
 	Own       []item.Key
 	Primaries []v1alpha1.PrimaryFrontend
+	// Installations are the others that use the Router's owner.
+	Installations []ownership.Other
 	// Followed are the only Services and Ingresses that the plan depends on.
 	Followed map[object.Ref]bool
 	// Review is when the next delay of a removal ends, or the zero time.
@@ -100,66 +105,101 @@ type decision struct {
 	desired  item.Desired
 	// rows are the items as they will be after the writes.
 	rows map[item.Key]item.Row
+	self ownership.Self
+	// leaving are the items that nothing asks for or uses.
+	leaving   map[item.Key]*item.Stored
+	vacancies map[item.Key]*vacancy
 }
 
 // Decide plans from what was read. It may be repeated on the same input, with the same result.
 func (p *Planner) Decide(input Input, now time.Time) *Plan {
-	d := &decision{
-		Planner: p, Input: input, Plan: &Plan{Failures: map[item.Package]error{}}, firewall: input.classify(), rows: map[item.Key]item.Row{},
-	}
-	for _, stored := range d.firewall.Sorted {
-		d.rows[stored.Key] = stored.Row
-		if stored.Ownership == item.Own {
-			d.Own = append(d.Own, stored.Key)
-		}
-	}
+	d := &decision{Planner: p, Input: input, Plan: &Plan{Failures: map[item.Package]error{}}, firewall: input.classify()}
+	d.noteWriters(now)
+	d.desired = d.build(nil)
+	d.findVacancies()
+	d.draft(nil)
 	if !input.Teardown {
-		d.build()
+		d.review(now)
+		released := d.released()
+		if len(released) > 0 {
+			d.desired = d.build(released)
+			d.draft(released)
+		}
+		d.reportWaits(released)
 	}
-	d.write()
-	d.remove(now)
+	d.remove()
+	d.settleWriters(now)
 	d.findPrimaries()
 	d.Problems, d.Followed = d.desired.Problems, d.desired.Followed
+	for _, other := range d.Installations {
+		d.Problems = append(d.Problems, reconcile.Problem{Reason: ownership.SharedOwner, Message: other.Message(d.self.Owner)})
+	}
 	slices.SortStableFunc(d.Problems, func(a, b reconcile.Problem) int {
 		return cmp.Or(a.Object.Compare(b.Object), strings.Compare(a.Name, b.Name))
 	})
 	return d.Plan
 }
 
-func (d *decision) build() {
+// build returns what the objects ask for, if the holders have lost these items and hosts.
+func (d *decision) build(released map[item.Key]bool) (desired item.Desired) {
+	if d.Teardown {
+		return desired
+	}
+	firewall := d.firewall
+	firewall.Released = released
 	if _, readable := d.Stored[item.HAProxy]; readable {
 		haproxy.Build(haproxy.Input{
-			Router: d.Router, Selector: d.Selector, Objects: d.Objects, Firewall: d.firewall, Rejected: d.Rejected, Parser: &d.parser,
-		}, &d.desired)
+			Router: d.Router, Selector: d.Selector, Objects: d.Objects, Firewall: firewall, Rejected: d.Rejected, Parser: &d.parser,
+		}, &desired)
 	}
 	if _, readable := d.Stored[item.FRR]; !readable {
-		return
+		return desired
 	}
-	if err := d.Peering.Check(d.firewall); err != nil {
+	if err := d.Peering.Check(firewall); err != nil {
 		d.Failures[item.FRR] = err
 	} else {
-		d.Peering.Build(d.Objects.Nodes, d.firewall, d.Rejected, &d.desired)
+		d.Peering.Build(d.Objects.Nodes, firewall, d.Rejected, &desired)
 	}
+	return desired
+}
+
+// draft works out the writes and the removals that follow from what is desired.
+func (d *decision) draft(released map[item.Key]bool) {
+	d.Changes, d.rows = nil, map[item.Key]item.Row{}
+	for key, stored := range d.firewall.Items {
+		d.rows[key] = stored.Row
+	}
+	d.keepHosts(released)
+	d.write()
+	d.leaving = d.unwanted()
 }
 
 func (d *decision) write() {
+	marks := d.sign()
 	for _, wanted := range d.desired.Items {
-		change := Write{Key: wanted.Key, Action: reconcile.Create, Object: wanted.Object, Before: d.firewall.Items[wanted.Key], Fields: item.Row{}}
+		change := Write{Key: wanted.Key, Action: reconcile.Create, Object: wanted.Object, Before: d.firewall.Items[wanted.Key]}
 		var before item.Row
 		if change.Before != nil {
 			change.Action, before = reconcile.Update, change.Before.Row
 		}
-		marked := wanted.Marked(string(d.Router.Spec.Owner), d.Router.Name, before)
-		for _, field := range marked.Differences(before) {
-			change.Fields[field] = marked[field]
+		mark := marks[wanted.Key]
+		if d.writers.marks[wanted.Key].By == "" && mark.By != "" && mark.Twin == "" && before != nil &&
+			len(changedFields(wanted, ownership.Mark{Owner: mark.Owner, Target: mark.Target}, before)) == 0 {
+			continue // The installation alone is not worth a save.
 		}
-		if len(change.Fields) > 0 {
+		if change.Fields = changedFields(wanted, mark, before); len(change.Fields) > 0 {
 			d.rows[wanted.Key], d.Changes = change.After(), append(d.Changes, change)
 		}
 	}
 	if slices.ContainsFunc(d.Changes, func(change Write) bool { return change.Kind == item.Backend }) {
 		d.findUses()
 	}
+}
+
+func changedFields(wanted item.Wanted, mark ownership.Mark, before item.Row) item.Row {
+	fields := wanted.Marked(mark, before)
+	maps.DeleteFunc(fields, func(field string, value item.Value) bool { return value.Equal(before[field]) })
+	return fields
 }
 
 // findUses says of each changed backend what type of frontend will use it.

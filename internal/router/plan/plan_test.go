@@ -13,7 +13,6 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership/removal"
-	"github.com/portico-k8s/portico/internal/router/bgp"
 	"github.com/portico-k8s/portico/internal/router/haproxy"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/router/plan"
@@ -21,7 +20,10 @@ import (
 	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
-const declaresRed = "resources: [{type: backend, definition: {name: red, retries: 3}}]"
+const (
+	declaresRed      = "resources: [{type: backend, definition: {name: red, retries: 3}}]"
+	declaresOtherRed = "resources: [{type: backend, definition: {name: red, retries: 4}}]"
+)
 
 func TestSelection(t *testing.T) {
 	team := &metav1.LabelSelector{MatchLabels: map[string]string{"team": "a"}}
@@ -160,11 +162,7 @@ func TestAdoption(t *testing.T) {
 
 func TestACopyOfKPCsNeighborIsNotAdopted(t *testing.T) {
 	w := newWorld(t)
-	w.Router.Spec.BGP = &v1alpha1.RouterBGP{Template: map[string]string{"asnum": "64512"}}
-	var err error
-	if w.Peering, err = bgp.Compile(w.Router.Spec.BGP, ""); err != nil {
-		t.Fatal(err)
-	}
+	w.peer()
 	w.KPC = map[item.Key]object.Ref{{Kind: item.Neighbor, Name: "kpc-192.0.2.21"}: {Kind: object.Node, Name: "gone"}}
 	for _, peer := range []string{"192.0.2.21", "192.0.2.99"} {
 		row := item.RowOf(map[string]string{"peer": peer, "descr": "kpc-192.0.2.21"})
@@ -228,12 +226,8 @@ func TestABackendOutlastsTheFrontendsThatUseIt(t *testing.T) {
 
 func TestAHoldLastsWhileItsPackageCannotBeRead(t *testing.T) {
 	w := newWorld(t)
-	w.Router.Spec.DeletionLimit, w.Router.Spec.BGP = new(int32(1)), &v1alpha1.RouterBGP{Template: map[string]string{"asnum": "64512"}}
-	var err error
-	if w.Peering, err = bgp.Compile(w.Router.Spec.BGP, ""); err != nil {
-		t.Fatal(err)
-	}
-	w.Stored[item.FRR] = nil
+	w.Router.Spec.DeletionLimit = new(int32(1))
+	w.peer()
 	w.ingress("shop", "a", "a.example")
 	w.ingress("shop", "b", "b.example")
 	w.want("create frontend/lan-shop-a-lab", "create frontend/lan-shop-b-lab")

@@ -23,6 +23,10 @@ const defaultDeleteAfter = 30 * time.Second
 type Planner struct {
 	gate     removal.Gate
 	proposed map[item.Key]bool
+	// standIns are the proposals that only keep a key in a hold from before a restart.
+	standIns   map[item.Key]bool
+	departures map[item.Key]*departure
+	writers    writers
 	// evidence says how each holder was seen to change, since the last decision on its items.
 	evidence map[object.Ref]removal.Evidence
 	parser   haproxy.Parser
@@ -30,7 +34,10 @@ type Planner struct {
 
 // New returns a planner that carries on the hold in a Router's status.
 func New(firewall *v1alpha1.Router) *Planner {
-	p := &Planner{proposed: map[item.Key]bool{}, evidence: map[object.Ref]removal.Evidence{}}
+	p := &Planner{
+		proposed: map[item.Key]bool{}, standIns: map[item.Key]bool{}, departures: map[item.Key]*departure{},
+		writers: newWriters(int(firewall.Status.Items)), evidence: map[object.Ref]removal.Evidence{},
+	}
 	p.gate.Resume(firewall.Status.RemovalStatus)
 	return p
 }
@@ -70,13 +77,34 @@ func (d *decision) isUnavailable(name item.Package) bool {
 	return !d.isPlanned(name) && ((name == item.FRR && spec.BGP != nil) || (name == item.HAProxy && spec.HAProxy != nil))
 }
 
-func (d *decision) remove(now time.Time) {
-	leaving := d.unwanted()
-	if !d.Teardown {
-		d.review(leaving, now)
+// isUndecided reports whether nothing can be said of an item or a host now, so that what is known of it is kept.
+func (d *decision) isUndecided(key item.Key) bool {
+	if d.isUnavailable(key.Kind.Package()) {
+		return true
 	}
+	if key.Kind != item.Host {
+		stored := d.firewall.Items[key]
+		return stored != nil && d.desired.Kept[stored.Holder]
+	}
+	return slices.ContainsFunc(d.firewall.Sorted, func(stored *item.Stored) bool {
+		return d.desired.Kept[stored.Holder] && slices.Contains(stored.Row.Hosts(), key.Name)
+	})
+}
+
+// mayRemove reports whether an item may go if no object asks for it.
+func (d *decision) mayRemove(stored *item.Stored) bool {
+	if stored.Ownership == item.Foreign || !d.manages(stored.Holder.Kind) || d.desired.Kept[stored.Holder] || d.mayBeTwins(stored.Key) {
+		return false
+	}
+	if d.Teardown {
+		return stored.Ownership == item.Own
+	}
+	return d.Objects.Unknown[stored.Holder.Kind] == ""
+}
+
+func (d *decision) remove() {
 	stages, due := map[item.Key]reconcile.Stage{}, map[item.Key]*item.Stored{}
-	for key, stored := range leaving {
+	for key, stored := range d.leaving {
 		stages[key] = d.gate.Stage(key.String())
 		if d.Teardown || (stages[key] == reconcile.Due && len(d.Objects.Unknown) == 0) {
 			due[key] = stored
@@ -104,8 +132,7 @@ func (d *decision) unwanted() map[item.Key]*item.Stored {
 		delete(leaving, wanted.Key)
 	}
 	maps.DeleteFunc(leaving, func(key item.Key, stored *item.Stored) bool {
-		if stored.Ownership == item.Foreign || (d.Teardown && stored.Ownership != item.Own) || !d.manages(stored.Holder.Kind) ||
-			d.desired.Kept[stored.Holder] || (!d.Teardown && d.Objects.Unknown[stored.Holder.Kind] != "") {
+		if !d.mayRemove(stored) {
 			return true
 		}
 		cause, rejected := d.Rejected[stored.Holder]
@@ -141,45 +168,36 @@ func (d *decision) keepUsed(set map[item.Key]*item.Stored) (users map[item.Key]i
 }
 
 // review brings the gate up to date.
-func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
+func (d *decision) review(now time.Time) {
 	spec, known := &d.Router.Spec, len(d.Objects.Unknown) == 0
 	if !known && !d.Objects.Settling() { // Or frequent edits would put off every removal.
 		d.gate.ForgetInferred()
 	}
-	for key := range d.proposed {
-		if stored := d.firewall.Items[key]; !d.isUnavailable(key.Kind.Package()) && leaving[key] == nil && (stored == nil || !d.desired.Kept[stored.Holder]) {
-			d.gate.Withdraw(key.String())
-			delete(d.proposed, key)
+	removals := d.removals()
+	d.withdrawOthers(removals)
+	for key := range d.heldKeys() {
+		if known && !d.proposed[key] && d.isUndecided(key) {
+			// After a restart, nothing else would keep it in the hold. As Doubtful, it counts towards no limit.
+			d.propose(key, removal.Removal{Evidence: removal.Doubtful}, now)
+			d.standIns[key] = true
 		}
 	}
-	for _, change := range d.Changes {
-		d.gate.Restore(change.String())
-	}
-	if hold := d.gate.Status().HeldRemovals; hold != nil && known {
-		for _, held := range hold.Names {
-			if key := item.ParseKey(held); d.isUnavailable(key.Kind.Package()) && !d.proposed[key] {
-				d.propose(key, removal.Removal{}, now) // After a restart, nothing else would keep it in the hold.
-			}
+	for key, proposed := range removals {
+		if !known && proposed.Evidence != removal.Observed {
+			continue
 		}
-	}
-	for key, stored := range leaving {
-		evidence := d.evidence[stored.Holder]
-		if evidence == removal.Inferred && stored.Ownership == item.Adoptable {
-			evidence = removal.Doubtful // Its earlier owner may have left it on purpose.
+		if d.standIns[key] && d.gate.Stage(key.String()) == reconcile.Held {
+			d.gate.Restore(key.String())
 		}
-		if d.Doubts != nil && d.Doubts(stored.Holder) {
-			evidence = removal.Doubtful
-		}
-		if known || evidence == removal.Observed {
-			d.propose(key, removal.Removal{Holder: stored.Holder, Evidence: evidence}, now)
-		}
+		delete(d.standIns, key)
+		d.propose(key, proposed, now)
 	}
 	maps.DeleteFunc(d.evidence, func(holder object.Ref, _ removal.Evidence) bool { return !d.isUnavailable(packageOf(holder.Kind)) })
 
 	policy := removal.Policy{
 		Delay:    cmp.Or(spec.DeleteAfter, &metav1.Duration{Duration: defaultDeleteAfter}).Duration,
 		Limits:   removal.Limits{Deletion: spec.DeletionLimit, Burst: spec.BurstLimit},
-		Owned:    len(d.Own),
+		Owned:    len(d.own()),
 		Approval: d.Router.Annotations[v1alpha1.ApproveAnnotation],
 	}
 	if known && len(d.Stored) > 0 {
@@ -187,6 +205,57 @@ func (d *decision) review(leaving map[item.Key]*item.Stored, now time.Time) {
 		d.Review = d.gate.NextReview(policy)
 	}
 	d.RemovalStatus = d.gate.Status()
+}
+
+// removals returns the items that are leaving, and the items and hosts that would pass on although nothing is removed.
+func (d *decision) removals() map[item.Key]removal.Removal {
+	removals := map[item.Key]removal.Removal{}
+	for key, stored := range d.leaving {
+		removals[key] = removal.Removal{Holder: stored.Holder, Evidence: d.evidenceOn(stored), Handover: d.handoverWith(stored)}
+	}
+	for key, v := range d.vacancies {
+		for _, stored := range v.stored {
+			// An item that is back in use has nothing to wait for, unless a successor does.
+			if d.leaving[stored.Key] == nil && v.guarded && (key.Kind == item.Host || len(v.successors) > 0) {
+				removals[key] = removal.Removal{Holder: stored.Holder, Evidence: d.evidenceOn(stored), Handover: v.handover}
+			}
+		}
+	}
+	return removals
+}
+
+func (d *decision) evidenceOn(stored *item.Stored) removal.Evidence {
+	evidence := d.evidence[stored.Holder]
+	leftBehind := evidence == removal.Inferred && stored.Ownership == item.Adoptable // Its earlier owner may have left it on purpose.
+	if leftBehind || stored.Doubted || (d.Doubts != nil && d.Doubts(stored.Holder)) {
+		return removal.Doubtful
+	}
+	return evidence
+}
+
+// withdrawOthers ends the proposals that are not among removals. What an object asks for again counts towards no burst.
+func (d *decision) withdrawOthers(removals map[item.Key]removal.Removal) {
+	for key := range d.proposed {
+		if _, stands := removals[key]; !stands && !d.isUndecided(key) {
+			d.gate.Withdraw(key.String())
+			delete(d.proposed, key)
+			delete(d.standIns, key)
+		}
+	}
+	for _, wanted := range d.desired.Items {
+		d.gate.Restore(wanted.String())
+		delete(d.proposed, wanted.Key)
+	}
+}
+
+func (p *Planner) heldKeys() map[item.Key]bool {
+	keys := map[item.Key]bool{}
+	if hold := p.gate.Status().HeldRemovals; hold != nil {
+		for _, name := range hold.Names {
+			keys[item.ParseKey(name)] = true
+		}
+	}
+	return keys
 }
 
 func (p *Planner) propose(key item.Key, proposed removal.Removal, now time.Time) {

@@ -28,9 +28,7 @@ func TestAGuestMovesWithTheHolderInOneSave(t *testing.T) {
 	w.want("update frontend/lan-shop-holder-lab", "update frontend/lan-blog-guest-lab")
 
 	holder.Rules[0].Host = "moved.example"
-	if decided := w.decide(); len(decided.Changes) != 1 || len(decided.Problems) > 0 {
-		t.Fatalf("the guest must stay as it is when the holder leaves: %+v", decided)
-	}
+	w.want("update frontend/lan-shop-holder-lab", "update frontend/lan-blog-guest-lab") // With the same rules, the guest holds the host now.
 }
 
 func TestABackendServesOneMode(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/pfsense"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -98,7 +99,8 @@ func declared(s *sandbox) {
 	s.waitServers("nodes", "one=192.0.2.21:30080", "spare=192.0.2.99:80")
 	frontend, backend := s.item(pfsense.Frontends, "web"), s.item(pfsense.Backends, "balanced")
 	if frontend["forwardfor"] != nil || frontend["dontlognull"] != "yes" || backend["server_timeout"] != "10800000" ||
-		frontend["descr"] != "portico/v1 owner=lab target=firewall for=ConfigMap/infra/web item=web -- Café, owner=nobody" {
+		frontend["descr"] != "portico/v1 owner=lab target=firewall for=ConfigMap/infra/web id="+ownership.Installation(s.router().UID)+
+			" item=web -- Café, owner=nobody" {
 		s.Fatalf("stored as %v and %v", frontend, backend)
 	}
 	if s.firewall.Saves() != 1 || s.firewall.HAProxyReloads() != 1 {

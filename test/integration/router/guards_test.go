@@ -89,6 +89,10 @@ func namespaces(s *sandbox) {
 	s.waitAnswers(request{sni, "unnamed.example", "/", tunnel})
 
 	s.Delete(ingress("shop", "shop", ""))
+	s.WaitEvent(older, "NameHeld", "portico approve router/firewall")
+	s.waitCondition("DeletionsHeld=True")
+	s.waitAnswers(request{lan, "shop.example", "/login", blue})
+	s.Command("approve", "firewall", "--yes").Want(s, 0, "(1, id", "frontend/lan-shop-shop-lab")
 	s.waitAnswers(request{lan, "shop.example", "/login", green})
 }
 

@@ -64,7 +64,7 @@ func heldRemovals(s *sandbox) {
 	s.connect(mirroring)
 	operator := s.operate()
 	s.waitSettled(8)
-	remove("a", "b", "c", "d", "e") // Seen to happen, so not counted.
+	remove("a", "b", "c", "d", "e") // Seen to happen, and too few for a burst.
 	s.waitSettled(3)
 
 	operator.Kill()
@@ -108,11 +108,14 @@ func deletingRouter(s *sandbox) {
 	s.WaitGone(firewallObject())
 	other.Kill()
 
-	s.wantQuiet(func() {
-		s.connect(mirroring, peering, removing)
-		operator.Start()
-		s.waitSettled(5, "FlagIsOff web")
-	})
+	// A new Router, as in a rebuilt cluster, only puts its id into the marks.
+	reloads := s.firewall.HAProxyReloads()
+	s.connect(mirroring, peering, removing)
+	operator.Start()
+	s.waitSettled(5, "FlagIsOff web")
+	if s.firewall.HAProxyReloads() != reloads {
+		s.Fatal("taking the items back reloaded HAProxy")
+	}
 	s.Delete(firewallObject())
 	s.WaitGone(firewallObject())
 	if left := slices.Concat(s.firewall.Items(pfsense.Frontends), s.firewall.Items(pfsense.Backends), s.firewall.Items(pfsense.Neighbors)); len(left) != 1 {
