@@ -109,6 +109,11 @@ func TestTheHeldItemsOfAnUnreadablePackageHoldUpNoOther(t *testing.T) {
 		t.Fatalf("it plans %+v, and holds %+v", decided.Changes, decided.HeldRemovals)
 	}
 
+	w.Objects.Unknown = map[object.Kind]string{object.Node: "forbidden"}
+	w.decide()
+	w.Objects.Unknown = nil
+	w.wantItems(1, 30)
+
 	w.Stored[item.HAProxy], w.Stored[item.FRR] = stored, nil
 	w.wait(time.Hour)
 	w.wantItems(40, 30)

@@ -23,7 +23,7 @@ const defaultDeleteAfter = 30 * time.Second
 type Planner struct {
 	gate     removal.Gate
 	proposed map[item.Key]bool
-	// standIns are the proposals that only keep a key in a hold from before a restart.
+	// standIns are the proposals that only keep an undecided key in the hold.
 	standIns   map[item.Key]bool
 	departures map[item.Key]*departure
 	writers    writers
@@ -176,8 +176,8 @@ func (d *decision) review(now time.Time) {
 	removals := d.removals()
 	d.withdrawOthers(removals)
 	for key := range d.heldKeys() {
-		if known && !d.proposed[key] && d.isUndecided(key) {
-			// After a restart, nothing else would keep it in the hold. As Doubtful, it counts towards no limit.
+		if known && d.gate.Stage(key.String()) != reconcile.Held && d.isUndecided(key) {
+			// After a restart or an unknown source, nothing else would keep it in the hold. As Doubtful, it counts towards no limit.
 			d.propose(key, removal.Removal{Evidence: removal.Doubtful}, now)
 			d.standIns[key] = true
 		}
@@ -186,7 +186,7 @@ func (d *decision) review(now time.Time) {
 		if !known && proposed.Evidence != removal.Observed {
 			continue
 		}
-		if d.standIns[key] && d.gate.Stage(key.String()) == reconcile.Held {
+		if d.standIns[key] && d.gate.Stage(key.String()) != reconcile.Due {
 			d.gate.Restore(key.String())
 		}
 		delete(d.standIns, key)
