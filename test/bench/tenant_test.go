@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -38,7 +37,7 @@ func BenchmarkOversizedIngress(b *testing.B) {
 			b.Fatalf("the plan is:\n%.2000s", text)
 		}
 		b.ReportMetric(float64(time.Since(began)), "ns/op")
-		b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "peak-MiB")
+		b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
 	})
 	b.Run("run", func(b *testing.B) {
 		server, began := program.FreeAddress(b), time.Now()
