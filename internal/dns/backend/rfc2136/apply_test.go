@@ -46,7 +46,8 @@ func TestOneChangeIsOneUpdateOnTheOpenConnection(t *testing.T) {
 	for _, records := range steps {
 		lan.Set(app, records...)
 	}
-	if sent, saved := int(relay.requests.Load()-requests), int(server.Serial(home)-serial); sent != len(steps) || saved != len(steps) {
+	const zoneQueries = 1 // For the name, when it is new.
+	if sent, saved := int(relay.requests.Load()-requests), int(server.Serial(home)-serial); sent != len(steps)+zoneQueries || saved != len(steps) {
 		t.Errorf("%d changes took %d messages and %d versions of the zone", len(steps), sent, saved)
 	}
 	if count := relay.connections.Load(); count != 1 {

@@ -120,6 +120,9 @@ func TestLostReplyToAnUpdate(t *testing.T) {
 	server := bind.Start(t, home)
 	var next atomic.Pointer[corrupter]
 	relay := startRelay(t, server, func(reply []byte) []byte {
+		if opcode := reply[2] >> 3 & 0xf; opcode != dns.OpcodeUpdate {
+			return reply
+		}
 		if spoil := next.Swap(nil); spoil != nil {
 			return (*spoil)(reply)
 		}
