@@ -3,6 +3,7 @@ package claim_test
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,7 +107,7 @@ func TestRealUseIsWithinTheLimits(t *testing.T) {
 func TestNoMessageRepeatsAHugeInput(t *testing.T) {
 	huge := strings.Repeat("x", 100_000)
 	result := read(t, "", annotated(fmt.Sprintf("portico.dev/hostname: %s, portico.dev/ttl: %[1]s, portico.dev/target: %[1]s", huge))...)
-	problems := append(result.Problems, result.Claims[0].Problems...)
+	problems := slices.Concat(result.Problems, result.Claims[0].Problems)
 	if len(problems) != 3 {
 		t.Fatalf("got %d problems, want 3", len(problems))
 	}
