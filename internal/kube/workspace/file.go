@@ -12,7 +12,7 @@ const (
 	// SettleTime is how long new content must stand still before it counts.
 	SettleTime = 2 * time.Second
 	// unfinishedTime takes its place for content that looks unfinished.
-	unfinishedTime = 25 * time.Second
+	unfinishedTime = 10 * time.Second
 )
 
 // content is what a path was found to hold.

@@ -21,7 +21,7 @@ import (
 
 const (
 	// edit is long enough for an ordinary edit, pause too short for what looks unfinished, and long enough for anything.
-	edit, pause, long = 3 * time.Second, 20 * time.Second, time.Minute
+	edit, pause, long = 3 * time.Second, 8 * time.Second, time.Minute
 )
 
 // disk is a folder of manifests, and a follower that polls it as `portico run` does.
