@@ -75,7 +75,8 @@ func TestAReplyThatRepeatsTheURLShowsNoToken(t *testing.T) {
 func TestAnInvalidURLShowsNoToken(t *testing.T) {
 	for _, field := range []string{
 		"url: '127.0.0.1:1/T'", "url: 'ftp://127.0.0.1:1/T'", "url: 'http://127.0.0.1:1/T#x'", "url: 'http://127.0.0.1:1/T %zz'", "url: 'http://127.0.0.1:1/T%zz'",
-		"url: 'http://127.0.0.1:1?key=T'", "url: 'http://me:T@127.0.0.1:1'", "url:http://127.0.0.1:1/T", "url: ['http://127.0.0.1:1/T']", "timeout: 'http://127.0.0.1:1/T'",
+		"url: 'http://127.0.0.1:1?key=T'", "url: 'http://me:T@127.0.0.1:1'", "url:http://127.0.0.1:1/T",
+		"url: ['http://127.0.0.1:1/T']", "timeout: 'http://127.0.0.1:1/T'",
 	} {
 		field = strings.ReplaceAll(field, "T", token)
 		wantNoToken(t, targetWith("webhook: {"+field+"}"), "plan", "doctor")
@@ -94,7 +95,9 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/permanent-redirect: URL
     nginx.ingress.kubernetes.io/auth-url: URL
-spec: {ingressClassName: nginx, rules: [{host: app.home.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}}]}}]}
+spec:
+  ingressClassName: nginx
+  rules: [{host: app.home.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}}]}}]
 status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}
 ---
 apiVersion: v1

@@ -64,7 +64,7 @@ func (f Folder) Put(ctx context.Context, doc Document) (string, error) {
 	if err := lock.Lock(); err != nil {
 		return "", err
 	}
-	defer lock.Close()
+	defer func() { _ = lock.Close() }() // The lock ends with the process at the latest.
 	stored, err := f.Get(doc.Name)
 	if err != nil {
 		return "", err

@@ -100,6 +100,7 @@ func (t *translation) dropProbesAndHooks(c *corev1.Container) {
 		}
 	}
 	if dropped {
-		t.toDo("Copy by hand the hooks of the container %s, and its probes that have a command, headers, a query or an unusual path. They may hold credentials.", c.Name)
+		t.toDo("Copy by hand the hooks of the container %s, and its probes that have a command, headers, a query or an unusual path. "+
+			"They may hold credentials.", c.Name)
 	}
 }
