@@ -109,12 +109,12 @@ func TestTheHeldItemsOfAnUnreadablePackageHoldUpNoOther(t *testing.T) {
 		t.Fatalf("it plans %+v, and holds %+v", decided.Changes, decided.HeldRemovals)
 	}
 
-	w.Objects.Unknown = map[object.Kind]string{object.Node: "forbidden"}
+	w.Stored[item.FRR], w.Objects.Unknown = nil, map[object.Kind]string{object.Node: "forbidden"}
 	w.decide()
 	w.Objects.Unknown = nil
-	w.wantItems(1, 30)
+	w.wantItems(0, 30)
 
-	w.Stored[item.HAProxy], w.Stored[item.FRR] = stored, nil
+	w.Stored[item.HAProxy] = stored
 	w.wait(time.Hour)
 	w.wantItems(40, 30)
 }
