@@ -123,7 +123,7 @@ spec: {endpoints: %s}`, name, entries)
 
 func dnsEndpoints(s *sandbox) {
 	s.InstallDNSEndpoint(s)
-	s.target("lan", harness.Builtin)
+	s.target("lan", harness.Builtin, func(spec *v1alpha1.DNSTargetSpec) { spec.TrustedNamespaces = []string{s.namespace} })
 	s.apply(dnsEndpoint("broken", "7"), dnsEndpoint("mail", `[
   {dnsName: mail.$DOMAIN, recordType: A, targets: [192.0.2.25]},
   {dnsName: mail.$DOMAIN, recordType: MX, targets: [10 mail.$DOMAIN.]},
