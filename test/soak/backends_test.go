@@ -11,6 +11,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/fixtures/appliance"
@@ -27,8 +28,9 @@ const (
 	// timeout allows for a firewall's PHP on a loaded machine.
 	timeout     = 8 * time.Second
 	deleteAfter = 300 * time.Millisecond
-	// With the usual limit, a hold would hide a wrong removal from the model.
+	// With the usual limits, a hold would hide a wrong removal from the model. The episodes have those.
 	deletionLimit = 1000
+	burstLimit    = "100%"
 )
 
 // backend is one DNSTarget's or Router's, behind its tap.
@@ -62,6 +64,7 @@ func (s *soak) startBackends() {
 		s.addBackend(each.name, func(b *backend) {
 			target := harness.Target(b.name, zone, each.start(b))
 			target.Spec.DeleteAfter, target.Spec.DeletionLimit = harness.Duration(deleteAfter), new(int32(deletionLimit))
+			target.Spec.BurstLimit = new(intstr.FromString(burstLimit))
 			s.Put(target)
 			b.ready = b.targetReady
 		})

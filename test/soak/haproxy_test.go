@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -60,7 +61,8 @@ func (b *backend) startHAProxy() {
 	}
 	b.Put(&v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: b.name}, Spec: v1alpha1.RouterSpec{
 		PfSense: endpoint, Owner: "homelab", DeleteAfter: harness.Duration(deleteAfter), DeletionLimit: new(int32(deletionLimit)),
-		HAProxy: &v1alpha1.RouterHAProxy{TrustedNamespaces: []string{appsNamespace}, Declared: &v1alpha1.HAProxyDeclared{}},
+		BurstLimit: new(intstr.FromString(burstLimit)),
+		HAProxy:    &v1alpha1.RouterHAProxy{TrustedNamespaces: []string{appsNamespace}, Declared: &v1alpha1.HAProxyDeclared{}},
 	}})
 }
 
