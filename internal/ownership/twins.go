@@ -90,6 +90,9 @@ func (s Self) Watches(mark Mark) bool {
 // IsFromOther reports whether another cluster, or this one before a rebuild, wrote a mark with this owner.
 func (s Self) IsFromOther(mark Mark) bool { return s.Watches(mark) && mark.IsFromOther(s.ID) }
 
+// HasTwin reports whether another installation is known to run.
+func (s Self) HasTwin() bool { return len(s.Twins.running) > 0 && !s.SucceedsAll }
+
 func (s Self) isTwin(id string) bool { return s.Twins.running[id] && !s.SucceedsAll }
 
 // Note takes a watched mark, and reports whether it shows a new twin. written says that it is new since the last read.
@@ -125,7 +128,7 @@ func (s Self) Contest(twin string, before, mark Mark, claimed bool, now time.Tim
 // doubted says that nothing shows a mark without an installation to be this one's.
 func (s Self) IsTwins(mark Mark, contested string, doubted bool) bool {
 	if mark.By == "" {
-		return doubted && len(s.Twins.running) > 0 && !s.SucceedsAll
+		return doubted && s.HasTwin()
 	}
 	return s.IsFromOther(mark) && s.isTwin(mark.By) && contested != mark.By
 }

@@ -20,7 +20,7 @@ type Summary struct {
 	Stale *v1alpha1.StaleStatus
 	// Installations are the others whose marks have this target's owner.
 	Installations []ownership.Other
-	// Names counts those that carry the target's mark.
+	// Names counts those that carry the target's mark, but for those that may be another installation's.
 	Names   int
 	Pending int
 	// Retrying counts the changes that the backend rejected.
@@ -33,7 +33,7 @@ type Summary struct {
 func (p *Planner) Summary() Summary {
 	summary := Summary{
 		RemovalStatus: p.gate.Status(), Stale: p.stale.status(), Installations: p.otherInstallations(),
-		Names: p.owned, Pending: len(p.pending), Retrying: len(p.retries.byName),
+		Names: p.owned - len(p.twins.doubted), Pending: len(p.pending), Retrying: len(p.retries.byName),
 	}
 	for n := range p.withProblems {
 		summary.Problems = append(summary.Problems, n.decision.problems...)

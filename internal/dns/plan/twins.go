@@ -4,7 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
 )
 
@@ -15,6 +17,8 @@ type twins struct {
 	names map[*name]ownership.Mark
 	// told holds the twin that each own name's mark names, or is about to.
 	told map[*name]string
+	// doubted are the names whose marks read as this target's, although nothing shows that they are.
+	doubted map[*name]struct{}
 	// read is true once the present connection has read the backend, so that a new mark was written since.
 	read bool
 	// namesBefore is how many names the target had before a restart.
@@ -22,7 +26,7 @@ type twins struct {
 }
 
 func newTwins() twins {
-	return twins{known: ownership.NewTwins(), names: map[*name]ownership.Mark{}, told: map[*name]string{}}
+	return twins{known: ownership.NewTwins(), names: map[*name]ownership.Mark{}, told: map[*name]string{}, doubted: map[*name]struct{}{}}
 }
 
 // Reconnected says that the next read may show another backend, or more of it. What is new in it was then not just written.
@@ -41,7 +45,7 @@ func (p *Planner) isFromOther(mark ownership.Mark) bool { return p.self().IsFrom
 // noteWriters learns from a complete read who else writes with this owner. Call it before the read is stored.
 func (p *Planner) noteWriters(entries []record.Entry) {
 	var unsigned []*name
-	self := p.self()
+	self, marked := p.self(), 0
 	for i := range entries {
 		mark := entries[i].Mark
 		if !self.Watches(mark) || !p.rules.Covers(entries[i].Name) {
@@ -53,12 +57,18 @@ func (p *Planner) noteWriters(entries []record.Entry) {
 			p.touchAll()
 		}
 		n.twin = self.Contest(n.twin, n.stored.Mark, mark, len(n.claims) > 0, p.stale.now)
-		if mark.By == "" && before.IsZero() && mark.Holders[0] != p.rules.ref() {
+		if mark.Holders[0] == p.rules.ref() {
+			continue // A copy of a wildcard is nobody's name.
+		}
+		if self.Wrote(mark) {
+			marked++
+		}
+		if mark.By == "" && before.IsZero() {
 			unsigned = append(unsigned, n)
 		}
 	}
-	// A mark without an installation is this one's only if it had as many names.
-	if len(unsigned) > p.twins.namesBefore {
+	// A mark without an installation is this one's only if it had as many names before a restart, and has no twin.
+	if marked > p.twins.namesBefore || p.twins.namesBefore == 0 || self.HasTwin() {
 		for _, n := range unsigned {
 			n.doubted = true
 		}
@@ -71,18 +81,29 @@ func (p *Planner) isTwins(n *name) bool {
 	return p.self().IsTwins(n.stored.Mark, n.twin, n.doubted && len(n.claims) == 0)
 }
 
-// inherits reports whether a name from another installation is claimed by an object of its mark, as after a rebuild.
+// inherits reports whether a name from another installation is claimed as after a rebuild: by an object of the kind
+// and namespace that its mark names. The object's own name may be generated anew, as Pulumi's are.
 func (p *Planner) inherits(n *name) bool {
-	return p.self().SucceedsAll || slices.ContainsFunc(n.stored.Mark.Holders, n.claimedBy)
+	return p.self().SucceedsAll || slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool {
+		return slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return c.Object.Kind == holder.Kind && c.Object.Namespace == holder.Namespace })
+	})
 }
 
-// sign puts the installation into the mark that a name is to get.
-func (p *Planner) sign(n *name, mark *ownership.Mark) { p.self().Sign(mark, n.stored.Mark, n.twin) }
+// sign puts the installation into the mark that a name is to get, as far as the backend has room.
+func (p *Planner) sign(n *name, mark *ownership.Mark) {
+	p.self().Sign(mark, n.stored.Mark, n.twin)
+	for _, word := range []*string{&mark.Twin, &mark.By} {
+		if limit := p.rules.Capabilities.MaxMark; limit > 0 && len(mark.String()) > limit {
+			*word = ""
+		}
+	}
+}
 
 // indexWriter notes whose a name is, after a decision.
 func (p *Planner) indexWriter(n *name) {
 	delete(p.twins.names, n)
 	delete(p.twins.told, n)
+	setMember(p.twins.doubted, n, n.doubted && p.rules.wrote(n.stored.Mark))
 	if mark := n.outlook().Mark; p.isFromOther(mark) && p.rules.Covers(n.stored.Name) {
 		p.twins.names[n] = mark
 	} else if mark.Twin != "" && p.rules.wrote(mark) {

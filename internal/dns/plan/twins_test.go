@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
 )
 
@@ -104,7 +105,7 @@ func TestARebuiltClusterGetsItsRecordsBack(t *testing.T) {
 	b.wantHeld(10)
 	b.askMany(0, 7)
 	b.ask("a/app7", "app7", "10.0.0.2")
-	b.ask("a/stranger", "app8", "10.0.0.2")
+	b.ask("Service/a/stranger", "app8", "10.0.0.2")
 	b.wait(time.Hour)
 	b.want("app7", "10.0.0.2")
 	b.want("app8", "10.0.0.1")
@@ -152,5 +153,48 @@ func TestAPreviewWithoutStateTakesEveryMarkForItsOwn(t *testing.T) {
 	a.restart()
 	if a.Advance(a.now); a.Pending() > 0 {
 		t.Errorf("it plans %v", a.Changes())
+	}
+}
+
+func TestARestartedTwinLeavesMarksWithoutAnInstallation(t *testing.T) {
+	for _, seen := range []bool{true, false} {
+		a := newFixture(t, func(rules *plan.Rules) { rules.Installation = "" })
+		a.askMany(0, 3)
+		a.rules.Installation = "0000000a"
+		a.restart()
+		b := a.another()
+		if seen {
+			b.askMany(10, 20)
+			takeTurns(a, b)
+		} else { // Its status is written before anything is held.
+			b.lose(object.Service, plan.OutOfDate)
+			b.askMany(10, 20)
+		}
+		b.wantNames(10)
+		b.restart()
+		b.wait(time.Hour)
+		b.want("app1", "10.0.0.1")
+		b.want("app2", "10.0.0.1")
+	}
+}
+
+func TestARebuiltClusterGetsTheRecordsOfObjectsWithGeneratedNames(t *testing.T) {
+	old := newFixture(t)
+	old.ask("a/web-3f9c1a", "app", "10.0.0.1")
+	old.settle()
+	b := old.another()
+	b.ask("a/web-7be02d", "app", "10.0.0.2")
+	b.want("app", "10.0.0.2")
+}
+
+func TestAMarkThatIsFullGoesWithoutTheInstallation(t *testing.T) {
+	b := newFixture(t)
+	b.published("a/app", "app", "10.0.0.1")
+	limit := len(b.backend[full("app")].Mark.String())
+	b.edit(func(rules *plan.Rules) { rules.Capabilities.MaxMark = limit })
+	b.ask("a/app", "app", "10.0.0.2")
+	b.want("app", "10.0.0.2")
+	if mark := b.backend[full("app")].Mark.String(); len(mark) > limit {
+		t.Errorf("the backend would refuse %q", mark)
 	}
 }

@@ -116,6 +116,8 @@ type Capabilities struct {
 	Proxy, Properties bool
 	// AliasBesideOthers means that a CNAME can share its name with MX, TXT and the like.
 	AliasBesideOthers bool
+	// MaxMark, unless 0, is the length of the longest mark that it stores.
+	MaxMark int
 	// Markless is true once a backend has shown that it drops marks. It then makes new names and nothing else.
 	Markless bool
 }

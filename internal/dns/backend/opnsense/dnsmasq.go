@@ -28,7 +28,7 @@ func (dnsmasq) table() opnsenseapi.Table { return opnsenseapi.DnsmasqHosts }
 
 func (dnsmasq) capabilities(form opnsenseapi.Form) record.Capabilities {
 	// Wildcards came with the field local, in 25.1.8.
-	return record.Capabilities{Types: []record.Type{record.A, record.AAAA}, Wildcards: form.Has("local")}
+	return record.Capabilities{Types: []record.Type{record.A, record.AAAA}, Wildcards: form.Has("local"), MaxMark: maxText}
 }
 
 func (dnsmasq) parse(fields opnsenseapi.Fields) row {

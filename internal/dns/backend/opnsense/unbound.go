@@ -29,7 +29,7 @@ type unbound struct{ client *opnsenseapi.Client }
 func (unbound) table() opnsenseapi.Table { return opnsenseapi.HostOverrides }
 
 func (unbound) capabilities(form opnsenseapi.Form) record.Capabilities {
-	can := record.Capabilities{Types: []record.Type{record.A, record.AAAA, record.MX}, Wildcards: true}
+	can := record.Capabilities{Types: []record.Type{record.A, record.AAAA, record.MX}, Wildcards: true, MaxMark: maxText}
 	if slices.Contains(form["rr"], string(record.TXT)) {
 		can.Types = append(can.Types, record.TXT)
 	}
