@@ -87,6 +87,12 @@ func (m Mark) String() string {
 	return text
 }
 
+// Remark returns the words of a text that are no part of the mark that was read from it. A person wrote those.
+func (m Mark) Remark(text string) string {
+	own := strings.Fields(m.String())
+	return strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool { return slices.Contains(own, word) }), " ")
+}
+
 // ParseMark reads the stored form. It skips words that it does not know, so a backend may append its own.
 // The error is ErrNoMark or ErrUnreadableMark.
 func ParseMark(text string) (Mark, error) {

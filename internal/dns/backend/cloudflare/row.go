@@ -2,7 +2,6 @@ package cloudflare
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/miekg/dns"
@@ -92,9 +91,5 @@ func (r row) note() string {
 	if err != nil {
 		return r.comment()
 	}
-	words := strings.Fields(r.comment())
-	for _, own := range strings.Fields(mark.String()) {
-		words = slices.DeleteFunc(words, func(word string) bool { return word == own })
-	}
-	return strings.Join(words, " ")
+	return mark.Remark(r.comment())
 }

@@ -177,12 +177,16 @@ func (t table) place(slots []row, wanted record.Entry) ([]step, error) {
 	return append(steps, deletions...), nil
 }
 
-// describe drops the list that announceTakeover put in a description.
+// describe drops the list that announceTakeover put in a description, and as much of a person's remark as does not fit.
 func describe(description string, mark ownership.Mark) string {
 	if strings.Contains(description, takesWord) {
 		return mark.String()
 	}
-	return overrides.Describe(description, mark)
+	text := overrides.Describe(description, mark)
+	if runes := []rune(text); len(runes) > maxText && len(mark.String()) <= maxText {
+		return strings.TrimSpace(string(runes[:maxText]))
+	}
+	return text
 }
 
 // announceTakeover has the first write claim the rows that later ones take over.

@@ -208,3 +208,15 @@ func TestPublishedDescriptionsAreNotForeignRecords(t *testing.T) {
 		f.apply(f.set(app))
 	})
 }
+
+func TestARemarkStaysAsFarAsItFitsBesideALongerMark(t *testing.T) {
+	onModel(t, both, func(f *fixture) {
+		remark := " " + strings.Repeat("x", 254-len(mark.String()))
+		f.AddHost(app, "192.0.2.10", mark.String()+remark)
+		f.read()
+		change := f.set(app, "192.0.2.11")
+		change.After.Mark.By = "0000000a"
+		f.apply(change)
+		f.equal("the description", f.Named(app)[0].Description(), (change.After.Mark.String() + remark)[:255])
+	})
+}

@@ -55,10 +55,18 @@ func AddMark(entry *record.Entry, mark ownership.Mark, parseErr error) (covered 
 	return true
 }
 
-// Describe returns the description for a row with a mark. It keeps one that already has the mark, since that may end in someone's note.
+// Describe returns the description for a row with a mark. It keeps what a person wrote after the present mark, unless that would change the new one.
 func Describe(description string, mark ownership.Mark) string {
-	if present, err := ownership.ParseMark(description); err == nil && present.Equal(mark) {
+	present, err := ownership.ParseMark(description)
+	if err != nil {
+		return mark.String()
+	}
+	if present.Equal(mark) {
 		return description
+	}
+	text := strings.TrimSpace(mark.String() + " " + present.Remark(description))
+	if parsed, err := ownership.ParseMark(text); err == nil && parsed.Equal(mark) {
+		return text
 	}
 	return mark.String()
 }

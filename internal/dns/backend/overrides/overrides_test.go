@@ -72,3 +72,19 @@ func TestCheckEntry(t *testing.T) {
 		}
 	}
 }
+
+func TestARemarkOutlastsAChangeOfTheMark(t *testing.T) {
+	const before = "portico/v1 owner=home target=lan for=Ingress/shop/web"
+	mark, _ := ownership.ParseMark(before + " under=wildcard id=0000000a")
+	for description, remark := range map[string]string{
+		before:                                 "",
+		before + " ask Support, id=rack7":      " ask Support, id=rack7",
+		before + " id=0000000b from a rebuild": " from a rebuild",
+		before + " under=stairs":               "",
+		"made by another program":              "",
+	} {
+		if got, want := Describe(description, mark), mark.String()+remark; got != want {
+			t.Errorf("%q became %q, want %q", description, got, want)
+		}
+	}
+}
