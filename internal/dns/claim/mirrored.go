@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingress"
 	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
@@ -21,19 +23,26 @@ type Mirroring struct {
 	dryRun  bool
 	// frontends are the DNSTarget's. One has no targets while its address is not known.
 	frontends []v1alpha1.MirroredFrontend
+	// absent are those that the firewall is known not to have.
+	absent []string
 }
 
 // MirroringOf fills in, from the Router's status, the targets that the DNSTarget leaves out.
 func MirroringOf(spec *v1alpha1.MirroredNames, firewall *v1alpha1.Router) Mirroring {
 	frontends := slices.Clone(spec.Frontends)
+	isRead := condition.Current(firewall, firewall.Status.Conditions, v1alpha1.ConditionHAProxyReady).Status == metav1.ConditionTrue
+	var absent []string
 	for i, frontend := range frontends {
-		for _, primary := range firewall.Status.Frontends {
-			if len(frontend.Targets) == 0 && primary.Name == frontend.Name {
-				frontends[i].Targets = primary.Addresses
-			}
+		at := slices.IndexFunc(firewall.Status.Frontends, func(primary v1alpha1.PrimaryFrontend) bool { return primary.Name == frontend.Name })
+		switch {
+		case len(frontend.Targets) > 0:
+		case at >= 0:
+			frontends[i].Targets = firewall.Status.Frontends[at].Addresses
+		case isRead:
+			absent = append(absent, frontend.Name)
 		}
 	}
-	return Mirroring{firewall.Spec.HAProxy, firewall.Spec.DryRun, frontends}
+	return Mirroring{firewall.Spec.HAProxy, firewall.Spec.DryRun, frontends, absent}
 }
 
 // mirror is spec.mirrored, compiled.
@@ -42,13 +51,14 @@ type mirror struct {
 	names     Selector
 	router    *mirroring.Selector
 	frontends []v1alpha1.MirroredFrontend
+	absent    []string
 	// targetDryRun and routerDryRun are each one's spec.dryRun. Two dry runs preview together what both would do.
 	targetDryRun, routerDryRun bool
 }
 
 // Mirror completes the selector of a DNSTarget that has spec.mirrored. Until then no host counts as mirrored.
 func (s *Selector) Mirror(from Mirroring) (err error) {
-	s.mirror.frontends, s.mirror.routerDryRun = from.frontends, from.dryRun
+	s.mirror.frontends, s.mirror.absent, s.mirror.routerDryRun = from.frontends, from.absent, from.dryRun
 	s.mirror.router, err = mirroring.NewSelector(&v1alpha1.Router{Spec: v1alpha1.RouterSpec{HAProxy: from.haproxy}})
 	return err
 }
@@ -82,6 +92,8 @@ func (m *mirror) claims(claimant *ingress.Ingress, objects source.Objects) Resul
 		return c.result
 	case m.routerDryRun && !m.targetDryRun:
 		c.withhold(NotMirrored, errors.New("the Router is in dry run, so HAProxy may have no rule for this host; take the Router out of dry run"))
+	case slices.Contains(m.absent, m.frontends[first].Name): // The hosts have no address, and staleAfter applies.
+		c.remark(NotMirrored, fmt.Errorf("the Router's status does not list the frontend %s; check that the firewall has it", m.frontends[first].Name))
 	case len(m.frontends[first].Targets) == 0:
 		c.withhold(NotMirrored, fmt.Errorf("the Router's status has no address for the frontend %s; "+
 			"check that it exists, and if it listens on any address, give targets in the DNSTarget's mirrored.frontends", m.frontends[first].Name))

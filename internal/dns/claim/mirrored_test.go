@@ -49,3 +49,14 @@ func TestMirroredHostsPointAtTheirFrontend(t *testing.T) {
 		"other names stay":     {onLAN, with("portico.dev/hostname: extra.example"), of(atLAN, "extra.example A 192.0.2.1")},
 	})
 }
+
+func TestAMirroredHostHasNoAddressOnceItsFrontendIsKnownToBeGone(t *testing.T) {
+	for ready, want := range map[string]bool{"True": true, "False": false} {
+		router := strings.NewReplacer("{name: lan, type", "{name: other, type", "status: {", `status: {conditions: [
+  {type: HAProxyReady, status: "`+ready+`", reason: Some, message: some, lastTransitionTime: "2030-01-01T00:00:00Z"}], `).Replace(firewall(""))
+		got := read(t, "mirrored: {router: fw, frontends: [{name: lan}]}", append(annotated(""), router)...)
+		if lines := strings.Join(lines(got), ""); lines != "app.example !NotMirrored" || got.Claims[0].Addressless != want {
+			t.Errorf("with HAProxyReady=%s, got %+v", ready, got.Claims)
+		}
+	}
+}
