@@ -94,7 +94,7 @@ func (p *Planner) coexist(a, b record.Type) bool {
 // foreign is the decision on a name whose records would clash with other.
 func (p *Planner) foreign(n *name, d decision, records record.Sets, other record.Set) decision {
 	present, identical := record.Sets{other}, contains(n.stored.Unmarked, records)
-	why := refusal{ForeignRecord, fmt.Sprintf("the backend has %s at this name, which is not marked as ours; remove it, or use another name", present)}
+	why := refusalf(ForeignRecord, "the backend has %s at this name, which is not marked as ours; remove it, or use another name", present)
 	switch owner, found, _ := p.externalOwner(n, other); {
 	case p.kpc != nil && n.stored.KPC != nil && slices.Contains(n.stored.KPC.Types, other.Type):
 		return p.kpc.withheld(n, d, present)
@@ -105,8 +105,8 @@ func (p *Planner) foreign(n *name, d decision, records record.Sets, other record
 		why.message = fmt.Sprintf("the backend has %s at this name, and stores no mark to show that it is ours; "+
 			"remove it by hand, and Portico writes %s", present, records)
 	case found:
-		why = refusal{OwnedByOther, fmt.Sprintf("%s belongs to the external-dns owner %q; "+
-			"to take it over, name that owner in adopt.externalDNS", present, owner)}
+		why = refusalf(OwnedByOther, "%s belongs to the external-dns owner %q; "+
+			"to take it over, name that owner in adopt.externalDNS", present, owner)
 	case identical && p.rules.Adoption.ExternalDNS != "":
 		why.message = fmt.Sprintf("the backend already has %s, but no mark of external-dns was found for it; "+
 			"check the prefix, suffix, wildcardReplacement and key in adopt.externalDNS, "+

@@ -29,10 +29,21 @@ type decision struct {
 	problems []reconcile.Problem
 }
 
-// refusal is why a name cannot be written, whoever claims it.
+// refusal is why a name, or one claim on it, cannot be written.
 type refusal struct {
 	reason  fault.Reason
 	message string
+	// by is the name that stands in the way, if that is another.
+	by *name
+}
+
+func refusalf(reason fault.Reason, format string, args ...any) *refusal {
+	return &refusal{reason: reason, message: fmt.Sprintf(format, args...)}
+}
+
+func (r *refusal) because(by *name) *refusal {
+	r.by = by
+	return r
 }
 
 // decide is a pure function of the rules, the gaps, and the claims and records at a name and at those it points to.
@@ -53,7 +64,7 @@ func (p *Planner) decide(n *name) decision {
 		return p.unclaimed(n)
 	}
 	if why := p.unwritable(n); why != nil {
-		return refused(n, decision{}, *why)
+		return refused(n, decision{}, why)
 	}
 
 	var d decision
@@ -71,7 +82,7 @@ func (p *Planner) decide(n *name) decision {
 		chosen = p.chooseFor(n, candidates, nil)
 	}
 	chosen.releases = chosen.releases || (p.isFromOther(stored.Mark) && !p.inherits(n))
-	d.problems = slices.Concat(d.problems, chosen.conflicts, addressless(n, candidates, chosen))
+	d.problems = slices.Concat(d.problems, chosen.conflicts, lackingRecords(n, candidates, chosen, d.addressless))
 
 	if other, clash := p.clash(n, chosen.records); clash {
 		if !chosen.releases {
@@ -102,7 +113,7 @@ func (p *Planner) conclude(n *name, d decision, chosen choice) decision {
 		proxied, keeps := p.proxying(record.Write{Before: *stored, After: after}, chosen, adopts)
 		after.Records = p.storedForm(chosen.records, proxied)
 		after.Mark = ownership.Mark{Owner: p.rules.Owner, Target: p.rules.Target, Holders: chosen.holders, KeepsProxy: keeps}
-		after.Mark.UnderWildcard = n.host() == nil && p.keepsOut(n, chosen.holders[0].Namespace, chosen.records) != nil && !p.adoptsAsItIs(n, chosen.records)
+		after.Mark.UnderWildcard = p.comesUnderWildcard(n, chosen)
 		p.sign(n, &after.Mark)
 	case !chosen.releases:
 		d.state = Refused
@@ -157,24 +168,24 @@ func (p *Planner) unwritable(n *name) *refusal {
 	stored := &n.stored
 	switch {
 	case stored.Reserved != "":
-		return &refusal{Reserved, "this name cannot be written: " + stored.Reserved}
+		return refusalf(Reserved, "this name cannot be written: %s", stored.Reserved)
 	case stored.Mark.IsZero() && p.isTooDeep(n):
-		return &refusal{claim.InvalidName, fmt.Sprintf("the name has more than %d labels before its domain; use a shorter one", MaxDepth)}
+		return refusalf(claim.InvalidName, "the name has more than %d labels before its domain; use a shorter one", MaxDepth)
 	case stored.Mark.IsZero():
 		for _, peer := range p.rules.Peers {
 			if peer.Precedes && peer.Covers(stored.Name) {
-				return &refusal{TargetConflict, fmt.Sprintf(
-					"DNSTarget %s has the same backend, owner and domain, and gets the new names; give this one another owner or other domains", peer.Target)}
+				return refusalf(TargetConflict,
+					"DNSTarget %s has the same backend, owner and domain, and gets the new names; give this one another owner or other domains", peer.Target)
 			}
 		}
 		return p.reservedByExternalDNS(n)
 	case p.isTwins(n):
-		return &refusal{ownership.SharedOwner, fmt.Sprintf("the installation %s has the same owner, and holds this name for %s; withdraw it there",
-			stored.Mark.By, stored.Mark.Holders[0])}
+		return refusalf(ownership.SharedOwner, "the installation %s has the same owner, and holds this name for %s; withdraw it there",
+			stored.Mark.By, stored.Mark.Holders[0])
 	case !p.rules.owns(stored):
-		return &refusal{OwnedByOther, fmt.Sprintf("the record belongs to the owner %s, through its DNSTarget %s, for %s; "+
+		return refusalf(OwnedByOther, "the record belongs to the owner %s, through its DNSTarget %s, for %s; "+
 			"withdraw it there, or name that owner in adopt.owners",
-			stored.Mark.Owner, stored.Mark.Target, stored.Mark.Holders[0])}
+			stored.Mark.Owner, stored.Mark.Target, stored.Mark.Holders[0])
 	}
 	return nil
 }
@@ -192,14 +203,16 @@ func (p *Planner) heldByPartlyRead(n *name) bool {
 	return slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool { return p.partlyRead[holder] && !n.claimedBy(holder) })
 }
 
-// addressless reports the claims that bring no records.
-func addressless(n *name, candidates []candidate, chosen choice) []reconcile.Problem {
+// lackingRecords reports the claims that bring no records. timed says that the name's time under staleAfter runs, or has run out.
+func lackingRecords(n *name, candidates []candidate, chosen choice, timed bool) []reconcile.Problem {
 	var problems []reconcile.Problem
 	for _, c := range candidates {
 		switch {
 		case len(c.records) > 0:
 		case chosen.stale && n.heldIn(c.Object.Namespace):
 			problems = append(problems, c.Problem(StaleRecord, "the object has no usable address now, so the name keeps %s", chosen.records))
+		case timed && n.holds(c):
+			problems = append(problems, c.Problem(StaleRecord, "the object has had no usable address for staleAfter, and the name still has %s", n.stored.Records))
 		case len(c.Records) == 0 && len(c.Problems) == 0:
 			problems = append(problems, c.Problem(NoAddress,
 				"the object has no address yet; check its controller or load balancer, or set the annotation portico.dev/target"))
@@ -209,7 +222,7 @@ func addressless(n *name, candidates []candidate, chosen choice) []reconcile.Pro
 }
 
 // refused tells every claimant, or failing that the holder, why the name is left alone.
-func refused(n *name, d decision, why refusal) decision {
+func refused(n *name, d decision, why *refusal) decision {
 	if len(n.claims) == 0 {
 		return kept(n, why.reason, why.message)
 	}

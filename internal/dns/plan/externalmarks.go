@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -40,8 +39,8 @@ func (p *Planner) reservedByExternalDNS(n *name) *refusal {
 	for _, mark := range marks {
 		hasRecord := n.stored.Unmarked.Has(mark.Type) || (mark.Type.Points() && len(pointing(n.stored.Unmarked)) > 0)
 		if !hasRecord && (mark.Owner == "" || mark.Owner != adoption.ExternalDNS) {
-			return &refusal{OwnedByOther, fmt.Sprintf("the external-dns owner %q has a mark for this name, though no record; "+
-				"remove that TXT record, or name that owner in adopt.externalDNS", mark.Owner)}
+			return refusalf(OwnedByOther, "the external-dns owner %q has a mark for this name, though no record; "+
+				"remove that TXT record, or name that owner in adopt.externalDNS", mark.Owner)
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -44,11 +43,11 @@ func (k *KPC) leaves(stored *record.Entry, records record.Sets) record.Sets {
 // withheld is the decision on a claimed name whose rows, made by some kpc, are not adopted.
 func (k *KPC) withheld(n *name, d decision, present record.Sets) decision {
 	if k.Rows != nil && !k.lists(&n.stored) {
-		return refused(n, d, refusal{ForeignRecord, fmt.Sprintf(
+		return refused(n, d, refusalf(ForeignRecord,
 			"some kpc made %s, but the store in adopt.kpc does not list it, so it may be another cluster's; remove it on the firewall, "+
-				"or use another name", present)})
+				"or use another name", present))
 	}
-	d = refused(n, d, refusal{k.WaitReason, k.WaitMessage})
+	d = refused(n, d, refusalf(k.WaitReason, "%s", k.WaitMessage))
 	d.state = Waiting
 	return d
 }

@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // isNameServer reports whether a name, which may be nil, is the host in an NS record that Portico itself serves.
 func (p *Planner) isNameServer(n *name) bool {
@@ -16,6 +13,6 @@ func (p *Planner) speaksForNameServer(namespace string, n *name) *refusal {
 	if p.trusts(namespace) || namespace == p.rules.OperatorNamespace || n.heldIn(namespace) {
 		return nil
 	}
-	return &refusal{Reserved, fmt.Sprintf("this name is kept for the built-in server, which the zone's NS record names; "+
-		"use another name, or claim it from the namespace %s or one in trustedNamespaces", p.rules.OperatorNamespace)}
+	return refusalf(Reserved, "this name is kept for the built-in server, which the zone's NS record names; "+
+		"use another name, or claim it from the namespace %s or one in trustedNamespaces", p.rules.OperatorNamespace)
 }

@@ -291,11 +291,14 @@ func (w *world) checkNotHidden(t *rapid.T, name string) {
 		return
 	}
 	for host := name; host != domain; host = dnsname.Parent(host) {
-		if entry := w.stored(host); strings.ContainsAny(host, "_*") || points(entry.All()) || len(entry.Unmarked) > 0 || !entry.Mark.IsZero() && !w.ours(entry) {
+		if entry := w.stored(host); strings.Contains(host, "_") || points(entry.All()) || len(entry.Unmarked) > 0 || !entry.Mark.IsZero() && !w.ours(entry) {
 			continue
 		}
 		for above := dnsname.Parent(host); dnsname.Within(above, domain); above = dnsname.Parent(above) {
-			wildcard := w.stored("*." + above).All()
+			var wildcard record.Sets
+			if "*."+above != host {
+				wildcard = w.stored("*." + above).All()
+			}
 			if wildcard.Has(record.A) && !wildcard.Has(record.CNAME) {
 				t.Fatalf("%s has no address, although *.%s has %s", host, above, wildcard)
 			}

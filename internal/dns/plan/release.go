@@ -21,8 +21,12 @@ func (p *Planner) propose(n *name, d decision, now time.Time) {
 	if evidence != removal.Observed && len(p.gaps.Unknown) > 0 {
 		return // The claim may be among the objects that cannot be read.
 	}
-	n.vacated = n.vacated || (len(n.claims) == 0 && len(p.gaps.Unknown) == 0)
-	p.gate.Propose(removal.Removal{Key: n.stored.Name, Holder: n.stored.Mark.Holders[0], Evidence: evidence, Handover: handover(n, d)}, now)
+	passes := handover(n, d)
+	if d.after.Mark.IsZero() && !n.vacated && p.keepsRivalOut(n) {
+		passes = removal.Takeover // The rival would get what this name answers or speaks for, and keep it when the holder returns.
+	}
+	n.vacated = n.vacated || (len(n.claims) == 0 && passes != removal.Takeover && len(p.gaps.Unknown) == 0)
+	p.gate.Propose(removal.Removal{Key: n.stored.Name, Holder: n.stored.Mark.Holders[0], Evidence: evidence, Handover: passes}, now)
 }
 
 // withdraw tells the gate of a decision that releases nothing.

@@ -71,7 +71,7 @@ func (r *retries) apply(n *name, d decision) decision {
 		r.forget(n)
 		return d
 	}
-	told := refused(n, d, refusal{BackendRefused, "the backend refused the change: " + waiting.cause})
+	told := refused(n, d, refusalf(BackendRefused, "the backend refused the change: %s", waiting.cause))
 	d.problems = told.problems
 	if !waiting.at.IsZero() {
 		d.state, d.write = Refused, nil

@@ -29,6 +29,7 @@ func (b *fixture) wantGoneAfter(remaining time.Duration) {
 	}
 	b.wait(time.Second)
 	b.want("app", "10.0.0.1")
+	b.wantProblems("Stale a/app")
 	b.wait(delay)
 	b.want("app")
 	b.wantProblems("NoAddress a/app")

@@ -56,6 +56,8 @@ type Line struct {
 	After     *record.Entry
 	Claimants []object.Ref
 	Problems  []reconcile.Problem
+	// Copy is true if the name is there only to repeat a wildcard's answer.
+	Copy bool
 }
 
 // Lines returns every name that is claimed or is the target's, sorted. A name outside the domains has no State.
@@ -71,6 +73,7 @@ func (p *Planner) Lines() []Line {
 		} else if line.State == "" && n.copied != nil {
 			line.State = Published
 		}
+		line.Copy = len(n.claims) == 0 && n.stored.Mark.IsZero() && (n.copied != nil || line.State == Pending || line.State == Refused)
 		for _, c := range n.claims {
 			line.Claimants = append(line.Claimants, c.Object)
 		}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,6 +38,7 @@ func (p *Planner) adoptsAsItIs(n *name, records record.Sets) bool {
 	}))
 }
 
+// trespass says why a candidate may not have a name below the apex, given the names around it.
 func (p *Planner) trespass(n *name, c candidate) *refusal {
 	namespace := c.Object.Namespace
 	if p.isNameServer(n) || p.isNameServer(n.host()) {
@@ -51,8 +51,9 @@ func (p *Planner) trespass(n *name, c candidate) *refusal {
 		return p.speaksFor(namespace, host, n)
 	}
 	if wildcard := p.keepsOut(n, namespace, c.records); wildcard != nil && !sameTargets(c.records, wildcard.outlook().Records) {
-		return &refusal{WildcardHeld, fmt.Sprintf("%s holds %s, which answers for this name with %s; use those targets or another name, "+
-			"or have its namespace listed in trustedNamespaces", wildcard.outlook().Mark.Holders[0], wildcard.stored.Name, wildcard.outlook().Records)}
+		return refusalf(WildcardHeld, "%s holds %s, which answers for this name with %s; use those targets or another name, "+
+			"or have its namespace listed in trustedNamespaces",
+			wildcard.outlook().Mark.Holders[0], wildcard.stored.Name, wildcard.outlook().Records).because(wildcard)
 	}
 	if !n.stored.Mark.IsZero() {
 		return nil
@@ -60,11 +61,31 @@ func (p *Planner) trespass(n *name, c candidate) *refusal {
 	for other := range n.below((*name).hasUnderscore) {
 		if holders := other.stored.Mark.Holders; len(holders) > 0 && !other.heldIn(namespace) && !p.trusts(holders[0].Namespace) &&
 			other.claimedIn(holders[0].Namespace) {
-			return &refusal{HostHeld, fmt.Sprintf("%s holds %s, which would speak for this name; use another name, or withdraw that claim",
-				holders[0], other.stored.Name)}
+			return refusalf(HostHeld, "%s holds %s, which would speak for this name; use another name, or withdraw that claim",
+				holders[0], other.stored.Name)
 		}
 	}
 	return p.hidesAlias(n, c)
+}
+
+// keepsRivalOut reports whether another namespace's claim on a name that depends on n is refused because of n.
+func (p *Planner) keepsRivalOut(n *name) bool {
+	for dependant := range n.dependants() {
+		for _, c := range dependant.claims {
+			if len(c.Records) == 0 || dependant.heldIn(c.Object.Namespace) || p.isApex(dependant) || p.adoptsAsItIs(dependant, c.Records) {
+				continue
+			}
+			if why := p.trespass(dependant, candidate{Claim: c, records: c.Records}); why != nil && why.by == n {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// comesUnderWildcard reports whether a name must go on sharing the targets of another namespace's wildcard.
+func (p *Planner) comesUnderWildcard(n *name, chosen choice) bool {
+	return n.host() == nil && p.keepsOut(n, chosen.holders[0].Namespace, chosen.records) != nil && !p.adoptsAsItIs(n, chosen.records)
 }
 
 // sameTargets reports whether records say what a wildcard does, and lack none of its addresses.
@@ -122,7 +143,7 @@ func (p *Planner) speaksFor(namespace string, host, n *name) *refusal {
 		return p.belongsTo(namespace, wildcard)
 	}
 	if len(host.claims) > 0 && !host.claimedIn(namespace) {
-		return &refusal{HostHeld, fmt.Sprintf("this name speaks for %s, which another namespace claims; claim it from there", host.stored.Name)}
+		return refusalf(HostHeld, "this name speaks for %s, which another namespace claims; claim it from there", host.stored.Name)
 	}
 	return nil
 }
@@ -131,17 +152,17 @@ func (p *Planner) speaksFor(namespace string, host, n *name) *refusal {
 func (p *Planner) belongsTo(namespace string, n *name) *refusal {
 	switch holder, held := p.holderOf(n); {
 	case held && holder != "" && holder != namespace:
-		return &refusal{HostHeld, fmt.Sprintf("this name speaks for %s, which %s holds; claim it from that namespace",
-			n.stored.Name, n.outlook().Mark.Holders[0])}
+		return refusalf(HostHeld, "this name speaks for %s, which %s holds; claim it from that namespace",
+			n.stored.Name, n.outlook().Mark.Holders[0]).because(n)
 	case holder != namespace && !n.outlook().IsEmpty() && !p.trusts(namespace):
-		return notTrusted("this name", n, namespace)
+		return notTrusted("this name", n, namespace).because(n)
 	}
 	return nil
 }
 
 func notTrusted(what string, host *name, namespace string) *refusal {
-	return &refusal{NotTrusted, fmt.Sprintf("%s speaks for %s, whose address the namespace %s does not hold; have it listed in trustedNamespaces",
-		what, host.stored.Name, namespace)}
+	return refusalf(NotTrusted, "%s speaks for %s, whose address the namespace %s does not hold; have it listed in trustedNamespaces",
+		what, host.stored.Name, namespace)
 }
 
 // pointing returns the addresses and aliases.

@@ -128,16 +128,49 @@ func TestANameThatCameInWithAWildcardsTargetsCannotLeaveThem(t *testing.T) {
 	b.want("pay.apps", "10.0.0.66")
 }
 
-func TestARefusedNameIsPublishedWhenTheWildcardHasGone(t *testing.T) {
+func TestWhatANameKeepsFromARivalDoesNotPassWhenItGoes(t *testing.T) {
+	for _, test := range []struct{ held, wanted, target string }{
+		{"*.apps", "pay.apps", "10.0.0.66"},
+		{"*.apps", "_acme-challenge.apps", "TXT token"},
+		{"shop", "_acme-challenge.shop", "TXT token"},
+	} {
+		t.Run(test.wanted, func(t *testing.T) {
+			b := newFixture(t)
+			b.ask("shop/web", test.held, "10.0.0.1")
+			b.ask("tenant/rival", test.wanted, test.target)
+			b.settle()
+			b.withdraw("shop/web", true)
+			b.wait(time.Hour)
+			b.wantHeld(1)
+			b.want(test.wanted)
+
+			b.ask("shop/web", test.held, "10.0.0.2")
+			b.want(test.held, "10.0.0.2")
+			b.wantHeld(0)
+
+			b.withdraw("shop/web", false)
+			b.edit(func(rules *plan.Rules) { rules.Limits.Deletion = new(int32(5)) })
+			b.restart()
+			b.wait(time.Hour)
+			b.wantHeld(1)
+			b.approve(b.Summary().HeldRemovals.ID)
+			b.want(test.wanted, test.target)
+		})
+	}
+}
+
+func TestAWildcardThatKeptNobodyOutGoesUnasked(t *testing.T) {
 	b := newFixture(t)
 	b.ask("shop/wild", "*.apps", "10.0.0.1")
-	b.ask("tenant/pay", "pay.apps", "10.0.0.66")
+	b.ask("tenant/same", "same.apps", "10.0.0.1")
+	b.ask("other/challenge", "_acme-challenge.same.apps", "TXT token")
 	b.settle()
 	b.withdraw("shop/wild", true)
 	b.wait(delay - time.Second)
-	b.want("pay.apps")
+	b.ask("tenant/late", "late.apps", "10.0.0.66")
+	b.want("late.apps")
 	b.wait(time.Second)
-	b.want("pay.apps", "10.0.0.66")
+	b.want("late.apps", "10.0.0.66")
 }
 
 func TestAHostIsNotPublishedUnderAnothersChallenge(t *testing.T) {

@@ -125,15 +125,20 @@ func (n *name) wildcardAbove(ends func(*name) bool) *name {
 	return nil
 }
 
+// dependants yields the names below n, or below a wildcard's parent, whose decisions depend on it.
+func (n *name) dependants() iter.Seq[*name] {
+	switch {
+	case n.parent != nil && n.parent.wildcard == n:
+		return n.parent.below(func(sibling *name) bool { return sibling != n })
+	case len(n.children) > 0 && n.parent.underWildcard():
+		return n.below(func(*name) bool { return true })
+	}
+	return n.below((*name).hasUnderscore)
+}
+
 // touchRelatives marks the names whose decisions depend on this one by their place in the tree.
 func (p *Planner) touchRelatives(n *name) {
-	dependants := n.below((*name).hasUnderscore)
-	if n.parent != nil && n.parent.wildcard == n {
-		dependants = n.parent.below(func(sibling *name) bool { return sibling != n })
-	} else if len(n.children) > 0 && n.parent.underWildcard() {
-		dependants = n.below(func(*name) bool { return true })
-	}
-	for dependant := range dependants {
+	for dependant := range n.dependants() {
 		p.touch(dependant)
 	}
 	if host := n.host(); host != nil && !p.isApex(host) {

@@ -85,7 +85,9 @@ func (p *Planner) isTwins(n *name) bool {
 // and namespace that its mark names. The object's own name may be generated anew, as Pulumi's are.
 func (p *Planner) inherits(n *name) bool {
 	return p.self().SucceedsAll || slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool {
-		return slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return c.Object.Kind == holder.Kind && c.Object.Namespace == holder.Namespace })
+		return slices.ContainsFunc(n.claims, func(c *claim.Claim) bool {
+			return c.Object.Kind == holder.Kind && c.Object.Namespace == holder.Namespace
+		})
 	})
 }
 

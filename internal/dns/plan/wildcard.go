@@ -1,18 +1,19 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // A wildcard does not answer for a name that exists (RFC 4592), even one with only a TXT record or only a name below it.
 // So the planner copies the wildcard's addresses there. The DNSTarget is the copy's holder, and no claim has to wait for it.
+
+// maxCopied bounds the addresses of one family in a copy. One name can need MaxDepth copies, and any few addresses give an answer.
+const maxCopied = 8
 
 func (i Identity) ref() object.Ref { return object.Ref{Kind: object.DNSTarget, Name: i.Target} }
 
@@ -63,21 +64,27 @@ func (p *Planner) hiddenBy(n *name, entry *record.Entry) record.Sets {
 	if wildcard == nil {
 		return nil
 	}
-	hidden := pointing(wildcard.outlook().All())
+	hidden := slices.Clone(pointing(wildcard.outlook().All()))
 	if _, fits := p.join(entry.Unmarked, hidden); !fits {
 		return nil
+	}
+	for i, set := range hidden {
+		hidden[i].Values = slices.Clip(set.Values[:min(len(set.Values), maxCopied)])
 	}
 	return hidden
 }
 
-// answering returns the wildcard that answers for a host while it does not exist, on a backend where existing ends that.
+// answering returns the wildcard that answers for a name while it does not exist, on a backend where existing ends that.
 func (p *Planner) answering(n *name) *name {
 	can := p.rules.Capabilities
-	if !can.NamesHideWildcards || can.Markless || p.rules.Teardown || dnsname.IsWildcard(n.stored.Name) ||
-		n.host() != nil || p.isApex(n) || p.isNameServer(n) {
+	if !can.NamesHideWildcards || can.Markless || p.rules.Teardown || n.host() != nil || p.isApex(n) || p.isNameServer(n) {
 		return nil
 	}
-	return n.wildcardAbove(func(above *name) bool { return len(above.stored.Unmarked) > 0 || p.isApex(above) })
+	wildcard := n.wildcardAbove(func(above *name) bool { return len(above.stored.Unmarked) > 0 || p.isApex(above) })
+	if wildcard != nil && p.rules.wrote(wildcard.outlook().Mark) && len(pointing(wildcard.outlook().All())) == 0 {
+		return p.answering(wildcard) // It has a copy itself.
+	}
+	return wildcard
 }
 
 // hidesAlias refuses new records that would hide a wildcard's alias, whose copy could not stand beside them.
@@ -92,6 +99,6 @@ func (p *Planner) hidesAlias(n *name, c candidate) *refusal {
 	if _, fits := p.join(c.records, pointing(wildcard.outlook().All())); fits || slices.ContainsFunc(n.claims, addressed) {
 		return nil
 	}
-	return &refusal{HidesWildcard, fmt.Sprintf(
-		"the alias %s answers for this name, and would no longer if it had only %s; give the name an address too", wildcard.stored.Name, c.records)}
+	return refusalf(HidesWildcard,
+		"the alias %s answers for this name, and would no longer if it had only %s; give the name an address too", wildcard.stored.Name, c.records)
 }

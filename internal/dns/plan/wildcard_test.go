@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/plan"
@@ -64,4 +65,28 @@ func TestAHandMadeWildcardIsCopiedToo(t *testing.T) {
 	b.want("pay", "10.0.0.2", "TXT hello")
 	b.edit(func(rules *plan.Rules) { rules.Teardown = true })
 	b.want("wiki")
+}
+
+func TestAWildcardWithoutAnAddressGetsACopyOfTheOneAbove(t *testing.T) {
+	b := newFixture(t, trust("edge"))
+	b.ask("edge/wild", "*.apps", "10.0.0.1")
+	b.ask("a/text", "*.wiki.apps", "TXT hello")
+	b.ask("a/deep", "v1.api.wiki.apps", "10.0.0.2")
+	b.want("*.wiki.apps", "10.0.0.1", "TXT hello")
+	b.want("api.wiki.apps", "10.0.0.1")
+	b.withdraw("edge/wild", true)
+	b.wait(delay)
+	b.want("*.wiki.apps", "TXT hello")
+	b.want("api.wiki.apps")
+}
+
+func TestACopyHasOnlyAFewOfALargeWildcardsAddresses(t *testing.T) {
+	var addresses []string
+	for i := range 100 {
+		addresses = append(addresses, fmt.Sprintf("10.0.0.%d", 100+i))
+	}
+	b := newFixture(t)
+	b.ask("a/wild", "*.apps", append(addresses, "fd00::1")...)
+	b.ask("a/deep", "api.wiki.apps", "10.0.0.2")
+	b.want("wiki.apps", append(addresses[:8], "fd00::1")...)
 }

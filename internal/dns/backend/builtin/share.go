@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/ownership"
 )
@@ -16,6 +17,9 @@ const (
 	// heldNameShare is larger, so that a namespace that can add no name can still change its addresses.
 	heldNameShare = 60
 )
+
+// copies stands for a namespace with the copies of wildcards. Tenants cause those, so they must not use the share of cluster-scoped objects.
+const copies = "(copies of wildcards)"
 
 // usage counts the bytes of one shard while it is edited.
 type usage struct {
@@ -70,8 +74,11 @@ func (m member) namespace() string {
 		return ""
 	}
 	mark, err := ownership.ParseMark(stored.Mark)
-	if err != nil {
+	switch {
+	case err != nil:
 		return ""
+	case mark.Holders[0].Kind == object.DNSTarget:
+		return copies
 	}
 	return mark.Holders[0].Namespace
 }

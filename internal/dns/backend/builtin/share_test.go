@@ -63,3 +63,17 @@ func TestOneNamespaceHasRoomForItsPartOf100000Names(t *testing.T) {
 	lan := newReplica(t).target("lan", zone)
 	lan.Apply(changesIn(lan, "a-namespace-with-a-long-name", "AAAA 2001:db8:1234:5678::1", neighbours(100_000/shardCount*5/4)...)...)
 }
+
+func TestCopiesOfWildcardsLeaveRoomForClusterScopedObjects(t *testing.T) {
+	lan := newReplica(t).target("lan", zone)
+	names := neighbours(61)
+	changes := changesIn(lan, "", text(10_000), names...)
+	for i := range changes {
+		changes[i].After.Mark.Holders = []object.Ref{{Kind: object.DNSTarget, Name: "lan"}}
+	}
+	if len(lan.Try(changes[:60]...)) == 0 {
+		t.Fatal("the copies are within their share")
+	}
+	changes[60].After.Mark.Holders = []object.Ref{{Kind: object.IngressController, Name: "edge"}}
+	lan.Apply(changes[60])
+}
