@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/source/keys"
@@ -29,6 +30,7 @@ const (
 	NameDiffers        Code = "NameDiffers"
 	RemovalsHeld       Code = "RemovalsHeld"
 	NoEffect           Code = "NoEffect"
+	SharedOwner        Code = "SharedOwner"
 )
 
 var namesCheck = check{
@@ -48,7 +50,7 @@ var namesCheck = check{
 		},
 		{
 			Code: NameStale, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
-			Cause: "A name keeps its last record, because its object lost its address",
+			Cause: "A name's object lost its address, so its last record goes after `staleAfter`",
 			Fix:   "Mend the object's controller or load balancer, or delete the object",
 		},
 		{
@@ -68,8 +70,13 @@ var namesCheck = check{
 		},
 		{
 			Code: RemovalsHeld, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
-			Cause: "Names, or a Router's items, that nothing claims wait for approval",
-			Fix:   "Restore their objects, or run `portico approve`",
+			Cause: "Names, or a Router's items, wait for approval to be removed or to change hands",
+			Fix:   "Restore their objects or their addresses, or run `portico approve`",
+		},
+		{
+			Code: SharedOwner, Severity: reconcile.SeverityError, Step: topology.StepDNS,
+			Cause: "Another installation has written names, or a Router's items, with the same owner",
+			Fix:   "Give each installation its own owner. If the other is gone, do as the cause says",
 		},
 		{
 			Code: NoEffect, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
@@ -88,6 +95,7 @@ var problemCodes = map[fault.Reason]Code{
 	plan.Reserved:          NameConflict,
 	plan.TargetConflict:    NameConflict,
 	plan.NotAdopted:        NameConflict,
+	ownership.SharedOwner:  SharedOwner,
 	plan.StaleRecord:       NameStale,
 	plan.NoAddress:         NameWithoutAddress,
 	plan.DomainDropped:     NameOutsideTargets,

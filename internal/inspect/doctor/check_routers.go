@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
@@ -91,6 +92,8 @@ func (c *checker) checkPackages(router *v1alpha1.Router) {
 	for _, problem := range status.Problems {
 		owner, _ := object.ParseRef(problem.Object)
 		switch {
+		case problem.Reason == string(ownership.SharedOwner) && problem.Object == "":
+			c.find(SharedOwner, ref, "%s", problem.Message)
 		case owner.Kind != object.Ingress:
 			c.findOn(Topic{Via: ref}, RouterItemRefused, cmp.Or(owner, ref), "%s: %s", within(problem.Name, ref), problem.Message)
 		case problem.Name != "" && c.model.Name(problem.Name) != nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
@@ -74,6 +75,9 @@ var previewCases = []struct {
 	}, false, []string{"? backends, names: DNSTarget/lan: not you"}},
 	{func(p *doctor.Preview) { p.Unreadable = []string{"forbidden"} }, false, []string{"? names: forbidden"}},
 	{withProblem(plan.NameHeld), false, []string{"NameConflict HTTPRoute/shop/site: shop.home.example in DNSTarget/lan: why"}},
+	{func(p *doctor.Preview) {
+		p.Problems = []reconcile.Problem{{Reason: ownership.SharedOwner, Message: "a twin"}}
+	}, false, []string{"SharedOwner DNSTarget/lan: a twin"}},
 	{withProblem(plan.TargetNotAllowed), false, []string{"NameRefused HTTPRoute/shop/site"}},
 	{withProblem(plan.StaleRecord), true, []string{"NameStale HTTPRoute/shop/site"}},
 	{withProblem(plan.NoAddress), true, []string{"NameWithoutAddress HTTPRoute/shop/site"}},

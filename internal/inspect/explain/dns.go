@@ -146,13 +146,15 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	subject, should := one.Target.String(), cmp.Or(one.Should.String(), listed(one.wanted()), "nothing")
 	if one.name.Host != t.Host {
 		subject += ", as " + one.name.Host + ","
+	} else if one.Copy {
+		subject += ", by a copy of a wildcard,"
 	}
 	switch {
 	case !link.sees("the records of "+one.Target.String(), one.Unseen):
 		link.say(Unknown, "%s should answer %s", subject, should)
 	case one.isUnserved():
 		link.say(Skipped, "%s should answer %s; it has saved %s, but does not serve that", subject, should, one.Does)
-	case len(one.Claimants) == 0:
+	case len(one.Claimants) == 0 && !one.Copy:
 		link.say(Fine, "%s answers %s, but selects no object that claims it (%s)", subject, cmp.Or(one.Does.String(), "nothing"), one.State)
 		if t.claimed != nil && (!one.agrees() || t.isLeaving(one)) {
 			t.judgeUnpublished(link, lostAddress)
@@ -167,7 +169,7 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	case len(one.Should) == 0 && len(one.wanted()) == 0:
 		link.say(Skipped, "%s has no address to give it, and answers %s", subject, cmp.Or(one.Does.String(), "nothing"))
 	default: // A finding raises this, except in files, which need not be applied yet.
-		link.say(Skipped, "%s should answer %s, and answers %s", subject, should, cmp.Or(one.Does.String(), "nothing"))
+		link.say(Skipped, "%s should answer %s, and answers %s", subject, should, t.present(one))
 		if t.snapshot.FromFiles() {
 			link.say(Skipped, "files need not be applied yet")
 		}
@@ -192,6 +194,21 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	if link.State == Skipped && !one.agrees() && len(one.Claimants) > 0 && !one.DryRun && !t.snapshot.FromFiles() && t.claimed != nil {
 		link.sees("why "+one.Target.String()+" waits", errors.New("`portico names` gives its state as "+string(one.State)))
 	}
+}
+
+// present returns what a DNSTarget answers now. For a name that does not exist, a wildcard may.
+func (t *trace) present(one answer) string {
+	if len(one.Does) > 0 {
+		return one.Does.String()
+	}
+	for _, name := range t.names {
+		for _, wider := range name.Answers {
+			if wider.Target == one.Target && len(wider.Does) > 0 && !one.Copy {
+				return "nothing of its own; " + name.Host + " has " + wider.Does.String()
+			}
+		}
+	}
+	return "nothing"
 }
 
 // judgeServer is for the built-in server, whose records are stored whether or not anything answers.

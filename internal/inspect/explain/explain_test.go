@@ -60,6 +60,11 @@ func passing(port int) []string {
 	}
 }
 
+// deep returns an Ingress with a host two labels below the shop's wildcard.
+func deep(namespace string) string {
+	return strings.NewReplacer("namespace: shop", "namespace: "+namespace, "host: shop", "host: v1.a.shop").Replace(twin)
+}
+
 func lose(address, mark string) []string {
 	return []string{"{ingress: [{ip: " + address + "}]}} # " + mark, "{}}"}
 }
@@ -98,6 +103,12 @@ var cases = []struct {
 	{"unclaimed", "shpo.home.example", nil, "claim NameUnclaimed", ""},
 	{"rule without a host", "http://other.example/any", nil, "dns skipped", "as any host"},
 	{"rival", cart, []string{"", strings.Replace(twin, "namespace: shop", "namespace: zoo", 1)}, "claim NameConflict", "Ingress/zoo/twin"},
+	{"a copy of a wildcard", "http://a.shop.home.example", []string{"", deep("shop")}, "", "by a copy of a wildcard, answers A 10.0.0.80, as it should"},
+	{
+		"under another's wildcard", "http://v1.a.shop.home.example",
+		[]string{"", deep("zoo")},
+		"dns NameRefused, service ServiceMissing", "*.shop.home.example has A 10.0.0.80",
+	},
 	{"two entry points", "http://shop.home.example", []string{"", twin}, "service ServiceMissing", "IngressClass/nginx service broken"},
 	{"not selected", cart, []string{"builtin: {}", "builtin: {}, select: {optIn: true}"}, "dns NameNotSelected", ""},
 	{"a kind that is not implied", cart, []string{"builtin: {}", "builtin: {}, select: {gateways: [{name: main}]}"}, "dns NameNotSelected", ""},

@@ -50,7 +50,7 @@ func Build(model *topology.Model, report doctor.Report) *Map {
 func claimsOf(name *topology.Name) []*topology.Claim {
 	claims := slices.Clone(name.Claims)
 	for _, answer := range name.Answers {
-		if len(answer.Claimants) == 0 {
+		if len(answer.Claimants) == 0 && !answer.Copy {
 			claims = append(claims, &topology.Claim{Object: answer.Target})
 		}
 	}

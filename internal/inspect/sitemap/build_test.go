@@ -56,3 +56,11 @@ func TestALongListOfAddressesIsNotRepeatedForEveryName(t *testing.T) {
 		t.Errorf("the map has %d addresses", total)
 	}
 }
+
+func TestACopyOfAWildcardIsNoWayIn(t *testing.T) {
+	copied := topology.Answer{Does: record.Sets{{Type: record.A, Values: []string{"203.0.113.1"}}}, Copy: true}
+	model := &topology.Model{Names: []*topology.Name{{Host: "wiki.apps.home.example", Answers: []topology.Answer{copied}}}}
+	if got := sitemap.Build(model, doctor.Report{}).Entries; len(got) > 0 {
+		t.Errorf("got %+v", got)
+	}
+}

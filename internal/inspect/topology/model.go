@@ -88,6 +88,8 @@ type Answer struct {
 	// Claimants are the objects that this target selects, and Holders those that its records come from.
 	Claimants, Holders []object.Ref
 	DryRun             bool
+	// Copy is true if the records only repeat a wildcard's.
+	Copy bool
 	// Unseen, when set, is why the backend was not read. State and Does are then empty.
 	Unseen error
 }

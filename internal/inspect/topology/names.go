@@ -80,7 +80,7 @@ func (b *builder) addAnswers(target Target) {
 		if line.State == "" {
 			continue
 		}
-		answer := Answer{Target: target.Ref, Claimants: line.Claimants, DryRun: target.DryRun, Unseen: target.Failure}
+		answer := Answer{Target: target.Ref, Claimants: line.Claimants, DryRun: target.DryRun, Copy: line.Copy, Unseen: target.Failure}
 		if target.Failure == nil {
 			answer.State, answer.Does, answer.Holders = line.State, line.Stored.All(), line.Stored.Mark.Holders
 		}
