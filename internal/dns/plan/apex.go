@@ -45,12 +45,13 @@ func (p *Planner) admitAtApex(n *name, candidates []candidate) (problems []recon
 }
 
 // chooseAtApex lets one namespace hold a domain's address, while others that may speak for the domain add their other records.
+// Those that compete for the address are the rivals, and those that add to it the guests.
 func (p *Planner) chooseAtApex(n *name, candidates []candidate, last record.Sets) choice {
 	mark, own := n.stored.Mark, last
 	if len(pointing(n.stored.Records)) == 0 && !mark.IsZero() && p.trusts(mark.Holders[0].Namespace) {
 		mark = ownership.Mark{} // It holds only its own records, and the address is free.
 	} else if len(pointing(last)) > 0 && mark.Holders[0].Namespace != mark.Holders[len(mark.Holders)-1].Namespace {
-		own = pointing(last)
+		own = pointing(last) // The other records may be the guests'.
 	}
 	var rivals, guests []candidate
 	for _, c := range candidates {
@@ -75,6 +76,7 @@ func (p *Planner) chooseAtApex(n *name, candidates []candidate, last record.Sets
 	return chosen
 }
 
+// withGuests adds each guest namespace's records to a choice.
 func (p *Planner) withGuests(n *name, chosen choice, guests []candidate, last record.Sets) choice {
 	slices.SortFunc(guests, func(a, b candidate) int { return a.Object.Compare(b.Object) })
 	done := map[string]bool{}

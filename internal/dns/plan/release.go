@@ -62,9 +62,14 @@ func (p *Planner) evidence(n *name, d decision) removal.Evidence {
 
 // handover says how a decision that releases a name passes it to another namespace.
 func handover(n *name, d decision) removal.Handover {
-	switch {
-	case d.after.Mark.IsZero() || n.heldIn(d.after.Mark.Holders[0].Namespace):
+	if d.after.Mark.IsZero() {
 		return removal.NoHandover
+	}
+	switch next := d.after.Mark.Holders[0].Namespace; {
+	case next == n.stored.Mark.Holders[0].Namespace:
+		return removal.NoHandover
+	case n.heldIn(next) && len(pointing(d.after.Records)) == 0:
+		return removal.NoHandover // An apex loses its address, and keeps its guests' records.
 	case d.after.Records.SameValues(n.stored.Records):
 		return removal.Move
 	case n.vacated:

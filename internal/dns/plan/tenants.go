@@ -116,7 +116,7 @@ func (p *Planner) holderOf(n *name) (namespace string, held bool) {
 
 // movesTo reports whether the name is about to pass to a namespace with its targets unchanged.
 func (n *name) movesTo(namespace string) bool {
-	return n.decision.releases && handover(n, n.decision) == removal.Move && n.decision.after.Mark.Holders[0].Namespace == namespace
+	return n.decision.releases && !n.stored.Mark.IsZero() && handover(n, n.decision) == removal.Move && n.decision.after.Mark.Holders[0].Namespace == namespace
 }
 
 // speaksFor says why a namespace may not publish n, a name with an underscore label before host.

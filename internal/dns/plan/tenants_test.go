@@ -234,3 +234,16 @@ func TestAnAddressThatCannotBeWrittenLeavesTheApexToTheTrusted(t *testing.T) {
 	b.want("@", "MX 10 mx.example")
 	b.wantProblems("ForeignRecord tenant/apex")
 }
+
+func TestTheApexsAddressDoesNotPassToAGuestsStandingClaim(t *testing.T) {
+	b := newFixture(t, trust("mail"))
+	b.ask("web/apex", "@", "10.0.0.1")
+	b.ask("mail/mx", "@", "MX 10 mx.example")
+	b.settle()
+	b.ask("mail/apex", "@", "10.0.0.2")
+	b.settle()
+	b.withdraw("web/apex", true)
+	b.wait(time.Hour)
+	b.wantHeld(1)
+	b.want("@", "10.0.0.1", "MX 10 mx.example")
+}
