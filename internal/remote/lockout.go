@@ -16,6 +16,8 @@ const (
 	countedFor = 31 * time.Minute
 	// retryAfter is longer, so that changed credentials go before those that were refused.
 	retryAfter = countedFor + time.Minute
+	// idleAfter is when credentials that have not worked since a refusal count as out of use. A Router logs in every five minutes.
+	idleAfter = 6 * time.Minute
 )
 
 // loginHistory is what the records say of one firewall, at whichever of its addresses.
@@ -109,9 +111,15 @@ func (h *loginHistory) nextTry(l *login, proven bool) (until time.Time, why stri
 	if len(counted) >= toleratedRefusals {
 		return counted[toleratedRefusals-1].At.Add(countedFor), "two logins have failed, and a third would make it block this address"
 	}
-	inUse := func(one acceptance) bool { return one.Secret != l.secret || one.At.After(counted[0].At) }
-	if len(counted) == toleratedRefusals-1 && !proven && slices.ContainsFunc(h.accepted, inUse) {
-		return counted[0].At.Add(countedFor), "a login has failed, and the last try is kept for credentials that work"
+	if len(counted) == 0 || proven {
+		return time.Time{}, ""
+	}
+	const kept = "a login has failed, and the last try is kept for credentials that work"
+	switch failed := counted[0].At; {
+	case slices.ContainsFunc(h.accepted, func(one acceptance) bool { return one.At.After(failed) }):
+		return failed.Add(countedFor), kept
+	case time.Since(failed) < idleAfter && slices.ContainsFunc(h.accepted, func(one acceptance) bool { return one.Secret != l.secret }):
+		return failed.Add(idleAfter), kept
 	}
 	return time.Time{}, ""
 }

@@ -279,6 +279,22 @@ func TestAWrongSecretDoesNotHoldUpOneThatWorks(t *testing.T) {
 	})
 }
 
+func TestTheLastTryIsKeptOnlyForASecretThatIsInUse(t *testing.T) {
+	for inUse, want := range map[bool]fault.Reason{true: fault.AuthenticationFailed, false: ""} {
+		withSSHGuard(t, 1, func(g *guarded) {
+			p := g.operator()
+			wantFault(t, g.try(p, firewallURLs[0], "earlier", goodPassword), "")
+			g.want(p, "a-password", fault.AuthenticationFailed, 1)
+			time.Sleep(5 * time.Minute)
+			if inUse {
+				wantFault(t, g.try(p, firewallURLs[0], "earlier", goodPassword), "")
+			}
+			time.Sleep(time.Minute)
+			g.want(g.operator(), goodPassword, want, 1)
+		})
+	}
+}
+
 func TestAPasswordThatWorksCostsNoWriteAndNoTry(t *testing.T) {
 	withSSHGuard(t, 1, func(g *guarded) {
 		g.want(g.operator(), goodPassword, "", 0)
