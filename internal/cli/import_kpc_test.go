@@ -129,7 +129,7 @@ func TestKPCImportCarries(t *testing.T) {
 				"'name':'portico-adopt-kpc','namespace':'kube-system'",
 			},
 		},
-		"an owner from controller-id": {want: []string{"The owner lab is kpc's controller-id", "remove each other's"}},
+		"an owner from controller-id": {want: []string{"The owner lab is kpc's controller-id", "SharedOwner"}},
 		"an owner of the user's":      {flags: []string{"--owner", "attic"}, want: []string{"'owner':'attic'"}, not: []string{"controller-id"}},
 		"plain HTTP": {
 			edits: []string{"https://fw", "http://fw"},

@@ -141,7 +141,7 @@ func (t *translation) owner(id string) {
 		t.fail("It has no controller-id; name this cluster with --owner.")
 	} else if t.options.Owner == "" {
 		// kpc does not use controller-id for ownership, so two clusters may have the same one.
-		t.toDo("The owner %s is kpc's controller-id. If another cluster has the same, import with --owner, or the two remove each other's names.", id)
+		t.toDo("The owner %s is kpc's controller-id. If another cluster has the same, import with --owner, or both report SharedOwner.", id)
 	}
 }
 
