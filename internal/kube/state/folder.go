@@ -80,10 +80,7 @@ func (f Folder) Put(ctx context.Context, doc Document) (string, error) {
 
 // Write replaces a document whatever its version. A crash leaves the old text or the new, never a part.
 func (f Folder) Write(name string, data []byte) error {
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(string(f), ".draft-*")
+	draft, err := f.draft()
 	if err != nil {
 		return err
 	}
@@ -92,6 +89,19 @@ func (f Folder) Write(name string, data []byte) error {
 		return errors.Join(err, os.Remove(draft.Name()))
 	}
 	return os.Rename(draft.Name(), f.path(name))
+}
+
+// Writable makes the folder, and reports whether it takes files.
+func (f Folder) Writable() bool {
+	draft, err := f.draft()
+	return err == nil && errors.Join(draft.Close(), os.Remove(draft.Name())) == nil
+}
+
+func (f Folder) draft() (*os.File, error) {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(string(f), ".draft-*")
 }
 
 func (f Folder) path(name string) string {

@@ -29,8 +29,9 @@ type Workspace struct {
 	Paths []string
 	// Dir is the state folder. Nothing makes it until something is written.
 	Dir string
-	// Records holds the built-in server's documents, and Logins the routers' refused logins.
-	Records, Logins state.Folder
+	// Records holds the built-in server's documents, and Logins the records of logins at routers.
+	Records state.Folder
+	Logins  state.Store
 
 	statuses, approvals             state.Folder
 	routerStatuses, routerApprovals state.Folder
@@ -44,6 +45,10 @@ func Open(paths []string, dir string) (*Workspace, error) {
 		return nil, err
 	}
 	if dir == "" {
+		parent, err := userFolder()
+		if err != nil {
+			return nil, err
+		}
 		absolute := make([]string, len(paths))
 		for i, path := range paths {
 			if absolute[i], err = filepath.Abs(path); err != nil {
@@ -52,7 +57,7 @@ func Open(paths []string, dir string) (*Workspace, error) {
 		}
 		slices.Sort(absolute)
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q", absolute))
-		dir = filepath.Join(filepath.Dir(string(logins)), fmt.Sprintf("%s-%x", filepath.Base(absolute[0]), sum[:4]))
+		dir = filepath.Join(parent, fmt.Sprintf("%s-%x", filepath.Base(absolute[0]), sum[:4]))
 	}
 	folder := func(name string) state.Folder { return state.Folder(filepath.Join(dir, name)) }
 	return &Workspace{
@@ -62,20 +67,17 @@ func Open(paths []string, dir string) (*Workspace, error) {
 	}, nil
 }
 
-// Logins returns where refused logins are noted. With no dir, all of a user's commands share
-// one folder, because a firewall counts failures by address and not by manifest.
-func Logins(dir string) (state.Folder, error) {
+// userFolder holds the state folders of a user who names none.
+func userFolder() (string, error) {
+	dir := os.Getenv("XDG_STATE_HOME")
 	if dir == "" {
-		if dir = os.Getenv("XDG_STATE_HOME"); dir == "" {
-			home, err := os.UserHomeDir()
-			if err != nil {
-				return "", fmt.Errorf("finding a state folder: %w; give --state-dir", err)
-			}
-			dir = filepath.Join(home, ".local", "state")
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("finding a state folder: %w; give --state-dir", err)
 		}
-		dir = filepath.Join(dir, "portico")
+		dir = filepath.Join(home, ".local", "state")
 	}
-	return state.Folder(filepath.Join(dir, "logins")), nil
+	return filepath.Join(dir, "portico"), nil
 }
 
 // Lock makes this process the only one that runs from the state folder.
