@@ -62,6 +62,21 @@ func TestAnObjectThatIsDefinedTwiceIsReported(t *testing.T) {
 	}
 }
 
+func TestEveryCommandNamesAnEmptyFile(t *testing.T) {
+	empty := filepath.Join(t.TempDir(), "apps.yaml")
+	harness.Must(t, os.WriteFile(empty, []byte("# later\n"), 0o600))
+	commands := []string{"doctor -o sarif"}
+	for _, command := range showingCommands {
+		commands = append(commands, command, command+" -o json")
+	}
+	for _, command := range commands {
+		result := harness.Command(t, targetWith("builtin: {}"), append(strings.Fields(command), "-f", "-", "-f", empty, "--state-dir", t.TempDir())...)
+		if !strings.Contains(result.Stdout, "apps.yaml is empty") {
+			t.Errorf("%s does not name the file: %.2000s", command, result.Stdout+result.Stderr)
+		}
+	}
+}
+
 func TestApprove(t *testing.T) {
 	const input = "testdata/stored/held.yaml"
 	var out strings.Builder

@@ -66,6 +66,7 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	result := doctorView{doctor.Diagnose(opened.snapshot(cmd.Context(), policies), suppression)}
+	result.Notes = opened.notes()
 	if d.output == "sarif" {
 		err = show(cmd, "json", sarifView{result})
 	} else {
@@ -153,6 +154,7 @@ func (v doctorView) text(out *strings.Builder) {
 	}
 	writeGaps(out, "not checked", v.NotChecked)
 	writeGaps(out, "skipped", v.Skipped)
+	writeNotes(out, "note: ", v.Notes)
 	if v.verdict() == statusFine {
 		out.WriteString("No findings.")
 	} else {

@@ -106,6 +106,9 @@ func sarifOf(report doctor.Report) sarifLog {
 	}
 	notify(reconcile.SeverityError, "Not checked", report.NotChecked)
 	notify(reconcile.SeverityNote, "Skipped", report.Skipped)
+	for _, note := range report.Notes {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{reconcile.SeverityNote, sarifText{sarifEscaper.Replace(note)}})
+	}
 	run.Invocations = []sarifInvocation{invocation}
 	return sarifLog{Version: "2.1.0", Runs: []sarifRun{run}}
 }

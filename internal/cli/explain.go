@@ -61,6 +61,7 @@ func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 	from := opened.source(cmd.Context())
 	from.Host, from.Fallback = request.Host, e.ownNamespace(cmd)
 	result := explainView{explain.Follow(doctor.Read(cmd.Context(), from, time.Now()), request)}
+	result.Notes = opened.notes()
 	if e.probe {
 		result.Probe(cmd.Context(), address)
 	}
@@ -132,6 +133,7 @@ func (v explainView) text(out *strings.Builder) {
 		writeLink(out, link)
 	}
 	out.WriteString("\n")
+	writeNotes(out, "note: ", v.Notes)
 	switch v.Verdict {
 	case explain.Broken:
 		fmt.Fprintf(out, "First broken link: %s.", v.FirstBroken)

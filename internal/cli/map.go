@@ -61,6 +61,7 @@ func (m *mapFlags) run(cmd *cobra.Command) error {
 	}
 	snapshot := opened.snapshot(cmd.Context(), nil)
 	report := doctor.Diagnose(snapshot, suppression)
+	report.Notes = opened.notes()
 	result := mapView{sitemap.Build(snapshot.Topology(), report)}
 	result.Time, result.Version = time.Now().UTC().Truncate(time.Second), version.String()
 	if result.Source, err = m.sourceName(); err != nil {
@@ -104,6 +105,7 @@ type mapView struct{ *sitemap.Map }
 // text is the summary that goes with the page.
 func (v mapView) text(out *strings.Builder) {
 	writeGaps(out, "not checked", v.NotChecked)
+	writeNotes(out, "note: ", v.Notes)
 	counts := map[sitemap.Exposure]int{}
 	for _, entry := range v.Entries {
 		counts[entry.Exposure]++

@@ -159,5 +159,5 @@ func (v namesView) text(out *strings.Builder) {
 	writeRepairs(out, v.Repairs)
 	writeProblems(out, problems)
 	writeUnknowns(out, v.Unknown)
-	writeNotes(out, v.Notes)
+	writeNotes(out, "  ", v.Notes)
 }

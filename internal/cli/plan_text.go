@@ -32,7 +32,7 @@ func (s planSection) write(out *strings.Builder, plan reconcile.Plan) {
 	}
 	writeProblems(out, plan.Problems)
 	writeUnknowns(out, plan.Unknown)
-	writeNotes(out, plan.Notes)
+	writeNotes(out, "  ", plan.Notes)
 	switch {
 	case plan.UpToDate():
 		out.WriteString("  No changes.\n")
@@ -45,9 +45,9 @@ func (s planSection) write(out *strings.Builder, plan reconcile.Plan) {
 	}
 }
 
-func writeNotes(out *strings.Builder, notes []string) {
+func writeNotes(out *strings.Builder, prefix string, notes []string) {
 	for _, note := range notes {
-		fmt.Fprintf(out, "  %s\n", printable(note))
+		fmt.Fprintln(out, prefix+printable(note))
 	}
 }
 

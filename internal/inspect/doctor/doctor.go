@@ -23,6 +23,8 @@ type Report struct {
 	NotChecked []Gap `json:"notChecked"`
 	// Skipped is what the input cannot tell by its nature, such as ready endpoints in files, or for want of an optional right.
 	Skipped []Gap `json:"skipped"`
+	// Notes name the files that are empty.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Finding is one fault of one object.

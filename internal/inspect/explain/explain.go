@@ -23,6 +23,8 @@ type Explanation struct {
 	Verdict     State         `json:"verdict"`
 	FirstBroken topology.Step `json:"firstBroken,omitempty"`
 	Links       []*Link       `json:"links"`
+	// Notes name the files that are empty.
+	Notes []string `json:"notes,omitempty"`
 
 	// hasCertificate has a probe use TLS where the request names no scheme.
 	hasCertificate bool

@@ -43,7 +43,7 @@ func Build(model *topology.Model, report doctor.Report) *Map {
 	}
 	b.addNameless()
 	slices.SortStableFunc(b.entries, func(a, b Entry) int { return a.Exposure.compare(b.Exposure) })
-	return &Map{Entries: b.entries, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped}
+	return &Map{Entries: b.entries, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped, Notes: report.Notes}
 }
 
 // claimsOf lets a DNSTarget stand in for the object of a record that has outlived it.

@@ -19,6 +19,7 @@ type Map struct {
 	Findings   []Marker     `json:"findings"`
 	NotChecked []doctor.Gap `json:"notChecked"`
 	Skipped    []doctor.Gap `json:"skipped"`
+	Notes      []string     `json:"notes,omitempty"`
 }
 
 // AnyName is the name of the rules that take every host.

@@ -107,7 +107,7 @@ find("#source").textContent = visible(sentence(map.source, `${map.time.slice(0, 
 find("#version").textContent = `Made by Portico ${map.version}.`;
 find("#unread").hidden = map.notChecked.length === 0;
 find("#unread ul").append(...map.notChecked.map(gapItem("Not checked")));
-find("#skipped").append(...map.skipped.map(gapItem("Skipped")));
+find("#skipped").append(...map.skipped.map(gapItem("Skipped")), ...(map.notes ?? []).map((note) => element("li", "", note)));
 find("#tiles").append(...tiles.map(({ drawn }) => drawn));
 find("#clear").onclick = () => {
   showAll();
