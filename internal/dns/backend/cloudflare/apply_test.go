@@ -140,6 +140,21 @@ func TestNoteAfterAMarkSurvives(t *testing.T) {
 	}
 }
 
+func TestCommentAndTagsSurviveAChangeOfType(t *testing.T) {
+	server, d := start(t)
+	d.Set(app, "A 192.0.2.1")
+	edited := server.At(app)[0]
+	edited.Comment, edited.Tags = edited.Comment+" the web shop", []string{"team:web"}
+	server.Update(edited)
+	for _, value := range []string{"CNAME lb.example", "AAAA 2001:db8::1"} {
+		d.Set(app, value)
+		d.WantSettled()
+		if got := server.At(app); len(got) != 1 || got[0].Comment != "the web shop" || !slices.Equal(got[0].Tags, edited.Tags) {
+			t.Errorf("after %s: got %+v", value, got)
+		}
+	}
+}
+
 func TestForeignRecordsStay(t *testing.T) {
 	server, d := start(t, standin.Record{Name: app, Type: "TXT", Content: "v=spf1 -all", Comment: "mail"})
 	d.Set(app, "CNAME lb.example")

@@ -105,9 +105,11 @@ func replace(old []row, name string, sets record.Sets, mark string) (batch, erro
 				i = slices.IndexFunc(old, func(r row) bool { return r.Type == set.Type && !slices.Contains(set.Values, r.value()) })
 			}
 			if i < 0 {
-				if mark != "" {
-					wanted.Comment = &mark
+				retyped := predecessor(old, set.Type)
+				if comment := cmp.Or(mark, retyped.note()); comment != "" {
+					wanted.Comment = &comment
 				}
+				wanted.Tags = retyped.Tags
 				edits.Posts = append(edits.Posts, wanted)
 				continue
 			}
@@ -125,4 +127,15 @@ func replace(old []row, name string, sets record.Sets, mark string) (batch, erro
 		edits.Deletes = append(edits.Deletes, reference{r.ID})
 	}
 	return edits, nil
+}
+
+// predecessor returns the address that a new alias replaces, or the reverse, if a person has added to it.
+func predecessor(old []row, newType record.Type) row {
+	for _, r := range old {
+		retyped := (r.Type.IsAddress() && newType == record.CNAME) || (r.Type == record.CNAME && newType.IsAddress())
+		if retyped && (r.note() != "" || len(r.Tags) > 0) {
+			return r
+		}
+	}
+	return row{}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/ownership"
 )
 
-// row is one record in the API's form. Tags and settings are left out, and so no patch changes them.
+// row is one record in the API's form. Settings are left out, and so no patch changes them.
 type row struct {
 	ID       string      `json:"id,omitempty"`
 	Name     string      `json:"name"`
@@ -25,6 +25,8 @@ type row struct {
 	Proxied  bool        `json:"proxied"`
 	// Comment is nil in a patch that leaves it alone.
 	Comment *string `json:"comment,omitempty"`
+	// Tags are sent only with a row that takes another's place.
+	Tags []string `json:"tags,omitempty"`
 }
 
 // components are the data of an SRV record.
