@@ -177,13 +177,15 @@ func (t table) place(slots []row, wanted record.Entry) ([]step, error) {
 	return append(steps, deletions...), nil
 }
 
-// describe drops the list that announceTakeover put in a description, and as much of a person's remark as does not fit.
+// describe drops the list that announceTakeover put in a description.
 func describe(description string, mark ownership.Mark) string {
-	if strings.Contains(description, takesWord) {
-		return mark.String()
-	}
-	text := overrides.Describe(description, mark)
-	if runes := []rune(text); len(runes) > maxText && len(mark.String()) <= maxText {
+	description = strings.Replace(description, takesWord+takenList(description), "", 1)
+	return fitted(mark.String(), overrides.Describe(description, mark))
+}
+
+// fitted cuts off as much of the remark after a mark as does not fit.
+func fitted(mark, text string) string {
+	if runes := []rune(text); len(runes) > maxText && len(mark) <= maxText {
 		return strings.TrimSpace(string(runes[:maxText]))
 	}
 	return text
@@ -204,17 +206,22 @@ func (t table) announceTakeover(steps []step, mark ownership.Mark) []step {
 			ids = append(ids, s.before.id[:shortID])
 		}
 	}
-	first := *steps[0].after
-	first.description = mark.String() + takesWord + strings.Join(ids, ",")
-	if len(ids) == 0 || len(first.description) > maxText {
+	first, announced := *steps[0].after, mark.String()+takesWord+strings.Join(ids, ",")
+	if len(ids) == 0 || len(announced) > maxText {
 		return steps
 	}
+	first.description = fitted(announced, strings.TrimSpace(announced+" "+mark.Remark(first.description)))
 	return slices.Concat([]step{{before: steps[0].before, after: &first}}, steps[1:], []step{{before: &first, after: steps[0].after}})
 }
 
 func takes(description, id string) bool {
-	_, list, _ := strings.Cut(description, takesWord)
-	return len(id) >= shortID && slices.Contains(strings.Split(list, ","), id[:shortID])
+	return len(id) >= shortID && slices.Contains(strings.Split(takenList(description), ","), id[:shortID])
+}
+
+func takenList(description string) string {
+	_, rest, _ := strings.Cut(description, takesWord)
+	list, _, _ := strings.Cut(rest, " ")
+	return list
 }
 
 // freeID gives the same id to the same new row, so that a write which lands late cannot make a second one.

@@ -146,7 +146,7 @@ func TestAdoptionMarksRowsInPlace(t *testing.T) {
 
 		f.apply(f.set(app, "192.0.2.10", "192.0.2.11"))
 		for i, row := range f.Rows() {
-			f.equal("the row", []string{row.ID(), row.Description()}, []string{ids[i], mark.String()})
+			f.equal("the row", []string{row.ID(), row.Description()}, []string{ids[i], mark.String() + " by hand"})
 		}
 		f.equal("the reconfigures", f.Counts().Reconfigures, 0)
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/kpc"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
@@ -55,16 +56,18 @@ func AddMark(entry *record.Entry, mark ownership.Mark, parseErr error) (covered 
 	return true
 }
 
-// Describe returns the description for a row with a mark. It keeps what a person wrote after the present mark, unless that would change the new one.
+// Describe returns the description for a row with a mark. What a person wrote follows the mark, unless that would change its meaning.
 func Describe(description string, mark ownership.Mark) string {
-	present, err := ownership.ParseMark(description)
-	if err != nil {
-		return mark.String()
-	}
-	if present.Equal(mark) {
+	remark := ""
+	switch present, err := ownership.ParseMark(description); {
+	case err == nil && present.Equal(mark):
 		return description
+	case err == nil:
+		remark = present.Remark(description)
+	case errors.Is(err, ownership.ErrNoMark) && description != kpc.Description:
+		remark = mark.Remark(description)
 	}
-	text := strings.TrimSpace(mark.String() + " " + present.Remark(description))
+	text := strings.TrimSpace(mark.String() + " " + remark)
 	if parsed, err := ownership.ParseMark(text); err == nil && parsed.Equal(mark) {
 		return text
 	}

@@ -81,7 +81,9 @@ func TestARemarkOutlastsAChangeOfTheMark(t *testing.T) {
 		before + " ask Support, id=rack7":      " ask Support, id=rack7",
 		before + " id=0000000b from a rebuild": " from a rebuild",
 		before + " under=stairs":               "",
-		"made by another program":              "",
+		"made by hand":                         " made by hand",
+		"for=guests owner=ops":                 "",
+		"created by kpc - do not edit":         "",
 	} {
 		if got, want := Describe(description, mark), mark.String()+remark; got != want {
 			t.Errorf("%q became %q, want %q", description, got, want)

@@ -159,7 +159,7 @@ func TestAdoption(t *testing.T) {
 		rows := []standin.Row{
 			{Host: "A.B", Domain: home, IP: "192.0.2.10", Descr: "created by kpc - do not edit"},
 			{Host: "nas", Domain: home, IP: "192.0.2.5,2001:db8::5", Aliases: []standin.Alias{{Host: "files", Domain: home}}},
-			{Host: "", Domain: "a.b." + home, IP: "2001:db8::10"},
+			{Host: "", Domain: "a.b." + home, IP: "2001:db8::10", Descr: `Zoë's <b>"NAS"</b> & ]]> 🙂`},
 		}
 		for _, row := range rows {
 			f.AddHost(f.service, row)
@@ -171,7 +171,7 @@ func TestAdoption(t *testing.T) {
 			f.adopt("nas."+home, "192.0.2.5"))
 		wantText(t, "adopting an alias", refusals["files."+home], "alias of nas.home.example")
 		wantText(t, "adopting half a row", refusals["nas."+home], "also holds AAAA")
-		rows[0].Descr, rows[2].Descr = mark.String(), mark.String()
+		rows[0].Descr, rows[2].Descr = mark.String(), mark.String()+" "+rows[2].Descr
 		wantEqual(t, "rows", f.Rows(f.service), rows)
 
 		f.apply(f.set("a.b."+home, "192.0.2.20"))
