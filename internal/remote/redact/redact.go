@@ -7,7 +7,8 @@ import (
 )
 
 var (
-	wholeURL = regexp.MustCompile(`://(?:\\.|[^\s"])*`)
+	// wholeURL also matches the start of a pattern for URLs, which a validation message quotes, so that it is passed over.
+	wholeURL = regexp.MustCompile(`\?://\[|://(?:\\.|[^\s"])*`)
 	// bareQuery follows a path without a host.
 	bareQuery = regexp.MustCompile(`\?[\w.%-]+=(?:\\.|[^\s"])*`)
 	plainPath = regexp.MustCompile(`^(/([a-z]{1,10}|v\d{1,2})?)*$`)
@@ -22,6 +23,9 @@ func URLs(text string) string {
 }
 
 func hostOnly(match string) string {
+	if match[0] == '?' {
+		return match
+	}
 	authority, rest := match[len("://"):], ""
 	if end := strings.IndexAny(authority, "/?#"); end >= 0 {
 		authority, rest = authority[:end], authority[end:]

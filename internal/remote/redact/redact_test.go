@@ -12,6 +12,7 @@ func TestURLs(t *testing.T) {
 		`"https://h.example/T0\"KEN" too`:                 `"https://h.example/..." too`,
 		"+ monitor_uri: /health?key=T0KEN":                "+ monitor_uri: /health?...",
 		`why? ^app\.example(:[0-9]+)?$`:                   `why? ^app\.example(:[0-9]+)?$`,
+		`should match '^https?://[^/@ ]+(/[^?]*)?$'`:      `should match '^https?://[^/@ ]+(/[^?]*)?$'`,
 	} {
 		if got := URLs(text); got != want || URLs(got) != got {
 			t.Errorf("%s became %s, want %s", text, got, want)
