@@ -793,6 +793,10 @@ type DNSTargetSpec struct {
 	AllowedTargets []string `pulumi:"allowedTargets"`
 	// Builtin makes Portico answer DNS itself, on --dns-listen.
 	Builtin *DNSTargetSpecBuiltin `pulumi:"builtin"`
+	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
+	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// The default is "25%".
+	BurstLimit interface{} `pulumi:"burstLimit"`
 	// Cloudflare publishes through Cloudflare's API.
 	Cloudflare *DNSTargetSpecCloudflare `pulumi:"cloudflare"`
 	// DeleteAfter is how long a name outlives its last claim.
@@ -830,11 +834,17 @@ type DNSTargetSpec struct {
 	Router *DNSTargetSpecRouter `pulumi:"router"`
 	// Select narrows the objects whose names are published. All given tests must pass.
 	Select *DNSTargetSpecSelect `pulumi:"select"`
+	// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+	// The default is "24h".
+	StaleAfter *string `pulumi:"staleAfter"`
 	// TargetFrom is Annotation, where a target annotation overrides an object's
 	// addresses, or Status, which ignores target annotations.
 	// One of "Annotation", "Status".
 	// The default is "Annotation".
 	TargetFrom *string `pulumi:"targetFrom"`
+	// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
+	// Their wildcards keep no other namespace from the names below.
+	TrustedNamespaces []string `pulumi:"trustedNamespaces"`
 	// TTL of the records, unless an object's ttl annotation gives another.
 	// The default is "60s".
 	Ttl *string `pulumi:"ttl"`
@@ -862,6 +872,10 @@ type DNSTargetSpecArgs struct {
 	AllowedTargets pulumi.StringArrayInput `pulumi:"allowedTargets"`
 	// Builtin makes Portico answer DNS itself, on --dns-listen.
 	Builtin DNSTargetSpecBuiltinPtrInput `pulumi:"builtin"`
+	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
+	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// The default is "25%".
+	BurstLimit pulumi.Input `pulumi:"burstLimit"`
 	// Cloudflare publishes through Cloudflare's API.
 	Cloudflare DNSTargetSpecCloudflarePtrInput `pulumi:"cloudflare"`
 	// DeleteAfter is how long a name outlives its last claim.
@@ -899,11 +913,17 @@ type DNSTargetSpecArgs struct {
 	Router DNSTargetSpecRouterPtrInput `pulumi:"router"`
 	// Select narrows the objects whose names are published. All given tests must pass.
 	Select DNSTargetSpecSelectPtrInput `pulumi:"select"`
+	// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+	// The default is "24h".
+	StaleAfter pulumi.StringPtrInput `pulumi:"staleAfter"`
 	// TargetFrom is Annotation, where a target annotation overrides an object's
 	// addresses, or Status, which ignores target annotations.
 	// One of "Annotation", "Status".
 	// The default is "Annotation".
 	TargetFrom pulumi.StringPtrInput `pulumi:"targetFrom"`
+	// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
+	// Their wildcards keep no other namespace from the names below.
+	TrustedNamespaces pulumi.StringArrayInput `pulumi:"trustedNamespaces"`
 	// TTL of the records, unless an object's ttl annotation gives another.
 	// The default is "60s".
 	Ttl pulumi.StringPtrInput `pulumi:"ttl"`
@@ -952,6 +972,13 @@ func (o DNSTargetSpecOutput) AllowedTargets() pulumi.StringArrayOutput {
 // Builtin makes Portico answer DNS itself, on --dns-listen.
 func (o DNSTargetSpecOutput) Builtin() DNSTargetSpecBuiltinPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecBuiltin { return v.Builtin }).(DNSTargetSpecBuiltinPtrOutput)
+}
+
+// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
+// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+// The default is "25%".
+func (o DNSTargetSpecOutput) BurstLimit() pulumi.AnyOutput {
+	return o.ApplyT(func(v DNSTargetSpec) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
 }
 
 // Cloudflare publishes through Cloudflare's API.
@@ -1033,12 +1060,24 @@ func (o DNSTargetSpecOutput) Select() DNSTargetSpecSelectPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecSelect { return v.Select }).(DNSTargetSpecSelectPtrOutput)
 }
 
+// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+// The default is "24h".
+func (o DNSTargetSpecOutput) StaleAfter() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *string { return v.StaleAfter }).(pulumi.StringPtrOutput)
+}
+
 // TargetFrom is Annotation, where a target annotation overrides an object's
 // addresses, or Status, which ignores target annotations.
 // One of "Annotation", "Status".
 // The default is "Annotation".
 func (o DNSTargetSpecOutput) TargetFrom() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *string { return v.TargetFrom }).(pulumi.StringPtrOutput)
+}
+
+// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
+// Their wildcards keep no other namespace from the names below.
+func (o DNSTargetSpecOutput) TrustedNamespaces() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v DNSTargetSpec) []string { return v.TrustedNamespaces }).(pulumi.StringArrayOutput)
 }
 
 // TTL of the records, unless an object's ttl annotation gives another.
@@ -2471,6 +2510,8 @@ type DNSTargetSpecCloudflare struct {
 	SecretRef DNSTargetSpecCloudflareSecretRef `pulumi:"secretRef"`
 	// URL of the API, for a gateway in front of it. Cloudflare's own when left out.
 	Url *string `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef *DNSTargetSpecCloudflareUrlPathSecretRef `pulumi:"urlPathSecretRef"`
 }
 
 // DNSTargetSpecCloudflareInput is an input type that accepts DNSTargetSpecCloudflareArgs and DNSTargetSpecCloudflareOutput values.
@@ -2493,6 +2534,8 @@ type DNSTargetSpecCloudflareArgs struct {
 	SecretRef DNSTargetSpecCloudflareSecretRefInput `pulumi:"secretRef"`
 	// URL of the API, for a gateway in front of it. Cloudflare's own when left out.
 	Url pulumi.StringPtrInput `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef DNSTargetSpecCloudflareUrlPathSecretRefPtrInput `pulumi:"urlPathSecretRef"`
 }
 
 func (DNSTargetSpecCloudflareArgs) ElementType() reflect.Type {
@@ -2589,6 +2632,11 @@ func (o DNSTargetSpecCloudflareOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecCloudflare) *string { return v.Url }).(pulumi.StringPtrOutput)
 }
 
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o DNSTargetSpecCloudflareOutput) UrlPathSecretRef() DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecCloudflare) *DNSTargetSpecCloudflareUrlPathSecretRef { return v.UrlPathSecretRef }).(DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput)
+}
+
 type DNSTargetSpecCloudflarePtrOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecCloudflarePtrOutput) ElementType() reflect.Type {
@@ -2642,6 +2690,16 @@ func (o DNSTargetSpecCloudflarePtrOutput) Url() pulumi.StringPtrOutput {
 		}
 		return v.Url
 	}).(pulumi.StringPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o DNSTargetSpecCloudflarePtrOutput) UrlPathSecretRef() DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecCloudflare) *DNSTargetSpecCloudflareUrlPathSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.UrlPathSecretRef
+	}).(DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput)
 }
 
 // SecretRef names the Secret whose key "apiToken" holds a token with Zone:Read and DNS:Edit.
@@ -2796,6 +2854,165 @@ func (o DNSTargetSpecCloudflareSecretRefPtrOutput) Keys() pulumi.StringMapOutput
 // Name of the Secret.
 func (o DNSTargetSpecCloudflareSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecCloudflareSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type DNSTargetSpecCloudflareUrlPathSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecCloudflareUrlPathSecretRefInput is an input type that accepts DNSTargetSpecCloudflareUrlPathSecretRefArgs and DNSTargetSpecCloudflareUrlPathSecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecCloudflareUrlPathSecretRefInput` via:
+//
+//	DNSTargetSpecCloudflareUrlPathSecretRefArgs{...}
+type DNSTargetSpecCloudflareUrlPathSecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecCloudflareUrlPathSecretRefOutput() DNSTargetSpecCloudflareUrlPathSecretRefOutput
+	ToDNSTargetSpecCloudflareUrlPathSecretRefOutputWithContext(context.Context) DNSTargetSpecCloudflareUrlPathSecretRefOutput
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type DNSTargetSpecCloudflareUrlPathSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecCloudflareUrlPathSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecCloudflareUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecCloudflareUrlPathSecretRefArgs) ToDNSTargetSpecCloudflareUrlPathSecretRefOutput() DNSTargetSpecCloudflareUrlPathSecretRefOutput {
+	return i.ToDNSTargetSpecCloudflareUrlPathSecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecCloudflareUrlPathSecretRefArgs) ToDNSTargetSpecCloudflareUrlPathSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecCloudflareUrlPathSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecCloudflareUrlPathSecretRefOutput)
+}
+
+func (i DNSTargetSpecCloudflareUrlPathSecretRefArgs) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutput() DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return i.ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecCloudflareUrlPathSecretRefArgs) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecCloudflareUrlPathSecretRefOutput).ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecCloudflareUrlPathSecretRefPtrInput is an input type that accepts DNSTargetSpecCloudflareUrlPathSecretRefArgs, DNSTargetSpecCloudflareUrlPathSecretRefPtr and DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecCloudflareUrlPathSecretRefPtrInput` via:
+//
+//	        DNSTargetSpecCloudflareUrlPathSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecCloudflareUrlPathSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutput() DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput
+	ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(context.Context) DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput
+}
+
+type dnstargetSpecCloudflareUrlPathSecretRefPtrType DNSTargetSpecCloudflareUrlPathSecretRefArgs
+
+func DNSTargetSpecCloudflareUrlPathSecretRefPtr(v *DNSTargetSpecCloudflareUrlPathSecretRefArgs) DNSTargetSpecCloudflareUrlPathSecretRefPtrInput {
+	return (*dnstargetSpecCloudflareUrlPathSecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecCloudflareUrlPathSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecCloudflareUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecCloudflareUrlPathSecretRefPtrType) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutput() DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return i.ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecCloudflareUrlPathSecretRefPtrType) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type DNSTargetSpecCloudflareUrlPathSecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecCloudflareUrlPathSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecCloudflareUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecCloudflareUrlPathSecretRefOutput) ToDNSTargetSpecCloudflareUrlPathSecretRefOutput() DNSTargetSpecCloudflareUrlPathSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecCloudflareUrlPathSecretRefOutput) ToDNSTargetSpecCloudflareUrlPathSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecCloudflareUrlPathSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecCloudflareUrlPathSecretRefOutput) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutput() DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return o.ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecCloudflareUrlPathSecretRefOutput) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecCloudflareUrlPathSecretRef) *DNSTargetSpecCloudflareUrlPathSecretRef {
+		return &v
+	}).(DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecCloudflareUrlPathSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecCloudflareUrlPathSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecCloudflareUrlPathSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecCloudflareUrlPathSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecCloudflareUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutput() DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) ToDNSTargetSpecCloudflareUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) Elem() DNSTargetSpecCloudflareUrlPathSecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecCloudflareUrlPathSecretRef) DNSTargetSpecCloudflareUrlPathSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecCloudflareUrlPathSecretRef
+		return ret
+	}).(DNSTargetSpecCloudflareUrlPathSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecCloudflareUrlPathSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecCloudflareUrlPathSecretRef) *string {
 		if v == nil {
 			return nil
 		}
@@ -3787,8 +4004,8 @@ func (o DNSTargetSpecRouterPtrOutput) Service() pulumi.StringPtrOutput {
 type DNSTargetSpecSelect struct {
 	// AnnotationSelector tests an object's annotations as if they were labels.
 	AnnotationSelector *DNSTargetSpecSelectAnnotationSelector `pulumi:"annotationSelector"`
-	// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All when left out,
-	// or with InternalHostname only those in its internal-hostname annotation.
+	// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All, or with InternalHostname only
+	// those in its internal-hostname annotation. When left out, all but those in another program's hostname annotation.
 	// One of "All", "InternalHostname".
 	ClusterIPs *string `pulumi:"clusterIPs"`
 	// ExcludeHostRegex drops the names in which this RE2 expression finds a match.
@@ -3796,15 +4013,16 @@ type DNSTargetSpecSelect struct {
 	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
 	GatewaySelector *DNSTargetSpecSelectGatewaySelector `pulumi:"gatewaySelector"`
 	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-	// It does not affect other kinds.
+	// Without kinds, it selects only routes.
 	Gateways []DNSTargetSpecSelectGateways `pulumi:"gateways"`
 	// HostRegex admits only names in which this RE2 expression finds a match.
 	HostRegex *string `pulumi:"hostRegex"`
-	// IngressClasses admits only Ingresses and IngressControllers of these classes. It does not affect other kinds.
+	// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
 	IngressClasses []string `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts []string `pulumi:"ingressHosts"`
-	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController.
+	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
+	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
 	Kinds []string `pulumi:"kinds"`
 	// LabelSelector tests an object's labels.
 	LabelSelector *DNSTargetSpecSelectLabelSelector `pulumi:"labelSelector"`
@@ -3833,8 +4051,8 @@ type DNSTargetSpecSelectInput interface {
 type DNSTargetSpecSelectArgs struct {
 	// AnnotationSelector tests an object's annotations as if they were labels.
 	AnnotationSelector DNSTargetSpecSelectAnnotationSelectorPtrInput `pulumi:"annotationSelector"`
-	// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All when left out,
-	// or with InternalHostname only those in its internal-hostname annotation.
+	// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All, or with InternalHostname only
+	// those in its internal-hostname annotation. When left out, all but those in another program's hostname annotation.
 	// One of "All", "InternalHostname".
 	ClusterIPs pulumi.StringPtrInput `pulumi:"clusterIPs"`
 	// ExcludeHostRegex drops the names in which this RE2 expression finds a match.
@@ -3842,15 +4060,16 @@ type DNSTargetSpecSelectArgs struct {
 	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
 	GatewaySelector DNSTargetSpecSelectGatewaySelectorPtrInput `pulumi:"gatewaySelector"`
 	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-	// It does not affect other kinds.
+	// Without kinds, it selects only routes.
 	Gateways DNSTargetSpecSelectGatewaysArrayInput `pulumi:"gateways"`
 	// HostRegex admits only names in which this RE2 expression finds a match.
 	HostRegex pulumi.StringPtrInput `pulumi:"hostRegex"`
-	// IngressClasses admits only Ingresses and IngressControllers of these classes. It does not affect other kinds.
+	// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
 	IngressClasses pulumi.StringArrayInput `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts pulumi.StringArrayInput `pulumi:"ingressHosts"`
-	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController.
+	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
+	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
 	Kinds pulumi.StringArrayInput `pulumi:"kinds"`
 	// LabelSelector tests an object's labels.
 	LabelSelector DNSTargetSpecSelectLabelSelectorPtrInput `pulumi:"labelSelector"`
@@ -3947,8 +4166,8 @@ func (o DNSTargetSpecSelectOutput) AnnotationSelector() DNSTargetSpecSelectAnnot
 	return o.ApplyT(func(v DNSTargetSpecSelect) *DNSTargetSpecSelectAnnotationSelector { return v.AnnotationSelector }).(DNSTargetSpecSelectAnnotationSelectorPtrOutput)
 }
 
-// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All when left out,
-// or with InternalHostname only those in its internal-hostname annotation.
+// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All, or with InternalHostname only
+// those in its internal-hostname annotation. When left out, all but those in another program's hostname annotation.
 // One of "All", "InternalHostname".
 func (o DNSTargetSpecSelectOutput) ClusterIPs() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *string { return v.ClusterIPs }).(pulumi.StringPtrOutput)
@@ -3965,7 +4184,7 @@ func (o DNSTargetSpecSelectOutput) GatewaySelector() DNSTargetSpecSelectGatewayS
 }
 
 // Gateways admits only routes that one of these has accepted, and their targets come only from these.
-// It does not affect other kinds.
+// Without kinds, it selects only routes.
 func (o DNSTargetSpecSelectOutput) Gateways() DNSTargetSpecSelectGatewaysArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []DNSTargetSpecSelectGateways { return v.Gateways }).(DNSTargetSpecSelectGatewaysArrayOutput)
 }
@@ -3975,7 +4194,7 @@ func (o DNSTargetSpecSelectOutput) HostRegex() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *string { return v.HostRegex }).(pulumi.StringPtrOutput)
 }
 
-// IngressClasses admits only Ingresses and IngressControllers of these classes. It does not affect other kinds.
+// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
 func (o DNSTargetSpecSelectOutput) IngressClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.IngressClasses }).(pulumi.StringArrayOutput)
 }
@@ -3985,7 +4204,8 @@ func (o DNSTargetSpecSelectOutput) IngressHosts() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.IngressHosts }).(pulumi.StringArrayOutput)
 }
 
-// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController.
+// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
+// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
 func (o DNSTargetSpecSelectOutput) Kinds() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.Kinds }).(pulumi.StringArrayOutput)
 }
@@ -4049,8 +4269,8 @@ func (o DNSTargetSpecSelectPtrOutput) AnnotationSelector() DNSTargetSpecSelectAn
 	}).(DNSTargetSpecSelectAnnotationSelectorPtrOutput)
 }
 
-// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All when left out,
-// or with InternalHostname only those in its internal-hostname annotation.
+// ClusterIPs says which names of a ClusterIP Service may point at its cluster IPs: All, or with InternalHostname only
+// those in its internal-hostname annotation. When left out, all but those in another program's hostname annotation.
 // One of "All", "InternalHostname".
 func (o DNSTargetSpecSelectPtrOutput) ClusterIPs() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) *string {
@@ -4082,7 +4302,7 @@ func (o DNSTargetSpecSelectPtrOutput) GatewaySelector() DNSTargetSpecSelectGatew
 }
 
 // Gateways admits only routes that one of these has accepted, and their targets come only from these.
-// It does not affect other kinds.
+// Without kinds, it selects only routes.
 func (o DNSTargetSpecSelectPtrOutput) Gateways() DNSTargetSpecSelectGatewaysArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []DNSTargetSpecSelectGateways {
 		if v == nil {
@@ -4102,7 +4322,7 @@ func (o DNSTargetSpecSelectPtrOutput) HostRegex() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// IngressClasses admits only Ingresses and IngressControllers of these classes. It does not affect other kinds.
+// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
 func (o DNSTargetSpecSelectPtrOutput) IngressClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
 		if v == nil {
@@ -4122,7 +4342,8 @@ func (o DNSTargetSpecSelectPtrOutput) IngressHosts() pulumi.StringArrayOutput {
 	}).(pulumi.StringArrayOutput)
 }
 
-// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController.
+// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
+// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
 func (o DNSTargetSpecSelectPtrOutput) Kinds() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
 		if v == nil {
@@ -5507,6 +5728,8 @@ type DNSTargetSpecWebhook struct {
 	// URL of the provider, which usually runs beside Portico in the same pod.
 	// The default is "http://localhost:8888".
 	Url *string `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef *DNSTargetSpecWebhookUrlPathSecretRef `pulumi:"urlPathSecretRef"`
 }
 
 // DNSTargetSpecWebhookInput is an input type that accepts DNSTargetSpecWebhookArgs and DNSTargetSpecWebhookOutput values.
@@ -5528,6 +5751,8 @@ type DNSTargetSpecWebhookArgs struct {
 	// URL of the provider, which usually runs beside Portico in the same pod.
 	// The default is "http://localhost:8888".
 	Url pulumi.StringPtrInput `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef DNSTargetSpecWebhookUrlPathSecretRefPtrInput `pulumi:"urlPathSecretRef"`
 }
 
 func (DNSTargetSpecWebhookArgs) ElementType() reflect.Type {
@@ -5620,6 +5845,11 @@ func (o DNSTargetSpecWebhookOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecWebhook) *string { return v.Url }).(pulumi.StringPtrOutput)
 }
 
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o DNSTargetSpecWebhookOutput) UrlPathSecretRef() DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecWebhook) *DNSTargetSpecWebhookUrlPathSecretRef { return v.UrlPathSecretRef }).(DNSTargetSpecWebhookUrlPathSecretRefPtrOutput)
+}
+
 type DNSTargetSpecWebhookPtrOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecWebhookPtrOutput) ElementType() reflect.Type {
@@ -5666,6 +5896,175 @@ func (o DNSTargetSpecWebhookPtrOutput) Url() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o DNSTargetSpecWebhookPtrOutput) UrlPathSecretRef() DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecWebhook) *DNSTargetSpecWebhookUrlPathSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.UrlPathSecretRef
+	}).(DNSTargetSpecWebhookUrlPathSecretRefPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type DNSTargetSpecWebhookUrlPathSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecWebhookUrlPathSecretRefInput is an input type that accepts DNSTargetSpecWebhookUrlPathSecretRefArgs and DNSTargetSpecWebhookUrlPathSecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecWebhookUrlPathSecretRefInput` via:
+//
+//	DNSTargetSpecWebhookUrlPathSecretRefArgs{...}
+type DNSTargetSpecWebhookUrlPathSecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecWebhookUrlPathSecretRefOutput() DNSTargetSpecWebhookUrlPathSecretRefOutput
+	ToDNSTargetSpecWebhookUrlPathSecretRefOutputWithContext(context.Context) DNSTargetSpecWebhookUrlPathSecretRefOutput
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type DNSTargetSpecWebhookUrlPathSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecWebhookUrlPathSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecWebhookUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecWebhookUrlPathSecretRefArgs) ToDNSTargetSpecWebhookUrlPathSecretRefOutput() DNSTargetSpecWebhookUrlPathSecretRefOutput {
+	return i.ToDNSTargetSpecWebhookUrlPathSecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecWebhookUrlPathSecretRefArgs) ToDNSTargetSpecWebhookUrlPathSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecWebhookUrlPathSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecWebhookUrlPathSecretRefOutput)
+}
+
+func (i DNSTargetSpecWebhookUrlPathSecretRefArgs) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutput() DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return i.ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecWebhookUrlPathSecretRefArgs) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecWebhookUrlPathSecretRefOutput).ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecWebhookUrlPathSecretRefPtrInput is an input type that accepts DNSTargetSpecWebhookUrlPathSecretRefArgs, DNSTargetSpecWebhookUrlPathSecretRefPtr and DNSTargetSpecWebhookUrlPathSecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecWebhookUrlPathSecretRefPtrInput` via:
+//
+//	        DNSTargetSpecWebhookUrlPathSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecWebhookUrlPathSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutput() DNSTargetSpecWebhookUrlPathSecretRefPtrOutput
+	ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(context.Context) DNSTargetSpecWebhookUrlPathSecretRefPtrOutput
+}
+
+type dnstargetSpecWebhookUrlPathSecretRefPtrType DNSTargetSpecWebhookUrlPathSecretRefArgs
+
+func DNSTargetSpecWebhookUrlPathSecretRefPtr(v *DNSTargetSpecWebhookUrlPathSecretRefArgs) DNSTargetSpecWebhookUrlPathSecretRefPtrInput {
+	return (*dnstargetSpecWebhookUrlPathSecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecWebhookUrlPathSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecWebhookUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecWebhookUrlPathSecretRefPtrType) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutput() DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return i.ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecWebhookUrlPathSecretRefPtrType) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecWebhookUrlPathSecretRefPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type DNSTargetSpecWebhookUrlPathSecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecWebhookUrlPathSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecWebhookUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecWebhookUrlPathSecretRefOutput) ToDNSTargetSpecWebhookUrlPathSecretRefOutput() DNSTargetSpecWebhookUrlPathSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecWebhookUrlPathSecretRefOutput) ToDNSTargetSpecWebhookUrlPathSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecWebhookUrlPathSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecWebhookUrlPathSecretRefOutput) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutput() DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return o.ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecWebhookUrlPathSecretRefOutput) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecWebhookUrlPathSecretRef) *DNSTargetSpecWebhookUrlPathSecretRef {
+		return &v
+	}).(DNSTargetSpecWebhookUrlPathSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecWebhookUrlPathSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecWebhookUrlPathSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecWebhookUrlPathSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecWebhookUrlPathSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecWebhookUrlPathSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecWebhookUrlPathSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecWebhookUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecWebhookUrlPathSecretRefPtrOutput) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutput() DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecWebhookUrlPathSecretRefPtrOutput) ToDNSTargetSpecWebhookUrlPathSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecWebhookUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecWebhookUrlPathSecretRefPtrOutput) Elem() DNSTargetSpecWebhookUrlPathSecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecWebhookUrlPathSecretRef) DNSTargetSpecWebhookUrlPathSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecWebhookUrlPathSecretRef
+		return ret
+	}).(DNSTargetSpecWebhookUrlPathSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecWebhookUrlPathSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecWebhookUrlPathSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecWebhookUrlPathSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecWebhookUrlPathSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
 // DNSTargetStatus is what the last pass found.
 type DNSTargetStatus struct {
 	// Backend is the kind of backend.
@@ -5686,6 +6085,10 @@ type DNSTargetStatus struct {
 	ProblemCount *int `pulumi:"problemCount"`
 	// Problems lists at most 50 problems, by name. `portico names` shows all.
 	Problems []DNSTargetStatusProblems `pulumi:"problems"`
+	// RecentRemovals are those that count towards burstLimit after a restart.
+	RecentRemovals *DNSTargetStatusRecentRemovals `pulumi:"recentRemovals"`
+	// Stale holds the names whose records outlive their objects' addresses.
+	Stale *DNSTargetStatusStale `pulumi:"stale"`
 }
 
 // DNSTargetStatus is what the last pass found.
@@ -5746,6 +6149,16 @@ func (o DNSTargetStatusOutput) ProblemCount() pulumi.IntPtrOutput {
 // Problems lists at most 50 problems, by name. `portico names` shows all.
 func (o DNSTargetStatusOutput) Problems() DNSTargetStatusProblemsArrayOutput {
 	return o.ApplyT(func(v DNSTargetStatus) []DNSTargetStatusProblems { return v.Problems }).(DNSTargetStatusProblemsArrayOutput)
+}
+
+// RecentRemovals are those that count towards burstLimit after a restart.
+func (o DNSTargetStatusOutput) RecentRemovals() DNSTargetStatusRecentRemovalsPtrOutput {
+	return o.ApplyT(func(v DNSTargetStatus) *DNSTargetStatusRecentRemovals { return v.RecentRemovals }).(DNSTargetStatusRecentRemovalsPtrOutput)
+}
+
+// Stale holds the names whose records outlive their objects' addresses.
+func (o DNSTargetStatusOutput) Stale() DNSTargetStatusStalePtrOutput {
+	return o.ApplyT(func(v DNSTargetStatus) *DNSTargetStatusStale { return v.Stale }).(DNSTargetStatusStalePtrOutput)
 }
 
 // Condition contains details for one aspect of the current state of this API Resource.
@@ -5849,6 +6262,8 @@ func (o DNSTargetStatusConditionsArrayOutput) Index(i pulumi.IntInput) DNSTarget
 
 // HeldRemovals is the set that waits for `portico approve`.
 type DNSTargetStatusHeldRemovals struct {
+	// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	BurstLimit interface{} `pulumi:"burstLimit"`
 	// Count is the size of the set.
 	Count int `pulumi:"count"`
 	// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
@@ -5874,6 +6289,11 @@ func (o DNSTargetStatusHeldRemovalsOutput) ToDNSTargetStatusHeldRemovalsOutput()
 
 func (o DNSTargetStatusHeldRemovalsOutput) ToDNSTargetStatusHeldRemovalsOutputWithContext(ctx context.Context) DNSTargetStatusHeldRemovalsOutput {
 	return o
+}
+
+// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+func (o DNSTargetStatusHeldRemovalsOutput) BurstLimit() pulumi.AnyOutput {
+	return o.ApplyT(func(v DNSTargetStatusHeldRemovals) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
 }
 
 // Count is the size of the set.
@@ -5923,6 +6343,16 @@ func (o DNSTargetStatusHeldRemovalsPtrOutput) Elem() DNSTargetStatusHeldRemovals
 		var ret DNSTargetStatusHeldRemovals
 		return ret
 	}).(DNSTargetStatusHeldRemovalsOutput)
+}
+
+// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+func (o DNSTargetStatusHeldRemovalsPtrOutput) BurstLimit() pulumi.AnyOutput {
+	return o.ApplyT(func(v *DNSTargetStatusHeldRemovals) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.BurstLimit
+	}).(pulumi.AnyOutput)
 }
 
 // Count is the size of the set.
@@ -6040,6 +6470,213 @@ func (o DNSTargetStatusProblemsArrayOutput) Index(i pulumi.IntInput) DNSTargetSt
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) DNSTargetStatusProblems {
 		return vs[0].([]DNSTargetStatusProblems)[vs[1].(int)]
 	}).(DNSTargetStatusProblemsOutput)
+}
+
+// RecentRemovals are those that count towards burstLimit after a restart.
+type DNSTargetStatusRecentRemovals struct {
+	// Count is how many there were.
+	Count int `pulumi:"count"`
+	// Last is when the last of them was found to be due.
+	Last string `pulumi:"last"`
+}
+
+// RecentRemovals are those that count towards burstLimit after a restart.
+type DNSTargetStatusRecentRemovalsOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetStatusRecentRemovalsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetStatusRecentRemovals)(nil)).Elem()
+}
+
+func (o DNSTargetStatusRecentRemovalsOutput) ToDNSTargetStatusRecentRemovalsOutput() DNSTargetStatusRecentRemovalsOutput {
+	return o
+}
+
+func (o DNSTargetStatusRecentRemovalsOutput) ToDNSTargetStatusRecentRemovalsOutputWithContext(ctx context.Context) DNSTargetStatusRecentRemovalsOutput {
+	return o
+}
+
+// Count is how many there were.
+func (o DNSTargetStatusRecentRemovalsOutput) Count() pulumi.IntOutput {
+	return o.ApplyT(func(v DNSTargetStatusRecentRemovals) int { return v.Count }).(pulumi.IntOutput)
+}
+
+// Last is when the last of them was found to be due.
+func (o DNSTargetStatusRecentRemovalsOutput) Last() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetStatusRecentRemovals) string { return v.Last }).(pulumi.StringOutput)
+}
+
+type DNSTargetStatusRecentRemovalsPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetStatusRecentRemovalsPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetStatusRecentRemovals)(nil)).Elem()
+}
+
+func (o DNSTargetStatusRecentRemovalsPtrOutput) ToDNSTargetStatusRecentRemovalsPtrOutput() DNSTargetStatusRecentRemovalsPtrOutput {
+	return o
+}
+
+func (o DNSTargetStatusRecentRemovalsPtrOutput) ToDNSTargetStatusRecentRemovalsPtrOutputWithContext(ctx context.Context) DNSTargetStatusRecentRemovalsPtrOutput {
+	return o
+}
+
+func (o DNSTargetStatusRecentRemovalsPtrOutput) Elem() DNSTargetStatusRecentRemovalsOutput {
+	return o.ApplyT(func(v *DNSTargetStatusRecentRemovals) DNSTargetStatusRecentRemovals {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetStatusRecentRemovals
+		return ret
+	}).(DNSTargetStatusRecentRemovalsOutput)
+}
+
+// Count is how many there were.
+func (o DNSTargetStatusRecentRemovalsPtrOutput) Count() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *DNSTargetStatusRecentRemovals) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.Count
+	}).(pulumi.IntPtrOutput)
+}
+
+// Last is when the last of them was found to be due.
+func (o DNSTargetStatusRecentRemovalsPtrOutput) Last() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetStatusRecentRemovals) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Last
+	}).(pulumi.StringPtrOutput)
+}
+
+// Stale holds the names whose records outlive their objects' addresses.
+type DNSTargetStatusStale struct {
+	// Groups lists the 1000 names that have been stale longest.
+	Groups []DNSTargetStatusStaleGroups `pulumi:"groups"`
+	// Stopped is since when the clock has stood still, because a source cannot be read.
+	Stopped *string `pulumi:"stopped"`
+}
+
+// Stale holds the names whose records outlive their objects' addresses.
+type DNSTargetStatusStaleOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetStatusStaleOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetStatusStale)(nil)).Elem()
+}
+
+func (o DNSTargetStatusStaleOutput) ToDNSTargetStatusStaleOutput() DNSTargetStatusStaleOutput {
+	return o
+}
+
+func (o DNSTargetStatusStaleOutput) ToDNSTargetStatusStaleOutputWithContext(ctx context.Context) DNSTargetStatusStaleOutput {
+	return o
+}
+
+// Groups lists the 1000 names that have been stale longest.
+func (o DNSTargetStatusStaleOutput) Groups() DNSTargetStatusStaleGroupsArrayOutput {
+	return o.ApplyT(func(v DNSTargetStatusStale) []DNSTargetStatusStaleGroups { return v.Groups }).(DNSTargetStatusStaleGroupsArrayOutput)
+}
+
+// Stopped is since when the clock has stood still, because a source cannot be read.
+func (o DNSTargetStatusStaleOutput) Stopped() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetStatusStale) *string { return v.Stopped }).(pulumi.StringPtrOutput)
+}
+
+type DNSTargetStatusStalePtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetStatusStalePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetStatusStale)(nil)).Elem()
+}
+
+func (o DNSTargetStatusStalePtrOutput) ToDNSTargetStatusStalePtrOutput() DNSTargetStatusStalePtrOutput {
+	return o
+}
+
+func (o DNSTargetStatusStalePtrOutput) ToDNSTargetStatusStalePtrOutputWithContext(ctx context.Context) DNSTargetStatusStalePtrOutput {
+	return o
+}
+
+func (o DNSTargetStatusStalePtrOutput) Elem() DNSTargetStatusStaleOutput {
+	return o.ApplyT(func(v *DNSTargetStatusStale) DNSTargetStatusStale {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetStatusStale
+		return ret
+	}).(DNSTargetStatusStaleOutput)
+}
+
+// Groups lists the 1000 names that have been stale longest.
+func (o DNSTargetStatusStalePtrOutput) Groups() DNSTargetStatusStaleGroupsArrayOutput {
+	return o.ApplyT(func(v *DNSTargetStatusStale) []DNSTargetStatusStaleGroups {
+		if v == nil {
+			return nil
+		}
+		return v.Groups
+	}).(DNSTargetStatusStaleGroupsArrayOutput)
+}
+
+// Stopped is since when the clock has stood still, because a source cannot be read.
+func (o DNSTargetStatusStalePtrOutput) Stopped() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetStatusStale) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Stopped
+	}).(pulumi.StringPtrOutput)
+}
+
+// StaleNames are names whose objects lost their addresses at one time.
+type DNSTargetStatusStaleGroups struct {
+	// Names are the host names.
+	Names []string `pulumi:"names"`
+	// Since is that time, moved forward by however long a source was unreadable afterwards.
+	Since string `pulumi:"since"`
+}
+
+// StaleNames are names whose objects lost their addresses at one time.
+type DNSTargetStatusStaleGroupsOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetStatusStaleGroupsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetStatusStaleGroups)(nil)).Elem()
+}
+
+func (o DNSTargetStatusStaleGroupsOutput) ToDNSTargetStatusStaleGroupsOutput() DNSTargetStatusStaleGroupsOutput {
+	return o
+}
+
+func (o DNSTargetStatusStaleGroupsOutput) ToDNSTargetStatusStaleGroupsOutputWithContext(ctx context.Context) DNSTargetStatusStaleGroupsOutput {
+	return o
+}
+
+// Names are the host names.
+func (o DNSTargetStatusStaleGroupsOutput) Names() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v DNSTargetStatusStaleGroups) []string { return v.Names }).(pulumi.StringArrayOutput)
+}
+
+// Since is that time, moved forward by however long a source was unreadable afterwards.
+func (o DNSTargetStatusStaleGroupsOutput) Since() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetStatusStaleGroups) string { return v.Since }).(pulumi.StringOutput)
+}
+
+type DNSTargetStatusStaleGroupsArrayOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetStatusStaleGroupsArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]DNSTargetStatusStaleGroups)(nil)).Elem()
+}
+
+func (o DNSTargetStatusStaleGroupsArrayOutput) ToDNSTargetStatusStaleGroupsArrayOutput() DNSTargetStatusStaleGroupsArrayOutput {
+	return o
+}
+
+func (o DNSTargetStatusStaleGroupsArrayOutput) ToDNSTargetStatusStaleGroupsArrayOutputWithContext(ctx context.Context) DNSTargetStatusStaleGroupsArrayOutput {
+	return o
+}
+
+func (o DNSTargetStatusStaleGroupsArrayOutput) Index(i pulumi.IntInput) DNSTargetStatusStaleGroupsOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) DNSTargetStatusStaleGroups {
+		return vs[0].([]DNSTargetStatusStaleGroups)[vs[1].(int)]
+	}).(DNSTargetStatusStaleGroupsOutput)
 }
 
 // ExposurePolicySpec has one section for each rule. A section that is left out is not enforced.
@@ -12964,6 +13601,9 @@ type RouterSpec struct {
 	Adopt *RouterSpecAdopt `pulumi:"adopt"`
 	// BGP keeps a neighbour for each node in pfSense's frr package.
 	Bgp *RouterSpecBgp `pulumi:"bgp"`
+	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
+	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	BurstLimit interface{} `pulumi:"burstLimit"`
 	// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
 	DeleteAfter *string `pulumi:"deleteAfter"`
 	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
@@ -13004,6 +13644,9 @@ type RouterSpecArgs struct {
 	Adopt RouterSpecAdoptPtrInput `pulumi:"adopt"`
 	// BGP keeps a neighbour for each node in pfSense's frr package.
 	Bgp RouterSpecBgpPtrInput `pulumi:"bgp"`
+	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
+	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	BurstLimit pulumi.Input `pulumi:"burstLimit"`
 	// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
 	DeleteAfter pulumi.StringPtrInput `pulumi:"deleteAfter"`
 	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
@@ -13115,6 +13758,12 @@ func (o RouterSpecOutput) Bgp() RouterSpecBgpPtrOutput {
 	return o.ApplyT(func(v RouterSpec) *RouterSpecBgp { return v.Bgp }).(RouterSpecBgpPtrOutput)
 }
 
+// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
+// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+func (o RouterSpecOutput) BurstLimit() pulumi.AnyOutput {
+	return o.ApplyT(func(v RouterSpec) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
+}
+
 // DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
 func (o RouterSpecOutput) DeleteAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpec) *string { return v.DeleteAfter }).(pulumi.StringPtrOutput)
@@ -13202,6 +13851,17 @@ func (o RouterSpecPtrOutput) Bgp() RouterSpecBgpPtrOutput {
 		}
 		return v.Bgp
 	}).(RouterSpecBgpPtrOutput)
+}
+
+// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
+// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+func (o RouterSpecPtrOutput) BurstLimit() pulumi.AnyOutput {
+	return o.ApplyT(func(v *RouterSpec) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.BurstLimit
+	}).(pulumi.AnyOutput)
 }
 
 // DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
@@ -15731,6 +16391,8 @@ type RouterSpecOpnsense struct {
 	Tls *RouterSpecOpnsenseTls `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url string `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef *RouterSpecOpnsenseUrlPathSecretRef `pulumi:"urlPathSecretRef"`
 }
 
 // RouterSpecOpnsenseInput is an input type that accepts RouterSpecOpnsenseArgs and RouterSpecOpnsenseOutput values.
@@ -15756,6 +16418,8 @@ type RouterSpecOpnsenseArgs struct {
 	Tls RouterSpecOpnsenseTlsPtrInput `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url pulumi.StringInput `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef RouterSpecOpnsenseUrlPathSecretRefPtrInput `pulumi:"urlPathSecretRef"`
 }
 
 func (RouterSpecOpnsenseArgs) ElementType() reflect.Type {
@@ -15858,6 +16522,11 @@ func (o RouterSpecOpnsenseOutput) Url() pulumi.StringOutput {
 	return o.ApplyT(func(v RouterSpecOpnsense) string { return v.Url }).(pulumi.StringOutput)
 }
 
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o RouterSpecOpnsenseOutput) UrlPathSecretRef() RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v RouterSpecOpnsense) *RouterSpecOpnsenseUrlPathSecretRef { return v.UrlPathSecretRef }).(RouterSpecOpnsenseUrlPathSecretRefPtrOutput)
+}
+
 type RouterSpecOpnsensePtrOutput struct{ *pulumi.OutputState }
 
 func (RouterSpecOpnsensePtrOutput) ElementType() reflect.Type {
@@ -15921,6 +16590,16 @@ func (o RouterSpecOpnsensePtrOutput) Url() pulumi.StringPtrOutput {
 		}
 		return &v.Url
 	}).(pulumi.StringPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o RouterSpecOpnsensePtrOutput) UrlPathSecretRef() RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v *RouterSpecOpnsense) *RouterSpecOpnsenseUrlPathSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.UrlPathSecretRef
+	}).(RouterSpecOpnsenseUrlPathSecretRefPtrOutput)
 }
 
 // SecretRef names the Secret with the credentials.
@@ -16241,6 +16920,165 @@ func (o RouterSpecOpnsenseTlsPtrOutput) InsecureSkipVerify() pulumi.BoolPtrOutpu
 	}).(pulumi.BoolPtrOutput)
 }
 
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type RouterSpecOpnsenseUrlPathSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// RouterSpecOpnsenseUrlPathSecretRefInput is an input type that accepts RouterSpecOpnsenseUrlPathSecretRefArgs and RouterSpecOpnsenseUrlPathSecretRefOutput values.
+// You can construct a concrete instance of `RouterSpecOpnsenseUrlPathSecretRefInput` via:
+//
+//	RouterSpecOpnsenseUrlPathSecretRefArgs{...}
+type RouterSpecOpnsenseUrlPathSecretRefInput interface {
+	pulumi.Input
+
+	ToRouterSpecOpnsenseUrlPathSecretRefOutput() RouterSpecOpnsenseUrlPathSecretRefOutput
+	ToRouterSpecOpnsenseUrlPathSecretRefOutputWithContext(context.Context) RouterSpecOpnsenseUrlPathSecretRefOutput
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type RouterSpecOpnsenseUrlPathSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (RouterSpecOpnsenseUrlPathSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*RouterSpecOpnsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i RouterSpecOpnsenseUrlPathSecretRefArgs) ToRouterSpecOpnsenseUrlPathSecretRefOutput() RouterSpecOpnsenseUrlPathSecretRefOutput {
+	return i.ToRouterSpecOpnsenseUrlPathSecretRefOutputWithContext(context.Background())
+}
+
+func (i RouterSpecOpnsenseUrlPathSecretRefArgs) ToRouterSpecOpnsenseUrlPathSecretRefOutputWithContext(ctx context.Context) RouterSpecOpnsenseUrlPathSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecOpnsenseUrlPathSecretRefOutput)
+}
+
+func (i RouterSpecOpnsenseUrlPathSecretRefArgs) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutput() RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return i.ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i RouterSpecOpnsenseUrlPathSecretRefArgs) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecOpnsenseUrlPathSecretRefOutput).ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(ctx)
+}
+
+// RouterSpecOpnsenseUrlPathSecretRefPtrInput is an input type that accepts RouterSpecOpnsenseUrlPathSecretRefArgs, RouterSpecOpnsenseUrlPathSecretRefPtr and RouterSpecOpnsenseUrlPathSecretRefPtrOutput values.
+// You can construct a concrete instance of `RouterSpecOpnsenseUrlPathSecretRefPtrInput` via:
+//
+//	        RouterSpecOpnsenseUrlPathSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type RouterSpecOpnsenseUrlPathSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToRouterSpecOpnsenseUrlPathSecretRefPtrOutput() RouterSpecOpnsenseUrlPathSecretRefPtrOutput
+	ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(context.Context) RouterSpecOpnsenseUrlPathSecretRefPtrOutput
+}
+
+type routerSpecOpnsenseUrlPathSecretRefPtrType RouterSpecOpnsenseUrlPathSecretRefArgs
+
+func RouterSpecOpnsenseUrlPathSecretRefPtr(v *RouterSpecOpnsenseUrlPathSecretRefArgs) RouterSpecOpnsenseUrlPathSecretRefPtrInput {
+	return (*routerSpecOpnsenseUrlPathSecretRefPtrType)(v)
+}
+
+func (*routerSpecOpnsenseUrlPathSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**RouterSpecOpnsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i *routerSpecOpnsenseUrlPathSecretRefPtrType) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutput() RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return i.ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *routerSpecOpnsenseUrlPathSecretRefPtrType) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecOpnsenseUrlPathSecretRefPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type RouterSpecOpnsenseUrlPathSecretRefOutput struct{ *pulumi.OutputState }
+
+func (RouterSpecOpnsenseUrlPathSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*RouterSpecOpnsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o RouterSpecOpnsenseUrlPathSecretRefOutput) ToRouterSpecOpnsenseUrlPathSecretRefOutput() RouterSpecOpnsenseUrlPathSecretRefOutput {
+	return o
+}
+
+func (o RouterSpecOpnsenseUrlPathSecretRefOutput) ToRouterSpecOpnsenseUrlPathSecretRefOutputWithContext(ctx context.Context) RouterSpecOpnsenseUrlPathSecretRefOutput {
+	return o
+}
+
+func (o RouterSpecOpnsenseUrlPathSecretRefOutput) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutput() RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return o.ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o RouterSpecOpnsenseUrlPathSecretRefOutput) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v RouterSpecOpnsenseUrlPathSecretRef) *RouterSpecOpnsenseUrlPathSecretRef {
+		return &v
+	}).(RouterSpecOpnsenseUrlPathSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o RouterSpecOpnsenseUrlPathSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v RouterSpecOpnsenseUrlPathSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o RouterSpecOpnsenseUrlPathSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v RouterSpecOpnsenseUrlPathSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type RouterSpecOpnsenseUrlPathSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (RouterSpecOpnsenseUrlPathSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**RouterSpecOpnsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o RouterSpecOpnsenseUrlPathSecretRefPtrOutput) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutput() RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o RouterSpecOpnsenseUrlPathSecretRefPtrOutput) ToRouterSpecOpnsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecOpnsenseUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o RouterSpecOpnsenseUrlPathSecretRefPtrOutput) Elem() RouterSpecOpnsenseUrlPathSecretRefOutput {
+	return o.ApplyT(func(v *RouterSpecOpnsenseUrlPathSecretRef) RouterSpecOpnsenseUrlPathSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret RouterSpecOpnsenseUrlPathSecretRef
+		return ret
+	}).(RouterSpecOpnsenseUrlPathSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o RouterSpecOpnsenseUrlPathSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *RouterSpecOpnsenseUrlPathSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o RouterSpecOpnsenseUrlPathSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *RouterSpecOpnsenseUrlPathSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
 // PfSense reaches pfSense CE over XML-RPC. Its Secret has the keys password,
 // username (admin when absent) and, for a private CA, ca.crt.
 type RouterSpecPfsense struct {
@@ -16253,6 +17091,8 @@ type RouterSpecPfsense struct {
 	Tls *RouterSpecPfsenseTls `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url string `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef *RouterSpecPfsenseUrlPathSecretRef `pulumi:"urlPathSecretRef"`
 }
 
 // RouterSpecPfsenseInput is an input type that accepts RouterSpecPfsenseArgs and RouterSpecPfsenseOutput values.
@@ -16278,6 +17118,8 @@ type RouterSpecPfsenseArgs struct {
 	Tls RouterSpecPfsenseTlsPtrInput `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url pulumi.StringInput `pulumi:"url"`
+	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+	UrlPathSecretRef RouterSpecPfsenseUrlPathSecretRefPtrInput `pulumi:"urlPathSecretRef"`
 }
 
 func (RouterSpecPfsenseArgs) ElementType() reflect.Type {
@@ -16380,6 +17222,11 @@ func (o RouterSpecPfsenseOutput) Url() pulumi.StringOutput {
 	return o.ApplyT(func(v RouterSpecPfsense) string { return v.Url }).(pulumi.StringOutput)
 }
 
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o RouterSpecPfsenseOutput) UrlPathSecretRef() RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v RouterSpecPfsense) *RouterSpecPfsenseUrlPathSecretRef { return v.UrlPathSecretRef }).(RouterSpecPfsenseUrlPathSecretRefPtrOutput)
+}
+
 type RouterSpecPfsensePtrOutput struct{ *pulumi.OutputState }
 
 func (RouterSpecPfsensePtrOutput) ElementType() reflect.Type {
@@ -16443,6 +17290,16 @@ func (o RouterSpecPfsensePtrOutput) Url() pulumi.StringPtrOutput {
 		}
 		return &v.Url
 	}).(pulumi.StringPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+func (o RouterSpecPfsensePtrOutput) UrlPathSecretRef() RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return o.ApplyT(func(v *RouterSpecPfsense) *RouterSpecPfsenseUrlPathSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.UrlPathSecretRef
+	}).(RouterSpecPfsenseUrlPathSecretRefPtrOutput)
 }
 
 // SecretRef names the Secret with the credentials.
@@ -16763,6 +17620,165 @@ func (o RouterSpecPfsenseTlsPtrOutput) InsecureSkipVerify() pulumi.BoolPtrOutput
 	}).(pulumi.BoolPtrOutput)
 }
 
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type RouterSpecPfsenseUrlPathSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// RouterSpecPfsenseUrlPathSecretRefInput is an input type that accepts RouterSpecPfsenseUrlPathSecretRefArgs and RouterSpecPfsenseUrlPathSecretRefOutput values.
+// You can construct a concrete instance of `RouterSpecPfsenseUrlPathSecretRefInput` via:
+//
+//	RouterSpecPfsenseUrlPathSecretRefArgs{...}
+type RouterSpecPfsenseUrlPathSecretRefInput interface {
+	pulumi.Input
+
+	ToRouterSpecPfsenseUrlPathSecretRefOutput() RouterSpecPfsenseUrlPathSecretRefOutput
+	ToRouterSpecPfsenseUrlPathSecretRefOutputWithContext(context.Context) RouterSpecPfsenseUrlPathSecretRefOutput
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type RouterSpecPfsenseUrlPathSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (RouterSpecPfsenseUrlPathSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*RouterSpecPfsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i RouterSpecPfsenseUrlPathSecretRefArgs) ToRouterSpecPfsenseUrlPathSecretRefOutput() RouterSpecPfsenseUrlPathSecretRefOutput {
+	return i.ToRouterSpecPfsenseUrlPathSecretRefOutputWithContext(context.Background())
+}
+
+func (i RouterSpecPfsenseUrlPathSecretRefArgs) ToRouterSpecPfsenseUrlPathSecretRefOutputWithContext(ctx context.Context) RouterSpecPfsenseUrlPathSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecPfsenseUrlPathSecretRefOutput)
+}
+
+func (i RouterSpecPfsenseUrlPathSecretRefArgs) ToRouterSpecPfsenseUrlPathSecretRefPtrOutput() RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return i.ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i RouterSpecPfsenseUrlPathSecretRefArgs) ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecPfsenseUrlPathSecretRefOutput).ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(ctx)
+}
+
+// RouterSpecPfsenseUrlPathSecretRefPtrInput is an input type that accepts RouterSpecPfsenseUrlPathSecretRefArgs, RouterSpecPfsenseUrlPathSecretRefPtr and RouterSpecPfsenseUrlPathSecretRefPtrOutput values.
+// You can construct a concrete instance of `RouterSpecPfsenseUrlPathSecretRefPtrInput` via:
+//
+//	        RouterSpecPfsenseUrlPathSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type RouterSpecPfsenseUrlPathSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToRouterSpecPfsenseUrlPathSecretRefPtrOutput() RouterSpecPfsenseUrlPathSecretRefPtrOutput
+	ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(context.Context) RouterSpecPfsenseUrlPathSecretRefPtrOutput
+}
+
+type routerSpecPfsenseUrlPathSecretRefPtrType RouterSpecPfsenseUrlPathSecretRefArgs
+
+func RouterSpecPfsenseUrlPathSecretRefPtr(v *RouterSpecPfsenseUrlPathSecretRefArgs) RouterSpecPfsenseUrlPathSecretRefPtrInput {
+	return (*routerSpecPfsenseUrlPathSecretRefPtrType)(v)
+}
+
+func (*routerSpecPfsenseUrlPathSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**RouterSpecPfsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (i *routerSpecPfsenseUrlPathSecretRefPtrType) ToRouterSpecPfsenseUrlPathSecretRefPtrOutput() RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return i.ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *routerSpecPfsenseUrlPathSecretRefPtrType) ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecPfsenseUrlPathSecretRefPtrOutput)
+}
+
+// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
+type RouterSpecPfsenseUrlPathSecretRefOutput struct{ *pulumi.OutputState }
+
+func (RouterSpecPfsenseUrlPathSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*RouterSpecPfsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o RouterSpecPfsenseUrlPathSecretRefOutput) ToRouterSpecPfsenseUrlPathSecretRefOutput() RouterSpecPfsenseUrlPathSecretRefOutput {
+	return o
+}
+
+func (o RouterSpecPfsenseUrlPathSecretRefOutput) ToRouterSpecPfsenseUrlPathSecretRefOutputWithContext(ctx context.Context) RouterSpecPfsenseUrlPathSecretRefOutput {
+	return o
+}
+
+func (o RouterSpecPfsenseUrlPathSecretRefOutput) ToRouterSpecPfsenseUrlPathSecretRefPtrOutput() RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return o.ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o RouterSpecPfsenseUrlPathSecretRefOutput) ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v RouterSpecPfsenseUrlPathSecretRef) *RouterSpecPfsenseUrlPathSecretRef {
+		return &v
+	}).(RouterSpecPfsenseUrlPathSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o RouterSpecPfsenseUrlPathSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v RouterSpecPfsenseUrlPathSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o RouterSpecPfsenseUrlPathSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v RouterSpecPfsenseUrlPathSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type RouterSpecPfsenseUrlPathSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (RouterSpecPfsenseUrlPathSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**RouterSpecPfsenseUrlPathSecretRef)(nil)).Elem()
+}
+
+func (o RouterSpecPfsenseUrlPathSecretRefPtrOutput) ToRouterSpecPfsenseUrlPathSecretRefPtrOutput() RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o RouterSpecPfsenseUrlPathSecretRefPtrOutput) ToRouterSpecPfsenseUrlPathSecretRefPtrOutputWithContext(ctx context.Context) RouterSpecPfsenseUrlPathSecretRefPtrOutput {
+	return o
+}
+
+func (o RouterSpecPfsenseUrlPathSecretRefPtrOutput) Elem() RouterSpecPfsenseUrlPathSecretRefOutput {
+	return o.ApplyT(func(v *RouterSpecPfsenseUrlPathSecretRef) RouterSpecPfsenseUrlPathSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret RouterSpecPfsenseUrlPathSecretRef
+		return ret
+	}).(RouterSpecPfsenseUrlPathSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o RouterSpecPfsenseUrlPathSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *RouterSpecPfsenseUrlPathSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o RouterSpecPfsenseUrlPathSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *RouterSpecPfsenseUrlPathSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
 // RouterStatus is the result of the last login and, with haproxy or bgp, of the last pass.
 type RouterStatus struct {
 	// Conditions holds Ready. With haproxy or bgp it also holds HAProxyReady or BGPReady, SourcesReadable and DeletionsHeld.
@@ -16781,6 +17797,8 @@ type RouterStatus struct {
 	ProblemCount *int `pulumi:"problemCount"`
 	// Problems lists at most 50 problems. `portico plan` shows more.
 	Problems []RouterStatusProblems `pulumi:"problems"`
+	// RecentRemovals are those that count towards burstLimit after a restart.
+	RecentRemovals *RouterStatusRecentRemovals `pulumi:"recentRemovals"`
 	// Version is the firmware version that the firewall reports.
 	Version *string `pulumi:"version"`
 }
@@ -16838,6 +17856,11 @@ func (o RouterStatusOutput) ProblemCount() pulumi.IntPtrOutput {
 // Problems lists at most 50 problems. `portico plan` shows more.
 func (o RouterStatusOutput) Problems() RouterStatusProblemsArrayOutput {
 	return o.ApplyT(func(v RouterStatus) []RouterStatusProblems { return v.Problems }).(RouterStatusProblemsArrayOutput)
+}
+
+// RecentRemovals are those that count towards burstLimit after a restart.
+func (o RouterStatusOutput) RecentRemovals() RouterStatusRecentRemovalsPtrOutput {
+	return o.ApplyT(func(v RouterStatus) *RouterStatusRecentRemovals { return v.RecentRemovals }).(RouterStatusRecentRemovalsPtrOutput)
 }
 
 // Version is the firmware version that the firewall reports.
@@ -17013,6 +18036,8 @@ func (o RouterStatusFrontendsArrayOutput) Index(i pulumi.IntInput) RouterStatusF
 
 // HeldRemovals is the set that waits for `portico approve`.
 type RouterStatusHeldRemovals struct {
+	// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	BurstLimit interface{} `pulumi:"burstLimit"`
 	// Count is the size of the set.
 	Count int `pulumi:"count"`
 	// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
@@ -17038,6 +18063,11 @@ func (o RouterStatusHeldRemovalsOutput) ToRouterStatusHeldRemovalsOutput() Route
 
 func (o RouterStatusHeldRemovalsOutput) ToRouterStatusHeldRemovalsOutputWithContext(ctx context.Context) RouterStatusHeldRemovalsOutput {
 	return o
+}
+
+// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+func (o RouterStatusHeldRemovalsOutput) BurstLimit() pulumi.AnyOutput {
+	return o.ApplyT(func(v RouterStatusHeldRemovals) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
 }
 
 // Count is the size of the set.
@@ -17087,6 +18117,16 @@ func (o RouterStatusHeldRemovalsPtrOutput) Elem() RouterStatusHeldRemovalsOutput
 		var ret RouterStatusHeldRemovals
 		return ret
 	}).(RouterStatusHeldRemovalsOutput)
+}
+
+// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+func (o RouterStatusHeldRemovalsPtrOutput) BurstLimit() pulumi.AnyOutput {
+	return o.ApplyT(func(v *RouterStatusHeldRemovals) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.BurstLimit
+	}).(pulumi.AnyOutput)
 }
 
 // Count is the size of the set.
@@ -17206,6 +18246,83 @@ func (o RouterStatusProblemsArrayOutput) Index(i pulumi.IntInput) RouterStatusPr
 	}).(RouterStatusProblemsOutput)
 }
 
+// RecentRemovals are those that count towards burstLimit after a restart.
+type RouterStatusRecentRemovals struct {
+	// Count is how many there were.
+	Count int `pulumi:"count"`
+	// Last is when the last of them was found to be due.
+	Last string `pulumi:"last"`
+}
+
+// RecentRemovals are those that count towards burstLimit after a restart.
+type RouterStatusRecentRemovalsOutput struct{ *pulumi.OutputState }
+
+func (RouterStatusRecentRemovalsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*RouterStatusRecentRemovals)(nil)).Elem()
+}
+
+func (o RouterStatusRecentRemovalsOutput) ToRouterStatusRecentRemovalsOutput() RouterStatusRecentRemovalsOutput {
+	return o
+}
+
+func (o RouterStatusRecentRemovalsOutput) ToRouterStatusRecentRemovalsOutputWithContext(ctx context.Context) RouterStatusRecentRemovalsOutput {
+	return o
+}
+
+// Count is how many there were.
+func (o RouterStatusRecentRemovalsOutput) Count() pulumi.IntOutput {
+	return o.ApplyT(func(v RouterStatusRecentRemovals) int { return v.Count }).(pulumi.IntOutput)
+}
+
+// Last is when the last of them was found to be due.
+func (o RouterStatusRecentRemovalsOutput) Last() pulumi.StringOutput {
+	return o.ApplyT(func(v RouterStatusRecentRemovals) string { return v.Last }).(pulumi.StringOutput)
+}
+
+type RouterStatusRecentRemovalsPtrOutput struct{ *pulumi.OutputState }
+
+func (RouterStatusRecentRemovalsPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**RouterStatusRecentRemovals)(nil)).Elem()
+}
+
+func (o RouterStatusRecentRemovalsPtrOutput) ToRouterStatusRecentRemovalsPtrOutput() RouterStatusRecentRemovalsPtrOutput {
+	return o
+}
+
+func (o RouterStatusRecentRemovalsPtrOutput) ToRouterStatusRecentRemovalsPtrOutputWithContext(ctx context.Context) RouterStatusRecentRemovalsPtrOutput {
+	return o
+}
+
+func (o RouterStatusRecentRemovalsPtrOutput) Elem() RouterStatusRecentRemovalsOutput {
+	return o.ApplyT(func(v *RouterStatusRecentRemovals) RouterStatusRecentRemovals {
+		if v != nil {
+			return *v
+		}
+		var ret RouterStatusRecentRemovals
+		return ret
+	}).(RouterStatusRecentRemovalsOutput)
+}
+
+// Count is how many there were.
+func (o RouterStatusRecentRemovalsPtrOutput) Count() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *RouterStatusRecentRemovals) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.Count
+	}).(pulumi.IntPtrOutput)
+}
+
+// Last is when the last of them was found to be due.
+func (o RouterStatusRecentRemovalsPtrOutput) Last() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *RouterStatusRecentRemovals) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Last
+	}).(pulumi.StringPtrOutput)
+}
+
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ClusterDNSSpecInput)(nil)).Elem(), ClusterDNSSpecArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ClusterDNSSpecPtrInput)(nil)).Elem(), ClusterDNSSpecArgs{})
@@ -17234,6 +18351,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflarePtrInput)(nil)).Elem(), DNSTargetSpecCloudflareArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflareSecretRefInput)(nil)).Elem(), DNSTargetSpecCloudflareSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflareSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecCloudflareSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflareUrlPathSecretRefInput)(nil)).Elem(), DNSTargetSpecCloudflareUrlPathSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflareUrlPathSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecCloudflareUrlPathSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredInput)(nil)).Elem(), DNSTargetSpecMirroredArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredPtrInput)(nil)).Elem(), DNSTargetSpecMirroredArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredFrontendsInput)(nil)).Elem(), DNSTargetSpecMirroredFrontendsArgs{})
@@ -17268,6 +18387,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArrayInput)(nil)).Elem(), DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecWebhookInput)(nil)).Elem(), DNSTargetSpecWebhookArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecWebhookPtrInput)(nil)).Elem(), DNSTargetSpecWebhookArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecWebhookUrlPathSecretRefInput)(nil)).Elem(), DNSTargetSpecWebhookUrlPathSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecWebhookUrlPathSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecWebhookUrlPathSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecInput)(nil)).Elem(), ExposurePolicySpecArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecPtrInput)(nil)).Elem(), ExposurePolicySpecArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecExternalIPsInput)(nil)).Elem(), ExposurePolicySpecExternalIPsArgs{})
@@ -17371,12 +18492,16 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecOpnsenseSecretRefPtrInput)(nil)).Elem(), RouterSpecOpnsenseSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecOpnsenseTlsInput)(nil)).Elem(), RouterSpecOpnsenseTlsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecOpnsenseTlsPtrInput)(nil)).Elem(), RouterSpecOpnsenseTlsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecOpnsenseUrlPathSecretRefInput)(nil)).Elem(), RouterSpecOpnsenseUrlPathSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecOpnsenseUrlPathSecretRefPtrInput)(nil)).Elem(), RouterSpecOpnsenseUrlPathSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsenseInput)(nil)).Elem(), RouterSpecPfsenseArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsensePtrInput)(nil)).Elem(), RouterSpecPfsenseArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsenseSecretRefInput)(nil)).Elem(), RouterSpecPfsenseSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsenseSecretRefPtrInput)(nil)).Elem(), RouterSpecPfsenseSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsenseTlsInput)(nil)).Elem(), RouterSpecPfsenseTlsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsenseTlsPtrInput)(nil)).Elem(), RouterSpecPfsenseTlsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsenseUrlPathSecretRefInput)(nil)).Elem(), RouterSpecPfsenseUrlPathSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*RouterSpecPfsenseUrlPathSecretRefPtrInput)(nil)).Elem(), RouterSpecPfsenseUrlPathSecretRefArgs{})
 	pulumi.RegisterOutputType(ClusterDNSSpecOutput{})
 	pulumi.RegisterOutputType(ClusterDNSSpecPtrOutput{})
 	pulumi.RegisterOutputType(ClusterDNSSpecConfigMapOutput{})
@@ -17407,6 +18532,8 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetSpecCloudflarePtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecCloudflareSecretRefOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecCloudflareSecretRefPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecCloudflareUrlPathSecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredFrontendsOutput{})
@@ -17441,6 +18568,8 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArrayOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecWebhookOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecWebhookPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecWebhookUrlPathSecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecWebhookUrlPathSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetStatusOutput{})
 	pulumi.RegisterOutputType(DNSTargetStatusConditionsOutput{})
 	pulumi.RegisterOutputType(DNSTargetStatusConditionsArrayOutput{})
@@ -17448,6 +18577,12 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetStatusHeldRemovalsPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetStatusProblemsOutput{})
 	pulumi.RegisterOutputType(DNSTargetStatusProblemsArrayOutput{})
+	pulumi.RegisterOutputType(DNSTargetStatusRecentRemovalsOutput{})
+	pulumi.RegisterOutputType(DNSTargetStatusRecentRemovalsPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetStatusStaleOutput{})
+	pulumi.RegisterOutputType(DNSTargetStatusStalePtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetStatusStaleGroupsOutput{})
+	pulumi.RegisterOutputType(DNSTargetStatusStaleGroupsArrayOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecPtrOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecExternalIPsOutput{})
@@ -17561,12 +18696,16 @@ func init() {
 	pulumi.RegisterOutputType(RouterSpecOpnsenseSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(RouterSpecOpnsenseTlsOutput{})
 	pulumi.RegisterOutputType(RouterSpecOpnsenseTlsPtrOutput{})
+	pulumi.RegisterOutputType(RouterSpecOpnsenseUrlPathSecretRefOutput{})
+	pulumi.RegisterOutputType(RouterSpecOpnsenseUrlPathSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(RouterSpecPfsenseOutput{})
 	pulumi.RegisterOutputType(RouterSpecPfsensePtrOutput{})
 	pulumi.RegisterOutputType(RouterSpecPfsenseSecretRefOutput{})
 	pulumi.RegisterOutputType(RouterSpecPfsenseSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(RouterSpecPfsenseTlsOutput{})
 	pulumi.RegisterOutputType(RouterSpecPfsenseTlsPtrOutput{})
+	pulumi.RegisterOutputType(RouterSpecPfsenseUrlPathSecretRefOutput{})
+	pulumi.RegisterOutputType(RouterSpecPfsenseUrlPathSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(RouterStatusOutput{})
 	pulumi.RegisterOutputType(RouterStatusConditionsOutput{})
 	pulumi.RegisterOutputType(RouterStatusConditionsArrayOutput{})
@@ -17576,4 +18715,6 @@ func init() {
 	pulumi.RegisterOutputType(RouterStatusHeldRemovalsPtrOutput{})
 	pulumi.RegisterOutputType(RouterStatusProblemsOutput{})
 	pulumi.RegisterOutputType(RouterStatusProblemsArrayOutput{})
+	pulumi.RegisterOutputType(RouterStatusRecentRemovalsOutput{})
+	pulumi.RegisterOutputType(RouterStatusRecentRemovalsPtrOutput{})
 }
