@@ -85,6 +85,10 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: set
+              accessLog:
+                description: AccessLog writes a line for each request to the pod's
+                  log. When left out, ingress-nginx does and Traefik does not.
+                type: boolean
               adoptClass:
                 description: AdoptClass takes over an existing IngressClass of that
                   name.
@@ -133,7 +137,7 @@ spec:
                   type: string
                 description: |-
                   Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-                  such as log.level. Keys that Portico itself sets are refused.
+                  such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
                 maxProperties: 512
                 type: object
               controllerName:
@@ -204,6 +208,48 @@ spec:
                 description: GatewayAPI makes a GatewayClass and serves its Gateways.
                   The Gateway API's CRDs must be installed.
                 type: boolean
+              http:
+                description: HTTP holds the redirect to HTTPS, the limits of a request,
+                  and the headers to hide.
+                properties:
+                  hideHeaders:
+                    description: HideHeaders are taken out of the backends' responses,
+                      such as X-Powered-By.
+                    items:
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9_-]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  maxBodySize:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: MaxBodySize is the largest request body, such as
+                      8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and
+                      Traefik has no limit.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number of bytes, such as 8Mi; nginx's 8m
+                        is written 8Mi
+                      rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9.]+([kMGT]|[KMGT]i)?$'')'
+                  readTimeout:
+                    description: |-
+                      ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
+                      Both engines default to 60s.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h, such as 60s
+                      rule: duration(self) >= duration('1s') && duration(self) <=
+                        duration('168h')
+                  redirectToHTTPS:
+                    description: RedirectToHTTPS answers plain HTTP with a redirect,
+                      also for hosts that have no certificate.
+                    type: boolean
+                type: object
               image:
                 description: Image replaces the engine's default image.
                 maxLength: 1024
@@ -219,6 +265,53 @@ spec:
                 x-kubernetes-validations:
                 - message: namespace is immutable
                   rule: self == oldSelf
+              namespaceSelector:
+                description: NamespaceSelector limits the engine to the routes of
+                  the namespaces with these labels. If none has them, nothing is served.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
               nginxCompatibility:
                 description: |-
                   NginxCompatibility has Traefik read ingress-nginx's annotations in place of its own.
@@ -639,6 +732,58 @@ spec:
                 x-kubernetes-list-map-keys:
                 - port
                 x-kubernetes-list-type: map
+              tls:
+                description: TLS holds the oldest version of TLS, and HSTS.
+                properties:
+                  hsts:
+                    description: HSTS tells browsers to use only HTTPS for a host.
+                      When left out, ingress-nginx sends it for a year, and Traefik
+                      does not send it.
+                    properties:
+                      includeSubdomains:
+                        description: IncludeSubdomains extends it to every name below
+                          the host.
+                        type: boolean
+                      maxAge:
+                        description: MaxAge is how long a browser remembers, such
+                          as 8760h for a year. 0s makes it forget.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be 0s or a duration of at least 1s, such as
+                            8760h
+                          rule: duration(self) == duration('0s') || duration(self)
+                            >= duration('1s')
+                      preload:
+                        description: Preload consents to the host's being built into
+                          browsers.
+                        type: boolean
+                    required:
+                    - maxAge
+                    type: object
+                  minVersion:
+                    description: MinVersion is the oldest version of TLS that a client
+                      may use. Both engines default to 1.2.
+                    enum:
+                    - "1.0"
+                    - "1.1"
+                    - "1.2"
+                    - "1.3"
+                    type: string
+                type: object
+              trustedProxies:
+                description: TrustedProxies are the networks whose X-Forwarded-* headers
+                  count. Anyone in them can claim any client address, and HTTPS.
+                items:
+                  maxLength: 64
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be a network such as 10.0.0.0/16
+                    rule: isCIDR(self)
+                maxItems: 256
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               udp:
                 description: UDP lists further ports, each passed on to one Service.
                 items:
@@ -696,6 +841,14 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              workload:
+                default: Deployment
+                description: Workload runs a number of pods, or as a DaemonSet one
+                  on each node that placement allows.
+                enum:
+                - Deployment
+                - DaemonSet
+                type: string
             type: object
             x-kubernetes-validations:
             - message: nginxFlags need engine IngressNGINX; Traefik takes its options
@@ -703,6 +856,13 @@ spec:
               rule: '!has(self.nginxFlags) || self.engine == ''IngressNGINX'''
             - message: gatewayAPI needs engine Traefik
               rule: '!has(self.gatewayAPI) || !self.gatewayAPI || self.engine == ''Traefik'''
+            - message: set namespaceSelector or watchNamespace, not both
+              rule: '!has(self.namespaceSelector) || !has(self.watchNamespace)'
+            - message: 'a DaemonSet runs one pod on each node: remove autoscaling'
+              rule: self.workload != 'DaemonSet' || !has(self.autoscaling)
+            - message: 'a DaemonSet runs one pod on each node: remove replicas, and
+                choose the nodes with placement'
+              rule: self.workload != 'DaemonSet' || self.replicas == 2
           status:
             description: IngressControllerStatus is what is in force, which may differ
               from the spec.

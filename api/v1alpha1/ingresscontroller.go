@@ -44,7 +44,7 @@ type IngressController struct {
 // ClassName returns the name of the IngressClass.
 func (c *IngressController) ClassName() string { return cmp.Or(c.Spec.ClassName, c.Name) }
 
-// WorkloadName returns the name of the Deployment, the ServiceAccount and the objects that go with them.
+// WorkloadName returns the name of the Deployment or DaemonSet, the ServiceAccount and the objects that go with them.
 func (c *IngressController) WorkloadName() string { return "portico-" + c.Name }
 
 // ServiceName returns the name of the Service.
@@ -56,6 +56,9 @@ func (c *IngressController) ServiceName() string {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.nginxFlags) || self.engine == 'IngressNGINX'",message="nginxFlags need engine IngressNGINX; Traefik takes its options from config"
 // +kubebuilder:validation:XValidation:rule="!has(self.gatewayAPI) || !self.gatewayAPI || self.engine == 'Traefik'",message="gatewayAPI needs engine Traefik"
+// +kubebuilder:validation:XValidation:rule="!has(self.namespaceSelector) || !has(self.watchNamespace)",message="set namespaceSelector or watchNamespace, not both"
+// +kubebuilder:validation:XValidation:rule="self.workload != 'DaemonSet' || !has(self.autoscaling)",message="a DaemonSet runs one pod on each node: remove autoscaling"
+// +kubebuilder:validation:XValidation:rule="self.workload != 'DaemonSet' || self.replicas == 2",message="a DaemonSet runs one pod on each node: remove replicas, and choose the nodes with placement"
 type IngressControllerSpec struct {
 	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
 	// +kubebuilder:default=Traefik
@@ -102,6 +105,10 @@ type IngressControllerSpec struct {
 	// +optional
 	WatchNamespace string `json:"watchNamespace,omitempty"`
 
+	// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
 	// NginxCompatibility has Traefik read ingress-nginx's annotations in place of its own.
 	// When left out, it is on for a class that comes from ingress-nginx.
 	// +optional
@@ -126,8 +133,29 @@ type IngressControllerSpec struct {
 	// +optional
 	Domain string `json:"domain,omitempty"`
 
+	// TLS holds the oldest version of TLS, and HSTS.
+	// +optional
+	TLS IngressTLS `json:"tls,omitzero"`
+
+	// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+	// +optional
+	HTTP IngressHTTP `json:"http,omitzero"`
+
+	// TrustedProxies are the networks whose X-Forwarded-* headers count. Anyone in them can claim any client address, and HTTPS.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=64
+	// +kubebuilder:validation:items:XValidation:rule="isCIDR(self)",message="must be a network such as 10.0.0.0/16"
+	// +listType=atomic
+	// +optional
+	TrustedProxies []string `json:"trustedProxies,omitempty"`
+
+	// AccessLog writes a line for each request to the pod's log. When left out, ingress-nginx does and Traefik does not.
+	// +optional
+	AccessLog *bool `json:"accessLog,omitempty"`
+
 	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-	// such as log.level. Keys that Portico itself sets are refused.
+	// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
 	// +kubebuilder:validation:MaxProperties=512
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
@@ -155,6 +183,11 @@ type IngressControllerSpec struct {
 	// +listMapKey=port
 	// +optional
 	UDP []StreamPort `json:"udp,omitempty"`
+
+	// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+	// +kubebuilder:default=Deployment
+	// +optional
+	Workload IngressWorkload `json:"workload,omitempty"`
 
 	// Replicas is the number of pods. With autoscaling it has no effect.
 	// +kubebuilder:default=2
