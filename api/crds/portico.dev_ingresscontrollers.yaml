@@ -975,6 +975,16 @@ spec:
                     - Traefik
                     - IngressNGINX
                     type: string
+                  namespaceSelector:
+                    description: NamespaceSelector is spec.namespaceSelector as text.
+                    type: string
+                  namespaces:
+                    description: Namespaces are those that namespaceSelector matches.
+                      An empty list means none, and is not the same as no list.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   nginxAnnotations:
                     description: NginxAnnotations says that ingress-nginx's annotations
                       are read, by itself or by Traefik.

@@ -81,4 +81,13 @@ type IngressServing struct {
 	// WatchNamespace is the only namespace that is served, if there is such a limit.
 	// +optional
 	WatchNamespace string `json:"watchNamespace,omitempty"`
+
+	// NamespaceSelector is spec.namespaceSelector as text.
+	// +optional
+	NamespaceSelector string `json:"namespaceSelector,omitempty"`
+
+	// Namespaces are those that namespaceSelector matches. An empty list means none, and is not the same as no list.
+	// +listType=atomic
+	// +optional
+	Namespaces []string `json:"namespaces,omitzero"`
 }

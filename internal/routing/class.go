@@ -47,7 +47,7 @@ func Serves(serving v1alpha1.IngressServing, ingress *networkingv1.Ingress) bool
 }
 
 func servesClass(serving v1alpha1.IngressServing, namespace, class string, named bool) bool {
-	if serving.ClassName == "" || (serving.WatchNamespace != "" && serving.WatchNamespace != namespace) {
+	if serving.ClassName == "" || !servesNamespace(serving, namespace) {
 		return false
 	}
 	if named {
@@ -64,7 +64,7 @@ func Desired(controller *v1alpha1.IngressController, before v1alpha1.IngressServ
 	fromNginx := before.NginxAnnotations || (classController != "" && classController != traits.ClassController)
 	serving := v1alpha1.IngressServing{
 		Engine: spec.Engine, ClassName: controller.ClassName(), WithoutClass: spec.ServeWithoutClass, WatchNamespace: spec.WatchNamespace,
-		NginxAnnotations: traits.NativeNginx || ptr.Deref(spec.NginxCompatibility, fromNginx),
+		NginxAnnotations: traits.NativeNginx || ptr.Deref(spec.NginxCompatibility, fromNginx), NamespaceSelector: selectorText(spec.NamespaceSelector),
 	}
 	if !serving.NginxAnnotations {
 		return serving, traits.ClassController

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -33,6 +34,8 @@ type Classes struct {
 	IngressClasses []*networkingv1.IngressClass
 	// Controllers are tried in order: if two serve an Ingress, the first counts.
 	Controllers []*v1alpha1.IngressController
+	// Namespaces resolve the namespaceSelector of a controller that has no status yet.
+	Namespaces []*corev1.Namespace
 	// FromFiles says that the objects are manifests, which neither the API server nor the operator may have seen yet.
 	FromFiles bool
 }
@@ -45,7 +48,7 @@ type Controller struct {
 	// Managed is the IngressController, if Portico runs the controller, and Serving is then what it serves.
 	Managed *v1alpha1.IngressController
 	Serving v1alpha1.IngressServing
-	// NotWatchedBy is the IngressController that has the Ingress's class but watches another namespace.
+	// NotWatchedBy is the IngressController that has the Ingress's class but watches other namespaces.
 	NotWatchedBy *v1alpha1.IngressController
 
 	// Engine describes the software, and is zero if that is none of Engines. Decide by its traits, not by its name.
@@ -146,7 +149,7 @@ func (c Classes) serving(controller *v1alpha1.IngressController) (serving v1alph
 		guessed = spec.ControllerName == "" && spec.NginxCompatibility == nil && !TraitsOf(spec.Engine).NativeNginx
 	}
 	serving, _ = Desired(controller, inForce, liveController)
-	return serving, guessed
+	return WithNamespaces(serving, c.Namespaces), guessed
 }
 
 // unmanaged returns the Controller of a class that no known IngressController serves.

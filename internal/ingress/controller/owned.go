@@ -1,6 +1,7 @@
 package controller
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -15,7 +16,8 @@ var (
 	roles    = store.NewKind[rbacv1.ClusterRole, rbacv1.ClusterRoleList]("ClusterRole", rbacv1.SchemeGroupVersion, "clusterroles")
 	bindings = store.NewKind[rbacv1.ClusterRoleBinding, rbacv1.ClusterRoleBindingList](
 		"ClusterRoleBinding", rbacv1.SchemeGroupVersion, "clusterrolebindings")
-	budgets = store.NewKind[policyv1.PodDisruptionBudget, policyv1.PodDisruptionBudgetList](
+	daemonSets = store.NewKind[appsv1.DaemonSet, appsv1.DaemonSetList]("DaemonSet", appsv1.SchemeGroupVersion, "daemonsets")
+	budgets    = store.NewKind[policyv1.PodDisruptionBudget, policyv1.PodDisruptionBudgetList](
 		"PodDisruptionBudget", policyv1.SchemeGroupVersion, "poddisruptionbudgets")
 	autoscalers = store.NewKind[autoscalingv2.HorizontalPodAutoscaler, autoscalingv2.HorizontalPodAutoscalerList](
 		"HorizontalPodAutoscaler", autoscalingv2.SchemeGroupVersion, "horizontalpodautoscalers")
@@ -24,8 +26,11 @@ var (
 // ownedQueries follow all of the IngressControllers' objects but their Services. Each event names the IngressController.
 var ownedQueries = []store.Need{
 	owned(store.Deployments), owned(store.Pods), owned(store.ConfigMaps), owned(store.ServiceAccounts), owned(store.IngressClasses),
-	owned(roles), owned(bindings), owned(budgets), owned(autoscalers),
+	owned(daemonSets), owned(roles), owned(bindings), owned(budgets), owned(autoscalers),
 }
+
+// namespaceLabels is followed only by the worker of an IngressController that has a namespaceSelector.
+var namespaceLabels = &store.Query[map[string]string]{Selection: store.Selection{Kind: store.Namespaces}, Reduce: client.Object.GetLabels}
 
 // ownedVersion is enough to tell that an object has changed.
 type ownedVersion struct{ controller, version string }

@@ -44,7 +44,8 @@ type worker struct {
 	writer  client.Writer
 	deleted *deletedServices
 
-	watching bool
+	// watching is the number of queries that the feed follows.
+	watching int
 	service  *knownService
 	// synced is the store's copy at the last sync, and due is when that sync must be repeated.
 	synced *v1alpha1.IngressController
@@ -69,11 +70,12 @@ func (w *worker) Sync(ctx context.Context, cached *v1alpha1.IngressController) (
 
 func (w *worker) Close() { w.forgetService() }
 
-// ownedChanged reports whether an object with this IngressController's label has changed since the last call.
+// ownedChanged reports whether an object with this IngressController's label has changed since the last call,
+// or the labels of a namespace.
 func (w *worker) ownedChanged() (changed bool) {
 	w.feed.Drain(func(_ store.View, events store.Events) {
 		for ref := range events {
-			changed = changed || ref.Name == w.name
+			changed = changed || ref.Name == w.name || ref.Kind == object.Namespace
 		}
 	})
 	return changed
@@ -81,12 +83,16 @@ func (w *worker) ownedChanged() (changed bool) {
 
 // watchOwned waits only for the watch of Services, which must see a deletion that follows this sync.
 // A kind that cannot be listed holds nothing up: reading it fails, and a condition says so.
-func (w *worker) watchOwned(ctx context.Context) {
-	if w.watching {
+func (w *worker) watchOwned(ctx context.Context, spec *v1alpha1.IngressControllerSpec) {
+	needs := append([]store.Need{w.deleted.query}, ownedQueries...)
+	if spec.NamespaceSelector != nil {
+		needs = append(needs, namespaceLabels)
+	}
+	if w.watching == len(needs) {
 		return
 	}
-	w.watching = true
-	w.feed.Drain(func(store.View, store.Events) { w.feed.Need(append([]store.Need{w.deleted.query}, ownedQueries...)...) })
+	w.watching = len(needs)
+	w.feed.Drain(func(store.View, store.Events) { w.feed.Need(needs...) })
 	services := w.Store.Subscribe(w.deleted.query)
 	defer services.Close()
 	services.AwaitLists(ctx, serviceWatchTimeout)
@@ -116,7 +122,7 @@ func (w *worker) converge(ctx context.Context, controller *v1alpha1.IngressContr
 	if err := part.SetFinalizer(ctx, w.writer, controller, v1alpha1.IngressFinalizer, cleansUp); err != nil {
 		return err
 	}
-	w.watchOwned(ctx)
+	w.watchOwned(ctx, &controller.Spec)
 	for pass := 1; ; pass++ {
 		observed, err := read.Observed(ctx, w.Store.Reader(), controller)
 		if err != nil {

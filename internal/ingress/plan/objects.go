@@ -29,21 +29,23 @@ func (p *Plan) converge(o *Observed, objects []*unstructured.Unstructured, widen
 		wantedRefs[ref] = true
 		addDigest(wanted)
 		change := newWrite(reconcile.Create, ref, nil, wanted)
-		if ref.Kind == workload.Deployment {
+		if ref.RunsPods() {
 			change.Widens = widens
 			if spec.Autoscaling != nil {
 				// Leaving the field out would reset it to 1.
-				replicas := cmp.Or(o.deployment().Spec.Replicas, &spec.Autoscaling.MinReplicas)
-				_ = unstructured.SetNestedField(wanted.Object, int64(cmp.Or(*replicas, spec.Autoscaling.MinReplicas)), "spec", "replicas") // spec is a map.
+				_ = unstructured.SetNestedField(wanted.Object, int64(cmp.Or(o.current().desired, spec.Autoscaling.MinReplicas)), "spec", "replicas") // spec is a map.
 			}
 		}
 		if live := o.Objects[ref]; live == nil || p.compare(o, &change, live, wanted) {
 			changes = append(changes, change)
 		}
 	}
+	if len(changes) == 0 {
+		changes = o.handOver()
+	}
 	// Pods that are being replaced still need their class, their files and their rights. A Deployment does not count those that drain.
-	draining := slices.ContainsFunc(o.Pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
-	settled := len(changes) == 0 && !hasOldPods(o.deployment()) && !draining
+	draining := slices.ContainsFunc(o.Pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || o.isFormer(&pod) })
+	settled := len(changes) == 0 && !o.current().hasOldPods && o.former().object == nil && !draining
 	for _, ref := range o.ownRefs() {
 		if !wantedRefs[ref] && (settled || ref.Kind == workload.Autoscaler) {
 			changes = append(changes, newWrite(reconcile.Delete, ref, o.Objects[ref], nil))

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,6 +37,8 @@ type Observed struct {
 	MissingGatewayKinds []string
 	// Peers are all IngressControllers.
 	Peers []v1alpha1.IngressController
+	// Namespaces are all of the cluster's. They are read only with a namespaceSelector.
+	Namespaces []*corev1.Namespace
 	// Ingresses are read only when ServingChanges.
 	Ingresses []networkingv1.Ingress
 	// Pods are the engine's. Nodes holds theirs by name, and is read only when NeedsNodes.
@@ -93,7 +94,7 @@ type Plan struct {
 // Decide is a pure function.
 func Decide(o *Observed) Plan {
 	plan := Plan{Service: service.Decide(service.Input{
-		Controller: o.Controller, Live: o.Service, Deleted: o.DeletedService, PodsServe: o.deployment().Status.AvailableReplicas > 0,
+		Controller: o.Controller, Live: o.Service, Deleted: o.DeletedService, PodsServe: o.availablePods() > 0,
 	})}
 	if o.Controller.DeletionTimestamp != nil {
 		plan.remove(o)
@@ -196,15 +197,6 @@ func (o *Observed) own(ref workload.Ref) *unstructured.Unstructured {
 		return object
 	}
 	return nil
-}
-
-// deployment returns the IngressController's, which has no name if there is none.
-func (o *Observed) deployment() *appsv1.Deployment {
-	deployment := &appsv1.Deployment{}
-	if object := o.own(workload.Ref{Kind: workload.Deployment, Namespace: o.Controller.Spec.Namespace, Name: o.Controller.WorkloadName()}); object != nil {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, deployment) // What cannot be read counts as not available.
-	}
-	return deployment
 }
 
 func onNodes(spec *v1alpha1.IngressControllerSpec) bool {

@@ -16,7 +16,7 @@ import (
 // DeletionTimeout is how long a deletion waits for pods to end, or for the API to allow the clean-up.
 const DeletionTimeout = time.Minute
 
-// remove deletes the Service, then the Deployment, and once the pods have ended the objects that they use.
+// remove deletes the Service, then the Deployment or DaemonSet, and once the pods have ended the objects that they use.
 // It does not wait for other controllers' finalizers.
 func (p *Plan) remove(o *Observed) {
 	if o.Controller.Spec.DeletionPolicy == v1alpha1.DeletionPolicyRetain {
@@ -39,7 +39,7 @@ func (p *Plan) remove(o *Observed) {
 	}
 	p.Release = len(o.Pods) == 0 || o.Now.Sub(o.Controller.DeletionTimestamp.Time) > DeletionTimeout
 	for _, ref := range o.ownRefs() {
-		runsPods := ref.Kind == workload.Deployment || ref.Kind == workload.Autoscaler || ref.Kind == workload.DisruptionBudget
+		runsPods := ref.RunsPods() || ref.Kind == workload.Autoscaler || ref.Kind == workload.DisruptionBudget
 		if live := o.Objects[ref]; ref != keptClass && live.GetDeletionTimestamp() == nil && (runsPods || p.Release) {
 			p.Changes = append(p.Changes, newWrite(reconcile.Delete, ref, live, nil))
 		}

@@ -21,19 +21,20 @@ import (
 // serving returns what the pods were last told to serve.
 func (o *Observed) serving() v1alpha1.IngressServing {
 	var serving v1alpha1.IngressServing
-	if json.Unmarshal([]byte(o.deployment().Annotations[workload.ServingAnnotation]), &serving) != nil {
+	if latest := o.latest().object; latest == nil || json.Unmarshal([]byte(latest.GetAnnotations()[workload.ServingAnnotation]), &serving) != nil {
 		return o.Controller.Status.Serving
 	}
 	return serving
 }
 
 // ServingChanges reports whether other Ingresses would be served, or the same ones by other rules.
-func (o *Observed) ServingChanges() bool { return o.choices().Serving != o.serving() }
+func (o *Observed) ServingChanges() bool { return !routing.SameRules(o.choices().Serving, o.serving()) }
 
 func (o *Observed) choices() workload.Choices {
 	spec := &o.Controller.Spec
 	choices := workload.Choices{GatewayClass: spec.GatewayAPI && !slices.Contains(o.MissingGatewayKinds, workload.GatewayClass.Kind)}
 	choices.Serving, choices.ControllerName = routing.Desired(o.Controller, o.serving(), classController(o.Objects[o.class()]))
+	choices.Serving = routing.WithNamespaces(choices.Serving, o.Namespaces)
 	if len(spec.Publish.Addresses) > 0 {
 		choices.GatewayAddress = spec.Publish.Addresses[0]
 	} else if spec.Publish.Type == v1alpha1.PublishPrivate && o.Service != nil {
@@ -62,7 +63,7 @@ func (p *Plan) guard(o *Observed, choices workload.Choices) (widens []string) {
 		p.report(ReasonInvalidSpec, fmt.Sprintf("without nginxCompatibility, %s serves only classes of %s: remove controllerName",
 			routing.TraitsOf(spec.Engine).Title, choices.ControllerName))
 	}
-	if before == after {
+	if routing.SameRules(before, after) {
 		return nil
 	}
 
@@ -86,8 +87,8 @@ func (p *Plan) guard(o *Observed, choices workload.Choices) (widens []string) {
 	if after.WithoutClass && !before.WithoutClass {
 		widens = append(widens, "serves the Ingresses that name no class")
 	}
-	if before.WatchNamespace != "" && after.WatchNamespace != before.WatchNamespace {
-		widens = append(widens, "serves Ingresses outside the namespace "+before.WatchNamespace)
+	if routing.ServesMoreNamespaces(before, after) {
+		widens = append(widens, "serves Ingresses outside "+routing.NamespaceLimit(before))
 	}
 	return widens
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/service"
+	"github.com/portico-k8s/portico/internal/ingress/workload"
 	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/routing"
@@ -23,12 +23,12 @@ type cause struct{ reason, message string }
 
 // Status returns what is in force. failure is why the plan's changes could not all be made, or nil.
 func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus {
-	controller, deployment := o.Controller, o.deployment()
+	controller := o.Controller
 	status := *controller.Status.DeepCopy()
 	status.ObservedGeneration = controller.Generation
 	p.Service.Memory.Store(&status)
 	status.Scope, status.Serving = p.Service.Scope, o.serving()
-	status.Addresses, status.AvailableReplicas = o.addresses(p.Service.Own), deployment.Status.AvailableReplicas
+	status.Addresses, status.AvailableReplicas = o.addresses(p.Service.Own), o.availablePods()
 
 	// set gives a condition the status trueWithCause if there is a cause, and otherwise the opposite.
 	set := func(conditionType string, trueWithCause bool, found, otherwise cause) {
@@ -43,12 +43,12 @@ func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus
 	if p.RecreateRequired != "" {
 		recreate = cause{v1alpha1.ConditionRecreateRequired, p.RecreateRequired}
 	}
-	degraded := cmp.Or(p.fault(failure), rolloutFault(deployment))
+	degraded := cmp.Or(p.fault(failure), o.current().fault)
 	if noBalancer.reason == loadBalancerFailed {
 		degraded = cmp.Or(degraded, noBalancer)
 	}
 	unavailable := unavailability(status, noBalancer)
-	progressing := p.progress(deployment)
+	progressing := p.progress(o)
 
 	set(v1alpha1.ConditionAvailable, false, unavailable, cause{"Serving", "a pod serves, and there is an address"})
 	set(v1alpha1.ConditionProgressing, true, progressing, cause{"Settled", "nothing is being replaced"})
@@ -99,7 +99,7 @@ func unavailability(status v1alpha1.IngressControllerStatus, noBalancer cause) c
 	return cause{}
 }
 
-func (p *Plan) progress(deployment *appsv1.Deployment) cause {
+func (p *Plan) progress(o *Observed) cause {
 	switch own := p.Service.Own; {
 	case own != nil && own.DeletionTimestamp != nil:
 		return cause{"ServiceTerminating", "the Service is made again once these finalizers have let it go: " + strings.Join(own.Finalizers, ", ")}
@@ -107,22 +107,11 @@ func (p *Plan) progress(deployment *appsv1.Deployment) cause {
 		return cause{"AwaitingPods", "the adopted Service leads to its earlier pods until one of the new ones is available"}
 	case own != nil && p.Service.AwaitsAddress:
 		return cause{"AwaitingInternalAddress", "allowedSourceRanges lets everyone in, so it waits until the load balancer has given up its external address"}
-	case deployment.Name != "" && hasOldPods(deployment):
+	case o.former().object != nil:
+		return cause{"ChangingWorkload", fmt.Sprintf("the %s goes once all pods of the %s are available", workload.RefOf(o.former().object),
+			workload.KindOf(&o.Controller.Spec).Kind)}
+	case o.current().hasOldPods:
 		return cause{"RollingOut", "the pods are being replaced"}
-	}
-	return cause{}
-}
-
-func hasOldPods(deployment *appsv1.Deployment) bool {
-	return deployment.Status.ObservedGeneration < deployment.Generation || deployment.Status.Replicas > deployment.Status.UpdatedReplicas
-}
-
-func rolloutFault(deployment *appsv1.Deployment) cause {
-	for _, c := range deployment.Status.Conditions {
-		if (c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue) ||
-			(c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse) {
-			return cause{"RolloutFailed", fmt.Sprintf("see the pods of the Deployment %s/%s: %s", deployment.Namespace, deployment.Name, c.Message)}
-		}
 	}
 	return cause{}
 }

@@ -24,7 +24,9 @@ import (
 // Observed fails unless it could read everything: a decision never takes an unread object for a missing one.
 func Observed(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) (*plan.Observed, error) {
 	r := reading{reader, &plan.Observed{Controller: controller, Now: time.Now(), Objects: map[workload.Ref]*unstructured.Unstructured{}}}
-	for _, step := range []func(context.Context) error{r.objects, r.classes, r.gatewayKinds, r.peers, r.ingresses, r.pods, r.labelledServices, r.service} {
+	for _, step := range []func(context.Context) error{
+		r.objects, r.classes, r.gatewayKinds, r.peers, r.namespaces, r.ingresses, r.pods, r.labelledServices, r.service,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -112,6 +114,20 @@ func (r reading) peers(ctx context.Context) error {
 		return fmt.Errorf("listing IngressControllers: %w", err)
 	}
 	r.Peers = peers.Items
+	return nil
+}
+
+func (r reading) namespaces(ctx context.Context) error {
+	if r.Controller.DeletionTimestamp != nil || r.Controller.Spec.NamespaceSelector == nil {
+		return nil
+	}
+	var namespaces corev1.NamespaceList
+	if err := r.reader.List(ctx, &namespaces); err != nil {
+		return fmt.Errorf("listing Namespaces: %w", err)
+	}
+	for _, namespace := range namespaces.Items {
+		r.Namespaces = append(r.Namespaces, &namespace)
+	}
 	return nil
 }
 

@@ -28,9 +28,18 @@ var (
 	IngressClass       = networkingv1.SchemeGroupVersion.WithKind("IngressClass")
 	GatewayClass       = schema.GroupVersionKind{Group: "gateway.networking.k8s.io", Version: "v1", Kind: "GatewayClass"}
 	Deployment         = appsv1.SchemeGroupVersion.WithKind("Deployment")
+	DaemonSet          = appsv1.SchemeGroupVersion.WithKind("DaemonSet")
 	DisruptionBudget   = policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")
 	Autoscaler         = autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler")
 )
+
+// KindOf returns the kind that is to run the pods.
+func KindOf(spec *v1alpha1.IngressControllerSpec) schema.GroupVersionKind {
+	if spec.Workload == v1alpha1.WorkloadDaemonSet {
+		return DaemonSet
+	}
+	return Deployment
+}
 
 // Ref names an object.
 type Ref struct {
@@ -47,10 +56,13 @@ func (r Ref) String() string {
 	return r.Kind.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
 }
 
+// RunsPods reports whether an object is a Deployment or a DaemonSet.
+func (r Ref) RunsPods() bool { return r.Kind == Deployment || r.Kind == DaemonSet }
+
 // Refs returns the objects, other than classes, that an IngressController may have under any spec.
 func Refs(controller *v1alpha1.IngressController) []Ref {
 	namespace, name := controller.Spec.Namespace, controller.WorkloadName()
-	refs := []Ref{{Autoscaler, namespace, name}, {DisruptionBudget, namespace, name}, {Deployment, namespace, name}}
+	refs := []Ref{{Autoscaler, namespace, name}, {DisruptionBudget, namespace, name}, {Deployment, namespace, name}, {DaemonSet, namespace, name}}
 	for _, engine := range routing.Engines {
 		for _, configMap := range engine.ConfigMaps(controller) {
 			refs = append(refs, Ref{ConfigMap, namespace, configMap})
@@ -78,6 +90,14 @@ func Labels(controller *v1alpha1.IngressController) map[string]string {
 	labels := Selector(controller)
 	labels[object.ManagedByLabel] = object.Manager
 	return labels
+}
+
+// Identify gives an object its kind, its name and the IngressController's labels.
+func Identify(object *unstructured.Unstructured, ref Ref, controller *v1alpha1.IngressController) {
+	object.SetGroupVersionKind(ref.Kind)
+	object.SetNamespace(ref.Namespace)
+	object.SetName(ref.Name)
+	object.SetLabels(Labels(controller))
 }
 
 // NotOwned says why an object is not an IngressController's to change, or returns "" if it is.

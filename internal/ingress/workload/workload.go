@@ -13,6 +13,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -22,7 +23,7 @@ import (
 	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
-// ServingAnnotation is on the Deployment, and holds an IngressServing as JSON.
+// ServingAnnotation is on the Deployment or DaemonSet, and holds an IngressServing as JSON.
 const ServingAnnotation = "portico.dev/serving"
 
 // Choices are what the spec leaves to the state of the cluster.
@@ -41,8 +42,13 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	if err != nil {
 		return nil, []string{"engine " + err.Error()}
 	}
-	pod := chosen.Pod(controller, engine.Options{NginxAnnotations: choices.Serving.NginxAnnotations, GatewayAddress: choices.GatewayAddress})
+	pod := chosen.Pod(controller, engine.Options{
+		NginxAnnotations: choices.Serving.NginxAnnotations, GatewayAddress: choices.GatewayAddress, Namespaces: choices.Serving.Namespaces,
+	})
 	refusals = slices.Concat(pod.Refusals, portRefusals(&controller.Spec))
+	if _, err := metav1.LabelSelectorAsSelector(controller.Spec.NamespaceSelector); err != nil {
+		refusals = append(refusals, "namespaceSelector: "+err.Error())
+	}
 	deployment, err := deploymentOf(controller, pod)
 	if err != nil {
 		refusals = append(refusals, "podTemplate: "+err.Error())
@@ -61,10 +67,7 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 		}
 		delete(fields, "status")
 		object := &unstructured.Unstructured{Object: fields}
-		object.SetGroupVersionKind(ref.Kind)
-		object.SetNamespace(ref.Namespace)
-		object.SetName(ref.Name)
-		object.SetLabels(Labels(controller))
+		Identify(object, ref, controller)
 		objects = append(objects, object)
 	}
 	namespace, name, role := controller.Spec.Namespace, controller.WorkloadName(), roleName(controller, choices.Serving.Engine)
@@ -86,6 +89,11 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 		add(Ref{GatewayClass, "", controller.ClassName()}, &unstructured.Unstructured{
 			Object: map[string]any{"spec": map[string]any{"controllerName": chosen.Traits().GatewayController}},
 		})
+	}
+	if KindOf(&controller.Spec) == DaemonSet {
+		// It gets no disruption budget: a drain leaves its pods alone, and Kubernetes cannot work out maxUnavailable for them.
+		add(Ref{DaemonSet, namespace, name}, daemonSetOf(deployment))
+		return objects, refusals
 	}
 	add(Ref{Deployment, namespace, name}, deployment)
 	add(Ref{DisruptionBudget, namespace, name}, &policyv1.PodDisruptionBudget{Spec: policyv1.PodDisruptionBudgetSpec{

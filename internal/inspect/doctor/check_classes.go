@@ -59,7 +59,7 @@ func (c *checker) checkClass(ingress *networkingv1.Ingress) {
 	case controller.Managed != nil:
 	case controller.NotWatchedBy != nil:
 		other := classes.Managed(controller.NotWatchedBy)
-		c.find(IngressNotWatched, ref, "the IngressController %s serves only the namespace %s", other.Managed.Name, other.Serving.WatchNamespace)
+		c.find(IngressNotWatched, ref, "the IngressController %s serves only %s", other.Managed.Name, routing.NamespaceLimit(other.Serving))
 	case controller.Class != nil || (byAnnotation && hasAddress):
 	case c.fromFiles && (len(classes.IngressClasses) == 0 || byAnnotation): // Files that have one IngressClass are taken to have all.
 		c.skip(elsewhere)

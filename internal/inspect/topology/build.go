@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
@@ -98,6 +99,7 @@ func newBuilder(input Input) *builder {
 	classes := routing.Classes{
 		IngressClasses: source.FullObjects[*networkingv1.IngressClass](input.Objects[object.IngressClass]),
 		Controllers:    source.FullObjects[*v1alpha1.IngressController](input.Objects[object.IngressController]),
+		Namespaces:     source.FullObjects[*corev1.Namespace](input.Objects[object.Namespace]),
 		FromFiles:      input.FromFiles,
 	}
 	return &builder{

@@ -59,6 +59,8 @@ type Options struct {
 	NginxAnnotations bool
 	// GatewayAddress is what Gateways announce where there is no load balancer. It may be empty.
 	GatewayAddress string
+	// Namespaces are those that spec.namespaceSelector matches. It is nil without a selector, and empty if none matches.
+	Namespaces []string
 }
 
 // Settings is implemented by an Engine whose ConfigMap can hold access controls for all of its Ingresses.

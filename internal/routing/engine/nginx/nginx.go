@@ -70,7 +70,7 @@ func configMaps(controller *v1alpha1.IngressController) (settings, tcp, udp stri
 	return name, name + ".tcp", name + ".udp"
 }
 
-func (Engine) Pod(controller *v1alpha1.IngressController, _ engine.Options) engine.Pod {
+func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options) engine.Pod {
 	spec := &controller.Spec
 	settings, tcp, udp := configMaps(controller)
 	pod := engine.Pod{
@@ -88,7 +88,7 @@ func (Engine) Pod(controller *v1alpha1.IngressController, _ engine.Options) engi
 	security.Capabilities.Add = []corev1.Capability{"NET_BIND_SERVICE"}
 	pod.Container = corev1.Container{
 		Image: cmp.Or(spec.Image, Image),
-		Args:  append([]string{"/nginx-ingress-controller"}, engine.Args(flags(&pod, controller))...),
+		Args:  append([]string{"/nginx-ingress-controller"}, engine.Args(flags(&pod, controller, options))...),
 		Env: []corev1.EnvVar{
 			fromField("POD_NAME", "metadata.name"),
 			fromField("POD_NAMESPACE", "metadata.namespace"),
@@ -107,7 +107,7 @@ func (Engine) Pod(controller *v1alpha1.IngressController, _ engine.Options) engi
 	return pod
 }
 
-func flags(pod *engine.Pod, controller *v1alpha1.IngressController) map[string]string {
+func flags(pod *engine.Pod, controller *v1alpha1.IngressController, options engine.Options) map[string]string {
 	spec := &controller.Spec
 	ports := engine.PortsOf(spec)
 	settings, tcp, udp := configMaps(controller)
@@ -131,6 +131,9 @@ func flags(pod *engine.Pod, controller *v1alpha1.IngressController) map[string]s
 	}
 	if spec.WatchNamespace != "" {
 		own["watch-namespace"] = spec.WatchNamespace
+	}
+	if selector := options.NamespaceSelector(spec); selector != "" {
+		own["watch-namespace-selector"] = selector
 	}
 	if certificate := spec.DefaultCertificate; certificate != nil {
 		own["default-ssl-certificate"] = spec.CertificateNamespace() + "/" + certificate.Name

@@ -32,8 +32,8 @@ var (
 		`(namespaces|labelselector|watch[a-z]+|publish[a-z]+|ingressendpoint|statusaddress|disableingressclasslookup|disableclusterscoperesources))($|[.\[])`)
 )
 
-func ownFlags(controller *v1alpha1.IngressController, compatibility bool, gatewayAddress string) map[string]string {
-	spec := &controller.Spec
+func ownFlags(controller *v1alpha1.IngressController, options engine.Options) map[string]string {
+	spec, gatewayAddress := &controller.Spec, options.GatewayAddress
 	flags := map[string]string{
 		"global.checknewversion":          "false",
 		"ping":                            "true",
@@ -52,26 +52,27 @@ func ownFlags(controller *v1alpha1.IngressController, compatibility bool, gatewa
 		}
 	}
 
-	if compatibility {
+	if options.NginxAnnotations {
 		flags[nginxProvider] = "true"
 		flags[nginxProvider+".controllerclass"] = engine.OwnControllerName(controller)
 		flags[nginxProvider+".ingressclass"] = controller.ClassName()
 		flags[nginxProvider+".ingressclassbyname"] = "true"
 		flags[nginxProvider+".watchingresswithoutclass"] = fmt.Sprint(spec.ServeWithoutClass)
 		flags[nginxProvider+".watchnamespace"] = spec.WatchNamespace
+		flags[nginxProvider+".watchnamespaceselector"] = options.NamespaceSelector(spec)
 		flags[nginxProvider+".httpentrypoint"] = entryPoints[engine.HTTP]
 		flags[nginxProvider+".httpsentrypoint"] = entryPoints[engine.HTTPS]
 	} else {
 		flags[ingressProvider] = "true"
 		flags[ingressProvider+".ingressclass"] = controller.ClassName()
-		flags[ingressProvider+".namespaces"] = spec.WatchNamespace
+		flags[ingressProvider+".namespaces"] = options.NamespaceList(spec)
 		flags[ingressProvider+".strictprefixmatching"] = "true"
 	}
 
 	if spec.GatewayAPI {
 		flags[gatewayProvider] = "true"
 		flags[gatewayProvider+".labelselector"] = v1alpha1.IngressControllerLabel + "=" + controller.Name
-		flags[gatewayProvider+".namespaces"] = spec.WatchNamespace
+		flags[gatewayProvider+".namespaces"] = options.NamespaceList(spec)
 		switch _, notIP := netip.ParseAddr(gatewayAddress); {
 		case spec.Publish.Type == v1alpha1.PublishLoadBalancer:
 			flags[gatewayProvider+".statusaddress.service.namespace"] = spec.Namespace

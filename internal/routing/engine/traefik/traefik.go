@@ -82,7 +82,7 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 	}
 	allowLowPorts(&pod, spec)
 
-	flags := ownFlags(controller, options.NginxAnnotations, options.GatewayAddress)
+	flags := ownFlags(controller, options)
 	if mountFiles(&pod, controller) {
 		flags["providers.file.directory"] = filesPath
 	}
