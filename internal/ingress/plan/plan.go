@@ -94,7 +94,7 @@ type Plan struct {
 // Decide is a pure function.
 func Decide(o *Observed) Plan {
 	plan := Plan{Service: service.Decide(service.Input{
-		Controller: o.Controller, Live: o.Service, Deleted: o.DeletedService, PodsServe: o.availablePods() > 0,
+		Controller: o.published(), Live: o.Service, Deleted: o.DeletedService, PodsServe: o.availablePods() > 0,
 	})}
 	if o.Controller.DeletionTimestamp != nil {
 		plan.remove(o)
@@ -113,7 +113,7 @@ func Decide(o *Observed) Plan {
 
 	step, fallback := plan.Service.Full, plan.Service.Fallback
 	if len(plan.Problems) > 0 || plan.RecreateRequired != "" {
-		step, fallback, changes = plan.Service.Held, service.Step{}, nil
+		step, fallback, changes, objects = plan.Service.Held, service.Step{}, nil, nil
 	}
 	if plan.RecreateRequired == "" {
 		plan.RecreateRequired = plan.Service.RecreateRequired
@@ -127,6 +127,7 @@ func Decide(o *Observed) Plan {
 	}
 	// The Service comes first, so that no failure elsewhere delays an allow-list.
 	plan.Changes = slices.Concat(plan.Changes, toService, changes)
+	o.markLoosenedTraffic(objects, plan.Changes)
 	plan.reportGatewayAPI(o)
 	return plan
 }

@@ -92,6 +92,20 @@ func TestRefusals(t *testing.T) {
 		`{engine: IngressNGINX, nginxFlags: {controller-class: k8s.io/nginx}}`: "Portico decides controller-class",
 		`{engine: IngressNGINX, nginxFlags: {--v: "2"}}`:                       "without dashes",
 		`{engine: IngressNGINX, udp: [{port: 8181, ` + backend + `}]}`:         "uses port 8181 itself",
+
+		`{tls: {minVersion: "1.3"}, publish: {tlsAtLoadBalancer: true}}`:                                   "set the version on the load balancer",
+		`{http: {redirectToHTTPS: true}, publish: {ports: {https: 0}}}`:                                    "would lead nowhere",
+		`{http: {maxBodySize: 1Mi}, nginxCompatibility: true, gatewayAPI: true}`:                           "would not hold for Gateways",
+		`{accessLog: false, config: {accessLog.format: json}}`:                                             "accessLog.format contradicts accessLog",
+		`{trustedProxies: [10.0.0.0/8], config: {entryPoints.web.forwardedHeaders.insecure: "true"}}`:      "contradicts trustedProxies",
+		`{trustedProxies: [10.0.0.0/8], config: {entryPoints.web.forwardedHeaders.trustedIPs: 0.0.0.0/0}}`: "contradicts trustedProxies",
+		`{tls: {minVersion: "1.3"}, config: {entrypoints.websecure.http.tls.options: old@kubernetescrd}}`:  "contradicts tls.minVersion",
+		`namespaceSelector: {matchExpressions: [{key: team, operator: In}]}`:                               "namespaceSelector: ",
+		`{engine: IngressNGINX, tls: {hsts: {maxAge: 1h}}, config: {hsts: "false"}}`:                       "hsts contradicts tls.hsts",
+		`{engine: IngressNGINX, http: {maxBodySize: 8Mi}, config: {proxy-body-size: "0"}}`:                 "contradicts http.maxBodySize",
+		`{engine: IngressNGINX, tls: {minVersion: "1.0"}}`:                                                 "default ciphers need TLS 1.2",
+		`{engine: IngressNGINX, tls: {hsts: {maxAge: 1h}}, publish: {tlsAtLoadBalancer: true}}`:            "only where it ends TLS itself",
+		`{engine: IngressNGINX, trustedProxies: [192.0.2.0/24], publish: {` + proxy + `}}`:                 "has one list",
 	} {
 		decided := plan.Decide(observed(t, spec))
 		if len(decided.Problems) != 1 || !strings.Contains(decided.Problems[0].Message, want) || len(decided.Changes) > 0 {

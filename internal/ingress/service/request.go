@@ -113,6 +113,8 @@ func (r *request) readPorts() {
 		target := port.Name
 		if target == engine.HTTPS && r.publish.TLSAtLoadBalancer {
 			target = engine.HTTP
+		} else if target == engine.HTTP && engine.RedirectsOnOwnPort(&r.controller.Spec) {
+			target = engine.Redirect
 		}
 		if port.Published {
 			// No appProtocol: with one, Azure probes / and takes the engine's 404 for a dead node.

@@ -24,6 +24,16 @@ import (
 
 const containerName = "controller"
 
+// EngineContainer returns the engine's container in a pod, which is zero if there is none.
+func EngineContainer(pod corev1.PodTemplateSpec) corev1.Container {
+	for _, container := range pod.Spec.Containers {
+		if container.Name == containerName {
+			return container
+		}
+	}
+	return corev1.Container{}
+}
+
 // deploymentOf leaves the replicas out under autoscaling.
 func deploymentOf(controller *v1alpha1.IngressController, pod engine.Pod) (*appsv1.Deployment, error) {
 	spec := &controller.Spec

@@ -13,6 +13,15 @@ const (
 	aws  = beta + "aws-load-balancer-"
 )
 
+func tlsAtNLB(trusted string) []edit {
+	return []edit{
+		{"targetPort: http}", "targetPort: 2443}"},
+		{"targetPort: https", "targetPort: http"},
+		setting(`http-snippet: "server {\n  listen 2443;\n  return 308 https://$host$request_uri;\n}\n"`),
+		setting(`use-forwarded-headers: "true"`), setting("proxy-real-ip-cidr: " + trusted),
+	}
+}
+
 func TestCarried(t *testing.T) {
 	for _, test := range []struct {
 		name    string
@@ -24,14 +33,46 @@ func TestCarried(t *testing.T) {
 	}{
 		{name: "the release", want: `engine: IngressNGINX, namespace: edge, className: nginx, controllerName: k8s.io/ingress-nginx,
 			adoptClass: true, defaultClass: true, replicas: 3, image: null, nginxFlags: null, podTemplate: null, deletionPolicy: Retain,
-			config: {proxy-body-size: 64m, log-format-upstream: "$remote_addr: \"$request\"\n  # status\n$status\n"},
+			tls: {minVersion: "1.2", hsts: {maxAge: 8760h0m0s, includeSubdomains: true, preload: null}}, accessLog: true, trustedProxies: null,
+			http: {maxBodySize: 64Mi, redirectToHTTPS: null, readTimeout: null},
+			config: {proxy-body-size: null, log-format-upstream: "$remote_addr: \"$request\"\n  # status\n$status\n"},
 			tcp: [{port: 22, service: {namespace: git, name: ssh, port: 2222}}], udp: [{port: 53, service: {namespace: lab, name: dns, port: 5353}}],
 			defaultCertificate: {namespace: edge, name: wildcard}, resources: {requests: {cpu: 200m}}, placement: {nodeSelector: {role: edge}},
 			publish: {type: LoadBalancer, platform: Generic, serviceName: edge-controller, adoptService: true, addresses: [192.0.2.80], ports: null,
 			  allowedSourceRanges: [198.51.100.0/24], externalTrafficPolicy: Cluster, annotations: {example.com/team: web}, labels: null}`},
 		{
-			name: "for Traefik", edits: []edit{plain}, options: traefik, lost: "log-format-upstream, proxy-body-size",
+			name: "for Traefik", edits: []edit{plain}, options: traefik, lost: "ConfigMap: log-format-upstream.",
 			want: "engine: Traefik, nginxCompatibility: true, config: null, publish: {allowedSourceRanges: [198.51.100.0/24]}",
+		},
+		{
+			name: "settings that have a field",
+			edits: []edit{
+				setting("ssl-protocols: TLSv1.3"), setting(`hsts-max-age: "600"`), setting(`hsts-preload: "true"`), setting(`force-ssl-redirect: "true"`),
+				setting("hide-headers: X-Powered-By, Server"), setting(`client-body-timeout: "300"`), setting(`disable-access-log: "true"`),
+				setting(`use-forwarded-headers: "true"`), setting("proxy-real-ip-cidr: 10.0.0.0/8,192.0.2.1"),
+			},
+			want: `tls: {minVersion: "1.3", hsts: {maxAge: 10m0s, includeSubdomains: true, preload: true}}, accessLog: false,
+				http: {redirectToHTTPS: true, hideHeaders: [Server, X-Powered-By], readTimeout: 5m0s}, trustedProxies: [10.0.0.0/8, 192.0.2.1/32],
+				config: {ssl-protocols: null, hsts-max-age: null, force-ssl-redirect: null, hide-headers: null, proxy-real-ip-cidr: null}`,
+		},
+		{name: "no HSTS", edits: []edit{setting(`hsts: "false"`)}, want: `tls: {hsts: null}, config: {hsts: "false"}`},
+		{name: "old protocols without their ciphers", edits: []edit{setting("ssl-protocols: TLSv1 TLSv1.2")}, want: `tls: {minVersion: "1.2"}`},
+		{
+			name: "nginx's defaults for Traefik", options: traefik, edits: []edit{plain, {"proxy-body-size: 64m", `ssl-reject-handshake: "true"`}},
+			want: "tls: {hsts: {maxAge: 8760h0m0s}}, http: {maxBodySize: 1Mi, readTimeout: 1h0m0s}, accessLog: true",
+			lost: "WIDENS ACCESS: Traefik has nothing in place of the setting ssl-reject-handshake",
+		},
+		{
+			name: "TLS at an NLB", edits: tlsAtNLB("10.0.0.0/16"),
+			want: "tls: null, http: {redirectToHTTPS: true}, trustedProxies: [10.0.0.0/16], config: {http-snippet: null}, publish: {tlsAtLoadBalancer: true}",
+		},
+		{
+			name: "TLS at an NLB with a placeholder, for Traefik", edits: append(tlsAtNLB("XXX.XXX.XXX/XX"), plain), options: traefik,
+			want: "http: {redirectToHTTPS: true}, trustedProxies: null, publish: {tlsAtLoadBalancer: true, ports: null}", lost: "ConfigMap: log-format-upstream.",
+		},
+		{
+			name: "a namespace selector", edits: []edit{flag("--watch-namespace-selector=tier=web,team!=lab")},
+			want: "namespaceSelector: {matchLabels: {tier: web}, matchExpressions: [{key: team, operator: NotIn, values: [lab]}]}",
 		},
 		{
 			name: "ranges in the annotation", edits: []edit{noRanges, annotated(beta + `load-balancer-source-ranges: "203.0.113.0/24, 2001:db8::/32"`)},
@@ -94,8 +135,8 @@ func TestCarried(t *testing.T) {
 		{
 			name:  "a DaemonSet on the nodes' network",
 			edits: []edit{noService, {"kind: Deployment", "status: {desiredNumberScheduled: 5}\nkind: DaemonSet"}, inPod("hostNetwork: true")},
-			want:  "replicas: 5, publish: {type: HostNetwork, adoptService: null}, udp: [{port: 53, service: {namespace: lab, name: dns, port: 5353}}]",
-			lost:  "every node",
+			want: `workload: DaemonSet, replicas: null, publish: {type: HostNetwork, adoptService: null},
+				udp: [{port: 53, service: {namespace: lab, name: dns, port: 5353}}]`,
 		},
 		{
 			name: "a port that is not published", edits: []edit{{"    - {name: 22-tcp, port: 22, targetPort: 22-tcp}\n", ""}},

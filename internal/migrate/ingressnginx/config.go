@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
 
@@ -44,17 +43,8 @@ func (t *translation) readProxyProtocol(config map[string]string) {
 	if !on {
 		return
 	}
-	ranges := object.SplitList(config[rangesKey])
+	ranges := nginx.Networks(config[rangesKey])
 	delete(config, rangesKey)
-	for i, network := range ranges {
-		switch {
-		case strings.Contains(network, "/"):
-		case strings.Contains(network, ":"):
-			ranges[i] += "/128"
-		default:
-			ranges[i] += "/32"
-		}
-	}
 	if len(ranges) == 0 {
 		ranges = []string{"0.0.0.0/0"}
 		t.toDo("Narrow publish.proxyProtocol.trustedRanges to the load balancer's. As now, anyone who reaches a pod can claim any address.")
@@ -64,7 +54,9 @@ func (t *translation) readProxyProtocol(config map[string]string) {
 
 func (t *translation) readConfig(config map[string]string) {
 	if t.engine.NativeNginx {
-		t.spec.Config = config
+		if len(config) > 0 {
+			t.spec.Config = config
+		}
 		for _, use := range [][2]string{{"add-headers", "ConfigMap"}, {"proxy-set-headers", "ConfigMap"}, {"ssl-dh-param", "Secret"}} {
 			if name := config[use[0]]; name != "" {
 				t.keep = append(t.keep, use[1]+" "+name)

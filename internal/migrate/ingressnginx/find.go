@@ -63,11 +63,7 @@ func find(ctx context.Context, reader client.Reader, names []string) ([]installa
 		add("Deployment", deployment.ObjectMeta, deployment.Spec.Selector, deployment.Spec.Template, deployment.Spec.Replicas)
 	}
 	for _, set := range daemonSets.Items {
-		var nodes *int32
-		if set.Status.DesiredNumberScheduled > 0 {
-			nodes = &set.Status.DesiredNumberScheduled
-		}
-		add(daemonSet, set.ObjectMeta, set.Spec.Selector, set.Spec.Template, nodes)
+		add(daemonSet, set.ObjectMeta, set.Spec.Selector, set.Spec.Template, nil)
 	}
 	if len(found) == 0 {
 		return nil, errors.New("found no Deployment or DaemonSet that runs the community's ingress-nginx, whose program is /" + programName)

@@ -110,6 +110,7 @@ func (t *translation) takeNumber(name string, fallback int32) int32 {
 func (t *translation) readFlags() {
 	spec := &t.spec
 	spec.WatchNamespace, spec.ServeWithoutClass = t.take("watch-namespace", ""), t.takeSwitch("watch-ingress-without-class", false)
+	t.readNamespaceSelector()
 	if seconds := t.takeNumber("shutdown-grace-period", 0); int64(seconds) > engine.DrainSeconds(spec) {
 		spec.DrainSeconds = &seconds
 	}
@@ -142,11 +143,20 @@ func (t *translation) readFlags() {
 	}
 }
 
+func (t *translation) readNamespaceSelector() {
+	const flag = "watch-namespace-selector"
+	selector, dropped, err := migrate.LabelSelector(t.take(flag, ""))
+	if err != nil {
+		t.fail("--%s is not a selector: %v.", flag, err)
+	} else if len(dropped) > 0 {
+		t.guard(flag, "--%s: namespaceSelector cannot compare numbers, so the class would also be served in namespaces without %s.", flag,
+			strings.Join(dropped, ", "))
+	}
+	t.spec.NamespaceSelector = selector
+}
+
 // readLostFlags is for those that no engine gets.
 func (t *translation) readLostFlags() {
-	if selector := t.take("watch-namespace-selector", ""); selector != "" {
-		t.guard("watch-namespace-selector", "--watch-namespace-selector: the class would be served in all namespaces, not only in those with %s.", selector)
-	}
 	if prefix := t.take("annotations-prefix", "") + "/"; prefix != "/" && prefix != routing.NginxPrefix {
 		t.guard("annotations-prefix", "--annotations-prefix: all annotations under %s would be ignored, access controls too. Copy them to %s.", prefix,
 			routing.NginxPrefix)

@@ -104,9 +104,10 @@ func (t *translation) translate(ctx context.Context) {
 	}
 	config := t.configMap(ctx, "configmap")
 	t.readProxyProtocol(config)
-	service := t.readService(ctx)
+	service := t.readService(ctx, config)
 	t.readFlags()
 	t.readIngresses(ctx, config)
+	t.readTraffic(config)
 	t.readConfig(config)
 	t.readScale(ctx)
 	t.readPod()

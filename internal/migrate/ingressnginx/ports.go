@@ -75,7 +75,7 @@ func (t *translation) nodeSidePorts(on listeners) (ports []corev1.ServicePort) {
 }
 
 // readPorts publishes exactly the ports that clients reach now.
-func (t *translation) readPorts(ctx context.Context, on listeners, ports []corev1.ServicePort) {
+func (t *translation) readPorts(ctx context.Context, on listeners, ports []corev1.ServicePort, config map[string]string) {
 	publish := &t.spec.Publish
 	var http, https corev1.ServicePort
 	unused := map[corev1.Protocol]map[string]string{}
@@ -90,7 +90,7 @@ func (t *translation) readPorts(ctx context.Context, on listeners, ports []corev
 			https = port
 		case isTCP && target == on.http && (port.Name == engine.HTTPS || port.Port == 443):
 			https, publish.TLSAtLoadBalancer = port, true
-		case isTCP && target == on.http:
+		case isTCP && (target == on.http || t.takeRedirectServer(config, target)):
 			http = port
 		case entry != "":
 			t.readStream(ctx, protocol, port.Port, entry)

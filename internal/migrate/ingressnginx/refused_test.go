@@ -56,7 +56,7 @@ func TestRefused(t *testing.T) {
 			name: "taken over", edits: []edit{{"name: nginx\n  labels: {", "name: nginx\n  labels: {portico.dev/ingress-controller: main, "}},
 			says: "main has already",
 		},
-		{name: "a namespace selector", edits: []edit{flag("--watch-namespace-selector=tier=web")}, says: "tier=web", accept: "watch-namespace-selector"},
+		{name: "a namespace selector", edits: []edit{flag("--watch-namespace-selector=tier>2")}, says: "tier>2", accept: "watch-namespace-selector"},
 		{name: "a prefix", edits: []edit{flag("--annotations-prefix=example.com")}, says: "example.com/", accept: "annotations-prefix"},
 		{name: "a restriction", options: traefik, edits: []edit{plain, flag("--disable-catch-all")}, says: "keeps out", accept: "disable-catch-all"},
 		{

@@ -12,11 +12,11 @@ import (
 )
 
 func (t *translation) readScale(ctx context.Context) {
-	t.spec.Replicas = t.replicas
 	if t.kind == daemonSet {
-		t.lose("A pod on every node: Portico runs a Deployment that spreads over the nodes. Keep replicas at their number.")
+		t.spec.Workload = v1alpha1.WorkloadDaemonSet
 		return
 	}
+	t.spec.Replicas = t.replicas
 	var autoscalers autoscalingv2.HorizontalPodAutoscalerList
 	if err := t.reader.List(ctx, &autoscalers, client.InNamespace(t.namespace)); err != nil {
 		t.lose("Autoscaling, if there is any: could not list HorizontalPodAutoscalers: %v.", err)

@@ -14,7 +14,7 @@ import (
 )
 
 // readService fills in publish, tcp and udp. It returns the Service to take over, if there is one.
-func (t *translation) readService(ctx context.Context) *corev1.Service {
+func (t *translation) readService(ctx context.Context, config map[string]string) *corev1.Service {
 	publish, on := &t.spec.Publish, t.readListeners(ctx)
 	service, err := t.chooseService(ctx, on)
 	if err != nil {
@@ -41,7 +41,7 @@ func (t *translation) readService(ctx context.Context) *corev1.Service {
 		t.fail("Found no Service that leads to its pods, so its address and its allow-list are unknown. With -f, add the Service's manifest.")
 		return nil
 	}
-	t.readPorts(ctx, on, ports)
+	t.readPorts(ctx, on, ports, config)
 	if announced := object.SplitList(t.take("publish-status-address", "")); len(announced) > 0 {
 		if publish.Type == v1alpha1.PublishNodePort || publish.Type == v1alpha1.PublishHostNetwork {
 			publish.Addresses = announced

@@ -18,6 +18,8 @@ type Engine interface {
 	// ConfigMaps names every ConfigMap that Pod may ask for, under any spec.
 	ConfigMaps(controller *v1alpha1.IngressController) []string
 	Pod(controller *v1alpha1.IngressController, options Options) Pod
+	// Traffic reads back what guards every request, from the arguments and ConfigMaps of a pod that runs or is to run.
+	Traffic(controller *v1alpha1.IngressController, pod Pod) Traffic
 }
 
 // Traits are the fixed facts about an engine. The zero value describes a controller of which nothing is known.

@@ -16,7 +16,16 @@ const (
 	HTTP    = "http"
 	HTTPS   = "https"
 	Metrics = "metrics"
+	// Redirect has the name and the number that ingress-nginx's manifest for TLS at an NLB gives it.
+	Redirect     = "tohttps"
+	redirectPort = 2443
 )
+
+// RedirectsOnOwnPort reports whether the Service's HTTP port leads to Redirect. With TLS at the load balancer its HTTPS port
+// leads to the engine's HTTP, and a load balancer that passes TCP on adds no header by which to tell the two apart.
+func RedirectsOnOwnPort(spec *v1alpha1.IngressControllerSpec) bool {
+	return spec.HTTP.RedirectToHTTPS && spec.Publish.TLSAtLoadBalancer && spec.Publish.Type != v1alpha1.PublishHostNetwork
+}
 
 // Port is one on which an engine listens. A published one has the same number on the Service.
 type Port struct {
@@ -41,6 +50,9 @@ func PortsOf(spec *v1alpha1.IngressControllerSpec) Ports {
 		own(HTTP, spec.Publish.Ports.HTTP, 80),
 		own(HTTPS, spec.Publish.Ports.HTTPS, 443),
 		{Metrics, cmp.Or(spec.Publish.Ports.Metrics, 10254), corev1.ProtocolTCP, false},
+	}
+	if RedirectsOnOwnPort(spec) {
+		ports = append(ports, Port{Redirect, redirectPort, corev1.ProtocolTCP, false})
 	}
 	for _, stream := range spec.TCP {
 		ports = append(ports, Port{StreamName(stream, corev1.ProtocolTCP), stream.Port, corev1.ProtocolTCP, true})

@@ -63,8 +63,10 @@ func TestLeavingIngressNginx(t *testing.T) {
 	}
 	theirs, ours := &corev1.ConfigMap{ObjectMeta: inEdge}, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "edge", Name: "portico-nginx"}}
 	s.read(theirs, ours)
-	if !maps.Equal(ours.Data, theirs.Data) {
-		t.Errorf("the settings are %q, want %q", ours.Data, theirs.Data)
+	for key, value := range theirs.Data {
+		if ours.Data[key] != value {
+			t.Errorf("the setting %s is %q, want %q", key, ours.Data[key], value)
+		}
 	}
 	s.Command("import", "ingress-nginx").Want(t, 1, "already taken over")
 

@@ -2,6 +2,7 @@ package nginx
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,6 +68,17 @@ func IsOn(value string) bool {
 	return on
 }
 
+// Networks reads a list of networks, in which an address stands for itself.
+func Networks(list string) []string {
+	ranges := object.SplitList(list)
+	for i, network := range ranges {
+		if address, err := netip.ParseAddr(network); err == nil {
+			ranges[i] = netip.PrefixFrom(address, address.BitLen()).String()
+		}
+	}
+	return ranges
+}
+
 func restricts(table map[string]string, name, value string) bool {
 	inert, listed := table[name]
 	value = strings.TrimSpace(value)
@@ -79,7 +91,16 @@ func (Engine) SettingsConfigMap(controller *v1alpha1.IngressController) string {
 }
 
 func (Engine) AccessSettings(data map[string]string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(data)), func(key string) bool { return !restricts(accessSettings, key, data[key]) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(data)), func(key string) bool { return !restrictsAccess(key, data) })
+}
+
+// restrictsAccess passes over the server that redirects, which engine.Traffic covers.
+func restrictsAccess(key string, data map[string]string) bool {
+	value := data[key]
+	if key == KeyHTTPSnippet {
+		_, value = CutRedirectServer(value)
+	}
+	return restricts(accessSettings, key, value)
 }
 
 func (Engine) ClientAddressSettings(data map[string]string) []string {
@@ -89,7 +110,7 @@ func (Engine) ClientAddressSettings(data map[string]string) []string {
 func (e Engine) Loosened(before, after map[string]string) (widens []string) {
 	for _, key := range e.AccessSettings(before) {
 		switch {
-		case !restricts(accessSettings, key, after[key]):
+		case !restrictsAccess(key, after):
 			widens = append(widens, "nginx no longer applies "+key)
 		case key == "whitelist-source-range" && len(platform.NewlyAllowed(object.SplitList(before[key]), object.SplitList(after[key]))) > 0:
 			widens = append(widens, key+" lets in more")

@@ -167,6 +167,7 @@ func config(pod *engine.Pod, spec *v1alpha1.IngressControllerSpec) map[string]st
 			data[key] = spec.Config[key]
 		}
 	}
+	addTraffic(pod, spec, data)
 	return data
 }
 

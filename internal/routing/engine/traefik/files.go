@@ -91,10 +91,21 @@ func mountFiles(pod *engine.Pod, controller *v1alpha1.IngressController) bool {
 	}
 	text, _ := json.MarshalIndent(content, "", "  ") // Strings and numbers always encode.
 	pod.ConfigMaps = map[string]map[string]string{filesConfigMap(controller): {routesFile: string(text) + "\n"}}
+	project(pod, sources...)
+	return true
+}
+
+// project adds files to the folder that Traefik reads.
+func project(pod *engine.Pod, sources ...corev1.VolumeProjection) {
+	for _, volume := range pod.Volumes {
+		if volume.Projected != nil {
+			volume.Projected.Sources = append(volume.Projected.Sources, sources...)
+			return
+		}
+	}
 	projected := corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: sources}}
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "portico", VolumeSource: projected})
 	pod.Container.VolumeMounts = append(pod.Container.VolumeMounts, corev1.VolumeMount{Name: "portico", MountPath: filesPath, ReadOnly: true})
-	return true
 }
 
 func streamsOf(ports []v1alpha1.StreamPort, protocol corev1.Protocol) *streams {

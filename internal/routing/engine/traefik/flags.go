@@ -47,7 +47,7 @@ func ownFlags(controller *v1alpha1.IngressController, options engine.Options) ma
 		flags[entry+".address"] = fmt.Sprintf(":%d/%s", port.Number, strings.ToLower(string(port.Protocol)))
 		flags[entry+".transport.lifecycle.requestacceptgracetimeout"] = fmt.Sprintf("%ds", engine.DrainSeconds(spec))
 		flags[entry+".transport.lifecycle.gracetimeout"] = fmt.Sprintf("%ds", finishSeconds)
-		if proxy := spec.Publish.ProxyProtocol; proxy != nil && port.Published && port.Protocol == corev1.ProtocolTCP {
+		if proxy := spec.Publish.ProxyProtocol; proxy != nil && (port.Published || port.Name == engine.Redirect) && port.Protocol == corev1.ProtocolTCP {
 			flags[entry+".proxyprotocol.trustedips"] = strings.Join(proxy.TrustedRanges, ",")
 		}
 	}

@@ -52,7 +52,7 @@ func (Engine) Recognizes(controller string) bool { return controller == classCon
 func (Engine) HonoursNginx(name string) bool { return honoured.Has(name) }
 
 func (Engine) ConfigMaps(controller *v1alpha1.IngressController) []string {
-	return []string{filesConfigMap(controller)}
+	return []string{filesConfigMap(controller), trafficConfigMap(controller)}
 }
 
 func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options) engine.Pod {
@@ -87,6 +87,7 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 		flags["providers.file.directory"] = filesPath
 	}
 	addConfig(&pod, flags, spec.Config)
+	addTraffic(&pod, flags, controller, options.NginxAnnotations)
 	pod.Container.Args = engine.Args(flags)
 	return pod
 }
