@@ -859,10 +859,11 @@ spec:
             - message: set namespaceSelector or watchNamespace, not both
               rule: '!has(self.namespaceSelector) || !has(self.watchNamespace)'
             - message: 'a DaemonSet runs one pod on each node: remove autoscaling'
-              rule: self.workload != 'DaemonSet' || !has(self.autoscaling)
+              rule: '!has(self.workload) || self.workload != ''DaemonSet'' || !has(self.autoscaling)'
             - message: 'a DaemonSet runs one pod on each node: remove replicas, and
                 choose the nodes with placement'
-              rule: self.workload != 'DaemonSet' || self.replicas == 2
+              rule: '!has(self.workload) || self.workload != ''DaemonSet'' || self.replicas
+                == 2'
           status:
             description: IngressControllerStatus is what is in force, which may differ
               from the spec.

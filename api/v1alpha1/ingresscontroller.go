@@ -57,8 +57,8 @@ func (c *IngressController) ServiceName() string {
 // +kubebuilder:validation:XValidation:rule="!has(self.nginxFlags) || self.engine == 'IngressNGINX'",message="nginxFlags need engine IngressNGINX; Traefik takes its options from config"
 // +kubebuilder:validation:XValidation:rule="!has(self.gatewayAPI) || !self.gatewayAPI || self.engine == 'Traefik'",message="gatewayAPI needs engine Traefik"
 // +kubebuilder:validation:XValidation:rule="!has(self.namespaceSelector) || !has(self.watchNamespace)",message="set namespaceSelector or watchNamespace, not both"
-// +kubebuilder:validation:XValidation:rule="self.workload != 'DaemonSet' || !has(self.autoscaling)",message="a DaemonSet runs one pod on each node: remove autoscaling"
-// +kubebuilder:validation:XValidation:rule="self.workload != 'DaemonSet' || self.replicas == 2",message="a DaemonSet runs one pod on each node: remove replicas, and choose the nodes with placement"
+// +kubebuilder:validation:XValidation:rule="!has(self.workload) || self.workload != 'DaemonSet' || !has(self.autoscaling)",message="a DaemonSet runs one pod on each node: remove autoscaling"
+// +kubebuilder:validation:XValidation:rule="!has(self.workload) || self.workload != 'DaemonSet' || self.replicas == 2",message="a DaemonSet runs one pod on each node: remove replicas, and choose the nodes with placement"
 type IngressControllerSpec struct {
 	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
 	// +kubebuilder:default=Traefik
