@@ -226,9 +226,9 @@ spec:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: MaxBodySize is the largest request body, such as
-                      8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and
-                      Traefik has no limit.
+                    description: |-
+                      MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
+                      Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:

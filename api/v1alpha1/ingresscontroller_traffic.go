@@ -54,6 +54,7 @@ type IngressHTTP struct {
 	RedirectToHTTPS bool `json:"redirectToHTTPS,omitempty"`
 
 	// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
+	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^[0-9.]+([kMGT]|[KMGT]i)?$')",message="must be a number of bytes, such as 8Mi; nginx's 8m is written 8Mi"
 	// +optional
 	MaxBodySize *resource.Quantity `json:"maxBodySize,omitempty"`

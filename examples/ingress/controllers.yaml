@@ -16,8 +16,7 @@ metadata:
 spec:
   # An Ingress that names no class stays off the public address.
   defaultClass: true
-  config:
-    accesslog: "true"
+  accessLog: true
   tcp:
     - port: 22
       service: {namespace: git, name: ssh, port: 2222}
