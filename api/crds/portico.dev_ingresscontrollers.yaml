@@ -876,8 +876,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               allowedSourceRanges:
-                description: AllowedSourceRanges are the ranges in force. They are
-                  remembered while the Service is gone.
+                description: |-
+                  AllowedSourceRanges are the ranges in force. They are remembered while the Service is gone,
+                  and left out where the platform is known not to enforce them.
                 items:
                   type: string
                 type: array
@@ -889,7 +890,7 @@ spec:
               conditions:
                 description: |-
                   Conditions holds Ready, Available, Progressing, Degraded, RecreateRequired and,
-                  where they apply, LoadBalancerReady and EngineRetired.
+                  where they apply, LoadBalancerReady, ScopeEnforced, SourceRangesEnforced and EngineRetired.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -959,7 +960,8 @@ spec:
                 format: int64
                 type: integer
               scope:
-                description: Scope is the load balancer's scope in force.
+                description: Scope is the load balancer's scope in force. It is left
+                  out while that is unknown.
                 enum:
                 - External
                 - Internal

@@ -11,8 +11,10 @@ import (
 const (
 	// IngressControllerLabel is on every object that belongs to an IngressController, and holds its name.
 	IngressControllerLabel = "portico.dev/ingress-controller"
-	// IngressFinalizer is on an IngressController only while its deletionPolicy is Delete.
+	// IngressFinalizer keeps an IngressController until its objects are deleted, or with deletionPolicy Retain released.
 	IngressFinalizer = "portico.dev/ingress"
+	// ServiceFinalizer keeps an IngressController's deleted LoadBalancer Service until its source ranges are stored.
+	ServiceFinalizer = "portico.dev/source-ranges"
 )
 
 // IngressController is one way into the cluster: an engine's pods, their Service and an IngressClass.

@@ -15,6 +15,10 @@ const (
 	ConditionDegraded = "Degraded"
 	// ConditionLoadBalancerReady says that the platform has given the Service an address.
 	ConditionLoadBalancerReady = "LoadBalancerReady"
+	// ConditionScopeEnforced says that the load balancer has the scope that the spec asks for. It can be Unknown.
+	ConditionScopeEnforced = "ScopeEnforced"
+	// ConditionSourceRangesEnforced says that only the source ranges get in. It can be Unknown.
+	ConditionSourceRangesEnforced = "SourceRangesEnforced"
 	// ConditionRecreateRequired says that a change waits for publish.recreate: WhenNeeded.
 	ConditionRecreateRequired = "RecreateRequired"
 	// ConditionEngineRetired says that the engine gets no more security fixes.
@@ -28,7 +32,7 @@ type IngressControllerStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions holds Ready, Available, Progressing, Degraded, RecreateRequired and,
-	// where they apply, LoadBalancerReady and EngineRetired.
+	// where they apply, LoadBalancerReady, ScopeEnforced, SourceRangesEnforced and EngineRetired.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -39,11 +43,12 @@ type IngressControllerStatus struct {
 	// +optional
 	Addresses []string `json:"addresses,omitempty"`
 
-	// Scope is the load balancer's scope in force.
+	// Scope is the load balancer's scope in force. It is left out while that is unknown.
 	// +optional
 	Scope PublishScope `json:"scope,omitempty"`
 
-	// AllowedSourceRanges are the ranges in force. They are remembered while the Service is gone.
+	// AllowedSourceRanges are the ranges in force. They are remembered while the Service is gone,
+	// and left out where the platform is known not to enforce them.
 	// +listType=atomic
 	// +optional
 	AllowedSourceRanges []string `json:"allowedSourceRanges,omitempty"`

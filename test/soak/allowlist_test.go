@@ -135,14 +135,14 @@ func (w *allowList) editService(action int) error {
 	if err := w.Client.Get(w.ctx, w.service, &service); err != nil {
 		return err
 	}
-	// Portico cannot restore a list that was set and lost again before it looked, and docs/ingress.md says so.
+	// A list that was set and cleared again before Portico looked is lost. One that is deleted with the Service is not.
 	remembered := w.declared || slices.Equal(controller.Status.AllowedSourceRanges, w.model.Wanted())
 	w.editing.Lock()
 	defer w.editing.Unlock()
 	const given = "given the next list"
 	var what string
 	switch ranges := &service.Spec.LoadBalancerSourceRanges; {
-	case action == 0 && remembered:
+	case action == 0:
 		if err := w.Client.Delete(w.ctx, &service, client.Preconditions{UID: &service.UID}); err != nil {
 			return err
 		}
@@ -172,6 +172,9 @@ func (w *allowList) converged() error {
 	var service corev1.Service
 	if err := w.Client.Get(w.ctx, w.service, &service); err != nil {
 		return err
+	}
+	if service.DeletionTimestamp != nil {
+		return fmt.Errorf("waits for the finalizers %q", service.Finalizers)
 	}
 	w.history.Lock()
 	defer w.history.Unlock()

@@ -5,6 +5,13 @@ metadata:
   name: portico
 rules:
 - apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - list
+  - patch
+- apiGroups:
   - portico.dev
   resources:
   - clusterdnses

@@ -18,6 +18,8 @@ import (
 // +kubebuilder:rbac:groups=portico.dev,resources=ingresscontrollers,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=portico.dev,resources=ingresscontrollers/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=configmaps;serviceaccounts;services,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=ingresscontrollers.portico.dev,verbs=get
+// +kubebuilder:rbac:groups="",namespace=portico-system,resources=configmaps,verbs=update
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch;create
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 // +kubebuilder:rbac:groups=apps,resources=daemonsets;deployments,verbs=get;list;watch;create;patch;delete
@@ -34,6 +36,7 @@ var Objects = store.Whole[*v1alpha1.IngressController](store.Selection{Kind: sto
 // so a cluster with no IngressController pays for no further watch.
 func Run(ctx context.Context, env part.Env) {
 	defer background.Go(ctx, newAddressRunner(env).Run)()
+	defer background.Go(ctx, func(ctx context.Context) { sweep(ctx, env) })()
 	writer, deleted := client.WithFieldOwner(env.Cluster.Client, object.Manager), newDeletedServices()
 	runner.New(env.Store, env.Log, runner.Controller[*v1alpha1.IngressController]{
 		Name: "ingresscontroller", Needs: []store.Need{Objects},

@@ -17,9 +17,16 @@ const office = "198.51.100.0/24"
 
 func (c *cluster) restrictAndDelete() {
 	restricted := parttest.Get(c.Cluster, service("a"))
-	restricted.Spec.LoadBalancerSourceRanges = []string{office}
+	restricted.Spec.LoadBalancerSourceRanges, restricted.Finalizers = []string{office}, nil // As `kubectl replace` leaves it.
 	program.Must(c, c.Client.Update(c.Context(), restricted))
 	c.Delete(restricted)
+}
+
+func (c *cluster) forceDelete() {
+	stripped := parttest.Get(c.Cluster, service("a"))
+	stripped.Finalizers = nil
+	program.Must(c, c.Client.Update(c.Context(), stripped))
+	c.Delete(stripped)
 }
 
 func (c *cluster) wantRestricted() {
@@ -76,7 +83,7 @@ func TestAWatchThatNeverReportsDelaysTheNewServiceOnlyForAWhile(t *testing.T) {
 		c.startReady()
 		c.hang(func(request apiserver.Request) bool { return request.Verb == "watch" && request.Resource == "services" })
 		parttest.Advance(45 * time.Second)
-		c.Delete(service("a"))
+		c.forceDelete()
 		c.Delete(deployment("a"))
 		parttest.Advance(20*time.Second + settle)
 		if !c.Exists(service("a")) {
@@ -99,7 +106,7 @@ func TestAnOlderCopyInTheWatchDoesNotReplaceRememberedRanges(t *testing.T) {
 		setRanges(office)
 		c.Delete(deployment("a")) // This wakes the worker, which reads the Service itself.
 		parttest.Advance(settle)
-		c.Delete(service("a"))
+		c.forceDelete()
 		c.Expire("services")
 		release()
 		parttest.Advance(time.Minute)

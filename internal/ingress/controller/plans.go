@@ -5,11 +5,9 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
-	"github.com/portico-k8s/portico/internal/ingress/read"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
@@ -22,14 +20,14 @@ func Plans(ctx context.Context, objects *store.Store) (plans []reconcile.Plan) {
 		return []reconcile.Plan{reconcile.Unlisted(fmt.Errorf("listing IngressControllers: %w", err))}
 	}
 	for _, controller := range list.Items {
-		plans = append(plans, planOf(ctx, reader, &controller))
+		plans = append(plans, planOf(ctx, objects, &controller))
 	}
 	return plans
 }
 
-func planOf(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) reconcile.Plan {
+func planOf(ctx context.Context, objects *store.Store, controller *v1alpha1.IngressController) reconcile.Plan {
 	result := reconcile.Plan{Name: controller.Name, Mode: string(controller.Spec.Engine)}
-	observed, err := read.Observed(ctx, reader, controller)
+	observed, _, err := observe(ctx, objects, controller)
 	if err != nil {
 		result.Unknown = []string{err.Error()}
 		return result

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,13 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/plan"
-	"github.com/portico-k8s/portico/internal/ingress/read"
 	"github.com/portico-k8s/portico/internal/ingress/service"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
@@ -28,11 +26,14 @@ const (
 	readyInterval   = 2 * time.Minute
 	unreadyInterval = 10 * time.Second
 	staleRetryDelay = 100 * time.Millisecond
-	// maxPasses is enough to adopt, delete and create a Service, and then see the result.
-	maxPasses = 4
+	// maxPasses is enough to adopt, delete, release and create a Service, and then see the result.
+	maxPasses = 5
 )
 
-var errAwaitingWatch = errors.New("the last state of the deleted Service is not known yet")
+var (
+	errAwaitingWatch = errors.New("the last state of the deleted Service is not known yet")
+	errOutdated      = errors.New("the IngressController has changed since it was read")
+)
 
 // worker looks after the objects of one IngressController.
 // It decides from live reads, and the store's copies only say when to decide.
@@ -114,17 +115,18 @@ func (w *worker) reconcile(ctx context.Context) (time.Duration, error) {
 }
 
 // isStale reports whether an error only says that something changed after it was read.
-func isStale(err error) bool { return fault.IsStale(err) || errors.Is(err, errAwaitingWatch) }
+func isStale(err error) bool {
+	return fault.IsStale(err) || errors.Is(err, errAwaitingWatch) || errors.Is(err, errOutdated) || errors.Is(err, state.ErrConflict)
+}
 
 // converge reads again after it has written, so that the status of a generation shows that generation's effect.
 func (w *worker) converge(ctx context.Context, controller *v1alpha1.IngressController) error {
-	cleansUp := controller.Spec.DeletionPolicy != v1alpha1.DeletionPolicyRetain
-	if err := part.SetFinalizer(ctx, w.writer, controller, v1alpha1.IngressFinalizer, cleansUp); err != nil {
+	if err := part.SetFinalizer(ctx, w.writer, controller, v1alpha1.IngressFinalizer, true); err != nil {
 		return err
 	}
 	w.watchOwned(ctx, &controller.Spec)
 	for pass := 1; ; pass++ {
-		observed, err := read.Observed(ctx, w.Store.Reader(), controller)
+		observed, record, err := observe(ctx, w.Store, controller)
 		if err != nil {
 			return errors.Join(err, w.setStatus(ctx, controller, plan.Unread(controller, err)))
 		}
@@ -132,11 +134,17 @@ func (w *worker) converge(ctx context.Context, controller *v1alpha1.IngressContr
 		if err != nil {
 			return err
 		}
+		// A record that cannot be stored must not delay an allow-list, which the status has too.
+		unrecorded := record.update(ctx, controller, decided.Service.Memory)
+		if err := w.checkCurrent(ctx, controller, decided.Changes); err != nil {
+			return err
+		}
 		failure := w.apply(ctx, controller, decided.Changes)
-		if isStale(failure) {
-			return failure
+		if isStale(failure) || isStale(unrecorded) {
+			return errors.Join(failure, unrecorded)
 		}
 		if failure != nil || len(decided.Changes) == 0 || pass == maxPasses {
+			failure = errors.Join(failure, unrecorded)
 			observed.LoadBalancerWarning = w.loadBalancerWarning(ctx, decided.Service.Own)
 			return errors.Join(failure, w.setStatus(ctx, controller, plan.Status(observed, decided, failure)))
 		}
@@ -151,9 +159,7 @@ func (w *worker) decide(ctx context.Context, observed *plan.Observed) (plan.Plan
 		return plan.Plan{}, err
 	}
 	decided := plan.Decide(observed)
-	remembered := *controller.Status.DeepCopy()
-	decided.Service.Memory.Store(&remembered)
-	if err := w.setStatus(ctx, controller, remembered); err != nil {
+	if err := w.remember(ctx, controller, decided.Service.Memory); err != nil {
 		return decided, err
 	}
 	if own := decided.Service.Own; own != nil {
@@ -164,36 +170,25 @@ func (w *worker) decide(ctx context.Context, observed *plan.Observed) (plan.Plan
 	return decided, nil
 }
 
-// finalize cleans up, and lets the object go after plan.DeletionTimeout even if it could not.
-func (w *worker) finalize(ctx context.Context, controller *v1alpha1.IngressController) error {
-	if !controllerutil.ContainsFinalizer(controller, v1alpha1.IngressFinalizer) {
-		return nil
-	}
-	if controller.Spec.DeletionPolicy != v1alpha1.DeletionPolicyRetain {
-		done, err := w.cleanUp(ctx, controller)
-		if err != nil && !isStale(err) && time.Since(controller.DeletionTimestamp.Time) > plan.DeletionTimeout {
-			w.event(controller, true, "CleanUpFailed",
-				fmt.Sprintf("delete by hand what has the label %s=%s: %v", v1alpha1.IngressControllerLabel, controller.Name, err))
-		} else if err != nil || !done {
-			return err
-		}
-	}
-	return client.IgnoreNotFound(part.SetFinalizer(ctx, w.writer, controller, v1alpha1.IngressFinalizer, false))
+func (w *worker) remember(ctx context.Context, controller *v1alpha1.IngressController, memory service.Memory) error {
+	status := *controller.Status.DeepCopy()
+	memory.Store(&status)
+	return w.setStatus(ctx, controller, status)
 }
 
-func (w *worker) cleanUp(ctx context.Context, controller *v1alpha1.IngressController) (done bool, err error) {
-	observed, err := read.Observed(ctx, w.Store.Reader(), controller)
-	if err != nil {
-		return false, err
+// checkCurrent keeps changes from being made for an IngressController that was edited or deleted while its objects were read.
+func (w *worker) checkCurrent(ctx context.Context, controller *v1alpha1.IngressController, changes []plan.Write) error {
+	if len(changes) == 0 {
+		return nil
 	}
-	decided := plan.Decide(observed)
-	if err := w.apply(ctx, controller, decided.Changes); err != nil || !decided.Release {
-		return false, err
+	var now v1alpha1.IngressController
+	if err := w.Store.Reader().Get(ctx, client.ObjectKey{Name: w.name}, &now); client.IgnoreNotFound(err) != nil {
+		return err
 	}
-	if decided.GivesBack {
-		return true, nil
+	if now.UID != controller.UID || now.Generation != controller.Generation || now.DeletionTimestamp != nil {
+		return errOutdated
 	}
-	return true, withdrawAddresses(ctx, w.Env, controller)
+	return nil
 }
 
 func (w *worker) setStatus(ctx context.Context, controller *v1alpha1.IngressController, status v1alpha1.IngressControllerStatus) error {

@@ -31,6 +31,13 @@ type Observed struct {
 	LabelledServices []workload.Ref
 	// DeletedService is the last state of one that has gone since the status was written, if that was seen.
 	DeletedService *corev1.Service
+	// ServiceEvents are read only on a platform whose Events say what it enforces.
+	ServiceEvents []corev1.Event
+	// Record is the allow-list that is stored under the IngressController's name. RecordErr says why that cannot be used.
+	Record    service.Record
+	RecordErr error
+	// Uninstalling says that the IngressController is being deleted with its CRD.
+	Uninstalling bool
 	// Objects holds those of workload.Refs, and all classes.
 	Objects map[workload.Ref]*unstructured.Unstructured
 	// MissingGatewayKinds are read only with gatewayAPI.
@@ -56,7 +63,7 @@ type Write struct {
 	Ref workload.Ref
 	// Live is nil for Create, and Wanted for Delete. Both are Services or else unstructured.
 	Live, Wanted runtime.Object
-	// GivesBack says that an Update only takes Portico's marks off an adopted object.
+	// GivesBack says that an Update only takes Portico's marks, or its finalizer, off an object.
 	GivesBack bool
 	// Fallback is applied if this write fails, so that a new allow-list still takes effect.
 	Fallback []Write
@@ -87,7 +94,7 @@ type Plan struct {
 	Service service.Plan
 	// Release says that the finalizer can go once the changes are made.
 	Release bool
-	// GivesBack says that a deletion leaves the Service, the class and the Ingresses to their earlier controller.
+	// GivesBack says that a deletion leaves the Service, the class and the Ingresses to their earlier controller, or as they are.
 	GivesBack bool
 }
 
@@ -95,6 +102,7 @@ type Plan struct {
 func Decide(o *Observed) Plan {
 	plan := Plan{Service: service.Decide(service.Input{
 		Controller: o.published(), Live: o.Service, Deleted: o.DeletedService, PodsServe: o.availablePods() > 0,
+		Events: o.ServiceEvents, Record: o.Record, RecordErr: o.RecordErr,
 	})}
 	if o.Controller.DeletionTimestamp != nil {
 		plan.remove(o)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -19,25 +20,28 @@ const DeletionTimeout = time.Minute
 // remove deletes the Service, then the Deployment or DaemonSet, and once the pods have ended the objects that they use.
 // It does not wait for other controllers' finalizers.
 func (p *Plan) remove(o *Observed) {
-	if o.Controller.Spec.DeletionPolicy == v1alpha1.DeletionPolicyRetain {
-		p.Release = true
+	own := p.Service.Own
+	// Deleting the CRD deletes all its objects, and whoever uninstalls Portico has not asked to lose the way into the cluster.
+	if o.Controller.Spec.DeletionPolicy == v1alpha1.DeletionPolicyRetain || o.Uninstalling {
+		p.Changes, p.Release, p.GivesBack = o.release(own), true, true
 		return
 	}
+	// The class goes back first, because a retry learns only from the Service's label that its adoption never finished.
 	var keptClass workload.Ref
-	switch own := p.Service.Own; {
-	case own == nil || own.DeletionTimestamp != nil:
-	case service.HandedOver(own, o.Controller):
-		p.Changes = append(p.Changes, newWrite(reconcile.Delete, service.Ref(o.Controller), own, nil))
-	default:
-		// The class is released first, because a retry learns only from the Service's label that the adoption never finished.
-		p.GivesBack = true
-		if class := o.own(o.class()); class != nil && o.Controller.Spec.AdoptClass {
-			keptClass = o.class()
-			p.giveBack(o, keptClass, class, class.DeepCopy())
-		}
-		p.giveBack(o, service.Ref(o.Controller), own, own.DeepCopy())
+	if class := o.own(o.class()); class != nil && o.Controller.Spec.AdoptClass {
+		keptClass, p.Changes = o.class(), o.giveBack(o.class(), class, class.DeepCopy())
 	}
-	p.Release = len(o.Pods) == 0 || o.Now.Sub(o.Controller.DeletionTimestamp.Time) > DeletionTimeout
+	var awaitsRelease bool
+	switch {
+	case own == nil:
+	case own.DeletionTimestamp != nil:
+		p.Changes = append(p.Changes, o.release(own)...)
+	case service.HandedOver(own, o.Controller):
+		p.Changes, awaitsRelease = append(p.Changes, newWrite(reconcile.Delete, service.Ref(o.Controller), own, nil)), service.HasFinalizer(own)
+	default:
+		p.Changes, p.GivesBack = append(p.Changes, o.giveBack(service.Ref(o.Controller), own, service.Released(own))...), true
+	}
+	p.Release = (len(o.Pods) == 0 && !awaitsRelease) || o.Now.Sub(o.Controller.DeletionTimestamp.Time) > DeletionTimeout
 	for _, ref := range o.ownRefs() {
 		runsPods := ref.RunsPods() || ref.Kind == workload.Autoscaler || ref.Kind == workload.DisruptionBudget
 		if live := o.Objects[ref]; ref != keptClass && live.GetDeletionTimestamp() == nil && (runsPods || p.Release) {
@@ -52,15 +56,26 @@ type labelled interface {
 }
 
 // giveBack takes Portico's marks off wanted, which is a copy of live.
-func (p *Plan) giveBack(o *Observed, ref workload.Ref, live, wanted labelled) {
+func (o *Observed) giveBack(ref workload.Ref, live, wanted labelled) []Write {
 	ours, labels, annotations := workload.Labels(o.Controller), wanted.GetLabels(), wanted.GetAnnotations()
 	maps.DeleteFunc(labels, func(key, value string) bool { return value != "" && ours[key] == value })
 	delete(annotations, appliedAnnotation)
 	wanted.SetLabels(labels)
 	wanted.SetAnnotations(annotations)
-	if len(labels) < len(live.GetLabels()) {
-		write := newWrite(reconcile.Update, ref, live, wanted)
-		write.GivesBack, write.Details = true, []string{"stays without Portico's label, because the adoption never finished"}
-		p.Changes = append(p.Changes, write)
+	if len(labels) == len(live.GetLabels()) && len(wanted.GetFinalizers()) == len(live.GetFinalizers()) {
+		return nil
 	}
+	write := newWrite(reconcile.Update, ref, live, wanted)
+	write.GivesBack, write.Details = true, []string{"stays without Portico's label, because it was adopted"}
+	return []Write{write}
+}
+
+// release takes Portico's finalizer off a Service, which may be nil.
+func (o *Observed) release(own *corev1.Service) []Write {
+	if own == nil || !service.HasFinalizer(own) {
+		return nil
+	}
+	write := newWrite(reconcile.Update, service.Ref(o.Controller), own, service.Released(own))
+	write.GivesBack, write.Details = true, []string{"finalizer " + v1alpha1.ServiceFinalizer + " goes"}
+	return []Write{write}
 }

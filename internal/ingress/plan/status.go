@@ -27,8 +27,10 @@ func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus
 	status := *controller.Status.DeepCopy()
 	status.ObservedGeneration = controller.Generation
 	p.Service.Memory.Store(&status)
-	status.Scope, status.Serving = p.Service.Scope, o.serving()
+	status.Scope, status.Serving = p.Service.Access.Scope, o.serving()
 	status.Addresses, status.AvailableReplicas = o.addresses(p.Service.Own), o.availablePods()
+
+	setEnforcement(&status, controller, &p.Service)
 
 	// set gives a condition the status trueWithCause if there is a cause, and otherwise the opposite.
 	set := func(conditionType string, trueWithCause bool, found, otherwise cause) {
@@ -106,7 +108,7 @@ func (p *Plan) progress(o *Observed) cause {
 	case own != nil && p.Service.AwaitsPods:
 		return cause{"AwaitingPods", "the adopted Service leads to its earlier pods until one of the new ones is available"}
 	case own != nil && p.Service.AwaitsAddress:
-		return cause{"AwaitingInternalAddress", "allowedSourceRanges lets everyone in, so it waits until the load balancer has given up its external address"}
+		return cause{"AwaitingInternalAddress", "the load balancer has yet to give up its external address; ranges that let everyone in wait for that"}
 	case o.former().object != nil:
 		return cause{"ChangingWorkload", fmt.Sprintf("the %s goes once all pods of the %s are available", workload.RefOf(o.former().object),
 			workload.KindOf(&o.Controller.Spec).Kind)}

@@ -25,7 +25,7 @@ import (
 func Observed(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) (*plan.Observed, error) {
 	r := reading{reader, &plan.Observed{Controller: controller, Now: time.Now(), Objects: map[workload.Ref]*unstructured.Unstructured{}}}
 	for _, step := range []func(context.Context) error{
-		r.objects, r.classes, r.gatewayKinds, r.peers, r.namespaces, r.ingresses, r.pods, r.labelledServices, r.service,
+		r.objects, r.classes, r.gatewayKinds, r.peers, r.namespaces, r.ingresses, r.pods, r.labelledServices, r.service, r.serviceEvents,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -44,12 +44,13 @@ func (r *request) merge(base *corev1.Service) *corev1.Service {
 	for key, value := range r.row.Selects {
 		setOrDelete(service.Annotations, key, value)
 	}
-	if r.row.ScopeOf(service.Annotations) != r.publish.Scope {
+	asksInVain := r.publish.Scope == v1alpha1.ScopeExternal && r.row.AsksInternal(service.Annotations)
+	if r.row.AnnotatedScope(service.Annotations) != r.publish.Scope || asksInVain {
 		r.row.SetScope(service.Annotations, r.publish.Scope)
 	}
 	if r.row.ScopeInPlace && r.publish.Scope == v1alpha1.ScopeInternal {
 		now.ExternalAddresses = remainingExternal(base)
-		if r.row.ScopeOf(base.Annotations) == v1alpha1.ScopeExternal {
+		if r.row.ScopeOf(base) == v1alpha1.ScopeExternal {
 			now.ExternalAddresses = LoadBalancerAddresses(base)
 		}
 	}
@@ -129,9 +130,9 @@ func dropWhatCannotApply(service *corev1.Service) {
 
 // conflicts returns what on a Service, as it was and as it would be, keeps the spec from working.
 func (r *request) conflicts(base, merged *corev1.Service, handedOver bool) (found []string) {
-	if r.publish.ProxyProtocol == nil && r.row.Proxy.IsOn(merged.Annotations) {
+	if key := r.row.Proxy.KeyThatIsOn(merged.Annotations); r.publish.ProxyProtocol == nil && key != "" {
 		found = append(found, fmt.Sprintf("the annotation %s has the load balancer speak the PROXY protocol, which the engine would not: "+
-			"set publish.proxyProtocol, or remove the annotation", r.row.Proxy.Key))
+			"set publish.proxyProtocol, or remove the annotation", key))
 	}
 	if len(r.publish.AllowedSourceRanges) > 0 && merged.Annotations[r.row.RangesKey] != "" {
 		found = append(found, fmt.Sprintf("the Service has an allow-list of its own in %s: remove either that or publish.allowedSourceRanges", r.row.RangesKey))

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // recreateCauses lists the differences between two Services that no load balancer of the platform takes in place.
@@ -15,8 +18,8 @@ func (r *request) recreateCauses(live, wanted *corev1.Service) (causes []string)
 	if live.Spec.Type != corev1.ServiceTypeLoadBalancer || wanted.Spec.Type != corev1.ServiceTypeLoadBalancer {
 		return nil
 	}
-	if from, to := r.row.ScopeOf(live.Annotations), r.row.ScopeOf(wanted.Annotations); from != to && !r.row.ScopeInPlace {
-		causes = append(causes, fmt.Sprintf("the scope from %s to %s", from, to))
+	if from, to := r.scopeOf(live), r.row.ScopeOf(wanted); from != to && !r.row.ScopeInPlace {
+		causes = append(causes, fmt.Sprintf("the scope from %s to %s", cmp.Or(from, "unknown"), to))
 	}
 	if ptr.Deref(live.Spec.LoadBalancerClass, "") != ptr.Deref(wanted.Spec.LoadBalancerClass, "") {
 		causes = append(causes, "the loadBalancerClass")
@@ -34,6 +37,22 @@ func (r *request) recreateCauses(live, wanted *corev1.Service) (causes []string)
 		causes = append(causes, "the static addresses")
 	}
 	return causes
+}
+
+// statesScope reports whether the spec's scope can be written onto a Service that names none. The provider then replaces the
+// load balancer only if that has the other scope. Ranges that let everyone in must never meet the old one.
+func (r *request) statesScope(live *corev1.Service) bool {
+	return r.row.NoDefaultScope && r.scopeOf(live) == "" && !platform.OpensToAll(r.publish.AllowedSourceRanges)
+}
+
+func (r *request) whyRecreate(live *corev1.Service, causes []string) string {
+	message := fmt.Sprintf("%s cannot change %s in place. The Service must be deleted and made again, which stops all traffic "+
+		"until the new load balancer is up, and is likely to change the address. Set publish.recreate to WhenNeeded, or undo the change",
+		r.row.Name, strings.Join(causes, " or "))
+	if len(r.row.Scopes) > 0 && r.scopeOf(live) == "" {
+		message += ". If the load balancer has that scope already, say so in the Service's annotation " + r.row.Scopes[0].Key
+	}
+	return message
 }
 
 func (r *request) fixedKeys() []string {

@@ -31,6 +31,9 @@ type request struct {
 	annotations    map[string]string
 	loadBalancerIP string
 	refusals       []string
+
+	// stillExternal says that the live load balancer has an address that it had while External, and cannot change its scope in place.
+	stillExternal bool
 }
 
 func requestOf(controller *v1alpha1.IngressController) *request {

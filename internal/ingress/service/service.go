@@ -5,8 +5,8 @@ package service
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,6 +25,11 @@ type Input struct {
 	Live *corev1.Service
 	// Deleted is the last state of a Service that has gone since the status was written, if that was seen.
 	Deleted *corev1.Service
+	// Events are the provider's about Live. They are read only where platform.Judge has a use for them.
+	Events []corev1.Event
+	// Record is what an earlier IngressController of this name left. RecordErr says why that could not be read.
+	Record    Record
+	RecordErr error
 	// PodsServe says that the IngressController has an available pod.
 	PodsServe bool
 }
@@ -35,8 +40,8 @@ type Plan struct {
 	Memory Memory
 	// Own is the live Service, if it is the IngressController's.
 	Own *corev1.Service
-	// Scope is the one in force.
-	Scope v1alpha1.PublishScope
+	// Access is what Own's load balancer enforces now.
+	Access platform.Access
 
 	// NotOwned, when set, says that the Service is someone else's.
 	NotOwned string
@@ -46,7 +51,7 @@ type Plan struct {
 	RecreateRequired string
 	// AwaitsPods says that an adopted Service still leads to its earlier pods.
 	AwaitsPods bool
-	// AwaitsAddress says that ranges which let everyone in wait for the load balancer to give up its external address.
+	// AwaitsAddress says that a load balancer which is to be internal has yet to give up its external address.
 	AwaitsAddress bool
 
 	// Full applies the spec. Held is used when anything is refused: it only restores a missing Service and sets its ranges.
@@ -73,98 +78,133 @@ func Ref(controller *v1alpha1.IngressController) workload.Ref {
 // Decide is a pure function.
 func Decide(in Input) Plan {
 	r, live := requestOf(in.Controller), in.Live
-	plan := Plan{Memory: Recall(&in.Controller.Status).after(in.Deleted, r.row), Refusals: r.refusals}
+	plan := Plan{Memory: r.recall(in), Refusals: r.refusals}
 	if live != nil {
-		// `kubectl replace` can strip the label from a Service that is ours all the same.
-		known := live.UID != "" && live.UID == plan.Memory.UID()
-		if workload.NotOwned(in.Controller, Ref(in.Controller), live, "", known) == "" {
-			// Return before it is stored in Memory, or the next decision would take its type for a manual edit and revert it.
-			if found := cmp.Or(live.Spec.Type, corev1.ServiceTypeClusterIP); !known && found != r.serviceType {
-				plan.NotOwned = fmt.Sprintf("%s is left from an earlier IngressController, and publish.type %s would change its type, %s: "+
-					"delete the Service, or delete this IngressController with deletionPolicy Retain and make it again with the matching type",
-					Ref(in.Controller), r.publish.Type, found)
-				return plan
-			}
-			plan.Own, plan.Memory = live, plan.Memory.after(live, r.row)
-			plan.Scope = r.row.ScopeOf(live.Annotations)
-		} else {
-			plan.NotOwned = workload.NotOwned(in.Controller, Ref(in.Controller), live, "publish.adoptService", r.publish.AdoptService)
-		}
-		if plan.NotOwned != "" {
+		var own bool
+		if own, plan.NotOwned = r.owns(live, plan.Memory); plan.NotOwned != "" {
 			return plan
 		}
+		r.stillExternal = r.hasExternalAddress(live, plan.Memory)
+		if own {
+			plan.Own, plan.Memory = live, r.remember(plan.Memory, live, in.Events)
+			plan.Access = r.inForce(live, plan.Memory)
+		}
 	}
+	switch {
+	case live != nil:
+		r.change(&plan, in, live)
+	case plan.Memory.Last != nil:
+		r.change(&plan, in, successor(plan.Memory.Last, in.Controller))
+	default:
+		r.start(&plan, in)
+	}
+	return plan
+}
 
-	base := live
-	if base == nil && plan.Memory.Last != nil {
-		base = successor(plan.Memory.Last, in.Controller, r.row)
+// owns reports whether a Service is the IngressController's already, or else why it cannot become that.
+func (r *request) owns(live *corev1.Service, memory Memory) (own bool, refusal string) {
+	// `kubectl replace` can strip the label from a Service that is ours all the same.
+	ref, known := Ref(r.controller), live.UID != "" && live.UID == memory.UID()
+	if workload.NotOwned(r.controller, ref, live, "", known) != "" {
+		return false, workload.NotOwned(r.controller, ref, live, "publish.adoptService", r.publish.AdoptService)
 	}
-	if base == nil {
-		wanted := r.restrict(r.merge(r.first()), plan.Memory)
-		plan.Refusals = append(plan.Refusals, r.conflicts(wanted, wanted, true)...)
-		plan.Full = r.step(nil, nil, wanted, plan.Memory)
-		return plan
+	// It must not be stored in Memory, or the next decision would take its type for a manual edit and revert it.
+	if found := cmp.Or(live.Spec.Type, corev1.ServiceTypeClusterIP); !known && found != r.serviceType {
+		return false, fmt.Sprintf("%s is left from an earlier IngressController, and publish.type %s would change its type, %s: "+
+			"delete the Service, or delete this IngressController with deletionPolicy Retain and make it again with the matching type",
+			ref, r.publish.Type, found)
 	}
+	return true, ""
+}
 
-	handedOver := HandedOver(base, in.Controller)
-	kept, wanted := r.restrict(editable(base), plan.Memory), r.merge(base)
-	kept.Labels[v1alpha1.IngressControllerLabel] = in.Controller.Name
-	plan.Refusals = append(plan.Refusals, r.conflicts(base, wanted, handedOver)...)
+// start plans the IngressController's first Service.
+func (r *request) start(plan *Plan, in Input) {
+	wanted := r.first()
+	if r.serviceType == corev1.ServiceTypeLoadBalancer {
+		maps.Copy(wanted.Annotations, in.Record.Annotations)
+		if in.RecordErr != nil {
+			plan.Refusals = append(plan.Refusals, "a new Service could lack an earlier one's allow-list: "+in.RecordErr.Error())
+		}
+	}
+	wanted = r.closeNodePorts(r.restrict(r.merge(wanted), r.publish.AllowedSourceRanges, plan.Memory))
+	refusals := slices.Concat(r.conflicts(wanted, wanted, true), r.unenforced(wanted, wanted, nil), r.unprovable(wanted, plan.Memory))
+	if len(refusals) > 0 && !in.Record.IsEmpty() {
+		refusals = append(refusals, "the new Service inherits an earlier one's access controls: to start afresh, delete the ConfigMap "+
+			RecordName(r.controller.Name)+" in Portico's namespace")
+	}
+	plan.Refusals = append(plan.Refusals, refusals...)
+	plan.Full = r.step(nil, nil, wanted, plan.Memory)
+}
+
+// change plans from base, which is the live Service or its remembered predecessor.
+func (r *request) change(plan *Plan, in Input, base *corev1.Service) {
+	live, memory, asked := in.Live, plan.Memory, r.publish.AllowedSourceRanges
+	handedOver := HandedOver(base, r.controller)
+	kept, wanted := r.keep(base, memory), r.merge(base)
+	plan.Refusals = slices.Concat(plan.Refusals, r.conflicts(base, wanted, handedOver),
+		r.unenforced(base, r.restrict(editable(wanted), asked, memory), slices.Concat(in.Events, memory.events(r))))
 	if live == nil || plan.Own != nil {
-		plan.Held = r.step(live, base, kept, plan.Memory)
+		plan.Held = r.step(live, base, kept, memory)
 	}
 	if live != nil || len(r.recreateCauses(base, wanted)) == 0 {
 		plan.Fallback = plan.Held
 	}
-	plan.AwaitsAddress = len(remainingExternal(wanted)) > 0 &&
-		platform.OpensToAll(r.publish.AllowedSourceRanges) && !platform.OpensToAll(platform.SourceRanges(kept, r.row))
+	plan.AwaitsAddress = len(remainingExternal(wanted)) > 0
 
 	var causes []string
 	if live != nil && live.DeletionTimestamp == nil {
 		causes = r.recreateCauses(live, wanted)
 	}
 	if len(causes) > 0 && r.publish.Recreate != v1alpha1.RecreateWhenNeeded {
-		plan.RecreateRequired = fmt.Sprintf("%s cannot change %s in place. The Service must be deleted and made again, which stops all traffic "+
-			"until the new load balancer is up, and is likely to change the address. Set publish.recreate to WhenNeeded, or undo the change",
-			r.row.Name, strings.Join(causes, " or "))
+		plan.RecreateRequired = r.whyRecreate(live, causes)
+		if !handedOver && r.publish.Scope == v1alpha1.ScopeInternal && r.scopeOf(live) != v1alpha1.ScopeInternal {
+			plan.Refusals = append(plan.Refusals, "the Service is not taken over while its load balancer may be External, since publish.scope is Internal")
+		}
 		r.keepLoadBalancer(live, wanted)
+		causes = nil
+	}
+	if handedOver && len(causes) == 1 && r.statesScope(live) {
 		causes = nil
 	}
 	plan.AwaitsPods = !handedOver && !in.PodsServe
 	if plan.AwaitsPods || (live != nil && live.DeletionTimestamp != nil) {
-		plan.Full = r.step(live, base, kept, plan.Memory)
-		return plan
+		plan.Full = r.step(live, base, kept, memory)
+		return
 	}
-	plan.Full = r.step(live, base, r.restrict(wanted, plan.Memory), plan.Memory)
+	plan.Full = r.step(live, base, r.closeNodePorts(r.restrict(wanted, asked, memory)), memory)
 	plan.Full.Recreate = len(causes) > 0
-	return plan
 }
 
-// restrict gives a Service the spec's ranges. Without any there it keeps its own, or else gets the remembered ones.
-func (r *request) restrict(service *corev1.Service, memory Memory) *corev1.Service {
+// restrict gives a Service the ranges that are asked for. Without any it keeps its own, or else gets the remembered ones.
+func (r *request) restrict(service *corev1.Service, asked []string, memory Memory) *corev1.Service {
 	if service.Spec.Type != corev1.ServiceTypeLoadBalancer {
 		return service
 	}
-	asked := r.publish.AllowedSourceRanges
-	// Ranges that let everyone into an internal load balancer must wait while the Service still has an external one.
-	external := r.row.ScopeOf(service.Annotations) == v1alpha1.ScopeExternal || len(remainingExternal(service)) > 0
+	// Ranges that let everyone into an internal load balancer must wait while the Service may still have an external one.
+	external := r.scopeOf(service) != v1alpha1.ScopeInternal || len(remainingExternal(service)) > 0
 	tooSoon := r.publish.Scope == v1alpha1.ScopeInternal && external && platform.OpensToAll(asked)
-	switch {
+	switch provider := platform.For(r.row.Name, service); {
 	case len(asked) > 0 && !tooSoon && service.Annotations[r.row.RangesKey] == "":
 		service.Spec.LoadBalancerSourceRanges = slices.Clone(asked)
+		if provider.RangesInOnePlace {
+			delete(service.Annotations, corev1.AnnotationLoadBalancerSourceRangesKey)
+		}
 	case len(platform.SourceRanges(service, r.row)) == 0:
 		service.Spec.LoadBalancerSourceRanges = slices.Clone(memory.Ranges)
+	case provider.RangesInFieldOnly && len(service.Spec.LoadBalancerSourceRanges) == 0:
+		service.Spec.LoadBalancerSourceRanges = platform.SourceRanges(service)
 	}
 	return service
 }
 
 // step compares wanted with base, which is live or its remembered predecessor.
 func (r *request) step(live, base, wanted *corev1.Service, memory Memory) Step {
+	setFinalizer(wanted, r.serviceType == corev1.ServiceTypeLoadBalancer && wanted.DeletionTimestamp == nil)
 	if live != nil && same(live, wanted) {
 		return Step{}
 	}
 	if base == nil {
-		return Step{Wanted: wanted, Details: r.summary(wanted), Widens: r.exposure(wanted)}
+		return Step{Wanted: wanted, Details: r.summary(wanted), Widens: r.exposure(wanted, memory)}
 	}
 	if live == nil {
 		base = r.withRemembered(base, memory)

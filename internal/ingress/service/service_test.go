@@ -43,7 +43,8 @@ func TestPlatforms(t *testing.T) {
 		"platform: AWS, scope: Internal, healthCheck: {intervalSeconds: 7}, " + proxy: "aws-load-balancer-healthcheck-healthy-threshold:2 " +
 			"aws-load-balancer-healthcheck-interval:7 aws-load-balancer-healthcheck-timeout:4 aws-load-balancer-healthcheck-unhealthy-threshold:2 " +
 			"aws-load-balancer-internal:true aws-load-balancer-proxy-protocol:*",
-		"platform: AWSNLB, scope: External, addresses: [eipalloc-1, eipalloc-2], " + proxy: "aws-load-balancer-eip-allocations:eipalloc-1,eipalloc-2 " +
+		"platform: AWSNLB, scope: External, externalTrafficPolicy: Cluster, addresses: [eipalloc-1, eipalloc-2], " + proxy: "" +
+			"aws-load-balancer-eip-allocations:eipalloc-1,eipalloc-2 " +
 			"aws-load-balancer-healthcheck-healthy-threshold:2 aws-load-balancer-healthcheck-interval:10 aws-load-balancer-healthcheck-timeout:4 " +
 			"aws-load-balancer-healthcheck-unhealthy-threshold:2 aws-load-balancer-target-group-attributes:proxy_protocol_v2.enabled=true " +
 			"aws-load-balancer-type:nlb",

@@ -66,9 +66,6 @@ var servicesCheck = check{
 	},
 }
 
-// unrouted are the networks, besides the private ones, that clouds use inside and the internet does not route.
-var unrouted = []netip.Prefix{netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("240.0.0.0/4")}
-
 func (c *checker) checkServices() {
 	owners := map[object.Ref]*v1alpha1.IngressController{}
 	for _, controller := range c.model.Classes.Controllers {
@@ -119,18 +116,11 @@ func (c *checker) checkScope(service *corev1.Service, owner *v1alpha1.IngressCon
 		return
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
-		if IsPublic(point.IP) {
+		if platform.IsPublic(point.IP) {
 			c.find(InternalAddressIsPublic, object.RefOf(object.Service, service),
 				"%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
 		}
 	}
-}
-
-// IsPublic judges IPv4 only: an internal load balancer's IPv6 address may well be a global one.
-func IsPublic(text string) bool {
-	address, err := netip.ParseAddr(text)
-	return err == nil && address.Is4() && address.IsGlobalUnicast() && !address.IsPrivate() &&
-		!slices.ContainsFunc(unrouted, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
 func (c *checker) checkRanges(service *corev1.Service, owner *v1alpha1.IngressController) {

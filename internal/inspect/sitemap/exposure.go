@@ -10,8 +10,8 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -52,7 +52,7 @@ func judge(address string, scope v1alpha1.PublishScope) evidence {
 	ip, err := netip.ParseAddr(address)
 	global6 := err == nil && ip.Is6() && ip.IsGlobalUnicast() && !ip.IsPrivate()
 	switch {
-	case doctor.IsPublic(address):
+	case platform.IsPublic(address):
 		return evidence{Public, address, address + " is a public address"}
 	case scope == v1alpha1.ScopeInternal:
 		return evidence{Internal, address, address + " belongs to an internal load balancer"}

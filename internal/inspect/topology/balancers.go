@@ -72,8 +72,7 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 // AnnotatedScope is Internal if any platform would read a Service so, and otherwise empty.
 func AnnotatedScope(service *corev1.Service) v1alpha1.PublishScope {
 	for _, row := range platform.All {
-		row.InternalByDefault = false // The Service may well be on another platform.
-		if row.ScopeOf(service.Annotations) == v1alpha1.ScopeInternal {
+		if row.AsksInternal(service.Annotations) {
 			return v1alpha1.ScopeInternal
 		}
 	}

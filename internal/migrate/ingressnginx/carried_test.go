@@ -85,8 +85,9 @@ func TestCarried(t *testing.T) {
 		{
 			name: "Azure with its own allow-list",
 			edits: []edit{noRanges, noAddress, annotated(beta + "azure-allowed-ip-ranges: 203.0.113.0/24, " + beta + `azure-load-balancer-internal: "true", ` +
-				beta + "azure-load-balancer-ipv4: 192.0.2.7")},
-			want: "publish: {platform: Azure, scope: Internal, addresses: [192.0.2.7], allowedSourceRanges: null, annotations: null}",
+				beta + "azure-load-balancer-ipv4: 192.0.2.7, " + beta + `azure-deny-all-except-load-balancer-source-ranges: "true"`)},
+			want: "publish: {platform: Azure, scope: Internal, addresses: [192.0.2.7], allowedSourceRanges: null, annotations: {" +
+				beta + `azure-deny-all-except-load-balancer-source-ranges: "true"}}`,
 		},
 		{
 			name: "an NLB", edits: []edit{noAddress, annotated(aws + "type: nlb, " + aws + `eip-allocations: "eipalloc-1,eipalloc-2", ` + aws + "subnets: a")},
@@ -97,7 +98,7 @@ func TestCarried(t *testing.T) {
 			want: "publish: {platform: AWSNLB, scope: External, annotations: null}",
 		},
 		{
-			name: "the AWS controller's default", edits: []edit{noAddress, annotated(aws + "type: external")},
+			name: "the AWS controller", edits: []edit{noAddress, annotated(aws + "type: external, " + aws + "scheme: internal")},
 			want: "publish: {platform: AWSLoadBalancerController, scope: Internal}",
 		},
 		{

@@ -15,45 +15,13 @@ import (
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
-// platformPatterns recognize a platform by a Service's annotations and class, or by a node's provider. The first that matches wins.
-var platformPatterns = []struct {
-	platform v1alpha1.Platform
-	pattern  *regexp.Regexp
-}{
-	{v1alpha1.PlatformMetalLB, regexp.MustCompile(`^(class=)?metallb\.`)},
-	{v1alpha1.PlatformKubeVIP, regexp.MustCompile(`^(class=)?kube-vip\.io/`)},
-	{v1alpha1.PlatformCilium, regexp.MustCompile(`^(lbipam\.cilium\.io/|io\.cilium/lb-ipam|class=io\.cilium/)`)},
-	{v1alpha1.PlatformAWSLoadBalancerController, regexp.MustCompile(
-		`^class=(service\.k8s\.aws|eks\.amazonaws\.com)/|/aws-load-balancer-type=(external|nlb-ip)$`)},
-	{v1alpha1.PlatformAWSNLB, regexp.MustCompile(`/aws-load-balancer-type=nlb$`)},
-	{v1alpha1.PlatformAWS, regexp.MustCompile(`^(service\.beta\.kubernetes\.io/aws-|node=aws:)`)},
-	{v1alpha1.PlatformAzure, regexp.MustCompile(`^(service\.beta\.kubernetes\.io/azure-|node=azure:)`)},
-	{v1alpha1.PlatformGCP, regexp.MustCompile(`^((class=)?networking\.gke\.io/|cloud\.google\.com/|node=gce:)`)},
-	{v1alpha1.PlatformIBM, regexp.MustCompile(`^(service\.kubernetes\.io/ibm-|node=ibm:)`)},
-	{v1alpha1.PlatformAlibaba, regexp.MustCompile(`^service\.beta\.kubernetes\.io/alibaba-`)},
-	{v1alpha1.PlatformOpenStack, regexp.MustCompile(`^(service\.beta\.kubernetes\.io/openstack-|loadbalancer\.openstack\.org/|node=openstack:)`)},
-}
-
-func platformBy(facts ...string) v1alpha1.Platform {
-	for _, candidate := range platformPatterns {
-		if slices.ContainsFunc(facts, candidate.pattern.MatchString) {
-			return candidate.platform
-		}
-	}
-	return ""
-}
-
 // choosePlatform falls back on Generic, where all that is particular to a provider stays in annotations.
 func (t *translation) choosePlatform(ctx context.Context, service *corev1.Service) v1alpha1.Platform {
 	publish := &t.spec.Publish
-	facts := []string{"class=" + publish.LoadBalancerClass}
-	for key, value := range service.Annotations {
-		facts = append(facts, key+"="+value)
-	}
-	found := platformBy(facts...)
+	found := platform.Detect(service, "")
 	var nodes corev1.NodeList
 	if found == "" && publish.LoadBalancerClass == "" && t.reader.List(ctx, &nodes, client.Limit(1)) == nil && len(nodes.Items) > 0 {
-		found = platformBy("node=" + nodes.Items[0].Spec.ProviderID)
+		found = platform.Detect(service, nodes.Items[0].Spec.ProviderID)
 	}
 	switch {
 	case found == "":
@@ -75,7 +43,7 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 		publish.Platform = t.choosePlatform(ctx, service)
 	}
 	row := platform.Of(publish.Platform)
-	publish.Scope = row.ScopeOf(service.Annotations)
+	t.readScope(service, row)
 
 	if service.Annotations[row.RangesKey] != "" {
 		t.toDo("The allow-list stays on the Service, in %s. Edit it there.", row.RangesKey)
@@ -83,7 +51,11 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 		publish.AllowedSourceRanges = platform.SourceRanges(service)
 	}
 
-	inFields := slices.Concat(row.Transient, slices.Collect(maps.Keys(row.Selects)), t.readAddresses(service, row))
+	if platform.Limits(platform.SourceRanges(service, row)) && !platform.NeedsNodePorts(row.Name, service) {
+		t.toDo("The Service loses its node ports, which its allow-list does not guard. If something uses them, name them in publish.nodePorts.")
+	}
+
+	inFields := slices.Concat(slices.Collect(maps.Keys(row.Selects)), t.readAddresses(service, row))
 	if !row.Proxy.InList {
 		inFields = append(inFields, row.Proxy.Key)
 	}
@@ -91,6 +63,18 @@ func (t *translation) readLoadBalancer(ctx context.Context, service *corev1.Serv
 		field, _ := platform.AccessField(key) // Another platform's scope or allow-list stays on the Service as it is.
 		return field != "" || slices.Contains(inFields, key)
 	})
+}
+
+// readScope does not guess where the Service leaves its scope open, or asks in vain. Either guess could replace the load balancer.
+func (t *translation) readScope(service *corev1.Service, row platform.Platform) {
+	if len(row.Scopes) == 0 {
+		return
+	}
+	scope := row.ScopeOf(service)
+	if verdict := platform.Judge(row.Name, service, nil).ScopeVerdict; scope == "" || verdict.Enforcement == platform.NotEnforced {
+		t.fail("The scope of Service %s is in doubt, so mend the Service first: %s.", service.Name, verdict.Reason)
+	}
+	t.spec.Publish.Scope = cmp.Or(scope, v1alpha1.ScopeInternal)
 }
 
 // readAddresses sets publish.addresses only where Portico would write exactly the annotations that the Service has,
@@ -113,12 +97,10 @@ func (t *translation) readAddresses(service *corev1.Service, row platform.Platfo
 }
 
 // toolKeys are the labels and annotations that tools and controllers write. Portico must not hold them at one value.
-var toolKeys = regexp.MustCompile(`^(([\w.-]+\.)?(helm\.sh|fluxcd\.io|argoproj\.io|pulumi\.com|cattle\.io)/|(app|kubectl)\.kubernetes\.io/|checksum/|` +
-	`cloud\.google\.com/neg-status$|metallb\.[a-z.]+/ip-allocated-from-pool$|kube-vip\.io/vipHost$|service\.k8s\.alibaba/|` +
-	`loadbalancer\.openstack\.org/load-balancer-(id|address)$|service\.kubernetes\.io/(backend-service|firewall-rule|healthcheck|(tcp|udp)-forwarding-rule))`)
+var toolKeys = regexp.MustCompile(`^(([\w.-]+\.)?(helm\.sh|fluxcd\.io|argoproj\.io|pulumi\.com|cattle\.io)/|(app|kubectl)\.kubernetes\.io/|checksum/)`)
 
 func userSet(entries map[string]string) map[string]string {
 	own := maps.Clone(entries)
-	maps.DeleteFunc(own, func(key, _ string) bool { return toolKeys.MatchString(key) })
+	maps.DeleteFunc(own, func(key, _ string) bool { return toolKeys.MatchString(key) || platform.WrittenByProvider(key) })
 	return own
 }

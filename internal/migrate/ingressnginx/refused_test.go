@@ -45,6 +45,8 @@ func TestRefused(t *testing.T) {
 		{name: "no Ingress in the files", options: traefik, says: "unknown", accept: "no-ingresses"},
 		{name: "unread Ingresses", options: traefik, unread: "IngressList", says: "access controls are unknown: forbidden"},
 		{name: "unread settings", unread: "ConfigMap", says: "Could not read ConfigMap edge/edge-controller"},
+		{name: "no scheme", edits: []edit{annotated("service.beta.kubernetes.io/aws-load-balancer-type: external")}, says: "does not say which scope"},
+		{name: "a misspelt scope", edits: []edit{annotated(`service.beta.kubernetes.io/azure-load-balancer-internal: "True"`)}, says: `exactly "true"`},
 		{name: "unread Services", unread: "ServiceList", says: "forbidden"},
 		{name: "unread classes", unread: "IngressClassList", says: "forbidden"},
 		{name: "unread policies", unread: "NetworkPolicyList", says: "forbidden", accept: "network-policies"},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
@@ -29,6 +31,7 @@ import (
 // +kubebuilder:rbac:groups=apps,namespace=portico-system,resources=deployments/scale,resourceNames=portico,verbs=patch
 // +kubebuilder:rbac:groups="",namespace=portico-system,resources=pods,verbs=list
 // +kubebuilder:rbac:groups=portico.dev,resources=dnstargets;routers;ingresscontrollers;exposurepolicies;clusterdnses,verbs=list;patch
+// +kubebuilder:rbac:groups="",resources=services,verbs=list;patch
 
 // The chart's Deployment, and the labels of its pods.
 const deployment = "portico"
@@ -46,11 +49,16 @@ func Prepare(ctx context.Context, api *kube.Cluster, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var failures []error
+	// All Services are looked at, since one can lose Portico's label and keep its finalizer.
+	kinds := []schema.GroupVersionKind{corev1.SchemeGroupVersion.WithKind("Service")}
 	for _, crd := range crds {
-		err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return removeFinalizers(ctx, cluster, crd.Spec.Names.Kind, out) })
+		kinds = append(kinds, v1alpha1.GroupVersion.WithKind(crd.Spec.Names.Kind))
+	}
+	var failures []error
+	for _, kind := range kinds {
+		err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return removeFinalizers(ctx, cluster, kind, out) })
 		if err != nil {
-			failures = append(failures, fmt.Errorf("removing finalizers from %s: %w", crd.Name, err))
+			failures = append(failures, fmt.Errorf("removing finalizers from the kind %s: %w", kind.Kind, err))
 		}
 	}
 	return errors.Join(failures...)
@@ -87,9 +95,9 @@ func mayRun(pod corev1.Pod) bool {
 	return !podinfo.HasEnded(&pod) && (pod.DeletionTimestamp == nil || pod.DeletionTimestamp.After(time.Now()))
 }
 
-func removeFinalizers(ctx context.Context, cluster client.Client, kind string, out io.Writer) error {
+func removeFinalizers(ctx context.Context, cluster client.Client, kind schema.GroupVersionKind, out io.Writer) error {
 	var list metav1.PartialObjectMetadataList
-	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	if err := cluster.List(ctx, &list); meta.IsNoMatchError(err) {
 		return nil
 	} else if err != nil {
@@ -106,7 +114,7 @@ func removeFinalizers(ctx context.Context, cluster client.Client, kind string, o
 		if err := cluster.Patch(ctx, released, part.GuardedPatch(&object)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		fmt.Fprintf(out, "Released %s %s.\n", kind, object.Name)
+		fmt.Fprintf(out, "Released %s %s.\n", kind.Kind, path.Join(object.Namespace, object.Name))
 	}
 	return nil
 }

@@ -88,6 +88,21 @@ func TestFinalizersGoOnlyAfterTheOperatorHasStopped(t *testing.T) {
 	})
 }
 
+func TestAServiceCanBeDeletedAfterwards(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		server.Apply("{apiVersion: v1, kind: Service, metadata: {namespace: edge, name: portico-a, finalizers: [portico.dev/source-ranges]}}")
+		output, err := prepare(t, server)
+		if err != nil || !strings.Contains(output, "Released Service edge/portico-a.") {
+			t.Errorf("got %q and %v", output, err)
+		}
+		var service corev1.Service
+		program.Must(t, server.Client.Get(t.Context(), client.ObjectKey{Namespace: "edge", Name: "portico-a"}, &service))
+		if len(service.Finalizers) > 0 {
+			t.Errorf("the finalizers are %q", service.Finalizers)
+		}
+	})
+}
+
 func TestAPodPastItsGracePeriodIsNotAwaited(t *testing.T) {
 	inCluster(t, func(t *testing.T, server *apiserver.Server) {
 		server.Apply(strings.Replace(operatorPod(corev1.PodRunning), "name: operator,", "name: operator, finalizers: [example.com/node],", 1))
@@ -117,7 +132,7 @@ func TestAForbiddenResource(t *testing.T) {
 	}{
 		"deployments":  {"stopping the Deployment", []string{"portico.dev/records", "example.com/backup"}},
 		"pods":         {"waiting for the operator's pods", []string{"portico.dev/records", "example.com/backup"}},
-		"clusterdnses": {"removing finalizers from clusterdnses.portico.dev", []string{"example.com/backup"}},
+		"clusterdnses": {"removing finalizers from the kind ClusterDNS", []string{"example.com/backup"}},
 	} {
 		t.Run(resource, func(t *testing.T) {
 			inCluster(t, func(t *testing.T, server *apiserver.Server) {

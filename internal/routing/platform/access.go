@@ -47,6 +47,9 @@ func OpensToAll(ranges []string) bool {
 	return slices.ContainsFunc(ranges, func(network string) bool { return strings.HasSuffix(network, "/0") })
 }
 
+// Limits reports whether there are ranges, and they keep someone out.
+func Limits(ranges []string) bool { return len(ranges) > 0 && !OpensToAll(ranges) }
+
 // NewlyAllowed returns the networks of an allow-list that the one before it kept out.
 func NewlyAllowed(before, after []string) []string {
 	return slices.DeleteFunc(slices.Clone(after), func(network string) bool { return len(before) == 0 || covered(before, network) })

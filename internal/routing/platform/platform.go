@@ -19,10 +19,19 @@ import (
 type Platform struct {
 	Name v1alpha1.Platform
 
+	// KeyPrefixes start the provider's annotations, ClassPrefixes its classes, and NodePrefix its nodes' provider IDs.
+	KeyPrefixes, ClassPrefixes []string
+	NodePrefix                 string
+
 	// Scopes are the keys that hold the scope. The first is written, and the rest are older spellings.
-	Scopes            []ScopeKey
-	InternalByDefault bool
-	ScopeInPlace      bool
+	Scopes []ScopeKey
+	// ScopeClasses start the classes that decide the scope, whatever the annotations say.
+	ScopeClasses map[string]v1alpha1.PublishScope
+	// NoDefaultScope says that without an annotation the scope is the existing load balancer's, or a flag of the provider's.
+	NoDefaultScope bool
+	ScopeInPlace   bool
+	// ReuseKey names an existing load balancer, which keeps its scope.
+	ReuseKey string
 
 	// Address and InternalAddress are nil where that scope has no static addresses.
 	Address, InternalAddress *Address
@@ -37,12 +46,27 @@ type Platform struct {
 	Fixed []string
 	// Initial is given to a new Service, and is the user's to change.
 	Initial map[string]string
-	// Transient keys are written by the provider about one load balancer, and are not copied to a recreated Service.
+	// Transient starts the keys that the provider writes about one load balancer. They are not copied to a recreated Service.
 	Transient []string
 	// RangesKey is the provider's own allow-list.
 	RangesKey string
+	// RangesInFieldOnly says that Kubernetes' annotation for source ranges is not read.
+	RangesInFieldOnly bool
+	// RangesInOnePlace says that the provider refuses a Service that has them in both the field and an annotation.
+	RangesInOnePlace bool
+	// RangesNeedIP says that only those of the provider's load balancers which have an IP address can be filtered.
+	RangesNeedIP bool
+	// RangesIgnoredEvent is the reason of the Event in which the provider says that it ignores the source ranges.
+	RangesIgnoredEvent string
+	// Announces says that packets for the address reach the nodes as they are, so that node ports are not used.
+	Announces bool
 	// TrafficPolicy replaces Local for a new Service.
 	TrafficPolicy corev1.ServiceExternalTrafficPolicy
+
+	// judgeRanges is asked about a Service that has source ranges. It is nil where nothing is known.
+	judgeRanges func(*corev1.Service) Verdict
+	// findFaults may be nil.
+	findFaults func(*corev1.Service) []string
 }
 
 // ScopeKey is an annotation that holds the scope. The first of Internal is written; an empty External means absent.
@@ -50,6 +74,8 @@ type ScopeKey struct {
 	Key      string
 	Internal []string
 	External string
+	// InternalUnless, when set, is the only value that does not mean Internal.
+	InternalUnless string
 }
 
 // Address says how static addresses are asked for.
@@ -78,40 +104,6 @@ func Names() (names []string) {
 		names = append(names, string(row.Name))
 	}
 	return names
-}
-
-// ScopeOf returns the scope that a Service's annotations ask for, or "" where the platform has none.
-func (p Platform) ScopeOf(annotations map[string]string) v1alpha1.PublishScope {
-	for _, scope := range p.Scopes {
-		says := func(value string) bool { return value != "" && strings.EqualFold(value, annotations[scope.Key]) }
-		if slices.ContainsFunc(scope.Internal, says) {
-			return v1alpha1.ScopeInternal
-		}
-		if says(scope.External) {
-			return v1alpha1.ScopeExternal
-		}
-	}
-	switch {
-	case len(p.Scopes) == 0:
-		return ""
-	case p.InternalByDefault:
-		return v1alpha1.ScopeInternal
-	}
-	return v1alpha1.ScopeExternal
-}
-
-// SetScope edits annotations so that they ask for a scope.
-func (p Platform) SetScope(annotations map[string]string, scope v1alpha1.PublishScope) {
-	for i, key := range p.Scopes {
-		delete(annotations, key.Key)
-		switch {
-		case i > 0:
-		case scope == v1alpha1.ScopeInternal:
-			annotations[key.Key] = key.Internal[0]
-		case key.External != "":
-			annotations[key.Key] = key.External
-		}
-	}
 }
 
 // AddressFor returns how a load balancer of a scope gets static addresses, or nil.

@@ -22,12 +22,12 @@ func TestSetScopeOverridesEverySpelling(t *testing.T) {
 	for _, row := range platform.All {
 		for _, spelling := range row.Scopes {
 			annotations := map[string]string{spelling.Key: spelling.Internal[len(spelling.Internal)-1]}
-			if got := row.ScopeOf(annotations); got != v1alpha1.ScopeInternal {
+			if got := row.AnnotatedScope(annotations); got != v1alpha1.ScopeInternal {
 				t.Errorf("%s reads %v as %s", row.Name, annotations, got)
 			}
 			for _, scope := range []v1alpha1.PublishScope{v1alpha1.ScopeExternal, v1alpha1.ScopeInternal} {
 				row.SetScope(annotations, scope)
-				if row.ScopeOf(annotations) != scope {
+				if row.AnnotatedScope(annotations) != scope {
 					t.Errorf("%s does not read %v as %s", row.Name, annotations, scope)
 				}
 			}

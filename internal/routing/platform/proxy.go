@@ -15,6 +15,8 @@ type Proxy struct {
 	InList bool
 	// ByHand says that the user sets the load balancer up, so that only the engine is switched.
 	ByHand bool
+	// Also, when set, is another way to switch it on, which Portico does not write.
+	Also *Proxy
 }
 
 // Supported reports whether the PROXY protocol can be used.
@@ -27,6 +29,17 @@ func (p Proxy) IsOn(annotations map[string]string) bool {
 		return slices.Contains(object.SplitList(value), p.On)
 	}
 	return value != "" && value != p.Off && value != "false"
+}
+
+// KeyThatIsOn returns the annotation that asks for the PROXY protocol, in either way, or "".
+func (p Proxy) KeyThatIsOn(annotations map[string]string) string {
+	switch {
+	case p.IsOn(annotations):
+		return p.Key
+	case p.Also != nil:
+		return p.Also.KeyThatIsOn(annotations)
+	}
+	return ""
 }
 
 // Switch edits annotations that do not yet say what is wanted.

@@ -108,7 +108,8 @@ func everything(engine v1alpha1.IngressEngine) spec {
 		Publish: v1alpha1.IngressPublish{
 			Platform: v1alpha1.PlatformAWSNLB, Scope: v1alpha1.ScopeExternal, AllowedSourceRanges: []string{"198.51.100.0/24"},
 			ProxyProtocol: &v1alpha1.ProxyProtocol{TrustedRanges: []string{"10.0.0.0/16"}}, IPFamilyPolicy: corev1.IPFamilyPolicyPreferDualStack,
-			Labels: map[string]string{"team": "edge"}, Annotations: map[string]string{"example.com/note": "two\nlines"},
+			ExternalTrafficPolicy: corev1.ServiceExternalTrafficPolicyCluster,
+			Labels:                map[string]string{"team": "edge"}, Annotations: map[string]string{"example.com/note": "two\nlines"},
 		},
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
@@ -51,6 +52,7 @@ func sourceRanges(s *sandbox) {
 			"change the scope": h.changeScope, "allow or forbid recreation": h.toggleRecreate, "change something else": h.changeOther,
 			"add others' fields": h.decorate, "delete by hand": h.delete, "set and delete at once": h.setAndDelete,
 			"set while down": h.setWhileDown, "delete while down": h.deleteWhileDown, "crash in a recreation": h.crashInRecreation,
+			"set and delete while down": h.setAndDeleteWhileDown,
 		} {
 			steps[name] = func(*rapid.T) {
 				h.acceptable = [][]string{h.inForce}
@@ -174,7 +176,7 @@ func (h *history) sendSpec() {
 
 func (h *history) letGo() {
 	if h.finalized == h.uid {
-		h.byHand(func(service *corev1.Service) { service.Finalizers = nil })
+		h.byHand(func(service *corev1.Service) { controllerutil.RemoveFinalizer(service, theirFinalizer) })
 	}
 	h.uid, h.scopeInForce = "", h.publish.Scope
 }
@@ -202,7 +204,12 @@ func (h *history) setByHand() []string {
 
 func (h *history) setField() {
 	ranges := h.setByHand()
-	h.byHand(func(service *corev1.Service) { service.Spec.LoadBalancerSourceRanges = ranges })
+	h.byHand(func(service *corev1.Service) {
+		service.Spec.LoadBalancerSourceRanges = ranges
+		if h.publish.Platform == v1alpha1.PlatformAzure { // It refuses a Service that has both.
+			delete(service.Annotations, rangesAnnotation)
+		}
+	})
 }
 
 func (h *history) setAnnotation() {
@@ -241,7 +248,7 @@ func (h *history) changeOther() {
 }
 
 func (h *history) addFinalizer() {
-	h.finalized = h.byHand(func(service *corev1.Service) { service.Finalizers = []string{theirFinalizer} }).UID
+	h.finalized = h.byHand(func(service *corev1.Service) { controllerutil.AddFinalizer(service, theirFinalizer) }).UID
 }
 
 func (h *history) decorate() {
@@ -277,6 +284,12 @@ func (h *history) setWhileDown() {
 func (h *history) deleteWhileDown() {
 	h.operator.Kill()
 	h.delete()
+	h.restart()
+}
+
+func (h *history) setAndDeleteWhileDown() {
+	h.operator.Kill()
+	h.setAndDelete()
 	h.restart()
 }
 

@@ -43,6 +43,7 @@ func TestIngress(t *testing.T) {
 		{"strangers", strangers},
 		{"leaving-nginx", leavingNginx},
 		{"taken-allocations", takenAllocations},
+		{"pruned", pruned},
 		{"refused-write", refusedWrite},
 		{"retained-service", retainedService},
 		{"unfinished-adoption", unfinishedAdoption},

@@ -4,6 +4,7 @@ package ingress
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -56,7 +57,7 @@ func scope(s *sandbox) {
 
 	aws := s.open("recreated", spec{Publish: v1alpha1.IngressPublish{Platform: v1alpha1.PlatformAWS, Scope: v1alpha1.ScopeExternal}})
 	before := aws.byHand(func(service *corev1.Service) {
-		service.Spec.LoadBalancerSourceRanges, service.Finalizers = []string{office}, []string{"service.kubernetes.io/load-balancer-cleanup"}
+		service.Spec.LoadBalancerSourceRanges, service.Finalizers = []string{office}, append(service.Finalizers, theirFinalizer)
 	})
 	aws.edit(func(spec *spec) {
 		spec.Publish.Scope, spec.Publish.AllowedSourceRanges = v1alpha1.ScopeInternal, []string{"0.0.0.0/0"}
@@ -102,13 +103,39 @@ func takenAllocations(s *sandbox) {
 	before := w.byHand(func(service *corev1.Service) { service.Spec.LoadBalancerSourceRanges = []string{"198.51.100.0/24"} })
 	w.waitStatus(func(status *v1alpha1.IngressControllerStatus) bool { return len(status.AllowedSourceRanges) > 0 })
 	s.operator.Kill()
-	s.Delete(before)
+	s.Delete(w.byHand(func(service *corev1.Service) { service.Finalizers = nil }))
 	s.Put(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "squatter"}, Spec: corev1.ServiceSpec{
 		Type: corev1.ServiceTypeNodePort, Ports: before.Spec.Ports[:1],
 	}})
 	s.operator.Start()
 	s.WaitEvent(w.controller(), "AllocationsChanged", "already allocated")
 	s.want("ranges", w.liveService().Spec.LoadBalancerSourceRanges, before.Spec.LoadBalancerSourceRanges)
+}
+
+// pruned also shows that the server lets node ports go, and that the chart's rights suffice for the record.
+func pruned(s *sandbox) {
+	const office = "198.51.100.0/24"
+	asked := spec{Publish: v1alpha1.IngressPublish{Platform: v1alpha1.PlatformMetalLB}}
+	closed := func(service *corev1.Service) bool {
+		return !slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.NodePort != 0 })
+	}
+	w := s.open(s.name, asked)
+	s.want("no node ports without an allow-list", closed(w.liveService()), false)
+	w.byHand(func(service *corev1.Service) { service.Spec.LoadBalancerSourceRanges = []string{"10.0.0.0/8"} })
+	w.waitService(closed)
+	w.wait("SourceRangesEnforced=True")
+
+	s.operator.Kill()
+	before := w.byHand(func(service *corev1.Service) { service.Spec.LoadBalancerSourceRanges = []string{office} })
+	controller := w.controller()
+	s.Delete(before)
+	s.Delete(controller)
+	s.operator.Start()
+	s.WaitGone(controller)
+	s.WaitGone(before)
+
+	after := s.open(s.name, asked).liveService()
+	s.want("the new Service's ranges, and whether it is without node ports", []any{rangesOf(after), closed(after)}, []any{[]string{office}, true})
 }
 
 func refusals(s *sandbox) {

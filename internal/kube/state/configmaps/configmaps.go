@@ -38,6 +38,9 @@ func Records(objects *store.Store) *Store { return newStore(objects, "records") 
 // Logins returns the routers' refused logins in a store's cluster.
 func Logins(objects *store.Store) *Store { return newStore(objects, "logins") }
 
+// Ranges returns the allow-lists of IngressControllers in a store's cluster.
+func Ranges(objects *store.Store) *Store { return newStore(objects, "ranges") }
+
 func newStore(objects *store.Store, group string) *Store {
 	s := &Store{group: group, objects: objects}
 	s.query = store.Reducing(store.Selection{Kind: store.ConfigMaps, OperatorNamespace: true, LabelSelector: groupLabel + "=" + group}, s.document)
