@@ -91,7 +91,8 @@ func releaseOrphans(ctx context.Context, env part.Env) error {
 func releaseIfOrphan(ctx context.Context, env part.Env, waiting *corev1.Service) error {
 	var owner v1alpha1.IngressController
 	err := env.Store.Reader().Get(ctx, client.ObjectKey{Name: controllerOf(waiting)}, &owner)
-	if client.IgnoreNotFound(err) != nil || (err == nil && owner.Spec.Namespace == waiting.Namespace && owner.ServiceName() == waiting.Name) {
+	lookedAfter := owner.Spec.Publish.Type == v1alpha1.PublishLoadBalancer && owner.Spec.Namespace == waiting.Namespace && owner.ServiceName() == waiting.Name
+	if client.IgnoreNotFound(err) != nil || lookedAfter {
 		return err
 	}
 	return client.IgnoreNotFound(part.SetFinalizer(ctx, env.Cluster.Client, waiting, v1alpha1.ServiceFinalizer, false))

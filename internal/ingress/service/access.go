@@ -3,6 +3,7 @@ package service
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -50,6 +51,9 @@ func (r *request) unenforced(base, wanted *corev1.Service, events []corev1.Event
 	access, provider := platform.Judge(r.row.Name, wanted, events), platform.For(r.row.Name, wanted)
 	switch scope := r.publish.Scope; {
 	case len(r.row.Scopes) == 0 || provider.ScopeOf(wanted) == scope:
+	case wanted.Spec.LoadBalancerClass == nil:
+		refusals = append(refusals, fmt.Sprintf("publish.scope would have no effect, because the Service's annotations give it to %s: set %s to %s",
+			provider.Name, r.row.Claim.Key, strings.Join(r.row.Claim.Values, " or ")))
 	case provider.ScopeOf(wanted) != "":
 		refusals = append(refusals, fmt.Sprintf("publish.scope is %s, but the loadBalancerClass %s makes the load balancer %s: change one of them",
 			scope, ptr.Deref(wanted.Spec.LoadBalancerClass, ""), provider.ScopeOf(wanted)))
@@ -68,12 +72,12 @@ func (r *request) unenforced(base, wanted *corev1.Service, events []corev1.Event
 
 // unprovable refuses ranges on a first Service that would be open before it showed whether they work.
 func (r *request) unprovable(wanted *corev1.Service, memory Memory) []string {
-	ranges := platform.SourceRanges(wanted)
-	if !r.row.RangesNeedIP || !platform.Limits(ranges) || wanted.Spec.LoadBalancerIP != "" || slices.Equal(ranges, memory.Ranges) {
+	ranges, provider := platform.SourceRanges(wanted), platform.For(r.row.Name, wanted)
+	if !provider.RangesNeedIP || !platform.Limits(ranges) || wanted.Spec.LoadBalancerIP != "" || slices.Equal(ranges, memory.Ranges) {
 		return nil
 	}
 	return []string{fmt.Sprintf("the source ranges may not be enforced: on %s they work only for a load balancer with an IP address, and a VPC's "+
-		"has a host name. Limit a VPC's by its security group. For another, set publish.addresses, or add the ranges once it has its IP", r.row.Name)}
+		"has a host name. Limit a VPC's by its security group. For another, set publish.addresses, or add the ranges once it has its IP", provider.Name)}
 }
 
 // keep returns what becomes of a Service while the spec is held back. It gets the spec's ranges, unless those would do harm.

@@ -32,6 +32,7 @@ func TestWhatWouldNotWorkIsRefused(t *testing.T) {
 		"platform: GCP, scope: Internal, loadBalancerClass: networking.gke.io/l4-regional-external":             "makes the load balancer External",
 		"platform: GCP, scope: Internal, loadBalancerClass: networking.gke.io/l4-regional-internal":             "",
 		"platform: GCP, scope: Internal, loadBalancerClass: io.cilium/l2-announcer":                             "no effect",
+		lbc + "scope: Internal, annotations: {" + beta + "aws-load-balancer-type: nlb}":                         "give it to AWSNLB",
 		"platform: MetalLB, ipFamilyPolicy: PreferDualStack, " + office:                                         "all of IPv6",
 		"platform: Azure, scope: External, annotations: {" + beta + "azure-allowed-service-tags: a}, " + office: "drops the clients",
 

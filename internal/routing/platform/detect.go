@@ -33,9 +33,9 @@ func Detect(service *corev1.Service, providerID string) v1alpha1.Platform {
 // That is another if the class is another's, or if name is Generic or "" and the Service tells more.
 func For(name v1alpha1.Platform, service *corev1.Service) Platform {
 	named, found := Of(name), Of(Detect(service, ""))
-	// AWS's own provider leaves a Service alone whose type annotation is that of the Load Balancer Controller.
-	leftToOther := found.Claim.Key != "" && slices.Equal(named.KeyPrefixes, found.KeyPrefixes)
-	if named.Name == v1alpha1.PlatformGeneric || found.hasClassOf(service) || leftToOther {
+	// AWS has two controllers, and the annotation for the type says which of them takes a Service without a class.
+	otherInCloud := classOf(service) == "" && named.Claim.Key != found.Claim.Key && slices.Equal(named.KeyPrefixes, found.KeyPrefixes)
+	if named.Name == v1alpha1.PlatformGeneric || found.hasClassOf(service) || otherInCloud {
 		return found
 	}
 	return named
