@@ -177,6 +177,16 @@ func schema(s *sandbox) {
 		`{"controllerName":"portico.dev/ingress-internal"}`:  "Portico's own",
 		`{"autoscaling":{"minReplicas":3,"maxReplicas":2}}`:  "must not exceed",
 		`{"publish":{"proxyProtocol":{"trustedRanges":[]}}}`: "at least 1",
+
+		`{"workload":"DaemonSet","replicas":3}`:                    "remove replicas",
+		`{"workload":"DaemonSet","autoscaling":{"maxReplicas":3}}`: "remove autoscaling",
+		`{"watchNamespace":"a","namespaceSelector":{}}`:            "not both",
+		`{"trustedProxies":["192.0.2.1"]}`:                         "must be a network",
+		`{"tls":{"minVersion":"1.4"}}`:                             "Unsupported value",
+		`{"tls":{"hsts":{"maxAge":"-1h"}}}`:                        "at least 1s",
+		`{"http":{"maxBodySize":"8m"}}`:                            "is written 8Mi",
+		`{"http":{"maxBodySize":-1}}`:                              "number of bytes",
+		`{"http":{"readTimeout":"0s"}}`:                            "from 1s",
 	} {
 		err := s.Client.Patch(s.Context(), w.controller(), client.RawPatch("application/merge-patch+json", []byte(`{"spec":`+patch+`}`)))
 		if err == nil || !strings.Contains(err.Error(), fragment) {
