@@ -55,6 +55,7 @@ func TestDriftIsRepairedAndWakesNoOtherWorker(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Apply(ingressController("b"))
 		c.startReady()
+		c.provision("b", "192.0.2.81")
 		before := len(c.Requests())
 		c.Delete(deployment("a"))
 		parttest.Advance(0)

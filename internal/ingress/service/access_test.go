@@ -56,8 +56,10 @@ func TestAWSLoadBalancerControllerAdoptsOnlyItsOwn(t *testing.T) {
 		refused bool
 	}{{"nlb", nil, true}, {"", nil, true}, {"external", nil, false}, {"nlb-ip", nil, false}, {"", new("service.k8s.aws/nlb"), false}} {
 		live := &corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{beta + "aws-load-balancer-type": c.kind, beta + "aws-load-balancer-scheme": "internal"}},
-			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, LoadBalancerClass: c.class},
+			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{
+				beta + "aws-load-balancer-type": c.kind, beta + "aws-load-balancer-scheme": "internal",
+			}},
+			Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, LoadBalancerClass: c.class},
 		}
 		if got := decide(t, "platform: AWSLoadBalancerController, scope: Internal, adoptService: true", live).Refusals; (len(got) > 0) != c.refused {
 			t.Errorf("%+v: got the refusals %q", c, got)

@@ -97,6 +97,9 @@ func (r *request) exposure(service *corev1.Service, memory Memory) []string {
 	case r.publish.Scope == v1alpha1.ScopeInternal:
 		return []string{"a new way in that may be open to every source: " + access.ScopeVerdict.Reason}
 	}
+	if controls := slices.Sorted(maps.Keys(platform.Controls(service.Annotations))); len(controls) > 0 {
+		return []string{"a new way in, open to whoever passes " + strings.Join(controls, " and ")}
+	}
 	return []string{"a new way in, open to every source"}
 }
 

@@ -122,7 +122,11 @@ func TestDroppingAProvidersAccessControlWidens(t *testing.T) {
 		"Alibaba": "alibaba-cloud-loadbalancer-acl-id",
 	} {
 		publish := "platform: " + name + ", scope: External"
-		live := decide(t, publish+", annotations: {"+beta+key+": a}", nil).Full.Wanted
+		first := decide(t, publish+", annotations: {"+beta+key+": a}", nil)
+		if got := outcome(first); !strings.Contains(got, "open to whoever passes "+key) {
+			t.Errorf("%s: got %s", name, got)
+		}
+		live := first.Full.Wanted
 		if got := outcome(decide(t, publish, live)); !strings.Contains(got, "WIDENS drops the access control "+key) {
 			t.Errorf("%s: got %s", name, got)
 		}

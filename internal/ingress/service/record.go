@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/routing/platform"
@@ -60,7 +60,7 @@ func RecordOf(service *corev1.Service, earlier []string) Record {
 
 // HasFinalizer reports whether a Service has Portico's.
 func HasFinalizer(service *corev1.Service) bool {
-	return controllerutil.ContainsFinalizer(service, v1alpha1.ServiceFinalizer)
+	return slices.Contains(service.Finalizers, v1alpha1.ServiceFinalizer)
 }
 
 // Released returns a Service without Portico's finalizer.
@@ -71,9 +71,9 @@ func Released(service *corev1.Service) *corev1.Service {
 }
 
 func setFinalizer(service *corev1.Service, present bool) {
-	if present {
-		controllerutil.AddFinalizer(service, v1alpha1.ServiceFinalizer)
-	} else {
-		controllerutil.RemoveFinalizer(service, v1alpha1.ServiceFinalizer)
+	if !present {
+		service.Finalizers = slices.DeleteFunc(service.Finalizers, func(finalizer string) bool { return finalizer == v1alpha1.ServiceFinalizer })
+	} else if !HasFinalizer(service) {
+		service.Finalizers = append(service.Finalizers, v1alpha1.ServiceFinalizer)
 	}
 }

@@ -64,7 +64,8 @@ func awsControllerFaults(service *corev1.Service) (faults []string) {
 	}
 	ownGroup := service.Annotations[awsGroups] == "" && !isTrue(service, aws+"disable-nlb-sg")
 	if ownGroup && hasFamily(SourceRanges(service), corev1.IPv6Protocol) && service.Annotations[aws+"ip-address-type"] != "dualstack" {
-		faults = append(faults, "the AWS Load Balancer Controller refuses IPv6 source ranges unless "+aws+"ip-address-type is dualstack: set that, or remove them")
+		faults = append(faults, "the AWS Load Balancer Controller refuses IPv6 source ranges unless "+
+			aws+"ip-address-type is dualstack: set that, or remove them")
 	}
 	return faults
 }
