@@ -15,15 +15,15 @@ func TestNamespaceSelectorFollowsLabels(t *testing.T) {
 		}
 		want := func(list string) {
 			c.Helper()
-			if args := parttest.Get(c.Cluster, deployment("a")).Spec.Template.Spec.Containers[0].Args; !slices.Contains(args,
+			if args := parttest.Get(c.Cluster, deployment("b")).Spec.Template.Spec.Containers[0].Args; !slices.Contains(args,
 				"--providers.kubernetesingress.namespaces="+list) {
 				c.Errorf("got %q, want the namespaces %s", args, list)
 			}
 		}
 		label("no")
-		c.Apply(strings.Replace(ingressController("a"), "spec: {", "spec: {namespaceSelector: {matchLabels: {edge: 'yes'}}, ", 1) + ingress("shop", "a", ""))
+		c.Apply(strings.Replace(ingressController("b"), "spec: {", "spec: {namespaceSelector: {matchLabels: {edge: 'yes'}}, ", 1) + ingress("shop", "b", ""))
 		c.start()
-		c.provision("a", "192.0.2.80")
+		c.provision("b", "192.0.2.80")
 		want("no.namespace.matches")
 		c.wantAddresses("shop")
 
@@ -31,7 +31,7 @@ func TestNamespaceSelectorFollowsLabels(t *testing.T) {
 		want("default")
 		c.wantAddresses("shop", "192.0.2.80")
 
-		c.provision("a", "192.0.2.80")
+		c.provision("b", "192.0.2.80")
 		label("no")
 		want("no.namespace.matches")
 	})

@@ -94,9 +94,10 @@ func offNode(spec *appsv1.DaemonSetSpec, node string) *appsv1.DaemonSetSpec {
 	required := &pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	*required = cmp.Or(*required, &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)})
 	elsewhere := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpNotIn, Values: []string{node}}
-	for i, term := range (*required).NodeSelectorTerms {
+	for i := range (*required).NodeSelectorTerms {
+		term := &(*required).NodeSelectorTerms[i]
 		if !slices.ContainsFunc(term.MatchFields, func(r corev1.NodeSelectorRequirement) bool { return r.String() == elsewhere.String() }) {
-			(*required).NodeSelectorTerms[i].MatchFields = append(term.MatchFields, elsewhere)
+			term.MatchFields = append(term.MatchFields, elsewhere)
 		}
 	}
 	return spec
