@@ -74,10 +74,20 @@ spec:
             description: IngressControllerSpec says which engine runs, what it serves
               and how it is reached.
             properties:
+              acceptDifferences:
+                description: |-
+                  AcceptDifferences each accept one difference on one Ingress, which would otherwise stop a change of engine or close
+                  its paths. The message that reports a difference gives its key, such as shop/admin:server-snippet.
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 4096
+                type: array
+                x-kubernetes-list-type: set
               acceptIgnoredAnnotations:
                 description: |-
-                  AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik,
-                  such as nginx.ingress.kubernetes.io/satisfy, and such keys of nginx's ConfigMap. Any other stops a change to Traefik.
+                  AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik on every Ingress,
+                  such as nginx.ingress.kubernetes.io/server-snippet, and such keys of nginx's ConfigMap. acceptDifferences is narrower.
                 items:
                   maxLength: 317
                   type: string

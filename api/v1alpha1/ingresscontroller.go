@@ -116,14 +116,22 @@ type IngressControllerSpec struct {
 	// +optional
 	NginxCompatibility *bool `json:"nginxCompatibility,omitempty"`
 
-	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik,
-	// such as nginx.ingress.kubernetes.io/satisfy, and such keys of nginx's ConfigMap. Any other stops a change to Traefik.
+	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik on every Ingress,
+	// such as nginx.ingress.kubernetes.io/server-snippet, and such keys of nginx's ConfigMap. acceptDifferences is narrower.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=317
 	// +listType=set
 	// +optional
 	AcceptIgnoredAnnotations []string `json:"acceptIgnoredAnnotations,omitempty"`
+
+	// AcceptDifferences each accept one difference on one Ingress, which would otherwise stop a change of engine or close
+	// its paths. The message that reports a difference gives its key, such as shop/admin:server-snippet.
+	// +kubebuilder:validation:MaxItems=4096
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=set
+	// +optional
+	AcceptDifferences []string `json:"acceptDifferences,omitempty"`
 
 	// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
 	// +optional

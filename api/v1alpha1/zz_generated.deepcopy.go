@@ -811,6 +811,11 @@ func (in *IngressControllerSpec) DeepCopyInto(out *IngressControllerSpec) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.AcceptDifferences != nil {
+		in, out := &in.AcceptDifferences, &out.AcceptDifferences
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	in.TLS.DeepCopyInto(&out.TLS)
 	in.HTTP.DeepCopyInto(&out.HTTP)
 	if in.TrustedProxies != nil {

@@ -54,7 +54,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	}
 	root.AddCommand(
 		doctorCommand(), explainCommand(), mapCommand(), planCommand(), namesCommand(), corefileCommand(), importCommand(),
-		runCommand(), approveCommand(), prepareUninstallCommand(), crdsCommand(), versionCommand(),
+		runCommand(), approveCommand(), prepareUninstallCommand(), crdsCommand(), versionCommand(), traefikRoutesCommand(),
 	)
 	root.SetArgs(invokedAs(os.Args[0], root, args))
 	root.SetIn(stdin)

@@ -59,7 +59,7 @@ func importIngressNginxCommand() *cobra.Command {
 	flags.Lookup("state-dir").Hidden, flags.Lookup("namespace").Hidden = true, true
 	flags.StringVar((*string)(&options.Engine), "engine", string(v1alpha1.EngineIngressNGINX), strings.Join(routing.EngineNames(), ", or "))
 	flags.StringVar((*string)(&options.Platform), "platform", "", "What provides the load balancer (default: by the Service's annotations and the nodes)")
-	flags.StringSliceVar(&options.Accept, "accept", nil, "Accept the loss of the access control with this key; may be repeated")
+	flags.StringSliceVar(&options.Accept, "accept", nil, "Accept the difference or the loss with this key, as a failed import prints it; may be repeated")
 	flags.StringVar(&releaseNamespace, "release-namespace", "", "With -f, the namespace of the manifests that name none")
 	return cmd
 }

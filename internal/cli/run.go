@@ -44,6 +44,7 @@ func runCommand() *cobra.Command {
 	flags.DurationVar(&r.options.SaveInterval, "router-save-interval", remote.DefaultSaveInterval, "Least time between two saves on one "+
 		"router; changes gather meanwhile")
 	flags.StringSliceVar(&r.options.Parts, "parts", operator.PartNames(), "The parts to run")
+	flags.StringVar(&r.options.Image, "image", "", "Portico's own image, which runs beside Traefik under nginxCompatibility; the chart sets it")
 	flags.Var(&r.logFormat, "log-format", "text or json")
 	flags.StringVar(&r.logLevel, "log-level", "info", "debug, info or error")
 	return cmd

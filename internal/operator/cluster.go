@@ -32,6 +32,7 @@ func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) err
 	}
 	lead := untilDone(func(ctx context.Context) {
 		env := part.NewEnv(objects, p.Log, p.Resync)
+		env.Image = p.Image
 		defer background.Go(ctx, env.Events.Send)()
 		p.runParts(ctx, env)
 	})

@@ -37,6 +37,8 @@ type Options struct {
 	Resync        time.Duration
 	SaveInterval  time.Duration
 	Log           logr.Logger
+	// Image is Portico's own. It may be empty.
+	Image string
 	// Out is for the person at the terminal.
 	Out io.Writer
 	// Transport, when set, carries the HTTP calls to all backends in place of the network.

@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 // Ignored is an annotation of one Ingress that has no effect, or not its whole effect.
@@ -22,9 +23,14 @@ type Ignored struct {
 	AccessControl bool
 }
 
-// String names the Ingress and the annotation, as in "shop/admin (satisfy)".
+// String names the Ingress and the annotation, as in "shop/admin (server-snippet)".
 func (i Ignored) String() string {
 	return fmt.Sprintf("%s/%s (%s)", i.Namespace, i.Name, strings.TrimPrefix(i.Key, NginxPrefix))
+}
+
+// Doubt returns it in the form in which it is accepted.
+func (i Ignored) Doubt() traffic.Doubt {
+	return traffic.Doubt{Ingress: i.Namespace + "/" + i.Name, Cause: i.Key}
 }
 
 // IgnoredBy returns the annotations of ingress-nginx that an engine ignores on an Ingress, sorted by key.
@@ -40,13 +46,13 @@ func IgnoredBy(serving v1alpha1.IngressServing, ingress *networkingv1.Ingress) (
 	return found
 }
 
-// IgnoredAccessControls returns the access controls of an Ingress that its IngressController ignores, less those of
-// acceptIgnoredAnnotations. It returns none for a controller that Portico does not run.
+// IgnoredAccessControls returns the access controls of an Ingress that its IngressController ignores, less those that
+// its spec accepts. It returns none for a controller that Portico does not run.
 func (c Controller) IgnoredAccessControls(ingress *networkingv1.Ingress) []Ignored {
 	if c.Managed == nil {
 		return nil
 	}
-	return unaccepted(IgnoredBy(c.Serving, ingress), c.Managed.Spec.AcceptIgnoredAnnotations)
+	return unaccepted(IgnoredBy(c.Serving, ingress), traffic.AcceptedBy(&c.Managed.Spec))
 }
 
 // IgnoredBySuccessor returns the engine to move to if a retired one may serve an Ingress, and the annotations
@@ -63,8 +69,8 @@ func (c Controller) IgnoredBySuccessor(ingress *networkingv1.Ingress) (successor
 }
 
 // LostAccessControls returns ingress-nginx's access controls that would have no effect on the Ingresses
-// that an IngressController serves, by Ingress and key. Keys in accepted are left out.
-func LostAccessControls(serving v1alpha1.IngressServing, ingresses []networkingv1.Ingress, accepted []string) (lost []Ignored) {
+// that an IngressController serves, by Ingress and key. Those that are accepted are left out.
+func LostAccessControls(serving v1alpha1.IngressServing, ingresses []networkingv1.Ingress, accepted traffic.Accepted) (lost []Ignored) {
 	for i := range ingresses {
 		if Serves(serving, &ingresses[i]) {
 			lost = append(lost, unaccepted(IgnoredBy(serving, &ingresses[i]), accepted)...)
@@ -77,8 +83,8 @@ func LostAccessControls(serving v1alpha1.IngressServing, ingresses []networkingv
 }
 
 // LostOwnControls returns the access controls in an engine's own annotations that end when an IngressController
-// changes to another engine, or to ingress-nginx's annotations. Keys in accepted are left out.
-func LostOwnControls(before, after v1alpha1.IngressServing, ingresses []networkingv1.Ingress, accepted []string) (lost []Ignored) {
+// changes to another engine, or to ingress-nginx's annotations. Those that are accepted are left out.
+func LostOwnControls(before, after v1alpha1.IngressServing, ingresses []networkingv1.Ingress, accepted traffic.Accepted) (lost []Ignored) {
 	if before.NginxAnnotations || (after.Engine == before.Engine && !after.NginxAnnotations) {
 		return nil
 	}
@@ -93,16 +99,6 @@ func LostOwnControls(before, after v1alpha1.IngressServing, ingresses []networki
 	return unaccepted(lost, accepted)
 }
 
-// AllowListed returns the served Ingresses that have ingress-nginx's allow-list, each as NAMESPACE/NAME.
-func AllowListed(serving v1alpha1.IngressServing, ingresses []networkingv1.Ingress) (names []string) {
-	for _, ingress := range ingresses {
-		if _, allowed := allowList(&ingress); allowed != "" && Serves(serving, &ingress) {
-			names = append(names, ingress.Namespace+"/"+ingress.Name)
-		}
-	}
-	return names
-}
-
-func unaccepted(ignored []Ignored, accepted []string) []Ignored {
-	return slices.DeleteFunc(ignored, func(one Ignored) bool { return !one.AccessControl || slices.Contains(accepted, one.Key) })
+func unaccepted(ignored []Ignored, accepted traffic.Accepted) []Ignored {
+	return slices.DeleteFunc(ignored, func(one Ignored) bool { return !one.AccessControl || accepted.Covers(one.Doubt()) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 func ingress(name, class string, pairs ...string) networkingv1.Ingress {
@@ -29,8 +30,8 @@ func TestIgnoredBy(t *testing.T) {
 	}{
 		{"whitelist-source-range", "10.0.0.0/8", true, false, false},
 		{"whitelist-source-range", "10.0.0.0/8", false, true, true},
-		{"denylist-source-range", "10.0.0.0/8", true, true, true},
-		{"denylist-source-range", " ", true, true, false},
+		{"denylist-source-range", "10.0.0.0/8", true, false, false},
+		{"server-snippet", " ", true, true, false},
 		{"enable-modsecurity", "true", true, true, true},
 		{"enable-modsecurity", "false", true, true, false},
 		{"server-snippet", "deny all;", true, true, true},
@@ -47,22 +48,22 @@ func TestIgnoredBy(t *testing.T) {
 }
 
 func TestLostAccessControls(t *testing.T) {
-	const deny, satisfy, legacy = routing.NginxPrefix + "denylist-source-range", routing.NginxPrefix + "satisfy", "kubernetes.io/ingress.class"
+	const deny, depth, legacy = routing.NginxPrefix + "server-snippet", routing.NginxPrefix + "auth-tls-verify-depth", "kubernetes.io/ingress.class"
 	ingresses := []networkingv1.Ingress{
-		ingress("named", "nginx", deny, "10.0.0.0/8", satisfy, "any"),
-		ingress("legacy", "", legacy, "nginx", deny, "10.0.0.0/8"),
-		ingress("classless", "", deny, "10.0.0.0/8"),
-		ingress("other", "internal", legacy, "nginx", deny, "10.0.0.0/8"),
+		ingress("named", "nginx", deny, "deny all;", depth, "2"),
+		ingress("legacy", "", legacy, "nginx", deny, "deny all;"),
+		ingress("classless", "", deny, "deny all;"),
+		ingress("other", "internal", legacy, "nginx", deny, "deny all;"),
 	}
-	const named = "shop/legacy (denylist-source-range) shop/named (denylist-source-range)]"
+	const named = "shop/legacy (server-snippet) shop/named (server-snippet)]"
 	for want, edit := range map[string]func(*v1alpha1.IngressServing){
 		"[" + named: func(*v1alpha1.IngressServing) {},
-		"[shop/classless (denylist-source-range) " + named: func(s *v1alpha1.IngressServing) { s.WithoutClass = true },
+		"[shop/classless (server-snippet) " + named: func(s *v1alpha1.IngressServing) { s.WithoutClass = true },
 		"[]": func(s *v1alpha1.IngressServing) { s.WatchNamespace = "blog" },
 	} {
 		serving := v1alpha1.IngressServing{Engine: v1alpha1.EngineTraefik, ClassName: "nginx", NginxAnnotations: true}
 		edit(&serving)
-		if got := fmt.Sprint(routing.LostAccessControls(serving, ingresses, []string{satisfy})); got != want {
+		if got := fmt.Sprint(routing.LostAccessControls(serving, ingresses, traffic.Accepted{Causes: []string{depth}})); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // NginxPrefix starts the key of each of ingress-nginx's annotations.
-const NginxPrefix = "nginx.ingress.kubernetes.io/"
+const NginxPrefix = nginx.Prefix
 
 // NginxAnnotations is what ingress-nginx's annotations on one Ingress do under its controller.
 //

@@ -5,6 +5,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"sync/atomic"
 	"testing"
@@ -140,18 +141,27 @@ func leavingNginx(t *testing.T, apps string, friend, outsider *node.Visitor) {
 	rewritten.Annotations = map[string]string{routing.NginxPrefix + "rewrite-target": "/rewritten", routing.NginxPrefix + "whitelist-source-range": friendRange}
 	closed.Annotations = map[string]string{routing.NginxPrefix + "whitelist-source-range": "198.18.0.0/24"}
 	cluster.Create(t, rewritten, closed, appIngress(apps, "private", "nginx-internal"))
+	putGuards(t, apps)
 	program.Eventually(t, func() error { return visit(friend, address, "legacy", "App: nginx\n") })
 
 	controller := traefikController("nginx", engines)
-	controller.Spec.AdoptClass = true
+	controller.Spec.AdoptClass, controller.Spec.HTTP.HideHeaders = true, []string{"X-Powered-By"} // The sidecar must pass its file on.
 	controller.Spec.Publish = v1alpha1.IngressPublish{ServiceName: "ingress-nginx-controller", AdoptService: true}
 	stop := harness.Throughout(func() error {
 		time.Sleep(20 * time.Millisecond)
-		return replyHas(friend.HTTP(30*time.Second), address, "legacy", "App: ")
+		return errors.Join(replyHas(friend.HTTP(30*time.Second), address, "legacy", "App: "), noneReachesTheApp(friend, address))
 	})
 	runController(t, controller)
 	harness.WaitA(t, builtinServer, "legacy."+zone, address)
 	program.Eventually(t, func() error { return visit(friend, address, "legacy", "App: app\n", "Request: GET /rewritten") })
+	program.Eventually(t, func() error { return allAreRefused(friend, address) })
+	cluster.Create(t, nginxIngress(apps+"/late", "guarded/late Prefix app", "enable-modsecurity: true"))
+	program.Eventually(t, func() error {
+		if status, _ := ask(friend, address, "http://guarded/late"); status != http.StatusServiceUnavailable {
+			return fmt.Errorf("a guard that Traefik lacks gave %d", status)
+		}
+		return nil
+	})
 	must(t, stop())
 
 	must(t, visit(friend, address, "closed", "403 Forbidden"))

@@ -38,6 +38,9 @@ spec:
             - run
             - {{ printf "--namespace=%s" .Release.Namespace | quote }}
             - {{ printf "--parts=%s" (include "portico.parts" .) | quote }}
+            {{- if .Values.parts.ingress.enabled }}
+            - {{ printf "--image=%s:%s" .Values.image.repository .Values.image.tag | quote }}
+            {{- end }}
             - --dns-listen={{ if $dns.enabled }}:5353{{ end }}
             - --dns-drain={{ $dns.drainSeconds | int }}s
             # Webhook providers take 8080 and 8888.

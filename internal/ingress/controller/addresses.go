@@ -27,6 +27,7 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses/status,verbs=patch
@@ -54,9 +55,10 @@ var ingresses = store.Reducing(store.Selection{Kind: store.Ingresses}, func(full
 
 // served is the part of an IngressController that decides the status of its Ingresses, and the warnings about them.
 type served struct {
-	uid                 types.UID
-	serving             v1alpha1.IngressServing
-	addresses, accepted []string
+	uid       types.UID
+	serving   v1alpha1.IngressServing
+	addresses []string
+	accepted  traffic.Accepted
 	// earlier are the IngressControllers that come first by name. An Ingress that one of them serves is left to it.
 	earlier []v1alpha1.IngressServing
 }
@@ -71,7 +73,7 @@ func servedByName(view store.View) map[string]*served {
 	var earlier []v1alpha1.IngressServing
 	for _, name := range slices.Sorted(maps.Keys(controllers)) {
 		if one := controllers[name]; one.DeletionTimestamp == nil {
-			all[name] = &served{one.UID, one.Status.Serving, one.Status.Addresses, one.Spec.AcceptIgnoredAnnotations, earlier}
+			all[name] = &served{one.UID, one.Status.Serving, one.Status.Addresses, traffic.AcceptedBy(&one.Spec), earlier}
 			earlier = append(earlier, one.Status.Serving)
 		}
 	}
@@ -171,9 +173,9 @@ func (w *addressWorker) pending(wanted *served) map[object.Ref]*networkingv1.Ing
 
 // warn tells the owner of an Ingress about an access control that has no effect, because the engine does not.
 func (w *addressWorker) warn(wanted *served, ref object.Ref, ingress *networkingv1.Ingress) {
-	var keys []string
+	var keys, acceptances []string
 	for _, lost := range routing.LostAccessControls(wanted.serving, []networkingv1.Ingress{*ingress}, wanted.accepted) {
-		keys = append(keys, lost.Key)
+		keys, acceptances = append(keys, lost.Key), append(acceptances, lost.Doubt().Key())
 	}
 	if len(keys) == 0 {
 		delete(w.warned, ref)
@@ -181,6 +183,9 @@ func (w *addressWorker) warn(wanted *served, ref object.Ref, ingress *networking
 	}
 	message := fmt.Sprintf("the IngressController %s runs %s, which does not enforce %s: restrict access in another way",
 		w.name, routing.TraitsOf(wanted.serving.Engine).Title, strings.Join(keys, ", "))
+	if wanted.serving.NginxAnnotations {
+		message += ". Its paths answer 503 until then, or until acceptDifferences has " + strings.Join(acceptances, ", ")
+	}
 	if w.warned[ref] != message {
 		w.warned[ref] = message
 		w.Events.Add(corev1.ObjectReference{

@@ -131,16 +131,3 @@ func TestSecondDefaultClass(t *testing.T) {
 	o.Objects[workload.Ref{Kind: workload.IngressClass, Name: "theirs"}] = theirs
 	wantProblem(t, o, "theirs is already the default")
 }
-
-func TestLeavingNginxStopsForAnAllowListBehindAProxy(t *testing.T) {
-	for key, stops := range map[string]bool{"whitelist-source-range": true, "ssl-redirect": false} {
-		o := edited(t, "engine: IngressNGINX\nconfig: {use-forwarded-headers: 'true'}", "engine: Traefik")
-		o.Ingresses = []networkingv1.Ingress{{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "admin", Annotations: map[string]string{"nginx.ingress.kubernetes.io/" + key: "10.0.0.0/8"}},
-			Spec:       networkingv1.IngressSpec{IngressClassName: new("public")},
-		}}
-		if problems := fmt.Sprint(plan.Decide(o).Problems); strings.Contains(problems, "use-forwarded-headers") != stops {
-			t.Errorf("with %s the problems are %s", key, problems)
-		}
-	}
-}

@@ -17,6 +17,9 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/compare"
+	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 // Observed is what was read. An object that is missing from it does not exist.
@@ -48,6 +51,12 @@ type Observed struct {
 	Namespaces []*corev1.Namespace
 	// Ingresses are read only when ServingChanges.
 	Ingresses []networkingv1.Ingress
+	// Predecessor is the ingress-nginx to which an adopted Service leads. It is looked for only when TakesOver.
+	Predecessor *engine.Pod
+	// Referenced is what the Compared Ingresses refer to. It is read only when ChangesEngine.
+	Referenced traffic.Objects
+	// SidecarImage is the operator's own. If it is empty, the sidecar keeps the one that it has.
+	SidecarImage string
 	// Pods are the engine's. Nodes holds theirs by name, and is read only when NeedsNodes.
 	Pods  []corev1.Pod
 	Nodes map[string]*corev1.Node
@@ -80,6 +89,7 @@ const (
 	ReasonCannotPublish     = "CannotPublish"
 	ReasonNotOurs           = "NotOurs"
 	ReasonAccessControlLost = "AccessControlIgnored"
+	ReasonRequestsDiffer    = "RequestsDiffer"
 	ReasonGatewayAPI        = "GatewayAPIIncomplete"
 )
 
@@ -88,6 +98,8 @@ type Plan struct {
 	Changes []Write
 	// Problems are the requests that cannot be met. All but those of the Gateway API hold the whole spec back.
 	Problems []v1alpha1.Problem
+	// Differences are those between the engines, accepted or not. Problems has the latter too.
+	Differences []compare.Difference
 	// RecreateRequired, when set, says what waits for publish.recreate.
 	RecreateRequired string
 	// Service holds the Memory that must be stored before any change is made.
@@ -116,7 +128,7 @@ func Decide(o *Observed) Plan {
 	objects, refusals := workload.Build(o.Controller, choices)
 	plan.report(ReasonInvalidSpec, refusals...)
 	plan.reportConflicts(o)
-	widens := plan.guard(o, choices)
+	widens := plan.guard(o, choices, objects)
 	changes := plan.converge(o, objects, widens)
 
 	step, fallback := plan.Service.Full, plan.Service.Fallback

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -17,6 +18,9 @@ import (
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 )
+
+// unknownImage cannot be pulled, and says why in the pods' status.
+const unknownImage = "portico.invalid/run-the-operator-with-its-image-flag"
 
 // serving returns what the pods were last told to serve.
 func (o *Observed) serving() v1alpha1.IngressServing {
@@ -35,6 +39,7 @@ func (o *Observed) choices() workload.Choices {
 	choices := workload.Choices{GatewayClass: spec.GatewayAPI && !slices.Contains(o.MissingGatewayKinds, workload.GatewayClass.Kind)}
 	choices.Serving, choices.ControllerName = routing.Desired(o.Controller, o.serving(), classController(o.Objects[o.class()]))
 	choices.Serving = routing.WithNamespaces(choices.Serving, o.Namespaces)
+	choices.SidecarImage = cmp.Or(o.SidecarImage, workload.Sidecar(o.latest().template).Image, unknownImage)
 	if len(spec.Publish.Addresses) > 0 {
 		choices.GatewayAddress = spec.Publish.Addresses[0]
 	} else if spec.Publish.Type == v1alpha1.PublishPrivate && o.Service != nil {
@@ -55,9 +60,9 @@ func classController(class *unstructured.Unstructured) string {
 	return name
 }
 
-// guard refuses a change in what is served that would drop an access control.
+// guard refuses a change in what is served that would drop an access control or break a request.
 // It returns how an allowed change widens access.
-func (p *Plan) guard(o *Observed, choices workload.Choices) (widens []string) {
+func (p *Plan) guard(o *Observed, choices workload.Choices, wanted []*unstructured.Unstructured) (widens []string) {
 	spec, before, after := &o.Controller.Spec, o.serving(), choices.Serving
 	if spec.ControllerName != "" && spec.ControllerName != choices.ControllerName {
 		p.report(ReasonInvalidSpec, fmt.Sprintf("without nginxCompatibility, %s serves only classes of %s: remove controllerName",
@@ -67,17 +72,7 @@ func (p *Plan) guard(o *Observed, choices workload.Choices) (widens []string) {
 		return nil
 	}
 
-	if lost := o.lostControls(before, after, spec.AcceptIgnoredAnnotations); len(lost) > 0 {
-		fix := "Replace them, or list their keys in acceptIgnoredAnnotations"
-		if !after.NginxAnnotations {
-			fix = "Set nginxCompatibility, replace them, or list their keys in acceptIgnoredAnnotations"
-		}
-		// The list comes last, because a condition cuts a long message short.
-		p.report(ReasonAccessControlLost, fmt.Sprintf("nothing is changed, because %s would ignore access controls. %s. They are %d: %s",
-			after.Engine, fix, len(lost), strings.Join(lost, ", ")))
-	} else if accepted := o.lostControls(before, after, nil); len(accepted) > 0 {
-		widens = append(widens, string(after.Engine)+" ignores "+strings.Join(accepted, ", "))
-	}
+	widens = p.guardRequests(o, wanted, before, after)
 	if before.ClassName == "" {
 		return widens
 	}
@@ -91,30 +86,6 @@ func (p *Plan) guard(o *Observed, choices workload.Choices) (widens []string) {
 		widens = append(widens, "serves Ingresses outside "+routing.NamespaceLimit(before))
 	}
 	return widens
-}
-
-func (o *Observed) lostControls(before, after v1alpha1.IngressServing, accepted []string) (lost []string) {
-	for _, ignored := range slices.Concat(
-		routing.LostAccessControls(after, o.Ingresses, accepted), routing.LostOwnControls(before, after, o.Ingresses, accepted),
-	) {
-		lost = append(lost, "Ingress "+ignored.String())
-	}
-	settings, ref := o.settings(before.Engine)
-	configMap := o.own(ref)
-	if configMap == nil || before.Engine == after.Engine {
-		return lost
-	}
-	data := dataOf(configMap)
-	keys := settings.AccessSettings(data)
-	if len(routing.AllowListed(after, o.Ingresses)) > 0 {
-		keys = append(keys, settings.ClientAddressSettings(data)...)
-	}
-	for _, key := range keys {
-		if !slices.Contains(accepted, key) {
-			lost = append(lost, fmt.Sprintf("%s (%s)", ref, key))
-		}
-	}
-	return lost
 }
 
 // settings returns the ConfigMap in which an engine may have access controls. The Ref is zero if it has none.

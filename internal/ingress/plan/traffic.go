@@ -12,40 +12,51 @@ import (
 	"github.com/portico-k8s/portico/internal/ingress/workload"
 	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/compare"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
 // markLoosenedTraffic compares what guards every request now with what will, and marks the change that brings that about.
 // Both are read from the engine's own configuration, so fields, config, edits by hand and defaults all count.
 func (o *Observed) markLoosenedTraffic(wanted []*unstructured.Unstructured, changes []Write) {
-	at, running := causeOfTraffic(changes), o.latest()
-	if at < 0 || len(wanted) == 0 || running.object == nil {
-		return
+	before, after := o.sides(wanted)
+	if at := causeOfTraffic(changes); at >= 0 && before.Engine != nil && after.Engine != nil {
+		now, next := before.Engine.Traffic(before.Controller, before.Pod), after.Engine.Traffic(after.Controller, after.Pod)
+		changes[at].Widens = append(changes[at].Widens, now.Loosened(next)...)
 	}
-	now := engine.Pod{Container: workload.EngineContainer(running.template), ConfigMaps: map[string]map[string]string{}}
+}
+
+// sides returns the engine as it runs, and as it would. A side's Engine is nil if there are no such pods.
+func (o *Observed) sides(wanted []*unstructured.Unstructured) (before, after compare.Side) {
+	side := func(controller *v1alpha1.IngressController, name v1alpha1.IngressEngine, pods rollout) compare.Side {
+		found := compare.Side{Controller: controller, Pod: engine.Pod{
+			Container: workload.EngineContainer(pods.template), Sidecar: workload.Sidecar(pods.template), ConfigMaps: map[string]map[string]string{},
+		}}
+		if pods.object != nil {
+			found.Engine, _ = routing.EngineOf(name) // It is nil for a name that this release does not know.
+		}
+		return found
+	}
+	var next rollout
+	if at := slices.IndexFunc(wanted, func(object *unstructured.Unstructured) bool { return workload.RefOf(object).RunsPods() }); at >= 0 {
+		next = rolloutOf(wanted[at])
+	}
+	before, after = side(o.Controller.DeepCopy(), o.serving().Engine, o.latest()), side(o.Controller, o.Controller.Spec.Engine, next)
+	before.Controller.Spec.Publish.TLSAtLoadBalancer = o.endsTLSAtLoadBalancer()
 	for ref, object := range o.Objects {
 		if ref.Kind == workload.ConfigMap {
-			now.ConfigMaps[ref.Name] = dataOf(object)
+			before.Pod.ConfigMaps[ref.Name] = dataOf(object)
 		}
 	}
-	next := engine.Pod{ConfigMaps: map[string]map[string]string{}}
 	for _, object := range wanted {
 		switch ref := workload.RefOf(object); {
-		case ref.RunsPods():
-			next.Container = workload.EngineContainer(rolloutOf(object).template)
 		case ref.Kind == workload.ConfigMap && o.Objects[ref] != nil:
-			next.ConfigMaps[ref.Name] = appliedData(o.Objects[ref], object)
+			after.Pod.ConfigMaps[ref.Name] = appliedData(o.Objects[ref], object)
 		case ref.Kind == workload.ConfigMap:
-			next.ConfigMaps[ref.Name] = dataOf(object)
+			after.Pod.ConfigMaps[ref.Name] = dataOf(object)
 		}
 	}
-	before := o.Controller.DeepCopy()
-	before.Spec.Publish.TLSAtLoadBalancer = o.endsTLSAtLoadBalancer()
-	from, errFrom := routing.EngineOf(o.serving().Engine)
-	to, errTo := routing.EngineOf(o.Controller.Spec.Engine)
-	if errFrom == nil && errTo == nil {
-		changes[at].Widens = append(changes[at].Widens, from.Traffic(before, now).Loosened(to.Traffic(o.Controller, next))...)
-	}
+	return before, after
 }
 
 // causeOfTraffic returns the index of the change by which requests are most likely to be handled differently, or -1.

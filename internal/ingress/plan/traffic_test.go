@@ -43,12 +43,12 @@ func TestWeakerFieldsWiden(t *testing.T) {
 
 func TestGuardsOfConfigDoNotVanishInSilence(t *testing.T) {
 	for config, want := range map[string]string{
-		`{force-ssl-redirect: "true"}`:   "no longer redirected",
-		`{ssl-protocols: TLSv1.3}`:       "accepts TLS 1.2",
-		`{ssl-reject-handshake: "true"}`: "no longer applies ssl-reject-handshake",
-		`{hide-headers: X-Powered-By}`:   "responses show X-Powered-By",
-		`{add-headers: edge/headers}`:    "no longer applies add-headers",
-		`{hsts-max-age: "63072000"}`:     "HSTS",
+		`{force-ssl-redirect: "true"}`: "no longer redirected",
+		`{ssl-protocols: TLSv1.3}`:     "accepts TLS 1.2",
+		`{ssl-ecdh-curve: secp384r1}`:  "no longer applies ssl-ecdh-curve",
+		`{hide-headers: X-Powered-By}`: "responses show X-Powered-By",
+		`{add-headers: edge/headers}`:  "no longer applies add-headers",
+		`{hsts-max-age: "63072000"}`:   "HSTS",
 	} {
 		for _, engine := range []string{onNginx, onTraefik} {
 			if got := widenings(edited(t, onNginx+"config: "+config, engine)); !strings.Contains(got, want) {

@@ -25,7 +25,7 @@ import (
 func Observed(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) (*plan.Observed, error) {
 	r := reading{reader, &plan.Observed{Controller: controller, Now: time.Now(), Objects: map[workload.Ref]*unstructured.Unstructured{}}}
 	for _, step := range []func(context.Context) error{
-		r.objects, r.classes, r.gatewayKinds, r.peers, r.namespaces, r.ingresses, r.pods, r.labelledServices, r.service, r.serviceEvents,
+		r.objects, r.classes, r.gatewayKinds, r.peers, r.namespaces, r.ingresses, r.pods, r.labelledServices, r.service, r.serviceEvents, r.comparison,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -174,7 +174,7 @@ func (r reading) labelledServices(ctx context.Context) error {
 	return nil
 }
 
-// service comes last, so that the object which others edit most is the freshest.
+// service comes after all that is read each time, so that the object which others edit most is the freshest.
 func (r reading) service(ctx context.Context) error {
 	live := &corev1.Service{}
 	found, err := r.get(ctx, "Service", r.Controller.Spec.Namespace, r.Controller.ServiceName(), live)

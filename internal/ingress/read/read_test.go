@@ -1,7 +1,9 @@
 package read_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -9,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/ingress/plan"
 	"github.com/portico-k8s/portico/internal/ingress/read"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/test/fixtures/apiserver"
@@ -70,5 +73,34 @@ func TestAnyRefusedReadFailsTheWhole(t *testing.T) {
 			t.Errorf("without %s the error is %v", resource, err)
 		}
 		server.Allow(resource)
+	}
+}
+
+const adoption = `
+{apiVersion: portico.dev/v1alpha1, kind: IngressController, metadata: {name: b},
+ spec: {namespace: edge, nginxCompatibility: true, className: nginx, publish: {serviceName: theirs, adoptService: true}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: theirs, namespace: edge}, spec: {type: LoadBalancer, selector: {app: nginx}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: nginx, namespace: edge, labels: {app: nginx}},
+ spec: {containers: [{name: c, args: [/nginx-ingress-controller, --configmap, $(POD_NAMESPACE)/settings]}]}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: edge}, data: {global-auth-url: "http://auth/"}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: app, namespace: shop}, spec: {ports: [{port: 80}]}}
+---
+{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: shop}, spec: {ingressClassName: nginx,
+ rules: [{host: shop.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}}]}}]}}
+`
+
+func TestAnAdoptionIsComparedWithTheNginxThatServesNow(t *testing.T) {
+	server, reader, _ := setUp(t)
+	server.Apply(adoption)
+	controller := &v1alpha1.IngressController{}
+	program.Must(t, server.Client.Get(t.Context(), client.ObjectKey{Name: "b"}, controller))
+	observed, err := read.Observed(t.Context(), reader, controller)
+	program.Must(t, err)
+	if problems := fmt.Sprint(plan.Decide(observed).Problems); !strings.Contains(problems, `["shop/web:opens:global-auth-url"]`) {
+		t.Errorf("the problems are %s", problems)
 	}
 }

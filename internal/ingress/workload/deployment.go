@@ -26,8 +26,17 @@ const containerName = "controller"
 
 // EngineContainer returns the engine's container in a pod, which is zero if there is none.
 func EngineContainer(pod corev1.PodTemplateSpec) corev1.Container {
+	return containerNamed(pod, containerName)
+}
+
+// Sidecar returns the container that Portico runs beside the engine, which is zero if there is none.
+func Sidecar(pod corev1.PodTemplateSpec) corev1.Container {
+	return containerNamed(pod, engine.SidecarName)
+}
+
+func containerNamed(pod corev1.PodTemplateSpec, name string) corev1.Container {
 	for _, container := range pod.Spec.Containers {
-		if container.Name == containerName {
+		if container.Name == name {
 			return container
 		}
 	}
@@ -90,6 +99,14 @@ func templateOf(controller *v1alpha1.IngressController, pod engine.Pod) corev1.P
 			PriorityClassName:  spec.Placement.PriorityClassName,
 		},
 	}
+	if sidecar := pod.Sidecar; sidecar.Name != "" {
+		// A namespace's quota may demand limits of every container.
+		sidecar.Resources = corev1.ResourceRequirements{Limits: container.Resources.Limits, Requests: corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("32Mi"),
+		}}
+		template.Spec.Containers = append(template.Spec.Containers, sidecar)
+		template.Annotations["kubectl.kubernetes.io/default-container"] = containerName
+	}
 	template.Labels["app.kubernetes.io/name"] = routing.TraitsOf(spec.Engine).App
 	maps.Copy(template.Spec.NodeSelector, spec.Placement.NodeSelector)
 	for _, key := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {
@@ -126,6 +143,8 @@ func patched(template corev1.PodTemplateSpec, spec *v1alpha1.IngressControllerSp
 	switch {
 	case at < 0 || !slices.Equal(result.Spec.Containers[at].Args, template.Spec.Containers[0].Args):
 		err = errors.New("the container controller and its args must stay; use config or nginxFlags")
+	case Sidecar(template).Name != "" && !slices.Equal(Sidecar(result).Args, Sidecar(template).Args):
+		err = errors.New("the container " + engine.SidecarName + " and its args must stay, because it writes the engine's routes")
 	case result.Labels[v1alpha1.IngressControllerLabel] != template.Labels[v1alpha1.IngressControllerLabel]:
 		err = errors.New("the label " + v1alpha1.IngressControllerLabel + " must stay, because the Service selects by it")
 	case result.Spec.ServiceAccountName != template.Spec.ServiceAccountName:

@@ -34,6 +34,8 @@ type Choices struct {
 	// GatewayClass says to make one.
 	GatewayClass   bool
 	GatewayAddress string
+	// SidecarImage is Portico's own.
+	SidecarImage string
 }
 
 // Build returns the objects in the order in which to make them, or else why the spec cannot be met.
@@ -44,6 +46,7 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	}
 	pod := chosen.Pod(controller, engine.Options{
 		NginxAnnotations: choices.Serving.NginxAnnotations, GatewayAddress: choices.GatewayAddress, Namespaces: choices.Serving.Namespaces,
+		SidecarImage: choices.SidecarImage,
 	})
 	refusals = slices.Concat(pod.Refusals, portRefusals(&controller.Spec))
 	if _, err := metav1.LabelSelectorAsSelector(controller.Spec.NamespaceSelector); err != nil {

@@ -26,8 +26,8 @@ var nginxCheck = check{
 	codes: []Entry{
 		{
 			Code: AccessControlIgnored, Severity: reconcile.SeverityError, Step: topology.StepRule,
-			Cause: "Traefik serves an Ingress and ignores an access control on it",
-			Fix:   "Set `nginxCompatibility` or replace the annotation, or list it in `acceptIgnoredAnnotations`",
+			Cause: "Traefik cannot enforce an access control on an Ingress. Where `nginxCompatibility` is on or written, it closes its paths",
+			Fix:   "Set `nginxCompatibility` or replace the annotation, or add `NAMESPACE/NAME:ANNOTATION` to `acceptDifferences`",
 		},
 		{
 			Code: NginxAccessControl, Severity: reconcile.SeverityWarning,
@@ -69,7 +69,11 @@ func (c *checker) checkNginx() {
 func (c *checker) checkAnnotations(ingress *networkingv1.Ingress) {
 	ref, controller := object.RefOf(object.Ingress, ingress), c.model.Classes.ControllerOf(ingress)
 	for _, lost := range controller.IgnoredAccessControls(ingress) {
-		c.find(AccessControlIgnored, ref, "%s, run by the IngressController %s, ignores %s", controller.Engine.Title, controller.Managed.Name, lost.Key)
+		effect := "ignores %s"
+		if controller.Serving.NginxAnnotations || controller.Managed.Spec.NginxCompatibility != nil {
+			effect = "cannot enforce %s, so its paths answer 503"
+		}
+		c.find(AccessControlIgnored, ref, "%s, run by the IngressController %s, "+effect, controller.Engine.Title, controller.Managed.Name, lost.Key)
 	}
 	successor, all := controller.IgnoredBySuccessor(ingress)
 	keys := map[Code][]string{}

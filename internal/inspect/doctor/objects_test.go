@@ -207,13 +207,13 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{"", "secretName: good", "secretName: expiring", "CertificateExpiring Ingress/shop/site"},
 	{"", "hosts: [shop.", "hosts: [www.shop.", "CertificateWrongHost Ingress/shop/site"},
 	{
-		controller, "allowlist", "denylist",
-		"AccessControlIgnored Ingress/shop/admin: Traefik, run by the IngressController edge, ignores nginx.ingress.kubernetes.io/denylist",
+		controller, "allowlist-source-range", "server-snippet",
+		"AccessControlIgnored Ingress/shop/admin: Traefik, run by the IngressController edge, cannot enforce nginx.ingress.kubernetes.io/server-snippet",
 	},
 	{controller, "nginxAnnotations: true", "nginxAnnotations: false", "AccessControlIgnored Ingress/shop/admin"},
 	{controller, "engine: Traefik", "engine: IngressNGINX", "NginxInUse IngressController/edge"},
 	{"", "traefik.io/ingress-controller", "k8s.io/ingress-nginx", "NginxInUse IngressClass/public"},
-	{legacy, "app-root", "satisfy", "NginxAccessControl Ingress/shop/old: Traefik would ignore nginx.ingress.kubernetes.io/satisfy"},
+	{legacy, "app-root", "auth-snippet", "NginxAccessControl Ingress/shop/old: Traefik would ignore nginx.ingress.kubernetes.io/auth-snippet"},
 	{legacy, "app-root", "mirror-target", "NginxAnnotation Ingress/shop/old"},
 }
 
@@ -244,7 +244,7 @@ func TestWhatOnlyLooksFaulty(t *testing.T) {
 		"name: web, port: {number: 80}":                     "name: redirect, port: {name: use-annotation}",
 		", conditions: {ready: true}":                       "",
 		"hosts: [shop.home.example]":                        `hosts: ["*.home.example"]`,
-		"team: web":                                         "nginx.ingress.kubernetes.io/satisfy: any",
+		"team: web":                                         "nginx.ingress.kubernetes.io/auth-snippet: any",
 	} {
 		want(t, diagnose(t, asCluster(edit(t, healthy(t), before, after)), doctor.Suppression{}))
 	}

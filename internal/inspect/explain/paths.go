@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -62,5 +62,5 @@ func takesPattern(flags, written, path string) (may bool, doubt error) {
 
 // startsLike reports whether a path begins as all matches of a pattern do, in any letter case.
 func startsLike(pattern, path string) bool {
-	return strings.HasPrefix(strings.ToLower(path), strings.ToLower(routing.LiteralStart(pattern)))
+	return strings.HasPrefix(strings.ToLower(path), strings.ToLower(traffic.LiteralStart(pattern)))
 }

@@ -58,9 +58,19 @@ func TestCarried(t *testing.T) {
 		{name: "no HSTS", edits: []edit{setting(`hsts: "false"`)}, want: `tls: {hsts: null}, config: {hsts: "false"}`},
 		{name: "old protocols without their ciphers", edits: []edit{setting("ssl-protocols: TLSv1 TLSv1.2")}, want: `tls: {minVersion: "1.2"}`},
 		{
-			name: "nginx's defaults for Traefik", options: traefik, edits: []edit{plain, {"proxy-body-size: 64m", `ssl-reject-handshake: "true"`}},
+			name: "nginx's defaults for Traefik", options: traefik, edits: []edit{plain, {"proxy-body-size: 64m", `ssl-ecdh-curve: secp384r1`}},
 			want: "tls: {hsts: {maxAge: 8760h0m0s}}, http: {maxBodySize: 1Mi, readTimeout: 1h0m0s}, accessLog: true",
-			lost: "WIDENS ACCESS: Traefik has nothing in place of the setting ssl-reject-handshake",
+			lost: "WIDENS ACCESS: Traefik has nothing in place of the setting ssl-ecdh-curve",
+		},
+		{
+			name: "guards and the default backend for Traefik", options: traefik,
+			edits: []edit{
+				plain, setting("whitelist-source-range: 10.0.0.0/8"), setting(`global-auth-url: "http://auth.example/"`),
+				flag("--default-backend-service=edge/pages"),
+			},
+			want: `config: {whitelist-source-range: 10.0.0.0/8, global-auth-url: "http://auth.example/", ` +
+				`providers.kubernetesingressnginx.defaultbackendservice: edge/pages}`,
+			lost: "ConfigMap: log-format-upstream.",
 		},
 		{
 			name: "TLS at an NLB", edits: tlsAtNLB("10.0.0.0/16"),

@@ -2,7 +2,6 @@ package ingressnginx
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -83,7 +82,7 @@ func (t *translation) nameAfter(class string) {
 }
 
 // readIngresses looks for those that would be served by other rules than now.
-func (t *translation) readIngresses(ctx context.Context, config map[string]string) {
+func (t *translation) readIngresses(ctx context.Context) {
 	renamed := t.legacyClass != t.spec.ClassName
 	if !renamed && t.engine.NativeNginx {
 		return
@@ -101,7 +100,7 @@ func (t *translation) readIngresses(ctx context.Context, config map[string]strin
 		t.checkLegacyClass(list.Items)
 	}
 	if !t.engine.NativeNginx {
-		t.checkAnnotations(list.Items, config)
+		t.readServed(list.Items)
 	}
 }
 
@@ -121,39 +120,5 @@ func (t *translation) checkLegacyClass(ingresses []networkingv1.Ingress) {
 		t.lose("--%s: these Ingresses are no longer served until they have ingressClassName %s: %s.", classFlag, t.spec.ClassName, strings.Join(lost, ", "))
 	} else if t.options.FromFiles {
 		t.lose("--%s: the annotation %s must now say %s, not %s.", classFlag, routing.ClassAnnotation, t.spec.ClassName, t.legacyClass)
-	}
-}
-
-func (t *translation) checkAnnotations(ingresses []networkingv1.Ingress, config map[string]string) {
-	serving, _ := routing.Desired(t.controller(), v1alpha1.IngressServing{}, "")
-	controls, others := map[string][]string{}, map[string][]string{}
-	for _, ingress := range ingresses {
-		if !routing.Serves(serving, &ingress) {
-			continue
-		}
-		name := ingress.Namespace + "/" + ingress.Name
-		for _, ignored := range routing.IgnoredBy(serving, &ingress) {
-			if ignored.AccessControl {
-				controls[ignored.Key] = append(controls[ignored.Key], name)
-			} else {
-				others[ignored.Key] = append(others[ignored.Key], name)
-			}
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(controls)) {
-		if t.guard(key, "%s would ignore the access control %s on the Ingresses %s.", t.engine.Title, key, strings.Join(controls[key], ", ")) {
-			t.spec.AcceptIgnoredAnnotations = append(t.spec.AcceptIgnoredAnnotations, key)
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(others)) {
-		t.lose("%s ignores %s on the Ingresses %s.", t.engine.Title, key, strings.Join(others[key], ", "))
-	}
-	allowListed := routing.AllowListed(serving, ingresses)
-	if len(allowListed) == 0 {
-		return
-	}
-	for _, key := range (nginx.Engine{}).ClientAddressSettings(config) {
-		t.guard(key, "Without the setting %s, the allow-lists of these Ingresses would judge the address of the proxy in front, not the client's: %s.",
-			key, strings.Join(allowListed, ", "))
 	}
 }

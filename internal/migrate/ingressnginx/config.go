@@ -64,11 +64,10 @@ func (t *translation) readConfig(config map[string]string) {
 		}
 		return
 	}
+	// The comparison of the engines speaks for the access controls.
 	controls := nginx.Engine{}.AccessSettings(config)
-	for _, key := range controls {
-		t.guard(key, "%s would ignore the access control %s in the ConfigMap, which holds for every Ingress.", t.engine.Title, key)
-	}
-	if rest := slices.DeleteFunc(slices.Sorted(maps.Keys(config)), func(key string) bool { return slices.Contains(controls, key) }); len(rest) > 0 {
+	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(config)), func(key string) bool { return t.carry(key, config[key]) || slices.Contains(controls, key) })
+	if len(rest) > 0 {
 		t.lose("%s does not read these settings of the ConfigMap: %s.", t.engine.Title, strings.Join(rest, ", "))
 	}
 }

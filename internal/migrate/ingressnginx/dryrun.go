@@ -1,6 +1,7 @@
 package ingressnginx
 
 import (
+	"context"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,7 +34,7 @@ func (t *translation) listKept() {
 
 // dryRun puts the result through the CRD's validation and the operator's own decision, so that
 // nothing is printed which would be refused, would recreate the load balancer or would let more in.
-func (t *translation) dryRun(class *networkingv1.IngressClass, live *corev1.Service) {
+func (t *translation) dryRun(ctx context.Context, class *networkingv1.IngressClass, live *corev1.Service) {
 	controller := &v1alpha1.IngressController{}
 	stored, err := migrate.Admit(t.controller())
 	if err == nil {
@@ -48,9 +49,15 @@ func (t *translation) dryRun(class *networkingv1.IngressClass, live *corev1.Serv
 		fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(class) // It was decoded from JSON.
 		observed.Objects[workload.Ref{Kind: workload.IngressClass, Name: class.Name}] = &unstructured.Unstructured{Object: fields}
 	}
+	if !t.engine.NativeNginx {
+		t.addComparison(ctx, observed)
+	}
 	decision := plan.Decide(observed)
+	t.reportDifferences(decision.Differences)
 	for _, problem := range decision.Problems {
-		t.fail("The operator would refuse it: %s.", problem.Message)
+		if len(decision.Differences) == 0 || (problem.Reason != plan.ReasonAccessControlLost && problem.Reason != plan.ReasonRequestsDiffer) {
+			t.fail("The operator would refuse it: %s.", problem.Message)
+		}
 	}
 	if decision.RecreateRequired != "" {
 		t.fail("On the platform %s, the load balancer would have to be made again. Give another with --platform.", controller.Spec.Publish.Platform)

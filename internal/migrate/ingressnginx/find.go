@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,8 +19,7 @@ import (
 )
 
 const (
-	programName = "nginx-ingress-controller"
-	daemonSet   = "DaemonSet"
+	daemonSet = "DaemonSet"
 	// releaseLabel holds the name of the Helm release.
 	releaseLabel = "app.kubernetes.io/instance"
 )
@@ -66,7 +63,7 @@ func find(ctx context.Context, reader client.Reader, names []string) ([]installa
 		add(daemonSet, set.ObjectMeta, set.Spec.Selector, set.Spec.Template, nil)
 	}
 	if len(found) == 0 {
-		return nil, errors.New("found no Deployment or DaemonSet that runs the community's ingress-nginx, whose program is /" + programName)
+		return nil, errors.New("found no Deployment or DaemonSet that runs the community's ingress-nginx, whose program is /" + nginx.Program)
 	}
 	slices.SortFunc(found, func(a, b installation) int { return cmp.Compare(a.qualified(), b.qualified()) })
 	return migrate.Narrow(found, names, installation.qualified, func(name string) error {
@@ -74,11 +71,7 @@ func find(ctx context.Context, reader client.Reader, names []string) ([]installa
 	})
 }
 
-func isProgram(word string) bool {
-	return path.Base(word) == programName && strings.HasPrefix(word, "/")
-}
-
 // isController also goes by the image, so that a controller which a script starts is reported and not skipped.
 func isController(c corev1.Container) bool {
-	return slices.ContainsFunc(slices.Concat(c.Command, c.Args), isProgram) || nginx.IsImage(c.Image)
+	return slices.ContainsFunc(slices.Concat(c.Command, c.Args), nginx.IsProgram) || nginx.IsImage(c.Image)
 }

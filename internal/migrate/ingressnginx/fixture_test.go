@@ -44,7 +44,8 @@ func object(apiVersion, kind, metadata, rest string) edit {
 }
 
 func ingress(name, spec, annotations string) edit {
-	return object("networking.k8s.io/v1", "Ingress", "namespace: shop, name: "+name+", annotations: {"+annotations+"}", "spec: {"+spec+"}")
+	rules := "rules: [{host: " + name + ".example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}}]}}], "
+	return object("networking.k8s.io/v1", "Ingress", "namespace: shop, name: "+name+", annotations: {"+annotations+"}", "spec: {"+rules+spec+"}")
 }
 
 var (

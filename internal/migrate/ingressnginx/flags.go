@@ -2,7 +2,6 @@ package ingressnginx
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,50 +12,39 @@ import (
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 )
 
 const licenseKey = "maxmind-license-key"
 
 var (
-	// switches take a value only after an equals sign.
-	switches = regexp.MustCompile(`^((enable|disable|report|metrics-per)-.*|watch-ingress-without-class|ingress-class-by-name|` +
-		`update-status(-on-shutdown)?|profiling|deep-inspect)$`)
 	// superseded flags concern what Portico does itself: status, probes, metrics and the webhook's files.
 	superseded = sets.New(
 		"election-id", "election-ttl", "disable-leader-election", "update-status-on-shutdown", "status-update-interval",
 		"enable-metrics", "health-check-path", "validating-webhook-certificate", "validating-webhook-key",
 	)
 	// restrictions narrow what ingress-nginx serves, and no other engine has such a flag.
-	restrictions = sets.New("disable-catch-all", "disable-svc-external-name")
+	restrictions = sets.New("disable-catch-all")
 )
 
 // parseFlags reads the command line as the kubelet and ingress-nginx do. The last of a repeated flag wins.
 func (t *translation) parseFlags() {
-	t.flags = map[string]string{}
 	words := slices.Concat(t.container.Command, t.container.Args)
-	start := slices.IndexFunc(words, isProgram)
-	if start < 0 && len(words) > 0 {
-		t.fail("Its flags cannot be read, because /%s is not a word of its command line. Import a copy that starts it directly, with -f.", programName)
+	if !slices.ContainsFunc(words, nginx.IsProgram) && len(words) > 0 {
+		t.fail("Its flags cannot be read, because /%s is not a word of its command line. Import a copy that starts it directly, with -f.", nginx.Program)
 		return
 	}
-	for i := start + 1; i < len(words); i++ {
-		name, value, hasValue := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
-		switch {
-		case !strings.HasPrefix(words[i], "-"):
-			t.fail("Word %d of its command line is not a flag. Write each as --name=value.", i+1)
-			continue
-		case hasValue:
-		case switches.MatchString(name) || i+1 == len(words) || strings.HasPrefix(words[i+1], "-"):
-			value = "true"
-		default:
-			i++
-			value = words[i]
-		}
-		if name != licenseKey && !superseded.Has(name) {
-			value = t.expand(name, value)
-		}
-		t.flags[name] = value
+	var stray []int
+	t.flags, stray = nginx.ParseFlags(words)
+	for _, i := range stray {
+		t.fail("Word %d of its command line is not a flag. Write each as --name=value.", i+1)
 	}
+	for _, name := range slices.Sorted(maps.Keys(t.flags)) {
+		if name != licenseKey && !superseded.Has(name) {
+			t.flags[name] = t.expand(name, t.flags[name])
+		}
+	}
+	t.original.flags = maps.Clone(t.flags)
 }
 
 func (t *translation) expand(flag, value string) string {
@@ -124,7 +112,7 @@ func (t *translation) readFlags() {
 	t.readLostFlags()
 	for _, name := range slices.Sorted(maps.Keys(t.flags)) {
 		switch value := t.flags[name]; {
-		case superseded.Has(name):
+		case superseded.Has(name), t.carry(name, value):
 		case !t.engine.NativeNginx && restrictions.Has(name):
 			if t.takeSwitch(name, false) {
 				t.guard(name, "--%s: %s would serve the Ingresses that this keeps out.", name, t.engine.Title)
@@ -138,7 +126,7 @@ func (t *translation) readFlags() {
 			spec.NginxFlags[name] = value
 		}
 	}
-	if backend := spec.NginxFlags["default-backend-service"]; backend != "" {
+	if backend := t.original.flags["default-backend-service"]; backend != "" {
 		t.keep = append(t.keep, "Service "+backend+" with its Deployment and ServiceAccount")
 	}
 }

@@ -4,8 +4,10 @@ package ingressnginx
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -77,7 +79,10 @@ type translation struct {
 
 	// flags holds those that no step has taken yet.
 	flags map[string]string
-	name  string
+	// original is all that the old pods are told, and served the Ingresses that another engine would take from them.
+	original struct{ flags, config map[string]string }
+	served   []networkingv1.Ingress
+	name     string
 	// legacyClass is the value of the class annotation that the old pods serve.
 	legacyClass string
 	spec        v1alpha1.IngressControllerSpec
@@ -103,10 +108,11 @@ func (t *translation) translate(ctx context.Context) {
 		return
 	}
 	config := t.configMap(ctx, "configmap")
+	t.original.config = maps.Clone(config)
 	t.readProxyProtocol(config)
 	service := t.readService(ctx, config)
 	t.readFlags()
-	t.readIngresses(ctx, config)
+	t.readIngresses(ctx)
 	t.readTraffic(config)
 	t.readConfig(config)
 	t.readScale(ctx)
@@ -114,7 +120,7 @@ func (t *translation) translate(ctx context.Context) {
 	t.readNetworkPolicies(ctx)
 	t.listKept()
 	if len(t.failures) == 0 {
-		t.dryRun(class, service)
+		t.dryRun(ctx, class, service)
 	}
 }
 

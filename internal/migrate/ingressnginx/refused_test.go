@@ -9,7 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/routing"
 )
 
-const deny = routing.NginxPrefix + "denylist-source-range"
+const deny = routing.NginxPrefix + "configuration-snippet"
 
 var traefik = ingressnginx.Options{Engine: v1alpha1.EngineTraefik}
 
@@ -24,7 +24,8 @@ func TestRefused(t *testing.T) {
 		accept string
 	}{
 		{
-			name: "annotations", options: traefik, says: "on the Ingresses shop/admin, shop/old, shop/bare.", accept: deny,
+			name: "annotations", options: traefik, says: "(Ingress shop/admin, shop/bare, shop/old)",
+			accept: "shop/admin:configuration-snippet,shop/bare:configuration-snippet,shop/old:configuration-snippet",
 			edits: []edit{
 				flag("--watch-ingress-without-class"), ingress("theirs", "ingressClassName: other", deny+": x"),
 				ingress("admin", "ingressClassName: nginx", deny+": x"), ingress("old", "", "kubernetes.io/ingress.class: nginx, "+deny+": x"),
@@ -32,15 +33,19 @@ func TestRefused(t *testing.T) {
 			},
 		},
 		{
-			name: "a global allow-list", options: traefik, edits: []edit{plain, setting("whitelist-source-range: 10.0.0.0/8")}, says: "in the ConfigMap",
-			accept: "whitelist-source-range",
+			name: "a setting for every Ingress", options: traefik, edits: []edit{plain, setting("block-user-agents: curl")}, says: "client's User-Agent",
+			accept: "config:block-user-agents",
 		},
 		{
-			name: "allow-lists behind a proxy", options: traefik, says: "shop/admin", accept: "use-forwarded-headers",
+			name: "allow-lists behind a proxy", options: traefik, says: "through a proxy", accept: "shop/admin:breaks:use-forwarded-headers",
 			edits: []edit{
-				setting(`use-forwarded-headers: "true"`),
+				setting(`enable-real-ip: "true"`),
 				ingress("admin", "ingressClassName: nginx", routing.NginxPrefix+"whitelist-source-range: 10.0.0.0/8"),
 			},
+		},
+		{
+			name: "unread Secrets", options: traefik, unread: "Secret", says: "cannot be compared: reading the Secret users",
+			edits: []edit{ingress("admin", "ingressClassName: nginx", routing.NginxPrefix+"auth-type: basic, "+routing.NginxPrefix+"auth-secret: users")},
 		},
 		{name: "no Ingress in the files", options: traefik, says: "unknown", accept: "no-ingresses"},
 		{name: "unread Ingresses", options: traefik, unread: "IngressList", says: "access controls are unknown: forbidden"},
@@ -102,14 +107,20 @@ func TestRefused(t *testing.T) {
 				return
 			}
 			wantNote(t, result.Failures, "--accept "+test.accept)
-			test.options.Accept = []string{test.accept}
+			test.options.Accept = strings.Split(test.accept, ",")
 			result = importAll(t, reader, test.options)[0]
 			wantNote(t, result.NotCarried, test.says)
-			if test.accept == deny {
-				wantFields(t, result, "acceptIgnoredAnnotations: ["+deny+"]")
+			if strings.Contains(test.accept, ":") {
+				wantFields(t, result, `acceptDifferences: ["`+strings.ReplaceAll(test.accept, ",", `", "`)+`"]`)
 			}
 		})
 	}
+}
+
+func TestAnAnnotationOrASettingIsAcceptedForEveryIngress(t *testing.T) {
+	text := release(t, ingress("admin", "ingressClassName: nginx", deny+": x"), setting("block-user-agents: curl"))
+	options := ingressnginx.Options{Engine: v1alpha1.EngineTraefik, Accept: []string{deny, "block-user-agents", "other/app:server-snippet", "containers"}}
+	wantFields(t, importAll(t, readerOf(text), options)[0], "acceptIgnoredAnnotations: [block-user-agents, "+deny+"], acceptDifferences: null")
 }
 
 func TestCredentialsAreNotCopied(t *testing.T) {

@@ -29,6 +29,8 @@ type Env struct {
 	Log     logr.Logger
 	// Resync is the time between the reads of a backend that find drift.
 	Resync time.Duration
+	// Image is Portico's own, for the pods that a part makes. It may be empty.
+	Image string
 }
 
 // NewEnv returns the Env for a store of a cluster. Its Events are written only while Events.Send runs.

@@ -9,7 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/portico-k8s/portico/internal/router/item"
-	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 const maxPathLength = 1024
@@ -42,7 +42,7 @@ func parsePath(path Path) (pathMatch, error) {
 	case networkingv1.PathTypePrefix:
 		match.kind = elements
 	default:
-		text = routing.LiteralStart(text)
+		text = traffic.LiteralStart(text)
 	}
 	if decoded, err := url.PathUnescape(text); err == nil {
 		text = decoded

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 // Engine is an ingress controller that Portico can run and judge. Its methods are pure.
@@ -15,11 +16,15 @@ type Engine interface {
 	Recognizes(classController string) bool
 	// HonoursNginx reports whether it acts on an annotation of ingress-nginx while it reads those. The name has no prefix.
 	HonoursNginx(name string) bool
+	// ConfigKeyFor returns the key under which config takes one of ingress-nginx's settings or flags while it reads those annotations, or "".
+	ConfigKeyFor(nginxName string) string
 	// ConfigMaps names every ConfigMap that Pod may ask for, under any spec.
 	ConfigMaps(controller *v1alpha1.IngressController) []string
 	Pod(controller *v1alpha1.IngressController, options Options) Pod
 	// Traffic reads back what guards every request, from the arguments and ConfigMaps of a pod that runs or is to run.
 	Traffic(controller *v1alpha1.IngressController, pod Pod) Traffic
+	// Model says what such a pod makes of requests for the Ingresses that it serves. It is nil for a pod that it cannot judge at all.
+	Model(controller *v1alpha1.IngressController, pod Pod, objects traffic.Objects) traffic.Model
 }
 
 // Traits are the fixed facts about an engine. The zero value describes a controller of which nothing is known.
@@ -63,6 +68,8 @@ type Options struct {
 	GatewayAddress string
 	// Namespaces are those that spec.namespaceSelector matches. It is nil without a selector, and empty if none matches.
 	Namespaces []string
+	// SidecarImage is Portico's own image.
+	SidecarImage string
 }
 
 // Settings is implemented by an Engine whose ConfigMap can hold access controls for all of its Ingresses.
@@ -71,8 +78,6 @@ type Settings interface {
 	SettingsConfigMap(controller *v1alpha1.IngressController) string
 	// AccessSettings returns the keys that decide who gets in, sorted.
 	AccessSettings(data map[string]string) []string
-	// ClientAddressSettings returns the keys by which allow-lists judge the client and not the proxy in front.
-	ClientAddressSettings(data map[string]string) []string
 	// Loosened describes each access control that a change of the data ends or widens.
 	Loosened(before, after map[string]string) []string
 }

@@ -17,7 +17,9 @@ import (
 // Pod is an engine's share of the workload.
 type Pod struct {
 	// Container lacks its name, its ports and its resources.
-	Container    corev1.Container
+	Container corev1.Container
+	// Sidecar, if it has a name, runs beside the engine. It lacks its resources.
+	Sidecar      corev1.Container `json:",omitzero"`
 	Volumes      []corev1.Volume
 	Sysctls      []corev1.Sysctl
 	GraceSeconds int64
@@ -26,6 +28,21 @@ type Pod struct {
 	Rules      []rbacv1.PolicyRule
 	// Refusals say what the engine cannot do. While there is one, the rest must not be used.
 	Refusals []string
+}
+
+// SidecarName is the name of a Pod's Sidecar.
+const SidecarName = "routes"
+
+// Flags reads back what Args wrote for the engine and its sidecar. The names are in lower case.
+func (p *Pod) Flags() map[string]string {
+	flags := map[string]string{}
+	for _, arg := range slices.Concat(p.Container.Args, p.Sidecar.Args) {
+		if flag, isFlag := strings.CutPrefix(strings.ReplaceAll(arg, "$$", "$"), "--"); isFlag {
+			name, value, _ := strings.Cut(flag, "=")
+			flags[strings.ToLower(name)] = value
+		}
+	}
+	return flags
 }
 
 // Refuse adds a refusal.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"net/textproto"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/routing/platform"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 // Traffic is what guards every request to an engine, whether a field, config or the engine's default asks for it.
@@ -23,6 +25,8 @@ type Traffic struct {
 	TrustedProxies []string
 	// Others names the settings that guard, and for which there is no field.
 	Others []string
+	// AllowList and Accepted are a sidecar's: the ranges for Ingresses that name none, and the guards that it lets go. Without one both are nil.
+	AllowList, Accepted []string
 }
 
 // Loosened describes each guard that after ends or weakens.
@@ -52,6 +56,9 @@ func (t Traffic) Loosened(after Traffic) (widens []string) {
 	note(len(trusted) > 0, "believes the X-Forwarded-* headers of %s (trustedProxies)", strings.Join(trusted, ", "))
 	dropped := missing(t.Others, after.Others)
 	note(len(dropped) > 0, "no longer applies %s", strings.Join(dropped, ", "))
+	note(len(t.AllowList) > 0 && len(platform.NewlyAllowed(t.AllowList, after.AllowList)) > 0, "whitelist-source-range lets in more")
+	accepted := missing(after.Accepted, t.Accepted)
+	note(t.Accepted != nil && len(accepted) > 0, "serves without %s", strings.Join(accepted, ", "))
 	return widens
 }
 
@@ -74,4 +81,13 @@ func (p *Pod) RefuseTraffic(spec *v1alpha1.IngressControllerSpec) {
 // RefuseContradiction refuses a key of config that says something else than a field.
 func (p *Pod) RefuseContradiction(key, field string) {
 	p.Refuse("config: %s contradicts %s; remove one", key, field)
+}
+
+// Headers returns what happens to the headers of the response to a request.
+func (t Traffic) Headers(request traffic.Request) traffic.Headers {
+	headers := traffic.Headers{HSTS: t.HSTS.MaxAge.Duration > 0 && (request.EndsTLS() || request.Offloaded)}
+	for _, name := range t.HiddenHeaders {
+		headers.Hidden = append(headers.Hidden, textproto.CanonicalMIMEHeaderKey(name))
+	}
+	return headers
 }

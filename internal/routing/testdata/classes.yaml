@@ -58,7 +58,7 @@ metadata:
   uid: a1
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1

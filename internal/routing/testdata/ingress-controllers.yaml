@@ -12,7 +12,7 @@ spec: {nginxCompatibility: true}
 apiVersion: portico.dev/v1alpha1
 kind: IngressController
 metadata: {name: accepting}
-spec: {nginxCompatibility: true, acceptIgnoredAnnotations: [nginx.ingress.kubernetes.io/denylist-source-range]}
+spec: {nginxCompatibility: true, acceptIgnoredAnnotations: [nginx.ingress.kubernetes.io/auth-tls-match-cn]}
 ---
 apiVersion: portico.dev/v1alpha1
 kind: IngressController
@@ -45,7 +45,7 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: plain, rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1
@@ -56,7 +56,7 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: compatible, rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1
@@ -67,7 +67,7 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: accepting, rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1
@@ -78,7 +78,7 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: nginx, rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1
@@ -89,7 +89,7 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: adopting, rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1
@@ -100,7 +100,7 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: adopting-unseen, rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1
@@ -111,5 +111,5 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: switching, rules: [{host: "app.example"}]}

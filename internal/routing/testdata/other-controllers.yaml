@@ -79,7 +79,7 @@ metadata:
   annotations:
     nginx.ingress.kubernetes.io/whitelist-source-range: 198.51.100.0/24
     nginx.ingress.kubernetes.io/server-alias: alias.example
-    nginx.ingress.kubernetes.io/denylist-source-range: 192.0.2.0/24
+    nginx.ingress.kubernetes.io/auth-tls-match-cn: CN=office
 spec: {ingressClassName: nginx, rules: [{host: "app.example"}]}
 ---
 apiVersion: networking.k8s.io/v1

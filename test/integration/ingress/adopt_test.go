@@ -41,7 +41,7 @@ func strangers(s *sandbox) {
 }
 
 func leavingNginx(s *sandbox) {
-	const deny, address = routing.NginxPrefix + "denylist-source-range", "192.0.2.80"
+	const deny, address = routing.NginxPrefix + "configuration-snippet", "192.0.2.80"
 	chart := harness.LoadBalancer(s.name, "ingress-nginx-controller", "edge.example.com", address)
 	chart.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey] = "198.51.100.0/24, 203.0.113.0/24"
 	chart.Spec.Selector, chart.Spec.LoadBalancerIP = map[string]string{"app.kubernetes.io/instance": "ingress-nginx"}, address
@@ -86,7 +86,7 @@ func leavingNginx(s *sandbox) {
 	unchanged()
 
 	w.edit(func(spec *spec) { spec.Engine, spec.Config = v1alpha1.EngineTraefik, nil })
-	w.wait("Ready=False/AccessControlIgnored", "They are 2: Ingress leaving-nginx/admin (denylist-source-range)", "(block-cidrs)")
+	w.wait("Ready=False/AccessControlIgnored", `["leaving-nginx/admin:configuration-snippet"]`, "block-cidrs")
 	s.Command("plan").Want(s, 2, "leaving-nginx/admin")
 	s.want("the engine in force", w.controller().Status.Serving.Engine, v1alpha1.EngineIngressNGINX)
 	s.want("the image is nginx's", strings.Contains(w.deployment().Spec.Template.Spec.Containers[0].Image, "ingress-nginx"), true)
@@ -110,9 +110,10 @@ func leavingNginx(s *sandbox) {
 	s.waitIngress("late", address)
 
 	w.edit(func(spec *spec) { spec.NginxCompatibility, spec.ControllerName = new(false), "" })
-	w.wait("Ready=False/AccessControlIgnored", "shop (whitelist-source-range)")
+	w.wait("Ready=False/AccessControlIgnored", `"leaving-nginx/shop:whitelist-source-range"`)
 	w.edit(func(spec *spec) {
 		spec.AcceptIgnoredAnnotations = []string{deny, routing.NginxPrefix + "whitelist-source-range"}
+		spec.AcceptDifferences = []string{"default-backend:breaks:health-check-path"}
 	})
 	w.wait("Ready=False/RecreateRequired", "IngressClass nginx")
 	unchanged()

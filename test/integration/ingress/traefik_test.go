@@ -58,18 +58,34 @@ func (w *subject) runTraefik() *traefik {
 		}
 	}
 	running := &traefik{subject: w, listeners: map[string]string{}}
+	routes := w.TempDir()
+	local := strings.NewReplacer("/etc/portico", files, "/run/portico", routes, "$$", "$")
 	args := []string{"--log.level=DEBUG", "--log.nocolor=true"}
 	for _, arg := range pod.Containers[0].Args {
-		if parts := listenFlag.FindStringSubmatch(arg); parts != nil {
+		if parts := listenFlag.FindStringSubmatch(arg); parts != nil && parts[2] != "closed" {
 			running.listeners[parts[2]] = program.FreeAddress(w)
 			arg = parts[1] + running.listeners[parts[2]]
 		}
-		args = append(args, strings.NewReplacer("/etc/portico", files, "$$", "$").Replace(arg))
+		args = append(args, local.Replace(arg))
 	}
 	cmd := exec.CommandContext(w.Lasting(), filepath.Join(programs, "traefik"), args...)
 	cmd.Env = []string{"KUBECONFIG=" + w.Kubeconfig}
 	running.process = program.Start(w, cmd)
-	running.waitLog(routesRead)
+	for _, sidecar := range pod.Containers[1:] {
+		for i, arg := range sidecar.Args {
+			sidecar.Args[i] = local.Replace(arg)
+		}
+		harness.Beside(w, w.Kubeconfig, sidecar.Args...)
+	}
+	if w.controller().Spec.Config["log.level"] == "" {
+		running.waitLog(routesRead)
+	}
+	if probe := pod.Containers[0].StartupProbe; probe != nil {
+		program.Eventually(w, func() error {
+			_, err := harness.Fetch("http://" + running.listeners["traefik"] + probe.HTTPGet.Path)
+			return err
+		})
+	}
 	return running
 }
 

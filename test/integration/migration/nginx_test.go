@@ -48,7 +48,7 @@ func TestLeavingIngressNginx(t *testing.T) {
 	}
 
 	admin := harness.Ingress("shop", "admin", "admin.example.com")
-	admin.Spec.IngressClassName, admin.Annotations = &class.Name, map[string]string{"nginx.ingress.kubernetes.io/denylist-source-range": "198.51.100.9/32"}
+	admin.Spec.IngressClassName, admin.Annotations = &class.Name, map[string]string{"nginx.ingress.kubernetes.io/configuration-snippet": "deny all;"}
 	s.Put(admin)
 	s.Command("import", "ingress-nginx", "--engine", "Traefik").Want(t, 1, "shop/admin")
 	imported := s.Command("import", "ingress-nginx")

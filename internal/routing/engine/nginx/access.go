@@ -17,6 +17,7 @@ var accessControls = map[string]string{
 	"allowlist-source-range": "",
 	"whitelist-source-range": "",
 	"denylist-source-range":  "",
+	"blacklist-source-range": "",
 	"satisfy":                "all",
 
 	"auth-type":              "",

@@ -58,6 +58,9 @@ func (Engine) Recognizes(controller string) bool {
 
 func (Engine) HonoursNginx(string) bool { return true }
 
+// ConfigKeyFor has no use: config and nginxFlags take them as they are.
+func (Engine) ConfigKeyFor(string) string { return "" }
+
 func (Engine) ConfigMaps(controller *v1alpha1.IngressController) []string {
 	settings, tcp, udp := configMaps(controller)
 	return []string{settings, tcp, udp}

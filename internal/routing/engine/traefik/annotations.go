@@ -2,8 +2,8 @@ package traefik
 
 import "k8s.io/apimachinery/pkg/util/sets"
 
-// honoured holds what the compatibility mode of Traefik 3.7.1 to 3.7.9 acts on. The snippets are
-// missing because it knows only a few directives, and ModSecurity because it parses those to no effect.
+// honoured holds what the sidecar, or the provider of Traefik 3.7.1 to 3.7.9, acts on. The snippets are
+// missing because Traefik knows only a few directives, and ModSecurity because it parses those to no effect.
 var honoured = sets.New(
 	"affinity", "affinity-canary-behavior", "allowlist-source-range", "app-root", "auth-method", "auth-realm",
 	"auth-response-headers", "auth-secret", "auth-secret-type", "auth-signin",
@@ -22,6 +22,7 @@ var honoured = sets.New(
 	"session-cookie-max-age", "session-cookie-name", "session-cookie-path", "session-cookie-samesite",
 	"session-cookie-secure", "ssl-passthrough", "ssl-redirect", "temporal-redirect", "temporal-redirect-code",
 	"upstream-hash-by", "upstream-vhost", "use-regex", "whitelist-source-range", "x-forwarded-prefix",
+	"blacklist-source-range", "denylist-source-range", "satisfy",
 )
 
 // accessAnnotations are Traefik's own annotations that may decide who gets in: by a filter, a port or a client's certificate.

@@ -28,7 +28,8 @@ var (
 	optionName = regexp.MustCompile(`^(accesslog|api|certificatesresolvers|core|entrypoints|experimental|global|hostresolver|log|` +
 		`metrics|ocsp|ping|providers|serverstransport|spiffe|tcpserverstransport|tracing)(\.[a-z0-9_\[\]-]+)*$`)
 	// reservedOptions decide what is served, what is announced and whose PROXY headers count, whether Portico sets them or not.
-	reservedOptions = regexp.MustCompile(`^(ping|providers\.file|entrypoints\.[^.]+\.proxyprotocol|providers\.kubernetes(ingress|ingressnginx|gateway)\.` +
+	reservedOptions = regexp.MustCompile(`^(ping|entrypoints\.closed|providers\.file|entrypoints\.[^.]+\.proxyprotocol|` +
+		`providers\.kubernetes(ingress|ingressnginx|gateway)\.` +
 		`(namespaces|labelselector|watch[a-z]+|publish[a-z]+|ingressendpoint|statusaddress|disableingressclasslookup|disableclusterscoperesources))($|[.\[])`)
 )
 
@@ -60,8 +61,10 @@ func ownFlags(controller *v1alpha1.IngressController, options engine.Options) ma
 		flags[nginxProvider+".watchingresswithoutclass"] = fmt.Sprint(spec.ServeWithoutClass)
 		flags[nginxProvider+".watchnamespace"] = spec.WatchNamespace
 		flags[nginxProvider+".watchnamespaceselector"] = options.NamespaceSelector(spec)
-		flags[nginxProvider+".httpentrypoint"] = entryPoints[engine.HTTP]
-		flags[nginxProvider+".httpsentrypoint"] = entryPoints[engine.HTTPS]
+		// The provider's own routers take no request. The sidecar's do.
+		flags[nginxProvider+".httpentrypoint"], flags[nginxProvider+".httpsentrypoint"] = closedEntryPoint, closedEntryPoint
+		flags["entrypoints."+closedEntryPoint+".address"] = "127.0.0.1:0"
+		flags["entrypoints."+closedEntryPoint+".http.middlewares"] = closedMiddleware + "@file"
 	} else {
 		flags[ingressProvider] = "true"
 		flags[ingressProvider+".ingressclass"] = controller.ClassName()

@@ -86,8 +86,17 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 	if mountFiles(&pod, controller) {
 		flags["providers.file.directory"] = filesPath
 	}
-	addConfig(&pod, flags, spec.Config)
+	config, carried := spec.Config, map[string]string(nil)
+	if options.NginxAnnotations {
+		config, carried = splitConfig(&pod, config)
+	}
+	addConfig(&pod, flags, config)
 	addTraffic(&pod, flags, controller, options.NginxAnnotations)
+	if options.NginxAnnotations {
+		addSidecar(&pod, flags, controller, options, carried)
+	} else if spec.NginxCompatibility != nil { // Only this takes an IngressController from nginx's annotations to Traefik's.
+		mountSidecar(&pod, flags, settingsOf(controller, options, nil), options.SidecarImage)
+	}
 	pod.Container.Args = engine.Args(flags)
 	return pod
 }

@@ -246,11 +246,7 @@ func redirectRouterOf(spec *v1alpha1.IngressControllerSpec, compatibility bool) 
 }
 
 func (Engine) Traffic(controller *v1alpha1.IngressController, pod engine.Pod) engine.Traffic {
-	flags := map[string]string{}
-	for _, arg := range pod.Container.Args {
-		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
-		flags[strings.ToLower(name)] = value
-	}
+	flags := pod.Flags()
 	var config trafficConfig
 	if strings.Contains(flags["entrypoints.web.http.middlewares"], trafficChain) {
 		_ = json.Unmarshal([]byte(pod.ConfigMaps[trafficConfigMap(controller)][trafficFile]), &config) // What cannot be read guards nothing.
@@ -258,7 +254,7 @@ func (Engine) Traffic(controller *v1alpha1.IngressController, pod engine.Pod) en
 	traffic := config.traffic()
 	traffic.RedirectToHTTPS = traffic.RedirectToHTTPS || flags["entrypoints.web.http.redirections.entrypoint.to"] != ""
 	if flags[nginxProvider] != "" {
-		traffic.Others = append(traffic.Others, nginx.SSLRedirect)
+		addSidecarTraffic(&traffic, flags)
 	}
 	if nginx.IsOn(flags[nginxProvider+".proxyrequestbuffering"]) {
 		traffic.MaxBodySize = 1 << 20

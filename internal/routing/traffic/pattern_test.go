@@ -1,9 +1,9 @@
-package routing_test
+package traffic_test
 
 import (
 	"testing"
 
-	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 func TestLiteralStart(t *testing.T) {
@@ -20,7 +20,7 @@ func TestLiteralStart(t *testing.T) {
 		"/*":              "/",
 		"^/admin":         "",
 	} {
-		if got := routing.LiteralStart(path); got != want {
+		if got := traffic.LiteralStart(path); got != want {
 			t.Errorf("%s: got %q, want %q", path, got, want)
 		}
 	}

@@ -1,0 +1,69 @@
+package sidecar_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/ingress/sidecar"
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
+	"github.com/portico-k8s/portico/internal/routing/engine/traefik"
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
+	"github.com/portico-k8s/portico/test/fixtures/parttest"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+)
+
+const manifests = `
+{apiVersion: v1, kind: Secret, metadata: {name: users, namespace: shop}, data: {auth: YW5uOiRhcHIxJHg=}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: unused, namespace: shop}, data: {auth: Ym9iOiRhcHIxJHg=}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: web, namespace: shop, annotations: {nginx.ingress.kubernetes.io/auth-type: basic, nginx.ingress.kubernetes.io/auth-secret: users}}
+spec: {ingressClassName: edge, rules: [{host: shop.example}], defaultBackend: {service: {name: app, port: {number: 80}}}}
+---
+{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: theirs, namespace: shop}, spec: {ingressClassName: inner, rules: [{host: inner.example}]}}
+`
+
+func TestWhatCannotBeReadIsNeverTakenForMissing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, folder := apiserver.New(t), t.TempDir()
+		server.Apply(manifests)
+		server.Forbid("secrets")
+		cluster, err := kube.Connect(server.Config(), apiserver.Namespace)
+		program.Must(t, err)
+		options := sidecar.Options{Settings: &traefik.Settings{Serving: v1alpha1.IngressServing{ClassName: "edge"}}, Directory: folder, Log: logr.Discard()}
+		defer background.Go(t.Context(), func(ctx context.Context) {
+			if err := sidecar.Run(ctx, store.OfCluster(cluster), options); err != nil {
+				t.Error(err)
+			}
+		})()
+		routes := func() string {
+			parttest.Advance(2 * time.Minute)
+			text, _ := os.ReadFile(filepath.Join(folder, "ingresses.yaml")) // It may be missing.
+			return string(text)
+		}
+		if text := routes(); text != "" {
+			t.Fatalf("before the Secrets could be read, it wrote %s", text)
+		}
+		server.Allow("secrets")
+		written := routes()
+		if !strings.Contains(written, "ann:$apr1$x") || strings.Contains(written, "bob") || strings.Contains(written, "inner") {
+			t.Fatalf("it wrote %s", written)
+		}
+		server.SetDown(true)
+		if text := routes(); text != written {
+			t.Errorf("while the API server is down, it wrote %s", text)
+		}
+	})
+}
