@@ -28,6 +28,9 @@ import (
 func echo(name string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
+		if r.Host == "partners.example" && r.Header.Get("Ssl-Client-Verify") != "" {
+			w.WriteHeader(http.StatusTeapot) // The client has forged it.
+		}
 		w.Header().Set("X-Powered-By", "tests")
 		w.Header().Set("X-Served", cmp.Or(name, r.Header.Get("X-Backend"))+" "+r.RequestURI)
 		if r.TLS != nil {
@@ -94,6 +97,7 @@ func observe(ctx context.Context, plain, secure string, request traffic.Request)
 }
 
 func addHeaders(sent *http.Request, request traffic.Request) {
+	sent.Header.Set("Ssl-Client-Verify", "SUCCESS")
 	if namespace, _, has := strings.Cut(request.Password, "/"); has {
 		sent.SetBasicAuth(namespace+"-"+enginetest.User, enginetest.Password)
 	}

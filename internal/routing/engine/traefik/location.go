@@ -139,7 +139,7 @@ func (p place) target() (to service, choices []choice) {
 	switch {
 	case p.location.Written != "":
 		to = p.service(serviceName(ingress, backend), backend)
-		if len(p.witnesses) < 3 && !slices.Contains(p.witnesses, to.name) {
+		if len(p.witnesses) < 3 && !slices.Contains(p.witnesses, to.name) && isNeverSkipped(ingress) {
 			p.witnesses = append(p.witnesses, to.name)
 		}
 		return to, canaryChoices(p.canaries[backend])
@@ -157,6 +157,9 @@ func (p place) servingRoutes(path string) (routes []*route) {
 		return []*route{ending(ingress, path, append(redirects, unreached)...), ending(ingress, path, unreached)}
 	}
 	var first []step
+	if p.server.ClientCAOf != nil {
+		first = append(first, clearCertificateHeaders)
+	}
 	if by := p.servers.RedirectsToHTTPS(p.host, p.location, p.config); by != "" && !p.secure {
 		first = append(first, theirs.toHTTPS(by))
 	}
@@ -166,7 +169,7 @@ func (p place) servingRoutes(path string) (routes []*route) {
 		rest = refuse(traffic.StatusNotFound, "")
 	}
 	if to == noService {
-		if last = []step{rest}; first == nil && !isGuarded(ingress) && p.server.ClientCAOf == nil && !p.hasOuterRoutes() {
+		if last = []step{rest}; first == nil && !isGuarded(ingress) && !p.hasOuterRoutes() {
 			return nil // This leaves the host's other paths to a Gateway.
 		}
 	}

@@ -100,6 +100,14 @@ func (p *provider) skips(ingress *nginx.Ingress) string {
 	return ""
 }
 
+// isNeverSkipped reports whether an Ingress lacks all annotations for whose sake the provider could leave it out in a way that skips does not foresee.
+func isNeverSkipped(ingress *nginx.Ingress) bool {
+	return !slices.ContainsFunc([]string{"auth-type", "auth-tls-secret", "proxy-ssl-secret", "canary"}, func(name string) bool {
+		_, set := ingress.Annotations[nginx.Prefix+name]
+		return set
+	})
+}
+
 func snippetOf(ingress *nginx.Ingress) string {
 	if at := slices.IndexFunc(snippets, func(name string) bool { return ingress.Annotations[nginx.Prefix+name] != "" }); at >= 0 {
 		return snippets[at]

@@ -136,3 +136,12 @@ func TestAfterAMoveToTraefiksAnnotationsAGuardOfNginxsClosesItsPaths(t *testing.
 		t.Errorf("got %+v", got)
 	}
 }
+
+// Otherwise a tenant could keep every new pod from starting.
+func TestAPodsStartWaitsForNoServiceThatTheProviderMayLeaveOut(t *testing.T) {
+	file, _ := traefik.Routes(&traefik.Settings{}, enginetest.Objects(
+		ingress("a/1", "h/ Prefix app", "auth-type: basic", "auth-secret: users", "auth-secret-type: unheard-of")))
+	if !strings.Contains(string(file), `"errors":{"status":["599"],"service":"unavailable-service@`) {
+		t.Errorf("the file is %s", file)
+	}
+}

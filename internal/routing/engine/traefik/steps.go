@@ -134,7 +134,7 @@ func toHTTPS(cause string) step {
 }
 
 // The parts of a URL, for redirect.
-var urlParts = regexp.MustCompile(`^(?P<scheme>https?)://(?P<host>[^/:]+)(?P<port>:[0-9]+)?(?P<uri>(?P<path>[^?]*)(?P<query>.*))$`)
+var urlParts = regexp.MustCompile(`^(?P<scheme>https?)://(?P<host>\[[^/]+\]|[^/:]+)(?P<port>:[0-9]+)?(?P<uri>(?P<path>[^?]*)(?P<query>.*))$`)
 
 // redirect takes a target with the groups of urlParts. Traefik lets a request pass that is at its target already.
 func redirect(target string, permanent bool, cause string) step {
@@ -178,6 +178,11 @@ func rewriteToURL(pattern, target string) []step {
 	scheme, rest, _ := strings.Cut(target, "://")
 	return append(rewrite(pattern, "/"+rest), redirect(scheme+":/${uri}", false, nginx.Prefix+"rewrite-target"))
 }
+
+// clearCertificateHeaders keeps a client from forging what nginx tells backends about its certificate.
+var clearCertificateHeaders = step{own: &httpMiddleware{Headers: &requestHeaders{map[string]string{
+	"Ssl-Client-Cert": "", "Ssl-Client-Verify": "", "Ssl-Client-Subject-Dn": "", "Ssl-Client-Issuer-Dn": "",
+}}}}
 
 func setHeader(name, value string) step {
 	return step{own: &httpMiddleware{Headers: &requestHeaders{map[string]string{name: value}}}}
