@@ -35,7 +35,7 @@ func putGuards(t *testing.T, apps string) {
 		"open":     {"guarded/ Prefix app", "partners/second Prefix app"},
 		"admin":    {"guarded/admin Exact app", "whitelist-source-range: 198.18.0.0/24"},
 		"denied":   {"guarded/denied Prefix app", "denylist-source-range: " + friendAddress},
-		"private":  {"guarded/private Prefix app", "auth-type: basic", "auth-secret: gone"},
+		"nosecret": {"guarded/private Prefix app", "auth-type: basic", "auth-secret: gone"},
 		"session":  {"guarded/session Prefix app", "auth-url: http://127.0.0.1:1/"},
 		"fallback": {"fallback/app Prefix app", "default app", "auth-type: basic", "auth-secret: users"},
 		"partners": {"partners/ Prefix app", "auth-tls-secret: " + apps + "/ca"},

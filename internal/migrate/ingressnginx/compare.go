@@ -68,6 +68,10 @@ func (t *translation) readServed(ingresses []networkingv1.Ingress) {
 	for _, key := range slices.Sorted(maps.Keys(others)) {
 		t.lose("%s ignores %s on the Ingresses %s.", t.engine.Title, key, strings.Join(others[key], ", "))
 	}
+	if t.original.config["global-auth-url"] != "" ||
+		slices.ContainsFunc(t.served, func(ingress networkingv1.Ingress) bool { return ingress.Annotations[nginx.Prefix+"auth-url"] != "" }) {
+		t.toDo("Check that the service at auth-url can do without X-Original-URL. %s sends X-Forwarded-Host and X-Forwarded-Uri.", t.engine.Title)
+	}
 	t.acceptDifferences()
 }
 

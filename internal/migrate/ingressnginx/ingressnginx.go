@@ -136,14 +136,12 @@ func (t *translation) toDo(format string, args ...any) {
 	t.toDos = append(t.toDos, fmt.Sprintf(format, args...))
 }
 
-// guard is for a loss that may let more clients in. It fails unless the user accepted key, and reports whether they did.
-func (t *translation) guard(key, format string, args ...any) (accepted bool) {
+// guard is for a loss that may let more clients in. It fails unless the user accepted key.
+func (t *translation) guard(key, format string, args ...any) {
 	loss := fmt.Sprintf(format, args...)
-	accepted = slices.Contains(t.options.Accept, key)
-	if accepted {
+	if slices.Contains(t.options.Accept, key) {
 		t.lose("%s Accepted.", loss)
 	} else {
 		t.fail("%s To go on all the same, give --accept %s.", loss, key)
 	}
-	return accepted
 }

@@ -135,7 +135,7 @@ func (c *comparison) noteDoubts(request traffic.Request, before, after traffic.O
 // note keeps the first example of a difference, unless only a later one stops the switch.
 func (c *comparison) note(difference Difference) {
 	difference.Accepted = difference.Accepted || slices.Contains(c.accepted.Keys, difference.Key)
-	names := append(difference.Ingresses, difference.Before.Ingress, difference.After.Ingress)
+	names := append([]string{difference.Before.Ingress, difference.After.Ingress}, difference.Ingresses...)
 	kept := c.found[difference.Key]
 	if kept == nil || (kept.Accepted && !difference.Accepted) {
 		kept, difference.Ingresses, difference.Fix = &difference, nil, fixFor(difference.Cause, c.successor)

@@ -62,25 +62,41 @@ func TestWhatIsCarriedMakesNoDifference(t *testing.T) {
 		"global-allowed-response-headers": "X-Added", "no-auth-locations": "/open", "ssl-redirect": "false",
 	}
 	for name, m := range map[string]move{
-		"an exact path beside an open one": {ingresses: ingresses{ingress("a/open", "h/ Prefix app", "h/api Prefix app"),
-			ingress("a/admin", "h/admin Exact app", "h/api/metrics Exact app", "h/wp-login ImplementationSpecific app", "h/slash/ Prefix app", office)}},
-		"a client certificate on a shared host": {ingresses: ingresses{ingress("a/first", "h/ Prefix app", "tls", "auth-tls-secret: a/ca"),
-			ingress("a/same", "h/api Prefix api", "tls", "auth-tls-secret: a/ca"), ingress("a/solver", "h/.well-known/acme-challenge/t Exact admin")}},
-		"a password on a default backend": {ingresses: ingresses{ingress("a/1", "h/app Prefix app", "default admin", basic, users),
-			ingress("a/2", "default api", basic, users)}},
-		"a missing Secret": {ingresses: ingresses{ingress("a/1", "h/ Prefix app"), ingress("a/2", "h/private Prefix app", basic, "auth-secret: gone"),
-			ingress("a/3", "m/ Prefix app", "auth-tls-secret: a/gone"), ingress("a/4", "m/open Prefix app")}},
-		"longer paths for other hosts": {ingresses: ingresses{ingress("a/1", "pay.w/ Prefix app", "id.w/login Prefix app", basic, users),
-			ingress("b/1", "*.w/api Prefix app", "/checkout Prefix api")}},
+		"an exact path beside an open one": {ingresses: ingresses{
+			ingress("a/open", "h/ Prefix app", "h/api Prefix app"),
+			ingress("a/admin", "h/admin Exact app", "h/api/metrics Exact app", "h/wp-login ImplementationSpecific app", "h/slash/ Prefix app", office),
+		}},
+		"a client certificate on a shared host": {ingresses: ingresses{
+			ingress("a/first", "h/ Prefix app", "tls", "auth-tls-secret: a/ca"),
+			ingress("a/same", "h/api Prefix api", "tls", "auth-tls-secret: a/ca"), ingress("a/solver", "h/.well-known/acme-challenge/t Exact admin"),
+		}},
+		"a password on a default backend": {ingresses: ingresses{
+			ingress("a/1", "h/app Prefix app", "default admin", basic, users),
+			ingress("a/2", "default api", basic, users),
+		}},
+		"a missing Secret": {ingresses: ingresses{
+			ingress("a/1", "h/ Prefix app"), ingress("a/2", "h/private Prefix app", basic, "auth-secret: gone"),
+			ingress("a/3", "m/ Prefix app", "auth-tls-secret: a/gone"), ingress("a/4", "m/open Prefix app"),
+		}},
+		"longer paths for other hosts": {ingresses: ingresses{
+			ingress("a/1", "pay.w/ Prefix app", "id.w/login Prefix app", basic, users),
+			ingress("b/1", "*.w/api Prefix app", "/checkout Prefix api"),
+		}},
 		"a later claim": {ingresses: ingresses{ingress("b/owner", "h/ Prefix app", "h/api Prefix api"), ingress("a/late", "h/ Prefix app", "h/api Prefix api")}},
-		"rewrites": {ingresses: ingresses{ingress("a/1", "h/app(/|$)(.*) Prefix app", "use-regex: true", "rewrite-target: /$2"),
-			ingress("a/2", "h/old Prefix api", "rewrite-target: /", office), ingress("a/3", "h/v[0-9]+/[^/]+ ImplementationSpecific api", "use-regex: true")}},
-		"redirects": {ingresses: ingresses{ingress("a/1", "h/ Prefix app", "tls", "app-root: /app", "from-to-www-redirect: true", "server-alias: other"),
-			ingress("a/2", "r/ Prefix app", "permanent-redirect: https://h$request_uri"), ingress("a/3", "s/go/(.*) Prefix app", "rewrite-target: https://h/$1")}},
-		"lists and logins": {ingresses: ingresses{ingress("a/1", "h/ Prefix app", "denylist-source-range: 192.0.2.7,2001:db8::/32"),
+		"rewrites": {ingresses: ingresses{
+			ingress("a/1", "h/app(/|$)(.*) Prefix app", "use-regex: true", "rewrite-target: /$2"),
+			ingress("a/2", "h/old Prefix api", "rewrite-target: /", office), ingress("a/3", "h/v[0-9]+/[^/]+ ImplementationSpecific api", "use-regex: true"),
+		}},
+		"redirects": {ingresses: ingresses{
+			ingress("a/1", "h/ Prefix app", "tls", "app-root: /app", "from-to-www-redirect: true", "server-alias: other"),
+			ingress("a/2", "r/ Prefix app", "permanent-redirect: https://h$request_uri"), ingress("a/3", "s/go/(.*) Prefix app", "rewrite-target: https://h/$1"),
+		}},
+		"lists and logins": {ingresses: ingresses{
+			ingress("a/1", "h/ Prefix app", "denylist-source-range: 192.0.2.7,2001:db8::/32"),
 			ingress("a/2", "h/any Prefix app", office, basic, users, "satisfy: any"),
 			ingress("a/3", "h/sso Prefix app", "auth-url: http://auth/", "auth-signin: http://in/"),
-			ingress("a/4", "h/big Prefix app", "proxy-body-size: 1k")}},
+			ingress("a/4", "h/big Prefix app", "proxy-body-size: 1k"),
+		}},
 		"the ConfigMap's guards": {config: global, edit: keeping(global), ingresses: ingresses{
 			ingress("a/1", "h/ Prefix app", "h/open Prefix api", "tls", "custom-headers: a/headers"),
 			ingress("a/2", "h/own Prefix app", office, "enable-global-auth: false"),
@@ -102,8 +118,10 @@ func TestWhatIsCarriedMakesNoDifference(t *testing.T) {
 			},
 			ingresses: ingresses{ingress("a/1", "h/ Prefix app", "app-root: /app")},
 		},
-		"passthrough": {flags: settings{"enable-ssl-passthrough": "true"},
-			ingresses: ingresses{ingress("a/1", "h/ Prefix app", "ssl-passthrough: true", "force-ssl-redirect: true")}},
+		"passthrough": {
+			flags:     settings{"enable-ssl-passthrough": "true"},
+			ingresses: ingresses{ingress("a/1", "h/ Prefix app", "ssl-passthrough: true", "force-ssl-redirect: true")},
+		},
 	} {
 		for _, difference := range m.differences(t) {
 			t.Errorf("%s: %s: %s", name, difference.Key, difference)
@@ -117,8 +135,11 @@ func TestEveryOtherDifferenceHasAnExampleAndAKey(t *testing.T) {
 		move
 		key, example string
 	}{
-		{move{config: settings{"whitelist-source-range": "10.0.0.0/8"}, ingresses: site}, "a/site:opens:whitelist-source-range",
-			"https://h/ from 203.0.113.9 was refused (403, by whitelist-source-range), and would be served by a/app:80 as /"},
+		{
+			move{config: settings{"whitelist-source-range": "10.0.0.0/8"}, ingresses: site},
+			"a/site:opens:whitelist-source-range",
+			"https://h/ from 203.0.113.9 was refused (403, by whitelist-source-range), and would be served by a/app:80 as /",
+		},
 		{move{config: settings{"global-auth-url": "http://auth/"}, ingresses: site}, "a/site:opens:global-auth-url", "was refused (401"},
 		{move{config: settings{"force-ssl-redirect": "true"}, ingresses: site}, "a/site:opens:force-ssl-redirect", "http://h/ from 203.0.113.9 was redirected"},
 		{move{config: settings{"ssl-protocols": "TLSv1.3"}, ingresses: site}, "a/site:opens:ssl-protocols", "with TLS 1.2 was refused (in the handshake"},
@@ -128,17 +149,25 @@ func TestEveryOtherDifferenceHasAnExampleAndAKey(t *testing.T) {
 		{move{config: settings{"plugins": "bouncer"}, ingresses: site}, "config:plugins", "cannot be judged"},
 		{move{edit: func(s *spec) { s.TLS.HSTS = nil }, ingresses: site}, "a/site:opens:hsts", "was answered with HSTS"},
 		{move{edit: func(s *spec) { s.HTTP.MaxBodySize = nil }, ingresses: site}, "a/site:opens:proxy-body-size", "1048577 bytes was refused (413"},
-		{move{edit: func(s *spec) { s.HTTP.ReadTimeout = &metav1.Duration{Duration: time.Minute} }, ingresses: site},
-			"a/site:breaks:client-body-timeout", "an upload of 10 minutes was served"},
+		{
+			move{edit: func(s *spec) { s.HTTP.ReadTimeout = &metav1.Duration{Duration: time.Minute} }, ingresses: site},
+			"a/site:breaks:client-body-timeout", "an upload of 10 minutes was served",
+		},
 		{move{flags: settings{"default-backend-service": "a/admin"}, ingresses: site}, "default-backend:breaks:default-backend-service", "was served by a/admin"},
-		{move{config: settings{"use-forwarded-headers": "true"}, ingresses: ingresses{ingress("a/1", "h/ Prefix app", "force-ssl-redirect: true")}},
-			"a/1:breaks:use-forwarded-headers", "through a proxy at 198.18.0.9 was served by a/app:80 as /, and would be redirected"},
-		{move{config: settings{"global-allowed-response-headers": "X-Added"}, ingresses: ingresses{ingress("a/1", "h/ Prefix app", "custom-headers: a/headers")}},
-			"a/1:breaks:custom-headers", "would be refused (503, by custom-headers)"},
+		{
+			move{config: settings{"use-forwarded-headers": "true"}, ingresses: ingresses{ingress("a/1", "h/ Prefix app", "force-ssl-redirect: true")}},
+			"a/1:breaks:use-forwarded-headers", "through a proxy at 198.18.0.9 was served by a/app:80 as /, and would be redirected",
+		},
+		{
+			move{config: settings{"global-allowed-response-headers": "X-Added"}, ingresses: ingresses{ingress("a/1", "h/ Prefix app", "custom-headers: a/headers")}},
+			"a/1:breaks:custom-headers", "would be refused (503, by custom-headers)",
+		},
 		{move{ingresses: ingresses{ingress("a/1", "h/ Prefix app", "ssl-passthrough: true", "tls", office)}}, "a/1:changes:ssl-passthrough", "with its TLS"},
 		{move{ingresses: ingresses{ingress("a/1", "h/ Prefix app", "configuration-snippet: deny all;")}}, "a/1:configuration-snippet", "any directive"},
-		{move{ingresses: ingresses{ingress("a/1", "h/ Prefix app", "backend-protocol: HTTPS", "proxy-ssl-server-name: on")}},
-			"a/1:proxy-ssl-server-name", `the server name "on"`},
+		{
+			move{ingresses: ingresses{ingress("a/1", "h/ Prefix app", "backend-protocol: HTTPS", "proxy-ssl-server-name: on")}},
+			"a/1:proxy-ssl-server-name", `the server name "on"`,
+		},
 		{move{ingresses: ingresses{ingress("a/1", "h/(?!x) Prefix app", "use-regex: true")}}, "a/1:use-regex", "only PCRE can read"},
 		{move{ingresses: ingresses{ingress("a/1", "h/api Prefix app"), ingress("b/1", "h/api Exact app")}}, "b/1:changes:backend", "would be served by a/app"},
 		{move{ingresses: ingresses{ingress("a-b/c", "h/ Prefix app"), ingress("a/b-c", "i/ Prefix app")}}, "a/b-c:breaks:name-collision", "refused (503"},

@@ -32,8 +32,10 @@ func guardsNeedNoOperator(s *sandbox) {
 			"http://shop.example/denied", "http://shop.example/waf", "http://shop.example/", "https://partners.example/", "https://partners.example/second",
 		} {
 			got, err := observe(s.Context(), running.listeners["web"], running.listeners["websecure"], enginetest.Request(url+stranger))
-			if asked.Add(1); err != nil || (got.Result == traffic.Served && got.Backend != "red/app") {
-				return fmt.Errorf("%s was %s (%v)", url, got, err)
+			if asked.Add(1); err != nil {
+				return err
+			} else if got.Result == traffic.Served && got.Backend != "red/app" {
+				return fmt.Errorf("%s was %s", url, got)
 			}
 		}
 		return nil

@@ -107,8 +107,8 @@ func (c *nginxConf) write(servers nginx.Servers) {
 func (c *nginxConf) writeLocation(server *nginx.Server, location *nginx.Location, index int) {
 	ingress := location.Ingress
 	if ingress != nil && ingress.AuthURL != "" {
-		c.line(`location = /_auth%d { internal; client_max_body_size 0; proxy_pass_request_body off; proxy_set_header Content-Length ""; proxy_pass %s; }`,
-			index, ingress.AuthURL)
+		c.line(`location = /_auth%d { internal; client_max_body_size 0; proxy_pass_request_body off; proxy_set_header Content-Length "";`, index)
+		c.line("proxy_set_header X-Original-URL $scheme://$http_host$request_uri; proxy_pass %s; }", ingress.AuthURL)
 	}
 	switch {
 	case server.Regex:

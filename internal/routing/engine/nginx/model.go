@@ -98,7 +98,7 @@ func (m *model) Answer(request traffic.Request) traffic.Outcome {
 	if early, decided := m.enterServer(request, server, uri, outcome); decided {
 		outcome = early
 	} else {
-		outcome = m.enterLocation(request, server, location, uri, outcome)
+		outcome = m.enterLocation(request, location, uri, outcome)
 	}
 	return outcome.Doubted(slices.Concat(doubts, m.doubts, server.doubts(), location.doubts(m.config))...)
 }
@@ -204,7 +204,7 @@ func (m *model) seesHTTPS(request traffic.Request) bool {
 		(request.HTTPS && request.Offloaded && IsOn(m.config["use-proxy-protocol"]))
 }
 
-func (m *model) enterLocation(request traffic.Request, server *Server, location *Location, uri string, outcome traffic.Outcome) traffic.Outcome {
+func (m *model) enterLocation(request traffic.Request, location *Location, uri string, outcome traffic.Outcome) traffic.Outcome {
 	ingress, toHTTPS := location.Ingress, m.servers.RedirectsToHTTPS(request.Host, location, m.config)
 	sent, target := request.Path, location.Rewrite()
 	if pattern := m.patterns[location.Path]; target != "" && pattern != nil {

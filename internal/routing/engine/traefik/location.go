@@ -270,7 +270,7 @@ func (p place) ways(theirs provided) []way {
 	}
 	snippet := len(p.snippetDoubts()) > 0
 	if guards.Session != "" || snippet {
-		logins = append(logins, theirs.session())
+		logins = append(logins, clearAuthHeaders, theirs.session())
 	}
 	// Where the loss of satisfy was accepted, all guards stay.
 	if ingress.AnyGuard && logins != nil && !snippet && !p.settings.Accepted.Covers(traffic.Doubt{Ingress: ingress.String(), Cause: nginx.Prefix + "satisfy"}) {

@@ -179,10 +179,19 @@ func rewriteToURL(pattern, target string) []step {
 	return append(rewrite(pattern, "/"+rest), redirect(scheme+":/${uri}", false, nginx.Prefix+"rewrite-target"))
 }
 
-// clearCertificateHeaders keeps a client from forging what nginx tells backends about its certificate.
-var clearCertificateHeaders = step{own: &httpMiddleware{Headers: &requestHeaders{map[string]string{
-	"Ssl-Client-Cert": "", "Ssl-Client-Verify": "", "Ssl-Client-Subject-Dn": "", "Ssl-Client-Issuer-Dn": "",
-}}}}
+// Backends and authentication services trust these headers, because nginx sets them. Traefik would pass a client's own on.
+var (
+	clearCertificateHeaders = clearHeaders("Ssl-Client-Cert", "Ssl-Client-Verify", "Ssl-Client-Subject-Dn", "Ssl-Client-Issuer-Dn")
+	clearAuthHeaders        = clearHeaders("X-Original-Url", "X-Original-Uri", "X-Original-Method", "X-Auth-Request-Redirect")
+)
+
+func clearHeaders(names ...string) step {
+	empty := map[string]string{}
+	for _, name := range names {
+		empty[name] = ""
+	}
+	return step{own: &httpMiddleware{Headers: &requestHeaders{empty}}}
+}
 
 func setHeader(name, value string) step {
 	return step{own: &httpMiddleware{Headers: &requestHeaders{map[string]string{name: value}}}}
