@@ -67,8 +67,10 @@ metadata:
   namespace: partners
   annotations:
     portico.dev/hostname: sftp.acme.example
+    metallb.io/ip-allocated-from-pool: public
 spec:
   type: LoadBalancer
+  allocateLoadBalancerNodePorts: false
   loadBalancerSourceRanges: [198.51.100.0/24]
   selector: {app: sftp}
   ports: [{port: 22}]

@@ -10,6 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // ErrNotInFiles stands in an Unseen field for what files cannot settle. Any other error there is a failed read.
@@ -81,11 +82,11 @@ type Balancer struct {
 	Labels    map[string]string
 	Type      corev1.ServiceType
 	Addresses []string
-	// Scope is empty where nothing states one.
+	// Scope is empty where nothing shows one.
 	Scope v1alpha1.PublishScope
-	// SourceRanges is empty if everyone is let in.
-	SourceRanges []string
-	Ports        []corev1.ServicePort
+	// Access is what its platform enforces.
+	Access platform.Access
+	Ports  []corev1.ServicePort
 	// Selects is false for a Service without a selector, whose endpoints something else writes.
 	Selects bool
 	// Ready counts its ready endpoints, unless they are Unseen.

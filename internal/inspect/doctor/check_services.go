@@ -23,6 +23,7 @@ const (
 	ExternalIPsUsed         Code = "ExternalIPsUsed"
 	InternalAddressIsPublic Code = "InternalAddressIsPublic"
 	SourceRangesDiffer      Code = "SourceRangesDiffer"
+	AccessNotEnforced       Code = "AccessNotEnforced"
 	LoadBalancerPending     Code = "LoadBalancerPending"
 	LoadBalancerMissing     Code = "LoadBalancerMissing"
 	ControllerWithoutPods   Code = "ControllerWithoutPods"
@@ -47,6 +48,11 @@ var servicesCheck = check{
 			Code: SourceRangesDiffer, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
 			Cause: "The source ranges in force are not those that were asked for",
 			Fix:   "Make the lists agree. For an IngressController, `portico plan` shows what holds the change up",
+		},
+		{
+			Code: AccessNotEnforced, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
+			Cause: "A load balancer's platform ignores, inverts or overrides its scope or its source ranges",
+			Fix:   "Write them in a form that the platform enforces, or limit access in another way",
 		},
 		{
 			Code: LoadBalancerPending, Severity: reconcile.SeverityWarning, Step: topology.StepLoadBalancer,
@@ -82,7 +88,11 @@ func (c *checker) checkServices() {
 		}
 	}
 	for _, balancer := range c.model.Balancers {
-		if balancer.Type == corev1.ServiceTypeLoadBalancer && len(balancer.Addresses) == 0 && !c.fromFiles {
+		if balancer.Type != corev1.ServiceTypeLoadBalancer {
+			continue
+		}
+		c.checkEnforcement(balancer)
+		if len(balancer.Addresses) == 0 && !c.fromFiles {
 			c.find(LoadBalancerPending, balancer.Service, "the load balancer has no address")
 		}
 	}
@@ -105,12 +115,22 @@ func (c *checker) checkBalancers(entry *source.EntryPoint) {
 	}
 }
 
+func (c *checker) checkEnforcement(balancer *source.Balancer) {
+	access := balancer.Access
+	if verdict := access.ScopeVerdict; verdict.Enforcement == platform.NotEnforced {
+		c.find(AccessNotEnforced, balancer.Service, "it is not internal: %s", verdict.Reason)
+	}
+	if verdict := access.RangesVerdict; verdict.Enforcement == platform.NotEnforced && platform.Limits(access.Ranges) {
+		c.find(AccessNotEnforced, balancer.Service, "its source ranges are not enforced: %s", verdict.Reason)
+	}
+}
+
 func (c *checker) checkScope(service *corev1.Service, owner *v1alpha1.IngressController) {
 	var asker string
 	switch {
 	case owner != nil && owner.Spec.Publish.Scope == v1alpha1.ScopeInternal:
 		asker = "the IngressController " + owner.Name
-	case topology.AnnotatedScope(service) == v1alpha1.ScopeInternal:
+	case slices.ContainsFunc(platform.All, func(row platform.Platform) bool { return row.AsksInternal(service.Annotations) }):
 		asker = "an annotation"
 	default:
 		return

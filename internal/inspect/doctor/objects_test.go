@@ -127,6 +127,14 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{balancer + policy, "10.0.0.7", "10.0.1.7", `PolicyViolated Service/ingress/portico-edge: "10.0.1.7" in spec.loadBalancerIP`},
 	{"", "externalIPs: []", "externalIPs: [192.0.2.1]", "ExternalIPsUsed Service/shop/web: spec.externalIPs is deprecated, and holds 192.0.2.1"},
 	{balancer, "100.64.0.8", "203.0.113.8", "InternalAddressIsPublic Service/ingress/portico-edge: an annotation asks"},
+	{
+		balancer, "spec: {type: LoadBalancer, loadBalancerIP", "spec: {type: LoadBalancer, loadBalancerClass: networking.gke.io/l4-regional-external, loadBalancerIP",
+		"AccessNotEnforced Service/ingress/portico-edge: it is not internal: the loadBalancerClass",
+	},
+	{
+		balancer, "annotations: {networking.gke.io", "annotations: {service.cilium.io/src-ranges-policy: deny, networking.gke.io",
+		"AccessNotEnforced Service/ingress/portico-edge: its source ranges are not enforced",
+	},
 	{balancer, "10.0.0.9/16", "10.0.0.0/24", "SourceRangesDiffer Service/ingress/portico-edge: the annotation"},
 	{
 		balancer + controller, "[10.1.0.0/16, 10.0.0.0/16], serviceName: edge-service", "[10.1.0.0/16]",

@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -149,7 +150,22 @@ func describe(balancer *source.Balancer) string {
 	if balancer.Scope != "" {
 		text += ", " + strings.ToLower(string(balancer.Scope))
 	}
-	return text + ", open to " + cmp.Or(strings.Join(balancer.SourceRanges, ", "), "everyone")
+	return text + ", " + describeSources(balancer.Access)
+}
+
+func describeSources(access platform.Access) string {
+	ranges := strings.Join(access.Ranges, ", ")
+	switch verdict := access.RangesVerdict; {
+	case ranges == "":
+		return "open to everyone"
+	case verdict.Enforcement == platform.NotEnforced:
+		return "not limited to its source ranges " + ranges
+	case verdict.Enforcement == platform.Unknown:
+		return "perhaps not limited to its source ranges " + ranges + ": " + verdict.Reason
+	case len(access.Bypasses) > 0:
+		return "open to " + ranges + ", and to whoever reaches " + strings.Join(access.Bypasses, " or ")
+	}
+	return "open to " + ranges
 }
 
 func (b *branch) managedRef() object.Ref {

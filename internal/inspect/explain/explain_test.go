@@ -59,6 +59,10 @@ func lose(address, mark string) []string {
 	return []string{"{ingress: [{ip: " + address + "}]}} # " + mark, "{}}"}
 }
 
+func onPlatform(publish string) []string {
+	return []string{"spec: {domain: apps.home.example}", "spec: {domain: apps.home.example, publish: {platform: " + publish + "}}"}
+}
+
 var cases = []struct {
 	name, request   string
 	edits           []string
@@ -66,7 +70,13 @@ var cases = []struct {
 }{
 	{"healthy beside faulty paths and hosts", cart, nil, "", "DNSTarget/lan answers A 10.0.0.80, as it should"},
 	{"bare host", "SHOP.home.example.", nil, "", "Secret/shop/good"},
-	{"source ranges", cart, nil, "", "Service/ingress/portico-public at 10.0.0.80, open to 10.0.0.0/8"},
+	{"source ranges", cart, onPlatform("MetalLB"), "", "Service/ingress/portico-public at 10.0.0.80, open to 10.0.0.0/8"},
+	{"source ranges of an unknown provider", cart, nil, "", "perhaps not limited to its source ranges 10.0.0.0/8"},
+	{"ignored source ranges", cart, onPlatform("Alibaba, scope: External"), "load-balancer AccessNotEnforced", "not limited to its source ranges"},
+	{
+		"node port beside source ranges", cart, append(onPlatform("MetalLB"), "{name: http, port: 80}, {name: https", "{port: 80, nodePort: 30080}, {name: https"),
+		"", "and to whoever reaches the node port 30080",
+	},
 	{"endpoints", cart, nil, "", "1 of 2 ready: 10.244.0.5:8080"},
 
 	{"exact before prefix", "shop.home.example/api", nil, "", "/api (Exact)"},

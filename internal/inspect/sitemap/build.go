@@ -12,7 +12,6 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -155,12 +154,10 @@ func (b *builder) enter(entry *Entry, entryPoint *source.EntryPoint) {
 	for _, balancer := range entryPoint.Balancers {
 		b.drawn[balancer.Service] = true
 		entry.LoadBalancers = append(entry.LoadBalancers, balancer.Service.String())
-		entry.SourceRanges = append(entry.SourceRanges, balancer.SourceRanges...)
+		entry.SourceRanges = append(entry.SourceRanges, balancer.Access.Ranges...)
 		entry.Ports = append(entry.Ports, portsOf(balancer)...)
 		entry.OnNodes = entry.OnNodes || balancer.Type == corev1.ServiceTypeNodePort
-		// Only a load balancer enforces its ranges.
-		limited = limited && balancer.Type == corev1.ServiceTypeLoadBalancer &&
-			len(balancer.SourceRanges) > 0 && !platform.OpensToAll(balancer.SourceRanges)
+		limited = limited && balancer.Access.Limited()
 	}
 	if !limited {
 		entry.SourceRanges = []string{}

@@ -120,8 +120,12 @@ func judgeFrontends(claim *topology.Claim) (all []evidence) {
 // judgeSettings says what addresses do not: that the nodes take traffic, or what a load balancer without an address is to be.
 func judgeSettings(entryPoint *source.EntryPoint, hasAddress bool) []evidence {
 	var scope v1alpha1.PublishScope
-	if entryPoint.Managed != nil {
-		scope = cmp.Or(entryPoint.Managed.Status.Scope, entryPoint.Managed.Spec.Publish.Scope)
+	if managed := entryPoint.Managed; managed != nil {
+		scope = managed.Status.Scope
+		// A Service that exists must show for itself that it is internal.
+		if expected := platform.ExpectedScope(&managed.Spec.Publish); len(entryPoint.Balancers) == 0 || expected == v1alpha1.ScopeExternal {
+			scope = cmp.Or(scope, expected)
+		}
 	}
 	for _, balancer := range entryPoint.Balancers {
 		if balancer.Type == corev1.ServiceTypeNodePort {

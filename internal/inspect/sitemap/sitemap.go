@@ -39,7 +39,7 @@ type Entry struct {
 	// Ports are those of the LoadBalancers, such as 443/TCP, or their node ports if they are OnNodes.
 	Ports   []string `json:"ports"`
 	OnNodes bool     `json:"onNodes,omitempty"`
-	// SourceRanges is empty if everyone is let in.
+	// SourceRanges is empty unless it is shown that only these get in.
 	SourceRanges []string      `json:"sourceRanges"`
 	Controller   string        `json:"controller,omitempty"`
 	Certificates []Certificate `json:"certificates"`

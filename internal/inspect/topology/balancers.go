@@ -50,13 +50,16 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 	}
 	balancer := &source.Balancer{
 		Service: ref, Labels: service.Labels, Type: cmp.Or(service.Spec.Type, corev1.ServiceTypeClusterIP), Ports: service.Spec.Ports,
-		Scope: AnnotatedScope(service), Selects: len(service.Spec.Selector) > 0, Unseen: b.endpointsUnseen(ref),
+		Access: platform.Judge(b.platforms[ref], service, nil), Selects: len(service.Spec.Selector) > 0, Unseen: b.endpointsUnseen(ref),
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
 		balancer.Addresses = append(balancer.Addresses, point.IP, point.Hostname)
 	}
 	balancer.Addresses = source.Distinct(append(balancer.Addresses, service.Spec.ExternalIPs...))
-	balancer.SourceRanges = platform.SourceRanges(service, platform.All...)
+	// External by default is left out, since the platform may have been recognized by a stray annotation.
+	if access := balancer.Access; access.Scope == v1alpha1.ScopeInternal || access.ScopeVerdict.Enforcement == platform.NotEnforced {
+		balancer.Scope = access.Scope
+	}
 	ready := map[string]bool{} // A pod is in one slice for each address family.
 	for _, slice := range b.slices[ref] {
 		for _, endpoint := range slice.Endpoints {
@@ -67,16 +70,6 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 	}
 	balancer.Ready, b.balancers[ref] = len(ready), balancer
 	return balancer
-}
-
-// AnnotatedScope is Internal if any platform would read a Service so, and otherwise empty.
-func AnnotatedScope(service *corev1.Service) v1alpha1.PublishScope {
-	for _, row := range platform.All {
-		if row.AsksInternal(service.Annotations) {
-			return v1alpha1.ScopeInternal
-		}
-	}
-	return ""
 }
 
 func (b *builder) BalancersAt(addresses []string) []*source.Balancer {

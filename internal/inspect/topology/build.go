@@ -48,6 +48,8 @@ type builder struct {
 	hasServices map[string]bool
 	slices      map[object.Ref][]*discoveryv1.EndpointSlice
 	mirrors     []mirror
+	// platforms holds that of each IngressController's Service.
+	platforms map[object.Ref]v1alpha1.Platform
 
 	names       map[string]*Name
 	claimed     map[claimKey]bool
@@ -110,6 +112,7 @@ func newBuilder(input Input) *builder {
 		hasServices: map[string]bool{},
 		slices:      map[object.Ref][]*discoveryv1.EndpointSlice{},
 		mirrors:     mirrorsOf(source.FullObjects[*v1alpha1.Router](input.Objects[object.Router])),
+		platforms:   map[object.Ref]v1alpha1.Platform{},
 		names:       map[string]*Name{},
 		claimed:     map[claimKey]bool{},
 		backends:    map[source.BackendRef]source.Backend{},
@@ -127,6 +130,9 @@ func (b *builder) index() {
 		for _, one := range objects[kind] {
 			b.objects[one.Metadata().Ref] = one
 		}
+	}
+	for _, controller := range b.model.Classes.Controllers {
+		b.platforms[ingresscontroller.ServiceOf(controller)] = controller.Spec.Publish.Platform
 	}
 	for _, one := range objects[object.Namespace] {
 		b.namespaces[one.Full.GetName()] = source.Namespaces.Watch.Reduce(one.Full)

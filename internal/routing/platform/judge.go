@@ -50,6 +50,11 @@ type Access struct {
 	Faults []string
 }
 
+// Limited reports whether it is shown that only the source ranges get in, and that those keep someone out.
+func (a Access) Limited() bool {
+	return Limits(a.Ranges) && a.RangesVerdict.Enforcement == Enforced && len(a.Bypasses) == 0
+}
+
 // Judge is the one rule on what a Service's load balancer enforces. name may be "", and events may be about any objects.
 func Judge(name v1alpha1.Platform, service *corev1.Service, events []corev1.Event) Access {
 	row := For(name, service)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 )
@@ -63,6 +64,18 @@ func (p Platform) SetScope(annotations map[string]string, scope v1alpha1.Publish
 			annotations[key.Key] = key.External
 		}
 	}
+}
+
+// ExpectedScope returns the scope that a spec's load balancer will have, or "" if that is unknown.
+func ExpectedScope(publish *v1alpha1.IngressPublish) v1alpha1.PublishScope {
+	if publish.Scope != v1alpha1.ScopeInternal {
+		return publish.Scope
+	}
+	row := Of(publish.Platform)
+	service := &corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, LoadBalancerClass: &publish.LoadBalancerClass}}
+	service.Annotations = labels.Merge(labels.Merge(row.Initial, publish.Annotations), row.Selects)
+	row.SetScope(service.Annotations, publish.Scope)
+	return Judge(row.Name, service, nil).Scope
 }
 
 func (p Platform) judgeScope(service *corev1.Service) (v1alpha1.PublishScope, Verdict) {

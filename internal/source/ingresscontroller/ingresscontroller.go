@@ -86,7 +86,10 @@ func EntryPoint(t source.Topology, controller *v1alpha1.IngressController) *sour
 		entry.Streams = append(streams(t, controller.Spec.TCP, corev1.ProtocolTCP), streams(t, controller.Spec.UDP, corev1.ProtocolUDP)...)
 		entry.DefaultCertificate = t.Certificate(entry.Controller, defaultSecretOf(controller))
 		if balancer := t.Balancer(ServiceOf(controller)); balancer != nil {
-			balancer.Scope, entry.Balancers = cmp.Or(controller.Status.Scope, balancer.Scope), []*source.Balancer{balancer}
+			entry.Balancers = []*source.Balancer{balancer}
+			if balancer.Scope != v1alpha1.ScopeExternal {
+				balancer.Scope = cmp.Or(controller.Status.Scope, balancer.Scope)
+			}
 		} else {
 			entry.BalancersUnseen = t.Absent(object.Service, controller.Spec.Namespace)
 		}

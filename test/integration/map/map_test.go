@@ -113,6 +113,8 @@ func TestExposure(t *testing.T) {
 	const (
 		balancer = "type: LoadBalancer"
 		internal = `service.beta.kubernetes.io/aws-load-balancer-internal: "true"`
+		metalLB  = "metallb.io/ip-allocated-from-pool: lan"
+		office   = balancer + ", loadBalancerSourceRanges: [198.51.100.0/24]"
 		managed  = "---\napiVersion: portico.dev/v1alpha1\nkind: IngressController\nmetadata: {name: web}\n" +
 			"spec: {engine: Traefik, namespace: ingress, publish: {platform: AWS, scope: External}}\n"
 		records = "---\napiVersion: externaldns.k8s.io/v1alpha1\nkind: DNSEndpoint\nmetadata: {name: extra}\nspec:\n  endpoints:\n"
@@ -168,12 +170,22 @@ func TestExposure(t *testing.T) {
 			[]string{"Service/a/b public 203.0.113.1 ExternalIPsUsed@address", "Service/a/a unknown", "* internal 10.0.0.1"},
 		},
 		"source ranges show where they limit": {
-			service("a/a", "", balancer+", loadBalancerSourceRanges: [198.51.100.0/24]", "203.0.113.1") +
-				service("a/b", "", balancer+", loadBalancerSourceRanges: [0.0.0.0/0]", "203.0.113.2"),
+			service("a/a", metalLB, office, "203.0.113.1") +
+				service("a/b", metalLB, balancer+", loadBalancerSourceRanges: [0.0.0.0/0]", "203.0.113.2"),
 			[]string{"Service/a/a public 203.0.113.1 from 198.51.100.0/24", "Service/a/b public 203.0.113.2"},
 		},
+		"and not where that is unknown, inverted or bypassed": {
+			service("a/a", "", office, "203.0.113.1") + service("a/b", metalLB+", service.cilium.io/src-ranges-policy: deny", office, "203.0.113.2") +
+				strings.Replace(service("a/c", metalLB, office, "203.0.113.3"), "port: 80", "port: 80, nodePort: 30080", 1),
+			[]string{"Service/a/a public 203.0.113.1", "Service/a/b public 203.0.113.2 AccessNotEnforced@address", "Service/a/c public 203.0.113.3"},
+		},
+		"a scope that the platform does not read is not internal": {
+			service("a/a", `service.beta.kubernetes.io/azure-load-balancer-internal: "True"`, balancer, "") +
+				strings.Replace(managed, "AWS, scope: External", "GCP, scope: Internal, loadBalancerClass: networking.gke.io/l4-regional-external", 1),
+			[]string{"IngressController/web public", "Service/a/a public AccessNotEnforced@address"},
+		},
 		"a firewall's frontend opens a private controller, past its source ranges": {
-			router(onWAN) + ingress("a/a", "a.example", "10.0.0.1") + service("a/a", "", balancer+", loadBalancerSourceRanges: [10.0.0.0/8]", "10.0.0.1"),
+			router(onWAN) + ingress("a/a", "a.example", "10.0.0.1") + service("a/a", metalLB, office, "10.0.0.1"),
 			[]string{"a.example public 203.0.113.7 10.0.0.1"},
 		},
 		"a frontend on the LAN does not": {
