@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -33,6 +34,25 @@ func WithNamespaces(serving v1alpha1.IngressServing, all []*corev1.Namespace) v1
 	}
 	slices.Sort(serving.Namespaces)
 	return serving
+}
+
+// Narrowed returns serving without the namespaces that its own selector, or a valid new one, no longer matches.
+func Narrowed(serving v1alpha1.IngressServing, selector *metav1.LabelSelector, all []*corev1.Namespace) (_ v1alpha1.IngressServing, fewer bool) {
+	var asked string
+	if _, err := metav1.LabelSelectorAsSelector(selector); err == nil {
+		asked = selectorText(selector)
+	}
+	narrowed := serving
+	narrowed.NamespaceSelector = cmp.Or(serving.NamespaceSelector, asked)
+	if narrowed.NamespaceSelector == "" || serving.WatchNamespace != "" {
+		return serving, false
+	}
+	wanted := WithNamespaces(v1alpha1.IngressServing{NamespaceSelector: asked}, all)
+	narrowed = WithNamespaces(narrowed, all)
+	narrowed.Namespaces = slices.DeleteFunc(narrowed.Namespaces, func(name string) bool {
+		return !servesNamespace(serving, name) || !servesNamespace(wanted, name)
+	})
+	return narrowed, serving.NamespaceSelector == "" || len(narrowed.Namespaces) < len(serving.Namespaces)
 }
 
 func servesNamespace(serving v1alpha1.IngressServing, namespace string) bool {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -103,16 +102,21 @@ func offNode(spec *appsv1.DaemonSetSpec, node string) *appsv1.DaemonSetSpec {
 	return spec
 }
 
-// shrink applies a spec to the former workload. That drops its digest, so it is written in full if the change is undone.
-func (o *Observed) shrink(live *unstructured.Unstructured, spec any) []Write {
+func (o *Observed) shrink(former *unstructured.Unstructured, spec any) []Write {
+	detail := "gives up a pod, to make room for one of the " + workload.KindOf(&o.Controller.Spec).Kind
+	return o.amend(former, spec, former.GetAnnotations()[workload.ServingAnnotation], detail)
+}
+
+// amend applies an edited copy of a workload's spec. That drops its digest, so it is written in full when it is next wanted.
+func (o *Observed) amend(live *unstructured.Unstructured, spec any, serving, detail string) []Write {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(spec)
 	if err != nil || len(drift("", fields, live.Object["spec"])) == 0 {
 		return nil
 	}
 	ref, wanted := workload.RefOf(live), &unstructured.Unstructured{Object: map[string]any{"spec": fields}}
 	workload.Identify(wanted, ref, o.Controller)
-	wanted.SetAnnotations(map[string]string{workload.ServingAnnotation: live.GetAnnotations()[workload.ServingAnnotation]})
+	wanted.SetAnnotations(map[string]string{workload.ServingAnnotation: serving})
 	write := newWrite(reconcile.Update, ref, live, wanted)
-	write.Details = []string{fmt.Sprintf("gives up a pod, to make room for one of the %s", workload.KindOf(&o.Controller.Spec).Kind)}
+	write.Details = []string{detail}
 	return []Write{write}
 }

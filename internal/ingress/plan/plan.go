@@ -47,7 +47,7 @@ type Observed struct {
 	MissingGatewayKinds []string
 	// Peers are all IngressControllers.
 	Peers []v1alpha1.IngressController
-	// Namespaces are all of the cluster's. They are read only with a namespaceSelector.
+	// Namespaces are all of the cluster's. They are read only when NeedsNamespaces.
 	Namespaces []*corev1.Namespace
 	// Ingresses are read only when ServingChanges.
 	Ingresses []networkingv1.Ingress
@@ -74,7 +74,7 @@ type Write struct {
 	Live, Wanted runtime.Object
 	// GivesBack says that an Update only takes Portico's marks, or its finalizer, off an object.
 	GivesBack bool
-	// Fallback is applied if this write fails, so that a new allow-list still takes effect.
+	// Fallback is applied if this write fails, so that a new allow-list or a narrower namespaceSelector still takes effect.
 	Fallback []Write
 }
 
@@ -113,7 +113,7 @@ type Plan struct {
 // Decide is a pure function.
 func Decide(o *Observed) Plan {
 	plan := Plan{Service: service.Decide(service.Input{
-		Controller: o.published(), Live: o.Service, Deleted: o.DeletedService, PodsServe: o.availablePods() > 0,
+		Controller: o.published(), Live: o.Service, Deleted: o.DeletedService, PodsServe: o.availablePods() > 0, HoldsProxy: o.holdsProxyProtocol(),
 		Events: o.ServiceEvents, Record: o.Record, RecordErr: o.RecordErr,
 	})}
 	if o.Controller.DeletionTimestamp != nil {
@@ -132,8 +132,9 @@ func Decide(o *Observed) Plan {
 	changes := plan.converge(o, objects, widens)
 
 	step, fallback := plan.Service.Full, plan.Service.Fallback
+	narrowing := o.narrowNamespaces()
 	if len(plan.Problems) > 0 || plan.RecreateRequired != "" {
-		step, fallback, changes, objects = plan.Service.Held, service.Step{}, nil, nil
+		step, fallback, changes, objects = plan.Service.Held, service.Step{}, narrowing, nil
 	}
 	if plan.RecreateRequired == "" {
 		plan.RecreateRequired = plan.Service.RecreateRequired
@@ -147,6 +148,9 @@ func Decide(o *Observed) Plan {
 	}
 	// The Service comes first, so that no failure elsewhere delays an allow-list.
 	plan.Changes = slices.Concat(plan.Changes, toService, changes)
+	for i := range plan.Changes {
+		plan.Changes[i].Fallback = slices.Concat(plan.Changes[i].Fallback, narrowing)
+	}
 	o.markLoosenedTraffic(objects, plan.Changes)
 	plan.reportGatewayAPI(o)
 	return plan

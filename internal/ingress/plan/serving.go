@@ -24,11 +24,16 @@ const unknownImage = "portico.invalid/run-the-operator-with-its-image-flag"
 
 // serving returns what the pods were last told to serve.
 func (o *Observed) serving() v1alpha1.IngressServing {
-	var serving v1alpha1.IngressServing
-	if latest := o.latest().object; latest == nil || json.Unmarshal([]byte(latest.GetAnnotations()[workload.ServingAnnotation]), &serving) != nil {
-		return o.Controller.Status.Serving
+	if serving, found := servingOf(o.latest().object); found {
+		return serving
 	}
-	return serving
+	return o.Controller.Status.Serving
+}
+
+// servingOf reads the annotation of a workload, which may be nil.
+func servingOf(object *unstructured.Unstructured) (serving v1alpha1.IngressServing, found bool) {
+	found = object != nil && json.Unmarshal([]byte(object.GetAnnotations()[workload.ServingAnnotation]), &serving) == nil
+	return serving, found
 }
 
 // ServingChanges reports whether other Ingresses would be served, or the same ones by other rules.

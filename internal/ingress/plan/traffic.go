@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -81,13 +82,9 @@ func (o *Observed) endsTLSAtLoadBalancer() bool {
 // published returns the IngressController as the Service is to follow it. The HTTP port moves to the port
 // that redirects only once a ready pod has that, or a load balancer that checks it would take every node out.
 func (o *Observed) published() *v1alpha1.IngressController {
-	ready := slices.DeleteFunc(slices.Clone(o.Pods), func(pod corev1.Pod) bool {
-		_, ready := podinfo.Ready(&pod)
-		return !ready
-	})
-	redirects := func(pod corev1.Pod) bool {
-		ports := workload.EngineContainer(corev1.PodTemplateSpec{Spec: pod.Spec}).Ports
-		return slices.ContainsFunc(ports, func(port corev1.ContainerPort) bool { return port.Name == engine.Redirect })
+	ready := o.readyEngines()
+	redirects := func(pod corev1.Container) bool {
+		return slices.ContainsFunc(pod.Ports, func(port corev1.ContainerPort) bool { return port.Name == engine.Redirect })
 	}
 	if !engine.RedirectsOnOwnPort(&o.Controller.Spec) || len(ready) == 0 || slices.ContainsFunc(ready, redirects) {
 		return o.Controller
@@ -95,4 +92,22 @@ func (o *Observed) published() *v1alpha1.IngressController {
 	waiting := o.Controller.DeepCopy()
 	waiting.Spec.HTTP.RedirectToHTTPS = false
 	return waiting
+}
+
+// holdsProxyProtocol reports whether the load balancer must not follow the spec yet. It sends PROXY headers for just as long as
+// a ready pod believes them. Sooner, no pod could answer. If it stopped sooner, a client could send its own and claim any address.
+func (o *Observed) holdsProxyProtocol() bool {
+	ready, arg := o.readyEngines(), routing.TraitsOf(o.serving().Engine).ProxyProtocolArg
+	believes := func(pod corev1.Container) bool { return strings.Contains(strings.Join(pod.Args, " "), arg) }
+	return arg != "" && len(ready) > 0 && slices.ContainsFunc(ready, believes) != (o.Controller.Spec.Publish.ProxyProtocol != nil)
+}
+
+// readyEngines returns the engine's container of each ready pod.
+func (o *Observed) readyEngines() (containers []corev1.Container) {
+	for _, pod := range o.Pods {
+		if _, ready := podinfo.Ready(&pod); ready {
+			containers = append(containers, workload.EngineContainer(corev1.PodTemplateSpec{Spec: pod.Spec}))
+		}
+	}
+	return containers
 }

@@ -91,3 +91,38 @@ func TestHTTPPortWaitsForAPodThatRedirects(t *testing.T) {
 		t.Errorf("got %d more changes", len(changes))
 	}
 }
+
+func TestLoadBalancerSendsPROXYHeadersWhileAPodBelievesThem(t *testing.T) {
+	const off, on = "publish: {platform: AWS, scope: External}", "publish: {platform: AWS, scope: External, proxyProtocol: {trustedRanges: [10.0.0.0/8]}}"
+	pod := func(args ...string) corev1.Pod {
+		return corev1.Pod{
+			Spec:   corev1.PodSpec{Containers: []corev1.Container{{Name: "controller", Args: args}}},
+			Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+		}
+	}
+	plain, believing := pod(), pod("--entrypoints.web.proxyprotocol.trustedips=10.0.0.0/8")
+	o := edited(t, off, on)
+	for i, step := range []struct {
+		spec  string
+		pods  []corev1.Pod
+		sends bool
+	}{
+		{on, []corev1.Pod{plain}, false},
+		{on, []corev1.Pod{plain, believing}, true},
+		{off, []corev1.Pod{plain, believing}, true},
+		{off, []corev1.Pod{plain}, false},
+	} {
+		o.Controller.Spec, o.Pods = observed(t, step.spec).Controller.Spec, step.pods
+		apply(o)
+		wantProblem(t, o, "")
+		if got := o.Service.Annotations["service.beta.kubernetes.io/aws-load-balancer-proxy-protocol"]; (got != "") != step.sends {
+			t.Errorf("step %d: the annotation is %q", i, got)
+		}
+	}
+}
+
+func TestNginxsCheckOfProxiesIsNoSnippetOfTheUsers(t *testing.T) {
+	const trusted = `trustedProxies: [10.0.0.0/8, "2001:db8::/32"]`
+	wantProblem(t, edited(t, onNginx+trusted, onTraefik+trusted), "")
+	wantProblem(t, edited(t, onNginx+trusted+"\nconfig: {http-snippet: 'deny all;'}", onTraefik+trusted), "http-snippet")
+}

@@ -118,7 +118,7 @@ func (r reading) peers(ctx context.Context) error {
 }
 
 func (r reading) namespaces(ctx context.Context) error {
-	if r.Controller.DeletionTimestamp != nil || r.Controller.Spec.NamespaceSelector == nil {
+	if r.Controller.DeletionTimestamp != nil || !r.NeedsNamespaces() {
 		return nil
 	}
 	var namespaces corev1.NamespaceList

@@ -169,3 +169,17 @@ func TestRecordFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherRangesInheritNoFurtherClients(t *testing.T) {
+	const lists = beta + "aws-load-balancer-security-group-prefix-lists"
+	record := service.Record{Ranges: []string{"198.51.100.0/24"}, Annotations: map[string]string{lists: "pl-1"}}
+	for asked, want := range map[string]string{"": "pl-1", "198.51.100.0/24": "pl-1", "198.51.100.7/32": ""} {
+		controller := &v1alpha1.IngressController{Spec: v1alpha1.IngressControllerSpec{Publish: v1alpha1.IngressPublish{
+			Type: v1alpha1.PublishLoadBalancer, Platform: v1alpha1.PlatformAWSLoadBalancerController, Scope: v1alpha1.ScopeExternal,
+			AllowedSourceRanges: strings.Fields(asked),
+		}}}
+		if got := service.Decide(service.Input{Controller: controller, Record: record}).Full.Wanted.Annotations[lists]; got != want {
+			t.Errorf("with the ranges %q: got %q, want %q", asked, got, want)
+		}
+	}
+}

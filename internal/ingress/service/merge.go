@@ -80,6 +80,14 @@ func (r *request) merge(base *corev1.Service) *corev1.Service {
 	return service
 }
 
+// keepProxyProtocol undoes what merge did to the PROXY protocol.
+func (r *request) keepProxyProtocol(base, merged *corev1.Service) {
+	r.row.Proxy.Switch(merged.Annotations, r.row.Proxy.IsOn(base.Annotations))
+	now := marksOf(merged)
+	now.ProxyProtocol = marksOf(base).ProxyProtocol
+	now.put(merged)
+}
+
 // mergePorts keeps others' ports, and the names and node ports of ours. It also returns the marks for ours.
 func (r *request) mergePorts(ports []corev1.ServicePort, earlier []string) (merged []corev1.ServicePort, ours []string) {
 	for _, wanted := range r.ports {

@@ -46,6 +46,15 @@ func (r Record) Encode() []byte {
 // IsEmpty reports whether there is nothing to hand on.
 func (r Record) IsEmpty() bool { return len(r.Ranges)+len(r.Annotations) == 0 }
 
+// inheritedBeside returns the annotations for a new Service. A spec with other ranges does not get those that would let in more.
+func (r Record) inheritedBeside(asked []string) map[string]string {
+	annotations := maps.Clone(r.Annotations)
+	if len(asked) > 0 && !slices.Equal(asked, r.Ranges) {
+		maps.DeleteFunc(annotations, func(key, _ string) bool { return platform.AddsClients(key) })
+	}
+	return annotations
+}
+
 // RecordOf returns the Record of a Service, which has had the ranges given if it has none now.
 func RecordOf(service *corev1.Service, earlier []string) Record {
 	record := Record{Ranges: platform.SourceRanges(service), Annotations: map[string]string{}}

@@ -32,6 +32,8 @@ type Input struct {
 	RecordErr error
 	// PodsServe says that the IngressController has an available pod.
 	PodsServe bool
+	// HoldsProxy says that the pods are not yet as publish.proxyProtocol asks, so that the load balancer must keep its setting.
+	HoldsProxy bool
 }
 
 // Plan is the decision.
@@ -121,7 +123,7 @@ func (r *request) owns(live *corev1.Service, memory Memory) (own bool, refusal s
 func (r *request) start(plan *Plan, in Input) {
 	wanted := r.first()
 	if r.serviceType == corev1.ServiceTypeLoadBalancer {
-		maps.Copy(wanted.Annotations, in.Record.Annotations)
+		maps.Copy(wanted.Annotations, in.Record.inheritedBeside(r.publish.AllowedSourceRanges))
 		if in.RecordErr != nil {
 			plan.Refusals = append(plan.Refusals, "a new Service could lack an earlier one's allow-list: "+in.RecordErr.Error())
 		}
@@ -148,6 +150,9 @@ func (r *request) change(plan *Plan, in Input, base *corev1.Service) {
 	}
 	if live != nil || len(r.recreateCauses(base, wanted)) == 0 {
 		plan.Fallback = plan.Held
+	}
+	if in.HoldsProxy && handedOver {
+		r.keepProxyProtocol(base, wanted)
 	}
 	plan.AwaitsAddress = len(remainingExternal(wanted)) > 0
 

@@ -43,6 +43,20 @@ func containerNamed(pod corev1.PodTemplateSpec, name string) corev1.Container {
 	return corev1.Container{}
 }
 
+// LimitNamespaces has an engine's running pods serve only these namespaces.
+func LimitNamespaces(chosen engine.Engine, template *corev1.PodTemplateSpec, namespaces []string) {
+	pod := engine.Pod{Container: EngineContainer(*template), Sidecar: Sidecar(*template)}
+	chosen.LimitNamespaces(&pod, namespaces)
+	for i, container := range template.Spec.Containers {
+		switch container.Name {
+		case containerName:
+			template.Spec.Containers[i] = pod.Container
+		case engine.SidecarName:
+			template.Spec.Containers[i] = pod.Sidecar
+		}
+	}
+}
+
 // deploymentOf leaves the replicas out under autoscaling.
 func deploymentOf(controller *v1alpha1.IngressController, pod engine.Pod) (*appsv1.Deployment, error) {
 	spec := &controller.Spec

@@ -111,6 +111,8 @@ func (t *translation) readTrustedProxies(ranges []string) {
 	}
 	if platform.OpensToAll(t.spec.TrustedProxies) {
 		t.toDo("Narrow trustedProxies to the proxies in front. As now, any client can claim any address.")
+	} else if len(t.spec.TrustedProxies) > 0 {
+		t.toDo("Check that trustedProxies has every proxy that ends TLS. nginx has believed X-Forwarded-Proto from anyone, and now only these count.")
 	}
 }
 

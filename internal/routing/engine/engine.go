@@ -21,6 +21,8 @@ type Engine interface {
 	// ConfigMaps names every ConfigMap that Pod may ask for, under any spec.
 	ConfigMaps(controller *v1alpha1.IngressController) []string
 	Pod(controller *v1alpha1.IngressController, options Options) Pod
+	// LimitNamespaces changes the arguments of a running pod, which has no watchNamespace, so that it serves only these namespaces.
+	LimitNamespaces(pod *Pod, namespaces []string)
 	// Traffic reads back what guards every request, from the arguments and ConfigMaps of a pod that runs or is to run.
 	Traffic(controller *v1alpha1.IngressController, pod Pod) Traffic
 	// Model says what such a pod makes of requests for the Ingresses that it serves. It is nil for a pod that it cannot judge at all.
@@ -43,6 +45,9 @@ type Traits struct {
 	ClassController string
 	// AccessAnnotations are the keys of its own annotations that may decide who gets in.
 	AccessAnnotations []string
+
+	// ProxyProtocolArg, if set, is part of an argument of each pod that believes PROXY headers. A change then replaces the pods.
+	ProxyProtocolArg string
 
 	// GatewayController is the controllerName of its GatewayClass. It serves Gateways only if all GatewayKinds are installed.
 	GatewayController string

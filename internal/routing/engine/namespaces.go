@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,13 +17,24 @@ const noNamespace = "no.namespace.matches"
 
 // NamespaceList returns the namespaces to watch, separated by commas, or "" for all.
 func (o Options) NamespaceList(spec *v1alpha1.IngressControllerSpec) string {
-	switch {
-	case o.Namespaces == nil:
+	if o.Namespaces == nil {
 		return spec.WatchNamespace
-	case len(o.Namespaces) == 0:
-		return noNamespace
 	}
-	return strings.Join(o.Namespaces, ",")
+	return ListOf(o.Namespaces)
+}
+
+// ListOf returns a list of namespaces for an engine's flag.
+func ListOf(namespaces []string) string { return cmp.Or(strings.Join(namespaces, ","), noNamespace) }
+
+// SelectorOf returns a selector that matches these namespaces by name.
+func SelectorOf(namespaces []string) string {
+	return fmt.Sprintf("%s in (%s)", corev1.LabelMetadataName, ListOf(namespaces))
+}
+
+// SetArg sets or replaces a flag among a container's arguments.
+func SetArg(container *corev1.Container, name, value string) {
+	others := slices.DeleteFunc(slices.Clone(container.Args), func(arg string) bool { return strings.HasPrefix(arg, "--"+name+"=") })
+	container.Args = append(others, Args(map[string]string{name: value})...)
 }
 
 // NamespaceSelector returns the selector for an engine that takes one, or "" for none. No engine follows a change of
@@ -30,5 +43,5 @@ func (o Options) NamespaceSelector(spec *v1alpha1.IngressControllerSpec) string 
 	if o.Namespaces == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s,%s in (%s)", metav1.FormatLabelSelector(spec.NamespaceSelector), corev1.LabelMetadataName, o.NamespaceList(spec))
+	return metav1.FormatLabelSelector(spec.NamespaceSelector) + "," + SelectorOf(o.Namespaces)
 }

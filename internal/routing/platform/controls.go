@@ -62,4 +62,7 @@ func AddsToRanges(service *corev1.Service) bool {
 		service.Annotations[alibaba+"security-group-ids"] != ""
 }
 
+// AddsClients reports whether an annotation, where there are source ranges, lets in further clients.
+func AddsClients(key string) bool { return unions.MatchString(key) }
+
 func nameOf(key string) string { return key[strings.IndexByte(key, '/')+1:] }

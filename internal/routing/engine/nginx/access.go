@@ -95,11 +95,11 @@ func (Engine) AccessSettings(data map[string]string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(data)), func(key string) bool { return !restrictsAccess(key, data) })
 }
 
-// restrictsAccess passes over the server that redirects, which engine.Traffic covers.
+// restrictsAccess passes over the server that redirects and the check of proxies, which engine.Traffic covers.
 func restrictsAccess(key string, data map[string]string) bool {
 	value := data[key]
 	if key == KeyHTTPSnippet {
-		_, value = CutRedirectServer(value)
+		_, value = CutRedirectServer(anyProxiesSnippet.ReplaceAllString(value, ""))
 	}
 	return restricts(accessSettings, key, value)
 }

@@ -154,6 +154,10 @@ func flags(pod *engine.Pod, controller *v1alpha1.IngressController, options engi
 	return own
 }
 
+func (Engine) LimitNamespaces(pod *engine.Pod, namespaces []string) {
+	engine.SetArg(&pod.Container, "watch-namespace-selector", engine.SelectorOf(namespaces))
+}
+
 func config(pod *engine.Pod, spec *v1alpha1.IngressControllerSpec) map[string]string {
 	data := map[string]string{}
 	if proxy := spec.Publish.ProxyProtocol; proxy != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
 // The keys of the ConfigMap for which there is a field.
@@ -77,6 +78,9 @@ func addTraffic(pod *engine.Pod, spec *v1alpha1.IngressControllerSpec, data map[
 		}
 		set("trustedProxies", KeyForwardedHeaders, "true")
 		set("trustedProxies", KeyTrustedRanges, strings.Join(spec.TrustedProxies, ","))
+		if platform.Limits(spec.TrustedProxies) {
+			data[KeyHTTPSnippet] = trustOnly(spec.TrustedProxies) + data[KeyHTTPSnippet]
+		}
 	}
 	if logs := spec.AccessLog; logs != nil {
 		set("accessLog", KeyNoAccessLog, strconv.FormatBool(!*logs))

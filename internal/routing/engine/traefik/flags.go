@@ -2,6 +2,7 @@ package traefik
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -19,6 +20,8 @@ const (
 	ingressProvider = "providers.kubernetesingress"
 	nginxProvider   = "providers.kubernetesingressnginx"
 	gatewayProvider = "providers.kubernetesgateway"
+
+	proxyOption = ".proxyprotocol.trustedips"
 )
 
 var (
@@ -49,7 +52,7 @@ func ownFlags(controller *v1alpha1.IngressController, options engine.Options) ma
 		flags[entry+".transport.lifecycle.requestacceptgracetimeout"] = fmt.Sprintf("%ds", engine.DrainSeconds(spec))
 		flags[entry+".transport.lifecycle.gracetimeout"] = fmt.Sprintf("%ds", finishSeconds)
 		if proxy := spec.Publish.ProxyProtocol; proxy != nil && (port.Published || port.Name == engine.Redirect) && port.Protocol == corev1.ProtocolTCP {
-			flags[entry+".proxyprotocol.trustedips"] = strings.Join(proxy.TrustedRanges, ",")
+			flags[entry+proxyOption] = strings.Join(proxy.TrustedRanges, ",")
 		}
 	}
 
@@ -88,6 +91,23 @@ func ownFlags(controller *v1alpha1.IngressController, options engine.Options) ma
 	}
 	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
 	return flags
+}
+
+func (Engine) LimitNamespaces(pod *engine.Pod, namespaces []string) {
+	flags := pod.Flags()
+	for _, provider := range []string{ingressProvider, gatewayProvider} {
+		if flags[provider] != "" {
+			engine.SetArg(&pod.Container, provider+".namespaces", engine.ListOf(namespaces))
+		}
+	}
+	if flags[nginxProvider] != "" {
+		engine.SetArg(&pod.Container, nginxProvider+".watchnamespaceselector", engine.SelectorOf(namespaces))
+	}
+	if settings, err := ParseSettings(flags["settings"]); err == nil {
+		settings.Serving.Namespaces = namespaces
+		text, _ := json.Marshal(settings) // Strings and booleans always encode.
+		engine.SetArg(&pod.Sidecar, "settings", string(text))
+	}
 }
 
 // addConfig adds the user's options to flags. Traefik reads their names in any case.

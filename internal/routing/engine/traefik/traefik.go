@@ -40,7 +40,7 @@ type Engine struct{}
 func (Engine) Traits() engine.Traits {
 	return engine.Traits{
 		Name: v1alpha1.EngineTraefik, Title: "Traefik", App: "traefik",
-		ClassController: classController, AccessAnnotations: accessAnnotations,
+		ClassController: classController, AccessAnnotations: accessAnnotations, ProxyProtocolArg: proxyOption,
 		GatewayController: "traefik.io/gateway-controller", GatewayKinds: gatewayKinds,
 		PoolsCertificates: true, TextPrefix: true,
 		StrictPrefixOption: "strictPrefixMatching", ExternalNameOption: "allowExternalNameServices",
