@@ -128,7 +128,7 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{"", "externalIPs: []", "externalIPs: [192.0.2.1]", "ExternalIPsUsed Service/shop/web: spec.externalIPs is deprecated, and holds 192.0.2.1"},
 	{balancer, "100.64.0.8", "203.0.113.8", "InternalAddressIsPublic Service/ingress/portico-edge: an annotation asks"},
 	{
-		balancer, "spec: {type: LoadBalancer, loadBalancerIP", "spec: {type: LoadBalancer, loadBalancerClass: networking.gke.io/l4-regional-external, loadBalancerIP",
+		balancer, "loadBalancerIP:", "loadBalancerClass: networking.gke.io/l4-regional-external, loadBalancerIP:",
 		"AccessNotEnforced Service/ingress/portico-edge: it is not internal: the loadBalancerClass",
 	},
 	{
