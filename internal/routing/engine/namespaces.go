@@ -34,7 +34,7 @@ func SelectorOf(namespaces []string) string {
 // SetArg sets or replaces a flag among a container's arguments.
 func SetArg(container *corev1.Container, name, value string) {
 	others := slices.DeleteFunc(slices.Clone(container.Args), func(arg string) bool { return strings.HasPrefix(arg, "--"+name+"=") })
-	container.Args = append(others, Args(map[string]string{name: value})...)
+	container.Args = slices.Concat(others, Args(map[string]string{name: value}))
 }
 
 // NamespaceSelector returns the selector for an engine that takes one, or "" for none. No engine follows a change of
