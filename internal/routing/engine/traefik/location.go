@@ -16,11 +16,13 @@ type place struct {
 	host     string
 	server   *nginx.Server
 	location *nginx.Location
-	secure   bool
+	// itself, if set, is the exact location of the same Prefix, which has no router of its own.
+	itself *nginx.Location
+	secure bool
 }
 
-// locationRoutes returns the routers for a location. The last takes all of its paths and needs nothing from the provider,
-// so that no request falls through to another location when Traefik drops the others.
+// locationRoutes returns the routers for a location. Where a request could fall through to another location when Traefik
+// drops them, the last takes all of its paths and needs nothing from the provider.
 func (b *builder) locationRoutes(p place) []*route {
 	location, ingress := p.location, p.location.Ingress
 	path, readable := p.pattern()
@@ -59,6 +61,8 @@ func (p place) pattern() (pattern string, readable bool) {
 		return "", true
 	case p.server.Regex:
 		expression = "(?i)^" + p.location.Path
+	case p.itself != nil && p.itself.Path != p.location.Path:
+		expression = "^" + regexp.QuoteMeta(p.itself.Path) + "(?:/|$)"
 	case p.location.Exact:
 		expression += "$"
 	}
@@ -183,6 +187,9 @@ func (p place) servingRoutes(path string) (routes []*route) {
 			}
 			routes = append(routes, r)
 		}
+	}
+	if path == "" && !p.hasOuterRoutes() && !theirs.addsHeaders() && theirs.before() == nil {
+		return routes // Nothing else could take the requests.
 	}
 	for _, needed := range routes[0].steps {
 		if needed.missing != "" {

@@ -109,8 +109,11 @@ func (b *builder) routesOf(host string, server *nginx.Server, secure bool) (rout
 			target := "${scheme}://${host}${port}" + literal(of.Get("app-root"))
 			routes = append(routes, ending(of, "^/$", redirect(target, false, nginx.Prefix+"app-root"), unreached))
 		}
+		joined := b.joinedLocations(host, server)
 		for _, location := range server.Locations {
-			routes = append(routes, b.locationRoutes(place{b, host, server, location, secure})...)
+			if !location.Exact || joined[location] == nil {
+				routes = append(routes, b.locationRoutes(place{b, host, server, location, joined[location], secure})...)
+			}
 		}
 	}
 	for _, r := range routes {
@@ -119,6 +122,26 @@ func (b *builder) routesOf(host string, server *nginx.Server, secure bool) (rout
 		}
 	}
 	return routes
+}
+
+// joinedLocations pairs the two locations of each Prefix, in both directions, where one router can serve both. Each router makes every reload slower.
+func (b *builder) joinedLocations(host string, server *nginx.Server) map[*nginx.Location]*nginx.Location {
+	type rule struct {
+		ingress     *nginx.Ingress
+		rule, index int
+	}
+	joined, exact := map[*nginx.Location]*nginx.Location{}, map[rule]*nginx.Location{}
+	for _, location := range server.Locations {
+		switch of := (rule{location.Ingress, location.Rule, location.Index}); {
+		case server.Regex || location.Written == "":
+		case location.Exact:
+			exact[of] = location
+		case exact[of] != nil && exact[of].SkipsAuth(b.config) == location.SkipsAuth(b.config) &&
+			b.servers.RedirectsToHTTPS(host, exact[of], b.config) == b.servers.RedirectsToHTTPS(host, location, b.config):
+			joined[location], joined[exact[of]] = exact[of], location
+		}
+	}
+	return joined
 }
 
 // isGuarded reports whether an Ingress asks anything of its clients beyond a certificate.
