@@ -11,8 +11,10 @@ import (
 const (
 	// IngressControllerLabel is on every object that belongs to an IngressController, and holds its name.
 	IngressControllerLabel = "portico.dev/ingress-controller"
-	// IngressFinalizer is on an IngressController only while its deletionPolicy is Delete.
+	// IngressFinalizer keeps an IngressController until its objects are deleted, or with deletionPolicy Retain released.
 	IngressFinalizer = "portico.dev/ingress"
+	// ServiceFinalizer keeps an IngressController's deleted LoadBalancer Service until its source ranges are stored.
+	ServiceFinalizer = "portico.dev/source-ranges"
 )
 
 // IngressController is one way into the cluster: an engine's pods, their Service and an IngressClass.
@@ -44,7 +46,7 @@ type IngressController struct {
 // ClassName returns the name of the IngressClass.
 func (c *IngressController) ClassName() string { return cmp.Or(c.Spec.ClassName, c.Name) }
 
-// WorkloadName returns the name of the Deployment, the ServiceAccount and the objects that go with them.
+// WorkloadName returns the name of the Deployment or DaemonSet, the ServiceAccount and the objects that go with them.
 func (c *IngressController) WorkloadName() string { return "portico-" + c.Name }
 
 // ServiceName returns the name of the Service.
@@ -56,6 +58,9 @@ func (c *IngressController) ServiceName() string {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.nginxFlags) || self.engine == 'IngressNGINX'",message="nginxFlags need engine IngressNGINX; Traefik takes its options from config"
 // +kubebuilder:validation:XValidation:rule="!has(self.gatewayAPI) || !self.gatewayAPI || self.engine == 'Traefik'",message="gatewayAPI needs engine Traefik"
+// +kubebuilder:validation:XValidation:rule="!has(self.namespaceSelector) || !has(self.watchNamespace)",message="set namespaceSelector or watchNamespace, not both"
+// +kubebuilder:validation:XValidation:rule="!has(self.workload) || self.workload != 'DaemonSet' || !has(self.autoscaling)",message="a DaemonSet runs one pod on each node: remove autoscaling"
+// +kubebuilder:validation:XValidation:rule="!has(self.workload) || self.workload != 'DaemonSet' || self.replicas == 2",message="a DaemonSet runs one pod on each node: remove replicas, and choose the nodes with placement"
 type IngressControllerSpec struct {
 	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
 	// +kubebuilder:default=Traefik
@@ -102,19 +107,31 @@ type IngressControllerSpec struct {
 	// +optional
 	WatchNamespace string `json:"watchNamespace,omitempty"`
 
+	// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
 	// NginxCompatibility has Traefik read ingress-nginx's annotations in place of its own.
 	// When left out, it is on for a class that comes from ingress-nginx.
 	// +optional
 	NginxCompatibility *bool `json:"nginxCompatibility,omitempty"`
 
-	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik,
-	// such as nginx.ingress.kubernetes.io/satisfy, and such keys of nginx's ConfigMap. Any other stops a change to Traefik.
+	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik on every Ingress,
+	// such as nginx.ingress.kubernetes.io/server-snippet, and such keys of nginx's ConfigMap. acceptDifferences is narrower.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=317
 	// +listType=set
 	// +optional
 	AcceptIgnoredAnnotations []string `json:"acceptIgnoredAnnotations,omitempty"`
+
+	// AcceptDifferences each accept one difference on one Ingress, which would otherwise stop a change of engine or close
+	// its paths. The message that reports a difference gives its key, such as shop/admin:server-snippet.
+	// +kubebuilder:validation:MaxItems=4096
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=set
+	// +optional
+	AcceptDifferences []string `json:"acceptDifferences,omitempty"`
 
 	// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
 	// +optional
@@ -126,8 +143,29 @@ type IngressControllerSpec struct {
 	// +optional
 	Domain string `json:"domain,omitempty"`
 
+	// TLS holds the oldest version of TLS, and HSTS.
+	// +optional
+	TLS IngressTLS `json:"tls,omitzero"`
+
+	// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+	// +optional
+	HTTP IngressHTTP `json:"http,omitzero"`
+
+	// TrustedProxies are the networks whose X-Forwarded-* headers count. Anyone in them can claim any client address, and HTTPS.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=64
+	// +kubebuilder:validation:items:XValidation:rule="isCIDR(self)",message="must be a network such as 10.0.0.0/16"
+	// +listType=atomic
+	// +optional
+	TrustedProxies []string `json:"trustedProxies,omitempty"`
+
+	// AccessLog writes a line for each request to the pod's log. When left out, ingress-nginx does and Traefik does not.
+	// +optional
+	AccessLog *bool `json:"accessLog,omitempty"`
+
 	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-	// such as log.level. Keys that Portico itself sets are refused.
+	// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
 	// +kubebuilder:validation:MaxProperties=512
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
@@ -155,6 +193,11 @@ type IngressControllerSpec struct {
 	// +listMapKey=port
 	// +optional
 	UDP []StreamPort `json:"udp,omitempty"`
+
+	// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+	// +kubebuilder:default=Deployment
+	// +optional
+	Workload IngressWorkload `json:"workload,omitempty"`
 
 	// Replicas is the number of pods. With autoscaling it has no effect.
 	// +kubebuilder:default=2

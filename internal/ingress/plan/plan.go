@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,6 +17,9 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/compare"
+	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 // Observed is what was read. An object that is missing from it does not exist.
@@ -32,14 +34,29 @@ type Observed struct {
 	LabelledServices []workload.Ref
 	// DeletedService is the last state of one that has gone since the status was written, if that was seen.
 	DeletedService *corev1.Service
+	// ServiceEvents are read only on a platform whose Events say what it enforces.
+	ServiceEvents []corev1.Event
+	// Record is the allow-list that is stored under the IngressController's name. RecordErr says why that cannot be used.
+	Record    service.Record
+	RecordErr error
+	// Uninstalling says that the IngressController is being deleted with its CRD.
+	Uninstalling bool
 	// Objects holds those of workload.Refs, and all classes.
 	Objects map[workload.Ref]*unstructured.Unstructured
 	// MissingGatewayKinds are read only with gatewayAPI.
 	MissingGatewayKinds []string
 	// Peers are all IngressControllers.
 	Peers []v1alpha1.IngressController
+	// Namespaces are all of the cluster's. They are read only when NeedsNamespaces.
+	Namespaces []*corev1.Namespace
 	// Ingresses are read only when ServingChanges.
 	Ingresses []networkingv1.Ingress
+	// Predecessor is the ingress-nginx to which an adopted Service leads. It is looked for only when TakesOver.
+	Predecessor *engine.Pod
+	// Referenced is what the Compared Ingresses refer to. It is read only when ChangesEngine.
+	Referenced traffic.Objects
+	// SidecarImage is the operator's own. If it is empty, the sidecar keeps the one that it has.
+	SidecarImage string
 	// Pods are the engine's. Nodes holds theirs by name, and is read only when NeedsNodes.
 	Pods  []corev1.Pod
 	Nodes map[string]*corev1.Node
@@ -55,9 +72,9 @@ type Write struct {
 	Ref workload.Ref
 	// Live is nil for Create, and Wanted for Delete. Both are Services or else unstructured.
 	Live, Wanted runtime.Object
-	// GivesBack says that an Update only takes Portico's marks off an adopted object.
+	// GivesBack says that an Update only takes Portico's marks, or its finalizer, off an object.
 	GivesBack bool
-	// Fallback is applied if this write fails, so that a new allow-list still takes effect.
+	// Fallback is applied if this write fails, so that a new allow-list or a narrower namespaceSelector still takes effect.
 	Fallback []Write
 }
 
@@ -72,6 +89,7 @@ const (
 	ReasonCannotPublish     = "CannotPublish"
 	ReasonNotOurs           = "NotOurs"
 	ReasonAccessControlLost = "AccessControlIgnored"
+	ReasonRequestsDiffer    = "RequestsDiffer"
 	ReasonGatewayAPI        = "GatewayAPIIncomplete"
 )
 
@@ -80,20 +98,23 @@ type Plan struct {
 	Changes []Write
 	// Problems are the requests that cannot be met. All but those of the Gateway API hold the whole spec back.
 	Problems []v1alpha1.Problem
+	// Differences are those between the engines, accepted or not. Problems has the latter too.
+	Differences []compare.Difference
 	// RecreateRequired, when set, says what waits for publish.recreate.
 	RecreateRequired string
 	// Service holds the Memory that must be stored before any change is made.
 	Service service.Plan
 	// Release says that the finalizer can go once the changes are made.
 	Release bool
-	// GivesBack says that a deletion leaves the Service, the class and the Ingresses to their earlier controller.
+	// GivesBack says that a deletion leaves the Service, the class and the Ingresses to their earlier controller, or as they are.
 	GivesBack bool
 }
 
 // Decide is a pure function.
 func Decide(o *Observed) Plan {
 	plan := Plan{Service: service.Decide(service.Input{
-		Controller: o.Controller, Live: o.Service, Deleted: o.DeletedService, PodsServe: o.deployment().Status.AvailableReplicas > 0,
+		Controller: o.published(), Live: o.Service, Deleted: o.DeletedService, PodsServe: o.availablePods() > 0, HoldsProxy: o.holdsProxyProtocol(),
+		Events: o.ServiceEvents, Record: o.Record, RecordErr: o.RecordErr,
 	})}
 	if o.Controller.DeletionTimestamp != nil {
 		plan.remove(o)
@@ -107,12 +128,13 @@ func Decide(o *Observed) Plan {
 	objects, refusals := workload.Build(o.Controller, choices)
 	plan.report(ReasonInvalidSpec, refusals...)
 	plan.reportConflicts(o)
-	widens := plan.guard(o, choices)
+	widens := plan.guard(o, choices, objects)
 	changes := plan.converge(o, objects, widens)
 
 	step, fallback := plan.Service.Full, plan.Service.Fallback
+	narrowing := o.narrowNamespaces()
 	if len(plan.Problems) > 0 || plan.RecreateRequired != "" {
-		step, fallback, changes = plan.Service.Held, service.Step{}, nil
+		step, fallback, changes, objects = plan.Service.Held, service.Step{}, narrowing, nil
 	}
 	if plan.RecreateRequired == "" {
 		plan.RecreateRequired = plan.Service.RecreateRequired
@@ -126,6 +148,10 @@ func Decide(o *Observed) Plan {
 	}
 	// The Service comes first, so that no failure elsewhere delays an allow-list.
 	plan.Changes = slices.Concat(plan.Changes, toService, changes)
+	for i := range plan.Changes {
+		plan.Changes[i].Fallback = slices.Concat(plan.Changes[i].Fallback, narrowing)
+	}
+	o.markLoosenedTraffic(objects, plan.Changes)
 	plan.reportGatewayAPI(o)
 	return plan
 }
@@ -196,15 +222,6 @@ func (o *Observed) own(ref workload.Ref) *unstructured.Unstructured {
 		return object
 	}
 	return nil
-}
-
-// deployment returns the IngressController's, which has no name if there is none.
-func (o *Observed) deployment() *appsv1.Deployment {
-	deployment := &appsv1.Deployment{}
-	if object := o.own(workload.Ref{Kind: workload.Deployment, Namespace: o.Controller.Spec.Namespace, Name: o.Controller.WorkloadName()}); object != nil {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, deployment) // What cannot be read counts as not available.
-	}
-	return deployment
 }
 
 func onNodes(spec *v1alpha1.IngressControllerSpec) bool {

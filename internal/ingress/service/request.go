@@ -31,6 +31,9 @@ type request struct {
 	annotations    map[string]string
 	loadBalancerIP string
 	refusals       []string
+
+	// stillExternal says that the live load balancer has an address that it had while External, and cannot change its scope in place.
+	stillExternal bool
 }
 
 func requestOf(controller *v1alpha1.IngressController) *request {
@@ -113,6 +116,8 @@ func (r *request) readPorts() {
 		target := port.Name
 		if target == engine.HTTPS && r.publish.TLSAtLoadBalancer {
 			target = engine.HTTP
+		} else if target == engine.HTTP && engine.RedirectsOnOwnPort(&r.controller.Spec) {
+			target = engine.Redirect
 		}
 		if port.Published {
 			// No appProtocol: with one, Azure probes / and takes the engine's 404 for a dead node.

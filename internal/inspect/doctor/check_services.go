@@ -23,6 +23,7 @@ const (
 	ExternalIPsUsed         Code = "ExternalIPsUsed"
 	InternalAddressIsPublic Code = "InternalAddressIsPublic"
 	SourceRangesDiffer      Code = "SourceRangesDiffer"
+	AccessNotEnforced       Code = "AccessNotEnforced"
 	LoadBalancerPending     Code = "LoadBalancerPending"
 	LoadBalancerMissing     Code = "LoadBalancerMissing"
 	ControllerWithoutPods   Code = "ControllerWithoutPods"
@@ -49,6 +50,11 @@ var servicesCheck = check{
 			Fix:   "Make the lists agree. For an IngressController, `portico plan` shows what holds the change up",
 		},
 		{
+			Code: AccessNotEnforced, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
+			Cause: "A load balancer's platform ignores, inverts or overrides its scope or its source ranges",
+			Fix:   "Write them in a form that the platform enforces, or limit access in another way",
+		},
+		{
 			Code: LoadBalancerPending, Severity: reconcile.SeverityWarning, Step: topology.StepLoadBalancer,
 			Cause: "A Service of type LoadBalancer has no address",
 			Fix:   "Read the Service's Events, and check that a provider of load balancers runs and has a free address",
@@ -66,9 +72,6 @@ var servicesCheck = check{
 	},
 }
 
-// unrouted are the networks, besides the private ones, that clouds use inside and the internet does not route.
-var unrouted = []netip.Prefix{netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("240.0.0.0/4")}
-
 func (c *checker) checkServices() {
 	owners := map[object.Ref]*v1alpha1.IngressController{}
 	for _, controller := range c.model.Classes.Controllers {
@@ -85,7 +88,11 @@ func (c *checker) checkServices() {
 		}
 	}
 	for _, balancer := range c.model.Balancers {
-		if balancer.Type == corev1.ServiceTypeLoadBalancer && len(balancer.Addresses) == 0 && !c.fromFiles {
+		if balancer.Type != corev1.ServiceTypeLoadBalancer {
+			continue
+		}
+		c.checkEnforcement(balancer)
+		if len(balancer.Addresses) == 0 && !c.fromFiles {
 			c.find(LoadBalancerPending, balancer.Service, "the load balancer has no address")
 		}
 	}
@@ -108,29 +115,32 @@ func (c *checker) checkBalancers(entry *source.EntryPoint) {
 	}
 }
 
+func (c *checker) checkEnforcement(balancer *source.Balancer) {
+	access := balancer.Access
+	if verdict := access.ScopeVerdict; verdict.Enforcement == platform.NotEnforced {
+		c.find(AccessNotEnforced, balancer.Service, "it is not internal: %s", verdict.Reason)
+	}
+	if verdict := access.RangesVerdict; verdict.Enforcement == platform.NotEnforced && platform.Limits(access.Ranges) {
+		c.find(AccessNotEnforced, balancer.Service, "its source ranges are not enforced: %s", verdict.Reason)
+	}
+}
+
 func (c *checker) checkScope(service *corev1.Service, owner *v1alpha1.IngressController) {
 	var asker string
 	switch {
 	case owner != nil && owner.Spec.Publish.Scope == v1alpha1.ScopeInternal:
 		asker = "the IngressController " + owner.Name
-	case topology.AnnotatedScope(service) == v1alpha1.ScopeInternal:
+	case slices.ContainsFunc(platform.All, func(row platform.Platform) bool { return row.AsksInternal(service.Annotations) }):
 		asker = "an annotation"
 	default:
 		return
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
-		if IsPublic(point.IP) {
+		if platform.IsPublic(point.IP) {
 			c.find(InternalAddressIsPublic, object.RefOf(object.Service, service),
 				"%s asks for an internal load balancer, but it has the address %s", asker, point.IP)
 		}
 	}
-}
-
-// IsPublic judges IPv4 only: an internal load balancer's IPv6 address may well be a global one.
-func IsPublic(text string) bool {
-	address, err := netip.ParseAddr(text)
-	return err == nil && address.Is4() && address.IsGlobalUnicast() && !address.IsPrivate() &&
-		!slices.ContainsFunc(unrouted, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
 func (c *checker) checkRanges(service *corev1.Service, owner *v1alpha1.IngressController) {

@@ -127,6 +127,14 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{balancer + policy, "10.0.0.7", "10.0.1.7", `PolicyViolated Service/ingress/portico-edge: "10.0.1.7" in spec.loadBalancerIP`},
 	{"", "externalIPs: []", "externalIPs: [192.0.2.1]", "ExternalIPsUsed Service/shop/web: spec.externalIPs is deprecated, and holds 192.0.2.1"},
 	{balancer, "100.64.0.8", "203.0.113.8", "InternalAddressIsPublic Service/ingress/portico-edge: an annotation asks"},
+	{
+		balancer, "loadBalancerIP:", "loadBalancerClass: networking.gke.io/l4-regional-external, loadBalancerIP:",
+		"AccessNotEnforced Service/ingress/portico-edge: it is not internal: the loadBalancerClass",
+	},
+	{
+		balancer, "annotations: {networking.gke.io", "annotations: {service.cilium.io/src-ranges-policy: deny, networking.gke.io",
+		"AccessNotEnforced Service/ingress/portico-edge: its source ranges are not enforced",
+	},
 	{balancer, "10.0.0.9/16", "10.0.0.0/24", "SourceRangesDiffer Service/ingress/portico-edge: the annotation"},
 	{
 		balancer + controller, "[10.1.0.0/16, 10.0.0.0/16], serviceName: edge-service", "[10.1.0.0/16]",
@@ -208,13 +216,13 @@ var objectCases = []struct{ extra, before, after, want string }{
 	{"", "secretName: good", "secretName: expiring", "CertificateExpiring Ingress/shop/site"},
 	{"", "hosts: [shop.", "hosts: [www.shop.", "CertificateWrongHost Ingress/shop/site"},
 	{
-		controller, "allowlist", "denylist",
-		"AccessControlIgnored Ingress/shop/admin: Traefik, run by the IngressController edge, ignores nginx.ingress.kubernetes.io/denylist",
+		controller, "allowlist-source-range", "server-snippet",
+		"AccessControlIgnored Ingress/shop/admin: Traefik, run by the IngressController edge, cannot enforce nginx.ingress.kubernetes.io/server-snippet",
 	},
 	{controller, "nginxAnnotations: true", "nginxAnnotations: false", "AccessControlIgnored Ingress/shop/admin"},
 	{controller, "engine: Traefik", "engine: IngressNGINX", "NginxInUse IngressController/edge"},
 	{"", "traefik.io/ingress-controller", "k8s.io/ingress-nginx", "NginxInUse IngressClass/public"},
-	{legacy, "app-root", "satisfy", "NginxAccessControl Ingress/shop/old: Traefik would ignore nginx.ingress.kubernetes.io/satisfy"},
+	{legacy, "app-root", "auth-snippet", "NginxAccessControl Ingress/shop/old: Traefik would ignore nginx.ingress.kubernetes.io/auth-snippet"},
 	{legacy, "app-root", "mirror-target", "NginxAnnotation Ingress/shop/old"},
 }
 
@@ -245,7 +253,7 @@ func TestWhatOnlyLooksFaulty(t *testing.T) {
 		"name: web, port: {number: 80}":                     "name: redirect, port: {name: use-annotation}",
 		", conditions: {ready: true}":                       "",
 		"hosts: [shop.home.example]":                        `hosts: ["*.home.example"]`,
-		"team: web":                                         "nginx.ingress.kubernetes.io/satisfy: any",
+		"team: web":                                         "nginx.ingress.kubernetes.io/auth-snippet: any",
 	} {
 		want(t, diagnose(t, asCluster(edit(t, healthy(t), before, after)), doctor.Suppression{}))
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -54,7 +54,7 @@ func judge(address string, scope v1alpha1.PublishScope) evidence {
 	ip, err := netip.ParseAddr(address)
 	global6 := err == nil && ip.Is6() && ip.IsGlobalUnicast() && !ip.IsPrivate()
 	switch {
-	case doctor.IsPublic(address):
+	case platform.IsPublic(address):
 		return evidence{exposure: Public, address: address, reason: address + " is a public address"}
 	case scope == v1alpha1.ScopeInternal:
 		return evidence{exposure: Internal, address: address, reason: address + " belongs to an internal load balancer"}
@@ -123,8 +123,12 @@ func judgeFrontends(claim *topology.Claim) (all []evidence) {
 // judgeSettings says what addresses do not: that the nodes take traffic, or what a load balancer without an address is to be.
 func judgeSettings(entryPoint *source.EntryPoint, hasAddress bool) []evidence {
 	var scope v1alpha1.PublishScope
-	if entryPoint.Managed != nil {
-		scope = cmp.Or(entryPoint.Managed.Status.Scope, entryPoint.Managed.Spec.Publish.Scope)
+	if managed := entryPoint.Managed; managed != nil {
+		scope = managed.Status.Scope
+		// A Service that exists must show for itself that it is internal.
+		if expected := platform.ExpectedScope(&managed.Spec.Publish); len(entryPoint.Balancers) == 0 || expected == v1alpha1.ScopeExternal {
+			scope = cmp.Or(scope, expected)
+		}
 	}
 	for _, balancer := range entryPoint.Balancers {
 		if balancer.Type == corev1.ServiceTypeNodePort {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
@@ -47,6 +48,8 @@ type builder struct {
 	hasServices map[string]bool
 	slices      map[object.Ref][]*discoveryv1.EndpointSlice
 	mirrors     []mirror
+	// platforms holds that of each IngressController's Service.
+	platforms map[object.Ref]v1alpha1.Platform
 
 	names       map[string]*Name
 	claimed     map[claimKey]bool
@@ -98,6 +101,7 @@ func newBuilder(input Input) *builder {
 	classes := routing.Classes{
 		IngressClasses: source.FullObjects[*networkingv1.IngressClass](input.Objects[object.IngressClass]),
 		Controllers:    source.FullObjects[*v1alpha1.IngressController](input.Objects[object.IngressController]),
+		Namespaces:     source.FullObjects[*corev1.Namespace](input.Objects[object.Namespace]),
 		FromFiles:      input.FromFiles,
 	}
 	return &builder{
@@ -108,6 +112,7 @@ func newBuilder(input Input) *builder {
 		hasServices: map[string]bool{},
 		slices:      map[object.Ref][]*discoveryv1.EndpointSlice{},
 		mirrors:     mirrorsOf(source.FullObjects[*v1alpha1.Router](input.Objects[object.Router])),
+		platforms:   map[object.Ref]v1alpha1.Platform{},
 		names:       map[string]*Name{},
 		claimed:     map[claimKey]bool{},
 		backends:    map[source.BackendRef]source.Backend{},
@@ -125,6 +130,9 @@ func (b *builder) index() {
 		for _, one := range objects[kind] {
 			b.objects[one.Metadata().Ref] = one
 		}
+	}
+	for _, controller := range b.model.Classes.Controllers {
+		b.platforms[ingresscontroller.ServiceOf(controller)] = controller.Spec.Publish.Platform
 	}
 	for _, one := range objects[object.Namespace] {
 		b.namespaces[one.Full.GetName()] = source.Namespaces.Watch.Reduce(one.Full)

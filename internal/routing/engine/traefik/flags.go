@@ -2,6 +2,7 @@ package traefik
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -19,6 +20,8 @@ const (
 	ingressProvider = "providers.kubernetesingress"
 	nginxProvider   = "providers.kubernetesingressnginx"
 	gatewayProvider = "providers.kubernetesgateway"
+
+	proxyOption = ".proxyprotocol.trustedips"
 )
 
 var (
@@ -28,12 +31,13 @@ var (
 	optionName = regexp.MustCompile(`^(accesslog|api|certificatesresolvers|core|entrypoints|experimental|global|hostresolver|log|` +
 		`metrics|ocsp|ping|providers|serverstransport|spiffe|tcpserverstransport|tracing)(\.[a-z0-9_\[\]-]+)*$`)
 	// reservedOptions decide what is served, what is announced and whose PROXY headers count, whether Portico sets them or not.
-	reservedOptions = regexp.MustCompile(`^(ping|providers\.file|entrypoints\.[^.]+\.proxyprotocol|providers\.kubernetes(ingress|ingressnginx|gateway)\.` +
+	reservedOptions = regexp.MustCompile(`^(ping|entrypoints\.closed|providers\.file|entrypoints\.[^.]+\.proxyprotocol|` +
+		`providers\.kubernetes(ingress|ingressnginx|gateway)\.` +
 		`(namespaces|labelselector|watch[a-z]+|publish[a-z]+|ingressendpoint|statusaddress|disableingressclasslookup|disableclusterscoperesources))($|[.\[])`)
 )
 
-func ownFlags(controller *v1alpha1.IngressController, compatibility bool, gatewayAddress string) map[string]string {
-	spec := &controller.Spec
+func ownFlags(controller *v1alpha1.IngressController, options engine.Options) map[string]string {
+	spec, gatewayAddress := &controller.Spec, options.GatewayAddress
 	flags := map[string]string{
 		"global.checknewversion":          "false",
 		"ping":                            "true",
@@ -47,31 +51,34 @@ func ownFlags(controller *v1alpha1.IngressController, compatibility bool, gatewa
 		flags[entry+".address"] = fmt.Sprintf(":%d/%s", port.Number, strings.ToLower(string(port.Protocol)))
 		flags[entry+".transport.lifecycle.requestacceptgracetimeout"] = fmt.Sprintf("%ds", engine.DrainSeconds(spec))
 		flags[entry+".transport.lifecycle.gracetimeout"] = fmt.Sprintf("%ds", finishSeconds)
-		if proxy := spec.Publish.ProxyProtocol; proxy != nil && port.Published && port.Protocol == corev1.ProtocolTCP {
-			flags[entry+".proxyprotocol.trustedips"] = strings.Join(proxy.TrustedRanges, ",")
+		if proxy := spec.Publish.ProxyProtocol; proxy != nil && (port.Published || port.Name == engine.Redirect) && port.Protocol == corev1.ProtocolTCP {
+			flags[entry+proxyOption] = strings.Join(proxy.TrustedRanges, ",")
 		}
 	}
 
-	if compatibility {
+	if options.NginxAnnotations {
 		flags[nginxProvider] = "true"
 		flags[nginxProvider+".controllerclass"] = engine.OwnControllerName(controller)
 		flags[nginxProvider+".ingressclass"] = controller.ClassName()
 		flags[nginxProvider+".ingressclassbyname"] = "true"
 		flags[nginxProvider+".watchingresswithoutclass"] = fmt.Sprint(spec.ServeWithoutClass)
 		flags[nginxProvider+".watchnamespace"] = spec.WatchNamespace
-		flags[nginxProvider+".httpentrypoint"] = entryPoints[engine.HTTP]
-		flags[nginxProvider+".httpsentrypoint"] = entryPoints[engine.HTTPS]
+		flags[nginxProvider+".watchnamespaceselector"] = options.NamespaceSelector(spec)
+		// The provider's own routers take no request. The sidecar's do.
+		flags[nginxProvider+".httpentrypoint"], flags[nginxProvider+".httpsentrypoint"] = closedEntryPoint, closedEntryPoint
+		flags["entrypoints."+closedEntryPoint+".address"] = "127.0.0.1:0"
+		flags["entrypoints."+closedEntryPoint+".http.middlewares"] = closedMiddleware + "@file"
 	} else {
 		flags[ingressProvider] = "true"
 		flags[ingressProvider+".ingressclass"] = controller.ClassName()
-		flags[ingressProvider+".namespaces"] = spec.WatchNamespace
+		flags[ingressProvider+".namespaces"] = options.NamespaceList(spec)
 		flags[ingressProvider+".strictprefixmatching"] = "true"
 	}
 
 	if spec.GatewayAPI {
 		flags[gatewayProvider] = "true"
 		flags[gatewayProvider+".labelselector"] = v1alpha1.IngressControllerLabel + "=" + controller.Name
-		flags[gatewayProvider+".namespaces"] = spec.WatchNamespace
+		flags[gatewayProvider+".namespaces"] = options.NamespaceList(spec)
 		switch _, notIP := netip.ParseAddr(gatewayAddress); {
 		case spec.Publish.Type == v1alpha1.PublishLoadBalancer:
 			flags[gatewayProvider+".statusaddress.service.namespace"] = spec.Namespace
@@ -84,6 +91,23 @@ func ownFlags(controller *v1alpha1.IngressController, compatibility bool, gatewa
 	}
 	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
 	return flags
+}
+
+func (Engine) LimitNamespaces(pod *engine.Pod, namespaces []string) {
+	flags := pod.Flags()
+	for _, provider := range []string{ingressProvider, gatewayProvider} {
+		if flags[provider] != "" {
+			engine.SetArg(&pod.Container, provider+".namespaces", engine.ListOf(namespaces))
+		}
+	}
+	if flags[nginxProvider] != "" {
+		engine.SetArg(&pod.Container, nginxProvider+".watchnamespaceselector", engine.SelectorOf(namespaces))
+	}
+	if settings, err := ParseSettings(flags["settings"]); err == nil {
+		settings.Serving.Namespaces = namespaces
+		text, _ := json.Marshal(settings) // Strings and booleans always encode.
+		engine.SetArg(&pod.Sidecar, "settings", string(text))
+	}
 }
 
 // addConfig adds the user's options to flags. Traefik reads their names in any case.

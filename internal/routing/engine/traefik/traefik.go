@@ -40,7 +40,7 @@ type Engine struct{}
 func (Engine) Traits() engine.Traits {
 	return engine.Traits{
 		Name: v1alpha1.EngineTraefik, Title: "Traefik", App: "traefik",
-		ClassController: classController, AccessAnnotations: accessAnnotations,
+		ClassController: classController, AccessAnnotations: accessAnnotations, ProxyProtocolArg: proxyOption,
 		GatewayController: "traefik.io/gateway-controller", GatewayKinds: gatewayKinds,
 		PoolsCertificates: true, TextPrefix: true,
 		StrictPrefixOption: "strictPrefixMatching", ExternalNameOption: "allowExternalNameServices",
@@ -52,7 +52,7 @@ func (Engine) Recognizes(controller string) bool { return controller == classCon
 func (Engine) HonoursNginx(name string) bool { return honoured.Has(name) }
 
 func (Engine) ConfigMaps(controller *v1alpha1.IngressController) []string {
-	return []string{filesConfigMap(controller)}
+	return []string{filesConfigMap(controller), trafficConfigMap(controller)}
 }
 
 func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options) engine.Pod {
@@ -82,11 +82,21 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 	}
 	allowLowPorts(&pod, spec)
 
-	flags := ownFlags(controller, options.NginxAnnotations, options.GatewayAddress)
+	flags := ownFlags(controller, options)
 	if mountFiles(&pod, controller) {
 		flags["providers.file.directory"] = filesPath
 	}
-	addConfig(&pod, flags, spec.Config)
+	config, carried := spec.Config, map[string]string(nil)
+	if options.NginxAnnotations {
+		config, carried = splitConfig(&pod, config)
+	}
+	addConfig(&pod, flags, config)
+	addTraffic(&pod, flags, controller, options.NginxAnnotations)
+	if options.NginxAnnotations {
+		addSidecar(&pod, flags, controller, options, carried)
+	} else if spec.NginxCompatibility != nil { // Only this takes an IngressController from nginx's annotations to Traefik's.
+		mountSidecar(&pod, flags, settingsOf(controller, options, nil), options.SidecarImage)
+	}
 	pod.Container.Args = engine.Args(flags)
 	return pod
 }
