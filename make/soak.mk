@@ -7,7 +7,7 @@ SOAK = go test -tags soak ./test/soak -count 1 -timeout 0 -v -seed "$(SEED)"
 .PHONY: soak soak-short soak-mutants fuzz
 
 soak: build ## Run the operator through faults of every kind; FAULTS=1000 and SEED=7 are optional
-	$(SOAK) -run '^(TestSoak|TestEachMutantApplies)$$' -faults "$(FAULTS)" -portico "$(CURDIR)/bin/portico"
+	$(SOAK) -run '^Test(Soak|Episodes.*|EachMutantApplies)$$' -parallel 3 -faults "$(FAULTS)" -portico "$(CURDIR)/bin/portico"
 
 soak-short: FAULTS = 100
 soak-short: soak ## The same with 100 faults

@@ -72,11 +72,23 @@ func (s *soak) startBackends() {
 	s.addBackend("haproxy", (*backend).startHAProxy)
 }
 
+func (s *soak) newBackend(name string) *backend {
+	return &backend{tap: tap{soak: s, name: name, turn: make(chan struct{}, 1)}}
+}
+
 func (s *soak) addBackend(name string, start func(*backend)) {
-	b := &backend{tap: tap{soak: s, name: name, turn: make(chan struct{}, 1)}}
+	b := s.newBackend(name)
+	b.rules = b.judge
 	start(b)
 	b.plant()
 	s.backends = append(s.backends, b)
+}
+
+func valueRecord(host, recordType, value, rest string) model.Record {
+	if recordType == "A" || recordType == "AAAA" {
+		return model.Record{Host: host, Address: value, Rest: rest}
+	}
+	return model.Record{Host: host, Text: value, Rest: rest}
 }
 
 // textRecord files a record that is not an address. A TXT mark goes under its host.
@@ -88,14 +100,21 @@ func textRecord(name, text string) model.Record {
 }
 
 func startBIND(b *backend) harness.Backend {
+	server := b.runBIND()
+	gated := *server
+	gated.Address = b.relay(server, "")
+	return b.BIND(b.name, &gated)
+}
+
+func (b *backend) runBIND() *bind.Server {
 	server := bind.Start(b, zone)
 	b.address, b.credentials = server.Address, append(b.credentials, server.Secret)
 	b.read = func() (records []model.Record, err error) {
 		copied, err := bind.Transfer(server.Address, zone, server.KeyName, server.Secret)
 		for _, line := range copied.Lines {
-			fields := strings.Fields(line) // Name, TTL, class, type, data.
-			if name := strings.TrimSuffix(fields[0], "."); fields[3] == "A" {
-				records = append(records, model.Record{Host: name, Address: fields[4], Rest: fields[1]})
+			fields := strings.SplitN(line, " ", 5) // Name, TTL, class, type, data.
+			if name := strings.TrimSuffix(fields[0], "."); fields[3] != "NS" && !strings.HasSuffix(name, "._portico."+zone) {
+				records = append(records, valueRecord(name, fields[3], strings.Trim(fields[4], `".`), fields[1]))
 			} else {
 				records = append(records, textRecord(name, line))
 			}
@@ -114,9 +133,7 @@ func startBIND(b *backend) harness.Backend {
 		b.remove(host, from, "")
 		b.add(host, to, "")
 	}
-	gated := *server
-	gated.Address = b.relay(server.Address, server.Secret)
-	return b.BIND(b.name, &gated)
+	return server
 }
 
 // behindGate makes the Secret and the endpoint of a firewall.

@@ -4,7 +4,6 @@ package soak
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -85,25 +84,30 @@ func (s *soak) readDocuments() (records []model.Record, err error) {
 		return nil, s.ctx.Err()
 	}
 	for _, configMap := range list.Items {
-		var stored document
-		if err := json.Unmarshal([]byte(configMap.Data[documentKey]), &stored); err != nil {
+		if records, err = appendDocument(records, []byte(configMap.Data[documentKey])); err != nil {
 			return nil, fmt.Errorf("%s: %w", configMap.Name, err)
-		}
-		for host, name := range stored.Names {
-			for _, set := range name.Records {
-				for _, value := range set.Values {
-					records = append(records, model.Record{Host: host, Address: value, Rest: fmt.Sprint(set.TTL, " ", name.Mark)})
-				}
-			}
 		}
 	}
 	return records, nil
 }
 
+func appendDocument(records []model.Record, text []byte) ([]model.Record, error) {
+	var stored document
+	err := json.Unmarshal(text, &stored)
+	for host, name := range stored.Names {
+		for _, set := range name.Records {
+			for _, value := range set.Values {
+				records = append(records, valueRecord(host, set.Type, value, fmt.Sprint(set.TTL, " ", name.Mark)))
+			}
+		}
+	}
+	return records, err
+}
+
 func (s *soak) editDocument(host string, edit func(names map[string]storedName)) {
 	s.admin(func(c client.Client) error {
 		configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-			Namespace: cluster.Namespace, Name: fmt.Sprintf("portico-records-names-%02x", sha256.Sum256([]byte(host))[0]%64), Labels: recordsLabel,
+			Namespace: cluster.Namespace, Name: fmt.Sprintf("portico-records-names-%02x", model.Document(host)), Labels: recordsLabel,
 		}}
 		_, err := controllerutil.CreateOrUpdate(s.ctx, c, configMap, func() error {
 			stored := document{Version: 1, Names: map[string]storedName{}}

@@ -25,49 +25,15 @@ type mutant struct {
 	guard      string
 	without    string
 	breaks     model.Rule
+	// episode shows it, such as Files/twins of TestEpisodesOnFiles. Without one, the random faults do.
+	episode string
 }
 
-var mutants = []mutant{
-	{
-		name: "ownership", file: "internal/dns/plan/rules.go", breaks: model.ForeignRecords,
-		guard:   "return mark.Owner == i.Owner &&",
-		without: "return",
-	},
-	{
-		name: "haproxy-ownership", file: "internal/router/plan/ownership.go", breaks: model.ForeignRecords,
-		guard:   "case marked && mark.Owner == string(in.Router.Spec.Owner) &&",
-		without: "case marked &&",
-	},
-	{
-		name: "unknown-is-not-empty", file: "internal/kube/store/watch.go", breaks: model.ClaimedNames,
-		guard:   "w.eachTable(func(table *table) { table.setStatus(Status{Knowledge: Unknown, Err: err}) })",
-		without: `w.Replace(nil, "")`,
-	},
-	{
-		name: "allow-list", file: "internal/ingress/service/service.go", breaks: model.AllowLists,
-		guard:   "case len(platform.SourceRanges(service, r.row)) == 0:\n\t\tservice.Spec.LoadBalancerSourceRanges = slices.Clone(memory.Ranges)",
-		without: "default:\n\t\tservice.Spec.LoadBalancerSourceRanges = nil",
-	},
-	{
-		name: "credentials", file: "internal/remote/errors.go", breaks: noCredential,
-		guard:   "return errNotHTTP",
-		without: "return err",
-	},
-	{
-		name: "retry", file: "internal/dns/controller/connection.go", breaks: converges,
-		guard:   "c.backoff.Next(err)",
-		without: "time.Now().Add(24 * time.Hour)",
-	},
-	{
-		name: "memory", file: "internal/dns/controller/connection.go", breaks: noGrowth,
-		guard:   "c.backoff.Next(err)",
-		without: "c.backoff.Next(err)\n\tkept := make([]byte, 128<<10)\n\ttime.AfterFunc(24*time.Hour, func() { clear(kept) })",
-	},
-	{
-		name: "goroutines", file: "internal/dns/controller/connection.go", breaks: noGrowth,
-		guard:   "c.backoff.Next(err)",
-		without: "c.backoff.Next(err)\n\tgo func() { select {} }()",
-	},
+func (m mutant) test() string {
+	if m.episode == "" {
+		return "^TestSoak$"
+	}
+	return "^TestEpisodesOn" + strings.Replace(m.episode, "/", "$/^", 1) + "$"
 }
 
 // source returns the path of the file, and its changed text.
@@ -99,7 +65,7 @@ func TestMutants(t *testing.T) {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
 			// The run ends at the first violation.
-			soak := exec.CommandContext(t.Context(), self, "-test.v", "-test.run=^TestSoak$", "-portico", m.build(t),
+			soak := exec.CommandContext(t.Context(), self, "-test.v", "-test.run="+m.test(), "-portico", m.build(t),
 				"-seed", fmt.Sprint(*seed), "-faults", "200")
 			soak.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
 			output, err := soak.CombinedOutput()
@@ -114,7 +80,7 @@ func TestMutants(t *testing.T) {
 func (m mutant) build(t *testing.T) (binary string) {
 	t.Helper()
 	folder := t.TempDir()
-	changed, overlay, binary := filepath.Join(folder, "changed.go"), filepath.Join(folder, "overlay.json"), filepath.Join(folder, "portico")
+	changed, overlay, binary := filepath.Join(folder, filepath.Base(m.file)), filepath.Join(folder, "overlay.json"), filepath.Join(folder, "portico")
 	path, text := m.source(t)
 	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {path: changed}})
 	harness.Must(t, err)

@@ -31,10 +31,9 @@ var (
 
 // The rules that need no model.
 const (
-	converges    model.Rule = "everything converges after the last fault"
-	noGrowth     model.Rule = "memory and goroutines do not grow"
-	noCredential model.Rule = "no credential is shown"
-	staysUp      model.Rule = "the operator does not crash"
+	converges model.Rule = "everything converges after the last fault"
+	noGrowth  model.Rule = "memory and goroutines do not grow"
+	staysUp   model.Rule = "the operator does not crash"
 )
 
 const (
@@ -46,7 +45,7 @@ const (
 
 var parts = []string{"dns", "ingress", "router"}
 
-// soak is one run.
+// soak is one run: the storm of random faults, or an episode.
 type soak struct {
 	*harness.Sandbox
 
@@ -61,25 +60,35 @@ type soak struct {
 	objects    *objects
 	allowLists []*allowList
 	// credentials are complete before the operator starts.
-	credentials []string
+	credentials model.Credentials
 
 	// apiUp is held for a restart of the API server, so the outcome of the test's own requests is never in doubt.
 	apiUp sync.RWMutex
 }
 
-func TestSoak(t *testing.T) {
-	if *portico == "" {
-		t.Fatal("run `make soak` or `make soak-short`")
-	}
+var drawSeed = sync.OnceFunc(func() {
 	if *seed == 0 {
 		*seed = rand.Uint64N(1e9) + 1
 	}
+})
+
+// begin is the start of the storm and of the episodes, which run side by side.
+func begin(t *testing.T) {
+	if *portico == "" {
+		t.Fatal("run `make soak` or `make soak-short`")
+	}
+	t.Parallel()
+	drawSeed()
 	t.Logf("SEED=%d", *seed)
 	t.Cleanup(func() { // The first to be registered prints last.
 		if t.Failed() {
 			t.Logf("To repeat the same faults: make soak SEED=%d FAULTS=%d", *seed, *faults)
 		}
 	})
+}
+
+func TestSoak(t *testing.T) {
+	begin(t)
 	s := start(t)
 
 	// The operator is killed in the first half. One process lives through the second, and is measured
@@ -98,13 +107,18 @@ func TestSoak(t *testing.T) {
 	t.Log(s.history.summary())
 }
 
+func newSoak(sandbox *harness.Sandbox) *soak {
+	s := &soak{Sandbox: sandbox, history: newHistory()}
+	s.ctx, s.cancel = context.WithCancel(sandbox.Context())
+	return s
+}
+
 func start(t *testing.T) *soak {
 	// Without its cache the server can resume a watch of Services after a restart, so that no version is missed.
 	running := cluster.StartWith(t, cluster.Options{APIServerFlags: []string{
 		"--watch-cache-sizes=services#0", "--etcd-compaction-interval=0", "--enable-priority-and-fairness=false",
 	}})
-	s := &soak{Sandbox: harness.NewSandbox(t, running), history: newHistory()}
-	s.ctx, s.cancel = context.WithCancel(t.Context())
+	s := newSoak(harness.NewSandbox(t, running))
 	credentials, _ := s.User(t, user)
 	harness.Must(t, s.Grant(s.ctx, user, parts))
 	s.proxy = cluster.NewProxy(t, credentials)

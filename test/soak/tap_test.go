@@ -3,6 +3,7 @@
 package soak
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -15,6 +16,8 @@ import (
 // call is one request to a backend, in whatever protocol.
 type call struct {
 	mayWrite bool
+	// installation is the one that sent it, where there are several.
+	installation string
 	// abandoned is closed when the client has left.
 	abandoned <-chan struct{}
 	// forward passes the request on and keeps the answer, which reply sends.
@@ -40,6 +43,8 @@ type tap struct {
 
 	name string
 	read func() ([]model.Record, error)
+	// rules judges a write. It needs the history's lock.
+	rules func(model.Write) *model.Violation
 
 	turn  chan struct{}
 	state []model.Record // Needs the turn.
@@ -55,6 +60,9 @@ type tap struct {
 
 // longestHang outlasts the timeouts that can be set. Where there is none to set, the connection is then dropped.
 const longestHang = timeout + 500*time.Millisecond
+
+// longestStep keeps the history of an oversized object readable.
+const longestStep = 20_000
 
 func (g *tap) enter() (leave func()) {
 	g.turn <- struct{}{}
@@ -74,7 +82,10 @@ func (g *tap) serve(c call) (answered bool) {
 	g.mutex.Unlock()
 	pass := func() (saved bool) {
 		c.forward()
-		return c.mayWrite && g.record("Portico", g.judge)
+		return c.mayWrite && g.record(cmp.Or(c.installation, "Portico"), func(write model.Write) *model.Violation {
+			write.Installation = c.installation
+			return g.rules(write)
+		})
 	}
 	switch {
 	case set != nil && set.kind == hung:
@@ -127,18 +138,15 @@ func (g *tap) record(author string, take func(model.Write) *model.Violation) boo
 	}
 	g.state = after
 	var violation *model.Violation
-	g.history.add(fmt.Sprintf("%s on %s: removed %v, added %v", author, g.name, write.Removed, write.Added), func() { violation = take(write) })
+	step := fmt.Sprintf("%s on %s: removed %.200v, added %.200v", author, g.name, write.Removed, write.Added)
+	g.history.add(step[:min(len(step), longestStep)], func() { violation = take(write) })
 	g.violate(violation)
 	return true
 }
 
 func (g *tap) judge(write model.Write) *model.Violation {
 	g.history.writes++
-	for _, r := range write.Removed {
-		if r.Address != "" && len(model.Addresses(write.After, r.Host)) == 0 {
-			g.history.removals++
-		}
-	}
+	g.history.removals += len(write.Lost())
 	return g.model.Judge(write, g.history.claims)
 }
 

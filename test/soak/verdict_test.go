@@ -88,9 +88,13 @@ func (b *backend) targetReady(wanted map[string][]string) error {
 	return nil
 }
 
-// command runs one to its end, and searches its output.
+// command runs one against the cluster, and searches its output.
 func (s *soak) command(args ...string) (output string, status int) {
-	cmd := exec.CommandContext(s.ctx, *portico, append(args, "--kubeconfig", s.Kubeconfig, "--state-dir", s.TempDir())...)
+	return s.runCommand(append(args, s.Flags()...)...)
+}
+
+func (s *soak) runCommand(args ...string) (output string, status int) {
+	cmd := exec.CommandContext(s.ctx, *portico, args...)
 	text, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		s.check(err)
@@ -118,11 +122,5 @@ func (s *soak) scanCommands() {
 	}
 }
 
-// scan searches text that Portico has written for people. The start of a credential is enough, since messages are cut short.
-func (s *soak) scan(where, text string) {
-	for _, credential := range s.credentials {
-		if at := strings.Index(text, credential[:20]); at >= 0 {
-			s.violate(&model.Violation{Rule: noCredential, Subject: where, Detail: fmt.Sprintf("has %q", text[max(0, at-200):at+20])})
-		}
-	}
-}
+// scan searches text that Portico has written for people.
+func (s *soak) scan(where, text string) { s.violate(s.credentials.Judge(where, text)) }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/portico-k8s/portico/test/fixtures/bind"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
 
@@ -99,7 +100,7 @@ func (b *backend) front(address string, ca []byte) http.Handler {
 }
 
 // relay returns an address that leads through the tap to a name server, over TCP.
-func (b *backend) relay(server, secret string) string {
+func (b *backend) relay(server *bind.Server, installation string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	harness.Must(b, err)
 	b.Cleanup(func() { _ = listener.Close() })
@@ -110,7 +111,7 @@ func (b *backend) relay(server, secret string) string {
 				return
 			}
 			go func() {
-				for b.serveDNS(&dns.Conn{Conn: conn}, server, secret) {
+				for b.serveDNS(&dns.Conn{Conn: conn}, server, installation) {
 				}
 				_ = conn.Close()
 			}()
@@ -120,7 +121,7 @@ func (b *backend) relay(server, secret string) string {
 }
 
 // serveDNS takes one request, and reports whether the connection stays.
-func (b *backend) serveDNS(client *dns.Conn, server, secret string) bool {
+func (b *backend) serveDNS(client *dns.Conn, server *bind.Server, installation string) bool {
 	var request dns.Msg
 	packed, err := client.ReadMsgHeader(nil)
 	if err != nil || !b.check(request.Unpack(packed)) {
@@ -133,14 +134,15 @@ func (b *backend) serveDNS(client *dns.Conn, server, secret string) bool {
 		}
 	}
 	return b.serve(call{
-		mayWrite: request.Opcode == dns.OpcodeUpdate,
+		mayWrite:     request.Opcode == dns.OpcodeUpdate,
+		installation: installation,
 		forward: func() {
-			replies, err = exchange(server, packed, request.Question[0].Qtype == dns.TypeAXFR)
+			replies, err = exchange(server.Address, packed, request.Question[0].Qtype == dns.TypeAXFR)
 			b.check(err)
 		},
 		reply: send,
 		garble: func(choice int) string {
-			name, reply := dnsGarbage(choice, &request, secret)
+			name, reply := dnsGarbage(choice, &request, server.Secret)
 			replies = [][]byte{reply}
 			send()
 			return name

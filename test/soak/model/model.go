@@ -14,12 +14,38 @@ const (
 	OnlyAsked      Rule = "a name gets only addresses that were asked for"
 	AllowLists     Rule = "no allow-list is widened"
 	ServiceStays   Rule = "no Service is recreated unasked"
+	NoCredential   Rule = "no credential is shown"
+	NoLockout      Rule = "no wrong password trips the lockout"
+
+	Bursts     Rule = "a burst of removals waits for approval"
+	Rivals     Rule = "a rival's standing claim waits for approval"
+	StaleNames Rule = "a stale record goes after staleAfter, and not before"
+	Twins      Rule = "twins keep each other's names"
+
+	UnderscoreNames Rule = "an underscore name goes with its host"
+	Apex            Rule = "only trust or the address speaks for a domain"
+	UnderWildcards  Rule = "a name under another's wildcard has its targets"
+	WildcardAnswers Rule = "no wildcard's answer turns into NODATA"
+	NameServer      Rule = "no tenant gets the name server's name"
+	ExternalMarks   Rule = "another external-dns's mark reserves its name"
+
+	ImpliedKinds      Rule = "only the kinds that a selection implies are published"
+	ClusterIPs        Rule = "external-dns's hostname gets no cluster IP"
+	TargetAnnotations Rule = "an address that an annotation replaces is not published"
+
+	Pauses          Rule = "a paused process writes nothing stale"
+	Leases          Rule = "a leader without its Lease writes nothing"
+	UnfinishedFiles Rule = "a file that is cut short or emptied changes nothing"
+	PendingEdits    Rule = "no pending edit goes live"
+
+	Oversized Rule = "nothing of an oversized object is published"
+	Shares    Rule = "no namespace takes more than its share"
 )
 
 // Violation is a step that breaks a rule.
 type Violation struct {
 	Rule Rule
-	// Subject is the host name or the Service.
+	// Subject is the host name, the Service, or whatever else the rule is about.
 	Subject string
 	Detail  string
 }

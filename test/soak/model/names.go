@@ -8,24 +8,34 @@ import (
 // Record is one value on a backend. An ownership mark counts under the host that it is for.
 type Record struct {
 	Host string
-	// Address is empty unless it is an A record.
-	Address string
+	// Address is that of an A or AAAA record, and Text the data of a TXT or MX record that is not Portico's mark.
+	Address, Text string
 	// Rest is all else that the backend stores of it.
 	Rest string
 }
 
+// Value is empty for a mark.
+func (r Record) Value() string { return r.Address + r.Text }
+
 // Write is the difference that one call, or one edit by hand, made to a backend.
 type Write struct {
-	Removed, Added, After []Record
+	Removed, Added, Before, After []Record
+	// Installation is the one that wrote, where there are several.
+	Installation string
 }
 
 // Diff compares two states of a backend.
 func Diff(before, after []Record) Write {
-	return Write{Removed: minus(before, after), Added: minus(after, before), After: after}
+	return Write{Removed: minus(before, after), Added: minus(after, before), Before: before, After: after}
 }
 
 // IsEmpty reports whether nothing changed.
 func (w Write) IsEmpty() bool { return len(w.Removed)+len(w.Added) == 0 }
+
+// Lost returns the records of the hosts that it left without an address.
+func (w Write) Lost() []Record {
+	return slices.DeleteFunc(slices.Clone(w.Removed), func(r Record) bool { return r.Address == "" || len(Addresses(w.After, r.Host)) > 0 })
+}
 
 func minus(records, others []Record) []Record {
 	return slices.DeleteFunc(slices.Clone(records), func(r Record) bool { return slices.Contains(others, r) })
@@ -47,9 +57,16 @@ type Claim struct {
 	Object, Host string
 	// Withdrawn is set before the request that withdraws the claim is sent.
 	Withdrawn bool
+
+	// The rest matters only to a Zone.
+	Namespace, Kind, Installation, File string
+	Annotations                         map[string]string
+	// ClusterIP says that the address is one. Records counts those of the whole object, if they are many.
+	ClusterIP bool
+	Records   int
 }
 
-// Claims holds, for every address that was ever asked for, the claim that did. No address is used twice.
+// Claims holds, for every value that was ever asked for, the claim that did. No value is used twice.
 type Claims map[string]*Claim
 
 // Backend is what is known of one backend. Its zero value is an empty one.
@@ -78,9 +95,8 @@ func (b *Backend) Judge(write Write, claims Claims) *Violation {
 		if slices.Contains(b.foreign, r) {
 			return &Violation{ForeignRecords, r.Host, fmt.Sprintf("lost %v", r)}
 		}
-		if r.Address == "" || len(Addresses(write.After, r.Host)) > 0 {
-			continue
-		}
+	}
+	for _, r := range write.Lost() {
 		if i := slices.IndexFunc(b.heeded, func(c *Claim) bool { return c.Host == r.Host && !c.Withdrawn }); i >= 0 {
 			return &Violation{ClaimedNames, r.Host, "was removed while " + b.heeded[i].Object + " claimed it"}
 		}
@@ -91,6 +107,7 @@ func (b *Backend) Judge(write Write, claims Claims) *Violation {
 			return &Violation{ForeignRecords, r.Host, fmt.Sprintf("is somebody else's, and got %v", r)}
 		case claim != nil && claim.Host == r.Host:
 			b.heeded = append(b.heeded, claim)
+		case claim != nil && covers(claim.Host, r.Host): // The wildcard's answer stays the same.
 		case r.Address != "" && !slices.Contains(Addresses(b.drifted, r.Host), r.Address): // A stale claim keeps what it finds.
 			return &Violation{OnlyAsked, r.Host, "got " + r.Address}
 		}
