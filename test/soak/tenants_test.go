@@ -21,7 +21,7 @@ func tenants(e *onFiles) {
 	}
 	// These come while nobody holds the apex, whose holder would keep them out too.
 	refused := map[*model.Claim]string{}
-	for recordType, value := range map[string]string{"MX": "10 mail." + zone, "TXT": "v=spf1"} {
+	for recordType, value := range map[string]string{"MX": "10 mail.elsewhere.example", "TXT": "v=spf1"} {
 		claim := e.newClaim(rivalNamespace, "")
 		e.createRecord(claim, recordType, value)
 		refused[claim] = "NotTrusted"
