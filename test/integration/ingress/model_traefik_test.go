@@ -138,6 +138,8 @@ func (t *traefik) replaceIngresses(set int, ingresses ...*networkingv1.Ingress) 
 	for _, namespace := range namespaces {
 		harness.Must(t, t.Client.DeleteAllOf(t.Context(), &networkingv1.Ingress{}, client.InNamespace(namespace)))
 	}
+	// In this order their ages rank alike wherever a second ends, so a seed always gives the same routes.
+	ingresses = traffic.Objects{Ingresses: ingresses}.OldestFirst()
 	host := fmt.Sprintf("set%d.example", set)
 	ingresses = append(ingresses, enginetest.Ingress("red/"+host, host+"/loaded/at/last Prefix app",
 		"allowlist-source-range: 0.0.0.0/0", "enable-global-auth: false", "traefik.ingress.kubernetes.io/router.priority: 1000"),
