@@ -87,7 +87,7 @@ func TestTheItemsOfAnEmptiedFileAreHeld(t *testing.T) {
 		r, space, write := onFiles(t, "deleteAfter: 0s")
 		write("one.yaml", "")
 		write("other.yaml", nodeText(3))
-		r.wantItems(20*time.Second, "192.0.2.1 192.0.2.2 192.0.2.3")
+		r.wantItems(8*time.Second, "192.0.2.1 192.0.2.2 192.0.2.3")
 		r.wantItems(time.Minute, "192.0.2.1 192.0.2.3")
 
 		files := store.OfFiles(space.Load(nil), "portico-system")

@@ -8229,9 +8229,14 @@ func (o ExposurePolicyStatusViolationsArrayOutput) Index(i pulumi.IntInput) Expo
 
 // IngressControllerSpec says which engine runs, what it serves and how it is reached.
 type IngressControllerSpec struct {
-	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik,
-	// such as nginx.ingress.kubernetes.io/satisfy, and such keys of nginx's ConfigMap. Any other stops a change to Traefik.
+	// AcceptDifferences each accept one difference on one Ingress, which would otherwise stop a change of engine or close
+	// its paths. The message that reports a difference gives its key, such as shop/admin:server-snippet.
+	AcceptDifferences []string `pulumi:"acceptDifferences"`
+	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik on every Ingress,
+	// such as nginx.ingress.kubernetes.io/server-snippet, and such keys of nginx's ConfigMap. acceptDifferences is narrower.
 	AcceptIgnoredAnnotations []string `pulumi:"acceptIgnoredAnnotations"`
+	// AccessLog writes a line for each request to the pod's log. When left out, ingress-nginx does and Traefik does not.
+	AccessLog *bool `pulumi:"accessLog"`
 	// AdoptClass takes over an existing IngressClass of that name.
 	AdoptClass *bool `pulumi:"adoptClass"`
 	// Autoscaling has a HorizontalPodAutoscaler choose the number of pods.
@@ -8239,7 +8244,7 @@ type IngressControllerSpec struct {
 	// ClassName names the IngressClass, and with gatewayAPI the GatewayClass. The object's name when left out.
 	ClassName *string `pulumi:"className"`
 	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-	// such as log.level. Keys that Portico itself sets are refused.
+	// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
 	Config map[string]string `pulumi:"config"`
 	// ControllerName is the IngressClass's spec.controller, such as k8s.io/ingress-nginx.
 	// When left out, an existing class keeps its own if the engine can serve it.
@@ -8264,11 +8269,15 @@ type IngressControllerSpec struct {
 	Engine *string `pulumi:"engine"`
 	// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
 	GatewayAPI *bool `pulumi:"gatewayAPI"`
+	// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+	Http *IngressControllerSpecHttp `pulumi:"http"`
 	// Image replaces the engine's default image.
 	Image *string `pulumi:"image"`
 	// Namespace holds the pods and the Service. It is made if it is missing, and never deleted.
 	// The default is "ingress".
 	Namespace *string `pulumi:"namespace"`
+	// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+	NamespaceSelector *IngressControllerSpecNamespaceSelector `pulumi:"namespaceSelector"`
 	// NginxCompatibility has Traefik read ingress-nginx's annotations in place of its own.
 	// When left out, it is on for a class that comes from ingress-nginx.
 	NginxCompatibility *bool `pulumi:"nginxCompatibility"`
@@ -8290,10 +8299,18 @@ type IngressControllerSpec struct {
 	ServeWithoutClass *bool `pulumi:"serveWithoutClass"`
 	// TCP lists further ports, each passed on to one Service.
 	Tcp []IngressControllerSpecTcp `pulumi:"tcp"`
+	// TLS holds the oldest version of TLS, and HSTS.
+	Tls *IngressControllerSpecTls `pulumi:"tls"`
+	// TrustedProxies are the networks whose X-Forwarded-* headers count. Anyone in them can claim any client address, and HTTPS.
+	TrustedProxies []string `pulumi:"trustedProxies"`
 	// UDP lists further ports, each passed on to one Service.
 	Udp []IngressControllerSpecUdp `pulumi:"udp"`
 	// WatchNamespace limits the engine to the routes of one namespace.
 	WatchNamespace *string `pulumi:"watchNamespace"`
+	// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+	// One of "Deployment", "DaemonSet".
+	// The default is "Deployment".
+	Workload *string `pulumi:"workload"`
 }
 
 // IngressControllerSpecInput is an input type that accepts IngressControllerSpecArgs and IngressControllerSpecOutput values.
@@ -8309,9 +8326,14 @@ type IngressControllerSpecInput interface {
 
 // IngressControllerSpec says which engine runs, what it serves and how it is reached.
 type IngressControllerSpecArgs struct {
-	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik,
-	// such as nginx.ingress.kubernetes.io/satisfy, and such keys of nginx's ConfigMap. Any other stops a change to Traefik.
+	// AcceptDifferences each accept one difference on one Ingress, which would otherwise stop a change of engine or close
+	// its paths. The message that reports a difference gives its key, such as shop/admin:server-snippet.
+	AcceptDifferences pulumi.StringArrayInput `pulumi:"acceptDifferences"`
+	// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik on every Ingress,
+	// such as nginx.ingress.kubernetes.io/server-snippet, and such keys of nginx's ConfigMap. acceptDifferences is narrower.
 	AcceptIgnoredAnnotations pulumi.StringArrayInput `pulumi:"acceptIgnoredAnnotations"`
+	// AccessLog writes a line for each request to the pod's log. When left out, ingress-nginx does and Traefik does not.
+	AccessLog pulumi.BoolPtrInput `pulumi:"accessLog"`
 	// AdoptClass takes over an existing IngressClass of that name.
 	AdoptClass pulumi.BoolPtrInput `pulumi:"adoptClass"`
 	// Autoscaling has a HorizontalPodAutoscaler choose the number of pods.
@@ -8319,7 +8341,7 @@ type IngressControllerSpecArgs struct {
 	// ClassName names the IngressClass, and with gatewayAPI the GatewayClass. The object's name when left out.
 	ClassName pulumi.StringPtrInput `pulumi:"className"`
 	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-	// such as log.level. Keys that Portico itself sets are refused.
+	// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
 	Config pulumi.StringMapInput `pulumi:"config"`
 	// ControllerName is the IngressClass's spec.controller, such as k8s.io/ingress-nginx.
 	// When left out, an existing class keeps its own if the engine can serve it.
@@ -8344,11 +8366,15 @@ type IngressControllerSpecArgs struct {
 	Engine pulumi.StringPtrInput `pulumi:"engine"`
 	// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
 	GatewayAPI pulumi.BoolPtrInput `pulumi:"gatewayAPI"`
+	// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+	Http IngressControllerSpecHttpPtrInput `pulumi:"http"`
 	// Image replaces the engine's default image.
 	Image pulumi.StringPtrInput `pulumi:"image"`
 	// Namespace holds the pods and the Service. It is made if it is missing, and never deleted.
 	// The default is "ingress".
 	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
+	// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+	NamespaceSelector IngressControllerSpecNamespaceSelectorPtrInput `pulumi:"namespaceSelector"`
 	// NginxCompatibility has Traefik read ingress-nginx's annotations in place of its own.
 	// When left out, it is on for a class that comes from ingress-nginx.
 	NginxCompatibility pulumi.BoolPtrInput `pulumi:"nginxCompatibility"`
@@ -8370,10 +8396,18 @@ type IngressControllerSpecArgs struct {
 	ServeWithoutClass pulumi.BoolPtrInput `pulumi:"serveWithoutClass"`
 	// TCP lists further ports, each passed on to one Service.
 	Tcp IngressControllerSpecTcpArrayInput `pulumi:"tcp"`
+	// TLS holds the oldest version of TLS, and HSTS.
+	Tls IngressControllerSpecTlsPtrInput `pulumi:"tls"`
+	// TrustedProxies are the networks whose X-Forwarded-* headers count. Anyone in them can claim any client address, and HTTPS.
+	TrustedProxies pulumi.StringArrayInput `pulumi:"trustedProxies"`
 	// UDP lists further ports, each passed on to one Service.
 	Udp IngressControllerSpecUdpArrayInput `pulumi:"udp"`
 	// WatchNamespace limits the engine to the routes of one namespace.
 	WatchNamespace pulumi.StringPtrInput `pulumi:"watchNamespace"`
+	// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+	// One of "Deployment", "DaemonSet".
+	// The default is "Deployment".
+	Workload pulumi.StringPtrInput `pulumi:"workload"`
 }
 
 func (IngressControllerSpecArgs) ElementType() reflect.Type {
@@ -8454,10 +8488,21 @@ func (o IngressControllerSpecOutput) ToIngressControllerSpecPtrOutputWithContext
 	}).(IngressControllerSpecPtrOutput)
 }
 
-// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik,
-// such as nginx.ingress.kubernetes.io/satisfy, and such keys of nginx's ConfigMap. Any other stops a change to Traefik.
+// AcceptDifferences each accept one difference on one Ingress, which would otherwise stop a change of engine or close
+// its paths. The message that reports a difference gives its key, such as shop/admin:server-snippet.
+func (o IngressControllerSpecOutput) AcceptDifferences() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v IngressControllerSpec) []string { return v.AcceptDifferences }).(pulumi.StringArrayOutput)
+}
+
+// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik on every Ingress,
+// such as nginx.ingress.kubernetes.io/server-snippet, and such keys of nginx's ConfigMap. acceptDifferences is narrower.
 func (o IngressControllerSpecOutput) AcceptIgnoredAnnotations() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v IngressControllerSpec) []string { return v.AcceptIgnoredAnnotations }).(pulumi.StringArrayOutput)
+}
+
+// AccessLog writes a line for each request to the pod's log. When left out, ingress-nginx does and Traefik does not.
+func (o IngressControllerSpecOutput) AccessLog() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpec) *bool { return v.AccessLog }).(pulumi.BoolPtrOutput)
 }
 
 // AdoptClass takes over an existing IngressClass of that name.
@@ -8476,7 +8521,7 @@ func (o IngressControllerSpecOutput) ClassName() pulumi.StringPtrOutput {
 }
 
 // Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-// such as log.level. Keys that Portico itself sets are refused.
+// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
 func (o IngressControllerSpecOutput) Config() pulumi.StringMapOutput {
 	return o.ApplyT(func(v IngressControllerSpec) map[string]string { return v.Config }).(pulumi.StringMapOutput)
 }
@@ -8528,6 +8573,11 @@ func (o IngressControllerSpecOutput) GatewayAPI() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *bool { return v.GatewayAPI }).(pulumi.BoolPtrOutput)
 }
 
+// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+func (o IngressControllerSpecOutput) Http() IngressControllerSpecHttpPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpec) *IngressControllerSpecHttp { return v.Http }).(IngressControllerSpecHttpPtrOutput)
+}
+
 // Image replaces the engine's default image.
 func (o IngressControllerSpecOutput) Image() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.Image }).(pulumi.StringPtrOutput)
@@ -8537,6 +8587,11 @@ func (o IngressControllerSpecOutput) Image() pulumi.StringPtrOutput {
 // The default is "ingress".
 func (o IngressControllerSpecOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.Namespace }).(pulumi.StringPtrOutput)
+}
+
+// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+func (o IngressControllerSpecOutput) NamespaceSelector() IngressControllerSpecNamespaceSelectorPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpec) *IngressControllerSpecNamespaceSelector { return v.NamespaceSelector }).(IngressControllerSpecNamespaceSelectorPtrOutput)
 }
 
 // NginxCompatibility has Traefik read ingress-nginx's annotations in place of its own.
@@ -8587,6 +8642,16 @@ func (o IngressControllerSpecOutput) Tcp() IngressControllerSpecTcpArrayOutput {
 	return o.ApplyT(func(v IngressControllerSpec) []IngressControllerSpecTcp { return v.Tcp }).(IngressControllerSpecTcpArrayOutput)
 }
 
+// TLS holds the oldest version of TLS, and HSTS.
+func (o IngressControllerSpecOutput) Tls() IngressControllerSpecTlsPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpec) *IngressControllerSpecTls { return v.Tls }).(IngressControllerSpecTlsPtrOutput)
+}
+
+// TrustedProxies are the networks whose X-Forwarded-* headers count. Anyone in them can claim any client address, and HTTPS.
+func (o IngressControllerSpecOutput) TrustedProxies() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v IngressControllerSpec) []string { return v.TrustedProxies }).(pulumi.StringArrayOutput)
+}
+
 // UDP lists further ports, each passed on to one Service.
 func (o IngressControllerSpecOutput) Udp() IngressControllerSpecUdpArrayOutput {
 	return o.ApplyT(func(v IngressControllerSpec) []IngressControllerSpecUdp { return v.Udp }).(IngressControllerSpecUdpArrayOutput)
@@ -8595,6 +8660,13 @@ func (o IngressControllerSpecOutput) Udp() IngressControllerSpecUdpArrayOutput {
 // WatchNamespace limits the engine to the routes of one namespace.
 func (o IngressControllerSpecOutput) WatchNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.WatchNamespace }).(pulumi.StringPtrOutput)
+}
+
+// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+// One of "Deployment", "DaemonSet".
+// The default is "Deployment".
+func (o IngressControllerSpecOutput) Workload() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpec) *string { return v.Workload }).(pulumi.StringPtrOutput)
 }
 
 type IngressControllerSpecPtrOutput struct{ *pulumi.OutputState }
@@ -8621,8 +8693,19 @@ func (o IngressControllerSpecPtrOutput) Elem() IngressControllerSpecOutput {
 	}).(IngressControllerSpecOutput)
 }
 
-// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik,
-// such as nginx.ingress.kubernetes.io/satisfy, and such keys of nginx's ConfigMap. Any other stops a change to Traefik.
+// AcceptDifferences each accept one difference on one Ingress, which would otherwise stop a change of engine or close
+// its paths. The message that reports a difference gives its key, such as shop/admin:server-snippet.
+func (o IngressControllerSpecPtrOutput) AcceptDifferences() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *IngressControllerSpec) []string {
+		if v == nil {
+			return nil
+		}
+		return v.AcceptDifferences
+	}).(pulumi.StringArrayOutput)
+}
+
+// AcceptIgnoredAnnotations names access-control annotations that may lose their effect under Traefik on every Ingress,
+// such as nginx.ingress.kubernetes.io/server-snippet, and such keys of nginx's ConfigMap. acceptDifferences is narrower.
 func (o IngressControllerSpecPtrOutput) AcceptIgnoredAnnotations() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) []string {
 		if v == nil {
@@ -8630,6 +8713,16 @@ func (o IngressControllerSpecPtrOutput) AcceptIgnoredAnnotations() pulumi.String
 		}
 		return v.AcceptIgnoredAnnotations
 	}).(pulumi.StringArrayOutput)
+}
+
+// AccessLog writes a line for each request to the pod's log. When left out, ingress-nginx does and Traefik does not.
+func (o IngressControllerSpecPtrOutput) AccessLog() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpec) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.AccessLog
+	}).(pulumi.BoolPtrOutput)
 }
 
 // AdoptClass takes over an existing IngressClass of that name.
@@ -8663,7 +8756,7 @@ func (o IngressControllerSpecPtrOutput) ClassName() pulumi.StringPtrOutput {
 }
 
 // Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-// such as log.level. Keys that Portico itself sets are refused.
+// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
 func (o IngressControllerSpecPtrOutput) Config() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) map[string]string {
 		if v == nil {
@@ -8760,6 +8853,16 @@ func (o IngressControllerSpecPtrOutput) GatewayAPI() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
+// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+func (o IngressControllerSpecPtrOutput) Http() IngressControllerSpecHttpPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpec) *IngressControllerSpecHttp {
+		if v == nil {
+			return nil
+		}
+		return v.Http
+	}).(IngressControllerSpecHttpPtrOutput)
+}
+
 // Image replaces the engine's default image.
 func (o IngressControllerSpecPtrOutput) Image() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) *string {
@@ -8779,6 +8882,16 @@ func (o IngressControllerSpecPtrOutput) Namespace() pulumi.StringPtrOutput {
 		}
 		return v.Namespace
 	}).(pulumi.StringPtrOutput)
+}
+
+// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+func (o IngressControllerSpecPtrOutput) NamespaceSelector() IngressControllerSpecNamespaceSelectorPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpec) *IngressControllerSpecNamespaceSelector {
+		if v == nil {
+			return nil
+		}
+		return v.NamespaceSelector
+	}).(IngressControllerSpecNamespaceSelectorPtrOutput)
 }
 
 // NginxCompatibility has Traefik read ingress-nginx's annotations in place of its own.
@@ -8874,6 +8987,26 @@ func (o IngressControllerSpecPtrOutput) Tcp() IngressControllerSpecTcpArrayOutpu
 	}).(IngressControllerSpecTcpArrayOutput)
 }
 
+// TLS holds the oldest version of TLS, and HSTS.
+func (o IngressControllerSpecPtrOutput) Tls() IngressControllerSpecTlsPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpec) *IngressControllerSpecTls {
+		if v == nil {
+			return nil
+		}
+		return v.Tls
+	}).(IngressControllerSpecTlsPtrOutput)
+}
+
+// TrustedProxies are the networks whose X-Forwarded-* headers count. Anyone in them can claim any client address, and HTTPS.
+func (o IngressControllerSpecPtrOutput) TrustedProxies() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *IngressControllerSpec) []string {
+		if v == nil {
+			return nil
+		}
+		return v.TrustedProxies
+	}).(pulumi.StringArrayOutput)
+}
+
 // UDP lists further ports, each passed on to one Service.
 func (o IngressControllerSpecPtrOutput) Udp() IngressControllerSpecUdpArrayOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) []IngressControllerSpecUdp {
@@ -8891,6 +9024,18 @@ func (o IngressControllerSpecPtrOutput) WatchNamespace() pulumi.StringPtrOutput 
 			return nil
 		}
 		return v.WatchNamespace
+	}).(pulumi.StringPtrOutput)
+}
+
+// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+// One of "Deployment", "DaemonSet".
+// The default is "Deployment".
+func (o IngressControllerSpecPtrOutput) Workload() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpec) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Workload
 	}).(pulumi.StringPtrOutput)
 }
 
@@ -9252,6 +9397,513 @@ func (o IngressControllerSpecDefaultCertificatePtrOutput) Namespace() pulumi.Str
 		}
 		return v.Namespace
 	}).(pulumi.StringPtrOutput)
+}
+
+// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+type IngressControllerSpecHttp struct {
+	// HideHeaders are taken out of the backends' responses, such as X-Powered-By.
+	HideHeaders []string `pulumi:"hideHeaders"`
+	// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
+	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+	MaxBodySize interface{} `pulumi:"maxBodySize"`
+	// ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
+	// Both engines default to 60s.
+	ReadTimeout *string `pulumi:"readTimeout"`
+	// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+	RedirectToHTTPS *bool `pulumi:"redirectToHTTPS"`
+}
+
+// IngressControllerSpecHttpInput is an input type that accepts IngressControllerSpecHttpArgs and IngressControllerSpecHttpOutput values.
+// You can construct a concrete instance of `IngressControllerSpecHttpInput` via:
+//
+//	IngressControllerSpecHttpArgs{...}
+type IngressControllerSpecHttpInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecHttpOutput() IngressControllerSpecHttpOutput
+	ToIngressControllerSpecHttpOutputWithContext(context.Context) IngressControllerSpecHttpOutput
+}
+
+// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+type IngressControllerSpecHttpArgs struct {
+	// HideHeaders are taken out of the backends' responses, such as X-Powered-By.
+	HideHeaders pulumi.StringArrayInput `pulumi:"hideHeaders"`
+	// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
+	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+	MaxBodySize pulumi.Input `pulumi:"maxBodySize"`
+	// ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
+	// Both engines default to 60s.
+	ReadTimeout pulumi.StringPtrInput `pulumi:"readTimeout"`
+	// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+	RedirectToHTTPS pulumi.BoolPtrInput `pulumi:"redirectToHTTPS"`
+}
+
+func (IngressControllerSpecHttpArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecHttp)(nil)).Elem()
+}
+
+func (i IngressControllerSpecHttpArgs) ToIngressControllerSpecHttpOutput() IngressControllerSpecHttpOutput {
+	return i.ToIngressControllerSpecHttpOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecHttpArgs) ToIngressControllerSpecHttpOutputWithContext(ctx context.Context) IngressControllerSpecHttpOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecHttpOutput)
+}
+
+func (i IngressControllerSpecHttpArgs) ToIngressControllerSpecHttpPtrOutput() IngressControllerSpecHttpPtrOutput {
+	return i.ToIngressControllerSpecHttpPtrOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecHttpArgs) ToIngressControllerSpecHttpPtrOutputWithContext(ctx context.Context) IngressControllerSpecHttpPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecHttpOutput).ToIngressControllerSpecHttpPtrOutputWithContext(ctx)
+}
+
+// IngressControllerSpecHttpPtrInput is an input type that accepts IngressControllerSpecHttpArgs, IngressControllerSpecHttpPtr and IngressControllerSpecHttpPtrOutput values.
+// You can construct a concrete instance of `IngressControllerSpecHttpPtrInput` via:
+//
+//	        IngressControllerSpecHttpArgs{...}
+//
+//	or:
+//
+//	        nil
+type IngressControllerSpecHttpPtrInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecHttpPtrOutput() IngressControllerSpecHttpPtrOutput
+	ToIngressControllerSpecHttpPtrOutputWithContext(context.Context) IngressControllerSpecHttpPtrOutput
+}
+
+type ingressControllerSpecHttpPtrType IngressControllerSpecHttpArgs
+
+func IngressControllerSpecHttpPtr(v *IngressControllerSpecHttpArgs) IngressControllerSpecHttpPtrInput {
+	return (*ingressControllerSpecHttpPtrType)(v)
+}
+
+func (*ingressControllerSpecHttpPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecHttp)(nil)).Elem()
+}
+
+func (i *ingressControllerSpecHttpPtrType) ToIngressControllerSpecHttpPtrOutput() IngressControllerSpecHttpPtrOutput {
+	return i.ToIngressControllerSpecHttpPtrOutputWithContext(context.Background())
+}
+
+func (i *ingressControllerSpecHttpPtrType) ToIngressControllerSpecHttpPtrOutputWithContext(ctx context.Context) IngressControllerSpecHttpPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecHttpPtrOutput)
+}
+
+// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
+type IngressControllerSpecHttpOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecHttpOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecHttp)(nil)).Elem()
+}
+
+func (o IngressControllerSpecHttpOutput) ToIngressControllerSpecHttpOutput() IngressControllerSpecHttpOutput {
+	return o
+}
+
+func (o IngressControllerSpecHttpOutput) ToIngressControllerSpecHttpOutputWithContext(ctx context.Context) IngressControllerSpecHttpOutput {
+	return o
+}
+
+func (o IngressControllerSpecHttpOutput) ToIngressControllerSpecHttpPtrOutput() IngressControllerSpecHttpPtrOutput {
+	return o.ToIngressControllerSpecHttpPtrOutputWithContext(context.Background())
+}
+
+func (o IngressControllerSpecHttpOutput) ToIngressControllerSpecHttpPtrOutputWithContext(ctx context.Context) IngressControllerSpecHttpPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v IngressControllerSpecHttp) *IngressControllerSpecHttp {
+		return &v
+	}).(IngressControllerSpecHttpPtrOutput)
+}
+
+// HideHeaders are taken out of the backends' responses, such as X-Powered-By.
+func (o IngressControllerSpecHttpOutput) HideHeaders() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v IngressControllerSpecHttp) []string { return v.HideHeaders }).(pulumi.StringArrayOutput)
+}
+
+// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
+// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+func (o IngressControllerSpecHttpOutput) MaxBodySize() pulumi.AnyOutput {
+	return o.ApplyT(func(v IngressControllerSpecHttp) interface{} { return v.MaxBodySize }).(pulumi.AnyOutput)
+}
+
+// ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
+// Both engines default to 60s.
+func (o IngressControllerSpecHttpOutput) ReadTimeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpecHttp) *string { return v.ReadTimeout }).(pulumi.StringPtrOutput)
+}
+
+// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+func (o IngressControllerSpecHttpOutput) RedirectToHTTPS() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpecHttp) *bool { return v.RedirectToHTTPS }).(pulumi.BoolPtrOutput)
+}
+
+type IngressControllerSpecHttpPtrOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecHttpPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecHttp)(nil)).Elem()
+}
+
+func (o IngressControllerSpecHttpPtrOutput) ToIngressControllerSpecHttpPtrOutput() IngressControllerSpecHttpPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecHttpPtrOutput) ToIngressControllerSpecHttpPtrOutputWithContext(ctx context.Context) IngressControllerSpecHttpPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecHttpPtrOutput) Elem() IngressControllerSpecHttpOutput {
+	return o.ApplyT(func(v *IngressControllerSpecHttp) IngressControllerSpecHttp {
+		if v != nil {
+			return *v
+		}
+		var ret IngressControllerSpecHttp
+		return ret
+	}).(IngressControllerSpecHttpOutput)
+}
+
+// HideHeaders are taken out of the backends' responses, such as X-Powered-By.
+func (o IngressControllerSpecHttpPtrOutput) HideHeaders() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *IngressControllerSpecHttp) []string {
+		if v == nil {
+			return nil
+		}
+		return v.HideHeaders
+	}).(pulumi.StringArrayOutput)
+}
+
+// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
+// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+func (o IngressControllerSpecHttpPtrOutput) MaxBodySize() pulumi.AnyOutput {
+	return o.ApplyT(func(v *IngressControllerSpecHttp) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.MaxBodySize
+	}).(pulumi.AnyOutput)
+}
+
+// ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
+// Both engines default to 60s.
+func (o IngressControllerSpecHttpPtrOutput) ReadTimeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpecHttp) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ReadTimeout
+	}).(pulumi.StringPtrOutput)
+}
+
+// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+func (o IngressControllerSpecHttpPtrOutput) RedirectToHTTPS() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpecHttp) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.RedirectToHTTPS
+	}).(pulumi.BoolPtrOutput)
+}
+
+// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+type IngressControllerSpecNamespaceSelector struct {
+	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+	MatchExpressions []IngressControllerSpecNamespaceSelectorMatchExpressions `pulumi:"matchExpressions"`
+	// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+	// map is equivalent to an element of matchExpressions, whose key field is "key", the
+	// operator is "In", and the values array contains only "value". The requirements are ANDed.
+	MatchLabels map[string]string `pulumi:"matchLabels"`
+}
+
+// IngressControllerSpecNamespaceSelectorInput is an input type that accepts IngressControllerSpecNamespaceSelectorArgs and IngressControllerSpecNamespaceSelectorOutput values.
+// You can construct a concrete instance of `IngressControllerSpecNamespaceSelectorInput` via:
+//
+//	IngressControllerSpecNamespaceSelectorArgs{...}
+type IngressControllerSpecNamespaceSelectorInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecNamespaceSelectorOutput() IngressControllerSpecNamespaceSelectorOutput
+	ToIngressControllerSpecNamespaceSelectorOutputWithContext(context.Context) IngressControllerSpecNamespaceSelectorOutput
+}
+
+// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+type IngressControllerSpecNamespaceSelectorArgs struct {
+	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+	MatchExpressions IngressControllerSpecNamespaceSelectorMatchExpressionsArrayInput `pulumi:"matchExpressions"`
+	// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+	// map is equivalent to an element of matchExpressions, whose key field is "key", the
+	// operator is "In", and the values array contains only "value". The requirements are ANDed.
+	MatchLabels pulumi.StringMapInput `pulumi:"matchLabels"`
+}
+
+func (IngressControllerSpecNamespaceSelectorArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecNamespaceSelector)(nil)).Elem()
+}
+
+func (i IngressControllerSpecNamespaceSelectorArgs) ToIngressControllerSpecNamespaceSelectorOutput() IngressControllerSpecNamespaceSelectorOutput {
+	return i.ToIngressControllerSpecNamespaceSelectorOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecNamespaceSelectorArgs) ToIngressControllerSpecNamespaceSelectorOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecNamespaceSelectorOutput)
+}
+
+func (i IngressControllerSpecNamespaceSelectorArgs) ToIngressControllerSpecNamespaceSelectorPtrOutput() IngressControllerSpecNamespaceSelectorPtrOutput {
+	return i.ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecNamespaceSelectorArgs) ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecNamespaceSelectorOutput).ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(ctx)
+}
+
+// IngressControllerSpecNamespaceSelectorPtrInput is an input type that accepts IngressControllerSpecNamespaceSelectorArgs, IngressControllerSpecNamespaceSelectorPtr and IngressControllerSpecNamespaceSelectorPtrOutput values.
+// You can construct a concrete instance of `IngressControllerSpecNamespaceSelectorPtrInput` via:
+//
+//	        IngressControllerSpecNamespaceSelectorArgs{...}
+//
+//	or:
+//
+//	        nil
+type IngressControllerSpecNamespaceSelectorPtrInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecNamespaceSelectorPtrOutput() IngressControllerSpecNamespaceSelectorPtrOutput
+	ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(context.Context) IngressControllerSpecNamespaceSelectorPtrOutput
+}
+
+type ingressControllerSpecNamespaceSelectorPtrType IngressControllerSpecNamespaceSelectorArgs
+
+func IngressControllerSpecNamespaceSelectorPtr(v *IngressControllerSpecNamespaceSelectorArgs) IngressControllerSpecNamespaceSelectorPtrInput {
+	return (*ingressControllerSpecNamespaceSelectorPtrType)(v)
+}
+
+func (*ingressControllerSpecNamespaceSelectorPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecNamespaceSelector)(nil)).Elem()
+}
+
+func (i *ingressControllerSpecNamespaceSelectorPtrType) ToIngressControllerSpecNamespaceSelectorPtrOutput() IngressControllerSpecNamespaceSelectorPtrOutput {
+	return i.ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(context.Background())
+}
+
+func (i *ingressControllerSpecNamespaceSelectorPtrType) ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecNamespaceSelectorPtrOutput)
+}
+
+// NamespaceSelector limits the engine to the routes of the namespaces with these labels. If none has them, nothing is served.
+type IngressControllerSpecNamespaceSelectorOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecNamespaceSelectorOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecNamespaceSelector)(nil)).Elem()
+}
+
+func (o IngressControllerSpecNamespaceSelectorOutput) ToIngressControllerSpecNamespaceSelectorOutput() IngressControllerSpecNamespaceSelectorOutput {
+	return o
+}
+
+func (o IngressControllerSpecNamespaceSelectorOutput) ToIngressControllerSpecNamespaceSelectorOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorOutput {
+	return o
+}
+
+func (o IngressControllerSpecNamespaceSelectorOutput) ToIngressControllerSpecNamespaceSelectorPtrOutput() IngressControllerSpecNamespaceSelectorPtrOutput {
+	return o.ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(context.Background())
+}
+
+func (o IngressControllerSpecNamespaceSelectorOutput) ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v IngressControllerSpecNamespaceSelector) *IngressControllerSpecNamespaceSelector {
+		return &v
+	}).(IngressControllerSpecNamespaceSelectorPtrOutput)
+}
+
+// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+func (o IngressControllerSpecNamespaceSelectorOutput) MatchExpressions() IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput {
+	return o.ApplyT(func(v IngressControllerSpecNamespaceSelector) []IngressControllerSpecNamespaceSelectorMatchExpressions {
+		return v.MatchExpressions
+	}).(IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput)
+}
+
+// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+// map is equivalent to an element of matchExpressions, whose key field is "key", the
+// operator is "In", and the values array contains only "value". The requirements are ANDed.
+func (o IngressControllerSpecNamespaceSelectorOutput) MatchLabels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v IngressControllerSpecNamespaceSelector) map[string]string { return v.MatchLabels }).(pulumi.StringMapOutput)
+}
+
+type IngressControllerSpecNamespaceSelectorPtrOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecNamespaceSelectorPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecNamespaceSelector)(nil)).Elem()
+}
+
+func (o IngressControllerSpecNamespaceSelectorPtrOutput) ToIngressControllerSpecNamespaceSelectorPtrOutput() IngressControllerSpecNamespaceSelectorPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecNamespaceSelectorPtrOutput) ToIngressControllerSpecNamespaceSelectorPtrOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecNamespaceSelectorPtrOutput) Elem() IngressControllerSpecNamespaceSelectorOutput {
+	return o.ApplyT(func(v *IngressControllerSpecNamespaceSelector) IngressControllerSpecNamespaceSelector {
+		if v != nil {
+			return *v
+		}
+		var ret IngressControllerSpecNamespaceSelector
+		return ret
+	}).(IngressControllerSpecNamespaceSelectorOutput)
+}
+
+// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+func (o IngressControllerSpecNamespaceSelectorPtrOutput) MatchExpressions() IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput {
+	return o.ApplyT(func(v *IngressControllerSpecNamespaceSelector) []IngressControllerSpecNamespaceSelectorMatchExpressions {
+		if v == nil {
+			return nil
+		}
+		return v.MatchExpressions
+	}).(IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput)
+}
+
+// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+// map is equivalent to an element of matchExpressions, whose key field is "key", the
+// operator is "In", and the values array contains only "value". The requirements are ANDed.
+func (o IngressControllerSpecNamespaceSelectorPtrOutput) MatchLabels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *IngressControllerSpecNamespaceSelector) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.MatchLabels
+	}).(pulumi.StringMapOutput)
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type IngressControllerSpecNamespaceSelectorMatchExpressions struct {
+	// key is the label key that the selector applies to.
+	Key string `pulumi:"key"`
+	// operator represents a key's relationship to a set of values.
+	// Valid operators are In, NotIn, Exists and DoesNotExist.
+	Operator string `pulumi:"operator"`
+	// values is an array of string values. If the operator is In or NotIn,
+	// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+	// the values array must be empty. This array is replaced during a strategic
+	// merge patch.
+	Values []string `pulumi:"values"`
+}
+
+// IngressControllerSpecNamespaceSelectorMatchExpressionsInput is an input type that accepts IngressControllerSpecNamespaceSelectorMatchExpressionsArgs and IngressControllerSpecNamespaceSelectorMatchExpressionsOutput values.
+// You can construct a concrete instance of `IngressControllerSpecNamespaceSelectorMatchExpressionsInput` via:
+//
+//	IngressControllerSpecNamespaceSelectorMatchExpressionsArgs{...}
+type IngressControllerSpecNamespaceSelectorMatchExpressionsInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecNamespaceSelectorMatchExpressionsOutput() IngressControllerSpecNamespaceSelectorMatchExpressionsOutput
+	ToIngressControllerSpecNamespaceSelectorMatchExpressionsOutputWithContext(context.Context) IngressControllerSpecNamespaceSelectorMatchExpressionsOutput
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type IngressControllerSpecNamespaceSelectorMatchExpressionsArgs struct {
+	// key is the label key that the selector applies to.
+	Key pulumi.StringInput `pulumi:"key"`
+	// operator represents a key's relationship to a set of values.
+	// Valid operators are In, NotIn, Exists and DoesNotExist.
+	Operator pulumi.StringInput `pulumi:"operator"`
+	// values is an array of string values. If the operator is In or NotIn,
+	// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+	// the values array must be empty. This array is replaced during a strategic
+	// merge patch.
+	Values pulumi.StringArrayInput `pulumi:"values"`
+}
+
+func (IngressControllerSpecNamespaceSelectorMatchExpressionsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (i IngressControllerSpecNamespaceSelectorMatchExpressionsArgs) ToIngressControllerSpecNamespaceSelectorMatchExpressionsOutput() IngressControllerSpecNamespaceSelectorMatchExpressionsOutput {
+	return i.ToIngressControllerSpecNamespaceSelectorMatchExpressionsOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecNamespaceSelectorMatchExpressionsArgs) ToIngressControllerSpecNamespaceSelectorMatchExpressionsOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorMatchExpressionsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecNamespaceSelectorMatchExpressionsOutput)
+}
+
+// IngressControllerSpecNamespaceSelectorMatchExpressionsArrayInput is an input type that accepts IngressControllerSpecNamespaceSelectorMatchExpressionsArray and IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput values.
+// You can construct a concrete instance of `IngressControllerSpecNamespaceSelectorMatchExpressionsArrayInput` via:
+//
+//	IngressControllerSpecNamespaceSelectorMatchExpressionsArray{ IngressControllerSpecNamespaceSelectorMatchExpressionsArgs{...} }
+type IngressControllerSpecNamespaceSelectorMatchExpressionsArrayInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput() IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput
+	ToIngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutputWithContext(context.Context) IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput
+}
+
+type IngressControllerSpecNamespaceSelectorMatchExpressionsArray []IngressControllerSpecNamespaceSelectorMatchExpressionsInput
+
+func (IngressControllerSpecNamespaceSelectorMatchExpressionsArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]IngressControllerSpecNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (i IngressControllerSpecNamespaceSelectorMatchExpressionsArray) ToIngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput() IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput {
+	return i.ToIngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecNamespaceSelectorMatchExpressionsArray) ToIngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput)
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type IngressControllerSpecNamespaceSelectorMatchExpressionsOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecNamespaceSelectorMatchExpressionsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsOutput) ToIngressControllerSpecNamespaceSelectorMatchExpressionsOutput() IngressControllerSpecNamespaceSelectorMatchExpressionsOutput {
+	return o
+}
+
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsOutput) ToIngressControllerSpecNamespaceSelectorMatchExpressionsOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorMatchExpressionsOutput {
+	return o
+}
+
+// key is the label key that the selector applies to.
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsOutput) Key() pulumi.StringOutput {
+	return o.ApplyT(func(v IngressControllerSpecNamespaceSelectorMatchExpressions) string { return v.Key }).(pulumi.StringOutput)
+}
+
+// operator represents a key's relationship to a set of values.
+// Valid operators are In, NotIn, Exists and DoesNotExist.
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsOutput) Operator() pulumi.StringOutput {
+	return o.ApplyT(func(v IngressControllerSpecNamespaceSelectorMatchExpressions) string { return v.Operator }).(pulumi.StringOutput)
+}
+
+// values is an array of string values. If the operator is In or NotIn,
+// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+// the values array must be empty. This array is replaced during a strategic
+// merge patch.
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsOutput) Values() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v IngressControllerSpecNamespaceSelectorMatchExpressions) []string { return v.Values }).(pulumi.StringArrayOutput)
+}
+
+type IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]IngressControllerSpecNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput) ToIngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput() IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput {
+	return o
+}
+
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput) ToIngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutputWithContext(ctx context.Context) IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput {
+	return o
+}
+
+func (o IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput) Index(i pulumi.IntInput) IngressControllerSpecNamespaceSelectorMatchExpressionsOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) IngressControllerSpecNamespaceSelectorMatchExpressions {
+		return vs[0].([]IngressControllerSpecNamespaceSelectorMatchExpressions)[vs[1].(int)]
+	}).(IngressControllerSpecNamespaceSelectorMatchExpressionsOutput)
 }
 
 // Placement says on which nodes the pods may run.
@@ -11332,6 +11984,347 @@ func (o IngressControllerSpecTcpServiceOutput) Port() pulumi.IntOutput {
 	return o.ApplyT(func(v IngressControllerSpecTcpService) int { return v.Port }).(pulumi.IntOutput)
 }
 
+// TLS holds the oldest version of TLS, and HSTS.
+type IngressControllerSpecTls struct {
+	// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
+	Hsts *IngressControllerSpecTlsHsts `pulumi:"hsts"`
+	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+	// One of "1.0", "1.1", "1.2", "1.3".
+	MinVersion *string `pulumi:"minVersion"`
+}
+
+// IngressControllerSpecTlsInput is an input type that accepts IngressControllerSpecTlsArgs and IngressControllerSpecTlsOutput values.
+// You can construct a concrete instance of `IngressControllerSpecTlsInput` via:
+//
+//	IngressControllerSpecTlsArgs{...}
+type IngressControllerSpecTlsInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecTlsOutput() IngressControllerSpecTlsOutput
+	ToIngressControllerSpecTlsOutputWithContext(context.Context) IngressControllerSpecTlsOutput
+}
+
+// TLS holds the oldest version of TLS, and HSTS.
+type IngressControllerSpecTlsArgs struct {
+	// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
+	Hsts IngressControllerSpecTlsHstsPtrInput `pulumi:"hsts"`
+	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+	// One of "1.0", "1.1", "1.2", "1.3".
+	MinVersion pulumi.StringPtrInput `pulumi:"minVersion"`
+}
+
+func (IngressControllerSpecTlsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecTls)(nil)).Elem()
+}
+
+func (i IngressControllerSpecTlsArgs) ToIngressControllerSpecTlsOutput() IngressControllerSpecTlsOutput {
+	return i.ToIngressControllerSpecTlsOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecTlsArgs) ToIngressControllerSpecTlsOutputWithContext(ctx context.Context) IngressControllerSpecTlsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecTlsOutput)
+}
+
+func (i IngressControllerSpecTlsArgs) ToIngressControllerSpecTlsPtrOutput() IngressControllerSpecTlsPtrOutput {
+	return i.ToIngressControllerSpecTlsPtrOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecTlsArgs) ToIngressControllerSpecTlsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecTlsOutput).ToIngressControllerSpecTlsPtrOutputWithContext(ctx)
+}
+
+// IngressControllerSpecTlsPtrInput is an input type that accepts IngressControllerSpecTlsArgs, IngressControllerSpecTlsPtr and IngressControllerSpecTlsPtrOutput values.
+// You can construct a concrete instance of `IngressControllerSpecTlsPtrInput` via:
+//
+//	        IngressControllerSpecTlsArgs{...}
+//
+//	or:
+//
+//	        nil
+type IngressControllerSpecTlsPtrInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecTlsPtrOutput() IngressControllerSpecTlsPtrOutput
+	ToIngressControllerSpecTlsPtrOutputWithContext(context.Context) IngressControllerSpecTlsPtrOutput
+}
+
+type ingressControllerSpecTlsPtrType IngressControllerSpecTlsArgs
+
+func IngressControllerSpecTlsPtr(v *IngressControllerSpecTlsArgs) IngressControllerSpecTlsPtrInput {
+	return (*ingressControllerSpecTlsPtrType)(v)
+}
+
+func (*ingressControllerSpecTlsPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecTls)(nil)).Elem()
+}
+
+func (i *ingressControllerSpecTlsPtrType) ToIngressControllerSpecTlsPtrOutput() IngressControllerSpecTlsPtrOutput {
+	return i.ToIngressControllerSpecTlsPtrOutputWithContext(context.Background())
+}
+
+func (i *ingressControllerSpecTlsPtrType) ToIngressControllerSpecTlsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecTlsPtrOutput)
+}
+
+// TLS holds the oldest version of TLS, and HSTS.
+type IngressControllerSpecTlsOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecTlsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecTls)(nil)).Elem()
+}
+
+func (o IngressControllerSpecTlsOutput) ToIngressControllerSpecTlsOutput() IngressControllerSpecTlsOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsOutput) ToIngressControllerSpecTlsOutputWithContext(ctx context.Context) IngressControllerSpecTlsOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsOutput) ToIngressControllerSpecTlsPtrOutput() IngressControllerSpecTlsPtrOutput {
+	return o.ToIngressControllerSpecTlsPtrOutputWithContext(context.Background())
+}
+
+func (o IngressControllerSpecTlsOutput) ToIngressControllerSpecTlsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v IngressControllerSpecTls) *IngressControllerSpecTls {
+		return &v
+	}).(IngressControllerSpecTlsPtrOutput)
+}
+
+// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
+func (o IngressControllerSpecTlsOutput) Hsts() IngressControllerSpecTlsHstsPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpecTls) *IngressControllerSpecTlsHsts { return v.Hsts }).(IngressControllerSpecTlsHstsPtrOutput)
+}
+
+// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+// One of "1.0", "1.1", "1.2", "1.3".
+func (o IngressControllerSpecTlsOutput) MinVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpecTls) *string { return v.MinVersion }).(pulumi.StringPtrOutput)
+}
+
+type IngressControllerSpecTlsPtrOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecTlsPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecTls)(nil)).Elem()
+}
+
+func (o IngressControllerSpecTlsPtrOutput) ToIngressControllerSpecTlsPtrOutput() IngressControllerSpecTlsPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsPtrOutput) ToIngressControllerSpecTlsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsPtrOutput) Elem() IngressControllerSpecTlsOutput {
+	return o.ApplyT(func(v *IngressControllerSpecTls) IngressControllerSpecTls {
+		if v != nil {
+			return *v
+		}
+		var ret IngressControllerSpecTls
+		return ret
+	}).(IngressControllerSpecTlsOutput)
+}
+
+// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
+func (o IngressControllerSpecTlsPtrOutput) Hsts() IngressControllerSpecTlsHstsPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpecTls) *IngressControllerSpecTlsHsts {
+		if v == nil {
+			return nil
+		}
+		return v.Hsts
+	}).(IngressControllerSpecTlsHstsPtrOutput)
+}
+
+// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+// One of "1.0", "1.1", "1.2", "1.3".
+func (o IngressControllerSpecTlsPtrOutput) MinVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpecTls) *string {
+		if v == nil {
+			return nil
+		}
+		return v.MinVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
+type IngressControllerSpecTlsHsts struct {
+	// IncludeSubdomains extends it to every name below the host.
+	IncludeSubdomains *bool `pulumi:"includeSubdomains"`
+	// MaxAge is how long a browser remembers, such as 8760h for a year. 0s makes it forget.
+	MaxAge string `pulumi:"maxAge"`
+	// Preload consents to the host's being built into browsers.
+	Preload *bool `pulumi:"preload"`
+}
+
+// IngressControllerSpecTlsHstsInput is an input type that accepts IngressControllerSpecTlsHstsArgs and IngressControllerSpecTlsHstsOutput values.
+// You can construct a concrete instance of `IngressControllerSpecTlsHstsInput` via:
+//
+//	IngressControllerSpecTlsHstsArgs{...}
+type IngressControllerSpecTlsHstsInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecTlsHstsOutput() IngressControllerSpecTlsHstsOutput
+	ToIngressControllerSpecTlsHstsOutputWithContext(context.Context) IngressControllerSpecTlsHstsOutput
+}
+
+// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
+type IngressControllerSpecTlsHstsArgs struct {
+	// IncludeSubdomains extends it to every name below the host.
+	IncludeSubdomains pulumi.BoolPtrInput `pulumi:"includeSubdomains"`
+	// MaxAge is how long a browser remembers, such as 8760h for a year. 0s makes it forget.
+	MaxAge pulumi.StringInput `pulumi:"maxAge"`
+	// Preload consents to the host's being built into browsers.
+	Preload pulumi.BoolPtrInput `pulumi:"preload"`
+}
+
+func (IngressControllerSpecTlsHstsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecTlsHsts)(nil)).Elem()
+}
+
+func (i IngressControllerSpecTlsHstsArgs) ToIngressControllerSpecTlsHstsOutput() IngressControllerSpecTlsHstsOutput {
+	return i.ToIngressControllerSpecTlsHstsOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecTlsHstsArgs) ToIngressControllerSpecTlsHstsOutputWithContext(ctx context.Context) IngressControllerSpecTlsHstsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecTlsHstsOutput)
+}
+
+func (i IngressControllerSpecTlsHstsArgs) ToIngressControllerSpecTlsHstsPtrOutput() IngressControllerSpecTlsHstsPtrOutput {
+	return i.ToIngressControllerSpecTlsHstsPtrOutputWithContext(context.Background())
+}
+
+func (i IngressControllerSpecTlsHstsArgs) ToIngressControllerSpecTlsHstsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsHstsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecTlsHstsOutput).ToIngressControllerSpecTlsHstsPtrOutputWithContext(ctx)
+}
+
+// IngressControllerSpecTlsHstsPtrInput is an input type that accepts IngressControllerSpecTlsHstsArgs, IngressControllerSpecTlsHstsPtr and IngressControllerSpecTlsHstsPtrOutput values.
+// You can construct a concrete instance of `IngressControllerSpecTlsHstsPtrInput` via:
+//
+//	        IngressControllerSpecTlsHstsArgs{...}
+//
+//	or:
+//
+//	        nil
+type IngressControllerSpecTlsHstsPtrInput interface {
+	pulumi.Input
+
+	ToIngressControllerSpecTlsHstsPtrOutput() IngressControllerSpecTlsHstsPtrOutput
+	ToIngressControllerSpecTlsHstsPtrOutputWithContext(context.Context) IngressControllerSpecTlsHstsPtrOutput
+}
+
+type ingressControllerSpecTlsHstsPtrType IngressControllerSpecTlsHstsArgs
+
+func IngressControllerSpecTlsHstsPtr(v *IngressControllerSpecTlsHstsArgs) IngressControllerSpecTlsHstsPtrInput {
+	return (*ingressControllerSpecTlsHstsPtrType)(v)
+}
+
+func (*ingressControllerSpecTlsHstsPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecTlsHsts)(nil)).Elem()
+}
+
+func (i *ingressControllerSpecTlsHstsPtrType) ToIngressControllerSpecTlsHstsPtrOutput() IngressControllerSpecTlsHstsPtrOutput {
+	return i.ToIngressControllerSpecTlsHstsPtrOutputWithContext(context.Background())
+}
+
+func (i *ingressControllerSpecTlsHstsPtrType) ToIngressControllerSpecTlsHstsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsHstsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecTlsHstsPtrOutput)
+}
+
+// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
+type IngressControllerSpecTlsHstsOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecTlsHstsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*IngressControllerSpecTlsHsts)(nil)).Elem()
+}
+
+func (o IngressControllerSpecTlsHstsOutput) ToIngressControllerSpecTlsHstsOutput() IngressControllerSpecTlsHstsOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsHstsOutput) ToIngressControllerSpecTlsHstsOutputWithContext(ctx context.Context) IngressControllerSpecTlsHstsOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsHstsOutput) ToIngressControllerSpecTlsHstsPtrOutput() IngressControllerSpecTlsHstsPtrOutput {
+	return o.ToIngressControllerSpecTlsHstsPtrOutputWithContext(context.Background())
+}
+
+func (o IngressControllerSpecTlsHstsOutput) ToIngressControllerSpecTlsHstsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsHstsPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v IngressControllerSpecTlsHsts) *IngressControllerSpecTlsHsts {
+		return &v
+	}).(IngressControllerSpecTlsHstsPtrOutput)
+}
+
+// IncludeSubdomains extends it to every name below the host.
+func (o IngressControllerSpecTlsHstsOutput) IncludeSubdomains() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpecTlsHsts) *bool { return v.IncludeSubdomains }).(pulumi.BoolPtrOutput)
+}
+
+// MaxAge is how long a browser remembers, such as 8760h for a year. 0s makes it forget.
+func (o IngressControllerSpecTlsHstsOutput) MaxAge() pulumi.StringOutput {
+	return o.ApplyT(func(v IngressControllerSpecTlsHsts) string { return v.MaxAge }).(pulumi.StringOutput)
+}
+
+// Preload consents to the host's being built into browsers.
+func (o IngressControllerSpecTlsHstsOutput) Preload() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v IngressControllerSpecTlsHsts) *bool { return v.Preload }).(pulumi.BoolPtrOutput)
+}
+
+type IngressControllerSpecTlsHstsPtrOutput struct{ *pulumi.OutputState }
+
+func (IngressControllerSpecTlsHstsPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**IngressControllerSpecTlsHsts)(nil)).Elem()
+}
+
+func (o IngressControllerSpecTlsHstsPtrOutput) ToIngressControllerSpecTlsHstsPtrOutput() IngressControllerSpecTlsHstsPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsHstsPtrOutput) ToIngressControllerSpecTlsHstsPtrOutputWithContext(ctx context.Context) IngressControllerSpecTlsHstsPtrOutput {
+	return o
+}
+
+func (o IngressControllerSpecTlsHstsPtrOutput) Elem() IngressControllerSpecTlsHstsOutput {
+	return o.ApplyT(func(v *IngressControllerSpecTlsHsts) IngressControllerSpecTlsHsts {
+		if v != nil {
+			return *v
+		}
+		var ret IngressControllerSpecTlsHsts
+		return ret
+	}).(IngressControllerSpecTlsHstsOutput)
+}
+
+// IncludeSubdomains extends it to every name below the host.
+func (o IngressControllerSpecTlsHstsPtrOutput) IncludeSubdomains() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpecTlsHsts) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.IncludeSubdomains
+	}).(pulumi.BoolPtrOutput)
+}
+
+// MaxAge is how long a browser remembers, such as 8760h for a year. 0s makes it forget.
+func (o IngressControllerSpecTlsHstsPtrOutput) MaxAge() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpecTlsHsts) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.MaxAge
+	}).(pulumi.StringPtrOutput)
+}
+
+// Preload consents to the host's being built into browsers.
+func (o IngressControllerSpecTlsHstsPtrOutput) Preload() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *IngressControllerSpecTlsHsts) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Preload
+	}).(pulumi.BoolPtrOutput)
+}
+
 // StreamPort passes one TCP or UDP port on to a Service.
 type IngressControllerSpecUdp struct {
 	// Port is where clients connect.
@@ -11527,18 +12520,19 @@ func (o IngressControllerSpecUdpServiceOutput) Port() pulumi.IntOutput {
 type IngressControllerStatus struct {
 	// Addresses are the IP addresses or host names at which clients reach the engine.
 	Addresses []string `pulumi:"addresses"`
-	// AllowedSourceRanges are the ranges in force. They are remembered while the Service is gone.
+	// AllowedSourceRanges are the ranges in force. They are remembered while the Service is gone,
+	// and left out where the platform is known not to enforce them.
 	AllowedSourceRanges []string `pulumi:"allowedSourceRanges"`
 	// AvailableReplicas is how many pods serve.
 	AvailableReplicas *int `pulumi:"availableReplicas"`
 	// Conditions holds Ready, Available, Progressing, Degraded, RecreateRequired and,
-	// where they apply, LoadBalancerReady and EngineRetired.
+	// where they apply, LoadBalancerReady, ScopeEnforced, SourceRangesEnforced and EngineRetired.
 	Conditions []IngressControllerStatusConditions `pulumi:"conditions"`
 	// LastService is the Service as last seen, without its status. A new one starts from it.
 	LastService map[string]interface{} `pulumi:"lastService"`
 	// ObservedGeneration is the generation that this status describes.
 	ObservedGeneration *int `pulumi:"observedGeneration"`
-	// Scope is the load balancer's scope in force.
+	// Scope is the load balancer's scope in force. It is left out while that is unknown.
 	// One of "External", "Internal".
 	Scope *string `pulumi:"scope"`
 	// Serving is what the pods were last told to serve.
@@ -11565,7 +12559,8 @@ func (o IngressControllerStatusOutput) Addresses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v IngressControllerStatus) []string { return v.Addresses }).(pulumi.StringArrayOutput)
 }
 
-// AllowedSourceRanges are the ranges in force. They are remembered while the Service is gone.
+// AllowedSourceRanges are the ranges in force. They are remembered while the Service is gone,
+// and left out where the platform is known not to enforce them.
 func (o IngressControllerStatusOutput) AllowedSourceRanges() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v IngressControllerStatus) []string { return v.AllowedSourceRanges }).(pulumi.StringArrayOutput)
 }
@@ -11576,7 +12571,7 @@ func (o IngressControllerStatusOutput) AvailableReplicas() pulumi.IntPtrOutput {
 }
 
 // Conditions holds Ready, Available, Progressing, Degraded, RecreateRequired and,
-// where they apply, LoadBalancerReady and EngineRetired.
+// where they apply, LoadBalancerReady, ScopeEnforced, SourceRangesEnforced and EngineRetired.
 func (o IngressControllerStatusOutput) Conditions() IngressControllerStatusConditionsArrayOutput {
 	return o.ApplyT(func(v IngressControllerStatus) []IngressControllerStatusConditions { return v.Conditions }).(IngressControllerStatusConditionsArrayOutput)
 }
@@ -11591,7 +12586,7 @@ func (o IngressControllerStatusOutput) ObservedGeneration() pulumi.IntPtrOutput 
 	return o.ApplyT(func(v IngressControllerStatus) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
-// Scope is the load balancer's scope in force.
+// Scope is the load balancer's scope in force. It is left out while that is unknown.
 // One of "External", "Internal".
 func (o IngressControllerStatusOutput) Scope() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerStatus) *string { return v.Scope }).(pulumi.StringPtrOutput)
@@ -11708,6 +12703,10 @@ type IngressControllerStatusServing struct {
 	// Engine is the proxy.
 	// One of "Traefik", "IngressNGINX".
 	Engine string `pulumi:"engine"`
+	// NamespaceSelector is spec.namespaceSelector as text.
+	NamespaceSelector *string `pulumi:"namespaceSelector"`
+	// Namespaces are those that namespaceSelector matches. An empty list means none, and is not the same as no list.
+	Namespaces []string `pulumi:"namespaces"`
 	// NginxAnnotations says that ingress-nginx's annotations are read, by itself or by Traefik.
 	NginxAnnotations *bool `pulumi:"nginxAnnotations"`
 	// WatchNamespace is the only namespace that is served, if there is such a limit.
@@ -11740,6 +12739,16 @@ func (o IngressControllerStatusServingOutput) ClassName() pulumi.StringOutput {
 // One of "Traefik", "IngressNGINX".
 func (o IngressControllerStatusServingOutput) Engine() pulumi.StringOutput {
 	return o.ApplyT(func(v IngressControllerStatusServing) string { return v.Engine }).(pulumi.StringOutput)
+}
+
+// NamespaceSelector is spec.namespaceSelector as text.
+func (o IngressControllerStatusServingOutput) NamespaceSelector() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v IngressControllerStatusServing) *string { return v.NamespaceSelector }).(pulumi.StringPtrOutput)
+}
+
+// Namespaces are those that namespaceSelector matches. An empty list means none, and is not the same as no list.
+func (o IngressControllerStatusServingOutput) Namespaces() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v IngressControllerStatusServing) []string { return v.Namespaces }).(pulumi.StringArrayOutput)
 }
 
 // NginxAnnotations says that ingress-nginx's annotations are read, by itself or by Traefik.
@@ -11800,6 +12809,26 @@ func (o IngressControllerStatusServingPtrOutput) Engine() pulumi.StringPtrOutput
 		}
 		return &v.Engine
 	}).(pulumi.StringPtrOutput)
+}
+
+// NamespaceSelector is spec.namespaceSelector as text.
+func (o IngressControllerStatusServingPtrOutput) NamespaceSelector() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *IngressControllerStatusServing) *string {
+		if v == nil {
+			return nil
+		}
+		return v.NamespaceSelector
+	}).(pulumi.StringPtrOutput)
+}
+
+// Namespaces are those that namespaceSelector matches. An empty list means none, and is not the same as no list.
+func (o IngressControllerStatusServingPtrOutput) Namespaces() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *IngressControllerStatusServing) []string {
+		if v == nil {
+			return nil
+		}
+		return v.Namespaces
+	}).(pulumi.StringArrayOutput)
 }
 
 // NginxAnnotations says that ingress-nginx's annotations are read, by itself or by Traefik.
@@ -18411,6 +19440,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecAutoscalingPtrInput)(nil)).Elem(), IngressControllerSpecAutoscalingArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecDefaultCertificateInput)(nil)).Elem(), IngressControllerSpecDefaultCertificateArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecDefaultCertificatePtrInput)(nil)).Elem(), IngressControllerSpecDefaultCertificateArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecHttpInput)(nil)).Elem(), IngressControllerSpecHttpArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecHttpPtrInput)(nil)).Elem(), IngressControllerSpecHttpArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecNamespaceSelectorInput)(nil)).Elem(), IngressControllerSpecNamespaceSelectorArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecNamespaceSelectorPtrInput)(nil)).Elem(), IngressControllerSpecNamespaceSelectorArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecNamespaceSelectorMatchExpressionsInput)(nil)).Elem(), IngressControllerSpecNamespaceSelectorMatchExpressionsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecNamespaceSelectorMatchExpressionsArrayInput)(nil)).Elem(), IngressControllerSpecNamespaceSelectorMatchExpressionsArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecPlacementInput)(nil)).Elem(), IngressControllerSpecPlacementArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecPlacementPtrInput)(nil)).Elem(), IngressControllerSpecPlacementArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecPlacementTolerationsInput)(nil)).Elem(), IngressControllerSpecPlacementTolerationsArgs{})
@@ -18432,6 +19467,10 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecTcpInput)(nil)).Elem(), IngressControllerSpecTcpArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecTcpArrayInput)(nil)).Elem(), IngressControllerSpecTcpArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecTcpServiceInput)(nil)).Elem(), IngressControllerSpecTcpServiceArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecTlsInput)(nil)).Elem(), IngressControllerSpecTlsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecTlsPtrInput)(nil)).Elem(), IngressControllerSpecTlsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecTlsHstsInput)(nil)).Elem(), IngressControllerSpecTlsHstsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecTlsHstsPtrInput)(nil)).Elem(), IngressControllerSpecTlsHstsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecUdpInput)(nil)).Elem(), IngressControllerSpecUdpArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecUdpArrayInput)(nil)).Elem(), IngressControllerSpecUdpArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecUdpServiceInput)(nil)).Elem(), IngressControllerSpecUdpServiceArgs{})
@@ -18610,6 +19649,12 @@ func init() {
 	pulumi.RegisterOutputType(IngressControllerSpecAutoscalingPtrOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecDefaultCertificateOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecDefaultCertificatePtrOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecHttpOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecHttpPtrOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecNamespaceSelectorOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecNamespaceSelectorPtrOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecNamespaceSelectorMatchExpressionsOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecNamespaceSelectorMatchExpressionsArrayOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecPlacementOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecPlacementPtrOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecPlacementTolerationsOutput{})
@@ -18631,6 +19676,10 @@ func init() {
 	pulumi.RegisterOutputType(IngressControllerSpecTcpOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecTcpArrayOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecTcpServiceOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecTlsOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecTlsPtrOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecTlsHstsOutput{})
+	pulumi.RegisterOutputType(IngressControllerSpecTlsHstsPtrOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecUdpOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecUdpArrayOutput{})
 	pulumi.RegisterOutputType(IngressControllerSpecUdpServiceOutput{})
