@@ -62,6 +62,7 @@ func fieldsHold(s *sandbox, compatibility bool) {
 	s.putApp(s.name, "uploads", s.name, map[string]string{routing.NginxPrefix + "proxy-body-size": "1m"})
 	running := s.open(s.name, wanted).runTraefik()
 	running.waitServed("websecure", "app")
+	running.waitRouted("web", "app")
 
 	got := running.expect(request{listener: "websecure", name: "app", path: "/logged", header: forwarded()}, http.StatusOK)
 	s.want("what the backend learns of a visitor", got.text, "0 https "+visitor)
@@ -126,6 +127,7 @@ func tlsAtLoadBalancer(s *sandbox) {
 	s.want("where HTTP and HTTPS lead", []string{ports[0].TargetPort.StrVal, ports[1].TargetPort.StrVal}, []string{"tohttps", "http"})
 	running := w.runTraefik()
 	running.waitServed("web", "app")
+	running.waitRouted("tohttps", "app")
 	got := running.expect(request{listener: "tohttps", name: "app", header: forwarded()}, http.StatusMovedPermanently)
 	s.want("the redirect", got.header.Get("Location"), "https://app.example.com/")
 	got = running.expect(request{listener: "web", name: "app"}, http.StatusOK) // An NLB adds no header.

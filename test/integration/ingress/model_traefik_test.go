@@ -110,7 +110,7 @@ func (s *sandbox) putBackends() {
 		for _, name := range []string{"users", "ca"} {
 			create(&corev1.Secret{ObjectMeta: named(name), Data: objects.Secrets[namespace+"/"+name]})
 		}
-		for _, name := range append(slices.Clone(enginetest.Services), "tls") {
+		for _, name := range append(slices.Clone(enginetest.Services), "tls", "marker") {
 			backend := httptest.NewUnstartedServer(echo(namespace + "/" + name))
 			if s.Cleanup(backend.Close); name == "tls" {
 				backend.StartTLS()
@@ -133,7 +133,7 @@ func (s *sandbox) putBackends() {
 }
 
 // replaceIngresses returns them as stored, once Traefik has loaded them. Two last Ingresses show that, for the provider and
-// the sidecar: a watch keeps the order of the writes.
+// the sidecar: a watch keeps the order of the writes. No other Ingress has the backend marker, so a catch-all cannot answer in its place.
 func (t *traefik) replaceIngresses(set int, ingresses ...*networkingv1.Ingress) []*networkingv1.Ingress {
 	for _, namespace := range namespaces {
 		harness.Must(t, t.Client.DeleteAllOf(t.Context(), &networkingv1.Ingress{}, client.InNamespace(namespace)))
@@ -141,7 +141,7 @@ func (t *traefik) replaceIngresses(set int, ingresses ...*networkingv1.Ingress) 
 	// In this order their ages rank alike wherever a second ends, so a seed always gives the same routes.
 	ingresses = traffic.Objects{Ingresses: ingresses}.OldestFirst()
 	host := fmt.Sprintf("set%d.example", set)
-	ingresses = append(ingresses, enginetest.Ingress("red/"+host, host+"/loaded/at/last Prefix app",
+	ingresses = append(ingresses, enginetest.Ingress("red/"+host, host+"/loaded/at/last Prefix marker",
 		"allowlist-source-range: 0.0.0.0/0", "enable-global-auth: false", "traefik.ingress.kubernetes.io/router.priority: 1000"),
 		enginetest.Ingress("red/closed-"+host, host+"/closed Prefix app", "enable-modsecurity: true", "traefik.ingress.kubernetes.io/router.priority: 1000"))
 	for _, ingress := range ingresses {
@@ -150,7 +150,7 @@ func (t *traefik) replaceIngresses(set int, ingresses ...*networkingv1.Ingress) 
 	}
 	// The entry points change one after the other.
 	for _, way := range []string{" from=127.1.0.5", " from=127.1.0.5 proxy=" + frontProxy} {
-		t.waitOutcome("https://"+host+"/loaded/at/last"+way, "served by red/app as /loaded/at/last")
+		t.waitOutcome("https://"+host+"/loaded/at/last"+way, "served by red/marker as /loaded/at/last")
 		t.waitOutcome("https://"+host+"/closed"+way, "refused (503)")
 	}
 	return ingresses

@@ -165,6 +165,18 @@ func (t *traefik) waitServed(listener, name string) {
 	})
 }
 
+// waitRouted waits for any answer but 404. Traefik gives its entry points their routers one after the other.
+func (t *traefik) waitRouted(listener, name string) {
+	t.Helper()
+	program.Eventually(t, func() error {
+		got, err := t.send(request{listener: listener, name: name})
+		if err == nil && got.status == http.StatusNotFound {
+			return fmt.Errorf("%s has no router for %s", listener, name)
+		}
+		return err
+	})
+}
+
 // putApp makes an Ingress for NAME.example.com. Its backend answers with the size of the body, the scheme and the clients' addresses.
 func (s *sandbox) putApp(namespace, name, class string, annotations map[string]string) {
 	s.Helper()
