@@ -184,6 +184,8 @@ func differ(request traffic.Request, before, after traffic.Outcome) []change {
 		return nil
 	case was == is && samePath(before.Location, after.Location):
 		return nil
+	case was == traffic.Redirected && before.Cause == nginx.KeyGlobalAuth && after.Cause == before.Cause:
+		return []change{{Breaks, nginx.KeyGlobalSignIn}}
 	case was == is:
 		return []change{{Changes, why(before)}}
 	case is == traffic.Refused && after.Cause == "" && (was == traffic.Redirected || before.Cause != ""):
@@ -206,6 +208,7 @@ func differServed(before, after traffic.Outcome) (changes []change) {
 	}
 	add(!samePath(before.Path, after.Path), Changes, nginx.Prefix+"rewrite-target")
 	add(before.Headers.AddedFrom != after.Headers.AddedFrom, Changes, nginx.Prefix+"custom-headers")
+	add(slices.ContainsFunc(before.AuthHeaders, func(name string) bool { return !slices.Contains(after.AuthHeaders, name) }), Opens, nginx.KeyGlobalAuthHeaders)
 	add(before.Headers.HSTS && !after.Headers.HSTS, Opens, nginx.KeyHSTS)
 	add(slices.ContainsFunc(before.Headers.Hidden, func(name string) bool { return !slices.Contains(after.Headers.Hidden, name) }), Opens, nginx.KeyHideHeaders)
 	return changes

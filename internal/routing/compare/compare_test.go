@@ -61,6 +61,7 @@ func TestWhatIsCarriedMakesNoDifference(t *testing.T) {
 		"global-auth-url": "http://auth/", "whitelist-source-range": "10.0.0.0/8", "denylist-source-range": "10.1.0.0/16",
 		"global-allowed-response-headers": "X-Added", "no-auth-locations": "/open", "ssl-redirect": "false",
 	}
+	signIn := settings{"global-auth-url": "http://auth/", "global-auth-signin": "https://$host/start?rd=$request_uri", "global-auth-response-headers": "X-User"}
 	for name, m := range map[string]move{
 		"an exact path beside an open one": {ingresses: ingresses{
 			ingress("a/open", "h/ Prefix app", "h/api Prefix app"),
@@ -101,6 +102,10 @@ func TestWhatIsCarriedMakesNoDifference(t *testing.T) {
 			ingress("a/1", "h/ Prefix app", "h/open Prefix api", "tls", "custom-headers: a/headers"),
 			ingress("a/2", "h/own Prefix app", office, "enable-global-auth: false"),
 		}},
+		"a sign-in for all": {config: signIn, edit: keeping(signIn), ingresses: ingresses{
+			ingress("a/1", "h/ Prefix app", "tls"), ingress("a/2", "h/start Prefix api", "enable-global-auth: false"),
+			ingress("a/3", "*.w/ Prefix app", "auth-signin: http://unread/"), ingress("a/4", "h/own Prefix app", "auth-url: http://own/"),
+		}},
 		"the default backend": {
 			flags: settings{"default-backend-service": "a/admin"}, config: settings{"block-cidrs": "192.0.2.0/24"},
 			edit:      keeping(settings{"providers.kubernetesingressnginx.defaultbackendservice": "a/admin", "block-cidrs": "192.0.2.0/24"}),
@@ -131,6 +136,9 @@ func TestWhatIsCarriedMakesNoDifference(t *testing.T) {
 
 func TestEveryOtherDifferenceHasAnExampleAndAKey(t *testing.T) {
 	site := ingresses{ingress("a/site", "h/ Prefix app")}
+	withoutItsSetting := func(key, value string) move {
+		return move{config: settings{"global-auth-url": "http://auth/", key: value}, edit: keeping(settings{"global-auth-url": "http://auth/"}), ingresses: site}
+	}
 	for _, c := range []struct {
 		move
 		key, example string
@@ -141,6 +149,8 @@ func TestEveryOtherDifferenceHasAnExampleAndAKey(t *testing.T) {
 			"https://h/ from 203.0.113.9 was refused (403, by whitelist-source-range), and would be served by a/app:80 as /",
 		},
 		{move{config: settings{"global-auth-url": "http://auth/"}, ingresses: site}, "a/site:opens:global-auth-url", "was refused (401"},
+		{withoutItsSetting("global-auth-signin", "http://in/"), "a/site:breaks:global-auth-signin", "was redirected to http://in/, and would be refused"},
+		{withoutItsSetting("global-auth-response-headers", "X-User"), "a/site:opens:global-auth-response-headers", "with that service's x-user, and"},
 		{move{config: settings{"force-ssl-redirect": "true"}, ingresses: site}, "a/site:opens:force-ssl-redirect", "http://h/ from 203.0.113.9 was redirected"},
 		{move{config: settings{"ssl-protocols": "TLSv1.3"}, ingresses: site}, "a/site:opens:ssl-protocols", "with TLS 1.2 was refused (in the handshake"},
 		{move{config: settings{"ssl-reject-handshake": "true"}, ingresses: site}, "default-backend:opens:ssl-reject-handshake", "would be refused (404)"},

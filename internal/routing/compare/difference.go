@@ -55,6 +55,8 @@ func (d Difference) String() string {
 	case d.Before.Result != traffic.Served || d.After.Result != traffic.Served:
 	case d.Cause == nginx.KeyHSTS:
 		return fmt.Sprintf("%s was answered with HSTS, and would be without", d.Request)
+	case d.Cause == nginx.KeyGlobalAuthHeaders:
+		return fmt.Sprintf("%s reached the backend with that service's %s, and would not", d.Request, strings.Join(d.Before.AuthHeaders, ", "))
 	case d.Cause == nginx.KeyHideHeaders:
 		return fmt.Sprintf("%s was answered without %s, and would be with", d.Request, strings.Join(d.Before.Headers.Hidden, ", "))
 	case d.Cause == nginx.Prefix+"custom-headers":

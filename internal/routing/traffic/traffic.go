@@ -139,6 +139,8 @@ type Outcome struct {
 	// PassesTLS says that TLS ends at the backend.
 	PassesTLS bool
 	Headers   Headers
+	// AuthHeaders are those that the backend gets from the service at global-auth-url, in lower case.
+	AuthHeaders []string
 }
 
 // Itself is the Backend of a request that the engine answers, such as a health check.

@@ -59,6 +59,7 @@ func TestTraefiksModel(t *testing.T) {
 			})
 		}},
 		{"no-operator", guardsNeedNoOperator},
+		{"global-sign-in", globalSignIn},
 	})
 }
 

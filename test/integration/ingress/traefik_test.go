@@ -73,7 +73,7 @@ func (w *subject) runTraefik() *traefik {
 	running.process = program.Start(w, cmd)
 	for _, sidecar := range pod.Containers[1:] {
 		for i, arg := range sidecar.Args {
-			sidecar.Args[i] = local.Replace(arg)
+			sidecar.Args[i] = strings.ReplaceAll(local.Replace(arg), "127.0.0.1:10254", running.listeners["traefik"])
 		}
 		harness.Beside(w, w.Kubeconfig, sidecar.Args...)
 	}
@@ -156,10 +156,15 @@ func (t *traefik) expect(r request, status int) response {
 
 func (t *traefik) waitServed(listener, name string) {
 	t.Helper()
+	t.waitStatus(request{listener: listener, name: name}, http.StatusOK)
+}
+
+func (t *traefik) waitStatus(r request, status int) {
+	t.Helper()
 	program.Eventually(t, func() error {
-		got, err := t.send(request{listener: listener, name: name})
-		if err == nil && got.status != http.StatusOK {
-			return fmt.Errorf("%s answers %d", name, got.status)
+		got, err := t.send(r)
+		if err == nil && got.status != status {
+			return fmt.Errorf("%s answers %d", r.name, got.status)
 		}
 		return err
 	})
@@ -177,6 +182,9 @@ func (t *traefik) waitRouted(listener, name string) {
 	})
 }
 
+// backendRefuses is a path for which the backend of putApp answers 401.
+const backendRefuses = "/refused"
+
 // putApp makes an Ingress for NAME.example.com. Its backend answers with the size of the body, the scheme and the clients' addresses.
 func (s *sandbox) putApp(namespace, name, class string, annotations map[string]string) {
 	s.Helper()
@@ -184,7 +192,10 @@ func (s *sandbox) putApp(namespace, name, class string, annotations map[string]s
 		size, err := io.Copy(io.Discard, r.Body)
 		if err != nil {
 			w.WriteHeader(http.StatusBadRequest)
+		} else if r.URL.Path == backendRefuses {
+			w.WriteHeader(http.StatusUnauthorized)
 		}
+		w.Header().Set("X-Seen", fmt.Sprint(r.Header["X-User"], r.Header["X-Role"]))
 		w.Header().Set("X-Powered-By", "tests")
 		_, _ = fmt.Fprintf(w, "%d %s %s", size, r.Header.Get("X-Forwarded-Proto"), r.Header.Get("X-Forwarded-For"))
 	}))

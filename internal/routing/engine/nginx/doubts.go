@@ -32,8 +32,8 @@ var (
 		"block-referers":    "it depends on the client's Referer",
 		"plugins":           "a plug-in can do anything",
 	}
-	// globalAuthSettings change what the service of global-auth-url is asked, or what is made of its answer.
-	globalAuthSettings = []string{"global-auth-method", "global-auth-request-redirect", "global-auth-response-headers", "global-auth-snippet"}
+	// globalAuthSettings change what the service of global-auth-url is asked.
+	globalAuthSettings = []string{"global-auth-method", "global-auth-request-redirect", "global-auth-snippet"}
 
 	// plainTarget has no query, and no variable but the groups.
 	plainTarget = regexp.MustCompile(`^([-._~a-zA-Z0-9/:]|\$[1-9])+$`)
@@ -100,8 +100,8 @@ func (l *Location) doubts(config Config) (doubts []traffic.Doubt) {
 	add(slices.Contains([]string{"FCGI", "AUTO_HTTP"}, strings.ToUpper(ingress.Get("backend-protocol"))), "backend-protocol", "only nginx speaks it")
 	add(ingress.Broken == Prefix+"auth-type", "auth-type", "ingress-nginx drops an Ingress with such a value, or keeps its last version")
 	for _, key := range globalAuthSettings {
-		if ingress.AuthURL != "" && ingress.AuthBy == "global-auth-url" && config[key] != "" {
-			doubts = append(doubts, traffic.Doubt{Cause: key, Reason: "the service at global-auth-url, or the backend, may decide by it"})
+		if ingress.AuthURL != "" && ingress.AuthBy == KeyGlobalAuth && config[key] != "" {
+			doubts = append(doubts, traffic.Doubt{Cause: key, Reason: "the service at global-auth-url may decide by it"})
 		}
 	}
 	return doubts

@@ -13,6 +13,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
@@ -41,6 +42,8 @@ type Ingress struct {
 	AuthURL, AuthBy string
 	// SignIn is where a client goes whom that service does not know.
 	SignIn string
+	// AuthHeaders are those that the backend gets from that service's answer, and never from the client.
+	AuthHeaders []string
 	// AnyGuard says that the allow-list, a password or a session is enough alone.
 	AnyGuard bool
 	// ClientCA is nil without auth-tls-secret. It holds for the whole host.
@@ -213,12 +216,26 @@ func (p parser) users() {
 func (p parser) authURL() {
 	if own := p.Get("auth-url"); own != "" {
 		p.AuthURL, p.AuthBy, p.SignIn = own, Prefix+"auth-url", p.Get("auth-signin")
+		p.AuthHeaders = headerNames(p.Get("auth-response-headers"))
 		if parsed, err := url.Parse(own); err != nil || parsed.Scheme == "" || parsed.Host == "" {
 			p.breaks("auth-url")
 		}
 	} else if enabled, err := strconv.ParseBool(p.Get("enable-global-auth")); enabled || err != nil {
-		p.AuthURL, p.AuthBy, p.SignIn = p.config.Get("global-auth-url"), "global-auth-url", p.config.Get("global-auth-signin")
+		p.AuthURL, p.AuthBy, p.SignIn = p.config.Get(KeyGlobalAuth), KeyGlobalAuth, p.config.Get(KeyGlobalSignIn)
+		p.AuthHeaders = headerNames(p.config.Get(KeyGlobalAuthHeaders))
 	}
+}
+
+var headerName = regexp.MustCompile(`^[a-z0-9_-]+$`)
+
+// headerNames returns the valid names of a list, in lower case.
+func headerNames(list string) (names []string) {
+	for _, name := range object.SplitList(strings.ToLower(list)) {
+		if headerName.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (p parser) clientCA() {

@@ -313,6 +313,9 @@ func (m *model) proxy(request traffic.Request, location *Location, sent string, 
 	backends := []traffic.Backend{cmp.Or(location.Backend, traffic.Backend{Service: m.flags["default-backend-service"]})}
 	if ingress := location.Ingress; ingress != nil {
 		outcome.Headers.AddedFrom = ingress.Reference("custom-headers")
+		if session := outcome.Guards.Session; session != "" && session == request.Session && ingress.AuthBy == KeyGlobalAuth {
+			outcome.AuthHeaders = ingress.AuthHeaders
+		}
 		if spare := ingress.Get("default-backend"); spare != "" && location.Backend.Service != "" {
 			backends = append(backends, traffic.Backend{Service: ingress.Namespace + "/" + spare})
 		}

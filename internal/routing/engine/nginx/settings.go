@@ -12,6 +12,14 @@ import (
 // Config is the data of ingress-nginx's ConfigMap.
 type Config map[string]string
 
+// The settings of authentication for all Ingresses.
+const (
+	KeyGlobalAuth        = "global-auth-url"
+	KeyGlobalSignIn      = "global-auth-signin"
+	KeyGlobalSignInParam = "global-auth-signin-redirect-param"
+	KeyGlobalAuthHeaders = "global-auth-response-headers"
+)
+
 // defaults are ingress-nginx's own, for the settings that bear on what becomes of a request.
 var defaults = Config{
 	"no-auth-locations":         "/.well-known/acme-challenge",

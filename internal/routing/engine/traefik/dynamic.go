@@ -17,6 +17,7 @@ type (
 		HTTP struct {
 			Routers     map[string]httpRouter      `json:"routers,omitempty"`
 			Middlewares map[string]*httpMiddleware `json:"middlewares,omitempty"`
+			Services    map[string]httpService     `json:"services,omitempty"`
 		} `json:"http"`
 		TCP struct {
 			Routers     map[string]tcpRouter       `json:"routers,omitempty"`
@@ -35,6 +36,16 @@ type (
 		Service       string         `json:"service"`
 		TLS           *routerTLS     `json:"tls,omitempty"`
 		Observability *observability `json:"observability,omitempty"`
+	}
+	httpService struct {
+		LoadBalancer httpBalancer `json:"loadBalancer"`
+	}
+	httpBalancer struct {
+		Servers        []httpServer `json:"servers"`
+		PassHostHeader bool         `json:"passHostHeader"`
+	}
+	httpServer struct {
+		URL string `json:"url"`
 	}
 	tcpRouter = httpRouter
 	routerTLS struct {
@@ -58,6 +69,8 @@ type (
 		IPAllowList      *ipAllowList    `json:"ipAllowList,omitempty"`
 		BasicAuth        *passwords      `json:"basicAuth,omitempty"`
 		DigestAuth       *passwords      `json:"digestAuth,omitempty"`
+		ForwardAuth      *forwardAuth    `json:"forwardAuth,omitempty"`
+		ReplacePath      *newPath        `json:"replacePath,omitempty"`
 		RedirectScheme   *schemeRedirect `json:"redirectScheme,omitempty"`
 		RedirectRegex    *substitution   `json:"redirectRegex,omitempty"`
 		ReplacePathRegex *substitution   `json:"replacePathRegex,omitempty"`
@@ -79,6 +92,15 @@ type (
 		Realm        string   `json:"realm,omitempty"`
 		RemoveHeader bool     `json:"removeHeader"`
 	}
+	forwardAuth struct {
+		Address            string   `json:"address"`
+		TrustForwardHeader bool     `json:"trustForwardHeader"`
+		ResponseHeaders    []string `json:"authResponseHeaders,omitempty"`
+		MaxResponseBytes   int64    `json:"maxResponseBodySize"`
+	}
+	newPath struct {
+		Path string `json:"path"`
+	}
 	schemeRedirect struct {
 		Scheme    string `json:"scheme"`
 		Permanent bool   `json:"permanent"`
@@ -95,8 +117,10 @@ type (
 		Bytes int64 `json:"maxRequestBodyBytes"`
 	}
 	errorPages struct {
-		Status  []string `json:"status"`
-		Service string   `json:"service"`
+		Status   []string       `json:"status"`
+		Rewrites map[string]int `json:"statusRewrites,omitempty"`
+		Service  string         `json:"service"`
+		Query    string         `json:"query,omitempty"`
 	}
 )
 
@@ -123,8 +147,11 @@ func (t *table) file() []byte {
 	for _, p := range t.passthroughs {
 		d.addPassthrough(p)
 	}
+	if t.globalAuth != nil && t.globalAuth.signIn != "" {
+		d.addSignIn(t.globalAuth)
+	}
 	for _, witness := range t.witnesses {
-		d.addRoute(&route{path: "^" + loadedPath + "$", steps: []step{{own: &httpMiddleware{Errors: &errorPages{[]string{"599"}, witness}}}}}, "")
+		d.addRoute(&route{path: "^" + loadedPath + "$", steps: []step{{own: &httpMiddleware{Errors: &errorPages{Status: []string{"599"}, Service: witness}}}}}, "")
 	}
 	text, _ := json.Marshal(d) // Strings and numbers always encode.
 	return unsafeText.ReplaceAllFunc(text, func(found []byte) (escaped []byte) {

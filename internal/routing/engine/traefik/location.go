@@ -276,8 +276,12 @@ func (p place) ways(theirs provided) []way {
 		logins = append(logins, password(ingress, !read))
 	}
 	snippet := len(p.snippetDoubts()) > 0
+	var unvouched []step
+	if guards.Session != "" && ingress.AuthHeaders != nil {
+		unvouched = []step{clearHeaders(ingress.AuthHeaders...)}
+	}
 	if guards.Session != "" || snippet {
-		logins = append(logins, clearAuthHeaders, theirs.session())
+		logins = slices.Concat(logins, []step{clearAuthHeaders}, p.sessionSteps(theirs, snippet, unvouched))
 	}
 	// Where the loss of satisfy was accepted, all guards stay.
 	if ingress.AnyGuard && logins != nil && !snippet && !p.settings.Accepted.Covers(traffic.Doubt{Ingress: ingress.String(), Cause: nginx.Prefix + "satisfy"}) {
@@ -285,13 +289,27 @@ func (p place) ways(theirs provided) []way {
 		if ingress.Allow == nil || len(direct) == 0 || p.settings.strategy() != nil {
 			return []way{{steps: logins}}
 		}
-		return []way{{when: fromPeers(direct)}, {steps: logins}}
+		return []way{{fromPeers(direct), unvouched}, {steps: logins}}
 	}
 	ways := p.rangeChecks(ingress)
 	for i := range ways {
 		ways[i].steps = append(ways[i].steps, logins...)
 	}
 	return ways
+}
+
+// sessionSteps ask the service at auth-url. Only the provider's middleware runs snippets, and it does not replace the global headers.
+func (p place) sessionSteps(theirs provided, snippet bool, unvouched []step) []step {
+	switch ingress := p.location.Ingress; {
+	case !p.asksSession() || ingress.AuthBy != nginx.KeyGlobalAuth:
+		return []step{theirs.session()}
+	case p.globalAuth == nil:
+		return append(slices.Clip(unvouched), theirs.session())
+	case snippet:
+		return append(p.globalAuth.steps(ingress), theirs.session())
+	default:
+		return p.globalAuth.steps(ingress)
+	}
 }
 
 // rangeChecks judge the client behind a trusted proxy, and otherwise the peer. One middleware can only do one of the two.

@@ -189,7 +189,7 @@ func (p provided) toHTTPS(cause string) step {
 	return own
 }
 
-// session asks the service at auth-url. The provider has no setting for a global sign-in page.
+// session asks the service at auth-url.
 func (p provided) session() step {
 	return p.step("snippet", func(x *exchange) {
 		switch signIn := p.ingress.Get("auth-signin"); {

@@ -27,6 +27,8 @@ type Settings struct {
 	TrustedProxies []string            `json:"trustedProxies,omitempty"`
 	MinTLS         v1alpha1.TLSVersion `json:"minTLS,omitempty"`
 	Accepted       traffic.Accepted    `json:"accepted,omitzero"`
+	// Loopback is the address of Traefik's metrics port. It is set only with global-auth-signin.
+	Loopback string `json:"loopback,omitempty"`
 }
 
 // ParseSettings reads the flag.
@@ -43,6 +45,7 @@ func ParseSettings(text string) (*Settings, error) {
 var carried = map[string]string{
 	"whitelist-source-range": "", "denylist-source-range": "", "block-cidrs": "",
 	"ssl-redirect": "", "no-tls-redirect-locations": "", "no-auth-locations": "",
+	nginx.KeyGlobalSignIn: "", nginx.KeyGlobalSignInParam: "", nginx.KeyGlobalAuthHeaders: "",
 
 	"global-auth-url":                 "globalauthurl",
 	"global-allowed-response-headers": "globalallowedresponseheaders",

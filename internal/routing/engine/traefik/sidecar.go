@@ -87,6 +87,10 @@ func addSidecar(pod *engine.Pod, flags map[string]string, controller *v1alpha1.I
 			settings.Provider[option] = value
 		}
 	}
+	if applied[nginx.KeyGlobalSignIn] != "" {
+		settings.Loopback = loopback + ":" + strconv.Itoa(int(engine.PortsOf(spec).Number(engine.Metrics)))
+		f.set(nginx.KeyGlobalSignIn, "entrypoints."+entryPoints[engine.Metrics]+".forwardedheaders.trustedips", loopback)
+	}
 	if settings.parsesSnippets() {
 		flags[f.configKey(nginxProvider+".allowsnippetannotations")] = "true"
 	}

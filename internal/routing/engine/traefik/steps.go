@@ -182,7 +182,8 @@ func rewriteToURL(pattern, target string) []step {
 // Backends and authentication services trust these headers, because nginx sets them. Traefik would pass a client's own on.
 var (
 	clearCertificateHeaders = clearHeaders("Ssl-Client-Cert", "Ssl-Client-Verify", "Ssl-Client-Subject-Dn", "Ssl-Client-Issuer-Dn")
-	clearAuthHeaders        = clearHeaders("X-Original-Url", "X-Original-Uri", "X-Original-Method", "X-Auth-Request-Redirect")
+	clearAuthHeaders        = clearHeaders("X-Original-Url", "X-Original-Uri", "X-Original-Method", "X-Auth-Request-Redirect",
+		"X-Forwarded-Uri", "X-Forwarded-Method") // A trusted proxy passes these two on.
 )
 
 func clearHeaders(names ...string) step {

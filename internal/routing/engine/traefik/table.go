@@ -18,6 +18,8 @@ type table struct {
 	// witnesses are services of the provider. That one of them exists shows that it has loaded, and names things as expected.
 	witnesses  []string
 	minVersion string
+	// globalAuth may be nil.
+	globalAuth *globalAuth
 	// closed holds, by Ingress, why its paths answer 503.
 	closed map[string]string
 }
@@ -55,7 +57,7 @@ func build(settings *Settings, objects traffic.Objects) *table {
 		table:    &table{routes: map[string][]*route{}, passthroughs: map[string]*passthrough{}, closed: map[string]string{}},
 		servers:  nginx.BuildServers(ingresses, true),
 	}
-	b.minVersion = tlsVersions[settings.MinTLS]
+	b.minVersion, b.globalAuth = tlsVersions[settings.MinTLS], globalAuthOf(settings, config)
 	b.register(ingresses)
 	b.findCanaries(ingresses)
 	for _, host := range slices.Sorted(maps.Keys(b.servers)) {
