@@ -115,10 +115,9 @@ func (c Classes) ControllerOf(ingress *networkingv1.Ingress) Controller {
 // Managed returns the Controller that an IngressController runs.
 func (c Classes) Managed(controller *v1alpha1.IngressController) Controller {
 	serving, guessed := c.serving(controller)
-	return Controller{
-		ClassName: serving.ClassName, Class: c.Class(serving.ClassName), Managed: controller, Serving: serving,
-		Engine: TraitsOf(cmp.Or(serving.Engine, controller.Spec.Engine)), Guessed: guessed,
-	}
+	traits := TraitsOf(cmp.Or(serving.Engine, controller.Spec.Engine))
+	traits.HostFirst = traits.HostFirst || serving.NginxAnnotations // With nginx's annotations come its rules.
+	return Controller{ClassName: serving.ClassName, Class: c.Class(serving.ClassName), Managed: controller, Serving: serving, Engine: traits, Guessed: guessed}
 }
 
 // All returns a Controller for each IngressController, and then one for each IngressClass that none of them serves.

@@ -89,7 +89,7 @@ type PathType string
 const (
 	Exact  PathType = "Exact"
 	Prefix PathType = "Prefix"
-	// ImplementationSpecific is taken for a prefix of the text.
+	// ImplementationSpecific means what its controller makes of it.
 	ImplementationSpecific PathType = "ImplementationSpecific"
 	RegularExpression      PathType = "RegularExpression"
 	// Default is an Ingress's default backend.

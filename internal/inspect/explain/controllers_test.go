@@ -97,6 +97,7 @@ func TestWhatControllersDo(t *testing.T) {
 		},
 		{"passthrough", "https://blog.home.example", [][]string{root, annotated(`ssl-passthrough: "true"`)}, "certificate skipped", "left to the pods"},
 		{"allow-list", blog, [][]string{root, annotated("whitelist-source-range: 10.1.0.0/16")}, "", "lets in only 10.1.0.0/16"},
+		{"ImplementationSpecific", blog + "/apple", [][]string{blogPath("/app", "ImplementationSpecific", "web")}, noRule, ""},
 		{"canary alone", blog, [][]string{root, annotated(`canary: "true"`)}, noRule, ""},
 		{"catch-all beside a host", blog + "/x", [][]string{beside("defaultBackend: " + web)}, noRule, ""},
 		{"nginx and another Ingress's certificate", "https://blog.home.example", [][]string{root, wildcard}, "certificate unknown", ""},
@@ -110,6 +111,12 @@ func TestWhatControllersDo(t *testing.T) {
 			[][]string{{"spec: {selector: {app: web},", "spec: {type: ExternalName, externalName: web.example,"}},
 			"service skipped", "allowExternalNameServices",
 		},
+		{"Traefik's ImplementationSpecific", blog + "/apple", [][]string{blogPath("/app", "ImplementationSpecific", "web"), traefik}, "rule unknown", "strictPrefix"},
+		{"Traefik by nginx's rules", "http://shop.home.example/x", [][]string{{
+			"engine: Traefik, className: public", "engine: Traefik, className: public, nginxAnnotations: true",
+			"{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}\n          - {path: /api/,", "{path: /api/,",
+			"    - host: old.home.example\n", "    - http: {paths: [{path: /x, pathType: Prefix, backend: " + web + "}]}\n    - host: old.home.example\n",
+		}}, noRule, ""},
 		{"cloud's glob", blog + "/x", [][]string{blogPath("/*", "ImplementationSpecific", "web"), servedBy("ingress.k8s.aws/alb")}, "", "/*"},
 		{"another controller's pattern", blog + "/posts/1", [][]string{servedBy("cilium.io/ingress-controller")}, "rule unknown", "its own way"},
 

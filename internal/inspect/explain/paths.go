@@ -15,6 +15,9 @@ var errOwnPattern = errors.New("each controller reads such a pattern in its own 
 // takes reports whether a rule may take a path. A doubt says why it also may not.
 func (b *branch) takes(one match, path string) (may bool, doubt error) {
 	byText := strings.HasPrefix(path, one.Path)
+	if one.Type == source.ImplementationSpecific && b.Engine.SpecificIsPrefix {
+		one.Type = source.Prefix
+	}
 	switch one.Type {
 	case source.Exact:
 		return path == one.Path, nil
@@ -25,8 +28,8 @@ func (b *branch) takes(one match, path string) (may bool, doubt error) {
 		}
 		return byElements, nil
 	case source.ImplementationSpecific:
-		if byText || b.Engine.TextPrefix {
-			return byText, nil
+		if byText {
+			return true, nil
 		}
 		return takesGlob(one.Path, path)
 	case source.RegularExpression:

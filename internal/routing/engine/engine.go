@@ -57,8 +57,8 @@ type Traits struct {
 	HostFirst bool
 	// PoolsCertificates says that any Ingress's certificate serves every host that it covers, even if that Ingress has no rule.
 	PoolsCertificates bool
-	// TextPrefix says that a path of the type ImplementationSpecific matches every path that starts with its text.
-	TextPrefix bool
+	// SpecificIsPrefix says that it takes the path type ImplementationSpecific for Prefix.
+	SpecificIsPrefix bool
 	// StrictPrefixOption, if set, names the option without which a Prefix path may end inside a path element. Portico sets it.
 	StrictPrefixOption string
 	// ExternalNameOption, if set, names the option without which it does not follow an ExternalName Service.

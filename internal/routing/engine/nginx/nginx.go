@@ -47,7 +47,7 @@ type Engine struct{}
 func (Engine) Traits() engine.Traits {
 	return engine.Traits{
 		Name: v1alpha1.EngineIngressNGINX, Title: "ingress-nginx", App: "ingress-nginx", Successor: v1alpha1.EngineTraefik,
-		NativeNginx: true, HostFirst: true, TextPrefix: true,
+		NativeNginx: true, HostFirst: true, SpecificIsPrefix: true,
 	}
 }
 

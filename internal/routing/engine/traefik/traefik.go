@@ -42,7 +42,7 @@ func (Engine) Traits() engine.Traits {
 		Name: v1alpha1.EngineTraefik, Title: "Traefik", App: "traefik",
 		ClassController: classController, AccessAnnotations: accessAnnotations, ProxyProtocolArg: proxyOption,
 		GatewayController: "traefik.io/gateway-controller", GatewayKinds: gatewayKinds,
-		PoolsCertificates: true, TextPrefix: true,
+		PoolsCertificates: true, SpecificIsPrefix: true,
 		StrictPrefixOption: "strictPrefixMatching", ExternalNameOption: "allowExternalNameServices",
 	}
 }
