@@ -3,6 +3,7 @@ package controller_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,25 @@ func TestAKindIsWatchedOnceAndOnlyWhileThereIsAnIngressController(t *testing.T) 
 		c.Delete(named("b"))
 		parttest.Advance(settle)
 		want(0)
+	})
+}
+
+func TestWithoutItsImageTheOperatorKeepsThePodsThatWork(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		stop := c.startReady()
+		c.apply(strings.Replace(ingressController("a"), "spec: {", "spec: {nginxCompatibility: true, ", 1))
+		wantContainers := func(want int) {
+			c.Helper()
+			if containers := parttest.Get(c.Cluster, deployment("a")).Spec.Template.Spec.Containers; len(containers) != want {
+				c.Errorf("the pods have %d containers, want %d", len(containers), want)
+			}
+		}
+		wantContainers(1)
+		c.WantCondition(named("a"), "Ready=False/OperatorImageUnknown", "--image")
+		stop()
+		c.Env.Image = "example.test/portico:1"
+		defer c.start()()
+		wantContainers(2)
 	})
 }
 

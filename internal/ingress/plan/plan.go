@@ -57,6 +57,8 @@ type Observed struct {
 	Referenced traffic.Objects
 	// SidecarImage is the operator's own. If it is empty, the sidecar keeps the one that it has.
 	SidecarImage string
+	// LacksImage says that it is the operator that has none, and not a command that only plans.
+	LacksImage bool
 	// Pods are the engine's. Nodes holds theirs by name, and is read only when NeedsNodes.
 	Pods  []corev1.Pod
 	Nodes map[string]*corev1.Node
@@ -90,6 +92,7 @@ const (
 	ReasonNotOurs           = "NotOurs"
 	ReasonAccessControlLost = "AccessControlIgnored"
 	ReasonRequestsDiffer    = "RequestsDiffer"
+	ReasonNoImage           = "OperatorImageUnknown"
 	ReasonGatewayAPI        = "GatewayAPIIncomplete"
 )
 
@@ -127,6 +130,7 @@ func Decide(o *Observed) Plan {
 	choices := o.choices()
 	objects, refusals := workload.Build(o.Controller, choices)
 	plan.report(ReasonInvalidSpec, refusals...)
+	plan.reportMissingImage(o, objects)
 	plan.reportConflicts(o)
 	widens := plan.guard(o, choices, objects)
 	changes := plan.converge(o, objects, widens)
