@@ -3,6 +3,7 @@ package claim
 import (
 	"slices"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/keys"
@@ -20,7 +21,7 @@ func (s *Selector) review(one source.Object, objects source.Objects, result *Res
 		return
 	}
 	messages := s.readers.Review(one)
-	if len(messages) == 0 && kind.Unserved == nil {
+	if (len(messages) == 0 && kind.Unserved == nil) || s.isElsewhere(one) {
 		return
 	}
 	c := claimer{selector: s, objects: objects, meta: meta}
@@ -39,6 +40,18 @@ func (s *Selector) review(one source.Object, objects source.Objects, result *Res
 	for _, message := range messages {
 		result.Problems = append(result.Problems, reconcile.Problem{Object: meta.Ref, Reason: NoEffect, Message: message})
 	}
+}
+
+// isElsewhere reports whether an object has only names outside the DNSTarget's domains.
+func (s *Selector) isElsewhere(one source.Object) bool {
+	if kinds.ByName[one.Metadata().Ref.Kind].Claim == nil {
+		return false
+	}
+	requested := Requested(one)
+	return len(requested) > 0 && !slices.ContainsFunc(requested, func(c Claim) bool {
+		_, covered := dnsname.Enclosing(c.Name, s.domains)
+		return covered
+	})
 }
 
 // inScope reports whether the DNSTarget selects an object, or for one that is misannotated, would but for its annotations.

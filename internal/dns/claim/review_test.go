@@ -72,6 +72,7 @@ func TestAnnotationsWithoutEffectAreReported(t *testing.T) {
 			of(narrow, gatewayAPI("Gateway", "name: other", "listeners: ["+web+"]", ""), hostnameOn("{name: main}, {name: other}")), "",
 		},
 
+		"another domain":  {"", of(namelessService("", "portico.dev/hostname: b.test, portico.dev/tll: 5m")), ""},
 		"another kind":    {"select: {kinds: [Service]}", annotated("portico.dev/tll: 5m"), ""},
 		"another class":   {"select: {ingressClasses: [public]}", annotated("portico.dev/tll: 5m"), ""},
 		"other labels":    {"select: {labelSelector: {matchLabels: {a: b}}}", annotated("portico.dev/tll: 5m"), ""},
