@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -33,7 +34,8 @@ const (
 	// longestHash bounds what is kept of a Secret that may be a map of users.
 	longestHash = 256
 
-	closedMessage = `Traefik refuses requests for this Ingress, because of %s: see "Closed paths" in Portico's docs/nginx-compatibility.md`
+	unsavedMessage = "New pods may give a contested path to the older Ingress"
+	closedMessage  = `Traefik refuses requests for this Ingress, because of %s: see "Closed paths" in Portico's docs/nginx-compatibility.md`
 )
 
 // Options are the command's flags.
@@ -50,10 +52,15 @@ type sidecar struct {
 	events    *events.Recorder
 	ingresses *store.Query[*networkingv1.Ingress]
 	secrets   *store.Query[map[string][]byte]
+	record    *store.Query[*corev1.ConfigMap]
+	needs     []store.Need
+	holders   holders
 
 	// named are the Secrets that the Ingresses refer to, and closed says why an Ingress's paths were last closed.
 	named  sets.Set[string]
 	closed map[string]string
+	// outranked holds the Ingresses that were last told that another namespace keeps a path.
+	outranked sets.Set[string]
 }
 
 // Run keeps the routes current until ctx ends. It fails if it cannot write them, which takes the pod out of its Service.
@@ -64,7 +71,12 @@ func Run(ctx context.Context, objects *store.Store, options Options) error {
 		ingresses: store.Reducing(store.Selection{Kind: store.Ingresses, Namespace: namespace}, options.reduceIngress),
 		secrets:   store.Reducing(store.Selection{Kind: store.Secrets, Namespace: namespace, LabelSelector: "owner!=helm"}, reduceSecret),
 	}
-	feed := objects.Subscribe(s.ingresses, s.secrets)
+	s.needs = []store.Need{s.ingresses, s.secrets}
+	if at := options.Settings.Holders; at.Name != "" {
+		s.record = store.Whole[*corev1.ConfigMap](store.Selection{Kind: store.ConfigMaps, Namespace: at.Namespace, FieldSelector: "metadata.name=" + at.Name})
+		s.needs = append(s.needs, s.record)
+	}
+	feed := objects.Subscribe(s.needs...)
 	defer feed.Close()
 	defer background.Go(ctx, objects.Run)()
 	defer background.Go(ctx, s.events.Send)()
@@ -77,6 +89,9 @@ func Run(ctx context.Context, objects *store.Store, options Options) error {
 			if err := s.write(current); err != nil {
 				return err
 			}
+		}
+		if err := s.holders.save(ctx, objects.Cluster().Client); err != nil && !apierrors.IsConflict(err) {
+			s.Log.Error(err, unsavedMessage)
 		}
 		select {
 		case <-ctx.Done():
@@ -116,11 +131,11 @@ func reduceSecret(full *corev1.Secret) map[string][]byte {
 	return kept
 }
 
-// read returns the objects if the routes may have changed. It returns none until both kinds have been listed, since an Ingress
+// read returns the objects if the routes may have changed. It returns none until all kinds have been listed, since an Ingress
 // that is missing from a partial list would leave its paths to another.
 func (s *sidecar) read(feed *store.Feed) (objects traffic.Objects, changed bool) {
 	feed.Drain(func(view store.View, events store.Events) {
-		if changed = s.named == nil; changed && slices.ContainsFunc([]store.Need{s.ingresses, s.secrets}, func(need store.Need) bool {
+		if changed = s.named == nil; changed && slices.ContainsFunc(s.needs, func(need store.Need) bool {
 			status := view.Status(need)
 			if status.Knowledge == store.Unknown {
 				s.Log.Error(status.Err, "No route is written until this can be read")
@@ -131,7 +146,7 @@ func (s *sidecar) read(feed *store.Feed) (objects traffic.Objects, changed bool)
 			return
 		}
 		for ref := range events {
-			changed = changed || ref.Kind == object.Ingress || s.named.Has(ref.Namespace+"/"+ref.Name)
+			changed = changed || ref.Kind != object.Secret || s.named.Has(ref.Namespace+"/"+ref.Name)
 		}
 		if changed {
 			objects = s.collect(view)
@@ -156,6 +171,14 @@ func (s *sidecar) collect(view store.View) traffic.Objects {
 			objects.Secrets[qualified] = data
 		}
 	}
+	if at := s.Settings.Holders; s.record != nil {
+		configMap, _ := s.record.Get(view, at.Namespace, at.Name)
+		if err := s.holders.load(configMap); err != nil {
+			s.Log.Error(err, unsavedMessage)
+		}
+		s.holders.assign(objects)
+		objects.Holders = s.holders.exceptions
+	}
 	return objects
 }
 
@@ -167,14 +190,32 @@ func (s *sidecar) write(objects traffic.Objects) error {
 	}
 	for _, ingress := range objects.Ingresses {
 		if name := traffic.NameOf(ingress); closed[name] != "" && closed[name] != s.closed[name] {
-			message := fmt.Sprintf(closedMessage, closed[name])
-			s.Log.Info(message, "ingress", name)
-			s.events.Add(corev1.ObjectReference{
-				APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: string(object.Ingress),
-				Namespace: ingress.Namespace, Name: ingress.Name, UID: ingress.UID,
-			}, true, "PathsClosed", message)
+			s.warn(ingress, "PathsClosed", fmt.Sprintf(closedMessage, closed[name]))
 		}
 	}
 	s.closed = closed
+	s.reportOutranked(objects.Ingresses)
 	return err
+}
+
+func (s *sidecar) reportOutranked(ingresses []*networkingv1.Ingress) {
+	told := s.outranked
+	s.outranked = sets.New[string]()
+	for _, ingress := range ingresses {
+		claims, name := nginx.Claims(ingress), traffic.NameOf(ingress)
+		at := slices.IndexFunc(claims, func(claim string) bool { return s.record != nil && s.holders.served[claim] != ingress.Namespace })
+		if at < 0 {
+			continue
+		}
+		if s.outranked.Insert(name); !told.Has(name) {
+			s.warn(ingress, "PathTaken", fmt.Sprintf("Another namespace had %s first, and keeps it: choose another host or path", claims[at]))
+		}
+	}
+}
+
+func (s *sidecar) warn(ingress *networkingv1.Ingress, reason, message string) {
+	s.Log.Info(message, "ingress", traffic.NameOf(ingress))
+	s.events.Add(corev1.ObjectReference{
+		APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: string(object.Ingress), Namespace: ingress.Namespace, Name: ingress.Name, UID: ingress.UID,
+	}, true, reason, message)
 }

@@ -67,3 +67,49 @@ func TestWhatCannotBeReadIsNeverTakenForMissing(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOlderIngressThatIsEditedTakesNoPathInThisPodOrTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := apiserver.New(t)
+		put := func(namespace, host string) {
+			server.Apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: ` + namespace + `}, spec: {ingressClassName: edge,
+  rules: [{host: ` + host + `, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}}]}}]}}`)
+			parttest.Advance(time.Minute)
+		}
+		settings := &traefik.Settings{Serving: v1alpha1.IngressServing{ClassName: "edge"}}
+		settings.Holders.Namespace, settings.Holders.Name = "edge", "paths"
+		cluster, err := kube.Connect(server.Config(), apiserver.Namespace)
+		program.Must(t, err)
+		startPod := func() (folder string, stop func()) {
+			folder = t.TempDir()
+			return folder, background.Go(t.Context(), func(ctx context.Context) {
+				if err := sidecar.Run(ctx, store.OfCluster(cluster), sidecar.Options{Settings: settings, Directory: folder, Log: logr.Discard()}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		wantServed := func(folder, namespace, not string) {
+			t.Helper()
+			parttest.Advance(time.Minute)
+			text, err := os.ReadFile(filepath.Join(folder, "ingresses.yaml"))
+			if err != nil || !strings.Contains(string(text), namespace+"-web-app-80@") || strings.Contains(string(text), not+"-web-app-80@") {
+				t.Fatalf("want a route to %s and none to %s: %v: %s", namespace, not, err, text)
+			}
+		}
+		server.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: paths, namespace: edge}}`)
+		put("tenant", "tenant.example")
+		put("shop", "shop.example")
+		first, stop := startPod()
+		parttest.Advance(time.Minute)
+		put("tenant", "shop.example")
+		wantServed(first, "shop", "tenant")
+		stop()
+
+		second, stop := startPod()
+		defer stop()
+		wantServed(second, "shop", "tenant")
+		put("shop", "other.example")
+		put("shop", "shop.example") // It has given the path up.
+		wantServed(second, "tenant", "shop")
+	})
+}

@@ -17,6 +17,8 @@ type Objects struct {
 	// Secrets and ConfigMaps hold the data of those that the annotations name.
 	Secrets    map[string]map[string][]byte
 	ConfigMaps map[string]map[string]string
+	// Holders has the namespace that keeps a HOST/PATH even against an older Ingress. It may be nil.
+	Holders map[string]string
 	// Partial says that an object which is missing here is taken to exist, and to be sound.
 	Partial bool
 }

@@ -4,6 +4,7 @@ package ingress
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 	"github.com/portico-k8s/portico/test/fixtures/enginetest"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 // guardsNeedNoOperator stores Ingresses while no operator runs, and while a stranger asks for their paths without a pause.
@@ -64,6 +66,21 @@ func guardsNeedNoOperator(s *sandbox) {
 	running.waitOutcome("http://shop.example/ password=red/users"+friend, "served by red/app as /")
 	s.Delete(read[corev1.Secret](s, "red", "users"))
 	running.waitOutcome("http://shop.example/ password=red/users"+friend, "refused (503)")
+
+	create(enginetest.Ingress("blue/holder", "held.example/ Prefix api"))
+	running.waitOutcome("http://held.example/"+friend, "served by blue/api as /")
+	before = client.MergeFrom(site.DeepCopy())
+	site.Annotations, site.Spec.Rules[0].Host = nil, "held.example"
+	harness.Must(s, s.Client.Patch(s.Context(), site, before))
+	s.WaitEvent(site, "PathTaken", "held.example/")
+	program.Eventually(s, func() error {
+		if data := read[corev1.ConfigMap](s, s.name, "portico-"+s.name+".traefik-paths").Data; !strings.Contains(data["holders.json"], `"held.example/":"blue"`) {
+			return fmt.Errorf("the ConfigMap holds %v", data)
+		}
+		return nil
+	})
+	running.waitOutcome("http://shop.example/"+friend, "served by blue/api as /")
+	running.waitOutcome("http://held.example/"+friend, "served by blue/api as /")
 
 	create(enginetest.Ingress("red/primary", "canary.example/ Prefix app"))
 	create(enginetest.Ingress("red/canary", "canary.example/ Prefix api", "canary: true", "canary-weight: 100"))

@@ -53,6 +53,8 @@ type Ingress struct {
 	Redirect, RedirectBy string
 	// MaxBodyBytes is 0 for no limit.
 	MaxBodyBytes int64
+
+	holders map[string]string
 }
 
 // Users are those of basic or digest authentication.
@@ -100,7 +102,7 @@ func (i *Ingress) String() string {
 // Parse reads the Ingresses, and returns them with the oldest first.
 func Parse(config Config, objects traffic.Objects) (parsed []*Ingress) {
 	for _, ingress := range objects.OldestFirst() {
-		p := parser{&Ingress{Ingress: ingress}, config, objects}
+		p := parser{&Ingress{Ingress: ingress, holders: objects.Holders}, config, objects}
 		p.Allow, p.AllowedBy = p.ranges("whitelist-source-range", "allowlist-source-range", "whitelist-source-range")
 		p.Deny, p.DeniedBy = p.ranges("denylist-source-range", "denylist-source-range", "blacklist-source-range")
 		if p.Allow == nil && p.Deny == nil { // nginx inherits these only into a location that has no list of its own.

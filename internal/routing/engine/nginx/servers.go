@@ -110,7 +110,7 @@ func BuildServers(ingresses []*Ingress, ownPaths bool) Servers {
 		// An Ingress with no rules comes before even an older rule for every host.
 		root := servers[""].Locations[0]
 		free := root.Ingress == nil || (root.Written != "" && (!ownPaths || root.Ingress.Namespace == ingress.Namespace))
-		if len(ingress.Spec.Rules) == 0 && fallback.Service != "" && free {
+		if len(ingress.Spec.Rules) == 0 && fallback.Service != "" && free && !ingress.yields("", "/") {
 			*root = Location{Path: "/", Ingress: ingress, Backend: fallback}
 		}
 		for index, rule := range ingress.Spec.Rules {
@@ -151,7 +151,7 @@ func (s *Server) addRule(ingress *Ingress, index int, ownPaths bool) {
 	for at, path := range rule.HTTP.Paths {
 		// ingress-nginx takes ImplementationSpecific for Prefix.
 		exact, written := path.PathType != nil && *path.PathType == networkingv1.PathTypeExact, cmp.Or(path.Path, "/")
-		if backend := traffic.BackendOf(ingress.Namespace, &path.Backend); backend.Service != "" {
+		if backend := traffic.BackendOf(ingress.Namespace, &path.Backend); backend.Service != "" && !ingress.yields(s.Host, written) {
 			s.add(&Location{Path: written, Exact: exact, Ingress: ingress, Written: written, Rule: index, Index: at, Backend: backend}, ownPaths)
 		}
 	}

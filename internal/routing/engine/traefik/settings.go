@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
@@ -27,6 +29,8 @@ type Settings struct {
 	TrustedProxies []string            `json:"trustedProxies,omitempty"`
 	MinTLS         v1alpha1.TLSVersion `json:"minTLS,omitempty"`
 	Accepted       traffic.Accepted    `json:"accepted,omitzero"`
+	// Holders is the ConfigMap in which the pods note who keeps a contested path. It is zero with OnlyCloses.
+	Holders types.NamespacedName `json:"holders,omitzero"`
 	// Loopback is the address of Traefik's metrics port. It is set only with global-auth-signin.
 	Loopback string `json:"loopback,omitempty"`
 }

@@ -94,7 +94,24 @@ func addSidecar(pod *engine.Pod, flags map[string]string, controller *v1alpha1.I
 	if settings.parsesSnippets() {
 		flags[f.configKey(nginxProvider+".allowsnippetannotations")] = "true"
 	}
+	addHolders(pod, settings, controller)
 	mountSidecar(pod, flags, settings, options.SidecarImage)
+}
+
+func holdersConfigMap(controller *v1alpha1.IngressController) string {
+	return controller.WorkloadName() + ".traefik-paths"
+}
+
+// addHolders gives the sidecar an empty ConfigMap to write in. Server-side apply leaves its key alone.
+func addHolders(pod *engine.Pod, settings *Settings, controller *v1alpha1.IngressController) {
+	name := holdersConfigMap(controller)
+	settings.Holders.Namespace, settings.Holders.Name = controller.Spec.Namespace, name
+	if pod.ConfigMaps == nil {
+		pod.ConfigMaps = map[string]map[string]string{}
+	}
+	pod.ConfigMaps[name] = nil
+	pod.Rules = append(pod.Rules,
+		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{name}, Verbs: []string{"patch"}})
 }
 
 func settingsOf(controller *v1alpha1.IngressController, options engine.Options, applied map[string]string) *Settings {

@@ -52,7 +52,7 @@ func (Engine) Recognizes(controller string) bool { return controller == classCon
 func (Engine) HonoursNginx(name string) bool { return honoured.Has(name) }
 
 func (Engine) ConfigMaps(controller *v1alpha1.IngressController) []string {
-	return []string{filesConfigMap(controller), trafficConfigMap(controller)}
+	return []string{filesConfigMap(controller), trafficConfigMap(controller), holdersConfigMap(controller)}
 }
 
 func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options) engine.Pod {

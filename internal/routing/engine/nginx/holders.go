@@ -1,0 +1,36 @@
+package nginx
+
+import (
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/portico-k8s/portico/internal/routing/traffic"
+)
+
+// claim names a host and a path, whatever its type.
+func claim(host, path string) string {
+	return host + "/" + strings.TrimPrefix(strings.TrimSuffix(path, "/"), "/")
+}
+
+// Claims returns the hosts and paths that an Ingress asks for, each as HOST/PATH.
+func Claims(ingress *networkingv1.Ingress) (claims []string) {
+	if (&Ingress{Ingress: ingress}).On("canary") {
+		return nil
+	}
+	if len(ingress.Spec.Rules) == 0 && traffic.BackendOf(ingress.Namespace, ingress.Spec.DefaultBackend).Service != "" {
+		return []string{claim("", "/")}
+	}
+	for host, path := range traffic.Paths(ingress) {
+		if path.Backend.Service != nil {
+			claims = append(claims, claim(host, path.Path))
+		}
+	}
+	return claims
+}
+
+// yields reports whether another namespace holds a host and path.
+func (i *Ingress) yields(host, path string) bool {
+	holder := i.holders[claim(host, path)]
+	return holder != "" && holder != i.Namespace
+}
