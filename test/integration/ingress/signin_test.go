@@ -30,7 +30,10 @@ func globalSignIn(s *sandbox) {
 	}}).runTraefik()
 	const path, escaped = "/a%20b?x=1&y=2", "%2Fa%2520b%3Fx%3D1%26y%3D2"
 	forged := func(cookie string) http.Header {
-		return http.Header{"Cookie": {cookie}, "X-User": {"root"}, "X-Role": {"admin"}, "X-Forwarded-Uri": {"/public"}, "X-Forwarded-Proto": {"https"}}
+		return http.Header{
+			"Cookie": {cookie}, "X-User": {"root"}, "X-Role": {"admin"}, "X_user": {"root"},
+			"X-Forwarded-Uri": {"/public"}, "X-Forwarded-Proto": {"https"},
+		}
 	}
 	wiki := func(listener, from, cookie string) request {
 		return request{listener: listener, name: "wiki", path: path, from: from, header: forged(cookie)}
@@ -51,8 +54,8 @@ func globalSignIn(s *sandbox) {
 	posted.body = strings.NewReader("text")
 	want(running.expect(posted, http.StatusFound), "Location", fmt.Sprintf(page, "https", escaped))
 	want(running.expect(wiki("web", frontProxy, "user=bob"), http.StatusForbidden), "X-Asked", "/oauth2/auth?groups=staff wiki.example.com"+path)
-	want(running.expect(wiki("web", "", "user=ann"), http.StatusOK), "X-Seen", "[ann] []")
-	want(running.expect(request{listener: "web", name: "office", from: "127.1.0.5", header: forged("")}, http.StatusOK), "X-Seen", "[] []")
+	want(running.expect(wiki("web", "", "user=ann"), http.StatusOK), "X-Seen", "[ann] [] []")
+	want(running.expect(request{listener: "web", name: "office", from: "127.1.0.5", header: forged("")}, http.StatusOK), "X-Seen", "[] [] []")
 	running.expect(request{listener: "web", name: "wiki", path: backendRefuses, header: forged("user=ann")}, http.StatusUnauthorized)
 	running.expect(request{listener: "traefik", name: "wiki", path: "/global-auth", from: frontProxy, header: forged("user=ann")}, http.StatusNotFound)
 	auth.Close()

@@ -195,7 +195,7 @@ func (s *sandbox) putApp(namespace, name, class string, annotations map[string]s
 		} else if r.URL.Path == backendRefuses {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		w.Header().Set("X-Seen", fmt.Sprint(r.Header["X-User"], r.Header["X-Role"]))
+		w.Header().Set("X-Seen", fmt.Sprint(r.Header["X-User"], r.Header["X-Role"], r.Header.Values("X_User")))
 		w.Header().Set("X-Powered-By", "tests")
 		_, _ = fmt.Fprintf(w, "%d %s %s", size, r.Header.Get("X-Forwarded-Proto"), r.Header.Get("X-Forwarded-For"))
 	}))

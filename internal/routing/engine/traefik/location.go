@@ -279,6 +279,9 @@ func (p place) ways(theirs provided) []way {
 	var unvouched []step
 	if guards.Session != "" && ingress.AuthHeaders != nil {
 		unvouched = []step{clearHeaders(ingress.AuthHeaders...)}
+		if others := lookalikes(ingress.AuthHeaders); others != nil {
+			logins = append(logins, removeHeaders(others))
+		}
 	}
 	if guards.Session != "" || snippet {
 		logins = slices.Concat(logins, []step{clearAuthHeaders}, p.sessionSteps(theirs, snippet, unvouched))
@@ -304,7 +307,7 @@ func (p place) sessionSteps(theirs provided, snippet bool, unvouched []step) []s
 	case !p.asksSession() || ingress.AuthBy != nginx.KeyGlobalAuth:
 		return []step{theirs.session()}
 	case p.globalAuth == nil:
-		return append(slices.Clip(unvouched), theirs.session())
+		return append([]step{theirs.session()}, unvouched...) // The service may need one of them, such as Authorization.
 	case snippet:
 		return append(p.globalAuth.steps(ingress), theirs.session())
 	default:

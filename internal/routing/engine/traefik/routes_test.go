@@ -97,6 +97,14 @@ func TestAnIngressesTextStaysTextInTheFile(t *testing.T) {
 	t.Errorf("the realm is lost: %s", file)
 }
 
+func TestAClientCannotSendTheAuthServicesHeadersWithUnderscores(t *testing.T) {
+	file, _ := traefik.Routes(&traefik.Settings{}, enginetest.Objects(
+		ingress("a/1", "h/ Prefix app", "auth-url: http://auth/", "auth-response-headers: X-Auth-User, Authorization")))
+	if want := `{"x-auth_user":"","x_auth-user":"","x_auth_user":""}`; !strings.Contains(string(file), want) {
+		t.Errorf("want %s in %s", want, file)
+	}
+}
+
 // The sidecar reads neither, and the model does.
 func TestTheFileDependsOnNoServiceAndNoConfigMap(t *testing.T) {
 	settings := &traefik.Settings{Provider: map[string]string{"defaultbackendservice": "a/api", "globalallowedresponseheaders": "X-Added"}}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
@@ -187,11 +188,34 @@ var (
 )
 
 func clearHeaders(names ...string) step {
+	return removeHeaders(slices.Concat(names, lookalikes(names)))
+}
+
+func removeHeaders(names []string) step {
 	empty := map[string]string{}
 	for _, name := range names {
 		empty[name] = ""
 	}
 	return step{own: &httpMiddleware{Headers: &requestHeaders{empty}}}
+}
+
+// maxHyphens bounds the spellings of one name.
+const maxHyphens = 5
+
+// lookalikes returns the names with underscores for hyphens. nginx drops such headers, and CGI and WSGI take them for the real ones.
+func lookalikes(names []string) (all []string) {
+	for _, name := range names {
+		spellings := []string{name}
+		for at := range name {
+			if name[at] == '-' && len(spellings) < 1<<maxHyphens {
+				for _, spelling := range spellings {
+					spellings = append(spellings, spelling[:at]+"_"+spelling[at+1:])
+				}
+			}
+		}
+		all = append(all, spellings[1:]...)
+	}
+	return all
 }
 
 func setHeader(name, value string) step {
