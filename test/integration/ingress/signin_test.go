@@ -26,7 +26,8 @@ func globalSignIn(s *sandbox) {
 	s.putApp("red", "wiki", s.name, nil)
 	s.putApp("red", "office", s.name, map[string]string{routing.NginxPrefix + "satisfy": "any", routing.NginxPrefix + "allowlist-source-range": "127.1.0.0/16"})
 	running := s.open(s.name, spec{NginxCompatibility: new(true), TrustedProxies: []string{frontProxy + "/32"}, Config: map[string]string{
-		"global-auth-url": auth.URL + "/oauth2/auth?groups=staff", "global-auth-signin": "https://login.$host/start", "global-auth-response-headers": "X-User, X-Role",
+		"global-auth-url": auth.URL + "/oauth2/auth?groups=staff", "global-auth-signin": "https://login.$host/start",
+		"global-auth-response-headers": "X-User, X-Role",
 	}}).runTraefik()
 	const path, escaped = "/a%20b?x=1&y=2", "%2Fa%2520b%3Fx%3D1%26y%3D2"
 	forged := func(cookie string) http.Header {

@@ -127,6 +127,7 @@ func (d *dynamic) addSignIn(g *globalAuth) {
 	// The longer rule comes first.
 	for scheme, when := range map[string]string{"http": "", "https": ` && HeaderRegexp("X-Forwarded-Proto", "^(https|wss)$")`} {
 		target, _ := g.signInTarget(scheme)
-		add("sign-in-"+scheme, `Path("`+signInPath+`")`+when, noService.name, &httpMiddleware{RedirectRegex: &substitution{Regex: signInRequest, Replacement: target}})
+		add("sign-in-"+scheme, `Path("`+signInPath+`")`+when, noService.name,
+			&httpMiddleware{RedirectRegex: &substitution{Regex: signInRequest, Replacement: target}})
 	}
 }
