@@ -9,6 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
@@ -40,6 +42,12 @@ type holders struct {
 
 // load takes the ConfigMap, which may be nil.
 func (h *holders) load(configMap *corev1.ConfigMap) error {
+	if h.configMap != nil && configMap != nil && h.configMap.UID == configMap.UID {
+		// The watch may not have brought this pod's own write yet.
+		if order, err := resourceversion.CompareResourceVersion(configMap.ResourceVersion, h.configMap.ResourceVersion); err == nil && order < 0 {
+			return nil
+		}
+	}
 	h.configMap, h.stored = nil, nil
 	if configMap == nil {
 		return nil
@@ -85,7 +93,9 @@ func (h *holders) save(ctx context.Context, cluster client.Client) error {
 	text, _ := json.Marshal(holdersRecord{holdersVersion, h.exceptions}) // Strings and numbers always encode.
 	changed := h.configMap.DeepCopy()
 	changed.Data = map[string]string{holdersKey: string(text)}
-	if err := cluster.Patch(ctx, changed, client.MergeFromWithOptions(h.configMap, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := cluster.Patch(ctx, changed, client.MergeFromWithOptions(h.configMap, client.MergeFromWithOptimisticLock{})); apierrors.IsConflict(err) {
+		return nil // Another pod wrote first, and the watch brings that.
+	} else if err != nil {
 		h.retryAt = time.Now().Add(saveInterval)
 		return fmt.Errorf("writing the ConfigMap %s: %w", changed.Name, err)
 	}

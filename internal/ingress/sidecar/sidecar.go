@@ -12,7 +12,6 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -90,7 +89,7 @@ func Run(ctx context.Context, objects *store.Store, options Options) error {
 				return err
 			}
 		}
-		if err := s.holders.save(ctx, objects.Cluster().Client); err != nil && !apierrors.IsConflict(err) {
+		if err := s.holders.save(ctx, objects.Cluster().Client); err != nil {
 			s.Log.Error(err, unsavedMessage)
 		}
 		select {

@@ -3,10 +3,15 @@
 package ingress
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"net"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -136,9 +141,7 @@ func (s *sandbox) putBackends() {
 // replaceIngresses returns them as stored, once Traefik has loaded them. Two last Ingresses show that, for the provider and
 // the sidecar: a watch keeps the order of the writes. No other Ingress has the backend marker, so a catch-all cannot answer in its place.
 func (t *traefik) replaceIngresses(set int, ingresses ...*networkingv1.Ingress) []*networkingv1.Ingress {
-	for _, namespace := range namespaces {
-		harness.Must(t, t.Client.DeleteAllOf(t.Context(), &networkingv1.Ingress{}, client.InNamespace(namespace)))
-	}
+	sentinel := t.deleteIngresses(set)
 	// In this order their ages rank alike wherever a second ends, so a seed always gives the same routes.
 	ingresses = traffic.Objects{Ingresses: ingresses}.OldestFirst()
 	host := fmt.Sprintf("set%d.example", set)
@@ -154,7 +157,32 @@ func (t *traefik) replaceIngresses(set int, ingresses ...*networkingv1.Ingress) 
 		t.waitOutcome("https://"+host+"/loaded/at/last"+way, "served by red/marker as /loaded/at/last")
 		t.waitOutcome("https://"+host+"/closed"+way, "refused (503)")
 	}
-	return ingresses
+	return append(ingresses, sentinel)
+}
+
+// deleteIngresses waits until the sidecar has seen them all go, since a namespace keeps a path that it seems never to have left.
+// A new Ingress shows that, and is returned.
+func (t *traefik) deleteIngresses(set int) *networkingv1.Ingress {
+	for _, namespace := range namespaces {
+		harness.Must(t, t.Client.DeleteAllOf(t.Context(), &networkingv1.Ingress{}, client.InNamespace(namespace)))
+	}
+	name := fmt.Sprintf("emptied%dtimes", set)
+	sentinel := enginetest.Ingress("red/"+name, name+".example/ Prefix app", "enable-modsecurity: true")
+	sentinel.Spec.IngressClassName = &t.name
+	harness.Must(t, t.Client.Create(t.Context(), sentinel))
+	program.Eventually(t, func() error {
+		routes, err := os.ReadFile(filepath.Join(t.routes, "ingresses.yaml"))
+		if err != nil || !bytes.Contains(routes, []byte(name)) {
+			return errors.Join(err, fmt.Errorf("the sidecar has no route for %s", name))
+		}
+		var paths corev1.ConfigMap
+		err = t.Client.Get(t.Context(), client.ObjectKey{Namespace: t.name, Name: "portico-" + t.name + ".traefik-paths"}, &paths)
+		if holders := paths.Data["holders.json"]; strings.Contains(holders, "/") {
+			return fmt.Errorf("paths are still held: %s", holders)
+		}
+		return client.IgnoreNotFound(err)
+	})
+	return sentinel
 }
 
 func (t *traefik) waitOutcome(request, want string) {

@@ -43,6 +43,8 @@ type traefik struct {
 	process *program.Process
 	// listeners holds the address of each entry point.
 	listeners map[string]string
+	// routes is the folder that the sidecar writes.
+	routes string
 }
 
 func (w *subject) runTraefik() *traefik {
@@ -57,9 +59,8 @@ func (w *subject) runTraefik() *traefik {
 			}
 		}
 	}
-	running := &traefik{subject: w, listeners: map[string]string{}}
-	routes := w.TempDir()
-	local := strings.NewReplacer("/etc/portico", files, "/run/portico", routes, "$$", "$")
+	running := &traefik{subject: w, listeners: map[string]string{}, routes: w.TempDir()}
+	local := strings.NewReplacer("/etc/portico", files, "/run/portico", running.routes, "$$", "$")
 	args := []string{"--log.level=DEBUG", "--log.nocolor=true"}
 	for _, arg := range pod.Containers[0].Args {
 		if parts := listenFlag.FindStringSubmatch(arg); parts != nil && parts[2] != "closed" {
