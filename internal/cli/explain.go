@@ -22,6 +22,8 @@ type explainFlags struct {
 	output  format
 	probe   bool
 	address string
+	method  string
+	headers []string
 }
 
 func explainCommand() *cobra.Command {
@@ -40,6 +42,8 @@ func explainCommand() *cobra.Command {
 	e.output.bind(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("namespace").Usage = "Your namespace, if you can read no other; or the operator's, if it is not found by its Deployment"
+	flags.StringVarP(&e.method, "method", "X", "", "The request's method (default GET)")
+	flags.StringArrayVarP(&e.headers, "header", "H", nil, "A header of the request, as 'Name: value'; may be repeated")
 	flags.BoolVar(&e.probe, "probe", false, "Also send one real request")
 	flags.StringVar(&e.address, "probe-address", "", "Send that request to this IP address, not to where this machine resolves the name")
 	return cmd
@@ -48,6 +52,9 @@ func explainCommand() *cobra.Command {
 func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 	request, err := explain.ParseRequest(text)
 	if err != nil {
+		return err
+	}
+	if request, err = request.With(e.method, e.headers); err != nil {
 		return err
 	}
 	address, err := e.probeAddress(request)
@@ -92,6 +99,8 @@ func (e *explainFlags) probeAddress(request explain.Request) (netip.Addr, error)
 	switch {
 	case e.probe && dnsname.IsWildcard(request.Host):
 		return netip.Addr{}, errors.New("a wildcard cannot be probed; give a name below it")
+	case e.probe && request.Method != "" && request.Method != "GET":
+		return netip.Addr{}, errors.New("a probe sends only GET, so that it changes nothing; leave out --method or --probe")
 	case e.address == "":
 		return netip.Addr{}, nil
 	case !e.probe:

@@ -18,6 +18,8 @@ type Route struct {
 	Host string
 	// OneLabelWildcard says that a wildcard in Host stands for exactly one label, and not for any number.
 	OneLabelWildcard bool
+	// HostOrder says how its rules stand to those of other hosts that cover a request's.
+	HostOrder HostOrder
 	// Addresses are where the object asks the name to point: its target annotation, or else its status.
 	Addresses []string
 	// NoRecord says that the object does not ask DNS for this name.
@@ -41,6 +43,19 @@ type Route struct {
 	Rules        []Rule
 	Certificates []Certificate
 }
+
+// HostOrder is how a controller chooses among the hosts that cover a name.
+type HostOrder int
+
+// The values of HostOrder.
+const (
+	// NearestFirst tries a wildcard's rules when none of a nearer host takes the request.
+	NearestFirst HostOrder = iota
+	// NearestOnly tries only the rules of the nearest host.
+	NearestOnly
+	// RankOnly gives the host no weight.
+	RankOnly
+)
 
 // Matches reports whether the route is for a name.
 func (r *Route) Matches(name string) bool {
@@ -71,10 +86,13 @@ func (r Routes) Sorted() []Route {
 	return sorted
 }
 
-// Listener is a port of a Gateway, as one route finds it.
+// Listener is a port of a controller, as one route finds it.
 type Listener struct {
+	// Protocol is HTTP, HTTPS, TLS, TCP or UDP.
 	Protocol string
 	Port     int32
+	// Except holds the hosts of more specific listeners on the port, whose requests never reach this one.
+	Except []string
 	// Refusal is why it does not take routes from this one's namespace. Unseen is why that is not known.
 	Refusal string
 	Unseen  error
@@ -92,6 +110,8 @@ const (
 	// ImplementationSpecific means what its controller makes of it.
 	ImplementationSpecific PathType = "ImplementationSpecific"
 	RegularExpression      PathType = "RegularExpression"
+	// Expression leaves the path to the rule's Conditions. Its Path is only shown.
+	Expression PathType = "Expression"
 	// Default is an Ingress's default backend.
 	Default PathType = "Default"
 	// Connection is a rule that does not look into requests.
@@ -102,7 +122,12 @@ const (
 type Rule struct {
 	Type PathType
 	Path string
-	// Conditional is true if a request needs more than the path, such as a header, or if the rule is a canary's.
+	// Conditions must all hold, beside the path.
+	Conditions []Condition `json:"-"`
+	// Rank orders the rules of one entry point that take a request: the greatest wins, as slices.Compare has it, and then the
+	// oldest object's first rule. Without it, a rule ranks as the Ingress API says.
+	Rank []int
+	// Conditional is true if the rule takes only some requests, by something that its Conditions do not tell, as a canary's does.
 	Conditional bool
 	// LoosePattern says that a RegularExpression ignores case and need match only the start of a path, as in ingress-nginx.
 	LoosePattern bool

@@ -134,7 +134,7 @@ func TestWhatControllersDo(t *testing.T) {
 			[][]string{faultyListener, {"[{name: good}]", "[{name: gone}]"}},
 			ownBalancer + ", certificate CertificateMissing", "",
 		},
-		{"route for a header only", "pay.home.example", [][]string{payRules(`{headers: [{name: a, value: b}]}`)}, ownBalancer + ", rule skipped", ""},
+		{"route for a header only", "pay.home.example/", [][]string{payRules(`{headers: [{name: a, value: b}]}`)}, ownBalancer + ", " + noRule, "the header a"},
 		{"route's whole pattern", "pay.home.example/v1", [][]string{payPattern}, ownBalancer, ""},
 		{"route's pattern on the start", "pay.home.example/v1/x", [][]string{payPattern}, ownBalancer + ", rule unknown", ""},
 

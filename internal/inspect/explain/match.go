@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
@@ -34,16 +33,34 @@ func (b *branch) match() []match {
 	}
 	var fitting []match
 	for _, one := range all {
-		if may, doubt := b.takes(one, cmp.Or(b.Path, "/")); may {
-			fitting = append(fitting, match{one.Claim, one.Rule, doubt})
+		if may, doubt := b.reaches(one); may {
+			one.doubt = doubt
+			fitting = append(fitting, one)
 		}
 	}
 	if len(fitting) == 0 && b.Path == "" {
 		return all
 	}
-	// The sort is stable, so of equals the oldest object's first rule wins.
-	slices.SortStableFunc(fitting, func(x, y match) int { return slices.Compare(y.precedence(), x.precedence()) })
-	return fitting[:min(len(fitting), 1)]
+	return winner(fitting)
+}
+
+// reaches reports whether a rule may take the request on one of its listeners. A doubt says why it also may not.
+func (b *branch) reaches(one match) (may bool, doubt error) {
+	request := b.asked()
+	if may, doubt = b.takes(one, request.Path); !may {
+		return false, nil
+	}
+	if len(one.Listeners) == 0 {
+		may, unsure := one.Admits(request)
+		return may, cmp.Or(doubt, unsure)
+	}
+	for _, listener := range one.Listeners {
+		request.Scheme, request.Port = schemes[listener.Protocol], listener.Port
+		if may, unsure := one.Admits(request); may && b.listens(listener) {
+			return true, cmp.Or(doubt, unsure)
+		}
+	}
+	return false, nil
 }
 
 // candidates returns the rules for the request's host, scheme and port.
@@ -61,6 +78,10 @@ func (b *branch) candidates() (all []match) {
 	}
 	if b.Engine.HostFirst {
 		return nearestHost(all)
+	}
+	if i := slices.IndexFunc(all, func(one match) bool { return one.HostOrder == source.NearestOnly }); i >= 0 {
+		nearest := all[i].Host
+		return slices.DeleteFunc(all, func(one match) bool { return one.HostOrder == source.NearestOnly && one.Host != nearest })
 	}
 	return all
 }
@@ -103,16 +124,19 @@ func (b *branch) servicePort() string {
 	return strconv.Itoa(int(b.Port))
 }
 
+// schemes holds that of each protocol of a listener that has one.
+var schemes = map[string]string{"HTTP": plain, "HTTPS": secure, "TLS": secure}
+
 // listens goes by the protocol alone unless the Gateway has the port, since a Service may well put a listener on another.
 func (b *branch) listens(listener source.Listener) bool {
 	if listener.Port != b.Port && slices.Contains(b.Ports, b.Port) {
 		return false
 	}
-	switch listener.Protocol {
-	case "HTTP":
-		return b.Scheme != secure
-	case "HTTPS", "TLS":
-		return b.Scheme != plain
+	if slices.ContainsFunc(listener.Except, func(host string) bool { return dnsname.CoversDeeply(host, b.Host) }) {
+		return false
+	}
+	if scheme := schemes[listener.Protocol]; scheme != "" {
+		return b.Scheme == "" || b.Scheme == scheme
 	}
 	return b.Port == 0 || b.Port == listener.Port
 }
@@ -129,19 +153,4 @@ func (b *branch) failingListener(one match, works func(source.Listener) bool) (f
 		failing, found = listener, true
 	}
 	return failing, found
-}
-
-// precedence is higher for the rule that wins: the nearest host, then an exact path, then the longest.
-func (m match) precedence() []int {
-	flag := func(set bool) int {
-		if set {
-			return 1
-		}
-		return 0
-	}
-	return []int{
-		flag(!m.Conditional), flag(m.Type != source.Default), flag(m.Host != dnsname.AnyHost && !dnsname.IsWildcard(m.Host)),
-		len(m.Host), flag(m.AliasOf == ""),
-		flag(m.Type == source.Exact), len(strings.TrimRight(m.Path, "/")), flag(m.Refusal == ""),
-	}
 }

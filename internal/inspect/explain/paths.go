@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,8 +8,6 @@ import (
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 	"github.com/portico-k8s/portico/internal/source"
 )
-
-var errOwnPattern = errors.New("each controller reads such a pattern in its own way")
 
 // takes reports whether a rule may take a path. A doubt says why it also may not.
 func (b *branch) takes(one match, path string) (may bool, doubt error) {
@@ -41,7 +38,7 @@ func (b *branch) takes(one match, path string) (may bool, doubt error) {
 			return true, doubt
 		}
 		may, _ = takesPattern("", one.Path, path)
-		return may, errOwnPattern
+		return may, source.ErrOwnPattern
 	}
 	return true, nil
 }
@@ -52,7 +49,7 @@ func takesGlob(written, path string) (may bool, doubt error) {
 	if isGlob && !strings.HasSuffix(start, ".") && !strings.ContainsAny(start, "*([") {
 		return strings.HasPrefix(path, start), nil
 	}
-	return strings.ContainsAny(written, "*([$") && startsLike(strings.TrimPrefix(written, "/~"), path), errOwnPattern
+	return strings.ContainsAny(written, "*([$") && startsLike(strings.TrimPrefix(written, "/~"), path), source.ErrOwnPattern
 }
 
 func takesPattern(flags, written, path string) (may bool, doubt error) {

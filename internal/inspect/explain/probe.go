@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -84,6 +85,7 @@ func (e *Explanation) Probe(ctx context.Context, address netip.Addr) {
 
 func (e *Explanation) httpRequest() Request {
 	request := e.Request
+	request.Method = "" // A probe is always a GET.
 	if request.Scheme == "" {
 		request.Scheme = plain
 		if e.hasCertificate {
@@ -129,9 +131,9 @@ func (d *dialer) get(ctx context.Context, link *Link, request Request) error {
 	}}
 	target := request.written
 	target.Scheme, target.Host = request.Scheme, request.authority()
-	response, err := transport.RoundTrip((&http.Request{
-		Method: http.MethodGet, URL: &target, Header: http.Header{"User-Agent": {version.UserAgent()}},
-	}).WithContext(ctx))
+	header := http.Header{"User-Agent": {version.UserAgent()}}
+	maps.Copy(header, request.header)
+	response, err := transport.RoundTrip((&http.Request{Method: http.MethodGet, URL: &target, Header: header}).WithContext(ctx))
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("GET %s: no reply within %s", request, probeTimeout)

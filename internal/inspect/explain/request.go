@@ -5,13 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
+	"net/textproto"
 	"net/url"
 	"path"
 	"strconv"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 const (
@@ -28,10 +33,12 @@ type Request struct {
 	Host string `json:"host"`
 	Port int32  `json:"port,omitempty"`
 	// Path is decoded, and has no dot segments.
-	Path string `json:"path,omitempty"`
+	Path   string `json:"path,omitempty"`
+	Method string `json:"method,omitempty"`
 
-	// written is sent by a probe and never shown, since a query may hold a token.
+	// written and header are never shown, since they may hold a token.
 	written url.URL
+	header  http.Header
 }
 
 // ParseRequest takes a host or a URL. Its errors quote no password and no query.
@@ -76,7 +83,36 @@ func ParseRequest(text string) (Request, error) {
 	return r, nil
 }
 
-func (r Request) String() string {
+// With adds a method, which may be empty, and headers in the form "Name: value". Its errors quote no value.
+func (r Request) With(method string, headers []string) (Request, error) {
+	if method != "" && !httpguts.ValidHeaderFieldName(method) { // Both are tokens.
+		return Request{}, fmt.Errorf("the method %q is not one word, such as POST", method)
+	}
+	r.Method, r.header = strings.ToUpper(method), http.Header{}
+	for i, line := range headers {
+		name, value, found := strings.Cut(line, ":")
+		switch {
+		case !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value):
+			return Request{}, fmt.Errorf("header %d is not of the form 'Name: value'", i+1)
+		case strings.EqualFold(name, "Host"):
+			return Request{}, errors.New("the Host header is taken from the URL; put the name there")
+		}
+		r.header.Add(name, strings.TrimSpace(value))
+	}
+	return r, nil
+}
+
+// asked returns the request as rules are asked about it.
+func (r Request) asked() source.Request {
+	return source.Request{
+		Scheme: r.Scheme, Port: r.Port, Host: r.Host, Method: cmp.Or(r.Method, http.MethodGet), Path: cmp.Or(r.Path, "/"),
+		Query: r.written.Query(), Header: textproto.MIMEHeader(r.header),
+	}
+}
+
+func (r Request) String() string { return strings.TrimSpace(r.Method + " " + r.location()) }
+
+func (r Request) location() string {
 	if r.Scheme == "" {
 		return r.authority() + r.Path
 	}

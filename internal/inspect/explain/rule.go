@@ -20,9 +20,9 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 	}
 	for _, one := range b.matches {
 		link.say(Fine, "%s: %s", one.Object, one.words())
-		link.sees("whether it takes this path", one.doubt)
+		link.sees("whether it takes this request", one.doubt)
 		if one.Conditional {
-			link.say(Skipped, "no rule takes the other requests, and headers, methods and queries are not compared")
+			link.say(Skipped, "it takes only some requests, and no rule takes the others")
 		}
 		describeAllowList(link, one.Claim)
 		link.judge(bearingOn(link, b.index.OnObject(one.Object))...)
@@ -84,6 +84,10 @@ func protocolsOf(listeners []source.Listener) string {
 }
 
 func (m match) words() string {
+	return strings.TrimSpace(m.target() + " " + m.Needs())
+}
+
+func (m match) target() string {
 	host := cmp.Or(m.Host, "any host")
 	switch {
 	case m.Type == source.Default:
@@ -92,6 +96,8 @@ func (m match) words() string {
 		return "every connection to the port"
 	case m.Type == source.Connection:
 		return "all of " + host
+	case m.Type == source.Expression:
+		return host + " " + m.Path
 	case m.Conditional:
 		return host + " " + m.Path + " (" + string(m.Type) + ", for some requests)"
 	}

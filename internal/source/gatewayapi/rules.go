@@ -1,9 +1,6 @@
 package gatewayapi
 
 import (
-	"cmp"
-	"encoding/json"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -22,21 +19,6 @@ type routeSpecWithRules struct {
 		Matches     []match     `json:"matches"`
 		BackendRefs []reference `json:"backendRefs"`
 	} `json:"rules"`
-}
-
-type match struct {
-	Path struct {
-		Type  string `json:"type"`
-		Value string `json:"value"`
-	} `json:"path"`
-	// Method is a word in an HTTPRoute and an object in a GRPCRoute.
-	Method      *json.RawMessage `json:"method"`
-	Headers     []struct{}       `json:"headers"`
-	QueryParams []struct{}       `json:"queryParams"`
-}
-
-var pathTypes = map[string]source.PathType{
-	"": source.Prefix, "PathPrefix": source.Prefix, "Exact": source.Exact, "RegularExpression": source.RegularExpression,
 }
 
 func rulesOf(kind object.Kind, full *fullRoute, t source.Topology) (rules []source.Rule) {
@@ -59,10 +41,9 @@ func rulesOf(kind object.Kind, full *fullRoute, t source.Topology) (rules []sour
 			written.Matches = []match{{}}
 		}
 		for _, m := range written.Matches {
-			rules = append(rules, source.Rule{
-				Type: pathTypes[m.Path.Type], Path: cmp.Or(m.Path.Value, "/"), Backends: backends,
-				Conditional: m.Method != nil || len(m.Headers)+len(m.QueryParams) > 0,
-			})
+			rule := m.httpRule()
+			rule.Backends = backends
+			rules = append(rules, rule)
 		}
 	}
 	return rules

@@ -1,0 +1,69 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// winner returns the one that comes first of the rules that take a request, if there are any.
+func winner(fitting []match) []match {
+	var ranked, unranked []match
+	for _, one := range fitting {
+		if one.Rank != nil {
+			ranked = append(ranked, one)
+		} else {
+			unranked = append(unranked, one)
+		}
+	}
+	// Of equals, MaxFunc returns the first.
+	var best []match
+	if len(ranked) > 0 {
+		best = append(best, slices.MaxFunc(ranked, byRank))
+	}
+	if len(unranked) > 0 {
+		best = append(best, slices.MaxFunc(unranked, byPath))
+	}
+	if len(best) < 2 {
+		return best
+	}
+	first := slices.MaxFunc(best, byPath)
+	if other := best[1]; other.Type != source.Default && !other.Conditional && other.Type != source.Connection {
+		first.doubt = cmp.Or(first.doubt, fmt.Errorf("both %s and %s have a rule for it, and their order is not known", best[0].Object, other.Object))
+	}
+	return []match{first}
+}
+
+// byRank puts a route that is refused last, since it takes requests from no other.
+func byRank(x, y match) int {
+	return cmp.Or(
+		cmp.Compare(source.RankIf(x.Refusal == ""), source.RankIf(y.Refusal == "")),
+		slices.Compare(x.nearness(), y.nearness()),
+		slices.Compare(x.Rank, y.Rank),
+		cmp.Compare(y.Created, x.Created),
+		y.Object.Compare(x.Object),
+	)
+}
+
+func byPath(x, y match) int { return slices.Compare(x.precedence(), y.precedence()) }
+
+// nearness is greatest for an exact host, and then for the longest wildcard.
+func (m match) nearness() []int {
+	if m.HostOrder == source.RankOnly {
+		return []int{0, 0}
+	}
+	return []int{source.RankIf(m.Host != dnsname.AnyHost && !dnsname.IsWildcard(m.Host)), len(m.Host)}
+}
+
+// precedence is that of the Ingress API: the nearest host, then an exact path, then the longest.
+func (m match) precedence() []int {
+	return slices.Concat(
+		[]int{source.RankIf(!m.Conditional), source.RankIf(m.Type != source.Default)},
+		m.nearness(),
+		[]int{source.RankIf(m.AliasOf == ""), source.RankIf(m.Type == source.Exact), len(strings.TrimRight(m.Path, "/")), source.RankIf(m.Refusal == "")},
+	)
+}

@@ -1,0 +1,66 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"net/textproto"
+	"net/url"
+	"strings"
+)
+
+// Request is what a rule is asked about. It has only the headers that the user gave.
+type Request struct {
+	// Scheme is http or https. It and Port are the listener's if the route has listeners, and may otherwise be empty.
+	Scheme string
+	Port   int32
+	// Host is canonical.
+	Host   string
+	Method string
+	// Path is decoded, and begins with a slash.
+	Path   string
+	Query  url.Values
+	Header textproto.MIMEHeader
+}
+
+// Condition is one thing that a rule asks of a request.
+type Condition struct {
+	// Words reads on from "with", as in "the header X-Env". It leaves out values, which may be tokens, and may be empty.
+	Words string
+	// Holds reports whether a request may meet it. A doubt says why it also may not.
+	Holds func(Request) (may bool, doubt error)
+}
+
+// ErrOwnPattern is the doubt about a regular expression whose dialect is not known.
+var ErrOwnPattern = errors.New("each controller reads such a pattern in its own way")
+
+// Admits reports whether a request may meet all of the rule's Conditions. A doubt says why it also may not.
+func (r *Rule) Admits(request Request) (may bool, doubt error) {
+	for _, condition := range r.Conditions {
+		holds, unsure := condition.Holds(request)
+		if !holds {
+			return false, nil
+		}
+		doubt = cmp.Or(doubt, unsure)
+	}
+	return true, doubt
+}
+
+// Needs puts the rule's Conditions into words, as in "with the method POST and the header X-Env". It may be empty.
+func (r *Rule) Needs() string {
+	var words []string
+	for _, condition := range r.Conditions {
+		words = AppendNonEmpty(words, condition.Words)
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	return "with " + strings.Join(words, " and ")
+}
+
+// RankIf is the part of a Rule.Rank that puts the rules with some property first.
+func RankIf(has bool) int {
+	if has {
+		return 1
+	}
+	return 0
+}
