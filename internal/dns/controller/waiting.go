@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/events"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
@@ -20,7 +21,7 @@ type editWait struct {
 func (w *worker) awaitEdit() {
 	conn := w.conn
 	conn.succeed()
-	conn.nextRead = runner.Earliest(conn.nextRead, conn.lastRead.Add(runner.EditPoll))
+	conn.nextRead = reconcile.Earliest(conn.nextRead, conn.lastRead.Add(runner.EditPoll))
 	if !time.Now().Before(conn.nextRead) {
 		conn.current = false // The edit may have been applied long ago.
 	} else if !w.wait.lastRead.Equal(conn.lastRead) {

@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/events"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
@@ -71,7 +72,7 @@ func (w *worker) Sync(ctx context.Context, setup *Setup) (time.Time, error) {
 	if setup != w.setup {
 		w.configure(setup)
 	}
-	next := runner.Earliest(w.pass(ctx), w.remind())
+	next := reconcile.Earliest(w.pass(ctx), w.remind())
 	if w.report != nil && w.report.setup == setup && w.report.TornDown() {
 		return next, w.finalizer.Release(ctx, target)
 	}
@@ -113,19 +114,19 @@ func (w *worker) pass(ctx context.Context) (next time.Time) {
 		next = conn.nextRead
 	}
 	if w.tracker.unread && time.Now().Before(w.listDeadline) && !w.setup.rules.Teardown {
-		return runner.Earliest(next, w.listDeadline)
+		return reconcile.Earliest(next, w.listDeadline)
 	}
 	// The objects just read may have come with an edit of the target, such as dryRun.
 	w.Refresh()
 	if conn.current && ctx.Err() == nil {
-		next = runner.Earliest(w.converge(ctx), conn.nextRead)
+		next = reconcile.Earliest(w.converge(ctx), conn.nextRead)
 	}
 	if ctx.Err() != nil && conn.backend != nil {
 		// A cancelled call is no failure of the backend. The next sync reads first.
 		conn.current, conn.err, conn.nextRead = false, nil, time.Time{}
 		return time.Now()
 	}
-	return runner.Earliest(next, conn.kpc.nextRead(), w.publishReport(ctx))
+	return reconcile.Earliest(next, conn.kpc.nextRead(), w.publishReport(ctx))
 }
 
 // converge decides, writes if a write is due, and returns when to come back.
@@ -138,7 +139,7 @@ func (w *worker) converge(ctx context.Context) time.Time {
 	case conn.waiting != "":
 		w.awaitEdit()
 	case time.Now().Before(conn.nextWrite):
-		return runner.Earliest(conn.nextWrite, planner.NextAdvance())
+		return reconcile.Earliest(conn.nextWrite, planner.NextAdvance())
 	default:
 		if !w.write(ctx, planner.Changes()) {
 			return time.Time{}

@@ -62,7 +62,7 @@ func (p *Planner) unadopted(n *name, records record.Sets) record.Sets {
 		}
 		wanted, sameType := records.Get(set.Type)
 		if _, found, adoptable := p.externalOwner(n, set); found {
-			replaced := sameType || (set.Type.Points() && slices.ContainsFunc(records, func(own record.Set) bool { return own.Type.Points() }))
+			replaced := sameType || (set.Type.Points() && len(pointing(records)) > 0)
 			return !adoptable || !replaced
 		}
 		return !p.rules.Adoption.IfIdentical || !sameType || !slices.Equal(wanted.Values, set.Values)

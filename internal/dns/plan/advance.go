@@ -60,14 +60,11 @@ func (p *Planner) decideTouched(now time.Time) {
 
 // NextAdvance returns when Advance has work even without new input, or the zero time.
 func (p *Planner) NextAdvance() time.Time {
-	times := []time.Time{p.retries.next, p.stale.next(p.rules.StaleAfter)}
+	var review time.Time
 	if len(p.gaps.Unknown) == 0 {
-		times = append(times, p.gate.NextReview(p.removalPolicy()))
+		review = p.gate.NextReview(p.removalPolicy())
 	}
-	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(times, time.Time.Compare)
+	return reconcile.Earliest(review, p.retries.next, p.stale.next(p.rules.StaleAfter))
 }
 
 // settle stores the decision on a name, and updates the indexes.

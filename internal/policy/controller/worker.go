@@ -8,9 +8,9 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/policy/plan"
 	"github.com/portico-k8s/portico/internal/policy/read"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
-	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
 
 const (
@@ -38,7 +38,7 @@ func (w *worker) Sync(ctx context.Context, wanted *desired) (next time.Time, err
 		return time.Now().Add(retryDelay), removeAdmission(ctx, w.Env, w.name)
 	}
 	if wanted == w.synced && (w.due.IsZero() || time.Now().Before(w.due)) { // Only audited objects have changed.
-		w.due = runner.Earliest(w.due, time.Now().Add(auditDelay))
+		w.due = reconcile.Earliest(w.due, time.Now().Add(auditDelay))
 		return w.due, nil
 	}
 	w.synced, w.due = nil, time.Time{}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
@@ -126,7 +127,7 @@ func (s *slot[D]) step(ctx context.Context, log logr.Logger, epoch *fence.Epoch)
 	if syncCtx.Err() == nil && !fault.IsStale(err) {
 		log.Error(err, "Sync failed and will be retried")
 	}
-	return Earliest(next, s.backoff.Next(err)), false
+	return reconcile.Earliest(next, s.backoff.Next(err)), false
 }
 
 func (s *slot[D]) sync(ctx context.Context, desired D, refresh func(), resumed bool) (next time.Time, err error) {

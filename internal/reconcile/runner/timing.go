@@ -34,13 +34,3 @@ func (b *Backoff) Failures() int { return b.failures }
 
 // Reset follows a success.
 func (b *Backoff) Reset() { b.failures = 0 }
-
-// Earliest treats the zero time as never.
-func Earliest(times ...time.Time) (earliest time.Time) {
-	for _, one := range times {
-		if earliest.IsZero() || (!one.IsZero() && one.Before(earliest)) {
-			earliest = one
-		}
-	}
-	return earliest
-}
