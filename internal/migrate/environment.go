@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
 // Value is an argument or a variable, as far as it is known outside the pod.
@@ -121,14 +122,11 @@ func (c Container) podField(fieldPath string) string {
 	}[field]
 }
 
-// Reference finds what Expand replaces.
-var Reference = regexp.MustCompile(`\$\$|\$\([\w.-]+\)`)
-
 // Expand replaces $(NAME) and $$ as the kubelet does. A name that the container does not define
 // is unknown rather than literal, because the kubelet adds variables for Services.
 func (e Environment) Expand(text string) Value {
 	var expanded Value
-	expanded.Text = Reference.ReplaceAllStringFunc(text, func(match string) string {
+	expanded.Text = podinfo.Reference.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$$" {
 			return "$"
 		}

@@ -36,6 +36,8 @@ type Classes struct {
 	Controllers []*v1alpha1.IngressController
 	// Namespaces resolve the namespaceSelector of a controller that has no status yet.
 	Namespaces []*corev1.Namespace
+	// Workloads are those that run one of Engines.
+	Workloads []*Workload
 	// FromFiles says that the objects are manifests, which neither the API server nor the operator may have seen yet.
 	FromFiles bool
 }
@@ -50,6 +52,9 @@ type Controller struct {
 	Serving v1alpha1.IngressServing
 	// NotWatchedBy is the IngressController that has the Ingress's class but watches other namespaces.
 	NotWatchedBy *v1alpha1.IngressController
+
+	// Workloads are all that are known to serve it: that of Managed, and any other release that watches the class.
+	Workloads []*Workload
 
 	// Engine describes the software, and is zero if that is none of Engines. Decide by its traits, not by its name.
 	Engine engine.Traits
@@ -107,7 +112,7 @@ func (c Classes) ControllerOf(ingress *networkingv1.Ingress) Controller {
 			notWatchedBy = cmp.Or(notWatchedBy, controller)
 		}
 	}
-	found := c.unmanaged(name)
+	found := c.unmanaged(query{name: name, named: named, ingress: ingress})
 	found.NotWatchedBy, found.Guessed = notWatchedBy, found.Guessed || notWatchedBy != nil
 	return found
 }
@@ -117,7 +122,10 @@ func (c Classes) Managed(controller *v1alpha1.IngressController) Controller {
 	serving, guessed := c.serving(controller)
 	traits := TraitsOf(cmp.Or(serving.Engine, controller.Spec.Engine))
 	traits.HostFirst = traits.HostFirst || serving.NginxAnnotations // With nginx's annotations come its rules.
-	return Controller{ClassName: serving.ClassName, Class: c.Class(serving.ClassName), Managed: controller, Serving: serving, Engine: traits, Guessed: guessed}
+	found := Controller{ClassName: serving.ClassName, Class: c.Class(serving.ClassName), Managed: controller, Serving: serving, Engine: traits, Guessed: guessed}
+	others, _ := c.installed(query{name: found.ClassName, named: true, class: found.Class})
+	found.Workloads = append(slices.DeleteFunc(slices.Clone(c.Workloads), func(one *Workload) bool { return one.Managed != controller }), others...)
+	return found
 }
 
 // All returns a Controller for each IngressController, and then one for each IngressClass that none of them serves.
@@ -127,7 +135,7 @@ func (c Classes) All() (all []Controller) {
 	}
 	for _, class := range c.IngressClasses {
 		if !slices.ContainsFunc(all[:len(c.Controllers)], func(managed Controller) bool { return managed.ClassName == class.Name }) {
-			all = append(all, c.unmanaged(class.Name))
+			all = append(all, c.unmanaged(query{name: class.Name, named: true}))
 		}
 	}
 	return all
@@ -152,8 +160,18 @@ func (c Classes) serving(controller *v1alpha1.IngressController) (serving v1alph
 }
 
 // unmanaged returns the Controller of a class that no known IngressController serves.
-func (c Classes) unmanaged(name string) Controller {
-	found := Controller{ClassName: name, Class: c.Class(name)}
+func (c Classes) unmanaged(q query) Controller {
+	name := q.name
+	q.class = c.Class(name)
+	found := Controller{ClassName: name, Class: q.class}
+	if workloads, readsNginx := c.installed(q); len(workloads) > 0 {
+		found.Workloads, found.Engine = workloads, workloads[0].Engine
+		// Another engine's own reading of ingress-nginx's annotations is not the one that Portico gives it.
+		found.Serving.NginxAnnotations = readsNginx && !found.Engine.NativeNginx
+		found.Engine.HostFirst = found.Engine.HostFirst || readsNginx
+		found.Guessed = found.Serving.NginxAnnotations || slices.ContainsFunc(workloads, func(one *Workload) bool { return one.Engine.Name != found.Engine.Name })
+		return found
+	}
 	hint := name
 	if found.Class != nil {
 		hint, found.Engine = found.Class.Spec.Controller, recognize(found.Class)
@@ -177,13 +195,15 @@ func recognize(class *networkingv1.IngressClass) engine.Traits {
 	return engine.Traits{}
 }
 
-// Software returns the engine's name for an IngressController, and otherwise the IngressClass's spec.controller or "".
+// Software returns the engine's name for an IngressController, and otherwise the IngressClass's spec.controller, the workload's program or "".
 func (c Controller) Software() string {
 	switch {
 	case c.Managed != nil:
 		return string(c.Engine.Name)
 	case c.Class != nil:
 		return c.Class.Spec.Controller
+	case len(c.Workloads) > 0:
+		return c.Engine.Title
 	}
 	return ""
 }

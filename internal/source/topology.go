@@ -1,10 +1,12 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -27,14 +29,17 @@ type Topology interface {
 	// Namespace returns a Namespace or nil, and why its labels are not known. With ErrNotInFiles it has only its name as a label.
 	Namespace(name string) (Object, error)
 	Classes() routing.Classes
+	// Workloads returns every Deployment and DaemonSet. Classes has those that run an engine.
+	Workloads() []*routing.Workload
 
 	// Requested returns the Host and Addresses of each name that an object asks of a DNSTarget that selects everything.
 	Requested(claimant Object) []Route
 	Backend(ref BackendRef) Backend
 	Certificate(owner, secret object.Ref) Certificate
 
-	// EntryPoint returns the one of a controller at these addresses. It calls fill if that is new.
-	EntryPoint(controller object.Ref, addresses []string, fill func(*EntryPoint)) *EntryPoint
+	// EntryPoint returns the one of a controller at these addresses. It calls fill if that is new. Afterwards it adds the
+	// workloads behind the Balancers if none is given, and every other way to the same pods.
+	EntryPoint(controller object.Ref, addresses []string, fill func(*EntryPoint), workloads ...*routing.Workload) *EntryPoint
 	// Balancer returns nil if there is no such Service.
 	Balancer(service object.Ref) *Balancer
 	// BalancersAt prefers those with the port 80 or 443, since Services can share an address.
@@ -44,7 +49,7 @@ type Topology interface {
 
 // EntryPoint is a controller at its addresses, or a Service that is reached directly.
 type EntryPoint struct {
-	// Controller is an IngressController, an IngressClass or a Gateway, which need not exist.
+	// Controller is an IngressController, an IngressClass or a Gateway, which need not exist, or else a workload.
 	// It is a Service where that is reached directly, and zero for Ingresses without a class.
 	Controller object.Ref
 	// Missing says that routes name the Controller, and that it is known not to exist.
@@ -56,8 +61,16 @@ type EntryPoint struct {
 	// Engine says how it treats Ingresses. It is zero if that is not known.
 	Engine    engine.Traits
 	Addresses []string
-	// Balancers is empty if the controller is not behind a Service, or that is missing or Unseen.
+	// Balancers lead requests from outside to the controller, first those at its Addresses.
+	// It is empty if the controller is not behind a Service, or that is missing or Unseen.
 	Balancers []*Balancer
+	// Workloads run its pods. It is empty if none was found, and WorkloadsUnseen says why there may be more.
+	Workloads       []*routing.Workload
+	WorkloadsUnseen error
+	// Services are all that select those pods, of any type and with any ports.
+	Services []*Balancer
+	// HostPorts are the ports that a controller's pods open on their nodes.
+	HostPorts []corev1.ContainerPort
 	// DefaultCertificate is that of Managed, if it names one.
 	DefaultCertificate Certificate
 	// Streams are the further ports that Managed passes on.
@@ -79,6 +92,7 @@ type Stream struct {
 // Balancer is a Service that takes traffic from outside: usually a load balancer, but also node ports or external IPs.
 type Balancer struct {
 	Service   object.Ref
+	Full      *corev1.Service
 	Labels    map[string]string
 	Type      corev1.ServiceType
 	Addresses []string
@@ -112,4 +126,40 @@ func (e *EntryPoint) Locate(t Topology, byAddress, byLabel []*Balancer) {
 // HasWebPort reports whether the Service has the port 80 or 443.
 func (b *Balancer) HasWebPort() bool {
 	return slices.ContainsFunc(b.Ports, func(port corev1.ServicePort) bool { return port.Port == 80 || port.Port == 443 })
+}
+
+// HasHTTP reports whether the Service has a port that is for HTTP, by its number or its name.
+func (b *Balancer) HasHTTP() bool {
+	return b.HasWebPort() || slices.ContainsFunc(b.Ports, func(port corev1.ServicePort) bool {
+		return slices.Contains([]string{"http", "https", "web", "websecure"}, port.Name)
+	})
+}
+
+// IsExposed reports whether the Service takes traffic from outside.
+func (b *Balancer) IsExposed() bool { return IsExposed(b.Full) }
+
+// IsExposed reports whether a Service takes traffic from outside.
+func IsExposed(service *corev1.Service) bool {
+	spec := &service.Spec
+	return spec.Type == corev1.ServiceTypeLoadBalancer || spec.Type == corev1.ServiceTypeNodePort || len(spec.ExternalIPs) > 0
+}
+
+// SharesTarget reports whether two Services have a port that leads to the same port of their pods.
+func (b *Balancer) SharesTarget(other *Balancer) bool {
+	target := func(port corev1.ServicePort) string {
+		if port.TargetPort == (intstr.IntOrString{}) {
+			port.TargetPort = intstr.FromInt32(port.Port)
+		}
+		return port.TargetPort.String() + "/" + string(cmp.Or(port.Protocol, corev1.ProtocolTCP))
+	}
+	return slices.ContainsFunc(b.Ports, func(own corev1.ServicePort) bool {
+		return slices.ContainsFunc(other.Ports, func(port corev1.ServicePort) bool { return target(port) == target(own) })
+	})
+}
+
+// ServesOnNodes reports whether a workload is an engine with a host port, or any program with the host port 80 or 443.
+func ServesOnNodes(workload *routing.Workload) bool {
+	return slices.ContainsFunc(workload.HostPorts(), func(port corev1.ContainerPort) bool {
+		return workload.Engine.Name != "" || port.HostPort == 80 || port.HostPort == 443
+	})
 }

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -16,8 +15,7 @@ var (
 	roles    = store.NewKind[rbacv1.ClusterRole, rbacv1.ClusterRoleList]("ClusterRole", rbacv1.SchemeGroupVersion, "clusterroles")
 	bindings = store.NewKind[rbacv1.ClusterRoleBinding, rbacv1.ClusterRoleBindingList](
 		"ClusterRoleBinding", rbacv1.SchemeGroupVersion, "clusterrolebindings")
-	daemonSets = store.NewKind[appsv1.DaemonSet, appsv1.DaemonSetList]("DaemonSet", appsv1.SchemeGroupVersion, "daemonsets")
-	budgets    = store.NewKind[policyv1.PodDisruptionBudget, policyv1.PodDisruptionBudgetList](
+	budgets = store.NewKind[policyv1.PodDisruptionBudget, policyv1.PodDisruptionBudgetList](
 		"PodDisruptionBudget", policyv1.SchemeGroupVersion, "poddisruptionbudgets")
 	autoscalers = store.NewKind[autoscalingv2.HorizontalPodAutoscaler, autoscalingv2.HorizontalPodAutoscalerList](
 		"HorizontalPodAutoscaler", autoscalingv2.SchemeGroupVersion, "horizontalpodautoscalers")
@@ -26,7 +24,7 @@ var (
 // ownedQueries follow all of the IngressControllers' objects but their Services. Each event names the IngressController.
 var ownedQueries = []store.Need{
 	owned(store.Deployments), owned(store.Pods), owned(store.ConfigMaps), owned(store.ServiceAccounts), owned(store.IngressClasses),
-	owned(daemonSets), owned(roles), owned(bindings), owned(budgets), owned(autoscalers),
+	owned(store.DaemonSets), owned(roles), owned(bindings), owned(budgets), owned(autoscalers),
 }
 
 // namespaceLabels is followed only by the worker of an IngressController that has a namespaceSelector.

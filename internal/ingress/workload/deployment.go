@@ -60,7 +60,7 @@ func LimitNamespaces(chosen engine.Engine, template *corev1.PodTemplateSpec, nam
 // deploymentOf leaves the replicas out under autoscaling.
 func deploymentOf(controller *v1alpha1.IngressController, pod engine.Pod) (*appsv1.Deployment, error) {
 	spec := &controller.Spec
-	template, err := patched(templateOf(controller, pod), spec)
+	template, err := Template(controller, pod)
 	surge, unavailable := intstr.FromString("25%"), intstr.FromInt32(0)
 	if spec.Publish.Type == v1alpha1.PublishHostNetwork {
 		// A new pod needs the old one's ports.
@@ -82,6 +82,11 @@ func deploymentOf(controller *v1alpha1.IngressController, pod engine.Pod) (*apps
 		deployment.Spec.MinReadySeconds = 30
 	}
 	return deployment, err
+}
+
+// Template returns an IngressController's pod, with the user's patch.
+func Template(controller *v1alpha1.IngressController, pod engine.Pod) (corev1.PodTemplateSpec, error) {
+	return patched(templateOf(controller, pod), &controller.Spec)
 }
 
 func templateOf(controller *v1alpha1.IngressController, pod engine.Pod) corev1.PodTemplateSpec {

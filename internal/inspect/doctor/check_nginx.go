@@ -57,6 +57,9 @@ func (c *checker) checkNginx() {
 		case !controller.Retired():
 		case controller.Managed != nil:
 			c.find(NginxInUse, object.RefOf(object.IngressController, controller.Managed), "it runs %s, %s", controller.Engine.Title, retired)
+		case len(controller.Workloads) > 0:
+			c.find(NginxInUse, object.RefOf(object.IngressClass, controller.Class), "%s serves it with %s, %s",
+				controller.Workloads[0].Ref, controller.Engine.Title, retired)
 		default:
 			c.find(NginxInUse, object.RefOf(object.IngressClass, controller.Class), "its controller is %s, %s", controller.Software(), retired)
 		}

@@ -38,6 +38,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	}
 	s.takePreviews(from)
 	s.readSecrets(ctx, from)
+	s.readSettings(ctx, from)
 	s.readAudit(ctx, from.Store, from.Policies)
 	s.readCorefiles(ctx, from)
 	if s.fromFiles {
@@ -57,6 +58,9 @@ func queries() map[object.Kind]*store.Query[source.Inspected] {
 	}
 	for _, kind := range needed {
 		all[kind.Name] = source.WholeQuery(kind)
+	}
+	for _, kind := range topology.WorkloadKinds {
+		all[kind.Name] = topology.WorkloadQuery(kind, IgnoreAnnotation)
 	}
 	for _, kind := range kinds.All {
 		if kind.Inspect != nil {
@@ -131,13 +135,10 @@ func (s *Snapshot) readAudit(ctx context.Context, objects *store.Store, extra []
 }
 
 func (s *Snapshot) build() *topology.Model {
-	input := topology.Input{FromFiles: s.fromFiles, Objects: map[object.Kind][]source.Inspected{}, Unseen: s.Unseen, Leaf: s.leaf}
+	input := topology.Input{FromFiles: s.fromFiles, Objects: s.objects(), Unseen: s.Unseen, ConfigMap: s.configMap, Leaf: s.leaf}
 	input.Implied = func(namespace object.Ref) bool {
 		_, written := s.files[namespace]
 		return s.fromFiles && !written
-	}
-	for kind, all := range s.lists {
-		input.Objects[kind] = all.items
 	}
 	for _, preview := range s.previews {
 		target := topology.Target{

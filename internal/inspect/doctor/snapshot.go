@@ -65,6 +65,7 @@ type Snapshot struct {
 	stored    policyplan.Snapshot
 	corefiles []*corednsplan.Subject
 	secrets   map[object.Ref]*tlsSecret
+	settings  map[object.Ref]*settings
 	model     *topology.Model
 }
 

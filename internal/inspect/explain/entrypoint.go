@@ -108,8 +108,14 @@ func (b *branch) balancerLink(forwarded bool) *Link {
 			link.weigh(finding, finding.Severity == reconcile.SeverityError || finding.Code == doctor.LoadBalancerPending)
 		}
 	}
+	if len(b.HostPorts) > 0 {
+		link.say(Fine, "%s", b.describeHostPorts())
+	}
+	onNodes := slices.ContainsFunc(b.HostPorts, func(port corev1.ContainerPort) bool { return b.Port == 0 || forwarded || port.HostPort == b.Port })
 	switch {
-	case link.State == Broken:
+	case link.State == Broken || onNodes:
+	case len(b.Balancers) == 0 && len(b.HostPorts) > 0:
+		link.judge(doctor.NewFinding(doctor.PortClosed, b.Workloads[0].Ref, "its pods have no host port %d", b.Port))
 	case len(b.Balancers) > 0:
 		if b.Port != 0 && !forwarded && !slices.ContainsFunc(b.Balancers, b.opens) {
 			link.judge(doctor.NewFinding(doctor.PortClosed, b.Balancers[0].Service, "the Service has no port %d", b.Port))
@@ -126,6 +132,16 @@ func (b *branch) balancerLink(forwarded bool) *Link {
 		link.sees("the controller's Service", errors.New("the controller has reported no address to find it by"))
 	}
 	return link
+}
+
+func (b *branch) describeHostPorts() string {
+	var owners, ports []string
+	for _, workload := range b.Workloads {
+		for _, port := range workload.HostPorts() {
+			owners, ports = appendNew(owners, workload.Ref.String()), appendNew(ports, fmt.Sprint(port.HostPort))
+		}
+	}
+	return listed(owners) + " on its nodes' ports " + listed(ports)
 }
 
 // hasOtherSchemesPort is for objects that have no listeners to tell.

@@ -167,6 +167,12 @@ func (b *builder) enter(entry *Entry, entryPoint *source.EntryPoint) {
 		entry.OnNodes = entry.OnNodes || balancer.Type == corev1.ServiceTypeNodePort
 		limited = limited && balancer.Access.Limited()
 	}
+	for _, port := range entryPoint.HostPorts {
+		entry.HostPorts, limited = append(entry.HostPorts, fmt.Sprintf("%d/%s", port.HostPort, port.Protocol)), false
+	}
+	if len(entryPoint.Balancers) == 0 && len(entry.HostPorts) > 0 {
+		entry.Ports, entry.OnNodes = entry.HostPorts, true
+	}
 	if !limited {
 		entry.SourceRanges = []string{}
 	}

@@ -40,6 +40,8 @@ type Entry struct {
 	// Ports are those of the LoadBalancers, such as 443/TCP, or their node ports if they are OnNodes.
 	Ports   []string `json:"ports"`
 	OnNodes bool     `json:"onNodes,omitempty"`
+	// HostPorts are those that the controller's pods open on their nodes. Without LoadBalancers they are also the Ports.
+	HostPorts []string `json:"hostPorts,omitempty"`
 	// SourceRanges is empty unless it is shown that only these get in.
 	SourceRanges []string      `json:"sourceRanges"`
 	Controller   string        `json:"controller,omitempty"`

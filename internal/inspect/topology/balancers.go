@@ -3,7 +3,6 @@ package topology
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,20 +14,20 @@ import (
 
 type label struct{ key, value string }
 
-// entryPointKey has the addresses, since some controllers make a load balancer for each Ingress.
-type entryPointKey struct {
-	controller object.Ref
-	addresses  string
+// podLabel is a label of the pods in one namespace.
+type podLabel struct {
+	namespace string
+	label
 }
 
 func (b *builder) addBalancers() {
 	for _, service := range source.FullObjects[*corev1.Service](b.input.Objects[object.Service]) {
-		spec := &service.Spec
-		if spec.Type != corev1.ServiceTypeLoadBalancer && spec.Type != corev1.ServiceTypeNodePort && len(spec.ExternalIPs) == 0 {
+		if !source.IsExposed(service) {
 			continue
 		}
 		balancer := b.Balancer(object.RefOf(object.Service, service))
 		b.model.Balancers = append(b.model.Balancers, balancer)
+		b.exposedIn[service.Namespace] = append(b.exposedIn[service.Namespace], balancer)
 		for _, address := range balancer.Addresses {
 			b.byAddress[address] = append(b.byAddress[address], balancer)
 		}
@@ -49,7 +48,7 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 		return known
 	}
 	balancer := &source.Balancer{
-		Service: ref, Labels: service.Labels, Type: cmp.Or(service.Spec.Type, corev1.ServiceTypeClusterIP), Ports: service.Spec.Ports,
+		Service: ref, Full: service, Labels: service.Labels, Type: cmp.Or(service.Spec.Type, corev1.ServiceTypeClusterIP), Ports: service.Spec.Ports,
 		Access: platform.Judge(b.platforms[ref], service, nil), Selects: len(service.Spec.Selector) > 0, Unseen: b.endpointsUnseen(ref),
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
@@ -93,28 +92,4 @@ func (b *builder) BalancersAt(addresses []string) []*source.Balancer {
 
 func (b *builder) BalancersLabelled(key, value string) []*source.Balancer {
 	return slices.Clone(b.byLabel[label{key, value}])
-}
-
-func (b *builder) EntryPoint(controller object.Ref, addresses []string, fill func(*source.EntryPoint)) *source.EntryPoint {
-	key := entryPointKey{controller, strings.Join(addresses, " ")}
-	if known := b.entryPoints[key]; known != nil {
-		return known
-	}
-	entry := &source.EntryPoint{Controller: controller, Addresses: addresses}
-	fill(entry)
-	b.entryPoints[key], b.model.EntryPoints = entry, append(b.model.EntryPoints, entry)
-	if entry.IsDirect() {
-		return entry
-	}
-	for _, balancer := range entry.Balancers {
-		b.behind[balancer] = cmp.Or(b.behind[balancer], entry)
-	}
-	for _, address := range addresses {
-		b.model.byAddress[address] = cmp.Or(b.model.byAddress[address], entry)
-	}
-	return entry
-}
-
-func (b *builder) direct(balancer *source.Balancer) *source.EntryPoint {
-	return b.EntryPoint(balancer.Service, balancer.Addresses, func(entry *source.EntryPoint) { entry.Balancers = []*source.Balancer{balancer} })
 }

@@ -25,7 +25,7 @@ var Reads = []*store.Kind{store.EndpointSlices, store.IngressClasses, store.Name
 // Input is what was read.
 type Input struct {
 	FromFiles bool
-	// Objects holds those of Reads, which have only Full, and of each source kind that has an Inspect query.
+	// Objects holds those of Reads and WorkloadKinds, which have only Full, and of each source kind that has an Inspect query.
 	Objects map[object.Kind][]source.Inspected
 	Targets []Target
 
@@ -33,6 +33,8 @@ type Input struct {
 	Unseen func(kind object.Kind, namespace string) error
 	// Implied reports whether a Namespace is there only because the files have objects in it.
 	Implied func(namespace object.Ref) bool
+	// ConfigMap returns the data of one of ConfigMaps, which is nil if it does not exist, or why it could not be read.
+	ConfigMap func(object.Ref) (map[string]string, error)
 	// Leaf returns a Secret's certificate if it has one, or why it could not be read.
 	Leaf func(secret object.Ref) (*x509.Certificate, error)
 }
@@ -57,6 +59,8 @@ type builder struct {
 	balancers   map[object.Ref]*source.Balancer
 	byAddress   map[string][]*source.Balancer
 	byLabel     map[label][]*source.Balancer
+	exposedIn   map[string][]*source.Balancer
+	byPodLabel  map[podLabel][]*routing.Workload
 	entryPoints map[entryPointKey]*source.EntryPoint
 	// behind holds the controller that each Balancer leads to, if it leads to one.
 	behind map[*source.Balancer]*source.EntryPoint
@@ -72,6 +76,7 @@ func Build(input Input) *Model {
 	b := newBuilder(input)
 	b.index()
 	b.addBalancers()
+	b.addWorkloads()
 	for _, controller := range b.model.Classes.Controllers {
 		ingresscontroller.EntryPoint(b, controller)
 	}
@@ -80,6 +85,7 @@ func Build(input Input) *Model {
 			b.addRoutes(kind)
 		}
 	}
+	b.addHostPorts()
 	// These come after all routes, which tell what is behind each Balancer.
 	for _, kind := range kinds.All {
 		if kind.Routes == nil && kind.Claim != nil {
@@ -119,6 +125,8 @@ func newBuilder(input Input) *builder {
 		balancers:   map[object.Ref]*source.Balancer{},
 		byAddress:   map[string][]*source.Balancer{},
 		byLabel:     map[label][]*source.Balancer{},
+		exposedIn:   map[string][]*source.Balancer{},
+		byPodLabel:  map[podLabel][]*routing.Workload{},
 		entryPoints: map[entryPointKey]*source.EntryPoint{},
 		behind:      map[*source.Balancer]*source.EntryPoint{},
 	}

@@ -40,6 +40,9 @@ type Model struct {
 	// Balancers are all that can be reached from outside, with a name or without.
 	Balancers []*source.Balancer
 	Targets   []Target
+	// Workloads are all Deployments and DaemonSets, unless WorkloadsUnseen says why not.
+	Workloads       []*routing.Workload
+	WorkloadsUnseen error
 	// Classes says which controller serves an Ingress.
 	Classes routing.Classes
 

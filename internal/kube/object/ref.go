@@ -22,6 +22,7 @@ const (
 	DNSEndpoint   Kind = "DNSEndpoint"
 
 	ConfigMap      Kind = "ConfigMap"
+	DaemonSet      Kind = "DaemonSet"
 	Deployment     Kind = "Deployment"
 	Endpoints      Kind = "Endpoints"
 	IngressClass   Kind = "IngressClass"

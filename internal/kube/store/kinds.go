@@ -28,6 +28,7 @@ type Kind struct {
 // The kinds that several parts read.
 var (
 	ConfigMaps     = NewKind[corev1.ConfigMap, corev1.ConfigMapList](object.ConfigMap, corev1.SchemeGroupVersion, "configmaps")
+	DaemonSets     = NewKind[appsv1.DaemonSet, appsv1.DaemonSetList](object.DaemonSet, appsv1.SchemeGroupVersion, "daemonsets")
 	Deployments    = NewKind[appsv1.Deployment, appsv1.DeploymentList](object.Deployment, appsv1.SchemeGroupVersion, "deployments")
 	EndpointSlices = NewKind[discoveryv1.EndpointSlice, discoveryv1.EndpointSliceList](object.EndpointSlice, discoveryv1.SchemeGroupVersion, "endpointslices")
 	Ingresses      = NewKind[networkingv1.Ingress, networkingv1.IngressList](object.Ingress, networkingv1.SchemeGroupVersion, "ingresses")

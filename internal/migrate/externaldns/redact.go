@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/remote/redact"
 )
@@ -40,7 +41,7 @@ func (t *translation) redact(c *corev1.Container) {
 	secret := migrate.Secret(t.options.Namespace, t.uniqueName(c.Name)+"-settings")
 	var keys []string
 	fromSecret := func(key, origin, text string) corev1.EnvVar {
-		if migrate.Reference.MatchString(text) {
+		if podinfo.Reference.MatchString(text) {
 			origin += ", with its $(...) and $$ replaced"
 		}
 		keys = append(keys, key+" ("+origin+")")

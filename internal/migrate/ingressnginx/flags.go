@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
@@ -48,22 +49,11 @@ func (t *translation) parseFlags() {
 }
 
 func (t *translation) expand(flag, value string) string {
-	known := migrate.Environment{}
-	for _, variable := range t.container.Env {
-		switch from := variable.ValueFrom; {
-		case from == nil:
-			known[variable.Name] = known.Expand(variable.Value)
-		case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
-			known[variable.Name] = migrate.Value{Text: t.namespace}
-		default:
-			delete(known, variable.Name)
-		}
-	}
-	expanded := known.Expand(value)
-	if expanded.Unknown != nil {
+	expanded, known := podinfo.VariablesOf(t.container, t.namespace).Expand(value)
+	if !known {
 		t.fail("--%s holds %s, whose value is not in the manifest. Import a copy that has it written out, with -f.", flag, value)
 	}
-	return expanded.Text
+	return expanded
 }
 
 // take returns a flag's value, or fallback, and marks the flag as dealt with.

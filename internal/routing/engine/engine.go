@@ -14,6 +14,8 @@ type Engine interface {
 	Traits() Traits
 	// Recognizes reports whether an IngressClass's spec.controller names an installation of this engine.
 	Recognizes(classController string) bool
+	// Installation reports whether a command runs this engine, and reads it. settings are the data of its ConfigMap, or nil.
+	Installation(command Command, settings map[string]string) (found Installation, runs bool)
 	// HonoursNginx reports whether it acts on an annotation of ingress-nginx while it reads those. The name has no prefix.
 	HonoursNginx(name string) bool
 	// ConfigKeyFor returns the key under which config takes one of ingress-nginx's settings or flags while it reads those annotations, or "".

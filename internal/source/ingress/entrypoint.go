@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/source"
@@ -30,16 +28,24 @@ func entryPoint(t source.Topology, controller routing.Controller, addresses []st
 			release = slices.DeleteFunc(t.BalancersLabelled(nameLabel, class.Labels[nameLabel]), func(balancer *source.Balancer) bool {
 				return balancer.Labels[instanceLabel] != class.Labels[instanceLabel]
 			})
+			if len(entry.Workloads) == 0 {
+				entry.Workloads = onNodes(t, class.Labels)
+			}
 		} else {
 			entry.Unseen = cmp.Or(entry.Unseen, t.Absent(object.IngressClass, ""))
 		}
 		// A controller on the nodes' network can share their addresses with any other Service, as on k3s.
-		entry.Locate(t, slices.DeleteFunc(t.BalancersAt(entry.Addresses), lacksHTTP), release)
-	})
+		entry.Locate(t, slices.DeleteFunc(t.BalancersAt(entry.Addresses), func(one *source.Balancer) bool { return !one.HasHTTP() }), release)
+	}, controller.Workloads...)
 }
 
-func lacksHTTP(balancer *source.Balancer) bool {
-	return !balancer.HasWebPort() && !slices.ContainsFunc(balancer.Ports, func(port corev1.ServicePort) bool {
-		return slices.Contains([]string{"http", "https", "web", "websecure"}, port.Name)
-	})
+// onNodes returns the workloads of a class's Helm release that take requests on host ports.
+func onNodes(t source.Topology, release map[string]string) (found []*routing.Workload) {
+	for _, workload := range t.Workloads() {
+		labels := workload.Pod.Labels
+		if release[nameLabel] != "" && labels[nameLabel] == release[nameLabel] && labels[instanceLabel] == release[instanceLabel] && source.ServesOnNodes(workload) {
+			found = append(found, workload)
+		}
+	}
+	return found
 }

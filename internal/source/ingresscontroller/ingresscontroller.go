@@ -81,8 +81,8 @@ func defaultSecretOf(controller *v1alpha1.IngressController) object.Ref {
 
 // EntryPoint returns the one that an IngressController runs.
 func EntryPoint(t source.Topology, controller *v1alpha1.IngressController) *source.EntryPoint {
+	managed := t.Classes().Managed(controller)
 	return t.EntryPoint(object.RefOf(object.IngressController, controller), controller.Status.Addresses, func(entry *source.EntryPoint) {
-		managed := t.Classes().Managed(controller)
 		entry.Managed, entry.Software, entry.Engine = controller, managed.Software(), managed.Engine
 		entry.Streams = append(streams(t, controller.Spec.TCP, corev1.ProtocolTCP), streams(t, controller.Spec.UDP, corev1.ProtocolUDP)...)
 		entry.DefaultCertificate = t.Certificate(entry.Controller, defaultSecretOf(controller))
@@ -94,7 +94,7 @@ func EntryPoint(t source.Topology, controller *v1alpha1.IngressController) *sour
 		} else {
 			entry.BalancersUnseen = t.Absent(object.Service, controller.Spec.Namespace)
 		}
-	})
+	}, managed.Workloads...)
 }
 
 func streams(t source.Topology, ports []v1alpha1.StreamPort, protocol corev1.Protocol) (all []source.Stream) {

@@ -1,0 +1,157 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// entryPointKey has the addresses, since some controllers make a load balancer for each Ingress,
+// and the workloads, since the releases that share a class may watch different namespaces.
+type entryPointKey struct {
+	controller           object.Ref
+	addresses, workloads string
+}
+
+func (b *builder) EntryPoint(controller object.Ref, addresses []string, fill func(*source.EntryPoint), workloads ...*routing.Workload) *source.EntryPoint {
+	key := entryPointKey{controller: controller, addresses: strings.Join(addresses, " ")}
+	for _, workload := range workloads {
+		key.workloads += workload.Ref.String() + " "
+	}
+	if known := b.entryPoints[key]; known != nil {
+		return known
+	}
+	entry := &source.EntryPoint{Controller: controller, Addresses: addresses, Workloads: workloads}
+	fill(entry)
+	b.entryPoints[key], b.model.EntryPoints = entry, append(b.model.EntryPoints, entry)
+	b.addPods(entry)
+	if entry.IsDirect() {
+		return entry
+	}
+	b.addOtherBalancers(entry)
+	for _, balancer := range entry.Balancers {
+		b.behind[balancer] = cmp.Or(b.behind[balancer], entry)
+	}
+	for _, address := range addresses {
+		b.model.byAddress[address] = cmp.Or(b.model.byAddress[address], entry)
+	}
+	return entry
+}
+
+func (b *builder) direct(balancer *source.Balancer) *source.EntryPoint {
+	return b.EntryPoint(balancer.Service, balancer.Addresses, func(entry *source.EntryPoint) { entry.Balancers = []*source.Balancer{balancer} })
+}
+
+// addPods finds the workloads behind an entry point that has named none, and every Service of its pods.
+func (b *builder) addPods(entry *source.EntryPoint) {
+	named := len(entry.Workloads) > 0
+	var services []*corev1.Service
+	for _, balancer := range entry.Balancers {
+		selected := b.selectedBy(balancer.Full)
+		if len(selected) == 0 {
+			services = append(services, b.sharingPods(balancer)...)
+		} else if !named {
+			entry.Workloads = appendNew(entry.Workloads, selected...)
+		}
+	}
+	for _, workload := range entry.Workloads {
+		services = append(services, workload.Services...)
+	}
+	for _, service := range services {
+		entry.Services = appendNew(entry.Services, b.Balancer(object.RefOf(object.Service, service)))
+	}
+	entry.WorkloadsUnseen = b.model.WorkloadsUnseen
+}
+
+// sharingPods is for a Service whose workload was not found. Another shares its pods if one selector is part of the other, or by their endpoints.
+func (b *builder) sharingPods(balancer *source.Balancer) []*corev1.Service {
+	own, pods := balancer.Full, map[string]bool{}
+	for _, pod := range podsIn(b.slices[balancer.Service]) {
+		pods[pod] = true
+	}
+	all := []*corev1.Service{own}
+	for _, other := range b.exposedIn[own.Namespace] {
+		if podinfo.SelectedBy(other.Full, own.Spec.Selector) || podinfo.SelectedBy(own, other.Full.Spec.Selector) ||
+			(len(pods) > 0 && slices.ContainsFunc(podsIn(b.slices[other.Service]), func(pod string) bool { return pods[pod] })) {
+			all = append(all, other.Full)
+		}
+	}
+	return all
+}
+
+func podsIn(all []*discoveryv1.EndpointSlice) (names []string) {
+	for _, slice := range all {
+		for _, endpoint := range slice.Endpoints {
+			if endpoint.TargetRef != nil {
+				names = append(names, endpoint.TargetRef.Name)
+			}
+		}
+	}
+	return names
+}
+
+// addOtherBalancers adds the further Services by which requests reach the controller, and its host ports.
+func (b *builder) addOtherBalancers(entry *source.EntryPoint) {
+	first := slices.Clone(entry.Balancers)
+	for _, other := range entry.Services {
+		if other.IsExposed() && (takesRequests(entry, other) || slices.ContainsFunc(first, other.SharesTarget)) {
+			entry.Balancers = appendNew(entry.Balancers, other)
+		}
+	}
+	for _, workload := range entry.Workloads {
+		entry.HostPorts = appendNew(entry.HostPorts, workload.HostPorts()...)
+	}
+	if len(entry.Balancers)+len(entry.HostPorts) > 0 && len(entry.Workloads) > 0 && entry.Managed == nil {
+		entry.BalancersUnseen = b.Unseen(object.Service, entry.Workloads[0].Ref.Namespace)
+	}
+}
+
+// takesRequests reports whether a Service leads to a port on which the controller routes, and not only to its metrics or a stream.
+func takesRequests(entry *source.EntryPoint, balancer *source.Balancer) bool {
+	known := false
+	for _, workload := range entry.Workloads {
+		if len(workload.Listeners) == 0 || !slices.Contains(workload.Services, balancer.Full) {
+			continue
+		}
+		known = true
+		for _, port := range balancer.Ports {
+			if slices.ContainsFunc(workload.Listeners, func(listener engine.Listener) bool { return listener.Port == workload.Target(port) }) {
+				return true
+			}
+		}
+	}
+	return !known && balancer.HasHTTP()
+}
+
+// addHostPorts gives an entry point to each controller on host ports that no route has led to.
+func (b *builder) addHostPorts() {
+	reached := map[*routing.Workload]bool{}
+	for _, entry := range b.model.EntryPoints {
+		for _, workload := range entry.Workloads {
+			reached[workload] = reached[workload] || !entry.IsDirect()
+		}
+	}
+	for _, workload := range b.model.Workloads {
+		if !reached[workload] && !workload.Stopped && source.ServesOnNodes(workload) {
+			b.EntryPoint(workload.Ref, nil, func(entry *source.EntryPoint) { entry.Software, entry.Engine = workload.Program(), workload.Engine }, workload)
+		}
+	}
+}
+
+func appendNew[T comparable](all []T, more ...T) []T {
+	for _, one := range more {
+		if !slices.Contains(all, one) {
+			all = append(slices.Clip(all), one)
+		}
+	}
+	return all
+}

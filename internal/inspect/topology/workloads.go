@@ -1,0 +1,186 @@
+package topology
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	ingressworkload "github.com/portico-k8s/portico/internal/ingress/workload"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// WorkloadKinds are those that run controllers.
+var WorkloadKinds = []*store.Kind{store.Deployments, store.DaemonSets}
+
+// WorkloadQuery reads one of WorkloadKinds. It keeps the annotations that it is given, and only an engine's pod whole.
+func WorkloadQuery(kind *store.Kind, annotations ...string) *store.Query[source.Inspected] {
+	return source.InspectQuery(kind, func(full client.Object) source.Object {
+		kept := map[string]string{}
+		for _, key := range annotations {
+			if value := full.GetAnnotations()[key]; value != "" {
+				kept[key] = value
+			}
+		}
+		full.SetAnnotations(kept)
+		if pod, _ := podOf(full); routing.NewWorkload(object.RefOf(kind.Name, full), *pod).Engine.Name == "" {
+			slim := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: corev1.PodSpec{HostNetwork: pod.Spec.HostNetwork}}
+			for _, container := range pod.Spec.Containers {
+				slim.Spec.Containers = append(slim.Spec.Containers, corev1.Container{Name: container.Name, Image: container.Image, Ports: container.Ports})
+			}
+			*pod = slim
+		}
+		return nil
+	})
+}
+
+func podOf(full client.Object) (pod *corev1.PodTemplateSpec, stopped bool) {
+	if deployment, ok := full.(*appsv1.Deployment); ok {
+		return &deployment.Spec.Template, ptr.Deref(deployment.Spec.Replicas, 1) == 0
+	}
+	return &full.(*appsv1.DaemonSet).Spec.Template, false
+}
+
+// workloadsIn returns the listed ones, without their settings and Services.
+func workloadsIn(objects map[object.Kind][]source.Inspected) (all []*routing.Workload) {
+	controllers := source.FullObjects[*v1alpha1.IngressController](objects[object.IngressController])
+	for _, kind := range WorkloadKinds {
+		for _, one := range objects[kind.Name] {
+			pod, stopped := podOf(one.Full)
+			workload := routing.NewWorkload(object.RefOf(kind.Name, one.Full), *pod)
+			workload.Stopped, all = stopped, append(all, workload)
+			for _, controller := range controllers {
+				if workload.Engine.Name != "" && workload.Ref.Namespace == controller.Spec.Namespace && workload.Ref.Name == controller.WorkloadName() &&
+					pod.Labels[v1alpha1.IngressControllerLabel] == controller.Name {
+					workload.Managed = controller
+				}
+			}
+		}
+	}
+	return all
+}
+
+// ConfigMaps names those that Build will ask for.
+func ConfigMaps(objects map[object.Kind][]source.Inspected) (refs []object.Ref) {
+	for _, workload := range workloadsIn(objects) {
+		refs = append(refs, configMapsOf(workload)...)
+	}
+	return refs
+}
+
+func configMapsOf(workload *routing.Workload) (refs []object.Ref) {
+	if found, err := routing.EngineOf(workload.Engine.Name); err == nil && workload.Managed != nil {
+		for _, name := range found.ConfigMaps(workload.Managed) {
+			refs = append(refs, object.Ref{Kind: object.ConfigMap, Namespace: workload.Ref.Namespace, Name: name})
+		}
+	} else if namespace, name, named := strings.Cut(workload.ConfigMap, "/"); named && !strings.Contains(workload.ConfigMap, "$") {
+		refs = append(refs, object.Ref{Kind: object.ConfigMap, Namespace: namespace, Name: name})
+	}
+	return refs
+}
+
+func (b *builder) addWorkloads() {
+	all := workloadsIn(b.input.Objects)
+	for _, workload := range all {
+		b.configure(workload)
+	}
+	for _, controller := range b.model.Classes.Controllers {
+		if !slices.ContainsFunc(all, func(workload *routing.Workload) bool { return workload.Managed == controller }) {
+			all = append(all, b.planned(controller)...)
+		}
+	}
+	for _, workload := range all {
+		for key, value := range workload.Pod.Labels {
+			at := podLabel{workload.Ref.Namespace, label{key, value}}
+			b.byPodLabel[at] = append(b.byPodLabel[at], workload)
+		}
+		if workload.Engine.Name != "" {
+			b.model.Classes.Workloads = append(b.model.Classes.Workloads, workload)
+		}
+	}
+	for _, service := range source.FullObjects[*corev1.Service](b.input.Objects[object.Service]) {
+		for _, workload := range b.selectedBy(service) {
+			workload.Services = append(workload.Services, service)
+		}
+	}
+	b.model.Workloads = all
+	b.model.WorkloadsUnseen = cmp.Or(b.Unseen(object.Deployment, ""), b.Unseen(object.DaemonSet, ""))
+}
+
+func (b *builder) configure(workload *routing.Workload) {
+	if workload.Engine.Name == "" {
+		return
+	}
+	workload.ConfigMaps = map[string]map[string]string{}
+	for _, ref := range configMapsOf(workload) {
+		data, err := b.input.ConfigMap(ref)
+		if workload.ConfigMaps[ref.Name] = data; err != nil && (workload.Managed == nil || !errors.Is(err, source.ErrNotInFiles)) {
+			workload.Unseen = fmt.Errorf("%s: %w", ref, err)
+		}
+	}
+	_, name, _ := strings.Cut(workload.ConfigMap, "/")
+	workload.Configure(workload.ConfigMaps[name])
+	if strings.Contains(workload.ConfigMap, "$") {
+		workload.Unseen = fmt.Errorf("only a running pod of %s knows the name of its ConfigMap", workload.Ref)
+	} else if workload.Doubt != "" {
+		workload.Unseen = fmt.Errorf("%s: %s", workload.Ref, workload.Doubt)
+	}
+}
+
+// planned returns the workload that an IngressController's spec asks for, unless that is refused.
+func (b *builder) planned(controller *v1alpha1.IngressController) []*routing.Workload {
+	serving := b.model.Classes.Managed(controller).Serving
+	found, err := routing.EngineOf(cmp.Or(serving.Engine, controller.Spec.Engine))
+	if err != nil {
+		return nil
+	}
+	pod := found.Pod(controller, engine.Options{NginxAnnotations: serving.NginxAnnotations, Namespaces: serving.Namespaces})
+	template, err := ingressworkload.Template(controller, pod)
+	if err != nil || len(pod.Refusals) > 0 {
+		return nil
+	}
+	kind := object.Kind(ingressworkload.KindOf(&controller.Spec).Kind)
+	workload := routing.NewWorkload(object.Ref{Kind: kind, Namespace: controller.Spec.Namespace, Name: controller.WorkloadName()}, template)
+	_, name, _ := strings.Cut(workload.ConfigMap, "/")
+	workload.Configure(pod.ConfigMaps[name])
+	workload.Managed, workload.ConfigMaps, workload.Unseen = controller, pod.ConfigMaps, b.Unseen(kind, controller.Spec.Namespace)
+	return []*routing.Workload{workload}
+}
+
+// selectedBy looks among the workloads that have the rarest of the selector's labels.
+func (b *builder) selectedBy(service *corev1.Service) (selected []*routing.Workload) {
+	for _, workload := range rarest(b.byPodLabel, service) {
+		if service.Spec.Type != corev1.ServiceTypeExternalName && podinfo.SelectedBy(service, workload.Pod.Labels) {
+			selected = append(selected, workload)
+		}
+	}
+	return selected
+}
+
+func rarest[T any](index map[podLabel][]T, service *corev1.Service) (fewest []T) {
+	for key, value := range service.Spec.Selector {
+		having := index[podLabel{service.Namespace, label{key, value}}]
+		if len(having) == 0 {
+			return nil
+		}
+		if fewest == nil || len(having) < len(fewest) {
+			fewest = having
+		}
+	}
+	return fewest
+}
+
+func (b *builder) Workloads() []*routing.Workload { return b.model.Workloads }
