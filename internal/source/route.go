@@ -31,6 +31,10 @@ type Route struct {
 	EntryPoint *EntryPoint
 	// Listeners are those of the EntryPoint that are for the name, if it has listeners.
 	Listeners []Listener
+	// TargetPorts are the ports of the controller's pods on which it is served. It is empty for all, or if they are not known.
+	TargetPorts []int32
+	// Public, if set, is a clause that names a setting by which the object is on the internet.
+	Public string
 	// Refusal is why the EntryPoint does not take the route.
 	Refusal string
 
@@ -129,6 +133,9 @@ type Rule struct {
 	Rank []int
 	// Conditional is true if the rule takes only some requests, by something that its Conditions do not tell, as a canary's does.
 	Conditional bool
+	// Guards are those that its object asks for, with InForce as the controller alone has it. Whether the controller sees
+	// the client's address is judged by the topology, which also adds those that an engine's model shows.
+	Guards []Guard
 	// LoosePattern says that a RegularExpression ignores case and need match only the start of a path, as in ingress-nginx.
 	LoosePattern bool
 	// GRPC says that a Connection rule is served over HTTP, so that TLS ends at the controller.
