@@ -107,3 +107,9 @@ func sanitize(sent string) (escaped, routing string) {
 	}
 	return escaped, decode(escaped, isReserved)
 }
+
+// RoutingPath returns a path as Traefik's rules see it.
+func RoutingPath(sent string) string {
+	_, routing := sanitize(sent)
+	return routing
+}
