@@ -639,8 +639,9 @@ spec:
                     maxLength: 4096
                     type: string
                   ingressClasses:
-                    description: IngressClasses admits only Ingresses and IngressControllers
-                      of these classes. Without kinds, it selects only those two kinds.
+                    description: IngressClasses admits only Ingresses, IngressControllers
+                      and IngressRoutes of these classes. Without kinds, it selects
+                      only the first two kinds.
                     items:
                       type: string
                     minItems: 1
@@ -675,6 +676,8 @@ spec:
                       - DNSEndpoint
                       - Node
                       - IngressController
+                      - IngressRoute
+                      - IngressRouteTCP
                       type: string
                     minItems: 1
                     type: array

@@ -23,7 +23,7 @@ type Selection struct {
 	// +optional
 	AnnotationSelector *metav1.LabelSelector `json:"annotationSelector,omitempty"`
 
-	// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
+	// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional
@@ -91,7 +91,7 @@ const (
 
 // SourceKind is a kind whose objects can claim names.
 //
-// +kubebuilder:validation:Enum=Ingress;Service;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute;UDPRoute;DNSEndpoint;Node;IngressController
+// +kubebuilder:validation:Enum=Ingress;Service;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute;UDPRoute;DNSEndpoint;Node;IngressController;IngressRoute;IngressRouteTCP
 type SourceKind string
 
 // GatewayRef picks Gateways by namespace, by name, or by both.

@@ -23,6 +23,9 @@ type Claimer interface {
 	// Objects notes each lookup, so that the object is read again when the answer changes.
 	Objects
 
+	// OfApplication returns the objects of a kind whose Meta.Application is one of these, in order. A change to any other reads nothing again.
+	OfApplication(kind object.Kind, names ...string) []Object
+
 	Selection() *Selection
 	// Choice reads an annotation of the object that takes one of two words. Any other word withholds the object's records.
 	Choice(name, first, second string) string
@@ -37,6 +40,10 @@ type Claimer interface {
 
 	// Point claims the hosts, each with the same IP addresses or host names. With no targets, it only holds them.
 	Point(hosts, targets []string)
+	// LacksTarget reports why it is not known where the object's names should point. They stay as they are.
+	LacksTarget(why error)
+	// SkipPart reports a part of the object that could hold names, and cannot be read. None of the object's names is removed.
+	SkipPart(why error)
 	// SkipClusterIP reports the hosts that would point at these cluster IPs if the DNSTarget asked for that. It does not claim them.
 	SkipClusterIP(hosts, clusterIPs []string, askedBy Annotation)
 	// AddSRV claims a name with more SRV values.

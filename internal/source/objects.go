@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -30,6 +31,19 @@ type Meta struct {
 
 // Metadata implements Object.
 func (m *Meta) Metadata() *Meta { return m }
+
+// A Helm chart gives these labels to all objects of a release.
+const NameLabel, InstanceLabel = "app.kubernetes.io/name", "app.kubernetes.io/instance"
+
+// Application returns the program that the object belongs to, by its labels or else its name.
+func (m *Meta) Application() string {
+	return cmp.Or(m.Labels.Get(NameLabel), m.Labels.Get("app"), m.Ref.Name)
+}
+
+// ApplicationRef is the reference under which a claim depends on whichever objects of a kind belong to an application.
+func ApplicationRef(kind object.Kind, name string) object.Ref {
+	return object.Ref{Kind: kind, Name: "application " + name}
+}
 
 // Pairs is a sorted run of key, value, key, value. It costs a fraction of a map, and implements labels.Labels.
 type Pairs []string

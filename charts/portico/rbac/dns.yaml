@@ -64,6 +64,22 @@ rules:
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
+  - ingressroutes.traefik.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - ingressroutetcps.traefik.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
   - listenersets.gateway.networking.k8s.io
   resources:
   - customresourcedefinitions
@@ -123,6 +139,7 @@ rules:
 - apiGroups:
   - networking.k8s.io
   resources:
+  - ingressclasses
   - ingresses
   verbs:
   - list
@@ -148,6 +165,14 @@ rules:
   - portico.dev
   resources:
   - ingresscontrollers
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - traefik.io
+  resources:
+  - ingressroutes
+  - ingressroutetcps
   verbs:
   - list
   - watch

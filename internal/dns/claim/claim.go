@@ -35,6 +35,7 @@ func (c *Claim) Problem(reason fault.Reason, format string, args ...any) reconci
 const (
 	InvalidName       fault.Reason = "InvalidName"
 	InvalidTarget     fault.Reason = "InvalidTarget"
+	TargetUnknown     fault.Reason = "TargetUnknown"
 	InvalidAnnotation fault.Reason = "InvalidAnnotation"
 	InvalidRecord     fault.Reason = "InvalidRecord"
 	RoutingPolicy     fault.Reason = "RoutingPolicy"

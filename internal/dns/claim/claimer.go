@@ -80,6 +80,27 @@ func (c *claimer) All(kind object.Kind) iter.Seq[source.Object] {
 	return c.objects.All(kind)
 }
 
+func (c *claimer) OfApplication(kind object.Kind, names ...string) (found []source.Object) {
+	for _, name := range names {
+		c.dependOn(source.ApplicationRef(kind, name))
+	}
+	for one := range c.objects.All(kind) {
+		if slices.Contains(names, one.Metadata().Application()) {
+			c.dependOn(one.Metadata().Ref) // It may leave the application.
+			found = append(found, one)
+		}
+	}
+	slices.SortFunc(found, func(a, b source.Object) int { return a.Metadata().Ref.Compare(b.Metadata().Ref) })
+	return found
+}
+
+func (c *claimer) LacksTarget(why error) { c.withhold(TargetUnknown, why) }
+
+func (c *claimer) SkipPart(why error) {
+	c.refuse("", InvalidName, why)
+	c.result.PartlyRead = true
+}
+
 func (c *claimer) Slices(service object.Ref) []*source.EndpointSlice {
 	c.dependOn(source.SlicesOf(service.Namespace, service.Name))
 	return c.objects.Slices(service)

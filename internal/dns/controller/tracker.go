@@ -89,7 +89,11 @@ func (t *tracker) drain() {
 			}
 		}
 		for ref, event := range events {
-			for _, read := range []object.Ref{ref, {Kind: ref.Kind}} {
+			reads := []object.Ref{ref, {Kind: ref.Kind}}
+			if changed := view.Get(ref); changed != nil {
+				reads = append(reads, source.ApplicationRef(ref.Kind, changed.Metadata().Application()))
+			}
+			for _, read := range reads {
 				for reader := range t.readers[ref.Kind][read] {
 					if view.Get(reader) != nil { // One that was deleted has an event of its own.
 						inferred[reader] = event.At

@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
 	"github.com/portico-k8s/portico/internal/source/node"
 	"github.com/portico-k8s/portico/internal/source/service"
+	"github.com/portico-k8s/portico/internal/source/traefik"
 )
 
 // All is in the order in which messages list kinds. Tests tie it to the CRD's enum and to the operator's role.
@@ -27,6 +28,9 @@ var All = []*source.Kind{
 	dnsendpoint.Kind,
 	node.Kind,
 	ingresscontroller.Kind,
+	traefik.IngressRoutes,
+	traefik.IngressRouteTCPs,
+	traefik.IngressClasses,
 	source.Namespaces,
 	source.EndpointSlices,
 }

@@ -27,10 +27,7 @@ func (s *Service) claim(c source.Claimer) {
 		s.point(c, all, nil)
 		return
 	}
-	outside := s.ExternalIPs
-	if len(outside) == 0 {
-		outside = s.Addresses
-	}
+	outside := s.Outside()
 	switch {
 	case s.Type == corev1.ServiceTypeLoadBalancer:
 		s.point(c, internal, s.ClusterIPs)
@@ -44,6 +41,14 @@ func (s *Service) claim(c source.Claimer) {
 	default:
 		s.clusterIP(c, hosts, internal)
 	}
+}
+
+// Outside returns its external IPs, or else its Addresses.
+func (s *Service) Outside() []string {
+	if len(s.ExternalIPs) > 0 {
+		return s.ExternalIPs
+	}
+	return s.Addresses
 }
 
 func (s *Service) point(c source.Claimer, hosts, addresses []string) {

@@ -3,6 +3,7 @@ package service
 
 import (
 	"cmp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,6 +36,8 @@ type Service struct {
 	ClusterIPs []string
 	// NodePorts is filled for the type NodePort alone.
 	NodePorts []NodePort
+	// PortNames are those of its TCP ports, with commas between.
+	PortNames string
 	Headless  bool
 	// Local is true if only the nodes with an endpoint take its outside traffic.
 	Local           bool
@@ -63,6 +66,13 @@ func reduce(full *corev1.Service) *Service {
 	if len(service.ClusterIPs) > 0 && service.ClusterIPs[0] == corev1.ClusterIPNone {
 		service.Headless, service.ClusterIPs = true, nil
 	}
+	var names []string
+	for _, port := range spec.Ports {
+		if cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP {
+			names = append(names, cmp.Or(port.Name, port.TargetPort.String()))
+		}
+	}
+	service.PortNames = source.Intern(strings.Join(names, ","))
 	switch service.Type {
 	case corev1.ServiceTypeLoadBalancer:
 		for _, point := range full.Status.LoadBalancer.Ingress {
