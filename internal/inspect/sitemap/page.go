@@ -2,7 +2,7 @@ package sitemap
 
 import (
 	"crypto/sha256"
-	_ "embed" // The page's parts.
+	"embed"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -15,17 +15,14 @@ var (
 	body string
 	//go:embed page/page.css
 	styles string
-	//go:embed page/data.js
-	dataScript string
-	//go:embed page/layout.js
-	layoutScript string
-	//go:embed page/diagram.js
-	diagramScript string
-	//go:embed page/table.js
-	tableScript string
-	//go:embed page/main.js
-	mainScript string
+	//go:embed page/*.js
+	scripts embed.FS
 )
+
+// scriptOrder joins the scripts into one module, in which each needs only those before it until main has begun.
+var scriptOrder = []string{
+	"text", "data", "search", "columns", "view", "focus", "history", "layout", "trace", "diagram", "findings", "table", "lists", "controls", "theme", "main",
+}
 
 // The policy admits this one style sheet and this one script, and forbids the script every call that parses markup.
 // The empty icon keeps a browser from asking a server for one.
@@ -54,7 +51,14 @@ func (m *Map) WriteHTML(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	script := strings.Join([]string{dataScript, layoutScript, diagramScript, tableScript, mainScript}, "\n")
+	var script string
+	for _, name := range scriptOrder {
+		text, err := scripts.ReadFile("page/" + name + ".js")
+		if err != nil {
+			return err
+		}
+		script += string(text)
+	}
 	_, err = fmt.Fprintf(out, frame, hashSource(styles), hashSource(script), styles, body, data, script)
 	return err
 }

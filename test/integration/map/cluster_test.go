@@ -33,6 +33,7 @@ func await(s *harness.Sandbox, flags []string, wantStatus int, lines ...string) 
 }
 
 func TestCluster(t *testing.T) {
+	t.Parallel()
 	running := cluster.Start(t)
 	running.InstallGatewayAPI(t, "gateways", "httproutes")
 	harness.Must(t, running.Apply(t.Context(), "testdata/gateway.yaml"))

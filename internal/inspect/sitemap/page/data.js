@@ -1,7 +1,8 @@
-// The map's data, and the one way in which its text reaches the page.
+// The map's data, with what follows from comparing its ways.
 
-const map = JSON.parse(document.getElementById("data").textContent);
+const map = JSON.parse(find("#data").textContent);
 
+// The widest comes first.
 const EXPOSURES = {
   public: { title: "Public", meaning: "open towards the internet" },
   unknown: { title: "Unknown", meaning: "may be public; the cluster does not say" },
@@ -9,25 +10,6 @@ const EXPOSURES = {
 };
 const SEVERITIES = ["error", "warning", "note"];
 
-// visible spells out the characters that would hide or reorder their neighbours.
-const visible = (text) => text.replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
-
-// element makes strings into text nodes, never into markup, and leaves out empty children.
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children.filter(Boolean).map((child) => (typeof child === "string" ? visible(child) : child)));
-  return made;
-}
-
-function button(className, onclick, ...children) {
-  return Object.assign(element("button", className, ...children), { type: "button", onclick });
-}
-
-const number = (count) => count.toLocaleString("en");
-const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
-const distinct = (items) => [...new Set(items)];
-const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 const worstOf = (findings) => SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity));
 
 // parts splits Kind/namespace/name and Kind/name. A class that is named by annotation may hold a slash itself.
@@ -38,18 +20,31 @@ function parts(object) {
 }
 
 const nameOf = (way) => (way.name === "*" ? "Any name" : way.name || "No name");
+const isNamed = (way) => nameOf(way) === way.name;
+const serviceOf = (backend) => backend.service.replace("Service/", "") + (backend.port ? `:${backend.port}` : "");
 const sourcesOf = (way) => (way.sourceRanges.length ? `only from ${way.sourceRanges.join(", ")}` : "");
 const routersOf = (way) => (way.frontends.length ? `via Router ${distinct(way.frontends.map(({ router }) => router)).join(", ")}` : "");
 const readinessOf = (backend) => (backend.ready === undefined ? "" : `${number(backend.ready)} ready`);
-const sentence = (...phrases) => phrases.filter(Boolean).join(" \u00b7 ");
 
+const waysByName = Map.groupBy(map.ways.filter(isNamed), (way) => way.name);
+
+// wildcardsOver ignores that some controllers let a wildcard stand for one label only: better one way too many.
+const wildcardsOver = (host) => host.split(".").slice(1).map((_, i, labels) => ["*", ...labels.slice(i)].join("."))
+  .filter((name) => name !== host).flatMap((name) => waysByName.get(name) ?? []);
+
+// Ways come widest first, so the first way to a name or a Service is its widest.
+const widestTo = new Map(map.ways.toReversed().flatMap((way) => way.backends.map((backend) => [backend.service, way])));
+const widerThan = (way, widest) => (widest && widest.exposure !== way.exposure ? widest.exposure : "");
+const widerByName = (way) => widerThan(way, waysByName.get(way.name)?.[0]);
+const widerByService = (way, backend) => widerThan(way, widestTo.get(backend.service));
+
+map.findings.forEach((finding, position) => Object.assign(finding, { position, ways: [] }));
 for (const way of map.ways) {
-  for (const holder of [way, ...way.backends]) holder.findings = holder.findings.map((index) => map.findings[index]);
-  way.searchText = [
-    nameOf(way), way.exposure, way.object, way.loadBalancers, way.controller, way.addresses, way.sourceRanges, way.ports,
-    routersOf(way), way.frontends.map((frontend) => [frontend.name, frontend.binds]),
-    way.dns.map((entry) => [entry.target, entry.state, entry.records]),
-    way.backends.map((backend) => [`${backend.service}:${backend.port}`, backend.path]),
-    way.findings.map((finding) => [finding.code, finding.severity]),
-  ].flat(3).join("\n").toLowerCase();
+  for (const holder of [way, ...way.backends]) holder.findings = holder.findings.map((position) => map.findings[position]);
+  for (const finding of way.findings) finding.ways.push(way);
+}
+
+// A way's key names it in a link. A route has a way on each of its Gateways.
+for (const [key, twins] of Map.groupBy(map.ways, (way) => spaced(way.name, way.object))) {
+  for (const way of twins) way.key = spaced(key, twins.length > 1 && way.controller);
 }

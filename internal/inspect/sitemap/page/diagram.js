@@ -1,4 +1,4 @@
-// Draws one band of the diagram. Widths are percentages, so that nothing is measured and a resize needs no script.
+// Draws the diagram, a band for each exposure. Widths are percentages, so that nothing is measured and a resize needs no script.
 
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -24,57 +24,46 @@ function drawLine({ from, to, ways }) {
   });
 }
 
-function drawBox(box, pick) {
+function choose(pick) {
+  if (!view.picks.map(fragmentOfPick).includes(fragmentOfPick(pick))) go(refiltered(view, { picks: [...view.picks, pick] }));
+}
+
+// widerTag warns that a name or a Service also has a way in a wider band, which a filter may hide.
+const widerTag = (wider, some) => wider && element("span", `tag wider ${wider}`, spaced(some && "some", wider === "public" ? "also public" : "may be public"));
+
+function drawBox(box, band) {
   const findings = [...box.findings];
   const severity = worstOf(findings);
-  const classes = ["node", box.column.hub && !box.absent && "hub", box.group && "group", box.absent && "absent", severity];
-  const node = button(classes.filter(Boolean).join(" "), () => pick(box),
-    element("span", "words", element("b", "", box.label), box.note && element("small", "", box.note)),
-    severity && element("span", "tag", findings.length === 1 ? findings[0].code : counted(findings.length, "finding")));
+  const classes = spaced("node", box.column.hub && !box.absent && "hub", box.group && "group", box.absent && "absent", severity);
+  const others = box.column === COLUMNS[0] && !box.group ? distinct([...box.ways].map((way) => way.object)).length - 1 : 0;
+  const note = spaced(box.note, others && `and ${number(others)} more`);
+  const node = button(classes, () => choose(box.pick),
+    element("span", "words", element("b", "", box.label), note && element("small", "", note)),
+    element("span", "tags", widerTag(box.wider, box.group),
+      severity && element("span", "tag", findings.length === 1 ? findings[0].code : counted(findings.length, "finding"))));
   const told = findings.slice(0, 3).map((finding) => `${finding.code}: ${finding.cause}. Fix: ${finding.fix}.`);
-  node.title = [sentence(box.label, box.note), ...told].map(visible).join("\n");
-  node.dataset.id = `${box.column.step} ${box.id}`;
+  node.title = [sentence(box.label, note), ...told].map(visible).join("\n");
   node.style.top = `${box.top}px`;
-  return inColumn(node, box.column);
+  const pick = fragmentOfPick(box.pick);
+  return inColumn(withData(node, { id: `${band} ${pick}`, pick, step: box.column.step }), box.column);
 }
 
-// neighbour is the box that an arrow key leads to: the next in the column, or the nearest along a line.
-function neighbour(box, key, { boxes, lines }) {
-  const candidates = {
-    ArrowUp: () => boxes.filter((other) => other.column === box.column && other.top < box.top),
-    ArrowDown: () => boxes.filter((other) => other.column === box.column && other.top > box.top),
-    ArrowLeft: () => lines.filter((line) => line.to === box).map((line) => line.from),
-    ArrowRight: () => lines.filter((line) => line.from === box).map((line) => line.to),
-  }[key]?.() ?? [];
-  return candidates.sort((a, b) => Math.abs(a.top - box.top) - Math.abs(b.top - box.top))[0];
-}
-
-function drawBand(exposure, ways, pick) {
-  const layout = layOut(ways);
-  const { boxes, lines, height } = layout;
+function drawBand(exposure, ways, picks) {
+  const { boxes, lines, height } = layOut(exposure, ways, picks);
   const svg = shape("svg", { viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none", "aria-hidden": true });
   svg.append(...lines.map((line) => (line.drawn = drawLine(line))));
-  const canvas = element("div", "canvas", svg, ...boxes.map((box) => (box.drawn = drawBox(box, pick))));
+  const canvas = element("div", "canvas", svg, ...boxes.map((box) => (box.drawn = drawBox(box, exposure))));
   canvas.style.height = `${height}px`;
-
-  const trace = (box) => {
-    canvas.classList.toggle("tracing", Boolean(box));
-    for (const part of [...boxes, ...lines]) part.drawn.classList.toggle("lit", Boolean(box) && !part.ways.isDisjointFrom(box.ways));
-  };
-  for (const box of boxes) {
-    box.drawn.onpointerenter = box.drawn.onfocus = () => trace(box);
-    box.drawn.onpointerleave = box.drawn.onblur = () => trace(null);
-    box.drawn.onkeydown = (event) => {
-      const next = !event.altKey && neighbour(box, event.key, layout);
-      if (next) {
-        event.preventDefault();
-        next.drawn.focus();
-      }
-    };
-  }
+  offerTracing({ boxes, lines, canvas });
   const { title, meaning } = EXPOSURES[exposure];
   return element("section", `band ${exposure}`,
     element("h2", "", title, " ", element("small", "", meaning)),
     element("div", "heads", ...COLUMNS.map((column) => inColumn(element("span", "", column.title), column))),
     canvas);
+}
+
+function drawDiagram(ways, picks) {
+  const bands = Map.groupBy(ways, (way) => way.exposure);
+  find("#diagram").replaceChildren(...Object.keys(EXPOSURES).filter((exposure) => bands.has(exposure))
+    .map((exposure) => drawBand(exposure, bands.get(exposure), picks)));
 }

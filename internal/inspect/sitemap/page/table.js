@@ -1,32 +1,30 @@
-// Draws the findings and the table's rows.
+// Draws the table's rows and their details.
 
 const MOST_IN_CELL = 3;
 
-function drawFinding(finding) {
-  return element("li", "finding",
-    element("div", "", element("span", `tag ${finding.severity}`, finding.code)),
-    element("div", "",
-      element("small", "", sentence(finding.severity, finding.object, finding.file)),
-      element("p", "", finding.cause),
-      element("p", "fix", ...finding.fix.split("`").map((piece, i) => (i % 2 ? element("code", "", piece) : piece)))));
-}
-
-function cell(label, ...children) {
-  const made = element("td", "", ...children);
-  made.dataset.label = label;
-  return made;
-}
+const cell = (label, ...children) => withData(element("td", "", ...children), { label });
 
 function few(texts) {
   const rest = texts.length - MOST_IN_CELL;
   return [...texts.slice(0, MOST_IN_CELL).map((text) => element("div", "", text)), rest > 0 && element("small", "", `and ${number(rest)} more`)];
 }
 
-const serviceOf = (backend) => backend.service.replace("Service/", "") + (backend.port ? `:${backend.port}` : "");
+const rowOf = (way) => findByData("id", `row ${way.key}`);
+
+// linkToName leads to every way of a name, whatever the filters, with the focus on the row of this one.
+const linkToName = (way, className, ...children) => link(className, { ...WHOLE, picks: [pickOfName(way)] }, () => rowOf(way), ...children);
+
+// widerWays are those that open the same name, a wildcard over it, or one of its Services to more clients.
+function widerWays(way) {
+  const rank = ({ exposure }) => Object.keys(EXPOSURES).indexOf(exposure);
+  const related = [waysByName.get(way.name)?.[0], ...wildcardsOver(way.name), ...way.backends.map((backend) => widestTo.get(backend.service))];
+  return distinct(related).filter((other) => other && rank(other) < rank(way));
+}
 
 function drawDetails(way) {
   const facts = {
     [`Why ${way.exposure}`]: [way.reason],
+    "Wider ways": widerWays(way).map((other) => linkToName(other, "", sentence(nameOf(other), other.object, other.exposure))),
     Addresses: way.addresses,
     DNS: way.dns.map((entry) => sentence(`DNSTarget ${entry.target}`, entry.state ?? "not read", entry.records)),
     Firewall: way.frontends.map(({ router, name, binds }) => sentence(`Router ${router}`, `frontend ${name}`, binds?.join(", "))),
@@ -38,44 +36,31 @@ function drawDetails(way) {
   };
   const list = element("dl", "", ...Object.entries(facts).filter(([, values]) => values[0])
     .flatMap(([term, values]) => [element("dt", "", term), ...values.map((value) => element("dd", "", value))]));
-  const whole = element("td", "", list, element("ul", "", ...way.findings.map(drawFinding)));
+  const whole = element("td", "", list, element("ul", "", ...way.findings.map((finding) => drawFinding(finding))));
   whole.colSpan = 6;
   return element("tr", "details", whole);
 }
 
-// drawRow returns the row, and its details after it if it begins open.
-function drawRow(way, beginOpen) {
-  let details = beginOpen ? drawDetails(way) : null;
+// drawRow returns the row, and its details after it if it is open.
+function drawRow(way, openAtFirst) {
+  const open = view.rows.get(way.key) ?? openAtFirst;
   const opener = button("open", () => {
-    details?.remove();
-    details = details ? null : drawDetails(way);
-    if (details) row.after(details);
-    opener.ariaExpanded = Boolean(details);
+    const rows = new Map(view.rows).set(way.key, !open);
+    if (open !== openAtFirst) rows.delete(way.key);
+    go({ ...view, rows });
   }, nameOf(way));
-  opener.ariaExpanded = beginOpen;
+  withData(opener, { id: `row ${way.key}` }).ariaExpanded = open;
   const controller = way.controller && parts(way.controller);
   const passage = sentence(routersOf(way), sourcesOf(way));
   const codes = Map.groupBy(way.findings, (finding) => finding.code);
+  const widerService = Object.keys(EXPOSURES).find((exposure) => way.backends.some((backend) => widerByService(way, backend) === exposure));
   const row = element("tr", "way",
     element("td", "", opener, element("small", "", way.object)),
-    cell("Exposure", element("span", `tag ${way.exposure}`, EXPOSURES[way.exposure].title)),
+    cell("Exposure", element("span", `tag ${way.exposure}`, EXPOSURES[way.exposure].title),
+      widerByName(way) && linkToName(way, "", widerTag(widerByName(way)))),
     cell("Addresses", ...few(way.addresses), way.onNodes && "Every node", passage && element("small", "", passage)),
     cell("Controller", controller?.name, controller && element("small", "", sentence(controller.kind, controller.namespace))),
-    cell("Services", ...few(distinct(way.backends.map(serviceOf)))),
+    cell("Services", ...few(distinct(way.backends.map(serviceOf))), widerTag(widerService, way.backends.some((backend) => !widerByService(way, backend)))),
     cell("Findings", ...[...codes].map(([code, [first]]) => element("span", `tag ${first.severity}`, code))));
-  return details ? [row, details] : [row];
-}
-
-// fill draws a section's items a page at a time, which keeps the document small however many there are.
-function fill(section, container, items, pageSize, draw) {
-  const more = section.querySelector(".more");
-  let shown = 0;
-  more.onclick = () => {
-    container.append(...items.slice(shown, (shown += pageSize)).flatMap((item) => draw(item)));
-    more.hidden = shown >= items.length;
-    more.textContent = `Show more (${number(items.length - shown)} left)`;
-  };
-  container.replaceChildren();
-  more.onclick();
-  section.hidden = items.length === 0;
+  return open ? [row, drawDetails(way)] : [row];
 }
