@@ -29,6 +29,9 @@ func TestEveryCodeHasACase(t *testing.T) {
 	for _, test := range objectCases {
 		wanted = append(wanted, test.want)
 	}
+	for _, test := range installedCases {
+		wanted = append(wanted, test.want)
+	}
 	for _, test := range previewCases {
 		wanted = append(wanted, test.want...)
 	}

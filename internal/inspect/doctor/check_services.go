@@ -24,6 +24,7 @@ const (
 	InternalAddressIsPublic Code = "InternalAddressIsPublic"
 	SourceRangesDiffer      Code = "SourceRangesDiffer"
 	AccessNotEnforced       Code = "AccessNotEnforced"
+	LoadBalancerUnusable    Code = "LoadBalancerUnusable"
 	LoadBalancerPending     Code = "LoadBalancerPending"
 	LoadBalancerMissing     Code = "LoadBalancerMissing"
 	ControllerWithoutPods   Code = "ControllerWithoutPods"
@@ -53,6 +54,11 @@ var servicesCheck = check{
 			Code: AccessNotEnforced, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
 			Cause: "A load balancer's platform ignores, inverts or overrides its scope or its source ranges",
 			Fix:   "Write them in a form that the platform enforces, or limit access in another way",
+		},
+		{
+			Code: LoadBalancerUnusable, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
+			Cause: "A Service has settings with which its platform refuses it, or passes no traffic",
+			Fix:   "Change the Service as the cause says",
 		},
 		{
 			Code: LoadBalancerPending, Severity: reconcile.SeverityWarning, Step: topology.StepLoadBalancer,
@@ -92,6 +98,9 @@ func (c *checker) checkServices() {
 			continue
 		}
 		c.checkEnforcement(balancer)
+		for _, fault := range platform.SureFaults(balancer.Full, balancer.Access) {
+			c.find(LoadBalancerUnusable, balancer.Service, "%s", fault)
+		}
 		if len(balancer.Addresses) == 0 && !c.fromFiles {
 			c.find(LoadBalancerPending, balancer.Service, "the load balancer has no address")
 		}

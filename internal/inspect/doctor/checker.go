@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -34,6 +35,13 @@ func (c *checker) find(code Code, ref object.Ref, format string, args ...any) {
 func (c *checker) findOn(topic Topic, code Code, ref object.Ref, format string, args ...any) {
 	finding := NewFinding(code, ref, format, args...)
 	finding.Topic = topic
+	c.record(ref, finding)
+}
+
+// findWithFix replaces the code's own fix, unless fix is empty.
+func (c *checker) findWithFix(topic Topic, code Code, ref object.Ref, fix, cause string) {
+	finding := NewFinding(code, ref, "%s", cause)
+	finding.Topic, finding.Fix = topic, cmp.Or(fix, finding.Fix)
 	c.record(ref, finding)
 }
 
@@ -87,6 +95,20 @@ func (c *checker) sees(ref object.Ref, unseen error) bool {
 		c.miss(ref, unseen.Error())
 	}
 	return unseen == nil
+}
+
+// seesOptional is sees for what no role that is made for doctor, explain or map need grant.
+func (c *checker) seesOptional(unseen error, refused string) bool {
+	if apierrors.IsForbidden(unseen) {
+		c.skip("you may not " + refused + ", so they are not checked")
+		return false
+	}
+	return c.sees(object.Ref{}, unseen)
+}
+
+// isPlaceholder reports whether a text holds a variable or an encrypted value, which only files can.
+func (c *checker) isPlaceholder(text string) bool {
+	return c.fromFiles && (strings.Contains(text, "${") || strings.Contains(text, "ENC["))
 }
 
 // miss records a gap, unless all that the check could have found on the object is suppressed.

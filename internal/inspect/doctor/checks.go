@@ -14,6 +14,8 @@ import (
 var checks = []*check{
 	&policiesCheck,
 	&servicesCheck,
+	&announcementsCheck,
+	&portsCheck,
 	&permissionsCheck,
 	&conditionsCheck,
 	&backendsCheck,
@@ -21,6 +23,8 @@ var checks = []*check{
 	&namesCheck,
 	&classesCheck,
 	&routesCheck,
+	&settingsCheck,
+	&podsCheck,
 	&certificatesCheck,
 	&nginxCheck,
 	&corefileCheck,

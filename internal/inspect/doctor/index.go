@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
@@ -43,6 +44,11 @@ func (i Index) OnHost(host string) []Finding { return i.byHost[host] }
 // OnBackend returns the findings on one backend of an Ingress, a route or a Service.
 func (i Index) OnBackend(owner object.Ref, backend source.Backend) []Finding {
 	return i.byTopic[subject{owner.String(), Topic{Via: backend.Service, Port: backend.Port}}]
+}
+
+// OnPort returns the findings on one port of a controller's Service.
+func (i Index) OnPort(service object.Ref, port int32) []Finding {
+	return i.byTopic[subject{service.String(), Topic{Port: strconv.Itoa(int(port))}}]
 }
 
 // OnCertificate returns the findings on a certificate, leaving out the other hosts that it is listed for.

@@ -41,6 +41,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.readSettings(ctx, from)
 	s.readAudit(ctx, from.Store, from.Policies)
 	s.readCorefiles(ctx, from)
+	s.readNetwork(ctx, from)
 	if s.fromFiles {
 		s.noteFiles(from.Store.Files().Objects)
 	} else {

@@ -66,6 +66,7 @@ type Snapshot struct {
 	corefiles []*corednsplan.Subject
 	secrets   map[object.Ref]*tlsSecret
 	settings  map[object.Ref]*settings
+	network   network
 	model     *topology.Model
 }
 

@@ -50,13 +50,15 @@ func (b *branch) judgeBackend(service, endpoints *Link, owner object.Ref, backen
 		}
 	case source.Present:
 		service.say(Fine, "%s, port %s", backend.Service, backend.Port)
+		service.judge(bearingOn(service, findings)...)
+		b.judgeLastHop(endpoints, backend, findings)
 		switch {
 		case !endpoints.sees("the EndpointSlices of "+backend.Service.String(), backend.Unseen):
 		case len(backend.Ready) == 0 && len(findings) == 0:
 			endpoints.say(Skipped, "%s has no selector, so its endpoints are not checked", backend.Service)
 		case len(backend.Ready) == 0:
 			endpoints.say(Fine, "0 of %d ready", backend.NotReady)
-			endpoints.judge(findings...)
+			endpoints.judge(bearingOn(endpoints, findings)...)
 		default:
 			endpoints.say(Fine, "%d of %d ready: %s", len(backend.Ready), len(backend.Ready)+backend.NotReady, listed(backend.Ready))
 		}

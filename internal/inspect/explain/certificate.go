@@ -49,6 +49,7 @@ func (b *branch) certificateLink() *Link {
 		if b.endsTLSAtRouter() {
 			link.say(Skipped, routersCertificate)
 		}
+	case b.judgeUnusedCertificate(link):
 	case b.Scheme != secure && !b.hasCertificate:
 		link.say(None, "none is listed for this host")
 	case b.IsDirect() || b.passesOn():

@@ -107,6 +107,7 @@ func (b *branch) balancerLink(forwarded bool) *Link {
 		for _, finding := range bearingOn(link, b.index.OnObject(balancer.Service)) {
 			link.weigh(finding, finding.Severity == reconcile.SeverityError || finding.Code == doctor.LoadBalancerPending)
 		}
+		b.judgePorts(link, balancer)
 	}
 	if len(b.HostPorts) > 0 {
 		link.say(Fine, "%s", b.describeHostPorts())

@@ -27,6 +27,7 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 		describeAllowList(link, one.Claim)
 		link.judge(bearingOn(link, b.index.OnObject(one.Object))...)
 		b.judgeAttachment(link, one, balancerBroken)
+		b.judgeSettings(link)
 	}
 	if len(b.matches) > 0 {
 		return link

@@ -60,7 +60,7 @@ type builder struct {
 	byAddress   map[string][]*source.Balancer
 	byLabel     map[label][]*source.Balancer
 	exposedIn   map[string][]*source.Balancer
-	byPodLabel  map[podLabel][]*routing.Workload
+	byPodLabel  PodIndex
 	entryPoints map[entryPointKey]*source.EntryPoint
 	// behind holds the controller that each Balancer leads to, if it leads to one.
 	behind map[*source.Balancer]*source.EntryPoint
@@ -126,7 +126,6 @@ func newBuilder(input Input) *builder {
 		byAddress:   map[string][]*source.Balancer{},
 		byLabel:     map[label][]*source.Balancer{},
 		exposedIn:   map[string][]*source.Balancer{},
-		byPodLabel:  map[podLabel][]*routing.Workload{},
 		entryPoints: map[entryPointKey]*source.EntryPoint{},
 		behind:      map[*source.Balancer]*source.EntryPoint{},
 	}

@@ -9,14 +9,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	ingressworkload "github.com/portico-k8s/portico/internal/ingress/workload"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
@@ -37,11 +35,7 @@ func WorkloadQuery(kind *store.Kind, annotations ...string) *store.Query[source.
 		}
 		full.SetAnnotations(kept)
 		if pod, _ := podOf(full); routing.NewWorkload(object.RefOf(kind.Name, full), *pod).Engine.Name == "" {
-			slim := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: corev1.PodSpec{HostNetwork: pod.Spec.HostNetwork}}
-			for _, container := range pod.Spec.Containers {
-				slim.Spec.Containers = append(slim.Spec.Containers, corev1.Container{Name: container.Name, Image: container.Image, Ports: container.Ports})
-			}
-			*pod = slim
+			*pod = Slim(*pod)
 		}
 		return nil
 	})
@@ -102,11 +96,8 @@ func (b *builder) addWorkloads() {
 			all = append(all, b.planned(controller)...)
 		}
 	}
+	b.byPodLabel = IndexPods(all)
 	for _, workload := range all {
-		for key, value := range workload.Pod.Labels {
-			at := podLabel{workload.Ref.Namespace, label{key, value}}
-			b.byPodLabel[at] = append(b.byPodLabel[at], workload)
-		}
 		if workload.Engine.Name != "" {
 			b.model.Classes.Workloads = append(b.model.Classes.Workloads, workload)
 		}
@@ -160,14 +151,8 @@ func (b *builder) planned(controller *v1alpha1.IngressController) []*routing.Wor
 	return []*routing.Workload{workload}
 }
 
-// selectedBy looks among the workloads that have the rarest of the selector's labels.
-func (b *builder) selectedBy(service *corev1.Service) (selected []*routing.Workload) {
-	for _, workload := range rarest(b.byPodLabel, service) {
-		if service.Spec.Type != corev1.ServiceTypeExternalName && podinfo.SelectedBy(service, workload.Pod.Labels) {
-			selected = append(selected, workload)
-		}
-	}
-	return selected
+func (b *builder) selectedBy(service *corev1.Service) []*routing.Workload {
+	return b.byPodLabel.SelectedBy(service)
 }
 
 func rarest[T any](index map[podLabel][]T, service *corev1.Service) (fewest []T) {

@@ -148,3 +148,12 @@ func (p Platform) nodePeer(service *corev1.Service) Peer {
 		Fix: "Set the Service's `externalTrafficPolicy` to Local",
 	}
 }
+
+// TargetsNodes reports whether the load balancer is known to send to the nodes that Kubernetes lists for it, and not straight to pods.
+func (p Platform) TargetsNodes(service *corev1.Service) bool {
+	if classOf(service) != "" && !p.hasClassOf(service) {
+		return false
+	}
+	listing := []v1alpha1.Platform{v1alpha1.PlatformAzure, v1alpha1.PlatformOpenStack}
+	return slices.Contains(listing, p.Name) || (p.isAWS() && !awsTargetsPods(service))
+}

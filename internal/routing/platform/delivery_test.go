@@ -13,7 +13,9 @@ import (
 
 func TestDelivery(t *testing.T) {
 	const local, public = "externalTrafficPolicy: Local", "{ip: 203.0.113.7}"
-	word := func(on, off bool) string { return map[[2]bool]string{{true, false}: "yes", {false, true}: "no", {}: "?"}[[2]bool{on, off}] }
+	word := func(on, off bool) string {
+		return map[[2]bool]string{{true, false}: "yes", {false, true}: "no", {}: "?"}[[2]bool{on, off}]
+	}
 	for _, test := range []struct{ annotations, spec, status, want string }{
 		{"", local, public, "proxy no, ends TLS no, client yes"},
 		{"", "", "{ip: 10.0.0.7}", "proxy ?, ends TLS ?, client no"},

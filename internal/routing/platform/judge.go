@@ -2,6 +2,7 @@ package platform
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -82,6 +83,25 @@ func Judge(name v1alpha1.Platform, service *corev1.Service, events []corev1.Even
 	}
 	access.Bypasses = bypasses(name, service)
 	return access
+}
+
+// SureFaults returns the Faults that hold whatever lies outside the cluster: the default target type of AWS's controller,
+// and listeners that were made by hand.
+func SureFaults(service *corev1.Service, access Access) []string {
+	if len(access.Faults) == 0 {
+		return nil
+	}
+	hopeful := *service
+	hopeful.Annotations = maps.Clone(service.Annotations)
+	for key, value := range map[string]string{aws + "nlb-target-type": "ip", alibaba + "force-override-listeners": "false"} {
+		if hopeful.Annotations != nil && hopeful.Annotations[key] == "" {
+			hopeful.Annotations[key] = value
+		}
+	}
+	if row := For("", service); row.findFaults != nil {
+		return row.findFaults(&hopeful)
+	}
+	return access.Faults
 }
 
 const ciliumPolicy = "service.cilium.io/src-ranges-policy"

@@ -1,0 +1,80 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// contest holds what rules must share to compete for the same requests.
+type contest struct {
+	entry     *source.EntryPoint
+	kind      object.Kind
+	listeners string
+	pathType  source.PathType
+	path      string
+}
+
+// contender is a rule that has a Rank. Among equals, the lower order wins.
+type contender struct {
+	*source.Rule
+
+	at    contest
+	owner object.Ref
+	order int
+}
+
+func (r contender) beats(other contender) bool {
+	return cmp.Or(slices.Compare(r.Rank, other.Rank), other.order-r.order) > 0
+}
+
+// checkRanks finds the rules of a host that another takes every request from. Ingresses have no Rank, and are left to their engines.
+func (c *checker) checkRanks(name *topology.Name) {
+	var all []contender
+	best := map[contest]contender{}
+	for _, claim := range name.Claims {
+		for i := range claim.Rules {
+			rule := &claim.Rules[i]
+			if rule.Rank == nil || claim.Refusal != "" || claim.EntryPoint == nil || (rule.Type != source.Prefix && rule.Type != source.Exact) {
+				continue
+			}
+			one := contender{rule, contest{claim.EntryPoint, claim.Object.Kind, fmt.Sprint(claim.Listeners), rule.Type, rule.Path}, claim.Object, len(all)}
+			if first, found := best[one.at]; len(rule.Conditions) == 0 && !rule.Conditional && (!found || one.beats(first)) {
+				best[one.at] = one
+			}
+			all = append(all, one)
+		}
+	}
+	for _, one := range all {
+		if rival, found := one.rivalIn(best); found && !c.isPlaceholder(name.Host+one.Path) {
+			c.find(RuleShadowed, one.owner, "%s%s gets no request, because the rule for %s of %s comes first", name.Host, one.Path, rival.Path, rival.owner)
+		}
+	}
+}
+
+// rivalIn looks at the rule's own path, and at each prefix above it.
+func (r contender) rivalIn(best map[contest]contender) (contender, bool) {
+	places, above := []contest{r.at}, r.at
+	above.pathType = source.Prefix
+	for end := 1; end <= len(r.Path); end++ {
+		if above.path = r.Path[:end]; end == len(r.Path) || r.Path[end] == '/' || strings.HasSuffix(above.path, "/") {
+			places = append(places, above)
+		}
+	}
+	for _, at := range places {
+		if rival, found := best[at]; found && rival.beats(r) && (rival.owner != r.owner || !rival.leadsLike(r)) {
+			return rival, true
+		}
+	}
+	return contender{}, false
+}
+
+func (r contender) leadsLike(other contender) bool {
+	return r.Redirect == other.Redirect &&
+		slices.EqualFunc(r.Backends, other.Backends, func(a, b source.Backend) bool { return a.Service == b.Service && a.Port == b.Port })
+}
