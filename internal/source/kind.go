@@ -37,6 +37,8 @@ type Kind struct {
 
 	// Inspect is the query of doctor, explain and map. If it is nil, they see only the names that DNSTargets publish for the kind.
 	Inspect *store.Query[Inspected]
+	// Reads are the further kinds that Routes looks up with Topology.All. The operator does not read them.
+	Reads []*store.Kind
 	// Noun, if set, stands for the kind's name in a sentence. Several kinds may share one.
 	Noun string
 	// Traffic says which requests the kind's objects route.

@@ -33,6 +33,11 @@ type Condition struct {
 // ErrOwnPattern is the doubt about a regular expression whose dialect is not known.
 var ErrOwnPattern = errors.New("each controller reads such a pattern in its own way")
 
+// Doubtful returns a condition that any request may or may not meet.
+func Doubtful(words string, doubt error) Condition {
+	return Condition{Words: words, Holds: func(Request) (bool, error) { return true, doubt }}
+}
+
 // Admits reports whether a request may meet all of the rule's Conditions. A doubt says why it also may not.
 func (r *Rule) Admits(request Request) (may bool, doubt error) {
 	for _, condition := range r.Conditions {

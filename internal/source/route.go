@@ -104,6 +104,18 @@ type Listener struct {
 	Fault string
 }
 
+// Isolate fills Except, given the listener's own host and those of all that share its port. It reports whether requests
+// for a route's host can still reach the listener.
+func (l *Listener) Isolate(own string, peers []string, host string) (reached bool) {
+	reached = true
+	for _, peer := range peers {
+		if _, overlap := dnsname.Intersect(peer, host); overlap && peer != own && dnsname.CoversDeeply(own, peer) {
+			l.Except, reached = append(l.Except, peer), reached && !dnsname.CoversDeeply(peer, host)
+		}
+	}
+	return reached
+}
+
 // PathType has the values of an Ingress's pathType, and more.
 type PathType string
 
@@ -140,8 +152,13 @@ type Rule struct {
 	LoosePattern bool
 	// GRPC says that a Connection rule is served over HTTP, so that TLS ends at the controller.
 	GRPC bool
-	// Redirect is where an annotation sends clients, in place of the Backends.
+	// Redirect is where clients are sent, in place of the Backends. Location, if set, gives it for one request.
 	Redirect string
+	Location func(Request) string `json:"-"`
+	// Fault says why the controller answers with an error, as in "has no backend".
+	Fault string
+	// Unchecked are what else the rule does, as in "leads to the host api.example".
+	Unchecked []string
 	// Backends is empty if the rule leads to no Service, as a redirect does.
 	Backends []Backend
 }
@@ -172,9 +189,11 @@ type BackendRef struct {
 type Backend struct {
 	Service object.Ref
 	// Port is a name or a number, as the rule has it.
-	Port         string
-	Protocol     corev1.Protocol
-	Presence     Presence
+	Port     string
+	Protocol corev1.Protocol
+	Presence Presence
+	// Refusal is why the controller does not use it. Service may then be of another kind.
+	Refusal      string
 	ExternalName string
 	// Ready lists the ready endpoints' addresses with their port, and NotReady counts the others.
 	Ready    []string

@@ -22,6 +22,8 @@ var ErrNotInFiles = errors.New("the files lack objects or status that a cluster 
 type Topology interface {
 	// Get returns an object of a kind that has an Inspect query. Its fields are nil if there is none.
 	Get(ref object.Ref) Inspected
+	// All returns the objects of such a kind, or of one in a Kind's Reads, which have only Full.
+	All(kind object.Kind) []Inspected
 	// Unseen says why the objects of a kind in a namespace are not all known. The empty namespace stands for all.
 	Unseen(kind object.Kind, namespace string) error
 	// Absent is Unseen for an object that was not found, so with files it is never nil.

@@ -11,6 +11,7 @@ const (
 	NameNotSelected      Code = "NameNotSelected"
 	PortClosed           Code = "PortClosed"
 	NoRuleMatches        Code = "NoRuleMatches"
+	RuleAnswersError     Code = "RuleAnswersError"
 	CertificateNotListed Code = "CertificateNotListed"
 	ProbeFailed          Code = "ProbeFailed"
 )
@@ -37,6 +38,11 @@ var requestCheck = check{
 			Code: NoRuleMatches, Severity: reconcile.SeverityError, Step: topology.StepRule,
 			Cause: "The request reaches a controller that has no rule for it",
 			Fix:   "Add a rule for this host and path, or correct the URL",
+		},
+		{
+			Code: RuleAnswersError, Severity: reconcile.SeverityError, Step: topology.StepRule,
+			Cause: "The rule that takes the request has the controller answer with an error",
+			Fix:   "Give the rule a backend with a weight above 0, unless it is meant to close this path",
 		},
 		{
 			Code: CertificateNotListed, Severity: reconcile.SeverityError, Step: topology.StepCertificate,

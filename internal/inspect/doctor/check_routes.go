@@ -14,6 +14,7 @@ import (
 const (
 	ServiceMissing      Code = "ServiceMissing"
 	ServicePortMissing  Code = "ServicePortMissing"
+	BackendRefused      Code = "BackendRefused"
 	NoReadyEndpoints    Code = "NoReadyEndpoints"
 	GatewayMissing      Code = "GatewayMissing"
 	GatewayNotReady     Code = "GatewayNotReady"
@@ -34,6 +35,11 @@ var routesCheck = check{
 			Code: ServicePortMissing, Severity: reconcile.SeverityError, Step: topology.StepService,
 			Cause: "An Ingress, a route or a controller's port leads to a port that the Service lacks",
 			Fix:   "Use the name or number of one of the Service's ports, not its `targetPort`",
+		},
+		{
+			Code: BackendRefused, Severity: reconcile.SeverityError, Step: topology.StepService,
+			Cause: "A route leads to something that its controller may not or cannot use",
+			Fix:   "Correct the reference, or allow it in the other namespace, as by a ReferenceGrant",
 		},
 		{
 			Code: NoReadyEndpoints, Severity: reconcile.SeverityError, Step: topology.StepEndpoints,
@@ -147,6 +153,8 @@ func PointsElsewhere(claim *topology.Claim, host, address string, other *source.
 
 func (c *checker) checkBackendPort(owner object.Ref, backend source.Backend) {
 	switch topic, key := (Topic{Via: backend.Service, Port: backend.Port}), pathOf(backend.Service); {
+	case backend.Refusal != "":
+		c.findOn(topic, BackendRefused, owner, "%s", backend.Refusal)
 	case !c.sees(owner, backend.Unseen):
 	case backend.Presence == source.NoService:
 		c.findOn(topic, ServiceMissing, owner, "there is no Service %s", key)

@@ -158,6 +158,7 @@ var objectCases = []struct{ extra, before, after, want string }{
 		gateway, "[api.home.example]", "[api.home.example, api.example]",
 		"RouteNotAccepted HTTPRoute/shop/api: no listener of Gateway/shop/main takes api.example",
 	},
+	{gateway, "port: 80 }", "port: 80, namespace: bank}", "BackendRefused HTTPRoute/shop/api: no ReferenceGrant in the namespace bank"},
 	{gateway, "port: 80 }", "port: 81}", "ServicePortMissing HTTPRoute/shop/api"},
 	{gateway, "[{name: brief}]", "[{name: expired}]", "CertificateExpired Gateway/shop/main"},
 	{

@@ -57,6 +57,9 @@ func queries() map[object.Kind]*store.Query[source.Inspected] {
 	for _, one := range checks {
 		needed = append(needed, one.reads...)
 	}
+	for _, kind := range kinds.All {
+		needed = append(needed, kind.Reads...)
+	}
 	for _, kind := range needed {
 		all[kind.Name] = source.WholeQuery(kind)
 	}

@@ -16,10 +16,19 @@ func (b *branch) backendLinks() (service, endpoints *Link) {
 	}
 	for _, one := range b.matches {
 		if one.Redirect != "" {
-			service.say(Skipped, "%s redirects to %s, which is not followed", one.Object, redact.URLs(one.Redirect))
+			if one.Location == nil { // It is a whole URL as a user wrote it.
+				one.Redirect = redact.URLs(one.Redirect)
+			}
+			service.say(Skipped, "%s redirects to %s, which is not followed", one.Object, one.Redirect)
 			continue
 		}
-		if len(one.Backends) == 0 {
+		for _, rest := range one.Unchecked {
+			service.say(Skipped, "%s %s, which is not checked", one.Object, rest)
+		}
+		if one.Fault != "" && one.reached {
+			service.raise(Blocked)
+			endpoints.raise(Blocked)
+		} else if len(one.Backends)+len(one.Unchecked) == 0 {
 			service.say(Skipped, "%s leads to no port of a Service", one.Object)
 		}
 		for _, backend := range one.Backends {

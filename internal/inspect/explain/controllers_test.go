@@ -127,7 +127,7 @@ func TestWhatControllersDo(t *testing.T) {
 		{"listener for its own namespace", "https://pay.home.example", [][]string{{
 			"{name: pay, namespace: shop}", "{name: pay, namespace: zoo}", "{name: main }", "{name: main, namespace: shop}",
 			"{parentRef: {name: main}", "{parentRef: {name: main, namespace: shop}", "[{name: web, port: 80}, ", "[{name: web, namespace: shop, port: 80}, ",
-		}}, ownBalancer + ", rule RouteNotAccepted", "only from its own namespace"},
+		}}, ownBalancer + ", rule RouteNotAccepted, service BackendRefused", "only from its own namespace"},
 		{"listener's fault", "pay.home.example", [][]string{faultyListener}, "load-balancer skipped, controller GatewayNotReady", "no grant"},
 		{
 			"listener without its Secret", "pay.home.example",

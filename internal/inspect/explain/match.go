@@ -17,6 +17,10 @@ type match struct {
 
 	// doubt is why the rule may not take the request after all.
 	doubt error
+	// reached is false for a rule that is only listed, since none takes the request.
+	reached bool
+	// listener is the one on which it takes the request, if it has listeners.
+	listener source.Listener
 }
 
 // match returns the rule that takes the request. A bare host that has none for "/" gets all of its rules.
@@ -33,34 +37,44 @@ func (b *branch) match() []match {
 	}
 	var fitting []match
 	for _, one := range all {
-		if may, doubt := b.reaches(one); may {
-			one.doubt = doubt
-			fitting = append(fitting, one)
-		}
+		fitting = append(fitting, b.reach(one)...)
 	}
 	if len(fitting) == 0 && b.Path == "" {
 		return all
 	}
+	// A bare host is asked about for what it serves, and not for its redirect to HTTPS.
+	if slices.ContainsFunc(fitting, func(one match) bool { return one.listener.Protocol == "HTTPS" || one.listener.Protocol == "TLS" }) {
+		fitting = slices.DeleteFunc(fitting, func(one match) bool { return one.listener.Protocol == "HTTP" && one.Redirect != "" && b.Scheme == "" })
+	}
 	return winner(fitting)
 }
 
-// reaches reports whether a rule may take the request on one of its listeners. A doubt says why it also may not.
-func (b *branch) reaches(one match) (may bool, doubt error) {
+// reach returns a rule once for each listener on which it may take the request.
+func (b *branch) reach(one match) (ways []match) {
 	request := b.asked()
-	if may, doubt = b.takes(one, request.Path); !may {
-		return false, nil
+	may, doubt := b.takes(one, request.Path)
+	if !may {
+		return nil
 	}
-	if len(one.Listeners) == 0 {
-		may, unsure := one.Admits(request)
-		return may, cmp.Or(doubt, unsure)
-	}
-	for _, listener := range one.Listeners {
-		request.Scheme, request.Port = schemes[listener.Protocol], listener.Port
-		if may, unsure := one.Admits(request); may && b.listens(listener) {
-			return true, cmp.Or(doubt, unsure)
+	try := func(way match) {
+		if may, unsure := way.Admits(request); may {
+			way.reached, way.doubt = true, cmp.Or(doubt, unsure)
+			if way.Location != nil {
+				way.Redirect = way.Location(request)
+			}
+			ways = append(ways, way)
 		}
 	}
-	return false, nil
+	if len(one.Listeners) == 0 {
+		try(one)
+	}
+	for _, one.listener = range one.Listeners {
+		if b.listens(one.listener) {
+			request.Scheme, request.Port = schemes[one.listener.Protocol], one.listener.Port
+			try(one)
+		}
+	}
+	return ways
 }
 
 // candidates returns the rules for the request's host, scheme and port.

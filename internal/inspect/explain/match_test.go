@@ -26,9 +26,18 @@ func ask(t *testing.T, from doctor.Source, text string) *explain.Explanation {
 	return explain.Follow(doctor.Read(t.Context(), from, time.Now()), request)
 }
 
-var serviceName = regexp.MustCompile(`Service/[\w-]+/([\w-]+)`)
+var serviceName, location = regexp.MustCompile(`^Service/[\w-]+/([\w-]+)`), regexp.MustCompile(`redirects to (\S+),`)
 
-// outcome names the Services that a request reaches, after the codes that break its rule or them, and "unknown" for a doubt.
+func wantOutcomes(t *testing.T, from doctor.Source, outcomes map[string]string) {
+	t.Helper()
+	for request, expected := range outcomes {
+		if got := outcome(ask(t, from, request)); got != expected {
+			t.Errorf("%s: got %q, want %q", request, got, expected)
+		}
+	}
+}
+
+// outcome names the Services or the location that a request reaches, after the codes that break its rule or them, and "unknown" for a doubt.
 func outcome(got *explain.Explanation) string {
 	var words []string
 	for _, link := range got.Links {
@@ -43,6 +52,8 @@ func outcome(got *explain.Explanation) string {
 		}
 		for _, fact := range link.Facts {
 			if found := serviceName.FindStringSubmatch(fact); found != nil && link.Step == topology.StepService {
+				words = append(words, found[1])
+			} else if found := location.FindStringSubmatch(fact); found != nil {
 				words = append(words, found[1])
 			}
 		}
@@ -68,7 +79,7 @@ spec:
     - {matches: [{path: {value: /cart}}], backendRefs: [{name: path, port: 80}]}
     - {matches: [{headers: [{name: build, type: RegularExpression, value: "[0-9]+"}]}], backendRefs: [{name: pattern, port: 80}]}
 `+services("plain", "query", "header", "method", "path", "pattern"))
-	for request, expected := range map[string]string{
+	wantOutcomes(t, from, map[string]string{
 		"shop.example":                        "plain",
 		"shop.example/?beta=1":                "query",
 		"shop.example/?Beta=1":                "plain",
@@ -80,11 +91,7 @@ spec:
 		"shop.example/ build:12":              "pattern",
 		"shop.example/ build:v12":             "unknown pattern",
 		"shop.example/ build:latest other:12": "plain",
-	} {
-		if got := outcome(ask(t, from, request)); got != expected {
-			t.Errorf("%s: got %q, want %q", request, got, expected)
-		}
-	}
+	})
 }
 
 func services(names ...string) (text string) {

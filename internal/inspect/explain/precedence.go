@@ -38,16 +38,18 @@ func winner(fitting []match) []match {
 	return []match{first}
 }
 
-// byRank puts a route that is refused last, since it takes requests from no other.
+// byRank puts a route that is refused behind the others for its host. A wider host's route would hide the fault.
 func byRank(x, y match) int {
 	return cmp.Or(
-		cmp.Compare(source.RankIf(x.Refusal == ""), source.RankIf(y.Refusal == "")),
 		slices.Compare(x.nearness(), y.nearness()),
+		cmp.Compare(source.RankIf(x.isAdmitted()), source.RankIf(y.isAdmitted())),
 		slices.Compare(x.Rank, y.Rank),
 		cmp.Compare(y.Created, x.Created),
 		y.Object.Compare(x.Object),
 	)
 }
+
+func (m match) isAdmitted() bool { return m.Refusal == "" && m.listener.Refusal == "" }
 
 func byPath(x, y match) int { return slices.Compare(x.precedence(), y.precedence()) }
 

@@ -24,7 +24,7 @@ const (
 	usage         = "give a host name such as shop.example, or a URL such as https://shop.example/cart"
 )
 
-var defaultPorts = map[string]int32{plain: 80, secure: 443}
+var defaultPorts = source.DefaultPorts
 
 // Request is what a user asks about. What was left out is empty.
 type Request struct {

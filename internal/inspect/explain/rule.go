@@ -21,6 +21,9 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 	for _, one := range b.matches {
 		link.say(Fine, "%s: %s", one.Object, one.words())
 		link.sees("whether it takes this request", one.doubt)
+		if one.Fault != "" {
+			link.weigh(doctor.NewFinding(doctor.RuleAnswersError, one.Object, "the rule %s", one.Fault), one.doubt == nil && one.reached)
+		}
 		if one.Conditional {
 			link.say(Skipped, "it takes only some requests, and no rule takes the others")
 		}
@@ -93,7 +96,7 @@ func (m match) target() string {
 	switch {
 	case m.Type == source.Default:
 		return "the default backend"
-	case m.Type == source.Connection && m.Host == dnsname.AnyHost:
+	case m.Type == source.Connection && m.Host == dnsname.AnyHost && !m.GRPC:
 		return "every connection to the port"
 	case m.Type == source.Connection:
 		return "all of " + host

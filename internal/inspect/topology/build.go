@@ -155,6 +155,8 @@ func (b *builder) index() {
 
 func (b *builder) Get(ref object.Ref) source.Inspected { return b.objects[ref] }
 
+func (b *builder) All(kind object.Kind) []source.Inspected { return b.input.Objects[kind] }
+
 func (b *builder) Classes() routing.Classes { return b.model.Classes }
 
 func (b *builder) Unseen(kind object.Kind, namespace string) error {

@@ -74,6 +74,7 @@ func routeKind(name object.Kind, plural string, traffic source.Traffic, versions
 		AddressesByNamespace: true,
 
 		Inspect:  inspect,
+		Reads:    []*store.Kind{referenceGrants, backendTLSPolicies},
 		Noun:     "route",
 		Traffic:  traffic,
 		Attaches: true,

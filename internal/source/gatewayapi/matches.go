@@ -49,6 +49,26 @@ func (m match) httpRule() source.Rule {
 	return rule
 }
 
+// grpcRule ranks by the longest service, the longest method and the most headers.
+func (m match) grpcRule() source.Rule {
+	var call struct{ Type, Service, Method string }
+	_ = json.Unmarshal(m.Method, &call) // It may be left out.
+	rule := source.Rule{Type: source.Connection, GRPC: true, Conditions: m.headers()}
+	rule.Rank = []int{len(call.Service), len(call.Method), len(rule.Conditions)}
+	for i, part := range []struct{ noun, value string }{{"the service ", call.Service}, {"the method ", call.Method}} {
+		if part.value == "" {
+			continue
+		}
+		rule.Conditions = append(rule.Conditions, source.Condition{Words: part.noun + part.value, Holds: func(r source.Request) (bool, error) {
+			if parts := strings.Split(r.Path, "/"); len(parts) == 3 { // A call's path is /SERVICE/METHOD.
+				return valueMatch{Type: call.Type, Value: part.value}.takes(parts[i+1])
+			}
+			return false, nil
+		}})
+	}
+	return rule
+}
+
 func (m match) headers() []source.Condition {
 	return conditions("the header ", m.Headers, textproto.CanonicalMIMEHeaderKey, func(r source.Request) map[string][]string { return r.Header })
 }

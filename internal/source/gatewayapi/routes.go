@@ -20,6 +20,8 @@ type routeBuilder struct {
 	// hosts are canonical, and hold dnsname.AnyHost if the route names none.
 	hosts []string
 	rules []source.Rule
+	// refusesBackend says that one of the rules has a backend that is not granted.
+	refusesBackend bool
 }
 
 // binding is one parent of the route, with a source.Route for each host that a fitting listener is for.
@@ -33,7 +35,7 @@ type binding struct {
 
 func routes(one source.Inspected, t source.Topology) (all []source.Route) {
 	b := routeBuilder{topology: t, route: one.Object.(*Route), full: one.Full.(*fullRoute)}
-	b.rules = rulesOf(b.route.Ref.Kind, b.full, t)
+	b.rules = b.buildRules()
 	for _, host := range b.route.Hostnames {
 		b.hosts = append(b.hosts, dnsname.Canonical(host))
 	}
@@ -75,19 +77,51 @@ func (b *routeBuilder) bind(wanted Parent) binding {
 	vouched := len(fitting) == 1 && b.full.Status.verdictOn(wanted.Attachment, b.full.Namespace) == Accepted
 	for _, listener := range fitting {
 		judged := b.judge(parent, listener)
-		judged.Fault = faultIn(owner.Status.conditionsOf(listener.Name))
+		judged.Fault = cmp.Or(faultIn(owner.Status.conditionsOf(listener.Name)), ungrantedSecret(t, wanted.Ref, owner, listener.Name))
 		if vouched {
 			judged.Unseen = nil
 		}
+		peers := b.hostsOnPort(parent, listener)
 		for _, host := range listener.common(b.hosts) {
-			route := bound.routes.For(host, bound.common)
-			route.Listeners = append(route.Listeners, judged)
+			route, isolated := bound.routes.For(host, bound.common), judged
+			if !isolated.Isolate(listener.Hostname, peers, host) {
+				isolated.Refusal = cmp.Or(isolated.Refusal, fmt.Sprintf("a more specific listener on the port %d gets all requests for %s, "+
+					"and the route is attached to the listener %s", listener.Port, host, listener.Name))
+			}
+			route.Listeners = append(route.Listeners, isolated)
 			for _, secret := range secretsOf(owner, listener.Name) {
 				route.Certificates = append(route.Certificates, t.Certificate(wanted.Ref, secret))
 			}
 		}
 	}
 	return bound
+}
+
+// hostsOnPort returns those of the listeners of a Gateway and its ListenerSets that compete with one.
+func (b *routeBuilder) hostsOnPort(parent resolvedParent, listener Listener) (hosts []string) {
+	if parent.gateway == nil {
+		return nil
+	}
+	add := func(listeners []Listener) {
+		for _, peer := range listeners {
+			if peer.Port == listener.Port && peer.Protocol != "UDP" {
+				hosts = append(hosts, peer.Hostname)
+			}
+		}
+	}
+	add(parent.gateway.Listeners)
+	for _, one := range b.topology.All(object.ListenerSet) {
+		set := one.Object.(*ListenerSet)
+		if set.Gateway == parent.gatewayRef && parent.gateway.ListenerSets.allow(set.Gateway.Namespace, set.Ref.Namespace, b.namespace) {
+			add(set.Listeners)
+		}
+	}
+	return hosts
+}
+
+func (b *routeBuilder) namespace(ref object.Ref) source.Object {
+	found, _ := b.topology.Namespace(ref.Name)
+	return found
 }
 
 // judge does not count a refusal that rests on a Namespace whose labels are not known.
@@ -108,7 +142,7 @@ func (b *routeBuilder) judge(parent resolvedParent, listener Listener) source.Li
 	return judged
 }
 
-// reportedRefusal quotes a Gateway's controller. A backend that is missing is left to the source.Backend.
+// reportedRefusal quotes a Gateway's controller. A fault of one backend is left to the source.Backend.
 func (b *routeBuilder) reportedRefusal(wanted Parent) string {
 	for _, answer := range b.full.Status.Parents {
 		if answer.ParentRef.from(b.full.Namespace).Ref != wanted.Ref {
@@ -116,7 +150,7 @@ func (b *routeBuilder) reportedRefusal(wanted Parent) string {
 		}
 		for _, c := range answer.Conditions {
 			rejected := c.Type == "Accepted" && wanted.Verdict == Rejected
-			if c.Status == metav1.ConditionFalse && (rejected || (c.Type == "ResolvedRefs" && c.Reason == "RefNotPermitted")) {
+			if c.Status == metav1.ConditionFalse && (rejected || (c.Type == "ResolvedRefs" && c.Reason == "RefNotPermitted" && !b.refusesBackend)) {
 				return fmt.Sprintf("%s reports %s: %s", wanted.Ref, c.Reason, c.Message)
 			}
 		}

@@ -19,6 +19,7 @@ type routeBuilder struct {
 	topology source.Topology
 	full     *networkingv1.Ingress
 	nginx    routing.NginxAnnotations
+	isALB    bool
 	// common holds the fields that are the same for every host.
 	common source.Route
 	routes source.Routes
@@ -32,6 +33,7 @@ func routes(one source.Inspected, t source.Topology) []source.Route {
 		OneLabelWildcard: true, Addresses: kept.Addresses, EntryPoint: entryPoint(t, controller, kept.Addresses),
 		PassesTLS: b.nginx.PassesTLS, AllowList: b.nginx.AllowList, AllowListEnforced: b.nginx.AllowListEnforced,
 	}
+	b.isALB = controller.Software() == albController || (controller.Software() == "" && controller.ClassName == "alb")
 	b.addRules()
 	for _, host := range kept.TLSHosts {
 		b.route(host)
@@ -50,11 +52,15 @@ func (b *routeBuilder) route(host string) *source.Route {
 }
 
 func (b *routeBuilder) addRules() {
-	for _, written := range b.full.Spec.Rules {
+	for i, written := range b.full.Spec.Rules {
 		route := b.route(written.Host)
 		for _, path := range ptr.Deref(written.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
 			pathType := ptr.Deref(path.PathType, networkingv1.PathTypeImplementationSpecific)
 			rule := b.rule(source.PathType(pathType), path.Path, path.Backend)
+			if b.isALB {
+				b.addALBRule(i, written.Host, path.Backend, rule)
+				continue
+			}
 			if b.nginx.IsRegex(pathType, path.Path) {
 				rule.Type = source.RegularExpression
 			}
