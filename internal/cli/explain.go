@@ -142,6 +142,13 @@ func (v explainView) text(out *strings.Builder) {
 		writeLink(out, link)
 	}
 	out.WriteString("\n")
+	for _, access := range v.Access {
+		subject := ""
+		if len(v.Access) > 1 {
+			subject = " of " + strings.TrimSuffix(access.Object+" through "+access.Via, " through ")
+		}
+		fmt.Fprintln(out, printable(fmt.Sprintf("Exposure%s: %s; %s.", subject, access.Exposure, access.Reason)))
+	}
 	writeNotes(out, "note: ", v.Notes)
 	switch v.Verdict {
 	case explain.Broken:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/sitemap"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/version"
 )
@@ -106,12 +107,12 @@ type mapView struct{ *sitemap.Map }
 func (v mapView) text(out *strings.Builder) {
 	writeGaps(out, "not checked", v.NotChecked)
 	writeNotes(out, "note: ", v.Notes)
-	counts := map[sitemap.Exposure]int{}
+	counts := map[topology.Exposure]int{}
 	for _, entry := range v.Entries {
 		counts[entry.Exposure]++
 	}
 	fmt.Fprintf(out, "Public: %d. Unknown: %d. Internal: %d. Findings: %d.",
-		counts[sitemap.Public], counts[sitemap.Unknown], counts[sitemap.Internal], len(v.Findings))
+		counts[topology.Public], counts[topology.Unknown], counts[topology.Internal], len(v.Findings))
 	if len(v.NotChecked) > 0 {
 		out.WriteString(" The map is incomplete.")
 	}

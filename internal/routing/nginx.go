@@ -43,6 +43,9 @@ type Alias struct {
 
 // NginxAnnotations parses the annotations of an Ingress that the controller serves.
 func (c Controller) NginxAnnotations(ingress *networkingv1.Ingress) NginxAnnotations {
+	if len(c.Workloads) > 0 {
+		ingress = nginx.WithFlags(ingress, c.Workloads[0].Flags)
+	}
 	likely := c.Engine.NativeNginx || c.Serving.NginxAnnotations || (c.Managed == nil && c.Class == nil)
 	get := func(name string) string {
 		value := nginxValue(ingress, name)

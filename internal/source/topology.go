@@ -98,6 +98,8 @@ type Balancer struct {
 	Labels    map[string]string
 	Type      corev1.ServiceType
 	Addresses []string
+	// Platform is what its IngressController names, or empty.
+	Platform v1alpha1.Platform
 	// Scope is empty where nothing shows one.
 	Scope v1alpha1.PublishScope
 	// Access is what its platform enforces.
@@ -112,6 +114,12 @@ type Balancer struct {
 
 // IsDirect reports whether it is a Service that is reached with no controller in between.
 func (e *EntryPoint) IsDirect() bool { return e.Controller.Kind == object.Service }
+
+// Has reports whether an address is its own, or that of one of its Balancers.
+func (e *EntryPoint) Has(address string) bool {
+	return slices.Contains(e.Addresses, address) ||
+		slices.ContainsFunc(e.Balancers, func(balancer *Balancer) bool { return slices.Contains(balancer.Addresses, address) })
+}
 
 // Locate sets the Services of a controller that Portico does not run: those at its addresses, or else those with its labels.
 func (e *EntryPoint) Locate(t Topology, byAddress, byLabel []*Balancer) {

@@ -56,7 +56,7 @@ func (t *trace) branches() (all []*branch) {
 	if taking := slices.DeleteFunc(slices.Clone(all), func(one *branch) bool { return len(one.matches) == 0 }); len(taking) > 0 {
 		return slices.DeleteFunc(all, func(one *branch) bool {
 			return len(one.matches) == 0 && !slices.ContainsFunc(t.addresses, func(address string) bool {
-				return one.has(address) && !slices.ContainsFunc(taking, func(other *branch) bool { return other.has(address) })
+				return one.Has(address) && !slices.ContainsFunc(taking, func(other *branch) bool { return other.Has(address) })
 			})
 		})
 	}
@@ -72,16 +72,11 @@ func (t *trace) branchThrough(entryPoint *source.EntryPoint) *branch {
 			}
 		}
 	}
-	b.matches = b.match()
+	b.matches = b.byEngine(b.match())
 	return b
 }
 
 func (b *branch) title() string { return cmp.Or(b.Controller.String(), "no class") }
-
-func (b *branch) has(address string) bool {
-	return slices.Contains(b.Addresses, address) ||
-		slices.ContainsFunc(b.Balancers, func(balancer *source.Balancer) bool { return slices.Contains(balancer.Addresses, address) })
-}
 
 // chosen returns the claims whose rules take the request, or else the nearest.
 func (b *branch) chosen() (claims []*topology.Claim) {

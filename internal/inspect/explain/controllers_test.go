@@ -96,7 +96,7 @@ func TestWhatControllersDo(t *testing.T) {
 			"redirects to https://new.example",
 		},
 		{"passthrough", "https://blog.home.example", [][]string{root, annotated(`ssl-passthrough: "true"`)}, "certificate skipped", "left to the pods"},
-		{"allow-list", blog, [][]string{root, annotated("whitelist-source-range: 10.1.0.0/16")}, "", "lets in only 10.1.0.0/16"},
+		{"allow-list", blog, [][]string{root, annotated("whitelist-source-range: 10.1.0.0/16")}, "rule skipped", "whether that is in force is not known"},
 		{"ImplementationSpecific", blog + "/apple", [][]string{blogPath("/app", "ImplementationSpecific", "web")}, noRule, ""},
 		{"canary alone", blog, [][]string{root, annotated(`canary: "true"`)}, noRule, ""},
 		{"catch-all beside a host", blog + "/x", [][]string{beside("defaultBackend: " + web)}, noRule, ""},

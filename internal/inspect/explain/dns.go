@@ -238,7 +238,7 @@ func (t *trace) judgeForeign(link *Link, target topology.Target, all []*branch) 
 	}
 	link.say(Fine, "%s answers %s, by a record that it does not keep", target.Ref, records)
 	elsewhere := slices.ContainsFunc(t.resolve(topology.Destinations(records), aliasHops), func(address string) bool {
-		return !slices.Contains(t.addresses, address) && !slices.ContainsFunc(all, func(one *branch) bool { return one.has(address) })
+		return !slices.Contains(t.addresses, address) && !slices.ContainsFunc(all, func(one *branch) bool { return one.Has(address) })
 	})
 	hidden := slices.IndexFunc(t.answers, func(one answer) bool { return one.Target == target.Ref && len(one.Claimants) > 0 })
 	switch {
@@ -284,7 +284,7 @@ func (t *trace) judgeDestination(link *Link, all []*branch) {
 	}
 	for _, address := range t.addresses {
 		other := t.model.EntryPointAt(address)
-		if other == nil || slices.ContainsFunc(all, func(one *branch) bool { return one.has(address) }) {
+		if other == nil || slices.ContainsFunc(all, func(one *branch) bool { return one.Has(address) }) {
 			continue
 		}
 		link.judge(doctor.PointsElsewhere(all[0].claims[0], t.Host, address, other))

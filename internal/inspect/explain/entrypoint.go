@@ -42,7 +42,7 @@ func (b *branch) routerLink() (link *Link, forwarded bool) {
 		link.say(Skipped, "no frontend that mirrors it has the port %d; whether another does is not known", b.Port)
 	}
 	for _, address := range b.addresses {
-		if len(b.Addresses) > 0 && !b.has(address) && !slices.Contains(atRouter, address) && b.model.EntryPointAt(address) == nil && !b.isInside() {
+		if len(b.Addresses) > 0 && !b.Has(address) && !slices.Contains(atRouter, address) && b.model.EntryPointAt(address) == nil && !b.isInside() {
 			link.say(Skipped, "the name leads to %s; what passes requests on from there is not known", address)
 			forwarded = true
 		}
@@ -52,7 +52,7 @@ func (b *branch) routerLink() (link *Link, forwarded bool) {
 
 // frontendsInUse returns none if the name is known to lead past the router.
 func (b *branch) frontendsInUse() (frontends []topology.Frontend) {
-	if len(b.addresses) > 0 && !slices.ContainsFunc(b.addresses, func(address string) bool { return !b.has(address) }) {
+	if len(b.addresses) > 0 && !slices.ContainsFunc(b.addresses, func(address string) bool { return !b.Has(address) }) {
 		return nil
 	}
 	for _, claim := range b.chosen() {
@@ -99,7 +99,7 @@ func (b *branch) balancerLink(forwarded bool) *Link {
 	if b.Managed != nil {
 		link.judge(bearingOn(link, b.index.OnObject(b.managedRef()))...)
 	}
-	for _, balancer := range b.Balancers {
+	for _, balancer := range b.balancers() {
 		link.say(Fine, "%s", describe(balancer))
 		if b.snapshot.FromFiles() && balancer.Type == corev1.ServiceTypeLoadBalancer && len(balancer.Addresses) == 0 {
 			link.sees("its address", source.ErrNotInFiles)

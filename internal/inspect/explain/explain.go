@@ -23,6 +23,8 @@ type Explanation struct {
 	Verdict     State         `json:"verdict"`
 	FirstBroken topology.Step `json:"firstBroken,omitempty"`
 	Links       []*Link       `json:"links"`
+	// Access has one for each entry point and object that takes the request.
+	Access []Access `json:"access,omitempty"`
 	// Notes name the files that are empty.
 	Notes []string `json:"notes,omitempty"`
 
@@ -87,6 +89,10 @@ func Follow(snapshot *doctor.Snapshot, request Request) *Explanation {
 			if len(all) > 1 {
 				link.Via = one.title()
 			}
+		}
+		for _, access := range one.access() {
+			access.Via = links[0].Via
+			result.Access = append(result.Access, access)
 		}
 		onward, result.hasCertificate = append(onward, links...), result.hasCertificate || one.hasCertificate
 		result.stream = cmp.Or(result.stream, one.stream())

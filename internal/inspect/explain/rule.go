@@ -8,7 +8,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
-	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
@@ -27,7 +26,7 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 		if one.Conditional {
 			link.say(Skipped, "it takes only some requests, and no rule takes the others")
 		}
-		describeAllowList(link, one.Claim)
+		b.describeGuards(link, one)
 		link.judge(bearingOn(link, b.index.OnObject(one.Object))...)
 		b.judgeAttachment(link, one, balancerBroken)
 		b.judgeSettings(link)
@@ -47,19 +46,6 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 			b.Request, cmp.Or(listed(others), "none for this host")))
 	}
 	return link
-}
-
-// describeAllowList vouches for a list only where the controller is known to enforce it.
-func describeAllowList(link *Link, claim *topology.Claim) {
-	switch {
-	case claim.AllowList == "":
-	case claim.AllowListEnforced == routing.Yes:
-		link.say(Fine, "%s lets in only %s", claim.Object, claim.AllowList)
-	case claim.AllowListEnforced == routing.No:
-		link.say(Fine, "%s has ingress-nginx's allow-list %s, which its controller ignores", claim.Object, claim.AllowList)
-	default:
-		link.say(Skipped, "%s has ingress-nginx's allow-list %s; whether its controller enforces that is not known", claim.Object, claim.AllowList)
-	}
 }
 
 func (b *branch) judgeAttachment(link *Link, one match, balancerBroken bool) {

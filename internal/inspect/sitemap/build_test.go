@@ -28,7 +28,7 @@ func TestRecordsCountForTheirHolderAlone(t *testing.T) {
 				Answers: []topology.Answer{{Does: record.Sets{set}, Claimants: []object.Ref{holder, rival}, Holders: []object.Ref{holder}}},
 			}}}
 			got := sitemap.Build(model, doctor.Report{}).Entries
-			if len(got) != 2 || got[0].Object != holder.String() || got[0].Exposure != sitemap.Public || got[1].Exposure != sitemap.Internal {
+			if len(got) != 2 || got[0].Object != holder.String() || got[0].Exposure != topology.Public || got[1].Exposure != topology.Internal {
 				t.Errorf("got %+v", got)
 			}
 		})
@@ -48,7 +48,7 @@ func TestALongListOfAddressesIsNotRepeatedForEveryName(t *testing.T) {
 	total := 0
 	for _, entry := range sitemap.Build(model, doctor.Report{}).Entries {
 		total += len(entry.Addresses)
-		if entry.Exposure != sitemap.Public || strings.Contains(entry.Reason, "more addresses") != (len(entry.Addresses) < len(addresses)) {
+		if entry.Exposure != topology.Public || strings.Contains(entry.Reason, "more addresses") != (len(entry.Addresses) < len(addresses)) {
 			t.Fatalf("%s is %s with %d addresses: %s", entry.Name, entry.Exposure, len(entry.Addresses), entry.Reason)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Map is plain data. Its JSON form is the output of `portico map -o json`, and all that the page knows.
@@ -28,12 +30,10 @@ const AnyName = "*"
 // Entry is what one object opens under one name.
 type Entry struct {
 	// Name is empty for a Service or a controller that no name leads to.
-	Name     string   `json:"name"`
-	Object   string   `json:"object"`
-	Exposure Exposure `json:"exposure"`
-	Reason   string   `json:"reason"`
-	// Addresses begin with the one that decided the exposure.
-	Addresses     []string   `json:"addresses"`
+	Name   string `json:"name"`
+	Object string `json:"object"`
+	topology.Verdict
+
 	DNS           []Record   `json:"dns"`
 	Frontends     []Frontend `json:"frontends"`
 	LoadBalancers []string   `json:"loadBalancers"`
@@ -41,9 +41,7 @@ type Entry struct {
 	Ports   []string `json:"ports"`
 	OnNodes bool     `json:"onNodes,omitempty"`
 	// HostPorts are those that the controller's pods open on their nodes. Without LoadBalancers they are also the Ports.
-	HostPorts []string `json:"hostPorts,omitempty"`
-	// SourceRanges is empty unless it is shown that only these get in.
-	SourceRanges []string      `json:"sourceRanges"`
+	HostPorts    []string      `json:"hostPorts,omitempty"`
 	Controller   string        `json:"controller,omitempty"`
 	Certificates []Certificate `json:"certificates"`
 	Backends     []Backend     `json:"backends"`
@@ -82,6 +80,8 @@ type Backend struct {
 	// Ready counts the endpoints that are, and is nil where that is not known.
 	Ready    *int  `json:"ready,omitempty"`
 	Findings []int `json:"findings"`
+	// Guards are those of the rule.
+	Guards []source.Guard `json:"guards,omitempty"`
 }
 
 // Column is a column of the diagram.

@@ -27,7 +27,6 @@ func (b *builder) addBalancers() {
 		}
 		balancer := b.Balancer(object.RefOf(object.Service, service))
 		b.model.Balancers = append(b.model.Balancers, balancer)
-		b.exposedIn[service.Namespace] = append(b.exposedIn[service.Namespace], balancer)
 		for _, address := range balancer.Addresses {
 			b.byAddress[address] = append(b.byAddress[address], balancer)
 		}
@@ -49,15 +48,18 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 	}
 	balancer := &source.Balancer{
 		Service: ref, Full: service, Labels: service.Labels, Type: cmp.Or(service.Spec.Type, corev1.ServiceTypeClusterIP), Ports: service.Spec.Ports,
-		Access: platform.Judge(b.platforms[ref], service, nil), Selects: len(service.Spec.Selector) > 0, Unseen: b.endpointsUnseen(ref),
+		Platform: b.platforms[ref], Selects: len(service.Spec.Selector) > 0, Unseen: b.endpointsUnseen(ref),
 	}
 	for _, point := range service.Status.LoadBalancer.Ingress {
 		balancer.Addresses = append(balancer.Addresses, point.IP, point.Hostname)
 	}
 	balancer.Addresses = source.Distinct(append(balancer.Addresses, service.Spec.ExternalIPs...))
-	// External by default is left out, since the platform may have been recognized by a stray annotation.
-	if access := balancer.Access; access.Scope == v1alpha1.ScopeInternal || access.ScopeVerdict.Enforcement == platform.NotEnforced {
-		balancer.Scope = access.Scope
+	if balancer.Platform == "" || balancer.Platform == v1alpha1.PlatformGeneric {
+		balancer.Access = platform.Observe(service, b.providerID)
+		balancer.Scope = balancer.Access.Scope
+	} else if balancer.Access = platform.Judge(balancer.Platform, service, nil); balancer.Access.Scope == v1alpha1.ScopeInternal ||
+		balancer.Access.ScopeVerdict.Enforcement == platform.NotEnforced {
+		balancer.Scope = balancer.Access.Scope // Otherwise its IngressController tells.
 	}
 	ready := map[string]bool{} // A pod is in one slice for each address family.
 	for _, slice := range b.slices[ref] {

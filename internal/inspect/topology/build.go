@@ -53,13 +53,16 @@ type builder struct {
 	// platforms holds that of each IngressController's Service.
 	platforms map[object.Ref]v1alpha1.Platform
 
-	names       map[string]*Name
-	claimed     map[claimKey]bool
-	backends    map[source.BackendRef]source.Backend
-	balancers   map[object.Ref]*source.Balancer
-	byAddress   map[string][]*source.Balancer
-	byLabel     map[label][]*source.Balancer
-	exposedIn   map[string][]*source.Balancer
+	names     map[string]*Name
+	claimed   map[claimKey]bool
+	backends  map[source.BackendRef]source.Backend
+	balancers map[object.Ref]*source.Balancer
+	byAddress map[string][]*source.Balancer
+	byLabel   map[label][]*source.Balancer
+	sharing   sharing
+	servers   map[serverKey]*server
+	// providerID is that of a node, if Nodes were read.
+	providerID  string
 	byPodLabel  PodIndex
 	entryPoints map[entryPointKey]*source.EntryPoint
 	// behind holds the controller that each Balancer leads to, if it leads to one.
@@ -77,6 +80,7 @@ func Build(input Input) *Model {
 	b.index()
 	b.addBalancers()
 	b.addWorkloads()
+	b.addDirect()
 	for _, controller := range b.model.Classes.Controllers {
 		ingresscontroller.EntryPoint(b, controller)
 	}
@@ -112,7 +116,7 @@ func newBuilder(input Input) *builder {
 	}
 	return &builder{
 		input:       input,
-		model:       &Model{Targets: input.Targets, Classes: classes, byAddress: map[string]*source.EntryPoint{}},
+		model:       &Model{Targets: input.Targets, Classes: classes, byAddress: map[string]*source.EntryPoint{}, direct: map[*source.Balancer]*source.EntryPoint{}},
 		objects:     map[object.Ref]source.Inspected{},
 		namespaces:  map[string]source.Object{},
 		hasServices: map[string]bool{},
@@ -125,7 +129,7 @@ func newBuilder(input Input) *builder {
 		balancers:   map[object.Ref]*source.Balancer{},
 		byAddress:   map[string][]*source.Balancer{},
 		byLabel:     map[label][]*source.Balancer{},
-		exposedIn:   map[string][]*source.Balancer{},
+		servers:     map[serverKey]*server{},
 		entryPoints: map[entryPointKey]*source.EntryPoint{},
 		behind:      map[*source.Balancer]*source.EntryPoint{},
 	}
@@ -143,6 +147,9 @@ func (b *builder) index() {
 	}
 	for _, one := range objects[object.Namespace] {
 		b.namespaces[one.Full.GetName()] = source.Namespaces.Watch.Reduce(one.Full)
+	}
+	for _, node := range source.FullObjects[*corev1.Node](objects[object.Node]) {
+		b.providerID = cmp.Or(b.providerID, node.Spec.ProviderID)
 	}
 	for _, one := range objects[object.Service] {
 		b.hasServices[one.Full.GetNamespace()] = true

@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/source"
@@ -51,6 +49,16 @@ func (b *builder) direct(balancer *source.Balancer) *source.EntryPoint {
 	return b.EntryPoint(balancer.Service, balancer.Addresses, func(entry *source.EntryPoint) { entry.Balancers = []*source.Balancer{balancer} })
 }
 
+// addDirect finds the pods of each Balancer, for where no name leads to it.
+func (b *builder) addDirect() {
+	b.sharing = newSharing(b.model.Balancers, b.slices)
+	for _, balancer := range b.model.Balancers {
+		entry := &source.EntryPoint{Controller: balancer.Service, Balancers: []*source.Balancer{balancer}}
+		b.addPods(entry)
+		b.model.direct[balancer] = entry
+	}
+}
+
 // addPods finds the workloads behind an entry point that has named none, and every Service of its pods.
 func (b *builder) addPods(entry *source.EntryPoint) {
 	named := len(entry.Workloads) > 0
@@ -58,7 +66,7 @@ func (b *builder) addPods(entry *source.EntryPoint) {
 	for _, balancer := range entry.Balancers {
 		selected := b.selectedBy(balancer.Full)
 		if len(selected) == 0 {
-			services = append(services, b.sharingPods(balancer)...)
+			services = append(services, b.sharing.with(balancer)...)
 		} else if !named {
 			entry.Workloads = appendNew(entry.Workloads, selected...)
 		}
@@ -66,44 +74,20 @@ func (b *builder) addPods(entry *source.EntryPoint) {
 	for _, workload := range entry.Workloads {
 		services = append(services, workload.Services...)
 	}
+	listed := map[*corev1.Service]bool{}
 	for _, service := range services {
-		entry.Services = appendNew(entry.Services, b.Balancer(object.RefOf(object.Service, service)))
+		if !listed[service] {
+			listed[service], entry.Services = true, append(entry.Services, b.Balancer(object.RefOf(object.Service, service)))
+		}
 	}
 	entry.WorkloadsUnseen = b.model.WorkloadsUnseen
 }
 
-// sharingPods is for a Service whose workload was not found. Another shares its pods if one selector is part of the other, or by their endpoints.
-func (b *builder) sharingPods(balancer *source.Balancer) []*corev1.Service {
-	own, pods := balancer.Full, map[string]bool{}
-	for _, pod := range podsIn(b.slices[balancer.Service]) {
-		pods[pod] = true
-	}
-	all := []*corev1.Service{own}
-	for _, other := range b.exposedIn[own.Namespace] {
-		if podinfo.SelectedBy(other.Full, own.Spec.Selector) || podinfo.SelectedBy(own, other.Full.Spec.Selector) ||
-			(len(pods) > 0 && slices.ContainsFunc(podsIn(b.slices[other.Service]), func(pod string) bool { return pods[pod] })) {
-			all = append(all, other.Full)
-		}
-	}
-	return all
-}
-
-func podsIn(all []*discoveryv1.EndpointSlice) (names []string) {
-	for _, slice := range all {
-		for _, endpoint := range slice.Endpoints {
-			if endpoint.TargetRef != nil {
-				names = append(names, endpoint.TargetRef.Name)
-			}
-		}
-	}
-	return names
-}
-
 // addOtherBalancers adds the further Services by which requests reach the controller, and its host ports.
 func (b *builder) addOtherBalancers(entry *source.EntryPoint) {
-	first := slices.Clone(entry.Balancers)
+	first := *entry
 	for _, other := range entry.Services {
-		if other.IsExposed() && (takesRequests(entry, other) || slices.ContainsFunc(first, other.SharesTarget)) {
+		if other.IsExposed() && (takesRequests(entry, other) || sharesPort(&first, other)) {
 			entry.Balancers = appendNew(entry.Balancers, other)
 		}
 	}

@@ -1,10 +1,13 @@
 // Package topology is a model of how requests enter a cluster: from each name, through DNS, a load balancer and a controller,
-// to the endpoints. It is plain data, built with no I/O, and holds facts; doctor judges them.
+// to the endpoints. It is plain data, built with no I/O, and holds facts; doctor finds the faults in them.
+// Ways, Verdict and Guards say who can get in, for every command that tells of that.
 package topology
 
 import (
 	"slices"
 	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -32,7 +35,7 @@ const (
 	StepProbe        Step = "probe"
 )
 
-// Model shares its EntryPoints and Balancers by pointer.
+// Model shares its EntryPoints and Balancers by pointer. Its methods fill caches, so only one goroutine may use it at a time.
 type Model struct {
 	// Names are sorted by host.
 	Names       []*Name
@@ -47,6 +50,9 @@ type Model struct {
 	Classes routing.Classes
 
 	byAddress map[string]*source.EntryPoint
+	// direct holds each Balancer as an entry point of its own.
+	direct map[*source.Balancer]*source.EntryPoint
+	judge  *judge
 }
 
 // Name returns the Name with exactly this host, or nil.
@@ -109,6 +115,10 @@ type Claim struct {
 	// Frontends stand before the EntryPoint, for an Ingress that a Router mirrors.
 	Frontends       []Frontend
 	FrontendsUnseen error
+
+	// ingress is the object if it is an Ingress, and servers are then the engines that serve it.
+	ingress *networkingv1.Ingress
+	servers []*server
 }
 
 // Target is a DNSTarget's plan.

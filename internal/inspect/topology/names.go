@@ -3,6 +3,8 @@ package topology
 import (
 	"cmp"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -29,6 +31,7 @@ func (b *builder) addRoutes(kind *source.Kind) {
 		}
 		if mirrored, ok := one.Object.(*ingress.Ingress); ok {
 			b.addFrontends(mirrored, claims)
+			b.addServers(one.Full.(*networkingv1.Ingress), claims)
 		}
 	}
 }

@@ -26,7 +26,8 @@ func IndexPods(workloads []*routing.Workload) PodIndex {
 
 // SelectedBy looks among the workloads that have the rarest of the selector's labels.
 func (i PodIndex) SelectedBy(service *corev1.Service) (selected []*routing.Workload) {
-	for _, workload := range rarest(i, service) {
+	at, _ := rarest(i, service) // No pod has the zero label.
+	for _, workload := range i[at] {
 		if service.Spec.Type != corev1.ServiceTypeExternalName && podinfo.SelectedBy(service, workload.Pod.Labels) {
 			selected = append(selected, workload)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -155,17 +156,20 @@ func (b *builder) selectedBy(service *corev1.Service) []*routing.Workload {
 	return b.byPodLabel.SelectedBy(service)
 }
 
-func rarest[T any](index map[podLabel][]T, service *corev1.Service) (fewest []T) {
-	for key, value := range service.Spec.Selector {
-		having := index[podLabel{service.Namespace, label{key, value}}]
-		if len(having) == 0 {
-			return nil
-		}
-		if fewest == nil || len(having) < len(fewest) {
-			fewest = having
-		}
+// rarest returns the label of a Service's selector under which an index has the least.
+func rarest[T any](index map[podLabel][]T, service *corev1.Service) (_ podLabel, found bool) {
+	all := selectorOf(service)
+	if len(all) == 0 {
+		return podLabel{}, false
 	}
-	return fewest
+	return slices.MinFunc(all, func(a, b podLabel) int { return len(index[a]) - len(index[b]) }), true
+}
+
+func selectorOf(service *corev1.Service) (all []podLabel) {
+	for _, key := range slices.Sorted(maps.Keys(service.Spec.Selector)) {
+		all = append(all, podLabel{service.Namespace, label{key, service.Spec.Selector[key]}})
+	}
+	return all
 }
 
 func (b *builder) Workloads() []*routing.Workload { return b.model.Workloads }

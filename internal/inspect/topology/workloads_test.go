@@ -23,7 +23,6 @@ func describe(entry *source.EntryPoint) string {
 }
 
 func TestAControllerIsKnownByItsWorkload(t *testing.T) {
-	const standard, traefik = "k8s.io/ingress-nginx", "traefik.io/ingress-controller"
 	inside, outside := balancer("inside", "a", "{ip: 10.0.0.1}", "", web), balancer("outside", "a", "{ip: 203.0.113.1}", "", web)
 	traefikWith := func(fields string) string { return workload("DaemonSet", "a", "image: "+traefikImage+", "+fields, "") }
 	for name, test := range map[string]struct {

@@ -37,7 +37,7 @@ func PathsByHost(ingresses []*networkingv1.Ingress) map[string][]string {
 		paths := byHost[host]
 		for _, owner := range append(hosts, dnsname.WildcardFor(host), "") {
 			for _, path := range written[owner] {
-				paths = append(paths, around(path)...)
+				paths = append(paths, PathsAround(path)...)
 			}
 		}
 		paths = append(paths, "/", "/x")
@@ -54,8 +54,8 @@ func PathsByHost(ingresses []*networkingv1.Ingress) map[string][]string {
 	return byHost
 }
 
-// around returns paths that a rule's path takes, as text or as a regular expression, and some that it just misses.
-func around(written string) (paths []string) {
+// PathsAround returns paths that a rule's path takes, as text or as a regular expression, and some that it just misses.
+func PathsAround(written string) (paths []string) {
 	stems := []string{traffic.LiteralStart(written)}
 	if tree, err := syntax.Parse(written, syntax.Perl); err == nil {
 		for variant := range 3 {

@@ -58,6 +58,8 @@ type Platform struct {
 	RangesNeedIP bool
 	// RangesIgnoredEvent is the reason of the Event in which the provider says that it ignores the source ranges.
 	RangesIgnoredEvent string
+	// GivesIP says that its load balancers have an IP address, and never only a name.
+	GivesIP bool
 	// Announces says that packets for the address reach the nodes as they are, so that node ports are not used.
 	Announces bool
 	// TrafficPolicy replaces Local for a new Service.

@@ -78,7 +78,7 @@ var All = []Platform{
 		Health:    Health{Interval: azure + "health-probe-interval", Unhealthy: azure + "health-probe-num-of-probe"},
 		RangesKey: azureRangesKey, RangesInOnePlace: true,
 
-		KeyPrefixes: []string{"service.beta.kubernetes.io/azure-"}, NodePrefix: "azure:",
+		KeyPrefixes: []string{"service.beta.kubernetes.io/azure-"}, NodePrefix: "azure:", GivesIP: true,
 		judgeRanges: azureRanges, findFaults: azureFaults,
 	},
 	{
@@ -98,6 +98,7 @@ var All = []Platform{
 		},
 
 		KeyPrefixes: []string{"networking.gke.io/", "cloud.google.com/"}, ClassPrefixes: []string{"networking.gke.io/"}, NodePrefix: "gce:",
+		GivesIP:     true,
 		judgeRanges: gcpRanges,
 	},
 	{

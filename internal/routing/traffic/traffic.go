@@ -65,7 +65,7 @@ func (r Request) String() string {
 	}
 	var has []string
 	for _, one := range [][2]string{
-		{"a password of ", r.Password}, {"a certificate of ", r.Certificate}, {"a session at ", withoutSecrets(r.Session)}, {"TLS ", string(r.TLSVersion)},
+		{"a password of ", r.Password}, {"a certificate of ", r.Certificate}, {"a session at ", WithoutSecrets(r.Session)}, {"TLS ", string(r.TLSVersion)},
 	} {
 		if one[1] != "" {
 			has = append(has, one[0]+one[1])
@@ -83,8 +83,8 @@ func (r Request) String() string {
 	return text
 }
 
-// withoutSecrets returns the host of a URL, since its other parts may hold a token.
-func withoutSecrets(url string) string {
+// WithoutSecrets returns the host of a URL, since its other parts may hold a token.
+func WithoutSecrets(url string) string {
 	_, rest, _ := strings.Cut(url, "://")
 	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
 		rest = rest[:end]

@@ -119,18 +119,21 @@ func TestExposure(t *testing.T) {
 			"spec: {engine: Traefik, namespace: ingress, publish: {platform: AWS, scope: External}}\n"
 		records = "---\napiVersion: externaldns.k8s.io/v1alpha1\nkind: DNSEndpoint\nmetadata: {name: extra}\nspec:\n  endpoints:\n"
 	)
+	edge := service("edge/edge", "", balancer, "10.0.0.1")
 	for name, test := range map[string]struct {
 		manifests string
 		ways      []string
 	}{
 		"addresses": {
 			ingress("a/a", "a.example", "10.0.0.1") + ingress("a/b", "b.example", "203.0.113.1") + ingress("a/c", "c.example", "100.64.0.1") +
-				ingress("a/d", "d.example", `"2001:db8::1"`) + ingress("a/e", "e.example", `"fd00::1"`) + ingress("a/f", "f.example", "lb.cloud.example"),
+				ingress("a/d", "d.example", `"2001:db8::1"`) + ingress("a/e", "e.example", `"fd00::1"`) + ingress("a/f", "f.example", "lb.cloud.example") +
+				edge + service("edge/c", "", balancer, "100.64.0.1") + service("edge/e", "", balancer, `"fd00::1"`),
 			[]string{
 				"b.example public 203.0.113.1", "d.example public 2001:db8::1", "f.example unknown lb.cloud.example",
 				"a.example internal 10.0.0.1", "c.example internal 100.64.0.1", "e.example internal fd00::1",
 			},
 		},
+		"a private address alone shows nothing": {ingress("a/a", "a.example", "10.0.0.1"), []string{"a.example unknown 10.0.0.1"}},
 		"a private record does not hide a public controller": {
 			ingress("a/a", "a.example", "203.0.113.1", "portico.dev/target: 10.0.0.1"), []string{"a.example public 203.0.113.1 10.0.0.1"},
 		},
@@ -141,7 +144,7 @@ func TestExposure(t *testing.T) {
 			ingress("a/a", "a.example", "10.0.0.1", "portico.dev/target: 203.0.113.1"), []string{"a.example public 203.0.113.1 10.0.0.1"},
 		},
 		"an alias is what its name is": {
-			ingress("a/a", "a.example", "10.0.0.1") + records + "  - {dnsName: b.example, recordType: CNAME, targets: [a.example]}\n",
+			edge + ingress("a/a", "a.example", "10.0.0.1") + records + "  - {dnsName: b.example, recordType: CNAME, targets: [a.example]}\n",
 			[]string{"a.example internal 10.0.0.1", "b.example internal 10.0.0.1"},
 		},
 		"a loop of aliases ends, and a TXT record is no way in": {
@@ -166,7 +169,7 @@ func TestExposure(t *testing.T) {
 		},
 		"ways with no name": {
 			service("a/a", "", "type: NodePort", "") + service("a/b", "", "externalIPs: [203.0.113.1]", "") + service("a/c", "", "", "") +
-				ingress("b/d", `""`, "10.0.0.1"),
+				ingress("b/d", `""`, "10.0.0.1") + edge,
 			[]string{"Service/a/b public 203.0.113.1 ExternalIPsUsed@address", "Service/a/a unknown", "* internal 10.0.0.1"},
 		},
 		"source ranges show where they limit": {
@@ -189,15 +192,15 @@ func TestExposure(t *testing.T) {
 			[]string{"a.example public 203.0.113.7 10.0.0.1"},
 		},
 		"a frontend on the LAN does not": {
-			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443"]`) + ingress("a/a", "a.example", "10.0.0.1"),
+			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443"]`) + edge + ingress("a/a", "a.example", "10.0.0.1"),
 			[]string{"a.example internal 10.0.0.1 10.0.0.254"},
 		},
 		"a frontend on every address may": {
-			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443", "0.0.0.0:80"]`) + ingress("a/a", "a.example", "10.0.0.1"),
+			router(`addresses: [10.0.0.254], binds: ["10.0.0.254:443", "0.0.0.0:80"]`) + edge + ingress("a/a", "a.example", "10.0.0.1"),
 			[]string{"a.example unknown 10.0.0.1 10.0.0.254"},
 		},
 		"an Ingress that the Router refuses stays inside": {
-			router(onWAN) + ingress("a/a", "a.example", "10.0.0.1", "haproxy-ingress-proxy.pfsense.org/backend: admin"),
+			router(onWAN) + edge + ingress("a/a", "a.example", "10.0.0.1", "haproxy-ingress-proxy.pfsense.org/backend: admin"),
 			[]string{"a.example internal 10.0.0.1 FrontendRefused@address"},
 		},
 		"a route is marked where its Gateway refuses it": {
@@ -205,11 +208,11 @@ func TestExposure(t *testing.T) {
 				"spec: {gatewayClassName: other, listeners: [{name: http, protocol: HTTP, port: 80, hostname: a.example}]}\n" +
 				"status: {addresses: [{value: 10.0.0.1}]}\n" +
 				"---\napiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: a}\n" +
-				"spec: {parentRefs: [{name: edge}], hostnames: [a.example, b.example]}\n",
+				"spec: {parentRefs: [{name: edge}], hostnames: [a.example, b.example]}\n" + edge,
 			[]string{"a.example internal 10.0.0.1", "b.example internal 10.0.0.1 RouteNotAccepted@controller"},
 		},
 		"a finding marks only the name that it breaks": {
-			service("a/a", "", "", "") + strings.Replace(ingress("a/a", "a.example", "10.0.0.1"), "rules: [",
+			edge + service("a/a", "", "", "") + strings.Replace(ingress("a/a", "a.example", "10.0.0.1"), "rules: [",
 				"rules: [{host: b.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: gone, port: {number: 80}}}}]}}, ", 1),
 			[]string{"a.example internal 10.0.0.1", "b.example internal 10.0.0.1 ServiceMissing@service"},
 		},

@@ -47,6 +47,10 @@ func (e Engine) Model(controller *v1alpha1.IngressController, pod engine.Pod, ob
 		config: pod.ConfigMaps[e.SettingsConfigMap(controller)], flags: pod.Flags(), everywhere: e.Traffic(controller, pod),
 		offloaded: controller.Spec.Publish.TLSAtLoadBalancer, objects: objects, patterns: map[string]*regexp.Regexp{},
 	}
+	objects.Ingresses = slices.Clone(objects.Ingresses)
+	for i, ingress := range objects.Ingresses {
+		objects.Ingresses[i] = WithFlags(ingress, m.flags)
+	}
 	m.servers, m.doubts = BuildServers(slices.DeleteFunc(Parse(m.config, objects), m.drops), false), settingDoubts(m.config)
 	for _, server := range m.servers {
 		for _, location := range server.Locations {

@@ -44,6 +44,7 @@ func (Engine) Installation(command engine.Command, _ map[string]string) (found e
 		found.Watches = append(found.Watches, ownWatch(found.Flags))
 	}
 	if isEnabled(found.Flags, nginxProvider) {
+		found.Flags[nginxProvider] = "true"
 		found.Watches = append(found.Watches, nginx.WatchOf(func(name string) string {
 			return found.Flags[nginxProvider+"."+strings.ReplaceAll(name, "-", "")]
 		}))

@@ -1,0 +1,77 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// Access says who may be able to reach the rule that takes the request, through one entry point.
+type Access struct {
+	Object string `json:"object"`
+	// Via names the controller, where the name has several entry points.
+	Via string `json:"way,omitempty"`
+	topology.Verdict
+
+	Guards []source.Guard `json:"guards,omitempty"`
+}
+
+func (b *branch) access() (all []Access) {
+	for _, claim := range b.chosen() {
+		one := Access{Object: claim.Object.String(), Verdict: b.model.Verdict(claim)}
+		if len(b.matches) == 1 {
+			one.Guards = b.guards(b.matches[0])
+		}
+		all = append(all, one)
+	}
+	return all
+}
+
+func (b *branch) guards(one match) []source.Guard {
+	return b.model.Guards(one.Claim, one.Rule, b.Host, escaped(b.Path))
+}
+
+// describeGuards vouches for a guard only where it is shown to be in force.
+func (b *branch) describeGuards(link *Link, one match) {
+	for _, guard := range b.guards(one) {
+		switch {
+		case guard.InForce == routing.Yes:
+			link.say(Fine, "%s %s", one.Object, effectOf(guard))
+		case guard.InForce == routing.No:
+			link.say(Fine, "%s has the %s, which is not in force: %s", one.Object, guard, guard.Reason)
+		case guard.Unseen == nil || errors.Is(guard.Unseen, source.ErrNotInFiles) || errors.Is(guard.Unseen, topology.ErrUnknownController):
+			link.say(Skipped, "%s has the %s; whether that is in force is not known, since %s", one.Object, guard, guard.Reason)
+		default:
+			link.sees(fmt.Sprintf("whether the %s of %s is in force", guard, one.Object), errors.New(guard.Reason))
+		}
+	}
+}
+
+var effects = map[source.GuardKind]string{
+	source.AllowList:         "lets in only %s",
+	source.DenyList:          "keeps out %s",
+	source.Password:          "asks for a password of %s",
+	source.ClientCertificate: "asks for a client certificate of %s",
+	source.ExternalAuth:      "asks %s about each request",
+	source.AnyOf:             "lets in whoever passes one of: %s",
+}
+
+func effectOf(guard source.Guard) string {
+	if effect := effects[guard.Kind]; effect != "" && len(guard.Values) > 0 {
+		return fmt.Sprintf(effect, strings.Join(guard.Values, ", "))
+	}
+	return "has the " + guard.String()
+}
+
+// balancers returns those that lead to a port on which the request's rule is served.
+func (b *branch) balancers() []*source.Balancer {
+	return slices.DeleteFunc(slices.Clone(b.Balancers), func(balancer *source.Balancer) bool {
+		chosen := b.chosen()
+		return len(chosen) > 0 && !slices.ContainsFunc(chosen, func(claim *topology.Claim) bool { return slices.Contains(claim.Balancers(), balancer) })
+	})
+}

@@ -1,0 +1,102 @@
+package topology
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// ErrUnknownController stands in an Unseen field for what only a controller that is none of the engines can tell.
+var ErrUnknownController = errors.New("Portico has no model of its controller")
+
+// server is a workload with the Ingresses that it serves. Its model is built when it is first asked for.
+type server struct {
+	workload  *routing.Workload
+	ingresses []*networkingv1.Ingress
+	model     func() traffic.Model
+	// doubt is why the model may not be that of the real pods.
+	doubt error
+}
+
+// serverKey has a workload, or else a class whose workload was not found.
+type serverKey struct {
+	workload *routing.Workload
+	class    object.Ref
+}
+
+func (b *builder) addServers(ingress *networkingv1.Ingress, claims map[string]*Claim) {
+	var servers []*server
+	for _, claim := range claims {
+		if servers == nil {
+			servers = b.serversOf(ingress, claim.EntryPoint)
+		}
+		claim.ingress, claim.servers = ingress, servers
+	}
+}
+
+// serversOf returns those of an Ingress. Where no workload is found, ingress-nginx with its defaults stands in, and shows what is asked for.
+func (b *builder) serversOf(ingress *networkingv1.Ingress, entry *source.EntryPoint) (servers []*server) {
+	controller := b.model.Classes.ControllerOf(ingress)
+	for _, workload := range controller.Workloads {
+		servers = append(servers, b.server(serverKey{workload: workload}, workload.Unseen))
+	}
+	if len(servers) == 0 && controller.ReadsNginx() != routing.No {
+		doubt := fmt.Errorf("no workload of ingress-nginx was found that serves it, so %w", ErrUnknownController)
+		if unseen := b.Absent(object.Deployment, ""); entry.WorkloadsUnseen != nil || (unseen != nil && controller.Engine.NativeNginx) {
+			doubt = fmt.Errorf("its controller's flags and settings were not read: %w", cmp.Or(entry.WorkloadsUnseen, unseen))
+		}
+		servers = append(servers, b.server(serverKey{class: entry.Controller}, doubt))
+	}
+	for _, one := range servers {
+		one.ingresses = append(one.ingresses, ingress)
+	}
+	return servers
+}
+
+func (b *builder) server(key serverKey, doubt error) *server {
+	if b.servers[key] != nil {
+		return b.servers[key]
+	}
+	s := &server{workload: key.workload, doubt: doubt}
+	if s.workload == nil {
+		s.workload = routing.NewWorkload(key.class, corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: nginx.Image}}}})
+	}
+	// Whether Services and Secrets exist is judged elsewhere.
+	s.model = sync.OnceValue(func() traffic.Model { return s.workload.Model(traffic.Objects{Ingresses: s.ingresses, Partial: true}) })
+	b.servers[key] = s
+	return s
+}
+
+// Reached returns what the claim's engine makes of a request from a client that passes the guards.
+// known is false unless one engine serves the claim, and its model is sure.
+func (c *Claim) Reached(request traffic.Request) (outcome traffic.Outcome, known bool) {
+	if len(c.servers) != 1 || c.servers[0].doubt != nil {
+		return outcome, false
+	}
+	// The model of an engine that is no ingress-nginx holds for the options that Portico gives it.
+	workload, model := c.servers[0].workload, c.servers[0].model()
+	if model == nil || (workload.Managed == nil && !workload.Engine.NativeNginx) {
+		return outcome, false
+	}
+	outcome = newProbe(model, request).best()
+	return outcome, outcome.Result != traffic.Unknown
+}
+
+// Gives reports whether an outcome is of the claim's Ingress, and has the rule's backend if it has one.
+func (c *Claim) Gives(outcome traffic.Outcome, rule source.Rule) bool {
+	return outcome.Ingress == c.Object.Namespace+"/"+c.Object.Name && (outcome.Backend == "" ||
+		slices.ContainsFunc(rule.Backends, func(to source.Backend) bool {
+			return outcome.Backend == to.Service.Namespace+"/"+to.Service.Name+":"+to.Port
+		}))
+}

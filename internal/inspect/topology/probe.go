@@ -1,0 +1,161 @@
+package topology
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
+	"github.com/portico-k8s/portico/internal/source"
+)
+
+// probe learns who gets in by asking an engine's model about one URL from several clients. It knows no engine's rules.
+type probe struct {
+	model   traffic.Model
+	request traffic.Request
+	// asked is what the rule asks for, and request has those credentials.
+	asked traffic.Guards
+	// strangers are in none of the rule's ranges, and members has an address of each.
+	strangers []netip.Addr
+	members   map[netip.Prefix]netip.Addr
+	doubts    []traffic.Doubt
+}
+
+// outside are the networks from which strangers come.
+var outside = []netip.Prefix{netip.MustParsePrefix("203.0.113.0/24"), netip.MustParsePrefix("2001:db8::/32")}
+
+func newProbe(model traffic.Model, request traffic.Request) *probe {
+	request.Client = outside[0].Addr()
+	p := &probe{model: model, request: request, asked: model.Answer(request).Guards, members: map[netip.Prefix]netip.Addr{}}
+	p.request.Credentials = p.asked.Credentials
+	named := slices.Concat(p.asked.Ranges, model.TrustedProxies())
+	for i, family := range traffic.Everyone {
+		free := slices.Concat(traffic.Subtract(outside[i:i+1], named), traffic.Subtract([]netip.Prefix{family}, named),
+			traffic.Subtract([]netip.Prefix{family}, p.asked.Ranges))
+		if len(free) > 0 {
+			p.strangers = append(p.strangers, free[0].Addr())
+		}
+	}
+	for _, network := range p.asked.Ranges {
+		narrower := slices.DeleteFunc(slices.Clone(p.asked.Ranges), func(other netip.Prefix) bool { return other.Bits() <= network.Bits() })
+		if own := traffic.Subtract([]netip.Prefix{network}, narrower); len(own) > 0 {
+			p.members[network] = own[0].Addr()
+			if network.Bits() == 0 {
+				p.strangers = append(p.strangers, own[0].Addr())
+			}
+		}
+	}
+	return p
+}
+
+func (p *probe) clients() []netip.Addr {
+	all := slices.Clone(p.strangers)
+	for _, network := range p.asked.Ranges {
+		if address, found := p.members[network]; found {
+			all = append(all, address)
+		}
+	}
+	return all
+}
+
+// best returns the outcome for a client that gets in, if any does.
+func (p *probe) best() (outcome traffic.Outcome) {
+	for _, client := range p.clients() {
+		request := p.request
+		request.Client = client
+		if outcome = p.model.Answer(request); cmp.Or(outcome.Likely, outcome.Result) == traffic.Served {
+			break
+		}
+	}
+	return outcome
+}
+
+// answer returns the outcome for a client, and whether it gets in. change may be nil.
+func (p *probe) answer(client netip.Addr, change func(*traffic.Request)) (outcome traffic.Outcome, served bool) {
+	request := p.request
+	if request.Client = client; change != nil {
+		change(&request)
+	}
+	outcome = p.model.Answer(request)
+	p.doubts = appendNew(p.doubts, outcome.Doubts...)
+	return outcome, cmp.Or(outcome.Likely, outcome.Result) == traffic.Served
+}
+
+// refuses reports whether none of the clients gets in, and by which annotation or setting.
+func (p *probe) refuses(clients []netip.Addr, change func(*traffic.Request)) (by string, all bool) {
+	for _, client := range clients {
+		outcome, served := p.answer(client, change)
+		if served {
+			return "", false
+		}
+		by = cmp.Or(by, outcome.Cause)
+	}
+	return by, true
+}
+
+// serves reports whether anyone gets in.
+func (p *probe) serves() bool {
+	_, nobody := p.refuses(p.clients(), nil)
+	return !nobody
+}
+
+// guards returns those that keep someone out.
+func (p *probe) guards() (guards []source.Guard) {
+	guards = p.lists(nil)
+	alternatives := p.lists(func(request *traffic.Request) { request.Password, request.Session = "", "" })
+	for _, one := range []struct {
+		kind  source.GuardKind
+		value string
+		drop  func(*traffic.Request)
+	}{
+		{source.ClientCertificate, p.asked.Certificate, func(request *traffic.Request) { request.Certificate = "" }},
+		{source.Password, p.asked.Password, func(request *traffic.Request) { request.Password = "" }},
+		{source.ExternalAuth, traffic.WithoutSecrets(p.asked.Session), func(request *traffic.Request) { request.Session = "" }},
+	} {
+		guard := source.Guard{Kind: one.kind, Values: []string{one.value}, InForce: routing.Yes}
+		if by, needed := p.refuses(p.clients(), one.drop); one.value != "" && needed {
+			guard.By, guards = by, append(guards, guard)
+		} else if one.value != "" && one.kind != source.ClientCertificate {
+			alternatives = append(alternatives, guard)
+		}
+	}
+	if has(guards, source.Password) || has(guards, source.ExternalAuth) || p.asked.Password+p.asked.Session == "" {
+		return guards
+	}
+	if _, closed := p.refuses(p.strangers, func(request *traffic.Request) { request.Password, request.Session = "", "" }); closed {
+		either := source.Guard{Kind: source.AnyOf, InForce: routing.Yes}
+		for _, guard := range alternatives {
+			either.Values = append(either.Values, guard.String())
+		}
+		guards = append(guards, either)
+	}
+	return guards
+}
+
+// lists sorts the rule's ranges into those that get in and those that do not.
+func (p *probe) lists(change func(*traffic.Request)) (guards []source.Guard) {
+	allow, deny := source.Guard{Kind: source.AllowList, InForce: routing.Yes}, source.Guard{Kind: source.DenyList, InForce: routing.Yes}
+	for _, network := range p.asked.Ranges {
+		address, found := p.members[network]
+		if !found {
+			allow.Values = appendNew(allow.Values, network.String()) // Narrower ones fill it, and those that are refused show in deny.
+		} else if outcome, served := p.answer(address, change); served {
+			allow.Values = appendNew(allow.Values, network.String())
+		} else {
+			deny.Values, deny.By = appendNew(deny.Values, network.String()), outcome.Cause
+		}
+	}
+	var closed bool
+	if allow.By, closed = p.refuses(p.strangers, change); closed && len(allow.Values) > 0 {
+		guards = append(guards, allow)
+	}
+	if len(deny.Values) > 0 && (len(guards) > 0 || !closed) {
+		guards = append(guards, deny)
+	}
+	return guards
+}
+
+func has(guards []source.Guard, kind source.GuardKind) bool {
+	return slices.ContainsFunc(guards, func(guard source.Guard) bool { return guard.Kind == kind })
+}
