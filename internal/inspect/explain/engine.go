@@ -36,12 +36,12 @@ func (b *branch) byEngine(matches []match) []match {
 	var fitting []match
 	for _, claim := range b.claims {
 		for _, rule := range claim.Rules {
-			if one := (match{Claim: claim, Rule: rule}); claim.Gives(outcome, rule) && !slices.ContainsFunc(rule.Backends, isMissing) {
+			if one := (match{Claim: claim, Rule: rule, reached: true}); claim.Gives(outcome, rule) && !slices.ContainsFunc(rule.Backends, isMissing) {
 				fitting = append(fitting, one)
 			}
 		}
 	}
-	if taking := slices.DeleteFunc(slices.Clone(fitting), func(one match) bool { may, _ := b.reaches(one); return !may }); len(taking) > 0 || outcome.Backend == "" {
+	if taking := slices.DeleteFunc(slices.Clone(fitting), func(one match) bool { return len(b.reach(one)) == 0 }); len(taking) > 0 || outcome.Backend == "" {
 		fitting = taking
 	}
 	if len(fitting) == 0 {
