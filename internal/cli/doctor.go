@@ -91,7 +91,7 @@ func parseSuppression(ignore []string, strict bool) (doctor.Suppression, error) 
 }
 
 func (in *input) requireObjects(paths []string) error {
-	if files := in.store.Files(); files != nil && len(files.Objects)+len(files.Errors) == 0 {
+	if files := in.store.Files(); files != nil && len(files.Objects)+len(files.Errors)+len(files.Unread) == 0 {
 		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(paths, ", "))
 	}
 	return nil
@@ -127,7 +127,7 @@ func (in *input) source(ctx context.Context) doctor.Source {
 	from := doctor.Source{Store: in.store, Review: in.review, PreviewsErr: in.configErr}
 	if files := in.store.Files(); files != nil {
 		// doctor judges the status that a manifest holds, as in a dump of a cluster, and not the one in the state folder.
-		from.Store, from.FromFiles = store.OfFiles(&store.Files{Set: files.Set, Client: files.Client}, in.store.Namespace()), true
+		from.Store, from.FromFiles = store.OfFiles(files.AsWritten(), in.store.Namespace()), true
 	}
 	for _, one := range in.previews(ctx) {
 		from.Previews = append(from.Previews, doctor.Preview{
@@ -140,15 +140,18 @@ func (in *input) source(ctx context.Context) doctor.Source {
 
 type doctorView struct{ doctor.Report }
 
-func (v doctorView) verdict() exitStatus { return statusOf(len(v.NotChecked) > 0, len(v.Findings) > 0) }
+func (v doctorView) verdict() exitStatus { return statusOf(v.CouldNotTell(), len(v.Findings) > 0) }
 
 func (v doctorView) text(out *strings.Builder) {
+	if !v.Waived() {
+		writeUnread(out, v.NotRead)
+	}
 	counts := map[reconcile.Severity]int{}
 	for _, finding := range v.Findings {
 		counts[finding.Severity]++
 		fmt.Fprintf(out, "%s %s  %s", finding.Severity, finding.Code, printable(finding.Object))
 		if finding.File != "" {
-			fmt.Fprintf(out, "  (%s)", printable(finding.File))
+			fmt.Fprintf(out, "  (%s)", position(finding.File, finding.Line))
 		}
 		fmt.Fprintf(out, "\n  cause: %s\n  fix:   %s\n\n", printable(finding.Cause), printable(finding.Fix))
 	}

@@ -15,6 +15,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/kube/gitops"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/migrate"
@@ -48,7 +49,12 @@ func (f *inputFlags) importStore(cmd *cobra.Command, prepare func(*manifest.Obje
 		}
 		return store.OfCluster(cluster), nil
 	}
-	set := manifest.Read(f.paths, cmd.InOrStdin())
+	options, err := f.reading.options(f.paths)
+	if err != nil {
+		return nil, err
+	}
+	options.AllowUnread = true // An import names each object that it misses.
+	set := gitops.Read(options, cmd.InOrStdin())
 	for i := range set.Objects {
 		if err := prepare(&set.Objects[i]); err != nil {
 			set.Errors = append(set.Errors, err)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -125,10 +126,10 @@ func (f *inputFlags) openCluster(ctx context.Context) (*input, error) {
 	return opened, nil
 }
 
-// notes names the files that are empty.
+// notes names the files that are empty, and counts those that were passed over.
 func (in *input) notes() []string {
 	if files := in.store.Files(); files != nil {
-		return files.EmptyFiles.Notes()
+		return slices.Concat(files.EmptyFiles.Notes(), passedOver(files.Set))
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func namesCommand() *cobra.Command {
 		Example: "  portico names\n  portico names -f examples/homelab -o json",
 	}, func(ctx context.Context, opened *input) (report, error) {
 		result := namesOf(opened.previews(ctx))
-		result.Notes = opened.notes()
+		result.Names, result.Notes = append(result.Names, opened.inferredNames()...), opened.notes()
 		return result, opened.noTargets
 	})
 }

@@ -61,7 +61,7 @@ func (c *checker) checkClass(ingress *networkingv1.Ingress) {
 		other := classes.Managed(controller.NotWatchedBy)
 		c.find(IngressNotWatched, ref, "the IngressController %s serves only %s", other.Managed.Name, routing.NamespaceLimit(other.Serving))
 	case controller.Class != nil || (byAnnotation && hasAddress):
-	case c.fromFiles && (len(classes.IngressClasses) == 0 || byAnnotation): // Files that have one IngressClass are taken to have all.
+	case c.fromFiles && (len(classes.IngressClasses) == 0 || byAnnotation || c.isPartial("")): // Files that have one IngressClass are taken to have all.
 		c.skip(elsewhere)
 	case controller.ClassName != "":
 		c.find(IngressClassMissing, ref, "there is no IngressClass %q", controller.ClassName)

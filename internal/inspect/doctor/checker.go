@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 
 // gapsPerCheck keeps a report short when, say, each of a thousand Secrets is forbidden.
 const gapsPerCheck = 10
+
+// maxCause is the most characters in the cause of a gap.
+const maxCause = 600
 
 // elsewhere is the cause of each check that files cannot settle.
 var elsewhere = source.ErrNotInFiles.Error()
@@ -46,7 +50,11 @@ func (c *checker) findWithFix(topic Topic, code Code, ref object.Ref, fix, cause
 }
 
 func (c *checker) record(ref object.Ref, finding Finding) {
-	finding.File = c.files[ref]
+	if c.RestsOnUnknown(ref, finding) {
+		c.skip("some values are unknown, so what rests on them is not judged")
+		return
+	}
+	finding.File, finding.Line = c.files[ref], c.read.lines[ref]
 	if c.suppresses(finding.Code, ref) {
 		c.report.Ignored = append(c.report.Ignored, finding)
 	} else {
@@ -113,6 +121,10 @@ func (c *checker) isPlaceholder(text string) bool {
 
 // miss records a gap, unless all that the check could have found on the object is suppressed.
 func (c *checker) miss(ref object.Ref, cause string) {
+	if c.read.repeats(cause) {
+		c.skip("what is broken or was not read may hold more")
+		return
+	}
 	if !slices.ContainsFunc(c.check.codes, func(entry Entry) bool { return !c.suppresses(entry.Code, ref) }) {
 		return
 	}
@@ -120,7 +132,7 @@ func (c *checker) miss(ref object.Ref, cause string) {
 		cause = "more that could not be read is left out here"
 	}
 	c.gaps[cause] = true
-	c.report.NotChecked = withGap(c.report.NotChecked, c.check.name, strings.ReplaceAll(cause, "\n", "; "))
+	c.report.NotChecked = withGap(c.report.NotChecked, c.check.name, cause)
 }
 
 // skip records what the input cannot tell.
@@ -129,6 +141,10 @@ func (c *checker) skip(cause string) {
 }
 
 func withGap(gaps []Gap, check Check, cause string) []Gap {
+	cause = strings.ReplaceAll(cause, "\n", "; ")
+	if short := fmt.Sprintf("%.*s", maxCause, cause); short != cause {
+		cause = short + "..."
+	}
 	i := slices.IndexFunc(gaps, func(gap Gap) bool { return gap.Cause == cause })
 	if i < 0 {
 		return append(gaps, Gap{[]Check{check}, cause})

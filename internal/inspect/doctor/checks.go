@@ -12,6 +12,7 @@ import (
 
 // checks is the table of checks. They run in this order, and findings of one severity are shown in it.
 var checks = []*check{
+	&filesCheck,
 	&policiesCheck,
 	&servicesCheck,
 	&announcementsCheck,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/remote/redact"
@@ -23,7 +24,9 @@ type Report struct {
 	NotChecked []Gap `json:"notChecked"`
 	// Skipped is what the input cannot tell by its nature, such as ready endpoints in files, or for want of an optional right.
 	Skipped []Gap `json:"skipped"`
-	// Notes name the files that are empty.
+	// NotRead is what the files ask for and do not hold. One gap stands for all of it: in Skipped if it is waived, or else in NotChecked.
+	NotRead []*manifest.Unread `json:"notRead,omitempty"`
+	// Notes name the files that are empty, and count those that were passed over.
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -34,6 +37,7 @@ type Finding struct {
 	Object   string             `json:"object"`
 	// File is the object's manifest, if it has one.
 	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
 	Cause string `json:"cause"`
 	Fix   string `json:"fix"`
 	Topic Topic  `json:"-"`
@@ -94,7 +98,7 @@ func ordered(findings []Finding) []Finding {
 			bySeverity := slices.Index(reconcile.Severities, a.Severity) - slices.Index(reconcile.Severities, b.Severity)
 			return cmp.Or(bySeverity, a.Code.position()-b.Code.position())
 		}
-		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Cause, b.Cause))
+		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Cause, b.Cause))
 	})
 	return slices.Compact(findings)
 }

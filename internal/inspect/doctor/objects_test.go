@@ -289,7 +289,7 @@ func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {
 
 	// The Service may be in the broken document, and what can be read is still judged.
 	report := diagnose(t, asFiles(edit(t, misspelt, "externalIPs: []", "externalIPs: [192.0.2.1]")+"---\ncut off"), doctor.Suppression{})
-	want(t, report, "ExternalIPsUsed", "is the file cut off?")
+	want(t, report, "is the file cut off?", "ExternalIPsUsed")
 }
 
 func TestAccessControlsComeFirst(t *testing.T) {

@@ -15,7 +15,6 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	policyplan "github.com/portico-k8s/portico/internal/policy/plan"
@@ -43,7 +42,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.readCorefiles(ctx, from)
 	s.readNetwork(ctx, from)
 	if s.fromFiles {
-		s.noteFiles(from.Store.Files().Objects)
+		s.noteFiles(from.Store.Files().Set)
 	} else {
 		s.readOperators(ctx, from)
 	}
@@ -101,16 +100,6 @@ func (s *Snapshot) noteIgnores(kind object.Kind, item metav1.Object) {
 	}
 }
 
-func (s *Snapshot) noteFiles(objects []manifest.Object) {
-	for _, written := range objects {
-		file := written.File
-		if file == manifest.StdinName {
-			file = ""
-		}
-		s.files[object.Ref{Kind: object.Kind(written.GVK.Kind), Namespace: written.Namespace, Name: written.Name}] = file
-	}
-}
-
 // takePreviews counts the DNSTargets as unknown if there are some, and they could not be previewed.
 func (s *Snapshot) takePreviews(from Source) {
 	targets := s.lists[object.DNSTarget]
@@ -140,6 +129,7 @@ func (s *Snapshot) readAudit(ctx context.Context, objects *store.Store, extra []
 
 func (s *Snapshot) build() *topology.Model {
 	input := topology.Input{FromFiles: s.fromFiles, Objects: s.objects(), Unseen: s.Unseen, ConfigMap: s.configMap, Leaf: s.leaf}
+	input.Partial = s.isPartial
 	input.Implied = func(namespace object.Ref) bool {
 		_, written := s.files[namespace]
 		return s.fromFiles && !written

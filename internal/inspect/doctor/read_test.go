@@ -30,7 +30,7 @@ spec: {parentRefs: [{name: edge, namespace: net}], hostnames: [app.home.example]
 
 func TestAMisspeltKindIsReported(t *testing.T) {
 	report := diagnose(t, asFiles(edit(t, selective, "kind: HTTPRoute", "kind: httproute")), doctor.Suppression{OptionalRights: true})
-	want(t, report, "? routes: standard input: httproute/shop/app: gateway.networking.k8s.io/v1 has no such kind; write HTTPRoute")
+	want(t, report, "ManifestBroken httproute/shop/app: gateway.networking.k8s.io/v1 has no such kind; write HTTPRoute")
 }
 
 func TestAListenersSelectorNeedsTheNamespace(t *testing.T) {

@@ -55,6 +55,7 @@ type Snapshot struct {
 	fromFiles bool
 	// files holds the manifest of each object. It is empty for one from standard input.
 	files map[object.Ref]string
+	read  filesRead
 	// ignores holds each object's IgnoreAnnotation.
 	ignores map[object.Ref]string
 

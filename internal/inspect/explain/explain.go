@@ -124,6 +124,7 @@ func (t *trace) claimLink() *Link {
 	link := newLink(topology.StepClaim)
 	claiming := kinds.Where(func(kind *source.Kind) bool { return kind.Claim != nil && kind.Inspect != nil })
 	t.seesKinds(link, claiming)
+	t.seesUnread(link)
 	if t.claimed == nil {
 		switch {
 		case link.State != Unknown:

@@ -25,6 +25,7 @@ func Build(model *topology.Model, report doctor.Report) *Map {
 	for _, way := range model.Ways() {
 		entries = append(entries, b.entry(way))
 	}
+	entries = append(entries, b.inferred(report.NotRead)...)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Exposure.Compare(b.Exposure) })
 	return &Map{Entries: entries, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped, Notes: report.Notes}
 }

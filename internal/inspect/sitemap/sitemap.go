@@ -32,6 +32,8 @@ type Entry struct {
 	// Name is empty for a Service or a controller that no name leads to.
 	Name   string `json:"name"`
 	Object string `json:"object"`
+	// Inferred says that only the values of a chart that was not rendered give the name.
+	Inferred bool `json:"inferred,omitempty"`
 	topology.Verdict
 
 	DNS           []Record   `json:"dns"`

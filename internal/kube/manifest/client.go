@@ -25,11 +25,27 @@ type Client struct {
 	kinds []schema.GroupKind
 	// incomplete, when set, is why an object that is not here may exist all the same.
 	incomplete error
+	// conflicts are the errors that bear on one object each.
+	conflicts []*Error
 }
 
 // NewClient indexes a Set.
 func NewClient(set Set, scheme *runtime.Scheme) *Client {
-	c := &Client{scheme: scheme, byKind: map[schema.GroupKind][]Object{}, incomplete: errors.Join(set.Errors...)}
+	c := &Client{scheme: scheme, byKind: map[schema.GroupKind][]Object{}}
+	var failures []error
+	for _, err := range set.Errors {
+		if fault, is := errors.AsType[*Error](err); is && fault.First != "" {
+			c.conflicts = append(c.conflicts, fault)
+		} else {
+			failures = append(failures, err)
+		}
+	}
+	for _, unread := range set.Unread {
+		if !set.Waived && !set.asWritten {
+			failures = append(failures, unread)
+		}
+	}
+	c.incomplete = Join(failures...)
 	for _, object := range set.Objects {
 		kind := object.GVK.GroupKind()
 		if c.byKind[kind] == nil {
@@ -65,9 +81,20 @@ func (c *Client) ofKind(kind schema.GroupVersionKind, versions ...string) iter.S
 	}
 }
 
+// failuresOf returns why the objects of a kind may not be all, or not the right ones.
+func (c *Client) failuresOf(kind schema.GroupVersionKind) []error {
+	failures := []error{c.incomplete}
+	for _, conflict := range c.conflicts {
+		if conflict.kind == kind.GroupKind() {
+			failures = append(failures, conflict)
+		}
+	}
+	return failures
+}
+
 // OfKind returns the objects of a kind that are written in one of these versions, and why there may be more.
 func (c *Client) OfKind(kind schema.GroupVersionKind, versions []string) (objects []Object, incomplete error) {
-	failures := []error{c.incomplete}
+	failures := c.failuresOf(kind)
 	for object, err := range c.ofKind(kind, versions...) {
 		if err != nil {
 			failures = append(failures, err)
@@ -75,7 +102,7 @@ func (c *Client) OfKind(kind schema.GroupVersionKind, versions []string) (object
 			objects = append(objects, *object)
 		}
 	}
-	return objects, errors.Join(failures...)
+	return objects, Join(failures...)
 }
 
 // Get implements client.Reader. While a file is broken, no object is reported as not found.
@@ -116,7 +143,7 @@ func (c *Client) List(_ context.Context, list client.ObjectList, options ...clie
 		return err
 	}
 	var items []runtime.Object
-	failures := []error{c.incomplete}
+	failures := c.failuresOf(kind)
 	for object, err := range c.ofKind(kind, kind.Version) {
 		if wanted.Namespace != "" && object.Namespace != wanted.Namespace {
 			continue
@@ -131,5 +158,5 @@ func (c *Client) List(_ context.Context, list client.ObjectList, options ...clie
 			items = append(items, item)
 		}
 	}
-	return errors.Join(append(failures, meta.SetList(list, items))...)
+	return Join(append(failures, meta.SetList(list, items))...)
 }

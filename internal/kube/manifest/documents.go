@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"regexp"
+	"strconv"
 	"strings"
 
 	kjson "sigs.k8s.io/json"
@@ -19,6 +20,12 @@ type document struct {
 	line  int
 	value any
 	err   error
+}
+
+// errorIn takes the line from the error's text, which begins with it.
+func (d document) errorIn(file string) error {
+	line, _ := strconv.Atoi(strings.TrimPrefix(lineNumber.FindString(d.err.Error()), "line "))
+	return &Error{File: file, Line: max(line, 1), Err: d.err}
 }
 
 var (

@@ -2,8 +2,8 @@ package manifest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,8 +24,10 @@ func (l location) inItem(index int) location {
 }
 
 func (l location) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s: line %d%s: %w", l.file, l.line, l.item, fmt.Errorf(format, args...))
+	return &Error{File: l.file, Line: l.line, Err: fmt.Errorf("line %d%s: %w", l.line, l.item, fmt.Errorf(format, args...))}
 }
+
+var errNoKind = errors.New("has no kind; add it, or check whether the file is cut off")
 
 // addDocument adds the objects of a top-level value, and skips one that is not meant for a cluster.
 func (r *reader) addDocument(at location, value any) {
@@ -46,33 +48,18 @@ func (r *reader) addDocument(at location, value any) {
 	}
 }
 
-// meantAsObject tells an object, whole or damaged, from the other YAML that lives beside manifests.
-func meantAsObject(content map[string]any) bool {
-	has := func(key string) bool { _, found := content[key]; return found }
-	head := unstructured.Unstructured{Object: content}
-	kind, group := head.GetKind(), head.GroupVersionKind().Group
-	switch {
-	case strings.HasSuffix(group, ".config.k8s.io"), group == "kind.x-k8s.io":
-		return false // The settings of kustomize, the kubelet, kind and the like.
-	case !has("metadata") && !has("spec") && !isOurs(head.GroupVersionKind()) &&
-		(kind == "Kustomization" || kind == "Config" || strings.HasSuffix(kind, "Configuration")):
-		return false // A kustomization without apiVersion, a kubeconfig, kubeadm's settings.
-	case !has("kind") && has("name") && has("version"):
-		return false // Chart.yaml, which has an apiVersion.
-	}
-	return slices.ContainsFunc([]string{"apiVersion", "kind", "metadata", "spec"}, has)
-}
-
 func (r *reader) addObject(at location, content map[string]any) {
 	head := unstructured.Unstructured{Object: content}
-	object := Object{File: at.file, GVK: head.GroupVersionKind(), Namespace: head.GetNamespace(), Name: head.GetName()}
+	object := Object{File: at.file, Line: at.line, GVK: head.GroupVersionKind(), Namespace: head.GetNamespace(), Name: head.GetName()}
 	_, hasItems := content["items"]
 	namespace, _, _ := unstructured.NestedFieldNoCopy(content, "metadata", "namespace") // Bad metadata has no name either.
 	_, namespaceIsText := namespace.(string)
 	label := strings.TrimSpace(head.GetKind() + " " + object.Name)
 	switch {
+	case IsEncrypted(head.GetKind()):
+		r.set.Unread = append(r.set.Unread, &Unread{What: "a manifest", File: at.file, Line: at.line, Cause: Encrypted, Supply: "sops decrypt " + Quote(at.file)})
 	case head.GetKind() == "":
-		r.fail(at.errorf("%s has no kind; add it, or check whether the file is cut off", strings.TrimSpace("object "+object.Name)))
+		r.fail(at.errorf("%s %w", strings.TrimSpace("object "+object.Name), errNoKind))
 	case object.GVK.Version == "":
 		r.fail(at.errorf("%s needs an apiVersion, such as v1 or networking.k8s.io/v1", label))
 	case object.GVK.Kind == "List" || hasItems && object.Name == "" && strings.HasSuffix(object.GVK.Kind, "List"):
@@ -82,24 +69,31 @@ func (r *reader) addObject(at location, content map[string]any) {
 	case namespace != nil && !namespaceIsText:
 		r.fail(object.Errorf("metadata.namespace must be a string; quote it"))
 	default:
-		if err := complete(&object, content); err != nil {
+		var err error
+		if object.JSON, err = json.Marshal(content); err != nil {
 			r.fail(object.Errorf("%w", err))
 			return
 		}
 		object.setNamespace()
-		r.add(object)
+		r.set.Objects = append(r.set.Objects, object)
 	}
 }
 
-// complete gives object its JSON, after admitting it if its kind is Portico's.
-func complete(object *Object, content map[string]any) (err error) {
-	if isOurs(object.GVK) {
-		err = admit(object.GVK, content)
-	} else {
-		err = checkSpelling(object.GVK)
+// complete checks the object's kind, and admits it if that is Portico's and all of its values are known.
+func (o *Object) complete() (err error) {
+	if o.isEncrypted() {
+		o.Doubt = Encrypted
 	}
-	if err == nil {
-		object.JSON, err = json.Marshal(content)
+	if !isOurs(o.GVK) {
+		return checkSpelling(o.GVK)
+	}
+	if o.Unknown() != nil {
+		_, err = schemaOf(o.GVK)
+		return err
+	}
+	content := o.Content()
+	if err = admit(o.GVK, content); err == nil {
+		o.JSON, err = json.Marshal(content)
 	}
 	return err
 }

@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,12 +38,18 @@ type File struct {
 	// Stream says that it can be read only once, and so cannot change.
 	Stream bool
 	Err    error
+	// Named says that the user gave it, rather than its folder.
+	Named bool
+	// Dangling is a link to nowhere, and InChart a file below a Helm chart's templates.
+	Dangling, InChart bool
 }
 
 // Scanner reads the same paths any number of times. Standard input and pipes keep what they gave at first.
 type Scanner struct {
 	Paths []string
 	Stdin io.Reader
+	// Exclude leaves out what is found in folders.
+	Exclude Globs
 
 	streams map[string]File
 }
@@ -53,7 +57,7 @@ type Scanner struct {
 // Scan yields the files that Read describes, in order, and parses none.
 func (s *Scanner) Scan() iter.Seq[File] {
 	return func(yield func(File) bool) {
-		for _, found := range findFiles(s.Paths) {
+		for _, found := range findFiles(s.Paths, s.Exclude) {
 			if !yield(s.read(found)) {
 				return
 			}
@@ -75,8 +79,8 @@ func (s *Scanner) read(found file) File {
 	return read
 }
 
-// text returns the content as UTF-8.
-func (f File) text() (string, error) {
+// Text returns the content as UTF-8.
+func (f File) Text() (string, error) {
 	if f.Err != nil {
 		return "", fmt.Errorf("%s: %w", f.Path, f.Err)
 	}
@@ -91,15 +95,17 @@ func (f File) text() (string, error) {
 type file struct {
 	path   string
 	stream bool
+
+	named, dangling, inChart bool
 	// emptyFolder is set for a named folder that has no manifests.
 	emptyFolder fs.FileInfo
 	err         error
 }
 
 func (f file) read(stdin io.Reader) File {
-	read := File{Path: f.path, Stream: f.stream, Err: f.err}
+	read := File{Path: f.path, Stream: f.stream, Err: f.err, Named: f.named, Dangling: f.dangling, InChart: f.inChart}
 	switch {
-	case f.err != nil:
+	case f.err != nil, f.dangling:
 	case f.emptyFolder != nil:
 		read.Modified = f.emptyFolder.ModTime()
 	case f.path == stdinPath:
@@ -151,95 +157,4 @@ func readAll(from io.Reader, expected int64) (string, error) {
 		return "", err
 	}
 	return content.String(), nil
-}
-
-// findFiles lists each file once, however many names and links lead to it.
-func findFiles(paths []string) []file {
-	search := search{seen: map[string]bool{}}
-	for _, output := range []*os.File{os.Stdout, os.Stderr} {
-		if info, err := output.Stat(); err == nil {
-			search.outputs = append(search.outputs, info)
-		}
-	}
-	for _, path := range paths {
-		if path != stdinPath {
-			search.visit(path, true)
-		} else if search.first(stdinPath) {
-			search.found = append(search.found, file{path: stdinPath, stream: true})
-		}
-	}
-	return search.found
-}
-
-type search struct {
-	found []file
-	seen  map[string]bool
-	// repeats counts the paths that led to something seen before.
-	repeats int
-	// outputs are the process's own, which a shell may have sent into a folder that is searched.
-	outputs []fs.FileInfo
-}
-
-func (s *search) first(key string) bool {
-	seen := s.seen[key]
-	s.seen[key] = true
-	return !seen
-}
-
-// visit adds what is at path. named says that the user gave it, rather than its folder.
-func (s *search) visit(path string, named bool) {
-	// A link to nowhere is an error whatever its name: it may have led to a folder of manifests.
-	info, err := os.Stat(path)
-	if err == nil && !named && !info.IsDir() && !s.isManifest(path, info) {
-		return
-	}
-	if !s.first(realPath(path)) {
-		s.repeats++
-		return
-	}
-	switch {
-	case err != nil:
-		s.found = append(s.found, file{path: path, err: err})
-	case info.IsDir():
-		before := len(s.found) + s.repeats
-		s.visitFolder(path)
-		if named && len(s.found)+s.repeats == before {
-			s.found = append(s.found, file{path: path, emptyFolder: info})
-		}
-	case info.Size() > MaxFileSize:
-		s.found = append(s.found, file{path: path, err: errTooLarge})
-	case info.Mode().IsRegular() || named: // The shell's <(...) names a pipe.
-		s.found = append(s.found, file{path: path, stream: !info.Mode().IsRegular()})
-	default:
-		s.found = append(s.found, file{path: path, err: errors.New("not a regular file; move it out of the folder")})
-	}
-}
-
-func (s *search) isManifest(path string, info fs.FileInfo) bool {
-	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) &&
-		!slices.ContainsFunc(s.outputs, func(output fs.FileInfo) bool { return os.SameFile(output, info) })
-}
-
-func (s *search) visitFolder(path string) {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		s.found = append(s.found, file{path: path, err: err})
-	}
-	for _, entry := range entries {
-		// Editors' leftovers are hidden or have another ending; a mounted ConfigMap's ..data is hidden.
-		if !strings.HasPrefix(entry.Name(), ".") {
-			s.visit(filepath.Join(path, entry.Name()), false)
-		}
-	}
-}
-
-// realPath resolves as much of path as it can: pipes and missing files have no real path.
-func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

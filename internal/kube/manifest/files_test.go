@@ -65,8 +65,8 @@ func TestWhatCannotBeReadIsAnError(t *testing.T) {
 	write(t, "good.yaml", service("a"))
 	write(t, "huge.yaml", "")
 	must(t, os.Truncate("huge.yaml", manifest.MaxFileSize+1))
-	must(t, os.Symlink("gone", "apps"))
-	expect(t, read(".", "absent", "-"), "a",
+	must(t, os.Symlink("gone", ".apps"))
+	expect(t, read(".apps", ".", "absent", "-"), "a",
 		"apps: no such file", "huge.yaml: larger than 256 MiB", "absent: no such file", "standard input: not available")
 }
 

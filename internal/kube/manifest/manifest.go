@@ -3,9 +3,9 @@
 package manifest
 
 import (
-	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -17,6 +17,21 @@ type Set struct {
 	Errors  []error
 	// Empty names the files that have nothing but white space, comments and ---.
 	Empty []string
+	// Unread makes Objects incomplete too, unless the user has Waived it.
+	Unread []*Unread
+	Waived bool
+	// Passed names the files that are no manifests, and Unlisted the manifests that kustomizations leave out.
+	Passed, Unlisted []string
+	// Doubtful says that a file which was passed over may stand for manifests: it is a template, or a link to nowhere.
+	Doubtful bool
+
+	asWritten bool
+}
+
+// Add appends the objects, errors and so on of another set, and compares none.
+func (s *Set) Add(other Set) {
+	s.Objects, s.Errors, s.Unread = append(s.Objects, other.Objects...), append(s.Errors, other.Errors...), append(s.Unread, other.Unread...)
+	s.Empty, s.Passed, s.Unlisted = append(s.Empty, other.Empty...), append(s.Passed, other.Passed...), append(s.Unlisted, other.Unlisted...)
 }
 
 // Read returns the objects in files and folders, in order. The path "-" stands for stdin.
@@ -34,26 +49,47 @@ func Read(paths []string, stdin io.Reader) Set {
 // ReadText returns the text of one file, or of stdin for "-", and the name that messages give it.
 func ReadText(path string, stdin io.Reader) (name, text string, err error) {
 	read := file{path: path}.read(stdin)
-	text, err = read.text()
+	text, err = read.Text()
 	return read.Path, text, err
 }
 
 // Parse returns the objects in the file.
-func (f File) Parse() Set {
-	text, err := f.text()
-	if err != nil {
+func (f File) Parse() Set { return f.Written().Admit() }
+
+// Written returns the objects in the file before Admit. A file that was found in a folder, and is no manifest, is passed over.
+func (f File) Written() Set {
+	passed := Set{Passed: []string{f.Path}}
+	text, err := f.Text()
+	switch {
+	case f.Dangling:
+		passed.Doubtful = true
+		return passed
+	case err != nil:
 		return Set{Errors: []error{err}}
+	case f.InChart && strings.Contains(text, "{{"):
+		return passed
 	}
-	return Parse(f.Path, text)
+	set := written(f.Path, text)
+	switch {
+	case f.Named || f.IsKustomization() || len(set.Empty)+len(set.Unread) > 0:
+	case len(set.Objects)+len(set.Errors) == 0 || isForeign(text, set):
+		return passed
+	case isTemplate(text, set):
+		passed.Doubtful = true
+		return passed
+	}
+	return set
 }
 
 // Parse returns the objects in what ReadText returned.
-func Parse(name, text string) Set {
-	reader, empty := reader{defined: map[identity]int{}}, true
+func Parse(name, text string) Set { return written(name, text).Admit() }
+
+func written(name, text string) Set {
+	reader, empty := reader{}, true
 	for document := range documents(text) {
 		empty = empty && document.err == nil && document.value == nil
 		if document.err != nil {
-			reader.fail(fmt.Errorf("%s: %w", name, document.err))
+			reader.fail(document.errorIn(name))
 			continue
 		}
 		reader.addDocument(location{file: name, line: document.line}, document.value)
@@ -64,12 +100,41 @@ func Parse(name, text string) Set {
 	return reader.set
 }
 
+// Values returns the documents of any YAML or JSON in JSON's types, without the empty ones.
+func Values(name, text string) (values []any, err error) {
+	for document := range documents(text) {
+		if document.err != nil {
+			return nil, document.errorIn(name)
+		}
+		if document.value != nil {
+			values = append(values, document.value)
+		}
+	}
+	return values, nil
+}
+
+// Admit does to the objects what applying them would: it checks, defaults and compares them.
+func (s Set) Admit() Set {
+	reader := reader{set: s, defined: map[identity]int{}}
+	reader.set.Objects, reader.set.Errors = nil, slices.Clone(s.Errors)
+	for _, object := range s.Objects {
+		if err := object.complete(); err != nil {
+			reader.fail(object.Errorf("%w", err))
+		} else {
+			reader.add(object)
+		}
+	}
+	return reader.set
+}
+
 // Merge joins the sets of several files. An object of an outdated set counts only if no other set defines it.
 func Merge(current, outdated []Set) Set {
 	reader := reader{defined: map[identity]int{}}
 	for i, set := range slices.Concat(current, outdated) {
-		reader.set.Errors, reader.set.Empty = append(reader.set.Errors, set.Errors...), append(reader.set.Empty, set.Empty...)
-		for _, object := range set.Objects {
+		objects := set.Objects
+		set.Objects = nil
+		reader.set.Add(set)
+		for _, object := range objects {
 			if _, repeated := reader.defined[object.identity()]; i < len(current) || !repeated {
 				reader.add(object)
 			}
@@ -104,8 +169,10 @@ func (r *reader) add(object Object) {
 		return
 	}
 	switch first := &r.set.Objects[index]; {
-	case !first.sameAs(object):
-		r.fail(object.Errorf("already defined in %s with different content; remove or rename one of them", first.File))
+	case !first.SameAs(object):
+		conflict := object.errorf("already defined in %s with different content; remove or rename one of them", first.File)
+		conflict.First, conflict.kind = first.File, id.kind
+		r.fail(conflict)
 	case object.NamespaceOmitted:
 		first.NamespaceOmitted = true // Whichever comes first, a reader may still choose the namespace.
 	}

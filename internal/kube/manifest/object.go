@@ -22,6 +22,8 @@ import (
 type Object struct {
 	// File is the path as the user would write it, or StdinName.
 	File string
+	// Line is where its document begins.
+	Line int
 	GVK  schema.GroupVersionKind
 	// Namespace is where kubectl would put the object, and is empty for a cluster-scoped kind. Name is empty only with generateName.
 	Namespace, Name string
@@ -29,6 +31,27 @@ type Object struct {
 	NamespaceOmitted bool
 	// JSON has the namespace as it was written. Decode corrects it.
 	JSON []byte
+	// Unset are the variables whose placeholders it still has, and Doubt is any other reason why its values are not all known.
+	Unset []string
+	Doubt string
+
+	asWritten bool
+}
+
+// Content returns a fresh copy of the JSON, decoded.
+func (o Object) Content() (content map[string]any) {
+	_ = kjson.UnmarshalCaseSensitivePreserveInts(o.JSON, &content) // It was encoded from such a map.
+	return content
+}
+
+// With returns what a change of its content makes of the object, before Admit.
+func (o Object) With(content any) Set {
+	var reader reader
+	reader.addDocument(location{file: o.File, line: o.Line}, content)
+	for i := range reader.set.Objects {
+		reader.set.Objects[i].Unset, reader.set.Objects[i].Doubt = o.Unset, o.Doubt
+	}
+	return reader.set
 }
 
 // Ref names the object, without its API group.
@@ -37,18 +60,31 @@ func (o Object) Ref() object.Ref {
 }
 
 // Errorf formats an error as fmt.Errorf does, after the file and the object.
-func (o Object) Errorf(format string, args ...any) error {
+func (o Object) Errorf(format string, args ...any) error { return o.errorf(format, args...) }
+
+func (o Object) errorf(format string, args ...any) *Error {
 	ref := o.Ref()
 	if o.NamespaceOmitted {
 		ref.Namespace = ""
 	}
-	return fmt.Errorf("%s: %s: %w", o.File, ref, fmt.Errorf(format, args...))
+	return &Error{File: o.File, Line: o.Line, Object: o.Ref(), Err: fmt.Errorf("%s: %w", ref, fmt.Errorf(format, args...))}
 }
 
 // Decode fills into as the API server would: field names are case-sensitive, the object gets its namespace, a Namespace gets
 // the label with its name, and a Secret's stringData goes into its data. Fields that into lacks are ignored, since they
-// may come from a newer Kubernetes.
+// may come from a newer Kubernetes. It fails for an object with unknown values, so that nothing acts on a placeholder.
 func (o Object) Decode(into runtime.Object) error {
+	unknown := o.Unknown()
+	if unknown == nil {
+		return o.decode(into)
+	}
+	if !o.asWritten || o.decode(into) != nil {
+		return unknown
+	}
+	return nil
+}
+
+func (o Object) decode(into runtime.Object) error {
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(o.JSON, into); err != nil {
 		if o.GVK == secretKind {
 			return o.Errorf("%w; data takes base64 and stringData takes strings, so quote a number", withoutValue(err))
@@ -89,8 +125,8 @@ func mergeStringData(secret *corev1.Secret) {
 	secret.StringData = nil
 }
 
-// sameAs reports whether two definitions of one object agree, however each writes its namespace.
-func (o Object) sameAs(other Object) bool {
+// SameAs reports whether two definitions of one object agree, however each writes its namespace.
+func (o Object) SameAs(other Object) bool {
 	var a, b unstructured.Unstructured
-	return o.Decode(&a) == nil && other.Decode(&b) == nil && reflect.DeepEqual(a, b)
+	return o.decode(&a) == nil && other.decode(&b) == nil && reflect.DeepEqual(a, b)
 }

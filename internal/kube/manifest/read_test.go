@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
@@ -74,7 +75,7 @@ func TestEveryFormOfTheSameObjectsReadsAlike(t *testing.T) {
 		"exact repeat":     plain + "---\n" + a,
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(want, readText(text)); diff != "" {
+			if diff := cmp.Diff(want, readText(text), cmpopts.IgnoreFields(manifest.Object{}, "Line"), cmpopts.IgnoreUnexported(want, manifest.Object{})); diff != "" {
 				t.Error(diff)
 			}
 		})

@@ -31,6 +31,9 @@ func NewFiles(set manifest.Set) *Files {
 	return &Files{Set: set, Client: manifest.NewClient(set, kube.Scheme())}
 }
 
+// AsWritten returns the manifests for a command that only judges them, with nothing from the state folder.
+func (f *Files) AsWritten() *Files { return NewFiles(f.Set.AsWritten()) }
+
 // status takes the result of list.
 func (f *Files) status(incomplete error) Status {
 	status := Status{Knowledge: Known, Err: errors.Join(incomplete, f.Unsettled), EmptyFiles: f.EmptyFiles}
@@ -81,7 +84,7 @@ func (f *Files) list(selection *Selection, namespace string, visit func(key, cli
 		}
 		visit(id, full)
 	}
-	return errors.Join(failures...)
+	return manifest.Join(failures...)
 }
 
 func (f *Files) decode(selection *Selection, written manifest.Object) (client.Object, error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/portico-k8s/portico/internal/kube/gitops"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
 
@@ -20,24 +21,38 @@ type content struct {
 	manifest.File
 
 	gone   bool
+	raw    *gitops.File
 	parsed *manifest.Set
+}
+
+func (c *content) written() *gitops.File {
+	if c.raw == nil {
+		c.raw = &gitops.File{File: c.File, Set: c.Written()}
+	}
+	return c.raw
 }
 
 func (c *content) set() manifest.Set {
 	if c.parsed == nil {
-		c.parsed = new(c.Parse())
+		c.parsed = new(c.written().Set.Admit())
 	}
 	return *c.parsed
 }
 
 func (c *content) equal(other *content) bool {
-	return other != nil && c.gone == other.gone && c.Content == other.Content && fmt.Sprint(c.Err) == fmt.Sprint(other.Err)
+	return other != nil && c.gone == other.gone && c.Dangling == other.Dangling && c.Content == other.Content && fmt.Sprint(c.Err) == fmt.Sprint(other.Err)
 }
 
-func (c *content) isEmpty() bool { return len(c.set().Empty) > 0 }
+func (c *content) isBlank() bool { return len(c.written().Set.Empty) > 0 || c.Dangling }
+
+// isEmpty is also true of what stands in for manifests that cannot be seen: a link to nowhere, or a template.
+func (c *content) isEmpty() bool { return c.isBlank() || c.written().Set.Doubtful }
 
 // hasNothing is also true of YAML that is not meant for a cluster, such as an error message that was saved in place of a download.
-func (c *content) hasNothing() bool { return len(c.set().Objects)+len(c.set().Errors) == 0 }
+func (c *content) hasNothing() bool {
+	set := c.written().Set
+	return len(set.Objects)+len(set.Errors)+len(set.Unread) == 0 && (!c.IsKustomization() || c.isEmpty() || c.gone)
+}
 
 func (c *content) ending() (end ending) {
 	if objects := c.set().Objects; len(objects) > 0 {
@@ -54,6 +69,8 @@ type file struct {
 	remembered bool
 	// atStart is true until some content has settled, for a file that was there, or missing, at the first poll.
 	atStart bool
+	// outside says that it is not below the workspace's paths, and is followed because a build names it.
+	outside bool
 	// settled is the content that counts, and pending a newer one. Either may be nil.
 	settled, pending *content
 	// since is when pending last changed, and shortened how it lacks what the file had, if it does.
@@ -91,7 +108,7 @@ func (f *file) howShortened() string {
 
 // lostItsEnd compares with the content before, or else with what is remembered of it.
 func (f *file) lostItsEnd() bool {
-	if f.settled != nil && len(f.settled.set().Objects) > 0 {
+	if f.settled != nil && (len(f.settled.set().Objects) > 0 || (f.past.Built && !f.settled.isBlank())) {
 		return lostItsEnd(f.settled.Content, f.pending.Content)
 	}
 	return len(f.pending.Content) < f.past.Size && f.pending.ending() != f.past.End
@@ -104,7 +121,7 @@ func (f *file) wasUnfinished() bool {
 
 // needsNoWait is true of a stream, and of a change that bears on no object, such as one of a status in the state folder.
 func (f *file) needsNoWait() bool {
-	hadNothing := len(f.past.Objects) == 0 && !f.past.Unknown
+	hadNothing := len(f.past.Objects) == 0 && !f.past.Unknown && !f.past.Built
 	return f.pending.Stream || (hadNothing && (f.pending.gone || (f.pending.hasNothing() && !f.pending.isEmpty())))
 }
 
@@ -134,7 +151,7 @@ func (f *file) settle() {
 	case len(set.Errors) > 0:
 		f.past.Objects = union(f.past.Objects, namesIn(set))
 	case len(set.Objects) > 0:
-		f.past = past{Objects: namesIn(set)}
+		f.past = past{Objects: namesIn(set), Built: f.past.Built}
 	case f.atStart && !f.remembered:
 		f.past.Unknown = f.settled.isEmpty()
 	}
@@ -142,5 +159,11 @@ func (f *file) settle() {
 		f.past.Size, f.past.End = len(f.settled.Content), f.settled.ending()
 	}
 	f.past.Unfinished = unfinished{}
-	f.remembered, f.atStart = len(f.past.Objects) > 0 || f.past.Unknown || f.settled.isEmpty(), false
+	f.remembered, f.atStart = len(f.past.Objects) > 0 || f.past.Unknown || f.past.Built || f.settled.isEmpty(), false
+}
+
+// wasEmptied reports a file of a build that has lost all of its content. What goes with a patch or a Kustomization has no list.
+func (f *file) wasEmptied() bool {
+	return f.past.Built && f.past.Size > 0 && f.settled != nil &&
+		(f.settled.isBlank() || (f.settled.hasNothing() && len(f.past.Objects) > 0 && !f.settled.IsKustomization()))
 }

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
@@ -19,20 +18,9 @@ const maxNamed = 5
 
 // Files returns the content that counts. A file that is changing gives what it held before.
 func (f *Follower) Files() *store.Files {
-	var current, outdated []manifest.Set
-	unread := false
-	for _, key := range f.order {
-		switch one := f.files[key]; {
-		case one.pending == nil:
-			current = append(current, one.settled.set())
-		case one.settled != nil:
-			outdated = append(outdated, one.settled.set())
-		default:
-			unread = unread || one.atStart
-		}
-	}
-	set := manifest.Merge(current, outdated)
-	set.Errors = append(set.Errors, f.lostConfiguration()...)
+	set := f.rendered
+	set.Errors = slices.Concat(set.Errors, f.lostConfiguration())
+	unread := slices.ContainsFunc(f.order, func(key string) bool { return f.files[key].settled == nil && f.files[key].atStart })
 	var unsettled []error
 	for _, wait := range f.Waits() {
 		unsettled = append(unsettled, errors.New(wait))
@@ -63,19 +51,23 @@ func (f *Follower) complete(written client.Object) error {
 // empty returns the files whose content that counts is empty, or has none of the objects that they had.
 func (f *Follower) empty() (empty []*file) {
 	for _, key := range f.order {
-		if one := f.files[key]; one.settled != nil && one.settled.hasNothing() && one.remembered {
+		if one := f.files[key]; one.settled != nil && one.settled.hasNothing() && one.remembered &&
+			(!one.past.Built || one.settled.isBlank() || one.wasEmptied()) {
 			empty = append(empty, one)
 		}
 	}
 	return empty
 }
 
-// lostConfiguration makes a file a broken one if a DNSTarget or a Router vanished with its content. No approval could stand in for that.
+// lostConfiguration makes a file a broken one if a DNSTarget, a Router or a part of a build vanished with its content.
+// No approval could stand in for that.
 func (f *Follower) lostConfiguration() (failures []error) {
 	for _, one := range f.empty() {
 		refs := refsOf(one.past.Objects)
 		if i := slices.IndexFunc(refs, isConfiguration); i >= 0 {
 			failures = append(failures, fmt.Errorf("%s: was emptied, and held %s; restore it, or delete it", one.settled.Path, refs[i]))
+		} else if one.wasEmptied() {
+			failures = append(failures, fmt.Errorf("%s: was emptied, and was part of a build; restore it, or delete it", one.settled.Path))
 		}
 	}
 	return failures
@@ -89,9 +81,9 @@ func (f *Follower) emptyFiles() *store.EmptyFiles {
 		case len(one.past.Objects) > 0:
 			emptied, held = append(emptied, path+" was emptied: what vanished with it is removed only with approval"), append(held, refsOf(one.past.Objects)...)
 		case one.past.Unknown:
-			placeholders = append(placeholders, path+" is empty: what it may have held is removed only with approval")
+			placeholders = append(placeholders, path+one.settled.emptiness()+": what it may have held is removed only with approval")
 		default:
-			placeholders = append(placeholders, path+" is empty")
+			placeholders = append(placeholders, path+one.settled.emptiness())
 		}
 	}
 	if len(emptied)+len(placeholders) == 0 {
@@ -102,6 +94,16 @@ func (f *Follower) emptyFiles() *store.EmptyFiles {
 		empty.MayHaveHeldAllBut(refsOf(append(f.history.objects(), f.history.Deleted...)))
 	}
 	return empty
+}
+
+func (c *content) emptiness() string {
+	switch {
+	case c.Dangling:
+		return " leads nowhere"
+	case c.written().Set.Doubtful:
+		return " is a template"
+	}
+	return " is empty"
 }
 
 func abridged(sentences []string, predicate string) []string {

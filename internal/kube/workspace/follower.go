@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -30,6 +29,9 @@ type Follower struct {
 	order []string
 	// waits says of each file that has not settled why not.
 	waits []string
+	// outside are the paths that builds name, and rendered is what the settled files make.
+	outside  map[string]bool
+	rendered manifest.Set
 
 	history, saved history
 	historyErr     error
@@ -37,11 +39,12 @@ type Follower struct {
 
 // Follow reads no manifest until Poll.
 func (w *Workspace) Follow(stdin io.Reader) *Follower {
-	f := &Follower{space: w, scanner: manifest.Scanner{Paths: w.Paths, Stdin: stdin}, files: map[string]*file{}}
+	scanner := manifest.Scanner{Paths: w.Paths, Stdin: stdin, Exclude: w.Exclude}
+	f := &Follower{space: w, scanner: scanner, files: map[string]*file{}, outside: map[string]bool{}}
 	f.history, f.historyErr = readHistory(w.Dir)
 	f.saved = f.history
 	for key, remembered := range f.history.Files {
-		if slices.ContainsFunc(w.Paths, func(path string) bool { return within(key, keyOf(path)) }) {
+		if slices.ContainsFunc(w.Paths, func(path string) bool { return manifest.Within(key, keyOf(path)) }) {
 			f.files[key] = &file{past: remembered, remembered: true}
 		}
 	}
@@ -60,18 +63,22 @@ func (f *Follower) Poll() (changed bool) {
 		if one.pending == nil {
 			continue
 		}
-		renamed := one.pending.gone && !slices.ContainsFunc(one.past.Objects, func(name string) bool { return !defined()[name] })
+		renamed := one.pending.gone && !one.past.Built && !slices.ContainsFunc(one.past.Objects, func(name string) bool { return !defined()[name] })
 		if why := f.wait(one, now, lastChange); why != "" && !renamed {
 			waits = append(waits, one.pending.Path+": "+why)
 			continue
 		}
-		changed = changed || !one.needsNoWait() || one.remembered || (one.settled != nil && !one.settled.hasNothing())
+		changed = changed || !one.needsNoWait() || one.remembered || (one.settled != nil && !one.settled.hasNothing()) ||
+			len(f.rendered.Errors) > 0 // A build may have missed it.
 		f.settle(key)
 	}
 	f.order = slices.DeleteFunc(f.order, func(key string) bool { return f.files[key] == nil })
 	changed = changed || first || !slices.Equal(waits, f.waits)
 	f.waits = waits
-	if changed || len(waits) > 0 {
+	if changed {
+		f.render()
+	}
+	if changed || len(f.waits) > 0 {
 		f.remember()
 	}
 	return changed
@@ -93,8 +100,20 @@ func (f *Follower) scan() {
 	}
 	for found := range f.scanner.Scan() {
 		see(keyOf(found.Path), &content{File: found})
+		f.files[keyOf(found.Path)].outside = false
 	}
 	present := setOf(order)
+	for _, path := range slices.Sorted(maps.Keys(f.outside)) {
+		for _, found := range f.scanOutside(path) {
+			if key := keyOf(found.Path); !present[key] {
+				if f.files[key] == nil {
+					f.files[key] = &file{past: past{Built: true}}
+				}
+				see(key, found)
+				present[key], f.files[key].outside = true, true
+			}
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(f.files)) {
 		if !present[key] {
 			see(key, &content{File: manifest.File{Path: key}, gone: true})
@@ -168,6 +187,9 @@ func (f *Follower) settle(key string) {
 	for folder := filepath.Dir(key); folder != key; key, folder = folder, filepath.Dir(folder) {
 		if heir := f.files[folder]; heir != nil {
 			heir.past.Objects, heir.remembered = union(heir.past.Objects, one.past.Objects), true
+			if one.past.Built {
+				heir.past.Built, heir.past.Size = true, max(heir.past.Size, one.past.Size)
+			}
 			return
 		}
 	}
@@ -177,7 +199,7 @@ func (f *Follower) settle(key string) {
 func (f *Follower) remember() {
 	elsewhere, files := f.defined(), map[string]past{}
 	for key, one := range f.files {
-		if one.settled != nil && one.settled.hasNothing() {
+		if one.settled != nil && one.settled.hasNothing() && !one.past.Built {
 			one.past.Objects = slices.DeleteFunc(slices.Clone(one.past.Objects), func(name string) bool { return elsewhere[name] })
 		}
 		if one.remembered {
@@ -200,13 +222,5 @@ func keyOf(path string) string {
 	if path == "-" || path == manifest.StdinName {
 		return manifest.StdinName
 	}
-	if absolute, err := filepath.Abs(path); err == nil {
-		return absolute
-	}
-	return path
-}
-
-func within(path, folder string) bool {
-	const separator = string(filepath.Separator)
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
+	return manifest.Absolute(path)
 }

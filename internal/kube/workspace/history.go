@@ -37,6 +37,8 @@ type past struct {
 	Objects []string `json:"objects,omitempty"`
 	// Unknown means that it was empty when Portico first saw it, at a start.
 	Unknown bool `json:"unknown,omitzero"`
+	// Built means that it bears on more than the objects written in it: a kustomization lists it, or it is one, or it deploys others.
+	Built bool `json:"built,omitzero"`
 	// Unfinished is set while the file has content that looks so.
 	Unfinished unfinished `json:"unfinished,omitzero"`
 }

@@ -18,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/gitops"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
@@ -26,7 +28,8 @@ const uidDocument = "uid"
 
 // Workspace is some manifests and their state folder.
 type Workspace struct {
-	Paths []string
+	gitops.Options
+
 	// Dir is the state folder. Nothing makes it until something is written.
 	Dir string
 	// Records holds the built-in server's documents, and Logins the records of logins at routers.
@@ -61,7 +64,7 @@ func Open(paths []string, dir string) (*Workspace, error) {
 	}
 	folder := func(name string) state.Folder { return state.Folder(filepath.Join(dir, name)) }
 	return &Workspace{
-		Paths: paths, Dir: dir,
+		Options: gitops.Options{Paths: paths}, Dir: dir,
 		Records: folder("records"), Logins: logins, statuses: folder("status"), approvals: folder("approvals"),
 		routerStatuses: folder("router-status"), routerApprovals: folder("router-approvals"), installation: folder("installation"),
 	}, nil
@@ -129,7 +132,7 @@ func (w *Workspace) RequireTargets(files *store.Files) error {
 			failures = append(failures, written.Decode(&v1alpha1.Router{}))
 		}
 	}
-	if err := errors.Join(failures...); err != nil {
+	if err := manifest.Join(failures...); err != nil {
 		return err
 	}
 	missing := fmt.Sprintf("there is no DNSTarget in %s; add one, or give its file with another -f", strings.Join(w.Paths, ", "))

@@ -41,3 +41,11 @@ func hostOnly(match string) string {
 
 // IsPlainPath reports whether a URL's path is only short words and versions, such as /client/v4, and so no token.
 func IsPlainPath(path string) bool { return plainPath.MatchString(path) }
+
+var login = regexp.MustCompile(`://.*@`)
+
+// Address keeps the path of one address, which a chart or a repository needs to be found, and leaves out its login and its query.
+func Address(text string) string {
+	address, _, _ := strings.Cut(login.ReplaceAllLiteralString(text, "://"), "?")
+	return address
+}

@@ -1,0 +1,22 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
+)
+
+// seesUnread says what the files leave open about who claims the host. Even if that is waived, it keeps a host from being unclaimed.
+func (t *trace) seesUnread(link *Link) {
+	unread, waived := t.snapshot.Unread()
+	covering := slices.Collect(dnsname.Covering(t.Host))
+	for _, one := range unread {
+		if slices.ContainsFunc(one.Hosts, func(host string) bool { return slices.Contains(covering, dnsname.Fold(host)) }) {
+			link.say(Unknown, "inferred: the values of %s give this host; render it with: %s", one.What, one.Supply)
+		}
+	}
+	if len(unread) > 0 && (!waived || t.claimed == nil) {
+		link.sees("all that the files ask for", fmt.Errorf("not read: %d, which `portico doctor` lists", len(unread)))
+	}
+}

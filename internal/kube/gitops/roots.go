@@ -1,0 +1,148 @@
+package gitops
+
+import (
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/portico-k8s/portico/internal/kube/kustomize"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+)
+
+// roots sorts the files by where reading starts. What is included or deployed by something else is read only through that.
+type roots struct {
+	// kustomizations are those that nothing includes or deploys. The same goes for the manifests in entries, which deploy, and in plain.
+	kustomizations, entries, plain []*File
+	// others are all but plain.
+	others []*File
+	// charts are the folders of the Helm charts that stand for an installation.
+	charts []string
+}
+
+func (r roots) inChart(file *File) bool {
+	return slices.ContainsFunc(r.charts, func(chart string) bool { return manifest.Within(manifest.Absolute(file.Path), chart) })
+}
+
+// claims says which paths are read through something else.
+type claims struct {
+	// kustomized are the folders with a kustomization, and included the real paths that those name.
+	kustomized, included map[string]bool
+	// deployed are the folders that Flux or Argo CD apply. The value says whether that goes for the folders below too.
+	deployed map[string]bool
+}
+
+func (r *renderer) findRoots() (found roots) {
+	claimed := r.findClaims()
+	for _, file := range r.input.Files {
+		if folder := folderOf(file.Path); filepath.Base(file.Path) == chartFile && !found.inChart(file) && !r.isClaimed(claimed, file) && r.isInstallation(folder) {
+			found.charts = append(found.charts, folder)
+		}
+	}
+	for _, file := range r.input.Files {
+		switch {
+		case !file.Named && (r.isClaimed(claimed, file) || found.inChart(file)):
+		case isKustomization(file) && !file.Named && kustomize.Parse(file).Kind == types.ComponentKind:
+		case isKustomization(file):
+			found.kustomizations = append(found.kustomizations, file)
+		case slices.ContainsFunc(file.Set.Objects, deploys):
+			found.entries = append(found.entries, file)
+		default:
+			found.plain = append(found.plain, file)
+			continue
+		}
+		found.others = append(found.others, file)
+	}
+	return found
+}
+
+func (r *renderer) findClaims() claims {
+	claimed := claims{kustomized: map[string]bool{}, included: map[string]bool{}, deployed: map[string]bool{}}
+	for _, file := range r.input.Files {
+		if isKustomization(file) {
+			folder, own := folderOf(file.Path), kustomize.Parse(file)
+			claimed.kustomized[folder] = true
+			for _, entry := range slices.Concat(own.Resources, own.Components) {
+				if path := kustomize.Resolve(folder, entry); !manifest.Within(folder, path) {
+					claimed.included[manifest.RealPath(path)] = true
+				}
+			}
+		}
+		for _, one := range file.Set.Objects {
+			for _, one := range r.deploymentsOf(one) {
+				if folder := r.repository.locate(one); folder != "" {
+					claimed.deployed[folder] = claimed.deployed[folder] || one.recursive
+				}
+			}
+		}
+	}
+	return claimed
+}
+
+// isClaimed looks no higher than the folder that the user named.
+func (r *renderer) isClaimed(claimed claims, file *File) bool {
+	if len(claimed.kustomized)+len(claimed.deployed) == 0 {
+		return false
+	}
+	own, kustomization := folderOf(file.Path), isKustomization(file)
+	if claimed.included[manifest.RealPath(file.Path)] || (kustomization && claimed.included[manifest.RealPath(own)]) {
+		return true
+	}
+	for folder := range upwards(own) {
+		recursive, deployed := claimed.deployed[folder]
+		if recursive || (deployed && folder == own) || (claimed.kustomized[folder] && (folder != own || !kustomization)) {
+			return true
+		}
+		if slices.Contains(r.tops, folder) {
+			break
+		}
+	}
+	return false
+}
+
+// buildRoots returns a group for each kustomization, and for each folder of entries. Those that deploy come first.
+func (r *renderer) buildRoots(found roots) []*group {
+	var deploying, others []*group
+	for _, file := range found.plain {
+		r.shared = append(r.shared, file.Set.Objects...)
+	}
+	for _, file := range found.kustomizations {
+		one := &group{folder: filepath.Dir(file.Path), root: file}
+		one.addBuild(kustomize.Build(r.tree, kustomize.Target{Folder: folderOf(file.Path)}))
+		if one.set = r.substitute(one.set, r.outsideFlux()); slices.ContainsFunc(one.set.Objects, deploys) {
+			deploying = append(deploying, one)
+		} else {
+			others, r.shared = append(others, one), append(r.shared, one.set.Objects...)
+		}
+	}
+	deploying = append(deploying, r.groupEntries(found.entries)...)
+	before := r.used
+	r.used = map[string]bool{}
+	var groups []*group
+	for _, one := range deploying {
+		groups = append(groups, r.follow(one)...)
+	}
+	groups = append(groups, r.followCycles(found.others, before)...)
+	// A path that only a patch or a variable gives was not claimed, so its kustomization was taken for a root.
+	others = slices.DeleteFunc(others, func(one *group) bool { return r.isUsed(one.root) })
+	for path := range before {
+		r.used[path] = true
+	}
+	return append(groups, others...)
+}
+
+func (r *renderer) groupEntries(entries []*File) (groups []*group) {
+	for _, file := range entries {
+		if r.isUsed(file) {
+			continue
+		}
+		folder := filepath.Dir(file.Path)
+		i := slices.IndexFunc(groups, func(one *group) bool { return one.folder == folder })
+		if i < 0 {
+			i, groups = len(groups), append(groups, &group{folder: folder})
+		}
+		r.use(file)
+		groups[i].set.Add(r.substitute(file.Set, r.outsideFlux()))
+	}
+	return groups
+}
