@@ -18,9 +18,24 @@ type Descriptor struct {
 	Resolve func(spec *v1alpha1.DNSTargetSpec, references References) (Config, error)
 	// Place returns the same text for targets that share their records. It needs no credential, and does no I/O.
 	Place func(spec *v1alpha1.DNSTargetSpec, references References) string
+	// Zone says whether its records are all that answers for its domains.
+	Zone Zone
 	// Variants are the systems that the field can lead to.
 	Variants []Variant
 }
+
+// Zone says what a backend answers for a name in its domains that it has no record of.
+type Zone int
+
+// The values of Zone.
+const (
+	// NoZone is for a backend that may pass the query on, as a resolver does.
+	NoZone Zone = iota
+	// StrictZone answers as RFC 4592 says.
+	StrictZone
+	// LooseZone does too, but a wildcard may answer for a name that only has records below it.
+	LooseZone
+)
 
 // Variant is one row of the support matrix, and one run of the conformance suite.
 type Variant struct {

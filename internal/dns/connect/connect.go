@@ -35,6 +35,12 @@ func descriptorOf(spec *v1alpha1.DNSTargetSpec) (backend.Descriptor, bool) {
 	return backend.Descriptor{}, false
 }
 
+// ZoneOf returns the Zone of a DNSTarget's backend.
+func ZoneOf(spec *v1alpha1.DNSTargetSpec) backend.Zone {
+	descriptor, _ := descriptorOf(spec) // The zero one has NoZone.
+	return descriptor.Zone
+}
+
 // Shared is what all backends of one process have in common.
 type Shared struct {
 	Limiters *remote.Limiters

@@ -28,6 +28,8 @@ const (
 	NameWithoutAddress Code = "NameWithoutAddress"
 	NameOutsideTargets Code = "NameOutsideTargets"
 	NameDiffers        Code = "NameDiffers"
+	AliasLeadsNowhere  Code = "AliasLeadsNowhere"
+	WildcardHidden     Code = "WildcardHidden"
 	RemovalsHeld       Code = "RemovalsHeld"
 	NoEffect           Code = "NoEffect"
 	SharedOwner        Code = "SharedOwner"
@@ -69,6 +71,16 @@ var namesCheck = check{
 			Fix:   "If this lasts, check that the operator runs, and read the DNSTarget's conditions",
 		},
 		{
+			Code: AliasLeadsNowhere, Severity: reconcile.SeverityError, Step: topology.StepDNS,
+			Cause: "A name is an alias of one in the same zone that has no address",
+			Fix:   "Correct or remove the object's target annotation, or publish the name that it leads to",
+		},
+		{
+			Code: WildcardHidden, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
+			Cause: "A wildcard does not answer for a name, because that has other records, such as a TXT, at or below it",
+			Fix:   "Add the name as a host of the object, give it an address, or remove those records",
+		},
+		{
 			Code: RemovalsHeld, Severity: reconcile.SeverityWarning, Step: topology.StepDNS,
 			Cause: "Names, or a Router's items, wait for approval to be removed or to change hands",
 			Fix:   "Restore their objects or their addresses, or run `portico approve`",
@@ -104,6 +116,9 @@ var problemCodes = map[fault.Reason]Code{
 func (c *checker) checkNames() {
 	for _, preview := range c.previews {
 		c.checkPreview(preview)
+	}
+	for _, target := range c.model.Targets {
+		c.checkResolution(target)
 	}
 	if c.Unseen(object.DNSTarget, "") == nil {
 		c.checkCoverage()

@@ -50,6 +50,15 @@ func due(state plan.State) change {
 	return func(p *doctor.Preview) { p.Lines[0].State, p.Lines[0].After = state, &record.Entry{Name: host} }
 }
 
+// holding has the route's name in a zone that also has a hand-made TXT record.
+func holding(name string, kind record.Type, value string) change {
+	return func(p *doctor.Preview) {
+		p.Target.Spec.Domains, p.Target.Spec.Builtin = []string{"home.example"}, &v1alpha1.BuiltinBackend{}
+		p.Lines[0].Stored = record.Entry{Name: name, Records: record.Sets{{Type: kind, Values: []string{value}}}}
+		p.Others = map[string]record.Sets{"wiki." + host: {{Type: record.TXT, Values: []string{"hello"}}}}
+	}
+}
+
 func reported(status metav1.ConditionStatus, also change) change {
 	return func(p *doctor.Preview) {
 		p.Target.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionBackendReachable, Status: status, Reason: "WriteFailed", Message: "full"}}
@@ -86,6 +95,10 @@ var previewCases = []struct {
 	{func(p *doctor.Preview) { p.Repair = "not served" }, true, []string{"NameDiffers DNSTarget/lan: not served"}},
 	{func(p *doctor.Preview) { p.Repair, p.Target.Spec.DryRun = "not served", true }, false, nil},
 	{due(plan.Held), true, []string{"RemovalsHeld DNSTarget/lan"}},
+	{holding(host, record.CNAME, "lb.home.example"), false, []string{"AliasLeadsNowhere HTTPRoute/shop/site: shop.home.example in DNSTarget/lan is an alias"}},
+	{holding(host, record.CNAME, "lb.cloud.example"), false, nil},
+	{holding("_acme-challenge."+host, record.CNAME, "acme.home.example"), false, nil},
+	{holding("*."+host, record.A, "10.0.0.1"), false, []string{"WildcardHidden HTTPRoute/shop/site: wiki.shop.home.example in DNSTarget/lan has no address"}},
 }
 
 func diagnoseNames(t *testing.T, from doctor.Source, apply change) doctor.Report {

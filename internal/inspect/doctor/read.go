@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -130,6 +132,9 @@ func (s *Snapshot) readAudit(ctx context.Context, objects *store.Store, extra []
 func (s *Snapshot) build() *topology.Model {
 	input := topology.Input{FromFiles: s.fromFiles, Objects: s.objects(), Unseen: s.Unseen, ConfigMap: s.configMap, Leaf: s.leaf}
 	input.Partial = s.isPartial
+	for _, node := range s.network.announcers.Nodes {
+		input.ProviderID = cmp.Or(input.ProviderID, node.ProviderID)
+	}
 	input.Implied = func(namespace object.Ref) bool {
 		_, written := s.files[namespace]
 		return s.fromFiles && !written
@@ -137,6 +142,7 @@ func (s *Snapshot) build() *topology.Model {
 	for _, preview := range s.previews {
 		target := topology.Target{
 			Ref: object.RefOf(object.DNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun, Builtin: preview.Target.Spec.Builtin != nil,
+			Zone:  connect.ZoneOf(&preview.Target.Spec),
 			Lines: preview.Lines, Others: preview.Others, Unserved: preview.Unserved, Unreadable: preview.Unreadable, Failure: preview.Failure,
 		}
 		for _, domain := range preview.Target.Spec.Domains {

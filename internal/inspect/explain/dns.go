@@ -5,16 +5,15 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/source"
 )
-
-// aliasHops ends a loop of aliases.
-const aliasHops = 8
 
 // answer is a DNSTarget's nearest entry for the host.
 type answer struct {
@@ -49,7 +48,7 @@ func (t *trace) findAnswers() {
 	if len(asked) == 0 && t.claimed != nil {
 		asked = addressesOf(t.claimed)
 	}
-	t.addresses = t.resolve(asked, aliasHops)
+	t.addresses = t.resolve(asked, topology.MaxAliases)
 }
 
 // resolve follows the aliases that the cluster itself claims.
@@ -149,6 +148,7 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	} else if one.Copy {
 		subject += ", by a copy of a wildcard,"
 	}
+	unresolved := !t.resolves(link, one)
 	switch {
 	case !link.sees("the records of "+one.Target.String(), one.Unseen):
 		link.say(Unknown, "%s should answer %s", subject, should)
@@ -159,6 +159,8 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 		if t.claimed != nil && (!one.agrees() || t.isLeaving(one)) {
 			t.judgeUnpublished(link, lostAddress)
 		}
+	case one.agrees() && unresolved:
+		link.say(Fine, "%s holds %s", subject, one.Does)
 	case one.agrees():
 		link.say(Fine, "%s answers %s, as it should", subject, cmp.Or(one.Should.String(), one.Does.String()))
 		if beside := topology.Destinations(one.Beside); len(beside) > 0 {
@@ -185,6 +187,7 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 		symptom := finding.Code == doctor.NameStale || finding.Code == doctor.NameWithoutAddress || finding.Code == doctor.NameDiffers
 		switch {
 		case finding.Topic.Via != one.Target || slices.Contains(t.lostConflicts(), finding):
+		case finding.Code == doctor.AliasLeadsNowhere || finding.Code == doctor.WildcardHidden: // resolves has judged this very host.
 		case symptom && lostAddress && !one.agrees():
 			link.raise(Blocked)
 		default:
@@ -194,6 +197,26 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	if link.State == Skipped && !one.agrees() && len(one.Claimants) > 0 && !one.DryRun && !t.snapshot.FromFiles() && t.claimed != nil {
 		link.sees("why "+one.Target.String()+" waits", errors.New("`portico names` gives its state as "+string(one.State)))
 	}
+}
+
+// resolves reports whether the records that a DNSTarget is to have give the host an address, and otherwise says why not.
+func (t *trace) resolves(link *Link, one answer) bool {
+	if one.Unseen != nil || len(one.Claimants) == 0 || len(topology.Destinations(one.Should)) == 0 {
+		return true
+	}
+	switch end := t.model.Resolve(one.target, t.Host); {
+	case end.Outcome == topology.Resolves || (end.Name == t.Host && one.target.Zone == backend.NoZone):
+		return true
+	case end.Fails():
+		link.weigh(doctor.Unresolved(one.Target, one.Claimants[0], t.Host, end), !one.DryRun)
+	case end.Outcome == topology.Undecided:
+		link.say(Skipped, "%s has no address for %s; what it answers for that is not known", one.Target, end.Name)
+	case t.snapshot.FromFiles():
+		link.sees("the address of "+end.Name, source.ErrNotInFiles)
+	default:
+		link.sees("the address of "+end.Name, errors.New("its object has no address yet"))
+	}
+	return false
 }
 
 // present returns what a DNSTarget answers now. For a name that does not exist, a wildcard may.
@@ -237,7 +260,7 @@ func (t *trace) judgeForeign(link *Link, target topology.Target, all []*branch) 
 		return
 	}
 	link.say(Fine, "%s answers %s, by a record that it does not keep", target.Ref, records)
-	elsewhere := slices.ContainsFunc(t.resolve(topology.Destinations(records), aliasHops), func(address string) bool {
+	elsewhere := slices.ContainsFunc(t.resolve(topology.Destinations(records), topology.MaxAliases), func(address string) bool {
 		return !slices.Contains(t.addresses, address) && !slices.ContainsFunc(all, func(one *branch) bool { return one.Has(address) })
 	})
 	hidden := slices.IndexFunc(t.answers, func(one answer) bool { return one.Target == target.Ref && len(one.Claimants) > 0 })

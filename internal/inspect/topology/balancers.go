@@ -55,7 +55,7 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 	}
 	balancer.Addresses = source.Distinct(append(balancer.Addresses, service.Spec.ExternalIPs...))
 	if balancer.Platform == "" || balancer.Platform == v1alpha1.PlatformGeneric {
-		balancer.Access = platform.Observe(service, b.providerID)
+		balancer.Access = platform.Observe(service, b.input.ProviderID)
 		balancer.Scope = balancer.Access.Scope
 	} else if balancer.Access = platform.Judge(balancer.Platform, service, nil); balancer.Access.Scope == v1alpha1.ScopeInternal ||
 		balancer.Access.ScopeVerdict.Enforcement == platform.NotEnforced {

@@ -28,6 +28,8 @@ type Input struct {
 	// Objects holds those of Reads and WorkloadKinds, which have only Full, and of each source kind that has an Inspect query.
 	Objects map[object.Kind][]source.Inspected
 	Targets []Target
+	// ProviderID is that of a node, if one was read.
+	ProviderID string
 
 	// Unseen says why the objects of a kind in a namespace are not all there. The empty namespace stands for all.
 	Unseen func(kind object.Kind, namespace string) error
@@ -55,16 +57,14 @@ type builder struct {
 	// platforms holds that of each IngressController's Service.
 	platforms map[object.Ref]v1alpha1.Platform
 
-	names     map[string]*Name
-	claimed   map[claimKey]bool
-	backends  map[source.BackendRef]source.Backend
-	balancers map[object.Ref]*source.Balancer
-	byAddress map[string][]*source.Balancer
-	byLabel   map[label][]*source.Balancer
-	sharing   sharing
-	servers   map[serverKey]*server
-	// providerID is that of a node, if Nodes were read.
-	providerID  string
+	names       map[string]*Name
+	claimed     map[claimKey]bool
+	backends    map[source.BackendRef]source.Backend
+	balancers   map[object.Ref]*source.Balancer
+	byAddress   map[string][]*source.Balancer
+	byLabel     map[label][]*source.Balancer
+	sharing     sharing
+	servers     map[serverKey]*server
 	byPodLabel  PodIndex
 	entryPoints map[entryPointKey]*source.EntryPoint
 	// behind holds the controller that each Balancer leads to, if it leads to one.
@@ -117,8 +117,11 @@ func newBuilder(input Input) *builder {
 		FromFiles:      input.FromFiles,
 	}
 	return &builder{
-		input:       input,
-		model:       &Model{Targets: input.Targets, Classes: classes, byAddress: map[string]*source.EntryPoint{}, direct: map[*source.Balancer]*source.EntryPoint{}},
+		input: input,
+		model: &Model{
+			Targets: input.Targets, Classes: classes,
+			byAddress: map[string]*source.EntryPoint{}, direct: map[*source.Balancer]*source.EntryPoint{}, zones: map[object.Ref]*zone{},
+		},
 		objects:     map[object.Ref]source.Inspected{},
 		namespaces:  map[string]source.Object{},
 		hasServices: map[string]bool{},
@@ -149,9 +152,6 @@ func (b *builder) index() {
 	}
 	for _, one := range objects[object.Namespace] {
 		b.namespaces[one.Full.GetName()] = source.Namespaces.Watch.Reduce(one.Full)
-	}
-	for _, node := range source.FullObjects[*corev1.Node](objects[object.Node]) {
-		b.providerID = cmp.Or(b.providerID, node.Spec.ProviderID)
 	}
 	for _, one := range objects[object.Service] {
 		b.hasServices[one.Full.GetNamespace()] = true

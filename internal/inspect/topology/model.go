@@ -9,6 +9,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -52,6 +53,7 @@ type Model struct {
 	byAddress map[string]*source.EntryPoint
 	// direct holds each Balancer as an entry point of its own.
 	direct map[*source.Balancer]*source.EntryPoint
+	zones  map[object.Ref]*zone
 	judge  *judge
 }
 
@@ -129,6 +131,7 @@ type Target struct {
 	DryRun  bool
 	// Builtin is true if the operator itself answers.
 	Builtin bool
+	Zone    backend.Zone
 	Lines   []plan.Line
 	// Others are the records at names that it neither claims nor owns.
 	Others map[string]record.Sets

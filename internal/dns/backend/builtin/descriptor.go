@@ -20,6 +20,7 @@ import (
 // Descriptor is the backend of spec.builtin.
 var Descriptor = backend.Descriptor{
 	Field:    "builtin",
+	Zone:     backend.StrictZone,
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.Builtin != nil },
 	Resolve:  func(*v1alpha1.DNSTargetSpec, backend.References) (backend.Config, error) { return targetConfig{}, nil },
 	// All targets share one Storage.

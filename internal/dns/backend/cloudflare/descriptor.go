@@ -15,6 +15,7 @@ const defaultURL = "https://api.cloudflare.com/client/v4"
 // Descriptor is the backend of spec.cloudflare.
 var Descriptor = backend.Descriptor{
 	Field:    "cloudflare",
+	Zone:     backend.LooseZone, // Only its advanced name servers are strict.
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.Cloudflare != nil },
 	Resolve: func(spec *v1alpha1.DNSTargetSpec, references backend.References) (backend.Config, error) {
 		token, err := references.Credential(spec.Cloudflare.SecretRef, "apiToken")

@@ -12,6 +12,7 @@ import (
 // Descriptor is the backend of spec.rfc2136.
 var Descriptor = backend.Descriptor{
 	Field:    "rfc2136",
+	Zone:     backend.StrictZone,
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.RFC2136 != nil },
 	Resolve:  resolve,
 	Place:    place,
