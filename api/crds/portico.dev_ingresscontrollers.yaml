@@ -964,6 +964,11 @@ spec:
                   status. A new one starts from it.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              lastSpec:
+                description: LastSpec is the last spec that was in force, as JSON.
+                  While a newer one is refused, deleted objects are made again from
+                  it.
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.

@@ -65,6 +65,10 @@ type IngressControllerStatus struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	LastService *runtime.RawExtension `json:"lastService,omitempty"`
+
+	// LastSpec is the last spec that was in force, as JSON. While a newer one is refused, deleted objects are made again from it.
+	// +optional
+	LastSpec string `json:"lastSpec,omitempty"`
 }
 
 // IngressServing says which Ingresses are served, and by what.

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -101,7 +102,32 @@ func TestIngressController(t *testing.T) {
 		must(t, visitBehindProxy(t.Context(), outsider, "hosted", "X-Real-Ip: "+outsiderAddress))
 		wantNotServed(t, friend, node.Address, "web")
 		wantNotServed(t, friend, publicAddress, "hosted")
+		preflight(t, onHost, friend)
 	})
+}
+
+// preflight gives a pod on the host network an image that the node lacks, and then the sidecar's, which it has.
+func preflight(t *testing.T, controller *v1alpha1.IngressController, friend *node.Visitor) {
+	edit := func(image string, wanted func(*appsv1.Deployment) bool) {
+		before := client.MergeFrom(controller.DeepCopy())
+		controller.Spec.Image, controller.Spec.NginxCompatibility = image, new(false)
+		controller.Spec.PodTemplate = &runtime.RawExtension{Raw: []byte(`{"spec":{"containers":[{"name":"controller","imagePullPolicy":"Never"}]}}`)}
+		must(t, cluster.Client.Patch(t.Context(), controller, before))
+		program.Eventually(t, func() error {
+			var pods appsv1.Deployment
+			must(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(controller), controller))
+			must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: controller.Spec.Namespace, Name: controller.WorkloadName()}, &pods))
+			if !wanted(&pods) {
+				return fmt.Errorf("the Deployment is at generation %d, and the conditions are %v", pods.Generation, controller.Status.Conditions)
+			}
+			return nil
+		})
+	}
+	edit("example.test/traefik:typo", func(pods *appsv1.Deployment) bool {
+		return len(pods.Spec.Template.Spec.Containers) == 1 && harness.HasCondition(controller.Status.Conditions, "Degraded=True/ImageFailed", "traefik:typo")
+	})
+	must(t, visitBehindProxy(t.Context(), friend, "hosted", "App: app\n"))
+	edit(traefikImage.Name, func(pods *appsv1.Deployment) bool { return len(pods.Spec.Template.Spec.Containers) == 2 })
 }
 
 func rollingUpdate(t *testing.T, controller *v1alpha1.IngressController, friend *node.Visitor) {

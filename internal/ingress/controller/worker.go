@@ -158,7 +158,7 @@ func (w *worker) decide(ctx context.Context, observed *plan.Observed) (plan.Plan
 	if observed.DeletedService, err = w.deletedService(service.Recall(&controller.Status).UID(), observed.Service); err != nil {
 		return plan.Plan{}, err
 	}
-	observed.SidecarImage, observed.LacksImage = w.Image, w.Image == ""
+	observed.SidecarImage, observed.Applies = w.Image, true
 	decided := plan.Decide(observed)
 	if err := w.remember(ctx, controller, decided.Service.Memory); err != nil {
 		return decided, err

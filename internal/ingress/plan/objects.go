@@ -47,7 +47,7 @@ func (p *Plan) converge(o *Observed, objects []*unstructured.Unstructured, widen
 	draining := slices.ContainsFunc(o.Pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || o.isFormer(&pod) })
 	settled := len(changes) == 0 && !o.current().hasOldPods && o.former().object == nil && !draining
 	for _, ref := range o.ownRefs() {
-		if !wantedRefs[ref] && (settled || ref.Kind == workload.Autoscaler) {
+		if !wantedRefs[ref] && ref != workload.PreflightRef(o.Controller) && (settled || ref.Kind == workload.Autoscaler) {
 			changes = append(changes, newWrite(reconcile.Delete, ref, o.Objects[ref], nil))
 		}
 	}

@@ -57,11 +57,13 @@ type Observed struct {
 	Referenced traffic.Objects
 	// SidecarImage is the operator's own. If it is empty, the sidecar keeps the one that it has.
 	SidecarImage string
-	// LacksImage says that it is the operator that has none, and not a command that only plans.
-	LacksImage bool
+	// Applies says that it is the operator that decides, and not a command that only plans.
+	Applies bool
 	// Pods are the engine's. Nodes holds theirs by name, and is read only when NeedsNodes.
 	Pods  []corev1.Pod
 	Nodes map[string]*corev1.Node
+	// PreflightPods are read only while their DaemonSet exists.
+	PreflightPods []corev1.Pod
 	// LoadBalancerWarning is the latest warning about a Service that has no address yet.
 	LoadBalancerWarning string
 }
@@ -93,6 +95,7 @@ const (
 	ReasonAccessControlLost = "AccessControlIgnored"
 	ReasonRequestsDiffer    = "RequestsDiffer"
 	ReasonNoImage           = "OperatorImageUnknown"
+	ReasonImageFailed       = "ImageFailed"
 	ReasonGatewayAPI        = "GatewayAPIIncomplete"
 )
 
@@ -105,12 +108,17 @@ type Plan struct {
 	Differences []compare.Difference
 	// RecreateRequired, when set, says what waits for publish.recreate.
 	RecreateRequired string
+	// AwaitsImages, when set, says that the spec waits for a preflight.
+	AwaitsImages string
 	// Service holds the Memory that must be stored before any change is made.
 	Service service.Plan
 	// Release says that the finalizer can go once the changes are made.
 	Release bool
 	// GivesBack says that a deletion leaves the Service, the class and the Ingresses to their earlier controller, or as they are.
 	GivesBack bool
+
+	// held says that the spec is not applied.
+	held bool
 }
 
 // Decide is a pure function.
@@ -137,8 +145,12 @@ func Decide(o *Observed) Plan {
 
 	step, fallback := plan.Service.Full, plan.Service.Fallback
 	narrowing := o.narrowNamespaces()
-	if len(plan.Problems) > 0 || plan.RecreateRequired != "" {
-		step, fallback, changes, objects = plan.Service.Held, service.Step{}, narrowing, nil
+	if plan.held = len(plan.Problems) > 0 || plan.RecreateRequired != ""; plan.held {
+		objects = nil
+	}
+	preflight, waits := plan.preflight(o, objects)
+	if plan.held = plan.held || waits; plan.held {
+		step, fallback, changes, objects = plan.Service.Held, service.Step{}, slices.Concat(narrowing, o.repairs()), nil
 	}
 	if plan.RecreateRequired == "" {
 		plan.RecreateRequired = plan.Service.RecreateRequired
@@ -151,7 +163,7 @@ func Decide(o *Observed) Plan {
 		toService[0].Fallback = plan.serviceChange(o, fallback)
 	}
 	// The Service comes first, so that no failure elsewhere delays an allow-list.
-	plan.Changes = slices.Concat(plan.Changes, toService, changes)
+	plan.Changes = slices.Concat(plan.Changes, toService, changes, preflight)
 	for i := range plan.Changes {
 		plan.Changes[i].Fallback = slices.Concat(plan.Changes[i].Fallback, narrowing)
 	}

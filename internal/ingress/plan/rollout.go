@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/portico-k8s/portico/internal/ingress/workload"
@@ -22,6 +23,8 @@ type rollout struct {
 	// observed says that the numbers are those of the latest spec.
 	observed   bool
 	hasOldPods bool
+	// stopsFirst says that an update stops an old pod before its successor has started.
+	stopsFirst bool
 	fault      cause
 }
 
@@ -50,6 +53,16 @@ func (o *Observed) rollout(kind schema.GroupVersionKind) rollout {
 	return rolloutOf(o.own(workload.Ref{Kind: kind, Namespace: o.Controller.Spec.Namespace, Name: o.Controller.WorkloadName()}))
 }
 
+// rolloutIn returns the workload among some objects.
+func rolloutIn(objects []*unstructured.Unstructured) rollout {
+	for _, object := range objects {
+		if workload.RefOf(object).RunsPods() {
+			return rolloutOf(object)
+		}
+	}
+	return rollout{}
+}
+
 func rolloutOf(object *unstructured.Unstructured) rollout {
 	switch {
 	case object == nil:
@@ -67,12 +80,17 @@ func typed[T any](object *unstructured.Unstructured) *T {
 	return result
 }
 
+func isPositive(count *intstr.IntOrString) bool { return count != nil && count.IntValue() > 0 }
+
 func deploymentRollout(object *unstructured.Unstructured) rollout {
 	deployment := typed[appsv1.Deployment](object)
 	status := deployment.Status
 	r := rollout{
 		object: object, template: deployment.Spec.Template, desired: ptr.Deref(deployment.Spec.Replicas, 0), available: status.AvailableReplicas,
 		observed: status.ObservedGeneration >= deployment.Generation,
+	}
+	if update := deployment.Spec.Strategy.RollingUpdate; update != nil {
+		r.stopsFirst = isPositive(update.MaxUnavailable)
 	}
 	r.hasOldPods = !r.observed || status.Replicas > status.UpdatedReplicas
 	for _, c := range status.Conditions {
@@ -91,6 +109,9 @@ func daemonSetRollout(object *unstructured.Unstructured) rollout {
 	r := rollout{
 		object: object, template: set.Spec.Template, desired: status.DesiredNumberScheduled, available: status.NumberAvailable,
 		observed: status.ObservedGeneration >= set.Generation,
+	}
+	if update := set.Spec.UpdateStrategy.RollingUpdate; update != nil {
+		r.stopsFirst = isPositive(update.MaxUnavailable)
 	}
 	// A node counts as updated once its oldest pod is.
 	r.hasOldPods = !r.observed || status.CurrentNumberScheduled > status.UpdatedNumberScheduled || status.NumberMisscheduled > 0

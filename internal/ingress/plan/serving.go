@@ -55,9 +55,7 @@ func (o *Observed) choices() workload.Choices {
 
 // reportMissingImage keeps working pods from being replaced by ones that cannot start. On the host network the old pod would stop first.
 func (p *Plan) reportMissingImage(o *Observed, wanted []*unstructured.Unstructured) {
-	if o.LacksImage && o.availablePods() > 0 && slices.ContainsFunc(wanted, func(object *unstructured.Unstructured) bool {
-		return object.GroupVersionKind() == workload.KindOf(&o.Controller.Spec) && workload.Sidecar(rolloutOf(object).template).Image == unknownImage
-	}) {
+	if o.Applies && o.availablePods() > 0 && workload.Sidecar(rolloutIn(wanted).template).Image == unknownImage {
 		p.report(ReasonNoImage, "the pods stay as they are, because new ones need Portico's image: run the operator with --image")
 	}
 }

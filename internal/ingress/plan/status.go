@@ -27,7 +27,7 @@ func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus
 	status := *controller.Status.DeepCopy()
 	status.ObservedGeneration = controller.Generation
 	p.Service.Memory.Store(&status)
-	status.Scope, status.Serving = p.Service.Access.Scope, o.serving()
+	status.Scope, status.Serving, status.LastSpec = p.Service.Access.Scope, o.serving(), p.lastSpec(o)
 	status.Addresses, status.AvailableReplicas = o.addresses(p.Service.Own), o.availablePods()
 
 	setEnforcement(&status, controller, &p.Service)
@@ -45,7 +45,7 @@ func Status(o *Observed, p Plan, failure error) v1alpha1.IngressControllerStatus
 	if p.RecreateRequired != "" {
 		recreate = cause{v1alpha1.ConditionRecreateRequired, p.RecreateRequired}
 	}
-	degraded := cmp.Or(p.fault(failure), o.current().fault)
+	degraded := cmp.Or(p.fault(failure), o.podFault(), o.current().fault)
 	if noBalancer.reason == loadBalancerFailed {
 		degraded = cmp.Or(degraded, noBalancer)
 	}
@@ -105,6 +105,8 @@ func (p *Plan) progress(o *Observed) cause {
 	switch own := p.Service.Own; {
 	case own != nil && own.DeletionTimestamp != nil:
 		return cause{"ServiceTerminating", "the Service is made again once these finalizers have let it go: " + strings.Join(own.Finalizers, ", ")}
+	case p.AwaitsImages != "":
+		return cause{"AwaitingImages", p.AwaitsImages}
 	case own != nil && p.Service.AwaitsPods:
 		return cause{"AwaitingPods", "the adopted Service leads to its earlier pods until one of the new ones is available"}
 	case own != nil && p.Service.AwaitsAddress:

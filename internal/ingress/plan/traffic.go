@@ -38,11 +38,7 @@ func (o *Observed) sides(wanted []*unstructured.Unstructured) (before, after com
 		}
 		return found
 	}
-	var next rollout
-	if at := slices.IndexFunc(wanted, func(object *unstructured.Unstructured) bool { return workload.RefOf(object).RunsPods() }); at >= 0 {
-		next = rolloutOf(wanted[at])
-	}
-	before, after = side(o.Controller.DeepCopy(), o.serving().Engine, o.latest()), side(o.Controller, o.Controller.Spec.Engine, next)
+	before, after = side(o.Controller.DeepCopy(), o.serving().Engine, o.latest()), side(o.Controller, o.Controller.Spec.Engine, rolloutIn(wanted))
 	before.Controller.Spec.Publish.TLSAtLoadBalancer = o.endsTLSAtLoadBalancer()
 	for ref, object := range o.Objects {
 		if ref.Kind == workload.ConfigMap {

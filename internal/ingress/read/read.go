@@ -25,7 +25,8 @@ import (
 func Observed(ctx context.Context, reader client.Reader, controller *v1alpha1.IngressController) (*plan.Observed, error) {
 	r := reading{reader, &plan.Observed{Controller: controller, Now: time.Now(), Objects: map[workload.Ref]*unstructured.Unstructured{}}}
 	for _, step := range []func(context.Context) error{
-		r.objects, r.classes, r.gatewayKinds, r.peers, r.namespaces, r.ingresses, r.pods, r.labelledServices, r.service, r.serviceEvents, r.comparison,
+		r.objects, r.classes, r.gatewayKinds, r.peers, r.namespaces, r.ingresses, r.pods, r.preflightPods,
+		r.labelledServices, r.service, r.serviceEvents, r.comparison,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -160,6 +161,19 @@ func (r reading) pods(ctx context.Context) error {
 			r.Nodes[name] = node
 		}
 	}
+	return nil
+}
+
+func (r reading) preflightPods(ctx context.Context) error {
+	ref := workload.PreflightRef(r.Controller)
+	if r.Objects[ref] == nil {
+		return nil
+	}
+	var pods corev1.PodList
+	if err := r.reader.List(ctx, &pods, client.InNamespace(ref.Namespace), client.MatchingLabels(workload.PreflightSelector(r.Controller))); err != nil {
+		return fmt.Errorf("listing the pods of the %s: %w", ref, err)
+	}
+	r.PreflightPods = pods.Items
 	return nil
 }
 

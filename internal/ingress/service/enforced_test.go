@@ -157,6 +157,15 @@ func TestNodePortsDoNotLeadAroundAnAllowList(t *testing.T) {
 	}
 }
 
+func TestNodePortsCloseWhileTheSpecIsRefused(t *testing.T) {
+	live := decide(t, "platform: MetalLB, "+office, nil).Full.Wanted
+	live.Spec.Ports[0].NodePort, live.Spec.AllocateLoadBalancerNodePorts = 30080, nil
+	got := decide(t, "platform: MetalLB, scope: Internal, "+office, live)
+	if len(got.Refusals) == 0 || got.Held.Wanted == nil || got.Held.Wanted.Spec.Ports[0].NodePort != 0 {
+		t.Errorf("got the refusals %q and %v", got.Refusals, got.Held.Wanted)
+	}
+}
+
 // The stored form is in users' clusters, so this text must stay readable.
 func TestRecordFormat(t *testing.T) {
 	const stored = `{"version":1,"ranges":["198.51.100.0/24"],"annotations":{"example.com/acl":"a"}}`

@@ -56,7 +56,7 @@ type Plan struct {
 	// AwaitsAddress says that a load balancer which is to be internal has yet to give up its external address.
 	AwaitsAddress bool
 
-	// Full applies the spec. Held is used when anything is refused: it only restores a missing Service and sets its ranges.
+	// Full applies the spec. Held is used when anything is refused: it only restores a missing Service, sets its ranges and closes the ways around them.
 	Full, Held Step
 	// Fallback is used when the API server refuses Full. It is Held, unless that would make a Service only to recreate it.
 	Fallback Step
@@ -146,6 +146,9 @@ func (r *request) change(plan *Plan, in Input, base *corev1.Service) {
 	plan.Refusals = slices.Concat(plan.Refusals, r.conflicts(base, wanted, handedOver),
 		r.unenforced(base, r.restrict(editable(wanted), asked, memory), slices.Concat(in.Events, memory.events(r))))
 	if live == nil || plan.Own != nil {
+		if handedOver {
+			kept = r.closeNodePorts(kept)
+		}
 		plan.Held = r.step(live, base, kept, memory)
 	}
 	if live != nil || len(r.recreateCauses(base, wanted)) == 0 {

@@ -119,10 +119,7 @@ func templateOf(controller *v1alpha1.IngressController, pod engine.Pod) corev1.P
 		},
 	}
 	if sidecar := pod.Sidecar; sidecar.Name != "" {
-		// A namespace's quota may demand limits of every container.
-		sidecar.Resources = corev1.ResourceRequirements{Limits: container.Resources.Limits, Requests: corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("32Mi"),
-		}}
+		sidecar.Resources = smallResources(container.Resources.Limits)
 		template.Spec.Containers = append(template.Spec.Containers, sidecar)
 		template.Annotations["kubectl.kubernetes.io/default-container"] = containerName
 	}
@@ -138,6 +135,13 @@ func templateOf(controller *v1alpha1.IngressController, pod engine.Pod) corev1.P
 		template.Spec.HostNetwork, template.Spec.DNSPolicy = true, corev1.DNSClusterFirstWithHostNet
 	}
 	return template
+}
+
+// smallResources takes limits, because a namespace's quota may demand them of every container.
+func smallResources(limits corev1.ResourceList) corev1.ResourceRequirements {
+	return corev1.ResourceRequirements{Limits: limits, Requests: corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("32Mi"),
+	}}
 }
 
 // patched applies the user's patch, which may not change what the pods serve or how they are reached.

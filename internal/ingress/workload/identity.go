@@ -63,6 +63,7 @@ func (r Ref) RunsPods() bool { return r.Kind == Deployment || r.Kind == DaemonSe
 func Refs(controller *v1alpha1.IngressController) []Ref {
 	namespace, name := controller.Spec.Namespace, controller.WorkloadName()
 	refs := []Ref{{Autoscaler, namespace, name}, {DisruptionBudget, namespace, name}, {Deployment, namespace, name}, {DaemonSet, namespace, name}}
+	refs = append(refs, PreflightRef(controller))
 	for _, engine := range routing.Engines {
 		for _, configMap := range engine.ConfigMaps(controller) {
 			refs = append(refs, Ref{ConfigMap, namespace, configMap})

@@ -63,15 +63,11 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	deployment.Annotations = map[string]string{ServingAnnotation: string(serving)}
 
 	add := func(ref Ref, typed runtime.Object) {
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-		if err != nil {
-			refusals = append(refusals, fmt.Sprintf("%s: %v", ref, err))
-			return
+		if object, err := Unstructured(typed, ref, controller); err != nil {
+			refusals = append(refusals, err.Error())
+		} else {
+			objects = append(objects, object)
 		}
-		delete(fields, "status")
-		object := &unstructured.Unstructured{Object: fields}
-		Identify(object, ref, controller)
-		objects = append(objects, object)
 	}
 	namespace, name, role := controller.Spec.Namespace, controller.WorkloadName(), roleName(controller, choices.Serving.Engine)
 	add(Ref{ServiceAccount, namespace, name}, &corev1.ServiceAccount{})
@@ -106,6 +102,18 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 		add(Ref{Autoscaler, namespace, name}, autoscalerOf(name, *scaling))
 	}
 	return objects, refusals
+}
+
+// Unstructured returns an object of an IngressController in the form in which it is applied.
+func Unstructured(typed runtime.Object, ref Ref, controller *v1alpha1.IngressController) (*unstructured.Unstructured, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ref, err)
+	}
+	delete(fields, "status")
+	object := &unstructured.Unstructured{Object: fields}
+	Identify(object, ref, controller)
+	return object, nil
 }
 
 func portRefusals(spec *v1alpha1.IngressControllerSpec) (refusals []string) {

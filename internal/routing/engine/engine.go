@@ -39,6 +39,8 @@ type Traits struct {
 	Title, App string
 	// Successor is set if the engine is retired, and names the one to move to.
 	Successor v1alpha1.IngressEngine
+	// VersionArgs have its image print the version and end.
+	VersionArgs []string
 
 	// NativeNginx says that it always reads ingress-nginx's annotations, and takes its flags, settings and image.
 	// Any other engine reads those annotations only with nginxCompatibility, and then in place of its own.

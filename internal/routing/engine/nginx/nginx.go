@@ -48,6 +48,7 @@ func (Engine) Traits() engine.Traits {
 	return engine.Traits{
 		Name: v1alpha1.EngineIngressNGINX, Title: "ingress-nginx", App: "ingress-nginx", Successor: v1alpha1.EngineTraefik,
 		NativeNginx: true, HostFirst: true, SpecificIsPrefix: true,
+		VersionArgs: []string{"/nginx-ingress-controller", "--version"},
 	}
 }
 

@@ -39,7 +39,7 @@ type Engine struct{}
 
 func (Engine) Traits() engine.Traits {
 	return engine.Traits{
-		Name: v1alpha1.EngineTraefik, Title: "Traefik", App: "traefik",
+		Name: v1alpha1.EngineTraefik, Title: "Traefik", App: "traefik", VersionArgs: []string{"version"},
 		ClassController: classController, AccessAnnotations: accessAnnotations, ProxyProtocolArg: proxyOption,
 		GatewayController: "traefik.io/gateway-controller", GatewayKinds: gatewayKinds,
 		PoolsCertificates: true, SpecificIsPrefix: true,
