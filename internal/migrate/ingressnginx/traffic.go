@@ -48,7 +48,7 @@ func (t *translation) readTraffic(config map[string]string) {
 		return
 	}
 	for _, key := range traffic.Others {
-		if key != nginx.SSLRedirect {
+		if key != nginx.SSLRedirect && !t.carry(key, config[key]) {
 			t.lose("WIDENS ACCESS: %s has nothing in place of the setting %s, which guards every host.", t.engine.Title, key)
 			take(key)
 		}

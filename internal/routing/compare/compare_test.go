@@ -62,7 +62,27 @@ func TestWhatIsCarriedMakesNoDifference(t *testing.T) {
 		"global-allowed-response-headers": "X-Added", "no-auth-locations": "/open", "ssl-redirect": "false",
 	}
 	signIn := settings{"global-auth-url": "http://auth/", "global-auth-signin": "https://$host/start?rd=$request_uri", "global-auth-response-headers": "X-User"}
+	onEachHost := settings{
+		"global-auth-url": "$scheme://$host/oauth2/auth", "global-auth-signin": "$scheme://$host/oauth2/start", "global-auth-response-headers": "X-User",
+	}
+	rejects := settings{"ssl-reject-handshake": "true"}
 	for name, m := range map[string]move{
+		"a sign-in on each host": {config: onEachHost, edit: keeping(onEachHost), ingresses: ingresses{
+			ingress("a/1", "h/ Prefix app", "i/ Prefix api", "server-alias: j"), ingress("a/2", "h/oauth2 Prefix admin", "enable-global-auth: false"),
+		}},
+		"no handshake for other hosts": {
+			config: rejects, edit: keeping(rejects), ingresses: ingresses{ingress("a/1", "h/a Prefix app", "*.w/ Prefix api", "/any Prefix admin")},
+		},
+		"a redirect beside the default backend": {
+			flags: settings{"default-backend-service": "a/admin"}, config: settings{"force-ssl-redirect": "true"},
+			edit: func(s *spec) {
+				s.HTTP.RedirectToHTTPS, s.Config = true, settings{"providers.kubernetesingressnginx.defaultBackendService": "a/admin"}
+			},
+			ingresses: ingresses{ingress("a/1", "h/app Prefix app")},
+		},
+		"a server name that no backend has": {
+			ingresses: ingresses{ingress("a/1", "h/ Prefix app", "backend-protocol: HTTPS", "proxy-ssl-secret: a/ca", "proxy-ssl-server-name: on")},
+		},
 		"an exact path beside an open one": {ingresses: ingresses{
 			ingress("a/open", "h/ Prefix app", "h/api Prefix app"),
 			ingress("a/admin", "h/admin Exact app", "h/api/metrics Exact app", "h/wp-login ImplementationSpecific app", "h/slash/ Prefix app", office),
@@ -136,6 +156,7 @@ func TestWhatIsCarriedMakesNoDifference(t *testing.T) {
 
 func TestEveryOtherDifferenceHasAnExampleAndAKey(t *testing.T) {
 	site := ingresses{ingress("a/site", "h/ Prefix app")}
+	byHost := settings{"global-auth-url": "https://$host/auth", "global-auth-signin": "http://in/"}
 	withoutItsSetting := func(key, value string) move {
 		return move{config: settings{"global-auth-url": "http://auth/", key: value}, edit: keeping(settings{"global-auth-url": "http://auth/"}), ingresses: site}
 	}
@@ -151,6 +172,10 @@ func TestEveryOtherDifferenceHasAnExampleAndAKey(t *testing.T) {
 		{move{config: settings{"global-auth-url": "http://auth/"}, ingresses: site}, "a/site:opens:global-auth-url", "was refused (401"},
 		{withoutItsSetting("global-auth-signin", "http://in/"), "a/site:breaks:global-auth-signin", "was redirected to http://in/, and would be refused"},
 		{withoutItsSetting("global-auth-response-headers", "X-User"), "a/site:opens:global-auth-response-headers", "with that service's x-user, and"},
+		{
+			move{config: byHost, edit: keeping(byHost), ingresses: ingresses{ingress("a/1", "*.w/ Prefix app")}},
+			"a/1:breaks:global-auth-signin", "would be refused (401",
+		},
 		{move{config: settings{"force-ssl-redirect": "true"}, ingresses: site}, "a/site:opens:force-ssl-redirect", "http://h/ from 203.0.113.9 was redirected"},
 		{move{config: settings{"ssl-protocols": "TLSv1.3"}, ingresses: site}, "a/site:opens:ssl-protocols", "with TLS 1.2 was refused (in the handshake"},
 		{move{config: settings{"ssl-reject-handshake": "true"}, ingresses: site}, "default-backend:opens:ssl-reject-handshake", "would be refused (404)"},

@@ -57,6 +57,12 @@ func TestTraefiksModel(t *testing.T) {
 				Config: map[string]string{"global-auth-url": auth, "whitelist-source-range": "127.1.0.0/16,127.3.0.0/16"},
 			})
 		}},
+		{"default-server", func(s *sandbox) {
+			holdModel(s, 500, runAuth(s), spec{
+				NginxCompatibility: new(true), TrustedProxies: configured.TrustedProxies, HTTP: v1alpha1.IngressHTTP{RedirectToHTTPS: true},
+				Config: map[string]string{"ssl-reject-handshake": "true", "providers.kubernetesingressnginx.defaultBackendService": "red/api"},
+			})
+		}},
 		{"own-annotations", func(s *sandbox) {
 			holdModel(s, 700, runAuth(s), spec{
 				NginxCompatibility: new(false), HTTP: configured.HTTP, Config: map[string]string{"providers.providersThrottleDuration": "100ms"},

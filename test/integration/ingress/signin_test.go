@@ -26,7 +26,7 @@ func globalSignIn(s *sandbox) {
 	s.putApp("red", "wiki", s.name, nil)
 	s.putApp("red", "office", s.name, map[string]string{routing.NginxPrefix + "satisfy": "any", routing.NginxPrefix + "allowlist-source-range": "127.1.0.0/16"})
 	running := s.open(s.name, spec{NginxCompatibility: new(true), TrustedProxies: []string{frontProxy + "/32"}, Config: map[string]string{
-		"global-auth-url": auth.URL + "/oauth2/auth?groups=staff", "global-auth-signin": "https://login.$host/start",
+		"global-auth-url": auth.URL + "/$host/auth?groups=staff", "global-auth-signin": "https://login.$host/start",
 		"global-auth-response-headers": "X-User, X-Role",
 	}}).runTraefik()
 	const path, escaped = "/a%20b?x=1&y=2", "%2Fa%2520b%3Fx%3D1%26y%3D2"
@@ -54,11 +54,16 @@ func globalSignIn(s *sandbox) {
 	posted := wiki("websecure", "", "")
 	posted.body = strings.NewReader("text")
 	want(running.expect(posted, http.StatusFound), "Location", fmt.Sprintf(page, "https", escaped))
-	want(running.expect(wiki("web", frontProxy, "user=bob"), http.StatusForbidden), "X-Asked", "/oauth2/auth?groups=staff wiki.example.com"+path)
+	want(running.expect(wiki("web", frontProxy, "user=bob"), http.StatusForbidden), "X-Asked", "/wiki.example.com/auth?groups=staff wiki.example.com"+path)
 	want(running.expect(wiki("web", "", "user=ann"), http.StatusOK), "X-Seen", "[ann] [] []")
 	want(running.expect(request{listener: "web", name: "office", from: "127.1.0.5", header: forged("")}, http.StatusOK), "X-Seen", "[] [] []")
 	running.expect(request{listener: "web", name: "wiki", path: backendRefuses, header: forged("user=ann")}, http.StatusUnauthorized)
-	running.expect(request{listener: "traefik", name: "wiki", path: "/global-auth", from: frontProxy, header: forged("user=ann")}, http.StatusNotFound)
+	want(running.expect(request{listener: "web", name: "office", header: forged("user=bob")}, http.StatusForbidden), "X-Asked",
+		"/office.example.com/auth?groups=staff office.example.com/")
+	relay := request{listener: "traefik", name: "wiki", path: "/global-auth/http/wiki.example.com", header: forged("user=ann")}
+	running.expect(relay, http.StatusOK)
+	relay.from = frontProxy
+	running.expect(relay, http.StatusNotFound)
 	auth.Close()
 	running.expect(wiki("web", "", "user=ann"), http.StatusBadGateway)
 }

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -122,7 +123,7 @@ func (t *traefik) send(r request) (response, error) {
 			return dialer.DialContext(ctx, network, t.listeners[r.listener])
 		},
 		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true, MaxVersion: r.maxTLS}, //nolint:gosec // Traefik makes up its certificate.
-		ForceAttemptHTTP2: true,
+		ForceAttemptHTTP2: true, ResponseHeaderTimeout: 2 * time.Minute,
 	}
 	defer transport.CloseIdleConnections()
 	scheme, method := "http", http.MethodGet
@@ -142,6 +143,9 @@ func (t *traefik) send(r request) (response, error) {
 		return response{}, err
 	}
 	defer reply.Body.Close()
+	if r.path == backendStreams {
+		return response{status: reply.StatusCode}, nil
+	}
 	text, err := io.ReadAll(reply.Body)
 	return response{reply.StatusCode, reply.Header, string(text), reply.ProtoMajor == 2}, err
 }
@@ -183,15 +187,18 @@ func (t *traefik) waitRouted(listener, name string) {
 	})
 }
 
-// backendRefuses is a path for which the backend of putApp answers 401.
-const backendRefuses = "/refused"
+// For these paths the backend of putApp answers 401, and begins a response that never ends.
+const backendRefuses, backendStreams = "/refused", "/stream"
 
 // putApp makes an Ingress for NAME.example.com. Its backend answers with the size of the body, the scheme and the clients' addresses.
 func (s *sandbox) putApp(namespace, name, class string, annotations map[string]string) {
 	s.Helper()
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		size, err := io.Copy(io.Discard, r.Body)
-		if err != nil {
+		if r.URL.Path == backendStreams {
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		} else if err != nil {
 			w.WriteHeader(http.StatusBadRequest)
 		} else if r.URL.Path == backendRefuses {
 			w.WriteHeader(http.StatusUnauthorized)

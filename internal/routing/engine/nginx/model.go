@@ -185,8 +185,8 @@ func (m *model) enterServer(request traffic.Request, server *Server, uri string,
 	switch tls := request.EndsTLS(); {
 	case tls && request.TLSVersion != "" && !m.speaks(request.TLSVersion):
 		return outcome.Refuse(0, "ssl-protocols"), true
-	case tls && server.Host == "" && IsOn(m.config["ssl-reject-handshake"]):
-		return outcome.Refuse(0, "ssl-reject-handshake"), true
+	case tls && server.Host == "" && IsOn(m.config[KeyRejectHandshake]):
+		return outcome.Refuse(0, KeyRejectHandshake), true
 	case ca.Broken:
 		return outcome.Refuse(traffic.StatusForbidden, Prefix+"auth-tls-secret"), true
 	case tls && wrong:

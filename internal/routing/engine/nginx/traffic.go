@@ -42,6 +42,9 @@ const (
 	KeyHTTPSnippet = "http-snippet"
 )
 
+// KeyRejectHandshake has the default server refuse TLS.
+const KeyRejectHandshake = "ssl-reject-handshake"
+
 // SSLRedirect names the redirect of hosts that have a certificate, in engine.Traffic's Others.
 const SSLRedirect = "ssl-redirect"
 
@@ -51,7 +54,7 @@ var (
 
 	// otherGuards harden every host, each with the value, if any, that asks for nothing.
 	otherGuards = map[string]string{
-		"ssl-reject-handshake": "false", KeyCiphers: "", "ssl-ecdh-curve": "auto", "add-headers": "", "proxy-set-headers": "",
+		KeyRejectHandshake: "false", KeyCiphers: "", "ssl-ecdh-curve": "auto", "add-headers": "", "proxy-set-headers": "",
 		"limit-rate": "0", "annotation-value-word-blocklist": "", "main-snippet": "",
 	}
 

@@ -1,10 +1,13 @@
 package traefik
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/routing/engine"
@@ -22,6 +25,7 @@ type (
 		TCP struct {
 			Routers     map[string]tcpRouter       `json:"routers,omitempty"`
 			Middlewares map[string]*httpMiddleware `json:"middlewares,omitempty"`
+			Services    map[string]backend         `json:"services,omitempty"`
 		} `json:"tcp,omitzero"`
 		TLS struct {
 			Options map[string]clientTLS `json:"options,omitempty"`
@@ -147,8 +151,11 @@ func (t *table) file() []byte {
 	for _, p := range t.passthroughs {
 		d.addPassthrough(p)
 	}
-	if t.globalAuth != nil && t.globalAuth.signIn != "" {
-		d.addSignIn(t.globalAuth)
+	for _, global := range t.relays {
+		d.addSignIn(global)
+	}
+	if t.rejectsOtherHosts {
+		d.addRejection(slices.Sorted(maps.Keys(t.routes)))
 	}
 	for _, witness := range t.witnesses {
 		d.addRoute(&route{path: "^" + loadedPath + "$", steps: []step{{own: &httpMiddleware{Errors: &errorPages{Status: []string{"599"}, Service: witness}}}}}, "")
@@ -196,6 +203,25 @@ func (d *dynamic) addPassthrough(p *passthrough) {
 		router.Middlewares = []string{put(&d.TCP.Middlewares, "portico", &httpMiddleware{IPAllowList: p.allow}, p.allow)}
 	}
 	put(&d.TCP.Routers, p.about.Ingress, router, router)
+}
+
+// addRejection closes a TLS connection for any other name, or for none, before a certificate is shown. A Gateway's hosts come first.
+func (d *dynamic) addRejection(hosts []string) {
+	const name = "reject-handshake"
+	var patterns []string
+	for _, host := range hosts {
+		if host != "" {
+			patterns = append(patterns, hostPattern(host))
+		}
+	}
+	closed := &ipAllowList{SourceRange: []string{nobody}}
+	router := tcpRouter{
+		EntryPoints: []string{entryPoints[engine.HTTPS]}, RuleSyntax: "default", Priority: 1, Service: name, TLS: &routerTLS{Passthrough: true},
+		Rule:        fmt.Sprintf("!HostSNIRegexp(%q)", `^(?i:`+cmp.Or(strings.Join(patterns, "|"), "[.]")+`)\.?$`),
+		Middlewares: []string{put(&d.TCP.Middlewares, "portico", &httpMiddleware{IPAllowList: closed}, closed)},
+	}
+	d.TCP.Services = map[string]backend{name: {balancer{Servers: []server{{loopback + ":0"}}}}} // A router needs one.
+	put(&d.TCP.Routers, name, router, name)
 }
 
 // put adds a value, unless an earlier one has its identity, and returns its name. No tenant can choose another's name.

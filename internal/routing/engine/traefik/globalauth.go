@@ -2,11 +2,13 @@ package traefik
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 	"github.com/portico-k8s/portico/internal/routing/traffic"
@@ -33,23 +35,45 @@ type globalAuth struct {
 	address *url.URL
 	// signIn has nginx's variables, and may be empty. self is where Traefik reaches its own metrics port.
 	signIn, self string
+	// relay is the path there that leads to the address.
+	relay string
 }
 
-// globalAuthOf returns nil where the provider's middleware is enough, or is the only one that can fill in the variables.
-func globalAuthOf(settings *Settings, config nginx.Config) *globalAuth {
+// globalAuth returns nil where the provider's middleware is enough, or is the only one that can fill in the variables.
+func (p place) globalAuth() *globalAuth {
+	config := p.config
+	values := map[string]string{"scheme": map[bool]string{false: "http", true: "https"}[p.secure]}
+	if !dnsname.IsWildcard(p.host) {
+		values["host"] = p.host
+	}
 	written, signIn := config.Get(nginx.KeyGlobalAuth), config.Get(nginx.KeyGlobalSignIn)
-	address, err := url.Parse(written)
-	if err != nil || address.Host == "" || strings.Contains(written, "$") || signIn+config.Get(nginx.KeyGlobalAuthHeaders) == "" {
+	filled, known := fill(written, values)
+	address, err := url.Parse(filled)
+	if err != nil || address.Host == "" || !known || signIn+config.Get(nginx.KeyGlobalAuthHeaders) == "" {
 		return nil
 	}
-	auth := &globalAuth{address: address, self: settings.Loopback}
-	if page, err := url.Parse(signIn); err == nil && page.Host != "" {
+	auth := &globalAuth{address: address, self: p.settings.Loopback, relay: authPath}
+	if filled != written {
+		auth.relay += "/" + values["scheme"] + "/" + values["host"]
+	}
+	if page, err := url.Parse(variable.ReplaceAllString(signIn, "any")); err == nil && page.Host != "" {
 		auth.signIn = withReturn(signIn, page.Query(), cmp.Or(config.Get(nginx.KeyGlobalSignInParam), "rd"))
 	}
 	if _, known := auth.signInTarget("https"); !known {
 		auth.signIn = ""
 	}
 	return auth
+}
+
+// fill replaces nginx's variables, and reports whether each has a value.
+func fill(text string, values map[string]string) (filled string, known bool) {
+	known = true
+	filled = variable.ReplaceAllStringFunc(text, func(name string) string {
+		value := values[strings.Trim(name, "${}")]
+		known = known && value != ""
+		return value
+	})
+	return filled, known
 }
 
 // withReturn adds the client's URL, unless the page has that parameter.
@@ -71,13 +95,8 @@ func (g *globalAuth) signInTarget(scheme string) (target string, known bool) {
 		"request_uri": "${uri}", "escaped_request_uri": "${uri}",
 	}
 	start, _, _ := strings.Cut(g.signIn, "?")
-	known = !strings.Contains(start, "request_uri")
-	target = variable.ReplaceAllStringFunc(g.signIn, func(name string) string {
-		group := groups[strings.Trim(name, "${}")]
-		known = known && group != ""
-		return group
-	})
-	return target, known
+	target, known = fill(g.signIn, groups)
+	return target, known && !strings.Contains(start, "request_uri")
 }
 
 // steps ask the service, and replace the client's headers with those of its answer.
@@ -96,7 +115,7 @@ func (g *globalAuth) steps(ingress *nginx.Ingress) []step {
 	if g.signIn == "" {
 		return []step{asks}
 	}
-	relayed := url.URL{Scheme: "http", User: g.address.User, Host: g.self, Path: authPath, RawQuery: g.address.RawQuery}
+	relayed := url.URL{Scheme: "http", User: g.address.User, Host: g.self, Path: g.relay, RawQuery: g.address.RawQuery}
 	forward.Address = relayed.String()
 	return []step{{own: replaceStatus(unknownClient, statusFound, "sign-in", signInPath+"?{url}")}, asks}
 }
@@ -106,12 +125,11 @@ func replaceStatus(from, to int, service, query string) *httpMiddleware {
 	return &httpMiddleware{Errors: &errorPages{Status: []string{status}, Rewrites: map[string]int{status: to}, Service: service, Query: query}}
 }
 
-// addSignIn adds the routers on loopback.
+// addSignIn adds the routers on loopback. Those of the page are the same for each address.
 func (d *dynamic) addSignIn(g *globalAuth) {
-	d.HTTP.Services = map[string]httpService{
-		"global-auth": {httpBalancer{Servers: []httpServer{{g.address.Scheme + "://" + g.address.Host}}}},
-		"sign-in":     {httpBalancer{Servers: []httpServer{{"http://" + g.self}}, PassHostHeader: true}},
-	}
+	balancer := httpService{httpBalancer{Servers: []httpServer{{g.address.Scheme + "://" + g.address.Host}}}}
+	asked := put(&d.HTTP.Services, "global-auth", balancer, balancer)
+	d.HTTP.Services["sign-in"] = httpService{httpBalancer{Servers: []httpServer{{"http://" + g.self}}, PassHostHeader: true}}
 	add := func(name, rule, service string, middlewares ...*httpMiddleware) {
 		router := httpRouter{
 			EntryPoints: []string{entryPoints[engine.Metrics]}, Rule: `ClientIP("` + loopback + `") && ` + rule, RuleSyntax: "default",
@@ -120,9 +138,9 @@ func (d *dynamic) addSignIn(g *globalAuth) {
 		for _, middleware := range middlewares {
 			router.Middlewares = append(router.Middlewares, put(&d.HTTP.Middlewares, "portico", middleware, middleware))
 		}
-		d.HTTP.Routers[name] = router
+		put(&d.HTTP.Routers, name, router, router.Rule)
 	}
-	add("global-auth", `Path("`+authPath+`")`, "global-auth", replaceStatus(traffic.StatusUnauthorized, unknownClient, noService.name, ""),
+	add("global-auth", fmt.Sprintf("Path(%q)", g.relay), asked, replaceStatus(traffic.StatusUnauthorized, unknownClient, noService.name, ""),
 		&httpMiddleware{ReplacePath: &newPath{cmp.Or(g.address.EscapedPath(), "/")}})
 	// The longer rule comes first.
 	for scheme, when := range map[string]string{"http": "", "https": ` && HeaderRegexp("X-Forwarded-Proto", "^(https|wss)$")`} {

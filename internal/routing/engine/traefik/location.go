@@ -303,16 +303,21 @@ func (p place) ways(theirs provided) []way {
 
 // sessionSteps ask the service at auth-url. Only the provider's middleware runs snippets, and it does not replace the global headers.
 func (p place) sessionSteps(theirs provided, snippet bool, unvouched []step) []step {
-	switch ingress := p.location.Ingress; {
-	case !p.asksSession() || ingress.AuthBy != nginx.KeyGlobalAuth:
+	ingress := p.location.Ingress
+	if !p.asksSession() || ingress.AuthBy != nginx.KeyGlobalAuth {
 		return []step{theirs.session()}
-	case p.globalAuth == nil:
-		return append([]step{theirs.session()}, unvouched...) // The service may need one of them, such as Authorization.
-	case snippet:
-		return append(p.globalAuth.steps(ingress), theirs.session())
-	default:
-		return p.globalAuth.steps(ingress)
 	}
+	global := p.globalAuth()
+	if global == nil {
+		return append([]step{theirs.session()}, unvouched...) // The service may need one of them, such as Authorization.
+	}
+	if global.signIn != "" {
+		p.relays[global.relay] = global
+	}
+	if snippet {
+		return append(global.steps(ingress), theirs.session())
+	}
+	return global.steps(ingress)
 }
 
 // rangeChecks judge the client behind a trusted proxy, and otherwise the peer. One middleware can only do one of the two.

@@ -35,6 +35,7 @@ func (e Engine) Model(controller *v1alpha1.IngressController, pod engine.Pod, ob
 	switch settings, err := ParseSettings(m.flags["settings"]); {
 	case err == nil:
 		m.table = build(settings, objects)
+		m.everywhere.RedirectToHTTPS = m.everywhere.RedirectToHTTPS && settings.Nginx[nginx.KeyForceRedirect] == "" // Each router does that.
 	case m.flags[nginxProvider] == "":
 		m.table = &table{routes: map[string][]*route{}}
 	default: // The pods of an older release have the provider's own routers.
@@ -118,10 +119,18 @@ func (m *model) handshake(x *exchange) {
 	case !x.EndsTLS():
 	case x.TLSVersion != "" && x.TLSVersion < m.everywhere.MinTLS:
 		x.outcome = x.outcome.Refuse(0, nginx.KeyProtocols)
+	case m.rejectsOtherHosts && !m.knows(x.Host):
+		x.outcome = x.outcome.Refuse(0, nginx.KeyRejectHandshake)
 	case auth == nil || x.Certificate == auth.secret:
 	case auth.Type == clientAuthTypes["on"] || (auth.Type == clientAuthTypes["optional"] && x.Certificate != ""):
 		x.outcome = x.outcome.Refuse(0, nginx.Prefix+"auth-tls-secret")
 	}
+}
+
+func (m *model) knows(host string) bool {
+	_, named := m.routes[host]
+	_, covered := m.routes[dnsname.WildcardFor(host)]
+	return named || covered
 }
 
 // enter applies what holds for a whole entry point. Its middlewares run only if a router has matched.

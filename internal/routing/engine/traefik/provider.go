@@ -285,7 +285,9 @@ func (p provided) doubts() (doubts []traffic.Doubt) {
 		}
 	}
 	name := p.ingress.Get("proxy-ssl-server-name")
-	add(name != "" && p.ingress.Get("proxy-ssl-name") == "", "proxy-ssl-server-name",
+	// nginx then asks for upstream_balancer, which no backend is called either.
+	alike := name == "on" && p.ingress.Get("proxy-ssl-secret") != "" && p.ingress.Get("proxy-ssl-verify") != "on"
+	add(name != "" && p.ingress.Get("proxy-ssl-name") == "" && !alike, "proxy-ssl-server-name",
 		fmt.Sprintf("Traefik asks the backend for the server name %q unless proxy-ssl-name gives one", name))
 	add(p.ingress.Get("proxy-ssl-verify") == "on" && p.ingress.Get("proxy-ssl-secret") == "", "proxy-ssl-verify",
 		"Traefik checks the backend's certificate even without proxy-ssl-secret")

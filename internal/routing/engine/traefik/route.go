@@ -94,7 +94,7 @@ func (r *route) rule() string {
 	case r.claimsSNI():
 		parts = append(parts, fmt.Sprintf("Host(%q)", r.host))
 	default:
-		parts = append(parts, fmt.Sprintf("HostRegexp(%q)", "^"+strings.Replace(regexp.QuoteMeta(r.host), `\*`, `[\w-]+`, 1)+`\.?$`))
+		parts = append(parts, fmt.Sprintf("HostRegexp(%q)", "^"+hostPattern(r.host)+`\.?$`))
 	}
 	if r.path != "" {
 		parts = append(parts, fmt.Sprintf("PathRegexp(%q)", r.path))
@@ -103,6 +103,10 @@ func (r *route) rule() string {
 		parts = append(parts, r.when.rule)
 	}
 	return cmp.Or(strings.Join(parts, " && "), `PathPrefix("/")`)
+}
+
+func hostPattern(host string) string {
+	return strings.Replace(regexp.QuoteMeta(host), `\*`, `[\w-]+`, 1)
 }
 
 // claimsSNI reports whether the rule has Host. Such a router wins the handshake against a TCP router, even as a wildcard.

@@ -48,7 +48,7 @@ func ParseSettings(text string) (*Settings, error) {
 // Each has the provider's option that it sets, or nothing if the sidecar applies it.
 var carried = map[string]string{
 	"whitelist-source-range": "", "denylist-source-range": "", "block-cidrs": "",
-	"ssl-redirect": "", "no-tls-redirect-locations": "", "no-auth-locations": "",
+	"ssl-redirect": "", "no-tls-redirect-locations": "", "no-auth-locations": "", nginx.KeyRejectHandshake: "",
 	nginx.KeyGlobalSignIn: "", nginx.KeyGlobalSignInParam: "", nginx.KeyGlobalAuthHeaders: "",
 
 	"global-auth-url":                 "globalauthurl",

@@ -81,6 +81,9 @@ func addSidecar(pod *engine.Pod, flags map[string]string, controller *v1alpha1.I
 		preset(entry+".transport.respondingtimeouts.readtimeout", uploadTime)
 	}
 
+	if redirectsByRoute(spec, true) {
+		applied[nginx.KeyForceRedirect] = "true"
+	}
 	settings := settingsOf(controller, options, applied)
 	for _, option := range providerOptions {
 		if value := flags[f.configKey(nginxProvider+"."+option)]; value != "" {
@@ -96,6 +99,13 @@ func addSidecar(pod *engine.Pod, flags map[string]string, controller *v1alpha1.I
 	}
 	addHolders(pod, settings, controller)
 	mountSidecar(pod, flags, settings, options.SidecarImage)
+}
+
+// redirectsByRoute reports whether the sidecar's routers see to http.redirectToHTTPS, because ingress-nginx does not redirect
+// what goes to its default backend. They would not cover a Gateway's routes.
+func redirectsByRoute(spec *v1alpha1.IngressControllerSpec, compatibility bool) bool {
+	backend := spec.Config[trafficFlags{spec: spec}.configKey(nginxProvider+".defaultbackendservice")]
+	return compatibility && spec.HTTP.RedirectToHTTPS && backend != "" && !spec.GatewayAPI && !engine.RedirectsOnOwnPort(spec)
 }
 
 func holdersConfigMap(controller *v1alpha1.IngressController) string {
@@ -161,9 +171,12 @@ func addSidecarTraffic(all *engine.Traffic, flags map[string]string) {
 	}
 	config := settings.nginxConfig()
 	all.Others = append(all.Others, nginx.Engine{}.AccessSettings(config)...)
-	if nginx.IsOn(config.Get(nginx.SSLRedirect)) {
-		all.Others = append(all.Others, nginx.SSLRedirect)
+	for _, key := range []string{nginx.SSLRedirect, nginx.KeyRejectHandshake} {
+		if nginx.IsOn(config.Get(key)) {
+			all.Others = append(all.Others, key)
+		}
 	}
+	all.RedirectToHTTPS = all.RedirectToHTTPS || nginx.IsOn(config[nginx.KeyForceRedirect])
 	all.AllowList = nginx.Networks(config["whitelist-source-range"])
 	all.Accepted = append([]string{}, slices.Concat(settings.Accepted.Causes, settings.Accepted.Keys)...)
 }

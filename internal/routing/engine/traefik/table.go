@@ -18,8 +18,10 @@ type table struct {
 	// witnesses are services of the provider. That one of them exists shows that it has loaded, and names things as expected.
 	witnesses  []string
 	minVersion string
-	// globalAuth may be nil.
-	globalAuth *globalAuth
+	// rejectsOtherHosts ends the handshake for a name that has no entry in routes.
+	rejectsOtherHosts bool
+	// relays holds, by its path on loopback, each address of global-auth-url that has a sign-in page.
+	relays map[string]*globalAuth
 	// closed holds, by Ingress, why its paths answer 503.
 	closed map[string]string
 }
@@ -57,7 +59,7 @@ func build(settings *Settings, objects traffic.Objects) *table {
 		table:    &table{routes: map[string][]*route{}, passthroughs: map[string]*passthrough{}, closed: map[string]string{}},
 		servers:  nginx.BuildServers(ingresses, true),
 	}
-	b.minVersion, b.globalAuth = tlsVersions[settings.MinTLS], globalAuthOf(settings, config)
+	b.minVersion, b.rejectsOtherHosts, b.relays = tlsVersions[settings.MinTLS], nginx.IsOn(config[nginx.KeyRejectHandshake]), map[string]*globalAuth{}
 	b.register(ingresses)
 	b.findCanaries(ingresses)
 	for _, host := range slices.Sorted(maps.Keys(b.servers)) {
