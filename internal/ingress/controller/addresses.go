@@ -181,11 +181,9 @@ func (w *addressWorker) warn(wanted *served, ref object.Ref, ingress *networking
 		delete(w.warned, ref)
 		return
 	}
-	message := fmt.Sprintf("the IngressController %s runs %s, which does not enforce %s: restrict access in another way",
-		w.name, routing.TraitsOf(wanted.serving.Engine).Title, strings.Join(keys, ", "))
-	if wanted.serving.NginxAnnotations {
-		message += ". Its paths answer 503 until then, or until acceptDifferences has " + strings.Join(acceptances, ", ")
-	}
+	message := fmt.Sprintf("the IngressController %s runs %s, which does not enforce %s: restrict access in another way. "+
+		"Portico closes its paths until then, or until acceptDifferences has %s",
+		w.name, routing.TraitsOf(wanted.serving.Engine).Title, strings.Join(keys, ", "), strings.Join(acceptances, ", "))
 	if w.warned[ref] != message {
 		w.warned[ref] = message
 		w.Events.Add(corev1.ObjectReference{

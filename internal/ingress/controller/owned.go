@@ -1,6 +1,9 @@
 package controller
 
 import (
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/routing/engine/traefik"
 )
 
 var (
@@ -19,12 +23,16 @@ var (
 		"PodDisruptionBudget", policyv1.SchemeGroupVersion, "poddisruptionbudgets")
 	autoscalers = store.NewKind[autoscalingv2.HorizontalPodAutoscaler, autoscalingv2.HorizontalPodAutoscalerList](
 		"HorizontalPodAutoscaler", autoscalingv2.SchemeGroupVersion, "horizontalpodautoscalers")
+	admissionPolicies = store.NewKind[admissionv1.ValidatingAdmissionPolicy, admissionv1.ValidatingAdmissionPolicyList](
+		"ValidatingAdmissionPolicy", admissionv1.SchemeGroupVersion, "validatingadmissionpolicies")
+	admissionBindings = store.NewKind[admissionv1.ValidatingAdmissionPolicyBinding, admissionv1.ValidatingAdmissionPolicyBindingList](
+		"ValidatingAdmissionPolicyBinding", admissionv1.SchemeGroupVersion, "validatingadmissionpolicybindings")
 )
 
 // ownedQueries follow all of the IngressControllers' objects but their Services. Each event names the IngressController.
 var ownedQueries = []store.Need{
 	owned(store.Deployments), owned(store.Pods), owned(store.ConfigMaps), owned(store.ServiceAccounts), owned(store.IngressClasses),
-	owned(store.DaemonSets), owned(roles), owned(bindings), owned(budgets), owned(autoscalers),
+	owned(store.DaemonSets), owned(roles), owned(bindings), owned(budgets), owned(autoscalers), owned(admissionPolicies), owned(admissionBindings),
 }
 
 // namespaceLabels is followed only by the worker of an IngressController that has a namespaceSelector.
@@ -41,6 +49,10 @@ func owned(kind *store.Kind) *store.Query[ownedVersion] {
 			// An autoscaler's status changes with every measurement.
 			if autoscaler, ok := full.(*autoscalingv2.HorizontalPodAutoscaler); ok {
 				return ownedVersion{controllerOf(full), autoscaler.Spec.String()}
+			}
+			// The pods write this one at each new path.
+			if strings.HasSuffix(full.GetName(), traefik.HoldersSuffix) {
+				return ownedVersion{controller: controllerOf(full)}
 			}
 			return ownedVersion{controllerOf(full), full.GetResourceVersion()}
 		},

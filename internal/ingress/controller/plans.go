@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -32,6 +33,8 @@ func planOf(ctx context.Context, objects *store.Store, controller *v1alpha1.Ingr
 		result.Unknown = []string{err.Error()}
 		return result
 	}
+	all, status := store.List(ctx, objects, ingresses)
+	setGuarded(observed, slices.Values(all), status)
 	decided := plan.Decide(observed)
 	for _, write := range decided.Changes {
 		result.Changes = append(result.Changes, write.Change)

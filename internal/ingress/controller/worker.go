@@ -48,6 +48,8 @@ type worker struct {
 	// watching is the number of queries that the feed follows.
 	watching int
 	service  *knownService
+	// serving is that of the last status.
+	serving v1alpha1.IngressServing
 	// synced is the store's copy at the last sync, and due is when that sync must be repeated.
 	synced *v1alpha1.IngressController
 	due    time.Time
@@ -72,11 +74,16 @@ func (w *worker) Sync(ctx context.Context, cached *v1alpha1.IngressController) (
 func (w *worker) Close() { w.forgetService() }
 
 // ownedChanged reports whether an object with this IngressController's label has changed since the last call,
-// or the labels of a namespace.
+// or the labels of a namespace, or an Ingress whose guard the engine does not read.
 func (w *worker) ownedChanged() (changed bool) {
-	w.feed.Drain(func(_ store.View, events store.Events) {
+	w.feed.Drain(func(view store.View, events store.Events) {
 		for ref := range events {
-			changed = changed || ref.Name == w.name || ref.Kind == object.Namespace
+			if ref.Kind == object.Ingress {
+				ingress, _ := ingresses.Get(view, ref.Namespace, ref.Name)
+				changed = changed || bearsOnGuards(w.serving, ingress)
+			} else {
+				changed = changed || ref.Name == w.name || ref.Kind == object.Namespace
+			}
 		}
 	})
 	return changed
@@ -85,7 +92,7 @@ func (w *worker) ownedChanged() (changed bool) {
 // watchOwned waits only for the watch of Services, which must see a deletion that follows this sync.
 // A kind that cannot be listed holds nothing up: reading it fails, and a condition says so.
 func (w *worker) watchOwned(ctx context.Context, spec *v1alpha1.IngressControllerSpec) {
-	needs := append([]store.Need{w.deleted.query}, ownedQueries...)
+	needs := append([]store.Need{w.deleted.query, ingresses}, ownedQueries...)
 	if spec.NamespaceSelector != nil {
 		needs = append(needs, namespaceLabels)
 	}
@@ -159,6 +166,7 @@ func (w *worker) decide(ctx context.Context, observed *plan.Observed) (plan.Plan
 		return plan.Plan{}, err
 	}
 	observed.SidecarImage, observed.Applies = w.Image, true
+	w.Store.Read(func(view store.View) { setGuarded(observed, ingresses.All(view), view.Status(ingresses)) })
 	decided := plan.Decide(observed)
 	if err := w.remember(ctx, controller, decided.Service.Memory); err != nil {
 		return decided, err
@@ -194,7 +202,7 @@ func (w *worker) checkCurrent(ctx context.Context, controller *v1alpha1.IngressC
 
 func (w *worker) setStatus(ctx context.Context, controller *v1alpha1.IngressController, status v1alpha1.IngressControllerStatus) error {
 	before := controller.DeepCopy()
-	controller.Status = status
+	controller.Status, w.serving = status, status.Serving
 	return w.Status.Write(ctx, object.IngressController, before, controller)
 }
 

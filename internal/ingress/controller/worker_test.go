@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -218,6 +220,47 @@ func TestAnIngressThatHangsDelaysNoOtherForLong(t *testing.T) {
 		parttest.Advance(10 * time.Second)
 		c.wantAddresses("stuck", "192.0.2.80")
 		c.wantAddresses("foreign")
+	})
+}
+
+func (c *cluster) wantSidecar(want bool) {
+	c.Helper()
+	if containers := parttest.Get(c.Cluster, deployment("a")).Spec.Template.Spec.Containers; (len(containers) == 2) != want {
+		c.Fatalf("the pods have %d containers", len(containers))
+	}
+}
+
+const allowList = "nginx.ingress.kubernetes.io/whitelist-source-range: 192.0.2.0/24"
+
+func TestAGuardThatGotPastAdmissionIsClosed(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Env.Image = "example.test/portico:1"
+		c.startReady()
+		c.apply(ingress("foreign", "b", allowList))
+		c.wantSidecar(false)
+		c.apply(ingress("admin", "a", allowList))
+		c.wantSidecar(true)
+		c.apply(ingress("admin", "a", ""))
+		parttest.Advance(3 * time.Minute)
+		c.wantSidecar(false)
+	})
+}
+
+func TestAnUpgradeSaysWhatItWillCloseADayBefore(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Env.Image = "example.test/portico:1"
+		c.startReady()()
+		c.Delete(&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: "portico-a.nginx-guards"}}) // Earlier releases made none.
+		c.apply(ingress("admin", "a", allowList))
+		stop := c.start()
+		c.WantCondition(named("a"), "Degraded=True/ServedUnguarded", `["default/admin:whitelist-source-range"]`)
+		for _, pause := range []time.Duration{23 * time.Hour, time.Hour} {
+			stop()
+			time.Sleep(pause)
+			stop = c.start()
+			c.wantSidecar(pause == time.Hour)
+		}
+		stop()
 	})
 }
 

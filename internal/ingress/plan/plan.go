@@ -51,6 +51,9 @@ type Observed struct {
 	Namespaces []*corev1.Namespace
 	// Ingresses are read only when ServingChanges.
 	Ingresses []networkingv1.Ingress
+	// Guarded are the Ingresses that have one of nginx's access controls, without their rules. GuardedUnknown says that some may be missing.
+	Guarded        []networkingv1.Ingress
+	GuardedUnknown bool
 	// Predecessor is the ingress-nginx to which an adopted Service leads. It is looked for only when TakesOver.
 	Predecessor *engine.Pod
 	// Referenced is what the Compared Ingresses refer to. It is read only when ChangesEngine.
@@ -96,13 +99,14 @@ const (
 	ReasonRequestsDiffer    = "RequestsDiffer"
 	ReasonNoImage           = "OperatorImageUnknown"
 	ReasonImageFailed       = "ImageFailed"
+	ReasonServedUnguarded   = "ServedUnguarded"
 	ReasonGatewayAPI        = "GatewayAPIIncomplete"
 )
 
 // Plan is what to do, in order, and what to report.
 type Plan struct {
 	Changes []Write
-	// Problems are the requests that cannot be met. All but those of the Gateway API hold the whole spec back.
+	// Problems are the requests that cannot be met. All but those of the Gateway API and ReasonServedUnguarded hold the whole spec back.
 	Problems []v1alpha1.Problem
 	// Differences are those between the engines, accepted or not. Problems has the latter too.
 	Differences []compare.Difference
@@ -169,6 +173,7 @@ func Decide(o *Observed) Plan {
 	}
 	o.markLoosenedTraffic(objects, plan.Changes)
 	plan.reportGatewayAPI(o)
+	plan.reportNotice(o)
 	return plan
 }
 

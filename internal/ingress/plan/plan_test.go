@@ -133,8 +133,9 @@ func TestDeletionDoesNotWaitForEver(t *testing.T) {
 	o.Controller.DeletionTimestamp = &metav1.Time{Time: time.Unix(0, 0)}
 	o.Pods = make([]corev1.Pod, 1)
 	for after, want := range map[time.Duration]string{
-		time.Second:              "false [PodDisruptionBudget Deployment]",
-		2 * plan.DeletionTimeout: "true [PodDisruptionBudget Deployment ClusterRoleBinding ClusterRole ServiceAccount IngressClass]",
+		time.Second: "false [PodDisruptionBudget Deployment]",
+		2 * plan.DeletionTimeout: "true [PodDisruptionBudget Deployment ClusterRoleBinding ClusterRole ServiceAccount " +
+			"ValidatingAdmissionPolicyBinding ValidatingAdmissionPolicy IngressClass]",
 	} {
 		o.Now = o.Controller.DeletionTimestamp.Add(after)
 		decided := plan.Decide(o)

@@ -2,10 +2,8 @@ package sidecar
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,30 +12,28 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
+	"github.com/portico-k8s/portico/internal/routing/engine/traefik"
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 const (
-	holdersKey     = "holders.json"
-	holdersVersion = 1
+	// maxRecordBytes is below what a ConfigMap holds. Beyond it, only the exceptions are stored.
+	maxRecordBytes = 900 << 10
 	// saveTimeout bounds how long the routes wait for a save, and saveInterval is the pause after one that failed.
 	saveTimeout, saveInterval = 2 * time.Second, 10 * time.Second
 )
 
-type holdersRecord struct {
-	Version int               `json:"version"`
-	Holders map[string]string `json:"holders"`
-}
-
 // holders leaves a host and path with the namespace that has it, also against an older Ingress that is edited to claim it.
 // An Ingress does not say when it got a rule, so the pods tell each other and their successors in a ConfigMap.
 type holders struct {
-	// served has the namespace for each of nginx.Claims, and exceptions those of them that age alone may not give.
-	served, exceptions map[string]string
+	// served has the namespace for each of nginx.Claims, and exceptions those of them that age alone would not give. wanted is what to store.
+	served, exceptions, wanted map[string]string
 	// configMap is nil while there is none that may be written. stored is what it holds.
 	configMap *corev1.ConfigMap
 	stored    map[string]string
 	retryAt   time.Time
+	// quietUntil keeps pods that serve different Ingresses, as during an update, from answering each other's writes at once.
+	quietUntil time.Time
 }
 
 // load takes the ConfigMap, which may be nil.
@@ -52,53 +48,43 @@ func (h *holders) load(configMap *corev1.ConfigMap) error {
 	if configMap == nil {
 		return nil
 	}
-	record := holdersRecord{Version: holdersVersion}
-	if text, has := configMap.Data[holdersKey]; has && (json.Unmarshal([]byte(text), &record) != nil || record.Version != holdersVersion) {
-		return fmt.Errorf("%s in the ConfigMap %s is damaged or of a later version: remove that key", holdersKey, configMap.Name)
+	stored, err := traefik.ReadHolders(configMap.Data)
+	if err != nil {
+		return fmt.Errorf("in the ConfigMap %s, %w", configMap.Name, err)
 	}
-	h.configMap, h.stored = configMap, record.Holders
+	h.configMap, h.stored = configMap, stored
 	return nil
 }
 
 // assign prefers what is stored to what this pod served, since the pod may have started after the edit.
 func (h *holders) assign(objects traffic.Objects) {
-	claimants := map[string][]string{}
-	for _, ingress := range objects.OldestFirst() {
-		for _, claim := range nginx.Claims(ingress) {
-			claimants[claim] = append(claimants[claim], ingress.Namespace)
-		}
-	}
 	before := h.served
-	h.served, h.exceptions = map[string]string{}, map[string]string{}
-	for claim, namespaces := range claimants {
-		holder := namespaces[0]
-		for _, earlier := range []string{before[claim], h.stored[claim]} {
-			if slices.Contains(namespaces, earlier) {
-				holder = earlier
-			}
-		}
-		// An entry stays while its holder has the path: another pod may have seen a rival that this one has yet to.
-		if h.served[claim] = holder; holder != namespaces[0] || holder == h.stored[claim] {
-			h.exceptions[claim] = holder
-		}
+	if h.served, h.exceptions = nginx.Holders(objects, before, h.stored); !maps.Equal(before, h.served) {
+		h.quietUntil = time.Time{}
+	}
+	size := 0
+	for claim, namespace := range h.served {
+		size += len(claim) + len(namespace) + len(`"":"",`)
+	}
+	if h.wanted = h.served; size > maxRecordBytes {
+		h.wanted = h.exceptions
 	}
 }
 
 func (h *holders) save(ctx context.Context, cluster client.Client) error {
-	if h.configMap == nil || maps.Equal(h.exceptions, h.stored) || time.Now().Before(h.retryAt) {
+	if now := time.Now(); h.configMap == nil || h.served == nil || now.Before(h.retryAt) || now.Before(h.quietUntil) || maps.Equal(h.wanted, h.stored) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
-	text, _ := json.Marshal(holdersRecord{holdersVersion, h.exceptions}) // Strings and numbers always encode.
 	changed := h.configMap.DeepCopy()
-	changed.Data = map[string]string{holdersKey: string(text)}
+	changed.Data = traefik.HoldersData(h.wanted)
 	if err := cluster.Patch(ctx, changed, client.MergeFromWithOptions(h.configMap, client.MergeFromWithOptimisticLock{})); apierrors.IsConflict(err) {
 		return nil // Another pod wrote first, and the watch brings that.
 	} else if err != nil {
 		h.retryAt = time.Now().Add(saveInterval)
 		return fmt.Errorf("writing the ConfigMap %s: %w", changed.Name, err)
 	}
-	h.configMap, h.stored = changed, h.exceptions
+	h.configMap, h.stored, h.quietUntil = changed, h.wanted, time.Now().Add(saveInterval)
 	return nil
 }

@@ -5,6 +5,7 @@ package sidecar
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -144,11 +145,14 @@ func (s *sidecar) read(feed *store.Feed) (objects traffic.Objects, changed bool)
 			changed = false
 			return
 		}
+		recorded := false
 		for ref := range events {
-			changed = changed || ref.Kind != object.Secret || s.named.Has(ref.Namespace+"/"+ref.Name)
+			changed = changed || ref.Kind == object.Ingress || (ref.Kind == object.Secret && s.named.Has(ref.Namespace+"/"+ref.Name))
+			recorded = recorded || ref.Kind == object.ConfigMap
 		}
-		if changed {
+		if before := s.holders.served; changed || recorded {
 			objects = s.collect(view)
+			changed = changed || !maps.Equal(before, s.holders.served)
 		}
 	})
 	return objects, changed

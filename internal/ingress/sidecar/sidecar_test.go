@@ -106,10 +106,17 @@ func TestAnOlderIngressThatIsEditedTakesNoPathInThisPodOrTheNext(t *testing.T) {
 		stop()
 
 		second, stop := startPod()
-		defer stop()
 		wantServed(second, "shop", "tenant")
 		put("shop", "other.example")
 		put("shop", "shop.example") // It has given the path up.
 		wantServed(second, "tenant", "shop")
+
+		put("shop", "quiet.example")
+		put("tenant", "tenant.example")
+		stop()
+		put("tenant", "quiet.example") // No pod sees this edit.
+		third, stop := startPod()
+		defer stop()
+		wantServed(third, "shop", "tenant")
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,8 @@ var (
 	DaemonSet          = appsv1.SchemeGroupVersion.WithKind("DaemonSet")
 	DisruptionBudget   = policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")
 	Autoscaler         = autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler")
+	AdmissionPolicy    = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy")
+	AdmissionBinding   = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding")
 )
 
 // KindOf returns the kind that is to run the pods.
@@ -73,7 +76,7 @@ func Refs(controller *v1alpha1.IngressController) []Ref {
 		role := roleName(controller, engine.Traits().Name)
 		refs = append(refs, Ref{ClusterRoleBinding, "", role}, Ref{ClusterRole, "", role})
 	}
-	return append(refs, Ref{ServiceAccount, namespace, name})
+	return append(refs, Ref{ServiceAccount, namespace, name}, bindingRef(controller), AdmissionRef(controller))
 }
 
 // Each engine has a role of its own, so the old pods keep their rights while the new ones replace them.

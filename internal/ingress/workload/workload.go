@@ -36,6 +36,8 @@ type Choices struct {
 	GatewayAddress string
 	// SidecarImage is Portico's own.
 	SidecarImage string
+	// ClosesGuards says that a stored Ingress has a guard of nginx's that the engine does not read.
+	ClosesGuards bool
 }
 
 // Build returns the objects in the order in which to make them, or else why the spec cannot be met.
@@ -46,7 +48,7 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	}
 	pod := chosen.Pod(controller, engine.Options{
 		NginxAnnotations: choices.Serving.NginxAnnotations, GatewayAddress: choices.GatewayAddress, Namespaces: choices.Serving.Namespaces,
-		SidecarImage: choices.SidecarImage,
+		SidecarImage: choices.SidecarImage, ClosesGuards: choices.ClosesGuards,
 	})
 	refusals = slices.Concat(pod.Refusals, portRefusals(&controller.Spec))
 	if _, err := metav1.LabelSelectorAsSelector(controller.Spec.NamespaceSelector); err != nil {
@@ -70,6 +72,10 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 		}
 	}
 	namespace, name, role := controller.Spec.Namespace, controller.WorkloadName(), roleName(controller, choices.Serving.Engine)
+	if !choices.Serving.NginxAnnotations {
+		add(AdmissionRef(controller), admissionPolicyOf(controller))
+		add(bindingRef(controller), admissionBindingOf(controller))
+	}
 	add(Ref{ServiceAccount, namespace, name}, &corev1.ServiceAccount{})
 	add(Ref{ClusterRole, "", role}, &rbacv1.ClusterRole{Rules: pod.Rules})
 	add(Ref{ClusterRoleBinding, "", role}, &rbacv1.ClusterRoleBinding{

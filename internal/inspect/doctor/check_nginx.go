@@ -26,7 +26,7 @@ var nginxCheck = check{
 	codes: []Entry{
 		{
 			Code: AccessControlIgnored, Severity: reconcile.SeverityError, Step: topology.StepRule,
-			Cause: "Traefik cannot enforce an access control on an Ingress. Where `nginxCompatibility` is on or written, it closes its paths",
+			Cause: "Traefik cannot enforce an access control on an Ingress. Portico closes its paths, or has said when it will",
 			Fix:   "Set `nginxCompatibility` or replace the annotation, or add `NAMESPACE/NAME:ANNOTATION` to `acceptDifferences`",
 		},
 		{

@@ -224,6 +224,20 @@ func TestEveryOtherDifferenceHasAnExampleAndAKey(t *testing.T) {
 	}
 }
 
+func TestGoingBackToNginxNamesThePathThatAnOlderIngressWouldTake(t *testing.T) {
+	controller := &v1alpha1.IngressController{ObjectMeta: metav1.ObjectMeta{Name: enginetest.Class}}
+	objects := enginetest.Objects(ingress("b/older", "h/ Prefix app"), ingress("a/holder", "h/ Prefix api"))
+	for holder, want := range map[string]bool{"a": true, "b": false, "gone": false} {
+		pod := traefik.Engine{}.Pod(controller, engine.Options{NginxAnnotations: true})
+		pod.ConfigMaps[controller.WorkloadName()+traefik.HoldersSuffix] = traefik.HoldersData(settings{"h/": holder})
+		got, _ := compare.Engines(compare.Side{Engine: traefik.Engine{}, Controller: controller, Pod: pod},
+			compare.Side{Engine: nginx.Engine{}, Controller: controller, Pod: nginx.Installed(controller, nil, nil)}, objects)
+		if strings.Contains(describe(got), ":changes:backend") != want {
+			t.Errorf("held by %s: got %s", holder, describe(got))
+		}
+	}
+}
+
 func describe(differences []compare.Difference) (text string) {
 	for _, one := range differences {
 		text += fmt.Sprintf("\n%s (accepted: %t): %s", one.Key, one.Accepted, one)

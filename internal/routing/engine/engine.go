@@ -79,6 +79,8 @@ type Options struct {
 	Namespaces []string
 	// SidecarImage is Portico's own image.
 	SidecarImage string
+	// ClosesGuards says that a stored Ingress asks for one of nginx's guards while those annotations are not read.
+	ClosesGuards bool
 }
 
 // Settings is implemented by an Engine whose ConfigMap can hold access controls for all of its Ingresses.

@@ -69,6 +69,7 @@ func TestTraefiksModel(t *testing.T) {
 				AcceptIgnoredAnnotations: []string{routing.NginxPrefix + "allowlist-source-range", routing.NginxPrefix + "auth-type"},
 			})
 		}},
+		{"admission", unreadGuardsAreRefused},
 		{"no-operator", guardsNeedNoOperator},
 		{"global-sign-in", globalSignIn},
 	})
@@ -78,6 +79,9 @@ func holdModel(s *sandbox, count int, authURL string, wanted spec) {
 	s.putBackends()
 	wanted.Config = labels.Merge(wanted.Config, map[string]string{"log.level": "ERROR"})
 	running := s.open(s.name, wanted).runTraefik()
+	if !*wanted.NginxCompatibility {
+		running.admitGuards()
+	}
 	g := newGenerator(s, authURL,
 		"tls", "tls", "tls|ssl-redirect: false", "force-ssl-redirect: true", "auth-tls-secret: NS/ca", "auth-tls-secret: NS/ca|auth-tls-verify-client: optional",
 		"auth-url: "+authURL+"|auth-signin: https://login.example/", "enable-global-auth: false", "custom-headers: NS/headers", "from-to-www-redirect: true",
@@ -183,7 +187,7 @@ func (t *traefik) deleteIngresses(set int) *networkingv1.Ingress {
 		}
 		var paths corev1.ConfigMap
 		err = t.Client.Get(t.Context(), client.ObjectKey{Namespace: t.name, Name: "portico-" + t.name + ".traefik-paths"}, &paths)
-		if holders := paths.Data["holders.json"]; strings.Contains(holders, "/") {
+		if holders := paths.Data["holders.json"]; strings.Count(holders, "/") > strings.Count(holders, name) {
 			return fmt.Errorf("paths are still held: %s", holders)
 		}
 		return client.IgnoreNotFound(err)

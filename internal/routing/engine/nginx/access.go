@@ -63,6 +63,15 @@ var accessSettings = map[string]string{
 // IsAccessControl reports whether an annotation with this value decides, or may decide, who gets in. The name has no prefix.
 func IsAccessControl(name, value string) bool { return restricts(accessControls, name, value) }
 
+// AccessControls returns the full keys of such annotations, each with the value, if any, that asks for nothing.
+func AccessControls() map[string]string {
+	all := map[string]string{}
+	for name, inert := range accessControls {
+		all[Prefix+name] = inert
+	}
+	return all
+}
+
 // IsOn reads a switch in an annotation or a setting. ingress-nginx takes a value that it cannot parse for off.
 func IsOn(value string) bool {
 	on, _ := strconv.ParseBool(value)

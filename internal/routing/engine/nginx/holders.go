@@ -1,6 +1,7 @@
 package nginx
 
 import (
+	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -27,6 +28,30 @@ func Claims(ingress *networkingv1.Ingress) (claims []string) {
 		}
 	}
 	return claims
+}
+
+// Holders returns the namespace that has each of the Claims, and apart those that do not have the oldest Ingress.
+// A namespace that an earlier record names keeps its claim. Of several records, the last counts.
+func Holders(objects traffic.Objects, earlier ...map[string]string) (all, exceptions map[string]string) {
+	claimants := map[string][]string{}
+	for _, ingress := range objects.OldestFirst() {
+		for _, claim := range Claims(ingress) {
+			claimants[claim] = append(claimants[claim], ingress.Namespace)
+		}
+	}
+	all, exceptions = map[string]string{}, map[string]string{}
+	for claim, namespaces := range claimants {
+		all[claim] = namespaces[0]
+		for _, record := range earlier {
+			if slices.Contains(namespaces, record[claim]) {
+				all[claim] = record[claim]
+			}
+		}
+		if all[claim] != namespaces[0] {
+			exceptions[claim] = all[claim]
+		}
+	}
+	return all, exceptions
 }
 
 // yields reports whether another namespace holds a host and path.

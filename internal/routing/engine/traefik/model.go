@@ -34,6 +34,9 @@ func (e Engine) Model(controller *v1alpha1.IngressController, pod engine.Pod, ob
 	m.proxies, _ = traffic.ParseRanges(strings.Join(m.everywhere.TrustedProxies, ",")) // Traefik does not start with an invalid one.
 	switch settings, err := ParseSettings(m.flags["settings"]); {
 	case err == nil:
+		if stored, _ := ReadHolders(pod.ConfigMaps[holdersConfigMap(controller)]); len(stored) > 0 { // The sidecar does without a damaged record too.
+			_, objects.Holders = nginx.Holders(objects, stored)
+		}
 		m.table = build(settings, objects)
 		m.everywhere.RedirectToHTTPS = m.everywhere.RedirectToHTTPS && settings.Nginx[nginx.KeyForceRedirect] == "" // Each router does that.
 	case m.flags[nginxProvider] == "":

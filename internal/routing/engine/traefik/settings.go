@@ -29,7 +29,7 @@ type Settings struct {
 	TrustedProxies []string            `json:"trustedProxies,omitempty"`
 	MinTLS         v1alpha1.TLSVersion `json:"minTLS,omitempty"`
 	Accepted       traffic.Accepted    `json:"accepted,omitzero"`
-	// Holders is the ConfigMap in which the pods note who keeps a contested path. It is zero with OnlyCloses.
+	// Holders is the ConfigMap in which the pods note who has each host and path. It is zero with OnlyCloses.
 	Holders types.NamespacedName `json:"holders,omitzero"`
 	// Loopback is the address of Traefik's metrics port. It is set only with global-auth-signin.
 	Loopback string `json:"loopback,omitempty"`

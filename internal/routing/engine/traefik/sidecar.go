@@ -108,22 +108,6 @@ func redirectsByRoute(spec *v1alpha1.IngressControllerSpec, compatibility bool) 
 	return compatibility && spec.HTTP.RedirectToHTTPS && backend != "" && !spec.GatewayAPI && !engine.RedirectsOnOwnPort(spec)
 }
 
-func holdersConfigMap(controller *v1alpha1.IngressController) string {
-	return controller.WorkloadName() + ".traefik-paths"
-}
-
-// addHolders gives the sidecar an empty ConfigMap to write in. Server-side apply leaves its key alone.
-func addHolders(pod *engine.Pod, settings *Settings, controller *v1alpha1.IngressController) {
-	name := holdersConfigMap(controller)
-	settings.Holders.Namespace, settings.Holders.Name = controller.Spec.Namespace, name
-	if pod.ConfigMaps == nil {
-		pod.ConfigMaps = map[string]map[string]string{}
-	}
-	pod.ConfigMaps[name] = nil
-	pod.Rules = append(pod.Rules,
-		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{name}, Verbs: []string{"patch"}})
-}
-
 func settingsOf(controller *v1alpha1.IngressController, options engine.Options, applied map[string]string) *Settings {
 	spec := &controller.Spec
 	// The other keys only let a switch go ahead, and must not replace the pods.
