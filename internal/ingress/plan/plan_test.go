@@ -96,7 +96,6 @@ func TestRefusals(t *testing.T) {
 		`{tls: {minVersion: "1.3"}, publish: {tlsAtLoadBalancer: true}}`:                                   "set the version on the load balancer",
 		`{http: {redirectToHTTPS: true}, publish: {ports: {https: 0}}}`:                                    "would lead nowhere",
 		`{http: {maxBodySize: 1Mi}, nginxCompatibility: true, gatewayAPI: true}`:                           "would not hold for Gateways",
-		`{http: {maxBodySize: 1Mi}, image: "traefik:v3.6.2"}`:                                              "needs Traefik 3.7",
 		`{accessLog: false, config: {accessLog.format: json}}`:                                             "accessLog.format contradicts accessLog",
 		`{trustedProxies: [10.0.0.0/8], config: {entryPoints.web.forwardedHeaders.insecure: "true"}}`:      "contradicts trustedProxies",
 		`{trustedProxies: [10.0.0.0/8], config: {entryPoints.web.forwardedHeaders.trustedIPs: 0.0.0.0/0}}`: "contradicts trustedProxies",

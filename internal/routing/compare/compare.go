@@ -38,6 +38,9 @@ func Engines(before, after Side, objects traffic.Objects) (differences []Differe
 	}
 	c.askAll(objects)
 	c.noteIdleSettings(before, after)
+	if after.Engine.Traffic(after.Controller, after.Pod).BuffersResponses && !before.Engine.Traffic(before.Controller, before.Pod).BuffersResponses {
+		c.noteSetting("response-buffering", "http.maxBodySize would hold each response back until it is complete, which stalls streams")
+	}
 	for _, key := range slices.Sorted(maps.Keys(c.found)) {
 		differences = append(differences, *c.found[key])
 	}
@@ -55,10 +58,16 @@ func (c *comparison) noteIdleSettings(before, after Side) {
 		known = append(known, difference.Cause)
 	}
 	for _, key := range settings.AccessSettings(before.Pod.ConfigMaps[settings.SettingsConfigMap(before.Controller)]) {
-		if doubt := (traffic.Doubt{Cause: key, Reason: "an Ingress that comes later would be served without it"}); !slices.Contains(known, key) {
-			c.noteDoubts(traffic.Request{HTTPS: true, Host: otherHost, Path: "/", Client: strangers[0]}, traffic.Outcome{}.Doubted(doubt), traffic.Outcome{})
+		if !slices.Contains(known, key) {
+			c.noteSetting(key, "an Ingress that comes later would be served without it")
 		}
 	}
+}
+
+// noteSetting reports a doubt that no derived request shows.
+func (c *comparison) noteSetting(cause, reason string) {
+	doubted := traffic.Outcome{}.Doubted(traffic.Doubt{Cause: cause, Reason: reason})
+	c.noteDoubts(traffic.Request{HTTPS: true, Host: otherHost, Path: "/", Client: strangers[0]}, doubted, traffic.Outcome{})
 }
 
 // without returns the model of an engine that lacks some annotations, settings and flags.

@@ -260,7 +260,8 @@ func TestAKeyAcceptsOneDifferenceOnOneIngress(t *testing.T) {
 			s.HTTP.ReadTimeout = &metav1.Duration{Duration: time.Hour}
 		},
 	}
-	if got, want := openKeys(m.differences(t)), []string{"a/1:opens:auth-type", "a/2:opens:whitelist-source-range"}; !slices.Equal(got, want) {
+	want := []string{"a/1:opens:auth-type", "a/2:opens:whitelist-source-range", "config:response-buffering"}
+	if got := openKeys(m.differences(t)); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -23,6 +23,8 @@ type Traffic struct {
 	MaxBodySize    int64
 	HiddenHeaders  []string
 	TrustedProxies []string
+	// BuffersResponses says that a response is sent only once it is complete.
+	BuffersResponses bool
 	// Others names the settings that guard, and for which there is no field.
 	Others []string
 	// AllowList and Accepted are a sidecar's: the ranges for Ingresses that name none, and the guards that it lets go. Without one both are nil.

@@ -86,8 +86,8 @@ func fieldsHold(s *sandbox, compatibility bool) {
 	running.expect(request{listener: "websecure", name: "app", body: body(1024)}, http.StatusOK)
 	running.expect(request{listener: "websecure", name: "app", body: body(1025)}, http.StatusRequestEntityTooLarge)
 	running.expect(request{listener: "websecure", name: "app", body: io.MultiReader(body(1025))}, http.StatusRequestEntityTooLarge) // Of no stated length.
-	running.expect(request{listener: "websecure", name: "app", path: backendStreams}, http.StatusOK)
 	if compatibility {
+		running.expect(request{listener: "websecure", name: "app", path: backendStreams}, http.StatusOK)
 		running.expect(request{listener: "websecure", name: "uploads", body: body(1025)}, http.StatusOK)
 	} else {
 		readTimeoutHolds(running)

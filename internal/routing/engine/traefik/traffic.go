@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +32,6 @@ const (
 )
 
 var (
-	olderImage     = regexp.MustCompile(`traefik:v?3\.[0-6]\b`)
 	webEntryPoints = []string{"entrypoints.web", "entrypoints.websecure"}
 	tlsVersions    = map[v1alpha1.TLSVersion]string{
 		v1alpha1.TLS10: "VersionTLS10", v1alpha1.TLS11: "VersionTLS11", v1alpha1.TLS12: "VersionTLS12", v1alpha1.TLS13: "VersionTLS13",
@@ -69,8 +67,6 @@ type (
 		Headers   trafficHeaderOptions `json:"headers,omitzero"`
 		Buffering struct {
 			MaxRequestBodyBytes int64 `json:"maxRequestBodyBytes"`
-			// DisableResponseBuffer is not in Traefik's manual. Its files take it from 3.7 on.
-			DisableResponseBuffer bool `json:"disableResponseBuffer"`
 		} `json:"buffering,omitzero"`
 		RedirectScheme struct {
 			Scheme    string `json:"scheme"`
@@ -154,9 +150,6 @@ func addTraffic(pod *engine.Pod, flags map[string]string, controller *v1alpha1.I
 	if spec.HTTP.MaxBodySize != nil && compatibility {
 		f.limitNginxBodies(spec.HTTP.MaxBodySize.Value())
 	}
-	if limit := spec.HTTP.MaxBodySize; limit != nil && limit.Value() > 0 && olderImage.MatchString(spec.Image) {
-		pod.Refuse("http.maxBodySize needs Traefik 3.7 or later, and image is %s: remove one", spec.Image)
-	}
 	if config, needed := trafficConfigOf(spec, compatibility); needed {
 		f.mount(controller, config)
 	}
@@ -202,7 +195,7 @@ func trafficConfigOf(spec *v1alpha1.IngressControllerSpec, compatibility bool) (
 		chain.Chain.Middlewares = append(chain.Chain.Middlewares, trafficHeaders)
 	}
 	if limit := spec.HTTP.MaxBodySize; limit != nil && limit.Value() > 0 && !compatibility {
-		body.Buffering.MaxRequestBodyBytes, body.Buffering.DisableResponseBuffer = limit.Value(), true
+		body.Buffering.MaxRequestBodyBytes = limit.Value()
 		middlewares[trafficBody] = body
 		chain.Chain.Middlewares = append(chain.Chain.Middlewares, trafficBody)
 	}
@@ -292,6 +285,7 @@ func (c trafficConfig) traffic() engine.Traffic {
 		MinTLS: v1alpha1.TLS12, RedirectToHTTPS: len(c.HTTP.Routers) > 0, HiddenHeaders: slices.Sorted(maps.Keys(headers.Response)),
 		MaxBodySize: c.HTTP.Middlewares[trafficBody].Buffering.MaxRequestBodyBytes,
 	}
+	traffic.BuffersResponses = traffic.MaxBodySize > 0 // A file cannot switch that off.
 	for version, name := range tlsVersions {
 		if name == c.TLS.Options.Default.MinVersion {
 			traffic.MinTLS = version
