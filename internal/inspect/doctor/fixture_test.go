@@ -74,7 +74,7 @@ func asCluster(text string) doctor.Source {
 	from.Review = func(_ context.Context, review *authorizationv1.SubjectAccessReview) error {
 		asked := review.Spec.ResourceAttributes
 		review.Status.Allowed = review.Spec.User == "system:serviceaccount:edge:portico" &&
-			asked.Resource != "validatingadmissionpolicies" && (asked.Resource != "leases" || asked.Namespace == "edge")
+			(asked.Resource != "validatingadmissionpolicies" || asked.Verb != "update") && (asked.Resource != "leases" || asked.Namespace == "edge")
 		return nil
 	}
 	return from

@@ -191,7 +191,7 @@ var objectCases = []struct{ extra, before, after, want string }{
 	},
 	{
 		operator, "dns,ingress", "dns,policy",
-		"PermissionMissing Deployment/edge/portico: the ServiceAccount portico may not create, delete, list, update, watch validatingadmissionpolicies.",
+		"PermissionMissing Deployment/edge/portico: the ServiceAccount portico may not update validatingadmissionpolicies.",
 	},
 	{operator, `, "--parts=dns,ingress"`, "", "PermissionMissing Deployment/edge/portico"},
 	{operator, "--namespace, edge", "-n=other", "may not create, get, update leases.coordination.k8s.io in the namespace other"},
