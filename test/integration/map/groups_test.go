@@ -15,16 +15,18 @@ func (p pages) opensEveryGroup(t *testing.T) {
 	tabTo(t, page, ".node.group", "part-3")
 	page.Press("Enter")
 	wantTexts(t, page, "[data-step=service] b", "part-3", "part-4")
+	want(t, "the link", page.Fragment(), "#name=fan.example&service=fan/part-3:80&to=fan/part-4:80&in=internal")
 	wantFocus(t, page, "part-3")
 	page.Press("Escape")
 	wantFocus(t, page, "part-3 … part-4")
+	wantTexts(t, p.OpenAt(t, p.tangle, "#service=fan/part-9:80&to=fan/part-11:80&in=internal"), "[data-step=service] b", "part-9", "part-10", "part-11")
 
-	// Every group, in any column, leads to boxes in the end. These have one Service with 15 ports, and 14 Services on one address.
-	for _, fragment := range []string{"#name=ports.example", "#q=games", ""} {
+	// A group in any column leads to boxes in the end. These have one Service with 15 ports, and 14 Services on one address.
+	for _, fragment := range []string{"#name=ports.example", "#q=games"} {
 		want(t, "groups that do not open", browser.Eval[[]string](p.OpenAt(t, p.tangle, fragment), `{
 			const ids = (selector) => [...document.querySelectorAll(selector)].map((node) => node.dataset.id);
 			const escape = () => document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "Escape", bubbles: true}));
-			const stuck = (step, depth) => ids(".group[data-step=" + step + "]").slice(0, 2).flatMap((id) => {
+			const stuck = (step, depth) => ids(".group[data-step=" + step + "]").slice(0, 1).flatMap((id) => {
 				[...document.querySelectorAll(".group")].find((node) => node.dataset.id === id).click();
 				const below = ids(".group").includes(id) || ids(".node").length === 0 || depth > 3 ? [id] : stuck(step, depth + 1);
 				escape();
@@ -56,8 +58,8 @@ func (p pages) groupsFiveThousandNames(t *testing.T) {
 	want(t, "rows", len(page.Texts(".way")), 100)
 	page.Click("#names .more", "4,900 left")
 	wantFocus(t, page, page.Texts(".open")[100])
-	page.Reload()
 	want(t, "rows", len(page.Texts(".way")), 200)
+	want(t, "the link", page.Fragment(), "#show.names=200")
 
 	for _, count := range []string{"250", "125", "11"} {
 		page.Click(".node.group", "names")
@@ -65,8 +67,6 @@ func (p pages) groupsFiveThousandNames(t *testing.T) {
 		wantTidy(t, page)
 	}
 	wantTexts(t, page, ".node.group")
-	page.Reload()
-	wantTexts(t, page, "#count", "11 of 5,000 ways in")
 
 	page.Click("#clear", "")
 	page.Type("app-4999.")

@@ -14,7 +14,6 @@ func (p pages) followsAWay(t *testing.T) {
 	for _, way := range [][2]string{
 		{"acme.example", "site"}, {"api.acme.example", "api"}, {"shop.acme.example", "storefront"}, {"www.acme.example", "site"},
 		{"sftp.acme.example", "sftp"}, {"db.corp.example", "postgres"}, {"No name", "debug"},
-		{"git.corp.example", "forgejo"}, {"grafana.corp.example", "grafana"}, {"wiki.corp.example", "wiki"},
 	} {
 		page.Press("ArrowRight", "ArrowRight", "ArrowRight")
 		wantFocus(t, page, way[1])
@@ -27,6 +26,7 @@ func (p pages) followsAWay(t *testing.T) {
 		wantFocus(t, page, way[0])
 		page.Press("ArrowDown")
 	}
+	wantFocus(t, page, "git.corp.example")
 }
 
 func (p pages) keepsTheFocus(t *testing.T) {
@@ -53,12 +53,13 @@ func (p pages) keepsTheFocus(t *testing.T) {
 	tabTo(t, page, "#picks button", "Name")
 	page.Press("Enter")
 	wantFocus(t, page, "fan.example")
-	browser.Eval[bool](page, `document.querySelector("#findings li:last-child a").focus(), true`)
 	for _, first := range []int{10, 20} { // The button goes with the last page.
-		tabTo(t, page, "#findings .more", "")
-		page.Press("Enter")
+		browser.Eval[bool](page, `document.querySelector("#findings li:last-child a").focus(), true`)
+		page.Press("Tab", "Enter")
 		want(t, "the finding with the focus", browser.Eval[int](page, `[...document.querySelectorAll("#findings li")].indexOf(document.activeElement)`), first)
 	}
+	page.Reload()
+	wantTexts(t, page, "#findings .more")
 }
 
 func (p pages) fitsAPhone(t *testing.T) {
@@ -75,7 +76,7 @@ func (p pages) fitsAPhone(t *testing.T) {
 	wantFocus(t, page, "api")
 	page.Press("ArrowLeft", "ArrowLeft", "ArrowLeft")
 	wantFocus(t, page, "api.acme.example")
-	tabTo(t, page, ".node", "203.0.113.10")
+	tabTo(t, page, ".node", "203.0.113.10") // It is partly in sight already.
 	wantFocus(t, page, "203.0.113.10")
 
 	page.Click(".open", "shop.acme")

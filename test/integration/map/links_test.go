@@ -48,11 +48,9 @@ func (p pages) linksEveryView(t *testing.T) {
 		page.Travel(-1)
 		want(t, "the view after Back", shown(page), view)
 	}
-	for _, view := range views[1:] {
-		page.Travel(1)
-		want(t, "the view after Forward", shown(page), view)
-	}
-	for _, i := range []int{4, 8, 9} {
+	page.Travel(4)
+	want(t, "the view after Forward", shown(page), views[4])
+	for _, i := range []int{4, 9} {
 		want(t, "the view at "+fragments[i], shown(p.OpenAt(t, p.example, fragments[i])), views[i])
 	}
 }

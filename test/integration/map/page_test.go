@@ -91,6 +91,7 @@ func (p pages) marksWiderWays(t *testing.T) {
 func (p pages) linksFindings(t *testing.T) {
 	page := p.OpenAt(t, p.example, "#findings=1")
 	wantSorted(t, page, "#findings a", "db.corp.example", "shop.acme.example", "wiki.corp.example")
+	browser.Eval[bool](page, `document.querySelector("#findings a").focus(), true`)
 	tabTo(t, page, "#findings a", "wiki")
 	target := browser.Eval[string](page, `document.activeElement.hash`)
 	page.Press("Enter")
@@ -182,6 +183,11 @@ func (p pages) showsTheFirewall(t *testing.T) {
 	page := p.Open(t, result.Stdout)
 	wantFragment(t, page, ".band.public .node", "via Router fw")
 	wantFragment(t, page, ".details", "frontend https · 203.0.113.7:443")
+}
+
+func (p pages) doubtsAGuard(t *testing.T) {
+	guarded := ingress("web/site", "site.example", "10.0.0.1", "nginx.ingress.kubernetes.io/whitelist-source-range: 10.0.0.0/8")
+	wantFragment(t, p.Open(t, documentOf(t, guarded, "-f", "-")), ".details dd", "allow-list 10.0.0.0/8 (not known to be enforced")
 }
 
 func (p pages) saysWhatWasNotRead(t *testing.T) {

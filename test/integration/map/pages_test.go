@@ -29,7 +29,7 @@ func TestPage(t *testing.T) {
 	}{
 		{"Example", p.showsTheExample}, {"Filters", p.filters}, {"Search", p.searches}, {"WiderWays", p.marksWiderWays},
 		{"Findings", p.linksFindings}, {"Theme", p.remembersTheTheme}, {"Print", p.printsEverything}, {"Firewall", p.showsTheFirewall},
-		{"Unread", p.saysWhatWasNotRead}, {"Policy", p.runsOnlyItsOwnScript}, {"Text", p.keepsTextAsText},
+		{"Guard", p.doubtsAGuard}, {"Unread", p.saysWhatWasNotRead}, {"Policy", p.runsOnlyItsOwnScript}, {"Text", p.keepsTextAsText},
 		{"Links", p.linksEveryView}, {"Typing", p.makesOneEntryOfASearch}, {"OddLinks", p.takesOddLinks},
 		{"Arrows", p.followsAWay}, {"Focus", p.keepsTheFocus}, {"Phone", p.fitsAPhone},
 		{"Groups", p.opensEveryGroup}, {"FiveThousandNames", p.groupsFiveThousandNames},
@@ -64,7 +64,8 @@ func tangle() string {
 		named(ingress("wiki/admin", "admin.example", "10.0.0.1"), "{service: {name: admin", "{service: {name: outside") +
 		ingress("apps/all", `"*.apps.example"`, "203.0.113.1") + service("apps/all", "", "", "") +
 		ingress("apps/rest", `""`, "10.0.0.1") + service("apps/rest", "", "", "") +
-		named(ingress("shop/books", "xn--bcher-kva.example", `"2001:db8::1"`), "  rules:", "  tls: [{hosts: [xn--bcher-kva.example], secretName: gilt-edge}]\n  rules:") +
+		named(ingress("shop/books", "xn--bcher-kva.example", `"2001:db8::1"`), "  rules:",
+			"  tls: [{hosts: [xn--bcher-kva.example], secretName: gilt-edge}]\n  rules:") +
 		service("shop/books", "", "", "") +
 		fanOut("fan", "{name: part-%d, port: {number: 80}}") + fanOut("ports", "{name: one, port: {number: 80%02d}}") + service("ports/one", "", "", "") +
 		service("fan/part-1", "", "", "")

@@ -15,7 +15,7 @@ const COLUMNS = [
     title: "Names", step: "name", nouns: ["name"], left: 0, width: 25,
     stops(way) {
       const { kind, namespace, name } = parts(way.object);
-      const note = `${kind} ${[namespace, name].filter(Boolean).join("/")}`;
+      const note = spaced(way.inferred && "inferred from", kind, [namespace, name].filter(Boolean).join("/"));
       return [{ id: isNamed(way) ? way.name : way.object, label: nameOf(way), note, absent: !isNamed(way), namespace, wider: widerByName(way) }];
     },
     groupings: { domain: (stop) => domainOf(stop, Infinity), namespace: (stop) => stop.namespace, site: (stop) => domainOf(stop, 2) },
@@ -33,7 +33,7 @@ const COLUMNS = [
     title: "Controllers", step: "controller", nouns: ["controller"], left: 54, width: 16, hub: true,
     stops(way) {
       if (!way.controller) {
-        const label = way.object.startsWith("Ingress/") ? "No class" : "Direct";
+        const label = { Ingress: "No class", Service: "Direct" }[parts(way.object).kind] ?? (way.loadBalancers.length ? "Direct" : "Not known");
         return way.backends.length ? [{ id: spaced(label, frontOf(way)), label, absent: true }] : [];
       }
       const { kind, namespace, name } = parts(way.controller);

@@ -24,6 +24,7 @@ const isNamed = (way) => nameOf(way) === way.name;
 const serviceOf = (backend) => backend.service.replace("Service/", "") + (backend.port ? `:${backend.port}` : "");
 const sourcesOf = (way) => (way.sourceRanges.length ? `only from ${way.sourceRanges.join(", ")}` : "");
 const routersOf = (way) => (way.frontends.length ? `via Router ${distinct(way.frontends.map(({ router }) => router)).join(", ")}` : "");
+const placeOf = ({ file, line }) => (file && line ? `${file}:${line}` : file);
 const readinessOf = (backend) => (backend.ready === undefined ? "" : `${number(backend.ready)} ready`);
 
 const waysByName = Map.groupBy(map.ways.filter(isNamed), (way) => way.name);

@@ -15,7 +15,7 @@ function drawFinding(finding, hosts) {
     element("div", "", element("span", `tag ${finding.severity}`, finding.code)),
     element("div", "",
       hosts,
-      element("small", "", sentence(finding.severity, finding.object, finding.file)),
+      element("small", "", sentence(finding.severity, finding.object, placeOf(finding))),
       element("p", "", finding.cause),
       element("p", "fix", ...finding.fix.split("`").map((piece, i) => (i % 2 ? element("code", "", piece) : piece)))));
 }

@@ -12,11 +12,15 @@ function redraw() {
 }
 
 const gapItem = (words) => (gap) => element("li", "", `${words} (${gap.checks.join(", ")}): ${gap.cause}`);
+const unreadItem = (unread) => element("li", "",
+  `Not read: ${sentence(unread.what, placeOf(unread), unread.cause)}`,
+  unread.supply && ". Supply it with ", unread.supply && element("code", "", unread.supply));
 
 find("#source").textContent = visible(sentence(map.source, `${map.time.slice(0, 16).replace("T", " ")} UTC`));
 find("#version").textContent = `Made by Portico ${map.version}.`;
 find("#unread").hidden = map.notChecked.length === 0;
 find("#unread ul").append(...map.notChecked.map(gapItem("Not checked")));
+find(map.notChecked.length ? "#unread ul" : "#skipped").append(...(map.notRead ?? []).map(unreadItem));
 find("#skipped").append(...map.skipped.map(gapItem("Skipped")), ...(map.notes ?? []).map((note) => element("li", "", note)));
 offerThemes();
 offerControls();

@@ -1,19 +1,19 @@
 // Finds the ways and the findings that a search asks for.
 
 const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
-const lowered = (texts) => texts.flat(3).join("\n").toLowerCase();
+const lowered = (texts) => texts.flat(3).filter(Boolean).join("\n").toLowerCase();
 
 const portsOf = (way) => [
-  ...way.ports.map((port) => port.split("/")[0]),
+  ...[...way.ports, ...(way.hostPorts ?? [])].map((port) => port.split("/")[0]),
   ...way.frontends.flatMap(({ binds }) => binds ?? []).map((bind) => bind.split(":").at(-1)),
   ...way.backends.map((backend) => backend.port),
 ];
 
 const textOf = (way) => (way.searchText ??= lowered([
   nameOf(way), isNamed(way) ? `${way.name}.` : "", way.exposure, way.object, way.loadBalancers, way.controller, way.addresses, way.sourceRanges,
-  way.ports, portsOf(way).map((port) => `port :${port}`), routersOf(way), way.frontends.map((frontend) => [frontend.name, frontend.binds]),
+  way.ports, way.hostPorts, portsOf(way).map((port) => `port :${port}`), routersOf(way), way.frontends.map((frontend) => [frontend.name, frontend.binds]),
   way.dns.map((entry) => [entry.target, entry.state, entry.records]),
-  way.certificates.map((certificate) => certificate.secret),
+  way.certificates.map((certificate) => certificate.secret), way.inferred && "inferred",
   way.backends.map((backend) => [`${backend.service}:${backend.port}`, backend.path]),
   way.findings.map((finding) => [finding.code, finding.severity, finding.object, finding.file]),
 ]));

@@ -21,6 +21,12 @@ function widerWays(way) {
   return distinct(related).filter((other) => other && rank(other) < rank(way));
 }
 
+// guardOf lets a guard stand alone only where it is shown to be in force.
+function guardOf({ kind, values, inForce, reason }) {
+  const doubt = inForce !== "yes" && [inForce === "no" ? "not enforced" : "not known to be enforced", reason].filter(Boolean).join(": ");
+  return spaced(kind, values?.join(", "), doubt && `(${doubt})`);
+}
+
 function drawDetails(way) {
   const facts = {
     [`Why ${way.exposure}`]: [way.reason],
@@ -30,9 +36,11 @@ function drawDetails(way) {
     Firewall: way.frontends.map(({ router, name, binds }) => sentence(`Router ${router}`, `frontend ${name}`, binds?.join(", "))),
     "Load balancer": [sentence(...way.loadBalancers, sourcesOf(way))],
     "Open ports": [way.ports.join(", ") + (way.onNodes && way.ports.length ? ", on every node" : "")],
+    "Host ports": way.loadBalancers.length ? [way.hostPorts?.join(", ")] : [], // Otherwise they are the open ports.
     Controller: [way.controller],
     Certificate: way.certificates.map(({ secret, expires }) => sentence(secret ?? "the controller's default", expires && `expires ${expires.slice(0, 10)}`)),
-    Routes: way.backends.map((backend) => sentence([backend.path, serviceOf(backend)].filter(Boolean).join(" \u2192 "), readinessOf(backend))),
+    Routes: way.backends.map((backend) => sentence([backend.path, serviceOf(backend)].filter(Boolean).join(" \u2192 "), readinessOf(backend),
+      ...(backend.guards ?? []).map(guardOf))),
   };
   const list = element("dl", "", ...Object.entries(facts).filter(([, values]) => values[0])
     .flatMap(([term, values]) => [element("dt", "", term), ...values.map((value) => element("dd", "", value))]));
@@ -55,7 +63,7 @@ function drawRow(way, openAtFirst) {
   const codes = Map.groupBy(way.findings, (finding) => finding.code);
   const widerService = Object.keys(EXPOSURES).find((exposure) => way.backends.some((backend) => widerByService(way, backend) === exposure));
   const row = element("tr", "way",
-    element("td", "", opener, element("small", "", way.object)),
+    element("td", "", opener, element("small", "", spaced(way.inferred && "inferred from", way.object))),
     cell("Exposure", element("span", `tag ${way.exposure}`, EXPOSURES[way.exposure].title),
       widerByName(way) && linkToName(way, "", widerTag(widerByName(way)))),
     cell("Addresses", ...few(way.addresses), way.onNodes && "Every node", passage && element("small", "", passage)),

@@ -23,8 +23,10 @@ function fragmentOf({ query, exposure, findings, picks, rows, shown }) {
 function viewOf(fragment) {
   const pairs = new URLSearchParams(fragment);
   const exposureOf = (value) => (Object.hasOwn(EXPOSURES, value) ? value : "");
-  const view = { query: pairs.get("q") ?? "", exposure: exposureOf(pairs.get("exposure")), findings: pairs.get("findings") === "1", picks: [], rows: new Map() };
-  view.shown = Object.fromEntries(LISTS.map((list) => [list, Math.max(0, parseInt(pairs.get(`show.${list}`), 10) || 0)]));
+  const view = {
+    query: pairs.get("q") ?? "", exposure: exposureOf(pairs.get("exposure")), findings: pairs.get("findings") === "1", picks: [], rows: new Map(),
+    shown: Object.fromEntries(LISTS.map((list) => [list, Math.max(0, parseInt(pairs.get(`show.${list}`), 10) || 0)])),
+  };
   let pick;
   for (const [key, value] of pairs) {
     if (pick && key === "to") pick.last = value;
