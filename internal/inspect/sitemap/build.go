@@ -27,7 +27,7 @@ func Build(model *topology.Model, report doctor.Report) *Map {
 	}
 	entries = append(entries, b.inferred(report.NotRead)...)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Exposure.Compare(b.Exposure) })
-	return &Map{Entries: entries, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped, Notes: report.Notes}
+	return &Map{Entries: entries, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped, NotRead: report.NotRead, Notes: report.Notes}
 }
 
 func (b *builder) entry(way topology.Way) Entry {

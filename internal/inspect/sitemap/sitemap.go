@@ -7,6 +7,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -17,11 +18,12 @@ type Map struct {
 	Time    time.Time `json:"time"`
 	Version string    `json:"version"`
 	// Entries begin with the public ones.
-	Entries    []Entry      `json:"ways"`
-	Findings   []Marker     `json:"findings"`
-	NotChecked []doctor.Gap `json:"notChecked"`
-	Skipped    []doctor.Gap `json:"skipped"`
-	Notes      []string     `json:"notes,omitempty"`
+	Entries    []Entry            `json:"ways"`
+	Findings   []Marker           `json:"findings"`
+	NotChecked []doctor.Gap       `json:"notChecked"`
+	Skipped    []doctor.Gap       `json:"skipped"`
+	NotRead    []*manifest.Unread `json:"notRead,omitempty"`
+	Notes      []string           `json:"notes,omitempty"`
 }
 
 // AnyName is the name of the rules that take every host.

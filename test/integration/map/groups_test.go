@@ -49,7 +49,7 @@ func manyNames(names, teams int) string {
 }
 
 func (p pages) groupsFiveThousandNames(t *testing.T) {
-	page := p.Open(t, documentOf(t, manyNames(5000, 40), "-f", "-"))
+	page := p.Open(t, documentOf(t, manyNames(5000, 40)+service("edge/lan", "", "type: LoadBalancer", "10.0.8.10"), "-f", "-"))
 	wantTexts(t, page, "#count", "5,000 ways in")
 	wantTidy(t, page)
 	if elements := browser.Eval[int](page, `document.querySelectorAll("*").length`); elements > 3000 {

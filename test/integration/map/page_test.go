@@ -190,6 +190,15 @@ func (p pages) doubtsAGuard(t *testing.T) {
 	wantFragment(t, p.Open(t, documentOf(t, guarded, "-f", "-")), ".details dd", "allow-list 10.0.0.0/8 (not known to be enforced")
 }
 
+func (p pages) marksInferredNames(t *testing.T) {
+	const release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {namespace: tools, name: notes}\n" +
+		"spec: {chart: {spec: {chart: notes, sourceRef: {kind: HelmRepository, name: charts}}}, values: {ingress: {enabled: true, hosts: [notes.example]}}}\n"
+	page := p.Open(t, documentOf(t, release, "-f", "-"))
+	wantFragment(t, page, ".band.unknown .node", "notes.exampleinferred from HelmRelease")
+	wantFragment(t, page, ".way", "inferred from HelmRelease")
+	wantFragment(t, page, "#unread code", "helm template")
+}
+
 func (p pages) saysWhatWasNotRead(t *testing.T) {
 	result := harness.Command(t, "kind: [", "map", "-f", example, "-f", "-")
 	result.Want(t, 1, "not checked", "incomplete")

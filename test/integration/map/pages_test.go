@@ -29,7 +29,8 @@ func TestPage(t *testing.T) {
 	}{
 		{"Example", p.showsTheExample}, {"Filters", p.filters}, {"Search", p.searches}, {"WiderWays", p.marksWiderWays},
 		{"Findings", p.linksFindings}, {"Theme", p.remembersTheTheme}, {"Print", p.printsEverything}, {"Firewall", p.showsTheFirewall},
-		{"Guard", p.doubtsAGuard}, {"Unread", p.saysWhatWasNotRead}, {"Policy", p.runsOnlyItsOwnScript}, {"Text", p.keepsTextAsText},
+		{"Guard", p.doubtsAGuard}, {"Inferred", p.marksInferredNames}, {"Unread", p.saysWhatWasNotRead},
+		{"Policy", p.runsOnlyItsOwnScript}, {"Text", p.keepsTextAsText},
 		{"Links", p.linksEveryView}, {"Typing", p.makesOneEntryOfASearch}, {"OddLinks", p.takesOddLinks},
 		{"Arrows", p.followsAWay}, {"Focus", p.keepsTheFocus}, {"Phone", p.fitsAPhone},
 		{"Groups", p.opensEveryGroup}, {"FiveThousandNames", p.groupsFiveThousandNames},
@@ -59,7 +60,8 @@ func fanOut(name, backend string) string {
 
 func tangle() string {
 	named := func(manifest, from, to string) string { return strings.Replace(manifest, from, to, 1) }
-	manifests := ingress("wiki/outside", "wiki.example", "203.0.113.1") + service("wiki/outside", "", "", "") +
+	manifests := service("edge/lan", "", "type: LoadBalancer", "10.0.0.1") +
+		ingress("wiki/outside", "wiki.example", "203.0.113.1") + service("wiki/outside", "", "", "") +
 		ingress("wiki/inside", "wiki.example", "10.0.0.1") + service("wiki/inside", "", "", "") +
 		named(ingress("wiki/admin", "admin.example", "10.0.0.1"), "{service: {name: admin", "{service: {name: outside") +
 		ingress("apps/all", `"*.apps.example"`, "203.0.113.1") + service("apps/all", "", "", "") +
