@@ -200,10 +200,10 @@ func (p pages) marksInferredNames(t *testing.T) {
 }
 
 func (p pages) saysWhatWasNotRead(t *testing.T) {
-	result := harness.Command(t, "kind: [", "map", "-f", example, "-f", "-")
+	result := harness.Command(t, "kind: [", "map", "-f", example, "-f", "-", "--ignore", "ManifestBroken")
 	result.Want(t, 1, "not checked", "incomplete")
 	page := p.Open(t, result.Stdout)
-	wantFragment(t, page, "#unread", "standard input")
+	wantFragment(t, page, "#unread", "a broken manifest")
 	wantFragment(t, page, ".open", "shop.acme.example")
 
 	result = harness.Command(t, service("web/site", "", "", ""), "map", "-f", "-")
