@@ -131,7 +131,7 @@ func (s *Snapshot) readAudit(ctx context.Context, objects *store.Store, extra []
 
 func (s *Snapshot) build() *topology.Model {
 	input := topology.Input{FromFiles: s.fromFiles, Objects: s.objects(), Unseen: s.Unseen, ConfigMap: s.configMap, Leaf: s.leaf}
-	input.Partial = s.isPartial
+	input.MayLack = s.mayLack
 	for _, node := range s.network.announcers.Nodes {
 		input.ProviderID = cmp.Or(input.ProviderID, node.ProviderID)
 	}

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -20,11 +23,12 @@ type filesRead struct {
 	failures []error
 	unread   []*manifest.Unread
 	waived   bool
-	// doubted are the objects with unknown values.
-	// Those in unbuilt lack a patch, so that any value may differ.
+	// doubted are the objects with unknown values. Those in unbuilt lack a patch, so that any value may differ.
 	doubted, unbuilt map[object.Ref]bool
 	// partial has the namespaces of which objects were not rendered. The empty one stands for all.
 	partial map[string]bool
+	// operated has, by namespace, the objects for which an operator may make Services.
+	operated map[string][]object.Ref
 	// causes are the texts of all of these, by which other checks' gaps are known to repeat them.
 	causes []string
 }
@@ -32,7 +36,7 @@ type filesRead struct {
 func (s *Snapshot) noteFiles(set manifest.Set) {
 	s.read = filesRead{
 		lines: map[object.Ref]int{}, doubted: map[object.Ref]bool{}, unbuilt: map[object.Ref]bool{}, partial: map[string]bool{},
-		unread: slices.Clone(set.Unread), waived: set.Waived, causes: []string{manifest.Contested},
+		operated: map[string][]object.Ref{}, unread: slices.Clone(set.Unread), waived: set.Waived, causes: []string{manifest.Contested},
 	}
 	for _, unread := range set.Unread {
 		s.read.causes = append(s.read.causes, unread.Error())
@@ -41,6 +45,7 @@ func (s *Snapshot) noteFiles(set manifest.Set) {
 	users := map[string][]manifest.Object{}
 	for _, written := range set.Objects {
 		if _, listed := s.lists[written.Ref().Kind]; s.noteObject(written) && (listed || s.secrets[written.Ref()] != nil) {
+			s.read.causes = append(s.read.causes, written.Unknown().Error())
 			for _, name := range written.Unset {
 				users[name] = append(users[name], written)
 			}
@@ -67,8 +72,10 @@ func (s *Snapshot) noteObject(written manifest.Object) bool {
 	}
 	unknown := written.Unknown()
 	if unknown != nil {
-		s.read.doubted[ref], s.read.causes = true, append(s.read.causes, unknown.Error())
-		s.read.unbuilt[ref] = written.Doubt != ""
+		s.read.doubted[ref], s.read.unbuilt[ref] = true, written.Doubt != ""
+	}
+	if mayMakeServices(written.GVK) {
+		s.read.operated[ref.Namespace] = append(s.read.operated[ref.Namespace], ref)
 	}
 	if ref.Kind == object.Service && hasPlaceholder(ref.Namespace) {
 		s.read.partial[""] = true
@@ -127,4 +134,19 @@ func (s *Snapshot) Unread() (unread []*manifest.Unread, waived bool) {
 // isPartial reports whether something that was not rendered may put objects into a namespace. The empty one stands for any.
 func (s *Snapshot) isPartial(namespace string) bool {
 	return s.read.partial[""] || s.read.partial[namespace] || (namespace == "" && slices.Contains(slices.Collect(maps.Values(s.read.partial)), true))
+}
+
+// mayLack reports whether the files may well lead to a Service that they do not hold. An operator names it after its object, or after that object's kind.
+func (s *Snapshot) mayLack(service object.Ref) bool {
+	return s.isPartial(service.Namespace) || slices.ContainsFunc(s.read.operated[service.Namespace], func(one object.Ref) bool {
+		return (one.Name != "" && strings.Contains(service.Name, one.Name)) || strings.HasPrefix(service.Name, strings.ToLower(string(one.Kind)))
+	})
+}
+
+// besideServices matches the groups and kinds that usually stand beside a Service of the same name, and make none.
+var besideServices = regexp.MustCompile(`^[^.]*/|(?:k8s\.io|portico\.dev|fluxcd\.io|cert-manager\.io|cilium\.io|istio\.io|traefik\.io|containo\.us|` +
+	`openshift\.io|argoproj\.io)/|(?:Secret|Monitor|Rule|Policy)$`)
+
+func mayMakeServices(kind schema.GroupVersionKind) bool {
+	return kind.Kind == "ArgoCD" || !besideServices.MatchString(kind.Group+"/"+kind.Kind)
 }

@@ -106,6 +106,7 @@ func Follow(snapshot *doctor.Snapshot, request Request) *Explanation {
 		return link.State == Broken && (link.Step == topology.StepLoadBalancer || link.Step == topology.StepController || refused)
 	})
 	result.Links = append([]*Link{claim, t.dnsLink(all, lostAddress)}, onward...)
+	t.doubt(result.Links)
 	result.conclude()
 	return result
 }

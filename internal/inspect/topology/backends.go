@@ -23,7 +23,7 @@ func (b *builder) Backend(ref source.BackendRef) source.Backend {
 	switch service, exists := b.objects[ref.Service].Full.(*corev1.Service); {
 	case !exists:
 		backend.Unseen = b.Absent(object.Service, ref.Service.Namespace)
-		partial := b.input.Partial != nil && b.input.Partial(ref.Service.Namespace)
+		partial := b.input.MayLack != nil && b.input.MayLack(ref.Service)
 		if b.hasServices[ref.Service.Namespace] && !partial { // Files that have one Service of a namespace are taken to have all.
 			backend.Unseen = b.Unseen(object.Service, ref.Service.Namespace)
 		}

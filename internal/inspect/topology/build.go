@@ -37,8 +37,8 @@ type Input struct {
 	Implied func(namespace object.Ref) bool
 	// ConfigMap returns the data of one of ConfigMaps, which is nil if it does not exist, or why it could not be read.
 	ConfigMap func(object.Ref) (map[string]string, error)
-	// Partial, if set, reports whether the files ask for objects in a namespace that they do not hold, as a chart's.
-	Partial func(namespace string) bool
+	// MayLack, if set, reports whether something in the files may make a Service that they do not hold, as a chart does.
+	MayLack func(service object.Ref) bool
 	// Leaf returns a Secret's certificate if it has one, or why it could not be read.
 	Leaf func(secret object.Ref) (*x509.Certificate, error)
 }

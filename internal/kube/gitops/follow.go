@@ -161,27 +161,25 @@ func (w *walk) deploy(one deployment, start *group) []manifest.Object {
 }
 
 // followCycles starts at each owner that deploys its own file, as the one that `flux bootstrap` writes does. Nothing else leads to it.
-func (r *renderer) followCycles(files []*File, usedByRoots map[string]bool) (groups []*group) {
+func (r *renderer) followCycles(files []*File, usedByRoots map[string]bool) (clusters [][]*group) {
 	candidates := slices.DeleteFunc(slices.Clone(files), func(file *File) bool { return !slices.ContainsFunc(file.Set.Objects, deploys) })
 	for _, direct := range []bool{true, false} {
 		for _, file := range candidates {
-			if r.isUsed(file) || usedByRoots[manifest.RealPath(file.Path)] || r.deploysOwnFolder(file) != direct {
+			if r.isUsed(file) || usedByRoots[manifest.RealPath(file.Path)] || (r.ownDeployed(file) != "") != direct {
 				continue
 			}
 			before := maps.Clone(r.used)
 			tried := r.follow(&group{folder: r.startOf(file), part: part{set: r.substitute(file.Set, r.outsideFlux())}})
 			if r.isUsed(file) || direct {
 				r.use(file)
-				groups = append(groups, tried...)
+				clusters = append(clusters, tried)
 			} else {
 				r.used = before
 			}
 		}
 	}
-	return groups
+	return clusters
 }
-
-func (r *renderer) deploysOwnFolder(file *File) bool { return r.ownDeployed(file) != "" }
 
 // ownDeployed returns the folder above a file that an object in it deploys, if there is one.
 func (r *renderer) ownDeployed(file *File) string {

@@ -1,14 +1,19 @@
 package gitops
 
 import (
+	"cmp"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/portico-k8s/portico/internal/kube/kustomize"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
+
+const buildGCPercent = 200
 
 // roots sorts the files by where reading starts. What is included or deployed by something else is read only through that.
 type roots struct {
@@ -102,6 +107,9 @@ func (r *renderer) isClaimed(claimed claims, file *File) bool {
 
 // buildRoots returns a group for each kustomization, and for each folder of entries. Those that deploy come first.
 func (r *renderer) buildRoots(found roots) []*group {
+	if len(found.others) > 0 { // The library makes much garbage, and the operator's tight setting would double its time.
+		defer debug.SetGCPercent(debug.SetGCPercent(buildGCPercent))
+	}
 	var deploying, others []*group
 	for _, file := range found.plain {
 		r.shared = append(r.shared, file.Set.Objects...)
@@ -118,17 +126,30 @@ func (r *renderer) buildRoots(found roots) []*group {
 	deploying = append(deploying, r.groupEntries(found.entries)...)
 	before := r.used
 	r.used = map[string]bool{}
-	var groups []*group
+	var clusters [][]*group
 	for _, one := range deploying {
-		groups = append(groups, r.follow(one)...)
+		clusters = append(clusters, r.follow(one))
 	}
-	groups = append(groups, r.followCycles(found.others, before)...)
+	clusters = append(clusters, r.followCycles(found.others, before)...)
 	// A path that only a patch or a variable gives was not claimed, so its kustomization was taken for a root.
 	others = slices.DeleteFunc(others, func(one *group) bool { return r.isUsed(one.root) })
 	for path := range before {
 		r.used[path] = true
 	}
-	return append(groups, others...)
+	slices.SortStableFunc(clusters, func(a, b []*group) int { return byPreference(a[0], b[0]) })
+	slices.SortStableFunc(others, byPreference)
+	return append(slices.Concat(clusters...), others...)
+}
+
+// byPreference goes by names alone, so that two versions of a repository have the same one of their clusters chosen.
+func byPreference(a, b *group) int {
+	rank := func(one *group) int {
+		if strings.HasPrefix(filepath.Base(one.folder), "prod") {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(rank(a)-rank(b), cmp.Compare(a.folder, b.folder))
 }
 
 func (r *renderer) groupEntries(entries []*File) (groups []*group) {

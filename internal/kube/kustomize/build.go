@@ -86,9 +86,8 @@ type builder struct {
 	// origins are the objects that went in, by the value of originKey.
 	origins []manifest.Object
 	// names has the user's path for each that was made up.
-	names map[string]string
-	// partial says that some resources are missing, so that a patch may find no target.
-	partial, customSchema bool
+	names        map[string]string
+	customSchema bool
 }
 
 // Build never fails as a whole. A kustomization that does is reported, and gives its resources without its changes, or else nothing.

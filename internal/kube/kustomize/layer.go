@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +31,8 @@ const (
 type layer struct {
 	*builder
 
-	parent *layer
+	parent   *layer
+	children []*layer
 	// folder is on disk, and place in memory.
 	folder, place string
 	// file and line are where its faults are shown, and text is the kustomization as written.
@@ -41,8 +43,20 @@ type layer struct {
 	own     types.Kustomization
 	patches []patch
 	state   state
-	// doubtful says that one of its changes is missing.
-	doubtful bool
+	// doubtful says that one of its changes is missing, and partial that one of its resources is.
+	doubtful, partial bool
+}
+
+// lacksResources reports whether a patch may find no target through no fault of its own. A component's apply to its parent's resources.
+func (l *layer) lacksResources() bool {
+	if l.own.Kind == types.ComponentKind && l.parent != nil {
+		return l.parent.lacksResources()
+	}
+	return l.isPartial()
+}
+
+func (l *layer) isPartial() bool {
+	return l.partial || slices.ContainsFunc(l.children, (*layer).isPartial)
 }
 
 func (b *builder) addRoot(target Target) *layer {
@@ -63,6 +77,9 @@ func (b *builder) addRoot(target Target) *layer {
 func (b *builder) newLayer(parent *layer, folder, file string, line int) *layer {
 	one := &layer{builder: b, parent: parent, folder: folder, place: fmt.Sprint("/k", len(b.layers)), file: file, line: line}
 	b.layers, b.names[one.place] = append(b.layers, one), file
+	if parent != nil {
+		parent.children = append(parent.children, one)
+	}
 	return one
 }
 
@@ -70,7 +87,7 @@ func (b *builder) newLayer(parent *layer, folder, file string, line int) *layer 
 func (b *builder) addLayer(parent *layer, folder string, file *File, edit func(*types.Kustomization)) *layer {
 	own, err := parse(file, edit != nil)
 	if err != nil {
-		b.Errors, b.partial = append(b.Errors, err), true
+		b.Errors = append(b.Errors, err)
 		return nil
 	}
 	one := b.newLayer(parent, folder, file.Path, 1)
@@ -149,7 +166,7 @@ func (l *layer) content() types.Kustomization {
 	switch l.state {
 	case whole:
 		for _, one := range l.patches {
-			own.Patches = append(own.Patches, one.entries(l.partial)...)
+			own.Patches = append(own.Patches, one.entries(l.lacksResources())...)
 		}
 	case bare:
 		own = types.Kustomization{
@@ -169,9 +186,9 @@ func (l *layer) content() types.Kustomization {
 // retreat asks less of a kustomization that has failed, and reports whether that was possible.
 func (l *layer) retreat(err error) bool {
 	switch cause := l.describe(err); {
-	case l.state == whole && l.partial:
+	case l.state == whole && l.lacksResources():
 		l.Unread = append(l.Unread, l.unread("its changes", l.line, "cannot be made without what was not read: "+cause))
-	case l.state == whole || l.partial:
+	default: // A second failure with the same cause is reported once.
 		l.fail(l.line, "kustomize cannot build it: %s", cause)
 	}
 	if l.state == dropped {
@@ -195,11 +212,7 @@ func (l *layer) unread(what string, line int, cause string) *manifest.Unread {
 
 // Command is the one that builds the kustomization in a file in full.
 func Command(file, flags string) string {
-	folder := "."
-	if i := strings.LastIndexAny(file, `/\`); i > 0 {
-		folder = file[:i]
-	}
-	return strings.Join(slices.Concat([]string{"kustomize build"}, strings.Fields(flags), []string{manifest.Quote(folder)}), " ")
+	return strings.TrimSpace("kustomize build "+flags) + " " + manifest.Quote(filepath.Dir(file))
 }
 
 // lineOf finds an entry in the kustomization.

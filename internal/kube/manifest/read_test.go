@@ -132,6 +132,7 @@ func TestBrokenDocumentIsAnErrorAndSparesTheOthers(t *testing.T) {
 	// Each text starts on line 6.
 	for name, test := range map[string]struct{ text, want string }{
 		"syntax":                       {"a: 1\nb: c: d", "standard input: line 7: mapping values are not allowed"},
+		"indentation":                  {"a:\n  b: 1\n  c: 2\n d: 3", "line 9: did not find expected key"},
 		"forgotten ---":                {service("x") + service("y"), `line 10: mapping key "apiVersion" already defined at line 6`},
 		"JSON duplicate":               {`{"kind": "A", "kind": "B"}`, `line 6: duplicate field "kind"`},
 		"cut-off JSON":                 {serviceJSON("x")[:40], "line "},

@@ -41,7 +41,7 @@ func decodeCheckedYAML(text string, checker *yamlcheck.Checker) (any, error) {
 		if errors.Is(err, io.EOF) {
 			return nil, nil
 		}
-		return nil, err
+		return nil, atFaultyLine(err, text)
 	}
 	// The converter would ignore whatever follows the first value.
 	if err := parser.Decode(&second); !errors.Is(err, io.EOF) {
@@ -55,6 +55,22 @@ func decodeCheckedYAML(text string, checker *yamlcheck.Checker) (any, error) {
 		return nil, err
 	}
 	return decodeJSON(raw)
+}
+
+var misindented = regexp.MustCompile(`^yaml: (?:line (\d+): )?(did not find expected (?:key|'-' indicator))$`)
+
+// atFaultyLine moves an error of indentation from the start of its block to the line at fault. The converter names that one, counted from 0.
+func atFaultyLine(err error, text string) error {
+	if !misindented.MatchString(err.Error()) {
+		return err
+	}
+	_, converterErr := yaml.YAMLToJSON([]byte(text)) // It fails before it expands any alias.
+	match := misindented.FindStringSubmatch(fmt.Sprint(converterErr))
+	if match == nil {
+		return err
+	}
+	line, _ := strconv.Atoi(match[1])
+	return fmt.Errorf("line %d: %s", line+1, match[2])
 }
 
 var (

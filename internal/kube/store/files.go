@@ -51,7 +51,7 @@ func (f *Files) list(selection *Selection, namespace string, visit func(key, cli
 	if kind == Namespaces && !selection.SkipImplied && incomplete == nil { // Otherwise a broken file may hold a Namespace with labels.
 		written = append(written, f.Client.ImpliedNamespaces()...)
 	}
-	failures, files := []error{incomplete}, map[key]string{}
+	failures, files := []error{}, map[key]string{}
 	for i, one := range written {
 		if selection.OperatorNamespace && one.NamespaceOmitted {
 			one.Namespace = namespace
@@ -84,7 +84,7 @@ func (f *Files) list(selection *Selection, namespace string, visit func(key, cli
 		}
 		visit(id, full)
 	}
-	return manifest.Join(failures...)
+	return manifest.Join(append(failures, incomplete)...) // The kind's own come first, since only a few are named.
 }
 
 func (f *Files) decode(selection *Selection, written manifest.Object) (client.Object, error) {

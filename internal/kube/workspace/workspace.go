@@ -136,6 +136,9 @@ func (w *Workspace) RequireTargets(files *store.Files) error {
 		return err
 	}
 	missing := fmt.Sprintf("there is no DNSTarget in %s; add one, or give its file with another -f", strings.Join(w.Paths, ", "))
+	if len(files.Unlisted) > 0 {
+		missing += fmt.Sprintf("\nno kustomization includes %s, so it is not read", files.Unlisted[0])
+	}
 	return errors.New(strings.Join(append([]string{missing}, files.EmptyFiles.Notes()...), "\n"))
 }
 
