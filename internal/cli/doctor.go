@@ -68,7 +68,7 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 	result := doctorView{doctor.Diagnose(opened.snapshot(cmd.Context(), policies), suppression)}
 	result.Notes = opened.notes()
 	if d.output == "sarif" {
-		err = show(cmd, "json", sarifView{result})
+		err = show(cmd, "json", sarifView{result, d.from.fromFiles()})
 	} else {
 		err = show(cmd, format(d.output), result)
 	}
