@@ -103,3 +103,20 @@ func TestApprove(t *testing.T) {
 	out.WriteString("# Before the first run\n" + transcript(t, input, t.TempDir(), "", "approve lan --yes"))
 	golden.Check(t, "testdata/approve.golden", out.String())
 }
+
+func TestFilesNeedNotHoldEveryDNSTarget(t *testing.T) {
+	manifests := func(targets string) string {
+		return `{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: lab, domains: [home.example], builtin: {}}}
+---
+{apiVersion: v1, kind: Service, spec: {type: LoadBalancer}, status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}},
+ metadata: {name: app, annotations: {portico.dev/hostname: app.home.example, portico.dev/dns-targets: "` + targets + `"}}}`
+	}
+	for _, command := range []string{"plan", "names", "doctor"} {
+		for targets, reported := range map[string]bool{"wan": false, "lan,wan": false, "lna": true, "wan,LAN": true} {
+			result := harness.Command(t, manifests(targets), command, "-f", "-", "--state-dir", t.TempDir())
+			if result.Stderr != "" || strings.Contains(result.Stdout, "dns-targets") != reported {
+				t.Errorf("%s, with the annotation %q:\n%s%s", command, targets, result.Stdout, result.Stderr)
+			}
+		}
+	}
+}

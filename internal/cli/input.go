@@ -80,6 +80,7 @@ func (f *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
 	files := space.Load(cmd.InOrStdin())
 	opened := newInput(cmd.Context(), store.OfFiles(files, f.namespace), remote.NewLimiters(space.Logins), space.Records)
 	opened.noTargets, opened.approve = space.RequireTargets(files), space.Approve
+	opened.config.Partial = true
 	for _, status := range opened.ownStatuses() {
 		if err := workspace.StateErrorIn(status.Err); err != nil {
 			return nil, err

@@ -59,6 +59,7 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 	}
 	targets := objects.SortedTargets()
 	setup.readers = keys.ReadersOf(targets)
+	setup.readers.Partial = objects.Partial
 	setup.selector.ReportAnnotations(setup.readers)
 	setup.ineffective = append(setup.selector.IdleFields(), setup.readers.ReviewOther(object.DNSTarget, target)...)
 	for _, other := range targets {

@@ -129,6 +129,7 @@ func (c *checker) checkNames() {
 // checkOwnAnnotations covers every object that was listed, whether or not a DNSTarget selects it.
 func (c *checker) checkOwnAnnotations() {
 	readers := keys.ReadersOf(listed[*v1alpha1.DNSTarget](c.Snapshot, object.DNSTarget))
+	readers.Partial = c.fromFiles
 	for kind, list := range c.lists {
 		for _, one := range list.items {
 			var messages []string

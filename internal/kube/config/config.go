@@ -15,6 +15,8 @@ import (
 type Snapshot struct {
 	Targets map[string]*v1alpha1.DNSTarget
 	Routers map[string]*v1alpha1.Router
+	// Partial says that there may be more DNSTargets elsewhere, as beside the files that a command is given.
+	Partial bool
 	// Namespace is the operator's.
 	Namespace string
 	// Secret returns the data of a Secret in the operator's namespace.

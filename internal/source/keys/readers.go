@@ -10,6 +10,9 @@ import (
 
 // Readers sums up all DNSTargets, since an annotation that means nothing to one may matter to another. It is plain data.
 type Readers struct {
+	// Partial says that there may be other DNSTargets than these.
+	Partial bool
+
 	// names is empty if no DNSTarget is known.
 	names []string
 	// selectorKeys are those that an annotationSelector tests.

@@ -21,6 +21,11 @@ func (r *Readers) Review(one source.Object) (messages []string) {
 	if meta.Ref.Kind == object.Service && meta.Labels.Has(gatewayapi.GatewayLabel) {
 		return nil // A controller may copy a Gateway's annotations to the Service that it makes for it.
 	}
+	if r.Partial && slices.ContainsFunc(meta.Annotations.List("dns-targets"), r.mayBeElsewhere) {
+		unknown := ReadersOf(nil)
+		unknown.Partial, unknown.names, unknown.selectorKeys = true, r.names, r.selectorKeys
+		r = &unknown
+	}
 	for written := range meta.Annotations.All() {
 		if why := r.judge(one, written); why != "" && len(messages) < MaxReports && !slices.Contains(r.selectorKeys, written) {
 			messages = append(messages, fmt.Sprintf("the annotation %.100q %s", written, why))
@@ -106,8 +111,19 @@ func (r *Readers) judgeTargetNames(listed []string) string {
 	if len(listed) == 0 {
 		return `is empty, so no DNSTarget sees the object; list some, or opt out with ` + source.OwnPrefix + `dns: "false"`
 	}
-	if i := slices.IndexFunc(listed, func(name string) bool { return !source.Admits(r.names, name) }); i >= 0 {
+	if i := slices.IndexFunc(listed, r.lacks); i >= 0 {
 		return fmt.Sprintf("names %.80q, and there is no such DNSTarget; correct or remove that name", listed[i])
 	}
 	return ""
+}
+
+// lacks reports whether it is known that no DNSTarget has this name.
+func (r *Readers) lacks(name string) bool {
+	return !source.Admits(r.names, name) && !r.mayBeElsewhere(name)
+}
+
+// mayBeElsewhere is false for the letters of a known name in another order or case, which is taken for a slip.
+func (r *Readers) mayBeElsewhere(name string) bool {
+	letters := func(text string) []byte { return slices.Sorted(slices.Values([]byte(strings.ToLower(text)))) }
+	return r.Partial && !slices.ContainsFunc(r.names, func(known string) bool { return slices.Equal(letters(known), letters(name)) })
 }
