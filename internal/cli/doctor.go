@@ -36,7 +36,7 @@ func doctorCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd) },
 	}
-	d.from.bind(cmd)
+	d.from.bindInspecting(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&d.output, "output", "o", "text", "text, json or sarif")
 	flags.StringArrayVar(&d.policies, "policy", nil, "Also audit by the ExposurePolicies in a file or a folder; may be repeated")
@@ -65,8 +65,18 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 	if err := opened.requireObjects(d.from.paths); err != nil {
 		return err
 	}
-	result := doctorView{doctor.Diagnose(opened.snapshot(cmd.Context(), policies), suppression)}
+	from := opened.source(cmd.Context())
+	from.Policies = policies
+	result, err := interruptibly(cmd.Context(), func() (doctorView, error) {
+		return doctorView{doctor.Diagnose(doctor.Read(cmd.Context(), from, time.Now()), suppression)}, nil
+	})
+	if err != nil {
+		return err
+	}
 	result.Notes = opened.notes()
+	if opened.only != "" {
+		result.Report = result.Within(opened.only, nil)
+	}
 	if d.output == "sarif" {
 		err = show(cmd, "json", sarifView{result, d.from.fromFiles()})
 	} else {
@@ -117,14 +127,8 @@ func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePo
 	return all, nil
 }
 
-func (in *input) snapshot(ctx context.Context, policies []v1alpha1.ExposurePolicy) *doctor.Snapshot {
-	from := in.source(ctx)
-	from.Policies = policies
-	return doctor.Read(ctx, from, time.Now())
-}
-
 func (in *input) source(ctx context.Context) doctor.Source {
-	from := doctor.Source{Store: in.store, Review: in.review, PreviewsErr: in.configErr}
+	from := doctor.Source{Store: in.store, Review: in.review, PreviewsErr: in.configErr, Fallback: in.fallback}
 	if files := in.store.Files(); files != nil {
 		// doctor judges the status that a manifest holds, as in a dump of a cluster, and not the one in the state folder.
 		from.Store, from.FromFiles = store.OfFiles(files.AsWritten(), in.store.Namespace()), true

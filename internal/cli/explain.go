@@ -38,12 +38,9 @@ func explainCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return e.run(cmd, args[0]) },
 	}
-	e.from.bind(cmd)
+	e.from.bindInspecting(cmd)
 	e.output.bind(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "Your namespace, if you can read no other; or the operator's, if it is not found by its Deployment"
-	flags.StringVarP(&e.method, "method", "X", "", "The request's method (default GET)")
-	flags.StringArrayVarP(&e.headers, "header", "H", nil, "A header of the request, as 'Name: value'; may be repeated")
 	flags.BoolVar(&e.probe, "probe", false, "Also send one real request")
 	flags.StringVar(&e.address, "probe-address", "", "Send that request to this IP address, not to where this machine resolves the name")
 	return cmd
@@ -61,12 +58,15 @@ func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 	if err != nil {
 		return err
 	}
-	opened, err := e.open(cmd)
+	opened, err := e.from.openPartly(cmd)
 	if err != nil {
 		return err
 	}
+	if err := opened.requireObjects(e.from.paths); err != nil {
+		return err
+	}
 	from := opened.source(cmd.Context())
-	from.Host, from.Fallback = request.Host, e.ownNamespace(cmd)
+	from.Host = request.Host
 	result := explainView{explain.Follow(doctor.Read(cmd.Context(), from, time.Now()), request)}
 	result.Notes = opened.notes()
 	if e.probe {
@@ -76,23 +76,6 @@ func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 		return err
 	}
 	return result.verdict()
-}
-
-// open allows for -n being the user's namespace, in which the targets' Secrets and records would seem to be missing.
-func (e *explainFlags) open(cmd *cobra.Command) (*input, error) {
-	opened, err := e.from.openPartly(cmd)
-	switch {
-	case err != nil:
-		return nil, err
-	case e.from.fromFiles() || len(opened.config.SortedTargets()) == 0:
-		return opened, opened.requireObjects(e.from.paths)
-	}
-	operators := e.from
-	operators.namespace = doctor.OperatorNamespace(cmd.Context(), opened.store, opened.store.Namespace())
-	if operators.namespace == opened.store.Namespace() {
-		return opened, nil
-	}
-	return operators.openPartly(cmd)
 }
 
 func (e *explainFlags) probeAddress(request explain.Request) (netip.Addr, error) {
@@ -111,15 +94,6 @@ func (e *explainFlags) probeAddress(request explain.Request) (netip.Addr, error)
 		return address, fmt.Errorf("--probe-address is %q; give an IP address, and put a port in the URL", e.address)
 	}
 	return address, nil
-}
-
-// ownNamespace is the one that kubectl would use.
-func (e *explainFlags) ownNamespace(cmd *cobra.Command) string {
-	if e.from.fromFiles() || cmd.Flags().Changed("namespace") {
-		return e.from.namespace
-	}
-	namespace, _, _ := e.from.clientConfig().Namespace() // It has just been read.
-	return namespace
 }
 
 type explainView struct{ *explain.Explanation }

@@ -21,6 +21,9 @@ type inputFlags struct {
 	namespace  string
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides
+	direct     bool
+	// inspects says that namespace may be the user's own.
+	inspects bool
 }
 
 // readingFlags say how files are read.

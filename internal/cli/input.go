@@ -4,23 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/state"
-	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
+	"github.com/portico-k8s/portico/internal/operator/reader"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
@@ -33,6 +28,10 @@ type input struct {
 	configErr error
 	// review is nil for files.
 	review func(context.Context, *authorizationv1.SubjectAccessReview) error
+	// operator is nil for files, and with --direct.
+	operator *reader.Client
+	// fallback is the namespace that kubectl would use. only is set if -n names one that is not the operator's. Files have neither.
+	fallback, only string
 
 	config *config.Snapshot
 	shared *connect.Shared
@@ -52,9 +51,9 @@ func (f *inputFlags) open(cmd *cobra.Command) (*input, error) {
 // openPartly is for a command that also works without them. It leaves configErr to the caller.
 func (f *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
 	if f.fromFiles() {
-		return f.openFiles(cmd)
+		return interruptibly(cmd.Context(), func() (*input, error) { return f.openFiles(cmd) })
 	}
-	return f.openCluster(cmd.Context())
+	return f.openCluster(cmd)
 }
 
 func newInput(ctx context.Context, objects *store.Store, limiters *remote.Limiters, records state.Store) *input {
@@ -89,44 +88,6 @@ func (f *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
 	return opened, nil
 }
 
-func (f *inputFlags) openCluster(ctx context.Context) (*input, error) {
-	ctrllog.SetLogger(logr.Discard())
-	cluster, err := f.cluster()
-	if err != nil {
-		return nil, err
-	}
-	logins, err := workspace.Logins(f.stateDir)
-	if err != nil {
-		return nil, err
-	}
-	objects := store.OfCluster(cluster)
-	// A command notes its logins locally. It heeds the operator's notes, and adds to them what counts towards a firewall's lockout.
-	opened := newInput(ctx, objects, remote.NewLimiters(logins, configmaps.Logins(objects)), configmaps.Records(objects))
-	opened.review = func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
-		return cluster.Client.Create(ctx, review)
-	}
-	opened.approve = func(holder client.Object, id string) error {
-		approved := holder.DeepCopyObject().(client.Object)
-		approved.SetAnnotations(labels.Merge(holder.GetAnnotations(), labels.Set{v1alpha1.ApproveAnnotation: id}))
-		return cluster.Client.Patch(ctx, approved, client.MergeFrom(holder))
-	}
-	for _, status := range opened.ownStatuses() {
-		switch {
-		case status.Uninstalled:
-			opened.configErr = cluster.MissingCRDs()
-		case apierrors.IsForbidden(status.Err):
-			opened.configErr = cluster.Unreadable(status.Err)
-		case status.Err != nil:
-			return nil, cluster.Unreadable(status.Err)
-		default:
-			continue
-		}
-		opened.config = &config.Snapshot{}
-		break
-	}
-	return opened, nil
-}
-
 // notes names the files that are empty, and counts those that were passed over.
 func (in *input) notes() []string {
 	if files := in.store.Files(); files != nil {
@@ -149,7 +110,7 @@ type report interface {
 func reportCommand(cmd *cobra.Command, reportOn func(context.Context, *input) (report, error)) *cobra.Command {
 	var from inputFlags
 	var output format
-	from.bind(cmd)
+	from.bindReading(cmd)
 	output.bind(cmd)
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

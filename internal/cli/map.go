@@ -36,7 +36,7 @@ func mapCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return m.run(cmd) },
 	}
-	m.from.bind(cmd)
+	m.from.bindInspecting(cmd)
 	cmd.Flags().StringVarP(&m.output, "output", "o", "html", "html or json")
 	cmd.Flags().StringSliceVar(&m.ignore, "ignore", nil, "Codes of findings to leave unmarked, with commas")
 	return cmd
@@ -60,10 +60,16 @@ func (m *mapFlags) run(cmd *cobra.Command) error {
 	if err := opened.requireObjects(m.from.paths); err != nil {
 		return err
 	}
-	snapshot := opened.snapshot(cmd.Context(), nil)
-	report := doctor.Diagnose(snapshot, suppression)
-	report.Notes = opened.notes()
-	result := mapView{sitemap.Build(snapshot.Topology(), report)}
+	from := opened.source(cmd.Context())
+	result, err := interruptibly(cmd.Context(), func() (mapView, error) {
+		snapshot := doctor.Read(cmd.Context(), from, time.Now())
+		report := doctor.Diagnose(snapshot, suppression)
+		report.Notes = opened.notes()
+		return mapView{sitemap.BuildWithin(opened.only, snapshot.Topology(), report)}, nil
+	})
+	if err != nil {
+		return err
+	}
 	result.Time, result.Version = time.Now().UTC().Truncate(time.Second), version.String()
 	if result.Source, err = m.sourceName(); err != nil {
 		return err
@@ -78,7 +84,7 @@ func (m *mapFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return doctorView{report}.verdict()
+	return statusOf(len(result.NotChecked) > 0, len(result.Findings) > 0)
 }
 
 // sourceName has only the host of a cluster's address, since the rest may hold a login.

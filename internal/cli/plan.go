@@ -53,7 +53,11 @@ var planSections = []planSection{
 	{
 		kind: object.Router, key: "routers", encode: encodeRouter, columns: itemColumns, counts: true,
 		plans: func(ctx context.Context, in *input) []reconcile.Plan {
-			return router.Plans(ctx, in.config, in.store, in.shared.Limiters)
+			var operator router.Operator
+			if in.operator != nil {
+				operator = in.operator
+			}
+			return router.Plans(ctx, in.config, in.store, in.shared.Limiters, operator)
 		},
 	},
 	{

@@ -40,6 +40,7 @@ func runCommand() *cobra.Command {
 	flags.DurationVar(&r.options.DNSDrain, "dns-drain", 0, "On a cluster, how long to go on answering queries after SIGTERM, unready and no longer leading")
 	flags.StringVar(&r.options.MetricsListen, "metrics-listen", "", "Address for /metrics, such as :8080; off by default")
 	flags.StringVar(&r.options.HealthListen, "health-listen", "", "Address for /healthz and /readyz, such as :8081; off by default")
+	flags.StringVar(&r.options.ReaderListen, "reader-listen", "", "On a cluster, the address at which commands have backends read; the chart sets it")
 	flags.BoolVar(&r.options.LeaderElect, "leader-elect", true, "Write only while holding the Lease portico in --namespace")
 	flags.DurationVar(&r.options.Resync, "resync", time.Minute, "Time between the reads of each backend that find and repair drift")
 	flags.DurationVar(&r.options.SaveInterval, "router-save-interval", remote.DefaultSaveInterval, "Least time between two saves on one "+

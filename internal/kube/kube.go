@@ -21,6 +21,9 @@ import (
 // DefaultNamespace is the operator's, unless --namespace names another. In the generated roles it stands for the operator's own.
 const DefaultNamespace = "portico-system"
 
+// LeaseName is that of the leader's Lease, in the operator's namespace. Its holder is a host name, "_" and a UUID.
+const LeaseName = "portico"
+
 // Cluster is an API server, and the place of Portico's own objects in it.
 type Cluster struct {
 	listwatch.API

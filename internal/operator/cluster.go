@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/state/configmaps"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/operator/reader"
 	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 )
@@ -42,6 +43,10 @@ func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) err
 	var tasks []task
 	if p.listener != nil {
 		tasks = append(tasks, untilDone(func(ctx context.Context) { records.Follow(ctx, p.server) }))
+	}
+	if options.ReaderListen != "" {
+		server := reader.Server{Cluster: cluster, Shared: p.shared, DNS: options.runs(dnsPart), Routers: options.runs(routerPart)}
+		tasks = append(tasks, func(ctx context.Context) error { return p.serveReader(ctx, server.Handler()) })
 	}
 	return p.runAndDrain(ctx, lead, tasks...)
 }

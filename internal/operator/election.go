@@ -21,7 +21,6 @@ import (
 // A leader that is killed outright is replaced within leaseDuration and two retries, each of up to 2.2 leaseRetry.
 // A leader writes until renewDeadline after a renewal, which leaves a write the rest of leaseDuration to arrive.
 const (
-	leaseName     = "portico"
 	leaseDuration = 12 * time.Second
 	renewDeadline = 8 * time.Second
 	leaseRetry    = time.Second
@@ -42,7 +41,7 @@ func whileLeading(cluster *kube.Cluster, now func() time.Time, lead task) task {
 		lease := &trackedLease{Interface: lock, now: now, lose: lose, renewed: make(chan struct{})}
 		elected := make(chan context.Context, 1)
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-			Name: leaseName, Lock: lease, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: leaseRetry,
+			Name: kube.LeaseName, Lock: lease, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: leaseRetry,
 			Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { elected <- term }, OnStoppedLeading: func() {}},
 		})
 		if err != nil {
@@ -86,7 +85,7 @@ func newLock(cluster *kube.Cluster) (resourcelock.Interface, error) {
 	config.Timeout = renewDeadline / 2 // One request that hangs must not cost the Lease.
 	leases, err := coordinationv1.NewForConfig(config)
 	return &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: cluster.Namespace, Name: leaseName},
+		LeaseMeta:  metav1.ObjectMeta{Namespace: cluster.Namespace, Name: kube.LeaseName},
 		Client:     leases,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
+	"github.com/portico-k8s/portico/internal/operator/reader"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
@@ -49,6 +52,23 @@ func (p *process) serveHTTP(ctx context.Context) error {
 		if !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
+	}
+	return nil
+}
+
+// serveReader answers commands. Every replica does, since it only reads.
+func (p *process) serveReader(ctx context.Context, handler http.Handler) error {
+	config, err := reader.TLS()
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Addr: p.ReaderListen, Handler: handler, TLSConfig: config, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: log.New(io.Discard, "", 0), // Anyone can fail a handshake.
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
+		return fmt.Errorf("--reader-listen: %w", err)
 	}
 	return nil
 }

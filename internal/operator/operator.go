@@ -34,6 +34,7 @@ type Options struct {
 	DNSDrain      time.Duration
 	MetricsListen string
 	HealthListen  string
+	ReaderListen  string
 	LeaderElect   bool
 	Resync        time.Duration
 	SaveInterval  time.Duration

@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,6 +24,7 @@ import (
 func TestChart(t *testing.T) {
 	s := newSandbox(t)
 	t.Run("Publish", s.testPublish)
+	t.Run("ReadThroughOperator", s.testReadThroughOperator)
 	t.Run("KillLeader", s.testKillLeader)
 	t.Run("Upgrade", s.testUpgrade)
 	t.Run("RotateCredential", s.testRotateCredential)
@@ -49,6 +52,31 @@ func (s *sandbox) testPublish(t *testing.T) {
 			t.Errorf("%s lacks a permission", pod.Name)
 		}
 	}
+}
+
+// testReadThroughOperator has a user with no right on Secrets or ConfigMaps, so only a pod can have read the backends.
+func (s *sandbox) testReadThroughOperator(t *testing.T) {
+	cluster.DumpOnFailure(t)
+	name, subjects := metav1.ObjectMeta{Name: "viewer"}, []rbacv1.Subject{{Kind: "User", Name: "viewer"}}
+	cluster.Create(t,
+		&rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
+			{APIGroups: []string{"portico.dev", "networking.k8s.io", "discovery.k8s.io"}, Resources: []string{"*"}, Verbs: []string{"list"}},
+			{APIGroups: []string{""}, Resources: []string{"services", "nodes", "pods", "namespaces"}, Verbs: []string{"list"}},
+			{APIGroups: []string{"apiextensions.k8s.io"}, Resources: []string{"customresourcedefinitions"}, Verbs: []string{"get"}},
+		}},
+		&rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: subjects},
+		&rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Namespace: porticoNamespace, Name: name.Name},
+			RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: "portico-reader"}, Subjects: subjects,
+		},
+	)
+	program.Eventually(t, func() error {
+		result := harness.Command(t, "", "names", "--as", name.Name, "--state-dir", t.TempDir())
+		if result.Status != 0 || strings.Count(result.Stdout, "A "+steadyAddress) != 2 {
+			return fmt.Errorf("names: %+v", result)
+		}
+		return nil
+	})
 }
 
 func (s *sandbox) testRotateCredential(t *testing.T) {

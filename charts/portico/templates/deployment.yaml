@@ -46,6 +46,7 @@ spec:
             # Webhook providers take 8080 and 8888.
             - --metrics-listen=:7979
             - --health-listen=:7979
+            - --reader-listen=:7980
             - {{ printf "--log-level=%s" .Values.logLevel | quote }}
             - {{ printf "--log-format=%s" .Values.logFormat | quote }}
             {{- with .Values.extraArgs }}
@@ -56,6 +57,7 @@ spec:
           {{- end }}
           ports:
             - {name: portico-http, containerPort: 7979, protocol: TCP}
+            - {name: reader, containerPort: 7980, protocol: TCP}
             # Always listed: added by an upgrade with Helm 3, two ports with one number would merge, and TCP be lost.
             - {name: dns-udp, containerPort: 5353, protocol: UDP}
             - {name: dns-tcp, containerPort: 5353, protocol: TCP}

@@ -17,6 +17,7 @@ type Descriptor struct {
 	// Resolve looks up the Secrets and Routers that the field refers to.
 	Resolve func(spec *v1alpha1.DNSTargetSpec, references References) (Config, error)
 	// Place returns the same text for targets that share their records. It needs no credential, and does no I/O.
+	// If the spec can say where the backend is dialled, that URL or host is the first word.
 	Place func(spec *v1alpha1.DNSTargetSpec, references References) string
 	// Zone says whether its records are all that answers for its domains.
 	Zone Zone

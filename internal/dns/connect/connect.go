@@ -3,6 +3,7 @@ package connect
 
 import (
 	"net/http"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -51,6 +52,8 @@ type Shared struct {
 	BuiltinDown error
 	// Objects reads the cluster or the files, with no cache. It is nil in an operator that follows files.
 	Objects client.Reader
+	// Operator is set only in a command that reads a cluster.
+	Operator Operator
 }
 
 // Access opens a backend. While two values are deeply equal, a backend that was opened from one serves for the other.
@@ -83,6 +86,12 @@ type Place struct {
 	// Kind is the backend's field in the spec.
 	Kind  string
 	Where string
+}
+
+// Address returns the URL or the host at which the backend is dialled, if it has one.
+func (p Place) Address() string {
+	address, _, _ := strings.Cut(p.Where, " ")
+	return address
 }
 
 // PlaceOf needs no credential, and does no I/O. It returns the zero Place for a backend that is not in the table.

@@ -18,7 +18,7 @@ func Previews(ctx context.Context, own *config.Snapshot, shared *connect.Shared,
 	previews := make([]Preview, len(targets))
 	var running sync.WaitGroup
 	for i, target := range targets {
-		running.Go(func() { previews[i] = NewPreview(ctx, Prepare(target, own), shared, objects) })
+		running.Go(func() { previews[i] = previewForCommand(ctx, Prepare(target, own), shared, objects) })
 	}
 	running.Wait()
 	return previews

@@ -2,12 +2,16 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // Preview is what a worker that started now would find.
@@ -44,4 +48,35 @@ func NewPreview(ctx context.Context, setup *Setup, shared *connect.Shared, objec
 		Report: newReport(setup, tracker, conn), Lines: tracker.planner.Lines(), Others: tracker.planner.Others(),
 		Repair: conn.repair, Unserved: conn.unserved,
 	}
+}
+
+// previewForCommand decides here, from what the operator has read if it can be asked.
+func previewForCommand(ctx context.Context, setup *Setup, shared *connect.Shared, objects *store.Store) Preview {
+	var reading *connect.Reading
+	var unasked, unseenKey error
+	if shared.Operator != nil && setup.invalid == nil {
+		reading, unasked = shared.Operator.ReadTarget(ctx, setup.target, setup.place)
+	}
+	if reading != nil {
+		setup.access, setup.inaccessible, setup.untransferable = reading, setup.keyless, reading.Untransferable.Err()
+	} else if apierrors.IsForbidden(setup.untransferable) { // That is no fault of the target's.
+		unseenKey, setup.untransferable = setup.untransferable, nil
+	}
+	preview := NewPreview(ctx, setup, shared, objects)
+	preview.Failure = fault.Unasked(preview.Failure, unasked)
+	if unseenKey != nil {
+		preview.Unreadable = append(slices.Clip(preview.Unreadable), fault.Unasked(unseenKey, unasked).Error())
+	}
+	return preview
+}
+
+// Read is the operator's half of a command's preview.
+func (s *Setup) Read(ctx context.Context, shared *connect.Shared) *connect.Reading {
+	conn := connectTo(s, shared)
+	defer conn.close()
+	reading := &connect.Reading{Failure: fault.TextOf(conn.err), Untransferable: fault.TextOf(s.untransferable)}
+	if conn.backend != nil {
+		reading.Take(ctx, conn.backend)
+	}
+	return reading
 }

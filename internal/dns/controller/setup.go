@@ -33,6 +33,8 @@ type Setup struct {
 	access   connect.Access
 	// inaccessible, when set, is why there is no access.
 	inaccessible error
+	// keyless, when set, is why external-dns's marks cannot be decrypted. The backend is then inaccessible too.
+	keyless error
 	// untransferable, when set, is what is wrong with builtin.transfer. Names are published all the same.
 	untransferable error
 	// readers is what the selector was told of all DNSTargets.
@@ -82,7 +84,8 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 	rules.Capabilities.Markless = target.Status.Names == 0 && slices.ContainsFunc(target.Status.Problems, func(problem v1alpha1.Problem) bool {
 		return problem.Reason == string(plan.MarksUnsupported)
 	})
-	if rules.Adoption.Registry.Key, setup.inaccessible = registryKey(target, objects); setup.inaccessible == nil {
+	rules.Adoption.Registry.Key, setup.keyless = registryKey(target, objects)
+	if setup.inaccessible = setup.keyless; setup.keyless == nil {
 		setup.access, setup.inaccessible = connect.Resolve(target, objects)
 	}
 	_, setup.untransferable = builtin.TransferOf(&target.Spec, objects)

@@ -100,7 +100,7 @@ func (c *checker) doubtAbout(preview Preview) string {
 	reason, cause := fault.ReasonOf(preview.Failure), fmt.Sprintf("%s: %v", object.RefOf(object.DNSTarget, preview.Target), preview.Failure)
 	_, clusterRefused := errors.AsType[*apierrors.StatusError](preview.Failure)
 	switch {
-	case clusterRefused, c.fromFiles && (reason == fault.InvalidSecret || reason == fault.RouterNotFound):
+	case clusterRefused, reason == fault.OperatorNotAsked, c.fromFiles && (reason == fault.InvalidSecret || reason == fault.RouterNotFound):
 		return cause
 	case reason == fault.Unreachable && reachability(preview.Target).Status == metav1.ConditionTrue:
 		return cause + ". The operator last reported that it reaches the backend"

@@ -88,7 +88,7 @@ func (c *checker) needsOptional(err error, refused string) {
 
 // excuses skips part of a check if err is the refusal of an optional right, and reports whether it is.
 func (c *checker) excuses(err error, refused string) bool {
-	excused := c.suppression.OptionalRights && apierrors.IsForbidden(err)
+	excused := c.suppression.OptionalRights && apierrors.IsForbidden(err) && c.confinement == nil
 	if excused {
 		c.skip("you may not " + refused + ", so they are not checked")
 	}
@@ -128,7 +128,7 @@ func (c *checker) miss(ref object.Ref, cause string) {
 	if !slices.ContainsFunc(c.check.codes, func(entry Entry) bool { return !c.suppresses(entry.Code, ref) }) {
 		return
 	}
-	if !c.gaps[cause] && len(c.gaps) >= gapsPerCheck {
+	if cause = c.confinement.brief(cause); !c.gaps[cause] && len(c.gaps) >= gapsPerCheck {
 		cause = "more that could not be read is left out here"
 	}
 	c.gaps[cause] = true

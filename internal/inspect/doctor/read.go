@@ -40,7 +40,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s.takePreviews(from)
 	s.readSecrets(ctx, from)
 	s.readSettings(ctx, from)
-	s.readAudit(ctx, from.Store, from.Policies)
+	s.readAudit(ctx, s.readable(from), from.Policies)
 	s.readCorefiles(ctx, from)
 	s.readNetwork(ctx, from)
 	if s.fromFiles {
@@ -48,6 +48,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	} else {
 		s.readOperators(ctx, from)
 	}
+	s.noteConfinement(from)
 	s.model = s.build()
 	return s
 }

@@ -14,7 +14,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/portico-k8s/portico/charts"
 	"github.com/portico-k8s/portico/internal/kube"
@@ -28,6 +30,7 @@ const (
 	// baseRole is what every part needs, and uninstallRole belongs to the chart's hook.
 	baseRole, uninstallRole = "base", "uninstall"
 	rolesFolder             = "portico/rbac"
+	operatorLabel           = "app.kubernetes.io/name=portico"
 )
 
 // operator is a Deployment that runs Portico.
@@ -54,19 +57,42 @@ type right struct {
 	err     error
 }
 
-// OperatorNamespace returns where the operator keeps its Secrets and records, given a namespace that may be the user's own.
-// It keeps to that one unless the operators' Deployments tell otherwise.
-func OperatorNamespace(ctx context.Context, objects *store.Store, given string) string {
-	found := findOperators(ctx, objects, given)
-	// Only the kubelet knows a variable's value.
-	if slices.ContainsFunc(found.items, func(one operator) bool { return one.namespace == given || strings.Contains(one.namespace, "$(") }) {
-		return given
+// Operators are the Deployments that run Portico, as far as the user may see them.
+type Operators struct {
+	found listing[operator]
+	// confined says that the user has no rights in the whole cluster.
+	confined bool
+}
+
+// FindOperators looks in the fallback namespace if it may not look everywhere.
+func FindOperators(ctx context.Context, objects *store.Store, fallback string) Operators {
+	operators := Operators{found: findOperators(ctx, objects, fallback)}
+	if operators.found.err != nil {
+		_, services := store.List(ctx, objects, store.Whole[*corev1.Service](store.Selection{Kind: store.Services, LabelSelector: operatorLabel}))
+		operators.confined = operators.found.within != "" || apierrors.IsForbidden(services.Err)
 	}
-	switch {
-	case len(found.items) > 0:
+	return operators
+}
+
+// Available reports whether one is seen to have an available replica.
+func (o Operators) Available() bool {
+	return slices.ContainsFunc(o.found.items, func(one operator) bool { return one.available })
+}
+
+// Absent reports whether it is known that there is none.
+func (o Operators) Absent() bool { return o.found.err == nil && len(o.found.items) == 0 }
+
+// Namespace returns where the operator keeps its Secrets and records, given a namespace that may be the user's own.
+// inUse says that there are DNSTargets or Routers, whose operator may run outside the cluster.
+func (o Operators) Namespace(given string, inUse bool) string {
+	switch all := o.found.items; {
+	// Only the kubelet knows a variable's value.
+	case slices.ContainsFunc(all, func(one operator) bool { return one.namespace == given || strings.Contains(one.namespace, "$(") }):
+		return given
+	case len(all) > 0:
 		// Anyone can label a Deployment, so the oldest counts.
-		return slices.MinFunc(found.items, func(a, b operator) int { return a.created.Compare(b.created) }).namespace
-	case found.within == given:
+		return slices.MinFunc(all, func(a, b operator) int { return a.created.Compare(b.created) }).namespace
+	case o.confined || !inUse:
 		return kube.DefaultNamespace
 	}
 	return given
@@ -84,7 +110,7 @@ func (s *Snapshot) readOperators(ctx context.Context, from Source) {
 	}
 }
 
-var operatorDeployments = store.Whole[*appsv1.Deployment](store.Selection{Kind: store.Deployments, LabelSelector: "app.kubernetes.io/name=portico"})
+var operatorDeployments = store.Whole[*appsv1.Deployment](store.Selection{Kind: store.Deployments, LabelSelector: operatorLabel})
 
 func findOperators(ctx context.Context, objects *store.Store, fallback string) listing[operator] {
 	deployments := list(ctx, objects, operatorDeployments, fallback)

@@ -69,6 +69,8 @@ type Snapshot struct {
 	settings  map[object.Ref]*settings
 	network   network
 	model     *topology.Model
+	// confinement is nil unless the user may read only one namespace, or none.
+	confinement *confinement
 }
 
 // listing is the objects of one kind. While err is set, one that is not among the items may exist all the same.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -88,6 +89,9 @@ func (s *Store) list(ctx context.Context, selection *Selection, visit func(key, 
 			visit(keyOf(item.(client.Object)), item.(client.Object))
 			return struct{}{}
 		})
+	}
+	if apierrors.IsForbidden(err) {
+		s.refusals.add(s.scopeOf(selection), err)
 	}
 	if err != nil {
 		return Status{Knowledge: Unknown, Err: err}

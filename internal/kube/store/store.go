@@ -7,6 +7,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -23,8 +24,11 @@ type Store struct {
 	cluster   *kube.Cluster
 	files     atomic.Pointer[Files]
 	namespace string
-	demand    Signal
-	pauses    *fence.Pauses
+	// within, when set, is the only namespace that is read.
+	within   string
+	refusals *refusals
+	demand   Signal
+	pauses   *fence.Pauses
 	// loading keeps an older list from replacing a newer one.
 	loading sync.Mutex
 
@@ -48,7 +52,10 @@ func OfFiles(files *Files, namespace string) *Store {
 }
 
 func newStore(namespace string) *Store {
-	return &Store{namespace: namespace, demand: NewSignal(), pauses: fence.NewPauses(), tables: map[Need]*table{}, feeds: map[*Feed]struct{}{}}
+	return &Store{
+		namespace: namespace, demand: NewSignal(), pauses: fence.NewPauses(), tables: map[Need]*table{}, feeds: map[*Feed]struct{}{},
+		refusals: &refusals{byScope: map[scope]Refusal{}},
+	}
 }
 
 // Namespace returns the operator's.
@@ -141,5 +148,5 @@ func (s *Store) namespaceOf(selection *Selection) string {
 	if selection.OperatorNamespace {
 		return s.namespace
 	}
-	return selection.Namespace
+	return cmp.Or(selection.Namespace, s.within)
 }

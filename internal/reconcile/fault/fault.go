@@ -28,6 +28,8 @@ const (
 	InvalidSpec          Reason = "InvalidSpec"
 	InvalidSecret        Reason = "InvalidSecret"
 	RouterNotFound       Reason = "RouterNotFound"
+	// OperatorNotAsked is a command's alone, and says nothing about the backend.
+	OperatorNotAsked Reason = "OperatorNotAsked"
 )
 
 // Error is a failure whose text names the cause and the fix. It never holds a credential.
@@ -64,3 +66,33 @@ func NotBefore(err error) time.Time {
 
 // IsStale reports whether a write failed only because its object has changed since it was read.
 func IsStale(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// Text is the form of an error that can be sent to another process.
+type Text struct {
+	Reason  Reason
+	Message string
+}
+
+// TextOf returns nil for nil.
+func TextOf(err error) *Text {
+	if err == nil {
+		return nil
+	}
+	return &Text{ReasonOf(err), err.Error()}
+}
+
+// Err returns nil for nil.
+func (t *Text) Err() error {
+	if t == nil {
+		return nil
+	}
+	return New(t.Reason, "%s", t.Message)
+}
+
+// Unasked adds why the operator was not asked to a command's failure that the operator, with its own network and rights, might not have had.
+func Unasked(failure, why error) error {
+	if failure == nil || why == nil || (ReasonOf(failure) != Unreachable && !apierrors.IsForbidden(failure)) {
+		return failure
+	}
+	return fmt.Errorf("%w. The operator cannot be asked to read it: %s", failure, why.Error())
+}

@@ -49,7 +49,8 @@ func secretsStayInTheNamespace(s *sandbox) {
 	for _, right := range s.rights(portico, "default") {
 		words := strings.Fields(right)
 		verb, resource := words[0], words[1]
-		harmless := resource == "/events" || strings.HasPrefix(resource, "portico.dev/") || strings.Contains(resource, "/selfsubject")
+		harmless := resource == "/events" || resource == "authentication.k8s.io/tokenreviews" ||
+			strings.HasPrefix(resource, "portico.dev/") || strings.Contains(resource, "/selfsubject")
 		if !harmless && (!slices.Contains([]string{"get", "list", "watch"}, verb) || resource == "/secrets" || strings.Contains(resource, "*")) {
 			s.Errorf("outside its namespace the default release may %s", right)
 		}

@@ -114,7 +114,7 @@ func (s *sandbox) command(pod corev1.PodTemplateSpec) []string {
 func (s *sandbox) operate() *harness.Operator {
 	s.Helper()
 	return harness.Run(s, append(s.command(s.operatorPod())[1:], "--dns-listen", s.DNS, "--dns-drain=0", "--metrics-listen", s.http,
-		"--health-listen", s.http)...)
+		"--health-listen", s.http, "--reader-listen=")...)
 }
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }

@@ -69,6 +69,7 @@ func TestCluster(t *testing.T) {
 		{"Faults", faults},
 		{"ForbiddenKinds", forbiddenKinds},
 		{"OptionalRights", optionalRights},
+		{"OneNamespace", oneNamespace},
 		{"Permissions", permissions},
 		{"NamesAndBackends", namesAndBackends},
 	} {
