@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -89,8 +90,39 @@ func inCluster(t *testing.T, text string) (*apiserver.Server, doctor.Source) {
 	return server, doctor.Source{Store: store.OfCluster(cluster)}
 }
 
+// diagnose also holds every case, and so every check and kind, to what it may say with fewer rights.
 func diagnose(t *testing.T, from doctor.Source, suppression doctor.Suppression) doctor.Report {
-	return doctor.Diagnose(doctor.Read(t.Context(), from, now), suppression)
+	t.Helper()
+	snapshot := doctor.Read(t.Context(), from, now)
+	if !from.FromFiles && from.Store.Files() != nil {
+		wantNothingFromTheUnseen(t, snapshot)
+	}
+	return doctor.Diagnose(snapshot, suppression)
+}
+
+// wantNothingFromTheUnseen demands that what a user may not read neither makes a finding, nor hides one in silence.
+func wantNothingFromTheUnseen(t *testing.T, snapshot *doctor.Snapshot) {
+	t.Helper()
+	has := func(report doctor.Report, wanted doctor.Finding) bool {
+		return slices.ContainsFunc(slices.Concat(report.Findings, report.Ignored), func(one doctor.Finding) bool {
+			// A symptom may stand for its cause, as a route's status does for a Gateway that is missing.
+			return (one.Code == wanted.Code || (one.Code.Step() != "" && one.Code.Step() == wanted.Code.Step())) && one.Object == wanted.Object
+		})
+	}
+	whole := doctor.Diagnose(snapshot, doctor.Suppression{})
+	for user, less := range snapshot.WithFewerRights() {
+		part := doctor.Diagnose(less, doctor.Suppression{})
+		for _, finding := range part.Findings {
+			if !has(whole, finding) {
+				t.Errorf("a user %s gets a false finding: %+v", user, finding)
+			}
+		}
+		for _, finding := range whole.Findings {
+			if !has(part, finding) && len(part.NotChecked) == 0 && len(part.Skipped) <= len(whole.Skipped) {
+				t.Errorf("a user %s is not told that this could not be checked: %+v", user, finding)
+			}
+		}
+	}
 }
 
 func edit(t *testing.T, text, before, after string) string {
