@@ -45,7 +45,8 @@ func (l sarifLocator) locate(finding doctor.Finding) sarifLocation {
 		l.uris[finding.File] = fileURI(finding.File)
 	}
 	location.Physical.Artifact.URI = cmp.Or(l.uris[finding.File], (&url.URL{Path: l.origin + "/" + finding.Object}).String())
-	location.Physical.Region = sarifRegion{1, 1, 1, 2}
+	line := max(finding.Line, 1)
+	location.Physical.Region = sarifRegion{line, 1, line, 2}
 	return location
 }
 

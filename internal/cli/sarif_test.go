@@ -53,6 +53,9 @@ func TestSARIFAlwaysHasALocation(t *testing.T) {
 		if got := results[0].Locations[0].PhysicalLocation; got.ArtifactLocation.URI != test.want || got.Region.StartLine != 1 {
 			t.Errorf("%s from %s is at %+v, want %s", test.path, test.from, got, test.want)
 		}
+		if line := results[1].Locations[0].PhysicalLocation.Region.StartLine; test.path != "-" && line != 3 {
+			t.Errorf("the second object of %s is at line %d", test.path, line)
+		}
 		if results[0].PartialFingerprints == results[1].PartialFingerprints {
 			t.Errorf("two findings have the fingerprint %q", results[0].PartialFingerprints)
 		}
