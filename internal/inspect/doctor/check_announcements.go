@@ -29,6 +29,9 @@ func (c *checker) checkAnnouncements() {
 	c.seesOptional(c.network.configsUnseen, "list MetalLB's and Cilium's pools and advertisements")
 	cluster := c.network.announcers
 	cluster.MetalLB.ProgramsUnseen = c.model.WorkloadsUnseen != nil
+	if len(cluster.MetalLB.Pools) > 0 {
+		c.seesOptional(c.model.WorkloadsUnseen, "list Deployments and DaemonSets")
+	}
 	for _, workload := range c.model.Workloads {
 		cluster.MetalLB.Note(&workload.Pod.Spec)
 	}

@@ -23,6 +23,11 @@ func (h *lastHop) checkNetworkPolicies(claim *topology.Claim, to target) {
 		!h.seesOptional(h.network.policies.errIn(to.Service.Namespace), "list NetworkPolicies") || len(h.network.policies.items) == 0 {
 		return
 	}
+	// Pods whose workload is unseen may be on the nodes' network.
+	if (len(claim.EntryPoint.Workloads) == 0 || len(to.pods) == 0) && !h.seesOptional(h.model.WorkloadsUnseen, "list Deployments and DaemonSets") {
+		return
+	}
+	h.seesOptional(h.Unseen(object.Namespace, ""), "list the Namespaces that NetworkPolicies select")
 	callers := h.callersOf(claim.EntryPoint)
 	if len(callers) == 0 {
 		h.skip("the pods of a controller were not found, so NetworkPolicies are not judged for it")

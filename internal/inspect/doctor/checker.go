@@ -107,7 +107,7 @@ func (c *checker) sees(ref object.Ref, unseen error) bool {
 
 // seesOptional is sees for what no role that is made for doctor, explain or map need grant.
 func (c *checker) seesOptional(unseen error, refused string) bool {
-	if apierrors.IsForbidden(unseen) {
+	if apierrors.IsForbidden(unseen) && c.confinement == nil {
 		c.skip("you may not " + refused + ", so they are not checked")
 		return false
 	}

@@ -6,10 +6,12 @@ import (
 	"maps"
 	"slices"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -32,6 +34,11 @@ func (s *Snapshot) WithFewerRights() iter.Seq2[string, *Snapshot] {
 			for kind := range s.lists {
 				less.hide(kind, namespace)
 			}
+			less.network = network{
+				nodesUnseen: errForbidden, configsUnseen: errForbidden, overruled: s.network.overruled,
+				policies: only(s.network.policies, namespace, (*networkingv1.NetworkPolicy).GetNamespace),
+				pods:     only(s.network.pods, namespace, ofWorkload), sets: only(s.network.sets, namespace, ofWorkload),
+			}
 			hideOthers(less.secrets, namespace, &tlsSecret{err: errForbidden})
 			hideOthers(less.settings, namespace, &settings{err: errForbidden})
 		})
@@ -52,8 +59,7 @@ func (s *Snapshot) hide(kind object.Kind, except string) {
 	all := s.lists[kind].items
 	left := listing[source.Inspected]{err: errForbidden}
 	if except != "" && len(all) > 0 && all[0].Full.GetNamespace() != "" {
-		left.items = slices.DeleteFunc(slices.Clone(all), func(one source.Inspected) bool { return one.Full.GetNamespace() != except })
-		left.within = except
+		left = only(s.lists[kind], except, func(one source.Inspected) string { return one.Full.GetNamespace() })
 	}
 	if s.lists[kind] = left; kind == object.DNSTarget {
 		s.previews = nil
@@ -67,3 +73,10 @@ func hideOthers[T any](read map[object.Ref]T, namespace string, forbidden T) {
 		}
 	}
 }
+
+func only[T any](all listing[T], namespace string, namespaceOf func(T) string) listing[T] {
+	items := slices.DeleteFunc(slices.Clone(all.items), func(one T) bool { return namespaceOf(one) != namespace })
+	return listing[T]{items: items, err: errForbidden, within: namespace}
+}
+
+func ofWorkload(one *routing.Workload) string { return one.Ref.Namespace }

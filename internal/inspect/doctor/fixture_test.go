@@ -105,8 +105,9 @@ func wantNothingFromTheUnseen(t *testing.T, snapshot *doctor.Snapshot) {
 	t.Helper()
 	has := func(report doctor.Report, wanted doctor.Finding) bool {
 		return slices.ContainsFunc(slices.Concat(report.Findings, report.Ignored), func(one doctor.Finding) bool {
-			// A symptom may stand for its cause, as a route's status does for a Gateway that is missing.
-			return (one.Code == wanted.Code || (one.Code.Step() != "" && one.Code.Step() == wanted.Code.Step())) && one.Object == wanted.Object
+			// A route's own status shows that its Gateway is missing, though not why.
+			codes := []doctor.Code{doctor.RouteNotAccepted, doctor.GatewayMissing}
+			return one.Object == wanted.Object && (one.Code == wanted.Code || (slices.Contains(codes, one.Code) && slices.Contains(codes, wanted.Code)))
 		})
 	}
 	whole := doctor.Diagnose(snapshot, doctor.Suppression{})

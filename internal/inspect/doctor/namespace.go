@@ -44,7 +44,7 @@ func (s *Snapshot) noteConfinement(from Source) {
 	}
 	var unseen []string
 	for _, refusal := range s.confinement.refusals {
-		if s.lists[refusal.Kind.Name].within == "" && (refusal.Namespace == "" || refusal.Namespace == from.Fallback) {
+		if !from.Store.HasListed(refusal.Kind, from.Fallback) && (refusal.Namespace == "" || refusal.Namespace == from.Fallback) {
 			unseen = append(unseen, refusal.Kind.Resource.Resource)
 		}
 	}

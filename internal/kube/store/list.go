@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -90,9 +89,7 @@ func (s *Store) list(ctx context.Context, selection *Selection, visit func(key, 
 			return struct{}{}
 		})
 	}
-	if apierrors.IsForbidden(err) {
-		s.refusals.add(s.scopeOf(selection), err)
-	}
+	s.outcomes.note(s.scopeOf(selection), err)
 	if err != nil {
 		return Status{Knowledge: Unknown, Err: err}
 	}

@@ -26,7 +26,7 @@ type Store struct {
 	namespace string
 	// within, when set, is the only namespace that is read.
 	within   string
-	refusals *refusals
+	outcomes *outcomes
 	demand   Signal
 	pauses   *fence.Pauses
 	// loading keeps an older list from replacing a newer one.
@@ -54,7 +54,7 @@ func OfFiles(files *Files, namespace string) *Store {
 func newStore(namespace string) *Store {
 	return &Store{
 		namespace: namespace, demand: NewSignal(), pauses: fence.NewPauses(), tables: map[Need]*table{}, feeds: map[*Feed]struct{}{},
-		refusals: &refusals{byScope: map[scope]Refusal{}},
+		outcomes: &outcomes{byScope: map[scope]error{}},
 	}
 }
 

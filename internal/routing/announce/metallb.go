@@ -81,7 +81,7 @@ func requested(service *corev1.Service) []string {
 // serves leaves out an installation without speakers, whose addresses another program announces, as Calico does.
 func (m *MetalLB) serves(service *corev1.Service, detected v1alpha1.Platform) bool {
 	switch {
-	case m.controller && len(m.speakers) == 0:
+	case (m.controller || m.ProgramsUnseen) && len(m.speakers) == 0:
 		return false
 	case detected == v1alpha1.PlatformMetalLB:
 		return true
