@@ -21,7 +21,12 @@ const (
 	ExternalAuth GuardKind = "external-auth"
 	// AnyOf has other guards in words, of which a client must pass one.
 	AnyOf GuardKind = "any-of"
+	// Unidentified has the name of something that may be a guard, and whose effect is not known.
+	Unidentified GuardKind = "unidentified"
 )
+
+// ByRule is the By of a guard that is part of what a rule matches.
+const ByRule = "ClientIP"
 
 // Guard is something that is meant to keep clients out. It is plain data, and its own JSON form.
 type Guard struct {

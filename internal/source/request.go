@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/textproto"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -17,9 +18,13 @@ type Request struct {
 	Host   string
 	Method string
 	// Path is decoded, and begins with a slash.
-	Path   string
-	Query  url.Values
-	Header textproto.MIMEHeader
+	Path string
+	// RawPath is as it is sent.
+	RawPath string
+	// Forwarded says that the name leads to something else than the controller, which may end TLS or change the port.
+	Forwarded bool
+	Query     url.Values
+	Header    textproto.MIMEHeader
 }
 
 // Condition is one thing that a rule asks of a request.
@@ -60,6 +65,13 @@ func (r *Rule) Needs() string {
 		return ""
 	}
 	return "with " + strings.Join(words, " and ")
+}
+
+// ActsLike reports whether two rules have the same guards, and lead to the same place.
+func (r *Rule) ActsLike(other *Rule) bool {
+	return r.Redirect == other.Redirect && slices.Equal(r.Unchecked, other.Unchecked) &&
+		slices.EqualFunc(r.Guards, other.Guards, func(a, b Guard) bool { return a.String() == b.String() && a.InForce == b.InForce }) &&
+		slices.EqualFunc(r.Backends, other.Backends, func(a, b Backend) bool { return a.Service == b.Service && a.Port == b.Port })
 }
 
 // RankIf is the part of a Rule.Rank that puts the rules with some property first.

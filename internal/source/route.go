@@ -40,6 +40,8 @@ type Route struct {
 
 	// PassesTLS says that the controller is asked to leave TLS to the pods.
 	PassesTLS bool
+	// EndsTLS says that the controller ends TLS although the rules do not look into requests.
+	EndsTLS bool
 	// AllowList holds the source ranges that an annotation asks for. They keep nobody out unless AllowListEnforced is Yes.
 	AllowList         string
 	AllowListEnforced routing.Support
@@ -157,6 +159,15 @@ type Rule struct {
 	Location func(Request) string `json:"-"`
 	// Fault says why the controller answers with an error, as in "has no backend".
 	Fault string
+	// Dropped says why the controller leaves the rule out, and LocksOut why its guards let nobody in. Unseen is why neither is known.
+	Dropped, LocksOut string
+	Unseen            error
+	// SomeClients says that the clients whom its allow-list leaves out go on to the next rule.
+	SomeClients bool
+	// Lane, if set, is shared by all rules that are offered the same requests, of any kind and entry point. Among those of one Rank
+	// the controller chooses by chance. TakesAll says that the rule leaves none of them, for its host, to another.
+	Lane     string
+	TakesAll bool
 	// Unchecked are what else the rule does, as in "leads to the host api.example".
 	Unchecked []string
 	// Backends is empty if the rule leads to no Service, as a redirect does.

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"errors"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +35,9 @@ type Topology interface {
 	// Workloads returns every Deployment and DaemonSet. Classes has those that run an engine.
 	Workloads() []*routing.Workload
 
+	// Cache is for Shared.
+	Cache() map[reflect.Type]any
+
 	// Requested returns the Host and Addresses of each name that an object asks of a DNSTarget that selects everything.
 	Requested(claimant Object) []Route
 	Backend(ref BackendRef) Backend
@@ -47,6 +51,15 @@ type Topology interface {
 	// BalancersAt prefers those with the port 80 or 443, since Services can share an address.
 	BalancersAt(addresses []string) []*Balancer
 	BalancersLabelled(key, value string) []*Balancer
+}
+
+// Shared returns a topology's one value of a type, such as an index that all objects of a kind need.
+func Shared[T any](t Topology, build func() T) T {
+	key := reflect.TypeFor[T]()
+	if _, built := t.Cache()[key]; !built {
+		t.Cache()[key] = build()
+	}
+	return t.Cache()[key].(T)
 }
 
 // EntryPoint is a controller at its addresses, or a Service that is reached directly.
@@ -119,6 +132,14 @@ func (e *EntryPoint) IsDirect() bool { return e.Controller.Kind == object.Servic
 func (e *EntryPoint) Has(address string) bool {
 	return slices.Contains(e.Addresses, address) ||
 		slices.ContainsFunc(e.Balancers, func(balancer *Balancer) bool { return slices.Contains(balancer.Addresses, address) })
+}
+
+// SharesRules reports whether two are one, or one is just the workload of the other, so that their rules compete.
+func (e *EntryPoint) SharesRules(other *EntryPoint) bool {
+	if e == other || other == nil || len(e.Workloads) != 1 || !slices.Equal(e.Workloads, other.Workloads) {
+		return e == other
+	}
+	return slices.Contains([]object.Ref{e.Controller, other.Controller}, e.Workloads[0].Ref) && e.Engine.Name != "" && other.Engine.Name != ""
 }
 
 // Locate sets the Services of a controller that Portico does not run: those at its addresses, or else those with its labels.

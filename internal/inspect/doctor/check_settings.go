@@ -125,6 +125,7 @@ func (c *checker) checkSettings() {
 	}
 	for _, name := range c.model.Names {
 		c.checkRanks(name)
+		c.checkLanes(name)
 	}
 }
 

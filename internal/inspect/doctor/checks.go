@@ -25,6 +25,7 @@ var checks = []*check{
 	&classesCheck,
 	&routesCheck,
 	&settingsCheck,
+	&rulesCheck,
 	&podsCheck,
 	&certificatesCheck,
 	&nginxCheck,

@@ -89,8 +89,13 @@ var nginxCases = []installedCase{
 	{with{"PATH": "/api", "MORE": rival("N/use-regex: 'true'", "/[a-z]+$", "Prefix")}, ""},
 }
 
+const byHeader = `{apiVersion: traefik.io/v1alpha1, kind: Middleware, metadata: {name: lan, namespace: docs},
+  spec: {ipAllowList: {sourceRange: [10.0.0.0/8], ipStrategy: {depth: 1}}}}`
+
 var traefikCases = []installedCase{
 	{with{}.onTraefik(), ""},
+	{with{"ANNOTATIONS": "T/router.middlewares: docs-gone@kubernetescrd, T/router.entrypoints: web"}.onTraefik(), "RuleDropped Ingress/docs/wiki"},
+	{with{"ANNOTATIONS": "T/router.middlewares: docs-lan@kubernetescrd, T/router.entrypoints: web", "MORE": byHeader}.onTraefik(), "GuardRefusesAll Ingress"},
 	{with{"ANNOTATIONS": "N/whitelist-source-range: 10.0.0.0/8"}.onTraefik(), guardIgnored},
 	{with{"ANNOTATIONS": "T/whitelist-source-range: 10.0.0.0/8"}.onTraefik(), guardIgnored},
 	{with{"ANNOTATIONS": "T/routers.middlewares: docs-sso@kubernetescrd"}.onTraefik(), guardIgnored},

@@ -24,10 +24,13 @@ type Access struct {
 func (b *branch) access() (all []Access) {
 	for _, claim := range b.chosen() {
 		one := Access{Object: claim.Object.String(), Verdict: b.model.Verdict(claim)}
-		if len(b.matches) == 1 {
-			one.Guards = b.guards(b.matches[0])
+		own := slices.DeleteFunc(slices.Clone(b.matches), func(m match) bool { return m.Claim != claim || m.Dropped != "" })
+		if len(own) == 1 && (len(b.matches) == 1 || own[0].reached) {
+			one.Guards = b.guards(own[0])
 		}
-		all = append(all, one)
+		if len(own) > 0 || len(b.matches) == 0 {
+			all = append(all, one)
+		}
 	}
 	return all
 }
@@ -40,6 +43,8 @@ func (b *branch) guards(one match) []source.Guard {
 func (b *branch) describeGuards(link *Link, one match) {
 	for _, guard := range b.guards(one) {
 		switch {
+		case guard.InForce == routing.Yes && guard.By == source.ByRule:
+			link.say(Fine, "the rule of %s %s; other clients go on to the next rule, if there is one", one.Object, effectOf(guard))
 		case guard.InForce == routing.Yes:
 			link.say(Fine, "%s %s", one.Object, effectOf(guard))
 		case guard.InForce == routing.No:

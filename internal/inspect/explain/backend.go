@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"slices"
+
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/remote/redact"
@@ -9,12 +11,15 @@ import (
 
 func (b *branch) backendLinks() (service, endpoints *Link) {
 	service, endpoints = newLink(topology.StepService), newLink(topology.StepEndpoints)
-	if len(b.matches) == 0 || (b.IsDirect() && len(b.matches[0].Backends) == 0 && b.Port != 0) {
+	if !slices.ContainsFunc(b.matches, func(one match) bool { return one.Dropped == "" }) || (b.IsDirect() && len(b.matches[0].Backends) == 0 && b.Port != 0) {
 		service.raise(Blocked)
 		endpoints.raise(Blocked)
 		return service, endpoints
 	}
 	for _, one := range b.matches {
+		if one.Dropped != "" {
+			continue
+		}
 		if one.Redirect != "" {
 			if one.Location == nil { // It is a whole URL as a user wrote it.
 				one.Redirect = redact.URLs(one.Redirect)
@@ -54,7 +59,7 @@ func (b *branch) judgeBackend(service, endpoints *Link, owner object.Ref, backen
 	switch backend.Presence {
 	case source.External:
 		service.say(Skipped, "%s stands for %s, which is not checked", backend.Service, backend.ExternalName)
-		if option := b.Engine.ExternalNameOption; option != "" && owner != b.Controller { // Its own TCP and UDP ports need no option.
+		if option := b.Engine.ExternalNameOption; option != "" && owner.Kind == object.Ingress { // Its own TCP and UDP ports need no option.
 			service.say(Skipped, "%s follows an ExternalName only if it has %s", b.Engine.Title, option)
 		}
 	case source.Present:

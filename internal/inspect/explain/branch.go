@@ -50,7 +50,9 @@ func (t *trace) branches() (all []*branch) {
 		withRules = others
 	}
 	for _, entryPoint := range withRules {
-		all = append(all, t.branchThrough(entryPoint))
+		if !slices.ContainsFunc(all, func(one *branch) bool { return one.SharesRules(entryPoint) }) {
+			all = append(all, t.branchThrough(entryPoint))
+		}
 	}
 	// Where one entry point takes the request, another that serves only other paths or ports is no fault.
 	if taking := slices.DeleteFunc(slices.Clone(all), func(one *branch) bool { return len(one.matches) == 0 }); len(taking) > 0 {
@@ -67,7 +69,7 @@ func (t *trace) branchThrough(entryPoint *source.EntryPoint) *branch {
 	b := &branch{trace: t, EntryPoint: entryPoint}
 	for _, name := range t.names {
 		for _, claim := range name.Claims {
-			if claim.EntryPoint == entryPoint {
+			if entryPoint.SharesRules(claim.EntryPoint) {
 				b.claims = append(b.claims, claim)
 			}
 		}

@@ -42,7 +42,7 @@ func (b *branch) certificateLink() *Link {
 		link.say(None, "plain HTTP needs none")
 	case b.Managed != nil && b.Managed.Spec.Publish.TLSAtLoadBalancer:
 		link.say(Skipped, "the load balancer ends TLS")
-	case slices.ContainsFunc(b.chosen(), func(claim *topology.Claim) bool { return claim.PassesTLS }):
+	case slices.ContainsFunc(b.chosen(), func(claim *topology.Claim) bool { return claim.PassesTLS }) && !b.passesOn():
 		link.say(Skipped, "TLS is left to the pods, if the controller has passthrough switched on")
 	case best.Secret.Name != "":
 		b.judgeCertificate(link, best)
@@ -52,7 +52,7 @@ func (b *branch) certificateLink() *Link {
 	case b.judgeUnusedCertificate(link):
 	case b.Scheme != secure && !b.hasCertificate:
 		link.say(None, "none is listed for this host")
-	case b.IsDirect() || b.passesOn():
+	case b.IsDirect() || (b.passesOn() && !b.matches[0].EndsTLS):
 		link.say(Skipped, "TLS is left to the pods")
 	case b.endsTLSAtRouter():
 		link.say(Skipped, routersCertificate)

@@ -129,7 +129,7 @@ func (t *trace) claimLink() *Link {
 	if t.claimed == nil {
 		switch {
 		case link.State != Unknown:
-			link.say(None, "a controller's own kinds, such as Traefik's IngressRoute, are not read")
+			link.say(None, "the kinds of other controllers, such as Contour's HTTPProxy, are not read")
 			link.judge(doctor.NewFinding(doctor.NameUnclaimed, object.Ref{}, "no %s claims %s", anyOf(claiming), t.Host))
 		case apierrors.IsForbidden(t.snapshot.Unseen(object.Ingress, "")):
 			link.say(Unknown, "nothing that was read claims it; -n names the namespace to look in")

@@ -46,12 +46,13 @@ func (b *branch) match() []match {
 	if slices.ContainsFunc(fitting, func(one match) bool { return one.listener.Protocol == "HTTPS" || one.listener.Protocol == "TLS" }) {
 		fitting = slices.DeleteFunc(fitting, func(one match) bool { return one.listener.Protocol == "HTTP" && one.Redirect != "" && b.Scheme == "" })
 	}
-	return winner(fitting)
+	return winners(fitting)
 }
 
 // reach returns a rule once for each listener on which it may take the request.
 func (b *branch) reach(one match) (ways []match) {
 	request := b.asked()
+	request.Forwarded = slices.ContainsFunc(b.addresses, func(address string) bool { return !b.Has(address) })
 	may, doubt := b.takes(one, request.Path)
 	if !may {
 		return nil

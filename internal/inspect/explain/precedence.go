@@ -10,6 +10,31 @@ import (
 	"github.com/portico-k8s/portico/internal/source"
 )
 
+// winners goes on to the next rule for as long as one is dropped, or takes only some clients.
+func winners(fitting []match) (all []match) {
+	for len(fitting) > 0 {
+		first := winner(fitting)[0]
+		if first.Lane == "" && first.Dropped == "" {
+			return append(all, first)
+		}
+		isSame := func(other match) bool {
+			return other.Object == first.Object && other.words() == first.words() && slices.Equal(other.Rank, first.Rank)
+		}
+		if i := slices.IndexFunc(fitting, first.tiesWith); i >= 0 {
+			first.doubt = cmp.Or(first.doubt, fmt.Errorf("%s has a rule of the same priority, and the controller chooses by chance", fitting[i].Object))
+		}
+		if all = append(all, first); first.Dropped == "" && !first.SomeClients {
+			break
+		}
+		fitting = slices.DeleteFunc(fitting, func(other match) bool { return isSame(other) || other.Lane != first.Lane })
+	}
+	return all
+}
+
+func (m match) tiesWith(other match) bool {
+	return m.Lane == other.Lane && slices.Equal(m.Rank, other.Rank) && m.Dropped+other.Dropped == "" && !m.ActsLike(&other.Rule)
+}
+
 // winner returns the one that comes first of the rules that take a request, if there are any.
 func winner(fitting []match) []match {
 	var ranked, unranked []match

@@ -106,7 +106,7 @@ func (r Request) With(method string, headers []string) (Request, error) {
 func (r Request) asked() source.Request {
 	return source.Request{
 		Scheme: r.Scheme, Port: r.Port, Host: r.Host, Method: cmp.Or(r.Method, http.MethodGet), Path: cmp.Or(r.Path, "/"),
-		Query: r.written.Query(), Header: textproto.MIMEHeader(r.header),
+		RawPath: r.written.EscapedPath(), Query: r.written.Query(), Header: textproto.MIMEHeader(r.header),
 	}
 }
 

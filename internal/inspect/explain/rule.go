@@ -23,6 +23,10 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 		if one.Fault != "" {
 			link.weigh(doctor.NewFinding(doctor.RuleAnswersError, one.Object, "the rule %s", one.Fault), one.doubt == nil && one.reached)
 		}
+		for _, finding := range doctor.OnRouter(one.Object, one.Host, &one.Rule) {
+			link.weigh(finding, one.doubt == nil)
+		}
+		link.sees("whether the controller keeps the rule", one.Rule.Unseen)
 		if one.Conditional {
 			link.say(Skipped, "it takes only some requests, and no rule takes the others")
 		}

@@ -57,7 +57,11 @@ func (b *builder) entry(way topology.Way) Entry {
 		}
 		entry.Certificates = append(entry.Certificates, shown)
 	}
-	for _, rule := range claim.Rules {
+	for i, rule := range claim.Rules {
+		// A router of Traefik's has a rule for each of its entry points, and one that redirects does not lead to its backends.
+		if rule.Lane != "" && (rule.Redirect != "" || (i > 0 && rule.Path == claim.Rules[i-1].Path && rule.ActsLike(&claim.Rules[i-1]))) {
+			continue
+		}
 		entry.Backends = append(entry.Backends, b.backends(way, rule)...)
 	}
 	entry.Findings = b.marks.on(entry, claim, answers)

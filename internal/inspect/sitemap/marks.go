@@ -43,7 +43,7 @@ func (m *marks) on(entry Entry, claim *topology.Claim, answers []topology.Answer
 			all = append(all, m.at(AtAddress, m.OnObject(balancer.Service))...)
 		}
 		if entryPoint.Controller.Kind != "" { // An Ingress without a class has none to mark.
-			all = append(all, m.at(AtController, slices.Concat(m.OnObject(entryPoint.Controller), m.OnAttachment(claim)))...)
+			all = append(all, m.at(AtController, slices.Concat(m.OnObject(entryPoint.Controller), m.OnAttachment(claim), m.OnRules(claim)))...)
 		}
 	}
 	for _, frontend := range claim.Frontends {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/x509"
 	"maps"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,6 +58,7 @@ type builder struct {
 	// platforms holds that of each IngressController's Service.
 	platforms map[object.Ref]v1alpha1.Platform
 
+	cache       map[reflect.Type]any
 	names       map[string]*Name
 	claimed     map[claimKey]bool
 	backends    map[source.BackendRef]source.Backend
@@ -128,6 +130,7 @@ func newBuilder(input Input) *builder {
 		slices:      map[object.Ref][]*discoveryv1.EndpointSlice{},
 		mirrors:     mirrorsOf(source.FullObjects[*v1alpha1.Router](input.Objects[object.Router])),
 		platforms:   map[object.Ref]v1alpha1.Platform{},
+		cache:       map[reflect.Type]any{},
 		names:       map[string]*Name{},
 		claimed:     map[claimKey]bool{},
 		backends:    map[source.BackendRef]source.Backend{},
@@ -165,6 +168,8 @@ func (b *builder) index() {
 func (b *builder) Get(ref object.Ref) source.Inspected { return b.objects[ref] }
 
 func (b *builder) All(kind object.Kind) []source.Inspected { return b.input.Objects[kind] }
+
+func (b *builder) Cache() map[reflect.Type]any { return b.cache }
 
 func (b *builder) Classes() routing.Classes { return b.model.Classes }
 

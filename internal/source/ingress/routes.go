@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/source"
+	"github.com/portico-k8s/portico/internal/source/traefik"
 )
 
 // albAction is the port name by which the AWS Load Balancer Controller is sent to an annotation, not a Service.
@@ -20,6 +21,8 @@ type routeBuilder struct {
 	full     *networkingv1.Ingress
 	nginx    routing.NginxAnnotations
 	isALB    bool
+	// traefik is nil unless Traefik has more to say of the rules.
+	traefik traefik.IngressRules
 	// common holds the fields that are the same for every host.
 	common source.Route
 	routes source.Routes
@@ -35,6 +38,9 @@ func routes(one source.Inspected, t source.Topology) []source.Route {
 		PassesTLS: b.nginx.PassesTLS, AllowList: b.nginx.AllowList, AllowListEnforced: b.nginx.AllowListEnforced,
 	}
 	b.isALB = controller.Software() == albController || (controller.Software() == "" && controller.ClassName == "alb")
+	if b.traefik = traefik.ForIngress(t, full, controller); b.traefik != nil {
+		b.common.HostOrder = source.RankOnly
+	}
 	b.addRules()
 	for _, host := range kept.TLSHosts {
 		b.route(host)
@@ -65,7 +71,7 @@ func (b *routeBuilder) addRules() {
 			if b.nginx.IsRegex(pathType, path.Path) {
 				rule.Type = source.RegularExpression
 			}
-			route.Rules = append(route.Rules, rule)
+			b.add(route, rule, &path)
 		}
 	}
 	if fallback := b.full.Spec.DefaultBackend; fallback != nil {
@@ -73,8 +79,17 @@ func (b *routeBuilder) addRules() {
 			b.route(dnsname.AnyHost)
 		}
 		for _, route := range b.routes {
-			route.Rules = append(route.Rules, b.rule(source.Default, "", *fallback))
+			b.add(route, b.rule(source.Default, "", *fallback), nil)
 		}
+	}
+}
+
+// add takes no path for the default backend.
+func (b *routeBuilder) add(route *source.Route, rule source.Rule, path *networkingv1.HTTPIngressPath) {
+	if b.traefik == nil {
+		route.Rules = append(route.Rules, rule)
+	} else {
+		route.Rules = append(route.Rules, b.traefik(rule, route.Host, path)...)
 	}
 }
 

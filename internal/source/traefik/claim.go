@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/service"
@@ -52,12 +52,16 @@ func (m match) parse(kind object.Kind, installed string) (*rule.Rule, error) {
 	return parsed, err
 }
 
-func reduce(kind object.Kind, full *store.Foreign[routeSpec[match], struct{}]) *IngressRoute {
+type parser interface {
+	parse(kind object.Kind, installed string) (*rule.Rule, error)
+}
+
+func reduce[Route parser](kind object.Kind, meta *metav1.ObjectMeta, spec routeSpec[Route]) *IngressRoute {
 	r := &IngressRoute{
-		Meta: source.MetaOf(kind, &full.ObjectMeta), EntryPoints: full.Spec.EntryPoints,
-		Class: source.Intern(ptr.Deref(full.Spec.IngressClassName, full.Annotations[routing.ClassAnnotation])),
+		Meta: source.MetaOf(kind, meta), EntryPoints: spec.EntryPoints,
+		Class: source.Intern(ptr.Deref(spec.IngressClassName, meta.Annotations[routing.ClassAnnotation])),
 	}
-	for i, route := range full.Spec.Routes {
+	for i, route := range spec.Routes {
 		if parsed, err := route.parse(kind, ""); err == nil {
 			r.Hosts = append(r.Hosts, parsed.Hosts()...)
 		} else if r.Flaw == "" {
@@ -82,7 +86,7 @@ func (r *IngressRoute) claim(c source.Claimer) {
 	var addresses []string
 	if c.Selection().StatusOnly || len(r.Annotations.List("target")) == 0 {
 		var err error
-		if addresses, err = r.addresses(c); err != nil {
+		if addresses, err = r.addresses(claimer{c}); err != nil {
 			c.LacksTarget(fmt.Errorf("%w; %s", err, remedy(c)))
 		}
 	}
@@ -96,8 +100,22 @@ func remedy(c source.Claimer) string {
 	return "set the annotation " + source.OwnPrefix + "target on the route"
 }
 
+// directory is where Traefik's Services are looked for, by DNS and by the inspecting commands alike.
+type directory interface {
+	// Class returns an IngressClass, or nil.
+	Class(name string) source.Object
+	OfApplication(kind object.Kind, names ...string) []source.Object
+	Targets(annotations source.Pairs, addresses []string) []string
+}
+
+type claimer struct{ source.Claimer }
+
+func (c claimer) Class(name string) source.Object {
+	return c.Get(object.Ref{Kind: object.IngressClass, Name: name})
+}
+
 // addresses are those of the Services that lead to the route's entry points, if they agree.
-func (r *IngressRoute) addresses(c source.Claimer) ([]string, error) {
+func (r *IngressRoute) addresses(c directory) ([]string, error) {
 	services, err := r.installation(c)
 	if err != nil {
 		return nil, err
@@ -119,10 +137,10 @@ func (r *IngressRoute) addresses(c source.Claimer) ([]string, error) {
 
 // installation returns the Services of the one Traefik that can serve the route. The operator reads no workloads, so it goes by labels.
 // Anyone can copy those, so a second candidate is never passed over for anything that a namespace's owner could write.
-func (r *IngressRoute) installation(c source.Claimer) (services []*service.Service, err error) {
+func (r *IngressRoute) installation(c directory) (services []*service.Service, err error) {
 	applications, instance := []string{"traefik", "rke2-traefik"}, ""
 	if r.Class != "" {
-		if class := c.Get(object.Ref{Kind: object.IngressClass, Name: r.Class}); class != nil && class.Metadata().Labels.Has(source.InstanceLabel) {
+		if class := c.Class(r.Class); class != nil && class.Metadata().Labels.Has(source.InstanceLabel) {
 			applications, instance = []string{class.Metadata().Application()}, class.Metadata().Labels.Get(source.InstanceLabel)
 		}
 	}

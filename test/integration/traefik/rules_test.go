@@ -42,6 +42,7 @@ type set struct {
 type tree = map[string]any
 
 func TestRules(t *testing.T) {
+	t.Parallel()
 	g := newGenerator(t)
 	web, streams := tree{}, tree{}
 	var all []*set

@@ -227,7 +227,7 @@ func (d *dynamic) addRejection(hosts []string) {
 // put adds a value, unless an earlier one has its identity, and returns its name. No tenant can choose another's name.
 func put[T any](into *map[string]T, label string, value T, identity any) string {
 	text, _ := json.Marshal(identity) // Strings and numbers always encode.
-	name := strings.TrimPrefix(fmt.Sprintf("%s-%.10x", normalize(label), sha256.Sum256(text)), "-")
+	name := strings.TrimPrefix(fmt.Sprintf("%s-%.10x", Normalize(label), sha256.Sum256(text)), "-")
 	if *into == nil {
 		*into = map[string]T{}
 	}

@@ -24,7 +24,7 @@ var images = []string{"traefik", "traefik-hub", "mirrored-library-traefik", "lib
 func (Engine) Installation(command engine.Command, _ map[string]string) (found engine.Installation, runs bool) {
 	found.Flags = parseFlags(command.Words)
 	repository, _ := podinfo.SplitImage(command.Image)
-	if !slices.Contains(images, repository) && !isEnabled(found.Flags, ingressProvider) && !isEnabled(found.Flags, "providers.kubernetescrd") {
+	if !slices.Contains(images, repository) && !IsEnabled(found.Flags, ingressProvider) && !IsEnabled(found.Flags, "providers.kubernetescrd") {
 		return engine.Installation{}, false
 	}
 	if len(found.Flags) == 0 {
@@ -40,10 +40,10 @@ func (Engine) Installation(command engine.Command, _ map[string]string) (found e
 		return found, true
 	}
 	found.Listeners = listenersOf(found.Flags)
-	if isEnabled(found.Flags, ingressProvider) {
+	if IsEnabled(found.Flags, ingressProvider) {
 		found.Watches = append(found.Watches, ownWatch(found.Flags))
 	}
-	if isEnabled(found.Flags, nginxProvider) {
+	if IsEnabled(found.Flags, nginxProvider) {
 		found.Flags[nginxProvider] = "true"
 		found.Watches = append(found.Watches, nginx.WatchOf(func(name string) string {
 			return found.Flags[nginxProvider+"."+strings.ReplaceAll(name, "-", "")]
@@ -72,8 +72,8 @@ func parseFlags(words []string) map[string]string {
 	return flags
 }
 
-// isEnabled knows that any option of a provider switches it on.
-func isEnabled(flags map[string]string, provider string) bool {
+// IsEnabled knows that any option of a provider switches it on.
+func IsEnabled(flags map[string]string, provider string) bool {
 	for name := range flags {
 		if name == provider || strings.HasPrefix(name, provider+".") {
 			return flags[provider] != "false"

@@ -88,6 +88,28 @@ func closingTable(settings *Settings, objects traffic.Objects) *table {
 	return t
 }
 
+// IngressPriority returns that of the provider's router for a path, or for the default backend if that is nil.
+func IngressPriority(ingress *networkingv1.Ingress, host string, path *networkingv1.HTTPIngressPath, strict bool) int {
+	if path == nil {
+		return math.MinInt32
+	}
+	options := OptionsOf(ingress.Annotations)
+	chosen, _ := strconv.Atoi(options["router.priority"]) // One that is no number drops the Ingress.
+	matcher := "PathPrefix"
+	switch pathType := ptr.Deref(path.PathType, networkingv1.PathTypeImplementationSpecific); pathType {
+	case networkingv1.PathTypeImplementationSpecific:
+		matcher = cmp.Or(options["router.pathmatcher"], matcher)
+	case networkingv1.PathTypeExact:
+		matcher = "Path"
+	}
+	rule, _ := ownRule(host, path)
+	if path.Path != "" && (!strict || matcher != "PathPrefix") {
+		rule, _ = ownRule(host, &networkingv1.HTTPIngressPath{Path: "/"})
+		rule = strings.Replace(rule, `PathPrefix("/")`, fmt.Sprintf("%s(%q)", matcher, path.Path), 1)
+	}
+	return cmp.Or(chosen, len(rule))
+}
+
 // ownRule returns the text of the provider's rule, and a pattern for the same paths.
 func ownRule(host string, path *networkingv1.HTTPIngressPath) (rule, pattern string) {
 	var parts []string

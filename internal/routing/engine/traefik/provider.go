@@ -33,7 +33,7 @@ const providerSuffix = "@kubernetesingressnginx"
 
 var snippets = []string{"auth-snippet", "configuration-snippet", "server-snippet"}
 
-func normalize(name string) string {
+func Normalize(name string) string {
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "-")
 }
 
@@ -52,7 +52,7 @@ func (p *provider) register(ingresses []*nginx.Ingress) {
 		}
 	}
 	for _, ingress := range ingresses {
-		add(normalize(ingress.String()), ingress)
+		add(Normalize(ingress.String()), ingress)
 		if len(ingress.Spec.Rules) == 0 && !isTrue(ingress, "canary") && p.catchAll == nil {
 			p.catchAll = ingress
 		}
@@ -64,14 +64,14 @@ func (p *provider) register(ingresses []*nginx.Ingress) {
 
 func serviceName(ingress *nginx.Ingress, backend traffic.Backend) string {
 	if isTrue(ingress, "ssl-passthrough") || isTrue(ingress, "canary") {
-		return normalize(backend.String())
+		return Normalize(backend.String())
 	}
-	return normalize(ingress.String() + strings.TrimPrefix(backend.String(), ingress.Namespace))
+	return Normalize(ingress.String() + strings.TrimPrefix(backend.String(), ingress.Namespace))
 }
 
 // collides reports whether a location would get another namespace's service, or another Ingress's auth-url.
 func (p *provider) collides(ingress *nginx.Ingress, backend traffic.Backend) bool {
-	namesakes, first := p.owners[normalize(ingress.String())], p.owners[serviceName(ingress, backend)]
+	namesakes, first := p.owners[Normalize(ingress.String())], p.owners[serviceName(ingress, backend)]
 	return namesakes[0] != ingress.String() || (len(namesakes) > 1 && ingress.AuthURL != "") ||
 		(backend.Service != "" && len(first) > 0 && !strings.HasPrefix(first[0], ingress.Namespace+"/"))
 }
@@ -139,7 +139,7 @@ type provided struct {
 func (p *provider) routerOf(location *nginx.Location) provided {
 	ingress := location.Ingress
 	ofPath := func(rule, path int) provided {
-		return provided{p, ingress, normalize(fmt.Sprintf("%s-rule-%d-path-%d", ingress, rule, path)), true}
+		return provided{p, ingress, Normalize(fmt.Sprintf("%s-rule-%d-path-%d", ingress, rule, path)), true}
 	}
 	if location.Written != "" {
 		return ofPath(location.Rule, location.Index)
@@ -159,7 +159,7 @@ func defaultBackendName(ingress *nginx.Ingress) string {
 	if len(ingress.Spec.Rules) == 0 {
 		return "default-backend"
 	}
-	return normalize(ingress.String() + "-default-backend")
+	return Normalize(ingress.String() + "-default-backend")
 }
 
 // step takes the middleware of the TLS router, since 3.7.1 makes none for a plain one that redirects.

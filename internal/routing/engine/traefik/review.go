@@ -33,7 +33,8 @@ type review struct {
 	options map[string]string
 }
 
-func optionsOf(annotations map[string]string) map[string]string {
+// OptionsOf returns the annotations under Traefik's prefix, without that and in lower case.
+func OptionsOf(annotations map[string]string) map[string]string {
 	options := map[string]string{}
 	for key, value := range annotations {
 		if name, own := strings.CutPrefix(key, ownPrefix); own {
@@ -54,7 +55,7 @@ func (Engine) ReviewIngresses(setup engine.Setup, ingresses []*networkingv1.Ingr
 	}
 	var served []*networkingv1.Ingress
 	for _, ingress := range (traffic.Objects{Ingresses: ingresses}).OldestFirst() {
-		r := &review{setup, engine.Faults{Ingress: ingress}, optionsOf(ingress.Annotations)}
+		r := &review{setup, engine.Faults{Ingress: ingress}, OptionsOf(ingress.Annotations)}
 		for _, key := range slices.Sorted(maps.Keys(ingress.Annotations)) {
 			r.key(key)
 		}
@@ -117,7 +118,7 @@ func (r *review) values() {
 	}
 }
 
-func (r *review) has(option string) bool { return isEnabled(r.Flags, option) }
+func (r *review) has(option string) bool { return IsEnabled(r.Flags, option) }
 
 func (r *review) middlewares() {
 	const key, form = ownPrefix + "router.middlewares", "Write NAMESPACE-NAME@kubernetescrd for a Middleware"
@@ -168,7 +169,7 @@ func (Engine) Speaks(setup engine.Setup, ingress *networkingv1.Ingress, service 
 	fix := func(wanted engine.Protocol) string {
 		return "Annotate the Service `" + ownPrefix + "service.serversscheme: " + schemes[wanted] + "`, or use another port"
 	}
-	switch written := optionsOf(service.Annotations)["service.serversscheme"]; {
+	switch written := OptionsOf(service.Annotations)["service.serversscheme"]; {
 	case written != "":
 		return map[string]engine.Protocol{"http": engine.PlainHTTP, "https": engine.OverTLS, "h2c": engine.GRPC}[written], fix
 	case port.Port == 443 || strings.HasPrefix(port.Name, "https"):
@@ -181,7 +182,7 @@ func (Engine) Speaks(setup engine.Setup, ingress *networkingv1.Ingress, service 
 func (Engine) Listens(setup engine.Setup, listener string) engine.Expectation {
 	entry := "entrypoints." + listener
 	return engine.Expectation{
-		TLS:         isEnabled(setup.Flags, entry+".http.tls"),
+		TLS:         IsEnabled(setup.Flags, entry+".http.tls"),
 		ProxyOption: "the option `proxyProtocol.trustedIPs` on each such entry point", ProxyValue: setup.Flags[entry+".proxyprotocol.insecure"],
 	}
 }

@@ -1,10 +1,8 @@
 package traefik
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -31,23 +29,18 @@ type slot struct {
 }
 
 func ranksOf(setup engine.Setup, ingress *networkingv1.Ingress) (ranks []rank) {
-	options := optionsOf(ingress.Annotations)
+	options := OptionsOf(ingress.Annotations)
 	if options["router.pathmatcher"] != "" {
 		return nil
 	}
 	at := slot{entryPoints: strings.Join(slices.Sorted(slices.Values(object.SplitList(options["router.entrypoints"]))), ",")}
-	at.secure = isEnabled(options, "router.tls")
-	chosen, _ := strconv.Atoi(options["router.priority"]) // One that is no number drops the Ingress.
+	at.secure = IsEnabled(options, "router.tls")
+	strict := nginx.IsOn(setup.Flags[ingressProvider+".strictprefixmatching"])
 	for host, path := range traffic.Paths(ingress) {
 		at.host, at.path, at.exact = host, path.Path, ptr.Deref(path.PathType, "") == networkingv1.PathTypeExact
-		strict, _ := ownRule(host, path)
-		least, most := len(strict), len(strict)
-		if !at.exact && !nginx.IsOn(setup.Flags[ingressProvider+".strictprefixmatching"]) {
-			root, _ := ownRule(host, &networkingv1.HTTPIngressPath{Path: "/"})
-			least = min(most, len(root)-1+len(path.Path))
-		}
+		least, most := IngressPriority(ingress, host, path, strict), IngressPriority(ingress, host, path, true)
 		if backend := traffic.BackendOf(ingress.Namespace, &path.Backend); backend.Service != "" && strings.HasPrefix(path.Path, "/") {
-			ranks = append(ranks, rank{at, ingress, backend, cmp.Or(chosen, least), cmp.Or(chosen, most)})
+			ranks = append(ranks, rank{at, ingress, backend, min(least, most), most})
 		}
 	}
 	return ranks
