@@ -10,7 +10,6 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -32,10 +31,7 @@ func runConformance(t *testing.T, rigs map[string]func(*testing.T) rig, elsewher
 			t.Run(variant.Name, func(t *testing.T) {
 				t.Parallel()
 				system := start(t) // The cases use names of their own, so they share it.
-				// Every rig with an address is on loopback, which a command must be able to tell from the spec.
-				if place := PlaceOf(targetWith(t, system.spec), system.references); place.Kind != "builtin" && !remote.IsLoopback(t.Context(), place.Address()) {
-					t.Errorf("the place %q does not begin with the backend's address", place.Where)
-				}
+				wantAddressFirst(t, system)
 				for _, test := range conformanceCases {
 					t.Run(test.name, func(t *testing.T) {
 						c := &conformance{t: t, rig: system, can: variant.Capabilities}
@@ -45,6 +41,17 @@ func runConformance(t *testing.T, rigs map[string]func(*testing.T) rig, elsewher
 				}
 			})
 		}
+	}
+}
+
+// wantAddressFirst demands what a command needs to tell whether a backend is on loopback.
+func wantAddressFirst(t *testing.T, system rig) {
+	place, written := PlaceOf(targetWith(t, system.spec), system.references), system.spec
+	for _, router := range system.references.routers {
+		written += router.Endpoint().URL
+	}
+	if address := place.Address(); place.Kind != "builtin" && (!strings.Contains(address, ":") || !strings.Contains(written, address)) {
+		t.Errorf("the place %q does not begin with the backend's address", place.Where)
 	}
 }
 
