@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
 	"github.com/portico-k8s/portico/internal/routing"
@@ -48,8 +50,14 @@ func (o *Observed) noticeEnds() (when string, waits bool) {
 	return "from " + since.Add(Notice).UTC().Format(time.RFC3339), since.After(account.GetCreationTimestamp().Time) && o.Now.Before(since.Add(Notice))
 }
 
-// reportNotice holds nothing back.
+// reportNotice holds nothing back. While the Ingresses are unknown, what it last said stands.
 func (p *Plan) reportNotice(o *Observed) {
+	if last := meta.FindStatusCondition(o.Controller.Status.Conditions, v1alpha1.ConditionDegraded); o.GuardedUnknown {
+		if last != nil && last.Reason == ReasonServedUnguarded {
+			p.report(last.Reason, last.Message)
+		}
+		return
+	}
 	var names, keys []string
 	for _, lost := range o.unguarded(o.serving()) {
 		names, keys = append(names, "Ingress "+lost.String()), append(keys, lost.Doubt().Key())

@@ -4,6 +4,8 @@ package ingress
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -91,5 +93,11 @@ func unreadGuardsAreRefused(s *sandbox) {
 		return nil
 	})
 	harness.Must(s, patch(`{"metadata":{"labels":{"a":"b"}}}`))
+
+	running := w.runTraefik()
+	running.waitOutcome("http://shop.example/admin from=127.3.0.5", "refused (503)")
+	// Traefik has other files, and not yet the sidecar's.
+	harness.Must(s, os.WriteFile(filepath.Join(running.routes, "ingresses.yaml"), []byte("http: {middlewares: {other: {compress: {}}}}"), 0o600))
+	running.waitOutcome("http://shop.example/admin from=127.3.0.5", "refused (404)")
 	s.Delete(stored)
 }

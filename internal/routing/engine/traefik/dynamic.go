@@ -70,6 +70,7 @@ type (
 		secret string
 	}
 	httpMiddleware struct {
+		Chain            *chain          `json:"chain,omitempty"`
 		IPAllowList      *ipAllowList    `json:"ipAllowList,omitempty"`
 		BasicAuth        *passwords      `json:"basicAuth,omitempty"`
 		DigestAuth       *passwords      `json:"digestAuth,omitempty"`
@@ -81,6 +82,9 @@ type (
 		Headers          *requestHeaders `json:"headers,omitempty"`
 		Buffering        *bodyLimit      `json:"buffering,omitempty"`
 		Errors           *errorPages     `json:"errors,omitempty"`
+	}
+	chain struct {
+		Middlewares []string `json:"middlewares"`
 	}
 	ipAllowList struct {
 		SourceRange      []string    `json:"sourceRange"`
@@ -131,6 +135,8 @@ type (
 // The names in the sidecar's file.
 const (
 	closedMiddleware = "closed"
+	// loadedMiddleware does nothing. Traefik drops a router that names it while it is missing.
+	loadedMiddleware = "portico-loaded"
 	// loadedPath answers on the metrics port once Traefik has both the sidecar's routers and the provider's services.
 	loadedPath = "/loaded"
 )
@@ -142,7 +148,7 @@ var unsafeText = regexp.MustCompile(`\{\{|[\x{7f}-\x{ffff}]`)
 func (t *table) file() []byte {
 	var d dynamic
 	d.HTTP.Routers = map[string]httpRouter{}
-	d.HTTP.Middlewares = map[string]*httpMiddleware{closedMiddleware: refuse(traffic.StatusNotFound, "").own}
+	d.HTTP.Middlewares = map[string]*httpMiddleware{closedMiddleware: refuse(traffic.StatusNotFound, "").own, loadedMiddleware: {Chain: &chain{[]string{}}}}
 	for _, routes := range t.routes {
 		for _, r := range routes {
 			d.addRoute(r, t.minVersion)

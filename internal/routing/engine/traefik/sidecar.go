@@ -108,6 +108,13 @@ func redirectsByRoute(spec *v1alpha1.IngressControllerSpec, compatibility bool) 
 	return compatibility && spec.HTTP.RedirectToHTTPS && backend != "" && !spec.GatewayAPI && !engine.RedirectsOnOwnPort(spec)
 }
 
+// addClosingSidecar leaves the routers to Traefik's own provider. Each needs a middleware from the sidecar's file, so none serves before
+// that is loaded: on the host network, requests come before the pod is ready.
+func addClosingSidecar(pod *engine.Pod, flags map[string]string, controller *v1alpha1.IngressController, options engine.Options) {
+	trafficFlags{pod, &controller.Spec, flags}.prependMiddleware(loadedMiddleware)
+	mountSidecar(pod, flags, settingsOf(controller, options, nil), options.SidecarImage)
+}
+
 func settingsOf(controller *v1alpha1.IngressController, options engine.Options, applied map[string]string) *Settings {
 	spec := &controller.Spec
 	// The other keys only let a switch go ahead, and must not replace the pods.

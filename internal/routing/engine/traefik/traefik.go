@@ -95,7 +95,7 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 	if options.NginxAnnotations {
 		addSidecar(&pod, flags, controller, options, carried)
 	} else if options.ClosesGuards || spec.NginxCompatibility != nil { // Only that field leads from nginx's annotations to Traefik's.
-		mountSidecar(&pod, flags, settingsOf(controller, options, nil), options.SidecarImage)
+		addClosingSidecar(&pod, flags, controller, options)
 	}
 	pod.Container.Args = engine.Args(flags)
 	return pod

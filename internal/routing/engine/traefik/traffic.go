@@ -61,9 +61,7 @@ type (
 		Service     string   `json:"service"`
 	}
 	trafficMiddleware struct {
-		Chain struct {
-			Middlewares []string `json:"middlewares"`
-		} `json:"chain,omitzero"`
+		Chain     chain                `json:"chain,omitzero"`
 		Headers   trafficHeaderOptions `json:"headers,omitzero"`
 		Buffering struct {
 			MaxRequestBodyBytes int64 `json:"maxRequestBodyBytes"`
@@ -180,9 +178,14 @@ func (f trafficFlags) mount(controller *v1alpha1.IngressController, config traff
 		LocalObjectReference: corev1.LocalObjectReference{Name: name}, Items: []corev1.KeyToPath{item},
 	}})
 	f.flags["providers.file.directory"] = filesPath
+	f.prependMiddleware(trafficChain)
+}
+
+// prependMiddleware gives every router of the web's entry points one from a file.
+func (f trafficFlags) prependMiddleware(name string) {
 	for _, entry := range webEntryPoints {
 		key := f.configKey(entry + ".http.middlewares")
-		f.flags[key] = strings.TrimSuffix(trafficChain+"@file,"+f.flags[key], ",")
+		f.flags[key] = strings.TrimSuffix(name+"@file,"+f.flags[key], ",")
 	}
 }
 
