@@ -53,7 +53,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		doctorCommand(), explainCommand(), mapCommand(), planCommand(), namesCommand(), corefileCommand(), importCommand(),
+		doctorCommand(), explainCommand(), mapCommand(), diffCommand(), planCommand(), namesCommand(), corefileCommand(), importCommand(),
 		runCommand(), approveCommand(), prepareUninstallCommand(), crdsCommand(), versionCommand(), traefikRoutesCommand(),
 	)
 	root.SetArgs(invokedAs(os.Args[0], root, args))
