@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -86,8 +87,11 @@ func (d *diffFlags) read(cmd *cobra.Command, paths []string, suppression doctor.
 		return diff.Tree{}, err
 	}
 	opened.shared.Operator = connect.EmptyBackends{}
-	snapshot := opened.snapshot(cmd.Context(), nil)
-	return diff.Tree{Root: paths[0], Objects: opened.store.Files().Objects, Model: snapshot.Topology(), Report: doctor.Diagnose(snapshot, suppression)}, nil
+	from := opened.source(cmd.Context())
+	return interruptibly(cmd.Context(), func() (diff.Tree, error) {
+		snapshot := doctor.Read(cmd.Context(), from, time.Now())
+		return diff.Tree{Root: paths[0], Objects: opened.store.Files().Objects, Model: snapshot.Topology(), Report: doctor.Diagnose(snapshot, suppression)}, nil
+	})
 }
 
 type diffView struct {

@@ -76,13 +76,13 @@ type Result struct {
 
 // Compare puts the changes that widen access first.
 func Compare(from, to Tree) Result {
-	changes := slices.Concat([]Change{}, compareWays(newSide(from), newSide(to)), compareObjects(from, to))
+	changes := slices.Concat(compareWays(newSide(from), newSide(to)), compareObjects(from, to))
 	slices.SortStableFunc(changes, func(a, b Change) int {
 		return cmp.Or(slices.Index(Effects, a.Effect)-slices.Index(Effects, b.Effect), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path))
 	})
 	return Result{
 		Changes: append([]Change{}, distinct(changes)...), Findings: onlyIn(to, from), Mended: len(onlyIn(from, to)),
-		NotChecked: gaps(from, to), NotRead: to.Report.NotRead,
+		NotChecked: append([]doctor.Gap{}, gaps(from, to)...), NotRead: to.Report.NotRead,
 	}
 }
 
@@ -113,17 +113,11 @@ func onlyIn(tree, other Tree) []doctor.Finding {
 
 // gaps counts a broken manifest on either side, since what it holds would seem to come or to go.
 func gaps(from, to Tree) []doctor.Gap {
-	all := append([]doctor.Gap{}, to.Report.NotChecked...)
+	all := slices.Clone(to.Report.NotChecked)
 	for _, gap := range from.Report.NotChecked {
 		if !slices.ContainsFunc(to.Report.NotChecked, func(other doctor.Gap) bool { return slices.Equal(other.Checks, gap.Checks) }) {
 			all = append(all, doctor.Gap{Checks: gap.Checks, Cause: "before the change: " + gap.Cause})
 		}
 	}
-	for _, tree := range []Tree{from, to} {
-		if at := slices.IndexFunc(tree.Report.Findings, func(finding doctor.Finding) bool { return finding.Code == doctor.ManifestBroken }); at >= 0 {
-			broken := tree.Report.Findings[at]
-			all = append(all, doctor.Gap{Checks: []doctor.Check{"files"}, Cause: broken.File + " is broken, so what it holds is not compared"})
-		}
-	}
-	return all
+	return slices.Concat(all, from.Report.BrokenFiles(), to.Report.BrokenFiles())
 }

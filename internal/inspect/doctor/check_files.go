@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -59,6 +60,14 @@ func (c *checker) checkFiles() {
 		cause := fmt.Sprintf("not read: %d, such as %.100s; supply them, or go on without them with --allow-unread", len(c.read.unread), c.read.unread[0].What)
 		c.report.NotChecked = withGap(c.report.NotChecked, checkUnread, cause)
 	}
+}
+
+// BrokenFiles returns a gap if a manifest is broken, for the commands whose result then lacks its objects.
+func (r Report) BrokenFiles() []Gap {
+	if at := slices.IndexFunc(r.Findings, func(finding Finding) bool { return finding.Code == ManifestBroken }); at >= 0 {
+		return []Gap{{Checks: []Check{checkFiles}, Cause: cmp.Or(r.Findings[at].File, manifest.StdinName) + " is broken, and may hold more objects"}}
+	}
+	return nil
 }
 
 // CouldNotTell reports whether something was not checked. What was not rendered yields to a finding, since few repositories have no chart.

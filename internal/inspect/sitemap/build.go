@@ -27,7 +27,10 @@ func Build(model *topology.Model, report doctor.Report) *Map {
 	}
 	entries = append(entries, b.inferred(report.NotRead)...)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Exposure.Compare(b.Exposure) })
-	return &Map{Entries: entries, Findings: b.marks.findings, NotChecked: report.NotChecked, Skipped: report.Skipped, NotRead: report.NotRead, Notes: report.Notes}
+	return &Map{
+		Entries: entries, Findings: b.marks.findings, NotChecked: append(slices.Clip(report.NotChecked), report.BrokenFiles()...),
+		Skipped: report.Skipped, NotRead: report.NotRead, Notes: report.Notes,
+	}
 }
 
 func (b *builder) entry(way topology.Way) Entry {
