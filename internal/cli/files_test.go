@@ -114,3 +114,15 @@ func TestAnEncryptedSecretIsSentNowhere(t *testing.T) {
 		t.Error("the backend is not called with a plain Secret either")
 	}
 }
+
+func TestAPoolWithAnUnsetVariableGivesNoFinding(t *testing.T) {
+	repository.Enter(t, `== all.yaml
+{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, metadata: {name: lan}, spec: {addresses: [192.0.2.0/24]}}
+---
+{apiVersion: metallb.io/v1beta1, kind: L2Advertisement, metadata: {name: lan}, spec: {ipAddressPools: ["${POOL}"]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer}, status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}}
+`)
+	onFiles(t, "doctor").Want(t, 0, "what rests on them is not judged")
+	onFiles(t, "doctor --var POOL=wan").Want(t, 2, "AddressNotAnnounced")
+}

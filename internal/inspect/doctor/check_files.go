@@ -80,11 +80,20 @@ func (r Report) Waived() bool {
 	return slices.ContainsFunc(r.Skipped, func(gap Gap) bool { return gap.Checks[0] == checkUnread })
 }
 
+// alsoRestsOn has the kinds that decide a finding which is made on another object.
+var alsoRestsOn = map[Code][]object.Kind{
+	AddressNotAnnounced: {addressPools.Name, l2Advertisements.Name, bgpAdvertisements.Name, ciliumL2Policies.Name},
+	NetworkPolicyBlocks: {networkPolicies.Name},
+}
+
 // RestsOnUnknown reports a finding that the real value of a placeholder might undo. Those on a class, a Gateway or a Service
 // compare only names, which their causes quote.
 func (s *Snapshot) RestsOnUnknown(ref object.Ref, finding Finding) bool {
 	if len(s.read.doubted) == 0 {
 		return false
+	}
+	if slices.ContainsFunc(alsoRestsOn[finding.Code], func(kind object.Kind) bool { return s.read.doubted[object.Ref{Kind: kind}] }) {
+		return true
 	}
 	byName := slices.Contains([]topology.Step{topology.StepController, topology.StepService}, finding.Code.Step()) &&
 		!s.read.unbuilt[ref] && !s.read.unbuilt[finding.Topic.Via]

@@ -116,7 +116,7 @@ func (c *checker) seesOptional(unseen error, refused string) bool {
 
 // isPlaceholder reports whether a text holds a variable or an encrypted value, which only files can.
 func (c *checker) isPlaceholder(text string) bool {
-	return c.fromFiles && (strings.Contains(text, "${") || strings.Contains(text, "ENC["))
+	return c.fromFiles && hasPlaceholder(text)
 }
 
 // miss records a gap, unless all that the check could have found on the object is suppressed.

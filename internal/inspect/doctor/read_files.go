@@ -23,7 +23,7 @@ type filesRead struct {
 	failures []error
 	unread   []*manifest.Unread
 	waived   bool
-	// doubted are the objects with unknown values. Those in unbuilt lack a patch, so that any value may differ.
+	// doubted are the objects with unknown values, and their kinds. Those in unbuilt lack a patch, so that any value may differ.
 	doubted, unbuilt map[object.Ref]bool
 	// partial has the namespaces of which objects were not rendered. The empty one stands for all.
 	partial map[string]bool
@@ -73,6 +73,7 @@ func (s *Snapshot) noteObject(written manifest.Object) bool {
 	unknown := written.Unknown()
 	if unknown != nil {
 		s.read.doubted[ref], s.read.unbuilt[ref] = true, written.Doubt != ""
+		s.read.doubted[object.Ref{Kind: ref.Kind}] = true
 	}
 	if mayMakeServices(written.GVK) {
 		s.read.operated[ref.Namespace] = append(s.read.operated[ref.Namespace], ref)

@@ -3,6 +3,7 @@ package gitops
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -31,8 +32,8 @@ func (r roots) inChart(file *File) bool {
 
 // claims says which paths are read through something else.
 type claims struct {
-	// kustomized are the folders with a kustomization, and included the real paths that those name.
-	kustomized, included map[string]bool
+	// kustomized are the folders with a kustomization, components those with one of that kind, and included the real paths that those name.
+	kustomized, components, included map[string]bool
 	// deployed are the folders that Flux or Argo CD apply. The value says whether that goes for the folders below too.
 	deployed map[string]bool
 }
@@ -47,7 +48,7 @@ func (r *renderer) findRoots() (found roots) {
 	for _, file := range r.input.Files {
 		switch {
 		case !file.Named && (r.isClaimed(claimed, file) || found.inChart(file)):
-		case isKustomization(file) && !file.Named && kustomize.Parse(file).Kind == types.ComponentKind:
+		case isKustomization(file) && !file.Named && claimed.components[folderOf(file.Path)]:
 		case isKustomization(file):
 			found.kustomizations = append(found.kustomizations, file)
 		case slices.ContainsFunc(file.Set.Objects, deploys):
@@ -62,14 +63,14 @@ func (r *renderer) findRoots() (found roots) {
 }
 
 func (r *renderer) findClaims() claims {
-	claimed := claims{kustomized: map[string]bool{}, included: map[string]bool{}, deployed: map[string]bool{}}
+	claimed := claims{kustomized: map[string]bool{}, components: map[string]bool{}, included: map[string]bool{}, deployed: map[string]bool{}}
 	for _, file := range r.input.Files {
 		if isKustomization(file) {
-			folder, own := folderOf(file.Path), kustomize.Parse(file)
-			claimed.kustomized[folder] = true
-			for _, entry := range slices.Concat(own.Resources, own.Components) {
-				if path := kustomize.Resolve(folder, entry); !manifest.Within(folder, path) {
-					claimed.included[manifest.RealPath(path)] = true
+			claimed.addKustomization(file)
+		} else if len(file.Set.Errors) > 0 && deployerKind.MatchString(file.Content) {
+			for _, match := range pathField.FindAllStringSubmatch(file.Content, -1) {
+				if folder := r.repository.find(file.Path, match[1]); folder != "" && !manifest.Within(folderOf(file.Path), folder) {
+					claimed.deployed[folder] = true
 				}
 			}
 		}
@@ -82,6 +83,31 @@ func (r *renderer) findClaims() claims {
 		}
 	}
 	return claimed
+}
+
+// These find what a broken file leads to. Read on its own, that would lack its namespace and its patches.
+var (
+	deployerKind = regexp.MustCompile(`\bkind"?: *"?(?:Kustomization|Application)\b`)
+	pathField    = regexp.MustCompile(`\bpath"?: *["']?([\w.][\w./-]*)`)
+	outwardPath  = regexp.MustCompile(`\.\./[\w./-]*`)
+)
+
+func (c claims) addKustomization(file *File) {
+	folder := folderOf(file.Path)
+	own, ok := kustomize.Parse(file)
+	entries := slices.Concat(own.Resources, own.Components)
+	if !ok || len(entries) == 0 {
+		entries = outwardPath.FindAllString(file.Content, -1)
+	}
+	c.kustomized[folder], c.components[folder] = true, own.Kind == types.ComponentKind
+	for _, one := range own.Patches {
+		entries = append(entries, one.Path)
+	}
+	for _, entry := range entries {
+		if path := kustomize.Resolve(folder, entry); !manifest.Within(folder, path) {
+			c.included[manifest.RealPath(path)] = true
+		}
+	}
 }
 
 // isClaimed looks no higher than the folder that the user named.

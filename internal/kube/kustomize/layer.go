@@ -99,10 +99,10 @@ func (b *builder) addLayer(parent *layer, folder string, file *File, edit func(*
 	return one
 }
 
-// Parse returns what a kustomization says, as far as it can be read.
-func Parse(file *File) types.Kustomization {
-	own, _ := parse(file, true) // Build reports it.
-	return own
+// Parse returns what a kustomization says, and whether it can be read. Build says why not.
+func Parse(file *File) (types.Kustomization, bool) {
+	own, err := parse(file, true)
+	return own, err == nil
 }
 
 // parse can be lenient, as Flux is with the kustomization that it edits.

@@ -11,13 +11,18 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
+// deployers are, by group, the kinds of other projects that stand for more objects.
+var deployers = map[string][]string{
+	"helm.toolkit.fluxcd.io": {"HelmRelease"}, "kustomize.toolkit.fluxcd.io": {"Kustomization"}, "argoproj.io": {"Application", "ApplicationSet"},
+}
+
 // checkSpelling refuses a typo in a known kind, since skipping that object would look like its deletion.
 // Any other well-formed kind may be one of a later Kubernetes. Client.OfKind checks the kinds of other projects.
 func checkSpelling(gvk schema.GroupVersionKind) error {
-	if scheme.Scheme.Recognizes(gvk) {
+	if scheme.Scheme.Recognizes(gvk) || slices.Contains(deployers[gvk.Group], gvk.Kind) {
 		return nil
 	}
-	known := slices.Collect(maps.Keys(scheme.Scheme.KnownTypes(gvk.GroupVersion())))
+	known := slices.AppendSeq(slices.Clone(deployers[gvk.Group]), maps.Keys(scheme.Scheme.KnownTypes(gvk.GroupVersion())))
 	if len(known) == 0 {
 		return nil
 	}

@@ -161,6 +161,7 @@ func TestBrokenDocumentIsAnErrorAndSparesTheOthers(t *testing.T) {
 		"rule":               {ours(version, "DNSTarget", spec+", ttl: 0s"), "DNSTarget/lan: spec.ttl: "},
 		"unknown kind":       {ours(version, "DnsTarget", spec), "there is no kind DnsTarget in portico.dev/v1alpha1"},
 		"kind in lower case": {ours("networking.k8s.io/v1", "ingress", ""), "ingress/lan: networking.k8s.io/v1 has no such kind; write Ingress"},
+		"misspelt release":   {ours("helm.toolkit.fluxcd.io/v2", "Helmrelease", ""), "write HelmRelease"},
 		"kind with a dot":    {ours("v1", "Service.", ""), "write Service"},
 		"full-width kind":    {ours("v1", "Ｓervice", ""), "write it in ASCII"},
 		"unknown version":    {ours("portico.dev/v9", "DNSTarget", spec), "portico.dev/v1alpha1 DNSTarget"},

@@ -5,10 +5,12 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/kube/gitops"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
 var errUnsettled = errors.New("has not settled")
@@ -28,6 +30,7 @@ func (f *Follower) render() {
 	result := gitops.Render(f.space.Options, input)
 	f.rendered = result.Set
 	f.noteBuilt(result)
+	f.doubtAfterEmptying()
 	if len(result.Errors) == 0 { // Otherwise the build may not have got as far as it will.
 		f.followOnly(asked)
 	}
@@ -46,11 +49,29 @@ func (f *Follower) noteBuilt(result gitops.Result) {
 		case one.settled == nil || one.wasEmptied():
 		case result.Built[key]:
 			one.past.Built, one.past.Objects = true, union(one.past.Objects, namesIn(manifest.Set{Objects: made[key]}))
+			if len(made[key])+len(result.Errors) == 0 { // A patch only looks like an object.
+				one.past.Objects = nil
+			}
 			if !one.settled.isBlank() && one.settled.Err == nil {
 				one.past.Size, one.past.End, one.past.Unknown, one.remembered = len(one.settled.Content), one.settled.ending(), false, true
 			}
 		case len(result.Errors) == 0 && one.past.Built:
 			one.past.Built, one.remembered = false, len(one.past.Objects) > 0 || one.settled.isEmpty()
+		}
+	}
+}
+
+// doubtAfterEmptying keeps objects from being published without what an emptied patch, overlay or Kustomization did to them.
+func (f *Follower) doubtAfterEmptying() {
+	deploys := func(ref object.Ref) bool {
+		return ref.Kind == "Kustomization" || strings.HasPrefix(string(ref.Kind), "Application")
+	}
+	for _, key := range f.order {
+		if one := f.files[key]; one.wasEmptied() && (len(one.past.Objects) == 0 || slices.ContainsFunc(refsOf(one.past.Objects), deploys)) {
+			for i := range f.rendered.Objects {
+				f.rendered.Objects[i].Doubt = "may lack the changes of " + one.settled.Path + ", which was emptied; restore that, or delete it"
+			}
+			return
 		}
 	}
 }

@@ -63,6 +63,9 @@ func TestAnEmptiedFileOfABuildIsBroken(t *testing.T) {
 			d.want(long, names, "was emptied, and was part of a build")
 			d.start()
 			d.want(long, names, "was emptied, and was part of a build")
+			if actedOn := d.files.Objects[0].Unknown() == nil; actedOn == (file == "rename.json") {
+				t.Errorf("without %s, the other objects are acted on: %t", file, actedOn)
+			}
 			d.write("kustomization.yaml", "resources: [b.yaml]\n")
 			d.remove(file)
 			d.want(long, "b", "")
