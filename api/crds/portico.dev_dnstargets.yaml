@@ -663,6 +663,7 @@ spec:
                     description: |-
                       Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
                       or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+                      Gateway stands for that of the Gateway API and for Istio's.
                     items:
                       description: SourceKind is a kind whose objects can claim names.
                       enum:
@@ -678,6 +679,9 @@ spec:
                       - IngressController
                       - IngressRoute
                       - IngressRouteTCP
+                      - Gateway
+                      - VirtualService
+                      - Route
                       type: string
                     minItems: 1
                     type: array

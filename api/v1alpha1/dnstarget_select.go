@@ -6,6 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type Selection struct {
 	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
 	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+	// Gateway stands for that of the Gateway API and for Istio's.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional
@@ -91,7 +92,7 @@ const (
 
 // SourceKind is a kind whose objects can claim names.
 //
-// +kubebuilder:validation:Enum=Ingress;Service;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute;UDPRoute;DNSEndpoint;Node;IngressController;IngressRoute;IngressRouteTCP
+// +kubebuilder:validation:Enum=Ingress;Service;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute;UDPRoute;DNSEndpoint;Node;IngressController;IngressRoute;IngressRouteTCP;Gateway;VirtualService;Route
 type SourceKind string
 
 // GatewayRef picks Gateways by namespace, by name, or by both.

@@ -26,6 +26,9 @@ type Claimer interface {
 	// OfApplication returns the objects of a kind whose Meta.Application is one of these, in order. A change to any other reads nothing again.
 	OfApplication(kind object.Kind, names ...string) []Object
 
+	// Selecting returns, in the same way, the objects of a kind whose selector has all of these labels. Given none, it returns none.
+	Selecting(kind object.Kind, labels Pairs) []Object
+
 	Selection() *Selection
 	// Choice reads an annotation of the object that takes one of two words. Any other word withholds the object's records.
 	Choice(name, first, second string) string

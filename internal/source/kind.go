@@ -52,6 +52,10 @@ type Kind struct {
 	// Certificates, if set, returns the TLS Secrets that an object names. It may leave out those with no bearing on host,
 	// which is dnsname.AnyHost to ask for all.
 	Certificates func(one Inspected, host string) []CertificateRef
+	// PodCertificates is Certificates for a kind whose Secrets are in the namespace of its pods, which the Services tell.
+	PodCertificates func(one Inspected, services []Inspected) []CertificateRef
+	// EntryPoint is for a Parent, which has no Routes. The names that a DNSTarget publishes for it lead there.
+	EntryPoint func(Inspected, Topology) *EntryPoint
 }
 
 // Traffic is what a kind routes.
@@ -67,7 +71,7 @@ const (
 	HTTPPaths
 )
 
-// Name returns the kind as a manifest spells it.
+// Name returns the kind as references have it. select.kinds has its Spelling.
 func (k *Kind) Name() object.Kind { return k.Watch.Kind.Name }
 
 // Inspected is an object as doctor, explain and map hold it.

@@ -81,6 +81,39 @@ func (p Pairs) Has(key string) bool {
 	return ok
 }
 
+// Includes reports whether it has all of the other's pairs.
+func (p Pairs) Includes(other Pairs) bool {
+	for key, value := range other.All() {
+		if own, present := p.Lookup(key); !present || own != value {
+			return false
+		}
+	}
+	return true
+}
+
+// PairsOf takes labels, or a selector of them.
+func PairsOf(labels map[string]string) Pairs { return pairsOf(labels, nil) }
+
+// Selecting is an object that selects pods.
+type Selecting interface{ PodSelector() Pairs }
+
+// SelectorRef is the reference under which a claim depends on whichever objects of a kind have a label in their selector.
+func SelectorRef(kind object.Kind, key, value string) object.Ref {
+	return object.Ref{Kind: kind, Name: "selector " + key + "=" + value}
+}
+
+// GroupRefs returns the references of the groups that an object belongs to.
+func GroupRefs(one Object) []object.Ref {
+	meta := one.Metadata()
+	refs := []object.Ref{ApplicationRef(meta.Ref.Kind, meta.Application())}
+	if selecting, ok := one.(Selecting); ok {
+		for key, value := range selecting.PodSelector().All() {
+			refs = append(refs, SelectorRef(meta.Ref.Kind, key, value))
+		}
+	}
+	return refs
+}
+
 // MetaOf keeps what all kinds have. It keeps the annotations of AnnotationPrefixes, and those in alsoRead, however long they are.
 func MetaOf(kind object.Kind, meta *metav1.ObjectMeta, alsoRead ...string) Meta {
 	return Meta{

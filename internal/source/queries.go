@@ -31,7 +31,7 @@ func (q Queries) Reference(objects *store.Store, ref object.Ref) (subject corev1
 		if found := q.In(view).Get(ref); found != nil {
 			exists, subject = true, corev1.ObjectReference{
 				APIVersion: q[ref.Kind].Kind.Resource.GroupVersion().String(),
-				Kind:       string(ref.Kind), Namespace: ref.Namespace, Name: ref.Name, UID: types.UID(found.Metadata().UID),
+				Kind:       ref.Kind.Spelling(), Namespace: ref.Namespace, Name: ref.Name, UID: types.UID(found.Metadata().UID),
 			}
 		}
 	})

@@ -140,6 +140,8 @@ const (
 type Rule struct {
 	Type PathType
 	Path string
+	// Ports, if set, are those of the route's listeners on which it counts.
+	Ports []int32
 	// Conditions must all hold, beside the path.
 	Conditions []Condition `json:"-"`
 	// Rank orders the rules of one entry point that take a request: the greatest wins, as slices.Compare has it, and then the
@@ -218,6 +220,10 @@ type Backend struct {
 type CertificateRef struct {
 	Secret object.Ref
 	Hosts  []string
+	// ShortKeys says that the Secret may have cert and key in place of tls.crt and tls.key.
+	ShortKeys bool
+	// Inline is a PEM chain that the object holds itself. Secret then names that object.
+	Inline string
 }
 
 // Certificate is a TLS Secret that an object lists, as it was found.

@@ -142,6 +142,12 @@ func (e *EntryPoint) SharesRules(other *EntryPoint) bool {
 	return slices.Contains([]object.Ref{e.Controller, other.Controller}, e.Workloads[0].Ref) && e.Engine.Name != "" && other.Engine.Name != ""
 }
 
+// Lack is for a Controller that routes name, and that was not found.
+func (e *EntryPoint) Lack(t Topology) {
+	e.Unseen = t.Absent(e.Controller.Kind, e.Controller.Namespace)
+	e.Missing, e.BalancersUnseen = e.Unseen == nil, e.Unseen
+}
+
 // Locate sets the Services of a controller that Portico does not run: those at its addresses, or else those with its labels.
 func (e *EntryPoint) Locate(t Topology, byAddress, byLabel []*Balancer) {
 	switch {

@@ -40,6 +40,14 @@ rules:
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
+  - gateways.networking.istio.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
   - grpcroutes.gateway.networking.k8s.io
   resources:
   - customresourcedefinitions
@@ -88,6 +96,14 @@ rules:
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
+  - routes.route.openshift.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
   - tcproutes.gateway.networking.k8s.io
   resources:
   - customresourcedefinitions
@@ -105,6 +121,14 @@ rules:
   - apiextensions.k8s.io
   resourceNames:
   - udproutes.gateway.networking.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - virtualservices.networking.istio.io
   resources:
   - customresourcedefinitions
   verbs:
@@ -137,6 +161,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - networking.istio.io
+  resources:
+  - gateways
+  - virtualservices
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - networking.k8s.io
   resources:
   - ingressclasses
@@ -165,6 +197,13 @@ rules:
   - portico.dev
   resources:
   - ingresscontrollers
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - route.openshift.io
+  resources:
+  - routes
   verbs:
   - list
   - watch

@@ -80,13 +80,26 @@ func (c *claimer) All(kind object.Kind) iter.Seq[source.Object] {
 	return c.objects.All(kind)
 }
 
-func (c *claimer) OfApplication(kind object.Kind, names ...string) (found []source.Object) {
+func (c *claimer) OfApplication(kind object.Kind, names ...string) []source.Object {
 	for _, name := range names {
 		c.dependOn(source.ApplicationRef(kind, name))
 	}
+	return c.members(kind, func(one source.Object) bool { return slices.Contains(names, one.Metadata().Application()) })
+}
+
+func (c *claimer) Selecting(kind object.Kind, labels source.Pairs) []source.Object {
+	if len(labels) == 0 {
+		return nil
+	}
+	c.dependOn(source.SelectorRef(kind, labels[0], labels[1])) // Whatever comes to have all of the labels has the first.
+	return c.members(kind, func(one source.Object) bool { return one.(source.Selecting).PodSelector().Includes(labels) })
+}
+
+// members returns the objects of a group, in order.
+func (c *claimer) members(kind object.Kind, belongs func(source.Object) bool) (found []source.Object) {
 	for one := range c.objects.All(kind) {
-		if slices.Contains(names, one.Metadata().Application()) {
-			c.dependOn(one.Metadata().Ref) // It may leave the application.
+		if belongs(one) {
+			c.dependOn(one.Metadata().Ref) // It may leave the group.
 			found = append(found, one)
 		}
 	}
@@ -112,7 +125,7 @@ func (c *claimer) WithTemplate(own []string) []string {
 	}
 	ref := c.meta.Ref
 	return slices.Concat(own, source.SplitValues(c.selector.template(nametemplate.Object{
-		Kind: string(ref.Kind), Name: ref.Name, Namespace: ref.Namespace, Label: c.meta.Labels.Get,
+		Kind: ref.Kind.Spelling(), Name: ref.Name, Namespace: ref.Namespace, Label: c.meta.Labels.Get,
 	})))
 }
 

@@ -12,10 +12,10 @@ import (
 
 // selectedKinds returns select.kinds, or what stands for it. Whoever picks one Gateway or class does not mean every other way in too.
 func selectedKinds(selection *v1alpha1.Selection) (selected, unimplied []object.Kind) {
-	for _, kind := range selection.Kinds {
-		selected = append(selected, object.Kind(kind))
+	for _, listed := range selection.Kinds {
+		selected = append(selected, kinds.Where(func(kind *source.Kind) bool { return kind.Name().Spelling() == string(listed) })...)
 	}
-	if len(selected) > 0 {
+	if len(selection.Kinds) > 0 {
 		return selected, nil
 	}
 	defaults := kinds.Where(func(kind *source.Kind) bool { return kind.Default })
@@ -50,7 +50,7 @@ func (s *Selector) Prerequisites() []object.Kind {
 	return []object.Kind{object.Namespace}
 }
 
-// Parents returns the kinds that claim nothing, and whose annotations count for a selected kind.
+// Parents returns the kinds whose annotations count for a selected kind, although they need not be selected themselves.
 func (s *Selector) Parents() []object.Kind {
 	if !slices.ContainsFunc(s.kinds, func(kind object.Kind) bool { return kinds.ByName[kind].Attaches }) {
 		return nil

@@ -44,7 +44,7 @@ func (s *Selector) review(one source.Object, objects source.Objects, result *Res
 
 // isElsewhere reports whether an object has only names outside the DNSTarget's domains.
 func (s *Selector) isElsewhere(one source.Object) bool {
-	if kinds.ByName[one.Metadata().Ref.Kind].Claim == nil {
+	if kind := kinds.ByName[one.Metadata().Ref.Kind]; kind.Claim == nil || (kind.Parent && !s.Selects(kind.Name())) {
 		return false
 	}
 	requested := Requested(one)

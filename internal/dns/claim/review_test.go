@@ -38,7 +38,7 @@ func TestAnnotationsWithoutEffectAreReported(t *testing.T) {
 		"a selector's key":   {"", append(annotated("portico.dev/zone: a"), otherTarget("select: {annotationSelector: {matchLabels: {portico.dev/zone: a}}}")), ""},
 		"another kind's key": {"", annotated("portico.dev/internal-hostname: b.example"), "counts only on a Service"},
 		"another type's key": {"", of(service("", "portico.dev/access: public")), "counts only on a NodePort Service"},
-		"on a Gateway":       {"", gatewayWith("portico.dev/hostname: b.example"), "counts only on a source"},
+		"on a Gateway":       {"", gatewayWith("portico.dev/hostname: b.example"), "no DNSTarget lists Gateway"},
 		"a Gateway's own":    {"", gatewayWith("portico.dev/target: 192.0.2.1"), ""},
 		"empty":              {"", annotated(`portico.dev/target: " "`), "is empty"},
 

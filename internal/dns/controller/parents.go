@@ -26,6 +26,8 @@ func (t *tracker) reviewParents(view source.View, parents []object.Kind) {
 		}
 	}
 	for _, ref := range refs {
-		t.update(view, ref, store.Event{})
+		if !t.selector.Selects(ref.Kind) { // Otherwise it is a claimant like any other.
+			t.update(view, ref, store.Event{})
+		}
 	}
 }

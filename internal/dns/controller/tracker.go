@@ -91,7 +91,7 @@ func (t *tracker) drain() {
 		for ref, event := range events {
 			reads := []object.Ref{ref, {Kind: ref.Kind}}
 			if changed := view.Get(ref); changed != nil {
-				reads = append(reads, source.ApplicationRef(ref.Kind, changed.Metadata().Application()))
+				reads = append(reads, source.GroupRefs(changed)...)
 			}
 			for _, read := range reads {
 				for reader := range t.readers[ref.Kind][read] {
@@ -140,7 +140,7 @@ func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
 	var result claim.Result
 	switch found := view.Get(ref); {
 	case found == nil:
-	case !kinds.ByName[ref.Kind].Parent:
+	case !kinds.ByName[ref.Kind].Parent || t.selector.Selects(ref.Kind):
 		result = t.selector.Claims(found, view)
 	case slices.Contains(t.parents, ref.Kind):
 		result.Problems = t.selector.Claims(found, view).Problems // What it read must not keep a watch open.

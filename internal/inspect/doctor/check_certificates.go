@@ -69,18 +69,18 @@ func (c *checker) checkCertificates() {
 }
 
 func (c *checker) checkCertificate(owner, ref object.Ref, hosts []string) {
-	topic, key := Topic{Via: ref}, pathOf(ref)
+	topic, key := Topic{Via: ref}, holderOf(ref)
 	switch secret := c.secrets[ref]; {
 	case secret == nil: // It has no bearing on Source.Host.
 	case apierrors.IsNotFound(secret.err) && c.fromFiles:
 		c.skip(elsewhere)
 	case apierrors.IsNotFound(secret.err):
-		c.findOn(topic, CertificateMissing, owner, "there is no Secret %s", key)
+		c.findOn(topic, CertificateMissing, owner, "there is no %s", key)
 	case kinds.ByName[owner.Kind].Watch.Kind.Custom && c.excuses(secret.err, "get the Secrets that "+string(owner.Kind)+"s name"):
 	case secret.err != nil:
 		c.miss(owner, secret.err.Error())
 	case secret.leaf == nil:
-		c.findOn(topic, CertificateInvalid, owner, "the Secret %s %s", key, secret.flaw)
+		c.findOn(topic, CertificateInvalid, owner, "the %s %s", key, secret.flaw)
 	default:
 		c.checkDates(owner, ref, secret.leaf.NotBefore, secret.leaf.NotAfter)
 		for _, host := range hosts {
@@ -93,19 +93,22 @@ func (c *checker) checkCertificate(owner, ref object.Ref, hosts []string) {
 
 // WrongHost is the finding for a certificate that does not cover a host.
 func WrongHost(certificate source.Certificate, host string) Finding {
-	finding := NewFinding(CertificateWrongHost, certificate.Owner, "the certificate in the Secret %s is for %q, not %s",
-		pathOf(certificate.Secret), certificate.Leaf.DNSNames, host)
+	finding := NewFinding(CertificateWrongHost, certificate.Owner, "the certificate in the %s is for %q, not %s",
+		holderOf(certificate.Secret), certificate.Leaf.DNSNames, host)
 	finding.Topic = Topic{Host: dnsname.Fold(host), Via: certificate.Secret}
 	return finding
 }
 
 func (c *checker) checkDates(owner, secret object.Ref, start, end time.Time) {
-	switch topic, key := (Topic{Via: secret}), pathOf(secret); {
+	switch topic, key := (Topic{Via: secret}), holderOf(secret); {
 	case c.now.After(end):
-		c.findOn(topic, CertificateExpired, owner, "the certificate in the Secret %s expired at %s", key, end.Format(time.RFC3339))
+		c.findOn(topic, CertificateExpired, owner, "the certificate in the %s expired at %s", key, end.Format(time.RFC3339))
 	case c.now.Before(start):
-		c.findOn(topic, CertificateExpired, owner, "the certificate in the Secret %s is not valid before %s", key, start.Format(time.RFC3339))
+		c.findOn(topic, CertificateExpired, owner, "the certificate in the %s is not valid before %s", key, start.Format(time.RFC3339))
 	case end.Sub(c.now) < min(expiryNotice, end.Sub(start)/expiryShares):
-		c.findOn(topic, CertificateExpiring, owner, "the certificate in the Secret %s expires at %s", key, end.Format(time.RFC3339))
+		c.findOn(topic, CertificateExpiring, owner, "the certificate in the %s expires at %s", key, end.Format(time.RFC3339))
 	}
 }
+
+// holderOf names the Secret or the route that holds a certificate.
+func holderOf(ref object.Ref) string { return string(ref.Kind) + " " + pathOf(ref) }

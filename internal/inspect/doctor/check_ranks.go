@@ -46,7 +46,7 @@ func (c *checker) checkRanks(name *topology.Name) {
 			if claim.EntryPoint.Unseen != nil && len(claim.Listeners) == 0 { // The rules may be on different listeners.
 				continue
 			}
-			one := contender{rule, contest{claim.EntryPoint, claim.Object.Kind, fmt.Sprint(claim.Listeners), rule.Type, rule.Path}, claim.Object, len(all)}
+			one := contender{rule, contest{claim.EntryPoint, claim.Object.Kind, fmt.Sprint(claim.Listeners, rule.Ports), rule.Type, rule.Path}, claim.Object, len(all)}
 			if first, found := best[one.at]; len(rule.Conditions) == 0 && !rule.Conditional && (!found || one.beats(first)) {
 				best[one.at] = one
 			}

@@ -49,7 +49,7 @@ var routesCheck = check{
 		{
 			Code: GatewayMissing, Severity: reconcile.SeverityError, Step: topology.StepController,
 			Cause: "A route names a Gateway that does not exist",
-			Fix:   "Correct the name or the namespace in `spec.parentRefs`",
+			Fix:   "Correct the name or the namespace in `spec.parentRefs`, or a VirtualService's `spec.gateways`",
 		},
 		{
 			Code: GatewayNotReady, Severity: reconcile.SeverityError, Step: topology.StepController,
@@ -58,8 +58,8 @@ var routesCheck = check{
 		},
 		{
 			Code: RouteNotAccepted, Severity: reconcile.SeverityError, Step: topology.StepRule,
-			Cause: "A Gateway does not take a route, or one of its hosts",
-			Fix:   "Compare the route with the listeners' `hostname` and `allowedRoutes`, and check that the Gateway's controller runs",
+			Cause: "A Gateway or an OpenShift router does not take a route, or one of its hosts",
+			Fix:   "Compare the route with the listeners' hosts and the namespaces that they allow, and check that the controller runs",
 		},
 		{
 			Code: NamePointsElsewhere, Severity: reconcile.SeverityError, Step: topology.StepDNS,

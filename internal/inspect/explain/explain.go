@@ -123,7 +123,7 @@ func (t *trace) findClaims() {
 
 func (t *trace) claimLink() *Link {
 	link := newLink(topology.StepClaim)
-	claiming := kinds.Where(func(kind *source.Kind) bool { return kind.Claim != nil && kind.Inspect != nil })
+	claiming := kinds.Where(func(kind *source.Kind) bool { return kind.Claim != nil && kind.Inspect != nil && !kind.Parent })
 	t.seesKinds(link, claiming)
 	t.seesUnread(link)
 	if t.claimed == nil {

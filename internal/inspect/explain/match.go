@@ -70,7 +70,7 @@ func (b *branch) reach(one match) (ways []match) {
 		try(one)
 	}
 	for _, one.listener = range one.Listeners {
-		if b.listens(one.listener) {
+		if b.listens(one.listener) && (len(one.Ports) == 0 || slices.Contains(one.Ports, one.listener.Port)) {
 			request.Scheme, request.Port = schemes[one.listener.Protocol], one.listener.Port
 			try(one)
 		}

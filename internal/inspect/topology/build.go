@@ -96,7 +96,7 @@ func Build(input Input) *Model {
 	b.addHostPorts()
 	// These come after all routes, which tell what is behind each Balancer.
 	for _, kind := range kinds.All {
-		if kind.Routes == nil && kind.Claim != nil {
+		if kind.Routes == nil && kind.Claim != nil && !kind.Parent {
 			b.addRecords(kind)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingress"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 func (b *builder) Requested(claimant source.Object) (routes []source.Route) {
@@ -76,8 +77,8 @@ func (b *builder) addAnswers(target Target) {
 	for _, line := range target.Lines {
 		host := line.Stored.Name
 		for _, claimant := range line.Claimants {
-			if !b.claimed[claimKey{claimant, host}] { // Its name comes from a template, or it is a Node.
-				b.add(claimant, 0, b.toService(claimant, source.Route{Host: host}))
+			if !b.claimed[claimKey{claimant, host}] { // Its name comes from a template, or it is a Node or a Gateway.
+				b.add(claimant, 0, b.published(claimant, host))
 			}
 		}
 		if line.State == "" {
@@ -95,6 +96,16 @@ func (b *builder) addAnswers(target Target) {
 		}
 		b.name(host).Answers = append(b.name(host).Answers, answer)
 	}
+}
+
+// published returns the route for a name that only a DNSTarget tells of.
+func (b *builder) published(claimant object.Ref, host string) source.Route {
+	if kind, one := kinds.ByName[claimant.Kind], b.objects[claimant]; kind != nil && kind.EntryPoint != nil && one.Object != nil {
+		entry := kind.EntryPoint(one, b)
+		addresses, _ := one.Metadata().Annotations.Targets(entry.Addresses) // The DNSTarget reports an invalid value.
+		return source.Route{Host: host, EntryPoint: entry, Addresses: addresses}
+	}
+	return b.toService(claimant, source.Route{Host: host})
 }
 
 func (a *Answer) plan(entry record.Entry) {

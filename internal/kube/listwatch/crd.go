@@ -19,12 +19,13 @@ var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "
 // Uninstalling reports whether a resource's CRD is being deleted, or is gone. The server marks the CRD before
 // it deletes the first object, so asking after an object's deletion tells the two apart without a race.
 func (api API) Uninstalling(ctx context.Context, resource schema.GroupResource) (bool, error) {
-	installation, err := api.Installation(ctx, resource)
+	installation, err := api.Installation(ctx, resource, false)
 	return err == nil && installation == "", err
 }
 
 // Installation returns the UID of a resource's CRD, or nothing if that is being deleted or is gone.
-func (api API) Installation(ctx context.Context, resource schema.GroupResource) (types.UID, error) {
+// For a resource that may be served without one, it returns a UID that stands for none.
+func (api API) Installation(ctx context.Context, resource schema.GroupResource, mayLackCRD bool) (types.UID, error) {
 	client, err := metadata.NewForConfigAndClient(api.Config, api.HTTP)
 	if err != nil {
 		return "", err
@@ -33,6 +34,8 @@ func (api API) Installation(ctx context.Context, resource schema.GroupResource) 
 	defer cancel()
 	crd, err := client.Resource(crds).Get(ctx, resource.String(), metav1.GetOptions{})
 	switch {
+	case apierrors.IsNotFound(err) && mayLackCRD:
+		return "aggregated", nil
 	case apierrors.IsNotFound(err):
 		return "", nil
 	case apierrors.IsForbidden(err):

@@ -54,9 +54,9 @@ func (o Object) With(content any) Set {
 	return reader.set
 }
 
-// Ref names the object, without its API group.
+// Ref names the object.
 func (o Object) Ref() object.Ref {
-	return object.Ref{Kind: object.Kind(o.GVK.Kind), Namespace: o.Namespace, Name: o.Name}
+	return object.Ref{Kind: object.KindOf(o.GVK.Group, o.GVK.Kind), Namespace: o.Namespace, Name: o.Name}
 }
 
 // Errorf formats an error as fmt.Errorf does, after the file and the object.

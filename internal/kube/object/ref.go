@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Kind is a Kubernetes kind, spelled as in a manifest.
+// Kind is a Kubernetes kind, spelled as in a manifest. Where two API groups share that spelling, one is KIND.GROUP, as kubectl takes it.
 type Kind string
 
 // The kinds that Portico reads.
@@ -44,6 +44,23 @@ const (
 	TCPRoute    Kind = "TCPRoute"
 	UDPRoute    Kind = "UDPRoute"
 )
+
+// IstioGateway is told from the Gateway API's kind by its group.
+const IstioGateway Kind = "Gateway.networking.istio.io"
+
+// KindOf returns the kind of a manifest.
+func KindOf(group, spelling string) Kind {
+	if qualified := Kind(spelling + "." + group); qualified == IstioGateway {
+		return qualified
+	}
+	return Kind(spelling)
+}
+
+// Spelling returns the kind as a manifest has it.
+func (k Kind) Spelling() string {
+	spelling, _, _ := strings.Cut(string(k), ".")
+	return spelling
+}
 
 // Ref names one object. Namespace is empty for a cluster-scoped one.
 type Ref struct {

@@ -70,7 +70,7 @@ func (w *watch) streamWhileInstalled(ctx context.Context, source *listwatch.Sour
 
 // checkCRD returns a crdError unless the CRD is installed, and is the one that was last seen.
 func (w *watch) checkCRD(ctx context.Context) error {
-	crd, err := w.store.cluster.Installation(ctx, w.scope.kind.Resource.GroupResource())
+	crd, err := w.store.cluster.Installation(ctx, w.scope.kind.Resource.GroupResource(), w.scope.kind.MayLackCRD)
 	if err != nil {
 		return crdError{err}
 	}

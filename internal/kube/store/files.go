@@ -46,7 +46,7 @@ func (f *Files) status(incomplete error) Status {
 // list visits the objects that can be read, and returns why there may be more.
 func (f *Files) list(selection *Selection, namespace string, visit func(key, client.Object)) error {
 	kind, selector := selection.Kind, selection.labels()
-	gvk := kind.Resource.GroupVersion().WithKind(string(kind.Name))
+	gvk := kind.Resource.GroupVersion().WithKind(kind.Name.Spelling())
 	written, incomplete := f.Client.OfKind(gvk, kind.Versions)
 	if kind == Namespaces && !selection.SkipImplied && incomplete == nil { // Otherwise a broken file may hold a Namespace with labels.
 		written = append(written, f.Client.ImpliedNamespaces()...)

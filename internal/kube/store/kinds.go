@@ -20,9 +20,11 @@ type Kind struct {
 	// Versions are those that Portico can read, best first.
 	Versions []string
 	// Custom is true if the kind comes with a CRD, which may be missing.
-	Custom  bool
-	New     func() client.Object
-	NewList func() client.ObjectList
+	Custom bool
+	// MayLackCRD is true if an aggregated API server may serve it instead.
+	MayLackCRD bool
+	New        func() client.Object
+	NewList    func() client.ObjectList
 }
 
 // The kinds that several parts read.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/kube/listwatch"
@@ -78,7 +79,9 @@ func (s *Store) list(ctx context.Context, selection *Selection, visit func(key, 
 	source, err := locate(ctx, s.cluster.API, s.scopeOf(selection))
 	if source != nil && selection.confirmsDeletions() {
 		var uninstalling bool
-		uninstalling, err = s.cluster.Uninstalling(ctx, selection.Kind.Resource.GroupResource())
+		var crd types.UID
+		crd, err = s.cluster.Installation(ctx, selection.Kind.Resource.GroupResource(), selection.Kind.MayLackCRD)
+		uninstalling = err == nil && crd == ""
 		if uninstalling || err != nil {
 			source = nil
 		}

@@ -38,13 +38,13 @@ func locate(ctx context.Context, api listwatch.API, wanted scope) (source *listw
 	}
 	version := resource.GroupVersion()
 	api.Scheme = runtime.NewScheme()
-	api.Scheme.AddKnownTypeWithName(version.WithKind(string(kind.Name)), kind.New())
-	api.Scheme.AddKnownTypeWithName(version.WithKind(string(kind.Name)+"List"), kind.NewList())
+	api.Scheme.AddKnownTypeWithName(version.WithKind(kind.Name.Spelling()), kind.New())
+	api.Scheme.AddKnownTypeWithName(version.WithKind(kind.Name.Spelling()+"List"), kind.NewList())
 	metav1.AddToGroupVersion(api.Scheme, version)
 	// Each watch of a deprecated kind, such as Endpoints, would log a warning.
 	api.Config = rest.CopyConfig(api.Config)
 	api.Config.WarningHandlerWithContext = rest.NoWarnings{}
-	if source, err = api.Source(resource, string(kind.Name)); err != nil {
+	if source, err = api.Source(resource, kind.Name.Spelling()); err != nil {
 		return nil, err
 	}
 	source.Namespace, source.LabelSelector, source.FieldSelector = wanted.namespace, wanted.labelSelector, wanted.fieldSelector

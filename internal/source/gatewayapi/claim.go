@@ -3,7 +3,6 @@ package gatewayapi
 import (
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"sync"
 
@@ -14,9 +13,10 @@ import (
 // claim asks for what the route's hosts have in common with the listeners that it is attached to.
 // Each name points at the parents that serve it, and at no other.
 func (r *Route) claim(c source.Claimer) {
-	hosts := sync.OnceValue(func() []string { return r.requestedHosts(c) }) // A route on no selected Gateway has no problems to report.
+	// A route on no selected Gateway has no problems to report.
+	hosts := sync.OnceValue(func() []string { return source.RouteHosts(c, &r.Meta, r.Hostnames, len(r.Hostnames) == 0) })
 	get := selectedOnly(c)
-	served := servedNames{parents: map[string][]int{}, addresses: make([][]string, len(r.Parents))}
+	served := source.NewServedNames(len(r.Parents))
 	for i, wanted := range r.Parents {
 		// The parent is read first, so that a rejected route depends on it too.
 		parent := resolve(wanted.Ref, get)
@@ -25,60 +25,27 @@ func (r *Route) claim(c source.Claimer) {
 		}
 		if wanted.Verdict == Accepted { // While Undecided, nothing new is published, and nothing published is lost.
 			// Only under Portico's prefix: external-dns ignores its own on a route, so those that exist were never in force.
-			served.addresses[i] = c.Targets(r.Annotations.Own(), parent.targets(c))
+			served.Targets[i] = c.Targets(r.Annotations.Own(), parent.targets(c))
 		}
 		for _, listener := range parent.listeners {
 			if !r.fits(wanted.Attachment, listener) || parent.refusal(listener, r.Ref.Namespace, get) != "" {
 				continue
 			}
 			for _, name := range listener.common(hosts()) {
-				served.add(name, i)
+				served.Add(name, i)
 			}
 		}
 	}
-	served.point(c)
+	served.Point(c)
 }
 
-// servedNames holds which of a route's parents serve each name.
-type servedNames struct {
-	// parents are rising indexes into addresses.
-	parents   map[string][]int
-	addresses [][]string
-}
-
-func (s servedNames) add(name string, parent int) {
-	if name != dnsname.AnyHost && !slices.Contains(s.parents[name], parent) {
-		s.parents[name] = append(s.parents[name], parent)
+// claim asks for the hosts of its own listeners.
+func (g *Gateway) claim(c source.Claimer) {
+	hosts := g.Annotations.List("hostname")
+	for _, listener := range g.Listeners {
+		hosts = source.AppendNonEmpty(hosts, listener.Hostname)
 	}
-}
-
-// point claims the names that have the same parents together, so that they share one list of targets.
-func (s servedNames) point(c source.Claimer) {
-	groups := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(s.parents)) {
-		key := fmt.Sprint(s.parents[name])
-		groups[key] = append(groups[key], name)
-	}
-	for _, key := range slices.Sorted(maps.Keys(groups)) {
-		var targets []string
-		for _, parent := range s.parents[groups[key][0]] {
-			targets = append(targets, s.addresses[parent]...)
-		}
-		c.Point(groups[key], targets)
-	}
-}
-
-func (r *Route) requestedHosts(c source.Claimer) (names []string) {
-	hosts, restricted := source.ChooseHosts(c, &r.Meta, "gateway-hostname-source", r.Hostnames)
-	for _, host := range c.WithTemplate(hosts) {
-		if name, ok := c.Parse(host); ok {
-			names = append(names, name)
-		}
-	}
-	if len(r.Hostnames) == 0 && !restricted {
-		names = append(names, dnsname.AnyHost)
-	}
-	return names
+	c.Point(c.WithTemplate(hosts), c.Targets(g.Annotations, g.Addresses))
 }
 
 func (p resolvedParent) targets(c source.Claimer) []string {

@@ -13,10 +13,7 @@ const GatewayLabel = "gateway.networking.k8s.io/gateway-name"
 func entryPoint(t source.Topology, parent resolvedParent) *source.EntryPoint {
 	ref := parent.gatewayRef
 	if parent.gateway == nil {
-		return t.EntryPoint(ref, nil, func(entry *source.EntryPoint) {
-			entry.Unseen = t.Absent(ref.Kind, ref.Namespace)
-			entry.Missing, entry.BalancersUnseen = entry.Unseen == nil, entry.Unseen
-		})
+		return t.EntryPoint(ref, nil, func(entry *source.EntryPoint) { entry.Lack(t) })
 	}
 	return t.EntryPoint(ref, source.Distinct(parent.gateway.Addresses), func(entry *source.EntryPoint) {
 		full := t.Get(ref).Full.(*fullParent)

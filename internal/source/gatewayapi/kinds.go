@@ -21,7 +21,7 @@ const gatewayGroup = "gateway.networking.k8s.io"
 
 // Their lines in the table.
 var (
-	Gateways     = parentKind(object.Gateway, "gateways", reduceGateway, "v1", "v1beta1", "v1alpha2")
+	Gateways     = gatewayKind()
 	ListenerSets = parentKind(object.ListenerSet, "listenersets", reduceListenerSet, "v1")
 
 	HTTPRoutes = routeKind(object.HTTPRoute, "httproutes", source.HTTPPaths, "v1", "v1beta1", "v1alpha2")
@@ -38,6 +38,15 @@ var protocols = map[object.Kind][]string{
 	object.TLSRoute:  {"TLS"},
 	object.TCPRoute:  {"TCP", "TLS"},
 	object.UDPRoute:  {"UDP"},
+}
+
+func gatewayKind() *source.Kind {
+	kind := parentKind(object.Gateway, "gateways", reduceGateway, "v1", "v1beta1", "v1alpha2")
+	kind.Claim = source.ClaimFunc((*Gateway).claim)
+	kind.EntryPoint = func(one source.Inspected, t source.Topology) *source.EntryPoint {
+		return entryPoint(t, resolvedParent{gateway: one.Object.(*Gateway), gatewayRef: one.Metadata().Ref})
+	}
+	return kind
 }
 
 func parentKind[Kept source.Object](name object.Kind, plural string, reduce func(*fullParent) Kept, versions ...string) *source.Kind {
@@ -70,7 +79,7 @@ func routeKind(name object.Kind, plural string, traffic source.Traffic, versions
 		Admitted:             routeAdmitted,
 		Unserved:             unserved,
 		Default:              true,
-		ImpliedBy:            byGateway,
+		ImpliedBy:            source.ByGateway,
 		AddressesByNamespace: true,
 
 		Inspect:  inspect,

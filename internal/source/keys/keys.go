@@ -47,6 +47,7 @@ var All = []Key{
 	{"target", addressed, Targets},
 	{"target-ipv4", addressed, Targets},
 	{"target-ipv6", addressed, Targets},
+	{"ingress", Place{"Gateway of Istio", onKinds(object.IstioGateway).has}, Targets},
 	{"ttl", sources, Setting},
 	{"dns", sources, Setting},
 	{"controller", sources, Setting},

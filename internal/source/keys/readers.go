@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -19,6 +20,8 @@ type Readers struct {
 	selectorKeys []string
 	// These say that some DNSTarget has a name template, ignores target annotations, or could prefer an alias to an address.
 	template, statusOnly, prefersAlias bool
+	// gateways says that some DNSTarget publishes the names of Gateways.
+	gateways bool
 }
 
 // ReadersOf takes every DNSTarget. Given none, as by a few manifests, it assumes that there is one for every purpose.
@@ -38,6 +41,7 @@ func ReadersOf(targets []*v1alpha1.DNSTarget) Readers {
 }
 
 func (r *Readers) addSelection(selection *v1alpha1.Selection) {
+	r.gateways = r.gateways || slices.Contains(selection.Kinds, v1alpha1.SourceKind(object.Gateway))
 	admits := func(recordType string) bool { return source.Admits(selection.RecordTypes, recordType) }
 	r.prefersAlias = r.prefersAlias || (admits("CNAME") && (!admits("A") || !admits("AAAA")))
 	if selector := selection.AnnotationSelector; selector != nil {

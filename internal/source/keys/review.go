@@ -58,6 +58,8 @@ func (r *Readers) judge(one source.Object, written string) string {
 		return "is unknown; remove it, or give it a prefix of your own"
 	case !key.On.has(one):
 		return "has no effect here: it counts only on " + withArticle(key.On.Name) + "; move or remove it"
+	case key.ForDNS() && key.Use != Targets && one.Metadata().Ref.Kind.Spelling() == string(object.Gateway) && !r.gateways:
+		return "has no effect here: no DNSTarget lists Gateway in select.kinds; move it to a route, or remove it"
 	case key.ForDNS():
 		return r.judgeSource(one, key)
 	}
@@ -78,7 +80,7 @@ func (r *Readers) judgeSource(one source.Object, key Key) string {
 		return fmt.Sprintf("has no effect: %s overrides it; remove one of them", other)
 	}
 	consent, stated := source.Unstated, source.Annotation{}
-	if sources.has(one) {
+	if sources.has(one) && one.Metadata().Ref.Kind.Spelling() != string(object.Gateway) { // A Gateway's targets count for its routes all the same.
 		consent, stated = annotations.StatedConsent()
 	}
 	switch own := annotations.Get(source.OwnPrefix + key.Name); {

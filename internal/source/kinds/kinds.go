@@ -9,7 +9,9 @@ import (
 	"github.com/portico-k8s/portico/internal/source/gatewayapi"
 	"github.com/portico-k8s/portico/internal/source/ingress"
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
+	"github.com/portico-k8s/portico/internal/source/istio"
 	"github.com/portico-k8s/portico/internal/source/node"
+	"github.com/portico-k8s/portico/internal/source/openshift"
 	"github.com/portico-k8s/portico/internal/source/service"
 	"github.com/portico-k8s/portico/internal/source/traefik"
 )
@@ -31,6 +33,9 @@ var All = []*source.Kind{
 	traefik.IngressRoutes,
 	traefik.IngressRouteTCPs,
 	traefik.IngressClasses,
+	istio.Gateways,
+	istio.VirtualServices,
+	openshift.Kind,
 	source.Namespaces,
 	source.EndpointSlices,
 }

@@ -11,7 +11,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
@@ -34,12 +33,15 @@ func read[T any](t *testing.T, path string) (documents []T) {
 
 func TestTheCRDOffersTheKindsThatClaim(t *testing.T) {
 	crd := read[apiextensionsv1.CustomResourceDefinition](t, "api/crds/portico.dev_dnstargets.yaml")[0]
-	var offered []object.Kind
+	var offered []string
 	for _, value := range crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["select"].Properties["kinds"].Items.Schema.Enum {
-		offered = append(offered, object.Kind(strings.Trim(string(value.Raw), `"`)))
+		offered = append(offered, strings.Trim(string(value.Raw), `"`))
 	}
-	claiming := kinds.Where(func(kind *source.Kind) bool { return kind.Claim != nil })
-	if !slices.Equal(slices.Sorted(slices.Values(offered)), slices.Sorted(slices.Values(claiming))) {
+	var claiming []string
+	for _, kind := range kinds.Where(func(kind *source.Kind) bool { return kind.Claim != nil }) {
+		claiming = append(claiming, kind.Spelling())
+	}
+	if !slices.Equal(source.Distinct(offered), source.Distinct(claiming)) {
 		t.Errorf("select.kinds takes %v, and the table has %v; mend the enum of SourceKind, and run `make generate`", offered, claiming)
 	}
 }

@@ -30,6 +30,7 @@ var Kind = &source.Kind{
 type Service struct {
 	source.Meta
 	Type        corev1.ServiceType
+	Selector    source.Pairs
 	ExternalIPs []string
 	// Addresses are the IPs and host names of its load balancer, or its externalName.
 	Addresses  []string
@@ -44,6 +45,9 @@ type Service struct {
 	PublishNotReady bool
 }
 
+// PodSelector implements source.Selecting.
+func (s *Service) PodSelector() source.Pairs { return s.Selector }
+
 // NodePort is one port that a Service opens on the nodes.
 type NodePort struct {
 	Protocol corev1.Protocol
@@ -55,6 +59,7 @@ func reduce(full *corev1.Service) *Service {
 	service := &Service{
 		Meta:            source.MetaOf(object.Service, &full.ObjectMeta),
 		Type:            cmp.Or(spec.Type, corev1.ServiceTypeClusterIP),
+		Selector:        source.PairsOf(spec.Selector),
 		ExternalIPs:     spec.ExternalIPs,
 		ClusterIPs:      spec.ClusterIPs,
 		Local:           spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal,
