@@ -41,6 +41,13 @@ func (in *installation) entryOption(e entryPoint, name string) string {
 	return in.flags["entrypoints."+e.Name+"."+strings.ToLower(name)]
 }
 
+// middlewaresOn leaves out those that Portico gives a Traefik which it runs. The engine's model follows them.
+func (in *installation) middlewaresOn(e entryPoint) []string {
+	return slices.DeleteFunc(object.SplitList(in.entryOption(e, "http.middlewares")), func(name string) bool {
+		return in.workload.Managed != nil && strings.HasPrefix(name, "portico-") && strings.HasSuffix(name, "@file")
+	})
+}
+
 func (in *installation) entryPointOf(listener engine.Listener) entryPoint {
 	e := entryPoint{Listener: listener, tls: traefikengine.IsEnabled(in.flags, "entrypoints."+listener.Name+".http.tls")}
 	for _, service := range in.workload.Services {

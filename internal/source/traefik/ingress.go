@@ -76,5 +76,5 @@ func ForIngress(t source.Topology, full *networkingv1.Ingress, controller routin
 func (c *cluster) addsToIngresses(in *installation) bool {
 	hasRoutes := len(c.All(ingressRoute))+len(c.All(ingressRouteTCP)) > 0
 	return c.annotated || (hasRoutes && (in.unseen != nil || engine.IsEnabled(in.flags, "providers."+crdProvider))) ||
-		slices.ContainsFunc(in.entryPoints, func(e entryPoint) bool { return in.entryOption(e, "http.middlewares") != "" })
+		slices.ContainsFunc(in.entryPoints, func(e entryPoint) bool { return len(in.middlewaresOn(e)) > 0 })
 }

@@ -133,7 +133,7 @@ func (c *cluster) place(in *installation, p placement, rule source.Rule, build f
 		r := &router{cluster: c, Rule: rule, in: in, provider: p.provider, at: at, visited: map[internalName]bool{}}
 		r.Guards, r.Dropped = slices.Clone(r.Guards), cmp.Or(r.Dropped, dropped)
 		if !p.stream {
-			r.addNamed(object.SplitList(in.entryOption(at.entryPoint, "http.middlewares")))
+			r.addNamed(in.middlewaresOn(at.entryPoint))
 		}
 		build(r)
 		rules = append(rules, r.finish(p.priority))
