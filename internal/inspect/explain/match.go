@@ -46,7 +46,7 @@ func (b *branch) match() []match {
 	if slices.ContainsFunc(fitting, func(one match) bool { return one.listener.Protocol == "HTTPS" || one.listener.Protocol == "TLS" }) {
 		fitting = slices.DeleteFunc(fitting, func(one match) bool { return one.listener.Protocol == "HTTP" && one.Redirect != "" && b.Scheme == "" })
 	}
-	return winners(fitting)
+	return winnersOfLanes(fitting)
 }
 
 // reach returns a rule once for each listener on which it may take the request.

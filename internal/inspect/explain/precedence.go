@@ -3,12 +3,32 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/source"
 )
+
+// winnersOfLanes adds what else a request may get, as a bare host does over plain HTTP or on another port. That may lack the first rule's guards.
+func winnersOfLanes(fitting []match) []match {
+	all := winners(slices.Clone(fitting))
+	lanes := map[string][]match{}
+	for _, one := range fitting {
+		if one.Lane != "" && one.Lane != all[0].Lane {
+			lanes[one.Lane] = append(lanes[one.Lane], one)
+		}
+	}
+	for _, lane := range slices.Sorted(maps.Keys(lanes)) {
+		for _, one := range winners(lanes[lane]) {
+			if one.Redirect == "" && one.doubt == nil && !slices.ContainsFunc(all, func(shown match) bool { return shown.ActsLike(&one.Rule) }) {
+				all = append(all, one)
+			}
+		}
+	}
+	return all
+}
 
 // winners goes on to the next rule for as long as one is dropped, or takes only some clients.
 func winners(fitting []match) (all []match) {

@@ -63,6 +63,7 @@ func TestTraefiksRules(t *testing.T) {
 		{"against an Ingress", "https://mixed.example/api", nil, explain.Fine, "Ingress/apps/mixed: mixed.example /api"},
 		{"chain", "https://guarded.example/api", nil, explain.Fine, "asks for a password of apps/users"},
 		{"entry point's middleware", "http://private.example:9000", nil, explain.Fine, "lets in only 127.1.0.0/16"},
+		{"unguarded on another entry point", "private.example", []string{"[private, old]", "[private, web]"}, explain.Fine, "entry point web (port 80)"},
 		{"Ingress's middleware", "https://annotated.example", nil, explain.Fine, "Ingress/apps/annotated lets in only 127.1.0.0/16"},
 		{"TCP middleware", "https://passed.example", nil, explain.Fine, "lets in only 127.1.0.0/16"},
 		{"ClientIP and the others", "https://split.example", nil, explain.Fine, "IngressRoute/apps/rest: split.example"},

@@ -83,12 +83,16 @@ func (t *translation) kinds() {
 			lost = append(lost, name)
 		}
 	}
+	var advice string
+	if slices.Contains(lost, "traefik-proxy") {
+		advice = ". For traefik-proxy, add IngressRoute and IngressRouteTCP to select.kinds, which also publishes the routes without a target annotation"
+	}
 	switch {
 	case t.unresolved("source"):
 	case len(t.selection.Kinds) == 0:
-		t.fail("source", "Portico reads none of %q; it reads ingress, service, node, crd and the Gateway API's routes", t.list("source"))
+		t.fail("source", "Portico reads none of %q; it reads ingress, service, node, crd and the Gateway API's routes%s", t.list("source"), advice)
 	case len(lost) > 0:
-		t.note(NotCarried, "source", "Portico does not read "+strings.Join(lost, ", ")+"; those records stay, and are no longer updated")
+		t.note(NotCarried, "source", "Portico does not read "+strings.Join(lost, ", ")+"; those records stay, and are no longer updated"+advice)
 	}
 }
 
