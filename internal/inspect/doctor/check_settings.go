@@ -96,7 +96,8 @@ func (s *Snapshot) byController() (all []*served) {
 func (c *checker) checkSettings() {
 	for _, controller := range c.byController() {
 		// Its flags say which annotations it reads.
-		if controller.Managed == nil && len(controller.Workloads) == 0 && !c.fromFiles && !c.seesOptional(c.model.WorkloadsUnseen, "list Deployments and DaemonSets") {
+		unfound := controller.Managed == nil && len(controller.Workloads) == 0 && !c.fromFiles
+		if unfound && !c.seesOptional(c.model.WorkloadsUnseen, "list Deployments and DaemonSets") {
 			continue
 		}
 		for _, fault := range controller.Review(controller.ingresses) {

@@ -160,7 +160,13 @@ func (l laptop) user(name string, rules ...rbacv1.PolicyRule) func(...string) ha
 
 func (l laptop) withoutRights() {
 	rules := get(l.sandbox, "portico-reader", &rbacv1.Role{}).Rules
-	l.user("no-token", rules[0])("plan").Want(l, 1, "you may not create serviceaccounts/token named portico-reader in the namespace "+namespace)
+	noToken := l.user("no-token", rules[0])
+	program.Eventually(l, func() error { // Its Role may not be in force yet.
+		if result := noToken("plan"); result.Status != 1 || !strings.Contains(result.Stdout, "you may not create serviceaccounts/token named portico-reader") {
+			return fmt.Errorf("%+v", result)
+		}
+		return nil
+	})
 	noProxy := l.user("no-proxy", rules[1])
 	noProxy("plan").Want(l, 1, "you may not get services/proxy named https:portico-reader:reader", "the Role portico-reader")
 	if result := noProxy("doctor"); result.Status != 1 || strings.Contains(result.Stdout, "error Backend") {
