@@ -33,6 +33,14 @@ func EngineNames() (names []string) {
 	return names
 }
 
+// EngineTitles returns the engines' names in messages.
+func EngineTitles() (titles []string) {
+	for _, candidate := range Engines {
+		titles = append(titles, candidate.Traits().Title)
+	}
+	return titles
+}
+
 // EngineOf returns the engine of a name. The error reads on from the name of the field or flag.
 func EngineOf(name v1alpha1.IngressEngine) (engine.Engine, error) {
 	for _, candidate := range Engines {

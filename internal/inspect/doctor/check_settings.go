@@ -103,8 +103,8 @@ func (c *checker) checkSettings() {
 		for _, fault := range controller.Review(controller.ingresses) {
 			c.findFault(object.RefOf(object.Ingress, fault.Ingress), fault, fault.Ingress.Annotations)
 		}
-		if controller.Engine.Name != "" && len(controller.Workloads) == 0 {
-			c.seesOptional(c.model.WorkloadsUnseen, "list Deployments and DaemonSets")
+		if len(controller.Workloads) == 0 && c.seesOptional(c.model.WorkloadsUnseen, "list Deployments and DaemonSets") {
+			c.skip("a controller's settings are checked only where its workload is found, and runs " + strings.Join(routing.EngineTitles(), " or "))
 		}
 	}
 	for _, workload := range c.model.Classes.Workloads {

@@ -81,6 +81,7 @@ type claimKey struct {
 // Build takes time in proportion to its input.
 func Build(input Input) *Model {
 	b := newBuilder(input)
+	b.model.partial = b.isPartial("")
 	b.index()
 	b.addBalancers()
 	b.addWorkloads()
@@ -172,6 +173,10 @@ func (b *builder) All(kind object.Kind) []source.Inspected { return b.input.Obje
 func (b *builder) Cache() map[reflect.Type]any { return b.cache }
 
 func (b *builder) Classes() routing.Classes { return b.model.Classes }
+
+func (b *builder) isPartial(namespace string) bool {
+	return b.input.Partial != nil && b.input.Partial(namespace)
+}
 
 func (b *builder) Unseen(kind object.Kind, namespace string) error {
 	return b.input.Unseen(kind, namespace)

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -81,6 +82,11 @@ func (b *builder) addPods(entry *source.EntryPoint) {
 		}
 	}
 	entry.WorkloadsUnseen = b.model.WorkloadsUnseen
+	for _, balancer := range entry.Balancers {
+		if namespace := balancer.Service.Namespace; entry.WorkloadsUnseen == nil && entry.Managed == nil && b.isPartial(namespace) {
+			entry.WorkloadsUnseen = fmt.Errorf("a chart in the namespace %s was not rendered, so %w", namespace, source.ErrNotInFiles)
+		}
+	}
 }
 
 // addOtherBalancers adds the further Services by which requests reach the controller, and its host ports.

@@ -18,7 +18,7 @@ const (
 	traefikImage = "registry.example/traefik:v3.7.9"
 )
 
-func build(t *testing.T, documents ...string) *topology.Model {
+func build(t testing.TB, documents ...string) *topology.Model {
 	t.Helper()
 	files := store.NewFiles(manifest.Parse("test", strings.Join(documents, "\n---\n")))
 	if len(files.Errors) > 0 {

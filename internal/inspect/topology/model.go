@@ -51,6 +51,8 @@ type Model struct {
 	Classes routing.Classes
 
 	byAddress map[string]*source.EntryPoint
+	// partial says that the files ask for objects that they do not hold, which may claim any name.
+	partial bool
 	// direct holds each Balancer as an entry point of its own.
 	direct map[*source.Balancer]*source.EntryPoint
 	zones  map[object.Ref]*zone

@@ -99,7 +99,7 @@ func unseenWays(entry *source.EntryPoint) error {
 	case services != nil:
 		return fmt.Errorf("the controller's Services are not known: %w", services)
 	case entry.WorkloadsUnseen != nil:
-		return fmt.Errorf("the controller may have host ports or a second release: %w", entry.WorkloadsUnseen)
+		return fmt.Errorf("the controller may have host ports, more Services or a second release: %w", entry.WorkloadsUnseen)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ const (
 	Resolves Outcome = iota
 	// Undecided means that the backend's records do not tell, as where it passes a query on.
 	Undecided
-	// Waiting means that a name on the way is claimed, and has no address yet.
+	// Waiting means that a name on the way has no address yet, but is claimed, or may be by what was not rendered.
 	Waiting
 	// NoName is NXDOMAIN, and NoAddress an answer without an address.
 	NoName
@@ -113,7 +113,7 @@ func (m *Model) lookUp(target Target, host string) (found Resolution, alias stri
 		}
 	}
 	switch {
-	case z.waiting[host] || z.waiting[owner]:
+	case z.waiting[host] || z.waiting[owner] || m.partial:
 		found.Outcome = Waiting
 	case !m.hasLastWord(target, host, domain) || (target.Zone == backend.LooseZone && found.Wildcard != "" && found.HiddenBy != encloser):
 		found.Outcome = Undecided

@@ -5,8 +5,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/kube"
+	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 const (
@@ -162,6 +168,23 @@ func TestGuards(t *testing.T) {
 	}
 }
 
+// BenchmarkWays judges 5,000 Ingresses of one controller, each with an allow-list.
+func BenchmarkWays(b *testing.B) {
+	objects := []string{class(standard), nginx("a"), balancer("edge", "a", public, "", local)}
+	for i := range 5000 {
+		objects = append(objects, strings.NewReplacer("name: app, namespace", fmt.Sprintf("name: app-%d, namespace", i), host, fmt.Sprint(i, ".example")).
+			Replace(app("203.0.113.1", "nginx.ingress.kubernetes.io/whitelist-source-range: 192.0.2.0/24")))
+	}
+	model := build(b, objects...)
+	for b.Loop() {
+		for _, way := range model.Ways() {
+			if guards := model.Guards(way.Claim, way.Claim.Rules[0], "", ""); len(guards) != 1 {
+				b.Fatal(guards)
+			}
+		}
+	}
+}
+
 func TestAGuardMayLeaveOutAPath(t *testing.T) {
 	ingress := strings.Replace(app("", "nginx.ingress.kubernetes.io/auth-url: https://sso.example"), "path: /,", "path: /open,", 1)
 	for exempt, guards := range map[string]int{"/open": 0, "/other": 1} {
@@ -170,5 +193,32 @@ func TestAGuardMayLeaveOutAPath(t *testing.T) {
 		if got := model.Guards(claim, claim.Rules[0], host, "/open/x"); len(got) != guards {
 			t.Errorf("with %s exempt, got %v", exempt, got)
 		}
+	}
+}
+
+func TestAChartThatWasNotRenderedMayOpenThePods(t *testing.T) {
+	for namespace, want := range map[string]topology.Exposure{"edge": topology.Unknown, "shop": topology.Internal} {
+		model := build(t, class(standard), balancer("inside", "a", private, "", web), app("10.0.0.1", ""),
+			`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: more, namespace: `+namespace+`}, spec: {chart: {spec: {chart: more}}}}`)
+		if got := model.Verdict(model.Name(host).Claims[0]); got.Exposure != want {
+			t.Errorf("with a chart in %s, got %+v", namespace, got)
+		}
+	}
+}
+
+func TestWorkloadsThatMayNotBeListedLeaveItUnknown(t *testing.T) {
+	server := apiserver.New(t)
+	server.Apply(strings.Join([]string{
+		class(standard), nginx("a"), balancer("inside", "a", private, "", local), app("10.0.0.1", "nginx.ingress.kubernetes.io/whitelist-source-range: 10.0.0.0/8"),
+	}, "\n---\n"))
+	cluster, err := kube.Connect(server.Config(), apiserver.Namespace)
+	program.Must(t, err)
+	for _, want := range []string{"internal yes", "unknown unknown"} {
+		model := doctor.Read(t.Context(), doctor.Source{Store: store.OfCluster(cluster)}, time.Time{}).Topology()
+		claim := model.Name(host).Claims[0]
+		if got := fmt.Sprint(model.Verdict(claim).Exposure, " ", model.Guards(claim, claim.Rules[0], "", "")[0].InForce); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		server.Forbid("daemonsets")
 	}
 }
