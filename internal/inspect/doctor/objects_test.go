@@ -280,7 +280,7 @@ func TestFilesAreJudgedAsFarAsTheyGo(t *testing.T) {
 	for _, text := range []string{ingress, ingress + "---\n" + service} {
 		report := diagnose(t, asFiles(text), doctor.Suppression{})
 		want(t, report)
-		if len(report.Skipped) != 1 || report.Skipped[0].Subject() != "classes, routes, certificates" {
+		if len(report.Skipped) != 2 || report.Skipped[0].Subject() != "classes, routes, certificates" || report.Skipped[1].Subject() != "settings" {
 			t.Errorf("skipped: %v", report.Skipped)
 		}
 	}

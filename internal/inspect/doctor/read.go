@@ -132,7 +132,7 @@ func (s *Snapshot) readAudit(ctx context.Context, objects *store.Store, extra []
 
 func (s *Snapshot) build() *topology.Model {
 	input := topology.Input{FromFiles: s.fromFiles, Objects: s.objects(), Unseen: s.Unseen, ConfigMap: s.configMap, Leaf: s.leaf}
-	input.MayLack = s.mayLack
+	input.MayLack, input.Partial = s.mayLack, s.isPartial
 	for _, node := range s.network.announcers.Nodes {
 		input.ProviderID = cmp.Or(input.ProviderID, node.ProviderID)
 	}

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -49,6 +52,10 @@ func (b *branch) describeGuards(link *Link, one match) {
 			link.say(Fine, "%s %s", one.Object, effectOf(guard))
 		case guard.InForce == routing.No:
 			link.say(Fine, "%s has the %s, which is not in force: %s", one.Object, guard, guard.Reason)
+			// An IngressController may have accepted the loss, and a list with every address asks for nothing.
+			if link.State != Broken && one.Object.Kind == object.Ingress && b.Managed == nil && !platform.OpensToAll(guard.Values) {
+				link.judge(doctor.NewFinding(doctor.GuardIgnored, one.Object, "the %s is not in force: %s", guard, guard.Reason))
+			}
 		case guard.Unseen == nil || errors.Is(guard.Unseen, source.ErrNotInFiles) || errors.Is(guard.Unseen, topology.ErrUnknownController):
 			link.say(Skipped, "%s has the %s; whether that is in force is not known, since %s", one.Object, guard, guard.Reason)
 		default:

@@ -30,10 +30,10 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 		if one.Conditional {
 			link.say(Skipped, "it takes only some requests, and no rule takes the others")
 		}
-		b.describeGuards(link, one)
 		link.judge(bearingOn(link, b.index.OnObject(one.Object))...)
 		b.judgeAttachment(link, one, balancerBroken)
 		b.judgeSettings(link)
+		b.describeGuards(link, one)
 	}
 	if len(b.matches) > 0 {
 		return link

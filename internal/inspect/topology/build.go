@@ -40,6 +40,8 @@ type Input struct {
 	ConfigMap func(object.Ref) (map[string]string, error)
 	// MayLack, if set, reports whether something in the files may make a Service that they do not hold, as a chart does.
 	MayLack func(service object.Ref) bool
+	// Partial, if set, reports whether something that was not rendered may put objects into a namespace. The empty one stands for any.
+	Partial func(namespace string) bool
 	// Leaf returns a Secret's certificate if it has one, or why it could not be read.
 	Leaf func(secret object.Ref) (*x509.Certificate, error)
 }

@@ -27,6 +27,8 @@ type server struct {
 	model     func() traffic.Model
 	// doubt is why the model may not be that of the real pods.
 	doubt error
+	// inherited holds the guards of the Ingresses that have none of their own, by what their rules ask for.
+	inherited map[string][]source.Guard
 }
 
 // serverKey has a workload, or else a class whose workload was not found.
@@ -68,7 +70,7 @@ func (b *builder) server(key serverKey, doubt error) *server {
 	if b.servers[key] != nil {
 		return b.servers[key]
 	}
-	s := &server{workload: key.workload, doubt: doubt}
+	s := &server{workload: key.workload, doubt: doubt, inherited: map[string][]source.Guard{}}
 	if s.workload == nil {
 		s.workload = routing.NewWorkload(key.class, corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: nginx.Image}}}})
 	}
@@ -76,6 +78,21 @@ func (b *builder) server(key serverKey, doubt error) *server {
 	s.model = sync.OnceValue(func() traffic.Model { return s.workload.Model(traffic.Objects{Ingresses: s.ingresses, Partial: true}) })
 	b.servers[key] = s
 	return s
+}
+
+// guards probes a long list in the controller's settings once, and not for each Ingress. own says that the probe reaches this one.
+func (s *server) guards(p *probe, ingress *networkingv1.Ingress, own bool) []source.Guard {
+	for key, value := range ingress.Annotations {
+		own = own && !nginx.IsAccessControl(traffic.ShortCause(key), value)
+	}
+	if !own || len(p.asked.Ranges) == 0 {
+		return p.guards()
+	}
+	key := fmt.Sprint(p.request.HTTPS, p.asked)
+	if s.inherited[key] == nil {
+		s.inherited[key] = p.guards()
+	}
+	return slices.Clone(s.inherited[key])
 }
 
 // Reached returns what the claim's engine makes of a request from a client that passes the guards.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/gitops"
 	"github.com/portico-k8s/portico/internal/kube/store"
 )
 
@@ -20,7 +20,7 @@ const (
 
 func build(t testing.TB, documents ...string) *topology.Model {
 	t.Helper()
-	files := store.NewFiles(manifest.Parse("test", strings.Join(documents, "\n---\n")))
+	files := store.NewFiles(gitops.Read(gitops.Options{Paths: []string{"-"}, AllowUnread: true}, strings.NewReader(strings.Join(documents, "\n---\n"))))
 	if len(files.Errors) > 0 {
 		t.Fatal(files.Errors)
 	}

@@ -123,7 +123,7 @@ func (c *Claim) viewsOf(one *server, rule source.Rule, host, path string) (views
 		if !found || !p.serves() {
 			continue
 		}
-		seen := view{name: fmt.Sprintf("over %s, %s", scheme, one.workload.Ref), doubt: one.doubt, guards: p.guards()}
+		seen := view{name: fmt.Sprintf("over %s, %s", scheme, one.workload.Ref), doubt: one.doubt, guards: one.guards(p, c.ingress, path == "")}
 		for i := range seen.guards {
 			if guard := &seen.guards[i]; guard.JudgesAddress() && one.doubt == nil && len(p.doubts) == 0 && believesAnyone(one) {
 				weaken(guard, routing.No, "the controller takes the client's address from anyone's X-Forwarded-For")

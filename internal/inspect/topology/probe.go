@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"iter"
 	"net/netip"
 	"slices"
 
@@ -16,9 +17,8 @@ type probe struct {
 	request traffic.Request
 	// asked is what the rule asks for, and request has those credentials.
 	asked traffic.Guards
-	// strangers are in none of the rule's ranges, and members has an address of each.
+	// strangers are in none of the rule's ranges, or only in one that holds every address.
 	strangers []netip.Addr
-	members   map[netip.Prefix]netip.Addr
 	doubts    []traffic.Doubt
 }
 
@@ -27,41 +27,47 @@ var outside = []netip.Prefix{netip.MustParsePrefix("203.0.113.0/24"), netip.Must
 
 func newProbe(model traffic.Model, request traffic.Request) *probe {
 	request.Client = outside[0].Addr()
-	p := &probe{model: model, request: request, asked: model.Answer(request).Guards, members: map[netip.Prefix]netip.Addr{}}
+	p := &probe{model: model, request: request, asked: model.Answer(request).Guards}
 	p.request.Credentials = p.asked.Credentials
-	named := slices.Concat(p.asked.Ranges, model.TrustedProxies())
-	for i, family := range traffic.Everyone {
-		free := slices.Concat(traffic.Subtract(outside[i:i+1], named), traffic.Subtract([]netip.Prefix{family}, named),
-			traffic.Subtract([]netip.Prefix{family}, p.asked.Ranges))
+	limits := slices.DeleteFunc(slices.Clone(p.asked.Ranges), func(network netip.Prefix) bool { return network.Bits() == 0 })
+	for i := range outside {
+		free := traffic.Subtract(outside[i:i+1], limits)
+		if len(free) == 0 {
+			free = traffic.Subtract(traffic.Everyone[i:i+1], limits)
+		}
 		if len(free) > 0 {
 			p.strangers = append(p.strangers, free[0].Addr())
-		}
-	}
-	for _, network := range p.asked.Ranges {
-		narrower := slices.DeleteFunc(slices.Clone(p.asked.Ranges), func(other netip.Prefix) bool { return other.Bits() <= network.Bits() })
-		if own := traffic.Subtract([]netip.Prefix{network}, narrower); len(own) > 0 {
-			p.members[network] = own[0].Addr()
-			if network.Bits() == 0 {
-				p.strangers = append(p.strangers, own[0].Addr())
-			}
 		}
 	}
 	return p
 }
 
-func (p *probe) clients() []netip.Addr {
-	all := slices.Clone(p.strangers)
-	for _, network := range p.asked.Ranges {
-		if address, found := p.members[network]; found {
-			all = append(all, address)
+// member returns an address of one of the rule's ranges that is in no narrower one, if there is such.
+func (p *probe) member(network netip.Prefix) (_ netip.Addr, found bool) {
+	narrower := slices.DeleteFunc(slices.Clone(p.asked.Ranges), func(other netip.Prefix) bool { return other.Bits() <= network.Bits() })
+	if own := traffic.Subtract([]netip.Prefix{network}, narrower); len(own) > 0 {
+		return own[0].Addr(), true
+	}
+	return netip.Addr{}, false
+}
+
+// clients yields the strangers, and then a member of each range.
+func (p *probe) clients(yield func(netip.Addr) bool) {
+	for _, address := range p.strangers {
+		if !yield(address) {
+			return
 		}
 	}
-	return all
+	for _, network := range p.asked.Ranges {
+		if address, found := p.member(network); found && !yield(address) {
+			return
+		}
+	}
 }
 
 // best returns the outcome for a client that gets in, if any does.
 func (p *probe) best() (outcome traffic.Outcome) {
-	for _, client := range p.clients() {
+	for client := range p.clients {
 		request := p.request
 		request.Client = client
 		if outcome = p.model.Answer(request); cmp.Or(outcome.Likely, outcome.Result) == traffic.Served {
@@ -83,8 +89,8 @@ func (p *probe) answer(client netip.Addr, change func(*traffic.Request)) (outcom
 }
 
 // refuses reports whether none of the clients gets in, and by which annotation or setting.
-func (p *probe) refuses(clients []netip.Addr, change func(*traffic.Request)) (by string, all bool) {
-	for _, client := range clients {
+func (p *probe) refuses(clients iter.Seq[netip.Addr], change func(*traffic.Request)) (by string, all bool) {
+	for client := range clients {
 		outcome, served := p.answer(client, change)
 		if served {
 			return "", false
@@ -96,13 +102,15 @@ func (p *probe) refuses(clients []netip.Addr, change func(*traffic.Request)) (by
 
 // serves reports whether anyone gets in.
 func (p *probe) serves() bool {
-	_, nobody := p.refuses(p.clients(), nil)
+	_, nobody := p.refuses(p.clients, nil)
 	return !nobody
 }
 
 // guards returns those that keep someone out.
 func (p *probe) guards() (guards []source.Guard) {
-	guards = p.lists(nil)
+	if guards = p.lists(nil); p.asked.Credentials == (traffic.Credentials{}) {
+		return guards
+	}
 	alternatives := p.lists(func(request *traffic.Request) { request.Password, request.Session = "", "" })
 	for _, one := range []struct {
 		kind  source.GuardKind
@@ -114,7 +122,7 @@ func (p *probe) guards() (guards []source.Guard) {
 		{source.ExternalAuth, traffic.WithoutSecrets(p.asked.Session), func(request *traffic.Request) { request.Session = "" }},
 	} {
 		guard := source.Guard{Kind: one.kind, Values: []string{one.value}, InForce: routing.Yes}
-		if by, needed := p.refuses(p.clients(), one.drop); one.value != "" && needed {
+		if by, needed := p.refuses(p.clients, one.drop); one.value != "" && needed {
 			guard.By, guards = by, append(guards, guard)
 		} else if one.value != "" && one.kind != source.ClientCertificate {
 			alternatives = append(alternatives, guard)
@@ -123,7 +131,7 @@ func (p *probe) guards() (guards []source.Guard) {
 	if has(guards, source.Password) || has(guards, source.ExternalAuth) || p.asked.Password+p.asked.Session == "" {
 		return guards
 	}
-	if _, closed := p.refuses(p.strangers, func(request *traffic.Request) { request.Password, request.Session = "", "" }); closed {
+	if _, closed := p.refuses(slices.Values(p.strangers), func(request *traffic.Request) { request.Password, request.Session = "", "" }); closed {
 		either := source.Guard{Kind: source.AnyOf, InForce: routing.Yes}
 		for _, guard := range alternatives {
 			either.Values = append(either.Values, guard.String())
@@ -135,9 +143,12 @@ func (p *probe) guards() (guards []source.Guard) {
 
 // lists sorts the rule's ranges into those that get in and those that do not.
 func (p *probe) lists(change func(*traffic.Request)) (guards []source.Guard) {
+	if len(p.asked.Ranges) == 0 {
+		return nil
+	}
 	allow, deny := source.Guard{Kind: source.AllowList, InForce: routing.Yes}, source.Guard{Kind: source.DenyList, InForce: routing.Yes}
 	for _, network := range p.asked.Ranges {
-		address, found := p.members[network]
+		address, found := p.member(network)
 		if !found {
 			allow.Values = appendNew(allow.Values, network.String()) // Narrower ones fill it, and those that are refused show in deny.
 		} else if outcome, served := p.answer(address, change); served {
@@ -147,7 +158,7 @@ func (p *probe) lists(change func(*traffic.Request)) (guards []source.Guard) {
 		}
 	}
 	var closed bool
-	if allow.By, closed = p.refuses(p.strangers, change); closed && len(allow.Values) > 0 {
+	if allow.By, closed = p.refuses(slices.Values(p.strangers), change); closed && len(allow.Values) > 0 {
 		guards = append(guards, allow)
 	}
 	if len(deny.Values) > 0 && (len(guards) > 0 || !closed) {
