@@ -36,7 +36,9 @@ func (c *checker) checkResolution(target topology.Target) {
 func hasUnderscore(host string) bool { return strings.Contains("."+host, "._") }
 
 func isAlias(name *topology.Name, target object.Ref) bool {
-	return name != nil && slices.ContainsFunc(name.Answers, func(answer topology.Answer) bool { return answer.Target == target && answer.Should.Has(record.CNAME) })
+	return name != nil && slices.ContainsFunc(name.Answers, func(answer topology.Answer) bool {
+		return answer.Target == target && answer.Should.Has(record.CNAME)
+	})
 }
 
 func claimantOf(name *topology.Name, target object.Ref) (_ object.Ref, found bool) {

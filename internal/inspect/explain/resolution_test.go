@@ -33,14 +33,18 @@ func TestANameThatResolvesToNothing(t *testing.T) {
 		dns, fragment  string
 		doctorsFinding doctor.Code
 	}{
-		"an alias of nothing":            {site, aliased, nil, nil, "broken", "lb.home.example, which does not exist", doctor.AliasLeadsNowhere},
-		"an alias of text":               {site, aliased, others{alias: text}, nil, "broken", "which has no address", doctor.AliasLeadsNowhere},
-		"an alias of a record":           {site, aliased, others{alias: address}, nil, "fine", "as it should", ""},
-		"or of a wildcard":               {site, aliased, others{"*.home.example": address}, nil, "fine", "as it should", ""},
-		"a loop":                         {site, aliased, others{alias: {{Type: record.CNAME, Values: []string{"shop.home.example"}}}}, nil, "broken", "loop", doctor.AliasLeadsNowhere},
-		"an alias that waits":            {site, append([]string{"", pending}, aliased...), nil, nil, "unknown", "has no address yet", ""},
-		"a backend that may ask":         {site, aliased, nil, webhook, "skipped", "is not known", ""},
-		"text under a wildcard":          {covered, nil, others{"a.shop.home.example": text}, nil, "broken", "keep *.shop.home.example from", doctor.WildcardHidden},
+		"an alias of nothing":  {site, aliased, nil, nil, "broken", "lb.home.example, which does not exist", doctor.AliasLeadsNowhere},
+		"an alias of text":     {site, aliased, others{alias: text}, nil, "broken", "which has no address", doctor.AliasLeadsNowhere},
+		"an alias of a record": {site, aliased, others{alias: address}, nil, "fine", "as it should", ""},
+		"or of a wildcard":     {site, aliased, others{"*.home.example": address}, nil, "fine", "as it should", ""},
+		"a loop": {
+			site, aliased, others{alias: {{Type: record.CNAME, Values: []string{"shop.home.example"}}}}, nil, "broken", "loop", doctor.AliasLeadsNowhere,
+		},
+		"an alias that waits":    {site, append([]string{"", pending}, aliased...), nil, nil, "unknown", "has no address yet", ""},
+		"a backend that may ask": {site, aliased, nil, webhook, "skipped", "is not known", ""},
+		"text under a wildcard": {
+			covered, nil, others{"a.shop.home.example": text}, nil, "broken", "keep *.shop.home.example from", doctor.WildcardHidden,
+		},
 		"text below the name":            {covered, nil, others{"_x.a.shop.home.example": text}, nil, "broken", "the records at _x.a.shop", doctor.WildcardHidden},
 		"which Cloudflare may pass over": {covered, nil, others{"_x.a.shop.home.example": text}, cloudflare, "skipped", "is not known", ""},
 		"text beside the name":           {covered, nil, others{"_x.shop.home.example": text}, nil, "fine", "as it should", ""},

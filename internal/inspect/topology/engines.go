@@ -18,7 +18,7 @@ import (
 )
 
 // ErrUnknownController stands in an Unseen field for what only a controller that is none of the engines can tell.
-var ErrUnknownController = errors.New("Portico has no model of its controller")
+var ErrUnknownController = errors.New("there is no model of its controller")
 
 // server is a workload with the Ingresses that it serves. Its model is built when it is first asked for.
 type server struct {
