@@ -37,6 +37,8 @@ type Guard struct {
 	// InForce is Yes only where that is shown. Otherwise Reason is a clause that says why it is not, or what is missing.
 	InForce routing.Support `json:"inForce"`
 	Reason  string          `json:"reason,omitempty"`
+	// Fix is set if it is not in force because of how its own object writes it. doctor then reports it.
+	Fix string `json:"-"`
 	// Unseen is the error behind a Reason, if there is one.
 	Unseen error `json:"-"`
 }

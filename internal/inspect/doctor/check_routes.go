@@ -120,6 +120,11 @@ func (c *checker) checkRules(claim *topology.Claim) {
 		for _, backend := range rule.Backends {
 			c.checkBackendPort(claim.Object, backend)
 		}
+		for _, guard := range rule.Guards {
+			if guard.Fix != "" && !c.isPlaceholder(guard.String()) {
+				c.findWithFix(Topic{}, GuardIgnored, claim.Object, guard.Fix, guard.By+" keeps nobody out: "+guard.Reason)
+			}
+		}
 	}
 }
 

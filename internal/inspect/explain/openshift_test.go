@@ -68,3 +68,12 @@ func TestARoutesOwnCertificate(t *testing.T) {
 	want(t, follow(t, route("new.example", string(chain)), "https://new.example"), before+", certificate CertificateWrongHost"+after, "in the Route default/app")
 	want(t, follow(t, route("app.example", "text"), "https://app.example"), before+", certificate CertificateInvalid"+after)
 }
+
+func TestAnAllowListWithCommasIsAFault(t *testing.T) {
+	route := func(list string) doctor.Source {
+		return read(t, openshiftRouter+services("web")+
+			admittedRoute("app, annotations: {haproxy.router.openshift.io/ip_whitelist: "+list+"}", "app.example", "to: {name: web}"))
+	}
+	wantOutcomes(t, route(`"10.0.0.0/8,192.0.2.7"`), map[string]string{"app.example": "GuardIgnored web"})
+	wantSound(t, route(`"10.0.0.0/8 192.0.2.7"`), doctor.GuardIgnored)
+}

@@ -56,8 +56,10 @@ func guards(t source.Topology, full *fullRoute, router *source.EntryPoint) []sou
 	switch valid := slices.DeleteFunc(strings.Fields(text), isNoRange); {
 	case len(valid) == 0 || text != strings.TrimSpace(text):
 		guard.InForce, guard.Reason = routing.No, "the router takes only addresses and networks with spaces between them, and none around"
+		guard.Fix = "Write the list as in `192.0.2.7 10.0.0.0/8`"
 	case key == allowList && known == routing.No:
 		guard.InForce, guard.Reason = routing.No, "OpenShift before 4.18 reads only ip_whitelist"
+		guard.Fix = "Put the same list in `" + whiteList + "`"
 	case key == allowList && known == routing.Unknown && text != full.Annotations[whiteList]:
 		guard.InForce, guard.Reason = routing.Unknown, "OpenShift before 4.18 reads only ip_whitelist, and the cluster's version is not known"
 		guard.Unseen = t.Absent(clusterVersions.Name, "")
