@@ -72,7 +72,8 @@ func (s *sandbox) testReadThroughOperator(t *testing.T) {
 	)
 	program.Eventually(t, func() error {
 		result := harness.Command(t, "", "names", "--as", name.Name, "--state-dir", t.TempDir())
-		if result.Status != 0 || strings.Count(result.Stdout, "A "+steadyAddress) != 2 {
+		// The status is 2 until movingHost has an address.
+		if result.Status == 1 || strings.Count(result.Stdout, "A "+steadyAddress) != 2 {
 			return fmt.Errorf("names: %+v", result)
 		}
 		return nil
