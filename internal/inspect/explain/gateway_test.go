@@ -102,7 +102,8 @@ func TestABackendNeedsItsGrant(t *testing.T) {
 func TestACertificateNeedsItsGrant(t *testing.T) {
 	moved := edited(t, shop(t), "[{name: good}]", "[{name: good, namespace: certs}]",
 		"kind: Secret, metadata: {name: good, namespace: shop}", "kind: Secret, metadata: {name: good, namespace: certs}")
-	want(t, follow(t, read(t, moved), "https://pay.home.example"), "load-balancer skipped, controller GatewayNotReady", "no ReferenceGrant in the namespace certs")
+	want(t, follow(t, read(t, moved), "https://pay.home.example"),
+		"load-balancer skipped, controller GatewayNotReady", "no ReferenceGrant in the namespace certs")
 	granted := moved + gatewayAPI("ReferenceGrant", "name: main, namespace: certs", `spec: {from: [{kind: Gateway, namespace: shop}], to: [{kind: Secret}]}`)
 	want(t, follow(t, read(t, granted), "https://pay.home.example"), ownBalancer)
 }
@@ -114,7 +115,8 @@ func TestWhatOnlyTheControllerKnowsOfABackend(t *testing.T) {
 		return gatewayAPI("BackendTLSPolicy", "name: web", "spec: {targetRefs: [{kind: Service, name: web, sectionName: http}]}, status: {"+status+"}")
 	}
 	wantOutcomes(t, read(t, route+policy("")), map[string]string{"shop.example/s3": "", "shop.example/": "web"})
-	route = edited(t, route, "metadata: {name: shop},", "metadata: {name: shop}, status: {parents: [{parentRef: {name: main}, conditions: ["+accepted+", "+invalid+"]}]},")
+	route = edited(t, route, "metadata: {name: shop},",
+		"metadata: {name: shop}, status: {parents: [{parentRef: {name: main}, conditions: ["+accepted+", "+invalid+"]}]},")
 	wantOutcomes(t, read(t, route+policy(`ancestors: [{conditions: [{type: Accepted, status: "False"}, `+invalid+`]}]`)),
 		map[string]string{"shop.example/s3": "BackendRefused", "shop.example/": "BackendRefused"})
 }

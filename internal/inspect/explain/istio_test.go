@@ -114,7 +114,7 @@ func TestIstiosDelegates(t *testing.T) {
 }
 
 func TestIstioRedirectsAndEndsTLSWhereItsPodsAre(t *testing.T) {
-	text := shop(t) + edited(t, istioGateway, `protocol: HTTP}, hosts: ["*.home.example"]`, `protocol: HTTP}, hosts: ["*.home.example"], tls: {httpsRedirect: true}`) +
+	text := shop(t) + edited(t, istioGateway, "protocol: HTTP},", "protocol: HTTP}, tls: {httpsRedirect: true},") +
 		onEdge("app", "app.home.example", "http: ["+when("", "web.shop.svc.cluster.local")+"]")
 	text = edited(t, text, "{host: web.shop.svc.cluster.local}", "{host: web.shop.svc.cluster.local, port: {number: 80}}")
 	wantOutcomes(t, read(t, text), map[string]string{"app.home.example": "web", "http://app.home.example/a": "https://app.home.example/a"})
