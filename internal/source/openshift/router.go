@@ -24,7 +24,9 @@ const (
 func entryPoint(t source.Topology, answer Answer) *source.EntryPoint {
 	ref := object.Ref{Kind: routerKind, Namespace: routerNamespace + "-operator", Name: cmp.Or(answer.Router, "default")}
 	if answer.Router == "" { // Any shard may come to admit the Route, so the default one's Services say nothing of it.
-		return t.EntryPoint(ref, nil, func(entry *source.EntryPoint) { entry.Unseen, entry.BalancersUnseen = t.Absent(routeKind, ""), t.Absent(routeKind, "") })
+		return t.EntryPoint(ref, nil, func(entry *source.EntryPoint) {
+			entry.Unseen, entry.BalancersUnseen = t.Absent(routeKind, ""), t.Absent(routeKind, "")
+		})
 	}
 	balancers := slices.DeleteFunc(t.BalancersLabelled(routerLabel, ref.Name), func(one *source.Balancer) bool { return one.Service.Namespace != routerNamespace })
 	addresses := []string{answer.Target}
