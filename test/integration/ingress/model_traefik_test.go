@@ -70,6 +70,7 @@ func TestTraefiksModel(t *testing.T) {
 			})
 		}},
 		{"admission", unreadGuardsAreRefused},
+		{"review", holdReview},
 		{"no-operator", guardsNeedNoOperator},
 		{"global-sign-in", globalSignIn},
 	})
