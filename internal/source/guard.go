@@ -39,6 +39,8 @@ type Guard struct {
 	Reason  string          `json:"reason,omitempty"`
 	// Fix is set if it is not in force because of how its own object writes it. doctor then reports it.
 	Fix string `json:"-"`
+	// Misled is set if it judges another address than the client's, and says how to mend that.
+	Misled string `json:"-"`
 	// Unseen is the error behind a Reason, if there is one.
 	Unseen error `json:"-"`
 }

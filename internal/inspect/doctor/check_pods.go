@@ -152,12 +152,14 @@ func (h *lastHop) checkProtocol(controller routing.Controller, ingress *networki
 	called, fix := reviewer.Speaks(controller.Setup(), ingress, to.service, to.port)
 	if spoken, sign := routing.Spoken(to.service, to.port, to.pods); !routing.Understands(spoken, called) {
 		h.findWithFix(to.topic(), BackendProtocolDiffers, object.RefOf(object.Ingress, ingress), fix(spoken),
-			fmt.Sprintf("%s speaks %s to the port %s of the Service %s, which by %s takes %s", controller.Engine.Title, called, to.Port, pathOf(to.Service), sign, spoken))
+			fmt.Sprintf("%s speaks %s to the port %s of the Service %s, which by %s takes %s",
+				controller.Engine.Title, called, to.Port, pathOf(to.Service), sign, spoken))
 	}
 }
 
 func (h *lastHop) checkTargetPort(owner object.Ref, to target) {
-	unseen := cmp.Or(h.Unseen(object.Deployment, to.Service.Namespace), h.Unseen(object.DaemonSet, to.Service.Namespace), h.network.sets.errIn(to.Service.Namespace))
+	namespace := to.Service.Namespace
+	unseen := cmp.Or(h.Unseen(object.Deployment, namespace), h.Unseen(object.DaemonSet, namespace), h.network.sets.errIn(namespace))
 	if len(to.service.Spec.Selector) == 0 || !h.seesOptional(unseen, "list the workloads behind Services") || len(to.pods) == 0 {
 		return
 	}

@@ -33,14 +33,17 @@ func (r contender) beats(other contender) bool {
 	return cmp.Or(slices.Compare(r.Rank, other.Rank), other.order-r.order) > 0
 }
 
-// checkRanks finds the rules of a host that another takes every request from. Ingresses have no Rank, and are left to their engines.
+// checkRanks finds the rules of a host that another takes every request from. Ingresses are left to their engines.
 func (c *checker) checkRanks(name *topology.Name) {
 	var all []contender
 	best := map[contest]contender{}
 	for _, claim := range name.Claims {
+		if claim.Object.Kind == object.Ingress || claim.Refusal != "" || claim.EntryPoint == nil {
+			continue
+		}
 		for i := range claim.Rules {
 			rule := &claim.Rules[i]
-			if rule.Rank == nil || claim.Refusal != "" || claim.EntryPoint == nil || (rule.Type != source.Prefix && rule.Type != source.Exact) {
+			if rule.Rank == nil || (rule.Type != source.Prefix && rule.Type != source.Exact) {
 				continue
 			}
 			if claim.EntryPoint.Unseen != nil && len(claim.Listeners) == 0 { // The rules may be on different listeners.

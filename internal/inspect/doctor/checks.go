@@ -26,6 +26,7 @@ var checks = []*check{
 	&routesCheck,
 	&settingsCheck,
 	&rulesCheck,
+	&guardsCheck,
 	&podsCheck,
 	&certificatesCheck,
 	&nginxCheck,

@@ -22,7 +22,7 @@ type installedCase struct {
 }
 
 var (
-	installedCases = slices.Concat(nginxCases, traefikCases, routeCases, balancerCases, announcementCases, podCases)
+	installedCases = slices.Concat(nginxCases, traefikCases, routeCases, guardCases, balancerCases, announcementCases, podCases)
 
 	sound = with{
 		"CLASS": "k8s.io/ingress-nginx", "IMAGE": "registry.example/ingress-nginx/controller:v1.13.0", "HOSTNETWORK": "false",

@@ -10,6 +10,29 @@ const (
 	trustsProxy  = "--entryPoints.web.proxyProtocol.trustedIPs=10.0.0.0/8"
 )
 
+const (
+	allowList    = "N/whitelist-source-range: 192.0.2.0/24"
+	wrongAddress = "GuardSeesWrongAddress Ingress/docs/wiki: "
+	forwarded    = "use-forwarded-headers: 'true'"
+	cilium       = "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: cilium}, spec: {template: {spec: {containers: [{image: cilium/cilium}]}}}}"
+)
+
+var guardCases = []installedCase{
+	{with{"POLICY": "Cluster"}, ""},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": allowList}, wrongAddress + "the allow-list 192.0.2.0/24 is not in force, because it does not judge the client"},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": "N/denylist-source-range: 192.0.2.0/24"}, wrongAddress + "the deny-list"},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": "N/auth-url: 'http://a.example'"}, ""},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": "N/whitelist-source-range: '0.0.0.0/0,::/0'"}, ""},
+	{with{"POLICY": "Cluster", "SETTINGS": "whitelist-source-range: 192.0.2.0/24"}, "GuardSeesWrongAddress ConfigMap/net/front"},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": allowList, "MORE": cilium}, ""},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": allowList, "BALANCER": "AWS-proxy-protocol: '*'", "SETTINGS": proxyOn}, ""},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": allowList, "SETTINGS": forwarded + ", proxy-real-ip-cidr: 10.0.0.0/8"}, ""},
+	{with{"ANNOTATIONS": allowList, "BALANCER": nlb}, "the NLB connects from its own address"},
+	{with{"ANNOTATIONS": allowList, "BALANCER": nlb + "AWS-target-group-attributes: preserve_client_ip.enabled=true"}, ""},
+	{with{"ANNOTATIONS": allowList, "SETTINGS": forwarded}, "the controller takes the client's address from anyone's X-Forwarded-For"},
+	{with{"SETTINGS": forwarded}, ""},
+}
+
 var balancerCases = []installedCase{
 	{with{"BALANCER": nlb + "AWS-proxy-protocol: '*'", "SETTINGS": proxyOn}, ""},
 	{with{"BALANCER": nlb + "AWS-proxy-protocol: '*'"}, proxyDiffers + "by AWS-proxy-protocol the load balancer sends a PROXY header"},

@@ -58,7 +58,7 @@ var nginxCases = []installedCase{
 	{with{"ANNOTATIONS": "N/server-snippet: 'deny all;'", "SETTINGS": snippetsOn}, ""},
 	{with{"ANNOTATIONS": "N/server-snippet: 'deny all;'", "IMAGE": older}, ""},
 	{with{"ANNOTATIONS": "N/server-snippet: 'deny all;'", "IMAGE": "registry.example/ingress-nginx/controller:latest"}, ""},
-	{with{"ANNOTATIONS": "N/server-snippet: 'deny all;'", "SETTINGS": "allow-snippet-annotations: 'true'"}, rejected + "ingress-nginx drops the Ingress: the risk"},
+	{with{"ANNOTATIONS": "N/server-snippet: 'deny all;'", "SETTINGS": "allow-snippet-annotations: 'true'"}, rejected + "ingress-nginx drops the Ingress"},
 	{with{"ANNOTATIONS": "N/server-snippet: 'deny all;'", "SETTINGS": "annotations-risk-level: Critical"}, guardIgnored + "ingress-nginx leaves"},
 	{with{"ANNOTATIONS": "N/server-snippet: 'gzip off;'", "SETTINGS": "annotations-risk-level: Critical"}, ignored + "ingress-nginx leaves"},
 	{with{"ANNOTATIONS": "N/auth-url: 'http://a.example'", "SETTINGS": "annotations-risk-level: Medium"}, "the risk of auth-url is High"},

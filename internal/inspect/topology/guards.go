@@ -49,6 +49,14 @@ func weaken(guard *source.Guard, to routing.Support, format string, args ...any)
 	}
 }
 
+// mislead is weaken for a guard that is shown to judge another address than the client's.
+func mislead(guard *source.Guard, fix, format string, args ...any) {
+	if guard.InForce != routing.No {
+		weaken(guard, routing.No, format, args...)
+		guard.Fix = fix
+	}
+}
+
 // requestFor returns one for the host and the path. Without a path it looks for one that the model gives to the rule.
 func (c *Claim) requestFor(model traffic.Model, rule source.Rule, request traffic.Request) (_ traffic.Request, found bool) {
 	if request.Host = cmp.Or(request.Host, c.Host, "*.invalid"); dnsname.IsWildcard(request.Host) {
@@ -93,6 +101,8 @@ func (c *Claim) modelled(rule source.Rule, host, path string) (all []source.Guar
 				weaken(&all[i], routing.Unknown, "%w", one.doubt)
 			case at < 0:
 				weaken(&all[i], routing.No, "%s does not apply it", one.name)
+			case one.guards[at].Fix != "":
+				mislead(&all[i], one.guards[at].Fix, "%s", one.guards[at].Reason)
 			case one.guards[at].InForce != routing.Yes:
 				weaken(&all[i], one.guards[at].InForce, "%s", one.guards[at].Reason)
 			}
@@ -125,8 +135,8 @@ func (c *Claim) viewsOf(one *server, rule source.Rule, host, path string) (views
 		}
 		seen := view{name: fmt.Sprintf("over %s, %s", scheme, one.workload.Ref), doubt: one.doubt, guards: one.guards(p, c.ingress, path == "")}
 		for i := range seen.guards {
-			if guard := &seen.guards[i]; guard.JudgesAddress() && one.doubt == nil && len(p.doubts) == 0 && believesAnyone(one) {
-				weaken(guard, routing.No, "the controller takes the client's address from anyone's X-Forwarded-For")
+			if guard := &seen.guards[i]; guard.JudgesAddress() && one.doubt == nil && len(p.doubts) == 0 {
+				judgeTrust(one, guard)
 			}
 		}
 		if len(p.doubts) > 0 {
@@ -137,10 +147,16 @@ func (c *Claim) viewsOf(one *server, rule source.Rule, host, path string) (views
 	return views
 }
 
-// believesAnyone reports whether a client can choose its address by a header. A PROXY header would come first.
-func believesAnyone(one *server) bool {
-	return slices.ContainsFunc(one.model().TrustedProxies(), func(network netip.Prefix) bool { return network.Bits() == 0 }) &&
-		slices.ContainsFunc(one.workload.Listeners, func(listener engine.Listener) bool { return listener.Default && !listener.ProxyProtocol })
+// judgeTrust weakens a guard if a client can choose its address by a header. Only later releases of ingress-nginx put that before a PROXY header.
+func judgeTrust(one *server, guard *source.Guard) {
+	const reason = "the controller takes the client's address from anyone's X-Forwarded-For"
+	switch {
+	case !slices.ContainsFunc(one.model().TrustedProxies(), func(network netip.Prefix) bool { return network.Bits() == 0 }):
+	case slices.ContainsFunc(one.workload.Listeners, func(listener engine.Listener) bool { return listener.Default && !listener.ProxyProtocol }):
+		mislead(guard, "List only your proxies, in `proxy-real-ip-cidr` or an IngressController's `trustedProxies`, or trust no forwarded headers", reason)
+	default:
+		weaken(guard, routing.Unknown, "%s, and may put that before the PROXY header", reason)
+	}
 }
 
 // unreadLists returns the allow-lists in an Ingress's annotations, under any prefix, for where no model has shown one.
@@ -180,8 +196,11 @@ func (m *Model) judgePeers(claim *Claim, guard *source.Guard) {
 			case port.listener.ProxyProtocol && delivery.Proxy.On:
 			case port.listener.ProxyProtocol:
 				weaken(guard, routing.Unknown, "the controller believes a PROXY header, and %s is not known to send one", balancer.Service)
+			case delivery.Peer.ByNode && m.directReturn != "":
+				weaken(guard, routing.Unknown, "at %s, under externalTrafficPolicy Cluster, %s keeps the client's address only with direct server return",
+					balancer.Service, m.directReturn)
 			case delivery.Peer.Hidden && !trusts && !delivery.Proxy.On:
-				weaken(guard, routing.No, "it does not judge the client: at %s, %s", balancer.Service, delivery.Peer.Reason)
+				mislead(guard, delivery.Peer.Fix, "it does not judge the client: at %s, %s", balancer.Service, delivery.Peer.Reason)
 			case !delivery.Peer.Client:
 				weaken(guard, routing.Unknown, "it may not judge the client: at %s, %s", balancer.Service, delivery.Peer.Reason)
 			}

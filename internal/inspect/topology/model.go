@@ -53,6 +53,8 @@ type Model struct {
 	byAddress map[string]*source.EntryPoint
 	// partial says that the files ask for objects that they do not hold, which may claim any name.
 	partial bool
+	// directReturn is the platform.DirectReturn of any workload.
+	directReturn string
 	// direct holds each Balancer as an entry point of its own.
 	direct map[*source.Balancer]*source.EntryPoint
 	zones  map[object.Ref]*zone

@@ -19,6 +19,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
+	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -91,6 +92,7 @@ func (b *builder) addWorkloads() {
 	all := workloadsIn(b.input.Objects)
 	for _, workload := range all {
 		b.configure(workload)
+		b.model.directReturn = cmp.Or(b.model.directReturn, platform.DirectReturn(&workload.Pod.Spec))
 	}
 	for _, controller := range b.model.Classes.Controllers {
 		if !slices.ContainsFunc(all, func(workload *routing.Workload) bool { return workload.Managed == controller }) {

@@ -17,8 +17,8 @@ type Reviewer interface {
 	ReviewSettings(Setup) []Fault
 	// ReviewIngresses judges all that one installation serves.
 	ReviewIngresses(Setup, []*networkingv1.Ingress) []Fault
-	// Speaks returns the protocol in which it calls a backend, and a function that says how to change it.
-	Speaks(setup Setup, ingress *networkingv1.Ingress, service *corev1.Service, port corev1.ServicePort) (now Protocol, fix func(Protocol) string)
+	// Speaks returns the protocol in which it calls a backend.
+	Speaks(setup Setup, ingress *networkingv1.Ingress, service *corev1.Service, port corev1.ServicePort) (Protocol, Remedy)
 	// Listens says what one of its Listeners expects.
 	Listens(setup Setup, listener string) Expectation
 }
@@ -53,6 +53,9 @@ const (
 	// GRPC stands for HTTP/2 without TLS.
 	GRPC Protocol = "gRPC"
 )
+
+// Remedy says how to have an engine speak another protocol.
+type Remedy func(wanted Protocol) string
 
 // Effect is the kind of a Fault.
 type Effect int

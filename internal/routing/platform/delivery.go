@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 )
 
 // Delivery says how a Service hands the connections of one port to its pods.
@@ -30,6 +31,8 @@ type Switch struct {
 type Peer struct {
 	// Client and Hidden say that it is, or is not, the client's. If neither is set, it is not known.
 	Client, Hidden bool
+	// ByNode says that it is Hidden by kube-proxy, which DirectReturn may stand in for.
+	ByNode bool
 	// Reason is a clause that says why it is not known to be the client's. Fix says how to mend a Hidden one.
 	Reason, Fix string
 }
@@ -144,9 +147,19 @@ func (p Platform) nodePeer(service *corev1.Service) Peer {
 		return Peer{Reason: "under externalTrafficPolicy Cluster, Alibaba keeps the client's address only if it sends straight to pods"}
 	}
 	return Peer{
-		Hidden: true, Reason: "under externalTrafficPolicy Cluster, connections come from a node's address",
+		Hidden: true, ByNode: true, Reason: "under externalTrafficPolicy Cluster, connections come from a node's address",
 		Fix: "Set the Service's `externalTrafficPolicy` to Local",
 	}
+}
+
+// DirectReturn names the program in a pod that can pass connections between nodes with the client's address, or returns "".
+func DirectReturn(pod *corev1.PodSpec) string {
+	for _, container := range pod.Containers {
+		if repository, _ := podinfo.SplitImage(container.Image); repository == "cilium" || repository == "kube-router" {
+			return repository
+		}
+	}
+	return ""
 }
 
 // TargetsNodes reports whether the load balancer is known to send to the nodes that Kubernetes lists for it, and not straight to pods.

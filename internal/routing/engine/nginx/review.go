@@ -67,19 +67,8 @@ func (s installed) highestRisk() int {
 	return max(0, slices.IndexFunc(riskLevels, func(one string) bool { return strings.EqualFold(one, level) }))
 }
 
-// read returns the Ingress with the annotations that count, under the default prefix.
 func (s installed) read(ingress *networkingv1.Ingress) *Ingress {
-	if s.prefix() == Prefix {
-		return &Ingress{Ingress: ingress}
-	}
-	renamed := *ingress
-	renamed.Annotations = map[string]string{}
-	for key, value := range ingress.Annotations {
-		if name, counts := strings.CutPrefix(key, s.prefix()); counts {
-			renamed.Annotations[Prefix+name] = value
-		}
-	}
-	return &Ingress{Ingress: &renamed}
+	return &Ingress{Ingress: WithFlags(ingress, s.Flags)}
 }
 
 // review is that of one Ingress.

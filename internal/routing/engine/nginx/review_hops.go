@@ -10,7 +10,7 @@ import (
 )
 
 // Speaks goes by the annotation alone: ingress-nginx reads neither a port's name nor its appProtocol.
-func (Engine) Speaks(setup engine.Setup, written *networkingv1.Ingress, _ *corev1.Service, _ corev1.ServicePort) (engine.Protocol, func(engine.Protocol) string) {
+func (Engine) Speaks(setup engine.Setup, written *networkingv1.Ingress, _ *corev1.Service, _ corev1.ServicePort) (engine.Protocol, engine.Remedy) {
 	s := installed{setup}
 	ingress := s.read(written)
 	fix := func(wanted engine.Protocol) string {

@@ -161,7 +161,7 @@ func (r *review) paths() {
 }
 
 // Speaks goes by the Service's annotation, or else the port's number and name. The provider of Ingresses does not read appProtocol.
-func (Engine) Speaks(setup engine.Setup, ingress *networkingv1.Ingress, service *corev1.Service, port corev1.ServicePort) (engine.Protocol, func(engine.Protocol) string) {
+func (Engine) Speaks(setup engine.Setup, ingress *networkingv1.Ingress, service *corev1.Service, port corev1.ServicePort) (engine.Protocol, engine.Remedy) {
 	if setup.NginxAnnotations {
 		return nginx.Engine{}.Speaks(engine.Setup{NginxAnnotations: true}, ingress, service, port)
 	}
