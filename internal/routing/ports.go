@@ -51,6 +51,20 @@ func (w *Workload) Disagreements(service *corev1.Service, port corev1.ServicePor
 	return append(w.proxyProtocol(service, delivery.Proxy, w.Listeners[at], expected), w.tls(port, delivery.EndsTLS, expected)...), true
 }
 
+// TakesHTTPSForPlain returns the annotation by which a Service ends TLS, if the engine then cannot tell HTTPS from plain HTTP.
+func (w *Workload) TakesHTTPSForPlain(service *corev1.Service) (key string) {
+	reviewer := ReviewerOf(w.Engine)
+	for _, port := range service.Spec.Ports {
+		for _, listener := range w.Listeners {
+			ends, expected := platform.Deliver("", service, port).EndsTLS, reviewer.Listens(w.Setup(), listener.Name)
+			if ends.On && port.Port == 443 && listener.Port == w.Target(port) && expected.Plain && !expected.SeesScheme {
+				return ends.Key
+			}
+		}
+	}
+	return ""
+}
+
 // missing leaves alone a port that a container declares or a setting names, as for a server in a snippet.
 func (w *Workload) missing(port corev1.ServicePort, target int32) []Disagreement {
 	declared := slices.ContainsFunc(w.Ports(), func(one corev1.ContainerPort) bool { return one.ContainerPort == target })

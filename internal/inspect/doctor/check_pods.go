@@ -103,10 +103,15 @@ func (c *checker) checkPods() {
 	}
 	for _, name := range c.model.Names {
 		for _, claim := range name.Claims {
+			controller := controllers[claim.Object]
+			reviewed := controller != nil && !controller.Guessed && routing.ReviewerOf(controller.Engine) != nil
+			if reviewed {
+				h.checkExternalNames(controller.Controller, claim)
+			}
 			for _, to := range h.targetsOf(claim) {
 				h.checkTargetPort(claim.Object, to)
 				h.checkNetworkPolicies(claim, to)
-				if controller := controllers[claim.Object]; controller != nil && !controller.Guessed {
+				if reviewed {
 					h.checkProtocol(controller.Controller, ingresses[claim.Object], to)
 				}
 			}
@@ -144,12 +149,20 @@ func (h *lastHop) podsOf(service *corev1.Service) []*routing.Workload {
 	return pods
 }
 
-func (h *lastHop) checkProtocol(controller routing.Controller, ingress *networkingv1.Ingress, to target) {
-	reviewer := routing.ReviewerOf(controller.Engine)
-	if reviewer == nil {
-		return
+func (h *lastHop) checkExternalNames(controller routing.Controller, claim *topology.Claim) {
+	obstacle := routing.ReviewerOf(controller.Engine).ExternalNames(controller.Setup())
+	for _, rule := range claim.Rules {
+		for _, backend := range rule.Backends {
+			if backend.Presence == source.External && obstacle != "" {
+				h.findWithFix(target{Backend: backend}.topic(), BackendRefused, claim.Object, "Change that option, or use a Service with an EndpointSlice of your own",
+					fmt.Sprintf("%s does not follow the ExternalName Service %s %s", controller.Engine.Title, pathOf(backend.Service), obstacle))
+			}
+		}
 	}
-	called, fix := reviewer.Speaks(controller.Setup(), ingress, to.service, to.port)
+}
+
+func (h *lastHop) checkProtocol(controller routing.Controller, ingress *networkingv1.Ingress, to target) {
+	called, fix := routing.ReviewerOf(controller.Engine).Speaks(controller.Setup(), ingress, to.service, to.port)
 	if spoken, sign := routing.Spoken(to.service, to.port, to.pods); !routing.Understands(spoken, called) {
 		h.findWithFix(to.topic(), BackendProtocolDiffers, object.RefOf(object.Ingress, ingress), fix(spoken),
 			fmt.Sprintf("%s speaks %s to the port %s of the Service %s, which by %s takes %s",

@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -10,6 +12,8 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -17,6 +21,7 @@ import (
 const (
 	ProxyProtocolDiffers  Code = "ProxyProtocolDiffers"
 	TLSPortDiffers        Code = "TLSPortDiffers"
+	RedirectLoop          Code = "RedirectLoop"
 	ControllerPortMissing Code = "ControllerPortMissing"
 )
 
@@ -36,6 +41,11 @@ var portsCheck = check{
 			Fix:   "Correct the `targetPort` of the Service's port",
 		},
 		{
+			Code: RedirectLoop, Severity: reconcile.SeverityError, Step: topology.StepRule,
+			Cause: "A load balancer ends TLS without saying so, and the controller redirects every request to HTTPS again",
+			Fix:   "Switch `ssl-redirect` and `force-ssl-redirect` off, and redirect on a port of its own; or let the controller end TLS",
+		},
+		{
 			Code: ControllerPortMissing, Severity: reconcile.SeverityError, Step: topology.StepLoadBalancer,
 			Cause: "The port 80 or 443 of a controller's Service leads to a port on which the controller does not listen",
 			Fix:   "Correct the `targetPort` of the Service's port",
@@ -48,6 +58,7 @@ var codesByDisagreement = map[routing.Subject]Code{
 }
 
 func (c *checker) checkPorts() {
+	c.checkRedirects()
 	sharing := map[*corev1.Service]int{}
 	for _, workload := range c.model.Classes.Workloads {
 		for _, service := range workload.Services {
@@ -87,6 +98,30 @@ func (c *checker) checkServicePorts(workload *routing.Workload, service *corev1.
 		} else {
 			for _, number := range numbers {
 				c.findWithFix(Topic{Port: number}, code, ref, one.Fix, "on the port "+number+", "+one.Cause)
+			}
+		}
+	}
+}
+
+// checkRedirects asks the engine's model what becomes of a request that arrives as plain HTTP.
+func (c *checker) checkRedirects() {
+	offloaded := map[*source.EntryPoint]string{}
+	for _, entry := range c.model.EntryPoints {
+		if len(entry.Workloads) == 1 && len(entry.Balancers) > 0 && entry.Managed == nil {
+			offloaded[entry] = entry.Workloads[0].TakesHTTPSForPlain(entry.Balancers[0].Full)
+		}
+	}
+	for _, name := range c.model.Names {
+		for _, claim := range name.Claims {
+			key := offloaded[claim.EntryPoint]
+			if key == "" || len(claim.Rules) == 0 {
+				continue
+			}
+			request := traffic.Request{Host: name.Host, Path: cmp.Or(traffic.LiteralStart(claim.Rules[0].Path), "/")}
+			outcome, known := claim.Reached(request)
+			if known && outcome.Result == traffic.Redirected && strings.HasSuffix(outcome.Cause, nginx.SSLRedirect) && claim.Gives(outcome, claim.Rules[0]) {
+				c.find(RedirectLoop, claim.Object, "by %s the load balancer ends TLS, so the controller sees plain HTTP, and by %s redirects %s to itself",
+					key, traffic.ShortCause(outcome.Cause), name.Host)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ const (
 	tlsDiffers   = "TLSPortDiffers Service/net/front: on the port "
 	proxyOn      = "use-proxy-protocol: 'true'"
 	nlb          = "AWS-type: external, AWS-nlb-target-type: ip, "
+	offloads     = nlb + "AWS-ssl-cert: arn, AWS-ssl-ports: https"
 	trustsProxy  = "--entryPoints.web.proxyProtocol.trustedIPs=10.0.0.0/8"
 )
 
@@ -45,10 +46,13 @@ var balancerCases = []installedCase{
 	{with{"BALANCER": nlb + "AWS-proxy-protocol: '*'", "FLAGS": trustsProxy}.onTraefik(), proxyDiffers + "on the port 443, by"},
 	{with{"BALANCER": nlb, "FLAGS": trustsProxy}.onTraefik(), ""},
 
-	{with{"BALANCER": nlb + "AWS-ssl-cert: arn, AWS-ssl-ports: https"}, tlsDiffers + "443, by AWS-ssl-cert the load balancer ends TLS"},
-	{with{"BALANCER": nlb + "AWS-ssl-cert: arn, AWS-ssl-ports: https"}.onTraefik(), tlsDiffers + "443"},
-	{with{"BALANCER": nlb + "AWS-ssl-cert: arn, AWS-ssl-ports: https", "HTTPS": "http"}, ""},
+	{with{"BALANCER": offloads}, tlsDiffers + "443, by AWS-ssl-cert the load balancer ends TLS"},
+	{with{"BALANCER": offloads}.onTraefik(), tlsDiffers + "443"},
+	{with{"BALANCER": offloads, "HTTPS": "http"}, ""},
 	{with{"BALANCER": nlb + "AWS-ssl-cert: arn, AWS-ssl-ports: https, AWS-backend-protocol: ssl"}, ""},
+	{with{"BALANCER": offloads, "HTTPS": "http", "ANNOTATIONS": "N/force-ssl-redirect: 'true'"}, "RedirectLoop Ingress/docs/wiki: by AWS-ssl-cert"},
+	{with{"BALANCER": offloads, "HTTPS": "http", "TLS": certificate + "]}"}, "by ssl-redirect redirects wiki.home.example to itself"},
+	{with{"BALANCER": offloads, "HTTPS": "http", "TLS": certificate + "]}", "SETTINGS": forwarded}, ""},
 	{with{"BALANCER": nlb, "HTTPS": "http"}, tlsDiffers + "443, TLS goes to the plain HTTP port"},
 	{with{"HTTP": "https"}, tlsDiffers + "80, plain HTTP goes to the TLS port"},
 	{with{"HTTPS": "443"}, "ControllerPortMissing Service/net/front: on the port 443, the Service leads to the port 443"},
@@ -114,6 +118,7 @@ const (
 	blockedIn       = "NetworkPolicyBlocks Ingress/docs/wiki: the NetworkPolicy docs/closed isolates"
 	blockedOut      = "NetworkPolicyBlocks Ingress/docs/wiki: the NetworkPolicy net/closed limits the controller's egress"
 	fromEdge        = "ingress: [{from: [{namespaceSelector: {matchLabels: {role: edge}}}]"
+	external        = "type: ExternalName, externalName: nas.home.example"
 	tlsPort         = "port: 80, targetPort: 3000, appProtocol: https"
 )
 
@@ -135,6 +140,10 @@ var podCases = []installedCase{
 	{with{"CONTAINER": "readinessProbe: {httpGet: {port: web, scheme: HTTPS}}"}, "by the probes of Deployment/docs/wiki takes HTTPS"},
 	{with{"CONTAINER": "readinessProbe: {httpGet: {port: web}}", "ANNOTATIONS": "N/backend-protocol: HTTPS"}, "takes plain HTTP"},
 	{with{"CONTAINER": "readinessProbe: {httpGet: {port: 9090, scheme: HTTPS}}"}, ""},
+
+	{with{"EXTERNAL": external}, ""},
+	{with{"EXTERNAL": external}.onTraefik(), "BackendRefused Ingress/docs/wiki: Traefik does not follow the ExternalName Service docs/wiki without"},
+	{with{"EXTERNAL": external, "FLAGS": "--providers.kubernetesIngress.allowExternalNameServices"}.onTraefik(), ""},
 
 	{with{"PORT": "port: 80, targetPort: web"}, ""},
 	{with{"PORT": "port: 80, targetPort: http", "READY": "false", "KIND": "StatefulSet"}, "TargetPortMissing Ingress/docs/wiki: the Service docs/wiki leads to"},

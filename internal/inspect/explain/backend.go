@@ -58,6 +58,7 @@ func (b *branch) judgeBackend(service, endpoints *Link, owner object.Ref, backen
 	findings := b.index.OnBackend(owner, backend)
 	switch backend.Presence {
 	case source.External:
+		service.judge(findings...)
 		service.say(Skipped, "%s stands for %s, which is not checked", backend.Service, backend.ExternalName)
 		if option := b.Engine.ExternalNameOption; option != "" && owner.Kind == object.Ingress { // Its own TCP and UDP ports need no option.
 			service.say(Skipped, "%s follows an ExternalName only if it has %s", b.Engine.Title, option)

@@ -19,6 +19,8 @@ type Reviewer interface {
 	ReviewIngresses(Setup, []*networkingv1.Ingress) []Fault
 	// Speaks returns the protocol in which it calls a backend.
 	Speaks(setup Setup, ingress *networkingv1.Ingress, service *corev1.Service, port corev1.ServicePort) (Protocol, Remedy)
+	// ExternalNames returns the flag that keeps it from following an ExternalName Service, in words, or "".
+	ExternalNames(Setup) (obstacle string)
 	// Listens says what one of its Listeners expects.
 	Listens(setup Setup, listener string) Expectation
 }
@@ -39,6 +41,8 @@ type Setup struct {
 // Expectation is what a port demands of a connection.
 type Expectation struct {
 	TLS, Plain, ProxyHeader bool
+	// SeesScheme says that it may learn from a header that the client used HTTPS.
+	SeesScheme bool
 	// ProxyOption is what switches the PROXY protocol on, in words. ProxyValue is how that is set.
 	ProxyOption, ProxyValue string
 }

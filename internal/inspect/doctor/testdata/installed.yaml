@@ -61,7 +61,7 @@ status: {loadBalancer: {ingress: [{ip: <ADDRESS>}]}}
 apiVersion: v1
 kind: Service
 metadata: {name: wiki, namespace: docs, annotations: {<SERVICE>}}
-spec: {selector: {app: wiki}, ports: [{name: main, <PORT>}]}
+spec: {selector: {app: wiki}, ports: [{name: main, <PORT>}], <EXTERNAL>}
 ---
 apiVersion: discovery.k8s.io/v1
 kind: EndpointSlice

@@ -29,9 +29,17 @@ func (Engine) Speaks(setup engine.Setup, written *networkingv1.Ingress, _ *corev
 	}[strings.ToUpper(ingress.Get("backend-protocol"))], fix
 }
 
+func (Engine) ExternalNames(setup engine.Setup) string {
+	if IsOn(setup.Flags["disable-svc-external-name"]) {
+		return "with --disable-svc-external-name"
+	}
+	return ""
+}
+
 func (Engine) Listens(setup engine.Setup, listener string) engine.Expectation {
 	return engine.Expectation{
 		TLS: listener == engine.HTTPS, Plain: listener == engine.HTTP, ProxyHeader: IsOn(setup.Settings[KeyProxyProtocol]),
+		SeesScheme:  IsOn(setup.Settings[KeyProxyProtocol]) || IsOn(setup.Settings[KeyForwardedHeaders]),
 		ProxyOption: "the setting `" + KeyProxyProtocol + ": \"true\"`", ProxyValue: setup.Settings[KeyProxyProtocol],
 	}
 }

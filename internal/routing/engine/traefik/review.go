@@ -178,11 +178,20 @@ func (Engine) Speaks(setup engine.Setup, ingress *networkingv1.Ingress, service 
 	return engine.PlainHTTP, fix
 }
 
+func (Engine) ExternalNames(setup engine.Setup) string {
+	const option = ingressProvider + ".allowexternalnameservices"
+	if setup.Known && !setup.NginxAnnotations && !nginx.IsOn(setup.Flags[option]) {
+		return "without the option " + option
+	}
+	return ""
+}
+
 // Listens demands no PROXY header, which Traefik takes and does without. An entry point takes TLS wherever a router asks for it.
 func (Engine) Listens(setup engine.Setup, listener string) engine.Expectation {
 	entry := "entrypoints." + listener
 	return engine.Expectation{
 		TLS:         IsEnabled(setup.Flags, entry+".http.tls"),
+		SeesScheme:  true,
 		ProxyOption: "the option `proxyProtocol.trustedIPs` on each such entry point", ProxyValue: setup.Flags[entry+".proxyprotocol.insecure"],
 	}
 }
