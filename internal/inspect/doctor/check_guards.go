@@ -29,31 +29,58 @@ var guardsCheck = check{
 	}},
 }
 
-// checkGuards asks the engines' models only where a list is written, and only about a few rules for a list in a controller's settings.
+const (
+	// samples is how many rules stand for an Ingress's list, and how many Ingresses for a list in a controller's settings.
+	samples = 8
+	// A model takes time for each path of a host: with each request, and with each path when it is built.
+	questionsPerHost, mostPathsPerHost = 32, 2000
+)
+
+// checkGuards asks the engines' models only where a list is written.
 func (c *checker) checkGuards() {
-	const samples = 8
-	listing := map[object.Ref]bool{}
+	listing, sampled := map[object.Ref]bool{}, map[*source.EntryPoint]int{}
 	for _, ingress := range listed[*networkingv1.Ingress](c.Snapshot, object.Ingress) {
 		listing[object.RefOf(object.Ingress, ingress)] = namesRanges(ingress.Annotations)
 	}
-	sampled := map[*source.EntryPoint]int{}
+	hasList := func(claim *topology.Claim) bool {
+		inherits := !listing[claim.Object] && sampled[claim.EntryPoint] < samples &&
+			slices.ContainsFunc(claim.EntryPoint.Workloads, func(one *routing.Workload) bool { return namesRanges(one.Settings) })
+		if inherits {
+			sampled[claim.EntryPoint]++
+		}
+		return inherits || listing[claim.Object]
+	}
+	crowded := c.crowded()
 	for _, name := range c.model.Names {
+		questions := 0
 		for _, claim := range name.Claims {
-			if claim.EntryPoint == nil {
-				continue
-			}
-			inherits := sampled[claim.EntryPoint] < samples && !listing[claim.Object] &&
-				slices.ContainsFunc(claim.EntryPoint.Workloads, func(one *routing.Workload) bool { return namesRanges(one.Settings) })
-			if inherits {
-				sampled[claim.EntryPoint]++
-			}
+			annotated, modelled := claim.EntryPoint != nil && hasList(claim), claim.Object.Kind == object.Ingress
 			for i, rule := range claim.Rules {
-				if ((listing[claim.Object] || inherits) && i < samples) || slices.ContainsFunc(rule.Guards, source.Guard.JudgesAddress) {
+				switch {
+				case (!annotated || i >= samples) && !slices.ContainsFunc(rule.Guards, source.Guard.JudgesAddress):
+				case modelled && (questions >= questionsPerHost || crowded[claim.EntryPoint.Controller]):
+					c.skip("a host has too many paths to judge the allow-list of each")
+				default:
+					questions++
 					c.checkGuardsOf(claim, rule)
 				}
 			}
 		}
 	}
+}
+
+// crowded returns the controllers whose model is too costly to build.
+func (c *checker) crowded() map[object.Ref]bool {
+	found := map[object.Ref]bool{}
+	for _, name := range c.model.Names {
+		paths := 0
+		for _, claim := range name.Claims {
+			if paths += len(claim.Rules); paths > mostPathsPerHost && claim.EntryPoint != nil {
+				found[claim.EntryPoint.Controller] = true
+			}
+		}
+	}
+	return found
 }
 
 func namesRanges(settings map[string]string) bool {
@@ -66,6 +93,7 @@ func namesRanges(settings map[string]string) bool {
 }
 
 func (c *checker) checkGuardsOf(claim *topology.Claim, rule source.Rule) {
+	c.seesOptional(claim.EntryPoint.WorkloadsUnseen, "list Deployments and DaemonSets")
 	for _, guard := range c.model.Guards(claim, rule, "", "") {
 		owner := claim.Object
 		for _, workload := range claim.EntryPoint.Workloads {

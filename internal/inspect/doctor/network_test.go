@@ -18,6 +18,13 @@ const (
 	cilium       = "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: cilium}, spec: {template: {spec: {containers: [{image: cilium/cilium}]}}}}"
 )
 
+const usesOffice = "T/router.middlewares: docs-office@kubernetescrd"
+
+func office(strategy string) string {
+	return "{apiVersion: traefik.io/v1alpha1, kind: Middleware, metadata: {name: office, namespace: docs}, " +
+		"spec: {ipAllowList: {sourceRange: [192.0.2.0/24], ipStrategy: {" + strategy + "}}}}"
+}
+
 var guardCases = []installedCase{
 	{with{"POLICY": "Cluster"}, ""},
 	{with{"POLICY": "Cluster", "ANNOTATIONS": allowList}, wrongAddress + "the allow-list 192.0.2.0/24 is not in force, because it does not judge the client"},
@@ -32,6 +39,12 @@ var guardCases = []installedCase{
 	{with{"ANNOTATIONS": allowList, "BALANCER": nlb + "AWS-target-group-attributes: preserve_client_ip.enabled=true"}, ""},
 	{with{"ANNOTATIONS": allowList, "SETTINGS": forwarded}, "the controller takes the client's address from anyone's X-Forwarded-For"},
 	{with{"SETTINGS": forwarded}, ""},
+	{with{"ANNOTATIONS": usesOffice, "MORE": office("")}.onTraefik(), ""},
+	{with{"ANNOTATIONS": usesOffice, "MORE": office(""), "POLICY": "Cluster"}.onTraefik(), wrongAddress + "the allow-list 192.0.2.0/24"},
+	{
+		with{"ANNOTATIONS": usesOffice + ", T/router.entrypoints: web", "MORE": office("depth: 1"), "FLAGS": "--entryPoints.web.forwardedHeaders.insecure"}.onTraefik(),
+		"which the entry point web takes from anyone",
+	},
 }
 
 var balancerCases = []installedCase{
