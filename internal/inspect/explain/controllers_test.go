@@ -109,7 +109,7 @@ func TestWhatControllersDo(t *testing.T) {
 		{
 			"Traefik's ExternalName", cart,
 			[][]string{{"spec: {selector: {app: web},", "spec: {type: ExternalName, externalName: web.example,"}},
-			"service skipped", "allowExternalNameServices",
+			"service BackendRefused", "allowExternalNameServices",
 		},
 		{"Traefik's ImplementationSpecific", blog + "/apple", [][]string{blogPath("/app", "ImplementationSpecific", "web"), traefik}, "rule unknown", "strictPrefix"},
 		{"Traefik by nginx's rules", "http://shop.home.example/x", [][]string{{
@@ -120,6 +120,16 @@ func TestWhatControllersDo(t *testing.T) {
 		{"cloud's glob", blog + "/x", [][]string{blogPath("/*", "ImplementationSpecific", "web"), servedBy("ingress.k8s.aws/alb")}, "", "/*"},
 		{"another controller's pattern", blog + "/posts/1", [][]string{servedBy("cilium.io/ingress-controller")}, "rule unknown", "its own way"},
 
+		{
+			"plain HTTP to an HTTPS backend", cart,
+			[][]string{{"{app: web}, ports: [{name: http, port: 80}]", "{app: web}, ports: [{name: http, port: 80, appProtocol: https}]"}},
+			"service BackendProtocolDiffers", "service.serversscheme: https",
+		},
+		{
+			"NetworkPolicy", cart,
+			[][]string{{"", "---\n{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed, namespace: shop}, spec: {}}\n---\n"}},
+			"endpoints NetworkPolicyBlocks", "shop/closed isolates",
+		},
 		{"HTTP to the port of HTTPS", "http://shop.home.example:443", nil, "load-balancer PortClosed", "not for http"},
 		{"listener on another port", "https://pay.home.example:8443", [][]string{{
 			"listeners: [", "listeners: [{name: admin, protocol: HTTPS, port: 8443, hostname: admin.home.example}, ",

@@ -76,7 +76,7 @@ func TestTraefiksRules(t *testing.T) {
 		{"v2 by image", "https://rejected.example", []string{"v3.7.1", "v2.11.2"}, explain.Fine, "Service/apps/site"},
 		{"wildcard before v3.7", "https://a1.wild.example", []string{"v3.7.1", "v3.5.0"}, explain.Broken, "only from v3.7 on"},
 		{"no API", "https://dashboard.example/api/version", []string{"--api.dashboard", "--ping"}, explain.Broken, "lacks --api"},
-		{"forged header", "https://deep.example", option("--entryPoints.websecure.forwardedHeaders.insecure"), explain.Fine, "is not in force"},
+		{"forged header", "https://deep.example", option("--entryPoints.websecure.forwardedHeaders.insecure"), explain.Broken, "is not in force"},
 		{"trusted proxy", "https://deep.example", option("--entryPoints.websecure.forwardedHeaders.trustedIPs=10.1.0.0/16"), explain.Skipped, "sent from 10.1"},
 		{"file provider", "https://guarded.example", []string{"middlewares: [{name: lan}]},", "middlewares: [{name: lan@file}]},"}, explain.Skipped, "lan@file"},
 		{"tie", "https://only-tls.example", []string{"Host(`private.example`)", "Host(`only-tls.example`)", "[private, old]", "[websecure]",
