@@ -101,8 +101,8 @@ func (c *checker) checkGuardsOf(claim *topology.Claim, rule source.Rule) {
 				owner = SettingsOf(workload)
 			}
 		}
-		if guard.Fix != "" {
-			c.findWithFix(Topic{}, GuardSeesWrongAddress, owner, guard.Fix, "the "+guard.String()+" is not in force, because "+guard.Reason)
+		if guard.Misled != "" {
+			c.findWithFix(Topic{}, GuardSeesWrongAddress, owner, guard.Misled, "the "+guard.String()+" is not in force, because "+guard.Reason)
 		}
 	}
 }

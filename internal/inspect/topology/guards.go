@@ -53,7 +53,7 @@ func weaken(guard *source.Guard, to routing.Support, format string, args ...any)
 func mislead(guard *source.Guard, fix, format string, args ...any) {
 	if guard.InForce != routing.No {
 		weaken(guard, routing.No, format, args...)
-		guard.Fix = fix
+		guard.Misled = fix
 	}
 }
 
@@ -101,8 +101,8 @@ func (c *Claim) modelled(rule source.Rule, host, path string) (all []source.Guar
 				weaken(&all[i], routing.Unknown, "%w", one.doubt)
 			case at < 0:
 				weaken(&all[i], routing.No, "%s does not apply it", one.name)
-			case one.guards[at].Fix != "":
-				mislead(&all[i], one.guards[at].Fix, "%s", one.guards[at].Reason)
+			case one.guards[at].Misled != "":
+				mislead(&all[i], one.guards[at].Misled, "%s", one.guards[at].Reason)
 			case one.guards[at].InForce != routing.Yes:
 				weaken(&all[i], one.guards[at].InForce, "%s", one.guards[at].Reason)
 			}

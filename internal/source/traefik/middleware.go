@@ -230,7 +230,7 @@ func (r *router) judgeForwarded(guard *source.Guard) {
 	case r.in.unseen != nil:
 	case anyone:
 		guard.InForce, guard.Reason = routing.No, "its ipStrategy judges X-Forwarded-For, which the entry point "+r.at.Name+" takes from anyone"
-		guard.Fix = "List only your proxies in the entry point's `forwardedHeaders.trustedIPs`, or remove `ipStrategy`"
+		guard.Misled = "List only your proxies in the entry point's `forwardedHeaders.trustedIPs`, or remove `ipStrategy`"
 	case len(peers) > 0:
 		guard.InForce, guard.Reason = routing.Unknown, "its ipStrategy judges the X-Forwarded-For that is sent from "+strings.Join(peers, ", ")
 	default:
