@@ -150,7 +150,8 @@ func (r *renderer) listCharts(into *part, folders []string) {
 		name, shown := filepath.Base(folder), r.shown(folder)
 		into.releases = append(into.releases, release{owner: name, name: name, Unread: manifest.Unread{
 			What: "the chart " + name, File: filepath.Join(shown, chartFile), Line: 1, Cause: chartCause,
-			Supply: "helm template " + manifest.Quote(name) + " " + manifest.Quote(shown) + " --dependency-update", Hosts: inferHosts(name, r.valuesIn(folder, "values.yaml")),
+			Supply: "helm template " + manifest.Quote(name) + " " + manifest.Quote(shown) + " --dependency-update",
+			Hosts:  inferHosts(name, r.valuesIn(folder, "values.yaml")),
 		}})
 	}
 }

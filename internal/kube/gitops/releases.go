@@ -3,7 +3,6 @@ package gitops
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
@@ -32,9 +31,6 @@ func newRelease(owner manifest.Object, namespace, cause, command string, argumen
 
 // releaseOf returns the name of the release that has made an object, as Helm, Flux and Argo CD note it.
 func releaseOf(one manifest.Object) string {
-	if !slices.ContainsFunc([]string{"elm", "fluxcd.io/name", "argocd.argoproj.io/"}, func(mark string) bool { return strings.Contains(string(one.JSON), mark) }) {
-		return ""
-	}
 	written := decode[metadata](one).Metadata
 	labels := written.Labels
 	application, _, _ := strings.Cut(written.Annotations["argocd.argoproj.io/tracking-id"], ":")

@@ -60,7 +60,7 @@ func TestFiles(t *testing.T) {
 	doctor(t, "", "-f", healthy).Want(t, 0, "skipped (certificates)", "No findings.")
 	doctor(t, "", "-f", "../../../examples/ingress").Want(t, 0)
 	doctor(t, hijackYAML, "-f", "-", "--policy", noIPs).Want(t, 2, "error PolicyViolated  Service/default/hijack", `\x1b[2J`, "Errors: 1. Warnings: 1.")
-	doctor(t, hijackYAML+"\n---\nkind: [", "-f", "-").Want(t, 1, "ExternalIPsUsed", "not checked", "Not everything was checked.")
+	doctor(t, hijackYAML+"\n---\nkind: [", "-f", "-").Want(t, 2, "ExternalIPsUsed", "ManifestBroken", "Not fully checked")
 }
 
 func TestBadInput(t *testing.T) {
