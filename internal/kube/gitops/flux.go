@@ -48,7 +48,7 @@ func (r *repository) fluxSource(file string, ref reference, name string) (source
 	if ref.Kind == "ExternalArtifact" {
 		ref, name = r.throughGenerator(file, ref, name)
 	}
-	found, _ := r.nearest(file, func(one manifest.Object) bool { return one.GVK.Kind == ref.Kind && one.Name == ref.Name })
+	found := r.nearest(file, func(one manifest.Object) bool { return one.GVK.Kind == ref.Kind && one.Name == ref.Name })
 	return cmp.Or(sourceKey(decode[struct{ Spec struct{ URL string } }](found).Spec.URL), ref.Kind+"/"+ref.Name), name
 }
 
@@ -68,7 +68,7 @@ type artifactGenerator struct {
 
 // throughGenerator follows an ArtifactGenerator that copies whole folders.
 func (r *repository) throughGenerator(file string, ref reference, name string) (reference, string) {
-	found, _ := r.nearest(file, func(one manifest.Object) bool {
+	found := r.nearest(file, func(one manifest.Object) bool {
 		return one.GVK.Kind == "ArtifactGenerator" && strings.Contains(string(one.JSON), fmt.Sprintf(`"name":%q`, ref.Name))
 	})
 	spec := decode[artifactGenerator](found).Spec

@@ -169,13 +169,13 @@ func sourceKey(address string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(address, "/"), ".git")
 }
 
-// nearest returns the source of a kind whose file is closest to the one that refers to it.
-func (r *repository) nearest(file string, matches func(manifest.Object) bool) (found manifest.Object, ok bool) {
+// nearest returns the source of a kind whose file is closest to the one that refers to it, or the zero Object.
+func (r *repository) nearest(file string, matches func(manifest.Object) bool) manifest.Object {
 	candidates := slices.DeleteFunc(slices.Clone(r.sources), func(one manifest.Object) bool { return !matches(one) })
 	for folder := range upwards(folderOf(file)) {
 		if i := slices.IndexFunc(candidates, func(one manifest.Object) bool { return manifest.Within(folderOf(one.File), folder) }); i >= 0 {
-			return candidates[i], true
+			return candidates[i]
 		}
 	}
-	return found, false
+	return manifest.Object{}
 }

@@ -40,7 +40,8 @@ func isTemplate(text string, set Set) bool {
 // What a crash or a cut leaves of a manifest is not.
 func isForeign(text string, set Set) bool {
 	start := strings.TrimLeft(text[len(preamble.FindString(text)):], "-{[\" \r\n")
-	cut := strings.HasPrefix("apiVersion\"", strings.TrimSpace(start)) || strings.ContainsRune(text, 0)
+	firstKey := `apiVersion"`
+	cut := strings.HasPrefix(firstKey, strings.TrimSpace(start)) || strings.ContainsRune(text, 0)
 	unparsed := !slices.ContainsFunc(set.Errors, func(err error) bool { return errors.Is(err, errNoKind) })
 	return len(set.Objects) == 0 && unparsed && !cut && !typeKey.MatchString(text)
 }
