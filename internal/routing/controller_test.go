@@ -69,7 +69,6 @@ func TestControllerOf(t *testing.T) {
 				line(true, "not watched by", controller.NotWatchedBy.Name)
 			}
 			nginx := controller.NginxAnnotations(ingress)
-			line(nginx.AllowList != "", "allow-list", nginx.AllowList, "enforced:", nginx.AllowListEnforced)
 			line(len(nginx.Aliases) > 0, "aliases", nginx.Aliases)
 			line(nginx.Canary, "canary")
 			line(nginx.PassesTLS, "passes TLS")

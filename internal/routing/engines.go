@@ -6,7 +6,7 @@
 //	classes := routing.Classes{IngressClasses: ..., Controllers: ..., FromFiles: ...}
 //	controller := classes.ControllerOf(ingress)
 //	nginx := controller.NginxAnnotations(ingress)
-//	if nginx.AllowList != "" && nginx.AllowListEnforced == routing.Yes { ... }
+//	if nginx.PassesTLS { ... }
 package routing
 
 import (

@@ -15,12 +15,8 @@ const NginxPrefix = nginx.Prefix
 
 // NginxAnnotations is what ingress-nginx's annotations on one Ingress do under its controller.
 //
-// AllowList is always filled, and AllowListEnforced says what it is worth. The other fields are filled if the controller
-// acts on their annotations, or is likely to, or if the Ingress's class could not be seen.
+// A field is filled if the controller acts on its annotation, or is likely to, or if the Ingress's class could not be seen.
 type NginxAnnotations struct {
-	// AllowList holds the source ranges as they are written. Say "lets in only" of it only if AllowListEnforced is Yes.
-	AllowList         string
-	AllowListEnforced Support
 	// Aliases are the names that are served beside the hosts of the rules.
 	Aliases []Alias
 	// Canary says that the rules take only a share of another Ingress's requests.
@@ -54,9 +50,7 @@ func (c Controller) NginxAnnotations(ingress *networkingv1.Ingress) NginxAnnotat
 		}
 		return value
 	}
-	name, allowed := allowList(ingress)
 	return NginxAnnotations{
-		AllowList: allowed, AllowListEnforced: c.Honours(name),
 		Aliases:   aliases(ingress.Spec.Rules, get("server-alias"), nginx.IsOn(get("from-to-www-redirect"))),
 		Canary:    nginx.IsOn(get("canary")),
 		PassesTLS: nginx.IsOn(get("ssl-passthrough")),
@@ -78,15 +72,6 @@ func NginxAliases(ingress *networkingv1.Ingress) []Alias {
 
 func nginxValue(ingress *networkingv1.Ingress, name string) string {
 	return strings.TrimSpace(ingress.Annotations[NginxPrefix+name])
-}
-
-// allowList returns the annotation that holds the allow-list. As in ingress-nginx, the newer name wins.
-func allowList(ingress *networkingv1.Ingress) (name, value string) {
-	const newer, older = "allowlist-source-range", "whitelist-source-range"
-	if value := nginxValue(ingress, newer); value != "" {
-		return newer, value
-	}
-	return older, nginxValue(ingress, older)
 }
 
 func aliases(rules []networkingv1.IngressRule, serverAlias string, redirectWWW bool) (found []Alias) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
-	"github.com/portico-k8s/portico/internal/routing"
 )
 
 // Route is what one object does with the requests for one host.
@@ -42,9 +41,6 @@ type Route struct {
 	PassesTLS bool
 	// EndsTLS says that the controller ends TLS although the rules do not look into requests.
 	EndsTLS bool
-	// AllowList holds the source ranges that an annotation asks for. They keep nobody out unless AllowListEnforced is Yes.
-	AllowList         string
-	AllowListEnforced routing.Support
 
 	Rules        []Rule
 	Certificates []Certificate

@@ -34,8 +34,7 @@ func routes(one source.Inspected, t source.Topology) []source.Route {
 	b := routeBuilder{topology: t, full: full, nginx: controller.NginxAnnotations(full), routes: source.Routes{}}
 	b.common = source.Route{
 		OneLabelWildcard: true, Addresses: kept.Addresses, EntryPoint: entryPoint(t, controller, kept.Addresses),
-		TargetPorts: targetPorts(full, controller), Public: publicSetting(full, controller),
-		PassesTLS: b.nginx.PassesTLS, AllowList: b.nginx.AllowList, AllowListEnforced: b.nginx.AllowListEnforced,
+		TargetPorts: targetPorts(full, controller), Public: publicSetting(full, controller), PassesTLS: b.nginx.PassesTLS,
 	}
 	b.isALB = controller.Software() == albController || (controller.Software() == "" && controller.ClassName == "alb")
 	if b.traefik = traefik.ForIngress(t, full, controller); b.traefik != nil {
