@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -32,8 +33,8 @@ var guardsCheck = check{
 const (
 	// samples is how many rules stand for an Ingress's list, and how many Ingresses for a list in a controller's settings.
 	samples = 8
-	// A model takes time for each path of a host: with each request, and with each path when it is built.
-	questionsPerHost, mostPathsPerHost = 32, 2000
+	// With each request, a model takes time for each path of the host.
+	questionsPerHost = 32
 )
 
 // checkGuards asks the engines' models only where a list is written.
@@ -50,7 +51,6 @@ func (c *checker) checkGuards() {
 		}
 		return inherits || listing[claim.Object]
 	}
-	crowded := c.crowded()
 	for _, name := range c.model.Names {
 		questions := 0
 		for _, claim := range name.Claims {
@@ -58,7 +58,7 @@ func (c *checker) checkGuards() {
 			for i, rule := range claim.Rules {
 				switch {
 				case (!annotated || i >= samples) && !slices.ContainsFunc(rule.Guards, source.Guard.JudgesAddress):
-				case modelled && (questions >= questionsPerHost || crowded[claim.EntryPoint.Controller]):
+				case modelled && (questions >= questionsPerHost || claim.Crowded()):
 					c.skip("a host has too many paths to judge the allow-list of each")
 				default:
 					questions++
@@ -67,20 +67,6 @@ func (c *checker) checkGuards() {
 			}
 		}
 	}
-}
-
-// crowded returns the controllers whose model is too costly to build.
-func (c *checker) crowded() map[object.Ref]bool {
-	found := map[object.Ref]bool{}
-	for _, name := range c.model.Names {
-		paths := 0
-		for _, claim := range name.Claims {
-			if paths += len(claim.Rules); paths > mostPathsPerHost && claim.EntryPoint != nil {
-				found[claim.EntryPoint.Controller] = true
-			}
-		}
-	}
-	return found
 }
 
 func namesRanges(settings map[string]string) bool {
@@ -93,7 +79,11 @@ func namesRanges(settings map[string]string) bool {
 }
 
 func (c *checker) checkGuardsOf(claim *topology.Claim, rule source.Rule) {
-	c.seesOptional(claim.EntryPoint.WorkloadsUnseen, "list Deployments and DaemonSets")
+	if unseen := claim.EntryPoint.WorkloadsUnseen; errors.Is(unseen, topology.ErrUnknownController) {
+		c.skip(unseen.Error())
+	} else {
+		c.seesOptional(unseen, "list Deployments and DaemonSets")
+	}
 	for _, guard := range c.model.Guards(claim, rule, "", "") {
 		owner := claim.Object
 		for _, workload := range claim.EntryPoint.Workloads {
@@ -102,7 +92,14 @@ func (c *checker) checkGuardsOf(claim *topology.Claim, rule source.Rule) {
 			}
 		}
 		if guard.Misled != "" {
-			c.findWithFix(Topic{}, GuardSeesWrongAddress, owner, guard.Misled, "the "+guard.String()+" is not in force, because "+guard.Reason)
+			c.record(owner, OnMisledGuard(owner, guard))
 		}
 	}
+}
+
+// OnMisledGuard returns the finding on a guard that judges another address than the client's.
+func OnMisledGuard(owner object.Ref, guard source.Guard) Finding {
+	finding := NewFinding(GuardSeesWrongAddress, owner, "the %s is not in force, because %s", guard, guard.Reason)
+	finding.Fix = guard.Misled
+	return finding
 }

@@ -2,15 +2,20 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -45,6 +50,24 @@ func (s *Snapshot) configMap(ref object.Ref) (map[string]string, error) {
 		return nil, source.ErrNotInFiles
 	}
 	return nil, nil
+}
+
+// unfollowed returns a function that names a StatefulSet that runs an engine, or a chart of that name which was not rendered.
+func (s *Snapshot) unfollowed() func(engine.Traits) error {
+	found := map[v1alpha1.IngressEngine]error{}
+	for _, set := range s.network.sets.items {
+		if traits := routing.NewWorkload(set.Ref, set.Pod).Engine; traits.Name != "" {
+			found[traits.Name] = fmt.Errorf("%s runs %s and is not followed, so %w", set.Ref, traits.Title, topology.ErrUnknownController)
+		}
+	}
+	for _, one := range routing.Engines {
+		for _, unread := range s.read.unread {
+			if traits := one.Traits(); !unread.Elsewhere && strings.Contains(unread.What+" "+unread.Supply, strings.ToLower(traits.Title)) {
+				found[traits.Name] = fmt.Errorf("%s was not read, so %w", unread.What, source.ErrNotInFiles)
+			}
+		}
+	}
+	return func(traits engine.Traits) error { return found[traits.Name] }
 }
 
 func (s *Snapshot) objects() map[object.Kind][]source.Inspected {

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,7 +54,9 @@ func (b *branch) describeGuards(link *Link, one match) {
 		case guard.InForce == routing.No:
 			link.say(Fine, "%s has the %s, which is not in force: %s", one.Object, guard, guard.Reason)
 			// An IngressController may have accepted the loss, and a list with every address asks for nothing.
-			if link.State != Broken && one.Object.Kind == object.Ingress && b.Managed == nil && !platform.OpensToAll(guard.Values) {
+			if link.State != Broken && guard.Misled != "" {
+				link.judge(doctor.OnMisledGuard(one.Object, guard))
+			} else if link.State != Broken && one.Object.Kind == object.Ingress && b.Managed == nil && !platform.OpensToAll(guard.Values) {
 				link.judge(doctor.NewFinding(doctor.GuardIgnored, one.Object, "the %s is not in force: %s", guard, guard.Reason))
 			}
 		case guard.Unseen == nil || errors.Is(guard.Unseen, source.ErrNotInFiles) || errors.Is(guard.Unseen, topology.ErrUnknownController):
@@ -62,6 +65,43 @@ func (b *branch) describeGuards(link *Link, one match) {
 			link.sees(fmt.Sprintf("whether the %s of %s is in force", guard, one.Object), errors.New(guard.Reason))
 		}
 	}
+}
+
+// siblingsJudged bounds the questions about the other routes to one backend.
+const siblingsJudged = 100
+
+// describeSiblings names the other routes to a backend that are more open than the request's.
+func (b *branch) describeSiblings(link *Link, one match, backend source.Backend) {
+	siblings := b.model.Siblings(one.Claim, backend)
+	if len(siblings) == 0 || b.IsDirect() {
+		return
+	}
+	exposure := b.model.Verdict(one.Claim).Exposure
+	guards := slices.DeleteFunc(b.guards(one), func(guard source.Guard) bool { return guard.InForce != routing.Yes })
+	var wider []string
+	for _, other := range siblings[:min(len(siblings), siblingsJudged)] {
+		subject := fmt.Sprintf("%s for %s", other.Object, cmp.Or(other.Host, "any host"))
+		if theirs := b.model.Verdict(other).Exposure; theirs.Compare(exposure) < 0 {
+			wider = append(wider, fmt.Sprintf("%s (%s)", subject, theirs))
+		} else if at := slices.IndexFunc(guards, func(guard source.Guard) bool { return b.lacks(other, backend, guard) }); at >= 0 {
+			wider = append(wider, fmt.Sprintf("%s (without the %s)", subject, guards[at].Kind))
+		}
+	}
+	if len(wider) > 0 {
+		link.say(Fine, "its pods are also reached through %s", listed(wider))
+	} else if len(siblings) > siblingsJudged && (exposure != topology.Public || len(guards) > 0) {
+		link.say(Fine, "its pods are also reached through %d other routes, which the map shows", len(siblings))
+	}
+}
+
+// lacks reports whether a claim's first rule for a backend is not shown to have a guard.
+func (b *branch) lacks(claim *topology.Claim, backend source.Backend, guard source.Guard) bool {
+	at := slices.IndexFunc(claim.Rules, func(rule source.Rule) bool {
+		return slices.ContainsFunc(rule.Backends, func(to source.Backend) bool { return to.Service == backend.Service })
+	})
+	return !slices.ContainsFunc(b.model.Guards(claim, claim.Rules[at], "", ""), func(theirs source.Guard) bool {
+		return theirs.InForce == routing.Yes && theirs.String() == guard.String()
+	})
 }
 
 var effects = map[source.GuardKind]string{

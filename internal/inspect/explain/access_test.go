@@ -64,3 +64,16 @@ func TestWhoGetsInOnHostPorts(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherIngressToTheSamePodsIsNamed(t *testing.T) {
+	guarded := onNodes[strings.LastIndex(onNodes, "---"):]
+	for annotation, named := range map[string]bool{"whitelist-source-range": false, "limit-whitelist": true} {
+		other := edited(t, guarded, "name: app, namespace", "name: other, namespace", "app.example", "other.example", "whitelist-source-range", annotation)
+		got := follow(t, read(t, onNodes+other), "http://app.example")
+		for _, link := range got.Links {
+			if link.Step == topology.StepService && strings.Contains(fmt.Sprint(link.Facts), "Ingress/shop/other for other.example (without the allow-list)") != named {
+				t.Errorf("with %s, got %+v", annotation, link)
+			}
+		}
+	}
+}

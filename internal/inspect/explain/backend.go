@@ -38,6 +38,7 @@ func (b *branch) backendLinks() (service, endpoints *Link) {
 		}
 		for _, backend := range one.Backends {
 			b.judgeBackend(service, endpoints, one.Object, backend)
+			b.describeSiblings(service, one, backend)
 		}
 	}
 	if b.matches[0].doubt != nil {

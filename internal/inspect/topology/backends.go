@@ -40,6 +40,7 @@ func (b *builder) Backend(ref source.BackendRef) source.Backend {
 		if i >= 0 {
 			backend.Presence, backend.Unseen = source.Present, b.endpointsUnseen(ref.Service)
 			b.addEndpoints(&backend, service.Spec.Ports[i].Name)
+			b.addExposed(backend, service.Spec.Ports[i])
 		}
 	}
 	b.backends[ref] = backend

@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
 	"github.com/portico-k8s/portico/internal/source/kinds"
@@ -42,6 +43,10 @@ type Input struct {
 	MayLack func(service object.Ref) bool
 	// Partial, if set, reports whether something that was not rendered may put objects into a namespace. The empty one stands for any.
 	Partial func(namespace string) bool
+	// Doubted, if set, reports whether the files leave some of an object's values unknown.
+	Doubted func(object.Ref) bool
+	// Unfollowed, if set, names something other than a listed workload that may run an engine, or returns nil.
+	Unfollowed func(engine.Traits) error
 	// Leaf returns a Secret's certificate if it has one, or why it could not be read.
 	Leaf func(secret object.Ref) (*x509.Certificate, error)
 }
@@ -55,8 +60,10 @@ type builder struct {
 	namespaces map[string]source.Object
 	// hasServices holds the namespaces in which there is a Service.
 	hasServices map[string]bool
-	slices      map[object.Ref][]*discoveryv1.EndpointSlice
-	mirrors     []mirror
+	// doubted holds, by namespace, a Service with unknown values.
+	doubted map[string]object.Ref
+	slices  map[object.Ref][]*discoveryv1.EndpointSlice
+	mirrors []mirror
 	// platforms holds that of each IngressController's Service.
 	platforms map[object.Ref]v1alpha1.Platform
 
@@ -124,12 +131,13 @@ func newBuilder(input Input) *builder {
 	return &builder{
 		input: input,
 		model: &Model{
-			Targets: input.Targets, Classes: classes,
+			Targets: input.Targets, Classes: classes, providerID: input.ProviderID, exposed: map[servedPort][]*source.Balancer{},
 			byAddress: map[string]*source.EntryPoint{}, direct: map[*source.Balancer]*source.EntryPoint{}, zones: map[object.Ref]*zone{},
 		},
 		objects:     map[object.Ref]source.Inspected{},
 		namespaces:  map[string]source.Object{},
 		hasServices: map[string]bool{},
+		doubted:     map[string]object.Ref{},
 		slices:      map[object.Ref][]*discoveryv1.EndpointSlice{},
 		mirrors:     mirrorsOf(source.FullObjects[*v1alpha1.Router](input.Objects[object.Router])),
 		platforms:   map[object.Ref]v1alpha1.Platform{},
@@ -161,6 +169,9 @@ func (b *builder) index() {
 	}
 	for _, one := range objects[object.Service] {
 		b.hasServices[one.Full.GetNamespace()] = true
+		if ref := object.RefOf(object.Service, one.Full); b.isDoubted(ref) {
+			b.doubted[ref.Namespace] = ref
+		}
 	}
 	for _, slice := range source.FullObjects[*discoveryv1.EndpointSlice](objects[object.EndpointSlice]) {
 		service := object.Ref{Kind: object.Service, Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}
@@ -178,6 +189,10 @@ func (b *builder) Classes() routing.Classes { return b.model.Classes }
 
 func (b *builder) isPartial(namespace string) bool {
 	return b.input.Partial != nil && b.input.Partial(namespace)
+}
+
+func (b *builder) isDoubted(ref object.Ref) bool {
+	return b.input.Doubted != nil && b.input.Doubted(ref)
 }
 
 func (b *builder) Unseen(kind object.Kind, namespace string) error {

@@ -27,8 +27,19 @@ type server struct {
 	model     func() traffic.Model
 	// doubt is why the model may not be that of the real pods.
 	doubt error
+	// paths counts the rules of each host, and crowded says that one has more than mostPathsPerHost.
+	paths   map[string]int
+	crowded bool
 	// inherited holds the guards of the Ingresses that have none of their own, by what their rules ask for.
 	inherited map[string][]source.Guard
+}
+
+// mostPathsPerHost bounds a model that is asked about every rule, since each answer takes time for each path of the host.
+const mostPathsPerHost = 2000
+
+// Crowded reports whether an engine that serves the claim has too many paths on one host to be asked about each.
+func (c *Claim) Crowded() bool {
+	return slices.ContainsFunc(c.servers, func(one *server) bool { return one.crowded })
 }
 
 // serverKey has a workload, or else a class whose workload was not found.
@@ -44,6 +55,10 @@ func (b *builder) addServers(ingress *networkingv1.Ingress, claims map[string]*C
 			servers = b.serversOf(ingress, claim.EntryPoint)
 		}
 		claim.ingress, claim.servers = ingress, servers
+		for _, one := range servers {
+			one.paths[claim.Host] += len(claim.Rules)
+			one.crowded = one.crowded || one.paths[claim.Host] > mostPathsPerHost
+		}
 	}
 }
 
@@ -51,7 +66,13 @@ func (b *builder) addServers(ingress *networkingv1.Ingress, claims map[string]*C
 func (b *builder) serversOf(ingress *networkingv1.Ingress, entry *source.EntryPoint) (servers []*server) {
 	controller := b.model.Classes.ControllerOf(ingress)
 	for _, workload := range controller.Workloads {
-		servers = append(servers, b.server(serverKey{workload: workload}, workload.Unseen))
+		doubt := workload.Unseen
+		for _, ref := range configMapsOf(workload) {
+			if doubt == nil && b.isDoubted(ref) {
+				doubt = errDoubted(ref)
+			}
+		}
+		servers = append(servers, b.server(serverKey{workload: workload}, doubt))
 	}
 	if len(servers) == 0 && controller.ReadsNginx() != routing.No {
 		doubt := fmt.Errorf("no workload of ingress-nginx was found that serves it, so %w", ErrUnknownController)
@@ -70,7 +91,7 @@ func (b *builder) server(key serverKey, doubt error) *server {
 	if b.servers[key] != nil {
 		return b.servers[key]
 	}
-	s := &server{workload: key.workload, doubt: doubt, inherited: map[string][]source.Guard{}}
+	s := &server{workload: key.workload, doubt: doubt, paths: map[string]int{}, inherited: map[string][]source.Guard{}}
 	if s.workload == nil {
 		s.workload = routing.NewWorkload(key.class, corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: nginx.Image}}}})
 	}

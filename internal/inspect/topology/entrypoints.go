@@ -81,12 +81,37 @@ func (b *builder) addPods(entry *source.EntryPoint) {
 			listed[service], entry.Services = true, append(entry.Services, b.Balancer(object.RefOf(object.Service, service)))
 		}
 	}
-	entry.WorkloadsUnseen = b.model.WorkloadsUnseen
+	entry.WorkloadsUnseen = cmp.Or(b.model.WorkloadsUnseen, b.mayHaveMore(entry))
+}
+
+// mayHaveMore says why a controller that Portico does not run may have more Services or releases than were found.
+func (b *builder) mayHaveMore(entry *source.EntryPoint) error {
+	if entry.Managed != nil {
+		return nil
+	}
 	for _, balancer := range entry.Balancers {
-		if namespace := balancer.Service.Namespace; entry.WorkloadsUnseen == nil && entry.Managed == nil && b.isPartial(namespace) {
-			entry.WorkloadsUnseen = fmt.Errorf("a chart in the namespace %s was not rendered, so %w", namespace, source.ErrNotInFiles)
+		if namespace := balancer.Service.Namespace; b.isPartial(namespace) {
+			return fmt.Errorf("a chart in the namespace %s was not rendered, so %w", namespace, source.ErrNotInFiles)
+		} else if service, found := b.doubted[namespace]; found {
+			return errDoubted(service)
 		}
 	}
+	if entry.Engine.Name == "" {
+		return nil
+	}
+	for _, workload := range b.model.Classes.Workloads {
+		if workload.Engine.Name == entry.Engine.Name && b.isDoubted(workload.Ref) {
+			return errDoubted(workload.Ref)
+		}
+	}
+	if b.input.Unfollowed == nil {
+		return nil
+	}
+	return b.input.Unfollowed(entry.Engine)
+}
+
+func errDoubted(ref object.Ref) error {
+	return fmt.Errorf("%s has a value that is not known, so %w", ref, source.ErrNotInFiles)
 }
 
 // addOtherBalancers adds the further Services by which requests reach the controller, and its host ports.

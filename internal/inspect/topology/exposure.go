@@ -11,7 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
@@ -33,14 +33,6 @@ var Exposures = []Exposure{Public, Unknown, Internal}
 // Compare is negative if e is wider than other.
 func (e Exposure) Compare(other Exposure) int {
 	return slices.Index(Exposures, e) - slices.Index(Exposures, other)
-}
-
-// tunnels are the domains of the services that pass requests from the internet through a tunnel.
-var tunnels = []string{"cfargotunnel.com", "trycloudflare.com", "ngrok.app", "ngrok.dev", "ngrok.io", "ngrok-free.app", "ngrok-free.dev", "ngrok-cname.com"}
-
-func isTunnel(address string) bool {
-	_, found := dnsname.Enclosing(dnsname.Canonical(address), tunnels)
-	return found
 }
 
 // evidence is one ground for an exposure: as a rule, an address.
@@ -71,6 +63,8 @@ type judge struct {
 	model    *Model
 	scopes   map[string]v1alpha1.PublishScope
 	forwards map[*source.EntryPoint]forward
+	fronts   fronts
+	tunnel   *routing.Workload
 	followed map[string][]evidence
 	// lists holds the evidence of long lists of addresses, and given how much of such evidence has been handed out.
 	lists map[listKey[string]][]evidence
@@ -82,7 +76,7 @@ type forward struct{ host, address string }
 
 func newJudge(model *Model) *judge {
 	return &judge{
-		model: model, scopes: scopesOf(model), forwards: forwardsOf(model),
+		model: model, scopes: scopesOf(model), forwards: forwardsOf(model), fronts: frontsOf(model), tunnel: strayTunnel(model),
 		followed: map[string][]evidence{}, lists: map[listKey[string]][]evidence{}, given: map[listKey[evidence]]int{},
 	}
 }
@@ -114,8 +108,18 @@ func (j *judge) evidenceOn(claim *Claim, answers []Answer) []evidence {
 	if claim.Public != "" {
 		all = append(all, evidence{exposure: Public, reason: claim.Public})
 	}
+	if claim.doubt != "" {
+		all = append(all, unknown("%s", claim.doubt))
+	}
 	if claim.EntryPoint != nil {
-		all = slices.Concat(all, j.judgeEntryPoint(claim), j.judgeWildcards(claim))
+		all = slices.Concat(all, j.judgeEntryPoint(claim), j.judgeWildcards(claim), j.judgeFronts(claim))
+		// These add no address, and so would hide a nearer cause.
+		if all = weigh(all); len(all) > 0 && all[0].exposure == Internal {
+			all = append(all, j.judgeAround(claim)...)
+			if j.tunnel != nil {
+				all = append(all, unknown("%s runs a tunnel, and no name shows where that ends", j.tunnel.Ref))
+			}
+		}
 	}
 	return weigh(all)
 }
@@ -134,19 +138,6 @@ func (j *judge) judgeAnswers(claim *Claim, answers []Answer) (all []evidence) {
 		if slices.ContainsFunc(records, func(set record.Set) bool { return set.Proxied }) {
 			proxy := "the proxy of the DNSTarget " + answer.Target.Name
 			all = append(all, evidence{exposure: Public, reason: "the DNSTarget " + answer.Target.Name + " puts it behind a public proxy", proxy: proxy})
-		}
-	}
-	return all
-}
-
-// judgeWildcards counts a tunnel that a wildcard above the name leads to. Only the tunnel's own rules say where that ends.
-func (j *judge) judgeWildcards(claim *Claim) (all []evidence) {
-	for _, above := range j.model.Covering(claim.Host) {
-		if above.Host == claim.Host || len(above.Claims) == 0 || !dnsname.IsWildcard(above.Host) {
-			continue
-		}
-		if at := slices.IndexFunc(above.Claims[0].Addresses, isTunnel); at >= 0 {
-			all = append(all, unknown("%s leads to the tunnel %s, which may pass this name on too", above.Host, above.Claims[0].Addresses[at]))
 		}
 	}
 	return all

@@ -55,6 +55,12 @@ type Model struct {
 	partial bool
 	// directReturn is the platform.DirectReturn of any workload.
 	directReturn string
+	// providerID is that of a node, if one was read.
+	providerID string
+	// exposed holds, for a backend, the Services that take traffic from outside straight to the same port of its pods.
+	exposed map[servedPort][]*source.Balancer
+	// undated holds up to two of the Ingresses that have a rule and no age. It is filled when it is first needed.
+	undated map[twinKey][]*Claim
 	// direct holds each Balancer as an entry point of its own.
 	direct map[*source.Balancer]*source.EntryPoint
 	zones  map[object.Ref]*zone
@@ -125,6 +131,8 @@ type Claim struct {
 	// ingress is the object if it is an Ingress, and servers are then the engines that serve it.
 	ingress *networkingv1.Ingress
 	servers []*server
+	// doubt is why the name may point elsewhere than its Addresses say.
+	doubt string
 }
 
 // Target is a DNSTarget's plan.

@@ -2,6 +2,9 @@ package topology
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 
@@ -29,12 +32,27 @@ func (b *builder) addRoutes(kind *source.Kind) {
 		for _, route := range kind.Routes(one, b) {
 			route.NoRecord = route.NoRecord || consent == source.OptedOut
 			claims[route.Host] = b.add(meta.Ref, meta.Created, route)
+			claims[route.Host].doubt = b.unknownTarget(one)
 		}
 		if mirrored, ok := one.Object.(*ingress.Ingress); ok {
 			b.addFrontends(mirrored, claims)
 			b.addServers(one.Full.(*networkingv1.Ingress), claims)
 		}
 	}
+}
+
+// unknownTarget names a target annotation whose value the files do not give, or returns "".
+func (b *builder) unknownTarget(one source.Inspected) string {
+	if !b.isDoubted(one.Metadata().Ref) {
+		return ""
+	}
+	annotations := one.Full.GetAnnotations()
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		if strings.Contains(key, "/target") && strings.Contains(annotations[key], "${") {
+			return "its annotation " + key + " has a variable that is not set"
+		}
+	}
+	return ""
 }
 
 // addRecords adds the names of a kind that has no rules for them.

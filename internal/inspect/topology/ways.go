@@ -41,7 +41,7 @@ func (m *Model) Ways() (ways []Way) {
 		if len(grounds) == 0 && claim.EntryPoint == nil && len(claim.Rules) == 0 {
 			return
 		}
-		way.Verdict = verdictOn(claim, grounds)
+		way.Verdict = m.verdictOn(claim, grounds)
 		ways = append(ways, way)
 		if entry := claim.EntryPoint; entry != nil {
 			controllers[entry.Controller] = true
@@ -70,7 +70,7 @@ func (m *Model) Ways() (ways []Way) {
 
 // Verdict judges one of a Name's claims, as Ways does.
 func (m *Model) Verdict(claim *Claim) Verdict {
-	return verdictOn(claim, m.evidenceOn(claim))
+	return m.verdictOn(claim, m.evidenceOn(claim))
 }
 
 func (m *Model) evidenceOn(claim *Claim) []evidence {
@@ -80,7 +80,7 @@ func (m *Model) evidenceOn(claim *Claim) []evidence {
 	return m.judge.evidenceOn(claim, answersFor(claim, m.Name(claim.Host)))
 }
 
-func verdictOn(claim *Claim, grounds []evidence) Verdict {
+func (m *Model) verdictOn(claim *Claim, grounds []evidence) Verdict {
 	verdict := Verdict{Exposure: Unknown, Reason: "no address is known", Addresses: []string{}, SourceRanges: []string{}}
 	if len(grounds) > 0 {
 		verdict.Exposure, verdict.Reason = grounds[0].exposure, grounds[0].reason
@@ -95,7 +95,7 @@ func verdictOn(claim *Claim, grounds []evidence) Verdict {
 		}
 	}
 	if entry := claim.EntryPoint; entry != nil && proxyBefore(claim, grounds) == "" && len(claim.HostPorts()) == 0 && unseenWays(entry) == nil {
-		verdict.SourceRanges = sourceRanges(append(claim.Balancers(), besides(entry)...))
+		verdict.SourceRanges = sourceRanges(slices.Concat(claim.Balancers(), besides(entry), m.around(claim, claim.Rules...)))
 	}
 	return verdict
 }

@@ -57,6 +57,24 @@ func Deliver(name v1alpha1.Platform, service *corev1.Service, port corev1.Servic
 	return Delivery{Proxy: row.sendsProxy(service, port), EndsTLS: row.endsTLS(service, port), Peer: row.peer(service, port)}
 }
 
+// proxyingClouds start the provider IDs of clouds that have no row, and whose usual load balancer is a proxy.
+var proxyingClouds = []string{"digitalocean:", "hcloud:", "linode:", "ocid1.", "scaleway:"}
+
+// DeliverOn is Deliver in a cluster whose nodes have a provider ID, which may be "". That counts if the Service names no provider.
+func DeliverOn(providerID string, name v1alpha1.Platform, service *corev1.Service, port corev1.ServicePort) Delivery {
+	if For(name, service).Name != v1alpha1.PlatformGeneric || service.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		return Deliver(name, service, port)
+	}
+	delivery, cloud := Deliver(name, service, port), Of(Detect(service, providerID))
+	switch {
+	case cloud.isAWS() && hasOnlyNames(service):
+		delivery.Peer = cloud.peer(service, port)
+	case delivery.Peer.Client && (hasAnyPrefix(providerID, proxyingClouds) || (cloud.Name != v1alpha1.PlatformGeneric && !cloud.peer(service, port).Client)):
+		delivery.Peer = Peer{Reason: "the load balancer of the nodes' cloud may connect from its own address"}
+	}
+	return delivery
+}
+
 func (p Platform) isAWS() bool { return slices.Equal(p.KeyPrefixes, awsKeys) }
 
 // facesClients reports whether no proxy of the user's is to be expected before the load balancer, and no setting that Portico cannot read.
@@ -64,12 +82,18 @@ func (p Platform) facesClients(service *corev1.Service) bool {
 	if p.Name != v1alpha1.PlatformGeneric && !p.Announces {
 		return true
 	}
+	return !p.isForeign(service) &&
+		slices.ContainsFunc(service.Status.LoadBalancer.Ingress, func(point corev1.LoadBalancerIngress) bool { return IsPublic(point.IP) })
+}
+
+// isForeign reports whether a Service has settings for the load balancer of a provider that has no row.
+func (p Platform) isForeign(service *corev1.Service) bool {
 	for key := range service.Annotations {
 		if p.Name == v1alpha1.PlatformGeneric && strings.Contains(strings.ReplaceAll(key, "-", ""), "loadbalancer") {
-			return false
+			return true
 		}
 	}
-	return slices.ContainsFunc(service.Status.LoadBalancer.Ingress, func(point corev1.LoadBalancerIngress) bool { return IsPublic(point.IP) })
+	return false
 }
 
 func (p Platform) sendsProxy(service *corev1.Service, port corev1.ServicePort) Switch {
@@ -128,6 +152,9 @@ func (p Platform) peer(service *corev1.Service, port corev1.ServicePort) Peer {
 	peer := p.nodePeer(service)
 	if peer.Client && slices.Contains([]v1alpha1.Platform{v1alpha1.PlatformIBM, v1alpha1.PlatformOpenStack}, p.Name) {
 		return Peer{Reason: "some of " + string(p.Name) + "'s load balancers connect from their own address"}
+	}
+	if peer.Client && (p.isForeign(service) || (p.Name == v1alpha1.PlatformGeneric && hasOnlyNames(service))) {
+		return Peer{Reason: "Portico does not know the load balancer's provider, which may connect from its own address"}
 	}
 	return peer
 }
