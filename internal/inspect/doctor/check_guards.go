@@ -84,6 +84,9 @@ func (c *checker) checkGuardsOf(claim *topology.Claim, rule source.Rule) {
 	} else {
 		c.seesOptional(unseen, "list Deployments and DaemonSets")
 	}
+	if len(rule.Guards) == 0 && !c.model.MayMislead(claim) {
+		return
+	}
 	for _, guard := range c.model.Guards(claim, rule, "", "") {
 		owner := claim.Object
 		for _, workload := range claim.EntryPoint.Workloads {

@@ -127,7 +127,7 @@ func (c *Claim) Reached(request traffic.Request) (outcome traffic.Outcome, known
 	if model == nil || (workload.Managed == nil && !workload.Engine.NativeNginx) {
 		return outcome, false
 	}
-	outcome = newProbe(model, request).best()
+	outcome, _ = newProbe(model, request).best()
 	return outcome, outcome.Result != traffic.Unknown
 }
 

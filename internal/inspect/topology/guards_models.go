@@ -17,27 +17,30 @@ import (
 	"github.com/portico-k8s/portico/internal/source"
 )
 
-// requestFor returns one for the host and the path. Without a path it looks for one that the model gives to the rule.
-func (c *Claim) requestFor(model traffic.Model, rule source.Rule, request traffic.Request) (_ traffic.Request, found bool) {
+// probeFor returns one for the host and the path, or nil if nobody is served. Without a path it looks for one that the model gives to the rule.
+func (c *Claim) probeFor(model traffic.Model, rule source.Rule, request traffic.Request) *probe {
 	if request.Host = cmp.Or(request.Host, c.Host, "*.invalid"); dnsname.IsWildcard(request.Host) {
 		request.Host = "any-name" + request.Host[1:]
 	}
-	if request.Path != "" {
-		return request, true
+	paths, given := []string{request.Path}, request.Path != ""
+	if !given {
+		paths = compare.PathsAround(cmp.Or(rule.Path, "/"))
 	}
-	for _, request.Path = range compare.PathsAround(cmp.Or(rule.Path, "/")) {
-		if outcome := newProbe(model, request).best(); c.Gives(outcome, rule) && cmp.Or(outcome.Likely, outcome.Result) == traffic.Served {
-			return request, true
+	for _, request.Path = range paths {
+		p := newProbe(model, request)
+		if outcome, served := p.best(); served && (given || c.Gives(outcome, rule)) {
+			return p
 		}
 	}
-	return request, false
+	return nil
 }
 
 // view is the guards that one server has on one scheme.
 type view struct {
-	name   string
-	doubt  error
-	guards []source.Guard
+	scheme   string
+	workload object.Ref
+	doubt    error
+	guards   []source.Guard
 }
 
 // modelled asks the engines' models.
@@ -63,7 +66,7 @@ func (c *Claim) modelled(rule source.Rule, host, path string) (all []source.Guar
 			case one.doubt != nil:
 				weaken(&all[i], routing.Unknown, "%w", one.doubt)
 			case at < 0:
-				weaken(&all[i], routing.No, "%s does not apply it", one.name)
+				weaken(&all[i], routing.No, "over %s, %s does not apply it", one.scheme, one.workload)
 			case one.guards[at].Misled != "":
 				mislead(&all[i], one.guards[at].Misled, "%s", one.guards[at].Reason)
 			case one.guards[at].InForce != routing.Yes:
@@ -104,12 +107,11 @@ func (c *Claim) viewsOf(one *server, rule source.Rule, host, path string) (views
 		return []view{{doubt: fmt.Errorf("%s reads ingress-nginx's annotations in its own way, so %w", one.workload.Ref, ErrUnknownController)}}
 	}
 	for _, scheme := range []string{"HTTP", "HTTPS"} {
-		request, found := c.requestFor(model, rule, traffic.Request{HTTPS: scheme == "HTTPS", Host: host, Path: path})
-		p := newProbe(model, request)
-		if !found || !p.serves() {
+		p := c.probeFor(model, rule, traffic.Request{HTTPS: scheme == "HTTPS", Host: host, Path: path})
+		if p == nil {
 			continue
 		}
-		seen := view{name: fmt.Sprintf("over %s, %s", scheme, one.workload.Ref), doubt: one.doubt, guards: one.guards(p, c.ingress, path == "")}
+		seen := view{scheme: scheme, workload: one.workload.Ref, doubt: one.doubt, guards: one.guards(p, c.ingress, path == "")}
 		for i := range seen.guards {
 			if guard := &seen.guards[i]; guard.JudgesAddress() && one.doubt == nil && len(p.doubts) == 0 {
 				judgeTrust(one, guard)

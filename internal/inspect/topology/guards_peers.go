@@ -12,6 +12,18 @@ import (
 	"github.com/portico-k8s/portico/internal/source"
 )
 
+// MayMislead reports whether a list of addresses on the claim could judge another than the client's. It asks no model about a request.
+func (m *Model) MayMislead(claim *Claim) bool {
+	guard := source.Guard{InForce: routing.Yes}
+	for _, one := range claim.servers {
+		if one.model() != nil {
+			judgeTrust(one, &guard)
+		}
+	}
+	m.judgePeers(claim, &guard)
+	return guard.Misled != ""
+}
+
 // judgePeers weakens a guard unless the controller sees the client's address by every way to it.
 func (m *Model) judgePeers(claim *Claim, guard *source.Guard) {
 	entry := claim.EntryPoint

@@ -20,6 +20,8 @@ type probe struct {
 	// strangers are in none of the rule's ranges, or only in one that holds every address.
 	strangers []netip.Addr
 	doubts    []traffic.Doubt
+	// first is the outcome of request as it stands, if that is known.
+	first *traffic.Outcome
 }
 
 // outside are the networks from which strangers come.
@@ -27,8 +29,11 @@ var outside = []netip.Prefix{netip.MustParsePrefix("203.0.113.0/24"), netip.Must
 
 func newProbe(model traffic.Model, request traffic.Request) *probe {
 	request.Client = outside[0].Addr()
-	p := &probe{model: model, request: request, asked: model.Answer(request).Guards}
-	p.request.Credentials = p.asked.Credentials
+	first := model.Answer(request)
+	p := &probe{model: model, request: request, asked: first.Guards}
+	if p.request.Credentials = p.asked.Credentials; p.request.Credentials == request.Credentials {
+		p.first = &first
+	}
 	limits := slices.DeleteFunc(slices.Clone(p.asked.Ranges), func(network netip.Prefix) bool { return network.Bits() == 0 })
 	for i := range outside {
 		free := traffic.Subtract(outside[i:i+1], limits)
@@ -66,24 +71,26 @@ func (p *probe) clients(yield func(netip.Addr) bool) {
 }
 
 // best returns the outcome for a client that gets in, if any does.
-func (p *probe) best() (outcome traffic.Outcome) {
+func (p *probe) best() (outcome traffic.Outcome, served bool) {
 	for client := range p.clients {
-		request := p.request
-		request.Client = client
-		if outcome = p.model.Answer(request); cmp.Or(outcome.Likely, outcome.Result) == traffic.Served {
+		if outcome, served = p.answer(client, nil); served {
 			break
 		}
 	}
-	return outcome
+	return outcome, served
 }
 
 // answer returns the outcome for a client, and whether it gets in. change may be nil.
 func (p *probe) answer(client netip.Addr, change func(*traffic.Request)) (outcome traffic.Outcome, served bool) {
-	request := p.request
-	if request.Client = client; change != nil {
-		change(&request)
+	if p.first != nil && client == p.request.Client && change == nil {
+		outcome = *p.first
+	} else {
+		request := p.request
+		if request.Client = client; change != nil {
+			change(&request)
+		}
+		outcome = p.model.Answer(request)
 	}
-	outcome = p.model.Answer(request)
 	p.doubts = appendNew(p.doubts, outcome.Doubts...)
 	return outcome, cmp.Or(outcome.Likely, outcome.Result) == traffic.Served
 }
@@ -98,12 +105,6 @@ func (p *probe) refuses(clients iter.Seq[netip.Addr], change func(*traffic.Reque
 		by = cmp.Or(by, outcome.Cause)
 	}
 	return by, true
-}
-
-// serves reports whether anyone gets in.
-func (p *probe) serves() bool {
-	_, nobody := p.refuses(p.clients, nil)
-	return !nobody
 }
 
 // guards returns those that keep someone out.

@@ -62,7 +62,7 @@ var proxyingClouds = []string{"digitalocean:", "hcloud:", "linode:", "ocid1.", "
 
 // DeliverOn is Deliver in a cluster whose nodes have a provider ID, which may be "". That counts if the Service names no provider.
 func DeliverOn(providerID string, name v1alpha1.Platform, service *corev1.Service, port corev1.ServicePort) Delivery {
-	if For(name, service).Name != v1alpha1.PlatformGeneric || service.Spec.Type != corev1.ServiceTypeLoadBalancer {
+	if providerID == "" || For(name, service).Name != v1alpha1.PlatformGeneric || service.Spec.Type != corev1.ServiceTypeLoadBalancer {
 		return Deliver(name, service, port)
 	}
 	delivery, cloud := Deliver(name, service, port), Of(Detect(service, providerID))

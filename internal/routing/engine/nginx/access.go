@@ -74,8 +74,17 @@ func AccessControls() map[string]string {
 
 // IsOn reads a switch in an annotation or a setting. ingress-nginx takes a value that it cannot parse for off.
 func IsOn(value string) bool {
-	on, _ := strconv.ParseBool(value)
+	on, _ := parseSwitch(value)
 	return on
+}
+
+// parseSwitch spares the usual case, an unset value, the cost of an error.
+func parseSwitch(value string) (on, valid bool) {
+	if value == "" {
+		return false, false
+	}
+	on, err := strconv.ParseBool(value)
+	return on, err == nil
 }
 
 // Networks reads a list of networks, in which an address stands for itself.

@@ -85,7 +85,7 @@ func (i *Ingress) On(name string) bool { return IsOn(i.Get(name)) }
 
 // switched returns an annotation's switch, or else the setting of the same name.
 func (i *Ingress) switched(name string, config Config) (on bool, by string) {
-	if on, err := strconv.ParseBool(i.Get(name)); err == nil {
+	if on, valid := parseSwitch(i.Get(name)); valid {
 		return on, Prefix + name
 	}
 	return IsOn(config.Get(name)), name
