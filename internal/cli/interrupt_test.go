@@ -15,7 +15,7 @@ func TestASignalEndsACommandThatIsBusy(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, signal := context.WithCancel(t.Context())
 			endless, writer := io.Pipe()
-			defer writer.Close()
+			defer func() { _ = writer.Close() }()
 			go func() {
 				synctest.Wait()
 				signal()

@@ -33,7 +33,10 @@ type Meta struct {
 func (m *Meta) Metadata() *Meta { return m }
 
 // A Helm chart gives these labels to all objects of a release.
-const NameLabel, InstanceLabel = "app.kubernetes.io/name", "app.kubernetes.io/instance"
+const (
+	NameLabel     = "app.kubernetes.io/name"
+	InstanceLabel = "app.kubernetes.io/instance"
+)
 
 // Application returns the program that the object belongs to, by its labels or else its name.
 func (m *Meta) Application() string {

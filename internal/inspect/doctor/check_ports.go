@@ -91,11 +91,12 @@ func (c *checker) checkServicePorts(workload *routing.Workload, service *corev1.
 	}
 	for one, numbers := range ports {
 		code, ref := codesByDisagreement[one.Subject], object.RefOf(object.Service, service)
-		if c.isPlaceholder(one.Value) {
+		switch {
+		case c.isPlaceholder(one.Value):
 			c.skip(elsewhere)
-		} else if len(numbers) == judged && one.Subject == routing.ProxyProtocol {
+		case len(numbers) == judged && one.Subject == routing.ProxyProtocol:
 			c.findWithFix(Topic{}, code, ref, one.Fix, one.Cause)
-		} else {
+		default:
 			for _, number := range numbers {
 				c.findWithFix(Topic{Port: number}, code, ref, one.Fix, "on the port "+number+", "+one.Cause)
 			}

@@ -26,7 +26,7 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 		for _, finding := range doctor.OnRouter(one.Object, one.Host, &one.Rule) {
 			link.weigh(finding, one.doubt == nil)
 		}
-		link.sees("whether the controller keeps the rule", one.Rule.Unseen)
+		link.sees("whether the controller keeps the rule", one.Unseen)
 		if one.Conditional {
 			link.say(Skipped, "it takes only some requests, and no rule takes the others")
 		}

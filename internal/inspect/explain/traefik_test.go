@@ -79,9 +79,14 @@ func TestTraefiksRules(t *testing.T) {
 		{"forged header", "https://deep.example", option("--entryPoints.websecure.forwardedHeaders.insecure"), explain.Broken, "is not in force"},
 		{"trusted proxy", "https://deep.example", option("--entryPoints.websecure.forwardedHeaders.trustedIPs=10.1.0.0/16"), explain.Skipped, "sent from 10.1"},
 		{"file provider", "https://guarded.example", []string{"middlewares: [{name: lan}]},", "middlewares: [{name: lan@file}]},"}, explain.Skipped, "lan@file"},
-		{"tie", "https://only-tls.example", []string{"Host(`private.example`)", "Host(`only-tls.example`)", "[private, old]", "[websecure]",
-			"tls: {}, routes: [{match: \"Host(`only-tls.example`)\", services: [{name: site", "routes: [{match: \"Host(`only-tls.example`)\", services: [{name: api"},
-			explain.Unknown, "chooses by chance"},
+		{
+			"tie", "https://only-tls.example",
+			[]string{
+				"Host(`private.example`)", "Host(`only-tls.example`)", "[private, old]", "[websecure]",
+				"tls: {}, routes: [{match: \"Host(`only-tls.example`)\", services: [{name: site", "routes: [{match: \"Host(`only-tls.example`)\", services: [{name: api",
+			},
+			explain.Unknown, "chooses by chance",
+		},
 		{"no workload", "https://guarded.example", noWorkload, explain.Skipped, "Traefik's options are not known"},
 		{"options in a file", "https://far-service.example", option("--configFile=/etc/a.yaml"), explain.Unknown, "allowCrossNamespace"},
 		{"HTTPS to a plain router", "https://only-tls.example", onWeb, explain.Broken, "no rule takes"},

@@ -14,11 +14,12 @@ import (
 	"github.com/portico-k8s/portico/internal/source"
 )
 
+const routerKind object.Kind = "IngressController.operator.openshift.io"
+
 // The ingress operator runs each router in one namespace, and gives its Services a label with its name.
 const (
-	routerKind      object.Kind = "IngressController.operator.openshift.io"
-	routerNamespace             = "openshift-ingress"
-	routerLabel                 = "ingresscontroller.operator.openshift.io/owning-ingresscontroller"
+	routerNamespace = "openshift-ingress"
+	routerLabel     = "ingresscontroller.operator.openshift.io/owning-ingresscontroller"
 )
 
 func entryPoint(t source.Topology, answer Answer) *source.EntryPoint {

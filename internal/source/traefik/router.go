@@ -31,7 +31,7 @@ func (r *router) drop(format string, args ...any) {
 }
 
 // doubt notes that it is not known whether Traefik keeps the router.
-func (r *router) doubt(unseen error) { r.Rule.Unseen = cmp.Or(r.Rule.Unseen, unseen) }
+func (r *router) doubt(unseen error) { r.Unseen = cmp.Or(r.Unseen, unseen) }
 
 func (r *router) leave(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Unchecked, text) {
@@ -111,10 +111,10 @@ func (r *router) finish(priority int) source.Rule {
 		}
 	}
 	if r.Dropped != "" && r.provider == ingressProvider && r.in.workload == nil { // Another provider may serve the class.
-		r.Dropped, r.Rule.Unseen = "", fmt.Errorf("%s, if Traefik reads the annotation: %w", r.Dropped, r.in.unseen)
+		r.Dropped, r.Unseen = "", fmt.Errorf("%s, if Traefik reads the annotation: %w", r.Dropped, r.in.unseen)
 	}
 	if r.Dropped != "" {
-		r.Guards, r.Redirect, r.Location, r.LocksOut, r.Rule.Unseen = nil, "", nil, "", nil
+		r.Guards, r.Redirect, r.Location, r.LocksOut, r.Unseen = nil, "", nil, "", nil
 	}
 	return r.Rule
 }

@@ -129,7 +129,7 @@ func forbiddenKinds(s *harness.Sandbox) {
 		_, kubeconfig := s.User(s, name.Name)
 		return []string{"--kubeconfig", kubeconfig}
 	}
-	await(s, without("services"), 1, "? services routes")
+	await(s, without("services"), 1, "? services announcements ports routes guards pods")
 	await(s, without("endpointslices"), 1, found, "? routes")
 	await(s, without("dnstargets"), 1, found, "? backends names")
 	noSecrets := without("secrets")

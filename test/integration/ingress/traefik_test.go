@@ -195,12 +195,13 @@ func (s *sandbox) putApp(namespace, name, class string, annotations map[string]s
 	s.Helper()
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		size, err := io.Copy(io.Discard, r.Body)
-		if r.URL.Path == backendStreams {
+		switch {
+		case r.URL.Path == backendStreams:
 			_ = http.NewResponseController(w).Flush()
 			<-r.Context().Done()
-		} else if err != nil {
+		case err != nil:
 			w.WriteHeader(http.StatusBadRequest)
-		} else if r.URL.Path == backendRefuses {
+		case r.URL.Path == backendRefuses:
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 		w.Header().Set("X-Seen", fmt.Sprint(r.Header["X-User"], r.Header["X-Role"], r.Header.Values("X_User")))

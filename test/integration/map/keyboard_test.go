@@ -12,8 +12,13 @@ func (p pages) followsAWay(t *testing.T) {
 	page := p.Open(t, p.example)
 	tabTo(t, page, ".node", "acme.example")
 	for _, way := range [][2]string{
-		{"acme.example", "site"}, {"api.acme.example", "api"}, {"shop.acme.example", "storefront"}, {"www.acme.example", "site"},
-		{"sftp.acme.example", "sftp"}, {"db.corp.example", "postgres"}, {"No name", "debug"},
+		{"acme.example", "site"},
+		{"api.acme.example", "api"},
+		{"shop.acme.example", "storefront"},
+		{"www.acme.example", "site"},
+		{"sftp.acme.example", "sftp"},
+		{"db.corp.example", "postgres"},
+		{"No name", "debug"},
 	} {
 		page.Press("ArrowRight", "ArrowRight", "ArrowRight")
 		wantFocus(t, page, way[1])

@@ -27,13 +27,27 @@ func TestPage(t *testing.T) {
 		name string
 		run  func(*testing.T)
 	}{
-		{"Example", p.showsTheExample}, {"Filters", p.filters}, {"Search", p.searches}, {"WiderWays", p.marksWiderWays},
-		{"Findings", p.linksFindings}, {"Theme", p.remembersTheTheme}, {"Print", p.printsEverything}, {"Firewall", p.showsTheFirewall},
-		{"Guard", p.doubtsAGuard}, {"Inferred", p.marksInferredNames}, {"Unread", p.saysWhatWasNotRead},
-		{"Policy", p.runsOnlyItsOwnScript}, {"Text", p.keepsTextAsText},
-		{"Links", p.linksEveryView}, {"Typing", p.makesOneEntryOfASearch}, {"OddLinks", p.takesOddLinks},
-		{"Arrows", p.followsAWay}, {"Focus", p.keepsTheFocus}, {"Phone", p.fitsAPhone},
-		{"Groups", p.opensEveryGroup}, {"FiveThousandNames", p.groupsFiveThousandNames},
+		{"Example", p.showsTheExample},
+		{"Filters", p.filters},
+		{"Search", p.searches},
+		{"WiderWays", p.marksWiderWays},
+		{"Findings", p.linksFindings},
+		{"Theme", p.remembersTheTheme},
+		{"Print", p.printsEverything},
+		{"Firewall", p.showsTheFirewall},
+		{"Guard", p.doubtsAGuard},
+		{"Inferred", p.marksInferredNames},
+		{"Unread", p.saysWhatWasNotRead},
+		{"Policy", p.runsOnlyItsOwnScript},
+		{"Text", p.keepsTextAsText},
+		{"Links", p.linksEveryView},
+		{"Typing", p.makesOneEntryOfASearch},
+		{"OddLinks", p.takesOddLinks},
+		{"Arrows", p.followsAWay},
+		{"Focus", p.keepsTheFocus},
+		{"Phone", p.fitsAPhone},
+		{"Groups", p.opensEveryGroup},
+		{"FiveThousandNames", p.groupsFiveThousandNames},
 	} {
 		t.Run(test.name, test.run)
 	}

@@ -123,12 +123,12 @@ func runWithFile(t *testing.T, all []*set, web, streams tree) map[string]storedR
 	return raw.Routers
 }
 
-func run(t *testing.T, env []string, args ...string) *program.Process {
+func run(t *testing.T, env []string, args ...string) {
 	programs, err := assets.Conda([]string{"traefik=3.7.1"}, "traefik")
 	harness.Must(t, err)
 	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), filepath.Join(programs, "traefik"), append(args, "--global.checknewversion=false")...)
 	cmd.Env = append([]string{}, env...)
-	return program.Start(t, cmd)
+	program.Start(t, cmd)
 }
 
 // announce runs a server that greets with its number, in the five bytes that a TLS client reports if they are no TLS.
@@ -217,7 +217,7 @@ func (s *set) askTCP(t *testing.T, g generator, host, client string) (rule.Reque
 	request := rule.Request{Host: strings.ToLower(host), Client: netip.MustParseAddr(client), ALPN: strings.Fields(g.pick("", "h2", "h2 http/1.1", "x"))}
 	conn, err := dial(t.Context(), s.address, client)
 	harness.Must(t, err)
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	err = tls.Client(conn, &tls.Config{ServerName: host, NextProtos: request.ALPN, CurvePreferences: []tls.CurveID{tls.X25519}}).HandshakeContext(t.Context())
 	greeting, greeted := errors.AsType[tls.RecordHeaderError](err)
 	if !greeted {

@@ -33,6 +33,7 @@ const providerSuffix = "@kubernetesingressnginx"
 
 var snippets = []string{"auth-snippet", "configuration-snippet", "server-snippet"}
 
+// Normalize returns a name as Traefik spells it in those of its routers, services and middlewares.
 func Normalize(name string) string {
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "-")
 }
