@@ -15,19 +15,15 @@ type Objects interface {
 	// Get returns nil for an object that does not exist.
 	Get(ref object.Ref) Object
 	All(kind object.Kind) iter.Seq[Object]
+	// Members returns the objects whose GroupRefs has this one.
+	Members(group object.Ref) []Object
 	Slices(service object.Ref) []*EndpointSlice
 }
 
 // Claimer collects the names that one object asks of one DNSTarget. It has applied the selectors and annotations that all kinds share.
 type Claimer interface {
-	// Objects notes each lookup, so that the object is read again when the answer changes.
+	// Objects notes each lookup, so that the object is read again when the answer changes. Members are in order.
 	Objects
-
-	// OfApplication returns the objects of a kind whose Meta.Application is one of these, in order. A change to any other reads nothing again.
-	OfApplication(kind object.Kind, names ...string) []Object
-
-	// Selecting returns, in the same way, the objects of a kind whose selector has all of these labels. Given none, it returns none.
-	Selecting(kind object.Kind, labels Pairs) []Object
 
 	Selection() *Selection
 	// Choice reads an annotation of the object that takes one of two words. Any other word withholds the object's records.

@@ -57,10 +57,10 @@ func NewServedNames(parents int) ServedNames {
 	return ServedNames{Targets: make([][]string, parents), parents: map[string][]int{}}
 }
 
-// Add notes that a parent serves a name.
+// Add notes that a parent serves a name. Parents must come in order.
 func (s ServedNames) Add(name string, parent int) {
-	if name != dnsname.AnyHost && !slices.Contains(s.parents[name], parent) {
-		s.parents[name] = append(s.parents[name], parent)
+	if before := s.parents[name]; name != dnsname.AnyHost && (len(before) == 0 || before[len(before)-1] != parent) {
+		s.parents[name] = append(before, parent)
 	}
 }
 

@@ -94,7 +94,9 @@ func FullObjects[T client.Object](objects []Inspected) []T {
 // Query reads a kind whose objects may be named in ownership marks, and whose deletion removes something.
 func Query[Full client.Object, Kept Object](kind *store.Kind, reduce func(Full) Kept) *store.Query[Object] {
 	selection := store.Selection{Kind: kind, ValidNames: true, ConfirmDeletions: true}
-	return store.Reducing(selection, func(full Full) Object { return reduce(full) })
+	query := store.Reducing(selection, func(full Full) Object { return reduce(full) })
+	query.Groups = GroupRefs
+	return query
 }
 
 // InspectQuery reads a kind, and keeps each object whole beside what reduce makes of it.

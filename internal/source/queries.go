@@ -57,6 +57,9 @@ func (v View) Get(ref object.Ref) Object {
 // All returns the objects of a kind, in no order.
 func (v View) All(kind object.Kind) iter.Seq[Object] { return v.queries[kind].All(v.view) }
 
+// Members returns the objects whose GroupRefs has this one, in no order.
+func (v View) Members(group object.Ref) []Object { return v.queries[group.Kind].Members(v.view, group) }
+
 // Slices returns the EndpointSlices of a Service, in no order.
 func (v View) Slices(service object.Ref) (slices []*EndpointSlice) {
 	for _, slice := range v.queries[object.EndpointSlice].Children(v.view, service) {

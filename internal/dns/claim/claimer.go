@@ -80,31 +80,14 @@ func (c *claimer) All(kind object.Kind) iter.Seq[source.Object] {
 	return c.objects.All(kind)
 }
 
-func (c *claimer) OfApplication(kind object.Kind, names ...string) []source.Object {
-	for _, name := range names {
-		c.dependOn(source.ApplicationRef(kind, name))
+func (c *claimer) Members(group object.Ref) []source.Object {
+	c.dependOn(group)
+	members := c.objects.Members(group)
+	for _, one := range members {
+		c.dependOn(one.Metadata().Ref) // It may leave the group.
 	}
-	return c.members(kind, func(one source.Object) bool { return slices.Contains(names, one.Metadata().Application()) })
-}
-
-func (c *claimer) Selecting(kind object.Kind, labels source.Pairs) []source.Object {
-	if len(labels) == 0 {
-		return nil
-	}
-	c.dependOn(source.SelectorRef(kind, labels[0], labels[1])) // Whatever comes to have all of the labels has the first.
-	return c.members(kind, func(one source.Object) bool { return one.(source.Selecting).PodSelector().Includes(labels) })
-}
-
-// members returns the objects of a group, in order.
-func (c *claimer) members(kind object.Kind, belongs func(source.Object) bool) (found []source.Object) {
-	for one := range c.objects.All(kind) {
-		if belongs(one) {
-			c.dependOn(one.Metadata().Ref) // It may leave the group.
-			found = append(found, one)
-		}
-	}
-	slices.SortFunc(found, func(a, b source.Object) int { return a.Metadata().Ref.Compare(b.Metadata().Ref) })
-	return found
+	slices.SortFunc(members, func(a, b source.Object) int { return a.Metadata().Ref.Compare(b.Metadata().Ref) })
+	return members
 }
 
 func (c *claimer) LacksTarget(why error) { c.withhold(TargetUnknown, why) }

@@ -29,5 +29,6 @@ func Requested(claimant source.Object) []Claim {
 type noObjects struct{}
 
 func (noObjects) Get(object.Ref) source.Object              { return nil }
+func (noObjects) Members(object.Ref) []source.Object        { return nil }
 func (noObjects) Slices(object.Ref) []*source.EndpointSlice { return nil }
 func (noObjects) All(object.Kind) iter.Seq[source.Object]   { return func(func(source.Object) bool) {} }

@@ -20,6 +20,8 @@ type Query[T any] struct {
 	// Parent, if set, names the object in the same namespace that this one belongs to, such as the Service of an
 	// EndpointSlice. Children finds objects by that name, and their events carry it in place of their own.
 	Parent func(T) string
+	// Groups, if set, names the groups in which Members finds an object.
+	Groups func(T) []object.Ref
 	// Indirect, if set, reports whether an edit is the consequence of something else. Its event is then not Observed.
 	Indirect func(before, after T) bool
 	// OnChange, if set, sees each change in order, where a Feed merges them. before is zero for a new object, and after

@@ -18,6 +18,7 @@ type table struct {
 	objects map[key]value
 	// children lists the names of the objects that have each Parent.
 	children map[key][]string
+	groups   groups
 	// version is the resource version that the table is current at.
 	version string
 	// uninstalled is true, with ConfirmDeletions, from when the CRD is found missing or replaced until the kind has objects again.
@@ -106,6 +107,7 @@ func (t *table) setStatus(status Status) {
 
 func (t *table) changed(id key, previous, current value, observed bool) {
 	t.need.changed(previous, current)
+	t.groups.move(id, previous, current)
 	if previous != nil {
 		t.notify(t.index(id, previous, false), observed)
 	}

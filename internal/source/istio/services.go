@@ -17,8 +17,13 @@ import (
 type front []*service.Service
 
 func (g *Gateway) frontIn(c source.Claimer) (found front) {
-	for _, one := range c.Selecting(object.Service, g.Selector) {
-		found = append(found, one.(*service.Service))
+	if len(g.Selector) == 0 {
+		return nil
+	}
+	for _, one := range c.Members(source.SelectorRef(object.Service, g.Selector[0], g.Selector[1])) { // Whatever has all of the labels has the first.
+		if candidate := one.(*service.Service); candidate.Selector.Includes(g.Selector) {
+			found = append(found, candidate)
+		}
 	}
 	return found
 }

@@ -2,6 +2,7 @@ package istio
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -39,9 +40,10 @@ func reduce(meta *metav1.ObjectMeta, spec binding) *VirtualService {
 			kept.Hosts = append(kept.Hosts, host)
 		}
 	}
+	seen := map[object.Ref]bool{}
 	for _, written := range spec.Gateways {
-		if ref := gatewayRef(written, meta.Namespace); written != "mesh" && !slices.Contains(kept.Gateways, ref) {
-			kept.Gateways = append(kept.Gateways, ref)
+		if ref := gatewayRef(written, meta.Namespace); written != "mesh" && !seen[ref] {
+			kept.Gateways, seen[ref] = append(kept.Gateways, ref), true
 		}
 	}
 	for _, namespace := range spec.ExportTo {
@@ -66,10 +68,13 @@ func gatewayRef(written, home string) object.Ref {
 	return object.Ref{Kind: object.IstioGateway, Namespace: source.Intern(cmp.Or(namespace, home)), Name: source.Intern(name)}
 }
 
+// maxPairs bounds the work for one VirtualService, since Istio limits neither its hosts nor a Gateway's.
+const maxPairs = 1_000_000
+
 // claim asks for what its hosts have in common with its Gateways' servers. Each name points at the Gateways that serve it.
 func (v *VirtualService) claim(c source.Claimer) {
 	hosts := sync.OnceValue(func() []string { return source.RouteHosts(c, &v.Meta, v.Hosts, v.AnyHost) })
-	served := source.NewServedNames(len(v.Gateways))
+	served, pairs := source.NewServedNames(len(v.Gateways)), 0
 	for i, ref := range v.Gateways {
 		gateway, selected := source.SelectedGateway(c, ref).(*Gateway)
 		if !selected || !v.isExported(c, gateway) {
@@ -77,6 +82,10 @@ func (v *VirtualService) claim(c source.Claimer) {
 		}
 		serves := false
 		for _, server := range gateway.Servers {
+			if pairs += max(1, len(server.Hosts)) * max(1, len(hosts())); pairs > maxPairs {
+				c.SkipPart(fmt.Errorf("its hosts, times those of its Gateways, are over %d; split it", maxPairs))
+				return
+			}
 			for _, shared := range server.common(v.Ref.Namespace, hosts()) {
 				served.Add(shared.name, i)
 				serves = true
@@ -89,14 +98,19 @@ func (v *VirtualService) claim(c source.Claimer) {
 	served.Point(c)
 }
 
-// isExported reports whether a Gateway's pods see the VirtualService. If it is not known where those are, the Gateway stands for them.
+// isExported reports whether a Gateway's pods may see the VirtualService. If it is not known where those are, the Gateway stands for them.
+// Failing that, the names stay as they are: neither a Service that is gone for a while nor another's may take them away.
 func (v *VirtualService) isExported(c source.Claimer, gateway *Gateway) bool {
 	if len(v.ExportTo) == 0 {
 		return true
 	}
-	all := gateway.frontIn(c)
-	if home, err := gateway.home(all); err == nil {
+	home, err := gateway.home(gateway.frontIn(c))
+	if err == nil {
 		return slices.Contains(v.ExportTo, home)
 	}
-	return len(all) > 0 || slices.Contains(v.ExportTo, gateway.Ref.Namespace) // Another's Service must not take the names away.
+	if !slices.Contains(v.ExportTo, gateway.Ref.Namespace) {
+		c.LacksTarget(fmt.Errorf("it is not known whether exportTo has the namespace of the pods of %s: %w; mend that, or add %s to exportTo",
+			gateway.Ref, err, gateway.Ref.Namespace))
+	}
+	return true
 }

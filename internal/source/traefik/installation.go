@@ -48,8 +48,8 @@ type cluster struct {
 	unfound *installation
 	// objects holds the Middlewares, MiddlewareTCPs and TraefikServices by their names within Traefik, which need not differ.
 	objects map[internalName][]client.Object
-	// services are sorted, by their application.
-	services map[string][]source.Object
+	// applications holds the Services and IngressClasses in order, by source.ApplicationRef.
+	applications map[object.Ref][]source.Object
 	// annotated says that some Ingress names middlewares.
 	annotated bool
 	// handshakes is made when an IngressRouteTCP first asks.
@@ -63,7 +63,7 @@ type internalName struct {
 
 func clusterOf(t source.Topology) *cluster {
 	return source.Shared(t, func() *cluster {
-		c := &cluster{Topology: t, objects: map[internalName][]client.Object{}, services: map[string][]source.Object{}}
+		c := &cluster{Topology: t, objects: map[internalName][]client.Object{}, applications: map[object.Ref][]source.Object{}}
 		c.unfound = &installation{unseen: cmp.Or(c.workloadsUnseen(), t.Absent(object.Deployment, ""), errNoWorkload)}
 		for _, workload := range t.Classes().Workloads {
 			if workload.Engine.Name == v1alpha1.EngineTraefik {
@@ -77,11 +77,19 @@ func clusterOf(t source.Topology) *cluster {
 			}
 		}
 		for _, one := range t.All(object.Service) {
-			c.services[one.Metadata().Application()] = append(c.services[one.Metadata().Application()], one.Object)
+			c.addMember(one.Object)
+		}
+		for _, class := range t.Classes().IngressClasses {
+			c.addMember(IngressClasses.Watch.Reduce(class))
 		}
 		c.annotated = slices.ContainsFunc(t.All(object.Ingress), func(one source.Inspected) bool { return len(middlewaresOf(one.Full.(*networkingv1.Ingress))) > 0 })
 		return c
 	})
+}
+
+func (c *cluster) addMember(one source.Object) {
+	group := source.ApplicationRef(one.Metadata().Ref.Kind, one.Metadata().Application())
+	c.applications[group] = append(c.applications[group], one)
 }
 
 var errNoWorkload = errors.New("no Deployment or DaemonSet runs a Traefik that reads IngressRoutes")
@@ -161,7 +169,7 @@ func (c *cluster) serving(full client.Object, route *IngressRoute) (found []*ins
 	case c.workloadsUnseen() != nil:
 	case len(passing) > 0:
 		refusal = fmt.Sprintf("no Traefik serves it: its class is %q, and %s", route.Class, strings.Join(passing, "; "))
-	case errors.Is(c.unfound.unseen, errNoWorkload) && (len(c.installations) > 0 || len(c.services[defaultClass]) == 0):
+	case errors.Is(c.unfound.unseen, errNoWorkload) && (len(c.installations) > 0 || len(c.Members(source.ApplicationRef(object.Service, defaultClass))) == 0):
 		refusal = errNoWorkload.Error()
 	}
 	return []*installation{c.unfound}, refusal

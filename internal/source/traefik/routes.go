@@ -101,13 +101,8 @@ func (c *cluster) Class(name string) source.Object {
 	return nil
 }
 
-// OfApplication implements directory, for Services alone.
-func (c *cluster) OfApplication(_ object.Kind, names ...string) (all []source.Object) {
-	for _, name := range names {
-		all = append(all, c.services[name]...)
-	}
-	return all
-}
+// Members implements directory.
+func (c *cluster) Members(group object.Ref) []source.Object { return c.applications[group] }
 
 // Targets implements directory.
 func (c *cluster) Targets(annotations source.Pairs, addresses []string) []string {
@@ -154,6 +149,8 @@ func (b *routeBuilder) parse(written routerSpec) (parsed *rule.Rule, base source
 		return parsed, base
 	case isUnset(written.Match):
 		base.Unseen = fmt.Errorf("a rule has a variable that is not set: %w", source.ErrNotInFiles)
+	case errors.Is(err, rule.ErrTooLarge):
+		base.Unseen = err
 	default:
 		base.Dropped = fmt.Sprintf("Traefik rejects the rule: %v", err)
 	}

@@ -44,3 +44,14 @@ metadata: {name: by-ingress, namespace: net, annotations: {external-dns.alpha.ku
 spec: {selector: {istio: a}, servers: [{port: {number: 80, protocol: HTTP}, hosts: [by-ingress.example]}]}
 ---
 {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: front, namespace: net}, status: {loadBalancer: {ingress: [{hostname: lb.example}]}}}
+---
+# Its Gateway's Service is gone, so nothing says that it is not exported to the pods.
+apiVersion: networking.istio.io/v1
+kind: Gateway
+metadata: {name: reinstalled, namespace: net}
+spec: {selector: {istio: d}, servers: [{port: {number: 80, protocol: HTTP}, hosts: ["*"]}]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: exported, namespace: net}
+spec: {hosts: [exported.example], gateways: [reinstalled], exportTo: [istio-system]}

@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"net/netip"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/portico-k8s/portico/internal/routing/traffic"
@@ -82,9 +84,11 @@ func equals(wanted string) (test, error) {
 	return func(value string) bool { return value == wanted }, nil
 }
 
+// search compiles at the first use, which the operator never makes: a few bytes such as a{1000} become a large program.
 func search(expression string) (test, error) {
-	compiled, err := regexp.Compile(expression)
-	return compiled.MatchString, err
+	_, err := syntax.Parse(expression, syntax.Perl)
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+	return func(value string) bool { return err == nil && compiled().MatchString(value) }, err
 }
 
 func checkASCII(values []string) error {

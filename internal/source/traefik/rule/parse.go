@@ -33,8 +33,16 @@ type node struct {
 	negated bool
 }
 
+const maxLength = 64 << 10
+
+// ErrTooLarge is for a rule that Traefik may well accept.
+var ErrTooLarge = fmt.Errorf("the rule is over Portico's limit of %d KiB; split it", maxLength>>10)
+
 // Parse says why Traefik would reject a rule.
 func Parse(text string, syntax Syntax) (*Rule, error) {
+	if len(text) > maxLength {
+		return nil, ErrTooLarge
+	}
 	expression, err := parser.ParseExpr(text)
 	if err != nil {
 		return nil, fmt.Errorf("it is no expression: %w", err)

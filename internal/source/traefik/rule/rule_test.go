@@ -1,8 +1,10 @@
 package rule_test
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +53,18 @@ func TestRejectionsNameTheCause(t *testing.T) {
 		if _, err := parse(text, rule.Syntax{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestALargeRuleCostsLittle(t *testing.T) {
+	if _, err := parse(strings.Repeat("Host('a.example') || ", 4000)+"Path('/')", rule.Syntax{}); !errors.Is(err, rule.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := parse("HostRegexp('"+strings.Repeat("a{1000}", 1000)+"')", rule.Syntax{})
+	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > 10<<20 {
+		t.Errorf("7 KB took %d bytes, and gave %v", after.TotalAlloc-before.TotalAlloc, err)
 	}
 }
 
