@@ -3,11 +3,11 @@ package cli
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
 
 type sarifLocation struct {
@@ -54,7 +54,7 @@ func (l sarifLocator) locate(finding doctor.Finding) sarifLocation {
 // A file outside both has an absolute one.
 func fileURI(path string) string {
 	here, path := realPath("."), realPath(path)
-	for _, root := range []string{checkoutOf(here), checkoutOf(filepath.Dir(path)), here} {
+	for _, root := range []string{manifest.Checkout(here), manifest.Checkout(filepath.Dir(path)), here} {
 		if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {
 			return (&url.URL{Path: filepath.ToSlash(relative)}).String()
 		}
@@ -69,15 +69,4 @@ func realPath(path string) string {
 	}
 	resolved, _ := filepath.EvalSymlinks(path) // A dangling link stands for itself.
 	return cmp.Or(resolved, path)
-}
-
-// checkoutOf returns nothing for a folder that is in none.
-func checkoutOf(folder string) string {
-	if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
-		return folder
-	}
-	if parent := filepath.Dir(folder); parent != folder {
-		return checkoutOf(parent)
-	}
-	return ""
 }

@@ -114,7 +114,7 @@ func hasJsonnet(folder string) bool {
 }
 
 func (r *renderer) buildArgo(owner manifest.Object, source argoSource, namespace, folder string) (made part) {
-	switch file, err := r.Kustomization(folder); {
+	switch file, err := r.Kustomization(folder, folder); {
 	case file != nil:
 		made.addBuild(kustomize.Build(r.tree, kustomize.Target{Folder: folder, Owner: &owner, Edit: source.edit}))
 	case errors.Is(err, kustomize.ErrExcluded):

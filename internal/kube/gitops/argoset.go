@@ -172,7 +172,7 @@ func fill(owner manifest.Object, template json.RawMessage, parameters map[string
 	if content == nil {
 		return application, false
 	}
-	mapStrings(content, false, func(text string, _ bool) any {
+	mapStrings(content, "", false, func(text, _ string, _ bool) any {
 		return parameter.ReplaceAllStringFunc(text, func(found string) string {
 			value, known := parameters[parameter.FindStringSubmatch(found)[1]]
 			ok = ok && known

@@ -106,7 +106,7 @@ func (r *renderer) fluxDeployment(owner manifest.Object) deployment {
 func (r *renderer) buildFlux(owner manifest.Object, spec fluxSpec, folder string, objects []manifest.Object) (made part) {
 	target := kustomize.Target{Folder: folder, Owner: &owner}
 	var resources []string
-	if _, err := r.Kustomization(folder); errors.Is(err, kustomize.ErrExcluded) {
+	if _, err := r.Kustomization(folder, folder); errors.Is(err, kustomize.ErrExcluded) {
 		return made
 	} else if target.Generated = err != nil; target.Generated {
 		resources = r.listResources(folder)

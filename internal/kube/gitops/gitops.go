@@ -100,7 +100,7 @@ func (r *renderer) leftOver(roots roots) (set manifest.Set) {
 		switch {
 		case r.isUsed(file):
 		case file.Err != nil: // It may be a folder, or the kustomization that would list the rest.
-			set.Errors = append(set.Errors, file.Set.Errors...)
+			set.Add(file.Set)
 		case len(file.Set.Objects) > 0 && !roots.inChart(file):
 			set.Unlisted = append(set.Unlisted, file.Path)
 		default:

@@ -48,7 +48,7 @@ func newRepository(t *tree) *repository {
 				folder = filepath.Dir(folder)
 			}
 			candidates := possibleRoots(folder, mentions)
-			r.roots[folder], t.bounds = likeliest(candidates, mentions), append(t.bounds, manifest.RealPath(candidates[len(candidates)-1]))
+			r.roots[folder], t.bounds = likeliest(candidates, mentions), append(t.bounds, candidates[len(candidates)-1])
 		}
 	}
 	r.findLocal(mentions)
@@ -60,6 +60,16 @@ func isTop(name string) bool { return path.Clean("/"+name) == "/" }
 // join cannot leave the root.
 func join(root, name string) string {
 	return filepath.Join(root, filepath.FromSlash(path.Clean("/"+name)))
+}
+
+// hasFolder follows no link out of a checkout.
+func hasFolder(root, name string) bool {
+	folder := join(root, name)
+	if !isFolder(folder) {
+		return false
+	}
+	checkout := manifest.Checkout(root)
+	return checkout == "" || manifest.Within(manifest.RealPath(folder), checkout)
 }
 
 // possibleRoots returns a folder and those above it, up to the one with .git. Without that they end at the working directory,
@@ -135,14 +145,14 @@ func (r *repository) find(file, name string) (found string) {
 	if root == "" || file == manifest.StdinName {
 		return ""
 	}
-	if isFolder(join(root, name)) {
+	if hasFolder(root, name) {
 		return join(root, name)
 	}
 	for folder := range upwards(folderOf(file)) {
 		if given == "" || folder == given {
 			break
 		}
-		if isFolder(join(folder, name)) {
+		if hasFolder(folder, name) {
 			found = join(folder, name)
 		}
 	}

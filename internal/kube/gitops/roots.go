@@ -169,13 +169,8 @@ func (r *renderer) buildRoots(found roots) []*group {
 
 // byPreference goes by names alone, so that two versions of a repository have the same one of their clusters chosen.
 func byPreference(a, b *group) int {
-	rank := func(one *group) int {
-		if strings.HasPrefix(filepath.Base(one.folder), "prod") {
-			return 0
-		}
-		return 1
-	}
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(a.folder, b.folder))
+	rank := func(one *group) int { return strings.Count("/"+filepath.ToSlash(one.folder), "/prod") } // Folders above both count for both.
+	return cmp.Or(rank(b)-rank(a), cmp.Compare(a.folder, b.folder))
 }
 
 func (r *renderer) groupEntries(entries []*File) (groups []*group) {

@@ -15,7 +15,7 @@ import (
 
 var (
 	errNoKustomization = errors.New("has no kustomization.yaml")
-	errOutside         = errors.New("is outside the repository and the kustomization's folder, so Portico does not read it")
+	errOutside         = errors.New("is outside the repository and the kustomization's folder, so Portico does not read it; give -f a folder that holds both")
 )
 
 // tree finds files by absolute path, and notes which of them builds have read. It implements kustomize.Files.
@@ -25,7 +25,7 @@ type tree struct {
 	// tops are the folders among the paths.
 	tops   []string
 	byPath map[string]*File
-	// bounds are the real paths of the folders in which a kustomization may read any file.
+	// bounds are the folders that may be the top of a repository which is no checkout.
 	bounds []string
 	// used is by real path, and built by absolute path.
 	used, built map[string]bool
@@ -97,15 +97,33 @@ func (t *tree) isUsed(file *File) bool {
 	return len(t.used) > 0 && t.used[manifest.RealPath(file.Path)]
 }
 
-// Open keeps a repository from having a file of the user's, such as a key, put into a Secret and sent to a backend of its choice.
-func (t *tree) Open(from, path string) (*File, error) {
+func (t *tree) Open(from, path string) (*File, error) { return t.open(from, path, t.bounds) }
+
+// OpenData goes by no guess at the top of the repository, since a generator can put any file, such as a key, into a Secret.
+func (t *tree) OpenData(from, path string) (*File, error) { return t.open(from, path, nil) }
+
+// allows keeps a repository from having a file of the user's read, and sent to a backend of its choice. guessed stands in for a checkout.
+func (t *tree) allows(from, path string, guessed []string) bool {
 	resolved := manifest.RealPath(path)
-	inside := func(folder string) bool { return manifest.Within(resolved, folder) }
+	inside := func(folder string) bool { return manifest.Within(resolved, manifest.RealPath(folder)) }
+	switch {
+	case strings.Contains(filepath.ToSlash(resolved), "/.git/"):
+		return false
+	case inside(from), slices.ContainsFunc(t.options.Paths, inside):
+		return true
+	}
+	if checkout := manifest.Checkout(from); checkout != "" {
+		return inside(checkout)
+	}
+	return slices.ContainsFunc(guessed, inside)
+}
+
+func (t *tree) open(from, path string, guessed []string) (*File, error) {
 	switch info, err := os.Stat(path); {
 	case t.excludes(path):
 		return nil, kustomize.ErrExcluded
 	case err != nil:
-	case !inside(manifest.RealPath(from)) && !slices.ContainsFunc(t.bounds, inside), strings.Contains(filepath.ToSlash(resolved), "/.git/"):
+	case !t.allows(from, path, guessed):
 		return nil, errOutside
 	case !info.Mode().IsRegular():
 		return nil, errors.New("is not a regular file")
@@ -118,12 +136,16 @@ func (t *tree) Open(from, path string) (*File, error) {
 	return file, file.Err
 }
 
-func (t *tree) Kustomization(folder string) (*File, error) {
+// Kustomization lets a base be anywhere if no checkout tells where the repository ends, as kustomize does.
+func (t *tree) Kustomization(from, folder string) (*File, error) {
 	if !isFolder(folder) {
 		return nil, nil
 	}
 	if t.excludes(folder) {
 		return nil, kustomize.ErrExcluded
+	}
+	if !t.allows(from, folder, []string{folder}) {
+		return nil, errOutside
 	}
 	for _, name := range manifest.KustomizationNames {
 		path := filepath.Join(folder, name)
@@ -132,6 +154,9 @@ func (t *tree) Kustomization(folder string) (*File, error) {
 		}
 		if isFolder(path) {
 			continue
+		}
+		if exists(path) && !t.allows(folder, path, []string{path}) {
+			return nil, errOutside
 		}
 		if file := t.find(path); file != nil && isKustomization(file) {
 			t.use(file)

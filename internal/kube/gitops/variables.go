@@ -3,6 +3,8 @@ package gitops
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,6 +17,11 @@ import (
 )
 
 const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
+
+// maxSubstituted is more than a cluster stores of one object. It ends variables that each repeat the one before.
+const maxSubstituted = 4 << 20
+
+var errTooLarge = fmt.Errorf("its variables add over %d MiB; look for one that repeats another", maxSubstituted>>20)
 
 // VariableName matches the names that Flux allows.
 var VariableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -139,6 +146,9 @@ func (v variables) inText(one manifest.Object) manifest.Set {
 	if err == nil {
 		result, one.Unset, err = v.expand(string(text))
 	}
+	if errors.Is(err, errTooLarge) {
+		return manifest.Set{Errors: []error{one.Errorf("%w", err)}}
+	}
 	if err != nil && len(v.values) == 0 && !v.open { // With no variable at all, Flux leaves the text alone.
 		return manifest.Set{Objects: []manifest.Object{one}}
 	}
@@ -163,6 +173,7 @@ func (v variables) expand(text string) (result string, unset []string, err error
 	}
 	used := map[string]value{}
 	for last := ""; ; used[last] = unknownValue(last) {
+		size := 0
 		// Execute fails at the first variable that is missing and has no default.
 		result, err = template.Execute(func(name string) (string, bool) {
 			if known, is := v.values[name]; is {
@@ -171,9 +182,14 @@ func (v variables) expand(text string) (result string, unset []string, err error
 				used[name] = unknownValue(name)
 			}
 			found, is := used[name]
-			last = name
+			if last, size = name, size+len(found.text); size > maxSubstituted {
+				return "", is
+			}
 			return found.text, is
 		})
+		if size > maxSubstituted {
+			return "", nil, errTooLarge
+		}
 		if _, tried := used[last]; err == nil || tried {
 			break
 		}
@@ -201,19 +217,34 @@ var (
 	variable   = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)(?:[:=/#%^,](?:[^{}]|\{[^{}]*\})*)?\}`)
 	holdsCode  = []string{"ConfigMap", "Secret", "Pod", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "CustomResourceDefinition"}
 	upperCased = regexp.MustCompile(`^[A-Z][A-Z0-9_]*$`)
+	// recordKey holds names or the values of records, and nginxKey a text in which nginx fills in its own variables.
+	recordKey = regexp.MustCompile(`(?:^|[/-])(?:match|hostname|targets?|target-ipv[46])$`)
+	nginxKey  = regexp.MustCompile(`(?:^|/)(?:upstream-hash-by|upstream-vhost|auth-cache-key|rewrite-target)$|log-format`)
 )
+
+// looksLikeVariable reports whether ${name}, as found in the text of a field, is one for a tool that fills in manifests.
+func looksLikeVariable(kind, key, text, found, name string) bool {
+	switch {
+	case slices.Contains(holdsCode, kind):
+		return found == text && (kind == "Secret" || upperCased.MatchString(name))
+	case upperCased.MatchString(name):
+		return true
+	case nginxKey.MatchString(key):
+		return false
+	}
+	return recordKey.MatchString(key) || !strings.ContainsAny(text, " /\n")
+}
 
 // inValues is for manifests that no Kustomization here substitutes. It takes ${...} for a variable only where it is no part of a
 // script, a password or a snippet of nginx.
 func (v variables) inValues(one manifest.Object) manifest.Set {
 	code, changed := slices.Contains(holdsCode, one.GVK.Kind), false
-	content := mapStrings(one.Content(), false, func(text string, inMetadata bool) any {
+	content := mapStrings(one.Content(), "", false, func(text, key string, inMetadata bool) any {
 		result := variable.ReplaceAllStringFunc(text, func(found string) string {
 			name := variable.FindStringSubmatch(found)[1]
 			_, given := v.values[name]
-			likely := (upperCased.MatchString(name) && (!code || found == text)) || (!code && !strings.ContainsAny(text, " /\n"))
 			expanded, unset, err := v.expand(found)
-			if err != nil || strings.HasPrefix(found, "$$") || (!given && !likely) {
+			if err != nil || strings.HasPrefix(found, "$$") || (!given && !looksLikeVariable(one.GVK.Kind, key, text, found, name)) {
 				return found
 			}
 			if one.Unset = append(slices.Clip(one.Unset), unset...); len(unset) > 0 {
@@ -235,18 +266,18 @@ func (v variables) inValues(one manifest.Object) manifest.Set {
 	return one.With(content)
 }
 
-// mapStrings converts each string in decoded JSON.
-func mapStrings(value any, inMetadata bool, convert func(text string, inMetadata bool) any) any {
+// mapStrings converts each string in decoded JSON. key is that of the string, or of its list.
+func mapStrings(value any, key string, inMetadata bool, convert func(text, key string, inMetadata bool) any) any {
 	switch value := value.(type) {
 	case string:
-		return convert(value, inMetadata)
+		return convert(value, key, inMetadata)
 	case map[string]any:
 		for key, child := range value {
-			value[key] = mapStrings(child, inMetadata || key == "metadata", convert)
+			value[key] = mapStrings(child, key, inMetadata || key == "metadata", convert)
 		}
 	case []any:
 		for i, child := range value {
-			value[i] = mapStrings(child, inMetadata, convert)
+			value[i] = mapStrings(child, key, inMetadata, convert)
 		}
 	}
 	return value

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -45,10 +46,11 @@ var ErrExcluded = errors.New("is excluded")
 
 // Files is all that a build can read. Paths are absolute.
 type Files interface {
-	// Open returns a file for the kustomization in the folder from.
+	// Open returns a manifest, a patch or settings for the kustomization in the folder from. OpenData returns any file, for a generator.
 	Open(from, path string) (*File, error)
+	OpenData(from, path string) (*File, error)
 	// Kustomization returns a folder's. It returns nil for what is no folder.
-	Kustomization(folder string) (*File, error)
+	Kustomization(from, folder string) (*File, error)
 }
 
 // Target says what to build.
@@ -88,13 +90,43 @@ type builder struct {
 	// names has the user's path for each that was made up.
 	names        map[string]string
 	customSchema bool
+	// uses counts how often each file was taken as a resource, and repeats the objects that came of a second use or a later one.
+	uses    map[*File]int
+	repeats int
+}
+
+// The limits of one build. They end one that multiplies, as when each kustomization includes the next one twice.
+const (
+	maxLayers, maxRepeats = 5000, 10_000
+	// maxFailures bounds the runs of the library, since each failure starts it anew.
+	maxFailures = 50
+	// maxCopied is for the copy operations of one JSON patch, each of which can double an object.
+	maxCopied = 1 << 20
+)
+
+func (b *builder) overLimit() error {
+	switch {
+	case len(b.layers) > maxLayers:
+		return fmt.Errorf("it uses over %d kustomizations", maxLayers)
+	case b.repeats > maxRepeats:
+		return fmt.Errorf("it repeats over %d objects", maxRepeats)
+	}
+	return nil
 }
 
 // Build never fails as a whole. A kustomization that does is reported, and gives its resources without its changes, or else nothing.
 func Build(files Files, target Target) Result {
-	b := &builder{files: files, memory: filesys.MakeFsInMemory(), names: map[string]string{}}
+	b := &builder{files: files, memory: filesys.MakeFsInMemory(), names: map[string]string{}, uses: map[*File]int{}}
 	root := b.addRoot(target)
-	for root != nil {
+	if err := b.overLimit(); err != nil {
+		root.fail(root.line, "%w; look for a folder that is included more often than it should be", err)
+		return b.Result
+	}
+	for failures := 0; root != nil; failures++ {
+		if failures > maxFailures {
+			root.fail(root.line, "it has failed %d times, so nothing of it is read; mend the other faults", maxFailures)
+			break
+		}
 		built, err := b.run()
 		if err == nil {
 			b.collect(built, root)
@@ -107,12 +139,13 @@ func Build(files Files, target Target) Result {
 	return b.Result
 }
 
-// library guards kustomize's schema, which is global.
+// library guards kustomize's schema and the limit on copies, which are global.
 var library sync.Mutex
 
 func (b *builder) run() (built resmap.ResMap, err error) {
 	library.Lock()
 	defer library.Unlock()
+	jsonpatch.AccumulatedCopySizeLimit = maxCopied
 	defer func() {
 		if cause := recover(); cause != nil { // Kustomize panics on some malformed objects.
 			err = fmt.Errorf("%v", cause)

@@ -15,9 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
 
-// maxLayers ends a build whose kustomizations multiply, as when each includes the next one twice.
-const maxLayers = 5000
-
 type state int
 
 const (
@@ -66,7 +63,7 @@ func (b *builder) addRoot(target Target) *layer {
 		root.copyIn()
 		return root
 	}
-	file, err := b.files.Kustomization(target.Folder)
+	file, err := b.files.Kustomization(target.Folder, target.Folder)
 	if file == nil {
 		b.Errors = append(b.Errors, fmt.Errorf("%s: %w", target.Folder, err))
 		return nil
@@ -85,6 +82,12 @@ func (b *builder) newLayer(parent *layer, folder, file string, line int) *layer 
 
 // addLayer returns nil for a kustomization that cannot be parsed.
 func (b *builder) addLayer(parent *layer, folder string, file *File, edit func(*types.Kustomization)) *layer {
+	if manifest.IsTemplate(file.Content, file.Set) {
+		b.Unread = append(b.Unread, &manifest.Unread{
+			What: "a kustomization", File: file.Path, Line: 1, Cause: "is a template; render it, or --exclude its folder", Unwaivable: true,
+		})
+		return nil
+	}
 	own, err := parse(file, edit != nil)
 	if err != nil {
 		b.Errors = append(b.Errors, err)
@@ -235,8 +238,8 @@ func (l *layer) enter(folder string, file *File) (*layer, error) {
 			return nil, errCycle
 		}
 	}
-	if len(l.layers) >= maxLayers {
-		return nil, fmt.Errorf("is one of over %d kustomizations in one build", maxLayers)
+	if l.overLimit() != nil { // Build reports that.
+		return nil, nil
 	}
 	return l.addLayer(l, folder, file, nil), nil
 }

@@ -51,12 +51,12 @@ func (l *layer) missing(entry string, err error) {
 	}
 }
 
-func (l *layer) open(entry string) (*File, bool) {
+func (l *layer) open(entry string, open func(from, path string) (*File, error)) (*File, bool) {
 	if remote.MatchString(entry) {
 		l.missing(entry, nil)
 		return nil, false
 	}
-	file, err := l.files.Open(l.folder, Resolve(l.folder, entry))
+	file, err := open(l.folder, Resolve(l.folder, entry))
 	if err != nil {
 		l.missing(entry, err)
 	}
@@ -76,7 +76,7 @@ func (l *layer) base(entry string) (place string, isFolder, ok bool) {
 		return "", false, false
 	}
 	folder := Resolve(l.folder, entry)
-	file, err := l.files.Kustomization(folder)
+	file, err := l.files.Kustomization(l.folder, folder)
 	if file == nil && err == nil {
 		return "", false, false
 	}
@@ -97,7 +97,7 @@ func (l *layer) resource(entry string) (place string, ok bool) {
 	place, isFolder, ok := l.base(entry)
 	if !isFolder {
 		var file *File
-		if file, ok = l.open(entry); ok {
+		if file, ok = l.open(entry, l.files.Open); ok {
 			place, ok = l.storeObjects(file)
 		}
 	}
@@ -117,6 +117,11 @@ func (l *layer) component(entry string) (string, bool) {
 // storeObjects passes on those that can be read, each with its origin. The others are reported at their own lines.
 func (l *layer) storeObjects(file *File) (string, bool) {
 	set := file.Set
+	if l.uses[file]++; l.uses[file] > 1 {
+		if l.repeats += len(set.Objects); l.overLimit() != nil {
+			return "", false
+		}
+	}
 	if len(set.Passed) > 0 { // Being listed, it is meant as a manifest.
 		named := file.File
 		named.Named, named.InChart = true, false
@@ -141,7 +146,7 @@ func (l *layer) storeObjects(file *File) (string, bool) {
 
 // values decodes a patch or a setting with the limits that hold for manifests. The library has none on aliases.
 func (l *layer) values(entry string) (values []any, ok bool) {
-	file, ok := l.open(entry)
+	file, ok := l.open(entry, l.files.Open)
 	if ok {
 		text, err := file.Text()
 		if err == nil {
@@ -166,7 +171,7 @@ func (l *layer) checked(entry string) (string, bool) {
 
 // verbatim passes on a file that a generator reads.
 func (l *layer) verbatim(entry string) (string, bool) {
-	file, ok := l.open(entry)
+	file, ok := l.open(entry, l.files.OpenData)
 	if !ok {
 		return "", false
 	}

@@ -39,7 +39,7 @@ func (l *layer) settings(entry string) ([]any, bool) {
 	if written.Path == "" {
 		return l.inline(entry)
 	}
-	if file, _ := l.files.Kustomization(Resolve(l.folder, entry)); file != nil {
+	if file, _ := l.files.Kustomization(l.folder, Resolve(l.folder, entry)); file != nil {
 		l.Unread = append(l.Unread, l.unread(entry, l.lineOf(entry), "is a folder of plugins, which Portico does not build"))
 		return nil, false
 	}

@@ -41,7 +41,7 @@ func NewClient(set Set, scheme *runtime.Scheme) *Client {
 		}
 	}
 	for _, unread := range set.Unread {
-		if !set.Waived && !set.asWritten {
+		if (!set.Waived || unread.Unwaivable) && !set.asWritten {
 			failures = append(failures, unread)
 		}
 	}

@@ -51,6 +51,8 @@ type Unread struct {
 	Hosts []string `json:"inferredHosts,omitempty"`
 	// Elsewhere says that it is for another cluster.
 	Elsewhere bool `json:"-"`
+	// Unwaivable says that it stands where manifests may have been, so that nothing is removed even if the Set is Waived.
+	Unwaivable bool `json:"-"`
 }
 
 func (u *Unread) Error() string {

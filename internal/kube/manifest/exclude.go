@@ -50,17 +50,3 @@ func matches(glob, names []string) bool {
 	matched, _ := path.Match(glob[0], names[0]) // Check has seen the glob.
 	return matched && matches(glob[1:], names[1:])
 }
-
-// Absolute returns the path itself if there is no working directory.
-func Absolute(name string) string {
-	if absolute, err := filepath.Abs(name); err == nil {
-		return absolute
-	}
-	return name
-}
-
-// Within reports whether a path is a folder, or below it. Both are clean.
-func Within(name, folder string) bool {
-	const separator = string(filepath.Separator)
-	return name == folder || strings.HasPrefix(name, strings.TrimSuffix(folder, separator)+separator)
-}

@@ -57,7 +57,9 @@ func (r *reader) addObject(at location, content map[string]any) {
 	label := strings.TrimSpace(head.GetKind() + " " + object.Name)
 	switch {
 	case IsEncrypted(head.GetKind()):
-		r.set.Unread = append(r.set.Unread, &Unread{What: "a manifest", File: at.file, Line: at.line, Cause: Encrypted, Supply: "sops decrypt " + Quote(at.file)})
+		r.set.Unread = append(r.set.Unread, &Unread{
+			What: "a manifest", File: at.file, Line: at.line, Cause: Encrypted, Supply: "sops decrypt " + Quote(at.file), Unwaivable: true,
+		})
 	case head.GetKind() == "":
 		r.fail(at.errorf("%s %w", strings.TrimSpace("object "+object.Name), errNoKind))
 	case object.GVK.Version == "":

@@ -25,6 +25,7 @@ const StdinName = "standard input"
 var (
 	extensions  = []string{".yaml", ".yml", ".json"}
 	errTooLarge = fmt.Errorf("larger than %d MiB; split it into several files", MaxFileSize>>20)
+	errLeadsOut = errors.New("is a link that leads out of the repository")
 	errChanged  = errors.New("changed while it was read")
 )
 

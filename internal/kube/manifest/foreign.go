@@ -27,9 +27,9 @@ func (f File) IsKustomization() bool {
 	return slices.Contains(KustomizationNames, filepath.Base(f.Path))
 }
 
-// isTemplate reports a file that does not parse because it has yet to be filled in. A block of text may hold anything,
+// IsTemplate reports a file that does not parse because it has yet to be filled in. A block of text may hold anything,
 // so only what comes before the first one counts.
-func isTemplate(text string, set Set) bool {
+func IsTemplate(text string, set Set) bool {
 	if block := blockScalar.FindStringIndex(text); block != nil {
 		text = text[:block[0]]
 	}
@@ -59,6 +59,8 @@ func meantAsObject(content map[string]any) bool {
 	switch {
 	case strings.HasSuffix(gvk.Group, ".config.k8s.io"), gvk.Group == "kind.x-k8s.io":
 		return false // The settings of kustomize, the kubelet, kind and the like.
+	case gvk.Group == "install.istio.io" && !has("metadata"):
+		return false // A profile for istioctl.
 	case bare && (gvk.Kind == "Kustomization" || gvk.Kind == "Config" || strings.HasSuffix(gvk.Kind, "Configuration")):
 		return false // A kustomization without apiVersion, a kubeconfig, kubeadm's settings.
 	case bare && otherKeys && !scheme.Scheme.Recognizes(gvk):

@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -64,6 +65,8 @@ func (f File) Written() Set {
 	case f.Dangling:
 		passed.Doubtful = true
 		return passed
+	case errors.Is(err, errLeadsOut):
+		return Set{Unread: []*Unread{{What: f.Path, Cause: errLeadsOut.Error(), Supply: "-f " + Quote(f.Path), Unwaivable: true}}}
 	case err != nil:
 		return Set{Errors: []error{err}}
 	case f.InChart && strings.Contains(text, "{{"):
@@ -74,7 +77,7 @@ func (f File) Written() Set {
 	case f.Named || f.IsKustomization() || len(set.Empty)+len(set.Unread) > 0:
 	case len(set.Objects)+len(set.Errors) == 0 || isForeign(text, set):
 		return passed
-	case isTemplate(text, set):
+	case IsTemplate(text, set):
 		passed.Doubtful = true
 		return passed
 	}

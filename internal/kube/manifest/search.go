@@ -61,6 +61,10 @@ func (s *search) visit(path string, named bool) {
 		return
 	}
 	resolved := RealPath(path)
+	if err == nil && !named && isLink(path) && s.leadsOut(path, resolved) {
+		s.found = append(s.found, file{path: path, err: errLeadsOut})
+		return
+	}
 	if !s.first(resolved) {
 		s.repeats++
 		return
@@ -83,6 +87,17 @@ func (s *search) visit(path string, named bool) {
 	default:
 		s.found = append(s.found, file{path: path, err: errors.New("not a regular file; move it out of the folder")})
 	}
+}
+
+// leadsOut keeps a repository from having the user's own Secrets read, and sent to a backend of its choice.
+func (s *search) leadsOut(link, resolved string) bool {
+	for named := range s.named {
+		if Within(resolved, named) {
+			return false
+		}
+	}
+	checkout := Checkout(filepath.Dir(link))
+	return checkout != "" && !Within(resolved, checkout)
 }
 
 func isLink(path string) bool {
@@ -111,13 +126,4 @@ func (s *search) visitFolder(path string) {
 			s.visit(filepath.Join(path, entry.Name()), false)
 		}
 	}
-}
-
-// RealPath resolves as much of path as it can: pipes and missing files have no real path.
-func RealPath(path string) string {
-	path = Absolute(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

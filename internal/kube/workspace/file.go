@@ -20,9 +20,11 @@ const (
 type content struct {
 	manifest.File
 
-	gone   bool
-	raw    *gitops.File
-	parsed *manifest.Set
+	gone bool
+	// excluded stands, as an empty file, for one that had objects before --exclude matched it.
+	excluded bool
+	raw      *gitops.File
+	parsed   *manifest.Set
 }
 
 func (c *content) written() *gitops.File {
@@ -40,7 +42,8 @@ func (c *content) set() manifest.Set {
 }
 
 func (c *content) equal(other *content) bool {
-	return other != nil && c.gone == other.gone && c.Dangling == other.Dangling && c.Content == other.Content && fmt.Sprint(c.Err) == fmt.Sprint(other.Err)
+	return other != nil && c.gone == other.gone && c.excluded == other.excluded &&
+		c.Dangling == other.Dangling && c.Content == other.Content && fmt.Sprint(c.Err) == fmt.Sprint(other.Err)
 }
 
 func (c *content) isBlank() bool { return len(c.written().Set.Empty) > 0 || c.Dangling }

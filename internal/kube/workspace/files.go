@@ -64,7 +64,7 @@ func (f *Follower) empty() (empty []*file) {
 func (f *Follower) lostConfiguration() (failures []error) {
 	for _, one := range f.empty() {
 		refs := refsOf(one.past.Objects)
-		if i := slices.IndexFunc(refs, isConfiguration); i >= 0 {
+		if i := slices.IndexFunc(refs, isConfiguration); i >= 0 && !one.settled.excluded {
 			failures = append(failures, fmt.Errorf("%s: was emptied, and held %s; restore it, or delete it", one.settled.Path, refs[i]))
 		} else if one.wasEmptied() {
 			failures = append(failures, fmt.Errorf("%s: was emptied, and was part of a build; restore it, or delete it", one.settled.Path))
@@ -79,7 +79,8 @@ func (f *Follower) emptyFiles() *store.EmptyFiles {
 	for _, one := range f.empty() {
 		switch path := one.settled.Path; {
 		case len(one.past.Objects) > 0:
-			emptied, held = append(emptied, path+" was emptied: what vanished with it is removed only with approval"), append(held, refsOf(one.past.Objects)...)
+			emptied = append(emptied, path+one.settled.loss()+": what vanished with it is removed only with approval")
+			held = append(held, refsOf(one.past.Objects)...)
 		case one.past.Unknown:
 			placeholders = append(placeholders, path+one.settled.emptiness()+": what it may have held is removed only with approval")
 		default:
@@ -96,8 +97,17 @@ func (f *Follower) emptyFiles() *store.EmptyFiles {
 	return empty
 }
 
+func (c *content) loss() string {
+	if c.excluded {
+		return " is excluded"
+	}
+	return " was emptied"
+}
+
 func (c *content) emptiness() string {
 	switch {
+	case c.excluded:
+		return c.loss()
 	case c.Dangling:
 		return " leads nowhere"
 	case c.written().Set.Doubtful:

@@ -44,7 +44,7 @@ func (w *Workspace) Follow(stdin io.Reader) *Follower {
 	f.history, f.historyErr = readHistory(w.Dir)
 	f.saved = f.history
 	for key, remembered := range f.history.Files {
-		if slices.ContainsFunc(w.Paths, func(path string) bool { return manifest.Within(key, keyOf(path)) }) {
+		if slices.ContainsFunc(w.Paths, func(path string) bool { return manifest.Within(key, keyOf(path)) }) || f.excludes(key) {
 			f.files[key] = &file{past: remembered, remembered: true}
 		}
 	}
@@ -115,11 +115,25 @@ func (f *Follower) scan() {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.files)) {
-		if !present[key] {
+		switch one := f.files[key]; {
+		case present[key]:
+		case len(one.past.Objects) > 0 && f.excludes(key): // A pattern may match more than was meant.
+			one.past.Built = false
+			see(key, &content{File: manifest.File{Path: key}, excluded: true})
+		default:
 			see(key, &content{File: manifest.File{Path: key}, gone: true})
 		}
 	}
 	f.order = order
+}
+
+// excludes reports whether a file is there, and is left out.
+func (f *Follower) excludes(key string) bool {
+	if !slices.ContainsFunc(f.space.Paths, func(top string) bool { return f.space.Exclude.Match(top, key) }) {
+		return false
+	}
+	_, err := os.Stat(key)
+	return err == nil
 }
 
 // stillSince returns when content that is found at a start last changed. For a missing path, its folder tells.

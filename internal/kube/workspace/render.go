@@ -23,7 +23,7 @@ func (f *Follower) render() {
 		return f.settledAt(path)
 	}}
 	for _, key := range f.order {
-		if one := f.files[key]; one.settled != nil && !one.outside {
+		if one := f.files[key]; one.settled != nil && !one.outside && !one.settled.excluded {
 			input.Files, input.Outdated[one.settled.written()] = append(input.Files, one.settled.written()), one.pending != nil
 		}
 	}
@@ -89,7 +89,7 @@ func (f *Follower) settledAt(path string) (files []*gitops.File) {
 	folder := keyOf(path)
 	for _, key := range f.order {
 		switch one := f.files[key]; {
-		case !manifest.Within(key, folder):
+		case !manifest.Within(key, folder), one.settled != nil && one.settled.excluded:
 		case one.settled != nil:
 			files = append(files, one.settled.written())
 		case !one.pending.gone:

@@ -107,3 +107,23 @@ func TestALinkToNowhereAtAStartMayHaveHeldAnything(t *testing.T) {
 		d.wantTaken("stranger")
 	})
 }
+
+func TestWhatAnExcludedFileHadIsHeld(t *testing.T) {
+	for _, built := range []bool{false, true} {
+		onDisk(t, func(d *disk) {
+			if built {
+				d.write("kustomization.yaml", "resources: [a.yaml, b.yaml]\n")
+				d.want(long, "a1 a2 b", "")
+			}
+			d.space.Exclude = []string{"a.*"}
+			for range 2 {
+				d.start()
+				d.want(long, "b", "")
+				d.wantTaken("a1 a2")
+			}
+			d.remove("a.yaml")
+			d.want(long, "b", "")
+			d.wantTaken("")
+		})
+	}
+}
