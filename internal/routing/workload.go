@@ -166,6 +166,18 @@ func (c Classes) installed(q query) (found []*Workload, readsNginx bool) {
 	return found, readsNginx
 }
 
+// OutOfReach returns a workload that has the class of an Ingress, and whose flags leave out its namespace or its labels. It may be nil.
+func (c Classes) OutOfReach(ingress *networkingv1.Ingress, class *networkingv1.IngressClass) *Workload {
+	q := query{name: class.Name, named: true, class: class, ingress: ingress}
+	for _, workload := range c.Workloads {
+		if workload.Managed == nil && !workload.Stopped && workload.Doubt == "" &&
+			slices.ContainsFunc(workload.Watches, func(watch engine.Watch) bool { return q.hasClassOf(watch) && !c.inReach(watch, ingress) }) {
+			return workload
+		}
+	}
+	return nil
+}
+
 func (q query) hasClassOf(watch engine.Watch) bool {
 	switch {
 	case !q.named:

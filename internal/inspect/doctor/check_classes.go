@@ -29,7 +29,7 @@ var classesCheck = check{
 		},
 		{
 			Code: IngressNotWatched, Severity: reconcile.SeverityError, Step: topology.StepController,
-			Cause: "An Ingress is outside the namespace that its class's IngressController serves",
+			Cause: "An Ingress is outside the namespaces or labels that its class's controller watches",
 			Fix:   "Change the Ingress's class, or the controller's `watchNamespace`",
 		},
 		{
@@ -60,6 +60,8 @@ func (c *checker) checkClass(ingress *networkingv1.Ingress) {
 	case controller.NotWatchedBy != nil:
 		other := classes.Managed(controller.NotWatchedBy)
 		c.find(IngressNotWatched, ref, "the IngressController %s serves only %s", other.Managed.Name, routing.NamespaceLimit(other.Serving))
+	case controller.Class != nil && len(controller.Workloads) == 0 && !hasAddress:
+		c.checkReach(ingress, controller.Class)
 	case controller.Class != nil || (byAnnotation && hasAddress):
 	case c.fromFiles && (len(classes.IngressClasses) == 0 || byAnnotation || c.isPartial("")): // Files that have one IngressClass are taken to have all.
 		c.skip(elsewhere)
@@ -70,4 +72,18 @@ func (c *checker) checkClass(ingress *networkingv1.Ingress) {
 	case !c.fromFiles && !hasAddress:
 		c.find(IngressWithoutClass, ref, "it names no class and has no address; the default class goes only to new Ingresses")
 	}
+}
+
+// checkReach is for an Ingress that no workload is known to serve.
+func (c *checker) checkReach(ingress *networkingv1.Ingress, class *networkingv1.IngressClass) {
+	workload := c.model.Classes.OutOfReach(ingress, class)
+	if workload == nil || !c.seesOptional(c.model.WorkloadsUnseen, "list Deployments and DaemonSets") {
+		return
+	}
+	if c.isPartial("") || c.read.doubted[workload.Ref] || c.unfollowed[workload.Engine.Name] != nil {
+		c.skip("a release that was not read may serve the Ingresses that another leaves out")
+		return
+	}
+	c.findWithFix(Topic{}, IngressNotWatched, object.RefOf(object.Ingress, ingress), "Change the Ingress's class, or the controller's flags",
+		workload.Ref.String()+" has its class, but watches only other namespaces or labels")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 )
@@ -96,6 +97,29 @@ func TestTheNetworksKindsAreOptional(t *testing.T) {
 	for _, kind := range []string{"Nodes", "NetworkPolicies"} {
 		if !slices.ContainsFunc(report.Skipped, func(gap doctor.Gap) bool { return strings.Contains(gap.Cause, "you may not list "+kind) }) {
 			t.Errorf("%s are not among %v", kind, report.Skipped)
+		}
+	}
+}
+
+func TestAnIngressThatItsControllerDoesNotWatch(t *testing.T) {
+	for flags, wanted := range map[string][]string{
+		"--watch-namespace=docs": nil,
+		"--watch-namespace=shop": {"IngressNotWatched Ingress/docs/rival: Deployment/net/front has its class"},
+	} {
+		// The other Ingress has an address, so something serves it.
+		text := with{"FLAGS": flags, "MORE": rival("", "/new", "Prefix")}.text(t)
+		want(t, diagnose(t, asCluster(text), besideThePoint), wanted...)
+	}
+}
+
+func TestARoleWithOnlyTheNeededRightsMissesNothing(t *testing.T) {
+	server, from := inCluster(t, with{"ANNOTATIONS": allowList, "BALANCER": fromPool, "MORE": networkPolicy("docs", "")}.text(t))
+	suppression := besideThePoint
+	suppression.OptionalRights = true
+	for _, resource := range []string{"configmaps", "pods", "statefulsets", "daemonsets", "namespaces", "nodes", "networkpolicies"} {
+		server.Forbid(resource)
+		if report := doctor.Diagnose(doctor.Read(t.Context(), from, time.Time{}), suppression); len(report.NotChecked) > 0 {
+			t.Errorf("without %s, got %v", resource, report.NotChecked)
 		}
 	}
 }

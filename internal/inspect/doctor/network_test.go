@@ -31,6 +31,7 @@ var guardCases = []installedCase{
 	{with{"POLICY": "Cluster", "ANNOTATIONS": "N/denylist-source-range: 192.0.2.0/24"}, wrongAddress + "the deny-list"},
 	{with{"POLICY": "Cluster", "ANNOTATIONS": "N/auth-url: 'http://a.example'"}, ""},
 	{with{"POLICY": "Cluster", "ANNOTATIONS": "N/whitelist-source-range: '0.0.0.0/0,::/0'"}, ""},
+	{with{"POLICY": "Cluster", "ANNOTATIONS": "N/whitelist-source-range: 0.0.0.0/0"}, ""},
 	{with{"POLICY": "Cluster", "SETTINGS": "whitelist-source-range: 192.0.2.0/24"}, "GuardSeesWrongAddress ConfigMap/net/front"},
 	{with{"POLICY": "Cluster", "ANNOTATIONS": allowList, "MORE": cilium}, ""},
 	{with{"POLICY": "Cluster", "ANNOTATIONS": allowList, "BALANCER": "AWS-proxy-protocol: '*'", "SETTINGS": proxyOn}, ""},

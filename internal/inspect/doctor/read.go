@@ -49,6 +49,7 @@ func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 		s.readOperators(ctx, from)
 	}
 	s.noteConfinement(from)
+	s.unfollowed = s.findUnfollowed()
 	s.model = s.build()
 	return s
 }
@@ -132,7 +133,7 @@ func (s *Snapshot) readAudit(ctx context.Context, objects *store.Store, extra []
 
 func (s *Snapshot) build() *topology.Model {
 	input := topology.Input{FromFiles: s.fromFiles, Objects: s.objects(), Unseen: s.Unseen, ConfigMap: s.configMap, Leaf: s.leaf}
-	input.MayLack, input.Partial, input.Unfollowed = s.mayLack, s.isPartial, s.unfollowed()
+	input.MayLack, input.Partial, input.Unfollowed = s.mayLack, s.isPartial, s.unfollowed
 	input.Doubted = func(ref object.Ref) bool { return s.read.doubted[ref] }
 	for _, node := range s.network.announcers.Nodes {
 		input.ProviderID = cmp.Or(input.ProviderID, node.ProviderID)

@@ -15,7 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/routing"
-	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -52,8 +51,8 @@ func (s *Snapshot) configMap(ref object.Ref) (map[string]string, error) {
 	return nil, nil
 }
 
-// unfollowed returns a function that names a StatefulSet that runs an engine, or a chart of that name which was not rendered.
-func (s *Snapshot) unfollowed() func(engine.Traits) error {
+// findUnfollowed names, for an engine, a StatefulSet that runs it, or a chart of its name that was not rendered.
+func (s *Snapshot) findUnfollowed() map[v1alpha1.IngressEngine]error {
 	found := map[v1alpha1.IngressEngine]error{}
 	for _, set := range s.network.sets.items {
 		if traits := routing.NewWorkload(set.Ref, set.Pod).Engine; traits.Name != "" {
@@ -67,7 +66,7 @@ func (s *Snapshot) unfollowed() func(engine.Traits) error {
 			}
 		}
 	}
-	return func(traits engine.Traits) error { return found[traits.Name] }
+	return found
 }
 
 func (s *Snapshot) objects() map[object.Kind][]source.Inspected {

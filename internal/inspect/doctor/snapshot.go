@@ -69,6 +69,8 @@ type Snapshot struct {
 	settings  map[object.Ref]*settings
 	network   network
 	model     *topology.Model
+	// unfollowed says, for an engine, what else may run it than the listed workloads.
+	unfollowed map[v1alpha1.IngressEngine]error
 	// confinement is nil unless the user may read only one namespace, or none.
 	confinement *confinement
 }

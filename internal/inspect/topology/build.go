@@ -15,7 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/routing"
-	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
 	"github.com/portico-k8s/portico/internal/source/kinds"
@@ -45,8 +44,8 @@ type Input struct {
 	Partial func(namespace string) bool
 	// Doubted, if set, reports whether the files leave some of an object's values unknown.
 	Doubted func(object.Ref) bool
-	// Unfollowed, if set, names something other than a listed workload that may run an engine, or returns nil.
-	Unfollowed func(engine.Traits) error
+	// Unfollowed says, for an engine, what else may run it than the listed workloads.
+	Unfollowed map[v1alpha1.IngressEngine]error
 	// Leaf returns a Secret's certificate if it has one, or why it could not be read.
 	Leaf func(secret object.Ref) (*x509.Certificate, error)
 }

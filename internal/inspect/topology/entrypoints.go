@@ -104,10 +104,7 @@ func (b *builder) mayHaveMore(entry *source.EntryPoint) error {
 			return errDoubted(workload.Ref)
 		}
 	}
-	if b.input.Unfollowed == nil {
-		return nil
-	}
-	return b.input.Unfollowed(entry.Engine)
+	return b.input.Unfollowed[entry.Engine.Name]
 }
 
 func errDoubted(ref object.Ref) error {

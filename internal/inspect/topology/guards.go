@@ -19,11 +19,11 @@ func (m *Model) Guards(claim *Claim, rule source.Rule, host, path string) []sour
 	}
 	for i := range guards {
 		guard := &guards[i]
-		if guard.InForce == routing.Yes && guard.JudgesAddress() {
-			m.judgePeers(claim, guard)
-		}
 		if guard.Kind == source.AllowList && platform.OpensToAll(guard.Values) {
-			weaken(guard, routing.No, "it has a range that holds every address")
+			// Which address it judges, and whether the controller reads it, then makes no difference.
+			guard.InForce, guard.Reason, guard.Misled, guard.Unseen = routing.No, "it has a range that holds every address", "", nil
+		} else if guard.InForce == routing.Yes && guard.JudgesAddress() {
+			m.judgePeers(claim, guard)
 		}
 		m.judgeBypass(claim, rule, guard)
 	}

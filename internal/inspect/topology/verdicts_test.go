@@ -141,6 +141,7 @@ func TestGuards(t *testing.T) {
 		"from the ConfigMap":   {withNginx("whitelist-source-range: 192.0.2.0/24", edge), "", []string{allows + "yes"}},
 		"with a hole":          {usual, list + ", " + ours + "denylist-source-range: 192.0.2.0/28", []string{allows + "yes", "deny-list 192.0.2.0/28: yes"}},
 		"for everyone":         {usual, ours + "whitelist-source-range: 0.0.0.0/0", []string{"allow-list 0.0.0.0/0: no"}},
+		"for both families":    {usual, ours + `whitelist-source-range: "0.0.0.0/0,::/0"`, []string{"allow-list 0.0.0.0/0, ::/0: no it has a range"}},
 		"an old prefix":        {usual, old, []string{allows + "no its controller ignores ingress.kubernetes.io/"}},
 		"that a flag names":    {withNginx("", edge, "--annotations-prefix=ingress.kubernetes.io"), old, []string{allows + "yes"}},
 		"in place of the new":  {withNginx("", edge, "--annotations-prefix=ingress.kubernetes.io"), list, []string{allows + "no"}},
