@@ -20,7 +20,8 @@ const (
 
 func build(t testing.TB, documents ...string) *topology.Model {
 	t.Helper()
-	files := store.NewFiles(gitops.Read(gitops.Options{Paths: []string{"-"}, AllowUnread: true}, strings.NewReader(strings.Join(documents, "\n---\n"))).AsWritten())
+	input := strings.NewReader(strings.Join(documents, "\n---\n"))
+	files := store.NewFiles(gitops.Read(gitops.Options{Paths: []string{"-"}, AllowUnread: true}, input).AsWritten())
 	if len(files.Errors) > 0 {
 		t.Fatal(files.Errors)
 	}

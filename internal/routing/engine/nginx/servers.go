@@ -175,7 +175,10 @@ func (s *Server) add(location *Location, ownPaths bool) {
 
 // arrange turns each Prefix into a location for the path itself and one for what is below it, and sorts all.
 func (s *Server) arrange() {
-	oldestFirst := slices.Clone(s.Locations)
+	exact := map[string]bool{}
+	for _, location := range s.Locations {
+		exact[location.Path] = exact[location.Path] || location.Exact
+	}
 	slices.SortStableFunc(s.Locations, func(a, b *Location) int { return cmp.Or(len(b.Path)-len(a.Path), cmp.Compare(b.Path, a.Path)) })
 	var all []*Location
 	for _, location := range s.Locations {
@@ -189,7 +192,7 @@ func (s *Server) arrange() {
 		below, itself := *location, *location
 		below.Path, itself.Exact = strings.TrimSuffix(location.Path, "/")+"/", true
 		all = append(all, &below)
-		if !slices.ContainsFunc(oldestFirst, func(other *Location) bool { return other.Exact && other.Path == location.Path }) {
+		if !exact[location.Path] {
 			all = append(all, &itself)
 		}
 	}
@@ -205,9 +208,11 @@ func (s *Server) arrangeByText() {
 		path  string
 		exact bool
 	}
-	slices.SortStableFunc(s.Locations, func(a, b *Location) int {
-		return slices.Index(s.Ingresses, a.Ingress) - slices.Index(s.Ingresses, b.Ingress)
-	})
+	place := map[*Ingress]int{}
+	for i, ingress := range s.Ingresses {
+		place[ingress] = i + 1
+	}
+	slices.SortStableFunc(s.Locations, func(a, b *Location) int { return place[a.Ingress] - place[b.Ingress] })
 	if s.Host == "" {
 		s.Locations = append(s.Locations, &Location{Path: "/healthz", Health: true})
 	}
