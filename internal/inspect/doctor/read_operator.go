@@ -92,7 +92,7 @@ func (o Operators) Namespace(given string, inUse bool) string {
 	case len(all) > 0:
 		// Anyone can label a Deployment, so the oldest counts.
 		return slices.MinFunc(all, func(a, b operator) int { return a.created.Compare(b.created) }).namespace
-	case o.confined || !inUse:
+	case o.confined || (!inUse && o.Absent()): // One that cannot be seen may well be in the given namespace.
 		return kube.DefaultNamespace
 	}
 	return given
