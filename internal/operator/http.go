@@ -64,7 +64,8 @@ func (p *process) serveReader(ctx context.Context, handler http.Handler) error {
 	}
 	server := &http.Server{
 		Addr: p.ReaderListen, Handler: handler, TLSConfig: config, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: log.New(io.Discard, "", 0), // Anyone can fail a handshake.
+		ErrorLog:     log.New(io.Discard, "", 0), // Anyone can fail a handshake.
+		WriteTimeout: 10 * time.Minute,           // A caller that stops reading would keep one of the few turns for ever.
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
