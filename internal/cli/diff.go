@@ -65,10 +65,13 @@ func (d *diffFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return fmt.Errorf("--to: %w", err)
 	}
-	if len(from.Objects)+len(to.Objects)+len(to.Report.Findings)+len(to.Report.NotChecked) == 0 {
+	if len(from.Objects)+len(to.Objects)+len(to.Report.Findings)+len(to.Report.NotChecked)+len(to.Report.NotRead) == 0 {
 		return errors.New("there is no Kubernetes object on either side; check the paths")
 	}
-	result := diffView{diff.Compare(from, to), to.Report.Waived()}
+	result, err := interruptibly(cmd.Context(), func() (diffView, error) { return diffView{diff.Compare(from, to), to.Report.Waived()}, nil })
+	if err != nil {
+		return err
+	}
 	if d.output == "markdown" {
 		err = show(cmd, "text", markdownView{result})
 	} else {

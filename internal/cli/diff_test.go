@@ -54,6 +54,35 @@ func TestDiffNamesAChartThatChangedAndWasNotRendered(t *testing.T) {
 	harness.Command(t, release, args...).Want(t, 1, "Not everything was checked")
 	args = append(args, "--allow-unread")
 	harness.Command(t, release, args...).Want(t, 0, "Not read: 1")
-	harness.Command(t, strings.Replace(release, "office", "public", 1), args...).Want(t, 2, "changes, and what it makes was not read")
+	harness.Command(t, strings.Replace(release, "office", "public", 1), args...).Want(t, 2, "changes values.ingress.className")
 	harness.Command(t, strings.Replace(release, "wiki.shop", "docs.shop", 1), args...).Want(t, 2, "docs.shop.example (HelmRelease/shop/wiki)")
+}
+
+func TestDiffNamesAChangeToTheValuesOfAChartsFolder(t *testing.T) {
+	tree := func(class string) string {
+		folder := filepath.Join(t.TempDir(), "wiki")
+		harness.Must(t, os.Mkdir(folder, 0o700))
+		harness.Must(t, os.WriteFile(filepath.Join(folder, "Chart.yaml"), []byte("{apiVersion: v2, name: wiki, dependencies: [{name: app}]}"), 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(folder, "values.yaml"), []byte("ingress: {className: "+class+"}"), 0o600))
+		return folder
+	}
+	args := []string{"diff", "--allow-unread", "--from", tree("office"), "--to"}
+	harness.Command(t, "", append(args, tree("office"))...).Want(t, 0, "No change")
+	harness.Command(t, "", append(args, tree("public"))...).Want(t, 2, "changes values.ingress.className")
+}
+
+func TestDiffNamesAChangeToAnotherOverlay(t *testing.T) {
+	tree := func(dev string) string {
+		root := t.TempDir()
+		for name, kind := range map[string]string{"dev": dev, "production": "NodePort"} {
+			harness.Must(t, os.Mkdir(filepath.Join(root, name), 0o700))
+			harness.Must(t, os.WriteFile(filepath.Join(root, name, "kustomization.yaml"), []byte("resources: [db.yaml]"), 0o600))
+			service := "{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {ports: [{port: 5432}], type: " + kind + "}}"
+			harness.Must(t, os.WriteFile(filepath.Join(root, name, "db.yaml"), []byte(service), 0o600))
+		}
+		return root
+	}
+	args := []string{"diff", "--allow-unread", "--from", tree("ClusterIP"), "--to"}
+	harness.Command(t, "", append(args, tree("ClusterIP"))...).Want(t, 0, "No change")
+	harness.Command(t, "", append(args, tree("LoadBalancer"))...).Want(t, 2, "Service/default/db.spec.type")
 }

@@ -31,6 +31,8 @@ type Request struct {
 type Condition struct {
 	// Words reads on from "with", as in "the header X-Env". It leaves out values, which may be tokens, and may be empty.
 	Words string
+	// Values stands for what Words leaves out. It is compared, and never shown.
+	Values string
 	// Holds reports whether a request may meet it. A doubt says why it also may not.
 	Holds func(Request) (may bool, doubt error)
 }

@@ -5,7 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
@@ -47,6 +48,7 @@ const (
 	Exposure    Type = "exposure"
 	GuardLost   Type = "guard-lost"
 	GuardGained Type = "guard-gained"
+	PlainHTTP   Type = "plain-http"
 	// NotJudged is a change to something that may guard or expose, and that Portico cannot follow.
 	NotJudged Type = "not-judged"
 )
@@ -76,7 +78,9 @@ type Result struct {
 
 // Compare puts the changes that widen access first.
 func Compare(from, to Tree) Result {
-	changes := slices.Concat(compareWays(newSide(from), newSide(to)), compareObjects(from, to))
+	before, after, judged := newSide(from), newSide(to), sets.New[string]()
+	changes := compareWays(before, after, judged)
+	changes = slices.Concat(changes, compareObjects(before, after, judged), compareUnread(from, to))
 	slices.SortStableFunc(changes, func(a, b Change) int {
 		return cmp.Or(slices.Index(Effects, a.Effect)-slices.Index(Effects, b.Effect), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path))
 	})
@@ -101,14 +105,14 @@ func distinct(changes []Change) []Change {
 
 // onlyIn knows a finding again in a file that has moved.
 func onlyIn(tree, other Tree) []doctor.Finding {
-	key := func(root string, finding doctor.Finding) string {
-		return fmt.Sprintln(finding.Code, finding.Object, strings.ReplaceAll(finding.Cause, strings.TrimSuffix(root, "/")+"/", ""))
+	key := func(in Tree, finding doctor.Finding) string {
+		return fmt.Sprintln(finding.Code, finding.Object, in.relative(finding.Cause))
 	}
 	known := map[string]bool{}
 	for _, finding := range other.Report.Findings {
-		known[key(other.Root, finding)], known[key(tree.Root, finding)] = true, true
+		known[key(other, finding)], known[key(tree, finding)] = true, true
 	}
-	return slices.DeleteFunc(append([]doctor.Finding{}, tree.Report.Findings...), func(finding doctor.Finding) bool { return known[key(tree.Root, finding)] })
+	return slices.DeleteFunc(append([]doctor.Finding{}, tree.Report.Findings...), func(finding doctor.Finding) bool { return known[key(tree, finding)] })
 }
 
 // gaps counts a broken manifest on either side, since what it holds would seem to come or to go.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/inspect/diff"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
-	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/gitops"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/test/fixtures/golden"
 )
@@ -22,7 +22,7 @@ const (
   spec: {engine: Traefik, nginxCompatibility: true, publish: {platform: AWS, scope: Internal, allowedSourceRanges: [10.0.0.0/8]}}}`
 	gateway = `{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge, namespace: shop},
   spec: {gatewayClassName: envoy, listeners: [{name: web, port: 80, protocol: HTTP}]}}`
-	policy = `{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: SecurityPolicy, metadata: {name: login, namespace: shop}}`
+	policy = `{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: SecurityPolicy, metadata: {name: login, namespace: shop}, spec: {}}`
 	login  = "nginx.ingress.kubernetes.io/auth-url: 'https://login.example/verify?key=token'"
 )
 
@@ -57,13 +57,13 @@ func record(address string) string {
   spec: {endpoints: [{dnsName: nas.example, recordType: A, targets: [` + address + `]}]}}`
 }
 
-func tree(t *testing.T, documents []string) diff.Tree {
+func tree(t testing.TB, documents []string) diff.Tree {
 	t.Helper()
 	text := strings.Join(documents, "\n---\n")
 	if !strings.Contains(text, "IngressController") {
 		text += "\n---\n" + controllers
 	}
-	files := store.NewFiles(manifest.Parse("test", text))
+	files := store.NewFiles(gitops.Read(gitops.Options{Paths: []string{"-"}}, strings.NewReader(text)))
 	snapshot := doctor.Read(t.Context(), doctor.Source{Store: store.OfFiles(files, "portico-system"), FromFiles: true}, time.Time{})
 	return diff.Tree{Root: "test", Objects: files.Objects, Model: snapshot.Topology(), Report: doctor.Diagnose(snapshot, doctor.Suppression{})}
 }
@@ -113,10 +113,7 @@ func TestChanges(t *testing.T) {
 		{"a record moves", files{record("10.0.0.5")}, files{record("10.0.0.6")}},
 	} {
 		from, to := tree(t, test.from), tree(t, test.to)
-		fmt.Fprintln(&out, test.name)
-		for _, change := range diff.Compare(from, to).Changes {
-			fmt.Fprintf(&out, "  %s %s %s%s %s: %s\n", change.Effect, change.Type, change.Name, change.Path, change.Object, change.Message)
-		}
+		describe(&out, test.name, diff.Compare(from, to).Changes)
 		if same := diff.Compare(to, tree(t, test.to)); len(same.Changes)+len(same.Findings)+same.Mended > 0 {
 			t.Errorf("%s: a tree differs from itself: %+v", test.name, same)
 		}
@@ -134,5 +131,27 @@ func TestABrokenManifestOnEitherSideIsNotChecked(t *testing.T) {
 	}
 	if result := diff.Compare(broken, whole); len(result.NotChecked) == 0 || result.Mended != 1 {
 		t.Errorf("a manifest is mended: %+v", result)
+	}
+}
+
+func BenchmarkCompare(b *testing.B) {
+	for name, shape := range map[string]struct {
+		count int
+		rule  string
+	}{"Hosts": {5000, "h%d.example / app"}, "Paths": {1000, "app.example /p%d app"}} {
+		b.Run(name, func(b *testing.B) {
+			var documents []string
+			for i := range shape.count {
+				documents = append(documents, ingress(fmt.Sprint("i", i), "public", fmt.Sprintf(shape.rule, i), login))
+			}
+			from := tree(b, documents)
+			documents[0] = strings.Replace(documents[0], login, "", 1)
+			to := tree(b, documents)
+			for b.Loop() {
+				if changes := diff.Compare(from, to).Changes; len(changes) != 1 {
+					b.Fatal(changes)
+				}
+			}
+		})
 	}
 }

@@ -59,9 +59,9 @@ func (c *comparison) guardsOf(s *side, one opening, path string) guards {
 }
 
 // compareGuards reports a loss only against the least guarded of the earlier rules, since clients could choose among those.
-func (c *comparison) compareGuards(before []opening, is opening, path string) {
+func (c *comparison) compareGuards(before []opening, is opening, path string) (differ bool) {
 	has := c.guardsOf(c.to, is, path)
-	if serving := slices.DeleteFunc(slices.Clone(before), func(was opening) bool { return len(was.backends) == 0 }); len(serving) > 0 {
+	if serving := slices.DeleteFunc(slices.Clone(before), func(was opening) bool { return !was.serves() }); len(serving) > 0 {
 		before = serving
 	}
 	var least []loss
@@ -80,6 +80,20 @@ func (c *comparison) compareGuards(before []opening, is opening, path string) {
 			c.say(Narrows, GuardGained, is.claim, path, "is now behind the %s", gained.guard)
 		}
 	}
+	for _, guard := range slices.Concat(had, has) {
+		was, now := had.find(guard), has.find(guard)
+		if was < 0 || now < 0 {
+			differ = true
+			c.judged.Insert(guard.By)
+		} else if had[was].By != has[now].By && !slices.ContainsFunc(has, func(other source.Guard) bool { return other.By == had[was].By }) {
+			c.compareMakers(had[was], has[now], is)
+		}
+	}
+	return differ
+}
+
+func (g guards) find(guard source.Guard) int {
+	return slices.IndexFunc(g, func(other source.Guard) bool { return other.String() == guard.String() })
 }
 
 // loss is a guard whose work is no longer done, or not surely.
@@ -99,7 +113,7 @@ func losses(had, has guards) (all []loss) {
 }
 
 func fateOf(guard source.Guard, has guards) (Effect, string) {
-	same := slices.IndexFunc(has, func(other source.Guard) bool { return other.String() == guard.String() })
+	same := has.find(guard)
 	successors := slices.DeleteFunc(has.working(), func(other source.Guard) bool { return other.Kind != guard.Kind })
 	refused, isList := refusedBy(guard)
 	isList = isList && !slices.ContainsFunc(successors, func(other source.Guard) bool { _, read := refusedBy(other); return !read })

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/source"
 )
@@ -16,13 +18,15 @@ type comparison struct {
 	from, to *side
 	subject  subject
 	changes  []Change
+	// judged gets the By of each guard that only one side has.
+	judged sets.Set[string]
 }
 
-func compareWays(from, to *side) (changes []Change) {
+func compareWays(from, to *side, judged sets.Set[string]) (changes []Change) {
 	subjects := maps.Clone(from.ways)
 	maps.Copy(subjects, to.ways)
 	for _, key := range slices.SortedFunc(maps.Keys(subjects), func(a, b subject) int { return cmp.Compare(a.object+a.host, b.object+b.host) }) {
-		c := &comparison{from: from, to: to, subject: key}
+		c := &comparison{from: from, to: to, subject: key, judged: judged}
 		c.compareNames()
 		c.compareConnections()
 		if key.object == "" {
@@ -72,7 +76,7 @@ func (c *comparison) compareNames() {
 	case len(before) > 0 && len(after) > 0:
 		was, is := widest(before), widest(after)
 		if bare(after) {
-			c.compareExposure(opening{Verdict: was.Verdict, claim: was.Claim}, opening{Verdict: is.Verdict, claim: is.Claim}, "")
+			c.compareExposure(c.from.open(was.Claim, source.Rule{}), c.to.open(is.Claim, source.Rule{}), "")
 		}
 		if had, has := publishers(before), publishers(after); !slices.Equal(had, has) {
 			c.say(Neutral, Moved, is.Claim, "", "is published by %s, and was by %s", listOr(has, "no DNSTarget"), listOr(had, "none"))
@@ -95,14 +99,15 @@ func listOr(items []string, none string) string { return cmp.Or(strings.Join(ite
 func (c *comparison) compareConnections() {
 	before, after := c.from.connections(c.subject), c.to.connections(c.subject)
 	for _, is := range after {
-		if same := slices.DeleteFunc(slices.Clone(before), func(was opening) bool { return !was.sharesBackend(is) }); len(same) > 0 {
+		if same := slices.DeleteFunc(slices.Clone(before), func(was opening) bool { return !was.leadsLike(is) }); len(same) > 0 {
 			c.compareOpenings(same, is, "")
+			c.comparePorts(same, is, "")
 		} else if !c.isNameOnly(c.from, is) {
 			c.sayAdded(is, "")
 		}
 	}
 	for _, was := range before {
-		if !slices.ContainsFunc(after, was.sharesBackend) && !c.isNameOnly(c.to, was) {
+		if !slices.ContainsFunc(after, was.leadsLike) && !c.isNameOnly(c.to, was) {
 			c.sayRemoved(was, "")
 		}
 	}
@@ -122,90 +127,6 @@ func (s *side) isNew(one opening) bool {
 	})
 }
 
-// compareRequests goes by which rule takes a request, since a path loses its guard also when another rule comes to take it.
-func (c *comparison) compareRequests() {
-	host := c.subject.host
-	had, has := c.from.rules(host), c.to.rules(host)
-	all, compared := slices.Concat(had, has), map[string]bool{}
-	ask := func(path string, before, after []opening) {
-		if key := fmt.Sprint(identities(before), identities(after)); !compared[key] {
-			compared[key] = true
-			c.compareRequest(path, before, after, had, has)
-		}
-	}
-	for _, path := range pathsOf(all) {
-		ask(path, c.from.taking(host, path, all), c.to.taking(host, path, all))
-	}
-	// No plain request reaches these. Where such a rule is missing, its requests go the plain way.
-	for _, one := range all {
-		if paths := pathsOf([]opening{one}); (one.rule.Conditional || one.rule.Needs() != "") && len(paths) > 0 {
-			taking := func(s *side, rules []opening) []opening {
-				if same := slices.DeleteFunc(slices.Clone(rules), func(other opening) bool { return !sameRequests(one, other) }); len(same) > 0 {
-					return same
-				}
-				return s.taking(host, paths[0], all)
-			}
-			ask(strings.TrimSpace(paths[0]+" "+one.rule.Needs()), taking(c.from, had), taking(c.to, has))
-		}
-	}
-}
-
-func sameRequests(a, b opening) bool {
-	return a.rule.Path == b.rule.Path && a.rule.Conditional == b.rule.Conditional && a.rule.Needs() == b.rule.Needs()
-}
-
-func identities(openings []opening) (all []string) {
-	for _, one := range openings {
-		all = append(all, one.claim.Object.String()+" "+one.identity())
-	}
-	return all
-}
-
-// compareRequest takes the rules that take one request in each tree, and all that the host has.
-func (c *comparison) compareRequest(path string, before, after, had, has []opening) {
-	among := func(openings []opening, one opening) bool {
-		return slices.ContainsFunc(openings, func(other opening) bool { return other.identity() == one.identity() })
-	}
-	followed := make([]bool, len(before))
-	for _, is := range after {
-		isOld := is.claim.Host != c.subject.host || among(had, is)
-		// An old rule that takes over a path opens nothing, unless it leads to the same backend.
-		earlier := predecessors(before, is, func(was opening) bool { return !isOld && was.claim.Host == is.claim.Host })
-		var rules []opening
-		for _, at := range earlier {
-			followed[at], rules = true, append(rules, before[at])
-		}
-		if !isOld && (len(rules) == 0 || len(had) == 0 || !slices.ContainsFunc(rules, func(was opening) bool { return sameRequests(was, is) })) {
-			c.sayAdded(is, strings.TrimSpace(is.rule.Path+" "+is.rule.Needs()))
-		}
-		if len(rules) > 0 && (is.claim.Host == c.subject.host || slices.ContainsFunc(rules, func(was opening) bool { return was.claim.Host == c.subject.host })) {
-			c.compareOpenings(rules, is, path)
-		}
-	}
-	for at, was := range before {
-		replaced := followed[at] && slices.ContainsFunc(after, func(is opening) bool { return is.claim.Host == was.claim.Host && sameRequests(was, is) })
-		if was.claim.Host == c.subject.host && !among(has, was) && !replaced {
-			c.sayRemoved(was, strings.TrimSpace(was.rule.Path+" "+was.rule.Needs()))
-		}
-	}
-}
-
-// predecessors returns the positions of the rules whose place an opening takes: those at its controller, if there are any.
-func predecessors(before []opening, is opening, replaces func(opening) bool) (all []int) {
-	var nearest []int
-	for at, was := range before {
-		if was.sharesBackend(is) || was.identity() == is.identity() || replaces(was) {
-			if all = append(all, at); was.controller() == is.controller() {
-				nearest = append(nearest, at)
-			}
-		}
-	}
-	if len(nearest) > 0 {
-		return nearest
-	}
-	return all
-}
-
 func (o opening) destination() string {
 	if o.rule.Redirect != "" {
 		return "a redirect"
@@ -218,35 +139,36 @@ func (c *comparison) sayAdded(is opening, path string) {
 	if guards := c.guardsOf(c.to, is, ""); len(guards) > 0 {
 		guarded = "behind " + guards.String()
 	}
-	if len(is.backends) == 0 && len(is.rule.Unchecked) == 0 {
+	if !is.serves() {
 		effect = Neutral
 	}
 	c.say(effect, Added, is.claim, path, "now leads to %s, %s, and %s", is.destination(), guarded, describe(is.Verdict))
 }
 
 func (c *comparison) sayRemoved(was opening, path string) {
-	c.say(Narrows, Removed, was.claim, path, "no longer has its rule for %s", was.destination())
+	effect := Narrows
+	if !was.serves() {
+		effect = Neutral
+	}
+	c.say(effect, Removed, was.claim, path, "no longer has its rule for %s", was.destination())
 }
 
 // compareOpenings compares a rule with the most open of those that took its requests.
 func (c *comparison) compareOpenings(before []opening, is opening, path string) {
 	was := slices.MinFunc(before, func(a, b opening) int { return a.Exposure.Compare(b.Exposure) })
 	c.compareExposure(was, is, path)
-	if was.destination() != is.destination() && sameRequests(was, is) {
-		effect := Neutral
-		if c.from.isNew(is) || len(was.backends) == 0 {
-			effect = effectOf(is.Exposure)
-		}
-		c.say(effect, Moved, is.claim, path, "leads to %s, and did to %s; it %s", is.destination(), was.destination(), describe(is.Verdict))
+	c.compareBackends(before, is, path)
+	same := slices.DeleteFunc(slices.Clone(before), func(was opening) bool { return was.requests != is.requests })
+	if len(same) > 0 && !slices.ContainsFunc(same, func(was opening) bool { return was.values == is.values }) {
+		c.say(MayWiden, NotJudged, is.claim, path, "takes other requests, as a condition of its rule has changed")
 	}
-	if len(is.backends)+len(is.rule.Unchecked) > 0 {
-		c.compareGuards(before, is, path)
-	}
+	guardsDiffer := !is.serves() || c.compareGuards(before, is, path)
+	c.compareFields(before, is, guardsDiffer)
 }
 
 func (c *comparison) compareExposure(was, is opening, path string) {
 	where := func(one opening) string {
-		return cmp.Or(strings.TrimSpace(one.controller()+" "+strings.Join(source.Distinct(one.Addresses), ", ")), "no known address")
+		return cmp.Or(strings.TrimSpace(one.controller+" "+strings.Join(source.Distinct(one.Addresses), ", ")), "no known address")
 	}
 	switch order, moved := is.Exposure.Compare(was.Exposure), where(was) != where(is); {
 	case order < 0:

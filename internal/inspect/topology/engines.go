@@ -119,16 +119,32 @@ func (s *server) guards(p *probe, ingress *networkingv1.Ingress, own bool) []sou
 // Reached returns what the claim's engine makes of a request from a client that passes the guards.
 // known is false unless one engine serves the claim, and its model is sure.
 func (c *Claim) Reached(request traffic.Request) (outcome traffic.Outcome, known bool) {
-	if len(c.servers) != 1 || c.servers[0].doubt != nil {
+	if len(c.servers) != 1 || c.servers[0].doubt != nil || !c.servers[0].isModelled() {
 		return outcome, false
 	}
-	// The model of an engine that is no ingress-nginx holds for the options that Portico gives it.
-	workload, model := c.servers[0].workload, c.servers[0].model()
-	if model == nil || (workload.Managed == nil && !workload.Engine.NativeNginx) {
-		return outcome, false
-	}
-	outcome, _ = newProbe(model, request).best()
+	outcome, _ = newProbe(c.servers[0].model(), request).best()
 	return outcome, outcome.Result != traffic.Unknown
+}
+
+// isModelled is false for an engine that is no ingress-nginx, unless it has the options that Portico gives it.
+func (s *server) isModelled() bool {
+	return s.model() != nil && (s.workload.Managed != nil || s.workload.Engine.NativeNginx)
+}
+
+// KeepsToTLS reports whether an Ingress's controller turns away a request over plain HTTP that a rule takes.
+// One that Portico does not know is taken to do so for a host with a certificate.
+func (c *Claim) KeepsToTLS(rule source.Rule, host, path string) bool {
+	if c.ingress == nil {
+		return false
+	}
+	modelled := slices.DeleteFunc(slices.Clone(c.servers), func(one *server) bool { return !one.isModelled() })
+	if len(modelled) == 0 {
+		return rule.Lane == "" && len(c.ingress.Spec.TLS) > 0
+	}
+	return !slices.ContainsFunc(modelled, func(one *server) bool {
+		_, served := newProbe(one.model(), traffic.Request{Host: host, Path: path}).best()
+		return served
+	})
 }
 
 // Gives reports whether an outcome is of the claim's Ingress, and has the rule's backend if it has one.

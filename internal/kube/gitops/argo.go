@@ -201,6 +201,6 @@ func (r *renderer) argoChart(owner manifest.Object, source argoSource, namespace
 	if len(source.Helm.ValuesObject)+len(source.Helm.Values) > 0 {
 		made.Supply = "argocd app manifests " + manifest.Quote(owner.Name)
 	}
-	made.name, made.Hosts = name, inferHosts(name, values...)
+	made.name, made.Hosts, made.Values = name, inferHosts(name, values...), values
 	return made
 }

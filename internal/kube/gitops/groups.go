@@ -79,7 +79,7 @@ func choose(groups []*group) (chosen part) {
 					first.Doubt = manifest.Contested
 				}
 				rival = &manifest.Unread{
-					What: one.folder, Elsewhere: true, Supply: "-f " + manifest.Quote(one.folder) + ", in a run of its own",
+					What: one.folder, Elsewhere: true, Objects: one.set.Objects, Supply: "-f " + manifest.Quote(one.folder) + ", in a run of its own",
 					Cause: fmt.Sprintf("is another overlay or cluster than %s, since both define %s", owners[id].folder, object.Ref()),
 				}
 			}

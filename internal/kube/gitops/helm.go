@@ -62,7 +62,7 @@ func (r *renderer) helmRelease(owner manifest.Object, objects []manifest.Object)
 	case len(spec.Values) > 0:
 		made.Supply = `yq 'select(.kind == "HelmRelease").spec.values' ` + manifest.Quote(owner.File) + " | " + made.Supply + " -f -"
 	}
-	made.name, made.Hosts = name, inferHosts(name, values...)
+	made.name, made.Hosts, made.Values = name, inferHosts(name, values...), values
 	return made
 }
 
@@ -119,19 +119,21 @@ func (r *renderer) valuesIn(folder, entry string) []any {
 	return parseValues(file.Content)
 }
 
+// contentOf parses a file of a chart, and does not count it as used.
+func (r *renderer) contentOf(folder, name string) []any {
+	if file := r.byPath[filepath.Join(folder, name)]; file != nil {
+		return parseValues(file.Content)
+	}
+	return nil
+}
+
 // isInstallation tells a chart that holds the settings of one installation from one that is only offered to others.
 func (r *renderer) isInstallation(folder string) bool {
-	content := func(name string) []any {
-		if file := r.byPath[filepath.Join(folder, name)]; file != nil {
-			return parseValues(file.Content)
-		}
-		return nil
-	}
-	wraps := slices.ContainsFunc(content(chartFile), func(value any) bool {
+	wraps := slices.ContainsFunc(r.contentOf(folder, chartFile), func(value any) bool {
 		chart, _ := value.(map[string]any)
 		return chart["dependencies"] != nil
 	})
-	return wraps || len(inferHosts("", content("values.yaml"))) > 0
+	return wraps || len(inferHosts("", r.contentOf(folder, "values.yaml"))) > 0
 }
 
 // listCharts adds a release for each chart of a kustomization, and for each folder of a chart that nothing deploys.
@@ -144,14 +146,16 @@ func (r *renderer) listCharts(into *part, folders []string) {
 		into.releases = append(into.releases, release{owner: name, name: name, Unread: manifest.Unread{
 			What: "the chart " + chart.Name, File: chart.File, Line: chart.Line, Cause: chartCause, Namespace: chart.Namespace,
 			Supply: kustomize.Command(chart.File, "--enable-helm"), Hosts: inferHosts(name, values...),
+			Values: append(values, map[string]any{"chart": []any{chart.Repo, chart.Version}}),
 		}})
 	}
 	for _, folder := range folders {
-		name, shown := filepath.Base(folder), r.shown(folder)
+		name, shown, values := filepath.Base(folder), r.shown(folder), r.valuesIn(folder, "values.yaml")
 		into.releases = append(into.releases, release{owner: name, name: name, Unread: manifest.Unread{
 			What: "the chart " + name, File: filepath.Join(shown, chartFile), Line: 1, Cause: chartCause,
 			Supply: "helm template " + manifest.Quote(name) + " " + manifest.Quote(shown) + " --dependency-update",
-			Hosts:  inferHosts(name, r.valuesIn(folder, "values.yaml")),
+			Hosts:  inferHosts(name, values),
+			Values: append(values, map[string]any{"chart": r.contentOf(folder, chartFile)}),
 		}})
 	}
 }

@@ -49,8 +49,11 @@ type Unread struct {
 	Namespace string `json:"namespace,omitempty"`
 	// Hosts are those that a chart's values plainly give.
 	Hosts []string `json:"inferredHosts,omitempty"`
-	// Elsewhere says that it is for another cluster.
-	Elsewhere bool `json:"-"`
+	// Values are those that a chart is given, and its version where no object has that. They may hold secrets.
+	Values []any `json:"-"`
+	// Elsewhere says that it is for another cluster, which gets the Objects.
+	Elsewhere bool     `json:"-"`
+	Objects   []Object `json:"-"`
 	// Unwaivable says that it stands where manifests may have been, so that nothing is removed even if the Set is Waived.
 	Unwaivable bool `json:"-"`
 }

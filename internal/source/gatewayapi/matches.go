@@ -86,7 +86,10 @@ func conditions(noun string, written []valueMatch, canonical func(string) string
 			continue
 		}
 		seen[name] = true
-		all = append(all, source.Condition{Words: noun + one.Name, Holds: func(r source.Request) (bool, error) { return one.takesAny(in(r)[name]) }})
+		all = append(all, source.Condition{
+			Words: noun + one.Name, Values: cmp.Or(one.Type, "Exact") + " " + one.Value,
+			Holds: func(r source.Request) (bool, error) { return one.takesAny(in(r)[name]) },
+		})
 	}
 	return all
 }

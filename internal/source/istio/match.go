@@ -3,6 +3,7 @@ package istio
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"regexp"
@@ -86,7 +87,7 @@ func (m match) rule(in section) source.Rule {
 		if m.URI.Prefix != "" {
 			rule.Path += "*" // A prefix may end inside a word.
 		}
-		rule.Conditions = append(rule.Conditions, source.Condition{Holds: m.takesPath})
+		rule.Conditions = append(rule.Conditions, source.Condition{Values: fmt.Sprint(m.IgnoreURICase), Holds: m.takesPath})
 	}
 	return rule
 }
@@ -106,7 +107,7 @@ func (m match) conditions() (all []source.Condition) {
 	single := func(noun string, test stringMatch, of func(source.Request) string) {
 		if test != (stringMatch{}) {
 			words := noun + " " + cmp.Or(test.Exact, test.Prefix, test.Regex)
-			all = append(all, source.Condition{Words: words, Holds: func(r source.Request) (bool, error) { return test.takes(of(r)) }})
+			all = append(all, source.Condition{Words: words, Values: fmt.Sprint(test), Holds: func(r source.Request) (bool, error) { return test.takes(of(r)) }})
 		}
 	}
 	single("the scheme", m.Scheme, func(r source.Request) string { return r.Scheme })
@@ -119,8 +120,9 @@ func (m match) conditions() (all []source.Condition) {
 		all = append(all, onHeader(name, m.WithoutHeaders[name], false))
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.QueryParams)) {
-		all = append(all, source.Condition{Words: "the query parameter " + name, Holds: func(r source.Request) (bool, error) {
-			may, doubt := m.QueryParams[name].takes(r.Query.Get(name))
+		test := m.QueryParams[name]
+		all = append(all, source.Condition{Words: "the query parameter " + name, Values: fmt.Sprint(test), Holds: func(r source.Request) (bool, error) {
+			may, doubt := test.takes(r.Query.Get(name))
 			return may && r.Query.Has(name), doubt
 		}})
 	}
@@ -146,7 +148,7 @@ func onHeader(name string, test stringMatch, wanted bool) source.Condition {
 	if !wanted {
 		words = "no such header as " + name
 	}
-	return source.Condition{Words: words, Holds: func(r source.Request) (bool, error) {
+	return source.Condition{Words: words, Values: fmt.Sprint(test), Holds: func(r source.Request) (bool, error) {
 		values := r.Header.Values(name)
 		if strings.EqualFold(name, "host") {
 			values = []string{authority(r)}

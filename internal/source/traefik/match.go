@@ -48,7 +48,7 @@ func (r *router) addMatch(parsed *rule.Rule, host string) {
 			asked = append(asked, one.words)
 		}
 	}
-	condition, someClients := source.Condition{}, r.SomeClients
+	condition, someClients := source.Condition{Values: parsed.Terms()}, r.SomeClients
 	if len(asked) > 0 {
 		condition.Words = "the right " + strings.Join(asked, ", ")
 	}

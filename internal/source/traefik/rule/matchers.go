@@ -18,6 +18,7 @@ import (
 
 // matcher is one call in a rule.
 type matcher struct {
+	name    string
 	subject Subject
 	values  []string
 	holds   func(*Request) bool

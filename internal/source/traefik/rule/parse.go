@@ -99,7 +99,7 @@ func (s Syntax) call(e *ast.CallExpr) (matcher, error) {
 	case len(values) > known.most:
 		err = fmt.Errorf("it has %d values, and takes %d; join several matchers with || or &&", len(values), known.most)
 	default:
-		built := matcher{subject: known.subject, values: values}
+		built := matcher{name: strings.ToLower(name.Name), subject: known.subject, values: values}
 		if err = known.compile(&built); err == nil {
 			return built, nil
 		}

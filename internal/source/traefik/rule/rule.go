@@ -1,12 +1,14 @@
 package rule
 
 import (
+	"fmt"
 	"go/token"
 	"iter"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
@@ -120,6 +122,29 @@ func (r *Rule) Subjects() (subjects Subject) {
 		subjects |= leaf.subject
 	}
 	return subjects
+}
+
+// Terms returns a text that is the same for rules which differ only in their order. It is empty if Hosts, Paths and Clients tell all.
+func (r *Rule) Terms() string {
+	for leaf := range r.root.leaves() {
+		if leaf.subject != Client && (leaf.negated || len(leaf.hosts)+len(leaf.paths) == 0) {
+			return strings.Join(r.root.terms(r.root.operator), " ")
+		}
+	}
+	return ""
+}
+
+// terms returns an operator and the operands that it joins, sorted.
+func (n *node) terms(operator token.Token) []string {
+	switch {
+	case n.left == nil && n.subject == Client:
+		return []string{n.name}
+	case n.left == nil:
+		return []string{fmt.Sprintf("%t %s%q", n.negated, n.name, n.values)}
+	case n.operator != operator:
+		return []string{fmt.Sprint(n.terms(n.operator))}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat([]string{operator.String()}, n.left.terms(operator), n.right.terms(operator)))))
 }
 
 // Names returns the values of Host and HostSNI in their order, even those under a !. Traefik treats TLS by them.
