@@ -15,7 +15,11 @@ import (
 // Setup returns what is known of the workload, for its Reviewer.
 func (w *Workload) Setup() engine.Setup {
 	_, tag := podinfo.SplitImage(w.Container.Image)
-	return engine.Setup{Known: w.Unseen == nil, Tag: tag, Flags: w.Flags, Settings: w.Settings, Listeners: w.Listeners}
+	setup := engine.Setup{Known: w.Unseen == nil, Tag: tag, Flags: w.Flags, Settings: w.Settings, Listeners: w.Listeners}
+	if w.Managed != nil {
+		setup.Holders, _ = traefik.ReadHolders(w.ConfigMaps[w.Managed.WorkloadName()+traefik.HoldersSuffix]) // The sidecar does without a damaged one too.
+	}
+	return setup
 }
 
 // ReviewerOf returns nil for a program that is none of Engines.

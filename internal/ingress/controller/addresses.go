@@ -42,7 +42,7 @@ const (
 var ingresses = store.Reducing(store.Selection{Kind: store.Ingresses}, func(full *networkingv1.Ingress) *networkingv1.Ingress {
 	kept := &networkingv1.Ingress{
 		ObjectMeta: metav1.ObjectMeta{Namespace: full.Namespace, Name: full.Name, UID: full.UID, ResourceVersion: full.ResourceVersion},
-		Spec:       networkingv1.IngressSpec{IngressClassName: full.Spec.IngressClassName},
+		Spec:       networkingv1.IngressSpec{IngressClassName: full.Spec.IngressClassName, Rules: full.Spec.Rules},
 		Status:     full.Status,
 	}
 	for key, value := range full.Annotations {

@@ -27,7 +27,7 @@ func isGuarded(ingress *networkingv1.Ingress) bool {
 	return slices.ContainsFunc(routing.IgnoredBy(ownAnnotations, ingress), func(ignored routing.Ignored) bool { return ignored.AccessControl })
 }
 
-// bearsOnGuards reports whether an Ingress, as it is now, may call for the sidecar. The next poll finds one that no longer does.
+// bearsOnGuards reports whether an Ingress, as it is now, may call for the sidecar.
 func bearsOnGuards(serving v1alpha1.IngressServing, ingress *networkingv1.Ingress) bool {
 	return ingress != nil && !serving.NginxAnnotations && routing.Serves(serving, ingress) && isGuarded(ingress)
 }

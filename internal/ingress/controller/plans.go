@@ -35,6 +35,9 @@ func planOf(ctx context.Context, objects *store.Store, controller *v1alpha1.Ingr
 	}
 	all, status := store.List(ctx, objects, ingresses)
 	setGuarded(observed, slices.Values(all), status)
+	var paths claims
+	paths.update(controller.Status.Serving, slices.Values(all))
+	observed.Contested = paths.contested
 	decided := plan.Decide(observed)
 	for _, write := range decided.Changes {
 		result.Changes = append(result.Changes, write.Change)

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -50,6 +51,7 @@ type worker struct {
 	service  *knownService
 	// serving is that of the last status.
 	serving v1alpha1.IngressServing
+	claims  claims
 	// synced is the store's copy at the last sync, and due is when that sync must be repeated.
 	synced *v1alpha1.IngressController
 	due    time.Time
@@ -74,16 +76,22 @@ func (w *worker) Sync(ctx context.Context, cached *v1alpha1.IngressController) (
 func (w *worker) Close() { w.forgetService() }
 
 // ownedChanged reports whether an object with this IngressController's label has changed since the last call,
-// or the labels of a namespace, or an Ingress whose guard the engine does not read.
+// or the labels of a namespace, or an Ingress whose guard the engine does not read, or the paths that several namespaces ask for.
 func (w *worker) ownedChanged() (changed bool) {
 	w.feed.Drain(func(view store.View, events store.Events) {
+		reclaimed := false
 		for ref := range events {
 			if ref.Kind == object.Ingress {
 				ingress, _ := ingresses.Get(view, ref.Namespace, ref.Name)
 				changed = changed || bearsOnGuards(w.serving, ingress)
+				reclaimed = reclaimed || w.claims.differ(w.serving, ref.Namespace+"/"+ref.Name, ingress)
 			} else {
 				changed = changed || ref.Name == w.name || ref.Kind == object.Namespace
 			}
+		}
+		if before := w.claims.contested; reclaimed {
+			w.claims.update(w.serving, ingresses.All(view))
+			changed = changed || !maps.Equal(before, w.claims.contested)
 		}
 	})
 	return changed
@@ -166,7 +174,11 @@ func (w *worker) decide(ctx context.Context, observed *plan.Observed) (plan.Plan
 		return plan.Plan{}, err
 	}
 	observed.SidecarImage, observed.Applies = w.Image, true
-	w.Store.Read(func(view store.View) { setGuarded(observed, ingresses.All(view), view.Status(ingresses)) })
+	w.Store.Read(func(view store.View) {
+		setGuarded(observed, ingresses.All(view), view.Status(ingresses))
+		w.claims.update(controller.Status.Serving, ingresses.All(view))
+	})
+	observed.Contested = w.claims.contested
 	decided := plan.Decide(observed)
 	if err := w.remember(ctx, controller, decided.Service.Memory); err != nil {
 		return decided, err

@@ -242,7 +242,29 @@ func TestAGuardThatGotPastAdmissionIsClosed(t *testing.T) {
 		c.wantSidecar(true)
 		c.apply(ingress("admin", "a", ""))
 		parttest.Advance(3 * time.Minute)
+		c.wantSidecar(true)
+	})
+}
+
+func TestThePodsAreToldWhoHadAPathBeforeAnotherNamespaceAskedForIt(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		put := func(namespace, host string) {
+			c.apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: ` + namespace + `}, spec: {ingressClassName: a,
+  rules: [{host: ` + host + `, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}}]}}]}}`)
+		}
+		c.Env.Image = "example.test/portico:1"
+		stop := c.startReady()
+		put("tenant", "tenant.example")
+		put("shop", "shop.example")
 		c.wantSidecar(false)
+		put("tenant", "shop.example")
+		c.wantSidecar(true)
+		stop()
+		defer c.start()()
+		name := metav1.ObjectMeta{Namespace: deployment("a").Namespace, Name: "portico-a.traefik-paths"}
+		if data := parttest.Get(c.Cluster, &corev1.ConfigMap{ObjectMeta: name}).Data; !strings.Contains(data["seen.json"], `{"shop.example/":"shop"}`) {
+			c.Errorf("the ConfigMap holds %v", data)
+		}
 	})
 }
 

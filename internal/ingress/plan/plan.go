@@ -51,9 +51,13 @@ type Observed struct {
 	Namespaces []*corev1.Namespace
 	// Ingresses are read only when ServingChanges.
 	Ingresses []networkingv1.Ingress
-	// Guarded are the Ingresses that have one of nginx's access controls, without their rules. GuardedUnknown says that some may be missing.
+	// Guarded are the Ingresses that have one of nginx's access controls. GuardedUnknown says that some may be missing.
 	Guarded        []networkingv1.Ingress
 	GuardedUnknown bool
+	// Contested holds each HOST/PATH of several namespaces under Traefik's own annotations, with the one that was seen to have it first, or "".
+	Contested map[string]string
+	// NoAdmission says that the API server has no ValidatingAdmissionPolicy.
+	NoAdmission bool
 	// Predecessor is the ingress-nginx to which an adopted Service leads. It is looked for only when TakesOver.
 	Predecessor *engine.Pod
 	// Referenced is what the Compared Ingresses refer to. It is read only when ChangesEngine.

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -134,4 +135,30 @@ func TestWhatIsDeletedComesBackWhileTheSpecIsRefused(t *testing.T) {
 		t.Errorf("got %v, want %v", got, before)
 	}
 	wantProblem(t, o, "no-such-key")
+}
+
+func TestAPreflightRunsOnATaintedNodeAndIsNotRetained(t *testing.T) {
+	o := serving(t, onHost, onHost+"image: traefik:v3.7.99\ndeletionPolicy: Retain\n")
+	apply(o)
+	runPreflight(t, o, unpullable)
+	if got := o.PreflightPods[0].Spec.Tolerations; len(got) != 1 || got[0].Key != "" || got[0].Effect != corev1.TaintEffectNoSchedule {
+		t.Errorf("the tolerations are %v", got)
+	}
+	o.Controller.DeletionTimestamp = &metav1.Time{Time: o.Now}
+	wantWrites(t, o, "delete DaemonSet preflight-portico-public")
+}
+
+func TestAClusterWithoutAdmissionPoliciesGetsNone(t *testing.T) {
+	o := observed(t, asDeployment)
+	o.NoAdmission = true
+	apply(o)
+	if o.Objects[deploymentRef] == nil || o.Objects[workload.AdmissionRef(o.Controller)] != nil {
+		t.Errorf("the objects are %v", o.Objects)
+	}
+}
+
+func TestAContestedPathHoldsNoSpecBackForWantOfAnImage(t *testing.T) {
+	o := serving(t, asDeployment, asDeployment)
+	o.SidecarImage, o.Contested = "", map[string]string{"shop.example/": "shop"}
+	wantWrites(t, o, "")
 }

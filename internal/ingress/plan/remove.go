@@ -24,6 +24,9 @@ func (p *Plan) remove(o *Observed) {
 	// Deleting the CRD deletes all its objects, and whoever uninstalls Portico has not asked to lose the way into the cluster.
 	if o.Controller.Spec.DeletionPolicy == v1alpha1.DeletionPolicyRetain || o.Uninstalling {
 		p.Changes, p.Release, p.GivesBack = o.release(own), true, true
+		if ref := workload.PreflightRef(o.Controller); o.own(ref) != nil {
+			p.Changes = append(p.Changes, newWrite(reconcile.Delete, ref, o.own(ref), nil))
+		}
 		return
 	}
 	// The class goes back first, because a retry learns only from the Service's label that its adoption never finished.

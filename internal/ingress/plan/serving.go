@@ -44,7 +44,7 @@ func (o *Observed) choices() workload.Choices {
 	choices := workload.Choices{GatewayClass: spec.GatewayAPI && !slices.Contains(o.MissingGatewayKinds, workload.GatewayClass.Kind)}
 	choices.Serving, choices.ControllerName = routing.Desired(o.Controller, o.serving(), classController(o.Objects[o.class()]))
 	choices.Serving = routing.WithNamespaces(choices.Serving, o.Namespaces)
-	choices.ClosesGuards = o.closesGuards(choices.Serving)
+	choices.NeedsSidecar, choices.Holders, choices.NoAdmission = o.needsSidecar(choices.Serving), o.seenHolders(), o.NoAdmission
 	choices.SidecarImage = cmp.Or(o.SidecarImage, workload.Sidecar(o.latest().template).Image, unknownImage)
 	if len(spec.Publish.Addresses) > 0 {
 		choices.GatewayAddress = spec.Publish.Addresses[0]

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/workload"
 	"github.com/portico-k8s/portico/internal/routing"
+	"github.com/portico-k8s/portico/internal/routing/engine/traefik"
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
@@ -24,13 +26,29 @@ func (o *Observed) unguarded(serving v1alpha1.IngressServing) []routing.Ignored 
 	return routing.LostAccessControls(serving, o.Guarded, traffic.AcceptedBy(&o.Controller.Spec))
 }
 
-// closesGuards reports whether the pods need the sidecar that closes such Ingresses.
-func (o *Observed) closesGuards(serving v1alpha1.IngressServing) bool {
-	if o.GuardedUnknown {
+// needsSidecar reports whether the pods need the sidecar that closes such Ingresses, and keeps a path with its holder.
+// Pods that have it keep it, so that no tenant can have them replaced again and again.
+func (o *Observed) needsSidecar(serving v1alpha1.IngressServing) bool {
+	if o.GuardedUnknown || o.hasSidecar() {
 		return o.hasSidecar()
 	}
-	_, waits := o.noticeEnds()
-	return len(o.unguarded(serving)) > 0 && !waits
+	if len(o.unguarded(serving)) > 0 {
+		_, waits := o.noticeEnds()
+		return !waits
+	}
+	// Without an image, a tenant's Ingress would hold the whole spec back.
+	return len(o.Contested) > 0 && (o.SidecarImage != "" || !o.Applies)
+}
+
+// seenHolders returns what the first sidecars must be told, until one of them has taken it over.
+func (o *Observed) seenHolders() map[string]string {
+	record := o.own(workload.Ref{Kind: workload.ConfigMap, Namespace: o.Controller.Spec.Namespace, Name: o.Controller.WorkloadName() + traefik.HoldersSuffix})
+	if record != nil {
+		return traefik.ReadSeen(dataOf(record))
+	}
+	seen := maps.Clone(o.Contested)
+	maps.DeleteFunc(seen, func(_, holder string) bool { return holder == "" })
+	return seen
 }
 
 func (o *Observed) hasSidecar() bool { return workload.Sidecar(o.latest().template).Name != "" }
@@ -41,7 +59,7 @@ func (o *Observed) noticeEnds() (when string, waits bool) {
 	policy := o.own(workload.AdmissionRef(o.Controller))
 	account := o.own(workload.Ref{Kind: workload.ServiceAccount, Namespace: o.Controller.Spec.Namespace, Name: o.Controller.WorkloadName()})
 	switch {
-	case account == nil || o.hasSidecar() || o.Controller.Spec.NginxCompatibility != nil:
+	case account == nil || o.NoAdmission || o.hasSidecar() || o.Controller.Spec.NginxCompatibility != nil:
 		return "", false
 	case policy == nil:
 		return "24 hours after this release has applied the spec", true

@@ -69,9 +69,12 @@ func (r reading) objects(ctx context.Context) (err error) {
 	for _, ref := range workload.Refs(r.Controller) {
 		object := &unstructured.Unstructured{}
 		object.SetGroupVersionKind(ref.Kind)
-		if found, err := r.get(ctx, ref.Kind.Kind, ref.Namespace, ref.Name, object); err != nil {
+		switch found, err := r.get(ctx, ref.Kind.Kind, ref.Namespace, ref.Name, object); {
+		case meta.IsNoMatchError(err) && ref.Kind.Group == workload.AdmissionPolicy.Group:
+			r.NoAdmission = true
+		case err != nil:
 			return err
-		} else if found {
+		case found:
 			r.Objects[ref] = object
 		}
 	}

@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,8 +18,6 @@ import (
 )
 
 const (
-	// maxRecordBytes is below what a ConfigMap holds. Beyond it, only the exceptions are stored.
-	maxRecordBytes = 900 << 10
 	// saveTimeout bounds how long the routes wait for a save, and saveInterval is the pause after one that failed.
 	saveTimeout, saveInterval = 2 * time.Second, 10 * time.Second
 )
@@ -26,7 +25,7 @@ const (
 // holders leaves a host and path with the namespace that has it, also against an older Ingress that is edited to claim it.
 // An Ingress does not say when it got a rule, so the pods tell each other and their successors in a ConfigMap.
 type holders struct {
-	// served has the namespace for each of nginx.Claims, and exceptions those of them that age alone would not give. wanted is what to store.
+	// served has the namespace for each claim, and exceptions those of them that age alone would not give. wanted is what fits in the record.
 	served, exceptions, wanted map[string]string
 	// configMap is nil while there is none that may be written. stored is what it holds.
 	configMap *corev1.ConfigMap
@@ -57,17 +56,19 @@ func (h *holders) load(configMap *corev1.ConfigMap) error {
 }
 
 // assign prefers what is stored to what this pod served, since the pod may have started after the edit.
-func (h *holders) assign(objects traffic.Objects) {
+func (h *holders) assign(settings *traefik.Settings, objects traffic.Objects, works func(traffic.Backend) bool) {
 	before := h.served
-	if h.served, h.exceptions = nginx.Holders(objects, before, h.stored); !maps.Equal(before, h.served) {
+	var first map[string]string
+	if before == nil && h.stored == nil {
+		first = settings.FirstHolders(objects, cmp.Or(h.configMap, &corev1.ConfigMap{}).Data, works)
+	}
+	if h.served, h.exceptions = nginx.Holders(objects, settings.Claims, first, before, h.stored); !maps.Equal(before, h.served) {
 		h.quietUntil = time.Time{}
 	}
-	size := 0
-	for claim, namespace := range h.served {
-		size += len(claim) + len(namespace) + len(`"":"",`)
-	}
-	if h.wanted = h.served; size > maxRecordBytes {
-		h.wanted = h.exceptions
+	for _, h.wanted = range []map[string]string{h.served, h.exceptions, {}} {
+		if traefik.HoldersData(h.wanted) != nil {
+			return
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package sidecar runs in Traefik's pods under nginxCompatibility, and writes the routers that serve the Ingresses.
+// Package sidecar runs in Traefik's pods and writes routers: all under nginxCompatibility, and otherwise those that close paths.
 // It needs no operator, so a guard takes effect as soon as its Ingress is stored.
 package sidecar
 
@@ -55,6 +55,7 @@ type sidecar struct {
 	record    *store.Query[*corev1.ConfigMap]
 	needs     []store.Need
 	holders   holders
+	works     func(traffic.Backend) bool
 
 	// named are the Secrets that the Ingresses refer to, and closed says why an Ingress's paths were last closed.
 	named  sets.Set[string]
@@ -71,7 +72,10 @@ func Run(ctx context.Context, objects *store.Store, options Options) error {
 		ingresses: store.Reducing(store.Selection{Kind: store.Ingresses, Namespace: namespace}, options.reduceIngress),
 		secrets:   store.Reducing(store.Selection{Kind: store.Secrets, Namespace: namespace, LabelSelector: "owner!=helm"}, reduceSecret),
 	}
-	s.needs = []store.Need{s.ingresses, s.secrets}
+	s.works = func(backend traffic.Backend) bool { return works(ctx, objects.Cluster().Client, backend) }
+	if s.needs = []store.Need{s.ingresses}; !options.Settings.OnlyCloses {
+		s.needs = append(s.needs, s.secrets)
+	}
 	if at := options.Settings.Holders; at.Name != "" {
 		s.record = store.Whole[*corev1.ConfigMap](store.Selection{Kind: store.ConfigMaps, Namespace: at.Namespace, FieldSelector: "metadata.name=" + at.Name})
 		s.needs = append(s.needs, s.record)
@@ -163,9 +167,10 @@ func (s *sidecar) collect(view store.View) traffic.Objects {
 	s.named = sets.New[string]()
 	for ingress := range s.ingresses.All(view) {
 		if ingress != nil {
-			secrets, _ := nginx.References(ingress)
 			objects.Ingresses = append(objects.Ingresses, ingress)
-			s.named.Insert(secrets...)
+			if secrets, _ := nginx.References(ingress); !s.Settings.OnlyCloses {
+				s.named.Insert(secrets...)
+			}
 		}
 	}
 	for qualified := range s.named {
@@ -179,7 +184,7 @@ func (s *sidecar) collect(view store.View) traffic.Objects {
 		if err := s.holders.load(configMap); err != nil {
 			s.Log.Error(err, unsavedMessage)
 		}
-		s.holders.assign(objects)
+		s.holders.assign(s.Settings, objects, s.works)
 		objects.Holders = s.holders.exceptions
 	}
 	return objects
@@ -205,7 +210,7 @@ func (s *sidecar) reportOutranked(ingresses []*networkingv1.Ingress) {
 	told := s.outranked
 	s.outranked = sets.New[string]()
 	for _, ingress := range ingresses {
-		claims, name := nginx.Claims(ingress), traffic.NameOf(ingress)
+		claims, name := s.Settings.Claims(ingress), traffic.NameOf(ingress)
 		at := slices.IndexFunc(claims, func(claim string) bool { return s.record != nil && s.holders.served[claim] != ingress.Namespace })
 		if at < 0 {
 			continue

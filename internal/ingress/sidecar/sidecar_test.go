@@ -2,6 +2,7 @@ package sidecar_test
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/ingress/sidecar"
@@ -118,5 +120,37 @@ func TestAnOlderIngressThatIsEditedTakesNoPathInThisPodOrTheNext(t *testing.T) {
 		third, stop := startPod()
 		defer stop()
 		wantServed(third, "shop", "tenant")
+	})
+}
+
+func TestTheFirstPodTakesNoPathFromWhoeverServesItAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, folder := apiserver.New(t), t.TempDir()
+		server.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: paths, namespace: edge},
+  data: {seen.json: '{"version": 1, "holders": {"shop.example/seen": "stopped"}}'}}`)
+		const backend = `pathType: Prefix, backend: {service: {name: app, port: {number: 80}}}`
+		for _, namespace := range []string{"stopped", "running"} {
+			server.Apply(`{apiVersion: v1, kind: Service, metadata: {name: app, namespace: ` + namespace + `}, spec: {ports: [{port: 80}]}}`)
+			server.Apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: ` + namespace + `}, spec: {ingressClassName: edge,
+  rules: [{host: shop.example, http: {paths: [{path: /, ` + backend + `}, {path: /seen, ` + backend + `}]}}]}}`)
+			parttest.Advance(time.Minute)
+		}
+		server.Apply(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, endpoints: [{addresses: [192.0.2.1]}],
+  metadata: {name: app, namespace: running, labels: {kubernetes.io/service-name: app}}}`)
+		settings := &traefik.Settings{Serving: v1alpha1.IngressServing{ClassName: "edge"}, OnlyCloses: true}
+		settings.Holders.Namespace, settings.Holders.Name = "edge", "paths"
+		cluster, err := kube.Connect(server.Config(), apiserver.Namespace)
+		program.Must(t, err)
+		defer background.Go(t.Context(), func(ctx context.Context) {
+			if err := sidecar.Run(ctx, store.OfCluster(cluster), sidecar.Options{Settings: settings, Directory: folder, Log: logr.Discard()}); err != nil {
+				t.Error(err)
+			}
+		})()
+		parttest.Advance(time.Minute)
+		var record corev1.ConfigMap
+		program.Must(t, cluster.Client.Get(t.Context(), settings.Holders, &record))
+		if want := traefik.HoldersData(map[string]string{"shop.example/": "running", "shop.example/seen": "stopped"}); !maps.Equal(record.Data, want) {
+			t.Errorf("the ConfigMap holds %v", record.Data)
+		}
 	})
 }

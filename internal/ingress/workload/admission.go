@@ -50,6 +50,9 @@ func admissionPolicyOf(controller *v1alpha1.IngressController) *admissionv1.Vali
 		served = `OBJECT.spec.?ingressClassName.orValue(OBJECT.metadata.?annotations[?%s].orValue("")) == %s`
 		lost   = `OBJECT.metadata.?annotations.orValue({}).filter(key, key in variables.guards && ` +
 			`!(OBJECT.metadata.annotations[key].trim() in ["", variables.guards[key]]) && !(variables.owner + key.substring(%d) in variables.accepted))`
+		// No router could be put above the highest priorities.
+		outranks = `size(OBJECT.metadata.?annotations.orValue({}).filter(key, ` +
+			`key.lowerAscii() == "traefik.ingress.kubernetes.io/router.priority" && size(OBJECT.metadata.annotations[key]) > 16))`
 	)
 	annotation, class := literal(routing.ClassAnnotation), literal(controller.ClassName())
 	namespaces := spec.NamespaceSelector
@@ -77,6 +80,10 @@ func admissionPolicyOf(controller *v1alpha1.IngressController) *admissionv1.Vali
 			MessageExpression: fmt.Sprintf(`%s + variables.lost[0] + %s + variables.owner + variables.lost[0].substring(%d) + " to its acceptDifferences"`,
 				literal(fmt.Sprintf("the IngressController %s runs %s, which would serve this Ingress without ", controller.Name, spec.Engine)),
 				literal(": restrict access in another way and remove that, set nginxCompatibility, or add "), len(nginx.Prefix)),
+		}, {
+			Expression: of("object", outranks) + ` == 0 || (oldObject != null && object.spec == oldObject.spec && ` + of("oldObject", outranks) + ` > 0)`,
+			Reason:     new(metav1.StatusReasonForbidden),
+			Message:    "router.priority may have 16 characters at most, so that the namespace which has a host and path can keep it: choose a lower one",
 		}},
 	}}
 }

@@ -37,7 +37,9 @@ func Preflight(controller *v1alpha1.IngressController, template corev1.PodTempla
 	pod := corev1.PodSpec{
 		ServiceAccountName: from.ServiceAccountName, AutomountServiceAccountToken: new(false), ImagePullSecrets: from.ImagePullSecrets,
 		SecurityContext: from.SecurityContext, RuntimeClassName: from.RuntimeClassName, HostNetwork: from.HostNetwork, HostUsers: from.HostUsers,
-		Tolerations: from.Tolerations, EnableServiceLinks: new(false), TerminationGracePeriodSeconds: new(int64(1)),
+		PriorityClassName: from.PriorityClassName, EnableServiceLinks: new(false), TerminationGracePeriodSeconds: new(int64(1)),
+		// A node may have been tainted since its pod started there.
+		Tolerations: append(slices.Clone(from.Tolerations), corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}),
 	}
 	for _, original := range slices.Concat(from.InitContainers, from.Containers) {
 		container := corev1.Container{

@@ -36,8 +36,11 @@ type Choices struct {
 	GatewayAddress string
 	// SidecarImage is Portico's own.
 	SidecarImage string
-	// ClosesGuards says that a stored Ingress has a guard of nginx's that the engine does not read.
-	ClosesGuards bool
+	// NeedsSidecar and Holders are those of engine.Options.
+	NeedsSidecar bool
+	Holders      map[string]string
+	// NoAdmission says that the cluster has no admission policies.
+	NoAdmission bool
 }
 
 // Build returns the objects in the order in which to make them, or else why the spec cannot be met.
@@ -48,7 +51,7 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	}
 	pod := chosen.Pod(controller, engine.Options{
 		NginxAnnotations: choices.Serving.NginxAnnotations, GatewayAddress: choices.GatewayAddress, Namespaces: choices.Serving.Namespaces,
-		SidecarImage: choices.SidecarImage, ClosesGuards: choices.ClosesGuards,
+		SidecarImage: choices.SidecarImage, NeedsSidecar: choices.NeedsSidecar, Holders: choices.Holders,
 	})
 	refusals = slices.Concat(pod.Refusals, portRefusals(&controller.Spec))
 	if _, err := metav1.LabelSelectorAsSelector(controller.Spec.NamespaceSelector); err != nil {
@@ -72,7 +75,7 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 		}
 	}
 	namespace, name, role := controller.Spec.Namespace, controller.WorkloadName(), roleName(controller, choices.Serving.Engine)
-	if !choices.Serving.NginxAnnotations {
+	if !choices.Serving.NginxAnnotations && !choices.NoAdmission {
 		add(AdmissionRef(controller), admissionPolicyOf(controller))
 		add(bindingRef(controller), admissionBindingOf(controller))
 	}

@@ -79,8 +79,10 @@ type Options struct {
 	Namespaces []string
 	// SidecarImage is Portico's own image.
 	SidecarImage string
-	// ClosesGuards says that a stored Ingress asks for one of nginx's guards while those annotations are not read.
-	ClosesGuards bool
+	// NeedsSidecar asks for it while nginx's annotations are not read.
+	NeedsSidecar bool
+	// Holders has the namespace that was seen to have a HOST/PATH before another asked for it, and before the sidecar ran.
+	Holders map[string]string
 }
 
 // Settings is implemented by an Engine whose ConfigMap can hold access controls for all of its Ingresses.

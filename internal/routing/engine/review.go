@@ -36,6 +36,8 @@ type Setup struct {
 	NginxAnnotations bool
 	// Guessed says that it may be another program.
 	Guessed bool
+	// Holders is the record in which Portico's sidecar notes the namespace that has each HOST/PATH. It is nil without one.
+	Holders map[string]string
 }
 
 // Expectation is what a port demands of a connection.

@@ -68,6 +68,7 @@ var All = []Key{
 	{"applied", anywhere, Written},
 	{"managed", anywhere, Written},
 	{"serving", anywhere, Written},
+	{"images", anywhere, Written},
 	{"attempt", anywhere, Written},
 	{"text", anywhere, Written},
 }

@@ -73,6 +73,12 @@ func unreadGuardsAreRefused(s *sandbox) {
 		}
 	}
 	check(w.guardedIngress("red/plain"))
+	create := func(lines ...string) error {
+		return s.Client.Create(s.Context(), w.guardedIngress("red/new", lines...), client.DryRunAll)
+	}
+	harness.Must(s, create("whitelist-source-range: 0.0.0.0/0,::/0")) // As cert-manager's solver has it.
+	harness.Must(s, create("traefik.ingress.kubernetes.io/router.priority: 2147483647"))
+	s.want("the highest priority is refused", create("traefik.ingress.kubernetes.io/router.Priority: 9223372036854774807") != nil, true)
 	for _, class := range []string{s.name, "other"} {
 		ingress := w.guardedIngress("red/annotated", "auth-url: http://auth/")
 		ingress.Spec.IngressClassName, ingress.Annotations[routing.ClassAnnotation] = nil, class

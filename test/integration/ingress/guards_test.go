@@ -86,3 +86,43 @@ func guardsNeedNoOperator(s *sandbox) {
 	create(enginetest.Ingress("red/canary", "canary.example/ Prefix api", "canary: true", "canary-weight: 100"))
 	running.waitOutcome("http://canary.example/"+friend, "served by red/api as /")
 }
+
+// holdersKeepTheirPaths has a later namespace ask for another's paths under Traefik's own annotations.
+func holdersKeepTheirPaths(s *sandbox) {
+	const router, from = "traefik.ingress.kubernetes.io/router.", " from=127.1.0.5"
+	s.putBackends()
+	w := s.open(s.name, spec{
+		NginxCompatibility: new(false), Config: map[string]string{"log.level": "FATAL", "providers.providersThrottleDuration": "100ms"},
+	})
+	running := w.runTraefik()
+	create := func(name string, lines ...string) {
+		ingress := enginetest.Ingress(name, lines...)
+		ingress.Spec.IngressClassName = &s.name
+		harness.Must(s, s.Client.Create(s.Context(), ingress))
+	}
+	create("red/held", "held.example/ Prefix app", "tie.example/ Prefix app", "down.example/ Prefix gone")
+	create("red/held-admin", "held.example/admin Prefix app", "guarded.example/ Prefix app", router+"middlewares: closed@file")
+	create("red/held-secure", "secure.example/ Prefix app", router+"entrypoints: websecure")
+	create("red/held-typo", "typo.example/ Prefix app", router+"middleware: closed@file")
+	// In one second too, red's count as older.
+	create("blue/equal", "tie.example/ Prefix api")
+	create("blue/high", "held.example/ Prefix api", "down.example/ Prefix api", "guarded.example/ Prefix api", "secure.example/ Prefix api",
+		"typo.example/ Prefix api", "alone.example/ Prefix api", router+"priority: 2147483647")
+	for _, scheme := range []string{"http", "https"} {
+		// Both the provider and the sidecar have then seen the last Ingress.
+		running.waitOutcome(scheme+"://alone.example/"+from, "served by blue/api as /")
+		running.waitOutcome(scheme+"://down.example/"+from, "refused (503)")
+	}
+	for url, want := range map[string]string{
+		"http://held.example/": "served by red/app as /", "https://held.example/x": "served by red/app as /x", "https://tie.example/": "served by red/app as /",
+		"https://held.example/admin": "refused (404)", "http://guarded.example/": "refused (404)", "http://typo.example/": "refused (503)",
+		"https://secure.example/": "served by red/app as /", "http://secure.example/": "served by blue/api as /",
+	} {
+		got, err := observe(s.Context(), running.listeners["web"], running.listeners["websecure"], enginetest.Request(url+from))
+		harness.Must(s, err)
+		s.want(url, got, want)
+	}
+	s.WaitEvent(read[networkingv1.Ingress](s, "blue", "high"), "PathTaken", "held.example/")
+	s.Delete(read[networkingv1.Ingress](s, "red", "held"))
+	running.waitOutcome("http://held.example/"+from, "served by blue/api as /")
+}

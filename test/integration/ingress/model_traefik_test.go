@@ -72,6 +72,7 @@ func TestTraefiksModel(t *testing.T) {
 		{"admission", unreadGuardsAreRefused},
 		{"review", holdReview},
 		{"no-operator", guardsNeedNoOperator},
+		{"own-holders", holdersKeepTheirPaths},
 		{"global-sign-in", globalSignIn},
 	})
 }

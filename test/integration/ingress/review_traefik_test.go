@@ -24,6 +24,7 @@ func holdReview(s *sandbox) {
 		NginxCompatibility: new(false), Config: map[string]string{"log.level": "FATAL", "providers.providersThrottleDuration": "100ms"},
 		AcceptIgnoredAnnotations: []string{routing.NginxPrefix + "allowlist-source-range"}, // replaceIngresses needs it.
 	}).runTraefik()
+	running.admitGuards()
 	// Each has a rule that is meant to take /api, its annotation, and a rival's rule and annotation.
 	cases := [][4]string{
 		{"/api Prefix"},
@@ -34,6 +35,7 @@ func holdReview(s *sandbox) {
 		{"/api Prefix", router + "entrypoints: https"},
 		{"/api Prefix", router + "entryPoints: https, websecure"},
 		{"/api Prefix", router + "priority: high"},
+		{"/api Prefix", router + "priority: 0x10"},
 		{"/api Prefix", router + "tls.certresolver: none"},
 		{"/api Prefix", router + "pathmatcher: Glob"},
 		{"/api ImplementationSpecific", router + "pathmatcher: Glob"},

@@ -12,10 +12,13 @@ import (
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
 
+// everyone is the allow-list that cert-manager gives the Ingress of each HTTP-01 challenge.
+const everyone = "0.0.0.0/0,::/0"
+
 // accessControls holds the annotations that decide who gets in, each with the value, if any, that asks for nothing.
 var accessControls = map[string]string{
-	"allowlist-source-range": "",
-	"whitelist-source-range": "",
+	"allowlist-source-range": everyone,
+	"whitelist-source-range": everyone,
 	"denylist-source-range":  "",
 	"blacklist-source-range": "",
 	"satisfy":                "all",

@@ -9,8 +9,8 @@ import (
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
-// claim names a host and a path, whatever its type.
-func claim(host, path string) string {
+// Claim names a host and a path, whatever its type.
+func Claim(host, path string) string {
 	return host + "/" + strings.TrimPrefix(strings.TrimSuffix(path, "/"), "/")
 }
 
@@ -20,22 +20,22 @@ func Claims(ingress *networkingv1.Ingress) (claims []string) {
 		return nil
 	}
 	if len(ingress.Spec.Rules) == 0 && traffic.BackendOf(ingress.Namespace, ingress.Spec.DefaultBackend).Service != "" {
-		return []string{claim("", "/")}
+		return []string{Claim("", "/")}
 	}
 	for host, path := range traffic.Paths(ingress) {
 		if path.Backend.Service != nil {
-			claims = append(claims, claim(host, path.Path))
+			claims = append(claims, Claim(host, path.Path))
 		}
 	}
 	return claims
 }
 
-// Holders returns the namespace that has each of the Claims, and apart those that do not have the oldest Ingress.
+// Holders returns the namespace that has each of the claims, and apart those that do not have the oldest Ingress.
 // A namespace that an earlier record names keeps its claim. Of several records, the last counts.
-func Holders(objects traffic.Objects, earlier ...map[string]string) (all, exceptions map[string]string) {
+func Holders(objects traffic.Objects, claimsOf func(*networkingv1.Ingress) []string, earlier ...map[string]string) (all, exceptions map[string]string) {
 	claimants := map[string][]string{}
 	for _, ingress := range objects.OldestFirst() {
-		for _, claim := range Claims(ingress) {
+		for _, claim := range claimsOf(ingress) {
 			claimants[claim] = append(claimants[claim], ingress.Namespace)
 		}
 	}
@@ -56,6 +56,6 @@ func Holders(objects traffic.Objects, earlier ...map[string]string) (all, except
 
 // yields reports whether another namespace holds a host and path.
 func (i *Ingress) yields(host, path string) bool {
-	holder := i.holders[claim(host, path)]
+	holder := i.holders[Claim(host, path)]
 	return holder != "" && holder != i.Namespace
 }

@@ -82,8 +82,10 @@ type review struct {
 func (Engine) ReviewIngresses(setup engine.Setup, ingresses []*networkingv1.Ingress) (faults []engine.Fault) {
 	var served []*Ingress
 	written := map[*Ingress]*networkingv1.Ingress{}
+	_, holders := Holders(traffic.Objects{Ingresses: ingresses}, Claims, setup.Holders)
 	for _, ingress := range (traffic.Objects{Ingresses: ingresses}).OldestFirst() {
 		r := &review{installed{setup}, engine.Faults{Ingress: ingress}, installed{setup}.read(ingress)}
+		r.ingress.holders = holders
 		for _, key := range slices.Sorted(maps.Keys(ingress.Annotations)) {
 			r.annotation(key)
 		}

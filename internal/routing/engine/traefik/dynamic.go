@@ -32,7 +32,7 @@ type (
 		} `json:"tls,omitzero"`
 	}
 	httpRouter struct {
-		EntryPoints   []string       `json:"entryPoints"`
+		EntryPoints   []string       `json:"entryPoints,omitempty"`
 		Rule          string         `json:"rule"`
 		RuleSyntax    string         `json:"ruleSyntax"`
 		Priority      int            `json:"priority,omitempty"`
@@ -178,6 +178,10 @@ func (t *table) file() []byte {
 func (d *dynamic) addRoute(r *route, minVersion string) {
 	router := httpRouter{EntryPoints: []string{entryPoints[engine.HTTP]}, Rule: r.rule(), RuleSyntax: "default", Priority: r.priority, Service: r.service.name}
 	switch {
+	case r.own != nil && r.secure:
+		return
+	case r.own != nil:
+		router.EntryPoints, router.TLS = r.own.entryPoints, r.own.tls
 	case r.service.name == "":
 		router.EntryPoints, router.Service = []string{entryPoints[engine.Metrics]}, pingService.name
 	case r.secure:

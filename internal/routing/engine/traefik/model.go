@@ -34,8 +34,13 @@ func (e Engine) Model(controller *v1alpha1.IngressController, pod engine.Pod, ob
 	m.proxies, _ = traffic.ParseRanges(strings.Join(m.everywhere.TrustedProxies, ",")) // Traefik does not start with an invalid one.
 	switch settings, err := ParseSettings(m.flags["settings"]); {
 	case err == nil:
-		if stored, _ := ReadHolders(pod.ConfigMaps[holdersConfigMap(controller)]); len(stored) > 0 { // The sidecar does without a damaged record too.
-			_, objects.Holders = nginx.Holders(objects, stored)
+		record := pod.ConfigMaps[holdersConfigMap(controller)]
+		stored, _ := ReadHolders(record) // The sidecar does without a damaged record too.
+		if stored == nil {
+			stored = settings.FirstHolders(objects, record, func(backend traffic.Backend) bool { return objects.Has(backend, ownLookup(m.flags)) })
+		}
+		if len(stored) > 0 {
+			_, objects.Holders = nginx.Holders(objects, settings.Claims, stored)
 		}
 		m.table = build(settings, objects)
 		m.everywhere.RedirectToHTTPS = m.everywhere.RedirectToHTTPS && settings.Nginx[nginx.KeyForceRedirect] == "" // Each router does that.

@@ -35,7 +35,7 @@ func ownRoutes(ingress *networkingv1.Ingress) iter.Seq2[*route, traffic.Backend]
 		if len(ingress.Spec.Rules) == 0 {
 			both("", "", math.MinInt32, ingress.Spec.DefaultBackend)
 		}
-		chosen, _ := strconv.Atoi(ingress.Annotations[ownPrefix+"router.priority"]) // ownDoubts reports one that is no number.
+		chosen := chosenPriority(ingress)
 		for host, path := range traffic.Paths(ingress) {
 			if rule, pattern := ownRule(host, path); !both(host, pattern, cmp.Or(chosen, len(rule)), &path.Backend) {
 				return
@@ -44,9 +44,27 @@ func ownRoutes(ingress *networkingv1.Ingress) iter.Seq2[*route, traffic.Backend]
 	}
 }
 
+func ownLookup(flags map[string]string) traffic.Lookup {
+	return traffic.Lookup{ExternalNames: nginx.IsOn(flags[ingressProvider+".allowexternalnameservices"])}
+}
+
+// chosenPriority reads router.priority as Traefik does. It is 0 for none, and for one that is no number, which drops the Ingress.
+func chosenPriority(ingress *networkingv1.Ingress) int {
+	chosen, err := strconv.Atoi(OptionsOf(ingress.Annotations)["router.priority"])
+	if err != nil {
+		return 0
+	}
+	return chosen
+}
+
 // addOwn adds the provider's routers.
 func (t *table) addOwn(flags map[string]string, objects traffic.Objects) {
-	lookup := traffic.Lookup{ExternalNames: nginx.IsOn(flags[ingressProvider+".allowexternalnameservices"])}
+	lookup := ownLookup(flags)
+	for _, routes := range t.routes {
+		for _, r := range routes {
+			r.service.missing = r.own != nil && r.service != noService && !objects.Has(r.own.backend, lookup)
+		}
+	}
 	for _, ingress := range objects.OldestFirst() {
 		for r, backend := range ownRoutes(ingress) {
 			if r.service.backend, r.about.Doubts = backend.String(), ownDoubts(ingress); objects.Has(backend, lookup) {
@@ -59,9 +77,10 @@ func (t *table) addOwn(flags map[string]string, objects traffic.Objects) {
 	}
 }
 
-// closingTable puts a router that answers 503 just above each of an Ingress that has one of nginx's access controls.
+// closingTable puts a router that answers 503 just above each of an Ingress that has one of nginx's access controls, and keeps each path with its holder.
 func closingTable(settings *Settings, objects traffic.Objects) *table {
 	t := &table{routes: map[string][]*route{}, closed: map[string]string{}, witnesses: []string{noService.name}}
+	closed := map[string][]traffic.Doubt{}
 	for _, ingress := range objects.OldestFirst() {
 		var guards []traffic.Doubt
 		for _, key := range slices.Sorted(maps.Keys(ingress.Annotations)) {
@@ -74,7 +93,7 @@ func closingTable(settings *Settings, objects traffic.Objects) *table {
 		if len(guards) == 0 {
 			continue
 		}
-		t.closed[guards[0].Ingress] = guards[0].Cause
+		t.closed[guards[0].Ingress], closed[guards[0].Ingress] = guards[0].Cause, guards
 		for r := range ownRoutes(ingress) {
 			if ingress.Annotations[ownPrefix+"router.pathmatcher"] != "" {
 				r.path = ""
@@ -85,6 +104,7 @@ func closingTable(settings *Settings, objects traffic.Objects) *table {
 			t.routes[r.host] = append(t.routes[r.host], r)
 		}
 	}
+	t.keepHolders(objects, closed)
 	return t
 }
 
@@ -94,7 +114,6 @@ func IngressPriority(ingress *networkingv1.Ingress, host string, path *networkin
 		return math.MinInt32
 	}
 	options := OptionsOf(ingress.Annotations)
-	chosen, _ := strconv.Atoi(options["router.priority"]) // One that is no number drops the Ingress.
 	matcher := "PathPrefix"
 	switch pathType := ptr.Deref(path.PathType, networkingv1.PathTypeImplementationSpecific); pathType {
 	case networkingv1.PathTypeImplementationSpecific:
@@ -107,7 +126,7 @@ func IngressPriority(ingress *networkingv1.Ingress, host string, path *networkin
 		rule, _ = ownRule(host, &networkingv1.HTTPIngressPath{Path: "/"})
 		rule = strings.Replace(rule, `PathPrefix("/")`, fmt.Sprintf("%s(%q)", matcher, path.Path), 1)
 	}
-	return cmp.Or(chosen, len(rule))
+	return cmp.Or(chosenPriority(ingress), len(rule))
 }
 
 // ownRule returns the text of the provider's rule, and a pattern for the same paths.

@@ -49,7 +49,7 @@ func (Engine) ReviewSettings(engine.Setup) []engine.Fault { return nil }
 
 func (Engine) ReviewIngresses(setup engine.Setup, ingresses []*networkingv1.Ingress) (faults []engine.Fault) {
 	if setup.NginxAnnotations {
-		return nginx.Engine{}.ReviewIngresses(engine.Setup{NginxAnnotations: true, Guessed: setup.Guessed}, ingresses)
+		return nginx.Engine{}.ReviewIngresses(engine.Setup{NginxAnnotations: true, Guessed: setup.Guessed, Holders: setup.Holders}, ingresses)
 	} else if setup.Guessed {
 		return nil
 	}
@@ -97,7 +97,7 @@ func MayGuard(middlewares string) bool {
 
 func (r *review) values() {
 	if priority := r.options["router.priority"]; priority != "" {
-		if _, err := strconv.ParseInt(priority, 0, 64); err != nil {
+		if _, err := strconv.Atoi(priority); err != nil {
 			r.Add(engine.Rejected, ownPrefix+"router.priority", "Write a whole number", "Traefik drops the Ingress, because router.priority is no number")
 		}
 	}

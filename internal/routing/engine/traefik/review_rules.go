@@ -50,9 +50,13 @@ func ranksOf(setup engine.Setup, ingress *networkingv1.Ingress) (ranks []rank) {
 func reviewRules(setup engine.Setup, ingresses []*networkingv1.Ingress) []engine.Fault {
 	var all []rank
 	best := map[slot]rank{}
+	holders, _ := nginx.Holders(traffic.Objects{Ingresses: ingresses}, OwnClaims, setup.Holders)
+	yields := func(r rank) bool {
+		return setup.Holders != nil && holders[nginx.Claim(r.host, r.path)] != r.ingress.Namespace
+	}
 	for _, ingress := range ingresses {
 		for _, one := range ranksOf(setup, ingress) {
-			if first, found := best[one.slot]; !found || one.least > first.least {
+			if first, found := best[one.slot]; !yields(one) && (!found || one.least > first.least) {
 				best[one.slot] = one
 			}
 			all = append(all, one)
@@ -61,7 +65,7 @@ func reviewRules(setup engine.Setup, ingresses []*networkingv1.Ingress) []engine
 	var faults engine.Faults
 	for _, one := range all {
 		faults.Ingress = one.ingress
-		if twin := best[one.slot]; twin.differsFrom(one) && twin.least == one.least {
+		if twin, found := best[one.slot]; found && twin.differsFrom(one) && (twin.least == one.least || yields(one)) {
 			faults.Add(engine.Shadowed, "", "", "%s%s is also a rule of the Ingress %s, and only one of the two gets its requests",
 				one.host, one.path, traffic.NameOf(twin.ingress))
 		} else if above, found := one.outrankedIn(best); found {

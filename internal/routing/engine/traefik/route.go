@@ -26,6 +26,8 @@ type route struct {
 	steps      []step
 	service    service
 	accessLog  *bool
+	// own is set on one that stands in for a router of Traefik's own provider. That is a single router for both schemes.
+	own *ownRouter
 	// about is the outcome before any step has run.
 	about traffic.Outcome
 }
@@ -111,7 +113,7 @@ func hostPattern(host string) string {
 
 // claimsSNI reports whether the rule has Host. Such a router wins the handshake against a TCP router, even as a wildcard.
 func (r *route) claimsSNI() bool {
-	return r.host != "" && !r.withoutSNI && (r.clientAuth != nil || !dnsname.IsWildcard(r.host))
+	return r.host != "" && !r.withoutSNI && (r.clientAuth != nil || r.own != nil || !dnsname.IsWildcard(r.host))
 }
 
 // passthrough is a TCP router that hands a host's TLS to its backend.

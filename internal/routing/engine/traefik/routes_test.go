@@ -153,3 +153,30 @@ func TestAPodsStartWaitsForNoServiceThatTheProviderMayLeaveOut(t *testing.T) {
 		t.Errorf("the file is %s", file)
 	}
 }
+
+func TestUnderTraefiksAnnotationsAPathStaysWithItsHolder(t *testing.T) {
+	const priority = "traefik.ingress.kubernetes.io/router.priority: 900"
+	controller := &v1alpha1.IngressController{Spec: v1alpha1.IngressControllerSpec{NginxCompatibility: new(false)}}
+	pod, objects := traefik.Engine{}.Pod(controller, engine.Options{}), enginetest.Objects(
+		ingress("a/site", "h/ Prefix app", "tie/ Prefix app", "down/ Prefix gone", "exact/x Exact app", "closed/ Prefix app"),
+		ingress("a/admin", "h/admin Prefix admin"), ingress("c/any", "/.well-known/acme-challenge Prefix api"),
+		ingress("b/high", "h/ Prefix api", "exact/x Prefix api", priority), ingress("b/equal", "tie/ Prefix api", "down/ Prefix api", "canary: true"),
+		ingress("b/guarded", "closed/ Prefix api", "auth-url: http://auth/"),
+	)
+	// Before there is a record, whoever serves keeps its path.
+	wantAnswers(t, traefik.Engine{}.Model(controller, pod, objects), map[string]string{
+		"http://h/": "served by b/api", "http://tie/": "served by a/app", "http://down/": "served by b/api",
+	})
+	pod.ConfigMaps[controller.WorkloadName()+traefik.HoldersSuffix] = traefik.HoldersData(map[string]string{"h/": "a", "tie/": "b"})
+	wantAnswers(t, traefik.Engine{}.Model(controller, pod, objects), map[string]string{
+		"https://h/": "served by a/app", "http://h/admin/x": "served by a/admin", "http://h/.well-known/acme-challenge/t": "served by c/api",
+		"http://tie/": "served by b/api", "http://down/": "refused (503", "http://closed/": "served by a/app",
+		"http://exact/x": "served by a/app", "http://exact/x/y": "served by b/api",
+	})
+}
+
+func TestARecordThatNoConfigMapCanHoldIsNotWritten(t *testing.T) {
+	if data := traefik.HoldersData(map[string]string{"h/" + strings.Repeat("&", 200<<10): "a"}); data != nil { // JSON has six bytes for each.
+		t.Errorf("got %d bytes", len(data["holders.json"]))
+	}
+}

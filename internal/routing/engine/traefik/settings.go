@@ -20,7 +20,7 @@ import (
 // Settings are what the sidecar is told, as JSON in its flag --settings. It and the operator come from one image.
 type Settings struct {
 	Serving v1alpha1.IngressServing `json:"serving"`
-	// OnlyCloses says that Traefik serves by its own annotations, and the sidecar only closes what asks for a guard of nginx's.
+	// OnlyCloses says that Traefik serves by its own annotations, and the sidecar only closes paths: for a guard of nginx's, or to a later namespace.
 	OnlyCloses bool `json:"onlyCloses,omitempty"`
 	// Nginx holds the settings of ingress-nginx that the sidecar applies.
 	Nginx map[string]string `json:"nginx,omitempty"`
@@ -29,7 +29,7 @@ type Settings struct {
 	TrustedProxies []string            `json:"trustedProxies,omitempty"`
 	MinTLS         v1alpha1.TLSVersion `json:"minTLS,omitempty"`
 	Accepted       traffic.Accepted    `json:"accepted,omitzero"`
-	// Holders is the ConfigMap in which the pods note who has each host and path. It is zero with OnlyCloses.
+	// Holders is the ConfigMap in which the pods note who has each host and path.
 	Holders types.NamespacedName `json:"holders,omitzero"`
 	// Loopback is the address of Traefik's metrics port. It is set only with global-auth-signin.
 	Loopback string `json:"loopback,omitempty"`

@@ -97,7 +97,7 @@ func addSidecar(pod *engine.Pod, flags map[string]string, controller *v1alpha1.I
 	if settings.parsesSnippets() {
 		flags[f.configKey(nginxProvider+".allowsnippetannotations")] = "true"
 	}
-	addHolders(pod, settings, controller)
+	addHolders(pod, settings, controller, nil)
 	mountSidecar(pod, flags, settings, options.SidecarImage)
 }
 
@@ -112,7 +112,9 @@ func redirectsByRoute(spec *v1alpha1.IngressControllerSpec, compatibility bool) 
 // that is loaded: on the host network, requests come before the pod is ready.
 func addClosingSidecar(pod *engine.Pod, flags map[string]string, controller *v1alpha1.IngressController, options engine.Options) {
 	trafficFlags{pod, &controller.Spec, flags}.prependMiddleware(loadedMiddleware)
-	mountSidecar(pod, flags, settingsOf(controller, options, nil), options.SidecarImage)
+	settings := settingsOf(controller, options, nil)
+	addHolders(pod, settings, controller, options.Holders)
+	mountSidecar(pod, flags, settings, options.SidecarImage)
 }
 
 func settingsOf(controller *v1alpha1.IngressController, options engine.Options, applied map[string]string) *Settings {

@@ -94,7 +94,7 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 	addTraffic(&pod, flags, controller, options.NginxAnnotations)
 	if options.NginxAnnotations {
 		addSidecar(&pod, flags, controller, options, carried)
-	} else if options.ClosesGuards || spec.NginxCompatibility != nil { // Only that field leads from nginx's annotations to Traefik's.
+	} else if options.NeedsSidecar || spec.NginxCompatibility != nil { // Only that field leads from nginx's annotations to Traefik's.
 		addClosingSidecar(&pod, flags, controller, options)
 	}
 	pod.Container.Args = engine.Args(flags)
