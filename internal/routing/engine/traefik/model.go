@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/netip"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -59,11 +58,6 @@ func (e Engine) Model(controller *v1alpha1.IngressController, pod engine.Pod, ob
 		for _, r := range routes {
 			if _, compiled := m.patterns[r.path]; !compiled {
 				m.patterns[r.path], _ = regexp.Compile(r.path) // Traefik drops a router whose pattern is nil here.
-			}
-			if parsed, err := syntax.Parse(r.path, syntax.Perl); err == nil && parsed.Op == syntax.OpConcat {
-				if text := parsed.Sub[1]; text.Op == syntax.OpLiteral && text.Flags&syntax.FoldCase == 0 {
-					r.literal = string(text.Rune)
-				}
 			}
 		}
 	}
@@ -183,11 +177,8 @@ func (m *model) choose(x *exchange, path string) (chosen *route, doubts []traffi
 			if chosen != notFound && r.priority < chosen.priority {
 				break
 			}
-			if r.secure != x.EndsTLS() || !strings.Contains(path, r.literal) {
-				continue
-			}
 			switch pattern := m.patterns[r.path]; {
-			case pattern == nil || !pattern.MatchString(path) || r.isDropped() || (r.when.holds != nil && !r.when.holds(x)):
+			case r.secure != x.EndsTLS() || pattern == nil || !pattern.MatchString(path) || r.isDropped() || (r.when.holds != nil && !r.when.holds(x)):
 			case chosen == notFound || r.priority > chosen.priority:
 				chosen, doubts = r, nil
 			case r.service != chosen.service:

@@ -18,10 +18,8 @@ type route struct {
 	secure bool
 	// host is empty for all, and may be a wildcard. path is a regular expression, and is empty for all.
 	host, path string
-	// literal is in every path that matches. It spares the model most expressions of a host with many.
-	literal  string
-	when     condition
-	priority int
+	when       condition
+	priority   int
 	// clientAuth is nil for the default TLS options. withoutSNI keeps the router from claiming its host in the handshake.
 	clientAuth *clientAuth
 	withoutSNI bool
