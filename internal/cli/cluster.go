@@ -90,7 +90,7 @@ func (f *inputFlags) connect(ctx context.Context, namespace string) (*input, err
 	}
 	objects := store.OfCluster(cluster)
 	// A command notes its logins locally. It heeds the operator's notes, and adds to them what counts towards a firewall's lockout.
-	opened := newInput(ctx, objects, remote.NewLimiters(logins, configmaps.Logins(objects)), configmaps.Records(objects))
+	opened := newInput(ctx, objects, remote.NewLimiters(logins, configmaps.Logins(objects)), configmaps.Records(objects), configmaps.Ledgers(objects))
 	opened.review = func(ctx context.Context, review *authorizationv1.SubjectAccessReview) error {
 		return cluster.Client.Create(ctx, review)
 	}

@@ -56,10 +56,10 @@ func (f *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
 	return f.openCluster(cmd)
 }
 
-func newInput(ctx context.Context, objects *store.Store, limiters *remote.Limiters, records state.Store) *input {
+func newInput(ctx context.Context, objects *store.Store, limiters *remote.Limiters, records, ledgers state.Store) *input {
 	return &input{
 		store: objects, config: config.Load(ctx, objects),
-		shared: &connect.Shared{Limiters: limiters, Builtin: builtin.NewStorage(records, nil), Objects: objects.Reader()},
+		shared: &connect.Shared{Limiters: limiters, Builtin: builtin.NewStorage(records, nil), Ledgers: ledgers, Objects: objects.Reader()},
 	}
 }
 
@@ -77,7 +77,7 @@ func (f *inputFlags) openFiles(cmd *cobra.Command) (*input, error) {
 		return nil, err
 	}
 	files := space.Load(cmd.InOrStdin())
-	opened := newInput(cmd.Context(), store.OfFiles(files, f.namespace), remote.NewLimiters(space.Logins), space.Records)
+	opened := newInput(cmd.Context(), store.OfFiles(files, f.namespace), remote.NewLimiters(space.Logins), space.Records, space.Ledgers)
 	opened.noTargets, opened.approve = space.RequireTargets(files), space.Approve
 	opened.config.Partial = true
 	for _, status := range opened.ownStatuses() {

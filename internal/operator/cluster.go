@@ -18,7 +18,7 @@ import (
 func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) error {
 	objects := store.OfCluster(cluster)
 	records := configmaps.Records(objects)
-	p, err := newProcess(options, objects, records, configmaps.Logins(objects))
+	p, err := newProcess(options, objects, records, configmaps.Ledgers(objects), configmaps.Logins(objects))
 	if err != nil {
 		return err
 	}

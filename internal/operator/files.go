@@ -73,7 +73,7 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 	if slices.ContainsFunc(config.Load(ctx, objects).SortedTargets(), func(target *v1alpha1.DNSTarget) bool { return target.Spec.Builtin != nil }) {
 		options.DNSOptional = false
 	}
-	if f.process, err = newProcess(options, objects, space.Records, space.Logins); err != nil {
+	if f.process, err = newProcess(options, objects, space.Records, space.Ledgers, space.Logins); err != nil {
 		return err
 	}
 	f.server.Replace(records)

@@ -61,12 +61,12 @@ type process struct {
 	hinted   sync.Once
 }
 
-func newProcess(options Options, objects *store.Store, records, logins state.Store) (*process, error) {
+func newProcess(options Options, objects *store.Store, records, ledgers, logins state.Store) (*process, error) {
 	p := &process{Options: options, store: objects, server: builtin.NewServer()}
 	if p.Now == nil {
 		p.Now = time.Now
 	}
-	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server)}
+	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server), Ledgers: ledgers}
 	p.shared.Limiters.SaveInterval = options.SaveInterval
 	p.shared.Limiters.Transport, p.shared.Transport = options.Transport, options.Transport
 	if options.DNSListen == "" || !options.runs(dnsPart) {

@@ -29,7 +29,7 @@ func TestNoObjectOrNamespaceCrowdsAnotherOutOfAStatus(t *testing.T) {
 	}
 	rare := slices.Concat(
 		problemsOf("large", "app", "InvalidName", 1), problemsOf("large", "other", "NoAddress", 1), problemsOf("small", "app", "NoAddress", 1),
-		[]reconcile.Problem{{Reason: "MarksUnsupported"}},
+		[]reconcile.Problem{{Reason: "TargetConflict"}},
 	)
 	listed := reconcile.Listed(slices.Concat(problemsOf("large", "app", "NoAddress", 9000), crowd, rare))
 	if len(listed) != condition.MaxProblems || !slices.Equal(listed[len(listed)-len(rare):], reconcile.Statuses(rare)) {

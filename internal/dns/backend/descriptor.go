@@ -5,6 +5,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
@@ -74,4 +75,7 @@ type Env struct {
 	Builtin func(Scope) Backend
 	// BuiltinDown, when set, says why the process answers no queries.
 	BuiltinDown error
+	// Ledgers holds the marks of backends that store none. Place picks this backend's: it is the Descriptor's Field, a space, and its Place.
+	Ledgers state.Store
+	Place   string
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/firewall"
 	"github.com/portico-k8s/portico/internal/dns/backend/rfc2136"
 	"github.com/portico-k8s/portico/internal/dns/backend/webhook"
+	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
@@ -50,6 +51,8 @@ type Shared struct {
 	Builtin   *builtin.Storage
 	// BuiltinDown, when set, says why this process answers no queries.
 	BuiltinDown error
+	// Ledgers holds the marks of backends that store none.
+	Ledgers state.Store
 	// Objects reads the cluster or the files, with no cache. It is nil in an operator that follows files.
 	Objects client.Reader
 	// Operator is set only in a command that reads a cluster.
@@ -61,10 +64,14 @@ type Access interface {
 	Open(shared *Shared, scope backend.Scope) (backend.Backend, error)
 }
 
-type access struct{ config backend.Config }
+type access struct {
+	config backend.Config
+	place  Place
+}
 
 func (a access) Open(shared *Shared, scope backend.Scope) (backend.Backend, error) {
 	env := backend.Env{Limiters: shared.Limiters, Transport: shared.Transport, Builtin: shared.Builtin.Backend, BuiltinDown: shared.BuiltinDown}
+	env.Ledgers, env.Place = shared.Ledgers, a.place.Kind+" "+a.place.Where
 	return a.config.Open(env, scope)
 }
 
@@ -78,7 +85,7 @@ func Resolve(target *v1alpha1.DNSTarget, references backend.References) (Access,
 	if err != nil {
 		return nil, err
 	}
-	return access{config}, nil
+	return access{config, PlaceOf(target, references)}, nil
 }
 
 // Place says where a DNSTarget writes. Targets with equal places share their records.

@@ -93,8 +93,9 @@ func cloudflareRig(t *testing.T) rig {
 func webhookRig(t *testing.T) rig {
 	provider := webhook.Start(t, dnsdriver.Zone, webhook.Quirks{})
 	return rig{
-		spec:    fmt.Sprintf("webhook: {url: %q}", provider.URL),
-		shared:  &Shared{Transport: &http.Transport{}}, // Closing any httptest.Server also closes connections of the default one.
+		spec: fmt.Sprintf("webhook: {url: %q}", provider.URL),
+		// Closing any httptest.Server also closes connections of the default transport.
+		shared:  &Shared{Transport: &http.Transport{}, Ledgers: state.Folder(t.TempDir())},
 		lookup:  lookupAt(provider.Address),
 		version: provider.Writes,
 		addByHand: func(name, address string) {

@@ -20,8 +20,7 @@ import (
 
 // Report is the state of one DNSTarget after a pass.
 type Report struct {
-	setup    *Setup
-	markless bool
+	setup *Setup
 	// unknownKinds says, for each needed kind that is unknown, why.
 	unknownKinds []string
 	// emptyFiles names those that are.
@@ -48,7 +47,6 @@ func newReport(setup *Setup, tracker *tracker, conn *connection) *Report {
 	}
 	if conn.current {
 		report.Summary = new(tracker.planner.Summary())
-		report.markless = conn.traits.Markless || (setup.rules.Capabilities.Markless && report.Summary.Names == 0)
 		report.unrepaired = conn.unrepaired
 		if report.Summary.Pending > 0 || conn.repair != "" {
 			report.waiting = conn.waiting
@@ -80,9 +78,6 @@ func (r *Report) Problems() []reconcile.Problem {
 	if r.unrepaired != "" {
 		problems = append(problems, reconcile.Problem{Reason: fault.NotServed, Message: r.unrepaired})
 	}
-	if r.markless {
-		problems = append(problems, reconcile.Problem{Reason: plan.MarksUnsupported, Message: marklessMessage})
-	}
 	for _, peer := range r.setup.overlaps {
 		problems = append(problems, reconcile.Problem{Reason: plan.TargetConflict, Message: overlapMessage(peer)})
 	}
@@ -97,8 +92,6 @@ func (r *Report) Problems() []reconcile.Problem {
 	}
 	return append(problems, r.Summary.Problems...)
 }
-
-const marklessMessage = "the backend does not store TXT records, so Portico cannot mark its own: it makes new names, and never changes or removes one"
 
 func overlapMessage(peer plan.Peer) string {
 	winner := "this one"
@@ -171,8 +164,6 @@ func (r *Report) readiness() condition.State {
 		return condition.False(string(ownership.SharedOwner), r.twin().Message(rules.Owner))
 	case r.setup.target.Spec.DryRun:
 		return condition.DryRun()
-	case r.markless:
-		return condition.True(string(plan.MarksUnsupported), marklessMessage)
 	case r.Summary.HeldRemovals != nil:
 		return condition.True("Published", "names are published, and removals wait for `portico approve`")
 	case slices.ContainsFunc(r.Problems(), func(problem reconcile.Problem) bool { return problem.Reason != claim.NoEffect }):

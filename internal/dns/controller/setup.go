@@ -80,10 +80,6 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 	if target.Spec.Builtin != nil {
 		rules.NameServers, rules.OperatorNamespace = builtin.NameServers(objects.SortedTargets()), objects.Namespace
 	}
-	// A backend shows that it drops marks only when written to, so that is remembered over a restart.
-	rules.Capabilities.Markless = target.Status.Names == 0 && slices.ContainsFunc(target.Status.Problems, func(problem v1alpha1.Problem) bool {
-		return problem.Reason == string(plan.MarksUnsupported)
-	})
 	rules.Adoption.Registry.Key, setup.keyless = registryKey(target, objects)
 	if setup.inaccessible = setup.keyless; setup.keyless == nil {
 		setup.access, setup.inaccessible = connect.Resolve(target, objects)
@@ -127,7 +123,6 @@ func registryKey(target *v1alpha1.DNSTarget, objects *config.Snapshot) ([]byte, 
 func (s *Setup) rulesFor(conn *connection) plan.Rules {
 	rules := s.rules
 	rules.Capabilities = conn.traits.Capabilities
-	rules.Capabilities.Markless = conn.traits.Markless || s.rules.Capabilities.Markless
 	return rules
 }
 

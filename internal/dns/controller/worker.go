@@ -176,9 +176,6 @@ func (w *worker) write(ctx context.Context, changes []record.Write) (current boo
 	}
 	conn.repair, w.wait = "", editWait{}
 	conn.succeed()
-	if conn.backend.Traits().Markless { // It stored the records without their marks.
-		conn.current, conn.nextRead = false, now
-	}
 	for _, change := range changes {
 		cause, refused := refusals[change.Name()]
 		if refused {

@@ -53,7 +53,7 @@ func (p *Planner) unadopted(n *name, records record.Sets) record.Sets {
 	if p.kpc != nil && n.stored.KPC != nil {
 		return p.kpc.leaves(&n.stored, records)
 	}
-	if !p.rules.Adoption.readsRegistry() || p.rules.Capabilities.Markless {
+	if !p.rules.Adoption.readsRegistry() {
 		return n.stored.Unmarked
 	}
 	return n.stored.Unmarked.Filter(func(set record.Set) bool {
@@ -98,12 +98,6 @@ func (p *Planner) foreign(n *name, d decision, records record.Sets, other record
 	switch owner, found, _ := p.externalOwner(n, other); {
 	case p.kpc != nil && n.stored.KPC != nil && slices.Contains(n.stored.KPC.Types, other.Type):
 		return p.kpc.withheld(n, d, present)
-	case p.rules.Capabilities.Markless && identical:
-		d.state = Published // The target's own problem says what it lacks.
-		return d
-	case p.rules.Capabilities.Markless:
-		why.message = fmt.Sprintf("the backend has %s at this name, and stores no mark to show that it is ours; "+
-			"remove it by hand, and Portico writes %s", present, records)
 	case found:
 		why = refusalf(OwnedByOther, "%s belongs to the external-dns owner %q; "+
 			"to take it over, name that owner in adopt.externalDNS", present, owner)

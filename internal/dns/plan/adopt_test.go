@@ -99,18 +99,6 @@ func TestProxying(t *testing.T) {
 	want("@", false, 60)
 }
 
-func TestMarklessBackendOnlyGetsNewNames(t *testing.T) {
-	b := newFixture(t, adopting(plan.Adoption{IfIdentical: true}), func(rules *plan.Rules) { rules.Capabilities.Markless = true })
-	b.byHand("app", "10.0.0.1")
-	b.ask("a/app", "app", "10.0.0.1")
-	b.wantProblems()
-	b.ask("a/app", "app", "10.0.0.2")
-	b.wantProblems("ForeignRecord a/app")
-	if b.writes > 0 {
-		t.Fatal("an unmarked record was written to")
-	}
-}
-
 func TestAnOriginIsNotRevealedByAccident(t *testing.T) {
 	asks := func(who string, proxied *bool, targets ...string) claim.Claim {
 		return claim.Claim{Object: ref(who), Name: full("app"), Records: sets(targets...), Proxied: proxied}

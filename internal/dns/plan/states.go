@@ -45,6 +45,5 @@ const (
 	DomainDropped     fault.Reason = "DomainDropped"
 	TargetConflict    fault.Reason = "TargetConflict"
 	NotAdopted        fault.Reason = "NotAdopted"
-	MarksUnsupported  fault.Reason = "MarksUnsupported"
 	BackendRefused    fault.Reason = "BackendRefused"
 )

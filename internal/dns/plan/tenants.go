@@ -32,10 +32,10 @@ func (p *Planner) admit(n *name, candidates []candidate) (problems []reconcile.P
 
 // adoptsAsItIs reports whether the records are there already, from the program that the target takes over from.
 func (p *Planner) adoptsAsItIs(n *name, records record.Sets) bool {
-	return contains(n.stored.Unmarked, records) && (p.rules.Capabilities.Markless || !slices.ContainsFunc(records, func(set record.Set) bool {
+	return contains(n.stored.Unmarked, records) && !slices.ContainsFunc(records, func(set record.Set) bool {
 		_, _, adoptable := p.externalOwner(n, set)
 		return !adoptable
-	}))
+	})
 }
 
 // trespass says why a candidate may not have a name below the apex, given the names around it.

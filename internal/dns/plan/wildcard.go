@@ -77,7 +77,7 @@ func (p *Planner) hiddenBy(n *name, entry *record.Entry) record.Sets {
 // answering returns the wildcard that answers for a name while it does not exist, on a backend where existing ends that.
 func (p *Planner) answering(n *name) *name {
 	can := p.rules.Capabilities
-	if !can.NamesHideWildcards || can.Markless || p.rules.Teardown || n.host() != nil || p.isApex(n) || p.isNameServer(n) {
+	if !can.NamesHideWildcards || p.rules.Teardown || n.host() != nil || p.isApex(n) || p.isNameServer(n) {
 		return nil
 	}
 	wildcard := n.wildcardAbove(func(above *name) bool { return len(above.stored.Unmarked) > 0 || p.isApex(above) })

@@ -118,6 +118,4 @@ type Capabilities struct {
 	AliasBesideOthers bool
 	// MaxMark, unless 0, is the length of the longest mark that it stores.
 	MaxMark int
-	// Markless is true once a backend has shown that it drops marks. It then makes new names and nothing else.
-	Markless bool
 }

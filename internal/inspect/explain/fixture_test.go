@@ -59,7 +59,7 @@ func read(t testing.TB, text string) doctor.Source {
 	own := config.Load(t.Context(), objects)
 	space, err := workspace.Open([]string{"-"}, t.TempDir())
 	must(t, err)
-	shared := &connect.Shared{Builtin: builtin.NewStorage(space.Records, nil)}
+	shared := &connect.Shared{Builtin: builtin.NewStorage(space.Records, nil), Ledgers: space.Ledgers}
 	from := doctor.Source{Store: objects}
 	for _, target := range own.SortedTargets() {
 		preview := controller.NewPreview(t.Context(), controller.Prepare(target, own), shared, objects)

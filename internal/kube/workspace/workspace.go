@@ -35,6 +35,8 @@ type Workspace struct {
 	// Records holds the built-in server's documents, and Logins the records of logins at routers.
 	Records state.Folder
 	Logins  state.Store
+	// Ledgers holds the marks of backends that store none.
+	Ledgers state.Folder
 
 	statuses, approvals             state.Folder
 	routerStatuses, routerApprovals state.Folder
@@ -65,7 +67,7 @@ func Open(paths []string, dir string) (*Workspace, error) {
 	folder := func(name string) state.Folder { return state.Folder(filepath.Join(dir, name)) }
 	return &Workspace{
 		Options: gitops.Options{Paths: paths}, Dir: dir,
-		Records: folder("records"), Logins: logins, statuses: folder("status"), approvals: folder("approvals"),
+		Records: folder("records"), Ledgers: folder("ledger"), Logins: logins, statuses: folder("status"), approvals: folder("approvals"),
 		routerStatuses: folder("router-status"), routerApprovals: folder("router-approvals"), installation: folder("installation"),
 	}, nil
 }

@@ -50,7 +50,7 @@ func (t *translation) registry() {
 	case "noop":
 		t.carry("registry", "adopt.unmarked; a record that says something else, or that nothing claims, is left alone")
 		if t.spec.Webhook != nil {
-			t.toDo("Check that the provider stores TXT records: without them Portico only makes new names. For pfSense and OPNsense, import with --router.")
+			t.toDo("For pfSense and OPNsense, import with --router, which needs no provider.")
 		}
 	default:
 		t.refuse("registry", "Portico cannot read owners from the "+registry+" registry, and would adopt any unmarked record that says what it would write")

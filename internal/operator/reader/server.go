@@ -84,6 +84,7 @@ func (s Server) readTarget(w http.ResponseWriter, r *http.Request, objects *stor
 	shared := *s.Shared
 	// The stored records are read whether or not this process serves them, and without touching what it serves.
 	shared.Builtin, shared.BuiltinDown = builtin.NewStorage(configmaps.Records(objects), nil), nil
+	shared.Ledgers = configmaps.Ledgers(objects)
 	reply(w, target.Generation, dns.Prepare(target, own).Read(r.Context(), &shared))
 }
 

@@ -51,7 +51,7 @@ func readCloudflare(t *testing.T, url string) error {
 }
 
 func readWebhook(t *testing.T, url string) error {
-	opened, err := webhook.New(webhook.Config{URL: url, Timeout: time.Minute}, scope)
+	opened, err := webhook.Config{URL: url, Timeout: time.Minute}.Open(backend.Env{Ledgers: state.Folder(t.TempDir())}, scope)
 	return read(t, opened, err)
 }
 

@@ -52,7 +52,7 @@ func webhookRig(servers *harness.Sandbox) func(*harness.Sandbox) rig {
 func TestProviders(t *testing.T) {
 	t.Parallel()
 	running := cluster.Start(t)
-	for name, run := range map[string]func(*stage){"proxying": proxying, "markless": markless, "properties": properties} {
+	for name, run := range map[string]func(*stage){"proxying": proxying, "ledger": withoutMarks, "properties": properties} {
 		t.Run(name, func(t *testing.T) {
 			s := &stage{Sandbox: harness.NewSandbox(t, running), name: name, domain: name + "." + zone}
 			s.operator = s.Operate("--resync=2s")
@@ -97,23 +97,20 @@ func (s *stage) useWebhook(quirks webhook.Quirks) *webhook.Provider {
 	return provider
 }
 
-func markless(s *stage) {
-	s.useWebhook(webhook.Quirks{Refuses: func(endpoint webhook.Endpoint) bool { return endpoint.Type == "TXT" }})
-	s.publish(func(spec *spec) { spec.Adopt = &v1alpha1.Adoption{Unmarked: v1alpha1.AdoptUnmarkedIfIdentical} })
-	s.Put(s.ingress("app", "192.0.2.1"), s.ingress("gone", "192.0.2.2"))
-	want := answers{"app": "192.0.2.1", "gone": "192.0.2.2"}
-	program.Eventually(s, func() error { return s.check(want) })
-	s.condition("Ready=True/MarksUnsupported", "TXT")
-	s.steady(want)
+// withoutMarks begins with a record that is in no ledger, as an earlier release left them.
+func withoutMarks(s *stage) {
+	provider := s.useWebhook(webhook.WithoutTXT())
+	provider.Put(webhook.Endpoint{Name: s.host("old"), Type: "A", Targets: []string{"192.0.2.9"}})
+	s.publish()
+	s.Put(s.ingress("app", "192.0.2.1"), s.ingress("gone", "192.0.2.2"), s.ingress("old", "192.0.2.9"))
+	s.problem("old", "ForeignRecord")
+	s.steady(answers{"app": "192.0.2.1", "gone": "192.0.2.2", "old": "192.0.2.9"})
 
-	s.withoutWrites(func() {
-		s.Delete(s.ingress("gone"))
-		s.Put(s.ingress("app", "192.0.2.3"))
-		s.problem("app", "ForeignRecord")
-		s.step(want)
-	})
-	s.Put(s.ingress("new", "192.0.2.4"))
-	s.step(answers{"new": "192.0.2.4"})
+	s.edit(func(spec *spec) { spec.Adopt = &v1alpha1.Adoption{Unmarked: v1alpha1.AdoptUnmarkedIfIdentical} })
+	s.names(3)
+	s.Delete(s.ingress("gone"))
+	s.Put(s.ingress("app", "192.0.2.3"), s.ingress("old", "192.0.2.4"))
+	s.step(answers{"app": "192.0.2.3", "gone": "", "old": "192.0.2.4"})
 }
 
 func properties(s *stage) {

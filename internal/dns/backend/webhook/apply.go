@@ -30,14 +30,9 @@ type ignoredChange struct {
 	again bool
 }
 
-func (c ignoredChange) is(change record.Write) bool {
-	return record.SameContent(c.Before, change.Before) && record.SameContent(c.After, change.After)
+func (c ignoredChange) is(held, after record.Entry) bool {
+	return record.SameContent(c.Before, held) && record.SameContent(c.After, after)
 }
-
-// partialWrite is a refusal after which the name is no longer as it was read.
-type partialWrite struct{ error }
-
-func (partialWrite) Is(target error) bool { return target == backend.ErrChanged }
 
 // writing is one Apply under way.
 type writing struct {
@@ -46,43 +41,46 @@ type writing struct {
 	// present is read again after each write.
 	present  *contents
 	refusals backend.Refusals
-	// unmarked is true while records are made without their marks.
-	unmarked bool
+	// plain is true if the changes' marks are in the ledger. unmarkable is true once the provider has shown that it lists none.
+	plain, unmarkable bool
+	// unlisted are the endpoints to take back.
+	unlisted []endpoint
 }
 
-// Apply reads first, because the protocol has no conditional write.
 func (p *provider) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
+	return p.apply(ctx, changes, false)
+}
+
+// apply reads first, because the protocol has no conditional write.
+func (p *provider) apply(ctx context.Context, changes []record.Write, plain bool) (backend.Refusals, error) {
 	present, err := p.read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	maps.DeleteFunc(p.ignored, func(_ string, old ignoredChange) bool { return time.Since(old.at) > ignoredPause })
-	w := &writing{provider: p, present: present, refusals: backend.Refusals{}, unmarked: p.markless}
+	w := &writing{provider: p, present: present, refusals: backend.Refusals{}, plain: plain}
 	if p.emptied {
 		if err := w.confirmEmpty(ctx); err != nil {
 			return nil, err
 		}
 	}
 	changes = w.keep(changes, w.check)
+	if err := w.probeMail(ctx, changes); err != nil {
+		return nil, err
+	}
 	if err := p.writer.Write(batcher.Job{
-		Changes: changes, Refusals: w.refusals,
+		Changes: w.keep(changes, nil), Refusals: w.refusals,
 		Limit: namesPerBatch, Size: func(record.Write) int { return 1 },
 		Send: func(batch []record.Write) error { return w.send(ctx, batch) },
 	}); err != nil {
 		return nil, err
 	}
-	if w.unmarked {
-		err = w.markAfterwards(ctx, w.keep(changes, nil))
-	}
-	if err == nil {
-		err = w.cleanUp(ctx, changes)
-	}
-	if err != nil {
+	if err := w.cleanUp(ctx, changes); err != nil {
 		return nil, err
 	}
 	for _, change := range changes {
-		if cause := w.refusals[change.Name()]; cause != nil && !record.SameContent(change.Before, w.present.entry(change.Name())) {
-			w.refusals[change.Name()] = partialWrite{cause}
+		if cause := w.refusals[change.Name()]; cause != nil && !plain && !record.SameContent(change.Before, w.present.entry(change.Name())) {
+			w.refusals[change.Name()] = backend.PartialWrite{Cause: cause}
 		}
 	}
 	return w.refusals, nil
@@ -113,15 +111,19 @@ func (w *writing) check(change record.Write) error {
 	if !w.filter.admits(name) {
 		return errors.New("the provider's domain filter leaves it out; widen that filter, or narrow spec.domains")
 	}
-	if !record.SameContent(w.present.entry(name), change.Before) {
+	held := w.present.entry(name)
+	if (w.plain && !held.Unmarked.SameValues(change.Before.All())) || (!w.plain && !record.SameContent(held, change.Before)) {
 		return backend.ErrChanged
 	}
-	if old, found := w.ignored[name]; found && old.again && old.is(change) {
+	if old, found := w.ignored[name]; found && old.again && old.is(held, change.After) {
 		return old.cause
+	}
+	if w.plain {
+		return nil // The ledger has checked the rest.
 	}
 	mark, err := w.present.markName(change)
 	if err == nil && mark != "" && !w.filter.admits(mark) {
-		return fmt.Errorf("the provider's domain filter leaves out %s, where its ownership mark belongs; widen that filter", mark)
+		return fmt.Errorf("%w: its domain filter leaves out %s", errNoMarks, mark)
 	}
 	if err == nil && len(change.After.Records) > 0 {
 		err = cmp.Or(rdata.CheckUnmarked(change), rdata.CheckAlias(change.After.Records, change.After.Unmarked))
@@ -132,16 +134,19 @@ func (w *writing) check(change record.Write) error {
 // ignore returns the cause, and notes that the provider accepted a change and did not make it.
 func (w *writing) ignore(change record.Write, cause error) error {
 	change.Before = w.present.entry(change.Name())
-	w.ignored[change.Name()] = ignoredChange{Write: change, cause: cause, at: time.Now(), again: w.ignored[change.Name()].is(change)}
+	w.ignored[change.Name()] = ignoredChange{Write: change, cause: cause, at: time.Now(), again: w.ignored[change.Name()].is(change.Before, change.After)}
 	return cause
 }
 
 // cleanUp removes what an attempt left behind: the probe, and the marks that were widened for records
 // which the provider refused. Such a mark would cover whatever somebody puts there by hand.
 func (w *writing) cleanUp(ctx context.Context, changes []record.Write) error {
+	if err := w.takeBack(ctx, w.unlisted...); err != nil {
+		return err
+	}
 	leftovers := w.present.removeProbes()
 	for _, change := range changes {
-		if !batcher.IsRejection(w.refusals[change.Name()]) && !errors.Is(w.refusals[change.Name()], batcher.ErrPostponed) {
+		if cause := w.refusals[change.Name()]; w.plain || (!batcher.IsRejection(cause) && !errors.Is(cause, batcher.ErrPostponed)) {
 			continue
 		}
 		entry := w.present.entry(change.Name())

@@ -108,11 +108,11 @@ func TestRefusedNameHoldsUpNoOtherAndLeavesNoMark(t *testing.T) {
 }
 
 func TestValuesThatTheProviderDrops(t *testing.T) {
-	provider, d := start(t, standin.Quirks{Adjust: dropping("AAAA"), Store: dropping("MX")})
+	provider, d := start(t, standin.Quirks{Adjust: dropping("AAAA"), Store: dropping("SRV")})
 	d.WantRefused(d.Change(app, "A 192.0.2.1", "AAAA 2001:db8::1"), "cannot store AAAA")
 	wantEndpoints(t, provider, 0)
 
-	records := []string{"A 192.0.2.1", "MX 10 mail.example"}
+	records := []string{"A 192.0.2.1", "SRV 0 5 443 host.example"}
 	if err := d.Try(d.Change(app, records...))[app]; !errors.Is(err, backend.ErrChanged) {
 		t.Errorf("half of a change was made, and the refusal is %v", err)
 	}
@@ -154,30 +154,6 @@ func TestInterruptedChangeLeavesNoRecordUnmarked(t *testing.T) {
 	}
 }
 
-func TestProviderWithoutTXT(t *testing.T) {
-	for name, quirks := range map[string]standin.Quirks{"drops": {Store: dropping("TXT")}, "refuses": {Refuses: refusing("TXT")}} {
-		t.Run(name, func(t *testing.T) {
-			provider, d := start(t, quirks, byHand("nas."+home, "A 192.0.2.9"))
-			d.WantRefused(d.Adopt("nas."+home, record.A, "A 192.0.2.1"), "stores no TXT")
-			d.Apply(d.Many(3)...)
-			d.Read()
-			if !d.Backend.Traits().Markless || !d.Entries["host0."+home].Mark.IsZero() {
-				t.Errorf("markless is %t with %+v", d.Backend.Traits().Markless, d.Entries)
-			}
-			d.WantRefused(d.Adopt("host0."+home, record.A, "A 192.0.2.2"), "stores no TXT")
-			dnsdriver.WantServed(t, provider.Address, "host0."+home, "A", "192.0.2.1")
-			dnsdriver.WantServed(t, provider.Address, "nas."+home, "A", "192.0.2.9")
-
-			provider.SetQuirks(standin.Quirks{})
-			d.Set(app, "A 192.0.2.1")
-			d.WantSettled()
-			if d.Backend.Traits().Markless {
-				t.Error("still markless, although marks are stored now")
-			}
-		})
-	}
-}
-
 func TestNoRecordWithoutItsMark(t *testing.T) {
 	long := func(endpoint standin.Endpoint) bool { return len(endpoint.Targets[0]) > 255 }
 	for words, quirks := range map[string]standin.Quirks{
@@ -191,13 +167,10 @@ func TestNoRecordWithoutItsMark(t *testing.T) {
 		provider, d := start(t, quirks)
 		d.WantRefused(d.Change(dnsdriver.LongestName, "A 192.0.2.1"), words)
 		wantEndpoints(t, provider, 0)
-		if d.Backend.Traits().Markless {
-			t.Error("one mark made the provider markless")
-		}
 	}
 }
 
-func TestPassingFailureIsNotMarkless(t *testing.T) {
+func TestPassingFailureLosesNoMark(t *testing.T) {
 	for failures := range 6 {
 		_, d := start(t, standin.Quirks{Refuses: func(standin.Endpoint) bool {
 			failures--
@@ -207,9 +180,6 @@ func TestPassingFailureIsNotMarkless(t *testing.T) {
 		d.Read()
 		d.Apply(d.Many(2)...)
 		d.WantSettled()
-		if d.Backend.Traits().Markless {
-			t.Error("markless")
-		}
 	}
 }
 

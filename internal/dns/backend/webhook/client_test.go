@@ -69,13 +69,14 @@ func TestDomainFilter(t *testing.T) {
 		d.WantSettled()
 	}
 	_, d := start(t, standin.Quirks{Filter: standin.Filter{RegexInclude: "^app"}})
-	d.WantRefused(d.Change(app, "A 192.0.2.1"), "where its ownership mark belongs")
+	d.Set(app, "A 192.0.2.1") // The filter leaves out its mark, which goes into the ledger.
+	d.WantSettled()
 }
 
 func TestTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		silent := appliance.InProcess{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })}
-		opened, err := New(Config{URL: "http://provider.invalid", Timeout: 5 * time.Second, Transport: silent}, backend.Scope{})
+		opened, err := newProvider(Config{URL: "http://provider.invalid", Timeout: 5 * time.Second, Transport: silent}, backend.Scope{})
 		program.Must(t, err)
 		_, err = opened.Read(t.Context())
 		program.WantFault(t, err, fault.Unreachable, "did not answer within 5s")

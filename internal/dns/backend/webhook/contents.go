@@ -15,7 +15,8 @@ type contents struct {
 	endpoints map[key]endpoint
 	entries   map[string]record.Entry
 	markIndex *txtmark.Index
-	hasText   bool
+	// hasMarks is true if there is a TXT record where marks go.
+	hasMarks bool
 }
 
 func (p *provider) read(ctx context.Context) (*contents, error) {
@@ -26,6 +27,7 @@ func (p *provider) read(ctx context.Context) (*contents, error) {
 	c := &contents{endpoints: make(map[key]endpoint, len(listed)), entries: map[string]record.Entry{}}
 	assembler := txtmark.NewAssembler("", p.filter.narrow(p.scope.Domains), p.scope.Dropped)
 	routed := map[string]bool{}
+	p.marked = map[string]bool{}
 	for _, found := range listed {
 		for _, one := range found.records() {
 			assembler.Add(one)
@@ -38,21 +40,21 @@ func (p *provider) read(ctx context.Context) (*contents, error) {
 			first.Targets = append(first.Targets, found.Targets...)
 			found = first
 		}
-		c.endpoints[at], c.hasText = found, c.hasText || at.kind == record.TXT
+		c.endpoints[at], c.hasMarks = found, c.hasMarks || (at.kind == record.TXT && txtmark.IsMarkName(at.name))
+		p.listsMail = p.listsMail || at.kind == record.MX
 	}
 	var entries []record.Entry
 	entries, c.markIndex = assembler.Finish()
 	for _, entry := range entries {
 		if marks := c.markIndex.MarksOf(entry); len(marks) > 0 {
-			entry.Records = c.sentSettings(entry, marks[0].Text)
+			entry.Records, p.marked[entry.Name] = c.sentSettings(entry, marks[0].Text), true
 		}
 		if routed[entry.Name] {
 			entry.Reserved = "it has records with a set identifier, and Portico does not support routing policies"
 		}
 		c.entries[entry.Name] = entry
 	}
-	p.markless = p.markless && !c.hasText
-	p.emptied, p.hadText = len(listed) == 0 && (p.emptied || p.hadText), c.hasText
+	p.emptied, p.hadMarks = len(listed) == 0 && (p.emptied || p.hadMarks), c.hasMarks
 	return c, nil
 }
 
@@ -85,7 +87,7 @@ func (c *contents) mark(wanted record.Entry) (edits, error) {
 	if edit.New.Name == "" {
 		return made, nil
 	}
-	next := newEndpoint(edit.New.Name, record.Set{Type: record.TXT, Values: []string{edit.New.Text}, TTL: txtmark.TTL})
+	next := markEndpoint(edit.New.Name, edit.New.Text)
 	if len(made.Delete) == 0 {
 		return edits{Create: []endpoint{next}}, nil
 	}
@@ -113,22 +115,25 @@ func (c *contents) widenMark(change record.Write) (edits, error) {
 // finishMark returns the edits after which a name has the mark that a change asks for.
 func (c *contents) finishMark(change record.Write) (edits, error) { return c.mark(change.After) }
 
-// replacement returns the endpoint for a set, with what it inherits from the one that it replaces.
-func (c *contents) replacement(name string, set record.Set) endpoint {
-	next := newEndpoint(name, set)
-	was, _ := c.entry(name).Records.Get(set.Type)
-	next.inherit(c.endpoints[key{name, set.Type}], was, set)
-	return next
+// replacements returns the endpoints of a change, with what they inherit from those that they replace.
+func (c *contents) replacements(change record.Write, how spelling) []endpoint {
+	var made []endpoint
+	for _, set := range change.After.Records {
+		next := newEndpoint(change.Name(), set, how)
+		was, _ := change.Before.Records.Get(set.Type)
+		next.inherit(c.endpoints[key{change.Name(), set.Type}], was, set)
+		made = append(made, next)
+	}
+	return made
 }
 
-// records returns the edits that turn a name's marked records into the adjusted ones of a change.
-func (c *contents) records(change record.Write, adjusted map[key]endpoint) edits {
+// records returns the edits that turn the present records of Portico's into the adjusted ones of a change.
+func (c *contents) records(change record.Write, present record.Sets, adjusted map[key]endpoint) edits {
 	var made edits
 	name := change.Name()
-	present := c.entry(name).Records
 	for _, set := range present {
-		if !change.After.Records.Has(set.Type) {
-			made.Delete = append(made.Delete, c.endpoints[key{name, set.Type}])
+		if old, exists := c.endpoints[key{name, set.Type}]; exists && !change.After.Records.Has(set.Type) {
+			made.Delete = append(made.Delete, old)
 		}
 	}
 	for _, set := range change.After.Records {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/ledger"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/remote"
@@ -27,7 +28,7 @@ var Descriptor = backend.Descriptor{
 	Place: func(spec *v1alpha1.DNSTargetSpec, _ backend.References) string {
 		return remote.PlaceOf(cmp.Or(spec.Webhook.URL, defaultURL), spec.Webhook.URLPathSecretRef)
 	},
-	Variants: []backend.Variant{{Name: "Webhook provider", Page: "webhook.md", Marks: "TXT", Capabilities: capabilities()}},
+	Variants: []backend.Variant{{Name: "Webhook provider", Page: "webhook.md", Marks: "TXT, or the [ledger](ledger.md)", Capabilities: capabilities()}},
 }
 
 func capabilities() record.Capabilities {
@@ -39,5 +40,9 @@ func capabilities() record.Capabilities {
 // Open implements backend.Config.
 func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, error) {
 	c.Transport = env.Transport
-	return New(c, scope)
+	opened, err := newProvider(c, scope)
+	if err != nil {
+		return nil, err
+	}
+	return ledgered{opened, ledger.Wrap(plain{opened}, env, scope)}, nil
 }

@@ -16,7 +16,7 @@ func TestAnEmptyListDuringAnOutageIsNotBelieved(t *testing.T) {
 	for range 2 {
 		d.Read()
 		_, err := d.Backend.Apply(t.Context(), []record.Write{d.Change("nas."+home, "A 192.0.2.1"), d.Change("new."+home, "A 192.0.2.1")})
-		if d.Repair == "" || err == nil || fault.ReasonOf(err) != fault.BadReply || d.Backend.Traits().Markless {
+		if d.Repair == "" || err == nil || fault.ReasonOf(err) != fault.BadReply {
 			t.Errorf("the repair is %q, and the error %v", d.Repair, err)
 		}
 	}

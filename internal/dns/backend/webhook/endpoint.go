@@ -29,6 +29,14 @@ type property struct {
 	Value string `json:"value"`
 }
 
+// nameIn returns the name under which a listed property was sent. Some providers list "webhook/x" as "x".
+func (p property) nameIn(sent url.Values) string {
+	if prefixed := "webhook/" + p.Name; !sent.Has(p.Name) && sent.Has(prefixed) {
+		return prefixed
+	}
+	return p.Name
+}
+
 // key names an endpoint.
 type key struct {
 	name string
@@ -37,16 +45,18 @@ type key struct {
 
 func (e endpoint) key() key { return key{dnsname.Fold(e.Name), e.Type} }
 
-// newEndpoint spells values as external-dns does.
-func newEndpoint(name string, set record.Set) endpoint {
-	made := endpoint{Name: name, Type: set.Type, TTL: int64(set.TTL)}
+// markEndpoint spells a mark as external-dns does its own, in quotes and with no TTL, which every provider must take.
+func markEndpoint(name, text string) endpoint {
+	return newEndpoint(name, record.Set{Type: record.TXT, Values: []string{text}}, quotedText)
+}
+
+func newEndpoint(name string, set record.Set, how spelling) endpoint {
+	made := endpoint{Name: name, Type: set.Type}
+	if how&withoutTTL == 0 || set.Type.Points() {
+		made.TTL = int64(set.TTL)
+	}
 	for _, value := range set.Values {
-		if set.Type == record.TXT {
-			value = rdata.Quote(value)
-		} else if set.Type == record.SRV && !strings.HasSuffix(value, ".") {
-			value += "."
-		}
-		made.Targets = append(made.Targets, value)
+		made.Targets = append(made.Targets, how.target(set.Type, value))
 	}
 	properties := propertiesOf(set)
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
@@ -68,7 +78,8 @@ func (e *endpoint) inherit(old endpoint, was, next record.Set) {
 	e.Labels = old.Labels
 	own, wanted := propertiesOf(was), propertiesOf(next)
 	for _, kept := range old.Properties {
-		if (!own.Has(kept.Name) || wanted.Has(kept.Name)) && !slices.ContainsFunc(e.Properties, func(p property) bool { return p.Name == kept.Name }) {
+		sent := kept.nameIn(wanted)
+		if (!own.Has(kept.nameIn(own)) || wanted.Has(sent)) && !slices.ContainsFunc(e.Properties, func(p property) bool { return p.Name == sent }) {
 			e.Properties = append(e.Properties, kept)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	standin "github.com/portico-k8s/portico/test/fixtures/webhook"
 )
@@ -17,8 +18,14 @@ const (
 
 func open(t *testing.T, url string) backend.Backend {
 	t.Helper()
+	return openWith(t, url, state.Folder(t.TempDir()))
+}
+
+func openWith(t *testing.T, url string, ledgers state.Store) backend.Backend {
+	t.Helper()
 	// Closing any httptest.Server also closes connections of the default transport.
-	opened, err := New(Config{URL: url, Transport: &http.Transport{}}, backend.Scope{Target: "lan", Domains: []string{home}})
+	env := backend.Env{Transport: &http.Transport{}, Ledgers: ledgers, Place: "webhook " + url}
+	opened, err := Config{URL: url}.Open(env, backend.Scope{Target: "lan", Domains: []string{home}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
@@ -9,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
@@ -47,12 +47,26 @@ func (c *contents) sentSettings(entry record.Entry, mark string) record.Sets {
 		}
 		set.TTL, set.Properties = uint32(ttl), properties
 		listed := c.asListed(entry.Name, set)
-		if now := settingsDigest(listed); now != cmp.Or(words[listedKey+string(set.Type)], now) {
+		switch digest, checked := words[listedKey+string(set.Type)]; {
+		case checked && digest != settingsDigest(listed):
 			set = listed
+		case !checked && c.endpoints[key{entry.Name, set.Type}].miswritten(set):
+			set.TTL = 0 // No claim has that, so the set is written once more.
 		}
 		sets[i] = set
 	}
 	return sets
+}
+
+// miswritten finds what a release that did not check its settings may have left: quotes around a text, and a property's former value.
+func (e endpoint) miswritten(sent record.Set) bool {
+	own := propertiesOf(sent)
+	return slices.ContainsFunc(e.Targets, func(target string) bool {
+		return e.Type == record.TXT && target != usual.target(e.Type, rdata.Canonical(e.Type, target))
+	}) || slices.ContainsFunc(e.Properties, func(listed property) bool {
+		name := listed.nameIn(own)
+		return name != listed.Name && own.Get(name) != listed.Value
+	})
 }
 
 // asListed returns a set with the provider's TTL, and its values of the set's properties. A set that is not stored yet stays as it is.
@@ -63,8 +77,8 @@ func (c *contents) asListed(name string, set record.Set) record.Set {
 	}
 	own, listed := propertiesOf(set), url.Values{}
 	for _, one := range stored.Properties {
-		if own.Has(one.Name) {
-			listed.Set(one.Name, one.Value)
+		if name := one.nameIn(own); own.Has(name) {
+			listed.Set(name, one.Value)
 		}
 	}
 	set.TTL, set.Properties = stored.ttl(), record.DigestProperties(listed.Encode())

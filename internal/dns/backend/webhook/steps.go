@@ -1,10 +1,8 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -22,35 +20,41 @@ type markStep func(*contents, record.Write) (edits, error)
 // send takes a batch through its steps. Each step starts from what the provider holds,
 // so a part of a batch that failed halfway can be sent again.
 func (w *writing) send(ctx context.Context, batch []record.Write) error {
-	if !w.unmarked {
-		w.keep(batch, w.present.checkForeignRecords)
+	if w.plain {
+		return w.sendPlain(ctx, w.keep(batch, w.present.checkOtherWriters))
 	}
-	adjusted, err := w.adjust(ctx, w.keep(batch, nil))
+	noMarks := func(record.Write) error { return errNoMarks }
+	if w.unmarkable {
+		w.keep(batch, noMarks)
+		return nil
+	}
+	adjusted, err := w.adjust(ctx, w.keep(batch, w.present.checkForeignRecords))
 	if err != nil {
 		return err
 	}
-	batch = w.keep(batch, nil)
-	if !w.unmarked {
-		failure := w.writeMarks(ctx, batch, (*contents).widenMark)
-		if err := unlessRejection(failure); err != nil {
-			return err
-		}
-		if err := w.probe(ctx, batch); err != nil {
-			return err
-		}
-		if failure != nil && !w.unmarked {
-			return failure
-		}
+	marks := w.markEdits(batch, (*contents).widenMark)
+	failure := w.write(ctx, marks)
+	if err := unlessRejection(failure); err != nil {
+		return err
 	}
-	if w.unmarked {
-		return w.writeRecords(ctx, w.keep(batch, onlyNew), adjusted)
+	if err := w.probe(ctx, batch); err != nil {
+		return err
+	}
+	if w.unmarkable {
+		if w.keep(batch, noMarks); failure == nil {
+			w.unlisted = append(w.unlisted, marks.Create...)
+		}
+		return nil
+	}
+	if failure != nil {
+		return failure
 	}
 	batch = w.keepMarked(batch, (*contents).widenMark)
 	if err := w.writeRecords(ctx, batch, adjusted); err != nil {
 		return err
 	}
 	batch = w.keep(batch, nil)
-	if err := w.writeMarks(ctx, batch, (*contents).finishMark); err != nil {
+	if err := w.write(ctx, w.markEdits(batch, (*contents).finishMark)); err != nil {
 		return err
 	}
 	w.keepMarked(batch, (*contents).finishMark)
@@ -92,74 +96,27 @@ func (w *writing) write(ctx context.Context, changes edits) error {
 	return failure
 }
 
-func (w *writing) writeMarks(ctx context.Context, batch []record.Write, step markStep) error {
+func (w *writing) markEdits(batch []record.Write, step markStep) edits {
 	var all edits
 	w.keep(batch, func(change record.Write) error {
 		made, err := step(w.present, change)
 		all.add(made)
 		return err
 	})
-	return w.write(ctx, all)
+	return all
 }
 
 // keepMarked returns the changes for which a step has nothing left to do.
 func (w *writing) keepMarked(batch []record.Write, step markStep) []record.Write {
 	return w.keep(batch, func(change record.Write) error {
 		left, err := step(w.present, change)
-		if err == nil && !left.isEmpty() {
-			return w.ignore(change, errMarkDropped)
+		if err != nil || left.isEmpty() {
+			return err
 		}
-		return err
+		cause := w.ignore(change, errMarkDropped)
+		if w.ignored[change.Name()].again { // The first may only be slow to show.
+			w.unlisted = append(w.unlisted, left.Create...)
+		}
+		return cause
 	})
-}
-
-// adjust asks how the provider would store the new records. It refuses a name whose values would not survive.
-func (w *writing) adjust(ctx context.Context, batch []record.Write) (map[key]endpoint, error) {
-	var wanted []endpoint
-	for _, change := range batch {
-		for _, set := range change.After.Records {
-			wanted = append(wanted, w.present.replacement(change.Name(), set))
-		}
-	}
-	if len(wanted) == 0 {
-		return nil, nil
-	}
-	listed, err := w.client.adjust(ctx, wanted)
-	if err != nil {
-		return nil, err
-	}
-	adjusted := make(map[key]endpoint, len(listed))
-	for _, found := range listed {
-		adjusted[found.key()] = found
-	}
-	w.keep(batch, func(change record.Write) error {
-		for _, set := range change.After.Records {
-			if values := adjusted[key{change.Name(), set.Type}].values(); !slices.Equal(values, set.Values) {
-				return fmt.Errorf(
-					"the provider cannot store %s, and would keep %q of it; give the name only what the provider supports",
-					record.Sets{set}, values)
-			}
-		}
-		return nil
-	})
-	return adjusted, nil
-}
-
-func (w *writing) writeRecords(ctx context.Context, batch []record.Write, adjusted map[key]endpoint) error {
-	var all edits
-	for _, change := range batch {
-		all.add(w.present.records(change, adjusted))
-	}
-	if err := w.write(ctx, all); err != nil {
-		return err
-	}
-	w.keep(batch, func(change record.Write) error {
-		if w.present.holds(change) {
-			return nil
-		}
-		return w.ignore(change, fmt.Errorf(
-			"the provider accepted the write, and then listed %s; see its log and the kinds of record that it supports",
-			cmp.Or(w.present.entry(change.Name()).All().String(), "nothing")))
-	})
-	return nil
 }

@@ -2,6 +2,7 @@
 //
 // The protocol has no transaction and no result for each record, and providers drop what they cannot store
 // silently. So a change goes in steps, each of which is read back, and no record is written before its mark.
+// The marks of a provider that stores none go into the ledger.
 package webhook
 
 import (
@@ -32,28 +33,25 @@ type provider struct {
 	scope  backend.Scope
 	// filter is that of the last Read.
 	filter filter
-	// markless is true from when the provider kept a record and no TXT record, until it lists one.
-	markless bool
-	// hadText is true if the last list had a TXT record. emptied is true while the lists since such a one have had nothing at all.
-	hadText, emptied bool
-	writer           batcher.Writer
+	// marked holds the names that had a mark in the last list.
+	marked map[string]bool
+	// hadMarks is true if the last list had a mark or a probe. emptied is true while the lists since such a one have had nothing at all.
+	hadMarks, emptied bool
+	// listsMail is true once a list has had an MX record. mailUnlistedAt is when one last lacked the probe for that.
+	listsMail      bool
+	mailUnlistedAt time.Time
+	writer         batcher.Writer
 	// ignored holds, by name, the changes that the provider accepted and did not make.
 	ignored map[string]ignoredChange
 }
 
-// New returns a backend. It does not connect yet.
-func New(config Config, scope backend.Scope) (backend.Backend, error) {
+func newProvider(config Config, scope backend.Scope) (*provider, error) {
 	client, err := newClient(config)
-	if err != nil {
-		return nil, err
-	}
-	return &provider{client: client, scope: scope, ignored: map[string]ignoredChange{}}, nil
+	return &provider{client: client, scope: scope, ignored: map[string]ignoredChange{}}, err
 }
 
 func (p *provider) Traits() backend.Traits {
-	can := capabilities()
-	can.Markless = p.markless
-	return backend.Traits{Capabilities: can, WriteInterval: writeInterval}
+	return backend.Traits{Capabilities: capabilities(), WriteInterval: writeInterval}
 }
 
 // Read negotiates each time, since the provider may have restarted with another filter.

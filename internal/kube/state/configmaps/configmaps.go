@@ -35,6 +35,9 @@ type Store struct {
 // Records returns the built-in server's documents in a store's cluster.
 func Records(objects *store.Store) *Store { return newStore(objects, "records") }
 
+// Ledgers returns the marks of the backends that store none, in a store's cluster.
+func Ledgers(objects *store.Store) *Store { return newStore(objects, "ledger") }
+
 // Logins returns the routers' refused logins in a store's cluster.
 func Logins(objects *store.Store) *Store { return newStore(objects, "logins") }
 
