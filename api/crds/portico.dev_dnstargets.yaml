@@ -68,6 +68,63 @@ spec:
           spec:
             description: DNSTargetSpec says which names go to which backend.
             properties:
+              adguard:
+                description: AdGuard publishes AdGuard Home's DNS rewrites.
+                properties:
+                  secretRef:
+                    description: SecretRef names the Secret with the keys username,
+                      password and, for a private CA, ca.crt. Leave it out if there
+                      are no users.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  timeout:
+                    default: 60s
+                    description: Timeout bounds one call.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 100ms to 10m, such as 60s
+                      rule: duration(self) >= duration('100ms') && duration(self)
+                        <= duration('10m')
+                  tls:
+                    description: TLS changes how its certificate is checked.
+                    properties:
+                      fingerprint:
+                        description: Fingerprint is the SHA-256 of the one certificate
+                          to accept, in hex, with or without colons.
+                        pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
+                        type: string
+                      insecureSkipVerify:
+                        description: InsecureSkipVerify accepts any certificate, so
+                          anyone on the path can read the password.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set fingerprint or insecureSkipVerify, not both
+                      rule: '!(has(self.fingerprint) && has(self.insecureSkipVerify)
+                        && self.insecureSkipVerify)'
+                  url:
+                    description: URL of the web interface, such as https://192.0.2.2.
+                      Portico's ledger of its records is for this URL alone.
+                    maxLength: 2048
+                    pattern: ^https?://[^/?#@ ]+(/[^?# ]*)?$
+                    type: string
+                required:
+                - url
+                type: object
               adopt:
                 description: Adopt names the records of others that this target may
                   take over, in place, when an object claims them.
@@ -418,6 +475,62 @@ spec:
                 x-kubernetes-validations:
                 - message: owner is immutable; make a new DNSTarget
                   rule: self == oldSelf
+              pihole:
+                description: Pihole publishes Pi-hole's local DNS records.
+                properties:
+                  secretRef:
+                    description: SecretRef names the Secret with the keys password
+                      and, for a private CA, ca.crt. Leave it out if there is no password.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  timeout:
+                    default: 60s
+                    description: Timeout bounds one call.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 100ms to 10m, such as 60s
+                      rule: duration(self) >= duration('100ms') && duration(self)
+                        <= duration('10m')
+                  tls:
+                    description: TLS changes how its certificate is checked.
+                    properties:
+                      fingerprint:
+                        description: Fingerprint is the SHA-256 of the one certificate
+                          to accept, in hex, with or without colons.
+                        pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
+                        type: string
+                      insecureSkipVerify:
+                        description: InsecureSkipVerify accepts any certificate, so
+                          anyone on the path can read the password.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set fingerprint or insecureSkipVerify, not both
+                      rule: '!(has(self.fingerprint) && has(self.insecureSkipVerify)
+                        && self.insecureSkipVerify)'
+                  url:
+                    description: URL of the web interface, such as https://192.0.2.2.
+                      Portico's ledger of its records is for this URL alone.
+                    maxLength: 2048
+                    pattern: ^https?://[^/?#@ ]+(/[^?# ]*)?$
+                    type: string
+                required:
+                - url
+                type: object
               policy:
                 default: Sync
                 description: Policy is Sync, or UpsertOnly, which never removes a
@@ -849,6 +962,69 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration of at least 1s, such as 60s
                   rule: duration(self) >= duration('1s') && duration(self) <= duration('2147483647s')
+              unifi:
+                description: UniFi publishes the DNS records of a UniFi gateway.
+                properties:
+                  secretRef:
+                    description: SecretRef names the Secret with the keys apiKey and,
+                      for a private CA, ca.crt.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  site:
+                    default: default
+                    description: Site is the site's short name, as in the address
+                      of its pages.
+                    pattern: ^[A-Za-z0-9_-]{1,64}$
+                    type: string
+                  timeout:
+                    default: 60s
+                    description: Timeout bounds one call.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 100ms to 10m, such as 60s
+                      rule: duration(self) >= duration('100ms') && duration(self)
+                        <= duration('10m')
+                  tls:
+                    description: TLS changes how its certificate is checked.
+                    properties:
+                      fingerprint:
+                        description: Fingerprint is the SHA-256 of the one certificate
+                          to accept, in hex, with or without colons.
+                        pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
+                        type: string
+                      insecureSkipVerify:
+                        description: InsecureSkipVerify accepts any certificate, so
+                          anyone on the path can read the password.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set fingerprint or insecureSkipVerify, not both
+                      rule: '!(has(self.fingerprint) && has(self.insecureSkipVerify)
+                        && self.insecureSkipVerify)'
+                  url:
+                    description: URL of the web interface, such as https://192.0.2.2.
+                      Portico's ledger of its records is for this URL alone.
+                    maxLength: 2048
+                    pattern: ^https?://[^/?#@ ]+(/[^?# ]*)?$
+                    type: string
+                required:
+                - secretRef
+                - url
+                type: object
               webhook:
                 description: Webhook publishes through any webhook provider that was
                   written for external-dns.
@@ -893,15 +1069,17 @@ spec:
             - owner
             type: object
             x-kubernetes-validations:
-            - message: 'set exactly one backend: router, rfc2136, cloudflare, webhook
-                or builtin'
+            - message: 'set exactly one backend: router, rfc2136, cloudflare, webhook,
+                pihole, adguard, unifi or builtin'
               rule: '[has(self.router), has(self.rfc2136), has(self.cloudflare), has(self.webhook),
-                has(self.builtin)].filter(set, set).size() == 1'
+                has(self.pihole), has(self.adguard), has(self.unifi), has(self.builtin)].filter(set,
+                set).size() == 1'
             - message: the kind of backend is immutable; make a new DNSTarget
               rule: has(self.router) == has(oldSelf.router) && has(self.rfc2136) ==
                 has(oldSelf.rfc2136) && has(self.cloudflare) == has(oldSelf.cloudflare)
-                && has(self.webhook) == has(oldSelf.webhook) && has(self.builtin)
-                == has(oldSelf.builtin)
+                && has(self.webhook) == has(oldSelf.webhook) && has(self.pihole) ==
+                has(oldSelf.pihole) && has(self.adguard) == has(oldSelf.adguard) &&
+                has(self.unifi) == has(oldSelf.unifi) && has(self.builtin) == has(oldSelf.builtin)
           status:
             description: DNSTargetStatus is what the last pass found.
             properties:

@@ -30,8 +30,8 @@ type DNSTarget struct {
 
 // DNSTargetSpec says which names go to which backend.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.router), has(self.rfc2136), has(self.cloudflare), has(self.webhook), has(self.builtin)].filter(set, set).size() == 1",message="set exactly one backend: router, rfc2136, cloudflare, webhook or builtin"
-// +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router) && has(self.rfc2136) == has(oldSelf.rfc2136) && has(self.cloudflare) == has(oldSelf.cloudflare) && has(self.webhook) == has(oldSelf.webhook) && has(self.builtin) == has(oldSelf.builtin)",message="the kind of backend is immutable; make a new DNSTarget"
+// +kubebuilder:validation:XValidation:rule="[has(self.router), has(self.rfc2136), has(self.cloudflare), has(self.webhook), has(self.pihole), has(self.adguard), has(self.unifi), has(self.builtin)].filter(set, set).size() == 1",message="set exactly one backend: router, rfc2136, cloudflare, webhook, pihole, adguard, unifi or builtin"
+// +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router) && has(self.rfc2136) == has(oldSelf.rfc2136) && has(self.cloudflare) == has(oldSelf.cloudflare) && has(self.webhook) == has(oldSelf.webhook) && has(self.pihole) == has(oldSelf.pihole) && has(self.adguard) == has(oldSelf.adguard) && has(self.unifi) == has(oldSelf.unifi) && has(self.builtin) == has(oldSelf.builtin)",message="the kind of backend is immutable; make a new DNSTarget"
 type DNSTargetSpec struct {
 	// Owner marks the records that this cluster made. Give each cluster its own.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="owner is immutable; make a new DNSTarget"
@@ -61,6 +61,18 @@ type DNSTargetSpec struct {
 	// Webhook publishes through any webhook provider that was written for external-dns.
 	// +optional
 	Webhook *WebhookBackend `json:"webhook,omitempty"`
+
+	// Pihole publishes Pi-hole's local DNS records.
+	// +optional
+	Pihole *PiholeBackend `json:"pihole,omitempty"`
+
+	// AdGuard publishes AdGuard Home's DNS rewrites.
+	// +optional
+	AdGuard *AdGuardBackend `json:"adguard,omitempty"`
+
+	// UniFi publishes the DNS records of a UniFi gateway.
+	// +optional
+	UniFi *UniFiBackend `json:"unifi,omitempty"`
 
 	// Builtin makes Portico answer DNS itself, on --dns-listen.
 	// +optional

@@ -102,18 +102,39 @@ func (c *Client) Host() string { return c.host }
 
 // Get asks for a path below the client's URL.
 func (c *Client) Get(ctx context.Context, path string, query url.Values) (Reply, error) {
-	address := c.base.JoinPath(path)
-	address.RawQuery = query.Encode()
-	return c.send(ctx, http.MethodGet, address, "", nil)
+	return c.Call(ctx, http.MethodGet, path, query, nil)
 }
 
 // Post sends a value as JSON to a path below the client's URL.
 func (c *Client) Post(ctx context.Context, path string, value any) (Reply, error) {
+	return c.sendJSON(ctx, http.MethodPost, c.base.JoinPath(path), value)
+}
+
+func (c *Client) sendJSON(ctx context.Context, method string, address *url.URL, value any) (Reply, error) {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return Reply{}, fmt.Errorf("encoding a call to %s: %w", c.host, err)
 	}
-	return c.send(ctx, http.MethodPost, c.base.JoinPath(path), cmp.Or(c.config.Header.Get("Content-Type"), "application/json"), body)
+	return c.send(ctx, method, address, cmp.Or(c.config.Header.Get("Content-Type"), "application/json"), body)
+}
+
+// Call is for any method. It sends a value as JSON, and no body for nil. The path is in escaped form.
+func (c *Client) Call(ctx context.Context, method, path string, query url.Values, value any) (Reply, error) {
+	address := c.base.JoinPath(path)
+	address.RawQuery = query.Encode()
+	if value == nil {
+		return c.send(ctx, method, address, "", nil)
+	}
+	return c.sendJSON(ctx, method, address, value)
+}
+
+// WithHeader returns a client that also sends this header, such as a session's id.
+func (c *Client) WithHeader(name, value string) *Client {
+	with := *c
+	with.config.Header = http.Header{}
+	maps.Copy(with.config.Header, c.config.Header)
+	with.config.Header.Set(name, value)
+	return &with
 }
 
 func (c *Client) send(ctx context.Context, method string, address *url.URL, contentType string, body []byte) (Reply, error) {

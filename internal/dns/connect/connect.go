@@ -9,10 +9,13 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/adguard"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/backend/cloudflare"
 	"github.com/portico-k8s/portico/internal/dns/backend/firewall"
+	"github.com/portico-k8s/portico/internal/dns/backend/pihole"
 	"github.com/portico-k8s/portico/internal/dns/backend/rfc2136"
+	"github.com/portico-k8s/portico/internal/dns/backend/unifi"
 	"github.com/portico-k8s/portico/internal/dns/backend/webhook"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -25,6 +28,9 @@ var backends = []backend.Descriptor{
 	rfc2136.Descriptor,
 	cloudflare.Descriptor,
 	webhook.Descriptor,
+	pihole.Descriptor,
+	adguard.Descriptor,
+	unifi.Descriptor,
 	builtin.Descriptor,
 }
 

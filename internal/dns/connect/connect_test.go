@@ -25,11 +25,16 @@ import (
 type references struct {
 	routers map[string]v1alpha1.RouterSpec
 	secrets map[string]string
+	// keys are those of every other Secret.
+	keys map[string]string
 	// login is that of every Router.
 	login remote.Endpoint
 }
 
 func (r references) Credential(ref v1alpha1.SecretRef, key string) (string, error) {
+	if value, found := r.keys[key]; found {
+		return value, nil
+	}
 	if r.secrets[ref.Name] == "" {
 		return "", fault.New(fault.InvalidSecret, "Secret %s has no %s", ref.Name, key)
 	}

@@ -10,11 +10,15 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/test/fixtures/adguard"
+	"github.com/portico-k8s/portico/test/fixtures/appliance"
 	"github.com/portico-k8s/portico/test/fixtures/cloudflare"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 	"github.com/portico-k8s/portico/test/fixtures/opnsense"
+	"github.com/portico-k8s/portico/test/fixtures/pihole"
 	"github.com/portico-k8s/portico/test/fixtures/program"
+	"github.com/portico-k8s/portico/test/fixtures/unifi"
 	"github.com/portico-k8s/portico/test/fixtures/webhook"
 )
 
@@ -42,7 +46,19 @@ var goRigs = map[string]func(*testing.T) rig{
 	},
 	"Cloudflare":       cloudflareRig,
 	"Webhook provider": webhookRig,
-	"Built-in server":  builtinRig,
+	"Pi-hole": func(t *testing.T) rig {
+		server := pihole.Start(t, dnsdriver.Zone)
+		return deviceRig(t, "pihole", server, server.Web, server.Address, map[string]string{"password": server.Password})
+	},
+	"AdGuard Home": func(t *testing.T) rig {
+		server := adguard.Start(t, dnsdriver.Zone)
+		return deviceRig(t, "adguard", server, server.Web, server.Address, map[string]string{"username": adguard.Username, "password": server.Password})
+	},
+	"UniFi": func(t *testing.T) rig {
+		server := unifi.Start(t, dnsdriver.Zone)
+		return deviceRig(t, "unifi", server, server.Web, server.Address, map[string]string{"apiKey": server.APIKey})
+	},
+	"Built-in server": builtinRig,
 }
 
 // needPrograms are the variants that have only a rig in programRigs, which is built with the tag integration.
@@ -101,6 +117,20 @@ func webhookRig(t *testing.T) rig {
 		addByHand: func(name, address string) {
 			provider.Put(webhook.Endpoint{Name: name, Type: "A", Targets: []string{address}})
 		},
+	}
+}
+
+// deviceRig is for a backend with a ledger, whose writes count too.
+func deviceRig(t *testing.T, field string, device appliance.Device, web appliance.Web, address string, login map[string]string) rig {
+	ledgers := &countingStore{Store: state.Folder(t.TempDir())}
+	login["ca.crt"] = string(web.CA)
+	return rig{
+		spec:       fmt.Sprintf("%s: {url: %q, secretRef: {name: login}}", field, web.URL),
+		references: references{keys: login},
+		shared:     &Shared{Ledgers: ledgers},
+		lookup:     lookupAt(address),
+		version:    func() int { return device.Writes() + ledgers.puts },
+		addByHand:  device.SetAddress,
 	}
 }
 

@@ -23,25 +23,29 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 		problems = append(problems, c.Problem(reason, format, args...))
 	}
 	can := p.rules.Capabilities
-	if dnsname.IsWildcard(c.Name) && !can.Wildcards {
+	wild := dnsname.IsWildcard(c.Name)
+	if wild && !can.Wildcards {
 		refuse(Unsupported, "this backend cannot store wildcards; list the names, or use another DNSTarget")
 		return candidate{Claim: c}, problems
 	}
 
-	records, checked := c.Records, false
+	records, checked, aliases := c.Records, false, "aliases"
+	if wild && can.NoWildcardAlias {
+		aliases = "a wildcard's alias"
+	}
 	if alias, ok := records.Get(record.CNAME); ok {
 		host := alias.Values[0]
 		switch end := p.follow(c.Name, host); {
 		case end.loops:
 			refuse(AliasLoop, "the alias of %s leads in a circle, or through more than %d names; point one of them at an address", host, maxAliasChain)
 			records = nil
-		case slices.Contains(can.Types, record.CNAME):
+		case slices.Contains(can.Types, record.CNAME) && (!wild || !can.NoWildcardAlias):
 		case len(end.addresses) == 0:
-			refuse(Unsupported, "this backend cannot store aliases, and Portico does not know the addresses of %s; give addresses as the target", host)
+			refuse(Unsupported, "this backend cannot store %s, and Portico does not know the addresses of %s; give addresses as the target", aliases, host)
 			records = nil
 		case len(p.claims[c.Object])*end.addresses.Count() > claim.MaxRecords:
-			refuse(claim.TooManyRecords, "this backend cannot store aliases, and with the addresses of %s for each name the object would have "+
-				"more than %d records; split it into several objects", host, claim.MaxRecords)
+			refuse(claim.TooManyRecords, "this backend cannot store %s, and with the addresses of %s for each name the object would have "+
+				"more than %d records; split it into several objects", aliases, host, claim.MaxRecords)
 			records = nil
 		default:
 			records, checked = withTTL(end.addresses, alias.TTL), p.rules.Allowed.host(host)
@@ -53,6 +57,10 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 			refuse(TargetNotAllowed, "%s is not in the DNSTarget's allowedTargets", strings.Join(refused, ", "))
 		}
 	}
+	if wild && can.OneWildcardAddress && records.Count() > len(records) {
+		records = firstValues(records)
+		refuse(Unsupported, "this backend answers for a wildcard with one address of each family, so it gets only %s; list the names to have all", records)
+	}
 	storable := func(set record.Set) bool { return slices.Contains(can.Types, set.Type) }
 	for _, set := range records {
 		if !storable(set) {
@@ -60,6 +68,14 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 		}
 	}
 	return candidate{Claim: c, records: records.Filter(storable)}, problems
+}
+
+func firstValues(records record.Sets) record.Sets {
+	records = slices.Clone(records)
+	for i := range records {
+		records[i].Values = records[i].Values[:1:1]
+	}
+	return records
 }
 
 func withTTL(records record.Sets, ttl uint32) record.Sets {

@@ -90,3 +90,19 @@ func TestACopyHasOnlyAFewOfALargeWildcardsAddresses(t *testing.T) {
 	b.ask("a/deep", "api.wiki.apps", "10.0.0.2")
 	b.want("wiki.apps", append(addresses[:8], "fd00::1")...)
 }
+
+func TestAWildcardGetsOnlyWhatItsBackendServes(t *testing.T) {
+	b := newFixture(t, func(rules *plan.Rules) {
+		can := &rules.Capabilities
+		can.NamesHideWildcards, can.NoWildcardAlias, can.OneWildcardAddress = false, true, true
+	})
+	b.ask("a/lb", "lb", "10.0.0.1")
+	b.ask("a/www", "www", "lb")
+	b.ask("a/wild", "*.apps", "lb")
+	b.want("www", "lb")
+	b.want("*.apps", "10.0.0.1")
+	b.wantProblems()
+	b.ask("a/lb", "lb", "10.0.0.2", "10.0.0.3")
+	b.want("*.apps", "10.0.0.2")
+	b.wantProblems("Unsupported a/wild")
+}

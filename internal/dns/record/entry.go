@@ -105,9 +105,13 @@ func (w Write) Replaced() Sets {
 type Capabilities struct {
 	Types     []Type
 	Wildcards bool
+	// NoWildcardAlias means that a wildcard cannot be a CNAME, and OneWildcardAddress that it answers with one address of each family.
+	NoWildcardAlias, OneWildcardAddress bool
 	// NamesHideWildcards means that a wildcard does not answer for a name with any record at or below it, as in RFC 4592.
 	NamesHideWildcards bool
 	TTL                bool
+	// TTLOnlyPointing means that only addresses and aliases have one.
+	TTLOnlyPointing bool
 	// MinTTL and MaxTTL bound the TTL, unless they are 0.
 	MinTTL, MaxTTL uint32
 	// AutomaticTTL, unless 0, is a value outside those bounds that leaves the TTL to the backend. Proxied records have it.
@@ -119,3 +123,6 @@ type Capabilities struct {
 	// MaxMark, unless 0, is the length of the longest mark that it stores.
 	MaxMark int
 }
+
+// StoresTTL reports whether records of a type have a TTL.
+func (c Capabilities) StoresTTL(t Type) bool { return c.TTL && (t.Points() || !c.TTLOnlyPointing) }

@@ -105,9 +105,9 @@ func wildcards(s *stage) {
 	s.step(answers{"any.apps": "", "plain": "192.0.2.2"})
 }
 
-// namesBelowAWildcard leaves out the firewalls, whose resolvers have other rules for wildcards.
+// namesBelowAWildcard leaves out the firewalls and home devices, whose resolvers have other rules for wildcards.
 func namesBelowAWildcard(s *stage) {
-	s.rigs = slices.DeleteFunc(s.rigs, func(r rig) bool { return harness.Target("", "", r.backend).Spec.Router != nil })
+	s.rigs = slices.DeleteFunc(s.rigs, func(r rig) bool { return r.ledger || harness.Target("", "", r.backend).Spec.Router != nil })
 	deep := s.claim("deep", "api.wiki.apps", "192.0.2.2")
 	s.inOneWrite(func() {
 		s.publish()
@@ -122,6 +122,7 @@ func namesBelowAWildcard(s *stage) {
 }
 
 func driftIsRepaired(s *stage) {
+	s.rigs = slices.DeleteFunc(s.rigs, func(r rig) bool { return r.ledger }) // See editByHandIsForeign.
 	s.publish()
 	s.Put(s.ingress("app", "192.0.2.1"))
 	s.step(answers{"app": "192.0.2.1"})

@@ -33,6 +33,8 @@ type rig struct {
 	// writes rises with each write by Portico.
 	writes    func() int
 	wildcards bool
+	// ledger is true if its marks are in the ledger.
+	ledger bool
 	// restarts is true if a change makes the service miss queries for a moment.
 	restarts bool
 }
@@ -44,6 +46,7 @@ func startRigs(servers *harness.Sandbox) []func(*harness.Sandbox) rig {
 		bindRig(bind.Start(servers, zone)),
 		cloudflareRig(servers),
 		webhookRig(servers),
+		piholeRig(servers), adguardRig(servers), unifiRig(servers),
 		pfsenseRig(pfsense.Start(servers, pfsense.Options{Flavour: pfsense.CE28}), pfsense.Resolver),
 		pfsenseRig(pfsense.Start(servers, pfsense.Options{Flavour: pfsense.CE26}), pfsense.Forwarder),
 		oldUnboundRig(servers), unboundRig(servers), oldDnsmasqRig(servers), dnsmasqRig(servers),

@@ -40,6 +40,7 @@ var scenarios = map[string][]struct {
 	},
 	"ownership": {
 		{"foreign", never, foreignRecordsStay},
+		{"ledger", never, editByHandIsForeign},
 		{"other-owner", never, otherOwners},
 		{"adoption", never, adoptionInPlace},
 		{"unknown", never, unknownIsNotEmpty},

@@ -1,0 +1,107 @@
+package pihole
+
+import (
+	"io"
+	"slices"
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/dns/backend/rows"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
+	standin "github.com/portico-k8s/portico/test/fixtures/pihole"
+	"github.com/portico-k8s/portico/test/fixtures/program"
+)
+
+const (
+	home = dnsdriver.Zone
+	app  = "app." + home
+)
+
+func start(t *testing.T, edit func(*standin.State)) (*standin.Server, Config) {
+	server := standin.Start(t, home)
+	server.Edit(edit)
+	return server, Config{Device: rows.Device{URL: server.URL, TLS: remote.TLS{CA: server.CA}}, Password: server.Password}
+}
+
+func TestLinesMadeByHandStayAsTheyAre(t *testing.T) {
+	hosts := []string{"192.0.2.9 nas.home.example NAS2.home.example", "192.0.2.8 tv.home.example # lounge/1", "192.0.2.7 elsewhere.example"}
+	aliases := []string{"a.home.example,b.home.example,nas.home.example,300", "old.home.example,nas.home.example,60"}
+	server, config := start(t, func(state *standin.State) { state.Hosts, state.Aliases = slices.Clone(hosts), slices.Clone(aliases) })
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	d.WantRefused(d.Adopt("nas2."+home, record.A, "A 192.0.2.9"), "a line of its own")
+	d.WantRefused(d.Adopt("tv."+home, record.A, "A 192.0.2.8"), "a line of its own")
+	d.WantRefused(d.Adopt("b."+home, record.CNAME, "CNAME nas."+home), "a line of its own")
+	d.Apply(d.Adopt("old."+home, record.CNAME, "CNAME nas."+home))
+	if server.Writes() > 0 {
+		t.Error("an adoption wrote to Pi-hole")
+	}
+	d.Apply(d.Change(app, "A 192.0.2.9"), d.Change("www."+home, "CNAME "+app))
+	d.Apply(d.Change(app), d.Change("www."+home))
+	d.WantSettled()
+	if state := server.State(); !slices.Equal(state.Hosts, hosts) || !slices.Equal(state.Aliases, aliases) {
+		t.Errorf("got %q and %q", state.Hosts, state.Aliases)
+	}
+}
+
+func TestAliasesCostOneRestartAndAddressesNone(t *testing.T) {
+	server, config := start(t, func(state *standin.State) { state.AwayAfterRestart = 1 })
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	d.Apply(d.Many(3)...)
+	d.Apply(d.Change("a."+home, "CNAME host0."+home), d.Change("host1."+home, "CNAME host0."+home))
+	d.WantSettled()
+	if restarts := server.State().Restarts; restarts != 1 {
+		t.Errorf("%d restarts", restarts)
+	}
+}
+
+func TestARefusedAliasHoldsUpNoOther(t *testing.T) {
+	_, config := start(t, func(state *standin.State) { state.Aliases = []string{"loop.example," + app} })
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	if refusals := d.Try(d.Change(app, "CNAME loop.example"), d.Change("www."+home, "CNAME lb.example")); len(refusals) != 1 || refusals[app] == nil {
+		t.Errorf("got %v", refusals)
+	}
+	d.WantRefused(d.Change(app, "CNAME lb.example,other.example"), "lb.example,other.example")
+	d.WantSettled()
+}
+
+func TestOneSeatIsTakenAndGivenBack(t *testing.T) {
+	server, config := start(t, func(state *standin.State) { state.Seats = 1 })
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	d.Set(app, "A 192.0.2.1")
+	server.Edit(func(state *standin.State) { state.Sessions = nil })
+	d.Set(app, "A 192.0.2.2")
+	if logins := server.State().Logins; logins != 2 {
+		t.Errorf("%d logins", logins)
+	}
+	second := dnsdriver.Open(t, config)
+	_, err := second.Read(t.Context())
+	program.WantFault(t, err, fault.RateLimited, "max_sessions")
+	program.Must(t, d.Backend.(io.Closer).Close())
+	dnsdriver.Drive(t, second)
+}
+
+func TestWhatCannotBeWrittenIsNotPromised(t *testing.T) {
+	for words, test := range map[string]struct {
+		edit   func(*standin.State, *Config)
+		reason fault.Reason
+	}{
+		"FTLCONF_dns_hosts":    {func(s *standin.State, _ *Config) { s.FromEnvironment = "dns.hosts" }, fault.ServiceDisabled},
+		"misc.readOnly":        {func(s *standin.State, _ *Config) { s.ReadOnly = true }, fault.ServiceDisabled},
+		"app_sudo":             {func(s *standin.State, _ *Config) { s.AppPassword = true }, fault.AuthenticationFailed},
+		"refuses the password": {func(_ *standin.State, c *Config) { c.Password = "wrong" }, fault.AuthenticationFailed},
+		"asks for a password":  {func(_ *standin.State, c *Config) { c.Password = "" }, fault.AuthenticationFailed},
+		"without /admin":       {func(_ *standin.State, c *Config) { c.URL += "/admin" }, fault.BadReply},
+		"tls.fingerprint":      {func(_ *standin.State, c *Config) { c.TLS.CA = nil }, fault.CertificateRejected},
+	} {
+		server, config := start(t, func(*standin.State) {})
+		server.Edit(func(state *standin.State) { test.edit(state, &config) })
+		_, err := dnsdriver.Open(t, config).Read(t.Context())
+		program.WantFault(t, err, test.reason, words)
+	}
+	_, config := start(t, func(s *standin.State) { s.FromEnvironment, s.AppPassword, s.AppSudo = "dns.cnameRecords", true, true })
+	if types := dnsdriver.Drive(t, dnsdriver.Open(t, config)).Backend.Traits().Types; slices.Contains(types, record.CNAME) {
+		t.Errorf("the types are %v", types)
+	}
+}
