@@ -91,7 +91,20 @@ func (l line) settled(listed record.Entry) line {
 	if l.Pending == nil {
 		return l
 	}
-	return lineOf(l.marked(listed), listed)
+	entry := l.marked(listed)
+	next := lineOf(entry, listed)
+	if !next.isZero() && !entry.Records.SameValues(l.Pending.Records) {
+		next.Records = l.withRecords(next.Records)
+	}
+	return next
+}
+
+// withRecords adds the line's values. They stay until a write has succeeded, since a backend that fails may also list too little.
+func (l line) withRecords(records record.Sets) record.Sets {
+	for _, set := range l.Records {
+		records = records.With(set)
+	}
+	return records
 }
 
 // before returns the line that must be stored before a change is sent. One that adds no value needs no other than l.
@@ -103,7 +116,7 @@ func (l line) before(change record.Write) line {
 		return l
 	}
 	next := line{
-		Records: digested(change.Replaced()), ListedTTL: l.ListedTTL,
+		Records: l.withRecords(digested(change.Replaced())), ListedTTL: l.ListedTTL,
 		Pending: &pending{Mark: change.After.Mark.String(), Records: digested(change.After.Records)},
 	}
 	if !change.Before.Mark.IsZero() {

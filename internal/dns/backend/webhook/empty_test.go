@@ -41,3 +41,16 @@ func TestAProviderThatLostItsRecordsIsFilledAgain(t *testing.T) {
 	d.Set(app)
 	d.WantSettled()
 }
+
+func TestAnEmptyListDuringAnOutageTakesNothingFromTheLedger(t *testing.T) {
+	provider, d := start(t, standin.WithoutTXT())
+	d.Set(app, "A 192.0.2.1")
+	provider.SetQuirks(standin.Quirks{ListsNothing: true})
+	d.Read()
+	d.WantRefused(d.Change(app, "A 192.0.2.1"), "HTTP 500")
+	provider.SetQuirks(standin.WithoutTXT())
+	d.Read()
+	if entry := d.Entries[app]; entry.Records.String() != "A 192.0.2.1" {
+		t.Errorf("read %+v", entry)
+	}
+}
