@@ -40,18 +40,32 @@ class PorticoHAProxy extends PorticoPackage
         return $this->run(false, "HAProxy's check fails");
     }
 
+    /**
+     * The package carries each server's state over a reload, and the port in that state beats the configured one.
+     * So the running HAProxy gets the new ports first. One that was stopped starts from an older state, and gets them afterwards.
+     */
     public function reload(): string
     {
-        return $this->run(true, 'HAProxy does not start with it');
+        $this->setPorts();
+        $cause = $this->run(true, 'HAProxy does not start with it');
+        if ($cause === '') {
+            $this->setPorts();
+        }
+        return $cause ?: $this->portFault();
     }
 
-    /** The check opens no socket, so only a start shows that a primary frontend's port is taken. */
+    public function repair(): string
+    {
+        return parent::repair() ?: $this->portFault();
+    }
+
+    /** The check opens no socket, so only a start shows that a primary frontend's port is taken. Other causes are no group's fault. */
     public function blamedGroups(array $groups, string $cause): array
     {
         $listening = array_filter($groups, fn ($group) => array_filter(array_column($group['changes'], 'listens')) !== []);
         $isNamed = fn ($name) => preg_match('/frontend ' . preg_quote($name, '/') . '(-merged)?:/', $cause) === 1;
         $named = array_filter($listening, fn ($group) => array_filter(array_column($group['changes'], 'name'), $isNamed) !== []);
-        return array_keys($named ?: $listening);
+        return array_keys($named ?: (preg_match('/\bbind/i', $cause) ? $listening : []));
     }
 
     public function outage(): string
@@ -84,6 +98,40 @@ class PorticoHAProxy extends PorticoPackage
             }
         }
         return '';
+    }
+
+    /** Returns, by "backend/server", each server of a marked backend that HAProxy runs with another port than the saved one. */
+    private function stalePorts(): array
+    {
+        $saved = [];
+        foreach ($this->rows()['backend'] as $row) {
+            foreach (strpos(portico_text($row, 'descr'), 'portico/') === 0 ? portico_list($row, 'ha_servers', 'item') : [] as $server) {
+                $saved[portico_text($row, 'name') . '/' . portico_text($server, 'name')] = portico_text($server, 'port');
+            }
+        }
+        $stale = [];
+        foreach ($saved && haproxy_is_running() ? haproxy_socket_command('show servers state') : [] as $line) {
+            [1 => $backend, 3 => $server, 4 => $address, 18 => $live] = explode(' ', trim((string) $line)) + array_fill(0, 19, '');
+            $port = $saved[preg_replace('/_ipv(ANY|4|6)$/', '', $backend) . "/{$server}"] ?? '';
+            if (preg_match('/^[1-9]\d*$/D', $port) && $live !== '' && $live !== $port && filter_var($address, FILTER_VALIDATE_IP)) {
+                $stale["{$backend}/{$server}"] = ['address' => $address, 'live' => $live, 'port' => $port];
+            }
+        }
+        return $stale;
+    }
+
+    private function setPorts(): void
+    {
+        foreach ($this->stalePorts() as $server => ['address' => $address, 'port' => $port]) {
+            haproxy_socket_command("set server {$server} addr {$address} port {$port}");
+        }
+    }
+
+    private function portFault(): string
+    {
+        $stale = $this->stalePorts();
+        $server = array_key_first($stale);
+        return $stale ? "HAProxy still sends to the port {$stale[$server]['live']} of {$server}, in place of {$stale[$server]['port']}" : '';
     }
 
     private function settings(): array
