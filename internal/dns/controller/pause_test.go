@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"context"
+	"net/http"
 	"errors"
 	"testing"
 	"testing/synctest"
@@ -81,7 +82,8 @@ func TestAPauseStopsTheRestOfABatch(t *testing.T) {
 			}
 			return nil
 		})
-		r.firewalls["lan"].Inject("del_host_override", opnsense.Meanwhile(func() {
+		oneByOne := opnsense.Answer(http.StatusOK, `{"result":"not found"}`) // As from a release that takes no list of rows.
+		r.firewalls["lan"].Inject("del_host_override", oneByOne, opnsense.Meanwhile(func() {
 			r.putIngresses("b", "c")
 			r.Suspend(22 * time.Second)
 		}))

@@ -72,7 +72,7 @@ func TestAHungBackendDelaysNoOtherTarget(t *testing.T) {
 func TestDryRunStopsAWriteThatIsUnderWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, "lan")
-		r.putIngresses("a", "b", "c")
+		r.putIngresses("a", "b") // More would share one call.
 		r.firewalls["lan"].Inject("set_host_override", opnsense.Pass, opnsense.Meanwhile(func() {
 			r.putTarget("lan", "dryRun: true")
 			time.Sleep(time.Millisecond)

@@ -61,10 +61,14 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 		records = firstValues(records)
 		refuse(Unsupported, "this backend answers for a wildcard with one address of each family, so it gets only %s; list the names to have all", records)
 	}
-	storable := func(set record.Set) bool { return slices.Contains(can.Types, set.Type) }
+	storable := func(set record.Set) bool {
+		return slices.Contains(can.Types, set.Type) && can.Exclusions.Check(c.Name, set) == nil
+	}
 	for _, set := range records {
-		if !storable(set) {
+		if !slices.Contains(can.Types, set.Type) {
 			refuse(Unsupported, "this backend cannot store %s records", set.Type)
+		} else if err := can.Exclusions.Check(c.Name, set); err != nil {
+			refuse(Unsupported, "this backend cannot store its %s records: %v", set.Type, err)
 		}
 	}
 	return candidate{Claim: c, records: records.Filter(storable)}, problems

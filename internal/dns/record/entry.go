@@ -120,6 +120,8 @@ type Capabilities struct {
 	Proxy, Properties bool
 	// AliasBesideOthers means that a CNAME can share its name with MX, TXT and the like.
 	AliasBesideOthers bool
+	// Exclusions are the records that it cannot store although it has their type.
+	Exclusions Exclusions
 	// MaxMark, unless 0, is the length of the longest mark that it stores.
 	MaxMark int
 }

@@ -26,6 +26,7 @@ func (t *translation) backend() {
 	case "webhook":
 		if t.options.Router != "" {
 			t.spec.Router = &v1alpha1.RouterBackend{Name: t.options.Router}
+			t.spec.TTL = &metav1.Duration{Duration: time.Hour} // What Unbound gives a host override without one, so that adoption keeps it.
 			t.carry("provider", "router, as given with --router")
 			return
 		}

@@ -111,7 +111,7 @@ func TestRouterReplacesOneProvider(t *testing.T) {
 	options := Options{Router: "firewall"}
 	from := withPod(t, `containers: [{name: webhook, env: [{name: PASSWORD, value: hunter2}]}]`)
 	result := run(t, options, from)[0]
-	wantSpec(t, result, `{router: {name: firewall}, webhook: null, adopt: {unmarked: IfIdentical, externalDNS: {owner: default}}}`)
+	wantSpec(t, result, `{router: {name: firewall}, ttl: 1h0m0s, webhook: null, adopt: {unmarked: IfIdentical, externalDNS: {owner: default}}}`)
 	wantFields(t, result.Values, `sidecars: null`)
 
 	for setting, fields := range map[string]string{

@@ -14,6 +14,9 @@ import (
 // pageSize is large because the firewall loads its whole model for every page.
 const pageSize = 1000
 
+// idsPerURL keeps a request's headers well below the 8 KiB that the firewall's web server takes.
+const idsPerURL = 100
+
 // maxPages bounds a listing.
 const maxPages = 100
 
@@ -22,13 +25,15 @@ type Table struct {
 	Module Module
 	// noun ends the names of its actions, and wrapper is the key around one row.
 	noun, wrapper string
+	// node is where its rows are in the module's model.
+	node string
 }
 
 // The tables that hold names.
 var (
-	HostOverrides = Table{Unbound, "host_override", "host"}
-	HostAliases   = Table{Unbound, "host_alias", "alias"}
-	DnsmasqHosts  = Table{Dnsmasq, "host", "host"}
+	HostOverrides = Table{Unbound, "host_override", "host", "hosts.host"}
+	HostAliases   = Table{Unbound, "host_alias", "alias", "aliases.alias"}
+	DnsmasqHosts  = Table{Dnsmasq, "host", "host", "hosts"}
 )
 
 func (t Table) path(verb, id string) string {
@@ -168,13 +173,39 @@ func (c *Client) Put(ctx context.Context, table Table, id string, fields Fields)
 	return c.write(ctx, table, table.path("set", id), map[string]Fields{table.wrapper: fields}, "saved")
 }
 
+// PutAll is Put for many rows in one save, which holds all of them or none. The firewall gives each new row an id of its own choosing.
+func (c *Client) PutAll(ctx context.Context, table Table, byID map[string]Fields) error {
+	var body any = byID
+	for _, key := range slices.Backward(strings.Split(string(table.Module)+"."+table.node, ".")) {
+		body = map[string]any{key: body}
+	}
+	return c.write(ctx, table, "settings/set", body, "saved")
+}
+
 // Delete removes a row if it is there. A host override takes its aliases with it.
 func (c *Client) Delete(ctx context.Context, table Table, id string) error {
 	return c.write(ctx, table, table.path("del", id), map[string]Fields{}, "deleted", "not found")
 }
 
+// DeleteAll removes rows that have no aliases, in as few saves as the release allows.
+func (c *Client) DeleteAll(ctx context.Context, table Table, ids []string) error {
+	for some := range slices.Chunk(ids, idsPerURL) {
+		if err := c.Delete(ctx, table, strings.Join(some, ",")); err != nil {
+			return err
+		}
+	}
+	// Before 26.1.3 a list of ids is taken for one id, which no row has.
+	left, err := c.Rows(ctx, table)
+	for _, id := range ids {
+		if err == nil && slices.ContainsFunc(left, func(row Fields) bool { return row["uuid"] == id }) {
+			err = c.Delete(ctx, table, id)
+		}
+	}
+	return err
+}
+
 // write does not wait for the save interval: its batch does so once, at Reconfigure.
-func (c *Client) write(ctx context.Context, table Table, path string, body map[string]Fields, successes ...string) error {
+func (c *Client) write(ctx context.Context, table Table, path string, body any, successes ...string) error {
 	var reply struct {
 		Result      string                  `json:"result"`
 		Validations object[json.RawMessage] `json:"validations"`

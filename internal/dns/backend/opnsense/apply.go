@@ -2,7 +2,6 @@ package opnsense
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -91,7 +90,7 @@ func (h *hostOverrides) unsafe(cause error) error {
 }
 
 func writeFailure(err error) error {
-	if _, rejected := errors.AsType[*opnsenseapi.Rejection](err); rejected {
+	if isRejection(err) {
 		return &fault.Error{Reason: fault.WriteFailed, Err: err}
 	}
 	return err
@@ -109,6 +108,8 @@ func (h *hostOverrides) planAll(v *view, changes []record.Write, refusals backen
 			refusals[change.Name()] = backend.ErrChanged
 		} else if planned, err := v.plan(change, h.daemon); err != nil {
 			refusals[change.Name()] = err
+		} else if err := h.rejected.recall(change); err != nil {
+			refusals[change.Name()] = err
 		} else if len(planned.steps) > 0 {
 			edits = append(edits, planned)
 		}
@@ -118,15 +119,9 @@ func (h *hostOverrides) planAll(v *view, changes []record.Write, refusals backen
 
 // save makes the edits, and returns the rows as read back.
 func (h *hostOverrides) save(ctx context.Context, form opnsenseapi.Form, edits []*edit, refusals backend.Refusals) (table, error) {
-	for _, e := range edits {
-		h.unconfirmed = append(h.unconfirmed, e)
-		err := h.write(ctx, form, e)
-		if _, rejected := errors.AsType[*opnsenseapi.Rejection](err); rejected || errors.Is(err, backend.ErrChanged) {
-			refusals[e.change.Name()], err = err, h.undo(ctx, e)
-		}
-		if err != nil {
-			return table{}, err
-		}
+	h.unconfirmed = append(h.unconfirmed, edits...)
+	if err := h.write(ctx, form, edits, refusals); err != nil {
+		return table{}, err
 	}
 	rows, err := h.daemon.rows(ctx)
 	if err != nil {
@@ -140,75 +135,4 @@ func (h *hostOverrides) save(ctx context.Context, form opnsenseapi.Form, edits [
 		}
 	}
 	return saved, nil
-}
-
-func (h *hostOverrides) write(ctx context.Context, form opnsenseapi.Form, e *edit) error {
-	for _, s := range e.steps {
-		var err error
-		if s.before != nil {
-			// A long batch outlasts the read that it was planned on.
-			if s.restore, err = h.confirm(ctx, *s.before, s.after == nil); err != nil {
-				return err
-			}
-		}
-		e.done = append(e.done, s) // A write whose reply is lost may have been saved.
-		if s.after == nil {
-			err = h.client.Delete(ctx, h.daemon.table(), s.id())
-		} else {
-			err = h.client.Put(ctx, h.daemon.table(), s.id(), h.daemon.format(*s.after, s.before == nil, form))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// confirm returns a row's stored fields, or ErrChanged unless it is as expected and, if it is to go, still has no aliases.
-func (h *hostOverrides) confirm(ctx context.Context, expected row, toDelete bool) (opnsenseapi.Fields, error) {
-	fields, err := h.client.Row(ctx, h.daemon.table(), expected.id)
-	if err != nil {
-		return nil, err
-	}
-	present := h.daemon.parse(fields)
-	if !present.sameAs(expected) || (toDelete && present.pin() != "") {
-		return nil, backend.ErrChanged
-	}
-	if toDelete && h.module() == opnsenseapi.Unbound {
-		aliases, err := h.client.AliasesOf(ctx, expected.id)
-		if err != nil {
-			return nil, err
-		}
-		if len(aliases) > 0 {
-			return nil, backend.ErrChanged
-		}
-	}
-	if !toDelete {
-		delete(fields, "aliases") // An undo must keep those that are added meanwhile.
-	}
-	return fields, nil
-}
-
-// undo takes back the steps of these edits, last first. It leaves a row that is no longer as its step left it.
-func (h *hostOverrides) undo(ctx context.Context, edits ...*edit) error {
-	for _, e := range slices.Backward(edits) {
-		for _, s := range slices.Backward(e.done) {
-			var err error
-			if s.after != nil {
-				_, err = h.confirm(ctx, *s.after, s.before == nil)
-			}
-			switch {
-			case err != nil:
-			case s.before == nil:
-				err = h.client.Delete(ctx, h.daemon.table(), s.id())
-			default:
-				err = h.client.Put(ctx, h.daemon.table(), s.id(), s.restore)
-			}
-			if err != nil && !errors.Is(err, backend.ErrChanged) {
-				return fmt.Errorf("undoing the change to %s: %w", e.change.Name(), writeFailure(err))
-			}
-		}
-		e.done = nil
-	}
-	return nil
 }

@@ -26,9 +26,11 @@ type dnsmasq struct{ client *opnsenseapi.Client }
 
 func (dnsmasq) table() opnsenseapi.Table { return opnsenseapi.DnsmasqHosts }
 
-func (dnsmasq) capabilities(form opnsenseapi.Form) record.Capabilities {
+func (dnsmasq) capabilities(form opnsenseapi.Form, release string) record.Capabilities {
 	// Wildcards came with the field local, in 25.1.8.
-	return record.Capabilities{Types: []record.Type{record.A, record.AAAA}, Wildcards: form.Has("local"), MaxMark: maxText}
+	return record.Capabilities{
+		Types: []record.Type{record.A, record.AAAA}, Wildcards: form.Has("local"), MaxMark: maxText, Exclusions: dnsmasqExclusionsOf(release),
+	}
 }
 
 func (dnsmasq) parse(fields opnsenseapi.Fields) row {
@@ -53,7 +55,7 @@ func (dnsmasq) parse(fields opnsenseapi.Fields) row {
 
 func isCarried(a alias) bool { return !a.cname && strings.HasPrefix(a.name, "0.") }
 
-func (dnsmasq) format(r row, isNew bool, _ opnsenseapi.Form) opnsenseapi.Fields {
+func (dnsmasq) format(r row, before *row, _ opnsenseapi.Form) opnsenseapi.Fields {
 	var addresses []string
 	for _, set := range r.records {
 		addresses = append(addresses, set.Values...)
@@ -61,7 +63,7 @@ func (dnsmasq) format(r row, isNew bool, _ opnsenseapi.Form) opnsenseapi.Fields 
 	fields := opnsenseapi.Fields{"host": r.host, "domain": r.domain, "ip": strings.Join(addresses, ","), "descr": r.description}
 	if r.host == "0" {
 		fields["host"], fields["domain"] = carrierHost, carrierDomain
-		if isNew {
+		if before == nil {
 			fields["aliases"] = r.name()
 		}
 	}
@@ -73,20 +75,7 @@ func (dnsmasq) pendingRow() opnsenseapi.Fields {
 	return opnsenseapi.Fields{"host": pendingHost, "domain": pendingDomain, "ip": "::2", "descr": pendingDescription}
 }
 
-func (dnsmasq) check(entry record.Entry) error {
-	switch host, _ := splitName(entry.Name); host {
-	case "":
-		return errors.New("a Dnsmasq host needs a host and a domain; use a name with two labels or more")
-	case "localhost":
-		return errors.New("OPNsense also publishes a name's first label by itself, so this one would redefine localhost; use another")
-	}
-	for _, single := range singles(entry.Records) {
-		if strings.HasPrefix(single.Values[0], "::") {
-			return fmt.Errorf("OPNsense takes %s for a part of a DHCPv6 address, and does not serve it; use another address", single.Values[0])
-		}
-	}
-	return nil
-}
+func (dnsmasq) check(record.Entry) error { return nil }
 
 func (d dnsmasq) rows(ctx context.Context) ([]row, error) { return readRows(ctx, d.client, d, "descr") }
 
@@ -103,7 +92,7 @@ func (d dnsmasq) readOthers(ctx context.Context, v *view) (err error) {
 	if err != nil {
 		return err
 	}
-	v.systemDomain = dnsname.Fold(dnsname.Parent(identity.Name))
+	v.systemDomain, v.release = dnsname.Fold(dnsname.Parent(identity.Name)), identity.Version
 	v.others = map[string]otherName{}
 	reserve := func(host string, domains []string, why string, records record.Sets) {
 		for _, domain := range domains {

@@ -30,6 +30,18 @@ type edit struct {
 	steps  []step
 	// done are the steps that may have been saved.
 	done []step
+	// renumbered are the planned ids of new rows that went in a shared call, in which the firewall chooses others.
+	renumbered []string
+}
+
+func (e *edit) replaceID(planned, actual string) {
+	for _, s := range e.steps {
+		for _, r := range []*row{s.before, s.after} {
+			if r != nil && r.id == planned {
+				r.id = actual
+			}
+		}
+	}
 }
 
 // step adds a row if before is nil, and deletes one if after is nil.
@@ -65,7 +77,7 @@ func (v *view) plan(change record.Write, d daemon) (*edit, error) {
 	case removes && held.Pinned != "":
 		return nil, fmt.Errorf("%s; undo that on the firewall first", held.Pinned)
 	case !removes:
-		if err := checkEntry(after, d.capabilities(v.form)); err != nil {
+		if err := checkEntry(after, d.capabilities(v.form, v.release)); err != nil {
 			return nil, err
 		}
 		if err := d.check(after); err != nil {
@@ -264,6 +276,9 @@ func checkEntry(entry record.Entry, can record.Capabilities) error {
 			return fmt.Errorf("these host overrides hold only the types %s, not %s", can.Types, set.Type)
 		case set.TTL < can.MinTTL || set.TTL > can.MaxTTL:
 			return fmt.Errorf("these host overrides cannot hold a TTL of %d", set.TTL)
+		}
+		if err := can.Exclusions.Check(entry.Name, set); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -59,8 +59,8 @@ func TestBadRepliesAreNotAnEmptyList(t *testing.T) {
 
 func TestRejectionWithStatus200HoldsUpNoOtherName(t *testing.T) {
 	onModel(t, both, func(f *fixture) {
-		// The calls save the pending row and the first address; the second address is rejected.
-		f.Inject("settings/set_", standin.Pass, standin.Pass, ok(`{"result":"failed","validations":{"host.domain":["No good.","At all."]}}`))
+		// The calls save the pending row and each name's first address; the second address is rejected.
+		f.Inject("settings/set_", standin.Pass, standin.Pass, standin.Pass, ok(`{"result":"failed","validations":{"host.domain":["No good.","At all."]}}`))
 		refusals := f.try(f.set(app, "192.0.2.10", "192.0.2.11"), f.set(web, "192.0.2.12"))
 		f.contains("the refusal", refusals[app], "No good.")
 		f.wantServed(app)

@@ -22,8 +22,8 @@ var currentForm = opnsenseapi.Form{"rr": {"A", "AAAA", "MX", "TXT"}, "ttl": nil,
 
 // Variants are the firewall's two DNS services.
 var Variants = []backend.Variant{
-	{Name: "OPNsense Unbound", Page: "opnsense.md", Marks: "The row's description", Capabilities: unbound{}.capabilities(currentForm)},
-	{Name: "OPNsense Dnsmasq", Page: "opnsense.md", Marks: "The row's description", Capabilities: dnsmasq{}.capabilities(currentForm)},
+	{Name: "OPNsense Unbound", Page: "opnsense.md", Marks: "The row's description", Capabilities: unbound{}.capabilities(currentForm, "")},
+	{Name: "OPNsense Dnsmasq", Page: "opnsense.md", Marks: "The row's description", Capabilities: dnsmasq{}.capabilities(currentForm, "")},
 }
 
 // defaultStartTimeout is how long a service may take to come back, after the firewall itself has waited for it.
@@ -32,14 +32,14 @@ const defaultStartTimeout = 15 * time.Second
 // daemon is what differs between Unbound and Dnsmasq.
 type daemon interface {
 	table() opnsenseapi.Table
-	capabilities(form opnsenseapi.Form) record.Capabilities
+	capabilities(form opnsenseapi.Form, release string) record.Capabilities
 	// parse reads a row without the aliases that other tables hold.
 	parse(fields opnsenseapi.Fields) row
-	// format returns the fields of a row that Portico sets. The others are never sent, and so survive.
-	format(r row, isNew bool, form opnsenseapi.Form) opnsenseapi.Fields
+	// format returns the fields of a row that Portico sets. The others are never sent, and so survive. before is nil for a new row.
+	format(r row, before *row, form opnsenseapi.Form) opnsenseapi.Fields
 	// pendingRow returns a row that yields no record.
 	pendingRow() opnsenseapi.Fields
-	// check says why the daemon cannot hold an entry, whatever else it holds.
+	// check says why the daemon cannot hold an entry, beyond what its capabilities tell.
 	check(entry record.Entry) error
 
 	rows(ctx context.Context) ([]row, error)
@@ -60,6 +60,7 @@ type hostOverrides struct {
 	// unconfirmed are the edits that are saved, and that the service has not yet been seen to start with.
 	unconfirmed  []*edit
 	quarantine   quarantine
+	rejected     rejections
 	unrepairable overrides.Unrepairable
 	unapplied    unappliedEdits
 }
@@ -76,11 +77,11 @@ func (c Config) Open(env backend.Env, _ backend.Scope) (backend.Backend, error) 
 	if err != nil {
 		return nil, err
 	}
-	h := &hostOverrides{client: client, daemon: unbound{client}, startTimeout: defaultStartTimeout, quarantine: quarantine{}}
+	h := &hostOverrides{client: client, daemon: unbound{client}, startTimeout: defaultStartTimeout, quarantine: quarantine{}, rejected: rejections{}}
 	if c.Service == v1alpha1.RouterServiceForwarder {
 		h.daemon = dnsmasq{client}
 	}
-	h.can = h.daemon.capabilities(nil)
+	h.can = h.daemon.capabilities(nil, "")
 	return h, nil
 }
 
@@ -150,7 +151,7 @@ func (h *hostOverrides) read(ctx context.Context) (*view, error) {
 	if !v.pending {
 		h.unconfirmed = nil
 	}
-	h.can = h.daemon.capabilities(form)
+	h.can = h.daemon.capabilities(form, v.release)
 	return v, nil
 }
 

@@ -46,7 +46,7 @@ func TestOneReconfigureForABatchAndNoneWithoutAChange(t *testing.T) {
 		}
 		f.apply(changes...)
 		f.wantServed("n19.home.example", "192.0.2.10")
-		want := standin.Counts{Saves: 20 + 2, Reconfigures: 1} // The pending row comes and goes.
+		want := standin.Counts{Saves: 1 + 2, Reconfigures: 1} // The pending row comes and goes.
 		f.equal("the counts", f.Counts(), want)
 
 		f.connect(remote.Endpoint{})

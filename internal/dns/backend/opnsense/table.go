@@ -141,6 +141,8 @@ type view struct {
 	table
 	form    opnsenseapi.Form
 	running bool
+	// release is read only for Dnsmasq, and only while it runs.
+	release string
 	// systemDomain is the domain of the firewall's own name, or "" while the service is not running.
 	systemDomain string
 	// others are the names that the service answers from another source than its rows.

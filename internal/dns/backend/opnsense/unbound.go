@@ -3,7 +3,6 @@ package opnsense
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -28,8 +27,8 @@ type unbound struct{ client *opnsenseapi.Client }
 
 func (unbound) table() opnsenseapi.Table { return opnsenseapi.HostOverrides }
 
-func (unbound) capabilities(form opnsenseapi.Form) record.Capabilities {
-	can := record.Capabilities{Types: []record.Type{record.A, record.AAAA, record.MX}, Wildcards: true, MaxMark: maxText}
+func (unbound) capabilities(form opnsenseapi.Form, _ string) record.Capabilities {
+	can := record.Capabilities{Types: []record.Type{record.A, record.AAAA, record.MX}, Wildcards: true, MaxMark: maxText, Exclusions: unboundExclusions}
 	if slices.Contains(form["rr"], string(record.TXT)) {
 		can.Types = append(can.Types, record.TXT)
 	}
@@ -61,7 +60,7 @@ func (unbound) parse(fields opnsenseapi.Fields) row {
 	}
 }
 
-func (unbound) format(r row, isNew bool, form opnsenseapi.Form) opnsenseapi.Fields {
+func (unbound) format(r row, before *row, form opnsenseapi.Form) opnsenseapi.Fields {
 	set := r.records[0]
 	fields := opnsenseapi.Fields{"hostname": r.host, "domain": r.domain, "rr": string(set.Type), "description": r.description}
 	switch value := set.Values[0]; set.Type {
@@ -72,10 +71,10 @@ func (unbound) format(r row, isNew bool, form opnsenseapi.Form) opnsenseapi.Fiel
 	default:
 		fields["server"] = value
 	}
-	if form.Has("ttl") {
+	if form.Has("ttl") && (before == nil || before.records[0].TTL != set.TTL) { // A blank TTL stays blank.
 		fields["ttl"] = strconv.FormatUint(uint64(set.TTL), 10)
 	}
-	if isNew && form.Has("addptr") {
+	if before == nil && form.Has("addptr") {
 		fields["addptr"] = "0" // Many names share an address, and its reverse name is not ours.
 	}
 	return fields
@@ -93,17 +92,9 @@ func (unbound) check(entry record.Entry) error {
 			"let fewer objects claim this name, or shorten their names", length, maxText)
 	}
 	for _, single := range singles(entry.Records) {
-		switch value := single.Values[0]; {
-		case dnsname.IsWildcard(entry.Name) && !single.Type.IsAddress():
-			return fmt.Errorf("a wildcard holds only addresses here: unbound would not start with its %s record", single.Type)
-		case single.Type == record.TXT && (value == "" || len(value) > maxText || !overrides.IsPrintable(value)):
-			return fmt.Errorf("a TXT row holds 1 to %d printable ASCII characters; shorten the text, or use another backend", maxText)
-		case single.Type == record.MX && !isMailExchange(value):
+		if value := single.Values[0]; single.Type == record.MX && !isMailExchange(value) {
 			return fmt.Errorf("%q is not an MX record that a row can hold, such as \"10 mail.example\"", value)
 		}
-	}
-	if _, domain := splitName(entry.Name); strings.Contains(domain, "_") {
-		return errors.New("OPNsense allows no underscore in a wildcard's domain or in a last label; use another name")
 	}
 	return nil
 }
