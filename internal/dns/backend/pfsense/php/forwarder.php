@@ -128,7 +128,10 @@ class PorticoForwarder implements PorticoService
             return null;
         }
         stream_set_timeout($socket, 2);
-        $reply = @fwrite($socket, $query) ? (string) @fread($socket, 4096) : '';
+        $tries = 3; // A busy dnsmasq may miss one query.
+        do {
+            $reply = @fwrite($socket, $query) ? (string) @fread($socket, 4096) : '';
+        } while ($reply === '' && --$tries > 0 && stream_get_meta_data($socket)['timed_out']);
         fclose($socket);
         if (strlen($reply) < strlen($query)) {
             return null;

@@ -9,6 +9,8 @@ class PorticoResolver implements PorticoService
 
     private string $folder;
     private string $hostsFile;
+    // What unbound-checkconf said of each draft. It reads every included block list, so none is checked twice.
+    private array $complaints = [];
 
     public function __construct()
     {
@@ -174,15 +176,19 @@ class PorticoResolver implements PorticoService
         // Custom options that are saved but not yet applied must agree with the names too.
         $settings = preg_replace_callback('/(?:^# Unbound custom options\n.*?)?(?=^###\n# Remote Control Config)/ms',
             fn () => $this->customOptions() . "\n", $settings, 1);
+        // The check would run the Python module, and that of pfBlockerNG loads every block list and deletes its cache.
+        $settings = preg_replace_callback('/module-config:\s*("[^"]*"|\'[^\']*\')/', fn ($match) => preg_replace('/\bpython\s+/', '', $match[0]), $settings);
         // pfSense sets this only on a full restart. Without it the zone that enforces "strict outgoing" would be lost.
         $GLOBALS['nooutifs'] = isset(portico_unbound_zones($this->hostsText())['.']);
         portico_set_rows('unbound', portico_list($GLOBALS['config'], 'unbound', 'hosts'));
         try {
             unbound_add_host_entries(self::DRAFT);
             portico_write_file("{$draft}/unbound.conf", $settings);
-            $complaint = portico_unbound_complaint(portico_unbound_tool($this->folder, ['unbound-checkconf', "{$draft}/unbound.conf"]));
+            $text = file_get_contents("{$draft}/host_entries.conf");
+            $complaint = $this->complaints[hash('sha256', $settings . $text)]
+                ??= portico_unbound_complaint(portico_unbound_tool($this->folder, ['unbound-checkconf', "{$draft}/unbound.conf"]));
             return [
-                'text' => file_get_contents("{$draft}/host_entries.conf"),
+                'text' => $text,
                 'objection' => $complaint === '' ? '' : "unbound would not start ({$complaint}); check the DNS Resolver's zones and host overrides",
             ];
         } finally {
