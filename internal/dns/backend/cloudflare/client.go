@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
@@ -139,7 +140,11 @@ func list[T interface{ key() string }](ctx context.Context, c *client, path stri
 }
 
 func (c *client) zones(ctx context.Context) ([]zone, error) {
-	return list[zone](ctx, c, "zones", zonesPerPage, "list zones", "Zone:Read")
+	zones, err := list[zone](ctx, c, "zones", zonesPerPage, "list zones", "Zone:Read")
+	for i := range zones {
+		zones[i].Name = dnsname.Canonical(zones[i].Name) // Zones are listed in Unicode, and their records in punycode.
+	}
+	return zones, err
 }
 
 func (c *client) rows(ctx context.Context, z zone) ([]row, error) {

@@ -179,3 +179,12 @@ func TestTokens(t *testing.T) {
 		t.Errorf("the token is in %q", err)
 	}
 }
+
+func TestAZoneWithAUnicodeName(t *testing.T) {
+	const zone = "xn--bcher-kva.example"
+	server := standin.Start(t, zone)
+	d := dnsdriver.Drive(t, open(t, server, zone))
+	d.Set("www."+zone, "A 192.0.2.1")
+	d.WantSettled()
+	dnsdriver.WantServed(t, server.Address, "www."+zone, "A", "192.0.2.1")
+}
