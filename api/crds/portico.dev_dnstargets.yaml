@@ -590,6 +590,13 @@ spec:
                     - keyName
                     - secretRef
                     type: object
+                  zone:
+                    description: |-
+                      Zone is the zone that holds the domains within it, for a server that answers no SOA query for it.
+                      When left out, the server is asked for each domain's zone.
+                    maxLength: 254
+                    pattern: ^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$
+                    type: string
                 required:
                 - server
                 type: object

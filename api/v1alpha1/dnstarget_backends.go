@@ -33,6 +33,13 @@ type RFC2136Backend struct {
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9._:\[\]-]+$`
 	Server string `json:"server"`
 
+	// Zone is the zone that holds the domains within it, for a server that answers no SOA query for it.
+	// When left out, the server is asked for each domain's zone.
+	// +kubebuilder:validation:MaxLength=254
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$`
+	// +optional
+	Zone string `json:"zone,omitempty"`
+
 	// TSIG signs every message. Without it the server must allow Portico by address.
 	// +optional
 	TSIG *TSIG `json:"tsig,omitempty"`

@@ -22,6 +22,8 @@ type Descriptor struct {
 	Place func(spec *v1alpha1.DNSTargetSpec, references References) string
 	// Zone says whether its records are all that answers for its domains.
 	Zone Zone
+	// Forwards, when set, reports whether a spec may lead to a server that passes queries on. It then has NoZone.
+	Forwards func(spec *v1alpha1.DNSTargetSpec) bool
 	// Variants are the systems that the field can lead to.
 	Variants []Variant
 }

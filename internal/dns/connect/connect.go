@@ -46,6 +46,9 @@ func descriptorOf(spec *v1alpha1.DNSTargetSpec) (backend.Descriptor, bool) {
 // ZoneOf returns the Zone of a DNSTarget's backend.
 func ZoneOf(spec *v1alpha1.DNSTargetSpec) backend.Zone {
 	descriptor, _ := descriptorOf(spec) // The zero one has NoZone.
+	if descriptor.Forwards != nil && descriptor.Forwards(spec) {
+		return backend.NoZone
+	}
 	return descriptor.Zone
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/test/fixtures/opnsense"
 	"github.com/portico-k8s/portico/test/fixtures/pfsense"
+	"github.com/portico-k8s/portico/test/fixtures/primaries"
 )
 
 // programRigs start real programs.
@@ -25,7 +26,7 @@ var programRigs = map[string]func(*testing.T) rig{
 	"pfSense Forwarder": func(t *testing.T) rig { return pfsenseRig(t, pfsense.Forwarder) },
 	"OPNsense Unbound":  func(t *testing.T) rig { return opnsenseRig(t, opnsense.Start(t, opnsense.Current, opnsense.Unbound)) },
 	"OPNsense Dnsmasq":  func(t *testing.T) rig { return opnsenseRig(t, opnsense.Start(t, opnsense.Current, opnsense.Dnsmasq)) },
-	"RFC 2136":          bindRig,
+	"RFC 2136":          func(t *testing.T) rig { return rfc2136Rig(bind.Start(t, dnsdriver.Zone)) },
 }
 
 func TestConformanceWithPrograms(t *testing.T) {
@@ -53,8 +54,19 @@ func pfsenseRig(t *testing.T, service pfsense.Service) rig {
 	}
 }
 
-func bindRig(t *testing.T) rig {
-	server := bind.Start(t, dnsdriver.Zone)
+func TestConformanceWithKnot(t *testing.T) {
+	runOnPrimary(t, func(t *testing.T) rig { return rfc2136Rig(primaries.StartKnot(t, dnsdriver.Zone)) })
+}
+
+func TestConformanceWithPowerDNS(t *testing.T) {
+	runOnPrimary(t, func(t *testing.T) rig { return rfc2136Rig(primaries.StartPowerDNS(t, dnsdriver.Zone)) })
+}
+
+func runOnPrimary(t *testing.T, start func(*testing.T) rig) {
+	runConformance(t, map[string]func(*testing.T) rig{"RFC 2136": start}, slices.AppendSeq(slices.Clone(needPrograms), maps.Keys(goRigs)))
+}
+
+func rfc2136Rig(server *bind.Server) rig {
 	return rig{
 		spec:       fmt.Sprintf("rfc2136: {server: %q, tsig: {keyName: %q, secretRef: {name: key}}}", server.Address, server.KeyName),
 		references: references{secrets: map[string]string{"key": server.Secret}},

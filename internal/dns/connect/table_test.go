@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/portico-k8s/portico/api"
+	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/test/fixtures/golden"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
@@ -70,4 +71,12 @@ func TestSupportMatrix(t *testing.T) {
 		}
 	}
 	golden.Check(t, path, introduction+heading+matrix)
+}
+
+func TestAZoneThatIsNamedMayBeAForwarderZone(t *testing.T) {
+	for spec, want := range map[string]backend.Zone{"rfc2136: {server: ns}": backend.StrictZone, "rfc2136: {server: ns, zone: home.example}": backend.NoZone} {
+		if got := ZoneOf(&targetWith(t, spec).Spec); got != want {
+			t.Errorf("%s: got %v, want %v", spec, got, want)
+		}
+	}
 }

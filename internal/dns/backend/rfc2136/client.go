@@ -31,6 +31,10 @@ type client struct {
 	timeout time.Duration
 	now     func() time.Time
 	conn    *dns.Conn
+	// zone, when set, holds the names within it, so that the server is not asked.
+	zone string
+	// proven is true once a reply has shown, since the last Read began, that the server has the key.
+	proven bool
 }
 
 // exchange sends a request and returns its one reply.
@@ -116,14 +120,21 @@ func (c *client) accept(request *dns.Msg, packed []byte, signer *signatures, tak
 		return take(reply)
 	}
 	tsig := reply.IsTsig()
-	if tsig != nil && tsig.Error != dns.RcodeSuccess {
+	switch {
+	case tsig != nil && tsig.Error == dns.RcodeBadKey && c.proven && needsRight(request):
+		reply.Rcode = dns.RcodeRefused // This is how Knot says that its ACL denies the request.
+		return take(reply)
+	case tsig != nil && tsig.Error != dns.RcodeSuccess:
 		return false, c.keyFault(int(tsig.Error))
-	}
-	// Package dns cannot verify NOTAUTH. Accepting it unverified is safe, since it always leads to an error.
-	if reply.Rcode == dns.RcodeNotAuth {
+	case reply.Rcode == dns.RcodeNotAuth && tsig == nil && !c.proven:
+		return false, c.keyFault(dns.RcodeNotAuth)
+	case reply.Rcode == dns.RcodeNotAuth, reply.Rcode == dns.RcodeRefused && tsig == nil && !needsRight(request):
+		// Package dns cannot verify NOTAUTH, and Knot signs no reply about a zone that it lacks. Both can only lead to an error.
+		reply.Authoritative = false
 		return take(reply)
 	}
 	if err = signer.check(packed, reply); err == nil {
+		c.proven = true
 		if last, err = take(reply); err != nil || !last || tsig != nil {
 			return last, err
 		}
@@ -137,6 +148,11 @@ func (c *client) accept(request *dns.Msg, packed []byte, signer *signatures, tak
 		rcodeText(reply.Rcode), c.address, c.identity(), err)
 }
 
+// needsRight reports whether a request is an update or a transfer.
+func needsRight(request *dns.Msg) bool {
+	return request.Opcode == dns.OpcodeUpdate || request.Question[0].Qtype == dns.TypeAXFR
+}
+
 func (c *client) keyFault(code int) error {
 	switch code {
 	case dns.RcodeBadTime:
@@ -144,8 +160,13 @@ func (c *client) keyFault(code int) error {
 			"the clocks of %s and Portico differ by more than %d seconds (BADTIME); set both by NTP", c.address, rdata.Fudge)
 	case dns.RcodeBadKey:
 		return fault.New(fault.AuthenticationFailed,
-			"%s does not know %s with the algorithm %s (BADKEY); copy keyName and algorithm from its key statement",
+			"%s does not know %s with the algorithm %s (BADKEY); "+
+				"copy keyName and algorithm from its key statement, and on Knot name the key in the zone's acl",
 			c.address, c.identity(), strings.TrimSuffix(c.key.algorithm, "."))
+	case dns.RcodeNotAuth: // PowerDNS does not say what is wrong with a signature.
+		return fault.New(fault.AuthenticationFailed,
+			"%s does not accept %s (NOTAUTH without a signature); copy keyName, algorithm and the secret from the server, and check both clocks",
+			c.address, c.identity())
 	default:
 		return fault.New(fault.AuthenticationFailed,
 			"%s rejected the signature made with %s (%s); copy the secret from its key statement into the Secret",

@@ -13,6 +13,7 @@ import (
 var Descriptor = backend.Descriptor{
 	Field:    "rfc2136",
 	Zone:     backend.StrictZone,
+	Forwards: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.RFC2136.Zone != "" },
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.RFC2136 != nil },
 	Resolve:  resolve,
 	Place:    place,
@@ -20,12 +21,13 @@ var Descriptor = backend.Descriptor{
 }
 
 func resolve(spec *v1alpha1.DNSTargetSpec, references backend.References) (backend.Config, error) {
-	tsig := spec.RFC2136.TSIG
-	if tsig == nil {
-		return Config{Server: spec.RFC2136.Server}, nil
+	config := Config{Server: spec.RFC2136.Server, Zone: spec.RFC2136.Zone}
+	var err error
+	if tsig := spec.RFC2136.TSIG; tsig != nil {
+		config.KeyName, config.Algorithm = tsig.KeyName, tsig.Algorithm
+		config.Secret, err = references.Credential(tsig.SecretRef, "secret")
 	}
-	secret, err := references.Credential(tsig.SecretRef, "secret")
-	return Config{Server: spec.RFC2136.Server, KeyName: tsig.KeyName, Algorithm: tsig.Algorithm, Secret: secret}, err
+	return config, err
 }
 
 func place(spec *v1alpha1.DNSTargetSpec, _ backend.References) string {

@@ -24,6 +24,7 @@ type reading struct {
 }
 
 func (p *primary) Read(ctx context.Context) (backend.Snapshot, error) {
+	p.client.proven = false
 	r := reading{
 		primary: p, domains: p.scope.Readable(),
 		found: map[string]*zone{}, entries: map[string][]record.Entry{},

@@ -7,12 +7,15 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // Config says how to reach the server.
 type Config struct {
 	// Server is a host or host:port.
 	Server string
+	// Zone, when set, is the zone of the domains within it.
+	Zone string
 	// KeyName is empty for no TSIG. Algorithm is hmac-sha256 when empty, and Secret is base64.
 	KeyName, Algorithm, Secret string
 }
@@ -36,7 +39,8 @@ func New(config Config, scope backend.Scope) (backend.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &primary{client: &client{address: address, key: signer, timeout: replyTimeout, now: time.Now}, scope: scope}, nil
+	server := &client{address: address, key: signer, zone: dnsname.Fold(config.Zone), timeout: replyTimeout, now: time.Now}
+	return &primary{client: server, scope: scope}, nil
 }
 
 func (*primary) Traits() backend.Traits {

@@ -25,13 +25,16 @@ type scripted struct {
 	// transfer holds the records of a transfer. rcode, when set, gives the answer to an update.
 	transfer []string
 	rcode    func(update string) int
+	// forwarder makes it answer no query with authority, and zone is given to the backend.
+	forwarder bool
+	zone      string
 
 	mutex   sync.Mutex
 	updates []string
 }
 
 func (s *scripted) open(t *testing.T) *primary {
-	return open(t, Config{Server: listen(t, func(conn *dns.Conn) {
+	return open(t, Config{Zone: s.zone, Server: listen(t, func(conn *dns.Conn) {
 		for request, err := conn.ReadMsg(); err == nil; request, err = conn.ReadMsg() {
 			if conn.WriteMsg(s.reply(t, request)) != nil {
 				return
@@ -42,7 +45,7 @@ func (s *scripted) open(t *testing.T) *primary {
 
 func (s *scripted) reply(t *testing.T, request *dns.Msg) *dns.Msg {
 	reply, lines := new(dns.Msg).SetReply(request), []string{soa}
-	reply.Authoritative = true
+	reply.Authoritative = !s.forwarder
 	if request.Opcode == dns.OpcodeUpdate {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
@@ -180,5 +183,19 @@ func TestAMalformedTransferIsNotAZone(t *testing.T) {
 	} {
 		_, err := (&scripted{transfer: transfer}).open(t).Read(t.Context())
 		program.WantFault(t, err, fault.BadReply, words)
+	}
+}
+
+func TestAForwarderZoneIsNamedInTheSpec(t *testing.T) {
+	// Technitium keeps the forwarder in a record of a private type.
+	server := &scripted{forwarder: true, transfer: []string{soa, `home.example. 0 TYPE65281 \# 2 0000`, "nas.home.example. 60 A 192.0.2.9", soa}}
+	_, err := server.open(t).Read(t.Context())
+	program.WantFault(t, err, fault.ZoneNotFound, "set rfc2136.zone")
+
+	server = &scripted{forwarder: true, transfer: server.transfer, zone: "Home.Example."}
+	lan := dnsdriver.Drive(t, server.open(t))
+	lan.Set("deep."+app, "A 192.0.2.1")
+	if sent := server.sent(); len(sent) != 1 || lan.Entries["nas."+home].Unmarked.String() != "A 192.0.2.9" {
+		t.Errorf("sent %q, and read %v", sent, lan.Entries)
 	}
 }

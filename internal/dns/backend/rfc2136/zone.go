@@ -43,6 +43,9 @@ func (z *zone) cutAbove(name string) string {
 
 // findZone returns the zone in which the server holds a name.
 func (c *client) findZone(ctx context.Context, name string) (string, error) {
+	if c.zone != "" && dnsname.Within(name, c.zone) {
+		return c.zone, nil
+	}
 	for candidate := name; candidate != ""; candidate = dnsname.Parent(candidate) {
 		query := new(dns.Msg).SetQuestion(candidate+".", dns.TypeSOA)
 		query.RecursionDesired = false
@@ -71,7 +74,7 @@ func (c *client) findZone(ctx context.Context, name string) (string, error) {
 func (c *client) notAuthoritative(name string, rcode int) error {
 	return fault.New(fault.ZoneNotFound,
 		"%s is not authoritative for %s (%s); name the zone's primary server, "+
-			"and check that the zone is loaded and that allow-query and its view admit %s",
+			"and check that the zone is loaded and that allow-query and its view admit %s. For a forwarder zone, set rfc2136.zone",
 		c.address, name, rcodeText(rcode), c.identity())
 }
 
@@ -90,6 +93,10 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 	return c.roundTrip(ctx, new(dns.Msg).SetAxfr(name+"."), func(reply *dns.Msg) (bool, error) {
 		switch {
 		case reply.Rcode == dns.RcodeSuccess:
+		case opening == nil && name == c.zone && (reply.Rcode == dns.RcodeRefused || reply.Rcode == dns.RcodeNotAuth):
+			return false, denial{fault.New(fault.AuthenticationFailed,
+				"%s refused the transfer of %s (%s); check that rfc2136.zone is the name of its zone, and allow %s to transfer it",
+				c.address, name, rcodeText(reply.Rcode), c.identity())}
 		case opening == nil && (reply.Rcode == dns.RcodeRefused || reply.Rcode == dns.RcodeNotAuth):
 			// The SOA query has shown that the server has the zone. Some servers say NOTAUTH for "not allowed".
 			return false, denial{fault.New(fault.AuthenticationFailed, "%s refused the transfer of %s (%s); add %s to the zone's allow-transfer",
