@@ -43,6 +43,8 @@ type backend struct {
 	ready func(wanted map[string][]string) error
 	// complaint is the body of an error in its own format, with echo for a message.
 	complaint string
+	// ledger is true if its marks are in the ledger. A record that a hand has changed is then no longer Portico's.
+	ledger bool
 	// The rest are edits by hand. add makes a new name, with a mark unless that is empty.
 	add func(host, address, mark string)
 	// change gives a name that has one address another, and remove takes the address away. A mark stays where it can.
@@ -59,6 +61,7 @@ func (s *soak) startBackends() {
 		{"opnsense", startOPNsense},
 		{"cloudflare", startCloudflare},
 		{"webhook", startWebhook},
+		{"unifi", startUniFi},
 		{"builtin", startBuiltin},
 	} {
 		s.addBackend(each.name, func(b *backend) {

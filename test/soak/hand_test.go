@@ -72,7 +72,7 @@ func (b *backend) editByHand(draw *rand.Rand) {
 		}
 		changed = b.byHand(take, func() {
 			switch action := draw.IntN(3); {
-			case action == 0 && (ours || private):
+			case action == 0 && (ours || private), ours && b.ledger:
 				b.remove(chosen.Host, chosen.Address, "")
 			case action == 1 && !ours:
 				b.add(fmt.Sprint(privatePrefix, draw.Uint32(), ".", zone), address, "")

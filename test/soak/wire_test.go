@@ -74,7 +74,7 @@ func (b *backend) serveHTTP(w http.ResponseWriter, r *http.Request, next http.Ha
 			chosen := httpGarbage[choice%len(httpGarbage)]
 			_, sent, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 			_, password, _ := r.BasicAuth()
-			text := strings.ReplaceAll(strings.ReplaceAll(chosen.text, complaint, b.complaint), echo, password+"@"+sent)
+			text := strings.ReplaceAll(strings.ReplaceAll(chosen.text, complaint, b.complaint), echo, password+"@"+sent+r.Header.Get("X-Api-Key"))
 			if conn, _, err := http.NewResponseController(w).Hijack(); b.check(err) {
 				fmt.Fprint(conn, text)
 				_ = conn.Close()
