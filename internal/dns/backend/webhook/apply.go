@@ -64,6 +64,9 @@ func (p *provider) apply(ctx context.Context, changes []record.Write, plain bool
 			return nil, err
 		}
 	}
+	if err := w.confirmLost(ctx, changes, wasWritten); err != nil {
+		return nil, err
+	}
 	changes = w.keep(changes, w.check)
 	if err := w.probeMail(ctx, changes); err != nil {
 		return nil, err
@@ -73,6 +76,9 @@ func (p *provider) apply(ctx context.Context, changes []record.Write, plain bool
 		Limit: namesPerBatch, Size: func(record.Write) int { return 1 },
 		Send: func(batch []record.Write) error { return w.send(ctx, batch) },
 	}); err != nil {
+		return nil, err
+	}
+	if err := w.confirmLost(ctx, changes, keepsRecords); err != nil {
 		return nil, err
 	}
 	if err := w.cleanUp(ctx, changes); err != nil {

@@ -14,9 +14,10 @@ import (
 const (
 	probeLabel = "probe."
 	probeText  = "portico"
-	// The probe for MX has no underscore, which a device may refuse in a host's name.
-	mailProbeLabel = "portico-probe."
+	// The probes for MX and A have no underscore, which a device may refuse in a host's name.
+	hostProbeLabel = "portico-probe."
 	mailProbeValue = "10 portico-probe.invalid"
+	hostProbeValue = "192.0.2.255"
 )
 
 var (
@@ -67,8 +68,7 @@ func (w *writing) probeMail(ctx context.Context, changes []record.Write) error {
 		return nil
 	}
 	if time.Since(w.mailUnlistedAt) > ignoredPause {
-		name := mailProbeLabel + strings.TrimPrefix(changes[first].Name(), "*.")
-		probe := endpoint{Name: name, Type: record.MX, Targets: []string{mailProbeValue}}
+		probe := probeBelow(changes[first].Name(), record.MX, mailProbeValue)
 		if err := w.write(ctx, edits{Create: []endpoint{probe}}); err != nil || w.listsMail {
 			return unlessRejection(err)
 		}
@@ -85,13 +85,22 @@ func (w *writing) probeMail(ctx context.Context, changes []record.Write) error {
 	return nil
 }
 
+// probeBelow leaves out a wildcard's label and a service's, which no host's name has.
+func probeBelow(name string, kind record.Type, value string) endpoint {
+	for strings.HasPrefix(name, "*.") || strings.HasPrefix(name, "_") {
+		name = dnsname.Parent(name)
+	}
+	return endpoint{Name: hostProbeLabel + name, Type: kind, Targets: []string{value}}
+}
+
 func (c *contents) removeProbes() edits {
 	var made edits
 	for at, stored := range c.endpoints {
 		is := func(kind record.Type, prefix, value string) bool {
 			return at.kind == kind && strings.HasPrefix(at.name, prefix) && slices.Equal(stored.values(), []string{value})
 		}
-		if is(record.TXT, probeLabel+"_portico.", probeText) || is(record.MX, mailProbeLabel, mailProbeValue) {
+		if is(record.TXT, probeLabel+"_portico.", probeText) || is(record.MX, hostProbeLabel, mailProbeValue) ||
+			is(record.A, hostProbeLabel, hostProbeValue) {
 			made.Delete = append(made.Delete, stored)
 		}
 	}
