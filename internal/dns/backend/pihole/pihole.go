@@ -168,7 +168,7 @@ func (c *client) Write(ctx context.Context, edits []rows.Edit, refusals backend.
 		return nil
 	}
 	return batcher.Bisect(edits, func(batch []rows.Edit) (bool, error) {
-		err := c.writeAliases(ctx, batch)
+		err := c.writeAliases(ctx, batch, refusals)
 		if !batcher.IsRejection(err) {
 			return false, err
 		}
@@ -201,13 +201,23 @@ func (c *client) writeHosts(ctx context.Context, edit rows.Edit) error {
 }
 
 // writeAliases replaces the whole list, so it reads that just before.
-func (c *client) writeAliases(ctx context.Context, edits []rows.Edit) error {
+func (c *client) writeAliases(ctx context.Context, edits []rows.Edit, refusals backend.Refusals) error {
 	var found settings
 	if err := c.get(ctx, "dns", &found); err != nil {
 		return err
 	}
-	lines := *found.DNS.Aliases.Value
+	lines, present := slices.Clone(*found.DNS.Aliases.Value), map[string][]rows.Row{}
+	for _, line := range lines {
+		for _, row := range c.aliasRows(line) {
+			present[row.Name] = append(present[row.Name], row)
+		}
+	}
 	for _, edit := range edits {
+		stays := func(row rows.Row) bool { return !slices.Contains(edit.Delete, row) }
+		if slices.ContainsFunc(edit.Add, isAlias) && slices.ContainsFunc(present[edit.Name], stays) {
+			refusals[edit.Name] = backend.ErrChanged // After any other refusal, an alias with the intended target would count as Portico's.
+			continue
+		}
 		for _, row := range edit.Delete {
 			lines = slices.DeleteFunc(lines, func(line string) bool { return line == row.ID })
 		}
@@ -216,6 +226,9 @@ func (c *client) writeAliases(ctx context.Context, edits []rows.Edit) error {
 				lines = append(lines, row.Name+","+row.Value)
 			}
 		}
+	}
+	if slices.Equal(lines, *found.DNS.Aliases.Value) {
+		return nil
 	}
 	_, err := c.call(ctx, http.MethodPatch, "api/config", nil, map[string]map[string]map[string][]string{"config": {"dns": {"cnameRecords": lines}}})
 	if err == nil {

@@ -1,12 +1,18 @@
 package pihole
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"io"
+	"net/http"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/rows"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
@@ -63,6 +69,7 @@ func TestARefusedAliasHoldsUpNoOther(t *testing.T) {
 		t.Errorf("got %v", refusals)
 	}
 	d.WantRefused(d.Change(app, "CNAME lb.example,other.example"), "lb.example,other.example")
+	d.WantRefused(d.Change(app, "CNAME nas.example, lb.example"), "nas.example, lb.example")
 	d.WantSettled()
 }
 
@@ -103,5 +110,50 @@ func TestWhatCannotBeWrittenIsNotPromised(t *testing.T) {
 	_, config := start(t, func(s *standin.State) { s.FromEnvironment, s.AppPassword, s.AppSudo = "dns.cnameRecords", true, true })
 	if types := dnsdriver.Drive(t, dnsdriver.Open(t, config)).Backend.Traits().Types; slices.Contains(types, record.CNAME) {
 		t.Errorf("the types are %v", types)
+	}
+}
+
+// proxy sees each request before Pi-hole does.
+type proxy struct {
+	next   http.RoundTripper
+	before func(*http.Request)
+}
+
+func (p proxy) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	p.before(request)
+	return p.next.RoundTrip(request)
+}
+
+func openBehind(t *testing.T, config Config, before func(*http.Request)) backend.Backend {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(config.TLS.CA)
+	next := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
+	env := backend.Env{Transport: proxy{next, before}, Ledgers: state.Folder(t.TempDir()), Place: "test"}
+	opened, err := config.Open(env, backend.Scope{Target: dnsdriver.Mark.Target, Domains: []string{home}})
+	program.Must(t, err)
+	return opened
+}
+
+func TestSessionsThatCannotBeUsedDoNotFillTheSeats(t *testing.T) {
+	_, config := start(t, func(*standin.State) {})
+	_, err := openBehind(t, config, func(request *http.Request) { request.Header.Del("X-Ftl-Sid") }).Read(t.Context())
+	program.WantFault(t, err, fault.AuthenticationFailed, "refuses its session")
+	if pause := time.Until(fault.NotBefore(err)); pause < lostSessionPause/2 {
+		t.Errorf("the next login is in %v", pause)
+	}
+}
+
+func TestAnAliasThatCameFirstStaysForeign(t *testing.T) {
+	server, config := start(t, func(*standin.State) {})
+	d := dnsdriver.Drive(t, openBehind(t, config, func(request *http.Request) {
+		if request.Method == http.MethodPut {
+			server.Edit(func(state *standin.State) { state.Aliases = []string{app + ",lb.example"} })
+		}
+	}))
+	d.WantStale(d.Change(app, "CNAME lb.example"), d.Change("nas."+home, "A 192.0.2.1"))
+	d.Read()
+	if entry := d.Entries[app]; !entry.Mark.IsZero() || server.State().Restarts > 0 {
+		t.Errorf("read %+v, after %d restarts", entry, server.State().Restarts)
 	}
 }

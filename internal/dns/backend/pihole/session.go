@@ -20,6 +20,8 @@ const (
 	logoutTimeout = 3 * time.Second
 	// loginPause spares Pi-hole a slow hash for each retry. It takes three logins a second from all its users together.
 	loginPause = 30 * time.Second
+	// lostSessionPause keeps sessions that cannot be used, and so cannot be ended, to three of the seats. Each lasts 30 minutes.
+	lostSessionPause = 10 * time.Minute
 )
 
 // session logs in when Pi-hole asks for it. It holds one of Pi-hole's few seats until it is closed.
@@ -44,6 +46,12 @@ func (s *session) call(ctx context.Context, method, path string, query url.Value
 	if err == nil && reply.Status == http.StatusUnauthorized { // Pi-hole has done nothing of what was asked.
 		if err = s.login(ctx); err == nil {
 			reply, err = s.authorized().Call(ctx, method, path, query, body)
+		}
+		if err == nil && reply.Status == http.StatusUnauthorized {
+			lost := fault.New(fault.AuthenticationFailed,
+				"%s takes the password and then refuses its session; let url lead to one Pi-hole, and any proxy pass the header X-FTL-SID", s.api.Host())
+			lost.NotBefore = time.Now().Add(lostSessionPause)
+			return reply, lost
 		}
 	}
 	if err == nil && reply.Status/100 != 2 {

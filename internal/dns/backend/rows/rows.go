@@ -170,8 +170,10 @@ func (p plain) check(change record.Write, held record.Entry) error {
 // checkText lets only names and numbers through, since devices paste them into their configuration files.
 func checkText(name string, set record.Set) error {
 	_, err := rdata.New(name, set)
+	numbers := map[record.Type]int{record.MX: 1, record.SRV: 3}[set.Type]
 	for _, value := range set.Values {
-		if target := value[strings.LastIndex(value, " ")+1:]; !set.Type.IsAddress() && target != "." {
+		words := strings.SplitN(value, " ", numbers+1)
+		if target := words[len(words)-1]; !set.Type.IsAddress() && target != "." {
 			err = cmp.Or(err, dnsname.CheckCanonical(target))
 		}
 	}
