@@ -16,6 +16,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/ownership"
 )
 
 // Backend adds marks to a backend of plain records.
@@ -184,6 +185,9 @@ func (b *Backend) check(change record.Write, held record.Entry) error {
 		return errors.New(held.Reserved)
 	case len(change.After.Records) == 0:
 		return nil
+	}
+	if _, err := ownership.ParseMark(change.After.Mark.String()); err != nil { // One such mark would make the whole ledger unreadable.
+		return fmt.Errorf("its mark %q could not be read back; rename the object that claims it", change.After.Mark.String())
 	}
 	return cmp.Or(rdata.CheckUnmarked(change), rdata.CheckAlias(change.After.Records, change.After.Unmarked))
 }

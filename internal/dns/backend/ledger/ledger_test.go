@@ -13,6 +13,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
@@ -230,6 +231,15 @@ func TestAnUnreadableLedgerIsUnknown(t *testing.T) {
 			t.Errorf("%q was written over", text)
 		}
 	}
+}
+
+func TestNoMarkMakesTheLedgerUnreadable(t *testing.T) {
+	w := newWorld(t)
+	d := w.drive()
+	change := d.Change(app, "A 192.0.2.1")
+	change.After.Mark.Holders = []object.Ref{{Kind: object.Ingress, Namespace: "default", Name: "a,b"}}
+	d.WantRefused(change, "could not be read back")
+	w.wantHeld("", "")
 }
 
 func TestItHoldsMoreThanOneDocumentDoes(t *testing.T) {
