@@ -2,8 +2,8 @@ package controller_test
 
 import (
 	"context"
-	"net/http"
 	"errors"
+	"net/http"
 	"testing"
 	"testing/synctest"
 	"time"
