@@ -786,6 +786,8 @@ func (o ClusterDNSStatusConditionsArrayOutput) Index(i pulumi.IntInput) ClusterD
 
 // DNSTargetSpec says which names go to which backend.
 type DNSTargetSpec struct {
+	// AdGuard publishes AdGuard Home's DNS rewrites.
+	Adguard *DNSTargetSpecAdguard `pulumi:"adguard"`
 	// Adopt names the records of others that this target may take over, in place, when an object claims them.
 	Adopt *DNSTargetSpecAdopt `pulumi:"adopt"`
 	// AllowedTargets says where names may point: networks, addresses, host names,
@@ -824,6 +826,8 @@ type DNSTargetSpec struct {
 	NameTemplateAlways *bool `pulumi:"nameTemplateAlways"`
 	// Owner marks the records that this cluster made. Give each cluster its own.
 	Owner string `pulumi:"owner"`
+	// Pihole publishes Pi-hole's local DNS records.
+	Pihole *DNSTargetSpecPihole `pulumi:"pihole"`
 	// Policy is Sync, or UpsertOnly, which never removes a name.
 	// One of "Sync", "UpsertOnly".
 	// The default is "Sync".
@@ -848,6 +852,8 @@ type DNSTargetSpec struct {
 	// TTL of the records, unless an object's ttl annotation gives another.
 	// The default is "60s".
 	Ttl *string `pulumi:"ttl"`
+	// UniFi publishes the DNS records of a UniFi gateway.
+	Unifi *DNSTargetSpecUnifi `pulumi:"unifi"`
 	// Webhook publishes through any webhook provider that was written for external-dns.
 	Webhook *DNSTargetSpecWebhook `pulumi:"webhook"`
 }
@@ -865,6 +871,8 @@ type DNSTargetSpecInput interface {
 
 // DNSTargetSpec says which names go to which backend.
 type DNSTargetSpecArgs struct {
+	// AdGuard publishes AdGuard Home's DNS rewrites.
+	Adguard DNSTargetSpecAdguardPtrInput `pulumi:"adguard"`
 	// Adopt names the records of others that this target may take over, in place, when an object claims them.
 	Adopt DNSTargetSpecAdoptPtrInput `pulumi:"adopt"`
 	// AllowedTargets says where names may point: networks, addresses, host names,
@@ -903,6 +911,8 @@ type DNSTargetSpecArgs struct {
 	NameTemplateAlways pulumi.BoolPtrInput `pulumi:"nameTemplateAlways"`
 	// Owner marks the records that this cluster made. Give each cluster its own.
 	Owner pulumi.StringInput `pulumi:"owner"`
+	// Pihole publishes Pi-hole's local DNS records.
+	Pihole DNSTargetSpecPiholePtrInput `pulumi:"pihole"`
 	// Policy is Sync, or UpsertOnly, which never removes a name.
 	// One of "Sync", "UpsertOnly".
 	// The default is "Sync".
@@ -927,6 +937,8 @@ type DNSTargetSpecArgs struct {
 	// TTL of the records, unless an object's ttl annotation gives another.
 	// The default is "60s".
 	Ttl pulumi.StringPtrInput `pulumi:"ttl"`
+	// UniFi publishes the DNS records of a UniFi gateway.
+	Unifi DNSTargetSpecUnifiPtrInput `pulumi:"unifi"`
 	// Webhook publishes through any webhook provider that was written for external-dns.
 	Webhook DNSTargetSpecWebhookPtrInput `pulumi:"webhook"`
 }
@@ -956,6 +968,11 @@ func (o DNSTargetSpecOutput) ToDNSTargetSpecOutput() DNSTargetSpecOutput {
 
 func (o DNSTargetSpecOutput) ToDNSTargetSpecOutputWithContext(ctx context.Context) DNSTargetSpecOutput {
 	return o
+}
+
+// AdGuard publishes AdGuard Home's DNS rewrites.
+func (o DNSTargetSpecOutput) Adguard() DNSTargetSpecAdguardPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecAdguard { return v.Adguard }).(DNSTargetSpecAdguardPtrOutput)
 }
 
 // Adopt names the records of others that this target may take over, in place, when an object claims them.
@@ -1038,6 +1055,11 @@ func (o DNSTargetSpecOutput) Owner() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetSpec) string { return v.Owner }).(pulumi.StringOutput)
 }
 
+// Pihole publishes Pi-hole's local DNS records.
+func (o DNSTargetSpecOutput) Pihole() DNSTargetSpecPiholePtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecPihole { return v.Pihole }).(DNSTargetSpecPiholePtrOutput)
+}
+
 // Policy is Sync, or UpsertOnly, which never removes a name.
 // One of "Sync", "UpsertOnly".
 // The default is "Sync".
@@ -1086,9 +1108,533 @@ func (o DNSTargetSpecOutput) Ttl() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *string { return v.Ttl }).(pulumi.StringPtrOutput)
 }
 
+// UniFi publishes the DNS records of a UniFi gateway.
+func (o DNSTargetSpecOutput) Unifi() DNSTargetSpecUnifiPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecUnifi { return v.Unifi }).(DNSTargetSpecUnifiPtrOutput)
+}
+
 // Webhook publishes through any webhook provider that was written for external-dns.
 func (o DNSTargetSpecOutput) Webhook() DNSTargetSpecWebhookPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecWebhook { return v.Webhook }).(DNSTargetSpecWebhookPtrOutput)
+}
+
+// AdGuard publishes AdGuard Home's DNS rewrites.
+type DNSTargetSpecAdguard struct {
+	// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
+	SecretRef *DNSTargetSpecAdguardSecretRef `pulumi:"secretRef"`
+	// Timeout bounds one call.
+	// The default is "60s".
+	Timeout *string `pulumi:"timeout"`
+	// TLS changes how its certificate is checked.
+	Tls *DNSTargetSpecAdguardTls `pulumi:"tls"`
+	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+	Url string `pulumi:"url"`
+}
+
+// DNSTargetSpecAdguardInput is an input type that accepts DNSTargetSpecAdguardArgs and DNSTargetSpecAdguardOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAdguardInput` via:
+//
+//	DNSTargetSpecAdguardArgs{...}
+type DNSTargetSpecAdguardInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAdguardOutput() DNSTargetSpecAdguardOutput
+	ToDNSTargetSpecAdguardOutputWithContext(context.Context) DNSTargetSpecAdguardOutput
+}
+
+// AdGuard publishes AdGuard Home's DNS rewrites.
+type DNSTargetSpecAdguardArgs struct {
+	// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
+	SecretRef DNSTargetSpecAdguardSecretRefPtrInput `pulumi:"secretRef"`
+	// Timeout bounds one call.
+	// The default is "60s".
+	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
+	// TLS changes how its certificate is checked.
+	Tls DNSTargetSpecAdguardTlsPtrInput `pulumi:"tls"`
+	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+	Url pulumi.StringInput `pulumi:"url"`
+}
+
+func (DNSTargetSpecAdguardArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAdguard)(nil)).Elem()
+}
+
+func (i DNSTargetSpecAdguardArgs) ToDNSTargetSpecAdguardOutput() DNSTargetSpecAdguardOutput {
+	return i.ToDNSTargetSpecAdguardOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAdguardArgs) ToDNSTargetSpecAdguardOutputWithContext(ctx context.Context) DNSTargetSpecAdguardOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardOutput)
+}
+
+func (i DNSTargetSpecAdguardArgs) ToDNSTargetSpecAdguardPtrOutput() DNSTargetSpecAdguardPtrOutput {
+	return i.ToDNSTargetSpecAdguardPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAdguardArgs) ToDNSTargetSpecAdguardPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardOutput).ToDNSTargetSpecAdguardPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecAdguardPtrInput is an input type that accepts DNSTargetSpecAdguardArgs, DNSTargetSpecAdguardPtr and DNSTargetSpecAdguardPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAdguardPtrInput` via:
+//
+//	        DNSTargetSpecAdguardArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecAdguardPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAdguardPtrOutput() DNSTargetSpecAdguardPtrOutput
+	ToDNSTargetSpecAdguardPtrOutputWithContext(context.Context) DNSTargetSpecAdguardPtrOutput
+}
+
+type dnstargetSpecAdguardPtrType DNSTargetSpecAdguardArgs
+
+func DNSTargetSpecAdguardPtr(v *DNSTargetSpecAdguardArgs) DNSTargetSpecAdguardPtrInput {
+	return (*dnstargetSpecAdguardPtrType)(v)
+}
+
+func (*dnstargetSpecAdguardPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAdguard)(nil)).Elem()
+}
+
+func (i *dnstargetSpecAdguardPtrType) ToDNSTargetSpecAdguardPtrOutput() DNSTargetSpecAdguardPtrOutput {
+	return i.ToDNSTargetSpecAdguardPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecAdguardPtrType) ToDNSTargetSpecAdguardPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardPtrOutput)
+}
+
+// AdGuard publishes AdGuard Home's DNS rewrites.
+type DNSTargetSpecAdguardOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAdguardOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAdguard)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAdguardOutput) ToDNSTargetSpecAdguardOutput() DNSTargetSpecAdguardOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardOutput) ToDNSTargetSpecAdguardOutputWithContext(ctx context.Context) DNSTargetSpecAdguardOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardOutput) ToDNSTargetSpecAdguardPtrOutput() DNSTargetSpecAdguardPtrOutput {
+	return o.ToDNSTargetSpecAdguardPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecAdguardOutput) ToDNSTargetSpecAdguardPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecAdguard) *DNSTargetSpecAdguard {
+		return &v
+	}).(DNSTargetSpecAdguardPtrOutput)
+}
+
+// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
+func (o DNSTargetSpecAdguardOutput) SecretRef() DNSTargetSpecAdguardSecretRefPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguard) *DNSTargetSpecAdguardSecretRef { return v.SecretRef }).(DNSTargetSpecAdguardSecretRefPtrOutput)
+}
+
+// Timeout bounds one call.
+// The default is "60s".
+func (o DNSTargetSpecAdguardOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguard) *string { return v.Timeout }).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+func (o DNSTargetSpecAdguardOutput) Tls() DNSTargetSpecAdguardTlsPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguard) *DNSTargetSpecAdguardTls { return v.Tls }).(DNSTargetSpecAdguardTlsPtrOutput)
+}
+
+// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+func (o DNSTargetSpecAdguardOutput) Url() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguard) string { return v.Url }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecAdguardPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAdguardPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAdguard)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAdguardPtrOutput) ToDNSTargetSpecAdguardPtrOutput() DNSTargetSpecAdguardPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardPtrOutput) ToDNSTargetSpecAdguardPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardPtrOutput) Elem() DNSTargetSpecAdguardOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguard) DNSTargetSpecAdguard {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecAdguard
+		return ret
+	}).(DNSTargetSpecAdguardOutput)
+}
+
+// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
+func (o DNSTargetSpecAdguardPtrOutput) SecretRef() DNSTargetSpecAdguardSecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguard) *DNSTargetSpecAdguardSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.SecretRef
+	}).(DNSTargetSpecAdguardSecretRefPtrOutput)
+}
+
+// Timeout bounds one call.
+// The default is "60s".
+func (o DNSTargetSpecAdguardPtrOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguard) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Timeout
+	}).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+func (o DNSTargetSpecAdguardPtrOutput) Tls() DNSTargetSpecAdguardTlsPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguard) *DNSTargetSpecAdguardTls {
+		if v == nil {
+			return nil
+		}
+		return v.Tls
+	}).(DNSTargetSpecAdguardTlsPtrOutput)
+}
+
+// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+func (o DNSTargetSpecAdguardPtrOutput) Url() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguard) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Url
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
+type DNSTargetSpecAdguardSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecAdguardSecretRefInput is an input type that accepts DNSTargetSpecAdguardSecretRefArgs and DNSTargetSpecAdguardSecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAdguardSecretRefInput` via:
+//
+//	DNSTargetSpecAdguardSecretRefArgs{...}
+type DNSTargetSpecAdguardSecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAdguardSecretRefOutput() DNSTargetSpecAdguardSecretRefOutput
+	ToDNSTargetSpecAdguardSecretRefOutputWithContext(context.Context) DNSTargetSpecAdguardSecretRefOutput
+}
+
+// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
+type DNSTargetSpecAdguardSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecAdguardSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAdguardSecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecAdguardSecretRefArgs) ToDNSTargetSpecAdguardSecretRefOutput() DNSTargetSpecAdguardSecretRefOutput {
+	return i.ToDNSTargetSpecAdguardSecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAdguardSecretRefArgs) ToDNSTargetSpecAdguardSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecAdguardSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardSecretRefOutput)
+}
+
+func (i DNSTargetSpecAdguardSecretRefArgs) ToDNSTargetSpecAdguardSecretRefPtrOutput() DNSTargetSpecAdguardSecretRefPtrOutput {
+	return i.ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAdguardSecretRefArgs) ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardSecretRefOutput).ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecAdguardSecretRefPtrInput is an input type that accepts DNSTargetSpecAdguardSecretRefArgs, DNSTargetSpecAdguardSecretRefPtr and DNSTargetSpecAdguardSecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAdguardSecretRefPtrInput` via:
+//
+//	        DNSTargetSpecAdguardSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecAdguardSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAdguardSecretRefPtrOutput() DNSTargetSpecAdguardSecretRefPtrOutput
+	ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(context.Context) DNSTargetSpecAdguardSecretRefPtrOutput
+}
+
+type dnstargetSpecAdguardSecretRefPtrType DNSTargetSpecAdguardSecretRefArgs
+
+func DNSTargetSpecAdguardSecretRefPtr(v *DNSTargetSpecAdguardSecretRefArgs) DNSTargetSpecAdguardSecretRefPtrInput {
+	return (*dnstargetSpecAdguardSecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecAdguardSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAdguardSecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecAdguardSecretRefPtrType) ToDNSTargetSpecAdguardSecretRefPtrOutput() DNSTargetSpecAdguardSecretRefPtrOutput {
+	return i.ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecAdguardSecretRefPtrType) ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardSecretRefPtrOutput)
+}
+
+// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
+type DNSTargetSpecAdguardSecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAdguardSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAdguardSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAdguardSecretRefOutput) ToDNSTargetSpecAdguardSecretRefOutput() DNSTargetSpecAdguardSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardSecretRefOutput) ToDNSTargetSpecAdguardSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecAdguardSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardSecretRefOutput) ToDNSTargetSpecAdguardSecretRefPtrOutput() DNSTargetSpecAdguardSecretRefPtrOutput {
+	return o.ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecAdguardSecretRefOutput) ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecAdguardSecretRef) *DNSTargetSpecAdguardSecretRef {
+		return &v
+	}).(DNSTargetSpecAdguardSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecAdguardSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguardSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecAdguardSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguardSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecAdguardSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAdguardSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAdguardSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAdguardSecretRefPtrOutput) ToDNSTargetSpecAdguardSecretRefPtrOutput() DNSTargetSpecAdguardSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardSecretRefPtrOutput) ToDNSTargetSpecAdguardSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardSecretRefPtrOutput) Elem() DNSTargetSpecAdguardSecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguardSecretRef) DNSTargetSpecAdguardSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecAdguardSecretRef
+		return ret
+	}).(DNSTargetSpecAdguardSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecAdguardSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguardSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecAdguardSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguardSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecAdguardTls struct {
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	Fingerprint *string `pulumi:"fingerprint"`
+	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
+}
+
+// DNSTargetSpecAdguardTlsInput is an input type that accepts DNSTargetSpecAdguardTlsArgs and DNSTargetSpecAdguardTlsOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAdguardTlsInput` via:
+//
+//	DNSTargetSpecAdguardTlsArgs{...}
+type DNSTargetSpecAdguardTlsInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAdguardTlsOutput() DNSTargetSpecAdguardTlsOutput
+	ToDNSTargetSpecAdguardTlsOutputWithContext(context.Context) DNSTargetSpecAdguardTlsOutput
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecAdguardTlsArgs struct {
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
+	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
+}
+
+func (DNSTargetSpecAdguardTlsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAdguardTls)(nil)).Elem()
+}
+
+func (i DNSTargetSpecAdguardTlsArgs) ToDNSTargetSpecAdguardTlsOutput() DNSTargetSpecAdguardTlsOutput {
+	return i.ToDNSTargetSpecAdguardTlsOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAdguardTlsArgs) ToDNSTargetSpecAdguardTlsOutputWithContext(ctx context.Context) DNSTargetSpecAdguardTlsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardTlsOutput)
+}
+
+func (i DNSTargetSpecAdguardTlsArgs) ToDNSTargetSpecAdguardTlsPtrOutput() DNSTargetSpecAdguardTlsPtrOutput {
+	return i.ToDNSTargetSpecAdguardTlsPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAdguardTlsArgs) ToDNSTargetSpecAdguardTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardTlsOutput).ToDNSTargetSpecAdguardTlsPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecAdguardTlsPtrInput is an input type that accepts DNSTargetSpecAdguardTlsArgs, DNSTargetSpecAdguardTlsPtr and DNSTargetSpecAdguardTlsPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAdguardTlsPtrInput` via:
+//
+//	        DNSTargetSpecAdguardTlsArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecAdguardTlsPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAdguardTlsPtrOutput() DNSTargetSpecAdguardTlsPtrOutput
+	ToDNSTargetSpecAdguardTlsPtrOutputWithContext(context.Context) DNSTargetSpecAdguardTlsPtrOutput
+}
+
+type dnstargetSpecAdguardTlsPtrType DNSTargetSpecAdguardTlsArgs
+
+func DNSTargetSpecAdguardTlsPtr(v *DNSTargetSpecAdguardTlsArgs) DNSTargetSpecAdguardTlsPtrInput {
+	return (*dnstargetSpecAdguardTlsPtrType)(v)
+}
+
+func (*dnstargetSpecAdguardTlsPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAdguardTls)(nil)).Elem()
+}
+
+func (i *dnstargetSpecAdguardTlsPtrType) ToDNSTargetSpecAdguardTlsPtrOutput() DNSTargetSpecAdguardTlsPtrOutput {
+	return i.ToDNSTargetSpecAdguardTlsPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecAdguardTlsPtrType) ToDNSTargetSpecAdguardTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardTlsPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecAdguardTlsOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAdguardTlsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAdguardTls)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAdguardTlsOutput) ToDNSTargetSpecAdguardTlsOutput() DNSTargetSpecAdguardTlsOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardTlsOutput) ToDNSTargetSpecAdguardTlsOutputWithContext(ctx context.Context) DNSTargetSpecAdguardTlsOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardTlsOutput) ToDNSTargetSpecAdguardTlsPtrOutput() DNSTargetSpecAdguardTlsPtrOutput {
+	return o.ToDNSTargetSpecAdguardTlsPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecAdguardTlsOutput) ToDNSTargetSpecAdguardTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardTlsPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecAdguardTls) *DNSTargetSpecAdguardTls {
+		return &v
+	}).(DNSTargetSpecAdguardTlsPtrOutput)
+}
+
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+func (o DNSTargetSpecAdguardTlsOutput) Fingerprint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguardTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
+}
+
+// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+func (o DNSTargetSpecAdguardTlsOutput) InsecureSkipVerify() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAdguardTls) *bool { return v.InsecureSkipVerify }).(pulumi.BoolPtrOutput)
+}
+
+type DNSTargetSpecAdguardTlsPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAdguardTlsPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAdguardTls)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAdguardTlsPtrOutput) ToDNSTargetSpecAdguardTlsPtrOutput() DNSTargetSpecAdguardTlsPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardTlsPtrOutput) ToDNSTargetSpecAdguardTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecAdguardTlsPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAdguardTlsPtrOutput) Elem() DNSTargetSpecAdguardTlsOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguardTls) DNSTargetSpecAdguardTls {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecAdguardTls
+		return ret
+	}).(DNSTargetSpecAdguardTlsOutput)
+}
+
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+func (o DNSTargetSpecAdguardTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguardTls) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Fingerprint
+	}).(pulumi.StringPtrOutput)
+}
+
+// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+func (o DNSTargetSpecAdguardTlsPtrOutput) InsecureSkipVerify() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAdguardTls) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.InsecureSkipVerify
+	}).(pulumi.BoolPtrOutput)
 }
 
 // Adopt names the records of others that this target may take over, in place, when an object claims them.
@@ -3329,12 +3875,534 @@ func (o DNSTargetSpecMirroredFrontendsArrayOutput) Index(i pulumi.IntInput) DNST
 	}).(DNSTargetSpecMirroredFrontendsOutput)
 }
 
+// Pihole publishes Pi-hole's local DNS records.
+type DNSTargetSpecPihole struct {
+	// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
+	SecretRef *DNSTargetSpecPiholeSecretRef `pulumi:"secretRef"`
+	// Timeout bounds one call.
+	// The default is "60s".
+	Timeout *string `pulumi:"timeout"`
+	// TLS changes how its certificate is checked.
+	Tls *DNSTargetSpecPiholeTls `pulumi:"tls"`
+	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+	Url string `pulumi:"url"`
+}
+
+// DNSTargetSpecPiholeInput is an input type that accepts DNSTargetSpecPiholeArgs and DNSTargetSpecPiholeOutput values.
+// You can construct a concrete instance of `DNSTargetSpecPiholeInput` via:
+//
+//	DNSTargetSpecPiholeArgs{...}
+type DNSTargetSpecPiholeInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecPiholeOutput() DNSTargetSpecPiholeOutput
+	ToDNSTargetSpecPiholeOutputWithContext(context.Context) DNSTargetSpecPiholeOutput
+}
+
+// Pihole publishes Pi-hole's local DNS records.
+type DNSTargetSpecPiholeArgs struct {
+	// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
+	SecretRef DNSTargetSpecPiholeSecretRefPtrInput `pulumi:"secretRef"`
+	// Timeout bounds one call.
+	// The default is "60s".
+	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
+	// TLS changes how its certificate is checked.
+	Tls DNSTargetSpecPiholeTlsPtrInput `pulumi:"tls"`
+	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+	Url pulumi.StringInput `pulumi:"url"`
+}
+
+func (DNSTargetSpecPiholeArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecPihole)(nil)).Elem()
+}
+
+func (i DNSTargetSpecPiholeArgs) ToDNSTargetSpecPiholeOutput() DNSTargetSpecPiholeOutput {
+	return i.ToDNSTargetSpecPiholeOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecPiholeArgs) ToDNSTargetSpecPiholeOutputWithContext(ctx context.Context) DNSTargetSpecPiholeOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeOutput)
+}
+
+func (i DNSTargetSpecPiholeArgs) ToDNSTargetSpecPiholePtrOutput() DNSTargetSpecPiholePtrOutput {
+	return i.ToDNSTargetSpecPiholePtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecPiholeArgs) ToDNSTargetSpecPiholePtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeOutput).ToDNSTargetSpecPiholePtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecPiholePtrInput is an input type that accepts DNSTargetSpecPiholeArgs, DNSTargetSpecPiholePtr and DNSTargetSpecPiholePtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecPiholePtrInput` via:
+//
+//	        DNSTargetSpecPiholeArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecPiholePtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecPiholePtrOutput() DNSTargetSpecPiholePtrOutput
+	ToDNSTargetSpecPiholePtrOutputWithContext(context.Context) DNSTargetSpecPiholePtrOutput
+}
+
+type dnstargetSpecPiholePtrType DNSTargetSpecPiholeArgs
+
+func DNSTargetSpecPiholePtr(v *DNSTargetSpecPiholeArgs) DNSTargetSpecPiholePtrInput {
+	return (*dnstargetSpecPiholePtrType)(v)
+}
+
+func (*dnstargetSpecPiholePtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecPihole)(nil)).Elem()
+}
+
+func (i *dnstargetSpecPiholePtrType) ToDNSTargetSpecPiholePtrOutput() DNSTargetSpecPiholePtrOutput {
+	return i.ToDNSTargetSpecPiholePtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecPiholePtrType) ToDNSTargetSpecPiholePtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholePtrOutput)
+}
+
+// Pihole publishes Pi-hole's local DNS records.
+type DNSTargetSpecPiholeOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecPiholeOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecPihole)(nil)).Elem()
+}
+
+func (o DNSTargetSpecPiholeOutput) ToDNSTargetSpecPiholeOutput() DNSTargetSpecPiholeOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeOutput) ToDNSTargetSpecPiholeOutputWithContext(ctx context.Context) DNSTargetSpecPiholeOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeOutput) ToDNSTargetSpecPiholePtrOutput() DNSTargetSpecPiholePtrOutput {
+	return o.ToDNSTargetSpecPiholePtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecPiholeOutput) ToDNSTargetSpecPiholePtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecPihole) *DNSTargetSpecPihole {
+		return &v
+	}).(DNSTargetSpecPiholePtrOutput)
+}
+
+// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
+func (o DNSTargetSpecPiholeOutput) SecretRef() DNSTargetSpecPiholeSecretRefPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecPihole) *DNSTargetSpecPiholeSecretRef { return v.SecretRef }).(DNSTargetSpecPiholeSecretRefPtrOutput)
+}
+
+// Timeout bounds one call.
+// The default is "60s".
+func (o DNSTargetSpecPiholeOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecPihole) *string { return v.Timeout }).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+func (o DNSTargetSpecPiholeOutput) Tls() DNSTargetSpecPiholeTlsPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecPihole) *DNSTargetSpecPiholeTls { return v.Tls }).(DNSTargetSpecPiholeTlsPtrOutput)
+}
+
+// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+func (o DNSTargetSpecPiholeOutput) Url() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecPihole) string { return v.Url }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecPiholePtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecPiholePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecPihole)(nil)).Elem()
+}
+
+func (o DNSTargetSpecPiholePtrOutput) ToDNSTargetSpecPiholePtrOutput() DNSTargetSpecPiholePtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholePtrOutput) ToDNSTargetSpecPiholePtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholePtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholePtrOutput) Elem() DNSTargetSpecPiholeOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPihole) DNSTargetSpecPihole {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecPihole
+		return ret
+	}).(DNSTargetSpecPiholeOutput)
+}
+
+// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
+func (o DNSTargetSpecPiholePtrOutput) SecretRef() DNSTargetSpecPiholeSecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPihole) *DNSTargetSpecPiholeSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.SecretRef
+	}).(DNSTargetSpecPiholeSecretRefPtrOutput)
+}
+
+// Timeout bounds one call.
+// The default is "60s".
+func (o DNSTargetSpecPiholePtrOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPihole) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Timeout
+	}).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+func (o DNSTargetSpecPiholePtrOutput) Tls() DNSTargetSpecPiholeTlsPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPihole) *DNSTargetSpecPiholeTls {
+		if v == nil {
+			return nil
+		}
+		return v.Tls
+	}).(DNSTargetSpecPiholeTlsPtrOutput)
+}
+
+// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+func (o DNSTargetSpecPiholePtrOutput) Url() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPihole) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Url
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
+type DNSTargetSpecPiholeSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecPiholeSecretRefInput is an input type that accepts DNSTargetSpecPiholeSecretRefArgs and DNSTargetSpecPiholeSecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecPiholeSecretRefInput` via:
+//
+//	DNSTargetSpecPiholeSecretRefArgs{...}
+type DNSTargetSpecPiholeSecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecPiholeSecretRefOutput() DNSTargetSpecPiholeSecretRefOutput
+	ToDNSTargetSpecPiholeSecretRefOutputWithContext(context.Context) DNSTargetSpecPiholeSecretRefOutput
+}
+
+// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
+type DNSTargetSpecPiholeSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecPiholeSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecPiholeSecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecPiholeSecretRefArgs) ToDNSTargetSpecPiholeSecretRefOutput() DNSTargetSpecPiholeSecretRefOutput {
+	return i.ToDNSTargetSpecPiholeSecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecPiholeSecretRefArgs) ToDNSTargetSpecPiholeSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecPiholeSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeSecretRefOutput)
+}
+
+func (i DNSTargetSpecPiholeSecretRefArgs) ToDNSTargetSpecPiholeSecretRefPtrOutput() DNSTargetSpecPiholeSecretRefPtrOutput {
+	return i.ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecPiholeSecretRefArgs) ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeSecretRefOutput).ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecPiholeSecretRefPtrInput is an input type that accepts DNSTargetSpecPiholeSecretRefArgs, DNSTargetSpecPiholeSecretRefPtr and DNSTargetSpecPiholeSecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecPiholeSecretRefPtrInput` via:
+//
+//	        DNSTargetSpecPiholeSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecPiholeSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecPiholeSecretRefPtrOutput() DNSTargetSpecPiholeSecretRefPtrOutput
+	ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(context.Context) DNSTargetSpecPiholeSecretRefPtrOutput
+}
+
+type dnstargetSpecPiholeSecretRefPtrType DNSTargetSpecPiholeSecretRefArgs
+
+func DNSTargetSpecPiholeSecretRefPtr(v *DNSTargetSpecPiholeSecretRefArgs) DNSTargetSpecPiholeSecretRefPtrInput {
+	return (*dnstargetSpecPiholeSecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecPiholeSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecPiholeSecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecPiholeSecretRefPtrType) ToDNSTargetSpecPiholeSecretRefPtrOutput() DNSTargetSpecPiholeSecretRefPtrOutput {
+	return i.ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecPiholeSecretRefPtrType) ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeSecretRefPtrOutput)
+}
+
+// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
+type DNSTargetSpecPiholeSecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecPiholeSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecPiholeSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecPiholeSecretRefOutput) ToDNSTargetSpecPiholeSecretRefOutput() DNSTargetSpecPiholeSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeSecretRefOutput) ToDNSTargetSpecPiholeSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecPiholeSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeSecretRefOutput) ToDNSTargetSpecPiholeSecretRefPtrOutput() DNSTargetSpecPiholeSecretRefPtrOutput {
+	return o.ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecPiholeSecretRefOutput) ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecPiholeSecretRef) *DNSTargetSpecPiholeSecretRef {
+		return &v
+	}).(DNSTargetSpecPiholeSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecPiholeSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecPiholeSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecPiholeSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecPiholeSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecPiholeSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecPiholeSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecPiholeSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecPiholeSecretRefPtrOutput) ToDNSTargetSpecPiholeSecretRefPtrOutput() DNSTargetSpecPiholeSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeSecretRefPtrOutput) ToDNSTargetSpecPiholeSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeSecretRefPtrOutput) Elem() DNSTargetSpecPiholeSecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPiholeSecretRef) DNSTargetSpecPiholeSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecPiholeSecretRef
+		return ret
+	}).(DNSTargetSpecPiholeSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecPiholeSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPiholeSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecPiholeSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPiholeSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecPiholeTls struct {
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	Fingerprint *string `pulumi:"fingerprint"`
+	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
+}
+
+// DNSTargetSpecPiholeTlsInput is an input type that accepts DNSTargetSpecPiholeTlsArgs and DNSTargetSpecPiholeTlsOutput values.
+// You can construct a concrete instance of `DNSTargetSpecPiholeTlsInput` via:
+//
+//	DNSTargetSpecPiholeTlsArgs{...}
+type DNSTargetSpecPiholeTlsInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecPiholeTlsOutput() DNSTargetSpecPiholeTlsOutput
+	ToDNSTargetSpecPiholeTlsOutputWithContext(context.Context) DNSTargetSpecPiholeTlsOutput
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecPiholeTlsArgs struct {
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
+	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
+}
+
+func (DNSTargetSpecPiholeTlsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecPiholeTls)(nil)).Elem()
+}
+
+func (i DNSTargetSpecPiholeTlsArgs) ToDNSTargetSpecPiholeTlsOutput() DNSTargetSpecPiholeTlsOutput {
+	return i.ToDNSTargetSpecPiholeTlsOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecPiholeTlsArgs) ToDNSTargetSpecPiholeTlsOutputWithContext(ctx context.Context) DNSTargetSpecPiholeTlsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeTlsOutput)
+}
+
+func (i DNSTargetSpecPiholeTlsArgs) ToDNSTargetSpecPiholeTlsPtrOutput() DNSTargetSpecPiholeTlsPtrOutput {
+	return i.ToDNSTargetSpecPiholeTlsPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecPiholeTlsArgs) ToDNSTargetSpecPiholeTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeTlsOutput).ToDNSTargetSpecPiholeTlsPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecPiholeTlsPtrInput is an input type that accepts DNSTargetSpecPiholeTlsArgs, DNSTargetSpecPiholeTlsPtr and DNSTargetSpecPiholeTlsPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecPiholeTlsPtrInput` via:
+//
+//	        DNSTargetSpecPiholeTlsArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecPiholeTlsPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecPiholeTlsPtrOutput() DNSTargetSpecPiholeTlsPtrOutput
+	ToDNSTargetSpecPiholeTlsPtrOutputWithContext(context.Context) DNSTargetSpecPiholeTlsPtrOutput
+}
+
+type dnstargetSpecPiholeTlsPtrType DNSTargetSpecPiholeTlsArgs
+
+func DNSTargetSpecPiholeTlsPtr(v *DNSTargetSpecPiholeTlsArgs) DNSTargetSpecPiholeTlsPtrInput {
+	return (*dnstargetSpecPiholeTlsPtrType)(v)
+}
+
+func (*dnstargetSpecPiholeTlsPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecPiholeTls)(nil)).Elem()
+}
+
+func (i *dnstargetSpecPiholeTlsPtrType) ToDNSTargetSpecPiholeTlsPtrOutput() DNSTargetSpecPiholeTlsPtrOutput {
+	return i.ToDNSTargetSpecPiholeTlsPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecPiholeTlsPtrType) ToDNSTargetSpecPiholeTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeTlsPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecPiholeTlsOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecPiholeTlsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecPiholeTls)(nil)).Elem()
+}
+
+func (o DNSTargetSpecPiholeTlsOutput) ToDNSTargetSpecPiholeTlsOutput() DNSTargetSpecPiholeTlsOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeTlsOutput) ToDNSTargetSpecPiholeTlsOutputWithContext(ctx context.Context) DNSTargetSpecPiholeTlsOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeTlsOutput) ToDNSTargetSpecPiholeTlsPtrOutput() DNSTargetSpecPiholeTlsPtrOutput {
+	return o.ToDNSTargetSpecPiholeTlsPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecPiholeTlsOutput) ToDNSTargetSpecPiholeTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeTlsPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecPiholeTls) *DNSTargetSpecPiholeTls {
+		return &v
+	}).(DNSTargetSpecPiholeTlsPtrOutput)
+}
+
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+func (o DNSTargetSpecPiholeTlsOutput) Fingerprint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecPiholeTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
+}
+
+// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+func (o DNSTargetSpecPiholeTlsOutput) InsecureSkipVerify() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecPiholeTls) *bool { return v.InsecureSkipVerify }).(pulumi.BoolPtrOutput)
+}
+
+type DNSTargetSpecPiholeTlsPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecPiholeTlsPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecPiholeTls)(nil)).Elem()
+}
+
+func (o DNSTargetSpecPiholeTlsPtrOutput) ToDNSTargetSpecPiholeTlsPtrOutput() DNSTargetSpecPiholeTlsPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeTlsPtrOutput) ToDNSTargetSpecPiholeTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecPiholeTlsPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecPiholeTlsPtrOutput) Elem() DNSTargetSpecPiholeTlsOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPiholeTls) DNSTargetSpecPiholeTls {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecPiholeTls
+		return ret
+	}).(DNSTargetSpecPiholeTlsOutput)
+}
+
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+func (o DNSTargetSpecPiholeTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPiholeTls) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Fingerprint
+	}).(pulumi.StringPtrOutput)
+}
+
+// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+func (o DNSTargetSpecPiholeTlsPtrOutput) InsecureSkipVerify() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecPiholeTls) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.InsecureSkipVerify
+	}).(pulumi.BoolPtrOutput)
+}
+
 // RFC2136 publishes by dynamic update, to BIND for example.
 type DNSTargetSpecRfc2136 struct {
 	// Server is a host or host:port. The port is 53 when left out.
 	Server string `pulumi:"server"`
 	// TSIG signs every message. Without it the server must allow Portico by address.
 	Tsig *DNSTargetSpecRfc2136Tsig `pulumi:"tsig"`
+	// Zone is the zone that holds the domains within it, for a server that answers no SOA query for it.
+	// When left out, the server is asked for each domain's zone.
+	Zone *string `pulumi:"zone"`
 }
 
 // DNSTargetSpecRfc2136Input is an input type that accepts DNSTargetSpecRfc2136Args and DNSTargetSpecRfc2136Output values.
@@ -3354,6 +4422,9 @@ type DNSTargetSpecRfc2136Args struct {
 	Server pulumi.StringInput `pulumi:"server"`
 	// TSIG signs every message. Without it the server must allow Portico by address.
 	Tsig DNSTargetSpecRfc2136TsigPtrInput `pulumi:"tsig"`
+	// Zone is the zone that holds the domains within it, for a server that answers no SOA query for it.
+	// When left out, the server is asked for each domain's zone.
+	Zone pulumi.StringPtrInput `pulumi:"zone"`
 }
 
 func (DNSTargetSpecRfc2136Args) ElementType() reflect.Type {
@@ -3444,6 +4515,12 @@ func (o DNSTargetSpecRfc2136Output) Tsig() DNSTargetSpecRfc2136TsigPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecRfc2136) *DNSTargetSpecRfc2136Tsig { return v.Tsig }).(DNSTargetSpecRfc2136TsigPtrOutput)
 }
 
+// Zone is the zone that holds the domains within it, for a server that answers no SOA query for it.
+// When left out, the server is asked for each domain's zone.
+func (o DNSTargetSpecRfc2136Output) Zone() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecRfc2136) *string { return v.Zone }).(pulumi.StringPtrOutput)
+}
+
 type DNSTargetSpecRfc2136PtrOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecRfc2136PtrOutput) ElementType() reflect.Type {
@@ -3486,6 +4563,17 @@ func (o DNSTargetSpecRfc2136PtrOutput) Tsig() DNSTargetSpecRfc2136TsigPtrOutput 
 		}
 		return v.Tsig
 	}).(DNSTargetSpecRfc2136TsigPtrOutput)
+}
+
+// Zone is the zone that holds the domains within it, for a server that answers no SOA query for it.
+// When left out, the server is asked for each domain's zone.
+func (o DNSTargetSpecRfc2136PtrOutput) Zone() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRfc2136) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Zone
+	}).(pulumi.StringPtrOutput)
 }
 
 // TSIG signs every message. Without it the server must allow Portico by address.
@@ -4017,12 +5105,13 @@ type DNSTargetSpecSelect struct {
 	Gateways []DNSTargetSpecSelectGateways `pulumi:"gateways"`
 	// HostRegex admits only names in which this RE2 expression finds a match.
 	HostRegex *string `pulumi:"hostRegex"`
-	// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
+	// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
 	IngressClasses []string `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts []string `pulumi:"ingressHosts"`
 	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
 	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+	// Gateway stands for that of the Gateway API and for Istio's.
 	Kinds []string `pulumi:"kinds"`
 	// LabelSelector tests an object's labels.
 	LabelSelector *DNSTargetSpecSelectLabelSelector `pulumi:"labelSelector"`
@@ -4064,12 +5153,13 @@ type DNSTargetSpecSelectArgs struct {
 	Gateways DNSTargetSpecSelectGatewaysArrayInput `pulumi:"gateways"`
 	// HostRegex admits only names in which this RE2 expression finds a match.
 	HostRegex pulumi.StringPtrInput `pulumi:"hostRegex"`
-	// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
+	// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
 	IngressClasses pulumi.StringArrayInput `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts pulumi.StringArrayInput `pulumi:"ingressHosts"`
 	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
 	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+	// Gateway stands for that of the Gateway API and for Istio's.
 	Kinds pulumi.StringArrayInput `pulumi:"kinds"`
 	// LabelSelector tests an object's labels.
 	LabelSelector DNSTargetSpecSelectLabelSelectorPtrInput `pulumi:"labelSelector"`
@@ -4194,7 +5284,7 @@ func (o DNSTargetSpecSelectOutput) HostRegex() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *string { return v.HostRegex }).(pulumi.StringPtrOutput)
 }
 
-// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
+// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
 func (o DNSTargetSpecSelectOutput) IngressClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.IngressClasses }).(pulumi.StringArrayOutput)
 }
@@ -4206,6 +5296,7 @@ func (o DNSTargetSpecSelectOutput) IngressHosts() pulumi.StringArrayOutput {
 
 // Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
 // or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+// Gateway stands for that of the Gateway API and for Istio's.
 func (o DNSTargetSpecSelectOutput) Kinds() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.Kinds }).(pulumi.StringArrayOutput)
 }
@@ -4322,7 +5413,7 @@ func (o DNSTargetSpecSelectPtrOutput) HostRegex() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// IngressClasses admits only Ingresses and IngressControllers of these classes. Without kinds, it selects only those two kinds.
+// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
 func (o DNSTargetSpecSelectPtrOutput) IngressClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
 		if v == nil {
@@ -4344,6 +5435,7 @@ func (o DNSTargetSpecSelectPtrOutput) IngressHosts() pulumi.StringArrayOutput {
 
 // Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
 // or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+// Gateway stands for that of the Gateway API and for Istio's.
 func (o DNSTargetSpecSelectPtrOutput) Kinds() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
 		if v == nil {
@@ -5718,6 +6810,548 @@ func (o DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArrayOutput) Index(i
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) DNSTargetSpecSelectNamespaceSelectorMatchExpressions {
 		return vs[0].([]DNSTargetSpecSelectNamespaceSelectorMatchExpressions)[vs[1].(int)]
 	}).(DNSTargetSpecSelectNamespaceSelectorMatchExpressionsOutput)
+}
+
+// UniFi publishes the DNS records of a UniFi gateway.
+type DNSTargetSpecUnifi struct {
+	// SecretRef names the Secret with the keys apiKey and, for a private CA, ca.crt.
+	SecretRef DNSTargetSpecUnifiSecretRef `pulumi:"secretRef"`
+	// Site is the site's short name, as in the address of its pages.
+	// The default is "default".
+	Site *string `pulumi:"site"`
+	// Timeout bounds one call.
+	// The default is "60s".
+	Timeout *string `pulumi:"timeout"`
+	// TLS changes how its certificate is checked.
+	Tls *DNSTargetSpecUnifiTls `pulumi:"tls"`
+	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+	Url string `pulumi:"url"`
+}
+
+// DNSTargetSpecUnifiInput is an input type that accepts DNSTargetSpecUnifiArgs and DNSTargetSpecUnifiOutput values.
+// You can construct a concrete instance of `DNSTargetSpecUnifiInput` via:
+//
+//	DNSTargetSpecUnifiArgs{...}
+type DNSTargetSpecUnifiInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecUnifiOutput() DNSTargetSpecUnifiOutput
+	ToDNSTargetSpecUnifiOutputWithContext(context.Context) DNSTargetSpecUnifiOutput
+}
+
+// UniFi publishes the DNS records of a UniFi gateway.
+type DNSTargetSpecUnifiArgs struct {
+	// SecretRef names the Secret with the keys apiKey and, for a private CA, ca.crt.
+	SecretRef DNSTargetSpecUnifiSecretRefInput `pulumi:"secretRef"`
+	// Site is the site's short name, as in the address of its pages.
+	// The default is "default".
+	Site pulumi.StringPtrInput `pulumi:"site"`
+	// Timeout bounds one call.
+	// The default is "60s".
+	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
+	// TLS changes how its certificate is checked.
+	Tls DNSTargetSpecUnifiTlsPtrInput `pulumi:"tls"`
+	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+	Url pulumi.StringInput `pulumi:"url"`
+}
+
+func (DNSTargetSpecUnifiArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecUnifi)(nil)).Elem()
+}
+
+func (i DNSTargetSpecUnifiArgs) ToDNSTargetSpecUnifiOutput() DNSTargetSpecUnifiOutput {
+	return i.ToDNSTargetSpecUnifiOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecUnifiArgs) ToDNSTargetSpecUnifiOutputWithContext(ctx context.Context) DNSTargetSpecUnifiOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiOutput)
+}
+
+func (i DNSTargetSpecUnifiArgs) ToDNSTargetSpecUnifiPtrOutput() DNSTargetSpecUnifiPtrOutput {
+	return i.ToDNSTargetSpecUnifiPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecUnifiArgs) ToDNSTargetSpecUnifiPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiOutput).ToDNSTargetSpecUnifiPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecUnifiPtrInput is an input type that accepts DNSTargetSpecUnifiArgs, DNSTargetSpecUnifiPtr and DNSTargetSpecUnifiPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecUnifiPtrInput` via:
+//
+//	        DNSTargetSpecUnifiArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecUnifiPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecUnifiPtrOutput() DNSTargetSpecUnifiPtrOutput
+	ToDNSTargetSpecUnifiPtrOutputWithContext(context.Context) DNSTargetSpecUnifiPtrOutput
+}
+
+type dnstargetSpecUnifiPtrType DNSTargetSpecUnifiArgs
+
+func DNSTargetSpecUnifiPtr(v *DNSTargetSpecUnifiArgs) DNSTargetSpecUnifiPtrInput {
+	return (*dnstargetSpecUnifiPtrType)(v)
+}
+
+func (*dnstargetSpecUnifiPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecUnifi)(nil)).Elem()
+}
+
+func (i *dnstargetSpecUnifiPtrType) ToDNSTargetSpecUnifiPtrOutput() DNSTargetSpecUnifiPtrOutput {
+	return i.ToDNSTargetSpecUnifiPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecUnifiPtrType) ToDNSTargetSpecUnifiPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiPtrOutput)
+}
+
+// UniFi publishes the DNS records of a UniFi gateway.
+type DNSTargetSpecUnifiOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecUnifiOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecUnifi)(nil)).Elem()
+}
+
+func (o DNSTargetSpecUnifiOutput) ToDNSTargetSpecUnifiOutput() DNSTargetSpecUnifiOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiOutput) ToDNSTargetSpecUnifiOutputWithContext(ctx context.Context) DNSTargetSpecUnifiOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiOutput) ToDNSTargetSpecUnifiPtrOutput() DNSTargetSpecUnifiPtrOutput {
+	return o.ToDNSTargetSpecUnifiPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecUnifiOutput) ToDNSTargetSpecUnifiPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecUnifi) *DNSTargetSpecUnifi {
+		return &v
+	}).(DNSTargetSpecUnifiPtrOutput)
+}
+
+// SecretRef names the Secret with the keys apiKey and, for a private CA, ca.crt.
+func (o DNSTargetSpecUnifiOutput) SecretRef() DNSTargetSpecUnifiSecretRefOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifi) DNSTargetSpecUnifiSecretRef { return v.SecretRef }).(DNSTargetSpecUnifiSecretRefOutput)
+}
+
+// Site is the site's short name, as in the address of its pages.
+// The default is "default".
+func (o DNSTargetSpecUnifiOutput) Site() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifi) *string { return v.Site }).(pulumi.StringPtrOutput)
+}
+
+// Timeout bounds one call.
+// The default is "60s".
+func (o DNSTargetSpecUnifiOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifi) *string { return v.Timeout }).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+func (o DNSTargetSpecUnifiOutput) Tls() DNSTargetSpecUnifiTlsPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifi) *DNSTargetSpecUnifiTls { return v.Tls }).(DNSTargetSpecUnifiTlsPtrOutput)
+}
+
+// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+func (o DNSTargetSpecUnifiOutput) Url() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifi) string { return v.Url }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecUnifiPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecUnifiPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecUnifi)(nil)).Elem()
+}
+
+func (o DNSTargetSpecUnifiPtrOutput) ToDNSTargetSpecUnifiPtrOutput() DNSTargetSpecUnifiPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiPtrOutput) ToDNSTargetSpecUnifiPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiPtrOutput) Elem() DNSTargetSpecUnifiOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifi) DNSTargetSpecUnifi {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecUnifi
+		return ret
+	}).(DNSTargetSpecUnifiOutput)
+}
+
+// SecretRef names the Secret with the keys apiKey and, for a private CA, ca.crt.
+func (o DNSTargetSpecUnifiPtrOutput) SecretRef() DNSTargetSpecUnifiSecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifi) *DNSTargetSpecUnifiSecretRef {
+		if v == nil {
+			return nil
+		}
+		return &v.SecretRef
+	}).(DNSTargetSpecUnifiSecretRefPtrOutput)
+}
+
+// Site is the site's short name, as in the address of its pages.
+// The default is "default".
+func (o DNSTargetSpecUnifiPtrOutput) Site() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifi) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Site
+	}).(pulumi.StringPtrOutput)
+}
+
+// Timeout bounds one call.
+// The default is "60s".
+func (o DNSTargetSpecUnifiPtrOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifi) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Timeout
+	}).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+func (o DNSTargetSpecUnifiPtrOutput) Tls() DNSTargetSpecUnifiTlsPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifi) *DNSTargetSpecUnifiTls {
+		if v == nil {
+			return nil
+		}
+		return v.Tls
+	}).(DNSTargetSpecUnifiTlsPtrOutput)
+}
+
+// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
+func (o DNSTargetSpecUnifiPtrOutput) Url() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifi) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Url
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with the keys apiKey and, for a private CA, ca.crt.
+type DNSTargetSpecUnifiSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecUnifiSecretRefInput is an input type that accepts DNSTargetSpecUnifiSecretRefArgs and DNSTargetSpecUnifiSecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecUnifiSecretRefInput` via:
+//
+//	DNSTargetSpecUnifiSecretRefArgs{...}
+type DNSTargetSpecUnifiSecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecUnifiSecretRefOutput() DNSTargetSpecUnifiSecretRefOutput
+	ToDNSTargetSpecUnifiSecretRefOutputWithContext(context.Context) DNSTargetSpecUnifiSecretRefOutput
+}
+
+// SecretRef names the Secret with the keys apiKey and, for a private CA, ca.crt.
+type DNSTargetSpecUnifiSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecUnifiSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecUnifiSecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecUnifiSecretRefArgs) ToDNSTargetSpecUnifiSecretRefOutput() DNSTargetSpecUnifiSecretRefOutput {
+	return i.ToDNSTargetSpecUnifiSecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecUnifiSecretRefArgs) ToDNSTargetSpecUnifiSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecUnifiSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiSecretRefOutput)
+}
+
+func (i DNSTargetSpecUnifiSecretRefArgs) ToDNSTargetSpecUnifiSecretRefPtrOutput() DNSTargetSpecUnifiSecretRefPtrOutput {
+	return i.ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecUnifiSecretRefArgs) ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiSecretRefOutput).ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecUnifiSecretRefPtrInput is an input type that accepts DNSTargetSpecUnifiSecretRefArgs, DNSTargetSpecUnifiSecretRefPtr and DNSTargetSpecUnifiSecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecUnifiSecretRefPtrInput` via:
+//
+//	        DNSTargetSpecUnifiSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecUnifiSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecUnifiSecretRefPtrOutput() DNSTargetSpecUnifiSecretRefPtrOutput
+	ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(context.Context) DNSTargetSpecUnifiSecretRefPtrOutput
+}
+
+type dnstargetSpecUnifiSecretRefPtrType DNSTargetSpecUnifiSecretRefArgs
+
+func DNSTargetSpecUnifiSecretRefPtr(v *DNSTargetSpecUnifiSecretRefArgs) DNSTargetSpecUnifiSecretRefPtrInput {
+	return (*dnstargetSpecUnifiSecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecUnifiSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecUnifiSecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecUnifiSecretRefPtrType) ToDNSTargetSpecUnifiSecretRefPtrOutput() DNSTargetSpecUnifiSecretRefPtrOutput {
+	return i.ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecUnifiSecretRefPtrType) ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiSecretRefPtrOutput)
+}
+
+// SecretRef names the Secret with the keys apiKey and, for a private CA, ca.crt.
+type DNSTargetSpecUnifiSecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecUnifiSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecUnifiSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecUnifiSecretRefOutput) ToDNSTargetSpecUnifiSecretRefOutput() DNSTargetSpecUnifiSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiSecretRefOutput) ToDNSTargetSpecUnifiSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecUnifiSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiSecretRefOutput) ToDNSTargetSpecUnifiSecretRefPtrOutput() DNSTargetSpecUnifiSecretRefPtrOutput {
+	return o.ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecUnifiSecretRefOutput) ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecUnifiSecretRef) *DNSTargetSpecUnifiSecretRef {
+		return &v
+	}).(DNSTargetSpecUnifiSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecUnifiSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifiSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecUnifiSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifiSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecUnifiSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecUnifiSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecUnifiSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecUnifiSecretRefPtrOutput) ToDNSTargetSpecUnifiSecretRefPtrOutput() DNSTargetSpecUnifiSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiSecretRefPtrOutput) ToDNSTargetSpecUnifiSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiSecretRefPtrOutput) Elem() DNSTargetSpecUnifiSecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifiSecretRef) DNSTargetSpecUnifiSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecUnifiSecretRef
+		return ret
+	}).(DNSTargetSpecUnifiSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecUnifiSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifiSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecUnifiSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifiSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecUnifiTls struct {
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	Fingerprint *string `pulumi:"fingerprint"`
+	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
+}
+
+// DNSTargetSpecUnifiTlsInput is an input type that accepts DNSTargetSpecUnifiTlsArgs and DNSTargetSpecUnifiTlsOutput values.
+// You can construct a concrete instance of `DNSTargetSpecUnifiTlsInput` via:
+//
+//	DNSTargetSpecUnifiTlsArgs{...}
+type DNSTargetSpecUnifiTlsInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecUnifiTlsOutput() DNSTargetSpecUnifiTlsOutput
+	ToDNSTargetSpecUnifiTlsOutputWithContext(context.Context) DNSTargetSpecUnifiTlsOutput
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecUnifiTlsArgs struct {
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
+	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
+}
+
+func (DNSTargetSpecUnifiTlsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecUnifiTls)(nil)).Elem()
+}
+
+func (i DNSTargetSpecUnifiTlsArgs) ToDNSTargetSpecUnifiTlsOutput() DNSTargetSpecUnifiTlsOutput {
+	return i.ToDNSTargetSpecUnifiTlsOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecUnifiTlsArgs) ToDNSTargetSpecUnifiTlsOutputWithContext(ctx context.Context) DNSTargetSpecUnifiTlsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiTlsOutput)
+}
+
+func (i DNSTargetSpecUnifiTlsArgs) ToDNSTargetSpecUnifiTlsPtrOutput() DNSTargetSpecUnifiTlsPtrOutput {
+	return i.ToDNSTargetSpecUnifiTlsPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecUnifiTlsArgs) ToDNSTargetSpecUnifiTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiTlsOutput).ToDNSTargetSpecUnifiTlsPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecUnifiTlsPtrInput is an input type that accepts DNSTargetSpecUnifiTlsArgs, DNSTargetSpecUnifiTlsPtr and DNSTargetSpecUnifiTlsPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecUnifiTlsPtrInput` via:
+//
+//	        DNSTargetSpecUnifiTlsArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecUnifiTlsPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecUnifiTlsPtrOutput() DNSTargetSpecUnifiTlsPtrOutput
+	ToDNSTargetSpecUnifiTlsPtrOutputWithContext(context.Context) DNSTargetSpecUnifiTlsPtrOutput
+}
+
+type dnstargetSpecUnifiTlsPtrType DNSTargetSpecUnifiTlsArgs
+
+func DNSTargetSpecUnifiTlsPtr(v *DNSTargetSpecUnifiTlsArgs) DNSTargetSpecUnifiTlsPtrInput {
+	return (*dnstargetSpecUnifiTlsPtrType)(v)
+}
+
+func (*dnstargetSpecUnifiTlsPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecUnifiTls)(nil)).Elem()
+}
+
+func (i *dnstargetSpecUnifiTlsPtrType) ToDNSTargetSpecUnifiTlsPtrOutput() DNSTargetSpecUnifiTlsPtrOutput {
+	return i.ToDNSTargetSpecUnifiTlsPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecUnifiTlsPtrType) ToDNSTargetSpecUnifiTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiTlsPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiTlsPtrOutput)
+}
+
+// TLS changes how its certificate is checked.
+type DNSTargetSpecUnifiTlsOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecUnifiTlsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecUnifiTls)(nil)).Elem()
+}
+
+func (o DNSTargetSpecUnifiTlsOutput) ToDNSTargetSpecUnifiTlsOutput() DNSTargetSpecUnifiTlsOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiTlsOutput) ToDNSTargetSpecUnifiTlsOutputWithContext(ctx context.Context) DNSTargetSpecUnifiTlsOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiTlsOutput) ToDNSTargetSpecUnifiTlsPtrOutput() DNSTargetSpecUnifiTlsPtrOutput {
+	return o.ToDNSTargetSpecUnifiTlsPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecUnifiTlsOutput) ToDNSTargetSpecUnifiTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiTlsPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecUnifiTls) *DNSTargetSpecUnifiTls {
+		return &v
+	}).(DNSTargetSpecUnifiTlsPtrOutput)
+}
+
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+func (o DNSTargetSpecUnifiTlsOutput) Fingerprint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifiTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
+}
+
+// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+func (o DNSTargetSpecUnifiTlsOutput) InsecureSkipVerify() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecUnifiTls) *bool { return v.InsecureSkipVerify }).(pulumi.BoolPtrOutput)
+}
+
+type DNSTargetSpecUnifiTlsPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecUnifiTlsPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecUnifiTls)(nil)).Elem()
+}
+
+func (o DNSTargetSpecUnifiTlsPtrOutput) ToDNSTargetSpecUnifiTlsPtrOutput() DNSTargetSpecUnifiTlsPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiTlsPtrOutput) ToDNSTargetSpecUnifiTlsPtrOutputWithContext(ctx context.Context) DNSTargetSpecUnifiTlsPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecUnifiTlsPtrOutput) Elem() DNSTargetSpecUnifiTlsOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifiTls) DNSTargetSpecUnifiTls {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecUnifiTls
+		return ret
+	}).(DNSTargetSpecUnifiTlsOutput)
+}
+
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+func (o DNSTargetSpecUnifiTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifiTls) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Fingerprint
+	}).(pulumi.StringPtrOutput)
+}
+
+// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
+func (o DNSTargetSpecUnifiTlsPtrOutput) InsecureSkipVerify() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecUnifiTls) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.InsecureSkipVerify
+	}).(pulumi.BoolPtrOutput)
 }
 
 // Webhook publishes through any webhook provider that was written for external-dns.
@@ -12530,6 +14164,8 @@ type IngressControllerStatus struct {
 	Conditions []IngressControllerStatusConditions `pulumi:"conditions"`
 	// LastService is the Service as last seen, without its status. A new one starts from it.
 	LastService map[string]interface{} `pulumi:"lastService"`
+	// LastSpec is the last spec that was in force, as JSON. While a newer one is refused, deleted objects are made again from it.
+	LastSpec *string `pulumi:"lastSpec"`
 	// ObservedGeneration is the generation that this status describes.
 	ObservedGeneration *int `pulumi:"observedGeneration"`
 	// Scope is the load balancer's scope in force. It is left out while that is unknown.
@@ -12579,6 +14215,11 @@ func (o IngressControllerStatusOutput) Conditions() IngressControllerStatusCondi
 // LastService is the Service as last seen, without its status. A new one starts from it.
 func (o IngressControllerStatusOutput) LastService() pulumi.MapOutput {
 	return o.ApplyT(func(v IngressControllerStatus) map[string]interface{} { return v.LastService }).(pulumi.MapOutput)
+}
+
+// LastSpec is the last spec that was in force, as JSON. While a newer one is refused, deleted objects are made again from it.
+func (o IngressControllerStatusOutput) LastSpec() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v IngressControllerStatus) *string { return v.LastSpec }).(pulumi.StringPtrOutput)
 }
 
 // ObservedGeneration is the generation that this status describes.
@@ -19360,6 +21001,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ClusterDNSSpecZonesInput)(nil)).Elem(), ClusterDNSSpecZonesArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ClusterDNSSpecZonesArrayInput)(nil)).Elem(), ClusterDNSSpecZonesArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecInput)(nil)).Elem(), DNSTargetSpecArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdguardInput)(nil)).Elem(), DNSTargetSpecAdguardArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdguardPtrInput)(nil)).Elem(), DNSTargetSpecAdguardArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdguardSecretRefInput)(nil)).Elem(), DNSTargetSpecAdguardSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdguardSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecAdguardSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdguardTlsInput)(nil)).Elem(), DNSTargetSpecAdguardTlsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdguardTlsPtrInput)(nil)).Elem(), DNSTargetSpecAdguardTlsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdoptInput)(nil)).Elem(), DNSTargetSpecAdoptArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdoptPtrInput)(nil)).Elem(), DNSTargetSpecAdoptArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdoptExternalDNSInput)(nil)).Elem(), DNSTargetSpecAdoptExternalDNSArgs{})
@@ -19386,6 +21033,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredPtrInput)(nil)).Elem(), DNSTargetSpecMirroredArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredFrontendsInput)(nil)).Elem(), DNSTargetSpecMirroredFrontendsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredFrontendsArrayInput)(nil)).Elem(), DNSTargetSpecMirroredFrontendsArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecPiholeInput)(nil)).Elem(), DNSTargetSpecPiholeArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecPiholePtrInput)(nil)).Elem(), DNSTargetSpecPiholeArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecPiholeSecretRefInput)(nil)).Elem(), DNSTargetSpecPiholeSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecPiholeSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecPiholeSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecPiholeTlsInput)(nil)).Elem(), DNSTargetSpecPiholeTlsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecPiholeTlsPtrInput)(nil)).Elem(), DNSTargetSpecPiholeTlsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRfc2136Input)(nil)).Elem(), DNSTargetSpecRfc2136Args{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRfc2136PtrInput)(nil)).Elem(), DNSTargetSpecRfc2136Args{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRfc2136TsigInput)(nil)).Elem(), DNSTargetSpecRfc2136TsigArgs{})
@@ -19414,6 +21067,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecSelectNamespaceSelectorPtrInput)(nil)).Elem(), DNSTargetSpecSelectNamespaceSelectorArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecSelectNamespaceSelectorMatchExpressionsInput)(nil)).Elem(), DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArrayInput)(nil)).Elem(), DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecUnifiInput)(nil)).Elem(), DNSTargetSpecUnifiArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecUnifiPtrInput)(nil)).Elem(), DNSTargetSpecUnifiArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecUnifiSecretRefInput)(nil)).Elem(), DNSTargetSpecUnifiSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecUnifiSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecUnifiSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecUnifiTlsInput)(nil)).Elem(), DNSTargetSpecUnifiTlsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecUnifiTlsPtrInput)(nil)).Elem(), DNSTargetSpecUnifiTlsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecWebhookInput)(nil)).Elem(), DNSTargetSpecWebhookArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecWebhookPtrInput)(nil)).Elem(), DNSTargetSpecWebhookArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecWebhookUrlPathSecretRefInput)(nil)).Elem(), DNSTargetSpecWebhookUrlPathSecretRefArgs{})
@@ -19551,6 +21210,12 @@ func init() {
 	pulumi.RegisterOutputType(ClusterDNSStatusConditionsOutput{})
 	pulumi.RegisterOutputType(ClusterDNSStatusConditionsArrayOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAdguardOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAdguardPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAdguardSecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAdguardSecretRefPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAdguardTlsOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAdguardTlsPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecAdoptOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecAdoptPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecAdoptExternalDNSOutput{})
@@ -19577,6 +21242,12 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredFrontendsOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredFrontendsArrayOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecPiholeOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecPiholePtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecPiholeSecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecPiholeSecretRefPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecPiholeTlsOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecPiholeTlsPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecRfc2136Output{})
 	pulumi.RegisterOutputType(DNSTargetSpecRfc2136PtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecRfc2136TsigOutput{})
@@ -19605,6 +21276,12 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetSpecSelectNamespaceSelectorPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecSelectNamespaceSelectorMatchExpressionsOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecSelectNamespaceSelectorMatchExpressionsArrayOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecUnifiOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecUnifiPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecUnifiSecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecUnifiSecretRefPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecUnifiTlsOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecUnifiTlsPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecWebhookOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecWebhookPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecWebhookUrlPathSecretRefOutput{})
