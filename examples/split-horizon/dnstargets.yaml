@@ -7,6 +7,7 @@ spec:
   owner: homelab
   domains: [example.com]
   router: {name: firewall}
+  ttl: 1h
   select:
     kinds: [HTTPRoute]
     gateways: [{name: internal}]

@@ -238,8 +238,8 @@ func (l *layer) enter(folder string, file *File) (*layer, error) {
 			return nil, errCycle
 		}
 	}
-	if l.overLimit() != nil { // Build reports that.
-		return nil, nil
+	if l.overLimit() != nil {
+		return nil, nil //nolint:nilerr // Build reports that, once.
 	}
 	return l.addLayer(l, folder, file, nil), nil
 }

@@ -14,8 +14,8 @@ import (
 )
 
 // parse takes single quotes for backticks.
-func parse(text string, syntax rule.Syntax) (*rule.Rule, error) {
-	return rule.Parse(strings.ReplaceAll(text, "'", "`"), syntax)
+func parse(text string) (*rule.Rule, error) {
+	return rule.Parse(strings.ReplaceAll(text, "'", "`"), rule.Syntax{})
 }
 
 func TestWhatARuleAsksFor(t *testing.T) {
@@ -29,7 +29,7 @@ func TestWhatARuleAsksFor(t *testing.T) {
 		"Host('a.example') && ClientIP('10.0.0.0/8') || Header('X-In', 'yes')":         "[a.example] true [] [10.0.0.0/8 0.0.0.0/5",
 		"HostRegexp('^a') && (ClientIP('10.0.0.1') || ClientIP('::ffff:a00:200/120'))": "[] true [] [10.0.0.1/32 10.0.2.0/24]",
 	} {
-		parsed, err := parse(text, rule.Syntax{})
+		parsed, err := parse(text)
 		if err != nil {
 			t.Fatal(text, err)
 		}
@@ -50,19 +50,19 @@ func TestRejectionsNameTheCause(t *testing.T) {
 		"Host('a.example'":                "it is no expression",
 		"ClientIP('10.0.0.0/8,10.1.0.1')": "is neither an address nor a network",
 	} {
-		if _, err := parse(text, rule.Syntax{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
 }
 
 func TestALargeRuleCostsLittle(t *testing.T) {
-	if _, err := parse(strings.Repeat("Host('a.example') || ", 4000)+"Path('/')", rule.Syntax{}); !errors.Is(err, rule.ErrTooLarge) {
+	if _, err := parse(strings.Repeat("Host('a.example') || ", 4000)+"Path('/')"); !errors.Is(err, rule.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := parse("HostRegexp('"+strings.Repeat("a{1000}", 1000)+"')", rule.Syntax{})
+	_, err := parse("HostRegexp('"+strings.Repeat("a{1000}", 1000)+"')")
 	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > 10<<20 {
 		t.Errorf("7 KB took %d bytes, and gave %v", after.TotalAlloc-before.TotalAlloc, err)
 	}
