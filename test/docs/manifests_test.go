@@ -45,6 +45,8 @@ func validatePulumiProgram(text string) error {
 
 func (b block) isPulumiProgram() bool { return b.hasYAMLLine("runtime: yaml") }
 
+func (b block) isWorkflow() bool { return b.hasYAMLLine("jobs:") }
+
 func (b block) isObject() bool { return b.hasYAMLLine("apiVersion:") }
 
 func (b block) hasYAMLLine(start string) bool {

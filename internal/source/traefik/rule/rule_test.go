@@ -57,12 +57,12 @@ func TestRejectionsNameTheCause(t *testing.T) {
 }
 
 func TestALargeRuleCostsLittle(t *testing.T) {
-	if _, err := parse(strings.Repeat("Host('a.example') || ", 4000)+"Path('/')"); !errors.Is(err, rule.ErrTooLarge) {
+	if _, err := parse(strings.Repeat("Host('a.example') || ", 4000) + "Path('/')"); !errors.Is(err, rule.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := parse("HostRegexp('"+strings.Repeat("a{1000}", 1000)+"')")
+	_, err := parse("HostRegexp('" + strings.Repeat("a{1000}", 1000) + "')")
 	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > 10<<20 {
 		t.Errorf("7 KB took %d bytes, and gave %v", after.TotalAlloc-before.TotalAlloc, err)
 	}
