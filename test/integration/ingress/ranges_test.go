@@ -92,6 +92,9 @@ func newHistory(s *sandbox, t *rapid.T, name string) *history {
 	platform := rapid.SampledFrom([]v1alpha1.Platform{v1alpha1.PlatformAWS, v1alpha1.PlatformAzure, v1alpha1.PlatformIBM}).Draw(t, "platform")
 	h := &history{t: t, inPlace: platform == v1alpha1.PlatformAzure, scopeInForce: v1alpha1.ScopeExternal}
 	h.publish = v1alpha1.IngressPublish{Platform: platform, Scope: h.scopeInForce}
+	if platform == v1alpha1.PlatformAzure { // Without it, an internal load balancer does not enforce ranges that are in an annotation.
+		h.publish.Annotations = map[string]string{"service.beta.kubernetes.io/azure-deny-all-except-load-balancer-source-ranges": "true"}
+	}
 	h.subject = s.open(name, spec{Publish: h.publish})
 	first := h.liveService()
 	h.allocations, h.clusterIP, h.uid = allocations(first), first.Spec.ClusterIP, first.UID
