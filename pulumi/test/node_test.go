@@ -56,7 +56,7 @@ func (n *node) removeCRDs() {
 // operate starts the operator, with every port on loopback.
 func (n *node) operate(args ...string) {
 	http := program.FreeAddress(n.owner)
-	args = append(args, "--leader-elect=false", "--dns-listen=", "--metrics-listen", http, "--health-listen", http)
+	args = append(args, "--leader-elect=false", "--dns-listen=", "--reader-listen=", "--metrics-listen", http, "--health-listen", http)
 	n.operator = program.Start(n.owner, exec.Command(n.portico, args...))
 }
 
