@@ -139,6 +139,7 @@ func TestGuards(t *testing.T) {
 		"none":                 {usual, "", nil},
 		"an allow-list":        {usual, list, []string{allows + "yes"}},
 		"from the ConfigMap":   {withNginx("whitelist-source-range: 192.0.2.0/24", edge), "", []string{allows + "yes"}},
+		"never read by nginx":  {usual, ours + "blacklist-source-range: 192.0.2.0/28", nil},
 		"with a hole":          {usual, list + ", " + ours + "denylist-source-range: 192.0.2.0/28", []string{allows + "yes", "deny-list 192.0.2.0/28: yes"}},
 		"for everyone":         {usual, ours + "whitelist-source-range: 0.0.0.0/0", []string{"allow-list 0.0.0.0/0: no"}},
 		"for both families":    {usual, ours + `whitelist-source-range: "0.0.0.0/0,::/0"`, []string{"allow-list 0.0.0.0/0, ::/0: no it has a range"}},

@@ -104,7 +104,7 @@ func Parse(config Config, objects traffic.Objects) (parsed []*Ingress) {
 	for _, ingress := range objects.OldestFirst() {
 		p := parser{&Ingress{Ingress: ingress, holders: objects.Holders}, config, objects}
 		p.Allow, p.AllowedBy = p.ranges("whitelist-source-range", "allowlist-source-range", "whitelist-source-range")
-		p.Deny, p.DeniedBy = p.ranges("denylist-source-range", "denylist-source-range", "blacklist-source-range")
+		p.Deny, p.DeniedBy = p.ranges("denylist-source-range", "denylist-source-range")
 		if p.Allow == nil && p.Deny == nil { // nginx inherits these only into a location that has no list of its own.
 			p.Deny, p.DeniedBy = config.Ranges("block-cidrs"), "block-cidrs"
 		}

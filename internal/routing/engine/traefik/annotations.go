@@ -22,7 +22,7 @@ var honoured = sets.New(
 	"session-cookie-max-age", "session-cookie-name", "session-cookie-path", "session-cookie-samesite",
 	"session-cookie-secure", "ssl-passthrough", "ssl-redirect", "temporal-redirect", "temporal-redirect-code",
 	"upstream-hash-by", "upstream-vhost", "use-regex", "whitelist-source-range", "x-forwarded-prefix",
-	"blacklist-source-range", "denylist-source-range", "satisfy",
+	"denylist-source-range", "satisfy",
 )
 
 // accessAnnotations are Traefik's own annotations that may decide who gets in: by a filter, a port or a client's certificate.
