@@ -233,6 +233,69 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+              azure:
+                description: Azure publishes to Azure DNS or Azure Private DNS.
+                properties:
+                  clientID:
+                    description: ClientID picks one of several managed identities.
+                      It is not used with secretRef.
+                    pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                    type: string
+                  cloud:
+                    default: Public
+                    description: Cloud is Public, China or USGovernment.
+                    enum:
+                    - Public
+                    - China
+                    - USGovernment
+                    type: string
+                  endpoint:
+                    description: Endpoint is the URL of Resource Manager and of the
+                      login, in place of Azure's own.
+                    maxLength: 2048
+                    pattern: ^(https?://[^/?#@ ]+/?)?$
+                    type: string
+                  private:
+                    description: Private picks the group's Private DNS zones, in place
+                      of its public ones.
+                    type: boolean
+                  resourceGroup:
+                    description: ResourceGroup has the zones.
+                    pattern: ^[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]$
+                    type: string
+                  secretRef:
+                    description: SecretRef names the Secret with a service principal's
+                      tenantID, clientID and clientSecret. When left out, the pod's
+                      own identity is used.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  subscriptionID:
+                    description: SubscriptionID is the subscription that has the resource
+                      group.
+                    pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                    type: string
+                required:
+                - resourceGroup
+                - subscriptionID
+                type: object
+                x-kubernetes-validations:
+                - message: 'endpoint needs secretRef: the pod''s own identity is sent
+                    only to Azure'
+                  rule: '!has(self.endpoint) || size(self.endpoint) == 0 || has(self.secretRef)'
               builtin:
                 description: Builtin makes Portico answer DNS itself, on --dns-listen.
                 properties:
@@ -295,6 +358,17 @@ spec:
                     required:
                     - tsig
                     type: object
+                  upstreams:
+                    description: |-
+                      Upstreams are asked, in order, for the names of the target's domains that it does not hold, and for the addresses of
+                      its aliases. Each is an address or address:port. Without them, such a name does not exist.
+                    items:
+                      maxLength: 64
+                      pattern: ^[0-9A-Fa-f.:\[\]]+$
+                      type: string
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               burstLimit:
                 anyOf:
@@ -404,6 +478,62 @@ spec:
               dryRun:
                 description: DryRun plans and reports, and writes nothing to the backend.
                 type: boolean
+              google:
+                description: Google publishes to Google Cloud DNS.
+                properties:
+                  endpoint:
+                    description: Endpoint is the URL of the API, in place of Google's
+                      own.
+                    maxLength: 2048
+                    pattern: ^(https?://[^/?#@ ]+/?)?$
+                    type: string
+                  project:
+                    description: 'Project has the zones. When left out: the project
+                      of the credentials.'
+                    pattern: ^([a-z0-9][a-z0-9.:-]{0,127})?$
+                    type: string
+                  secretRef:
+                    description: SecretRef names the Secret whose key "credentials.json"
+                      holds a service account's key. When left out, the pod's own
+                      identity is used.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  zoneIDs:
+                    description: ZoneIDs admits only these managed zones, by name
+                      or number. It is needed where several have one DNS name.
+                    items:
+                      pattern: ^[a-z0-9-]{1,63}$
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: set
+                  zoneType:
+                    default: Public
+                    description: ZoneType is Public or Private. A name that is in
+                      both kinds of zone takes two DNSTargets.
+                    enum:
+                    - Public
+                    - Private
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'endpoint needs secretRef: the pod''s own identity is sent
+                    only to Google'
+                  rule: '!has(self.endpoint) || size(self.endpoint) == 0 || has(self.secretRef)'
               mirrored:
                 description: Mirrored publishes the hosts that a Router mirrors on
                   HAProxy, at the address of their frontend.
@@ -600,6 +730,73 @@ spec:
                 required:
                 - server
                 type: object
+              route53:
+                description: Route53 publishes to Amazon Route 53.
+                properties:
+                  endpoint:
+                    description: Endpoint is the URL of the API and of STS, in place
+                      of AWS's own.
+                    maxLength: 2048
+                    pattern: ^(https?://[^/?#@ ]+/?)?$
+                    type: string
+                  preferCNAME:
+                    description: |-
+                      PreferCNAME points a name at an AWS load balancer with a CNAME, unless an object's alias annotation says otherwise.
+                      Without it the name gets alias records.
+                    type: boolean
+                  region:
+                    description: 'Region picks the partition, such as cn-north-1 for
+                      China. When left out: the pod''s AWS_REGION, or us-east-1.'
+                    pattern: ^[a-z0-9-]{1,32}$
+                    type: string
+                  roleARN:
+                    description: RoleARN is a role to assume, such as one in the account
+                      that has the zones.
+                    maxLength: 2048
+                    pattern: ^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[A-Za-z0-9_+=,.@/-]+)?$
+                    type: string
+                  secretRef:
+                    description: SecretRef names the Secret with the keys accessKeyID
+                      and secretAccessKey. When left out, the pod's own identity is
+                      used.
+                    properties:
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: Keys maps a key that Portico looks for to the
+                          key that this Secret uses for it.
+                        maxProperties: 8
+                        type: object
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  zoneIDs:
+                    description: ZoneIDs admits only these hosted zones. It is needed
+                      where several have one name.
+                    items:
+                      pattern: ^[A-Z0-9]{1,32}$
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: set
+                  zoneType:
+                    default: Public
+                    description: ZoneType is Public or Private. A name that is in
+                      both kinds of zone takes two DNSTargets.
+                    enum:
+                    - Public
+                    - Private
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'endpoint needs secretRef: the pod''s own identity is sent
+                    only to AWS'
+                  rule: '!has(self.endpoint) || size(self.endpoint) == 0 || has(self.secretRef)'
               router:
                 description: Router publishes host overrides on a firewall.
                 properties:
@@ -1076,17 +1273,20 @@ spec:
             - owner
             type: object
             x-kubernetes-validations:
-            - message: 'set exactly one backend: router, rfc2136, cloudflare, webhook,
-                pihole, adguard, unifi or builtin'
-              rule: '[has(self.router), has(self.rfc2136), has(self.cloudflare), has(self.webhook),
-                has(self.pihole), has(self.adguard), has(self.unifi), has(self.builtin)].filter(set,
+            - message: 'set exactly one backend: router, rfc2136, cloudflare, route53,
+                azure, google, webhook, pihole, adguard, unifi or builtin'
+              rule: '[has(self.router), has(self.rfc2136), has(self.cloudflare), has(self.route53),
+                has(self.azure), has(self.google), has(self.webhook), has(self.pihole),
+                has(self.adguard), has(self.unifi), has(self.builtin)].filter(set,
                 set).size() == 1'
             - message: the kind of backend is immutable; make a new DNSTarget
               rule: has(self.router) == has(oldSelf.router) && has(self.rfc2136) ==
                 has(oldSelf.rfc2136) && has(self.cloudflare) == has(oldSelf.cloudflare)
-                && has(self.webhook) == has(oldSelf.webhook) && has(self.pihole) ==
-                has(oldSelf.pihole) && has(self.adguard) == has(oldSelf.adguard) &&
-                has(self.unifi) == has(oldSelf.unifi) && has(self.builtin) == has(oldSelf.builtin)
+                && has(self.route53) == has(oldSelf.route53) && has(self.azure) ==
+                has(oldSelf.azure) && has(self.google) == has(oldSelf.google) && has(self.webhook)
+                == has(oldSelf.webhook) && has(self.pihole) == has(oldSelf.pihole)
+                && has(self.adguard) == has(oldSelf.adguard) && has(self.unifi) ==
+                has(oldSelf.unifi) && has(self.builtin) == has(oldSelf.builtin)
           status:
             description: DNSTargetStatus is what the last pass found.
             properties:

@@ -105,6 +105,76 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              hosts:
+                description: Hosts reserves domains. A name in a listed domain may
+                  be used only by the namespaces of its longest match.
+                items:
+                  description: HostRule gives domains to namespaces.
+                  properties:
+                    domains:
+                      description: Domains are these names and those below them.
+                      items:
+                        maxLength: 254
+                        pattern: ^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    namespaceSelector:
+                      description: NamespaceSelector picks the namespaces that may
+                        use them. {} picks all.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  required:
+                  - domains
+                  - namespaceSelector
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
               limitSecretReferences:
                 description: LimitSecretReferences lets a Pod use only the Secrets
                   that its ServiceAccount lists.
@@ -254,6 +324,78 @@ spec:
                 required:
                 - networks
                 type: object
+              serviceTypes:
+                description: ServiceTypes reserves types of Service. A listed type
+                  may be used only by the namespaces of the entries that list it.
+                items:
+                  description: ServiceTypeRule gives types of Service to namespaces.
+                  properties:
+                    namespaceSelector:
+                      description: NamespaceSelector picks the namespaces that may
+                        use them. {} picks all.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    types:
+                      description: Types are the values of a Service's spec.type.
+                      items:
+                        enum:
+                        - LoadBalancer
+                        - NodePort
+                        - ExternalName
+                        type: string
+                      maxItems: 3
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - namespaceSelector
+                  - types
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
           status:
             description: ExposurePolicyStatus says whether the policy is in force,

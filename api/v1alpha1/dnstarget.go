@@ -30,8 +30,8 @@ type DNSTarget struct {
 
 // DNSTargetSpec says which names go to which backend.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.router), has(self.rfc2136), has(self.cloudflare), has(self.webhook), has(self.pihole), has(self.adguard), has(self.unifi), has(self.builtin)].filter(set, set).size() == 1",message="set exactly one backend: router, rfc2136, cloudflare, webhook, pihole, adguard, unifi or builtin"
-// +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router) && has(self.rfc2136) == has(oldSelf.rfc2136) && has(self.cloudflare) == has(oldSelf.cloudflare) && has(self.webhook) == has(oldSelf.webhook) && has(self.pihole) == has(oldSelf.pihole) && has(self.adguard) == has(oldSelf.adguard) && has(self.unifi) == has(oldSelf.unifi) && has(self.builtin) == has(oldSelf.builtin)",message="the kind of backend is immutable; make a new DNSTarget"
+// +kubebuilder:validation:XValidation:rule="[has(self.router), has(self.rfc2136), has(self.cloudflare), has(self.route53), has(self.azure), has(self.google), has(self.webhook), has(self.pihole), has(self.adguard), has(self.unifi), has(self.builtin)].filter(set, set).size() == 1",message="set exactly one backend: router, rfc2136, cloudflare, route53, azure, google, webhook, pihole, adguard, unifi or builtin"
+// +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router) && has(self.rfc2136) == has(oldSelf.rfc2136) && has(self.cloudflare) == has(oldSelf.cloudflare) && has(self.route53) == has(oldSelf.route53) && has(self.azure) == has(oldSelf.azure) && has(self.google) == has(oldSelf.google) && has(self.webhook) == has(oldSelf.webhook) && has(self.pihole) == has(oldSelf.pihole) && has(self.adguard) == has(oldSelf.adguard) && has(self.unifi) == has(oldSelf.unifi) && has(self.builtin) == has(oldSelf.builtin)",message="the kind of backend is immutable; make a new DNSTarget"
 type DNSTargetSpec struct {
 	// Owner marks the records that this cluster made. Give each cluster its own.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="owner is immutable; make a new DNSTarget"
@@ -57,6 +57,18 @@ type DNSTargetSpec struct {
 	// Cloudflare publishes through Cloudflare's API.
 	// +optional
 	Cloudflare *CloudflareBackend `json:"cloudflare,omitempty"`
+
+	// Route53 publishes to Amazon Route 53.
+	// +optional
+	Route53 *Route53Backend `json:"route53,omitempty"`
+
+	// Azure publishes to Azure DNS or Azure Private DNS.
+	// +optional
+	Azure *AzureBackend `json:"azure,omitempty"`
+
+	// Google publishes to Google Cloud DNS.
+	// +optional
+	Google *GoogleBackend `json:"google,omitempty"`
 
 	// Webhook publishes through any webhook provider that was written for external-dns.
 	// +optional

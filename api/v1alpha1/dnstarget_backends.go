@@ -108,6 +108,15 @@ type BuiltinBackend struct {
 	// Transfer lets secondary servers copy the target's zones. Without it, transfers are refused.
 	// +optional
 	Transfer *ZoneTransfer `json:"transfer,omitempty"`
+
+	// Upstreams are asked, in order, for the names of the target's domains that it does not hold, and for the addresses of
+	// its aliases. Each is an address or address:port. Without them, such a name does not exist.
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=64
+	// +kubebuilder:validation:items:Pattern=`^[0-9A-Fa-f.:\[\]]+$`
+	// +listType=atomic
+	// +optional
+	Upstreams []string `json:"upstreams,omitempty"`
 }
 
 // ZoneTransfer says who may transfer zones, and whom to tell of changes.

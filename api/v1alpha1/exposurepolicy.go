@@ -45,6 +45,18 @@ type ExposurePolicySpec struct {
 	// +optional
 	Action ExposureAction `json:"action,omitempty"`
 
+	// Hosts reserves domains. A name in a listed domain may be used only by the namespaces of its longest match.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Hosts []HostRule `json:"hosts,omitempty"`
+
+	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	ServiceTypes []ServiceTypeRule `json:"serviceTypes,omitempty"`
+
 	// ExternalIPs limits spec.externalIPs of Services. {} permits none.
 	// +optional
 	ExternalIPs *AddressRanges `json:"externalIPs,omitempty"`
@@ -73,6 +85,33 @@ type ExposurePolicySpec struct {
 	// LimitSecretReferences lets a Pod use only the Secrets that its ServiceAccount lists.
 	// +optional
 	LimitSecretReferences *LimitSecretReferences `json:"limitSecretReferences,omitempty"`
+}
+
+// HostRule gives domains to namespaces.
+type HostRule struct {
+	// Domains are these names and those below them.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=254
+	// +kubebuilder:validation:items:Pattern=`^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$`
+	// +listType=atomic
+	Domains []string `json:"domains"`
+
+	// NamespaceSelector picks the namespaces that may use them. {} picks all.
+	NamespaceSelector metav1.LabelSelector `json:"namespaceSelector"`
+}
+
+// ServiceTypeRule gives types of Service to namespaces.
+type ServiceTypeRule struct {
+	// Types are the values of a Service's spec.type.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=3
+	// +kubebuilder:validation:items:Enum=LoadBalancer;NodePort;ExternalName
+	// +listType=set
+	Types []string `json:"types"`
+
+	// NamespaceSelector picks the namespaces that may use them. {} picks all.
+	NamespaceSelector metav1.LabelSelector `json:"namespaceSelector"`
 }
 
 // PolicyNetwork is a network in CIDR notation.
