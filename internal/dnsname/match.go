@@ -21,6 +21,17 @@ func CoversOneLabel(host, name string) bool {
 // WildcardFor returns a name with * in place of its first label.
 func WildcardFor(name string) string { return "*." + Parent(name) }
 
+// Example returns a name that a host covers, and that no rule for another host is likely to name.
+func Example(host string) string {
+	switch {
+	case host == AnyHost:
+		return "other-host.invalid"
+	case IsWildcard(host):
+		return "any-name" + host[1:]
+	}
+	return host
+}
+
 // Covering yields every host that CoversDeeply a name: the name, the wildcards above it from the nearest, and AnyHost.
 func Covering(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {

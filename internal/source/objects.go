@@ -161,6 +161,16 @@ func AppendNonEmpty(list []string, values ...string) []string {
 	return list
 }
 
+// AppendNew appends the values that a list lacks. It never writes to the list's array, which others may share.
+func AppendNew[T comparable](list []T, values ...T) []T {
+	for _, value := range values {
+		if !slices.Contains(list, value) {
+			list = append(slices.Clip(list), value)
+		}
+	}
+	return list
+}
+
 // Distinct returns the values that are not empty, sorted and each once.
 func Distinct(values []string) []string {
 	return slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(values)), func(value string) bool { return value == "" }))

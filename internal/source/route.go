@@ -166,10 +166,17 @@ type Rule struct {
 	// the controller chooses by chance. TakesAll says that the rule leaves none of them, for its host, to another.
 	Lane     string
 	TakesAll bool
-	// Unchecked are what else the rule does, as in "leads to the host api.example".
+	// Unchecked are what else the rule does, as in "needs the subset v2".
 	Unchecked []string
+	// Elsewhere names what it leads to that is no known port of a Service. LeadElsewhere adds to it.
+	Elsewhere []string
 	// Backends is empty if the rule leads to no Service, as a redirect does.
 	Backends []Backend
+}
+
+// LeadElsewhere notes a destination that cannot be checked.
+func (r *Rule) LeadElsewhere(destination string) {
+	r.Elsewhere, r.Unchecked = AppendNew(r.Elsewhere, destination), AppendNew(r.Unchecked, "leads to "+destination)
 }
 
 // Presence is how much of a backend there is.

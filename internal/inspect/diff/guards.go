@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 	"github.com/portico-k8s/portico/internal/source"
@@ -55,7 +56,7 @@ func refusedBy(guard source.Guard) (refused []netip.Prefix, isList bool) {
 
 func (c *comparison) guardsOf(s *side, one opening, path string) guards {
 	path, _, _ = strings.Cut(path, " ")
-	return s.model.Guards(one.claim, one.rule, exampleOf(c.subject.host), (&url.URL{Path: path}).EscapedPath())
+	return s.model.Guards(one.claim, one.rule, dnsname.Example(c.subject.host), (&url.URL{Path: path}).EscapedPath())
 }
 
 // compareGuards reports a loss only against the least guarded of the earlier rules, since clients could choose among those.

@@ -119,12 +119,7 @@ func backendsOf(claim *topology.Claim, rule source.Rule) (backends []string) {
 			backends = append(backends, nameOf(backend))
 		}
 	}
-	for _, clause := range rule.Unchecked {
-		if other, found := strings.CutPrefix(clause, "leads to "); found {
-			backends = append(backends, other)
-		}
-	}
-	return source.Distinct(backends)
+	return source.Distinct(append(backends, rule.Elsewhere...))
 }
 
 func nameOf(backend source.Backend) string { return backend.Service.String() + ":" + backend.Port }
@@ -175,9 +170,9 @@ func (s *side) rules(host string) (all []opening) {
 
 // taking returns the rules that take a request, at some controllers.
 func (s *side) taking(host, path string, controllers sets.Set[string]) (all []opening) {
-	for _, taken := range explain.Rules(s.model, exampleOf(host), path) {
+	for _, taken := range explain.Rules(s.model, dnsname.Example(host), path) {
 		one := s.open(taken.Claim, taken.Rule)
-		if one.ports = []port{{taken.Scheme, taken.Port, taken.Doubted}}; taken.Scheme == plain && taken.Claim.KeepsToTLS(taken.Rule, exampleOf(host), path) {
+		if one.ports = []port{{taken.Scheme, taken.Port, taken.Doubted}}; taken.Scheme == plain && taken.Claim.KeepsToTLS(taken.Rule, dnsname.Example(host), path) {
 			one.ports = nil
 		}
 		if routesHTTP(one.rule) && controllers.Has(one.controller) {
@@ -185,14 +180,6 @@ func (s *side) taking(host, path string, controllers sets.Set[string]) (all []op
 		}
 	}
 	return all
-}
-
-// exampleOf returns a name that a host covers, and that no other rule is likely to name.
-func exampleOf(host string) string {
-	if host = cmp.Or(host, "*.invalid"); dnsname.IsWildcard(host) {
-		return "any-name" + host[1:]
-	}
-	return host
 }
 
 // pathsOf returns the paths of requests that try some rules, first those that are written in them.

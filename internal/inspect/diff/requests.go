@@ -48,7 +48,10 @@ func (c *comparison) compareRequests() {
 	}
 	// No plain request reaches these. Where such a rule is missing, its requests go the plain way.
 	for _, one := range all {
-		if paths := pathsOf([]opening{one}, settled); !reached.Has(one.identity) && (one.rule.Conditional || one.rule.Needs() != "" || len(paths) == 0) {
+		if reached.Has(one.identity) {
+			continue
+		}
+		if paths := pathsOf([]opening{one}, settled); one.rule.Conditional || one.rule.Needs() != "" || len(paths) == 0 {
 			path := append(paths, "/")[0]
 			taking := func(s *side, rules ruleSet) []opening {
 				if same := rules.byRequests[one.requests]; len(same) > 0 {

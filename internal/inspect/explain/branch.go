@@ -32,17 +32,17 @@ func (t *trace) branches() (all []*branch) {
 		switch {
 		case claim.EntryPoint == nil || slices.ContainsFunc(lost, func(finding doctor.Finding) bool { return finding.Object == claim.Object.String() }):
 		case len(claim.Rules) > 0:
-			withRules = appendNew(withRules, claim.EntryPoint)
+			withRules = source.AppendNew(withRules, claim.EntryPoint)
 		default:
-			others = appendNew(others, claim.EntryPoint)
+			others = source.AppendNew(others, claim.EntryPoint)
 		}
 	}
 	for _, address := range t.addresses {
 		hasIt := func(entry *source.EntryPoint) bool { return slices.Contains(entry.Addresses, address) }
 		if at := t.model.EntryPointAt(address); at != nil && !slices.ContainsFunc(withRules, hasIt) {
-			others = appendNew(others, at)
+			others = source.AppendNew(others, at)
 			if len(t.branchThrough(at).matches) > 0 {
-				withRules = appendNew(withRules, at)
+				withRules = source.AppendNew(withRules, at)
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func (b *branch) title() string { return cmp.Or(b.Controller.String(), "no class
 // chosen returns the claims whose rules take the request, or else the nearest.
 func (b *branch) chosen() (claims []*topology.Claim) {
 	for _, one := range b.matches {
-		claims = appendNew(claims, one.Claim)
+		claims = source.AppendNew(claims, one.Claim)
 	}
 	if len(claims) == 0 && len(b.claims) > 0 {
 		return b.claims[:1]

@@ -59,7 +59,7 @@ func (t *trace) resolve(values []string, hops int) (addresses []string) {
 			further = t.resolve(addressesOf(name), hops-1)
 		}
 		for _, address := range further {
-			addresses = appendNew(addresses, address)
+			addresses = source.AppendNew(addresses, address)
 		}
 	}
 	return addresses

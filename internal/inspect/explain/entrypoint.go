@@ -139,7 +139,7 @@ func (b *branch) describeHostPorts() string {
 	var owners, ports []string
 	for _, workload := range b.Workloads {
 		for _, port := range workload.HostPorts() {
-			owners, ports = appendNew(owners, workload.Ref.String()), appendNew(ports, fmt.Sprint(port.HostPort))
+			owners, ports = source.AppendNew(owners, workload.Ref.String()), source.AppendNew(ports, fmt.Sprint(port.HostPort))
 		}
 	}
 	return listed(owners) + " on its nodes' ports " + listed(ports)

@@ -40,7 +40,7 @@ type Explanation struct {
 func (e *Explanation) Steps(state State) (steps []topology.Step) {
 	for _, link := range e.Links {
 		if link.State == state {
-			steps = appendNew(steps, link.Step)
+			steps = source.AppendNew(steps, link.Step)
 		}
 	}
 	return steps
@@ -162,7 +162,7 @@ func routesWithoutListeners(ref object.Ref) bool {
 func anyOf(names []object.Kind) string {
 	var nouns []string
 	for _, name := range names {
-		nouns = appendNew(nouns, cmp.Or(kinds.ByName[name].Noun, string(name)))
+		nouns = source.AppendNew(nouns, cmp.Or(kinds.ByName[name].Noun, string(name)))
 	}
 	last := len(nouns) - 1
 	return strings.Join(nouns[:last], ", ") + " or " + nouns[last]

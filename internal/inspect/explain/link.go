@@ -57,16 +57,16 @@ func (l *Link) raise(state State) {
 
 func (l *Link) say(state State, format string, args ...any) {
 	l.raise(state)
-	l.Facts = appendNew(l.Facts, fmt.Sprintf(format, args...))
+	l.Facts = source.AppendNew(l.Facts, fmt.Sprintf(format, args...))
 }
 
 // weigh adds a finding that breaks the link, or a note.
 func (l *Link) weigh(finding doctor.Finding, breaks bool) {
 	if breaks {
-		l.State, l.Findings = Broken, appendNew(l.Findings, finding)
+		l.State, l.Findings = Broken, source.AppendNew(l.Findings, finding)
 		l.Unseen = slices.DeleteFunc(l.Unseen, func(unseen string) bool { return strings.HasSuffix(unseen, ": "+finding.Cause) })
 	} else {
-		l.Notes = appendNew(l.Notes, finding)
+		l.Notes = source.AppendNew(l.Notes, finding)
 	}
 }
 
@@ -86,7 +86,7 @@ func (l *Link) sees(what string, unseen error) bool {
 		l.say(Skipped, "not in the files: %s", what)
 	default:
 		l.raise(Unknown)
-		l.Unseen = appendNew(l.Unseen, what+": "+briefly(unseen))
+		l.Unseen = source.AppendNew(l.Unseen, what+": "+briefly(unseen))
 	}
 	return false
 }
@@ -100,13 +100,6 @@ func briefly(err error) string {
 		return first + ", and more"
 	}
 	return first
-}
-
-func appendNew[T comparable](all []T, one T) []T {
-	if slices.Contains(all, one) {
-		return all
-	}
-	return append(all, one)
 }
 
 func withCode(findings []doctor.Finding, codes ...doctor.Code) []doctor.Finding {

@@ -43,7 +43,7 @@ func (b *branch) ruleLink(balancerBroken bool) *Link {
 		var others []string
 		for _, claim := range b.claims {
 			for _, rule := range claim.Rules {
-				others = appendNew(others, match{Claim: claim, Rule: rule}.words()+protocolsOf(claim.Listeners))
+				others = source.AppendNew(others, match{Claim: claim, Rule: rule}.words()+protocolsOf(claim.Listeners))
 			}
 		}
 		link.judge(doctor.NewFinding(doctor.NoRuleMatches, b.Controller, "no rule takes %s; there is %s",
@@ -69,7 +69,7 @@ func (b *branch) judgeAttachment(link *Link, one match, balancerBroken bool) {
 func protocolsOf(listeners []source.Listener) string {
 	var protocols []string
 	for _, listener := range listeners {
-		protocols = appendNew(protocols, fmt.Sprintf("%s on %d", listener.Protocol, listener.Port))
+		protocols = source.AppendNew(protocols, fmt.Sprintf("%s on %d", listener.Protocol, listener.Port))
 	}
 	if len(protocols) == 0 {
 		return ""

@@ -27,7 +27,7 @@ func Rules(model *topology.Model, host, path string) (all []Taken) {
 	for _, name := range t.names {
 		for _, claim := range name.Claims {
 			if claim.EntryPoint != nil && len(claim.Rules) > 0 {
-				entryPoints = appendNew(entryPoints, claim.EntryPoint)
+				entryPoints = source.AppendNew(entryPoints, claim.EntryPoint)
 			}
 			for _, listener := range claim.Listeners {
 				isIt := func(way Taken) bool { return way.Scheme == schemes[listener.Protocol] && way.Port == listener.Port }

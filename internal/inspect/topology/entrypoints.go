@@ -69,7 +69,7 @@ func (b *builder) addPods(entry *source.EntryPoint) {
 		if len(selected) == 0 {
 			services = append(services, b.sharing.with(balancer)...)
 		} else if !named {
-			entry.Workloads = appendNew(entry.Workloads, selected...)
+			entry.Workloads = source.AppendNew(entry.Workloads, selected...)
 		}
 	}
 	for _, workload := range entry.Workloads {
@@ -116,11 +116,11 @@ func (b *builder) addOtherBalancers(entry *source.EntryPoint) {
 	first := *entry
 	for _, other := range entry.Services {
 		if other.IsExposed() && (takesRequests(entry, other) || sharesPort(&first, other)) {
-			entry.Balancers = appendNew(entry.Balancers, other)
+			entry.Balancers = source.AppendNew(entry.Balancers, other)
 		}
 	}
 	for _, workload := range entry.Workloads {
-		entry.HostPorts = appendNew(entry.HostPorts, workload.HostPorts()...)
+		entry.HostPorts = source.AppendNew(entry.HostPorts, workload.HostPorts()...)
 	}
 	if len(entry.Balancers)+len(entry.HostPorts) > 0 && len(entry.Workloads) > 0 && entry.Managed == nil {
 		entry.BalancersUnseen = b.Unseen(object.Service, entry.Workloads[0].Ref.Namespace)
@@ -157,13 +157,4 @@ func (b *builder) addHostPorts() {
 			b.EntryPoint(workload.Ref, nil, func(entry *source.EntryPoint) { entry.Software, entry.Engine = workload.Program(), workload.Engine }, workload)
 		}
 	}
-}
-
-func appendNew[T comparable](all []T, more ...T) []T {
-	for _, one := range more {
-		if !slices.Contains(all, one) {
-			all = append(slices.Clip(all), one)
-		}
-	}
-	return all
 }

@@ -62,7 +62,7 @@ func (m *Model) twinOf(claim *Claim, rule source.Rule) *Claim {
 			for _, one := range name.Claims {
 				for _, theirs := range one.Rules {
 					if key, undated := twinKeyOf(one, theirs); undated && len(m.undated[key]) < 2 {
-						m.undated[key] = appendNew(m.undated[key], one)
+						m.undated[key] = source.AppendNew(m.undated[key], one)
 					}
 				}
 			}

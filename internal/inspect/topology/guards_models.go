@@ -19,9 +19,7 @@ import (
 
 // probeFor returns one for the host and the path, or nil if nobody is served. Without a path it looks for one that the model gives to the rule.
 func (c *Claim) probeFor(model traffic.Model, rule source.Rule, request traffic.Request) *probe {
-	if request.Host = cmp.Or(request.Host, c.Host, "*.invalid"); dnsname.IsWildcard(request.Host) {
-		request.Host = "any-name" + request.Host[1:]
-	}
+	request.Host = dnsname.Example(cmp.Or(request.Host, c.Host))
 	paths, given := []string{request.Path}, request.Path != ""
 	if !given {
 		paths = compare.PathsAround(cmp.Or(rule.Path, "/"))

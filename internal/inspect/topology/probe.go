@@ -91,7 +91,7 @@ func (p *probe) answer(client netip.Addr, change func(*traffic.Request)) (outcom
 		}
 		outcome = p.model.Answer(request)
 	}
-	p.doubts = appendNew(p.doubts, outcome.Doubts...)
+	p.doubts = source.AppendNew(p.doubts, outcome.Doubts...)
 	return outcome, cmp.Or(outcome.Likely, outcome.Result) == traffic.Served
 }
 
@@ -151,11 +151,11 @@ func (p *probe) lists(change func(*traffic.Request)) (guards []source.Guard) {
 	for _, network := range p.asked.Ranges {
 		address, found := p.member(network)
 		if !found {
-			allow.Values = appendNew(allow.Values, network.String()) // Narrower ones fill it, and those that are refused show in deny.
+			allow.Values = source.AppendNew(allow.Values, network.String()) // Narrower ones fill it, and those that are refused show in deny.
 		} else if outcome, served := p.answer(address, change); served {
-			allow.Values = appendNew(allow.Values, network.String())
+			allow.Values = source.AppendNew(allow.Values, network.String())
 		} else {
-			deny.Values, deny.By = appendNew(deny.Values, network.String()), outcome.Cause
+			deny.Values, deny.By = source.AppendNew(deny.Values, network.String()), outcome.Cause
 		}
 	}
 	var closed bool

@@ -106,7 +106,7 @@ func sourceRanges(balancers []*source.Balancer) []string {
 		if !balancer.Access.Limited() {
 			return []string{}
 		}
-		ranges = appendNew(ranges, balancer.Access.Ranges...)
+		ranges = source.AppendNew(ranges, balancer.Access.Ranges...)
 	}
 	return ranges
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // otherHost is one that no Ingress can have.
-const otherHost = "other-host.invalid"
+var otherHost = dnsname.Example(dnsname.AnyHost)
 
 // PathsByHost returns the hosts that the Ingresses bear on, each with paths at and around the edges of every rule that may take it.
 func PathsByHost(ingresses []*networkingv1.Ingress) map[string][]string {
@@ -33,7 +33,7 @@ func PathsByHost(ingresses []*networkingv1.Ingress) map[string][]string {
 	}
 	byHost := map[string][]string{}
 	add := func(name string, hosts ...string) {
-		host := cmp.Or(strings.Replace(name, "*", "any-name", 1), otherHost)
+		host := dnsname.Example(name)
 		paths := byHost[host]
 		for _, owner := range append(hosts, dnsname.WildcardFor(host), "") {
 			for _, path := range written[owner] {

@@ -64,7 +64,7 @@ func (b *routeBuilder) buildRules() (rules []source.Rule) {
 		}
 		for _, m := range written.Matches {
 			rule := m.ruleOf(b.route.Ref.Kind)
-			rule.Backends, rule.Unchecked, rule.Fault = action.Backends, action.Unchecked, action.Fault
+			rule.Backends, rule.Unchecked, rule.Elsewhere, rule.Fault = action.Backends, action.Unchecked, action.Elsewhere, action.Fault
 			if moved != nil {
 				rule = rule.Redirecting(moved.from(rule.Path))
 			}
@@ -124,7 +124,7 @@ func (b *routeBuilder) addBackend(action *source.Rule, to reference) {
 		refusal := fmt.Sprintf("its controller cannot use %s: %s", ref, answer.Message)
 		action.Backends = append(action.Backends, source.Backend{Service: ref, Refusal: refusal})
 	} else {
-		action.Unchecked = append(action.Unchecked, "leads to "+ref.String())
+		action.LeadElsewhere(ref.String())
 	}
 }
 

@@ -113,7 +113,7 @@ func (b *routeBuilder) addBackend(rule *source.Rule, to destination, namespace s
 	case len(labels) > 3 && labels[2] == "svc" && labels[3] != "clusterset":
 		ref.Namespace = labels[1]
 	case len(labels) > 1:
-		rule.Unchecked = append(rule.Unchecked, "leads to "+host+", and so needs a ServiceEntry")
+		rule.LeadElsewhere(host + ", and so needs a ServiceEntry")
 		return
 	}
 	if subset := to.Destination.Subset; subset != "" {
@@ -123,7 +123,7 @@ func (b *routeBuilder) addBackend(rule *source.Rule, to destination, namespace s
 	if service, exists := b.topology.Get(ref).Full.(*corev1.Service); exists && port == 0 && len(service.Spec.Ports) == 1 {
 		port = service.Spec.Ports[0].Port
 	} else if exists && port == 0 && serverPort == 0 {
-		rule.Unchecked = append(rule.Unchecked, fmt.Sprintf("leads to the port of %s that its server has", ref))
+		rule.LeadElsewhere(fmt.Sprintf("the port of %s that its server has", ref))
 		return
 	}
 	b.dependsOnPort = b.dependsOnPort || port == 0

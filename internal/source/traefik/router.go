@@ -34,9 +34,7 @@ func (r *router) drop(format string, args ...any) {
 func (r *router) doubt(unseen error) { r.Unseen = cmp.Or(r.Unseen, unseen) }
 
 func (r *router) leave(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Unchecked, text) {
-		r.Unchecked = append(r.Unchecked, text)
-	}
+	r.Unchecked = source.AppendNew(r.Unchecked, fmt.Sprintf(format, args...))
 }
 
 // demand drops the router unless an option of the provider for Traefik's kinds is on.

@@ -94,9 +94,9 @@ func (r *router) addTraefikService(ref reference, from string) {
 		if r.in.unseen == nil && !engine.IsEnabled(r.in.flags, "api") {
 			r.drop("it leads to %s, and %s lacks --api", qualified, r.in.workload.Ref)
 		}
-		r.leave("leads to Traefik's own API and dashboard")
+		r.LeadElsewhere("Traefik's own API and dashboard")
 	case provider != crdProvider:
-		r.leave("leads to the service %s", qualified)
+		r.LeadElsewhere("the service " + qualified)
 	default:
 		name := internalName{traefikService, engine.Normalize(bare)}
 		found, unseen := r.find(name, ref, from)

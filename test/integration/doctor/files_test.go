@@ -106,7 +106,8 @@ func BenchmarkFiles(b *testing.B) {
 			harness.Must(b, err)
 			fmt.Fprintf(&all, "---\n%s\n", text)
 		}
-		renamer := strings.NewReplacer("namespace: shop", "namespace: "+secret.Namespace, "web", fmt.Sprint("web-", i), "site", fmt.Sprint("site-", i))
+		renamer := strings.NewReplacer("namespace: shop", "namespace: "+secret.Namespace, "web", fmt.Sprint("web-", i), "site", fmt.Sprint("site-", i),
+			"shop.home", fmt.Sprintf("shop-%d.home", i))
 		all.WriteString("---\n" + renamer.Replace(application))
 	}
 	path := write(b, "all.yaml", all.String())
