@@ -1,7 +1,7 @@
 // Package backend is the interface to a system that stores DNS records. Backends decide nothing about ownership:
 // they report what is there, and write a change only if its Before still holds.
 //
-// Each package below this one is a backend, apart from the helpers batcher, ledger, overrides, rdata, rows and txtmark.
+// Each package below this one is a backend, apart from the helpers batcher, hosted, ledger, overrides, rdata, rows and txtmark.
 package backend
 
 import (

@@ -72,3 +72,16 @@ func relevant(listed []zone, domains []string) map[string]zone {
 	}
 	return zones
 }
+
+// Zones implements backend.ZoneLister.
+func (a *account) Zones(ctx context.Context) ([]backend.HostedZone, error) {
+	listed, err := a.client.zones(ctx)
+	if err != nil {
+		return nil, err
+	}
+	zones := make([]backend.HostedZone, len(listed))
+	for i, z := range listed {
+		zones[i] = backend.HostedZone{Name: z.Name, ID: z.ID}
+	}
+	return zones, nil
+}

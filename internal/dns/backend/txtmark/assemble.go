@@ -48,15 +48,20 @@ func NewAssembler(zone string, domains, dropped []string) *Assembler {
 }
 
 // Add takes one record.
-func (a *Assembler) Add(added Record) {
-	switch isMark := IsMarkName(added.Name); {
+func (a *Assembler) Add(added Record) { a.AddSet(added.Name, added.Set()) }
+
+// AddSet takes several records of one name and type.
+func (a *Assembler) AddSet(name string, added record.Set) {
+	switch isMark := IsMarkName(name); {
 	case isMark && added.Type == record.TXT:
-		a.marks = append(a.marks, Stored{Name: added.Name, Text: added.Value})
+		for _, text := range added.Values {
+			a.marks = append(a.marks, Stored{Name: name, Text: text})
+		}
 	case isMark:
-		a.index.blocked[added.Name] = "a " + string(added.Type) + " record is in the way"
-	case a.reads(added.Name) || (added.Type == record.TXT && a.inZone(added.Name)):
-		entry := a.entry(added.Name)
-		entry.Unmarked = entry.Unmarked.With(added.Set())
+		a.index.blocked[name] = "a " + string(added.Type) + " record is in the way"
+	case a.reads(name) || (added.Type == record.TXT && a.inZone(name)):
+		entry := a.entry(name)
+		entry.Unmarked = entry.Unmarked.With(added)
 	}
 }
 

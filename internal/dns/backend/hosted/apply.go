@@ -1,0 +1,125 @@
+package hosted
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
+	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/dnsname"
+)
+
+// Apply implements backend.Backend.
+func (b *Backend[N]) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
+	refusals := backend.Refusals{}
+	byZone, updates := map[string][]record.Write{}, map[string]*update[N]{}
+	for _, change := range changes {
+		z, err := b.zoneOf(change.Name())
+		if err == nil {
+			updates[change.Name()], err = z.newUpdate(change)
+		}
+		if err != nil {
+			refusals[change.Name()] = err
+		} else if !updates[change.Name()].changesNothing() {
+			byZone[z.Name] = append(byZone[z.Name], change)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byZone)) {
+		if err := b.writeZone(ctx, b.zones[name], byZone[name], updates, refusals); err != nil {
+			return nil, err
+		}
+	}
+	for name, refusal := range refusals {
+		if rejection, is := errors.AsType[batcher.Rejection](refusal); is {
+			refusals[name] = rejection.Cause
+		}
+	}
+	return refusals, nil
+}
+
+func (b *Backend[N]) zoneOf(name string) (*zone[N], error) {
+	home, found := dnsname.Enclosing(name, b.zoneNames)
+	switch {
+	case !b.scope.Writable(name):
+		return nil, backend.ErrOutsideDomains
+	case !found:
+		return nil, b.noZone(name)
+	}
+	return b.zones[home], b.zones[home].unusable
+}
+
+func (b *Backend[N]) writeZone(ctx context.Context, z *zone[N], changes []record.Write, updates map[string]*update[N], refusals backend.Refusals) error {
+	// Removals may make room in a zone that is full.
+	growth := func(change record.Write) int { return len(change.After.Records) - len(change.Replaced()) }
+	slices.SortStableFunc(changes, func(x, y record.Write) int { return cmp.Compare(growth(x), growth(y)) })
+	var denial error
+	return b.writer.Write(batcher.Job{
+		Changes: changes, Refusals: refusals, Limit: b.api.Limit,
+		Size: func(change record.Write) int { return b.size(updates[change.Name()]) },
+		Send: func(batch []record.Write) error {
+			if denial == nil {
+				err := b.send(ctx, z, batch, updates)
+				// The right to edit may be given for one zone and not another, and an error would stop the writes to both.
+				if !isDenial(err) || len(b.zones) == 1 {
+					return err
+				}
+				denial = err
+			}
+			for _, change := range batch {
+				refusals[change.Name()] = denied(denial)
+			}
+			return nil
+		},
+	})
+}
+
+// denied is the refusal of a name in a zone that may not be edited. Without transactions, some of its steps may have been made.
+func denied(denial error) error {
+	if partial, is := errors.AsType[brokenOff](denial); is {
+		return backend.PartialWrite{Cause: partial.error}
+	}
+	return denial
+}
+
+func (b *Backend[N]) size(u *update[N]) (size int) {
+	if b.api.Size == nil {
+		return b.api.Limit + 1 // A batch by itself.
+	}
+	for _, edit := range u.edits() {
+		size += b.api.Size(edit)
+	}
+	return size
+}
+
+func (b *Backend[N]) send(ctx context.Context, z *zone[N], batch []record.Write, updates map[string]*update[N]) (err error) {
+	if b.api.Size == nil {
+		err = b.sendInSteps(ctx, z, updates[batch[0].Name()])
+	} else {
+		var edits []Edit[N]
+		for _, change := range batch {
+			edits = append(edits, updates[change.Name()].edits()...)
+		}
+		err = b.change(ctx, z, edits...)
+	}
+	if err != nil {
+		return err
+	}
+	for _, change := range batch {
+		z.marks.Commit(change, updates[change.Name()].marking)
+	}
+	return nil
+}
+
+func (b *Backend[N]) change(ctx context.Context, z *zone[N], edits ...Edit[N]) error {
+	return withBackoff(ctx, func() error {
+		stored, err := b.api.Client.Change(ctx, z.HostedZone, edits)
+		if err == nil {
+			z.commit(edits, stored)
+		}
+		return err
+	})
+}

@@ -1,0 +1,97 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
+	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
+	"github.com/portico-k8s/portico/internal/dns/record"
+)
+
+// step gives a name a set, or with no values deletes its type.
+type step struct {
+	name string
+	set  record.Set
+}
+
+// brokenOff is an error after which some steps of a name stay made.
+type brokenOff struct{ error }
+
+func (b brokenOff) Unwrap() error { return b.error }
+
+// steps orders an update for an API without transactions. Wherever it is broken off, the mark covers each record of Portico's.
+func (u *update[N]) steps() []step {
+	var conditions, deletions, writes, marks []step
+	for _, edit := range u.records {
+		switch next := (step{edit.Name, edit.New}); {
+		case edit.Keeps():
+			conditions = append(conditions, next)
+		case edit.Deletes():
+			deletions = append(deletions, next)
+		default:
+			writes = append(writes, next)
+		}
+	}
+	for _, edit := range u.marks {
+		marks = append(marks, step{edit.Name, edit.New})
+	}
+	// The mark goes first. In a removal it is only a condition, and otherwise it covers both the old types and the new.
+	first := step{name: u.marks[0].Name}
+	if u.marks[0].Deletes() {
+		first.set = u.marks[0].Old[0].Set
+	} else {
+		both := u.change.After
+		for _, set := range u.change.Replaced() {
+			both.Records = both.Records.With(set)
+		}
+		if first.set = markSet(txtmark.Text(both)); first.set.Equal(marks[0].set) {
+			marks = marks[1:]
+		}
+	}
+	if u.change.After.Records.Has(record.CNAME) || u.change.Replaced().Has(record.CNAME) {
+		return slices.Concat(conditions, []step{first}, deletions, writes, marks) // A CNAME stands beside nothing.
+	}
+	return slices.Concat(conditions, []step{first}, writes, deletions, marks)
+}
+
+// sendInSteps undoes its steps if one is declined: the mark may cover a record that somebody has just made, or the name be without records.
+func (b *Backend[N]) sendInSteps(ctx context.Context, z *zone[N], u *update[N]) error {
+	var made []Edit[N]
+	for _, next := range u.steps() {
+		edit := z.edit(next.name, next.set)
+		err := b.change(ctx, z, edit)
+		switch {
+		case err == nil && edit.Keeps():
+		case err == nil:
+			made = append(made, edit)
+		case batcher.IsRejection(err) || isDenial(err):
+			return b.undo(ctx, z, made, err)
+		default:
+			return err
+		}
+	}
+	return nil
+}
+
+// undo returns the cause, in a form that says whether the name is as it was.
+func (b *Backend[N]) undo(ctx context.Context, z *zone[N], made []Edit[N], cause error) error {
+	for _, edit := range slices.Backward(made) {
+		old, _ := merge(edit.Old).Get(edit.New.Type)
+		old.Type = edit.New.Type
+		err := b.change(ctx, z, z.edit(edit.Name, old))
+		if err == nil {
+			continue
+		}
+		if !batcher.IsRejection(err) && !isDenial(err) {
+			return err
+		}
+		if rejection, is := errors.AsType[batcher.Rejection](cause); is {
+			return batcher.Rejection{Cause: backend.PartialWrite{Cause: rejection.Cause}}
+		}
+		return brokenOff{cause}
+	}
+	return cause
+}
