@@ -81,7 +81,7 @@ spec:
               configMap:
                 default: {}
                 description: ConfigMap holds the main Corefile, in every mode. CoreDNS
-                  is the Deployment that mounts it. Immutable.
+                  is the Deployment or DaemonSet that mounts it. Immutable.
                 properties:
                   name:
                     default: coredns
@@ -92,7 +92,7 @@ spec:
                     type: string
                   namespace:
                     default: kube-system
-                    description: Namespace is also that of CoreDNS's Deployment.
+                    description: Namespace is also that of CoreDNS's pods.
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string

@@ -3,7 +3,7 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 const (
-	// CorefileFinalizer is on a ClusterDNS only while its deletionPolicy is Restore.
+	// CorefileFinalizer is on a ClusterDNS while its deletionPolicy is Restore, and while a change rolls out.
 	CorefileFinalizer = "portico.dev/corefile"
 	// RetryAnnotation has a ClusterDNS try again what it gave up on, each time its value changes.
 	RetryAnnotation = "portico.dev/retry"
@@ -57,7 +57,7 @@ type ClusterDNSSpec struct {
 	// +optional
 	Mode ClusterDNSMode `json:"mode,omitempty"`
 
-	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 	// +kubebuilder:default={}
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="configMap is immutable; create another ClusterDNS"
 	// +optional
@@ -122,7 +122,7 @@ type ClusterDNSZone struct {
 
 // CorefileConfigMap names the ConfigMap whose key Corefile CoreDNS runs on.
 type CorefileConfigMap struct {
-	// Namespace is also that of CoreDNS's Deployment.
+	// Namespace is also that of CoreDNS's pods.
 	// +kubebuilder:default=kube-system
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	"github.com/portico-k8s/portico/internal/operator/reader"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
@@ -25,7 +26,7 @@ import (
 // serveHTTP serves metrics and health, which may share an address.
 func (p *process) serveHTTP(ctx context.Context) error {
 	own := prometheus.NewRegistry()
-	own.MustRegister(slices.Concat(dns.Collectors(), policy.Collectors(), runner.Collectors())...)
+	own.MustRegister(slices.Concat(dns.Collectors(), policy.Collectors(), clusterdns.Collectors(), runner.Collectors())...)
 	own.MustRegister(partFailures, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll)))
 	// controller-runtime's registry has client-go's metrics: those of its requests, and of the leader election.

@@ -5,6 +5,12 @@ metadata:
   name: portico
 rules:
 - apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  verbs:
+  - list
+- apiGroups:
   - portico.dev
   resources:
   - clusterdnses
@@ -42,6 +48,16 @@ rules:
   verbs:
   - get
   - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - kube-dns
+  - node-local-dns
+  - nodelocaldns
+  resources:
+  - configmaps
+  verbs:
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -85,6 +101,7 @@ rules:
 - apiGroups:
   - apps
   resources:
+  - daemonsets
   - deployments
   verbs:
   - list

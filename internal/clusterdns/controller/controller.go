@@ -21,7 +21,11 @@ import (
 // +kubebuilder:rbac:groups="",namespace=kube-system,resources=pods,resourceNames=portico-coredns-canary;portico-rke2-coredns-rke2-coredns-canary,verbs=get;delete
 // +kubebuilder:rbac:groups="",namespace=kube-system,resources=pods;services,verbs=list
 // +kubebuilder:rbac:groups="",namespace=kube-system,resources=pods/log,verbs=get
-// +kubebuilder:rbac:groups=apps,namespace=kube-system,resources=deployments,verbs=list
+// +kubebuilder:rbac:groups=apps,namespace=kube-system,resources=deployments;daemonsets,verbs=list
+
+// NodeLocal DNSCache may be in any namespace, and has these ConfigMaps where platforms install it.
+// +kubebuilder:rbac:groups=apps,resources=daemonsets,verbs=list
+// +kubebuilder:rbac:groups="",namespace=kube-system,resources=configmaps,resourceNames=node-local-dns;nodelocaldns;kube-dns,verbs=get
 
 // Objects are the part's own.
 var Objects = store.Whole[*v1alpha1.ClusterDNS](store.Selection{Kind: store.ClusterDNSes})
@@ -34,8 +38,8 @@ func run(ctx context.Context, env part.Env, pods podNetwork) {
 	runner.New(env.Store, env.Log, runner.Controller[*v1alpha1.ClusterDNS]{
 		Name: "clusterdns", Needs: []store.Need{Objects},
 		Desired: runner.ByName(Objects), Compare: runner.CompareSpecs[*v1alpha1.ClusterDNS],
-		NewWorker: func(*runner.Handle) runner.Worker[*v1alpha1.ClusterDNS] {
-			return &worker{Env: env, writer: writer, network: pods}
+		NewWorker: func(handle *runner.Handle) runner.Worker[*v1alpha1.ClusterDNS] {
+			return &worker{Env: env, name: handle.Name, writer: writer, network: pods}
 		},
 	}).Run(ctx)
 }

@@ -50,7 +50,7 @@ func planOf(observed *plan.Observed) reconcile.Plan {
 		result.Notes = []string{
 			fmt.Sprintf("The files lack ConfigMap %s/%s, so only Portico's own text is shown and checked.", main.Namespace, main.Name),
 		}
-	case observed.FromFiles && observed.CoreDNS.Deployment == nil:
+	case observed.FromFiles && observed.CoreDNS.Workload() == nil:
 		result.Notes = []string{"The files lack CoreDNS's Deployment, so its probes and ports are not checked."}
 	}
 	return result

@@ -28,6 +28,7 @@ const (
 type worker struct {
 	part.Env
 
+	name    string
 	writer  client.Writer
 	network podNetwork
 }
@@ -37,6 +38,9 @@ func (w *worker) Sync(ctx context.Context, cached *v1alpha1.ClusterDNS) (next ti
 	defer cancel()
 	all, err := read.List(ctx, w.Store.Reader())
 	i := slices.IndexFunc(all, func(live v1alpha1.ClusterDNS) bool { return live.Name == cached.Name })
+	if err != nil {
+		measure(w.name, plan.Failed(cached, plan.ReasonReadFailed, err.Error()))
+	}
 	if i < 0 {
 		return time.Now().Add(idleInterval), err
 	}
@@ -50,7 +54,7 @@ func (w *worker) Sync(ctx context.Context, cached *v1alpha1.ClusterDNS) (next ti
 	return time.Now().Add(interval), nil
 }
 
-func (w *worker) Close() {}
+func (w *worker) Close() { forgetMetrics(w.name) }
 
 // step returns the time until the next one.
 func (w *worker) step(ctx context.Context, object *v1alpha1.ClusterDNS, all []v1alpha1.ClusterDNS) (time.Duration, error) {
@@ -77,6 +81,9 @@ func (w *worker) step(ctx context.Context, object *v1alpha1.ClusterDNS, all []v1
 	}
 	if err := w.apply(ctx, observed, decided); err != nil {
 		return 0, w.fail(ctx, object, plan.ReasonWriteFailed, err)
+	}
+	if decided.Result != "" {
+		rolloutsTotal.WithLabelValues(w.name, string(decided.Result)).Inc()
 	}
 	if decided.Release {
 		return idleInterval, w.release(ctx, object)
@@ -113,6 +120,7 @@ func (w *worker) fail(ctx context.Context, object *v1alpha1.ClusterDNS, reason s
 }
 
 func (w *worker) setStatus(ctx context.Context, object *v1alpha1.ClusterDNS, state plan.State) error {
+	measure(w.name, state)
 	before := object.DeepCopy()
 	object.Status = state.Status(object)
 	return w.Status.WritePhase(ctx, Objects.Kind.Name, before, object)

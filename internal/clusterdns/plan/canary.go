@@ -92,6 +92,10 @@ func (d *decision) replicasResolve(name string) bool {
 }
 
 func (d *decision) reject(wanted desired, cause string) {
+	if d.CoreDNS.Pod().HostNetwork {
+		cause += ". Unlike the replicas, a canary is not on the node's network: if the file needs an address there, use rollout Direct"
+	}
+	d.plan.Result = canaryFailed
 	d.record.Rejection = &rejection{
 		Attempt: d.attempt(wanted.text), Reason: ReasonCanaryFailed, At: metav1.NewTime(d.Now), Logged: d.recentlyLogged(),
 		Message: fmt.Sprintf("nothing was written, since revision %s failed on the canary: %s", wanted.revision, cause),

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	// CanaryLabel is a canary's only label, so that neither the DNS Service nor the ReplicaSet selects it.
+	// CanaryLabel is a canary's only label, so that neither the DNS Service nor the replicas' owner selects it.
 	CanaryLabel       = "portico.dev/canary"
 	attemptAnnotation = "portico.dev/attempt"
 	// textAnnotation holds the text to test. Mounted from the pod itself, it cannot be stale or outlive the pod.
@@ -28,9 +29,9 @@ func isCanary(pod *corev1.Pod) bool { return pod != nil && pod.Labels[CanaryLabe
 
 // canaryPod is a replica that has text in place of the live one, and that neither disturbs others nor waits for them.
 func (d *decision) canaryPod(text string) *corev1.Pod {
-	template := d.CoreDNS.Deployment.Spec.Template.DeepCopy()
+	template := d.CoreDNS.Workload().Template.DeepCopy()
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: d.CoreDNS.Deployment.Namespace, Name: CanaryName(d.Object.Spec.ConfigMap.Name),
+		Namespace: d.Object.Spec.ConfigMap.Namespace, Name: CanaryName(d.Object.Spec.ConfigMap.Name),
 		Labels: map[string]string{CanaryLabel: d.Object.Name}, Annotations: template.Annotations,
 		OwnerReferences: []metav1.OwnerReference{{
 			APIVersion: v1alpha1.GroupVersion.String(), Kind: "ClusterDNS", Name: d.Object.Name, UID: d.Object.UID, Controller: new(true),
@@ -46,11 +47,9 @@ func (d *decision) canaryPod(text string) *corev1.Pod {
 	if spec.Affinity != nil {
 		spec.Affinity.PodAntiAffinity = nil
 	}
-	// On the node's network it would share the replicas' port, and so their queries.
-	if spec.HostNetwork && spec.DNSPolicy == corev1.DNSClusterFirst {
-		spec.DNSPolicy = corev1.DNSDefault
+	if spec.HostNetwork {
+		leaveHostNetwork(spec)
 	}
-	spec.HostNetwork = false
 	for i := range spec.Containers {
 		spec.Containers[i].TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
 		for p := range spec.Containers[i].Ports {
@@ -63,6 +62,29 @@ func (d *decision) canaryPod(text string) *corev1.Pod {
 		}
 	}
 	return pod
+}
+
+// leaveHostNetwork gives a pod an address of its own. On the node's network it would share a replica's port, and so its queries.
+func leaveHostNetwork(spec *corev1.PodSpec) {
+	spec.HostNetwork = false
+	if spec.DNSPolicy == corev1.DNSClusterFirst {
+		spec.DNSPolicy = corev1.DNSDefault
+	}
+	for i := range spec.Containers {
+		container := &spec.Containers[i]
+		// To a replica, the node's address is its own.
+		for _, variable := range container.Env {
+			if from := variable.ValueFrom; from != nil && from.FieldRef != nil {
+				from.FieldRef.FieldPath = strings.Replace(from.FieldRef.FieldPath, "status.hostIP", "status.podIP", 1)
+			}
+		}
+		// The kubelet would send a probe that names a host to the node's replica.
+		for _, probe := range []**corev1.Probe{&container.LivenessProbe, &container.ReadinessProbe, &container.StartupProbe} {
+			if p := *probe; p != nil && (p.HTTPGet != nil && p.HTTPGet.Host != "" || p.TCPSocket != nil && p.TCPSocket.Host != "") {
+				*probe = nil
+			}
+		}
+	}
 }
 
 // withCandidateText returns a volume with the same files, in which Portico's key comes from the annotation.

@@ -17,11 +17,12 @@ const CorefileKey = "Corefile"
 type Installation struct {
 	// ConfigMap holds the Corefile, and Custom is coredns-custom.
 	ConfigMap, Custom *corev1.ConfigMap
-	// Deployment mounts ConfigMap.
+	// Deployment or DaemonSet mounts ConfigMap. At most one is set.
 	Deployment *appsv1.Deployment
-	// Services select the Deployment's pods.
+	DaemonSet  *appsv1.DaemonSet
+	// Services select its pods.
 	Services []corev1.Service
-	// Replicas are the Deployment's pods, less those that have ended or are being deleted.
+	// Replicas are its pods, less those that have ended or are being deleted.
 	Replicas []corev1.Pod
 }
 
@@ -33,12 +34,12 @@ func (i *Installation) Corefile() string {
 	return i.ConfigMap.Data[CorefileKey]
 }
 
-// Pod returns the settings of the replicas, or nil without a Deployment.
+// Pod returns the settings of the replicas, or nil without a workload.
 func (i *Installation) Pod() *corev1.PodSpec {
-	if i.Deployment == nil {
-		return nil
+	if workload := i.Workload(); workload != nil {
+		return &workload.Template.Spec
 	}
-	return &i.Deployment.Spec.Template.Spec
+	return nil
 }
 
 // Named returns ConfigMap or Custom by its name.

@@ -59,8 +59,8 @@ func (d *decision) missing() *v1alpha1.Problem {
 		return nil
 	case d.CoreDNS.Corefile() == "":
 		return problemf(ReasonCoreDNSNotFound, "there is no ConfigMap %s with the key %s; %s", name, CorefileKey, advice)
-	case d.CoreDNS.Deployment == nil:
-		return problemf(ReasonCoreDNSNotFound, "no Deployment mounts ConfigMap %s, so a change could not be verified; %s", name, advice)
+	case d.CoreDNS.Workload() == nil:
+		return problemf(ReasonCoreDNSNotFound, "no Deployment or DaemonSet mounts ConfigMap %s, so a change could not be verified; %s", name, advice)
 	}
 	return nil
 }
@@ -102,7 +102,7 @@ func (d *decision) mode() (v1alpha1.ClusterDNSMode, *v1alpha1.Problem) {
 }
 
 func (d *decision) importsCustom() bool {
-	if d.CoreDNS.Deployment == nil {
+	if d.CoreDNS.Workload() == nil {
 		return corefile.ImportsCustom(d.CoreDNS.Corefile())
 	}
 	context := d.CoreDNS.With(corefile.CustomConfigMap, corefile.CustomKey, "").Context()

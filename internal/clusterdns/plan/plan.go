@@ -75,6 +75,8 @@ type Plan struct {
 
 	// Warning is for an Event, once the record is stored.
 	Warning *v1alpha1.Problem
+	// Result is set in the one step that ends a change.
+	Result Result
 }
 
 // decision is a Plan in the making.
@@ -200,7 +202,8 @@ func (d *decision) checkInForce(wanted desired) {
 	case len(stale) > 0:
 		d.refuse(ReasonNotServed, "%s; read its log, or restart it", d.describeLag(&stale[0], wanted.revision))
 	case d.plan.State.Serving == 0:
-		d.refuse(ReasonNotServed, "no pod of Deployment %s is ready and serves revision %s", d.qualified(d.CoreDNS.Deployment.Name), wanted.revision)
+		workload := d.CoreDNS.Workload()
+		d.refuse(ReasonNotServed, "no pod of %s %s is ready and serves revision %s", workload.Kind, d.qualified(workload.Name), wanted.revision)
 	default:
 		d.settle(ReasonServing, "every ready replica serves revision %s%s", wanted.revision, d.overwriteNote())
 	}

@@ -129,7 +129,7 @@ func (d *decision) verify() {
 		switch failure, waited := d.firstFailure(), d.Now.Sub(rollout.Loaded.Time); {
 		case failure == "" && waited >= minReadyTime:
 			d.record.Good, d.record.Replaced = d.record.Written, rollout.Replaces
-			d.record.Rollout, d.record.Rejection = nil, nil
+			d.record.Rollout, d.record.Rejection, d.plan.Result = nil, nil, served
 		case failure != "" && waited >= resolveTimeout:
 			d.rollBack(failure, "")
 			return
@@ -147,7 +147,7 @@ func (d *decision) verify() {
 		rollout.Phase = reverting // The spec has moved on, and the restart may never come.
 		d.revert()
 	case rollout.NeedsRestart:
-		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; run: %s", revision, d.restartCommand())
+		d.refuse(ReasonRestartNeeded, "revision %s is written, but these pods do not reload their Corefile; %s", revision, d.CoreDNS.Workload().restartAdvice())
 	case overdue && d.allStillUnready() && rollout.Attempt == d.attempt(d.record.Written):
 		// The text may be what mends them, and a pod that keeps crashing is started again only after minutes.
 		d.refuse(ReasonNotServed, "revision %s stays although no replica is ready, since none was ready before; %s; read its log, or restart it",
@@ -235,9 +235,9 @@ func (d *decision) firstFailure() string {
 
 func (d *decision) rollBack(cause, logged string) {
 	if !d.reloads() && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return d.ProbeResults[pod.Name].Serves }) {
-		cause += ". The pods that loaded it do not reload, so run: " + d.restartCommand()
+		cause += ". The pods that loaded it do not reload, so " + d.CoreDNS.Workload().restartAdvice()
 	}
-	d.record.Rollout.Phase = reverting
+	d.record.Rollout.Phase, d.plan.Result = reverting, rolledBack
 	d.record.Rejection = &rejection{
 		Attempt: d.record.Rollout.Attempt, Reason: ReasonRolledBack, At: metav1.NewTime(d.Now), Logged: logged,
 		Message: fmt.Sprintf("revision %s was taken back: %s", d.plan.State.Revision, cause),
@@ -249,10 +249,6 @@ func (d *decision) revert() {
 	d.write(d.record.Good)
 	d.plan.State.Serving = 0
 	d.progress(ReasonRollingOut, "going back to the last good text")
-}
-
-func (d *decision) restartCommand() string {
-	return fmt.Sprintf("kubectl -n %s rollout restart deployment/%s", d.CoreDNS.Deployment.Namespace, d.CoreDNS.Deployment.Name)
 }
 
 func (d *decision) showRejection() {

@@ -30,6 +30,18 @@ const (
 	ReasonWriteFailed     = "WriteFailed"
 )
 
+// Result is how a change ended.
+type Result string
+
+const (
+	served       Result = "served"
+	canaryFailed Result = "canary_failed"
+	rolledBack   Result = "rolled_back"
+)
+
+// Results lists every Result.
+var Results = []Result{served, canaryFailed, rolledBack}
+
 // State is where a ClusterDNS stands once the plan's writes are made.
 type State struct {
 	// Condition is the one type of condition that is true: Ready, Progressing or Degraded.

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
@@ -28,16 +29,17 @@ func installation(ctx context.Context, reader client.Reader, namespace, configMa
 	if found.Custom, err = get[corev1.ConfigMap](ctx, reader, "ConfigMap", namespace, corefile.CustomConfigMap); err != nil {
 		return nil, err
 	}
-	if found.Deployment, err = deployment(ctx, reader, namespace, configMap); err != nil {
+	if err = findWorkload(ctx, reader, found, namespace, configMap); err != nil {
 		return nil, err
 	}
-	if found.Deployment == nil {
+	workload := found.Workload()
+	if workload == nil {
 		return found, nil
 	}
-	if found.Services, err = services(ctx, reader, found.Deployment); err != nil {
+	if found.Services, err = services(ctx, reader, workload); err != nil {
 		return nil, err
 	}
-	if found.Replicas, err = replicas(ctx, reader, found.Deployment); err != nil {
+	if found.Replicas, err = replicas(ctx, reader, workload); err != nil {
 		return nil, err
 	}
 	return found, nil
@@ -58,39 +60,56 @@ func get[T any, P interface {
 	return object, nil
 }
 
-// deployment prefers the one that is named like the ConfigMap, as CoreDNS's own is on every known platform.
-func deployment(ctx context.Context, reader client.Reader, namespace, configMap string) (*appsv1.Deployment, error) {
-	var list appsv1.DeploymentList
-	if err := reader.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-		return nil, fmt.Errorf("listing Deployments in %s: %w", namespace, err)
+// findWorkload prefers the one that is named like the ConfigMap, as CoreDNS's own is on every known platform.
+// A platform's Deployment that is scaled to nothing gives way to a DaemonSet.
+func findWorkload(ctx context.Context, reader client.Reader, found *plan.Installation, namespace, configMap string) error {
+	mounts := func(template *corev1.PodTemplateSpec) bool {
+		container, _ := plan.Mount(&template.Spec, configMap)
+		return container != nil
 	}
-	var found *appsv1.Deployment
-	for i := range list.Items {
-		candidate := &list.Items[i]
-		if container, _ := plan.Mount(&candidate.Spec.Template.Spec, configMap); container != nil && (found == nil || candidate.Name == configMap) {
-			found = candidate
+	var deployments appsv1.DeploymentList
+	if err := reader.List(ctx, &deployments, client.InNamespace(namespace)); err != nil {
+		return fmt.Errorf("listing Deployments in %s: %w", namespace, err)
+	}
+	for i := range deployments.Items {
+		if candidate := &deployments.Items[i]; mounts(&candidate.Spec.Template) && (found.Deployment == nil || candidate.Name == configMap) {
+			found.Deployment = candidate
 		}
 	}
-	return found, nil
+	runs := found.Deployment != nil && ptr.Deref(found.Deployment.Spec.Replicas, 1) > 0
+	if runs && found.Deployment.Name == configMap {
+		return nil
+	}
+	var sets appsv1.DaemonSetList
+	// Without the ConfigMap there is no CoreDNS here, whatever else can be read.
+	if err := reader.List(ctx, &sets, client.InNamespace(namespace)); err != nil && found.ConfigMap != nil {
+		return fmt.Errorf("listing DaemonSets in %s: %w", namespace, err)
+	}
+	for i := range sets.Items {
+		if candidate := &sets.Items[i]; mounts(&candidate.Spec.Template) && (!runs && found.DaemonSet == nil || candidate.Name == configMap) {
+			found.Deployment, found.DaemonSet = nil, candidate
+		}
+	}
+	return nil
 }
 
-func services(ctx context.Context, reader client.Reader, of *appsv1.Deployment) ([]corev1.Service, error) {
+func services(ctx context.Context, reader client.Reader, of *plan.Workload) ([]corev1.Service, error) {
 	var list corev1.ServiceList
 	if err := reader.List(ctx, &list, client.InNamespace(of.Namespace)); err != nil {
 		return nil, fmt.Errorf("listing Services in %s: %w", of.Namespace, err)
 	}
 	return slices.DeleteFunc(list.Items, func(service corev1.Service) bool {
-		return !podinfo.SelectedBy(&service, of.Spec.Template.Labels)
+		return !podinfo.SelectedBy(&service, of.Template.Labels)
 	}), nil
 }
 
-func replicas(ctx context.Context, reader client.Reader, of *appsv1.Deployment) ([]corev1.Pod, error) {
-	if of.Spec.Selector == nil { // Only a file can lack it.
+func replicas(ctx context.Context, reader client.Reader, of *plan.Workload) ([]corev1.Pod, error) {
+	if of.Selector == nil { // Only a file can lack it.
 		return nil, nil
 	}
-	selector, err := metav1.LabelSelectorAsSelector(of.Spec.Selector)
+	selector, err := metav1.LabelSelectorAsSelector(of.Selector)
 	if err != nil {
-		return nil, fmt.Errorf("reading the selector of Deployment %s/%s: %w", of.Namespace, of.Name, err)
+		return nil, fmt.Errorf("reading the selector of %s %s/%s: %w", of.Kind, of.Namespace, of.Name, err)
 	}
 	var list corev1.PodList
 	if err := reader.List(ctx, &list, client.InNamespace(of.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
