@@ -73,6 +73,16 @@ spec:
                 - Deny
                 - Warn
                 type: string
+              anyHostNamespaces:
+                description: AnyHostNamespaces are not limited by hosts. List those
+                  that hold a shared Gateway, a wildcard or a default backend.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
               externalIPs:
                 description: ExternalIPs limits spec.externalIPs of Services. {} permits
                   none.
@@ -87,7 +97,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a network with no host bits set, such as
                           192.0.2.0/24; write one address as 192.0.2.1/32
-                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                        rule: isCIDR(self) && cidr(self) in [cidr(self).masked()]
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
@@ -100,7 +110,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a network with no host bits set, such as
                           192.0.2.0/24; write one address as 192.0.2.1/32
-                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                        rule: isCIDR(self) && cidr(self) in [cidr(self).masked()]
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
@@ -175,6 +185,10 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: may list at most 1024 domains in all; put the rest in another
+                    policy
+                  rule: self.map(entry, size(entry.domains)).sum() <= 1024
               limitSecretReferences:
                 description: LimitSecretReferences lets a Pod use only the Secrets
                   that its ServiceAccount lists.
@@ -242,7 +256,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a network with no host bits set, such as
                           192.0.2.0/24; write one address as 192.0.2.1/32
-                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                        rule: isCIDR(self) && cidr(self) in [cidr(self).masked()]
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
@@ -255,14 +269,14 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a network with no host bits set, such as
                           192.0.2.0/24; write one address as 192.0.2.1/32
-                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                        rule: isCIDR(self) && cidr(self) in [cidr(self).masked()]
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
               loadBalancerStatus:
-                description: LoadBalancerStatus limits the addresses that are written
-                  to the status of Services.
+                description: LoadBalancerStatus limits the addresses and host names
+                  that are written to the status of Services.
                 properties:
                   allow:
                     description: Allow lists the permitted networks. With none, no
@@ -274,8 +288,19 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a network with no host bits set, such as
                           192.0.2.0/24; write one address as 192.0.2.1/32
-                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                        rule: isCIDR(self) && cidr(self) in [cidr(self).masked()]
                     maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  allowDomains:
+                    description: AllowDomains permits these host names and those below
+                      them, such as elb.amazonaws.com. With none, no host name is
+                      permitted.
+                    items:
+                      maxLength: 254
+                      pattern: ^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$
+                      type: string
+                    maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
                   deny:
@@ -287,7 +312,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a network with no host bits set, such as
                           192.0.2.0/24; write one address as 192.0.2.1/32
-                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                        rule: isCIDR(self) && cidr(self) in [cidr(self).masked()]
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
@@ -316,7 +341,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a network with no host bits set, such as
                           192.0.2.0/24; write one address as 192.0.2.1/32
-                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                        rule: isCIDR(self) && cidr(self) in [cidr(self).masked()]
                     maxItems: 64
                     minItems: 1
                     type: array
@@ -473,8 +498,8 @@ spec:
                 format: int32
                 type: integer
               violations:
-                description: Violations lists the first 50 violations, by namespace.
-                  `portico plan` shows all.
+                description: Violations lists at most 50 violations, shared evenly
+                  among the namespaces. `portico plan` shows all.
                 items:
                   description: Violation is one stored object that breaks one section
                     of a policy.

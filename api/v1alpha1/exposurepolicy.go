@@ -47,9 +47,18 @@ type ExposurePolicySpec struct {
 
 	// Hosts reserves domains. A name in a listed domain may be used only by the namespaces of its longest match.
 	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:XValidation:rule="self.map(entry, size(entry.domains)).sum() <= 1024",message="may list at most 1024 domains in all; put the rest in another policy"
 	// +listType=atomic
 	// +optional
 	Hosts []HostRule `json:"hosts,omitempty"`
+
+	// AnyHostNamespaces are not limited by hosts. List those that hold a shared Gateway, a wildcard or a default backend.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +listType=set
+	// +optional
+	AnyHostNamespaces []string `json:"anyHostNamespaces,omitempty"`
 
 	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
 	// +kubebuilder:validation:MaxItems=16
@@ -66,9 +75,9 @@ type ExposurePolicySpec struct {
 	// +optional
 	LoadBalancerIPs *AddressRanges `json:"loadBalancerIPs,omitempty"`
 
-	// LoadBalancerStatus limits the addresses that are written to the status of Services.
+	// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 	// +optional
-	LoadBalancerStatus *AddressRanges `json:"loadBalancerStatus,omitempty"`
+	LoadBalancerStatus *StatusRanges `json:"loadBalancerStatus,omitempty"`
 
 	// RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 	// +optional
@@ -114,10 +123,12 @@ type ServiceTypeRule struct {
 	NamespaceSelector metav1.LabelSelector `json:"namespaceSelector"`
 }
 
+// Kubernetes 1.31 cannot estimate the cost of == between two networks, so the rule below looks in a list of one.
+
 // PolicyNetwork is a network in CIDR notation.
 //
 // +kubebuilder:validation:MaxLength=49
-// +kubebuilder:validation:XValidation:rule="isCIDR(self) && cidr(self) == cidr(self).masked()",message="must be a network with no host bits set, such as 192.0.2.0/24; write one address as 192.0.2.1/32"
+// +kubebuilder:validation:XValidation:rule="isCIDR(self) && cidr(self) in [cidr(self).masked()]",message="must be a network with no host bits set, such as 192.0.2.0/24; write one address as 192.0.2.1/32"
 type PolicyNetwork string
 
 // AddressRanges permits an address that is in Allow and not in Deny.
@@ -134,6 +145,19 @@ type AddressRanges struct {
 	// +listType=atomic
 	// +optional
 	Deny []PolicyNetwork `json:"deny,omitempty"`
+}
+
+// StatusRanges permits addresses as AddressRanges does, and the host names that are in AllowDomains.
+type StatusRanges struct {
+	AddressRanges `json:",inline"`
+
+	// AllowDomains permits these host names and those below them, such as elb.amazonaws.com. With none, no host name is permitted.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=254
+	// +kubebuilder:validation:items:Pattern=`^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$`
+	// +listType=atomic
+	// +optional
+	AllowDomains []string `json:"allowDomains,omitempty"`
 }
 
 // RestrictedEndpoints names the networks that only Kubernetes' own controllers may point a Service at.
@@ -170,7 +194,7 @@ type ExposurePolicyStatus struct {
 	// +optional
 	ViolationCount *int32 `json:"violationCount,omitempty"`
 
-	// Violations lists the first 50 violations, by namespace. `portico plan` shows all.
+	// Violations lists at most 50 violations, shared evenly among the namespaces. `portico plan` shows all.
 	// +listType=atomic
 	// +optional
 	Violations []Violation `json:"violations,omitempty"`

@@ -81,7 +81,9 @@ func Parse(source *v1alpha1.ExposurePolicy) (*Policy, error) {
 	}
 	addRanges(ExternalIPs, spec.ExternalIPs)
 	addRanges(LoadBalancerIPs, spec.LoadBalancerIPs)
-	addRanges(LoadBalancerStatus, spec.LoadBalancerStatus)
+	if status := spec.LoadBalancerStatus; status != nil {
+		addRanges(LoadBalancerStatus, &status.AddressRanges)
+	}
 	if spec.RestrictedEndpoints != nil {
 		policy.Sections = append(policy.Sections, RestrictedEndpoints)
 		policy.Restricted = append(networks(RestrictedEndpoints, "networks", spec.RestrictedEndpoints.Networks), linkLocal)
