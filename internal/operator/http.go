@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin/upstream"
 	dns "github.com/portico-k8s/portico/internal/dns/controller"
 	"github.com/portico-k8s/portico/internal/operator/reader"
 	policy "github.com/portico-k8s/portico/internal/policy/controller"
@@ -26,7 +27,7 @@ import (
 // serveHTTP serves metrics and health, which may share an address.
 func (p *process) serveHTTP(ctx context.Context) error {
 	own := prometheus.NewRegistry()
-	own.MustRegister(slices.Concat(dns.Collectors(), policy.Collectors(), clusterdns.Collectors(), runner.Collectors())...)
+	own.MustRegister(slices.Concat(dns.Collectors(), upstream.Collectors(), policy.Collectors(), clusterdns.Collectors(), runner.Collectors())...)
 	own.MustRegister(partFailures, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll)))
 	// controller-runtime's registry has client-go's metrics: those of its requests, and of the leader election.

@@ -74,7 +74,7 @@ type Env struct {
 	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Limiters.
 	Transport http.RoundTripper
 	// Builtin returns one target's view of the records that the process serves itself.
-	Builtin func(Scope) Backend
+	Builtin func(scope Scope, upstreams ...string) Backend
 	// BuiltinDown, when set, says why the process answers no queries.
 	BuiltinDown error
 	// Ledgers holds the marks of backends that store none. Place picks this backend's: it is the Descriptor's Field, a space, and its Place.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -29,6 +30,8 @@ type Report struct {
 	kpcWait error
 	// waiting is why the changes that are due are not written, and unrepaired is what a repair has left unserved.
 	waiting, unrepaired string
+	// upstreams is what this replica has found of builtin.upstreams.
+	upstreams builtin.UpstreamHealth
 	// Unreadable is all that could not be read, apart from the backend.
 	Unreadable []string
 	// Failure is why the backend cannot be used.
@@ -69,6 +72,7 @@ func (r *Report) Problems() []reconcile.Problem {
 	if err := r.setup.untransferable; err != nil {
 		problems = append(problems, reconcile.Problem{Reason: fault.ReasonOf(err), Message: err.Error()})
 	}
+	problems = append(problems, r.upstreams.Problems...)
 	if fault.ReasonOf(r.kpcWait) == kpc.Running {
 		problems = append(problems, reconcile.Problem{Reason: kpc.Running, Message: r.kpcWait.Error()})
 	}
@@ -156,6 +160,8 @@ func (r *Report) readiness() condition.State {
 		return condition.Failed(r.kpcWait)
 	case r.waiting != "" && !r.setup.target.Spec.DryRun:
 		return condition.False(string(fault.EditPending), r.waiting)
+	case r.upstreams.Outage != nil:
+		return condition.False(string(r.upstreams.Outage.Reason), "names are published, but no other name can be looked up: "+r.upstreams.Outage.Message)
 	case r.setup.untransferable != nil:
 		return condition.False(string(fault.ReasonOf(r.setup.untransferable)), "names are published, but zone transfer is at fault: "+r.setup.untransferable.Error())
 	case yielding >= 0:

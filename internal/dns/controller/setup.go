@@ -85,6 +85,7 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 		setup.access, setup.inaccessible = connect.Resolve(target, objects)
 	}
 	_, setup.untransferable = builtin.TransferOf(&target.Spec, objects)
+	setup.untransferable = cmp.Or(builtin.CheckWholeZones(target, targets), setup.untransferable)
 	setup.rules = rules
 	return setup
 }

@@ -19,6 +19,8 @@ import (
 // reportInterval keeps a busy target from writing its status for every change.
 const reportInterval = 500 * time.Millisecond
 
+const upstreamInterval = 2 * time.Second
+
 // worker looks after one DNSTarget.
 type worker struct {
 	*controller
@@ -126,7 +128,20 @@ func (w *worker) pass(ctx context.Context) (next time.Time) {
 		conn.current, conn.err, conn.nextRead = false, nil, time.Time{}
 		return time.Now()
 	}
-	return reconcile.Earliest(next, conn.kpc.nextRead(), w.publishReport(ctx))
+	return reconcile.Earliest(next, conn.kpc.nextRead(), w.publishReport(ctx), w.nextUpstreamCheck())
+}
+
+func (w *worker) hasUpstreams() bool {
+	spec := &w.setup.target.Spec
+	return spec.Builtin != nil && len(spec.Builtin.Upstreams) > 0 && !spec.DryRun && w.conn.backend != nil
+}
+
+// nextUpstreamCheck is when to look at the server's probes again. Their results wake nobody.
+func (w *worker) nextUpstreamCheck() time.Time {
+	if !w.hasUpstreams() {
+		return time.Time{}
+	}
+	return time.Now().Add(upstreamInterval)
 }
 
 // converge decides, writes if a write is due, and returns when to come back.
@@ -200,6 +215,9 @@ func (w *worker) publishReport(ctx context.Context) time.Time {
 		return time.Time{} // Another writer came between the read and the write. The next read gives the state.
 	}
 	report := newReport(w.setup, w.tracker, w.conn)
+	if w.hasUpstreams() {
+		report.upstreams = w.Shared.Builtin.UpstreamHealth(w.setup.rules.Domains)
+	}
 	unchanged := reflect.DeepEqual(report, w.report)
 	w.report = report
 	if unchanged {

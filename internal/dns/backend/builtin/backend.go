@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -14,8 +15,9 @@ import (
 
 // targetBackend is one DNSTarget's view of the Storage.
 type targetBackend struct {
-	storage *Storage
-	scope   backend.Scope
+	storage   *Storage
+	scope     backend.Scope
+	upstreams []string
 	// altered is set from a Read that found the documents changed by somebody else, until the next Apply.
 	altered bool
 }
@@ -40,6 +42,8 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 	zones, changed := assignZones(stored.Zones, b.scope.Target, b.scope.Domains)
 	if changed {
 		snapshot.Repair = "the stored zones are not yet " + strings.Join(b.scope.Domains, ", ")
+	} else if changed = !stored.Upstreams.has(b.scope.Target, b.scope.Domains, b.upstreams); changed {
+		snapshot.Repair = "the stored upstreams are not yet " + cmp.Or(strings.Join(b.upstreams, ", "), "removed")
 	}
 	domains := b.scope.Readable()
 	for _, document := range shardDocuments {
@@ -105,7 +109,7 @@ func (b *targetBackend) Apply(ctx context.Context, changes []record.Write) (back
 		}
 	}
 	// Zones go last, so that a new one never denies the names that it is about to get.
-	if err := b.storage.storeZones(ctx, b.scope.Target, b.scope.Domains); err != nil || !b.altered {
+	if err := b.storage.storeZones(ctx, b.scope.Target, b.scope.Domains, b.upstreams); err != nil || !b.altered {
 		return refusals, err
 	}
 	b.altered = false

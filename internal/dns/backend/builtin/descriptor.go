@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin/upstream"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -22,19 +23,33 @@ var Descriptor = backend.Descriptor{
 	Field:    "builtin",
 	Zone:     backend.StrictZone,
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.Builtin != nil },
-	Resolve:  func(*v1alpha1.DNSTargetSpec, backend.References) (backend.Config, error) { return targetConfig{}, nil },
+	Forwards: func(spec *v1alpha1.DNSTargetSpec) bool { return len(spec.Builtin.Upstreams) > 0 },
+	Resolve:  resolve,
 	// All targets share one Storage.
 	Place:    func(*v1alpha1.DNSTargetSpec, backend.References) string { return "" },
 	Variants: []backend.Variant{{Name: "Built-in server", Page: "builtin.md", Marks: "Portico's own store", Capabilities: rdata.Capabilities()}},
 }
 
-type targetConfig struct{}
+type targetConfig struct{ upstreams []string }
 
-func (targetConfig) Open(env backend.Env, scope backend.Scope) (backend.Backend, error) {
+// resolve fails on a bad upstream. Left out, it might have been the only one, and the public names would be denied.
+func resolve(spec *v1alpha1.DNSTargetSpec, _ backend.References) (backend.Config, error) {
+	var config targetConfig
+	for _, text := range spec.Builtin.Upstreams {
+		address, err := upstream.ParseAddress(text)
+		if err != nil {
+			return nil, fault.New(fault.InvalidSpec, "builtin.upstreams: %w", err)
+		}
+		config.upstreams = append(config.upstreams, address)
+	}
+	return config, nil
+}
+
+func (c targetConfig) Open(env backend.Env, scope backend.Scope) (backend.Backend, error) {
 	if env.BuiltinDown != nil {
 		return nil, &fault.Error{Reason: fault.NotServed, Err: env.BuiltinDown}
 	}
-	return env.Builtin(scope), nil
+	return env.Builtin(scope, c.upstreams...), nil
 }
 
 // NameServers returns the host in the NS record of each zone. The builtin targets share one name space, so each must know of all.

@@ -18,8 +18,10 @@ import (
 // These are part of the stored format.
 const (
 	formatVersion = 1
-	shardCount    = 64
-	zonesDocument = "zones"
+	// upstreamsVersion is that of a zones document with upstreams. Without any it keeps formatVersion, which earlier releases read.
+	upstreamsVersion = 2
+	shardCount       = 64
+	zonesDocument    = "zones"
 )
 
 var (
@@ -48,6 +50,8 @@ type content struct {
 	// Zones holds the DNSTargets that have each zone as a domain. A zone with none is retired.
 	Zones map[string][]string   `json:"zones,omitzero"`
 	Names map[string]storedName `json:"names,omitzero"`
+	// Upstreams is only in the zones document.
+	Upstreams storedUpstreams `json:"upstreams,omitzero"`
 }
 
 // decode reads and checks a document, and returns its names as they are served.
@@ -61,10 +65,10 @@ func decode(doc state.Document) (content, []authority.Name, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields() // Rewriting the document would lose them.
 	err := decoder.Decode(&decoded)
-	if decoded.Version > formatVersion {
+	if latest := latestVersion(doc.Name); decoded.Version > latest {
 		return content{}, nil, fault.New(fault.StateUnreadable,
 			"the stored records document %q has format %d, and this Portico reads format %d; run the later Portico that wrote it",
-			doc.Name, decoded.Version, formatVersion)
+			doc.Name, decoded.Version, latest)
 	}
 	if err == nil && len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
 		err = errors.New("text follows its end")
@@ -80,11 +84,20 @@ func decode(doc state.Document) (content, []authority.Name, error) {
 	return decoded, names, nil
 }
 
+func latestVersion(document string) int {
+	if document == zonesDocument {
+		return upstreamsVersion
+	}
+	return formatVersion
+}
+
 func (c content) compile(document string) ([]authority.Name, error) {
 	isZones := document == zonesDocument
 	switch {
-	case c.Version != formatVersion:
+	case c.Version < formatVersion:
 		return nil, errors.New("it states no format version")
+	case c.Upstreams != nil && c.Version < upstreamsVersion:
+		return nil, errors.New(`"upstreams" belongs in format 2 of the zones document`)
 	case isZones != (c.Zones != nil) || isZones == (c.Names != nil):
 		return nil, errors.New(`"zones" belongs in the zones document, and "names" in each other one`)
 	}
@@ -92,6 +105,9 @@ func (c content) compile(document string) ([]authority.Name, error) {
 		if err := dnsname.CheckCanonical(zone); err != nil {
 			return nil, err
 		}
+	}
+	if err := c.Upstreams.check(); err != nil {
+		return nil, err
 	}
 	names := make([]authority.Name, 0, len(c.Names))
 	for name, stored := range c.Names {

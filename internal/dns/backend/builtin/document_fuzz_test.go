@@ -23,7 +23,7 @@ func FuzzDocument(f *testing.F) {
 			return
 		}
 		shard := membersOf(first.Names)
-		written := shard.encode(document, first.Serial)
+		written := shard.encode(document, first.Serial, first.Upstreams)
 		second, servedAgain, err := decode(state.Document{Name: document, Data: written})
 		if err != nil || len(servedAgain) != len(served) || second.Serial != first.Serial {
 			t.Fatalf("%q is written as %q: %v", text, written, err)

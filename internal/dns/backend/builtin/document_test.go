@@ -59,7 +59,7 @@ func TestDocumentsAreWrittenAsTheReleaseWroteThem(t *testing.T) {
 	written := stamps{}
 	for _, doc := range docs {
 		decoded := contents[doc.Name]
-		text := append(membersOf(decoded.Zones), membersOf(decoded.Names)...).encode(doc.Name, decoded.Serial)
+		text := append(membersOf(decoded.Zones), membersOf(decoded.Names)...).encode(doc.Name, decoded.Serial, decoded.Upstreams)
 		written[doc.Name] = written.seal(doc.Name, text, decoded.Serial)
 		if string(text) != string(doc.Data) {
 			t.Errorf("%s is written as\n%s\nwant\n%s", doc.Name, text, doc.Data)

@@ -48,7 +48,7 @@ func (s *Storage) changeShard(ctx context.Context, document string, changes []*r
 	if len(served) == 0 {
 		return nil
 	}
-	if err := s.put(ctx, document, shard, served); !errors.Is(err, backend.ErrChanged) {
+	if err := s.put(ctx, document, shard, nil, served); !errors.Is(err, backend.ErrChanged) {
 		return err
 	}
 	for _, refused := range edits {

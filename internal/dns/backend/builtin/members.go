@@ -32,19 +32,22 @@ func membersOf[V storedName | []string](values map[string]V) members {
 	return all
 }
 
-func marshal[V storedName | []string](value V) json.RawMessage {
+func marshal[V storedName | []string | storedUpstreams](value V) json.RawMessage {
 	encoded, _ := json.Marshal(value) // Strings and numbers always encode.
 	return encoded
 }
 
 // encode returns a document with one member on each line, a layout that json.Marshal lacks, and with a checksum of zero.
 // It points the members' values into that text, so that keeping both takes no more memory.
-func (m members) encode(document string, serial uint64) []byte {
-	field := "names"
+func (m members) encode(document string, serial uint64, upstreams storedUpstreams) []byte {
+	field, version, more := "names", formatVersion, ""
 	if document == zonesDocument {
 		field = "zones"
 	}
-	text := fmt.Appendf(make([]byte, 0, m.size()), `{"version":%d,"serial":%d,"checksum":%q,%q:{`, formatVersion, serial, formatChecksum(0), field)
+	if len(upstreams) > 0 {
+		version, more = upstreamsVersion, fmt.Sprintf(`"upstreams":%s,`, marshal(upstreams))
+	}
+	text := fmt.Appendf(make([]byte, 0, m.size()), `{"version":%d,"serial":%d,"checksum":%q,%s%q:{`, version, serial, formatChecksum(0), more, field)
 	for i, one := range m {
 		if i > 0 {
 			text = append(text, ',')

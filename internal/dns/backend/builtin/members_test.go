@@ -22,13 +22,13 @@ func TestEditingMembersEqualsEncodingAnew(t *testing.T) {
 				want[name] = stored
 			}
 			shard = shard.with(stored.member(name))
-			text := shard.encode(document, 1)
+			text := shard.encode(document, 1, nil)
 			if len(text) > shard.size() {
 				t.Fatalf("%d bytes are counted for:\n%s", shard.size(), text)
 			}
 
 			decoded, _, err := decode(state.Document{Name: document, Data: text})
-			if err != nil || string(text) != string(membersOf(want).encode(document, 1)) || !decoded.Names[name].Records.Equal(stored.Records) {
+			if err != nil || string(text) != string(membersOf(want).encode(document, 1, nil)) || !decoded.Names[name].Records.Equal(stored.Records) {
 				t.Fatalf("%v; want %v in:\n%s", err, want, text)
 			}
 		}

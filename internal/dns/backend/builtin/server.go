@@ -31,6 +31,8 @@ type Server struct {
 	copies map[string]*servedCopy
 	stamps stamps
 	zones  []authority.Zone
+	// upstreams holds those of each zone.
+	upstreams map[string][]string
 	// serial is the highest seen, so it does not fall when a document is deleted or restored.
 	serial    uint64
 	transfers []Transfer
@@ -185,7 +187,7 @@ func (s *Server) install(doc state.Document, decoded content, names []authority.
 	}
 	s.serial = max(s.serial, decoded.Serial)
 	if doc.Name == zonesDocument {
-		s.zones = nil
+		s.zones, s.upstreams = nil, decoded.Upstreams.byZone()
 		for _, zone := range slices.Sorted(maps.Keys(decoded.Zones)) {
 			s.zones = append(s.zones, authority.Zone{Name: zone, Retired: len(decoded.Zones[zone]) == 0})
 		}
@@ -220,10 +222,11 @@ func (s *Server) publish(removed, added []authority.Name, loaded bool) {
 
 func (s *Server) outline(loaded bool) authority.Outline {
 	outline := authority.Outline{
-		Known:  loaded && !s.copies[zonesDocument].unknown,
-		Zones:  s.zones,
-		Serial: uint32(s.serial), // SOA serials wrap around (RFC 1982).
-		Intact: s.stamps.intact(s.serial) && !s.copies[zonesDocument].damaged,
+		Known:     loaded && !s.copies[zonesDocument].unknown,
+		Zones:     s.zones,
+		Upstreams: s.upstreams,
+		Serial:    uint32(s.serial), // SOA serials wrap around (RFC 1982).
+		Intact:    s.stamps.intact(s.serial) && !s.copies[zonesDocument].damaged,
 	}
 	unknown := map[string]bool{}
 	for _, shard := range shardDocuments {

@@ -138,14 +138,14 @@ func TestDamagedZonesAreUnknown(t *testing.T) {
 	r := newReplica(t)
 	r.target("lan", zone).Set(app, "A 192.0.2.1")
 	r.relist()
-	must(t, r.store.Write(zonesDocument, []byte(`{"version":2}`)))
+	must(t, r.store.Write(zonesDocument, []byte(`{"version":3}`)))
 	r.relist()
 	r.wantAddress(app, "192.0.2.1")
 	startReplica(t, r.store.Folder).wantRcode(app, dns.RcodeServerFailure)
 
 	_, readErr := r.storage.Backend(backend.Scope{Target: "lan", Domains: []string{zone}}).Read(t.Context())
 	for _, err := range []error{readErr, r.storage.Forget(t.Context(), "lan")} {
-		if err == nil || !strings.Contains(err.Error(), `"zones" has format 2`) {
+		if err == nil || !strings.Contains(err.Error(), `"zones" has format 3`) {
 			t.Errorf("got %v", err)
 		}
 	}

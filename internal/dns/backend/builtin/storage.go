@@ -44,9 +44,9 @@ func NewStorage(store state.Store, server *Server) *Storage {
 	}
 }
 
-// Backend returns the backend of one DNSTarget.
-func (s *Storage) Backend(scope backend.Scope) backend.Backend {
-	return &targetBackend{storage: s, scope: scope}
+// Backend returns the backend of one DNSTarget, whose upstreams are address:port.
+func (s *Storage) Backend(scope backend.Scope, upstreams ...string) backend.Backend {
+	return &targetBackend{storage: s, scope: scope, upstreams: upstreams}
 }
 
 // Forget retires the zones of a deleted DNSTarget: each is answered only while it has records.
@@ -58,7 +58,7 @@ func (s *Storage) Forget(ctx context.Context, target string) error {
 	if err := s.list(ctx); err != nil {
 		return err
 	}
-	return s.storeZones(ctx, target, nil)
+	return s.storeZones(ctx, target, nil, nil)
 }
 
 func (s *Storage) list(ctx context.Context) error {
@@ -106,7 +106,7 @@ func (s *Storage) renewSerial(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.put(ctx, zonesDocument, membersOf(stored.Zones), nil)
+	return s.put(ctx, zonesDocument, membersOf(stored.Zones), stored.Upstreams, nil)
 }
 
 func (s *Storage) open(document string) (content, error) {
@@ -128,13 +128,13 @@ func (s *Storage) editable(document string) (members, error) {
 
 // put stores a document under a new serial. For a shard, changed are the names that differ.
 // The error wraps backend.ErrChanged if another writer came first.
-func (s *Storage) put(ctx context.Context, document string, next members, changed []authority.Name) error {
+func (s *Storage) put(ctx context.Context, document string, next members, upstreams storedUpstreams, changed []authority.Name) error {
 	// The clock keeps the serial rising even when all documents were lost.
 	s.serial = max(s.serial+1, s.served()+1, uint64(time.Now().Unix()))
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	base := s.docs[document].Version
-	doc := state.Document{Name: document, Data: next.encode(document, s.serial), Version: base}
+	doc := state.Document{Name: document, Data: next.encode(document, s.serial, upstreams), Version: base}
 	sealed := s.stamps.seal(document, doc.Data, s.serial)
 	var err error
 	if doc.Version, err = s.store.Put(ctx, doc); errors.Is(err, state.ErrConflict) {
@@ -150,14 +150,14 @@ func (s *Storage) put(ctx context.Context, document string, next members, change
 	return nil
 }
 
-// storeZones makes domains the zones of a target. It writes nothing if they already are.
-func (s *Storage) storeZones(ctx context.Context, target string, domains []string) error {
+// storeZones makes domains the zones of a target, with its upstreams. It writes nothing if they already are.
+func (s *Storage) storeZones(ctx context.Context, target string, domains, upstreams []string) error {
 	stored, err := s.open(zonesDocument)
 	if err != nil {
 		return err
 	}
 	zones, changed := assignZones(stored.Zones, target, domains)
-	if !changed {
+	if !changed && stored.Upstreams.has(target, domains, upstreams) {
 		return nil
 	}
 	for _, domain := range domains {
@@ -166,7 +166,7 @@ func (s *Storage) storeZones(ctx context.Context, target string, domains []strin
 		}
 	}
 	s.pruneZones(zones)
-	return s.put(ctx, zonesDocument, membersOf(zones), nil)
+	return s.put(ctx, zonesDocument, membersOf(zones), stored.Upstreams.assign(zones, target, upstreams), nil)
 }
 
 func assignZones(stored map[string][]string, target string, domains []string) (zones map[string][]string, changed bool) {

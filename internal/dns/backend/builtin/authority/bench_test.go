@@ -35,7 +35,7 @@ func serveByLibrary(b *testing.B, table *Table) string {
 	started := make(chan struct{})
 	server := &dns.Server{PacketConn: socket.conn, NotifyStartedFunc: func() { close(started) }}
 	server.Handler = dns.HandlerFunc(func(w dns.ResponseWriter, request *dns.Msg) {
-		_ = w.WriteMsg(table.reply(request, true)) // dnsperf counts what is lost.
+		_, _ = table.answer(request, true, w.WriteMsg) // dnsperf counts what is lost.
 	})
 	go func() { _ = server.ActivateAndServe() }()
 	<-started

@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -100,10 +101,13 @@ func pack(t testing.TB, message *dns.Msg) []byte {
 
 // rawResponse returns the last message that respond sends, or nil.
 func rawResponse(table *Table, message []byte, transport network) (last []byte) {
-	_ = table.respond(message, transport, func(response []byte) error { // After an error there is no response.
+	rest, _ := table.respond(message, transport, func(response []byte) error { // After an error there is no response.
 		last = response
 		return nil
 	})
+	if rest != nil {
+		_ = rest(context.Background())
+	}
 	return last
 }
 

@@ -65,14 +65,14 @@ func (t *Table) Serve(ctx context.Context, listener *Listener) error {
 	for range min(runtime.GOMAXPROCS(0), maxReaders) {
 		workers.Go(func() {
 			defer stop()
-			t.serveUDP(listener.udp)
+			t.serveUDP(serving, listener.udp)
 		})
 	}
 	workers.Go(func() {
 		defer stop()
 		t.serveTCP(serving, listener.tcp)
 	})
-	<-serving.Done()
+	t.Upstreams.Run(serving)
 	err := listener.Close()
 	workers.Wait()
 	return err

@@ -31,7 +31,7 @@ func TestReplyComesFromTheAddressThatWasAsked(t *testing.T) {
 	// This is the socket of a host without IPv6.
 	socket, err := listenUDP("0.0.0.0:0")
 	must(t, err)
-	go oneName(t).serveUDP(socket)
+	go oneName(t).serveUDP(t.Context(), socket)
 	_, port, err = net.SplitHostPort(socket.conn.LocalAddr().String())
 	must(t, err)
 	dnsdriver.WantServed(t, net.JoinHostPort("127.0.0.2", port), app, "A", "192.0.2.1")

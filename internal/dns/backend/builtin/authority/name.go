@@ -56,6 +56,16 @@ func (p packed) cut() (rrtype uint16, first, rest packed) {
 	return uint16(p[typeAt])<<8 | uint16(p[typeAt+1]), p[:end], p[end:]
 }
 
+func (p packed) has(wanted uint16) bool {
+	for p != "" {
+		var rrtype uint16
+		if rrtype, _, p = p.cut(); rrtype == wanted {
+			return true
+		}
+	}
+	return false
+}
+
 // unpack returns the records of the wanted types, under a fully qualified owner name.
 func unpack(owner string, records packed, wanted func(rrtype uint16) bool) ([]dns.RR, error) {
 	var found []dns.RR

@@ -9,46 +9,81 @@ import (
 // maxAliases ends CNAME loops, and chains that no resolver would follow.
 const maxAliases = 16
 
-// resolve returns the answer and authority sections for a question (RFC 1034, section 4.3.2).
-func (t *Table) resolve(question dns.Question) (answer, authority []dns.RR, rcode int) {
+// result is what a question is answered with.
+type result struct {
+	answer, authority []dns.RR
+	rcode             int
+	// gap, when set, is what the upstreams may know better. The other fields hold what the table alone says.
+	gap *gap
+}
+
+// resolve looks a fully qualified name up in the table (RFC 1034, section 4.3.2).
+func (t *Table) resolve(owner string, qtype uint16) result {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if !t.outline.Known {
-		return nil, nil, dns.RcodeServerFailure
+		return result{rcode: dns.RcodeServerFailure}
 	}
-	owner, qtype := question.Name, question.Qtype
-	for aliases := range maxAliases + 1 {
+	var (
+		chain    []dns.RR
+		lastZone string
+	)
+	for range maxAliases + 1 {
 		name := dnsname.Fold(owner)
 		zone := t.zoneOf(name)
-		// The zone's name is spelled as it was asked, so that it compresses against the question.
-		apex := owner[len(name)-len(zone) : len(name)]
 		switch {
-		case zone == "" && aliases == 0:
-			return nil, nil, dns.RcodeRefused
+		case zone == "" && chain == nil:
+			return result{rcode: dns.RcodeRefused}
+		case zone == "" && isAddress(qtype) && len(t.outline.Upstreams[lastZone]) > 0:
+			return result{answer: chain, gap: &gap{zone: lastZone, name: owner, outside: true}}
 		case zone == "":
-			return answer, nil, dns.RcodeSuccess
-		case name == zone && (qtype == dns.TypeSOA || qtype == dns.TypeANY):
-			return append(answer, newSOA(apex, t.outline.Serial)), nil, dns.RcodeSuccess
-		case name == zone && qtype == dns.TypeNS:
-			return append(answer, newNS(apex)), nil, dns.RcodeSuccess
+			return result{answer: chain}
 		}
-
-		records, rcode := t.find(name)
-		matches, err := unpack(owner, records, answers(records, qtype))
-		if err != nil || rcode == dns.RcodeServerFailure {
-			return nil, nil, dns.RcodeServerFailure
+		found := t.resolveIn(zone, name, owner, qtype)
+		var alias *dns.CNAME
+		if len(found.answer) > 0 && qtype != dns.TypeCNAME && qtype != dns.TypeANY {
+			alias, _ = found.answer[0].(*dns.CNAME)
 		}
-		if len(matches) == 0 {
-			return answer, []dns.RR{newSOA(apex, t.outline.Serial)}, rcode
+		if alias == nil {
+			if chain != nil && found.rcode != dns.RcodeServerFailure {
+				found.answer = append(chain, found.answer...)
+			}
+			return found
 		}
-		answer = append(answer, matches...)
-		alias, isAlias := matches[0].(*dns.CNAME)
-		if !isAlias || qtype == dns.TypeCNAME || qtype == dns.TypeANY {
-			return answer, nil, rcode
-		}
-		owner = alias.Target
+		chain, owner, lastZone = append(chain, found.answer...), alias.Target, zone
 	}
-	return nil, nil, dns.RcodeServerFailure
+	return result{rcode: dns.RcodeServerFailure}
+}
+
+// resolveIn follows no alias. name is the canonical form of owner.
+func (t *Table) resolveIn(zone, name, owner string, qtype uint16) (found result) {
+	// The zone's name is spelled as it was asked, so that it compresses against the question.
+	apex := owner[len(name)-len(zone) : len(name)]
+	shared := len(t.outline.Upstreams[zone]) > 0
+	var records packed
+	switch {
+	case name == zone && (qtype == dns.TypeSOA || qtype == dns.TypeANY):
+		found.answer, shared = []dns.RR{newSOA(apex, t.outline.Serial)}, shared && qtype == dns.TypeSOA
+	case name == zone && qtype == dns.TypeNS:
+		found.answer = []dns.RR{newNS(apex)}
+	case shared && t.Upstreams.IsProbe(zone, name):
+		found.answer, shared = probeAnswer(owner, qtype), false
+	default:
+		if records, found.rcode = t.find(name); shared && t.escapesWildcard(name) {
+			records = ""
+		}
+		var err error
+		if found.answer, err = unpack(owner, records, answers(records, qtype)); err != nil || found.rcode == dns.RcodeServerFailure {
+			return result{rcode: dns.RcodeServerFailure}
+		}
+	}
+	if len(found.answer) == 0 {
+		found.authority = []dns.RR{newSOA(apex, t.outline.Serial)}
+	}
+	if shared && leavesOpen(name == zone, records, qtype) {
+		found.gap = &gap{zone: zone, name: owner, noAlias: name == zone && t.records[name] != ""}
+	}
+	return found
 }
 
 // answers returns the test for the types among records that answer qtype.

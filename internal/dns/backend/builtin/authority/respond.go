@@ -28,25 +28,27 @@ const (
 var errNotAQuery = errors.New("the message is not a query")
 
 // respond passes the response to a message to send: one message, or several for a transfer.
-func (t *Table) respond(message []byte, transport network, send func([]byte) error) error {
+// It never waits for an upstream. If one is needed it returns the rest of the work, which the caller must run.
+func (t *Table) respond(message []byte, transport network, send func([]byte) error) (pending, error) {
 	request := new(dns.Msg)
 	err := request.Unpack(message[:min(len(message), maxQuerySize)])
 	if len(message) < headerSize || request.Response {
-		return errNotAQuery
+		return nil, errNotAQuery
 	}
 	wellFormed := err == nil && isWellFormed(request, message)
 	if wellFormed && request.IsTsig() != nil {
 		return t.respondSigned(request, message, transport, send)
 	}
-	reply := t.reply(request, wellFormed)
-	response, err := reply.Pack()
-	if len(response) > sizeLimit(request, transport) {
-		response, err = truncate(reply).Pack()
-	}
-	if err != nil {
-		return err
-	}
-	return send(response)
+	return t.answer(request, wellFormed, func(reply *dns.Msg) error {
+		response, err := reply.Pack()
+		if len(response) > sizeLimit(request, transport) {
+			response, err = truncate(reply).Pack()
+		}
+		if err != nil {
+			return err
+		}
+		return send(response)
+	})
 }
 
 // isWellFormed makes the checks that Unpack leaves to its caller.
@@ -73,13 +75,24 @@ func isWellFormed(request *dns.Msg, message []byte) bool {
 	})
 }
 
-// reply answers any request but a permitted transfer.
-func (t *Table) reply(request *dns.Msg, wellFormed bool) *dns.Msg {
-	reply := newReply(request, checkRequest(request, wellFormed))
-	if reply.Rcode == dns.RcodeSuccess {
-		reply.Answer, reply.Ns, reply.Rcode = t.resolve(request.Question[0])
-		reply.Authoritative = reply.Rcode == dns.RcodeSuccess || reply.Rcode == dns.RcodeNameError
+// answer writes the reply to any request but a permitted transfer, unless it is pending.
+func (t *Table) answer(request *dns.Msg, wellFormed bool, write func(*dns.Msg) error) (pending, error) {
+	if rcode := checkRequest(request, wellFormed); rcode != dns.RcodeSuccess {
+		return nil, write(newReply(request, rcode))
 	}
+	question := request.Question[0]
+	found := t.resolve(question.Name, question.Qtype)
+	if found.gap != nil {
+		if rest := t.postpone(found, question.Qtype, func(whole result) error { return write(whole.replyTo(request)) }); rest != nil {
+			return rest, nil
+		}
+	}
+	return nil, write(found.unfilled().replyTo(request))
+}
+
+func (r result) replyTo(request *dns.Msg) *dns.Msg {
+	reply := newReply(request, r.rcode)
+	reply.Answer, reply.Ns, reply.Authoritative = r.answer, r.authority, r.rcode == dns.RcodeSuccess || r.rcode == dns.RcodeNameError
 	return reply
 }
 

@@ -25,20 +25,20 @@ type exchange struct {
 }
 
 // respondSigned is respond for a well-formed request that ends with a TSIG record.
-func (t *Table) respondSigned(request *dns.Msg, message []byte, transport network, send func([]byte) error) error {
+func (t *Table) respondSigned(request *dns.Msg, message []byte, transport network, send func([]byte) error) (pending, error) {
 	granted, tsigError := t.authenticate(message, request.IsTsig())
 	e := &exchange{request: request, key: granted.Key, send: send, limit: sizeLimit(request, transport), mac: request.IsTsig().MAC}
 	switch zone := dnsname.Fold(request.Question[0].Name); {
 	case tsigError != dns.RcodeSuccess:
 		response, err := e.rejection(tsigError)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return send(response)
+		return nil, send(response)
 	case asksForTransfer(request) && slices.Contains(granted.Zones, zone):
-		return t.transfer(e, zone, transport)
+		return nil, t.transfer(e, zone, transport)
 	default:
-		return e.writeOrTruncate(t.reply(request, true))
+		return t.answer(request, true, e.writeOrTruncate)
 	}
 }
 

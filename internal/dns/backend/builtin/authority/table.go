@@ -1,9 +1,11 @@
-// Package authority answers DNS queries from a table of zones and names. It never recurses.
+// Package authority answers DNS queries from a table of zones and names. What a zone with upstreams lacks, it asks those for.
 package authority
 
 import (
 	"sync"
+	"sync/atomic"
 
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin/upstream"
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
@@ -20,6 +22,8 @@ type Outline struct {
 	Known  bool
 	Zones  []Zone
 	Serial uint32
+	// Upstreams holds those of each zone that has any, as address:port.
+	Upstreams map[string][]string
 	// Intact is set while the names are exactly those that Serial stands for. Only then is a zone transferred.
 	Intact bool
 	// Unknown is set while names may be missing from the table, and then no name is denied.
@@ -29,6 +33,11 @@ type Outline struct {
 
 // Table is the data that is served. The zero Table answers SERVFAIL. It is safe for concurrent use.
 type Table struct {
+	// Upstreams follows the outline.
+	Upstreams upstream.Pool
+	// waiting counts the pending queries.
+	waiting atomic.Int32
+
 	mu      sync.RWMutex
 	outline Outline
 	records map[string]packed
@@ -53,6 +62,7 @@ func (t *Table) Update(removed, added []Name, outline Outline) {
 		t.set(one.Name, one.records)
 	}
 	t.outline = outline
+	t.Upstreams.Configure(outline.Upstreams)
 	t.apexes = map[string]bool{}
 	for _, zone := range outline.Zones {
 		if zone.Retired && !t.needs(zone) {

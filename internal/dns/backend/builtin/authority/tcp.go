@@ -37,25 +37,47 @@ func (t *Table) serveTCP(ctx context.Context, listener net.Listener) {
 			closeConn := func() { _ = conn.Close() } // An error cannot be reported to the client.
 			defer closeConn()
 			defer context.AfterFunc(ctx, closeConn)()
-			t.serveConn(&dns.Conn{Conn: conn})
+			t.serveConn(ctx, &dns.Conn{Conn: conn})
 		})
 	}
 }
 
-// serveConn answers the queries of one connection in order, until it fails, idles or sends something else.
-func (t *Table) serveConn(conn *dns.Conn) {
+// serveConn answers the queries of one connection until it fails, idles or sends something else.
+// One that waits for an upstream is overtaken by those after it (RFC 7766, section 6.2.1.1).
+func (t *Table) serveConn(ctx context.Context, conn *dns.Conn) {
+	var (
+		waiting sync.WaitGroup
+		writing sync.Mutex
+		broken  error
+	)
+	defer waiting.Wait()
 	// Each message has its own deadline, so a long transfer goes on for as long as it is being read.
 	send := func(response []byte) error {
-		if err := conn.SetWriteDeadline(time.Now().Add(idleTimeout)); err != nil {
-			return err
+		writing.Lock()
+		defer writing.Unlock()
+		if broken == nil {
+			broken = conn.SetWriteDeadline(time.Now().Add(idleTimeout))
 		}
-		_, err := conn.Write(response)
-		return err
+		if broken == nil {
+			_, broken = conn.Write(response)
+		}
+		return broken
 	}
 	for conn.SetReadDeadline(time.Now().Add(idleTimeout)) == nil {
 		message, err := conn.ReadMsgHeader(nil)
-		if err != nil || t.respond(message, tcp, send) != nil {
+		if err != nil {
 			return
+		}
+		rest, err := t.respond(message, tcp, send)
+		if err != nil {
+			return
+		}
+		if rest != nil {
+			waiting.Go(func() {
+				if rest(ctx) != nil {
+					_ = conn.Close() // This ends the loop.
+				}
+			})
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (t *Table) transferSOA(zone string) (soa *dns.SOA, rcode int) {
 	switch {
 	case !t.outline.Known || !t.outline.Intact || t.outline.Unknown != nil:
 		return nil, dns.RcodeServerFailure
-	case !t.apexes[zone]:
+	case !t.apexes[zone] || len(t.outline.Upstreams[zone]) > 0: // A secondary would deny the names that only the upstreams have.
 		return nil, dns.RcodeRefused
 	}
 	return newSOA(zone, t.outline.Serial), dns.RcodeSuccess

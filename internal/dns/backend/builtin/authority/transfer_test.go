@@ -125,7 +125,8 @@ func TestSlowTransferHoldsUpNothingAndSeesNoChange(t *testing.T) {
 		return nil
 	}
 	message, _ := sign(t, axfr(zone), ourKey, time.Now())
-	must(t, table.respond(message, tcp, receive))
+	_, failure := table.respond(message, tcp, receive)
+	must(t, failure)
 	if last := got[len(got)-1]; len(got) != len(records)+3 || fmt.Sprint(last) != fmt.Sprint(newSOA(zone, 7)) {
 		t.Errorf("got %d records, ending with %v", len(got), last)
 	}

@@ -2,9 +2,12 @@ package authority
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"net"
+	"net/netip"
 	"runtime"
+	"sync"
 
 	"github.com/miekg/dns"
 	"golang.org/x/net/ipv4"
@@ -55,7 +58,9 @@ func listenUDP(address string) (*udpSocket, error) {
 }
 
 // serveUDP does without dns.Server, whose goroutine and session for each query cost half as much CPU again (BenchmarkLoopback).
-func (t *Table) serveUDP(socket *udpSocket) {
+func (t *Table) serveUDP(ctx context.Context, socket *udpSocket) {
+	var waiting sync.WaitGroup
+	defer waiting.Wait()
 	message, control := make([]byte, maxQuerySize), make([]byte, controlSize)
 	buffer := make([]byte, 0, dns.MinMsgSize)
 	var lastControl, source []byte
@@ -70,16 +75,19 @@ func (t *Table) serveUDP(socket *udpSocket) {
 		if received := control[:controlLength]; !bytes.Equal(received, lastControl) {
 			lastControl, source = append(lastControl[:0], received...), socket.sourceFor(received)
 		}
-		send := func(response []byte) error {
-			_, _, err := socket.conn.WriteMsgUDPAddrPort(response, source, client)
-			return err
-		}
 		// After an error the client asks again.
 		if response := t.answerAddress(buffer, message[:size]); response != nil {
-			_ = send(response)
-		} else {
-			_ = t.respond(message[:size], udp, send)
+			_, _, _ = socket.conn.WriteMsgUDPAddrPort(response, source, client)
+		} else if rest, _ := t.respond(message[:size], udp, socket.sender(source, client)); rest != nil {
+			waiting.Go(func() { _ = rest(ctx) })
 		}
+	}
+}
+
+func (s *udpSocket) sender(source []byte, client netip.AddrPort) func([]byte) error {
+	return func(response []byte) error {
+		_, _, err := s.conn.WriteMsgUDPAddrPort(response, source, client)
+		return err
 	}
 }
 
