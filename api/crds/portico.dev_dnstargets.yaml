@@ -439,6 +439,13 @@ spec:
                 required:
                 - secretRef
                 type: object
+              conventions:
+                description: |-
+                  Conventions is K8sGateway to read objects as k8s_gateway does. A Service is then named by coredns.io/hostname too, external-dns's
+                  other annotations do not count, and where objects of one namespace share a name, the first kind in select.kinds wins.
+                enum:
+                - K8sGateway
+                type: string
               deleteAfter:
                 default: 30s
                 description: DeleteAfter is how long a name outlives its last claim.
@@ -879,6 +886,14 @@ spec:
                       expression finds a match.
                     maxLength: 4096
                     type: string
+                  gatewayClasses:
+                    description: GatewayClasses does the same by the gatewayClassName,
+                      which only the Gateway API's Gateways have.
+                    items:
+                      type: string
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
                   gatewaySelector:
                     description: GatewaySelector does the same by the Gateways' labels.
                       With both, a Gateway must pass both.
@@ -979,7 +994,7 @@ spec:
                   kinds:
                     description: |-
                       Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
-                      or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+                      or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
                       Gateway stands for that of the Gateway API and for Istio's.
                     items:
                       description: SourceKind is a kind whose objects can claim names.

@@ -114,6 +114,12 @@ type DNSTargetSpec struct {
 	// +optional
 	TargetFrom TargetFrom `json:"targetFrom,omitempty"`
 
+	// Conventions is K8sGateway to read objects as k8s_gateway does. A Service is then named by coredns.io/hostname too, external-dns's
+	// other annotations do not count, and where objects of one namespace share a name, the first kind in select.kinds wins.
+	// +kubebuilder:validation:Enum=K8sGateway
+	// +optional
+	Conventions string `json:"conventions,omitempty"`
+
 	// AllowedTargets says where names may point: networks, addresses, host names,
 	// or *.domain for the names below a domain. Anywhere when left out.
 	// +kubebuilder:validation:MinItems=1
@@ -203,6 +209,9 @@ const (
 	TargetFromAnnotation TargetFrom = "Annotation"
 	TargetFromStatus     TargetFrom = "Status"
 )
+
+// ConventionsK8sGateway is the one value of DNSTargetSpec.Conventions.
+const ConventionsK8sGateway = "K8sGateway"
 
 // Policy says whether names are ever removed.
 //

@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Selection narrows the objects and names that a DNSTarget publishes.
 type Selection struct {
 	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
-	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
+	// or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
 	// Gateway stands for that of the Gateway API and for Istio's.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
@@ -61,6 +61,12 @@ type Selection struct {
 	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
 	// +optional
 	GatewaySelector *metav1.LabelSelector `json:"gatewaySelector,omitempty"`
+
+	// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+	// +kubebuilder:validation:MinItems=1
+	// +listType=set
+	// +optional
+	GatewayClasses []string `json:"gatewayClasses,omitempty"`
 
 	// RecordTypes admits only records of these types. A NodePort Service has SRV records only if SRV is listed.
 	// +kubebuilder:validation:MinItems=1

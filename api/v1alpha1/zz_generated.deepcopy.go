@@ -1995,6 +1995,11 @@ func (in *Selection) DeepCopyInto(out *Selection) {
 		*out = new(v1.LabelSelector)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.GatewayClasses != nil {
+		in, out := &in.GatewayClasses, &out.GatewayClasses
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.RecordTypes != nil {
 		in, out := &in.RecordTypes, &out.RecordTypes
 		*out = make([]string, len(*in))

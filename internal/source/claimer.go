@@ -60,6 +60,9 @@ type Selection struct {
 	HasTemplate, TemplateAlways bool
 	// StatusOnly says that target annotations do not count.
 	StatusOnly bool
+	// K8sGateway says that objects are read as k8s_gateway reads them. Domains are the DNSTarget's, to which it makes short names relative.
+	K8sGateway bool
+	Domains    []string
 }
 
 // ByIngressClass is the Kind.ImpliedBy of the kinds that have an ingress class.
@@ -72,7 +75,8 @@ func Admits(listed []string, value string) bool {
 
 // ChooseHosts joins an object's own hosts and its hostname annotation, unless the annotation with this name restricts it to one of them.
 func ChooseHosts(c Claimer, meta *Meta, name string, defined []string) (hosts []string, restricted bool) {
-	annotated := meta.Annotations.List("hostname")
+	defined = c.Selection().Qualify(defined)
+	annotated := c.Selection().Counted(meta.Annotations).List("hostname")
 	switch c.Choice(name, "annotation-only", "defined-hosts-only") {
 	case "annotation-only":
 		return annotated, true

@@ -12,7 +12,7 @@ import (
 
 // ByGateway is the Kind.ImpliedBy of the kinds that attach to a Gateway.
 func ByGateway(selection *v1alpha1.Selection) bool {
-	return len(selection.Gateways) > 0 || selection.GatewaySelector != nil
+	return len(selection.Gateways) > 0 || selection.GatewaySelector != nil || len(selection.GatewayClasses) > 0
 }
 
 // SelectedGateway returns a Gateway of any API, or nil if it does not exist or the DNSTarget does not select it.
@@ -24,7 +24,11 @@ func SelectedGateway(c Claimer, ref object.Ref) Object {
 	if len(selection.Gateways) > 0 && !slices.ContainsFunc(selection.Gateways, namesIt) {
 		return nil
 	}
-	if gateway := c.Get(ref); gateway != nil && selection.GatewayLabels.Matches(gateway.Metadata().Labels) {
+	gateway, class := c.Get(ref), ""
+	if classed, ok := gateway.(interface{ GatewayClass() string }); ok {
+		class = classed.GatewayClass()
+	}
+	if gateway != nil && selection.GatewayLabels.Matches(gateway.Metadata().Labels) && Admits(selection.GatewayClasses, class) {
 		return gateway
 	}
 	return nil
@@ -38,7 +42,7 @@ func RouteHosts(c Claimer, meta *Meta, defined []string, anyHost bool) (names []
 			names = append(names, name)
 		}
 	}
-	if anyHost && !restricted {
+	if anyHost && !restricted && !c.Selection().K8sGateway {
 		names = append(names, dnsname.AnyHost)
 	}
 	return names

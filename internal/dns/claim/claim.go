@@ -20,6 +20,8 @@ type Claim struct {
 	Records record.Sets
 	// Addressless is true if Records is empty because the object has no address, and not because it cannot be read.
 	Addressless bool
+	// Rank settles which of one namespace's claims on a name count: those with the lowest, among the ones that have records.
+	Rank uint8
 	// Proxied is what the cloudflare-proxied annotation asks, if anything.
 	Proxied *bool
 	// Problems are what was wrong with the request.

@@ -61,7 +61,7 @@ type claimer struct {
 }
 
 func (c *claimer) Choice(name, first, second string) string {
-	chosen, err := oneOf(c.meta.Annotations, name, first, second)
+	chosen, err := oneOf(c.annotations(), name, first, second)
 	if err != nil {
 		c.withhold(InvalidAnnotation, err)
 	}
@@ -140,7 +140,7 @@ func (c *claimer) Targets(annotations source.Pairs, addresses []string) []string
 	if c.selector.selection.StatusOnly {
 		return addresses
 	}
-	targets, err := annotations.Targets(addresses)
+	targets, err := c.selector.selection.Counted(annotations).Targets(addresses)
 	if err != nil {
 		c.withhold(InvalidTarget, err)
 	}
@@ -202,7 +202,7 @@ func (c *claimer) claim(host string) *Claim {
 		}
 		position = len(c.result.Claims)
 		c.positions[name] = position
-		c.result.Claims = append(c.result.Claims, Claim{Name: name, Object: c.meta.Ref, Created: c.meta.Created})
+		c.result.Claims = append(c.result.Claims, Claim{Name: name, Object: c.meta.Ref, Created: c.meta.Created, Rank: c.selector.rankOf(c.meta.Ref.Kind)})
 	}
 	return &c.result.Claims[position]
 }

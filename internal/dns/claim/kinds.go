@@ -28,6 +28,14 @@ func selectedKinds(selection *v1alpha1.Selection) (selected, unimplied []object.
 	return implied, slices.DeleteFunc(defaults, func(kind object.Kind) bool { return slices.Contains(implied, kind) })
 }
 
+// rankOf is a kind's place in select.kinds where the first kind wins, and otherwise the same for all.
+func (s *Selector) rankOf(kind object.Kind) uint8 {
+	if !s.selection.K8sGateway {
+		return 0
+	}
+	return uint8(max(0, slices.Index(s.kinds, kind)))
+}
+
 // Unimplied returns the kinds that are selected by default, and are left out only because the selection picks Gateways or classes.
 func (s *Selector) Unimplied() []object.Kind { return s.unimplied }
 

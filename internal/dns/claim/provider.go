@@ -26,7 +26,7 @@ func (s settings) set(recordType record.Type, values []string) record.Set {
 
 // readSettings reads the annotations that concern all records of the object.
 func (c *claimer) readSettings() {
-	annotations := c.meta.Annotations
+	annotations := c.annotations()
 	var err error
 	if c.settings.ttl, err = ttlOf(annotations, c.selector.ttl); err != nil {
 		c.remark(InvalidAnnotation, err)

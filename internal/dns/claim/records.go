@@ -28,6 +28,7 @@ func (c *claimer) AddRecords(entries []source.Record) {
 			c.refuse("", InvalidRecord, errors.New(entry.Flaw))
 			c.result.PartlyRead = true
 		case recordType != "" && !source.Admits(c.selector.selection.RecordTypes, string(recordType)):
+		case c.selector.selection.K8sGateway && recordType != record.A && recordType != record.AAAA && recordType != record.TXT:
 		case slices.Contains(unwrittenTypes, recordType):
 			// It does not hold back the name's other records.
 			if c.selector.admitsHost(dnsname.Fold(entry.Name)) {

@@ -69,6 +69,7 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 			Selection: selection, GatewayLabels: compileLabels("gatewaySelector", selection.GatewaySelector),
 			HasTemplate: target.Spec.NameTemplate != "", TemplateAlways: target.Spec.NameTemplateAlways,
 			StatusOnly: target.Spec.TargetFrom == v1alpha1.TargetFromStatus,
+			K8sGateway: target.Spec.Conventions == v1alpha1.ConventionsK8sGateway,
 		},
 		hosts: compileRegex("hostRegex", selection.HostRegex),
 		ttl:   uint32(target.Spec.TTL.Duration / time.Second),
@@ -77,6 +78,7 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 	for _, domain := range target.Spec.Domains {
 		selector.domains = append(selector.domains, dnsname.Canonical(domain))
 	}
+	selector.selection.Domains = selector.domains
 	if selection.ExcludeHostRegex != "" {
 		selector.excluded = compileRegex("excludeHostRegex", selection.ExcludeHostRegex)
 	}
@@ -117,7 +119,7 @@ func (c *claimer) selects() bool {
 	if c.namesOtherTargets() {
 		return false
 	}
-	consent, err := c.meta.Annotations.Consent()
+	consent, err := c.annotations().Consent()
 	if err != nil {
 		c.withhold(InvalidAnnotation, err)
 	} else if consent == source.OptedOut || (c.selector.selection.OptIn && consent != source.OptedIn) {
@@ -125,6 +127,9 @@ func (c *claimer) selects() bool {
 	}
 	return c.inSelectedNamespace()
 }
+
+// annotations returns those of the object that count for the DNSTarget.
+func (c *claimer) annotations() source.Pairs { return c.selector.selection.Counted(c.meta.Annotations) }
 
 func (c *claimer) inSelectedNamespace() bool {
 	return c.meta.Ref.Namespace == "" || source.NamespaceMatches(c.selector.namespaces, c.meta.Ref.Namespace, c.Get)

@@ -29,10 +29,28 @@ type choice struct {
 
 // chooseFor decides among the candidates for one name. last is what may stay of the stored records.
 func (p *Planner) chooseFor(n *name, candidates []candidate, last record.Sets) choice {
+	candidates = withoutOutranked(candidates)
 	if p.isApex(n) {
 		return p.chooseAtApex(n, candidates, last)
 	}
 	return p.choose(n, n.stored.Mark, candidates, last)
+}
+
+// withoutOutranked looks only within each namespace, so that no rank takes a name from another.
+func withoutOutranked(candidates []candidate) []candidate {
+	if !slices.ContainsFunc(candidates, func(c candidate) bool { return c.Rank != candidates[0].Rank }) {
+		return candidates
+	}
+	best := map[string]uint8{}
+	for _, c := range candidates {
+		if rank, found := best[c.Object.Namespace]; len(c.records) > 0 && (!found || c.Rank < rank) {
+			best[c.Object.Namespace] = c.Rank
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool {
+		rank, found := best[c.Object.Namespace]
+		return found && c.Rank > rank
+	})
 }
 
 func (n *name) holds(c candidate) bool {

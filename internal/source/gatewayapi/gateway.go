@@ -14,12 +14,16 @@ import (
 // Gateway is a Gateway API Gateway.
 type Gateway struct {
 	source.Meta
+	Class     string
 	Listeners []Listener
 	// ListenerSets says from where ListenerSets may attach.
 	ListenerSets Namespaces
 	// Addresses are the IPs and host names in its status.
 	Addresses []string
 }
+
+// GatewayClass is what select.gatewayClasses tests.
+func (g *Gateway) GatewayClass() string { return g.Class }
 
 // ListenerSet adds listeners to a Gateway.
 type ListenerSet struct {
@@ -106,6 +110,7 @@ func (l listenerSpec) reduce() Listener {
 
 func reduceGateway(full *fullParent) *Gateway {
 	gateway := &Gateway{Meta: source.MetaOf(object.Gateway, &full.ObjectMeta), ListenerSets: full.Spec.AllowedListeners.Namespaces}
+	gateway.Class = source.Intern(full.Spec.GatewayClassName)
 	for _, listener := range full.Spec.Listeners {
 		gateway.Listeners = append(gateway.Listeners, listener.reduce())
 	}

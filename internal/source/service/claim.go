@@ -15,7 +15,11 @@ import (
 )
 
 func (s *Service) claim(c source.Claimer) {
-	hosts, internal := s.Annotations.List("hostname"), s.Annotations.List("internal-hostname")
+	counted := c.Selection().Counted(s.Annotations)
+	hosts, internal := counted.List("hostname"), counted.List("internal-hostname")
+	if len(hosts) == 0 && c.Selection().K8sGateway {
+		hosts = c.Selection().ServiceHosts(s.Annotations)
+	}
 	if len(internal) == 0 || c.Selection().TemplateAlways {
 		hosts = c.WithTemplate(hosts)
 	}
@@ -23,7 +27,7 @@ func (s *Service) claim(c source.Claimer) {
 	if len(all) == 0 {
 		return // Nodes and EndpointSlices are read only for a Service that has names.
 	}
-	if !c.Selection().StatusOnly && len(s.Annotations.List("target")) > 0 {
+	if !c.Selection().StatusOnly && len(counted.List("target")) > 0 {
 		s.point(c, all, nil)
 		return
 	}

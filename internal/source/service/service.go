@@ -57,7 +57,7 @@ type NodePort struct {
 func reduce(full *corev1.Service) *Service {
 	spec := &full.Spec
 	service := &Service{
-		Meta:            source.MetaOf(object.Service, &full.ObjectMeta),
+		Meta:            source.MetaOf(object.Service, &full.ObjectMeta, source.CoreDNSHostname),
 		Type:            cmp.Or(spec.Type, corev1.ServiceTypeClusterIP),
 		Selector:        source.PairsOf(spec.Selector),
 		ExternalIPs:     spec.ExternalIPs,
