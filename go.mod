@@ -6,6 +6,7 @@ require (
 	github.com/agext/levenshtein v1.2.3
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/coredns/caddy v1.1.4
+	github.com/coredns/corefile-migration v1.0.36
 	github.com/evanphx/json-patch/v5 v5.9.11
 	github.com/fluxcd/pkg/envsubst v1.7.0
 	github.com/go-logr/logr v1.4.3

@@ -43,6 +43,11 @@ func planOf(observed *plan.Observed) reconcile.Plan {
 	if decided.State.Condition == v1alpha1.ConditionDegraded {
 		result.Blocked, result.Problems = true, []v1alpha1.Problem{{Reason: decided.State.Reason, Message: decided.State.Message}}
 	}
+	if problem := decided.NodeLocal; problem != nil && problem.Reason == plan.ReasonNodeLocalUnknown {
+		result.Unknown = []string{problem.Message}
+	} else if problem != nil {
+		result.Problems = append(result.Problems, *problem)
+	}
 	switch {
 	case decided.UnderWay:
 		result.Notes = []string{"A roll-out is under way, and a further change waits for its end."}

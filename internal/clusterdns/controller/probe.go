@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/miekg/dns"
@@ -24,14 +25,17 @@ const (
 	logTimeout   = 5 * time.Second
 	// logLines reaches back far enough for a reload's error, unless every query is logged.
 	logLines = 2000
+	// logsPerProbe keeps a DaemonSet of many pods from flooding the API server. The pods that answer first get them.
+	logsPerProbe = 20
 )
 
 // probePods asks all pods at once, each at its own address.
 func (w *worker) probePods(ctx context.Context, probe *plan.Probe) map[string]plan.ProbeResult {
 	results := make([]plan.ProbeResult, len(probe.Pods))
 	var asking sync.WaitGroup
+	var logs atomic.Int32
 	for i := range probe.Pods {
-		asking.Go(func() { results[i] = w.probePod(ctx, &probe.Pods[i], probe) })
+		asking.Go(func() { results[i] = w.probePod(ctx, &probe.Pods[i], probe, &logs) })
 	}
 	asking.Wait()
 	byPod := map[string]plan.ProbeResult{}
@@ -41,7 +45,7 @@ func (w *worker) probePods(ctx context.Context, probe *plan.Probe) map[string]pl
 	return byPod
 }
 
-func (w *worker) probePod(ctx context.Context, pod *corev1.Pod, probe *plan.Probe) (result plan.ProbeResult) {
+func (w *worker) probePod(ctx context.Context, pod *corev1.Pod, probe *plan.Probe, logs *atomic.Int32) (result plan.ProbeResult) {
 	if pod.Status.PodIP == "" {
 		return result
 	}
@@ -52,9 +56,13 @@ func (w *worker) probePod(ctx context.Context, pod *corev1.Pod, probe *plan.Prob
 	result.Reached = answer != nil || w.network.listens(ctx, address)
 	result.Failures = resolve(ctx, w.network, address, probe.Names)
 
+	options := corev1.PodLogOptions{Container: probe.Container, TailLines: new(int64(logLines))}
+	if probe.AllLogs && logs.Add(1) <= logsPerProbe {
+		result.Log = w.log(ctx, pod, options)
+	}
 	if !probe.LogsSince.IsZero() {
-		options := corev1.PodLogOptions{Container: probe.Container, SinceTime: new(metav1.NewTime(probe.LogsSince)), TailLines: new(int64(logLines))}
-		if !result.Serves {
+		options.SinceTime = new(metav1.NewTime(probe.LogsSince))
+		if !result.Serves && (answer == nil || logs.Add(1) <= logsPerProbe) {
 			result.Log = w.log(ctx, pod, options)
 		}
 		for _, status := range pod.Status.ContainerStatuses {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -58,13 +59,13 @@ func (w *worker) Close() { forgetMetrics(w.name) }
 
 // step returns the time until the next one.
 func (w *worker) step(ctx context.Context, object *v1alpha1.ClusterDNS, all []v1alpha1.ClusterDNS) (time.Duration, error) {
-	// This comes before any read that could fail, so Retain always lets the object go.
-	restores := object.Spec.DeletionPolicy == v1alpha1.ClusterDNSRestore
-	if object.DeletionTimestamp != nil && (!restores || !slices.Contains(object.Finalizers, v1alpha1.CorefileFinalizer)) {
+	if mayGo(object) {
 		return idleInterval, w.release(ctx, object)
 	}
-	if err := part.SetFinalizer(ctx, w.writer, object, v1alpha1.CorefileFinalizer, restores); err != nil {
-		return 0, err
+	if object.Spec.DeletionPolicy == v1alpha1.ClusterDNSRestore {
+		if err := part.SetFinalizer(ctx, w.writer, object, v1alpha1.CorefileFinalizer, true); err != nil {
+			return 0, err
+		}
 	}
 
 	observed, err := read.Observed(ctx, w.Store.Reader(), object, all)
@@ -78,6 +79,11 @@ func (w *worker) step(ctx context.Context, object *v1alpha1.ClusterDNS, all []v1
 			return 0, ctx.Err() // Queries that were cut short say nothing about the pods.
 		}
 		decided = plan.Decide(observed)
+	}
+	if object.DeletionTimestamp == nil {
+		if err := part.SetFinalizer(ctx, w.writer, object, v1alpha1.CorefileFinalizer, decided.Finalizer); err != nil {
+			return 0, err
+		}
 	}
 	if err := w.apply(ctx, observed, decided); err != nil {
 		return 0, w.fail(ctx, object, plan.ReasonWriteFailed, err)
@@ -98,6 +104,17 @@ func (w *worker) step(ctx context.Context, object *v1alpha1.ClusterDNS, all []v1
 		return busyInterval, nil
 	}
 	return idleInterval, nil
+}
+
+// mayGo reports whether a deleted object is let go without a look at CoreDNS. It needs no read that could fail,
+// so Retain always ends the wait.
+func mayGo(object *v1alpha1.ClusterDNS) bool {
+	if object.DeletionTimestamp == nil {
+		return false
+	}
+	stuck := meta.IsStatusConditionTrue(object.Status.Conditions, v1alpha1.ConditionDegraded) ||
+		time.Since(object.DeletionTimestamp.Time) > object.Spec.Timeout.Duration+syncTimeout
+	return !slices.Contains(object.Finalizers, v1alpha1.CorefileFinalizer) || stuck && object.Spec.DeletionPolicy != v1alpha1.ClusterDNSRestore
 }
 
 func (w *worker) release(ctx context.Context, object *v1alpha1.ClusterDNS) error {

@@ -167,3 +167,28 @@ func TestRetainLetsAnObjectGoWithoutReadingCoreDNS(t *testing.T) {
 		c.wantZones(true)
 	})
 }
+
+func TestAnObjectDeletedDuringARolloutStaysToTakeItBack(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.set(c.stale, "10.244.0.1")
+		c.Apply(clusterDNS("default", direct+", timeout: 1m"))
+		c.start()
+		c.wantZones(true)
+		c.Delete(named("default"))
+		parttest.Advance(time.Minute)
+		c.wantZones(false)
+		if c.Exists(named("default")) {
+			c.Error("the object is left")
+		}
+	})
+}
+
+func TestRetainHasNoFinalizerAtRest(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Apply(clusterDNS("default", direct))
+		c.start()
+		if finalizers := parttest.Get(c.Cluster, named("default")).Finalizers; len(finalizers) > 0 {
+			c.Errorf("the finalizers are %q", finalizers)
+		}
+	})
+}

@@ -32,16 +32,19 @@ func BaseOf(text string, c Context) Base {
 	base.routes = routesOf(served)
 	if len(served) > 0 {
 		// CoreDNS has one socket for each bound address, and a block gets only the queries to its own.
-		widest := slices.MinFunc(served, func(a, b servedZone) int { return len(a.zone) - len(b.zone) })
-		base.binds = widest.block.all("bind")
+		base.binds = widest(served).block.all("bind")
 	}
 	return base
 }
 
-// forwardsFor returns the directives that forward a zone's names in the base.
-func (b Base) forwardsFor(zone string) []directive {
+func widest(served []servedZone) servedZone {
+	return slices.MinFunc(served, func(a, b servedZone) int { return len(a.zone) - len(b.zone) })
+}
+
+// directivesFor returns the uses of a plugin in the block of the base that gets a zone's names.
+func (b Base) directivesFor(zone, plugin string) []directive {
 	if s, found := b.routes.find(endpoint{plainDNS, zone + ".", b.port}, unfiltered); found {
-		return s.block.all("forward")
+		return s.block.all(plugin)
 	}
 	return nil
 }

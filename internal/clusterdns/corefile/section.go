@@ -22,6 +22,7 @@ type section struct {
 var (
 	zonesSection    = newSection("zones")
 	revisionSection = newSection("revision")
+	anyMarker       = regexp.MustCompile(`(?m)^[ \t]*# (BEGIN|END) portico `)
 )
 
 func newSection(name string) section {
@@ -90,6 +91,10 @@ func (s section) put(file, blocks string) (string, error) {
 	if parsed.endsOpen {
 		blocks = closingLine + "\n" + blocks
 	}
-	return fmt.Sprintf("%[1]s\n# BEGIN portico %[2]s %[3]s: written from a ClusterDNS, do not edit\n%[4]s# END portico %[2]s\n%[5]s",
-		before, s.name, sectionVersion, blocks, after), nil
+	return before + s.around(blocks) + after, nil
+}
+
+// around returns the section that holds blocks.
+func (s section) around(blocks string) string {
+	return fmt.Sprintf("\n# BEGIN portico %[1]s %[2]s: written from a ClusterDNS, do not edit\n%[3]s# END portico %[1]s\n", s.name, sectionVersion, blocks)
 }

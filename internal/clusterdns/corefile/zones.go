@@ -52,7 +52,8 @@ func (b Base) Zones(zones []Zone) (string, error) {
 }
 
 func (b Base) zoneLines(name string, zone Zone) ([]string, error) {
-	lines := []string{"errors", "cache 30"}
+	// Whoever the file refused these names must not get them from the new block.
+	lines := append(sourceOf(b.directivesFor(name, "acl")), "errors", "cache 30")
 	if len(zone.Hosts) > 0 {
 		entries, err := hostEntries(name, zone.Hosts)
 		if err != nil {
@@ -67,7 +68,7 @@ func (b Base) zoneLines(name string, zone Zone) ([]string, error) {
 		return nil, errors.New("forward: give the zone forward, hosts or both")
 	case len(zone.Forward) == 0:
 		// On its own, hosts answers SERVFAIL for every other name.
-		return append(lines, sourceOf(b.forwardsFor(name))...), nil
+		return append(lines, sourceOf(b.directivesFor(name, "forward"))...), nil
 	}
 	forward := "forward ."
 	for _, text := range zone.Forward {

@@ -89,14 +89,23 @@ func (i *Installation) Context() corefile.Context {
 	return corefile.ContextOf(i.Pod(), i.Services, addresses, configMaps)
 }
 
-// holdsConfigMap reports whether a volume holds keys of a ConfigMap.
-func holdsConfigMap(volume corev1.Volume, configMap string) bool {
-	if volume.Projected != nil {
-		return slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool {
-			return source.ConfigMap != nil && source.ConfigMap.Name == configMap
-		})
+// ConfigMapsOf names the ConfigMaps whose keys a volume holds.
+func ConfigMapsOf(volume corev1.Volume) (names []string) {
+	if volume.ConfigMap != nil {
+		names = append(names, volume.ConfigMap.Name)
 	}
-	return volume.ConfigMap != nil && volume.ConfigMap.Name == configMap
+	if volume.Projected != nil {
+		for _, source := range volume.Projected.Sources {
+			if source.ConfigMap != nil {
+				names = append(names, source.ConfigMap.Name)
+			}
+		}
+	}
+	return names
+}
+
+func holdsConfigMap(volume corev1.Volume, configMap string) bool {
+	return slices.Contains(ConfigMapsOf(volume), configMap)
 }
 
 // Mount finds the first container that mounts a ConfigMap, and where. Both are nil if there is none.

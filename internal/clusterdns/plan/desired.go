@@ -144,16 +144,14 @@ func (d *decision) compose(wanted *desired) (err error) {
 		}
 		main = wanted.platform
 		if wanted.replaces {
-			main = spec.Corefile
+			main = corefile.WithComments(spec.Corefile, context, zonesOf(d.Object))
 		}
 	}
 
 	base := corefile.BaseOf(main, context)
 	var zones []corefile.Zone
 	if !d.restoring() {
-		for _, zone := range spec.Zones {
-			zones = append(zones, corefile.Zone(zone))
-		}
+		zones = zonesOf(d.Object)
 	}
 	if wanted.body, err = base.Zones(zones); err != nil {
 		return err
@@ -168,13 +166,24 @@ func (d *decision) compose(wanted *desired) (err error) {
 	}
 
 	// Another's edit that leaves the zones alone calls for no new revision.
-	if body, revision := corefile.SplitRevision(live); revision != "" && body == wanted.body {
+	body, revision := corefile.SplitRevision(live)
+	if revision != "" && body == wanted.body {
 		wanted.text, wanted.revision = live, revision
 		return nil
 	}
-	wanted.revision = corefile.RevisionOf(wanted.body)
+	if wanted.revision = corefile.RevisionOf(wanted.body); wanted.revision == revision {
+		// Replicas answer with this revision for another's edit of the text, so it would prove nothing.
+		wanted.revision = corefile.RevisionOf(wanted.body + live)
+	}
 	wanted.text, err = base.WithRevision(wanted.body, wanted.revision)
 	return err
+}
+
+func zonesOf(object *v1alpha1.ClusterDNS) (zones []corefile.Zone) {
+	for _, zone := range object.Spec.Zones {
+		zones = append(zones, corefile.Zone(zone))
+	}
+	return zones
 }
 
 func hasRevision(text string) bool {

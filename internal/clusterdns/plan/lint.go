@@ -34,6 +34,8 @@ type Subject struct {
 	// Installation is nil if Err says why it is unknown.
 	Installation *Installation
 	Err          error
+	// NodeLocal is read only if there are Owners.
+	NodeLocal NodeLocal
 }
 
 // Finding is a fault in one object. Its line counts from the start of Key.

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
-	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
 )
 
@@ -125,9 +124,8 @@ func (w *model) answer(probe *plan.Probe) map[string]plan.ProbeResult {
 	replies := map[string]plan.ProbeResult{}
 	for _, pod := range probe.Pods {
 		process := w.pods[pod.Name]
-		_, revision := corefile.SplitRevision(process.loaded)
 		reply := plan.ProbeResult{Reached: !w.unreachable && process.loaded != "", Failures: map[string]string{}, Log: process.log, CrashLog: process.crashLog}
-		reply.Serves = reply.Reached && revision == probe.Revision
+		reply.Serves = reply.Reached && strings.Contains(process.loaded, " "+probe.Revision+".revision.")
 		loops := strings.Contains(process.loaded, loopsWhenLive)
 		if pod.Name == plan.CanaryName("coredns") {
 			loops = w.canaryOffline

@@ -20,8 +20,9 @@ import (
 type Observed struct {
 	Object *v1alpha1.ClusterDNS
 	// All holds every ClusterDNS.
-	All     []v1alpha1.ClusterDNS
-	CoreDNS *Installation
+	All       []v1alpha1.ClusterDNS
+	CoreDNS   *Installation
+	NodeLocal NodeLocal
 	// Record and Canary are nil if they do not exist.
 	Record *corev1.ConfigMap
 	Canary *corev1.Pod
@@ -57,13 +58,17 @@ type Plan struct {
 	State  State
 	// UnderWay says that Live is still to be proved or taken back. Wanted then does not look beyond it.
 	UnderWay bool
+	// NodeLocal says why pods do not get the zones even once CoreDNS serves them, or why that is unknown.
+	NodeLocal *v1alpha1.Problem
 
 	// Probe, when set, must be answered and Decide called again. Nothing below is set then.
 	Probe *Probe
 
 	// The writes come in this order, and each only after those before it have succeeded.
-	Record map[string]string
-	Write  *Text
+	// Finalizer says that the object must not simply go.
+	Finalizer bool
+	Record    map[string]string
+	Write     *Text
 	// RecordAfterWrite notes that Write was made. Without it, a write that another writer
 	// undoes before the next step would be taken for one that never happened.
 	RecordAfterWrite map[string]string
@@ -87,13 +92,16 @@ type decision struct {
 	record record
 	// unwritten is a roll-out of the stored record whose write was never made.
 	unwritten *rollout
+	// stripped is the Corefile as it is stored, if that lacks Portico's comments. CoreDNS then has it with them.
+	stripped string
 	// keepCanary is set while the canary is being tested, and probed once this call has asked for its one probe.
 	keepCanary, probed bool
 }
 
 // Decide returns the next step.
 func Decide(observed *Observed) Plan {
-	d := &decision{Observed: observed}
+	d := &decision{Observed: new(*observed)}
+	d.plan.Finalizer = d.Object.Spec.DeletionPolicy == v1alpha1.ClusterDNSRestore
 	d.plan.State.Replicas = len(d.running())
 	var err error
 	if d.record, err = readRecord(d.Record); err != nil {
@@ -103,15 +111,19 @@ func Decide(observed *Observed) Plan {
 	if holder := d.holder(); holder != d.Object.Name {
 		d.refuse(ReasonConflict, "ClusterDNS %s already manages ConfigMap %s; merge the two, and delete this one",
 			holder, d.qualified(d.Object.Spec.ConfigMap.Name))
-		d.plan.Release = d.restoring()
+		d.plan.Release = d.Object.DeletionTimestamp != nil
 		return d.plan
 	}
 
+	d.restoreComments()
+	d.plan.NodeLocal = d.NodeLocal.Problem(d.Object, d.CoreDNS, d.FromFiles)
 	d.step()
 	d.countServing()
-	if d.plan.Probe != nil {
-		return Plan{Live: d.plan.Live, Wanted: d.plan.Wanted, State: d.plan.State, UnderWay: d.plan.UnderWay, Probe: d.plan.Probe}
+	d.plan.Live.Value, d.plan.Wanted = d.asStored(d.plan.Live.Value), d.asStored(d.plan.Wanted)
+	if p := d.plan; p.Probe != nil {
+		return Plan{Live: p.Live, Wanted: p.Wanted, State: p.State, UnderWay: p.UnderWay, NodeLocal: p.NodeLocal, Probe: p.Probe}
 	}
+	d.plan.Finalizer = d.plan.Finalizer || d.record.Rollout != nil
 	if !d.keepCanary {
 		d.record.FailingSince = nil
 	}
@@ -133,8 +145,13 @@ func (d *decision) step() {
 		d.settle(ReasonRestored, "there is nothing to restore")
 		return
 	}
-	if d.record.Rollout != nil && d.followRollout() {
-		d.plan.UnderWay = true
+	d.plan.UnderWay = d.record.Rollout != nil && d.followRollout()
+	if d.Object.DeletionTimestamp != nil && !d.restoring() {
+		// Retain waits only for a text that may have to be taken back.
+		d.plan.Release = !d.plan.UnderWay || d.plan.State.Replicas == 0
+		return
+	}
+	if d.plan.UnderWay {
 		return
 	}
 	wanted, problem := d.desiredText()
@@ -171,6 +188,9 @@ func (d *decision) ownRecord(wanted desired) {
 	inherits := d.record.belongsTo(d.Object) || (d.Object.Spec.Corefile != "" && d.plan.Live.Value == wanted.text)
 	if !inherits || d.record.Mode != wanted.mode {
 		d.record = record{Mode: wanted.mode, Original: wanted.platform}
+		if d.stripped != "" {
+			d.record.Good = d.plan.Live.Value // Nothing else would say which blocks are Portico's.
+		}
 	}
 	d.record.Owner, d.record.OwnerUID = d.Object.Name, d.Object.UID
 }
@@ -183,27 +203,35 @@ func (d *decision) checkInForce(wanted desired) {
 		d.progress(ReasonRollingOut, "removing the revision block")
 		return
 	}
+	if d.record.Written != "" && d.record.Written != wanted.text {
+		d.noteEdit()
+	}
 	d.record.Written = wanted.text
 	if rejected := d.record.Rejection; rejected != nil {
 		rejected.Attempt = "" // It may be tried again. The rest stays, since a replica may yet be shown its text.
 	}
-	if faults := errorsOf(d.check(wanted.text)); len(faults) > 0 {
-		writer := cmp.Or(writerOf(d.CoreDNS.ConfigMap, CorefileKey), "Portico")
+	writer := cmp.Or(writerOf(d.CoreDNS.ConfigMap, CorefileKey), "Portico")
+	if faults := errorsOf(d.check(d.asStored(wanted.text))); len(faults) > 0 {
 		d.refuse(ReasonCheckFailed, "the Corefile in force, last written by %s, has faults: %s", writer, describe(faults))
 		return
 	}
 	d.progress(ReasonRollingOut, "asking the replicas")
-	if d.awaitsProbe(Probe{Pods: d.running(), Revision: wanted.revision}) {
+	if d.awaitsProbe(Probe{Pods: d.running(), Revision: wanted.revision, AllLogs: d.watchesEdit()}) {
 		return
 	}
 	// A pod that is starting or stopping is outside the Service, and no reason for alarm.
 	stale := slices.DeleteFunc(d.notServing(), func(pod corev1.Pod) bool { return !isReady(&pod) })
 	switch {
+	case d.editRefused():
+		d.refuse(ReasonNotServed, "pod %s has refused the Corefile, last written by %s, and would not start on it; mend that edit: %s",
+			d.record.Edit.Pod, writer, d.record.Edit.Logged)
 	case len(stale) > 0:
 		d.refuse(ReasonNotServed, "%s; read its log, or restart it", d.describeLag(&stale[0], wanted.revision))
 	case d.plan.State.Serving == 0:
 		workload := d.CoreDNS.Workload()
 		d.refuse(ReasonNotServed, "no pod of %s %s is ready and serves revision %s", workload.Kind, d.qualified(workload.Name), wanted.revision)
+	case d.plan.NodeLocal != nil:
+		d.refuse(d.plan.NodeLocal.Reason, "%s", d.plan.NodeLocal.Message)
 	default:
 		d.settle(ReasonServing, "every ready replica serves revision %s%s", wanted.revision, d.overwriteNote())
 	}

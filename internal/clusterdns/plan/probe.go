@@ -25,8 +25,9 @@ type Probe struct {
 	Revision string
 	// Names must resolve. "*." stands for a label that no cache holds, and such a name need not exist.
 	Names []string
-	// LogsSince, when set, asks for the log of Container in the pods that fail.
+	// LogsSince, when set, asks for the log of Container in the pods that fail. AllLogs asks for it in any pod.
 	LogsSince time.Time
+	AllLogs   bool
 	Container string
 }
 
@@ -122,9 +123,11 @@ func lastLine(log string, substrings ...string) string {
 	return ""
 }
 
+const reloadFailed = "plugin/reload: Corefile changed but reload failed"
+
 // reloadError returns why the reload plugin refused a file.
 func reloadError(log string) string {
-	return lastLine(log, "plugin/reload: Corefile parse failed", "plugin/reload: Corefile changed but reload failed")
+	return lastLine(log, "plugin/reload: Corefile parse failed", reloadFailed)
 }
 
 // exitMessage returns why CoreDNS exited. It prints a fault of its file last, and with no level.

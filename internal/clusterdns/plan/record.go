@@ -37,6 +37,9 @@ type record struct {
 	Rollout      *rollout     `json:"rollout,omitempty"`
 	Rejection    *rejection   `json:"rejection,omitempty"`
 	Overwrite    *overwrite   `json:"overwrite,omitempty"`
+	Edit         *edit        `json:"edit,omitempty"`
+	// HoldUntil is when no kubelet shows a replica the text that was taken back any more.
+	HoldUntil *metav1.Time `json:"holdUntil,omitempty"`
 
 	// Original is the platform's text, Good the one to go back to, and Written the one that Portico expects to find.
 	Original string `json:"-"`
@@ -92,6 +95,14 @@ type overwrite struct {
 	At     metav1.Time `json:"at"`
 	// Stopped says that it happened twice, and that Portico writes no more for this intent.
 	Stopped bool `json:"yielded,omitempty"`
+}
+
+// edit is another writer's last change to the rest of the file.
+type edit struct {
+	At metav1.Time `json:"at"`
+	// Pod has refused it, with the line Logged.
+	Pod    string `json:"pod,omitempty"`
+	Logged string `json:"logged,omitempty"`
 }
 
 // readRecord returns an empty record for nil.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +41,13 @@ func (d *decision) begin(wanted desired, names []string) {
 			d.CoreDNS.Context().DNSPort())
 		return
 	}
+	// A crash does not say which text caused it, and must count at once. If no replica is ready, there is nothing to lose.
+	if until := d.record.HoldUntil; ready && until != nil && d.Now.Before(until.Time) {
+		d.progress(ReasonTrying, "revision %s waits until %s, as a replica may yet be shown the text that was taken back",
+			wanted.revision, until.UTC().Format(time.RFC3339))
+		return
+	}
+	d.record.HoldUntil, d.record.Edit = nil, nil
 	live := d.plan.Live.Value
 	// Portico's whole file is Good once it is proved. Whatever else bears its revision block is another's edit of it.
 	wholeFile := d.record.Replaced && hasRevision(live)
@@ -186,7 +195,12 @@ func (d *decision) loadFailure() (failure, logged string) {
 		if d.record.Rollout.Restarts[pod.Name] == unreadyBefore {
 			continue
 		}
-		if line := d.exit(&pod); isNew(line) {
+		if line := d.exit(&pod); line != "" && isRefusedFor(earlier, line) {
+			// It has started on the text that was refused. That exit must not count later either.
+			if restarts := d.record.Rollout.Restarts; restarts != nil {
+				restarts[pod.Name] = d.containerStatus(&pod).RestartCount
+			}
+		} else if line != "" {
 			return fmt.Sprintf("CoreDNS exited in pod %s: %s", pod.Name, line), line
 		}
 		if line := d.refusal(&pod); line != "" && !ambiguous {
@@ -195,6 +209,13 @@ func (d *decision) loadFailure() (failure, logged string) {
 	}
 	return "", ""
 }
+
+// isRefusedFor reports whether a logged refusal has the error with which CoreDNS has exited. Addresses differ from pod to pod.
+func isRefusedFor(refusal, exit string) bool {
+	return reloadError(refusal) != "" && strings.Contains(numbers.ReplaceAllString(refusal, "0"), numbers.ReplaceAllString(exit, "0"))
+}
+
+var numbers = regexp.MustCompile(`\d+`)
 
 // recentlyLogged returns the error for which a text was taken back, for as long as a kubelet may still show that text.
 func (d *decision) recentlyLogged() string {
@@ -236,6 +257,10 @@ func (d *decision) firstFailure() string {
 func (d *decision) rollBack(cause, logged string) {
 	if !d.reloads() && slices.ContainsFunc(d.running(), func(pod corev1.Pod) bool { return d.ProbeResults[pod.Name].Serves }) {
 		cause += ". The pods that loaded it do not reload, so " + d.CoreDNS.Workload().restartAdvice()
+	}
+	// A text that a replica has refused, or that all have outlived, ends none that loads it late.
+	if reloadError(logged) == "" && d.record.Rollout.Loaded == nil {
+		d.record.HoldUntil = new(metav1.NewTime(d.Now.Add(min(kubeletLag, d.timeout()))))
 	}
 	d.record.Rollout.Phase, d.plan.Result = reverting, rolledBack
 	d.record.Rejection = &rejection{

@@ -38,6 +38,7 @@ func Observed(ctx context.Context, reader client.Reader, object *v1alpha1.Cluste
 	if observed.Canary, err = get[corev1.Pod](ctx, reader, "Pod", namespace, plan.CanaryName(name)); err != nil {
 		return nil, err
 	}
+	observed.NodeLocal = nodeLocal(ctx, reader)
 	return observed, nil
 }
 
@@ -58,7 +59,9 @@ func Subjects(ctx context.Context, reader client.Reader, places []client.ObjectK
 	}
 	for _, owner := range owners {
 		s := at(client.ObjectKey{Namespace: owner.Spec.ConfigMap.Namespace, Name: owner.Spec.ConfigMap.Name})
-		s.Owners = append(s.Owners, owner)
+		if s.Owners = append(s.Owners, owner); len(s.Owners) == 1 {
+			s.NodeLocal = nodeLocal(ctx, reader)
+		}
 	}
 	return subjects
 }

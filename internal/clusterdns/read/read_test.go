@@ -32,8 +32,8 @@ func describe(text *strings.Builder, subject *plan.Subject) {
 		return
 	}
 	found := subject.Installation
-	if found.Deployment != nil {
-		fmt.Fprintln(text, "  Deployment", found.Deployment.Name)
+	if workload := found.Workload(); workload != nil {
+		fmt.Fprintln(text, " ", workload.Kind, workload.Name)
 	}
 	for _, service := range found.Services {
 		fmt.Fprintln(text, "  Service", service.Name)

@@ -12,6 +12,7 @@ import (
 const (
 	CorefileBroken   Code = "CorefileBroken"
 	CorefileDoubtful Code = "CorefileDoubtful"
+	NodeLocalBypass  Code = corednsplan.ReasonNodeLocalBypass
 )
 
 var corefileCheck = check{
@@ -27,6 +28,11 @@ var corefileCheck = check{
 			Code: CorefileDoubtful, Severity: reconcile.SeverityWarning,
 			Cause: "CoreDNS's configuration has a plugin or an import that is not known, or lacks `kubernetes` or `reload`",
 			Fix:   "Correct the line that the cause names, or list the warning in the ClusterDNS's `acceptWarnings`",
+		},
+		{
+			Code: NodeLocalBypass, Severity: reconcile.SeverityError,
+			Cause: "NodeLocal DNSCache keeps a ClusterDNS's zones from pods",
+			Fix:   "Add the block that the cause gives to the cache's Corefile",
 		},
 	},
 }
@@ -45,6 +51,20 @@ func (c *checker) checkCorefiles() {
 			c.skip("you may not read CoreDNS's ConfigMaps, Deployment, Service and pods in " + subject.Place.Namespace)
 		case c.needs(subject.Err):
 			c.checkCorefile(subject)
+			c.checkNodeLocal(subject)
+		}
+	}
+}
+
+func (c *checker) checkNodeLocal(subject *corednsplan.Subject) {
+	for _, owner := range subject.Owners {
+		ref := object.Ref{Kind: object.ClusterDNS, Name: owner.Name}
+		switch problem := subject.NodeLocal.Problem(owner, subject.Installation, c.fromFiles); {
+		case problem == nil:
+		case problem.Reason == corednsplan.ReasonNodeLocalBypass:
+			c.record(ref, NewFinding(NodeLocalBypass, ref, "%s", problem.Message))
+		case c.seesOptional(subject.NodeLocal.Err, "read DaemonSets and the ConfigMaps of NodeLocal DNSCache"):
+			c.miss(ref, problem.Message)
 		}
 	}
 }

@@ -115,3 +115,29 @@ func TestUnreadableCorefile(t *testing.T) {
 	want(t, report(coreDNS+clusterDNS, forbidden), "? corefile: reading ConfigMap kube-system/coredns")
 	want(t, report(coreDNS, apierrors.NewServiceUnavailable("timeout")), "? corefile", "? corefile")
 }
+
+const nodeLocal = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: node-local-dns, namespace: kube-system}
+data: {Corefile.base: "cluster.local lab.example {\nforward . 10.96.0.10\n}\n. {\nforward . /etc/resolv.conf\n}"}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: node-local-dns, namespace: kube-system}
+spec:
+  template:
+    spec:
+      containers: [{name: node-cache, args: [-localip=169.254.20.10], volumeMounts: [{name: config, mountPath: /etc/coredns}]}]
+      volumes: [{name: config, configMap: {name: node-local-dns}}]
+---
+`
+
+func TestNodeLocal(t *testing.T) {
+	for _, as := range []func(string) doctor.Source{asCluster, asFiles} {
+		want(t, diagnose(t, as(coreDNS+clusterDNS+nodeLocal), doctor.Suppression{}))
+		want(t, diagnose(t, as(coreDNS+clusterDNS+edit(t, nodeLocal, "Corefile.base", "other")), doctor.Suppression{}), "? corefile: it is not known")
+	}
+	// Files need not hold CoreDNS's Service.
+	want(t, diagnose(t, asFiles(clusterDNS+nodeLocal), doctor.Suppression{}))
+}

@@ -123,6 +123,7 @@ status: {conditions: [{type: Ready, status: "True", reason: AuthenticationFailed
 // objectCases are healthy with their extra objects, and have one fault after the edit.
 var objectCases = []struct{ extra, before, after, want string }{
 	{coreDNS, "/etc/resolv.conf", "10.96.0.10", `CorefileBroken ConfigMap/kube-system/coredns: Corefile, line 6: "10.96.0.10" leads to the DNS Service`},
+	{coreDNS + clusterDNS + nodeLocal, "cluster.local lab.example {", "cluster.local {", "NodeLocalBypass ClusterDNS/default: pods ask NodeLocal DNSCache"},
 	{coreDNS, "whoami", "whoamI", `CorefileDoubtful ConfigMap/kube-system/coredns-custom: corp.server, line 2: "whoamI" is not a plugin`},
 	{balancer + policy, "10.0.0.7", "10.0.1.7", `PolicyViolated Service/ingress/portico-edge: "10.0.1.7" in spec.loadBalancerIP`},
 	{"", "externalIPs: []", "externalIPs: [192.0.2.1]", "ExternalIPsUsed Service/shop/web: spec.externalIPs is deprecated, and holds 192.0.2.1"},

@@ -34,6 +34,7 @@ func TestPlanForeseesTheRollout(t *testing.T) {
 	w.operator.Start()
 	s.wait("Ready=True")
 	s.wantCorefile(plan.ClusterDNSes[0].Changes[0].After)
+	behindNodeLocal(s)
 	s.Command("plan").Want(t, 0, "No changes.")
 	s.edit(func(spec *v1alpha1.ClusterDNSSpec) { spec.Corefile = s.with("on startup reboot") })
 	s.Command("plan").Want(t, 2, "! CheckFailed", "line 4")

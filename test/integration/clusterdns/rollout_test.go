@@ -25,6 +25,7 @@ func TestRollouts(t *testing.T) {
 	for name, run := range map[string]func(*sandbox){
 		"kube-system": wholeFile, "zones": zonesInTheCorefile, "custom": zonesInCustom, "bad-changes": badChanges, "silent-loop": silentLoop,
 		"direct": direct, "rival": rival, "two-objects": twoObjects, "no-rights": noRights, "schema": schema,
+		"kubeadm": kubeadmUpgrade, "refused-edit": refusedEdit, "daemonset": asDaemonSet,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { run(newSandbox(t, w, name)) }) })
 	}

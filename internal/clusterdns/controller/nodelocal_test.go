@@ -1,0 +1,144 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/portico-k8s/portico/test/fixtures/apiserver"
+	"github.com/portico-k8s/portico/test/fixtures/parttest"
+)
+
+const dnsServices = `
+{apiVersion: v1, kind: Service, metadata: {name: kube-dns, namespace: kube-system},
+ spec: {clusterIP: 10.96.0.10, selector: {app: coredns}, ports: [{port: 53}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: kube-dns-upstream, namespace: kube-system},
+ spec: {clusterIP: 10.96.0.11, selector: {app: coredns}, ports: [{port: 53}]}}
+`
+
+// nodeCache has what tells the platforms' forms of NodeLocal DNSCache apart.
+type nodeCache struct{ name, localIP, bind, cluster, root string }
+
+var upstreamCache = nodeCache{"node-local-dns", "169.254.20.10,10.96.0.10", "169.254.20.10 10.96.0.10", "__PILLAR__CLUSTER__DNS__", "__PILLAR__UPSTREAM__SERVERS__"}
+
+func (n nodeCache) block(zone, to string) string {
+	return fmt.Sprintf("%s:53 {\n  reload\n  bind %s\n  forward . %s\n  }\n", zone, n.bind, to)
+}
+
+// manifest has the cache with more text in its Corefile.
+func (n nodeCache) manifest(more string) string {
+	return fmt.Sprintf(`
+{apiVersion: v1, kind: ConfigMap, metadata: {name: %[1]s, namespace: kube-system}, data: {Corefile: %[2]q}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: %[1]s, namespace: kube-system}
+spec:
+  selector: {matchLabels: {app: cache}}
+  template:
+    metadata: {labels: {app: cache}}
+    spec:
+      containers:
+        - name: node-cache
+          args: [-localip, %[3]q, -conf, /etc/Corefile, -upstreamsvc=kube-dns-upstream]
+          volumeMounts: [{name: config, mountPath: /etc/coredns}, {name: stubs, mountPath: /etc/kube-dns}]
+      volumes:
+        - {name: config, configMap: {name: %[1]s, items: [{key: Corefile, path: Corefile.base}]}}
+        - {name: stubs, configMap: {name: kube-dns, optional: true}}
+`, n.name, n.block("cluster.local", n.cluster)+n.block("in-addr.arpa", n.cluster)+n.block(".", n.root)+more, n.localIP)
+}
+
+func TestNodeLocalIsMendedAsTheMessageSays(t *testing.T) {
+	const placeholder, outside = "__PILLAR__CLUSTER__DNS__", "__PILLAR__UPSTREAM__SERVERS__"
+	for form, cache := range map[string]nodeCache{
+		"upstream and RKE2":  upstreamCache,
+		"upstream with IPVS": {"node-local-dns", "169.254.20.10", "__PILLAR__LOCAL__DNS__ __PILLAR__DNS__SERVER__", "10.96.0.10", outside},
+		"kubespray":          {"nodelocaldns", "169.254.25.10", "169.254.25.10", "10.96.0.10", "/etc/resolv.conf"},
+		"kops":               {"node-local-dns", "169.254.20.10", "169.254.20.10", placeholder, outside},
+		"Cilium":             {"node-local-dns", "169.254.20.10,10.96.0.10", "0.0.0.0", placeholder, outside},
+	} {
+		t.Run(form, func(t *testing.T) {
+			inCluster(t, func(c *cluster) {
+				c.Apply(dnsServices + "---" + cache.manifest("") + "---\n" + clusterDNS("default",
+					"rollout: Direct, zones: [{name: corp.example, forward: [192.0.2.54]}, {name: lab.example, hosts: {nas.lab.example: [192.0.2.9]}}]"))
+				c.start()
+				c.wantZones(true)
+				c.WantCondition(named("default"), "Ready=False/NodeLocalBypass", cache.root, "kube-system/"+cache.name, "bind "+cache.bind)
+				message := parttest.Get(c.Cluster, named("default")).Status.Conditions[0].Message
+				if plans := Plans(c.Context(), c.Env.Store); len(plans[0].Problems) != 1 || plans[0].Problems[0].Message != message {
+					c.Errorf("the plan is %+v", plans)
+				}
+
+				_, block, _ := strings.Cut(message, "\n")
+				c.Apply(cache.manifest(block))
+				parttest.Advance(idleInterval)
+				c.WantCondition(named("default"), "Ready=True/Serving")
+			})
+		})
+	}
+}
+
+func TestWhatNodeLocalPassesOn(t *testing.T) {
+	const ready, bypass, unknown = "Ready=True/Serving", "Ready=False/NodeLocalBypass", "Ready=False/NodeLocalUnknown"
+	const hosts = "zones: [{name: corp.example, forward: [192.0.2.54], hosts: {a.b.corp.example: [192.0.2.9]}}]"
+	n, everything := upstreamCache, upstreamCache
+	everything.root = n.cluster
+	stubs := func(json string) string {
+		return fmt.Sprintf("%s---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-dns, namespace: kube-system}, data: {stubDomains: %q}}", n.manifest(""), json)
+	}
+	whole := func(more string) string { return fmt.Sprintf("corefile: %q", platform+more) }
+	for name, test := range map[string]struct{ spec, cache, want string }{
+		"the root goes to CoreDNS":      {hosts, everything.manifest(""), ready},
+		"a parent goes to CoreDNS":      {hosts, n.manifest(n.block("example", "10.96.0.11")), ready},
+		"a reverse zone":                {"zones: [{name: 10.in-addr.arpa, forward: [192.0.2.54]}]", n.manifest(""), ready},
+		"to the zone's own server":      {zones, n.manifest(n.block("corp.example", "192.0.2.54:53")), ready},
+		"to that server, past hosts":    {hosts, n.manifest(n.block("corp.example", "192.0.2.54")), bypass},
+		"a host's block goes elsewhere": {hosts, everything.manifest(n.block("b.corp.example", "192.0.2.1")), bypass},
+		"also to another server":        {zones, n.manifest(n.block("corp.example", n.cluster+" 192.0.2.1")), bypass},
+		"to an address of the cache":    {zones, n.manifest(n.block("corp.example", "10.96.0.10")), bypass},
+		"with an exception":             {zones, n.manifest(n.block("example", n.cluster+" {\nexcept corp.example\n}")), bypass},
+		"on one address of two":         {zones, n.manifest("corp.example {\nbind 169.254.20.10\nforward . 10.96.0.11\n}"), bypass},
+		"a plugin answers first":        {zones, n.manifest(n.block("corp.example", n.cluster+"\ntemplate ANY ANY {\nrcode NXDOMAIN\n}")), bypass},
+		"a stub domain to CoreDNS":      {hosts, stubs(`{"corp.example": ["10.96.0.11"]}`), ready},
+		"a stub domain that is broken":  {zones, stubs(`{"corp.example"`), unknown},
+		"a fault of syntax":             {zones, everything.manifest("corp.example {"), unknown},
+		"an import that is not known":   {zones, everything.manifest("import /etc/more/*"), unknown},
+		"no ConfigMap":                  {zones, strings.Replace(n.manifest(""), "name: node-local-dns", "name: other", 1), unknown},
+		"a whole file without zones":    {whole(""), n.manifest(""), ready},
+		"a whole file with a zone":      {whole("corp.example {\nforward . 192.0.2.54\n}\n"), n.manifest(""), bypass},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inCluster(t, func(c *cluster) {
+				c.Apply(dnsServices + "---" + test.cache + "\n---\n" + clusterDNS("default", "rollout: Direct, "+test.spec))
+				c.start()
+				c.WantCondition(named("default"), test.want)
+			})
+		})
+	}
+}
+
+func TestUnreadableNodeLocalIsUnknownAndStopsNoRollout(t *testing.T) {
+	for _, hidden := range []string{"daemonsets", "node-local-dns"} {
+		inCluster(t, func(c *cluster) {
+			c.Apply(dnsServices + "---" + upstreamCache.manifest("") + "---\n" + clusterDNS("default", direct))
+			c.Intercept(func(_ context.Context, request apiserver.Request) error {
+				if request.Resource == hidden || request.Name == hidden {
+					return apierrors.NewForbidden(schema.GroupResource{Resource: request.Resource}, request.Name, errors.New("no role"))
+				}
+				return nil
+			})
+			c.start()
+			c.wantZones(true)
+			c.WantCondition(named("default"), "Ready=False/NodeLocalUnknown", "forbidden", "grant that")
+			if plans := Plans(c.Context(), c.Env.Store); len(plans[0].Unknown) != 1 {
+				c.Errorf("the plan is %+v", plans)
+			}
+		})
+	}
+}
