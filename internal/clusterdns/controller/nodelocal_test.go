@@ -92,7 +92,9 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 	stubs := func(json string) string {
 		return fmt.Sprintf("%s---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-dns, namespace: kube-system}, data: {stubDomains: %q}}", n.manifest(""), json)
 	}
-	whole := func(more string) string { return fmt.Sprintf("corefile: %q", platform+more) }
+	whole := func(root, more string) string {
+		return fmt.Sprintf("corefile: %q", strings.Replace(platform, "192.0.2.53", root, 1)+more)
+	}
 	for name, test := range map[string]struct{ spec, cache, want string }{
 		"the root goes to CoreDNS":      {hosts, everything.manifest(""), ready},
 		"a parent goes to CoreDNS":      {hosts, n.manifest(n.block("example", "10.96.0.11")), ready},
@@ -110,8 +112,11 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 		"a fault of syntax":             {zones, everything.manifest("corp.example {"), unknown},
 		"an import that is not known":   {zones, everything.manifest("import /etc/more/*"), unknown},
 		"no ConfigMap":                  {zones, strings.Replace(n.manifest(""), "name: node-local-dns", "name: other", 1), unknown},
-		"a whole file without zones":    {whole(""), n.manifest(""), ready},
-		"a whole file with a zone":      {whole("corp.example {\nforward . 192.0.2.54\n}\n"), n.manifest(""), bypass},
+		"a whole file without zones":    {whole("/etc/resolv.conf", ""), n.manifest(""), ready},
+		"a whole file with an upstream": {whole("192.0.2.53", ""), n.manifest(""), bypass},
+		"a whole file that rewrites":    {whole("/etc/resolv.conf\nrewrite name a.example b.example", ""), n.manifest(""), bypass},
+		"a whole file, all passed on":   {whole("192.0.2.53", ""), everything.manifest(""), ready},
+		"a whole file with a zone":      {whole("/etc/resolv.conf", "corp.example {\nforward . 192.0.2.54\n}\n"), n.manifest(""), bypass},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inCluster(t, func(c *cluster) {

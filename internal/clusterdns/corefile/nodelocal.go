@@ -155,7 +155,7 @@ func allAmong(some, all []string) bool {
 	return len(some) > 0 && !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
 }
 
-// OwnZones returns the zones that a Corefile treats apart from the root and from the cluster's own names.
+// OwnZones returns the zones in which a Corefile does more than answer for the cluster and ask the node's resolver.
 // One has Forward if its block does nothing but forward.
 func OwnZones(text string, c Context) []Zone {
 	parsed, _ := parse(text, c.withoutFiles())
@@ -185,7 +185,8 @@ func OwnZones(text string, c Context) []Zone {
 				zones = append(zones, zone)
 			}
 		}
-		if s.zone != "." && len(s.block.all("kubernetes")) == 0 {
+		usualRoot := onlyForwards && (len(rest.Forward) == 0 || slices.Equal(rest.Forward, []string{resolvConf}))
+		if s.zone == "." && !usualRoot || s.zone != "." && len(s.block.all("kubernetes")) == 0 {
 			zones = append(zones, rest)
 		}
 	}

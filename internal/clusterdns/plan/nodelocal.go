@@ -91,7 +91,7 @@ func (n NodeCache) bypass(cache *corefile.Cache, zones []corefile.Zone, coreDNS 
 	var names []string
 	cause, size, more := "", 0, ""
 	for _, zone := range zones {
-		name := strings.TrimSuffix(zone.Name, ".")
+		name := cmp.Or(strings.TrimSuffix(zone.Name, "."), ".")
 		found := cache.Bypass(zone)
 		if found == "" || slices.Contains(names, name) {
 			continue
@@ -107,7 +107,7 @@ func (n NodeCache) bypass(cache *corefile.Cache, zones []corefile.Zone, coreDNS 
 	}
 	upstream := cmp.Or(cache.UpstreamToCoreDNS(), cmp.Or(n.addressesOf(coreDNS)...), corefile.ClusterDNSPlaceholder)
 	_, configMap, _ := n.corefile()
-	return problemf(ReasonNodeLocalBypass, "pods ask NodeLocal DNSCache, which does not pass %s on to CoreDNS: %s.%s "+
+	return problemf(ReasonNodeLocalBypass, "pods ask NodeLocal DNSCache, which does not pass the zone %q on to CoreDNS: %s.%s "+
 		"Add this to the Corefile in ConfigMap %s/%s, or to what generates that, in place of any block for these zones:\n%s",
 		names[0], cause, more, n.DaemonSet.Namespace, configMap, cache.Block(names, upstream))
 }

@@ -22,6 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	corednsplan "github.com/portico-k8s/portico/internal/clusterdns/plan"
+	corednsread "github.com/portico-k8s/portico/internal/clusterdns/read"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/podinfo"
@@ -42,6 +44,9 @@ var operatorPods = client.MatchingLabels{"app.kubernetes.io/name": "portico", "a
 // operator would put them back, and would see the chart's own Services go and remove their names.
 func Prepare(ctx context.Context, api *kube.Cluster, out io.Writer) error {
 	cluster := api.Client
+	if err := awaitRollouts(ctx, cluster, api.Namespace); err != nil {
+		return err
+	}
 	if err := stopOperator(ctx, cluster, api.Namespace, out); err != nil {
 		return err
 	}
@@ -62,6 +67,27 @@ func Prepare(ctx context.Context, api *kube.Cluster, out io.Writer) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// awaitRollouts lets a working operator prove a Corefile that it has written, or take it back. Nothing else would.
+func awaitRollouts(ctx context.Context, cluster client.Client, namespace string) error {
+	rollsOut := func(object v1alpha1.ClusterDNS) bool {
+		progress := meta.FindStatusCondition(object.Status.Conditions, v1alpha1.ConditionProgressing)
+		return progress != nil && progress.Reason == corednsplan.ReasonRollingOut
+	}
+	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		// A list that fails here is reported when the finalizers are removed.
+		if all, _ := corednsread.List(ctx, cluster); !slices.ContainsFunc(all, rollsOut) {
+			return ctx.Err() == nil, nil
+		}
+		var pods corev1.PodList
+		err := cluster.List(ctx, &pods, client.InNamespace(namespace), operatorPods)
+		return !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { _, ready := podinfo.Ready(&pod); return ready }), err
+	})
+	if err != nil {
+		return fmt.Errorf("nothing was changed, since a ClusterDNS is rolling a Corefile out; try again when that has ended: %w", err)
+	}
+	return nil
 }
 
 func stopOperator(ctx context.Context, cluster client.Client, namespace string, out io.Writer) error {

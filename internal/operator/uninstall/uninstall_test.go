@@ -161,3 +161,20 @@ func TestAFinalizerAddedMeanwhileStays(t *testing.T) {
 		wantFinalizers(t, server, "example.com/backup", "example.com/late")
 	})
 }
+
+func TestARolloutOfTheCorefileIsNotCutShort(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		server.Apply(strings.Replace(operatorPod(corev1.PodRunning), "status: {", `status: {conditions: [{type: Ready, status: "True"}], `, 1) + `
+---
+{apiVersion: portico.dev/v1alpha1, kind: ClusterDNS, metadata: {name: default}, spec: {corefile: "."},
+ status: {conditions: [{type: Progressing, status: "True", reason: RollingOut, message: "", lastTransitionTime: "2000-01-01T00:00:00Z"}]}}`)
+		if output, err := prepare(t, server); err == nil || !strings.Contains(err.Error(), "rolling a Corefile out") || output != "" {
+			t.Errorf("got %q and %v", output, err)
+		}
+		// Without an operator, there is nothing to wait for.
+		program.Must(t, server.Client.Delete(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "portico-system", Name: "operator"}}))
+		if _, err := prepare(t, server); err != nil {
+			t.Error(err)
+		}
+	})
+}
