@@ -25,7 +25,9 @@ const dnsServices = `
 // nodeCache has what tells the platforms' forms of NodeLocal DNSCache apart.
 type nodeCache struct{ name, localIP, bind, cluster, root string }
 
-var upstreamCache = nodeCache{"node-local-dns", "169.254.20.10,10.96.0.10", "169.254.20.10 10.96.0.10", "__PILLAR__CLUSTER__DNS__", "__PILLAR__UPSTREAM__SERVERS__"}
+const placeholder, outside = "__PILLAR__CLUSTER__DNS__", "__PILLAR__UPSTREAM__SERVERS__"
+
+var upstreamCache = nodeCache{"node-local-dns", "169.254.20.10,10.96.0.10", "169.254.20.10 10.96.0.10", placeholder, outside}
 
 func (n nodeCache) block(zone, to string) string {
 	return fmt.Sprintf("%s:53 {\n  reload\n  bind %s\n  forward . %s\n  }\n", zone, n.bind, to)
@@ -55,7 +57,6 @@ spec:
 }
 
 func TestNodeLocalIsMendedAsTheMessageSays(t *testing.T) {
-	const placeholder, outside = "__PILLAR__CLUSTER__DNS__", "__PILLAR__UPSTREAM__SERVERS__"
 	for form, cache := range map[string]nodeCache{
 		"upstream and RKE2":  upstreamCache,
 		"upstream with IPVS": {"node-local-dns", "169.254.20.10", "__PILLAR__LOCAL__DNS__ __PILLAR__DNS__SERVER__", "10.96.0.10", outside},
@@ -90,7 +91,8 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 	n, everything := upstreamCache, upstreamCache
 	everything.root = n.cluster
 	stubs := func(json string) string {
-		return fmt.Sprintf("%s---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-dns, namespace: kube-system}, data: {stubDomains: %q}}", n.manifest(""), json)
+		return n.manifest("") +
+			fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-dns, namespace: kube-system}, data: {stubDomains: %q}}", json)
 	}
 	whole := func(root, more string) string {
 		return fmt.Sprintf("corefile: %q", strings.Replace(platform, "192.0.2.53", root, 1)+more)
@@ -109,6 +111,7 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 		"a plugin answers first":        {zones, n.manifest(n.block("corp.example", n.cluster+"\ntemplate ANY ANY {\nrcode NXDOMAIN\n}")), bypass},
 		"a stub domain to CoreDNS":      {hosts, stubs(`{"corp.example": ["10.96.0.11"]}`), ready},
 		"a stub domain that is broken":  {zones, stubs(`{"corp.example"`), unknown},
+		"a zone twice":                  {zones, everything.manifest(n.block(".", outside)), unknown},
 		"a fault of syntax":             {zones, everything.manifest("corp.example {"), unknown},
 		"an import that is not known":   {zones, everything.manifest("import /etc/more/*"), unknown},
 		"no ConfigMap":                  {zones, strings.Replace(n.manifest(""), "name: node-local-dns", "name: other", 1), unknown},

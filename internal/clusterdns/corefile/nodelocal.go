@@ -37,6 +37,9 @@ func ReadCache(text string, c Context, values map[string][]string, coreDNS []str
 	if parsed.partial {
 		return nil, errors.New("it has an import, a variable or a zone that cannot be resolved")
 	}
+	if twice := checkDuplicates(parsed); len(twice) > 0 {
+		return nil, twice[0]
+	}
 	cache := &Cache{port: c.DNSPort(), values: values, coreDNS: upstreamsOf(coreDNS)}
 	cache.served = slices.DeleteFunc(parsed.served, func(s servedZone) bool { return s.scheme != plainDNS || s.port != cache.port })
 	if len(cache.served) == 0 {

@@ -104,7 +104,8 @@ func asDaemonSet(s *sandbox) {
 	s.wantCorefile(good)
 }
 
-// behindNodeLocal needs a ClusterDNS that serves labZone, and leaves the cache mended. CoreDNS stands in for node-cache, which is built on it.
+// behindNodeLocal needs a ClusterDNS that serves labZone and a corefile, and leaves the cache mended.
+// CoreDNS stands in for node-cache, which is built on it.
 func behindNodeLocal(s *sandbox) {
 	listen := netip.MustParseAddrPort(program.FreeAddress(s))
 	port := strconv.Itoa(int(listen.Port()))
@@ -130,9 +131,9 @@ func behindNodeLocal(s *sandbox) {
 		program.Eventually(s, func() error { return harness.Answers(listen.String(), "nas.lab.example", "A", addresses...) })
 	}
 
-	shipped := fmt.Sprintf("cluster.local:%[1]s {\n  bind %[2]s\n  forward . __PILLAR__CLUSTER__DNS__\n}\n"+
-		".:%[1]s {\n  bind %[2]s\n  forward . __PILLAR__UPSTREAM__SERVERS__\n}\n", port, listen.Addr())
-	install(shipped)
+	const form = "%s:%s {\n  bind %s\n  forward . %s\n}\n"
+	cluster := fmt.Sprintf(form, "cluster.local", port, listen.Addr(), "__PILLAR__CLUSTER__DNS__")
+	install(cluster + fmt.Sprintf(form, ".", port, listen.Addr(), "__PILLAR__UPSTREAM__SERVERS__"))
 	s.Put(s.daemonSet("node-local-dns", pod))
 	s.poke(s.namespace)
 	message := s.wait("Ready=False/NodeLocalBypass", "lab.example").Status.Conditions[0].Message
@@ -140,7 +141,7 @@ func behindNodeLocal(s *sandbox) {
 	s.Command("doctor").Want(s, 2, "NodeLocalBypass")
 
 	_, block, _ := strings.Cut(message, "\n")
-	install(shipped+block, "192.0.2.9")
+	install(cluster+block, "192.0.2.9")
 	s.poke(s.namespace)
 	s.wait("Ready=True")
 }
