@@ -991,11 +991,18 @@ spec:
                     minItems: 1
                     type: array
                     x-kubernetes-list-type: set
+                  ingressRoutes:
+                    description: IngressRoutes is WithTarget to admit only the IngressRoutes
+                      and IngressRouteTCPs that have a target annotation, as external-dns
+                      does.
+                    enum:
+                    - WithTarget
+                    type: string
                   kinds:
                     description: |-
                       Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
                       or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
-                      Gateway stands for that of the Gateway API and for Istio's.
+                      Gateway stands for that of the Gateway API and for Istio's, and Gateway.networking.istio.io for Istio's alone.
                     items:
                       description: SourceKind is a kind whose objects can claim names.
                       enum:
@@ -1012,6 +1019,7 @@ spec:
                       - IngressRoute
                       - IngressRouteTCP
                       - Gateway
+                      - Gateway.networking.istio.io
                       - VirtualService
                       - Route
                       type: string

@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type Selection struct {
 	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
 	// or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
-	// Gateway stands for that of the Gateway API and for Istio's.
+	// Gateway stands for that of the Gateway API and for Istio's, and Gateway.networking.istio.io for Istio's alone.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional
@@ -36,6 +36,11 @@ type Selection struct {
 	// +listType=set
 	// +optional
 	IngressHosts []string `json:"ingressHosts,omitempty"`
+
+	// IngressRoutes is WithTarget to admit only the IngressRoutes and IngressRouteTCPs that have a target annotation, as external-dns does.
+	// +kubebuilder:validation:Enum=WithTarget
+	// +optional
+	IngressRoutes string `json:"ingressRoutes,omitempty"`
 
 	// ServiceTypes admits only Services of these types. A headless Service is of type ClusterIP.
 	// +kubebuilder:validation:MinItems=1
@@ -96,9 +101,12 @@ const (
 	ClusterIPsInternalHostname = "InternalHostname"
 )
 
+// IngressRoutesWithTarget is the one value of Selection.IngressRoutes.
+const IngressRoutesWithTarget = "WithTarget"
+
 // SourceKind is a kind whose objects can claim names.
 //
-// +kubebuilder:validation:Enum=Ingress;Service;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute;UDPRoute;DNSEndpoint;Node;IngressController;IngressRoute;IngressRouteTCP;Gateway;VirtualService;Route
+// +kubebuilder:validation:Enum=Ingress;Service;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute;UDPRoute;DNSEndpoint;Node;IngressController;IngressRoute;IngressRouteTCP;Gateway;Gateway.networking.istio.io;VirtualService;Route
 type SourceKind string
 
 // GatewayRef picks Gateways by namespace, by name, or by both.

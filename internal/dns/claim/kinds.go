@@ -13,7 +13,9 @@ import (
 // selectedKinds returns select.kinds, or what stands for it. Whoever picks one Gateway or class does not mean every other way in too.
 func selectedKinds(selection *v1alpha1.Selection) (selected, unimplied []object.Kind) {
 	for _, listed := range selection.Kinds {
-		selected = append(selected, kinds.Where(func(kind *source.Kind) bool { return kind.Name().Spelling() == string(listed) })...)
+		selected = append(selected, kinds.Where(func(kind *source.Kind) bool {
+			return (kind.Name().Spelling() == string(listed) || kind.Name() == object.Kind(listed)) && !slices.Contains(selected, kind.Name())
+		})...)
 	}
 	if len(selection.Kinds) > 0 {
 		return selected, nil

@@ -39,7 +39,7 @@ func TestTheCRDOffersTheKindsThatClaim(t *testing.T) {
 	}
 	var claiming []string
 	for _, kind := range kinds.Where(func(kind *source.Kind) bool { return kind.Claim != nil }) {
-		claiming = append(claiming, kind.Spelling())
+		claiming = append(claiming, kind.Spelling(), string(kind))
 	}
 	if !slices.Equal(source.Distinct(offered), source.Distinct(claiming)) {
 		t.Errorf("select.kinds takes %v, and the table has %v; mend the enum of SourceKind, and run `make generate`", offered, claiming)

@@ -51,7 +51,8 @@ func routeKind(name object.Kind, plural string, traffic source.Traffic) *source.
 		}),
 		Claim: source.ClaimFunc((*IngressRoute).claim),
 		Admitted: func(one source.Object, c source.Claimer) bool {
-			return source.Admits(c.Selection().IngressClasses, one.(*IngressRoute).Class)
+			_, hasTarget := one.Metadata().Annotations.Find("target")
+			return source.Admits(c.Selection().IngressClasses, one.(*IngressRoute).Class) && (hasTarget || c.Selection().IngressRoutes == "")
 		},
 
 		Inspect: source.InspectQuery(resource[fullSpec](name, plural), func(full *fullRoute) *IngressRoute {
