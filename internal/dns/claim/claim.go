@@ -22,6 +22,8 @@ type Claim struct {
 	Addressless bool
 	// Rank settles which of one namespace's claims on a name count: those with the lowest, among the ones that have records.
 	Rank uint8
+	// Elsewhere is true if another DNSTarget publishes the same records in a zone of its own.
+	Elsewhere bool
 	// Proxied is what the cloudflare-proxied annotation asks, if anything.
 	Proxied *bool
 	// Problems are what was wrong with the request.

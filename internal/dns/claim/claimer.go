@@ -25,6 +25,7 @@ func (s *Selector) Claims(claimant source.Object, objects source.Objects) Result
 	if result.overflows() {
 		result = result.refusedWhole(claimant.Metadata().Ref)
 	} else {
+		s.markElsewhere(claimant, objects, &result)
 		s.review(claimant, objects, &result) // After the limits, so that a report cannot cost the object its names.
 	}
 	slices.SortFunc(result.Read, object.Ref.Compare)

@@ -41,6 +41,8 @@ type Selector struct {
 	mirror *mirror
 	// readers stands for all DNSTargets. It is nil until ReportAnnotations.
 	readers *keys.Readers
+	// authorities select for the other DNSTargets that have zones of their own.
+	authorities []*Selector
 }
 
 // NewSelector compiles a DNSTarget that has its defaults.

@@ -39,6 +39,8 @@ type Setup struct {
 	untransferable error
 	// readers is what the selector was told of all DNSTargets.
 	readers keys.Readers
+	// authorities are the specs of the DNSTargets that the selector defers to.
+	authorities []v1alpha1.DNSTargetSpec
 	// ineffective says which of the target's own fields and annotations change nothing.
 	ineffective []string
 }
@@ -64,6 +66,7 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 	setup.readers.Partial = objects.Partial
 	setup.selector.ReportAnnotations(setup.readers)
 	setup.ineffective = append(setup.selector.IdleFields(), setup.readers.ReviewOther(object.DNSTarget, target)...)
+	setup.deferTo(targets)
 	for _, other := range targets {
 		identity, err := plan.IdentityOf(other)
 		if other.Name == target.Name || err != nil {
@@ -88,6 +91,23 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 	setup.untransferable = cmp.Or(builtin.CheckWholeZones(target, targets), setup.untransferable)
 	setup.rules = rules
 	return setup
+}
+
+// deferTo finds the DNSTargets whose zones answer for the names that this one's backend has no record of.
+func (s *Setup) deferTo(targets []*v1alpha1.DNSTarget) {
+	if connect.ZoneOf(&s.target.Spec) != backend.NoZone {
+		return
+	}
+	var selectors []*claim.Selector
+	for _, other := range targets {
+		if connect.ZoneOf(&other.Spec) == backend.NoZone || other.DeletionTimestamp != nil || (other.Spec.DryRun && !s.target.Spec.DryRun) {
+			continue
+		}
+		if selector, err := claim.NewSelector(other); err == nil {
+			selectors, s.authorities = append(selectors, selector), append(s.authorities, other.Spec)
+		}
+	}
+	s.selector.DeferTo(selectors)
 }
 
 // mirror fails without the Router, since any Ingress's host might then point at the wrong place.
@@ -146,7 +166,7 @@ func (s *Setup) same(other *Setup) bool {
 	return s.sameBackend(other) && s.target.Generation == other.target.Generation && reflect.DeepEqual(s.rules, other.rules) &&
 		reflect.DeepEqual(s.untransferable, other.untransferable) && reflect.DeepEqual(s.mirroring, other.mirroring) &&
 		reflect.DeepEqual(s.readers, other.readers) && slices.Equal(s.ineffective, other.ineffective) &&
-		slices.Equal(s.target.Finalizers, other.target.Finalizers)
+		slices.Equal(s.target.Finalizers, other.target.Finalizers) && reflect.DeepEqual(s.authorities, other.authorities)
 }
 
 func (s *Setup) open(shared *connect.Shared) (backend.Backend, error) {

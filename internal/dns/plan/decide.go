@@ -84,6 +84,9 @@ func (p *Planner) decide(n *name) decision {
 	chosen.releases = chosen.releases || (p.isFromOther(stored.Mark) && !p.inherits(n))
 	d.problems = slices.Concat(d.problems, chosen.conflicts, lackingRecords(n, candidates, chosen, d.addressless))
 
+	if len(chosen.records) == 0 && belongsElsewhere(n, d.problems) {
+		return decision{state: Elsewhere}
+	}
 	if other, clash := p.clash(n, chosen.records); clash {
 		if !chosen.releases {
 			return p.foreign(n, d, chosen.records, other)
@@ -95,6 +98,12 @@ func (p *Planner) decide(n *name) decision {
 		return d
 	}
 	return p.trim(n, d, chosen, last)
+}
+
+// belongsElsewhere reports whether a name's only trouble is that this backend cannot store what another DNSTarget publishes.
+func belongsElsewhere(n *name, problems []reconcile.Problem) bool {
+	return n.stored.Mark.IsZero() && len(problems) > 0 && !slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return !c.Elsewhere }) &&
+		!slices.ContainsFunc(problems, func(problem reconcile.Problem) bool { return problem.Reason != Unsupported })
 }
 
 // conclude compares a choice with what is stored.

@@ -17,6 +17,8 @@ const (
 	Waiting State = "Waiting"
 	// Refused means that a problem keeps the claim from being written.
 	Refused State = "Refused"
+	// Elsewhere means that the backend cannot store the records, and that another DNSTarget publishes them.
+	Elsewhere State = "Elsewhere"
 	// Leaving means that the name goes, or changes hands, once deleteAfter has passed.
 	Leaving State = "Leaving"
 	// Held means that it does so only after `portico approve`.
