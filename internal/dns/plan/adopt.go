@@ -61,11 +61,13 @@ func (p *Planner) unadopted(n *name, records record.Sets) record.Sets {
 			return true // It was added beside marked records, so an old mark of external-dns does not cover it.
 		}
 		wanted, sameType := records.Get(set.Type)
+		identical := sameType && slices.Equal(wanted.Values, set.Values)
 		if _, found, adoptable := p.externalOwner(n, set); found {
 			replaced := sameType || (set.Type.Points() && len(pointing(records)) > 0)
-			return !adoptable || !replaced
+			// external-dns's mark outlives the adoption, and does not cover what someone has put in the record's place since.
+			return !adoptable || !replaced || (n.stored.Edited && !identical)
 		}
-		return !p.rules.Adoption.IfIdentical || !sameType || !slices.Equal(wanted.Values, set.Values)
+		return !p.rules.Adoption.IfIdentical || !identical
 	})
 }
 
@@ -95,9 +97,10 @@ func (p *Planner) coexist(a, b record.Type) bool {
 func (p *Planner) foreign(n *name, d decision, records record.Sets, other record.Set) decision {
 	present, identical := record.Sets{other}, contains(n.stored.Unmarked, records)
 	why := refusalf(ForeignRecord, "the backend has %s at this name, which is not marked as ours; remove it, or use another name", present)
-	switch owner, found, _ := p.externalOwner(n, other); {
+	switch owner, found, adoptable := p.externalOwner(n, other); {
 	case p.kpc != nil && n.stored.KPC != nil && slices.Contains(n.stored.KPC.Types, other.Type):
 		return p.kpc.withheld(n, d, present)
+	case adoptable && n.stored.Edited:
 	case found:
 		why = refusalf(OwnedByOther, "%s belongs to the external-dns owner %q; "+
 			"to take it over, name that owner in adopt.externalDNS", present, owner)

@@ -138,3 +138,20 @@ func TestARecordAddedAfterAdoptionIsNotAdopted(t *testing.T) {
 		t.Error("the record that was added by hand is gone")
 	}
 }
+
+func TestAnAdoptedRecordThatWasEditedIsNotAdoptedAgain(t *testing.T) {
+	b := newFixture(t, adopting(plan.Adoption{ExternalDNS: "default"}))
+	b.byHand("app", "10.0.0.1")
+	b.byHand("a-app", heritage("default"))
+	b.ask("a/app", "app", "10.0.0.1")
+	b.want("app", "10.0.0.1")
+	edit := func(address string) {
+		b.put("app", func(entry *record.Entry) { entry.Records, entry.Unmarked, entry.Edited = nil, sets(address), true })
+	}
+	edit("10.0.0.2")
+	b.wait(time.Hour)
+	b.wantProblems("ForeignRecord a/app")
+	edit("10.0.0.1")
+	b.want("app", "10.0.0.1")
+	b.wantProblems()
+}

@@ -232,7 +232,8 @@ func (p *Planner) SetStored(entries []record.Entry) {
 }
 
 func (p *Planner) store(n *name, entry record.Entry) (changed bool) {
-	if old := n.actual(); record.SameContent(*old, entry) && old.Reserved == entry.Reserved && old.Pinned == entry.Pinned && old.KPC.Equal(entry.KPC) {
+	if old := n.actual(); record.SameContent(*old, entry) && old.Reserved == entry.Reserved && old.Pinned == entry.Pinned &&
+		old.Edited == entry.Edited && old.KPC.Equal(entry.KPC) {
 		return false
 	}
 	old := &n.stored

@@ -17,6 +17,8 @@ type Entry struct {
 	Records Sets
 	// Unmarked are the other records at this name.
 	Unmarked Sets
+	// Edited is true if a value that a ledger has for this name is gone, so that Unmarked may hold what someone put in its place.
+	Edited bool
 	// Reserved, when set, says why nothing at this name may be written,
 	// such as "it is the firewall's own name".
 	Reserved string

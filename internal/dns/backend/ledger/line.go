@@ -72,6 +72,7 @@ func (l line) marked(listed record.Entry) record.Entry {
 	if l.Pending != nil && len(entry.Records) > 0 && (l.Mark == "" || entry.Records.SameValues(l.Pending.Records)) {
 		entry.Mark = markOf(l.Pending.Mark)
 	}
+	entry.Edited = l.Pending == nil && len(entry.Unmarked) > 0 && entry.Records.Count() < l.Records.Count()
 	return entry
 }
 

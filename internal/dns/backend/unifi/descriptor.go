@@ -15,6 +15,8 @@ import (
 const (
 	defaultSite = "default"
 	maxTTL      = 86400
+	// automaticTTL stands for the 0 with which the device chooses.
+	automaticTTL = 1
 )
 
 // Descriptor is the backend of spec.unifi.
@@ -51,6 +53,6 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 func (*client) Capabilities() record.Capabilities {
 	return record.Capabilities{
 		Types: []record.Type{record.A, record.AAAA, record.CNAME, record.MX, record.SRV}, Wildcards: true, NoWildcardAlias: true,
-		TTL: true, MinTTL: 1, MaxTTL: maxTTL, TTLOnlyPointing: true,
+		TTL: true, MinTTL: 1, MaxTTL: maxTTL, AutomaticTTL: automaticTTL, TTLOnlyPointing: true,
 	}
 }

@@ -2,6 +2,7 @@
 package unifi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -58,7 +59,7 @@ func (e entry) row() rows.Row {
 	}
 	row.Type, row.Value = e.Type, rdata.Canonical(e.Type, text.String()+e.Value)
 	if e.Type.Points() {
-		row.TTL = e.TTL
+		row.TTL = cmp.Or(e.TTL, automaticTTL)
 	}
 	return row
 }
@@ -72,7 +73,7 @@ func entryOf(row rows.Row) entry {
 		value, _ := strconv.Atoi(word)
 		*number = &value
 	}
-	if row.Type.Points() {
+	if row.Type.Points() && row.TTL != automaticTTL {
 		made.TTL = row.TTL
 	}
 	return made

@@ -65,3 +65,28 @@ func TestAWrongKeyOrSiteIsNamed(t *testing.T) {
 	_, err = dnsdriver.Open(t, wrongSite).Read(t.Context())
 	program.WantFault(t, err, fault.BadReply, "unifi.site")
 }
+
+func TestAValueThatAHandChangedIsToldFromOneThatItAdded(t *testing.T) {
+	server, config := start(t)
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	d.Set(app, "A 192.0.2.1")
+	other := standin.Record{Enabled: true, Type: "A", Value: "192.0.2.2", TTL: 60}
+	for edited, records := range map[bool][]standin.Record{false: append(server.Records(), other), true: {other}} {
+		server.Set(app, records...)
+		if d.Read(); d.Entries[app].Edited != edited {
+			t.Errorf("got %+v", d.Entries[app])
+		}
+	}
+}
+
+func TestATTLOfOneSecondIsLeftToTheDevice(t *testing.T) {
+	server, config := start(t)
+	server.Set(app, standin.Record{Enabled: true, Type: "A", Value: "192.0.2.1"})
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	adoption := d.Adopt(app, record.A, "A 192.0.2.1", "A 192.0.2.2")
+	adoption.After.Records[0].TTL = adoption.Before.Unmarked[0].TTL
+	d.Apply(adoption)
+	if got := server.Records(); adoption.After.Records[0].TTL != 1 || server.Writes() != 1 || got[0].TTL+got[1].TTL != 0 {
+		t.Errorf("got %v after %d writes, for %v", got, server.Writes(), adoption)
+	}
+}
