@@ -24,6 +24,8 @@ type client struct {
 	scope backend.Scope
 	// wildcardAliases are the domains of those in the last list.
 	wildcardAliases []string
+	// inRules are the names that custom rules answered for in the last list.
+	inRules map[string]bool
 }
 
 type rewrite struct {
@@ -84,7 +86,9 @@ func (c *client) List(ctx context.Context) (rows.Listing, error) {
 			}
 		}
 	}
-	return listed, nil
+	rules, err := c.rules(ctx)
+	listed.Rows = append(listed.Rows, c.ruleRows(rules, listed.Rows)...)
+	return listed, err
 }
 
 func (c *client) rewrites(ctx context.Context) (listed []rewrite, _ error) {
@@ -114,9 +118,25 @@ func (r rewrite) row() rows.Row {
 	return row
 }
 
-// Write deletes a name's old rewrites only once its new ones are listed, so that it never lacks an answer.
-// The reply to a write is empty, and shows nothing.
+// Write keeps a name that is in the custom rules there, since one rewrite would hide all of its rules.
 func (c *client) Write(ctx context.Context, edits []rows.Edit, refusals backend.Refusals) error {
+	var ofRules, ofRewrites []rows.Edit
+	for _, edit := range edits {
+		if c.inRules[edit.Name] {
+			ofRules = append(ofRules, edit)
+		} else {
+			ofRewrites = append(ofRewrites, edit)
+		}
+	}
+	if err := c.writeRules(ctx, ofRules); err != nil {
+		return err
+	}
+	return c.writeRewrites(ctx, ofRewrites, refusals)
+}
+
+// writeRewrites deletes a name's old rewrites only once its new ones are listed, so that it never lacks an answer.
+// The reply to a write is empty, and shows nothing.
+func (c *client) writeRewrites(ctx context.Context, edits []rows.Edit, refusals backend.Refusals) error {
 	err := rows.OneByOne(edits, refusals, func(edit rows.Edit) error { return c.add(ctx, edit) })
 	if err != nil || !slices.ContainsFunc(edits, func(edit rows.Edit) bool { return len(edit.Delete) > 0 }) {
 		return err

@@ -100,3 +100,30 @@ func TestAnAddressStaysUntilTheNextIsListed(t *testing.T) {
 	d.WantRefused(d.Change(app, "A 192.0.2.2"), "then listed A 192.0.2.1")
 	d.WantSettled()
 }
+
+func TestRecordsInCustomRulesAreAdoptedAndChangedThere(t *testing.T) {
+	others := []string{
+		"! a comment", "||ads.example^", "|kids." + home + "^$dnsrewrite=NOERROR;A;192.0.2.7,client=tablet",
+		"|a-" + app + `^$dnsrewrite=NOERROR;TXT;"heritage=external-dns,external-dns/owner=lab",important`,
+		"|hidden." + home + "^$dnsrewrite=NOERROR;A;192.0.2.8",
+	}
+	server, config := start(t, standin.State{
+		Rules:    append(slices.Clone(others), "|"+app+"^$dnsrewrite=NOERROR;A;192.0.2.1,important"),
+		Rewrites: []standin.Rewrite{{Domain: "hidden." + home, Answer: "192.0.2.9", Enabled: true}},
+	})
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	for name, want := range map[string]string{"a-" + app: "TXT heritage=external-dns,external-dns/owner=lab", "hidden." + home: "A 192.0.2.9", "kids." + home: ""} {
+		if got := d.Entries[name].Unmarked.String(); got != want {
+			t.Errorf("%s is read as %q, want %q", name, got, want)
+		}
+	}
+	if d.Apply(d.Adopt(app, record.A, "A 192.0.2.1")); server.Writes() > 0 {
+		t.Error("the adoption wrote to the device")
+	}
+	d.Set(app, "A 192.0.2.1", "A 192.0.2.2")
+	dnsdriver.WantServed(t, server.Address, app, "A", "192.0.2.1", "192.0.2.2")
+	d.Set(app)
+	if got := server.State(); !slices.Equal(got.Rules, others) || len(got.Rewrites) != 1 {
+		t.Errorf("got %v", got)
+	}
+}
