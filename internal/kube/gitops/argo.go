@@ -47,6 +47,7 @@ type argoSource struct {
 		ReleaseName, Values string
 		ValuesObject        map[string]any
 		ValueFiles          []string
+		Parameters          []struct{ Name string }
 	}
 }
 
@@ -202,5 +203,6 @@ func (r *renderer) argoChart(owner manifest.Object, source argoSource, namespace
 		made.Supply = "argocd app manifests " + manifest.Quote(owner.Name)
 	}
 	made.name, made.Hosts, made.Values = name, inferHosts(name, values...), values
+	made.Charts = r.argoCharts(source, folder, made, values[2:])
 	return made
 }

@@ -2,6 +2,8 @@ package gitops
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +15,9 @@ import (
 )
 
 const (
-	chartFile  = "Chart.yaml"
-	chartCause = "was not rendered"
+	chartFile    = "Chart.yaml"
+	chartCause   = "was not rendered"
+	unnamedChart = "CHART"
 )
 
 var helmRelease = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
@@ -32,8 +35,9 @@ type helmSpec struct {
 	ValuesFrom []struct {
 		reference
 
-		ValuesKey string
+		ValuesKey, TargetPath string
 	}
+	PostRenderers []json.RawMessage
 }
 
 func (r *renderer) helmReleases(objects []manifest.Object) (releases []release) {
@@ -63,6 +67,7 @@ func (r *renderer) helmRelease(owner manifest.Object, objects []manifest.Object)
 		made.Supply = `yq 'select(.kind == "HelmRelease").spec.values' ` + manifest.Quote(owner.File) + " | " + made.Supply + " -f -"
 	}
 	made.name, made.Hosts, made.Values = name, inferHosts(name, values...), values
+	made.Charts = []manifest.Chart{spec.chart(owner, objects, made)}
 	return made
 }
 
@@ -84,7 +89,7 @@ func (s helmSpec) chartWords(owner manifest.Object, objects []manifest.Object) [
 	case ref.Kind == "HelmRepository":
 		return chartWords("", ref.Name+"/"+s.Chart.Spec.Chart, s.Chart.Spec.Version)
 	}
-	return []string{cmp.Or(s.Chart.Spec.Chart, "CHART")}
+	return []string{cmp.Or(s.Chart.Spec.Chart, unnamedChart)}
 }
 
 // chartWords takes a repository with no scheme for an OCI registry, as Argo CD does.
@@ -143,19 +148,27 @@ func (r *renderer) listCharts(into *part, folders []string) {
 		for _, entry := range append([]string{chart.ValuesFile}, chart.AdditionalValuesFiles...) {
 			values = append(values, r.valuesIn(chart.Folder, entry))
 		}
-		into.releases = append(into.releases, release{owner: name, name: name, Unread: manifest.Unread{
+		made := release{owner: name, name: name, Unread: manifest.Unread{
 			What: "the chart " + chart.Name, File: chart.File, Line: chart.Line, Cause: chartCause, Namespace: chart.Namespace,
 			Supply: kustomize.Command(chart.File, "--enable-helm"), Hosts: inferHosts(name, values...),
 			Values: append(values, map[string]any{"chart": []any{chart.Repo, chart.Version}}),
-		}})
+		}}
+		installed := chartOf(chartWords(chart.Repo, chart.Name, chart.Version), made, slices.Concat(values[1:2], values[:1], values[2:])...)
+		if (chart.ValuesFile != "" && isEmptyFile(values[1])) || slices.ContainsFunc(values[2:], isEmptyFile) {
+			installed.Unknown = errors.New("a file of its values cannot be read")
+		}
+		made.Charts = []manifest.Chart{installed}
+		into.releases = append(into.releases, made)
 	}
 	for _, folder := range folders {
 		name, shown, values := filepath.Base(folder), r.shown(folder), r.valuesIn(folder, "values.yaml")
-		into.releases = append(into.releases, release{owner: name, name: name, Unread: manifest.Unread{
+		made := release{owner: name, name: name, Unread: manifest.Unread{
 			What: "the chart " + name, File: filepath.Join(shown, chartFile), Line: 1, Cause: chartCause,
 			Supply: "helm template " + manifest.Quote(name) + " " + manifest.Quote(shown) + " --dependency-update",
 			Hosts:  inferHosts(name, values),
 			Values: append(values, map[string]any{"chart": r.contentOf(folder, chartFile)}),
-		}})
+		}}
+		made.Charts = r.dependencies(folder, chartOf([]string{name}, made, values))
+		into.releases = append(into.releases, made)
 	}
 }

@@ -51,6 +51,8 @@ type Unread struct {
 	Hosts []string `json:"inferredHosts,omitempty"`
 	// Values are those that a chart is given, and its version where no object has that. They may hold secrets.
 	Values []any `json:"-"`
+	// Charts are those that it installs, as far as the files tell.
+	Charts []Chart `json:"-"`
 	// Elsewhere says that it is for another cluster, which gets the Objects.
 	Elsewhere bool     `json:"-"`
 	Objects   []Object `json:"-"`
