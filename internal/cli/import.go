@@ -73,7 +73,7 @@ func reportOutcomes[T any](cmd *cobra.Command, imports []T, outcomeOf func(T) im
 }
 
 // asYAML does not go by way of JSON text, as sigs.k8s.io/yaml does, which turns a next-line character into a space.
-func asYAML[T any](object *T) ([]byte, error) {
+func asYAML[T any](object T) ([]byte, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	if err != nil {
 		return nil, err

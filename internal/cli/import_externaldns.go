@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/migrate/externaldns"
 )
@@ -16,23 +21,28 @@ func importExternalDNSCommand() *cobra.Command {
 	var from inputFlags
 	var output format
 	var options externaldns.Options
-	var valuesOnly bool
+	var valuesOnly, offline bool
 	cmd := &cobra.Command{
 		Use:   "external-dns [[NAMESPACE/]NAME...]",
 		Short: "Print a DNSTarget, in dry run, for each Deployment of external-dns",
 		Long: "Import reads external-dns's Deployments in all namespaces, prints the DNSTargets that replace them, and says\n" +
 			"what became of every flag. It changes nothing, and fails rather than drop a filter.\n" +
+			"Where the flags leave the zones open, it lists them at the provider: with external-dns's Secret, or else your own credentials.\n" +
 			"Exit status: 0 all is carried or has no effect, 2 something was not carried, 1 a Deployment could not be imported.",
 		Example: "  portico import external-dns > dnstargets.yaml\n" +
-			"  portico import external-dns --values > sidecars.yaml\n" +
+			"  portico import external-dns --values > values.yaml\n" +
 			"  portico import external-dns network/cloudflare-dns --domain example.com\n" +
+			"  portico import external-dns -f kubernetes/apps/network\n" +
 			"  helm get manifest external-dns | portico import external-dns -f -",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			found, err := from.openForImport(cmd)
 			if err != nil {
 				return err
 			}
-			options.Names, options.Namespace = names, from.namespace
+			options.Names, options.Namespace, options.Charts = names, from.namespace, found.charts()
+			if !offline {
+				options.ListZones = zoneLister(cmd.Context())
+			}
 			results, err := externaldns.Import(found.deployments, found.lookup(cmd.Context()), options)
 			if err != nil {
 				return err
@@ -56,11 +66,23 @@ func importExternalDNSCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.Lookup("state-dir").Hidden = true // An import stores nothing.
 	flags.StringSliceVar(&options.Domains, "domain", nil, "A domain to write to, for Deployments whose own flags name none; may be repeated")
-	flags.BoolVar(&valuesOnly, "values", false, "Print only the values for Portico's chart, which run external-dns's webhook providers")
-	flags.StringVar(&options.Router, "router", "", "Write to the Router of this name, in place of a webhook provider for pfSense or OPNsense")
+	flags.BoolVar(&valuesOnly, "values", false, "Print only the values for Portico's chart, which carry webhook providers and a cloud's identity")
+	flags.BoolVar(&offline, "offline", false, "Ask no provider for its zones")
+	flags.BoolVar(&options.KeepSidecars, "keep-sidecars", false, "Keep a webhook provider even where Portico has a backend for its device")
+	flags.StringVar(&options.Router, "router", "", "Write to your own Router of this name, in place of a webhook provider for pfSense or OPNsense")
 	flags.StringVar(&options.Owner, "owner", "", "The DNSTargets' owner (default: made from --txt-owner-id)")
 	flags.StringSliceVar(&options.IgnoreFlags, "ignore-flag", nil, "Accept the loss of this flag of external-dns; may be repeated")
 	return cmd
+}
+
+const zoneListTimeout = 30 * time.Second
+
+func zoneLister(ctx context.Context) func(*v1alpha1.DNSTarget, backend.References) ([]backend.HostedZone, error) {
+	return func(target *v1alpha1.DNSTarget, references backend.References) ([]backend.HostedZone, error) {
+		bounded, cancel := context.WithTimeout(ctx, zoneListTimeout)
+		defer cancel()
+		return connect.ListZones(bounded, target, references)
+	}
 }
 
 func externalDNSOutcome(result externaldns.Result) importOutcome {
@@ -71,11 +93,11 @@ func externalDNSOutcome(result externaldns.Result) importOutcome {
 
 // importView is a List in its JSON form, so that kubectl takes that too.
 type importView struct {
-	APIVersion string                `json:"apiVersion"`
-	Kind       string                `json:"kind"`
-	Items      []*v1alpha1.DNSTarget `json:"items"`
-	Imports    []importedView        `json:"imports"`
-	Values     valuesView            `json:"values"`
+	APIVersion string           `json:"apiVersion"`
+	Kind       string           `json:"kind"`
+	Items      []runtime.Object `json:"items"`
+	Imports    []importedView   `json:"imports"`
+	Values     valuesView       `json:"values"`
 }
 
 type valuesView struct {
@@ -88,25 +110,27 @@ func (v valuesView) text(out *strings.Builder) { out.Write(v.document) }
 
 type importedView struct {
 	Deployment string `json:"deployment"`
-	// DNSTarget is the name of the item, and empty when the import failed.
+	// DNSTarget is the name of its first DNSTarget, and empty when the import failed.
 	DNSTarget string             `json:"dnsTarget,omitempty"`
 	Notes     []externaldns.Note `json:"notes"`
 
-	document []byte
+	documents []string
 }
 
 func importViewOf(results []externaldns.Result) (importView, error) {
-	list := importView{APIVersion: "v1", Kind: "List", Items: []*v1alpha1.DNSTarget{}}
+	list := importView{APIVersion: "v1", Kind: "List", Items: []runtime.Object{}}
 	for _, result := range results {
 		imported := importedView{Deployment: result.Deployment, Notes: result.With(externaldns.Failed)}
 		if result.Target != nil {
-			document, err := asYAML(result.Target)
-			if err != nil {
-				return importView{}, fmt.Errorf("writing DNSTarget %s: %w", result.Target.Name, err)
-			}
-			imported.DNSTarget, imported.Notes, imported.document = result.Target.Name, result.Notes, document
-			list.Items = append(list.Items, result.Target)
+			imported.DNSTarget, imported.Notes = result.Target.Name, result.Notes
 			list.Values.Add(result.Values)
+		}
+		for _, made := range result.Objects() {
+			document, err := asYAML(made)
+			if err != nil {
+				return importView{}, fmt.Errorf("writing the objects for %s: %w", result.Deployment, err)
+			}
+			imported.documents, list.Items = append(imported.documents, string(document)), append(list.Items, made)
 		}
 		list.Imports = append(list.Imports, imported)
 	}
@@ -117,16 +141,16 @@ func importViewOf(results []externaldns.Result) (importView, error) {
 
 func (v importView) text(out *strings.Builder) {
 	for _, imported := range v.Imports {
-		if imported.document == nil {
+		if len(imported.documents) == 0 {
 			continue
 		}
 		notes := migrate.Notes{ToDo: imported.lines(externaldns.ToDo), NotCarried: imported.lines(externaldns.NotCarried)}
 		importOutcome{"Deployment " + imported.Deployment, notes}.introduce(out)
 		writeComments(out, "Carried", imported.lines(externaldns.Carried))
 		writeComments(out, "No effect on Portico", imported.lines(externaldns.NoEffect))
-		out.Write(imported.document)
+		out.WriteString(strings.Join(imported.documents, "---\n"))
 	}
-	if len(v.Values.Sidecars) > 0 {
+	if !v.Values.IsEmpty() {
 		// As comments, so that the whole can go to kubectl.
 		out.WriteString("\n# Values for Portico's chart, which --values prints as a file:\n")
 		for line := range strings.Lines(string(v.Values.document)) {

@@ -86,9 +86,24 @@ func (in *importInput) ingresses(ctx context.Context) ([]networkingv1.Ingress, e
 	return listAll[networkingv1.Ingress](ctx, in.store, store.Ingresses)
 }
 
-// lookup returns the function that reads the data of a ConfigMap or a Secret.
+// charts returns the releases in the files that were not rendered.
+func (in *importInput) charts() (charts []manifest.Chart) {
+	if files := in.store.Files(); files != nil {
+		for _, unread := range files.Set.Unread {
+			charts = append(charts, unread.Charts...)
+		}
+	}
+	return charts
+}
+
+// lookup returns the function that reads the data of a migrate.Store.
 func (in *importInput) lookup(ctx context.Context) migrate.Lookup {
 	return func(ref migrate.Store) (map[string]string, error) {
+		if ref == migrate.ServiceAccount(ref.Namespace, ref.Name) {
+			var account corev1.ServiceAccount
+			err := in.get(ctx, ref, &account)
+			return account.Annotations, err
+		}
 		if !ref.IsSecret() {
 			var configMap corev1.ConfigMap
 			err := in.get(ctx, ref, &configMap)

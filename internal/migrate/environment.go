@@ -99,6 +99,12 @@ func (c Container) valueFrom(variable corev1.EnvVar, lookup Lookup) (resolved Va
 		"and give that with -f", variable.Name)}, true
 }
 
+// Key returns one key of a Store.
+func (l Lookup) Key(s Store, key string) Value {
+	value, _ := readKey(l, s, key, nil)
+	return value
+}
+
 func readKey(lookup Lookup, s Store, key string, optional *bool) (resolved Value, set bool) {
 	data, err := lookup(s)
 	text, found := data[key]

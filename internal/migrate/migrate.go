@@ -18,7 +18,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
-// Store names a ConfigMap or a Secret. Its namespace is empty where a manifest has none.
+// Store names a ConfigMap, a Secret or a ServiceAccount. Its namespace is empty where a manifest has none.
 type Store object.Ref
 
 // Secret returns the Store for a Secret.
@@ -29,6 +29,11 @@ func Secret(namespace, name string) Store {
 // ConfigMap returns the Store for a ConfigMap.
 func ConfigMap(namespace, name string) Store {
 	return Store{Kind: object.ConfigMap, Namespace: namespace, Name: name}
+}
+
+// ServiceAccount returns the Store whose data are a ServiceAccount's annotations.
+func ServiceAccount(namespace, name string) Store {
+	return Store{Kind: "ServiceAccount", Namespace: namespace, Name: name}
 }
 
 // IsSecret tells a Secret from a ConfigMap.

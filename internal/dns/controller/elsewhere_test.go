@@ -23,7 +23,8 @@ func TestAnAliasThatAnotherTargetPublishesIsNoProblem(t *testing.T) {
 			{"domains: [apps.example], dryRun: true", 1},
 			{"domains: [apps.example], select: {labelSelector: {matchLabels: {public: x}}}", 1},
 		} {
-			r.Apply(fmt.Sprintf(`{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: public}, spec: {owner: home, builtin: {}, %s}}`, step.public))
+			r.Apply(fmt.Sprintf(`{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: public},
+  spec: {owner: home, builtin: {}, %s}}`, step.public))
 			r.wantHosts(settled, "lan", "")
 			if problems := parttest.Get(r.Cluster, target("lan")).Status.Problems; len(problems) != step.problems {
 				t.Errorf("beside a target with %s, the problems are %v", step.public, problems)

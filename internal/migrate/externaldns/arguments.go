@@ -100,12 +100,22 @@ func (s settings) add(arg argument) error {
 		s[arg.flag] = nil
 	case arg.value == nil:
 		return fmt.Errorf("--%s has no value; write --%[1]s=VALUE", arg.flag)
-	case len(s[arg.flag]) > 0 && known.shape != repeated:
+	case len(s[arg.flag]) > 0 && known.shape != repeated && s[arg.flag][0] != *arg.value:
 		return fmt.Errorf("external-dns does not start with --%s given twice; remove one", arg.flag)
 	default:
-		s[arg.flag] = append(s[arg.flag], *arg.value)
+		s[arg.flag] = append(s[arg.flag], withoutPlaceholder(*arg.value))
 	}
 	return nil
+}
+
+var placeholder = regexp.MustCompile(`\$\{([A-Za-z_]\w*)`)
+
+// withoutPlaceholder makes a value unknown that still has one of Flux's variables, as a chart's values may.
+func withoutPlaceholder(value migrate.Value) migrate.Value {
+	if found := placeholder.FindStringSubmatch(value.Text); found != nil && value.Secret == "" {
+		value.Unknown = fmt.Errorf("${%s} is not set; give it with --var %[1]s=VALUE", found[1])
+	}
+	return value
 }
 
 var lineBreak = regexp.MustCompile(`\r?\n`)

@@ -13,8 +13,14 @@ import (
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
+const defaultWebhookURL = "http://localhost:8888"
+
+// cloudTTL is what external-dns gives a record without one on AWS, Azure and Google.
+const cloudTTL = 5 * time.Minute
+
 func (t *translation) backend() {
 	provider := t.text("provider")
+	field := provider
 	ttl := t.duration("min-ttl", 0).Truncate(time.Second) // Despite its name, only a default.
 	switch provider {
 	case "cloudflare":
@@ -23,46 +29,68 @@ func (t *translation) backend() {
 	case "rfc2136":
 		t.rfc2136()
 		ttl = t.rfc2136TTL(ttl)
+	case "aws":
+		t.route53()
+		field, ttl = "route53", cmp.Or(ttl, cloudTTL)
+	case "azure", "azure-dns", "azure-private-dns":
+		t.azure(provider == "azure-private-dns")
+		field, ttl = "azure", cmp.Or(ttl, cloudTTL)
+	case "google":
+		t.google()
+		ttl = cmp.Or(ttl, cloudTTL)
+	case "pihole":
+		t.pihole()
+		ttl = 0
 	case "webhook":
-		if t.options.Router != "" {
-			t.spec.Router = &v1alpha1.RouterBackend{Name: t.options.Router}
-			t.spec.TTL = &metav1.Duration{Duration: time.Hour} // What Unbound gives a host override without one, so that adoption keeps it.
-			t.carry("provider", "router, as given with --router")
-			return
-		}
-		t.webhook()
-		if ttl <= 0 {
-			t.toDo("external-dns left the TTL to the provider, and Portico sends 60s. If the plan shows TTLs changing, set ttl to the provider's.")
-		}
+		field, ttl = t.webhookProvider(ttl)
+	case "aws-sd":
+		t.fail("provider", "aws-sd registers services in AWS Cloud Map, which is another service than Route 53, and Portico has no backend for it; "+
+			"keep external-dns for these names")
+		return
 	case "":
 		if !t.unresolved("provider") {
 			t.fail("provider", "external-dns does not start without it; add it")
 		}
 		return
 	default:
-		t.fail("provider", "Portico has no %q backend, only cloudflare, rfc2136 and webhook; move to a webhook provider for it, "+
+		t.fail("provider", "Portico has no %q backend; move to a webhook provider for it, "+
 			"which can be external-dns itself with --webhook-server, and import again", provider)
 		return
 	}
-	t.carry("provider", provider)
+	t.carry("provider", field)
 	if ttl > 0 {
 		t.spec.TTL = &metav1.Duration{Duration: ttl}
 		t.carry("min-ttl", "ttl")
 	}
 }
 
+// webhookProvider returns the backend's field, and the TTL that the provider's records have, given the one that external-dns sends.
+func (t *translation) webhookProvider(sent time.Duration) (field string, ttl time.Duration) {
+	if t.options.Router != "" {
+		return "router, as given with --router", t.namedRouter(sent)
+	}
+	if t.replaceSidecar() {
+		return t.replaced.field + ", with no sidecar", t.replaced.ttl(sent)
+	}
+	t.webhook()
+	if sent <= 0 {
+		t.toDo("external-dns left the TTL to the provider, and Portico sends 60s. If the plan shows TTLs changing, set ttl to the provider's.")
+	}
+	return "webhook", sent
+}
+
 func (t *translation) cloudflare() {
 	backend := &v1alpha1.CloudflareBackend{Proxied: t.on("cloudflare-proxied")}
 	t.spec.Cloudflare = backend
 	t.carry("cloudflare-proxied", "cloudflare.proxied")
-	token := t.env["CF_API_TOKEN"]
+	token, origin := t.env["CF_API_TOKEN"], "the token that CF_API_TOKEN gives"
 	if token.Empty() {
-		t.fail("provider", "CF_API_TOKEN is not set, and Portico cannot use a global API key; give external-dns a token with Zone:Read and DNS:Edit first")
+		origin = "a new token with Zone:Read and DNS:Edit, since Portico cannot use a global API key"
 	}
 	if file, inFile := strings.CutPrefix(token.Text, "file:"); inFile {
-		token = t.Mounted(file)
+		token = t.file(file)
 	}
-	t.useSecret(&backend.SecretRef, "apiToken", token, "the token that CF_API_TOKEN gives")
+	t.useSecret(&backend.SecretRef, "apiToken", token, origin)
 	// Cloudflare's own library reads this one.
 	switch base := t.env["CLOUDFLARE_BASE_URL"]; {
 	case base.Unknown != nil:
@@ -137,7 +165,7 @@ func (t *translation) webhook() {
 	backend := &v1alpha1.WebhookBackend{}
 	t.spec.Webhook = backend
 	address, _ := t.credential("webhook-provider-url")
-	address.Text = cmp.Or(t.take("webhook-provider-url", "webhook.url"), "http://localhost:8888")
+	address.Text = cmp.Or(t.take("webhook-provider-url", "webhook.url"), defaultWebhookURL)
 	backend.URL, backend.URLPathSecretRef = t.carryURL("webhook-provider-url", "the provider's URL", address)
 	// external-dns waits for the sum. A shorter wait than Portico's own would gain nothing.
 	timeout := t.duration("webhook-provider-read-timeout", 5*time.Second) + t.duration("webhook-provider-write-timeout", 10*time.Second)
@@ -166,11 +194,10 @@ func (t *translation) carryURL(flag, subject string, address migrate.Value) (pri
 
 // checkHost looks for an address that means something else in Portico's pod.
 func (t *translation) checkHost(host, port string) {
-	address := net.ParseIP(host)
 	switch {
-	case host == "localhost", address.IsLoopback(), address.IsUnspecified():
+	case isLocal(host):
 		t.sidecar = net.JoinHostPort("localhost", port)
-	case address == nil && !strings.Contains(host, ".") && t.Deployment.Namespace != t.options.Namespace:
+	case net.ParseIP(host) == nil && !strings.Contains(host, ".") && t.Deployment.Namespace != t.options.Namespace:
 		t.toDo("If the host %s is a Service, add its namespace: Portico looks it up from %s.", host, t.options.Namespace)
 	}
 }

@@ -35,22 +35,17 @@ func (t *translation) domains() {
 			domains = t.intersect("rfc2136-zone", domains, t.parse("rfc2136-zone", zones...))
 		}
 	}
-	byID := t.spec.Cloudflare != nil && len(t.list("zone-id-filter")) > 0
+	if len(t.providerDomains) > 0 {
+		domains = t.intersect("provider", domains, t.providerDomains)
+	}
 	switch {
-	case len(t.options.Domains) > 0 && (byID || len(domains) == 0):
+	case len(t.options.Domains) == 0:
+	case len(domains) == 0, t.spec.Cloudflare != nil && t.zoneIDCount() > 0:
 		domains = t.intersect("", domains, t.options.Domains)
-		if byID {
-			t.carry("zone-id-filter", "domains, as given with --domain")
-		}
-	case byID:
-		t.refuse("zone-id-filter", "unless you name these zones with --domain, Portico would write to any zone in its domains")
-	case len(t.options.Domains) > 0:
+	default:
 		t.toDo("--domain was not used here, since the Deployment's own flags give the domains.")
 	}
-	if len(domains) == 0 && !slices.ContainsFunc(t.notes, concernsDomains) {
-		t.fail("", "its flags do not say which domains it writes to, and a DNSTarget must; name them with --domain")
-	}
-	t.spec.Domains = domains
+	t.place(domains)
 }
 
 func concernsDomains(note Note) bool {

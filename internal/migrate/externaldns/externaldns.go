@@ -1,4 +1,4 @@
-// Package externaldns turns Deployments of external-dns into the DNSTargets that replace them. It does no I/O.
+// Package externaldns turns Deployments of external-dns into the DNSTargets that replace them. It does no I/O of its own.
 package externaldns
 
 import (
@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
@@ -21,10 +24,16 @@ type Options struct {
 	Owner string
 	// Router names the Router that takes the place of a webhook provider.
 	Router string
+	// KeepSidecars keeps the webhook providers for which Portico has a backend of its own.
+	KeepSidecars bool
 	// IgnoreFlags are the flags whose loss the user accepts.
 	IgnoreFlags []string
 	// Namespace is the operator's.
 	Namespace string
+	// Charts are the releases in the files that were not rendered.
+	Charts []manifest.Chart
+	// ListZones asks a DNSTarget's backend. It is nil if none may be asked.
+	ListZones func(*v1alpha1.DNSTarget, backend.References) ([]backend.HostedZone, error)
 }
 
 // Verdict says what became of a flag.
@@ -58,9 +67,28 @@ type Result struct {
 	Deployment string
 	// Target is nil when a note is Failed.
 	Target *v1alpha1.DNSTarget
-	// Values run the provider that the Target needs, if that is a sidecar.
+	// Further are for the zones that Target cannot have too, such as private ones beside public ones.
+	Further []*v1alpha1.DNSTarget
+	// Router is set if the Target's has to be made.
+	Router *v1alpha1.Router
+	// Values give Portico's pod the sidecar or the identity that the Target needs.
 	Values ChartValues
 	Notes  []Note
+}
+
+// Objects returns all that is to be applied.
+func (r Result) Objects() (objects []runtime.Object) {
+	if r.Target == nil {
+		return nil
+	}
+	objects = append(objects, r.Target)
+	for _, target := range r.Further {
+		objects = append(objects, target)
+	}
+	if r.Router != nil {
+		objects = append(objects, r.Router)
+	}
+	return objects
 }
 
 // With returns the notes that have a verdict.
@@ -70,7 +98,8 @@ func (r Result) With(verdict Verdict) []Note {
 
 // Import translates every external-dns among deployments. One that fails does not hold up the others.
 func Import(deployments []appsv1.Deployment, lookup migrate.Lookup, options Options) ([]Result, error) {
-	found := find(deployments)
+	releases := releasesOf(options.Charts)
+	found, lookup := find(slices.Concat(deployments, releases.deployments)), releases.before(lookup)
 	installations, err := narrow(slices.Clone(found), options.Names)
 	if err != nil {
 		return nil, err
@@ -81,11 +110,18 @@ func Import(deployments []appsv1.Deployment, lookup migrate.Lookup, options Opti
 	// Those that are not asked for are read too, since the prefixes of their annotations may keep their names apart.
 	var all, translations []*translation
 	for _, one := range found {
-		t := translate(one, lookup, options)
-		all = append(all, t)
+		t := &translation{installation: one, options: options, lookup: lookup, credentials: credentials{}}
 		if slices.ContainsFunc(installations, func(named installation) bool { return named.name == one.name }) {
 			translations = append(translations, t)
+		} else {
+			t.options.ListZones = nil
 		}
+		if why := releases.unknown[one.String()]; why != nil {
+			t.fail("", "%v", why)
+		} else {
+			t.translate()
+		}
+		all = append(all, t)
 	}
 	if err := checkRouter(translations, options.Router); err != nil {
 		return nil, err
@@ -94,6 +130,7 @@ func Import(deployments []appsv1.Deployment, lookup migrate.Lookup, options Opti
 	for _, t := range translations {
 		t.checkAnnotationSplit(all)
 		t.checkSidecarPort(translations)
+		t.checkIdentity(translations)
 		t.placeStores(translations)
 		results = append(results, t.result())
 	}

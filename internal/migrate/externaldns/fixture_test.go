@@ -12,12 +12,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
 // credential stands wherever a test has one. No result may hold it.
 const credential = "hunter2"
+
+const guid = "00000000-1111-2222-3333-444444444444"
 
 const (
 	basics     = "--source=ingress --policy=sync --domain-filter=home.example "
@@ -30,6 +33,15 @@ var stores = map[migrate.Store]map[string]string{
 	migrate.Secret("dns", "keys"):    {"token": credential, "domain": "lab.example"},
 	migrate.Secret("dns", "whole"):   {"CF_API_TOKEN": credential},
 	migrate.ConfigMap("dns", "vars"): {"INGRESS_CLASS": "internal", "TXT_OWNER_ID": "from-map"},
+	migrate.Secret("dns", "files"): {
+		"credentials": "[default]\naws_access_key_id = other\n[dns]\naws_access_key_id = id\naws_secret_access_key = " + credential,
+		"key.json":    credential,
+		"azure.json": `{"cloud": "AzureChinaCloud", "tenantId": "t", "subscriptionId": "` + guid + `", "resourceGroup": "zones", "aadClientId": "c",` +
+			` "aadClientSecret": "` + credential + `"}`,
+		"identity.json": `{"subscriptionId": "` + guid + `", "resourceGroup": "zones", "useWorkloadIdentityExtension": true}`,
+	},
+	migrate.ServiceAccount("dns", "one"): {"eks.amazonaws.com/role-arn": "first", "azure.workload.identity/client-id": guid, "note": credential},
+	migrate.ServiceAccount("dns", "two"): {"eks.amazonaws.com/role-arn": "second"},
 }
 
 func lookup(store migrate.Store) (map[string]string, error) {
@@ -69,11 +81,11 @@ func run(t *testing.T, options Options, deployments ...appsv1.Deployment) []Resu
 		t.Errorf("a credential is in %s", all)
 	}
 	for _, result := range results {
-		if result.Target == nil {
-			continue
-		}
-		if faults := manifest.Read([]string{"-"}, bytes.NewReader(encode(t, result.Target))).Errors; len(faults) > 0 || !result.Target.Spec.DryRun {
-			t.Errorf("%s is invalid or not in dry run: %v", encode(t, result.Target), faults)
+		for _, made := range result.Objects() {
+			target, isTarget := made.(*v1alpha1.DNSTarget)
+			if faults := manifest.Read([]string{"-"}, bytes.NewReader(encode(t, made))).Errors; len(faults) > 0 || (isTarget && !target.Spec.DryRun) {
+				t.Errorf("%s is invalid or not in dry run: %v", encode(t, made), faults)
+			}
 		}
 	}
 	return results

@@ -25,6 +25,8 @@ type group struct {
 
 const routeSources = "gateway-httproute gateway-grpcroute gateway-tlsroute gateway-tcproute gateway-udproute"
 
+const legacyTraefik = "Portico does not read the group traefik.containo.us; those records stay, and are no longer updated"
+
 // groups holds every flag of external-dns v0.22, and those of earlier releases that were not for a cloud provider.
 var groups = []group{
 	{
@@ -33,11 +35,15 @@ var groups = []group{
 			gateway-name gateway-namespace gateway-label-filter regex-domain-filter regex-domain-exclusion
 			txt-owner-id txt-prefix txt-suffix txt-wildcard-replacement txt-encrypt-aes-key
 			rfc2136-port rfc2136-tsig-keyname rfc2136-tsig-secret rfc2136-tsig-secret-alg rfc2136-min-ttl
-			webhook-provider-url webhook-provider-read-timeout webhook-provider-write-timeout`,
+			webhook-provider-url webhook-provider-read-timeout webhook-provider-write-timeout
+			aws-zone-type aws-assume-role azure-config-file azure-resource-group azure-subscription-id azure-user-assigned-identity-client-id
+			google-project google-zone-visibility pihole-server pihole-password pihole-api-version`,
 		lists: `source ingress-class service-type-filter managed-record-types exclude-record-types fqdn-template
-			domain-filter exclude-domains zone-id-filter target-net-filter exclude-target-net rfc2136-host rfc2136-zone`,
+			domain-filter exclude-domains zone-id-filter target-net-filter exclude-target-net rfc2136-host rfc2136-zone
+			aws-profile zone-name-filter`,
 		toggles: `dry-run gateway-listener-sets publish-internal-services ignore-ingress-rules-spec ignore-ingress-tls-spec combine-fqdn-annotation
-			txt-encrypt-enabled cloudflare-proxied rfc2136-insecure rfc2136-axfr rfc2136-tsig-axfr`,
+			txt-encrypt-enabled cloudflare-proxied rfc2136-insecure rfc2136-axfr rfc2136-tsig-axfr
+			aws-prefer-cname aws-zone-match-parent pihole-tls-skip-verify traefik-disable-legacy traefik-disable-new`,
 	},
 
 	{
@@ -45,15 +51,17 @@ var groups = []group{
 		singles: `log-format log-level metrics-address interval min-event-sync-interval provider-cache-time txt-cache-interval
 			batch-change-size batch-change-interval request-timeout kube-api-request-timeout kube-api-qps kube-api-burst
 			cloudflare-dns-records-per-page cloudflare-zones-per-page rfc2136-batch-change-size rfc2136-load-balancing-strategy
-			webhook-provider-read-header-timeout webhook-provider-idle-timeout webhook-provider-max-body-size`,
+			webhook-provider-read-header-timeout webhook-provider-idle-timeout webhook-provider-max-body-size
+			aws-batch-change-size aws-batch-change-size-bytes aws-batch-change-size-values aws-batch-change-interval aws-api-retries
+			aws-zones-cache-duration azure-zones-cache-duration azure-maxretries-count google-batch-change-size google-batch-change-interval`,
 		lists:   `events-emit`,
 		toggles: `events once listen-endpoint-events txt-new-format-only`,
 	},
 	{
 		verdict: NoEffect, why: "for sources that Portico lacks",
-		singles: `skipper-routegroup-groupversion connector-source-server openshift-router-name pod-source-domain contour-load-balancer`,
+		singles: `skipper-routegroup-groupversion connector-source-server pod-source-domain contour-load-balancer`,
 		lists:   `gloo-namespace unstructured-resource`,
-		toggles: `ignore-non-host-network-pods traefik-enable-legacy traefik-disable-legacy traefik-disable-new`,
+		toggles: `ignore-non-host-network-pods`,
 	},
 	{
 		verdict: NoEffect, why: "details of a feature that another flag turns on",
@@ -64,21 +72,17 @@ var groups = []group{
 	},
 	{
 		verdict: NoEffect, why: "for other providers",
-		singles: `google-project google-batch-change-size google-batch-change-interval google-zone-visibility
-			alibaba-cloud-config-file alibaba-cloud-zone-type aws-zone-type aws-assume-role aws-assume-role-external-id
-			aws-batch-change-size aws-batch-change-size-bytes aws-batch-change-size-values aws-batch-change-interval
-			aws-api-retries aws-zones-cache-duration azure-config-file azure-resource-group azure-subscription-id
-			azure-user-assigned-identity-client-id azure-zones-cache-duration azure-maxretries-count coredns-prefix
+		singles: `alibaba-cloud-config-file alibaba-cloud-zone-type coredns-prefix
 			oci-config-file oci-compartment-ocid oci-zone-scope oci-zones-cache-duration ovh-endpoint ovh-api-rate-limit
 			pdns-server pdns-server-id pdns-api-key ns1-endpoint ns1-min-ttl godaddy-api-key godaddy-api-secret godaddy-api-ttl
-			exoscale-apienv exoscale-apizone exoscale-apikey exoscale-apisecret exoscale-zones-cache-duration
-			pihole-server pihole-password`,
-		lists: `zone-name-filter aws-zone-tags aws-profile aws-sd-create-tag inmemory-zone`,
-		toggles: `aws-evaluate-target-health aws-prefer-cname aws-zone-match-parent aws-sd-service-cleanup coredns-strictly-owned
-			oci-auth-instance-principal ovh-enable-cname-relative pdns-skip-tls-verify ns1-ignoressl godaddy-api-ote
-			pihole-tls-skip-verify`,
+			exoscale-apienv exoscale-apizone exoscale-apikey exoscale-apisecret exoscale-zones-cache-duration`,
+		lists: `aws-sd-create-tag inmemory-zone`,
+		toggles: `aws-sd-service-cleanup coredns-strictly-owned
+			oci-auth-instance-principal ovh-enable-cname-relative pdns-skip-tls-verify ns1-ignoressl godaddy-api-ote`,
 	},
 
+	{verdict: NotCarried, toggles: "traefik-enable-legacy", needs: "traefik-proxy", why: legacyTraefik},
+	{verdict: NotCarried, toggles: "aws-evaluate-target-health=true", needs: "aws", why: "new alias records evaluate their target's health"},
 	{verdict: NotCarried, toggles: "create-ptr rfc2136-create-ptr", why: "Portico writes no PTR records; those that exist stay as they are"},
 	{verdict: NotCarried, singles: "compatibility", needs: "service", why: "the legacy annotations are not read; their records stay as they are"},
 	{
@@ -94,7 +98,10 @@ var groups = []group{
 	{verdict: Failed, lists: "default-targets", why: "names would point at their objects' own addresses; use target annotations"},
 	{verdict: Failed, lists: "target-template fqdn-target-template", why: "Portico has no template for targets, so names would point elsewhere"},
 	{verdict: Failed, lists: "nat64-networks", why: "names would lose the A records that are made from their AAAA records"},
-	{verdict: Failed, toggles: "prefer-alias", needs: "webhook", why: "ALIAS records would become CNAMEs"},
+	{verdict: Failed, lists: "aws-zone-tags", needs: "aws", why: "Portico would also write to the zones that lack these tags, unless you set route53.zoneIDs"},
+	{verdict: Failed, singles: "aws-assume-role-external-id", needs: "aws", why: "Portico sends no external id, so the role must trust it without one"},
+	{verdict: Failed, singles: "openshift-router-name", needs: "openshift-route", why: "names would point at the first router that has admitted them"},
+	{verdict: Failed, toggles: "prefer-alias", needs: "webhook aws", why: "ALIAS records would become CNAMEs"},
 	{
 		verdict: Failed, toggles: "resolve-service-load-balancer-hostname", needs: "service",
 		why: "a load balancer's host name would become a CNAME, in place of its addresses",

@@ -3,6 +3,7 @@ package externaldns
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,11 +15,15 @@ import (
 	"github.com/portico-k8s/portico/internal/source"
 )
 
-var sourceKinds = map[string]v1alpha1.SourceKind{
-	"ingress": "Ingress", "service": "Service", "node": "Node", "crd": "DNSEndpoint",
-	"gateway-httproute": "HTTPRoute", "gateway-grpcroute": "GRPCRoute", "gateway-tlsroute": "TLSRoute",
-	"gateway-tcproute": "TCPRoute", "gateway-udproute": "UDPRoute",
+var sourceKinds = map[string][]v1alpha1.SourceKind{
+	"ingress": {"Ingress"}, "service": {"Service"}, "node": {"Node"}, "crd": {"DNSEndpoint"},
+	"gateway-httproute": {"HTTPRoute"}, "gateway-grpcroute": {"GRPCRoute"}, "gateway-tlsroute": {"TLSRoute"},
+	"gateway-tcproute": {"TCPRoute"}, "gateway-udproute": {"UDPRoute"},
+	"traefik-proxy": {"IngressRoute", "IngressRouteTCP"}, "openshift-route": {"Route"},
+	"istio-gateway": {"Gateway.networking.istio.io"}, "istio-virtualservice": {"VirtualService"},
 }
+
+const istioSources = "istio-gateway istio-virtualservice"
 
 // objects carries the flags that pick objects. As in Portico, the namespace and the two selectors
 // apply to every source but not to a route's Gateways, and the namespace not to Nodes.
@@ -39,6 +44,9 @@ func (t *translation) objects() {
 	}
 	if t.uses("ingress") {
 		t.ingresses()
+	}
+	if slices.Contains(t.selection.Kinds, "IngressRoute") {
+		t.ingressRoutes()
 	}
 	if t.uses("service") {
 		t.services()
@@ -76,23 +84,35 @@ func (t *translation) checkAnnotationSplit(all []*translation) {
 func (t *translation) kinds() {
 	var lost []string
 	for _, name := range t.list("source") {
-		if kind, known := sourceKinds[name]; known {
-			t.selection.Kinds = append(t.selection.Kinds, kind)
+		switch kinds, known := sourceKinds[name]; {
+		case name == "traefik-proxy" && t.on("traefik-disable-new"):
+			t.note(NotCarried, "traefik-disable-new", legacyTraefik)
+			lost = append(lost, name+" with the old group alone")
+		case known:
+			t.selection.Kinds = append(t.selection.Kinds, kinds...)
 			t.carry("source", "select.kinds")
-		} else if name != "empty" {
+		case name != "empty":
 			lost = append(lost, name)
 		}
-	}
-	var advice string
-	if slices.Contains(lost, "traefik-proxy") {
-		advice = ". For traefik-proxy, add IngressRoute and IngressRouteTCP to select.kinds, which also publishes the routes without a target annotation"
 	}
 	switch {
 	case t.unresolved("source"):
 	case len(t.selection.Kinds) == 0:
-		t.fail("source", "Portico reads none of %q; it reads ingress, service, node, crd and the Gateway API's routes%s", t.list("source"), advice)
+		t.fail("source", "Portico reads none of %q; it reads %s", lost, strings.Join(slices.Sorted(maps.Keys(sourceKinds)), ", "))
 	case len(lost) > 0:
-		t.note(NotCarried, "source", "Portico does not read "+strings.Join(lost, ", ")+"; those records stay, and are no longer updated"+advice)
+		t.note(NotCarried, "source", "Portico does not read "+strings.Join(lost, ", ")+"; those records stay, and are no longer updated")
+	}
+}
+
+// ingressRoutes keeps to those with a target annotation. The others were never published, and may not be meant to be.
+func (t *translation) ingressRoutes() {
+	t.selection.IngressRoutes = v1alpha1.IngressRoutesWithTarget
+	t.carry("traefik-disable-legacy", "always on")
+	if t.before("0.19.0") && !t.on("traefik-disable-legacy") {
+		t.toDo("This release also read the group traefik.containo.us, and Portico does not. Move any such routes to traefik.io.")
+	}
+	if len(t.selection.IngressClasses) > 0 {
+		t.note(NotCarried, "ingress-class", "it now applies to IngressRoutes too; the records of those without the class stay, and are no longer updated")
 	}
 }
 
@@ -134,6 +154,11 @@ func (t *translation) gateways() {
 		t.selection.Gateways = []v1alpha1.GatewayRef{gateway}
 	}
 	t.selection.GatewaySelector = t.selector("gateway-label-filter", "select.gatewaySelector")
+	for _, flag := range []string{"gateway-namespace", "gateway-name", "gateway-label-filter"} {
+		if t.text(flag) != "" && t.uses(istioSources) {
+			t.note(NotCarried, flag, "it now applies to Istio's Gateways too; the records of the others stay, and are no longer updated")
+		}
+	}
 	if t.text("gateway-listener-sets") == "false" {
 		t.refuse("gateway-listener-sets", "it is turned off, and Portico would also publish the routes that attach to a ListenerSet")
 	} else {

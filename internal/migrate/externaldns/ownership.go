@@ -45,8 +45,15 @@ func (t *translation) registry() {
 	t.spec.Adopt = &v1alpha1.Adoption{Unmarked: v1alpha1.AdoptUnmarkedIfIdentical}
 	switch registry := t.text("registry"); registry {
 	case "", "txt":
+		if t.spec.Pihole != nil {
+			t.carry("registry", "adopt.unmarked, since Pi-hole stores no TXT records")
+			return
+		}
 		t.carry("registry", "adopt.externalDNS")
-		t.spec.Adopt = &v1alpha1.Adoption{ExternalDNS: t.txtRegistry(id)}
+		t.spec.Adopt.ExternalDNS = t.txtRegistry(id)
+		if t.spec.Router == nil { // A provider cannot always store external-dns's marks on a router.
+			t.spec.Adopt.Unmarked = ""
+		}
 	case "noop":
 		t.carry("registry", "adopt.unmarked; a record that says something else, or that nothing claims, is left alone")
 		if t.spec.Webhook != nil {

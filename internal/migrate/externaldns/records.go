@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 func pointsAtName(recordType string) bool {
@@ -27,6 +28,7 @@ func (t *translation) recordTypes() {
 	for _, recordType := range managed {
 		switch {
 		case slices.Contains(excluded, recordType), onlyAddresses && !record.Type(recordType).IsAddress():
+		case t.replaced != nil && !source.Admits(t.replaced.types, recordType): // The provider never wrote these.
 		case slices.Contains(record.Types, record.Type(recordType)):
 			t.selection.RecordTypes = append(t.selection.RecordTypes, recordType)
 		default:

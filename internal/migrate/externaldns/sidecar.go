@@ -5,20 +5,39 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
-// ChartValues are the values of Portico's chart that run webhook providers in its pod.
+// ChartValues are the values of Portico's chart that run webhook providers in its pod, and give it a cloud's identity.
 type ChartValues struct {
 	Sidecars     []corev1.Container `json:"sidecars,omitempty"`
 	ExtraVolumes []corev1.Volume    `json:"extraVolumes,omitempty"`
+
+	ServiceAccount ServiceAccountValues `json:"serviceAccount,omitzero"`
+	PodLabels      map[string]string    `json:"podLabels,omitempty"`
+	PodAnnotations map[string]string    `json:"podAnnotations,omitempty"`
+}
+
+func (v *ChartValues) identity() []*map[string]string {
+	return []*map[string]string{&v.ServiceAccount.Annotations, &v.PodLabels, &v.PodAnnotations}
+}
+
+// IsEmpty reports whether the chart needs no values.
+func (v *ChartValues) IsEmpty() bool {
+	return len(v.Sidecars)+len(v.ServiceAccount.Annotations)+len(v.PodLabels)+len(v.PodAnnotations) == 0
 }
 
 // Add joins the values of another installation, as Helm does not merge lists.
 func (v *ChartValues) Add(other ChartValues) {
 	v.Sidecars = append(v.Sidecars, other.Sidecars...)
 	v.ExtraVolumes = append(v.ExtraVolumes, other.ExtraVolumes...)
+	for i, pairs := range v.identity() {
+		if more := *other.identity()[i]; len(more) > 0 {
+			*pairs = labels.Merge(*pairs, more)
+		}
+	}
 }
 
 // sidecars copies the containers beside external-dns, if the backend listens in its pod.

@@ -10,7 +10,7 @@ import (
 // nameTemplate carries --fqdn-template, which sees a whole object, if it uses no more than Portico's template sees.
 func (t *translation) nameTemplate() {
 	text := strings.Join(t.list("fqdn-template"), ",")
-	if strings.TrimSpace(text) == "" || !t.uses("ingress service node "+routeSources) {
+	if strings.TrimSpace(text) == "" || !t.uses("ingress service node traefik-proxy openshift-route "+istioSources+" "+routeSources) {
 		return
 	}
 	if _, err := nametemplate.Compile(text); err != nil {

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/migrate"
@@ -18,6 +20,7 @@ type translation struct {
 	installation
 
 	options Options
+	lookup  migrate.Lookup
 	env     migrate.Environment
 	given   settings
 
@@ -25,40 +28,67 @@ type translation struct {
 	selection v1alpha1.Selection
 	values    ChartValues
 	stores    []storeUse
+	// credentials serve to list zones, and are never printed.
+	credentials credentials
+	// zoneTypes are those of a cloud that has both in one account, and placements the DNSTargets that its zones take.
+	zoneTypes  []v1alpha1.ZoneType
+	placements []placement
+	// replaced is the provider whose work a backend for the device takes over, and firewall the Router that this needs.
+	replaced *provider
+	firewall *v1alpha1.Router
+	// providerDomains are those of the provider's own filter.
+	providerDomains []string
 	// sidecar is the address in the pod at which the backend listens, if it runs there.
 	sidecar string
 	notes   []Note
 }
 
-func translate(i installation, lookup migrate.Lookup, options Options) *translation {
-	t := &translation{installation: i, options: options}
+func (t *translation) translate() {
 	var err error
-	if t.env, err = i.Environment(lookup); err == nil {
-		t.given, err = readSettings(i.Spec, t.env)
+	if t.env, err = t.environment(t.Spec); err == nil {
+		t.given, err = readSettings(t.Spec, t.env)
 	}
 	if err != nil {
 		t.fail("", "%v", err)
-		return t
+		return
 	}
+	t.checkRepeats()
 	t.spec = v1alpha1.DNSTargetSpec{DryRun: true, Select: &t.selection}
 	if t.on("dry-run") {
 		t.carry("dry-run", "dryRun; external-dns wrote nothing, so expect new records in the plan")
 	}
-	if i.release() == nil {
+	if t.release() == nil {
 		t.toDo("The image's tag names no release, so the defaults of external-dns v0.22 are assumed; compare select.recordTypes with what yours manages.")
 	}
 	t.backend()
 	t.sidecars()
 	t.policy()
 	t.registry()
-	t.router(lookup)
+	t.router()
 	t.objects()
 	t.nameTemplate()
 	t.domains()
 	t.recordTypes()
 	t.targetNetworks()
 	t.otherFlags()
-	return t
+}
+
+// environment returns the variables of one of the pod's containers.
+func (t *translation) environment(container corev1.Container) (migrate.Environment, error) {
+	env, err := migrate.Container{Deployment: t.Deployment, Spec: container}.Environment(t.lookup)
+	for name, value := range env {
+		env[name] = withoutPlaceholder(value)
+	}
+	return env, err
+}
+
+// checkRepeats takes a flag that is repeated with the same value, since what is meant is clear.
+func (t *translation) checkRepeats() {
+	for _, name := range slices.Sorted(maps.Keys(t.given)) {
+		if len(t.given[name]) > 1 && flags[name].shape != repeated {
+			t.toDo("external-dns does not start with --%s given twice. Both say the same, so check only that this is the Deployment that runs.", name)
+		}
+	}
 }
 
 // otherFlags gives every flag that has no note yet the verdict of the table.
@@ -171,18 +201,28 @@ func (t *translation) unresolved(name string) bool {
 }
 
 func (t *translation) result() Result {
-	target := &v1alpha1.DNSTarget{
-		TypeMeta:   migrate.TypeMeta("DNSTarget"),
-		ObjectMeta: metav1.ObjectMeta{Name: t.name},
-		Spec:       t.spec,
+	targets := t.targets()
+	if t.firewall != nil {
+		t.validate(t.firewall)
 	}
-	if !t.failed() {
-		for _, fault := range migrate.Validate(target) {
-			t.fail("", "%s", fault)
-		}
+	for _, target := range targets {
+		t.validate(target)
 	}
 	if t.failed() {
 		return Result{Deployment: t.String(), Notes: t.notes}
 	}
-	return Result{Deployment: t.String(), Target: target, Values: t.values, Notes: t.notes}
+	return Result{Deployment: t.String(), Target: targets[0], Further: targets[1:], Router: t.firewall, Values: t.values, Notes: t.notes}
+}
+
+func (t *translation) target() *v1alpha1.DNSTarget {
+	return &v1alpha1.DNSTarget{TypeMeta: migrate.TypeMeta("DNSTarget"), ObjectMeta: metav1.ObjectMeta{Name: t.name}, Spec: *t.spec.DeepCopy()}
+}
+
+func (t *translation) validate(made runtime.Object) {
+	if t.failed() {
+		return
+	}
+	for _, fault := range migrate.Validate(made) {
+		t.fail("", "%s", fault)
+	}
 }

@@ -112,7 +112,9 @@ func TestRecordsInCustomRulesAreAdoptedAndChangedThere(t *testing.T) {
 		Rewrites: []standin.Rewrite{{Domain: "hidden." + home, Answer: "192.0.2.9", Enabled: true}},
 	})
 	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
-	for name, want := range map[string]string{"a-" + app: "TXT heritage=external-dns,external-dns/owner=lab", "hidden." + home: "A 192.0.2.9", "kids." + home: ""} {
+	for name, want := range map[string]string{
+		"a-" + app: "TXT heritage=external-dns,external-dns/owner=lab", "hidden." + home: "A 192.0.2.9", "kids." + home: "",
+	} {
 		if got := d.Entries[name].Unmarked.String(); got != want {
 			t.Errorf("%s is read as %q, want %q", name, got, want)
 		}
