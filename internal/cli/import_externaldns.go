@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +15,8 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/connect"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/migrate/externaldns"
 )
@@ -35,7 +39,7 @@ func importExternalDNSCommand() *cobra.Command {
 			"  portico import external-dns -f kubernetes/apps/network\n" +
 			"  helm get manifest external-dns | portico import external-dns -f -",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			found, err := from.openForImport(cmd)
+			found, err := from.openForExternalDNS(cmd)
 			if err != nil {
 				return err
 			}
@@ -73,6 +77,26 @@ func importExternalDNSCommand() *cobra.Command {
 	flags.StringVar(&options.Owner, "owner", "", "The DNSTargets' owner (default: made from --txt-owner-id)")
 	flags.StringSliceVar(&options.IgnoreFlags, "ignore-flag", nil, "Accept the loss of this flag of external-dns; may be repeated")
 	return cmd
+}
+
+// openForExternalDNS is not held up by the faults of a repository that cannot bear on external-dns.
+func (f *inputFlags) openForExternalDNS(cmd *cobra.Command) (*importInput, error) {
+	objects, err := f.importStore(cmd, func(one *manifest.Object) error {
+		if one.GVK.Kind == "Deployment" && !bytes.Contains(one.JSON, []byte("external-dns")) {
+			one.Unset, one.Doubt = nil, ""
+		}
+		return prepareWorkload(one)
+	})
+	if err = errors.Join(slices.DeleteFunc(manifest.Causes(err), isUnrelatedDuplicate)...); err != nil {
+		return nil, err
+	}
+	return f.withDeployments(cmd, objects)
+}
+
+func isUnrelatedDuplicate(err error) bool {
+	read := []object.Kind{"Deployment", "ConfigMap", "Secret", "ServiceAccount", "HelmRelease", "OCIRepository", "Application", "Kustomization"}
+	fault, is := errors.AsType[*manifest.Error](err)
+	return is && fault.First != "" && !slices.Contains(read, object.Kind(fault.Object.Kind.Spelling()))
 }
 
 const zoneListTimeout = 30 * time.Second

@@ -141,3 +141,17 @@ func TestImportGuessesAtNoChart(t *testing.T) {
 		harness.Command(t, input, "import", "external-dns", "--offline", "-f", "-").Want(t, 1, words, "helm template dns")
 	}
 }
+
+func TestImportIsHeldUpOnlyByWhatMayBearOnIt(t *testing.T) {
+	release := helmRelease("external-dns", "values: {provider: webhook, domainFilters: [home.example]}")
+	twice := func(apiVersion, kind string) string {
+		const text = "{apiVersion: %s, kind: %s, metadata: {name: same, labels: {copy: %s}}}\n---\n"
+		return fmt.Sprintf(text, apiVersion, kind, "a") + fmt.Sprintf(text, apiVersion, kind, "b")
+	}
+	const unset = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: other}, spec: {template: {spec: {containers: [{name: %s, image: "${IMAGE}"}]}}}}`
+	for others, status := range map[string]int{
+		twice("v1", "Service") + fmt.Sprintf(unset, "app"): 0, twice("v1", "Secret"): 1, fmt.Sprintf(unset, "external-dns"): 1,
+	} {
+		harness.Command(t, release+others, "import", "external-dns", "-f", "-").Want(t, status)
+	}
+}

@@ -32,6 +32,10 @@ func (f *inputFlags) openForImport(cmd *cobra.Command) (*importInput, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.withDeployments(cmd, objects)
+}
+
+func (f *inputFlags) withDeployments(cmd *cobra.Command, objects *store.Store) (*importInput, error) {
 	deployments, err := listAll[appsv1.Deployment](cmd.Context(), objects, store.Deployments)
 	if err != nil && !f.fromFiles() {
 		err = fmt.Errorf("listing the Deployments at %s: %w; or give their manifests with -f", objects.Cluster().Config.Host, err)
