@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
@@ -103,7 +104,7 @@ func (b *Backend[N]) send(ctx context.Context, z *zone[N], batch []record.Write,
 		for _, change := range batch {
 			edits = append(edits, updates[change.Name()].edits()...)
 		}
-		err = b.change(ctx, z, edits...)
+		err = b.change(ctx, z, maxWait, edits...)
 	}
 	if err != nil {
 		return err
@@ -114,8 +115,8 @@ func (b *Backend[N]) send(ctx context.Context, z *zone[N], batch []record.Write,
 	return nil
 }
 
-func (b *Backend[N]) change(ctx context.Context, z *zone[N], edits ...Edit[N]) error {
-	return withBackoff(ctx, func() error {
+func (b *Backend[N]) change(ctx context.Context, z *zone[N], patience time.Duration, edits ...Edit[N]) error {
+	return withBackoff(ctx, patience, func() error {
 		stored, err := b.api.Client.Change(ctx, z.HostedZone, edits)
 		if err == nil {
 			z.commit(edits, stored)

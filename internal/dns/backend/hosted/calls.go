@@ -13,13 +13,15 @@ const (
 	// A throttled call waits firstWait, and twice as long each time, until it would have waited more than maxWait in all.
 	firstWait = 500 * time.Millisecond
 	maxWait   = 30 * time.Second
+	// maxWaitAfterDeletion outlasts a limit on each minute's calls. To give up would leave a name without records until the next pass.
+	maxWaitAfterDeletion = 3 * time.Minute
 	// maxPages is enough for a million record sets, at 100 a page.
 	maxPages = 10_000
 )
 
 // withBackoff makes a call again while it is throttled.
-func withBackoff(ctx context.Context, call func() error) error {
-	deadline := time.Now().Add(maxWait)
+func withBackoff(ctx context.Context, patience time.Duration, call func() error) error {
+	deadline := time.Now().Add(patience)
 	for step := firstWait; ; step *= 2 {
 		err := call()
 		limited, _ := errors.AsType[*fault.Error](err)
@@ -48,7 +50,7 @@ func list[T any](ctx context.Context, what string, get func(page string) ([]T, s
 			items []T
 			next  string
 		)
-		if err := withBackoff(ctx, func() (err error) {
+		if err := withBackoff(ctx, maxWait, func() (err error) {
 			items, next, err = get(page)
 			return err
 		}); err != nil {

@@ -48,7 +48,15 @@ type Edit[N any] struct {
 func (e Edit[N]) Deletes() bool { return len(e.New.Values) == 0 }
 
 // Keeps reports whether the edit is only a condition: New is what Old holds. A Client may check that, or write the set again.
-func (e Edit[N]) Keeps() bool { return merge(e.Old).Equal(record.Sets{e.New}) }
+// Only one without transactions is asked to check that there is no set.
+func (e Edit[N]) Keeps() bool { return e.oldSet().Equal(e.New) }
+
+// oldSet has no values if Old is empty.
+func (e Edit[N]) oldSet() record.Set {
+	old, _ := merge(e.Old).Get(e.New.Type)
+	old.Type = e.New.Type
+	return old
+}
 
 func merge[N any](stored []RecordSet[N]) (sets record.Sets) {
 	for _, one := range stored {

@@ -168,3 +168,39 @@ func TestThrottledCallsBackOff(t *testing.T) {
 		}
 	})
 }
+
+func TestACrashMarksNoRecordThatAppearedSinceTheRead(t *testing.T) {
+	for allowed := range 3 {
+		c := oneZone()
+		d := dnsdriver.Drive(t, c.open(false))
+		c.put("Z0", host("nas"), "A 192.0.2.9", "")
+		c.fail = func(_ string, edits []Edit[int]) error {
+			if allowed -= len(edits); allowed < 0 && len(edits) > 0 {
+				return fault.New(fault.Unreachable, "gone")
+			}
+			return nil
+		}
+		_, err := d.Backend.Apply(t.Context(), []record.Write{d.Change(host("nas"), "A 192.0.2.1")})
+		if d.Read(); !d.Entries[host("nas")].Mark.IsZero() {
+			t.Errorf("after %v: %+v", err, d.Entries[host("nas")])
+		}
+	}
+}
+
+func TestThrottlingLeavesNoNameBetweenTwoTypes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := oneZone()
+		d := dnsdriver.Drive(t, c.open(false))
+		d.Set(host("app"), "A 192.0.2.1")
+		limited := fault.New(fault.RateLimited, "too many calls")
+		limited.NotBefore = time.Now().Add(time.Minute)
+		c.fail = func(_ string, edits []Edit[int]) error {
+			if len(edits) > 0 && edits[0].New.Type == record.CNAME && !edits[0].Keeps() && time.Now().Before(limited.NotBefore) {
+				return limited
+			}
+			return nil
+		}
+		d.Set(host("app"), "CNAME lb.example")
+		d.WantSettled()
+	})
+}

@@ -33,6 +33,10 @@ func (u *update[N]) steps() []step {
 			deletions = append(deletions, next)
 		default:
 			writes = append(writes, next)
+			// The mark is about to cover this type, and after a crash it would cover whatever somebody has put there since the read.
+			if !u.change.Before.Records.Has(edit.New.Type) {
+				conditions = append(conditions, step{edit.Name, edit.oldSet()})
+			}
 		}
 	}
 	for _, edit := range u.marks {
@@ -60,13 +64,16 @@ func (u *update[N]) steps() []step {
 // sendInSteps undoes its steps if one is declined: the mark may cover a record that somebody has just made, or the name be without records.
 func (b *Backend[N]) sendInSteps(ctx context.Context, z *zone[N], u *update[N]) error {
 	var made []Edit[N]
+	patience := maxWait
 	for _, next := range u.steps() {
 		edit := z.edit(next.name, next.set)
-		err := b.change(ctx, z, edit)
+		err := b.change(ctx, z, patience, edit)
 		switch {
 		case err == nil && edit.Keeps():
 		case err == nil:
-			made = append(made, edit)
+			if made = append(made, edit); edit.Deletes() {
+				patience = maxWaitAfterDeletion
+			}
 		case batcher.IsRejection(err) || isDenial(err):
 			return b.undo(ctx, z, made, err)
 		default:
@@ -79,9 +86,7 @@ func (b *Backend[N]) sendInSteps(ctx context.Context, z *zone[N], u *update[N]) 
 // undo returns the cause, in a form that says whether the name is as it was.
 func (b *Backend[N]) undo(ctx context.Context, z *zone[N], made []Edit[N], cause error) error {
 	for _, edit := range slices.Backward(made) {
-		old, _ := merge(edit.Old).Get(edit.New.Type)
-		old.Type = edit.New.Type
-		err := b.change(ctx, z, z.edit(edit.Name, old))
+		err := b.change(ctx, z, maxWaitAfterDeletion, z.edit(edit.Name, edit.oldSet()))
 		if err == nil {
 			continue
 		}
