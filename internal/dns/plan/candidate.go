@@ -58,8 +58,12 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 		}
 	}
 	if wild && can.OneWildcardAddress && records.Count() > len(records) {
-		records = firstValues(records)
+		records = firstAddresses(records, 1)
 		refuse(Unsupported, "this backend answers for a wildcard with one address of each family, so it gets only %s; list the names to have all", records)
+	}
+	if most := can.MaxAddresses; most > 0 && slices.ContainsFunc(records, func(set record.Set) bool { return set.Type.IsAddress() && len(set.Values) > most }) {
+		records = firstAddresses(records, most)
+		refuse(Unsupported, "this backend stores %d addresses of each family at a name, so it gets only the first; publish a load balancer's address", most)
 	}
 	storable := func(set record.Set) bool {
 		return slices.Contains(can.Types, set.Type) && can.Exclusions.Check(c.Name, set) == nil
@@ -74,10 +78,12 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 	return candidate{Claim: c, records: records.Filter(storable)}, problems
 }
 
-func firstValues(records record.Sets) record.Sets {
+func firstAddresses(records record.Sets, most int) record.Sets {
 	records = slices.Clone(records)
-	for i := range records {
-		records[i].Values = records[i].Values[:1:1]
+	for i, set := range records {
+		if set.Type.IsAddress() && len(set.Values) > most {
+			records[i].Values = set.Values[:most:most]
+		}
 	}
 	return records
 }

@@ -124,6 +124,8 @@ type Capabilities struct {
 	AliasBesideOthers bool
 	// Exclusions are the records that it cannot store although it has their type.
 	Exclusions Exclusions
+	// MaxAddresses, unless 0, is the most addresses of one family that a name can have.
+	MaxAddresses int
 	// MaxMark, unless 0, is the length of the longest mark that it stores.
 	MaxMark int
 }
