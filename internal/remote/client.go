@@ -61,6 +61,7 @@ type Client struct {
 type Reply struct {
 	Status      int
 	ContentType string
+	Header      http.Header
 	Body        []byte
 
 	tls *tls.ConnectionState
@@ -150,6 +151,10 @@ func (c *Client) send(ctx context.Context, method string, address *url.URL, cont
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
 	}
+	return c.do(request)
+}
+
+func (c *Client) do(request *http.Request) (Reply, error) {
 	response, err := c.http.Do(request)
 	if err != nil {
 		return Reply{}, c.transportFault(err)
@@ -169,5 +174,5 @@ func (c *Client) send(ctx context.Context, method string, address *url.URL, cont
 	if len(received) > c.config.MaxReplySize {
 		return Reply{}, fault.New(fault.BadReply, "%s sent a reply of over %d MiB; check url", c.host, c.config.MaxReplySize>>20)
 	}
-	return Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type"), Body: received, tls: response.TLS}, nil
+	return Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type"), Header: response.Header, Body: received, tls: response.TLS}, nil
 }

@@ -10,9 +10,11 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/adguard"
+	"github.com/portico-k8s/portico/internal/dns/backend/azure"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/backend/cloudflare"
 	"github.com/portico-k8s/portico/internal/dns/backend/firewall"
+	"github.com/portico-k8s/portico/internal/dns/backend/google"
 	"github.com/portico-k8s/portico/internal/dns/backend/pihole"
 	"github.com/portico-k8s/portico/internal/dns/backend/rfc2136"
 	"github.com/portico-k8s/portico/internal/dns/backend/unifi"
@@ -27,6 +29,8 @@ var backends = []backend.Descriptor{
 	firewall.Descriptor,
 	rfc2136.Descriptor,
 	cloudflare.Descriptor,
+	azure.Descriptor,
+	google.Descriptor,
 	webhook.Descriptor,
 	pihole.Descriptor,
 	adguard.Descriptor,

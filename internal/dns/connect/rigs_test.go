@@ -58,7 +58,11 @@ var goRigs = map[string]func(*testing.T) rig{
 		server := unifi.Start(t, dnsdriver.Zone)
 		return deviceRig(t, "unifi", server, server.Web, server.Address, map[string]string{"apiKey": server.APIKey})
 	},
-	"Built-in server": builtinRig,
+	"Azure DNS":                 func(t *testing.T) rig { return azureRig(t, false) },
+	"Azure Private DNS":         func(t *testing.T) rig { return azureRig(t, true) },
+	"Google Cloud DNS":          func(t *testing.T) rig { return googleRig(t, v1alpha1.ZonePublic) },
+	"Google Cloud DNS, private": func(t *testing.T) rig { return googleRig(t, v1alpha1.ZonePrivate) },
+	"Built-in server":           builtinRig,
 }
 
 // needPrograms are the variants that have only a rig in programRigs, which is built with the tag integration.

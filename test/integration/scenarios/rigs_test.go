@@ -46,6 +46,7 @@ func startRigs(servers *harness.Sandbox) []func(*harness.Sandbox) rig {
 		bindRig(bind.Start(servers, zone)),
 		cloudflareRig(servers),
 		webhookRig(servers),
+		azureRig(servers, "Public"), azureRig(servers, "Private"), googleRig(servers, "Public"), googleRig(servers, "Private"),
 		piholeRig(servers), adguardRig(servers), unifiRig(servers),
 		pfsenseRig(pfsense.Start(servers, pfsense.Options{Flavour: pfsense.CE28}), pfsense.Resolver),
 		pfsenseRig(pfsense.Start(servers, pfsense.Options{Flavour: pfsense.CE26}), pfsense.Forwarder),
