@@ -122,6 +122,8 @@ type Capabilities struct {
 	Proxy, Properties bool
 	// AliasBesideOthers means that a CNAME can share its name with MX, TXT and the like.
 	AliasBesideOthers bool
+	// AliasRecords, unless empty, says that Set.AliasRecord is stored. It lists the domains of the hosts that get alias records unasked.
+	AliasRecords []string `json:",omitempty"`
 	// Exclusions are the records that it cannot store although it has their type.
 	Exclusions Exclusions
 	// MaxAddresses, unless 0, is the most addresses of one family that a name can have.

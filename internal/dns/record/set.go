@@ -37,14 +37,16 @@ type Set struct {
 	TTL uint32 `json:"ttl,omitempty"`
 	// Proxied is true if the backend answers with its own addresses and passes the traffic on.
 	Proxied bool `json:"proxied,omitempty"`
+	// AliasRecord is true for a CNAME that Route 53 stores as alias records, which answer with the target's addresses. It has no TTL.
+	AliasRecord bool `json:"aliasRecord,omitempty"`
 	// Properties are settings for a webhook provider, as url.Values encodes them. In a set that was read, digests may stand for their values.
 	Properties string `json:"properties,omitempty"`
 }
 
 // Equal reports whether both sets say the same.
 func (s Set) Equal(other Set) bool {
-	return s.Type == other.Type && s.TTL == other.TTL && s.Proxied == other.Proxied && sameProperties(s.Properties, other.Properties) &&
-		slices.Equal(s.Values, other.Values)
+	return s.Type == other.Type && s.TTL == other.TTL && s.Proxied == other.Proxied && s.AliasRecord == other.AliasRecord &&
+		sameProperties(s.Properties, other.Properties) && slices.Equal(s.Values, other.Values)
 }
 
 // Sets is the records of one name, sorted by type. Its methods never change the receiver, so values can be shared.
@@ -86,6 +88,9 @@ func (s Sets) With(added Set) Sets {
 	}
 	if found {
 		added.Values = union(s[i].Values, added.Values)
+		if added.AliasRecord != s[i].AliasRecord {
+			added.TTL, added.AliasRecord = s[i].TTL, s[i].AliasRecord
+		}
 		added.TTL, added.Proxied, added.Properties = min(added.TTL, s[i].TTL), s[i].Proxied, s[i].Properties
 		rest = s[i+1:]
 	}
@@ -137,6 +142,9 @@ func (s Sets) String() string {
 		words = append(words, string(set.Type), strings.Join(set.Values, ","))
 		if set.Proxied {
 			words = append(words, "(proxied)")
+		}
+		if set.AliasRecord {
+			words = append(words, "(alias record)")
 		}
 	}
 	return strings.Join(words, " ")

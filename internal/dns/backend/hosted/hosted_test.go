@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
+	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
@@ -29,6 +30,16 @@ func TestNamesAreWrittenWithoutReadsBetween(t *testing.T) {
 		d.WantSettled()
 		c.fail = func(string, []Edit[int]) error { return errors.New("nothing has changed") }
 		d.Apply(d.Many(25)...)
+	})
+}
+
+func TestHostDoesNotLeadToItsMark(t *testing.T) {
+	inBothWays(t, oneZone, func(t *testing.T, c *cloud, d *dnsdriver.Driver) {
+		d.Set(host("app"), "A 192.0.2.1")
+		usual, err := txtmark.Name(host("app"), dnsdriver.Zone, dnsdriver.Zone)
+		if _, found := c.sets[key("Z0", usual, record.TXT)]; found || err != nil || len(c.sets) != 2 {
+			t.Errorf("stored %v, %v", c.sets, err)
+		}
 	})
 }
 

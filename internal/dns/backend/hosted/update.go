@@ -41,6 +41,9 @@ func (z *zone[N]) newUpdate(change record.Write) (*update[N], error) {
 	if err := cmp.Or(rdata.CheckUnmarked(change), checkAlias(change)); err != nil {
 		return nil, err
 	}
+	if len(marking.Old) == 0 && marking.New.Name != "" {
+		marking.New.Name = txtmark.Unguessable(marking.New.Name) // Nobody can list a cloud's zone, so the mark then stays private.
+	}
 	u := &update[N]{change: change, marking: marking}
 	for _, set := range replaced {
 		if !after.Has(set.Type) {
@@ -71,9 +74,6 @@ func (z *zone[N]) editMarks(marking txtmark.Edit) ([]Edit[N], error) {
 	var edits []Edit[N]
 	if marking.New.Name != "" {
 		edits = append(edits, z.edit(marking.New.Name, markSet(marking.New.Text)))
-		if len(marking.Old) == 0 && len(edits[0].Old) > 0 {
-			return nil, backend.ErrChanged
-		}
 	}
 	for _, old := range marking.Old {
 		if !merge(z.sets[old.Name]).Contains(record.TXT, old.Text) {

@@ -73,6 +73,9 @@ func (z *zone[N]) reserved(name string) string {
 		if stored.Reserved != "" {
 			return stored.Reserved
 		}
+		if first := z.edit(name, stored.Set).Old[0].Set; stored.Set.AliasRecord && !slices.Equal(first.Values, stored.Set.Values) {
+			return fmt.Sprintf("its alias records point at different hosts, %s and %s; delete one of them", first.Values[0], stored.Set.Values[0])
+		}
 	}
 	return ""
 }

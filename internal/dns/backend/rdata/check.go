@@ -13,6 +13,10 @@ func CheckAlias(records, others record.Sets) error {
 	if !found {
 		alias, found = others.Get(record.CNAME)
 	}
+	if alias.AliasRecord { // It takes the place of addresses only.
+		points := func(set record.Set) bool { return set.Type.Points() }
+		records, others = records.Filter(points), others.Filter(points)
+	}
 	if found && (len(alias.Values) > 1 || len(records)+len(others) > 1) {
 		return errors.New("a CNAME cannot share its name with another record; remove one of them or use another name")
 	}

@@ -132,7 +132,12 @@ func fold(target string) string {
 }
 
 // unescape undoes the \X and \DDD of zone-file text.
-func unescape(text string) string {
+func unescape(text string) string { return unescapeIn(10, text) }
+
+// UnescapeOctal undoes \X and \DDD, with the digits in octal.
+func UnescapeOctal(text string) string { return unescapeIn(8, text) }
+
+func unescapeIn(base int, text string) string {
 	if !strings.Contains(text, `\`) {
 		return text
 	}
@@ -143,7 +148,7 @@ func unescape(text string) string {
 			i++
 			char = text[i]
 			digits := text[i:min(i+3, len(text))]
-			if code, err := strconv.ParseUint(digits, 10, 8); err == nil && len(digits) == 3 {
+			if code, err := strconv.ParseUint(digits, base, 8); err == nil && len(digits) == 3 {
 				char = byte(code)
 				i += 2
 			}

@@ -17,7 +17,12 @@ var (
 )
 
 // Quote returns the text of a TXT record as a zone file has it: in quoted strings of printable ASCII.
-func Quote(text string) string {
+func Quote(text string) string { return quote(text, `\%03d`) }
+
+// QuoteOctal is Quote with escapes in octal, as Route 53 has them.
+func QuoteOctal(text string) string { return quote(text, `\%03o`) }
+
+func quote(text, escape string) string {
 	quoted := []byte{'"'}
 	for i, char := range []byte(text) {
 		if i > 0 && i%maxString == 0 {
@@ -27,7 +32,7 @@ func Quote(text string) string {
 		case char == '"' || char == '\\':
 			quoted = append(quoted, '\\', char)
 		case char < ' ' || char > '~':
-			quoted = fmt.Appendf(quoted, `\%03d`, char)
+			quoted = fmt.Appendf(quoted, escape, char)
 		default:
 			quoted = append(quoted, char)
 		}

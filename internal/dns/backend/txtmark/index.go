@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -59,7 +60,7 @@ func (x *Index) Edit(change record.Write) (Edit, error) {
 func (x *Index) Commit(change record.Write, edit Edit) {
 	if edit.New == (Stored{}) {
 		delete(x.unusual, change.Name())
-	} else if x.unusual[change.Name()] != nil {
+	} else if x.unusual[change.Name()] != nil || !strings.HasPrefix(edit.New.Name, hashLabel(change.Name())) {
 		x.remember(change.After, []Stored{edit.New})
 	}
 }
