@@ -84,6 +84,7 @@ podSecurityContext:
   seccompProfile:
     type: RuntimeDefault
 
+# A cloud's workload identity takes these, such as eks.amazonaws.com/role-arn on the ServiceAccount.
 podAnnotations: {}
 podLabels: {}
 serviceAccount:

@@ -35,6 +35,8 @@ type Mark struct {
 	Holders []object.Ref
 	// KeepsProxy means that the records were adopted with another proxy setting than the target's, which they keep.
 	KeepsProxy bool
+	// KeepsAlias means the same for the choice between a CNAME and Route 53's alias records.
+	KeepsAlias bool
 	// UnderWildcard means that the name came after another namespace's wildcard above it, and so must share its targets.
 	UnderWildcard bool
 	// By is the Installation that wrote the mark, if it says. Twin is one that must not take the records for its predecessor's.
@@ -59,7 +61,7 @@ func (m Mark) SameWriter(other Mark) bool { return m.Owner == other.Owner && m.T
 
 // Equal reports whether both marks say the same.
 func (m Mark) Equal(other Mark) bool {
-	return m.SameWriter(other) && m.KeepsProxy == other.KeepsProxy && m.UnderWildcard == other.UnderWildcard &&
+	return m.SameWriter(other) && m.KeepsProxy == other.KeepsProxy && m.KeepsAlias == other.KeepsAlias && m.UnderWildcard == other.UnderWildcard &&
 		m.By == other.By && m.Twin == other.Twin && slices.Equal(m.Holders, other.Holders)
 }
 
@@ -74,6 +76,9 @@ func (m Mark) String() string {
 	text := markPrefix + "owner=" + m.Owner + " target=" + m.Target + " for=" + strings.Join(holders, ",")
 	if m.KeepsProxy {
 		text += " proxy=kept"
+	}
+	if m.KeepsAlias {
+		text += " alias=kept"
 	}
 	if m.UnderWildcard {
 		text += " under=wildcard"
@@ -116,6 +121,8 @@ func ParseMark(text string) (Mark, error) {
 			mark.Target = value
 		case "proxy":
 			mark.KeepsProxy = value == "kept"
+		case "alias":
+			mark.KeepsAlias = value == "kept"
 		case "under":
 			mark.UnderWildcard = value == "wildcard"
 		case "id":

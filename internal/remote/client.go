@@ -10,6 +10,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"io"
 	"maps"
@@ -55,6 +56,7 @@ type Client struct {
 	host      string
 	http      *http.Client
 	concealer *strings.Replacer
+	sign      func(request *http.Request, body []byte) error
 }
 
 // Reply is a whole answer. Its status is neither a redirect nor 429, which are errors.
@@ -138,6 +140,22 @@ func (c *Client) WithHeader(name, value string) *Client {
 	return &with
 }
 
+// WithSigner returns a client that passes each finished request to sign, whose error must hold no credential.
+func (c *Client) WithSigner(sign func(request *http.Request, body []byte) error) *Client {
+	with := *c
+	with.sign = sign
+	return &with
+}
+
+// PostXML sends a value as XML to a path below the client's URL.
+func (c *Client) PostXML(ctx context.Context, path string, value any) (Reply, error) {
+	body, err := xml.Marshal(value)
+	if err != nil {
+		return Reply{}, fmt.Errorf("encoding a call to %s: %w", c.host, err)
+	}
+	return c.send(ctx, http.MethodPost, c.base.JoinPath(path), "application/xml", body)
+}
+
 func (c *Client) send(ctx context.Context, method string, address *url.URL, contentType string, body []byte) (Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
@@ -150,6 +168,11 @@ func (c *Client) send(ctx context.Context, method string, address *url.URL, cont
 	request.Header.Del("Content-Type")
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
+	}
+	if c.sign != nil {
+		if err := c.sign(request, body); err != nil {
+			return Reply{}, err
+		}
 	}
 	return c.do(request)
 }

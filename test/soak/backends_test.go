@@ -60,6 +60,7 @@ func (s *soak) startBackends() {
 		{"pfsense", startPfSense},
 		{"opnsense", startOPNsense},
 		{"cloudflare", startCloudflare},
+		{"route53", startRoute53},
 		{"webhook", startWebhook},
 		{"unifi", startUniFi},
 		{"builtin", startBuiltin},

@@ -26,6 +26,8 @@ type Claim struct {
 	Elsewhere bool
 	// Proxied is what the cloudflare-proxied annotation asks, if anything.
 	Proxied *bool
+	// AliasRecord is what the alias annotation asks, if anything.
+	AliasRecord *bool
 	// Problems are what was wrong with the request.
 	Problems []reconcile.Problem
 }

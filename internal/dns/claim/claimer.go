@@ -177,7 +177,7 @@ func (c *claimer) Point(hosts, targets []string) {
 	for _, host := range hosts {
 		if claim := c.claim(host); claim != nil {
 			c.setRecords(claim, records)
-			claim.Proxied, claim.Problems = c.settings.proxied, nil
+			claim.Proxied, claim.AliasRecord, claim.Problems = c.settings.proxied, c.settings.aliasRecord, nil
 			if err != nil {
 				claim.Problems = []reconcile.Problem{{Name: claim.Name, Object: claim.Object, Reason: InvalidTarget, Message: invalid}}
 			}

@@ -16,6 +16,8 @@ const proxiedAnnotation = "cloudflare-proxied"
 type settings struct {
 	ttl     uint32
 	proxied *bool
+	// aliasRecord is set only for a DNSTarget on Route 53.
+	aliasRecord *bool
 	// properties are for a webhook provider, as url.Values encodes them.
 	properties string
 }
@@ -33,22 +35,25 @@ func (c *claimer) readSettings() {
 	}
 	if found, ok := annotations.Find(proxiedAnnotation); ok {
 		// A guess could reveal an address that was meant to stay behind the proxy.
-		if c.settings.proxied, err = parseProxied(found); err != nil {
+		if c.settings.proxied, err = parseBool(found); err != nil {
 			c.withhold(InvalidAnnotation, err)
 		}
 	}
 	if found, _ := annotations.Find("set-identifier"); found.Value != "" {
 		c.withhold(RoutingPolicy, routingPolicyError(found.Key))
 	}
+	if c.selector.route53 != nil {
+		c.readRoute53Settings()
+	}
 	c.settings.properties = webhookProperties(annotations).Encode()
 }
 
-func parseProxied(found source.Annotation) (*bool, error) {
-	proxied, err := strconv.ParseBool(found.Value)
+func parseBool(found source.Annotation) (*bool, error) {
+	value, err := strconv.ParseBool(found.Value)
 	if err != nil {
 		return nil, fmt.Errorf(`%s is %q; write "true" or "false"`, found.Key, found.Value)
 	}
-	return &proxied, nil
+	return &value, nil
 }
 
 func routingPolicyError(field string) error {

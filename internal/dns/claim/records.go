@@ -63,6 +63,9 @@ func (c *claimer) addEntry(claim *Claim, recordType record.Type, entry source.Re
 		return
 	}
 	with, settingsErr := c.settings.forEntry(entry)
+	if c.selector.route53 != nil && settingsErr == nil {
+		recordType, settingsErr = c.readRoute53Entry(entry, recordType, &with)
+	}
 	c.largeProperties[claim.Name] = len(with.properties) > maxProperties
 	values, valuesErr := parseValues(recordType, entry.Targets)
 	if len(values) > 0 {
@@ -71,7 +74,7 @@ func (c *claimer) addEntry(claim *Claim, recordType record.Type, entry source.Re
 			later[key], values = append(later[key], values...), nil
 		}
 		c.setRecords(claim, claim.Records.With(with.set(recordType, values)))
-		claim.Proxied = cmp.Or(claim.Proxied, with.proxied)
+		claim.Proxied, claim.AliasRecord = cmp.Or(claim.Proxied, with.proxied), cmp.Or(claim.AliasRecord, with.aliasRecord)
 	}
 	if err := cmp.Or(settingsErr, valuesErr, checkAlias(claim.Records)); err != nil {
 		claim.Problems = append(claim.Problems, claim.Problem(InvalidRecord, "%v", err))
@@ -95,7 +98,7 @@ func (s settings) forEntry(entry source.Record) (settings, error) {
 	for _, property := range entry.Properties {
 		if !strings.HasSuffix(property.Name, "/"+proxiedAnnotation) {
 			properties.Set(property.Name, property.Value)
-		} else if s.proxied, err = parseProxied(source.Annotation{Key: property.Name, Value: property.Value}); err != nil {
+		} else if s.proxied, err = parseBool(source.Annotation{Key: property.Name, Value: property.Value}); err != nil {
 			break
 		}
 	}

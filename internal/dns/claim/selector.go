@@ -37,6 +37,8 @@ type Selector struct {
 	// template is nil if there is none.
 	template nametemplate.Template
 	ttl      uint32
+	// route53 is nil for other backends.
+	route53 *v1alpha1.Route53Backend
 	// mirror is nil without spec.mirrored.
 	mirror *mirror
 	// readers stands for all DNSTargets. It is nil until ReportAnnotations.
@@ -64,6 +66,7 @@ func NewSelector(target *v1alpha1.DNSTarget) (*Selector, error) {
 	}
 	selector := &Selector{
 		target:      target.Name,
+		route53:     target.Spec.Route53,
 		namespaces:  compileLabels("namespaceSelector", selection.NamespaceSelector),
 		labels:      compileLabels("labelSelector", selection.LabelSelector),
 		annotations: compileLabels("annotationSelector", selection.AnnotationSelector),

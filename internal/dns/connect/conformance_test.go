@@ -166,6 +166,9 @@ var conformanceCases = []struct {
 		c.wantServed(host("host19"), "A 192.0.2.1")
 	}},
 	{"a name that changed since the read is refused alone", func(c *conformance) {
+		if c.unconditional {
+			c.t.Skip("this emulator checks no condition")
+		}
 		c.Set(host("raced"), "A 192.0.2.1")
 		c.open().Set(host("raced"), "A 192.0.2.2")
 		c.WantStale(c.Change(host("raced")), c.Change(host("beside"), "A 192.0.2.3"))

@@ -17,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/google"
 	"github.com/portico-k8s/portico/internal/dns/backend/pihole"
 	"github.com/portico-k8s/portico/internal/dns/backend/rfc2136"
+	"github.com/portico-k8s/portico/internal/dns/backend/route53"
 	"github.com/portico-k8s/portico/internal/dns/backend/unifi"
 	"github.com/portico-k8s/portico/internal/dns/backend/webhook"
 	"github.com/portico-k8s/portico/internal/kube/state"
@@ -29,6 +30,7 @@ var backends = []backend.Descriptor{
 	firewall.Descriptor,
 	rfc2136.Descriptor,
 	cloudflare.Descriptor,
+	route53.Descriptor,
 	azure.Descriptor,
 	google.Descriptor,
 	webhook.Descriptor,

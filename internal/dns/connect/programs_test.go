@@ -18,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/opnsense"
 	"github.com/portico-k8s/portico/test/fixtures/pfsense"
 	"github.com/portico-k8s/portico/test/fixtures/primaries"
+	"github.com/portico-k8s/portico/test/fixtures/route53"
 )
 
 // programRigs start real programs.
@@ -27,6 +28,11 @@ var programRigs = map[string]func(*testing.T) rig{
 	"OPNsense Unbound":  func(t *testing.T) rig { return opnsenseRig(t, opnsense.Start(t, opnsense.Current, opnsense.Unbound)) },
 	"OPNsense Dnsmasq":  func(t *testing.T) rig { return opnsenseRig(t, opnsense.Start(t, opnsense.Current, opnsense.Dnsmasq)) },
 	"RFC 2136":          func(t *testing.T) rig { return rfc2136Rig(bind.Start(t, dnsdriver.Zone)) },
+	"Route 53": func(t *testing.T) rig {
+		moto := route53Rig(route53.StartMoto(t, dnsdriver.Zone))
+		moto.unconditional = true
+		return moto
+	},
 }
 
 func TestConformanceWithPrograms(t *testing.T) {

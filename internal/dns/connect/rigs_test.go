@@ -18,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/opnsense"
 	"github.com/portico-k8s/portico/test/fixtures/pihole"
 	"github.com/portico-k8s/portico/test/fixtures/program"
+	"github.com/portico-k8s/portico/test/fixtures/route53"
 	"github.com/portico-k8s/portico/test/fixtures/unifi"
 	"github.com/portico-k8s/portico/test/fixtures/webhook"
 )
@@ -34,6 +35,8 @@ type rig struct {
 	version func() int
 	// addByHand adds an address record as an administrator would. It is nil if only Portico can write to the system.
 	addByHand func(name, address string)
+	// unconditional is true for an emulator that does not check a write's conditions, as the real system does.
+	unconditional bool
 }
 
 // goRigs need only Go. Like programRigs, they are by the name of a backend.Variant.
@@ -45,6 +48,7 @@ var goRigs = map[string]func(*testing.T) rig{
 		return opnsenseRig(t, opnsense.StartInProcess(t, opnsense.Current, opnsense.Dnsmasq))
 	},
 	"Cloudflare":       cloudflareRig,
+	"Route 53":         func(t *testing.T) rig { return route53Rig(route53.Start(t, dnsdriver.Zone)) },
 	"Webhook provider": webhookRig,
 	"Pi-hole": func(t *testing.T) rig {
 		server := pihole.Start(t, dnsdriver.Zone)
@@ -107,6 +111,17 @@ func cloudflareRig(t *testing.T) rig {
 		addByHand: func(name, address string) {
 			server.Add(cloudflare.Record{Name: name, Type: "A", Content: address, TTL: 60})
 		},
+	}
+}
+
+func route53Rig(server *route53.Server) rig {
+	return rig{
+		spec:       fmt.Sprintf("route53: {endpoint: %q, secretRef: {name: aws}}", server.URL),
+		references: references{keys: map[string]string{"accessKeyID": server.AccessKeyID, "secretAccessKey": server.SecretAccessKey}},
+		shared:     &Shared{Transport: &http.Transport{}},
+		lookup:     lookupAt(server.Address),
+		version:    server.Writes,
+		addByHand:  func(name, address string) { server.Put(route53.Plain(name, "A", address)) },
 	}
 }
 

@@ -41,10 +41,10 @@ func (a *Adoption) readsRegistry() bool { return a.ExternalDNS != "" || a.IfIden
 // externalOwner returns who external-dns says owns an unmarked set, and whether that is the owner to adopt from.
 func (p *Planner) externalOwner(n *name, set record.Set) (owner string, found, adoptable bool) {
 	adoption := &p.rules.Adoption
-	if owner, found = adoption.Registry.Owner(n.stored.Name, set.Type, p.recordsAt); found {
+	if owner, found = adoption.Registry.OwnerOf(n.stored.Name, set, p.recordsAt); found {
 		return owner, true, owner != "" && owner == adoption.ExternalDNS
 	}
-	owner, found = registry.Registry{}.Owner(n.stored.Name, set.Type, p.recordsAt) // Another installation may have the default names.
+	owner, found = registry.Registry{}.OwnerOf(n.stored.Name, set, p.recordsAt) // Another installation may have the default names.
 	return owner, found, false
 }
 
@@ -77,7 +77,7 @@ func (p *Planner) clash(n *name, records record.Sets) (record.Set, bool) {
 		for _, set := range records {
 			// A first address beside someone's address of the other family would send half of their clients to us.
 			splits := set.Type.IsAddress() && other.Type.IsAddress() && !n.stored.All().Has(set.Type)
-			if set.Type == other.Type || splits || !p.coexist(set.Type, other.Type) {
+			if set.Type == other.Type || splits || !p.coexist(set, other) {
 				return other, true
 			}
 		}
@@ -85,12 +85,12 @@ func (p *Planner) clash(n *name, records record.Sets) (record.Set, bool) {
 	return record.Set{}, false
 }
 
-// coexist reports whether two different types can share a name.
-func (p *Planner) coexist(a, b record.Type) bool {
-	if a != record.CNAME && b != record.CNAME {
+// coexist reports whether two sets of different types can share a name.
+func (p *Planner) coexist(a, b record.Set) bool {
+	if a.Type != record.CNAME && b.Type != record.CNAME {
 		return true
 	}
-	return p.rules.Capabilities.AliasBesideOthers && (!a.Points() || !b.Points())
+	return (p.rules.Capabilities.AliasBesideOthers || a.AliasRecord || b.AliasRecord) && (!a.Type.Points() || !b.Type.Points())
 }
 
 // foreign is the decision on a name whose records would clash with other.

@@ -58,7 +58,7 @@ func (p *Planner) expected(n *name) record.Sets {
 	}
 	candidates := make([]candidate, len(n.claims))
 	for i, c := range n.claims {
-		candidates[i] = candidate{Claim: c, records: c.Records}
+		candidates[i] = candidate{Claim: c, records: p.withAliasRecord(c, c.Records)}
 		if !slices.ContainsFunc(c.Records, func(set record.Set) bool { return !set.Type.IsAddress() }) {
 			candidates[i].records, _ = p.permitted(c.Records)
 		}

@@ -75,7 +75,7 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 			refuse(Unsupported, "this backend cannot store its %s records: %v", set.Type, err)
 		}
 	}
-	return candidate{Claim: c, records: records.Filter(storable)}, problems
+	return candidate{Claim: c, records: p.withAliasRecord(c, records.Filter(storable))}, problems
 }
 
 func firstAddresses(records record.Sets, most int) record.Sets {

@@ -153,7 +153,7 @@ func (p *Planner) join(records, more record.Sets) (record.Sets, bool) {
 	}
 	for _, set := range more {
 		for _, other := range records {
-			if set.Type != other.Type && !p.coexist(set.Type, other.Type) {
+			if set.Type != other.Type && !p.coexist(set, other) {
 				return nil, false
 			}
 		}

@@ -122,6 +122,7 @@ func (p *Planner) conclude(n *name, d decision, chosen choice) decision {
 		proxied, keeps := p.proxying(record.Write{Before: *stored, After: after}, chosen, adopts)
 		after.Records = p.storedForm(chosen.records, proxied)
 		after.Mark = ownership.Mark{Owner: p.rules.Owner, Target: p.rules.Target, Holders: chosen.holders, KeepsProxy: keeps}
+		after.Mark.KeepsAlias = (adopts || stored.Mark.KeepsAlias) && p.hasUnusualAlias(n, after.Records)
 		after.Mark.UnderWildcard = p.comesUnderWildcard(n, chosen)
 		p.sign(n, &after.Mark)
 	case !chosen.releases:

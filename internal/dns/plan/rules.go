@@ -19,6 +19,7 @@ type Rules struct {
 	Allowed      *Allowed
 	Adoption     Adoption
 	Proxied      bool
+	PreferCNAME  bool
 	UpsertOnly   bool
 	DeleteAfter  time.Duration
 	StaleAfter   time.Duration
@@ -85,6 +86,7 @@ func NewRules(target *v1alpha1.DNSTarget) (Rules, error) {
 		Allowed:     allowed,
 		Adoption:    adoptionOf(target.Spec.Adopt),
 		Proxied:     target.Spec.Cloudflare != nil && target.Spec.Cloudflare.Proxied,
+		PreferCNAME: target.Spec.Route53 != nil && target.Spec.Route53.PreferCNAME,
 		UpsertOnly:  target.Spec.Policy == v1alpha1.PolicyUpsertOnly,
 		DeleteAfter: target.Spec.DeleteAfter.Duration,
 		StaleAfter:  target.Spec.StaleAfter.Duration,

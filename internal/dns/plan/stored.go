@@ -18,7 +18,7 @@ func (p *Planner) storedForm(chosen record.Sets, proxied bool) record.Sets {
 			set.Properties = ""
 		}
 		switch {
-		case !can.StoresTTL(set.Type):
+		case !can.StoresTTL(set.Type), set.AliasRecord:
 			set.TTL = 0
 		case set.Proxied, can.AutomaticTTL != 0 && set.TTL == can.AutomaticTTL:
 			set.TTL = can.AutomaticTTL

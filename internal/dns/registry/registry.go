@@ -53,11 +53,31 @@ func (r Registry) Owner(name string, t record.Type, at func(name string) record.
 	// The old form for a-app is spelled like the typed form for the address of app.
 	old := r.markName(name, "")
 	if label, sibling, ok := strings.Cut(name, "-"); ok {
-		if other := record.Type(strings.ToUpper(label)); old == r.markName(sibling, other) && at(sibling).Has(other) {
+		other := record.Type(strings.ToUpper(label))
+		alias, _ := at(sibling).Get(record.CNAME)
+		if old == r.markName(sibling, other) && (at(sibling).Has(other) || (alias.AliasRecord && other.IsAddress())) {
 			return "", false
 		}
 	}
 	return r.ownerIn(at(old))
+}
+
+// OwnerOf is Owner for a set that may be Route 53's alias records. Their address has been marked as cname- and as a-,
+// of which external-dns prefers the second. The owner is empty if their AAAA record has another.
+func (r Registry) OwnerOf(name string, set record.Set, at func(name string) record.Sets) (owner string, found bool) {
+	if !set.AliasRecord {
+		return r.Owner(name, set.Type, at)
+	}
+	if owner, found = r.ownerIn(at(r.markName(name, record.A))); !found {
+		owner, found = r.Owner(name, record.CNAME, at)
+	}
+	switch other, marked := r.Owner(name, record.AAAA, at); {
+	case marked && !found:
+		return other, true
+	case marked && other != owner:
+		return "", true
+	}
+	return owner, found
 }
 
 // Mark is what one TXT record says of a host. An old one has no type, and stands for the address.

@@ -58,6 +58,8 @@ var All = []Key{
 	{"access", onServices("NodePort Service", func(s *service.Service) bool { return s.Type == "NodePort" }), Setting},
 	{"endpoints-type", onServices("headless Service", func(s *service.Service) bool { return s.Headless }), Setting},
 	{"cloudflare-proxied", sources, Setting},
+	{"alias", sources, Setting},
+	{"aws-hosted-zone-id", sources, Setting},
 	{"webhook-<x>", sources, Setting},
 	{"set-identifier", sources, Setting},
 

@@ -53,6 +53,22 @@ func afterCommand(err error) string {
 	return message
 }
 
+func TestWorkloadIdentityCanBeSetUp(t *testing.T) {
+	t.Parallel()
+	const role = "arn:aws:iam::123456789012:role/portico"
+	rendered := render(t, valuesFile(t, `{serviceAccount: {annotations: {eks.amazonaws.com/role-arn: "`+role+`"}}, podLabels: {azure.workload.identity/use: "true"}}`))
+	var (
+		account    corev1.ServiceAccount
+		deployment appsv1.Deployment
+	)
+	decode(t, rendered, "ServiceAccount", "portico", &account)
+	decode(t, rendered, "Deployment", "portico", &deployment)
+	pod := deployment.Spec.Template
+	if account.Annotations["eks.amazonaws.com/role-arn"] != role || pod.Spec.ServiceAccountName != account.Name || pod.Labels["azure.workload.identity/use"] != "true" {
+		t.Errorf("the ServiceAccount has %v, and the pod runs as %s with %v", account.Annotations, pod.Spec.ServiceAccountName, pod.Labels)
+	}
+}
+
 func TestUsersTextStaysData(t *testing.T) {
 	t.Parallel()
 	const text = "a: {{ fail \"run\" }} # 'b' \"c\"\n---\nkind: Secret\n  - \\n é\n"

@@ -45,6 +45,7 @@ func startRigs(servers *harness.Sandbox) []func(*harness.Sandbox) rig {
 		builtinRig,
 		bindRig(bind.Start(servers, zone)),
 		cloudflareRig(servers),
+		route53Rig(servers),
 		webhookRig(servers),
 		azureRig(servers, "Public"), azureRig(servers, "Private"), googleRig(servers, "Public"), googleRig(servers, "Private"),
 		piholeRig(servers), adguardRig(servers), unifiRig(servers),
