@@ -46,6 +46,9 @@ dnsService:
   # Left out, any address may ask. An empty list is refused.
   # loadBalancerSourceRanges: [192.0.2.0/24]
   externalTrafficPolicy: ""
+  externalIPs: []
+  ipFamilyPolicy: ""
+  ipFamilies: []
   annotations: {}
   labels: {}
   # How long a stopping pod goes on answering. It takes 6 seconds to turn unready, and nodes must then learn of it.

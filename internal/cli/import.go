@@ -24,6 +24,7 @@ func importCommand() *cobra.Command {
 	}
 	cmd.AddCommand(importExternalDNSCommand())
 	cmd.AddCommand(importIngressNginxCommand())
+	cmd.AddCommand(importK8sGatewayCommand())
 	cmd.AddCommand(importKPCCommand())
 	return cmd
 }

@@ -10,7 +10,7 @@ import (
 
 var (
 	porticoCall = regexp.MustCompile(`(?m)(?:^|\| |&& |\$ )(?:bin/|go run \./cmd/|kubectl )?portico ([^|>&#\n]+)`)
-	subcommand  = regexp.MustCompile(`^[a-z][a-z-]*$`)
+	subcommand  = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 	flagName    = regexp.MustCompile(`^--?[a-z][a-z-]*`)
 )
 

@@ -7,7 +7,7 @@ apiVersion: v1
 kind: Service
 {{ include "portico.metadata" (dict "root" $ "name" "portico-dns" "labels" .labels "annotations" .annotations) }}
 spec:
-  {{- range $key := list "type" "clusterIP" "loadBalancerIP" "loadBalancerClass" "loadBalancerSourceRanges" "externalTrafficPolicy" }}
+  {{- range $key := list "type" "clusterIP" "loadBalancerIP" "loadBalancerClass" "loadBalancerSourceRanges" "externalTrafficPolicy" "externalIPs" "ipFamilyPolicy" "ipFamilies" }}
   {{- with get $.Values.dnsService $key }}
   {{- if and (hasPrefix "loadBalancer" $key) (ne $.Values.dnsService.type "LoadBalancer") }}
   {{- fail (printf "dnsService.%s needs dnsService.type LoadBalancer" $key) }}

@@ -73,8 +73,11 @@ func TestSupportMatrix(t *testing.T) {
 	golden.Check(t, path, introduction+heading+matrix)
 }
 
-func TestAZoneThatIsNamedMayBeAForwarderZone(t *testing.T) {
-	for spec, want := range map[string]backend.Zone{"rfc2136: {server: ns}": backend.StrictZone, "rfc2136: {server: ns, zone: home.example}": backend.NoZone} {
+func TestABackendThatMayForwardHasNoZone(t *testing.T) {
+	for spec, want := range map[string]backend.Zone{
+		"rfc2136: {server: ns}": backend.StrictZone, "rfc2136: {server: ns, zone: home.example}": backend.NoZone,
+		"builtin: {}": backend.StrictZone, "builtin: {upstreams: [127.0.0.1]}": backend.NoZone,
+	} {
 		if got := ZoneOf(&targetWith(t, spec).Spec); got != want {
 			t.Errorf("%s: got %v, want %v", spec, got, want)
 		}

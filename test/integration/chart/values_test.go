@@ -69,6 +69,16 @@ func TestWorkloadIdentityCanBeSetUp(t *testing.T) {
 	}
 }
 
+func TestTheDNSServiceTakesAddressesOfBothFamilies(t *testing.T) {
+	t.Parallel()
+	const values = `dnsService: {enabled: true, externalIPs: ["2001:db8::53"], ipFamilyPolicy: RequireDualStack, ipFamilies: [IPv6, IPv4]}`
+	var service corev1.Service
+	decode(t, render(t, valuesFile(t, values)), "Service", "portico-dns", &service)
+	if spec := service.Spec; !slices.Equal(spec.ExternalIPs, []string{"2001:db8::53"}) || len(spec.IPFamilies) != 2 || spec.IPFamilyPolicy == nil {
+		t.Errorf("got %+v", spec)
+	}
+}
+
 func TestUsersTextStaysData(t *testing.T) {
 	t.Parallel()
 	const text = "a: {{ fail \"run\" }} # 'b' \"c\"\n---\nkind: Secret\n  - \\n é\n"

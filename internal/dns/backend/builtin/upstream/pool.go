@@ -84,7 +84,7 @@ func (p *Pool) Ask(ctx context.Context, zone, name string, qtype uint16) (*dns.M
 type attempt struct {
 	server *server
 	// sound ends when the upstream is found to send the question back.
-	sound context.Context //nolint:containedctx // It is a signal, not a request's.
+	sound context.Context
 }
 
 // attempts puts the upstreams that fail last. One that sends the zone back is still good for the names outside it.

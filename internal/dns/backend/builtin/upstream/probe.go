@@ -39,8 +39,9 @@ var ErrLoop = errors.New("it sends the domain's queries back to Portico")
 type server struct {
 	zone, address, probeSuffix string
 
-	fault   error
-	sound   context.Context //nolint:containedctx // It is a signal, not a request's.
+	fault error
+	// sound ends when a probe comes back.
+	sound   context.Context
 	unsound context.CancelFunc
 	// probed is when the last probe ended, and due when the next begins.
 	probed, due time.Time
