@@ -28,6 +28,8 @@ type Observed struct {
 	Now        time.Time
 
 	HasNamespace bool
+	// AssignedUser is the one that OpenShift gives the pods of that namespace, or 0.
+	AssignedUser int64
 	// Service has the IngressController's Service name, whoever owns it.
 	Service *corev1.Service
 	// LabelledServices are all that have the IngressController's label.

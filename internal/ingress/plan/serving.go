@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -46,6 +47,11 @@ func (o *Observed) choices() workload.Choices {
 	choices.Serving = routing.WithNamespaces(choices.Serving, o.Namespaces)
 	choices.NeedsSidecar, choices.Holders, choices.NoAdmission = o.needsSidecar(choices.Serving), o.seenHolders(), o.NoAdmission
 	choices.SidecarImage = cmp.Or(o.SidecarImage, workload.Sidecar(o.latest().template).Image, unknownImage)
+	// Pods that OpenShift has admitted with the engine's own ids have a constraint that allows those, and need no restart.
+	admitted := slices.ContainsFunc(o.Pods, func(pod corev1.Pod) bool { return !workload.HasAssignedUser(pod.ObjectMeta) })
+	if !admitted || workload.HasAssignedUser(o.latest().template.ObjectMeta) {
+		choices.AssignedUser = o.AssignedUser
+	}
 	if len(spec.Publish.Addresses) > 0 {
 		choices.GatewayAddress = spec.Publish.Addresses[0]
 	} else if spec.Publish.Type == v1alpha1.PublishPrivate && o.Service != nil {

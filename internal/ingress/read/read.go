@@ -78,7 +78,9 @@ func (r reading) objects(ctx context.Context) (err error) {
 			r.Objects[ref] = object
 		}
 	}
-	r.HasNamespace, err = r.get(ctx, "Namespace", "", r.Controller.Spec.Namespace, &corev1.Namespace{})
+	var namespace corev1.Namespace
+	r.HasNamespace, err = r.get(ctx, "Namespace", "", r.Controller.Spec.Namespace, &namespace)
+	r.AssignedUser = workload.AssignedUser(&namespace)
 	return err
 }
 

@@ -123,6 +123,10 @@ func templateOf(controller *v1alpha1.IngressController, pod engine.Pod) corev1.P
 		template.Spec.Containers = append(template.Spec.Containers, sidecar)
 		template.Annotations["kubectl.kubernetes.io/default-container"] = containerName
 	}
+	if first := pod.Init; first.Name != "" {
+		first.Resources = smallResources(container.Resources.Limits)
+		template.Spec.InitContainers = []corev1.Container{first}
+	}
 	template.Labels["app.kubernetes.io/name"] = routing.TraitsOf(spec.Engine).App
 	maps.Copy(template.Spec.NodeSelector, spec.Placement.NodeSelector)
 	for _, key := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {

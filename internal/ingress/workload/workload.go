@@ -41,6 +41,8 @@ type Choices struct {
 	Holders      map[string]string
 	// NoAdmission says that the cluster has no admission policies.
 	NoAdmission bool
+	// AssignedUser is what AssignedUser returns, or 0 for the engine's own ids.
+	AssignedUser int64
 }
 
 // Build returns the objects in the order in which to make them, or else why the spec cannot be met.
@@ -51,8 +53,11 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	}
 	pod := chosen.Pod(controller, engine.Options{
 		NginxAnnotations: choices.Serving.NginxAnnotations, GatewayAddress: choices.GatewayAddress, Namespaces: choices.Serving.Namespaces,
-		SidecarImage: choices.SidecarImage, NeedsSidecar: choices.NeedsSidecar, Holders: choices.Holders,
+		SidecarImage: choices.SidecarImage, NeedsSidecar: choices.NeedsSidecar, Holders: choices.Holders, AnyUser: choices.AssignedUser != 0,
 	})
+	if choices.AssignedUser != 0 {
+		dropIDs(&pod, &controller.Spec, choices.AssignedUser)
+	}
 	refusals = slices.Concat(pod.Refusals, portRefusals(&controller.Spec))
 	if _, err := metav1.LabelSelectorAsSelector(controller.Spec.NamespaceSelector); err != nil {
 		refusals = append(refusals, "namespaceSelector: "+err.Error())
@@ -63,6 +68,9 @@ func Build(controller *v1alpha1.IngressController, choices Choices) (objects []*
 	}
 	if len(refusals) > 0 {
 		return nil, refusals
+	}
+	if choices.AssignedUser != 0 {
+		metav1.SetMetaDataAnnotation(&deployment.Spec.Template.ObjectMeta, assignedAnnotation, "true")
 	}
 	serving, _ := json.Marshal(choices.Serving) // Strings and booleans always encode.
 	deployment.Annotations = map[string]string{ServingAnnotation: string(serving)}

@@ -83,6 +83,8 @@ type Options struct {
 	NeedsSidecar bool
 	// Holders has the namespace that was seen to have a HOST/PATH before another asked for it, and before the sidecar ran.
 	Holders map[string]string
+	// AnyUser says that the cluster chooses the user, who then owns none of the image's files.
+	AnyUser bool
 }
 
 // Settings is implemented by an Engine whose ConfigMap can hold access controls for all of its Ingresses.

@@ -19,7 +19,9 @@ type Pod struct {
 	// Container lacks its name, its ports and its resources.
 	Container corev1.Container
 	// Sidecar, if it has a name, runs beside the engine. It lacks its resources.
-	Sidecar      corev1.Container `json:",omitzero"`
+	Sidecar corev1.Container `json:",omitzero"`
+	// Init, if it has a name, runs before the others. It lacks its resources.
+	Init         corev1.Container `json:",omitzero"`
 	Volumes      []corev1.Volume
 	Sysctls      []corev1.Sysctl
 	GraceSeconds int64
@@ -79,7 +81,8 @@ func Probe(path string, periodSeconds, successes, failures int32) *corev1.Probe 
 	}
 }
 
-// Restricted meets the restricted Pod Security Standard.
+// Restricted meets the restricted Pod Security Standard. The kubelet needs the user by number to see that it is not root:
+// Traefik's image has root, and ingress-nginx's a name.
 func Restricted(user, group int64) *corev1.SecurityContext {
 	return &corev1.SecurityContext{
 		RunAsUser: &user, RunAsGroup: &group, RunAsNonRoot: new(true),

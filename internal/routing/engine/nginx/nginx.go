@@ -103,6 +103,9 @@ func (Engine) Pod(controller *v1alpha1.IngressController, options engine.Options
 		LivenessProbe:   engine.Probe("/healthz", 10, 1, 6),
 		SecurityContext: security,
 	}
+	if options.AnyUser {
+		mountWritablePaths(&pod)
+	}
 	for _, port := range engine.PortsOf(spec) {
 		if slices.Contains(innerPorts, port.Number) {
 			pod.Refuse("ingress-nginx uses port %d itself: choose another", port.Number)
