@@ -58,7 +58,7 @@ test-integration: ## Run the tests that start real programs; PACKAGES and RUN na
 test-race: ## Run the concurrent packages' share of `make test` with the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race -gcflags all=-dwarf=false -run '$(RUN)' $$(go list $(PACKAGES) | grep -E '$(CONCURRENT)')
 
-lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet
+lint: $(GOLANGCI_LINT) ## Run golangci-lint, go vet and actionlint
 	"$(GOLANGCI_LINT)" run --allow-serial-runners $(PACKAGES)
 	go vet -tags $(TAGS) $(PACKAGES)
 

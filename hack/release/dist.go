@@ -15,7 +15,21 @@ import (
 
 var archiveSystems = []string{"linux", "darwin", "windows"}
 
-// dist writes an archive for each platform, and then a list of their checksums that `sha256sum -c` reads.
+// artifact is a file of a release.
+type artifact struct {
+	name    string
+	content []byte
+}
+
+func (a artifact) sum() string { return fmt.Sprintf("%x", sha256.Sum256(a.content)) }
+
+// binary is the program for one platform.
+type binary struct {
+	system, architecture string
+	content              []byte
+}
+
+// dist writes an archive and an SBOM for each platform, what krew needs, and then a list of their checksums that `sha256sum -c` reads.
 func (r *release) dist() error {
 	platforms := r.platformList()
 	slices.Sort(platforms)
@@ -25,69 +39,112 @@ func (r *release) dist() error {
 	}) {
 		return fmt.Errorf("DIST_PLATFORMS is %q; give a list like linux/amd64,darwin/arm64,windows/amd64", r.platforms)
 	}
-	common, err := commonEntries()
-	if err != nil {
+	if err := r.checkKrew(); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.folder, 0o755); err != nil {
-		return err
-	}
-	var checksums []byte
+	var binaries []binary
 	for _, platform := range slices.Compact(platforms) {
-		name, packed, err := r.archive(platform, common)
+		built, err := r.binary(platform)
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(r.folder, name), packed, 0o644); err != nil {
-			return err
-		}
-		checksums = fmt.Appendf(checksums, "%x  %s\n", sha256.Sum256(packed), name)
+		binaries = append(binaries, built)
 	}
-	list := filepath.Join(r.folder, "portico_"+r.version+"_checksums.txt")
-	if err := os.WriteFile(list, checksums, 0o644); err != nil {
+	artifacts, err := r.artifacts(binaries)
+	if err != nil {
 		return err
 	}
-	fmt.Printf("Wrote %s and the archives that it lists:\n\n%s", list, checksums)
+	return r.write(artifacts)
+}
+
+func (r *release) binary(platform string) (built binary, err error) {
+	built.system, built.architecture, _ = strings.Cut(platform, "/")
+	path := filepath.Join(r.work, built.system, built.architecture, "portico")
+	if err = r.compile(built.system, built.architecture, path); err == nil {
+		built.content, err = os.ReadFile(path)
+	}
+	return built, err
+}
+
+func (r *release) artifacts(binaries []binary) (artifacts []artifact, err error) {
+	licence, err := os.ReadFile("LICENSE")
+	if err != nil {
+		return nil, err
+	}
+	licenceEntry := entry{name: "LICENSE", content: licence, mode: 0o644}
+	scripts, err := completions()
+	if err != nil {
+		return nil, err
+	}
+	for _, built := range binaries {
+		archive, packErr := built.pack(r.baseName("portico", built), slices.Concat([]entry{licenceEntry}, scripts, built.entries()))
+		sbom, err := r.sbom(built)
+		if err := errors.Join(packErr, err); err != nil {
+			return nil, err
+		}
+		artifacts = append(artifacts, archive, sbom)
+	}
+	if r.downloadURL == "" {
+		return artifacts, nil
+	}
+	plugin, err := r.krew(binaries, licenceEntry)
+	return append(artifacts, plugin...), err
+}
+
+func (r *release) write(artifacts []artifact) error {
+	if err := os.MkdirAll(r.folder, 0o755); err != nil {
+		return err
+	}
+	list := artifact{name: "portico_" + r.version + "_checksums.txt"}
+	for _, one := range artifacts {
+		list.content = fmt.Appendf(list.content, "%s  %s\n", one.sum(), one.name)
+	}
+	for _, one := range append(artifacts, list) {
+		if err := os.WriteFile(filepath.Join(r.folder, one.name), one.content, 0o644); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("Wrote %s and the files that it lists:\n\n%s", filepath.Join(r.folder, list.name), list.content)
 	return nil
 }
 
-func (r *release) archive(platform string, common []entry) (name string, packed []byte, err error) {
-	system, architecture, _ := strings.Cut(platform, "/")
-	path := filepath.Join(r.work, system, architecture, "portico")
-	if err := r.compile(system, architecture, path); err != nil {
-		return "", nil, err
-	}
-	program, err := os.ReadFile(path)
-	if err != nil {
-		return "", nil, err
-	}
-	name = strings.Join([]string{"portico", r.version, system, architecture}, "_")
-	// The program tells from its file name whether kubectl started it, and what for.
-	if system == "windows" { // Where making a link takes a privilege.
-		packed, err = packZip(slices.Concat(common, []entry{
-			{name: "portico.exe", content: program, mode: 0o755},
-			{name: "kubectl-portico.exe", content: program, mode: 0o755},
-			{name: "kubectl_complete-portico.cmd", content: []byte("@\"%~dp0kubectl-portico.exe\" __complete %*\r\n"), mode: 0o755},
-		}))
-		return name + ".zip", packed, err
-	}
-	packed, err = packTar(slices.Concat(common, []entry{
-		{name: "portico", content: program, mode: 0o755},
-		{name: "kubectl-portico", linkTo: "portico", mode: 0o777},
-		{name: "kubectl_complete-portico", linkTo: "portico", mode: 0o777},
-	}))
-	return name + ".tar.gz", packed, err
+func (r *release) baseName(prefix string, built binary) string {
+	return strings.Join([]string{prefix, r.version, built.system, built.architecture}, "_")
 }
 
-// commonEntries has the licence, and the scripts that `portico completion` prints. Those only call the program, so its name is all they need.
-func commonEntries() ([]entry, error) {
-	licence, err := os.ReadFile("LICENSE")
+// pack makes the kind of archive that is usual on the binary's system.
+func (b binary) pack(baseName string, entries []entry) (artifact, error) {
+	if b.system == "windows" {
+		packed, err := packZip(entries)
+		return artifact{baseName + ".zip", packed}, err
+	}
+	packed, err := packTar(entries)
+	return artifact{baseName + ".tar.gz", packed}, err
+}
+
+// entries has the program under each of its names. It tells from its file name whether kubectl started it, and what for.
+func (b binary) entries() []entry {
+	if b.system == "windows" { // Where making a link takes a privilege.
+		return []entry{
+			{name: "portico.exe", content: b.content, mode: 0o755},
+			{name: "kubectl-portico.exe", content: b.content, mode: 0o755},
+			{name: "kubectl_complete-portico.cmd", content: []byte("@\"%~dp0kubectl-portico.exe\" __complete %*\r\n"), mode: 0o755},
+		}
+	}
+	return []entry{
+		{name: "portico", content: b.content, mode: 0o755},
+		{name: "kubectl-portico", linkTo: "portico", mode: 0o777},
+		{name: "kubectl_complete-portico", linkTo: "portico", mode: 0o777},
+	}
+}
+
+// completions returns the scripts that `portico completion` prints. Those only call the program, so its name is all they need.
+func completions() ([]entry, error) {
 	root := &cobra.Command{Use: "portico"}
 	var bash, zsh, fish, powerShell bytes.Buffer
-	err = errors.Join(err, root.GenBashCompletionV2(&bash, true), root.GenZshCompletion(&zsh),
+	err := errors.Join(root.GenBashCompletionV2(&bash, true), root.GenZshCompletion(&zsh),
 		root.GenFishCompletion(&fish, true), root.GenPowerShellCompletionWithDesc(&powerShell))
 	return []entry{
-		{name: "LICENSE", content: licence, mode: 0o644},
 		{name: "completions/portico.bash", content: bash.Bytes(), mode: 0o644},
 		{name: "completions/_portico", content: zsh.Bytes(), mode: 0o644},
 		{name: "completions/portico.fish", content: fish.Bytes(), mode: 0o644},

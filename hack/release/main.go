@@ -31,7 +31,8 @@ type release struct {
 	plainHTTP bool
 	helm      string
 
-	folder string
+	folder      string
+	downloadURL string
 }
 
 func main() {
@@ -44,6 +45,7 @@ func main() {
 	flag.BoolVar(&r.plainHTTP, "plain-http", false, "publish: the registry has no TLS")
 	flag.StringVar(&r.helm, "helm", "helm", "publish: the helm program")
 	flag.StringVar(&r.folder, "folder", "dist", "dist: where the archives go")
+	flag.StringVar(&r.downloadURL, "download-url", "", "dist: the folder from which users will download them, for krew's manifest")
 	flag.Parse()
 	if err := r.run(flag.Arg(0)); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)

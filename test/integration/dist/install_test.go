@@ -80,6 +80,7 @@ func TestArchive(t *testing.T) {
 	bin := t.TempDir()
 	built.run(t, "tar", "-xzf", archive, "-C", bin)
 	shell{dir: checkout}.run(t, "cmp", "LICENSE", filepath.Join(bin, "LICENSE"))
+	wantSBOM(t, filepath.Join(built.dir, strings.TrimSuffix(archive, ".tar.gz")+".cdx.json"), filepath.Join(bin, "portico"))
 	user := newUser(t, bin)
 	for name, file := range map[string]string{"bash": "portico.bash", "zsh": "_portico", "fish": "portico.fish", "powershell": "portico.ps1"} {
 		script, err := os.ReadFile(filepath.Join(bin, "completions", file))
