@@ -16,6 +16,9 @@ import (
 
 // RunCluster runs the operator until ctx ends or it loses the lead. Every replica answers DNS; only the leader writes.
 func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) error {
+	if err := refuseOldCluster(ctx, cluster); err != nil {
+		return err
+	}
 	objects := store.OfCluster(cluster)
 	records := configmaps.Records(objects)
 	p, err := newProcess(options, objects, records, configmaps.Ledgers(objects), configmaps.Logins(objects))

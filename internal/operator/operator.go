@@ -18,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/reconcile/background"
+	"github.com/portico-k8s/portico/internal/reconcile/status"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
@@ -59,6 +60,7 @@ type process struct {
 	// listener is nil if the process answers no queries.
 	listener *builtin.Listener
 	hinted   sync.Once
+	gauges   status.Gauges
 }
 
 func newProcess(options Options, objects *store.Store, records, ledgers, logins state.Store) (*process, error) {

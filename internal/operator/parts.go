@@ -18,6 +18,7 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
+	"github.com/portico-k8s/portico/internal/reconcile/status"
 	router "github.com/portico-k8s/portico/internal/router/controller"
 )
 
@@ -69,6 +70,13 @@ func (p *process) runRouter(ctx context.Context, env part.Env) {
 
 // runParts runs the chosen parts until ctx ends.
 func (p *process) runParts(ctx context.Context, env part.Env) {
+	if p.runs(dnsPart) { // From files, the store holds these even without their part.
+		defer status.Report(&p.gauges, env.Store, config.Targets)()
+	}
+	defer status.Report(&p.gauges, env.Store, config.Routers)()
+	defer status.Report(&p.gauges, env.Store, ingress.Objects)()
+	defer status.Report(&p.gauges, env.Store, policy.Objects)()
+	defer status.Report(&p.gauges, env.Store, clusterdns.Objects)()
 	var running sync.WaitGroup
 	for name, entry := range p.parts() {
 		if !p.runs(name) || (env.Cluster == nil && !entry.fromFiles) {
