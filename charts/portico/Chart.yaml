@@ -5,5 +5,5 @@ type: application
 # `make publish` sets both versions.
 version: 0.0.0
 appVersion: dev
-# ValidatingAdmissionPolicies are served from 1.30.
-kubeVersion: ">=1.30.0-0"
+# The CRDs use CEL's functions for addresses, which came with 1.31. The -0 admits versions such as v1.31.4-eks-1.
+kubeVersion: ">=1.31.0-0"

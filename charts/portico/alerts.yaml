@@ -1,4 +1,4 @@
-# A plain Prometheus rule file. Only the leader reports on DNSTargets, and `max by` keeps an alert going when the lead moves.
+# A plain Prometheus rule file. Only the leader reports on Portico's objects, and `max by` keeps an alert going when the lead moves.
 groups:
   - name: portico
     rules:
@@ -53,3 +53,38 @@ groups:
         annotations:
           summary: DNSTarget {{ $labels.target }} has {{ $value }} problems with single names.
           description: List them with `portico names`.
+      - alert: PorticoRouterNotReady
+        expr: max by (name) (portico_ready{kind="Router"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Router {{ $labels.name }} is not Ready.
+          description: Its conditions give the cause and the fix. Run `kubectl describe routers.portico.dev {{ $labels.name }}`.
+      - alert: PorticoRouterRemovalsHeld
+        expr: max by (name) (portico_held_removals{kind="Router"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Router {{ $labels.name }} holds {{ $value }} removals for approval.
+          description: Review them with `portico approve router/{{ $labels.name }}`.
+      - alert: PorticoIngressControllerNotReady
+        expr: max by (name) (portico_ready{kind="IngressController"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: IngressController {{ $labels.name }} is not Ready.
+          description: Its conditions give the cause and the fix. Run `kubectl describe ingresscontrollers.portico.dev {{ $labels.name }}`.
+      - alert: PorticoExposurePolicyNotReady
+        expr: max by (name) (portico_ready{kind="ExposurePolicy"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: ExposurePolicy {{ $labels.name }} is not Ready.
+          description: Its conditions give the cause and the fix. Run `kubectl describe exposurepolicy {{ $labels.name }}`.
+      - alert: PorticoClusterDNSNotReady
+        expr: max by (name) (portico_ready{kind="ClusterDNS"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: ClusterDNS {{ $labels.name }} is not Ready.
+          description: Its conditions give the cause and the fix. Run `kubectl describe clusterdns {{ $labels.name }}`.

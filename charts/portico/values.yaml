@@ -63,6 +63,15 @@ prometheusRule:
   enabled: false
   labels: {}
 
+# A ConfigMap with dashboard.json, for Grafana's sidecar.
+grafanaDashboard:
+  enabled: false
+  # When empty, the release's.
+  namespace: ""
+  # They add to grafana_dashboard: "1", or replace its value.
+  labels: {}
+  annotations: {}
+
 logLevel: info
 logFormat: text
 # More flags for `portico run`, which override the chart's.
@@ -79,11 +88,10 @@ resources:
     cpu: 20m
     memory: 64Mi
 
+# The image runs as 65532, or as the user that OpenShift assigns.
+# Elsewhere, sidecars or extraVolumes bring runAsUser, runAsGroup and fsGroup 65532, unless they are set here.
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  fsGroup: 65532
   seccompProfile:
     type: RuntimeDefault
 

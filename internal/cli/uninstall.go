@@ -14,6 +14,7 @@ func prepareUninstallCommand() *cobra.Command {
 	var (
 		from    inputFlags
 		timeout time.Duration
+		hook    bool
 	)
 	cmd := &cobra.Command{
 		Use:   "prepare-uninstall",
@@ -31,10 +32,14 @@ func prepareUninstallCommand() *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 			defer cancel()
+			if hook {
+				return uninstall.PrepareAsHook(ctx, api, cmd.OutOrStdout())
+			}
 			return uninstall.Prepare(ctx, api, cmd.OutOrStdout())
 		},
 	}
 	from.bind(cmd)
 	cmd.Flags().DurationVar(&timeout, "timeout", 2*time.Minute, "Give up after this long")
+	cmd.Flags().BoolVar(&hook, "hook", false, "Run as the chart's Job, which does nothing if kubectl or a Flux Kustomization made it")
 	return cmd
 }

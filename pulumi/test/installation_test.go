@@ -59,12 +59,13 @@ func install(s *stack) {
 	s.fails(up, "timed out", "the Deployment first/portico has not rolled out")
 	s.contains(s.pulumi(refresh...), "has not rolled out")
 	s.contains(s.state(), "portico:index:Installation", "initErrors")
-	get[v1alpha1.ExposurePolicy](s, "", "portico-no-external-ips")
+	get[corev1.ConfigMap](s, "first", "portico-no-external-ips") // It asks the operator for the policy.
 
 	s.noPods = false
 	s.edit("create: 5s", "create: 5m")
 	s.pulumi(up...)
 	s.contains(s.operatorArguments("first"), "--log-format=json", "--parts=dns,policy")
+	get[v1alpha1.ExposurePolicy](s, "", "portico-no-external-ips")
 	s.pulumi(unchanged...)
 }
 

@@ -67,7 +67,7 @@ func validateFragment(t *testing.T, text string) error {
 func TestFragmentsInTheManualAreValid(t *testing.T) {
 	for _, manual := range readPages(t) {
 		for _, code := range manual.blocks {
-			if code.language != "yaml" || code.isObject() || code.isPulumiProgram() || code.isWorkflow() {
+			if code.language != "yaml" || code.isObject() || code.isPulumiProgram() || code.isWorkflow() || code.isChartDependency() {
 				continue
 			}
 			if err := validateFragment(t, code.text); err != nil {

@@ -47,6 +47,8 @@ func (b block) isPulumiProgram() bool { return b.hasYAMLLine("runtime: yaml") }
 
 func (b block) isWorkflow() bool { return b.hasYAMLLine("jobs:") }
 
+func (b block) isChartDependency() bool { return b.hasYAMLLine("dependencies:") }
+
 func (b block) isObject() bool { return b.hasYAMLLine("apiVersion:") }
 
 func (b block) hasYAMLLine(start string) bool {

@@ -45,6 +45,7 @@ rules:
   resources:
   - exposurepolicies
   verbs:
+  - create
   - get
   - list
   - watch
@@ -55,3 +56,18 @@ rules:
   verbs:
   - patch
   - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: portico
+  namespace: portico-system
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - portico-no-external-ips
+  resources:
+  - configmaps
+  verbs:
+  - get

@@ -43,3 +43,11 @@ rules:
   - deployments/scale
   verbs:
   - patch
+- apiGroups:
+  - batch
+  resourceNames:
+  - portico-uninstall
+  resources:
+  - jobs
+  verbs:
+  - get

@@ -63,10 +63,25 @@ securityContext:
   readOnlyRootFilesystem: true
 {{- end }}
 
+{{/*
+Portico's image names its user by number, and needs no id here. A sidecar's image may name root, and a volume may need a group.
+OpenShift assigns the ids itself, and refuses others.
+*/}}
+{{- define "portico.podSecurityContext" -}}
+{{- $context := dict }}
+{{- if and (or .Values.sidecars .Values.extraVolumes) (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+{{- $context = dict "runAsUser" 65532 "runAsGroup" 65532 "fsGroup" 65532 }}
+{{- end }}
+{{- range $key, $value := .Values.podSecurityContext }}
+{{- $context = kindIs "invalid" $value | ternary (omit $context $key) (set $context $key $value) }}
+{{- end }}
+{{- toYaml $context }}
+{{- end }}
+
 {{/* What the operator's pod and the hook's share. */}}
 {{- define "portico.pod" -}}
 enableServiceLinks: false
-securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
+securityContext: {{- include "portico.podSecurityContext" . | nindent 2 }}
 {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
 {{- with get $.Values $key }}
 {{ dict $key . | toYaml }}

@@ -27,3 +27,14 @@ kind: PrometheusRule
 {{ include "portico.metadata" (dict "root" . "labels" .Values.prometheusRule.labels) }}
 spec: {{- .Files.Get "alerts.yaml" | fromYaml | toYaml | nindent 2 }}
 {{- end }}
+{{- if (.Values.grafanaDashboard).enabled }}
+{{- $dashboard := .Values.grafanaDashboard }}
+{{- $labels := merge (dict) ($dashboard.labels | default dict) (dict "grafana_dashboard" "1") }}
+{{- $namespace := $dashboard.namespace | default .Release.Namespace }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "portico.metadata" (dict "root" . "name" "portico-dashboard" "namespace" $namespace "labels" $labels "annotations" $dashboard.annotations) }}
+data:
+  portico.json: {{ .Files.Get "dashboard.json" | quote }}
+{{- end }}

@@ -23,4 +23,5 @@ spec:
         - {{ include "portico.container" . | indent 10 | trim }}
           args:
             - prepare-uninstall
+            - --hook
             - {{ printf "--namespace=%s" .Release.Namespace | quote }}

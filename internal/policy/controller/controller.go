@@ -6,6 +6,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
@@ -19,6 +20,7 @@ var Objects = store.Whole[*v1alpha1.ExposurePolicy](store.Selection{Kind: store.
 
 // Run looks after ExposurePolicies until ctx ends.
 func Run(ctx context.Context, env part.Env) {
+	defer background.Go(ctx, func(ctx context.Context) { awaitChartPolicy(ctx, env) })()
 	runner.New(env.Store, env.Log, runner.Controller[*desired]{
 		Name: "exposurepolicy", Needs: []store.Need{Objects, admissionPolicies, admissionBindings},
 		Desired: desiredStates, Compare: compare,

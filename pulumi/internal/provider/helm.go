@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"path"
-	"time"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
@@ -17,17 +16,13 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/api/meta"
-	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/portico-k8s/portico/api"
-	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/charts"
 	"github.com/portico-k8s/portico/pulumi/schema"
 )
@@ -102,22 +97,5 @@ func (h helmAccess) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, err
 
 func (h helmAccess) ToRESTMapper() (meta.RESTMapper, error) {
 	client, err := h.ToDiscoveryClient()
-	return waitingMapper{restmapper.NewDeferredDiscoveryRESTMapper(client)}, err
-}
-
-// establishWait covers the five seconds that a cluster with several API servers takes to serve a new CRD.
-var establishWait = wait.Backoff{Steps: 30, Duration: 500 * time.Millisecond}
-
-// waitingMapper waits for Portico's kinds, since the chart's hook uses a CRD that Helm has only just created.
-type waitingMapper struct{ meta.ResettableRESTMapper }
-
-func (m waitingMapper) RESTMapping(kind runtimeschema.GroupKind, versions ...string) (mapping *meta.RESTMapping, err error) {
-	awaited := func(err error) bool { return kind.Group == v1alpha1.GroupVersion.Group && meta.IsNoMatchError(err) }
-	err = retry.OnError(establishWait, awaited, func() (err error) {
-		if mapping, err = m.ResettableRESTMapper.RESTMapping(kind, versions...); awaited(err) {
-			m.Reset()
-		}
-		return err
-	})
-	return mapping, err
+	return restmapper.NewDeferredDiscoveryRESTMapper(client), err
 }

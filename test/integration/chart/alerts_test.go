@@ -3,11 +3,9 @@
 package chart_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,58 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
-
-type ruleFile struct {
-	Groups []struct {
-		Rules []struct{ Alert, Expr string }
-	}
-}
-
-// selector matches a metric's name, which unlike the functions in use has two underscores, and its one label if any.
-var selector = regexp.MustCompile(`([a-z]+(?:_[a-z]+){2,})(?:\{(.*?)\})?`)
-
-func alertsNameRealMetrics(s *sandbox) {
-	text, err := os.ReadFile(chart + "/alerts.yaml")
-	harness.Must(s, err)
-	var file ruleFile
-	harness.Must(s, yaml.Unmarshal(text, &file))
-
-	// Counters appear with their first count, so one backend must be down.
-	down := harness.Target("down", "down.example", harness.Builtin)
-	down.Spec.Builtin, down.Spec.RFC2136 = nil, &v1alpha1.RFC2136Backend{Server: program.FreeAddress(s)}
-	working := harness.Target("working", "working.example", harness.Builtin)
-	s.Put(down, working)
-	operator := s.operate()
-
-	for _, rule := range file.Groups[0].Rules {
-		selectors := selector.FindAllStringSubmatch(rule.Expr, -1)
-		if len(selectors) == 0 {
-			s.Errorf("found no metric in %s: %s", rule.Alert, rule.Expr)
-		}
-		for _, match := range selectors {
-			series := regexp.MustCompile(`(?m)^` + match[1] + `\{.*` + regexp.QuoteMeta(match[2]))
-			program.Eventually(s, func() error {
-				if page, err := harness.Scrape(s.http); err != nil || !series.MatchString(string(page)) {
-					return fmt.Errorf("%s uses %s, which /metrics lacks (error: %w)", rule.Alert, match[0], err)
-				}
-				return nil
-			})
-		}
-	}
-	container := s.operatorPod().Spec.Containers[0]
-	for _, probe := range []*corev1.Probe{container.ReadinessProbe, container.LivenessProbe} {
-		program.Eventually(s, func() error {
-			_, err := harness.Fetch("http://" + s.http + probe.HTTPGet.Path)
-			return err
-		})
-	}
-	operator.Terminate()
-	s.Delete(down, working)
-}
 
 func TestAlertsFireInPrometheus(t *testing.T) {
 	t.Parallel()
@@ -97,5 +46,18 @@ func TestServiceMonitorSelectsTheMetricsService(t *testing.T) {
 	harness.Must(t, err)
 	if selector := labels.SelectorFromSet(selected); !selector.Matches(labels.Set(metrics.Labels)) || selector.Matches(labels.Set(dns.Labels)) {
 		t.Errorf("it selects %v; the Services have %v and %v", selected, metrics.Labels, dns.Labels)
+	}
+}
+
+func TestTheDashboardIsWhereGrafanasSidecarLooks(t *testing.T) {
+	t.Parallel()
+	file, err := os.ReadFile(chart + "/dashboard.json")
+	harness.Must(t, err)
+	for values, want := range map[string]string{"": "default 1", ",grafanaDashboard.namespace=grafana,grafanaDashboard.labels.grafana_dashboard=on": "grafana on"} {
+		var dashboard corev1.ConfigMap
+		decode(t, render(t, "--set=crds.install=false,grafanaDashboard.enabled=true"+values), "ConfigMap", "portico-dashboard", &dashboard)
+		if got := dashboard.Namespace + " " + dashboard.Labels["grafana_dashboard"]; got != want || dashboard.Data["portico.json"] != string(file) {
+			t.Errorf("the namespace and the label are %q, want %q; the data are %v", got, want, dashboard.Data)
+		}
 	}
 }

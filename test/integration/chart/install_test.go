@@ -31,9 +31,6 @@ func (s *sandbox) crds() []*apiextensionsv1.CustomResourceDefinition {
 
 // install begins with a cluster that has no CRDs, and a chart whose CRDs lack a field, as an earlier release's would.
 func install(s *sandbox) {
-	for _, crd := range s.crds() {
-		s.UninstallCRD(s, crd.Name)
-	}
 	restricted := &corev1.Namespace{ObjectMeta: named(namespace)}
 	restricted.Labels = map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
 	s.Put(restricted)

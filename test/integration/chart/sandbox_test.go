@@ -40,10 +40,17 @@ type sandbox struct {
 	http string
 }
 
+func newSandbox(t *testing.T, running *cluster.Cluster) *sandbox {
+	return &sandbox{
+		Sandbox: &harness.Sandbox{TB: t, Cluster: running, DNS: program.FreeAddress(t)},
+		helm:    helm.New(t, running.Kubeconfig), http: program.FreeAddress(t),
+	}
+}
+
 // TestRelease follows one release through its life, so each step builds on those before it.
 func TestRelease(t *testing.T) {
 	t.Parallel()
-	running := cluster.Start(t)
+	running := cluster.StartWith(t, cluster.Options{NoCRDs: true})
 	for _, step := range []struct {
 		name string
 		run  func(*sandbox)
@@ -53,19 +60,17 @@ func TestRelease(t *testing.T) {
 		{"second-release-is-refused", secondReleaseIsRefused},
 		{"parts-bring-their-own-rights", partsBringTheirOwnRights},
 		{"upgrade", upgrade},
-		{"alerts-name-real-metrics", alertsNameRealMetrics},
 		{"uninstall", uninstall},
 		{"plain-manifests", plainManifests},
+		{"kubectl-applies-the-hook", kubectlAppliesTheHook},
 		{"already-stuck", alreadyStuck},
 		{"helm-takes-over", helmTakesOver},
+		{"subchart", subchart},
 	} {
 		// t.Run also reports true for a skipped step, which leaves nothing to build on.
 		finished := false
 		passed := t.Run(step.name, func(t *testing.T) {
-			step.run(&sandbox{
-				Sandbox: &harness.Sandbox{TB: t, Cluster: running, DNS: program.FreeAddress(t)},
-				helm:    helm.New(t, running.Kubeconfig), http: program.FreeAddress(t),
-			})
+			step.run(newSandbox(t, running))
 			finished = true
 		})
 		if !passed {

@@ -15,11 +15,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/test/fixtures/bind"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -49,16 +51,10 @@ func uninstall(s *sandbox) {
 	}
 	zone, stored := server.Dump("home.example"), s.storedRecords()
 
-	uninstalled := make(chan error, 1)
-	go func() {
-		_, err := s.helm.Try("uninstall", "portico", "--namespace", namespace)
-		uninstalled <- err
-	}()
-	s.runHook(func() {
+	s.uninstall("portico", func() {
 		operator.Terminate()
 		s.Delete(pod)
-	})
-	harness.Must(s, <-uninstalled)
+	}, "Released DNSTarget bind", "Released DNSTarget builtin")
 
 	if roles := s.releaseRoles(); len(roles) > 0 {
 		s.Errorf("the ClusterRoles %q are left", roles)
@@ -97,6 +93,32 @@ func plainManifests(s *sandbox) {
 	harness.WaitA(s, s.DNS, "app.home.example", "192.0.2.1")
 }
 
+// kubectlAppliesTheHook is `helm template | kubectl apply` without --no-hooks.
+func kubectlAppliesTheHook(s *sandbox) {
+	rendered := s.helm.Run("template", "portico", chart, anyImage, "--namespace", namespace, "--show-only=templates/uninstall.yaml")
+	var applied []client.Object
+	for _, parsed := range manifest.Parse("rendered", rendered).Objects {
+		object := &unstructured.Unstructured{}
+		harness.Must(s, parsed.Decode(object))
+		harness.Must(s, s.Client.Create(s.Context(), object, client.FieldOwner("kubectl-client-side-apply")))
+		applied = append(applied, object)
+	}
+	command := s.command(get(s, "portico-uninstall", &batchv1.Job{}).Spec.Template)
+	program.Eventually(s, func() error {
+		if result := harness.Command(s, "", command...); strings.Contains(result.Stderr, "forbidden") {
+			return fmt.Errorf("the roles are not in force yet: %+v", result)
+		}
+		return nil
+	})
+	harness.Command(s, "", command...).Want(s, 0, "Did nothing", "--no-hooks")
+	if *get(s, "portico", &appsv1.Deployment{}).Spec.Replicas == 0 {
+		s.Error("the hook stopped the operator")
+	}
+	for _, object := range applied {
+		harness.Must(s, s.Client.Delete(s.Context(), object, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	}
+}
+
 func alreadyStuck(s *sandbox) {
 	target := harness.Target("stuck", "home.example", harness.Builtin)
 	target.Finalizers = []string{v1alpha1.RecordsFinalizer}
@@ -128,8 +150,13 @@ func (s *sandbox) storedRecords() map[string]map[string]string {
 	return stored
 }
 
-// runHook stands in for the Job and Deployment controllers. It calls endPod once the hook has asked for no replicas.
-func (s *sandbox) runHook(endPod func()) {
+// uninstall stands in for the Job and Deployment controllers. It calls endPod once the hook has asked for no replicas.
+func (s *sandbox) uninstall(release string, endPod func(), hookSays ...string) {
+	uninstalled := make(chan error, 1)
+	go func() {
+		_, err := s.helm.Try("uninstall", release, "--namespace", namespace)
+		uninstalled <- err
+	}()
 	job := &batchv1.Job{}
 	program.Eventually(s, func() error {
 		return s.Client.Get(s.Context(), client.ObjectKey{Namespace: namespace, Name: "portico-uninstall"}, job)
@@ -150,11 +177,12 @@ func (s *sandbox) runHook(endPod func()) {
 		return nil
 	})
 	endPod()
-	harness.Command(s, "", command...).Want(s, 0, "Released DNSTarget bind", "Released DNSTarget builtin")
+	harness.Command(s, "", command...).Want(s, 0, hookSays...)
 
 	now := metav1.Now()
 	job.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: 1, Conditions: []batchv1.JobCondition{
 		{Type: batchv1.JobSuccessCriteriaMet, Status: corev1.ConditionTrue}, {Type: batchv1.JobComplete, Status: corev1.ConditionTrue},
 	}}
 	harness.Must(s, s.Client.Status().Update(s.Context(), job))
+	harness.Must(s, <-uninstalled)
 }

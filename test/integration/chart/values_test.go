@@ -3,11 +3,13 @@
 package chart_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
@@ -22,7 +24,8 @@ func render(t *testing.T, flags ...string) string {
 
 func TestLint(t *testing.T) {
 	t.Parallel()
-	helm.New(t, "").Run("lint", "--strict", chart, anyImage, "--set=replicas=2,dnsService.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true")
+	helm.New(t, "").Run("lint", "--strict", chart, anyImage, "--set=replicas=2,dnsService.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true",
+		"--set=grafanaDashboard.enabled=true")
 }
 
 func TestBadValuesAreRefused(t *testing.T) {
@@ -116,3 +119,37 @@ func TestUsersTextStaysData(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+// Argo CD renders with `helm template`, and passes the cluster's APIs with --api-versions.
+func TestIDsAreLeftToOpenShift(t *testing.T) {
+	t.Parallel()
+	const (
+		sidecar   = "sidecars: [{name: provider, image: provider}]\n"
+		openShift = "security.openshift.io/v1"
+	)
+	for _, test := range []struct{ values, api, want string }{
+		{"{}", "v1", ""},
+		{sidecar, openShift, ""},
+		{sidecar, "v1", "fsGroup runAsGroup runAsUser"},
+		{"extraVolumes: [{name: key, secret: {secretName: key, defaultMode: 288}}]", "v1", "fsGroup runAsGroup runAsUser"},
+		{sidecar + "podSecurityContext: {fsGroup: null, runAsGroup: null}", "v1", "runAsUser"},
+		{"podSecurityContext: {runAsUser: 1000}", openShift, "runAsUser"},
+	} {
+		rendered := render(t, valuesFile(t, test.values), "--api-versions", test.api, "--set=crds.install=false")
+		var (
+			deployment appsv1.Deployment
+			hook       batchv1.Job
+		)
+		decode(t, rendered, "Deployment", "portico", &deployment)
+		decode(t, rendered, "Job", "portico-uninstall", &hook)
+		for _, pod := range []corev1.PodSpec{deployment.Spec.Template.Spec, hook.Spec.Template.Spec} {
+			text, err := yaml.Marshal(pod)
+			harness.Must(t, err)
+			if got := strings.Join(idField.FindAllString(string(text), -1), " "); got != test.want || !*pod.SecurityContext.RunAsNonRoot {
+				t.Errorf("%s with %s sets %q, want %q and runAsNonRoot", test.values, test.api, got, test.want)
+			}
+		}
+	}
+}
+
+var idField = regexp.MustCompile("fsGroup|runAsGroup|runAsUser")

@@ -3,32 +3,21 @@
 package policy_test
 
 import (
-	"context"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/test/fixtures/cluster"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/helm"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-// rollOut stands in for the Deployment's controller until ctx ends.
-func (s *sandbox) rollOut(ctx context.Context) {
-	rolledOut := client.RawPatch(types.MergePatchType, []byte(`{"status": {"observedGeneration": 1,
-		"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1,
-		"conditions": [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": "NewReplicaSetAvailable"}]}}`))
-	operator := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: "portico"}}
-	for ctx.Err() == nil && s.Client.Status().Patch(ctx, operator, rolledOut) != nil {
-		time.Sleep(100 * time.Millisecond)
-	}
+func (s *sandbox) waitCreated() {
+	s.Helper()
+	program.Eventually(s, func() error { return s.Client.Get(s.Context(), client.ObjectKey{Name: s.name}, s.policy("{}")) })
 }
 
 func TestTheChartGivesOpenShiftsDefault(t *testing.T) {
@@ -42,32 +31,31 @@ func TestTheChartGivesOpenShiftsDefault(t *testing.T) {
 			"--set-string=image.repository=example.test/portico,image.tag=1", values,
 		}
 	}
-	firstInstall := func() {
+	firstInstall := func() *harness.Operator {
 		crds, err := manifest.CRDs()
 		harness.Must(t, err)
 		for _, crd := range crds {
 			s.UninstallCRD(t, crd.Name)
 		}
-		var rolling sync.WaitGroup
-		defer rolling.Wait()
-		ctx, stop := context.WithCancel(t.Context())
-		defer stop()
-		rolling.Go(func() { s.rollOut(ctx) })
-		installer.Run(append(release(on), "--wait")...)
+		installer.Run(release(on)...)
+		_, kubeconfig := s.User(t, "system:serviceaccount:"+cluster.Namespace+":portico")
+		return s.Operate("--kubeconfig", kubeconfig, "--parts", "policy")
 	}
 	if _, err := installer.Try(release("--set=policy.noExternalIPs=true")...); err == nil || !strings.Contains(err.Error(), "needs parts.policy.enabled") {
 		t.Errorf("a policy that nothing enforces gave %v", err)
 	}
 
 	t.Log("switched off straight after the first install")
-	firstInstall()
+	operator := firstInstall()
+	s.waitCreated()
 	installer.Run(release(off)...)
 	s.WaitGone(s.policy("{}"))
+	s.waitGenerated(0)
+	operator.Terminate()
 	installer.Run("uninstall", "portico", "--namespace", cluster.Namespace, "--no-hooks") // Nothing here runs a Job.
 
 	firstInstall()
-	_, kubeconfig := s.User(t, "system:serviceaccount:"+cluster.Namespace+":portico")
-	s.Operate("--kubeconfig", kubeconfig, "--parts", "policy")
+	s.waitCreated()
 	installed := s.waitPolicy("Ready=True/Enforced")
 	s.wantRefused(s.try(exposed("192.0.2.1")), "It allows none")
 

@@ -13,6 +13,11 @@ tests:
       - {series: 'portico_dns_problems{target="lan"}', values: 0x90}
       - {series: 'portico_dns_backend_calls_total{target="lan",call="write",result="ok"}', values: 0+1x90}
       - {series: 'portico_dns_backend_calls_total{target="lan",call="write",result="error"}', values: 0x20 1x70}
+      - {series: 'portico_ready{kind="Router",name="one"}', values: 1x20 0x9 1x60}
+      - {series: 'portico_ready{kind="IngressController",name="one"}', values: 1x20 0x9 1x60}
+      - {series: 'portico_ready{kind="ExposurePolicy",name="one"}', values: 1x20 0x9 1x60}
+      - {series: 'portico_ready{kind="ClusterDNS",name="one"}', values: 1x20 0x9 1x60}
+      - {series: 'portico_held_removals{kind="Router",name="one"}', values: 0x90}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
   - name: everything is wrong
@@ -26,6 +31,11 @@ tests:
       - {series: 'portico_dns_problems{target="lan"}', values: 1x90}
       - {series: 'portico_dns_backend_calls_total{target="lan",call="read",result="ok"}', values: 0+1x90}
       - {series: 'portico_dns_backend_calls_total{target="lan",call="write",result="error"}', values: 0+1x90}
+      - {series: 'portico_ready{kind="Router",name="one"}', values: 0x90}
+      - {series: 'portico_ready{kind="IngressController",name="one"}', values: 0x90}
+      - {series: 'portico_ready{kind="ExposurePolicy",name="one"}', values: 0x90}
+      - {series: 'portico_ready{kind="ClusterDNS",name="one"}', values: 0x90}
+      - {series: 'portico_held_removals{kind="Router",name="one"}', values: 3x90}
     promql_expr_test:
       - expr: sum by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 90m
@@ -37,3 +47,8 @@ tests:
           - {labels: '{alertname="PorticoDNSRemovalsHeld"}', value: 1}
           - {labels: '{alertname="PorticoDNSBackendFailing"}', value: 1}
           - {labels: '{alertname="PorticoDNSNameProblems"}', value: 1}
+          - {labels: '{alertname="PorticoRouterNotReady"}', value: 1}
+          - {labels: '{alertname="PorticoIngressControllerNotReady"}', value: 1}
+          - {labels: '{alertname="PorticoExposurePolicyNotReady"}', value: 1}
+          - {labels: '{alertname="PorticoClusterDNSNotReady"}', value: 1}
+          - {labels: '{alertname="PorticoRouterRemovalsHeld"}', value: 1}
