@@ -21,7 +21,7 @@ type doctorFlags struct {
 	from             inputFlags
 	output           string
 	policies, ignore []string
-	strict           bool
+	strict, suggest  bool
 }
 
 func doctorCommand() *cobra.Command {
@@ -42,6 +42,9 @@ func doctorCommand() *cobra.Command {
 	flags.StringArrayVar(&d.policies, "policy", nil, "Also audit by the ExposurePolicies in a file or a folder; may be repeated")
 	flags.StringSliceVar(&d.ignore, "ignore", nil, "Codes to suppress, with commas")
 	flags.BoolVar(&d.strict, "strict", false, "Disregard the annotation "+doctor.IgnoreAnnotation)
+	flags.BoolVar(&d.suggest, "suggest-policy", false, "Print an ExposurePolicy that reserves each host for the namespaces that use it, and check nothing")
+	cmd.MarkFlagsMutuallyExclusive("suggest-policy", "output")
+	cmd.MarkFlagsMutuallyExclusive("suggest-policy", "policy")
 	return cmd
 }
 
@@ -66,6 +69,11 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	from := opened.source(cmd.Context())
+	if d.suggest {
+		text, err := interruptibly(cmd.Context(), func() (string, error) { return suggestPolicy(cmd.Context(), from) })
+		fmt.Fprint(cmd.OutOrStdout(), text)
+		return err
+	}
 	from.Policies = policies
 	result, err := interruptibly(cmd.Context(), func() (doctorView, error) {
 		return doctorView{doctor.Diagnose(doctor.Read(cmd.Context(), from, time.Now()), suppression)}, nil

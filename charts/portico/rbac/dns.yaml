@@ -196,6 +196,7 @@ rules:
 - apiGroups:
   - portico.dev
   resources:
+  - exposurepolicies
   - ingresscontrollers
   verbs:
   - list

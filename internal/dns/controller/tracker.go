@@ -15,14 +15,15 @@ import (
 )
 
 // fileQueries are all read from files, selected or not: any object that cannot be read makes its file a broken one.
-var fileQueries = append(
-	kinds.Queries.Needs(kinds.Where(func(*source.Kind) bool { return true })...), config.Targets, config.Routers, config.Secrets)
+var fileQueries = append(kinds.Queries.Needs(kinds.Where(func(*source.Kind) bool { return true })...),
+	config.Targets, config.Routers, config.Secrets, exposurePolicies, namespaceLabels)
 
 // tracker keeps a planner's claims and gaps in step with the store.
 type tracker struct {
 	feed     *store.Feed
 	planner  *plan.Planner
 	selector *claim.Selector
+	policies policyTracker
 	// outdated is true until every object has been read with the present selector.
 	outdated bool
 
@@ -76,7 +77,7 @@ func (t *tracker) drain() {
 		now := time.Now()
 		// What an object loses through anything but its own edit is inferred, even if it was edited too.
 		inferred := map[object.Ref]time.Time{}
-		outdated := t.outdated
+		outdated := t.policies.refresh(stored) || t.outdated
 		if outdated {
 			t.outdated = false
 			for _, ref := range t.planner.Claimants() {
@@ -114,8 +115,8 @@ func (t *tracker) drain() {
 			t.assess(func(object.Kind) store.Status { return all })
 			t.needs, t.empty = fileQueries, all.EmptyFiles
 		} else {
-			t.assess(view.Status)
-			t.needs = kinds.Queries.Needs(t.kinds...)
+			t.assess(func(kind object.Kind) store.Status { return t.policies.status(stored, kind) })
+			t.needs = t.policies.needs(t.kinds)
 		}
 		if parents := t.readParents(stored.FromFiles()); outdated || !slices.Equal(parents, t.parents) {
 			t.reviewParents(view, parents)
@@ -141,7 +142,7 @@ func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
 	switch found := view.Get(ref); {
 	case found == nil:
 	case !kinds.ByName[ref.Kind].Parent || t.selector.Selects(ref.Kind):
-		result = t.selector.Claims(found, view)
+		result = t.selector.Permitted(t.selector.Claims(found, view), t.policies.Policies)
 	case slices.Contains(t.parents, ref.Kind):
 		result.Problems = t.selector.Claims(found, view).Problems // What it read must not keep a watch open.
 	}
@@ -190,9 +191,9 @@ func (t *tracker) assess(statusOf func(object.Kind) store.Status) {
 	// Names of these kinds may have been published before the selection came to leave them out.
 	gaps.Doubtful = slices.Clone(t.selector.Unimplied())
 	t.unread, t.causes = false, nil
-	for _, kind := range t.kinds {
+	for _, kind := range append(slices.Clip(t.kinds), object.ExposurePolicy) {
 		status := statusOf(kind)
-		if status.Uninstalled {
+		if status.Uninstalled && kind != object.ExposurePolicy {
 			gaps.Doubtful = append(append(gaps.Doubtful, kind), t.dependantsOf(kind)...)
 		}
 		if status.Knowledge == store.Known {

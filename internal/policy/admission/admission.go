@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -34,6 +35,8 @@ type checkKind struct {
 }
 
 var checkKinds = []checkKind{
+	{"hosts", plan.Hosts, hosts},
+	{"service-types", plan.ServiceTypes, serviceTypes},
 	{"external-ips", plan.ExternalIPs, externalIPs},
 	{"load-balancer-ips", plan.LoadBalancerIPs, loadBalancerIPs},
 	{"load-balancer-status", plan.LoadBalancerStatus, loadBalancerStatus},
@@ -95,6 +98,11 @@ func (c *Compiled) add(policy *plan.Policy, kind checkKind) {
 
 	spec := rule.spec(policy, kind.section, name)
 	spec.MatchConstraints = matching(slices.Concat(rule.resources, probed))
+	if len(rule.except) > 0 {
+		spec.MatchConstraints.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: rule.except},
+		}
+	}
 	if kind.section == plan.LimitSecretReferences {
 		spec.ParamKind = &admissionv1.ParamKind{APIVersion: "v1", Kind: "ServiceAccount"}
 		spec.MatchConstraints.NamespaceSelector = policy.SecretNamespaces

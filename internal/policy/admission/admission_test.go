@@ -44,7 +44,10 @@ func TestNamesStay(t *testing.T) {
 	for _, binding := range compileExample(t, "a.b").Bindings {
 		got = append(got, strings.TrimSuffix(binding.Name, ".a.b.exposure.portico.dev"))
 	}
-	want := []string{"external-ips", "load-balancer-ips", "load-balancer-status", "endpoints", "endpoint-slices", "namespaces", "secrets", "secrets-probe"}
+	want := []string{
+		"hosts", "service-types", "external-ips", "load-balancer-ips", "load-balancer-status", "endpoints", "endpoint-slices",
+		"namespaces", "secrets", "secrets-probe",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -18,6 +18,8 @@ func literals(texts []string) string {
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
+func matches(text, pattern string) string { return text + ".matches(" + literal(pattern) + ")" }
+
 // list reads a field that may be absent or null.
 func list(path string) string { return fmt.Sprintf("(has(%[1]s) && %[1]s != null ? %[1]s : [])", path) }
 

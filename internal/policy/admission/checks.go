@@ -12,6 +12,8 @@ import (
 // check is the CEL form of a section, for one kind.
 type check struct {
 	resources []admissionv1.NamedRuleWithOperations
+	// except are namespaces that it passes over.
+	except []string
 	// applies is the match condition. Most requests should fail it, because each later
 	// step has the API server convert the whole object again.
 	applies   string
@@ -53,8 +55,11 @@ type serviceAddresses struct {
 
 func (s serviceAddresses) check(ranges plan.Ranges, what string, exemption permission) check {
 	offends := fmt.Sprintf(`v != "" && !(isIP(v) && [ip(v)].all(a, %s && !%s))`, within(ranges.Allow), within(ranges.Deny))
+	if len(ranges.Domains) > 0 {
+		offends += fmt.Sprintf(` && !%s.exists(d, ("." + v).endsWith("." + d))`, literals(ranges.Domains))
+	}
 	advice := "Use an address, in standard form, that it allows, or get "
-	if len(ranges.Allow) == 0 {
+	if len(ranges.Allow)+len(ranges.Domains) == 0 {
 		advice = "It allows none, except with "
 	}
 	return check{
@@ -76,15 +81,15 @@ func externalIPs(policy *plan.Policy) check {
 }
 
 func loadBalancerIPs(policy *plan.Policy) check {
-	const field, annotations = `object.spec.?loadBalancerIP.orValue("")`, "object.metadata.?annotations.orValue({})"
-	annotation := annotations + `[?p].orValue("")`
+	const field = `object.spec.?loadBalancerIP.orValue("")`
+	annotation := annotationsOf + `[?p].orValue("")`
 	for _, separator := range strings.ReplaceAll(plan.AddressSeparators, ",", "") {
 		annotation += fmt.Sprintf(`.replace(%s, ",")`, literal(string(separator)))
 	}
 	c := serviceAddresses{
-		places: fmt.Sprintf(`([""] + %s.filter(key, key in %s))`, annotations, literals(plan.AddressAnnotations)),
+		places: fmt.Sprintf(`([""] + %s.filter(key, key in %s))`, annotationsOf, literals(plan.AddressAnnotations)),
 		values: fmt.Sprintf(`(p == "" ? [%s] : %s.split(",").map(part, part.trim()))`, field, annotation),
-		fields: []string{field, annotations},
+		fields: []string{field, annotationsOf},
 	}.check(policy.Ranges[plan.LoadBalancerIPs],
 		"a request for the load-balancer address", permission{group: "portico.dev", resource: "services", subresource: "loadbalancerips"})
 	// A write to the status can change annotations too.
@@ -93,9 +98,10 @@ func loadBalancerIPs(policy *plan.Policy) check {
 }
 
 func loadBalancerStatus(policy *plan.Policy) check {
-	const values = `object.?status.?loadBalancer.?ingress.orValue([]).map(point, point.?ip.orValue(""))`
-	c := serviceAddresses{"[0]", values, []string{"object.?status.?loadBalancer"}}.check(policy.Ranges[plan.LoadBalancerStatus],
+	const values = `object.?status.?loadBalancer.?ingress.orValue([]).map(point, p == "ip" ? point.?ip.orValue("") : point.?hostname.orValue(""))`
+	c := serviceAddresses{`["ip", "hostname"]`, values, []string{"object.?status.?loadBalancer"}}.check(policy.Ranges[plan.LoadBalancerStatus],
 		"the load-balancer status", permission{group: "portico.dev", resource: "services", subresource: "loadbalancerstatus"})
+	c.advice += ". A host name must be in loadBalancerStatus.allowDomains of the policy"
 	c.resources = on("", []string{"services", "services/status"}, admissionv1.Update)
 	return c
 }
@@ -108,9 +114,9 @@ func restricted(policy *plan.Policy, group, resource string, fields ...string) (
 		// Exempt callers write the large ones, so they are let through before any address is looked at.
 		applies: fmt.Sprintf("!(request.userInfo.username in %s) && !%s && !%s", literals(maintainers), unchanged(fields...), exemption.held()),
 		what:    "the endpoint address",
-		advice: "Use an address, in standard form, outside its restricted networks, give the Service a selector, or get " +
+		advice: "Use an IP address, in standard form, outside its restricted networks, give the Service a selector, or get " +
 			exemption.String() + ". Endpoints that already have the address keep it only with the same ports and Service",
-	}, fmt.Sprintf("(isIP(v) ? [ip(v)].all(a, %s) : v.matches(%s))", within(policy.Restricted), literal(plan.NumericName))
+	}, fmt.Sprintf("(!isIP(v) || [ip(v)].all(a, %s))", within(policy.Restricted))
 }
 
 func endpoints(policy *plan.Policy) check {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/policy/plan"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
@@ -52,13 +53,20 @@ func (o outcome) describeEnforcement(status *v1alpha1.ExposurePolicyStatus, gene
 	}
 }
 
+// problemsOf gives each violation its section as the reason.
+func problemsOf(violations []plan.Violation) []reconcile.Problem {
+	problems := make([]reconcile.Problem, len(violations))
+	for i, violation := range violations {
+		problems[i] = reconcile.Problem{Object: violation.Object, Reason: fault.Reason(violation.Section), Message: violation.Status().Message}
+	}
+	return problems
+}
+
 func (o outcome) describeAudit(status *v1alpha1.ExposurePolicyStatus, generation int64) {
 	violations := o.report.Violations
 	status.Violations, status.ViolationCount = nil, new(int32(len(violations)))
-	for _, violation := range violations[:min(len(violations), condition.MaxProblems)] {
-		listed := violation.Status()
-		listed.Message = condition.Clip(listed.Message)
-		status.Violations = append(status.Violations, listed)
+	for _, listed := range reconcile.Listed(problemsOf(violations)) {
+		status.Violations = append(status.Violations, v1alpha1.Violation{Object: listed.Object, Section: listed.Reason, Message: condition.Clip(listed.Message)})
 	}
 	var gaps []string
 	for _, gap := range o.report.Gaps {

@@ -255,3 +255,17 @@ func TestAnInvalidSpecLeavesWhatWasEnforced(t *testing.T) {
 		c.wantAdmission("external-ips.a")
 	})
 }
+
+func TestNoNamespaceCrowdsOthersOutOfTheStatus(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		manifests := policy("a", externalIPs) + service("quiet, namespace: zoo", "198.51.100.1")
+		for i := range 60 {
+			manifests += service(fmt.Sprint("bad-", i), "198.51.100.1")
+		}
+		c.Apply(manifests)
+		c.start()
+		if listed := parttest.Get(c.Cluster, named("a")).Status.Violations; len(listed) != 50 || listed[49].Object != "Service/zoo/quiet" {
+			c.Errorf("the violations are %+v", listed)
+		}
+	})
+}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
 // AddressAnnotations are those by which a Service asks its load balancer for addresses.
@@ -34,11 +36,9 @@ func splitAddresses(text string) (addresses []string) {
 	return addresses
 }
 
-// NumericName matches text that is no host name, and that some resolver would take for an address,
+// numericName matches text that is no host name, and that some resolver would take for an address,
 // such as 010.244.0.5, 10.244.5 or 0xa.0xf40005.
-const NumericName = `:|(^|[.])(0x[0-9a-f]*|[0-9]+)[.]?$`
-
-var numericName = regexp.MustCompile(NumericName)
+var numericName = regexp.MustCompile(`:|(^|[.])(0x[0-9a-f]*|[0-9]+)[.]?$`)
 
 // parseAddress takes what CEL's isIP takes. Programs disagree on what the other spellings mean, so no policy permits them.
 func parseAddress(text string) (netip.Addr, bool) {
@@ -55,6 +55,10 @@ const oddSpelling = "is not an IP address in standard form"
 // objection returns what is wrong with an address, or nothing.
 func (r Ranges) objection(text string) string {
 	switch address, ok := parseAddress(text); {
+	case slices.ContainsFunc(r.Domains, func(domain string) bool { return dnsname.Within(text, domain) }):
+		return ""
+	case !ok && r.takesNames && !numericName.MatchString(text):
+		return "is a host name that is not in allowDomains"
 	case !ok:
 		return oddSpelling
 	case within(r.Deny, address):
@@ -72,6 +76,8 @@ func (p *Policy) endpointObjection(text string) string {
 		return "is in a restricted network"
 	case !ok && numericName.MatchString(text):
 		return oddSpelling
+	case !ok:
+		return "is a host name, which may lead into a restricted network"
 	default:
 		return ""
 	}

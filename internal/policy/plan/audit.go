@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 )
 
 // namedValues bounds how many values of one object a violation spells out.
@@ -38,6 +37,15 @@ func NewListing(subjects ...*Subject) Listing {
 
 func (s Snapshot) get(kind object.Kind, namespace, name string) *Subject {
 	return s[kind].Subjects[object.Ref{Kind: kind, Namespace: namespace, Name: name}]
+}
+
+func (s Snapshot) namespace(name string) reserved.Namespace {
+	return reserved.Namespace{Name: name, Labels: func() map[string]string {
+		if found := s.get(object.Namespace, "", name); found != nil {
+			return found.labels
+		}
+		return nil
+	}}
 }
 
 // Report is the outcome of an audit. Only one with neither violations nor gaps means compliance.
@@ -79,11 +87,15 @@ func (p *Policy) Audit(snapshot Snapshot) Report {
 		if !report.knows(snapshot, section, consulted...) {
 			continue
 		}
+		absent := map[string]bool{}
 		for _, kind := range judged {
 			if report.knows(snapshot, section, kind) {
-				p.auditKind(&report, snapshot, section, kind)
+				p.auditKind(&report, snapshot, section, kind, absent)
 				checked[kind] = true
 			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(absent)) {
+			report.Gaps = append(report.Gaps, Gap{section, fmt.Errorf("the Namespace %s is not among the objects, so its labels are unknown", name)})
 		}
 	}
 	for kind := range checked {
@@ -108,62 +120,90 @@ func (r *Report) knows(snapshot Snapshot, section Section, kinds ...object.Kind)
 	return len(r.Gaps) == before
 }
 
-func (p *Policy) auditKind(report *Report, snapshot Snapshot, section Section, kind object.Kind) {
-	absent := map[string]bool{}
+func (p *Policy) auditKind(report *Report, snapshot Snapshot, section Section, kind object.Kind, absent map[string]bool) {
 	for _, subject := range snapshot[kind].Subjects {
 		if section == RestrictedEndpoints && maintained(snapshot, subject) {
 			continue
 		}
-		causes := p.objections(snapshot, section, subject)
-		if len(causes) == 0 {
-			continue
-		}
-		if section == LimitSecretReferences {
-			limited, known := p.limitsSecrets(snapshot, subject.Ref.Namespace)
-			if !known {
-				absent[subject.Ref.Namespace] = true
-			}
-			if !limited {
-				continue
-			}
+		causes, unknown := p.objections(snapshot, section, subject)
+		if unknown {
+			absent[subject.Ref.Namespace] = true
 		}
 		if more := len(causes) - namedValues; more > 0 {
 			causes = append(causes[:namedValues], fmt.Sprintf("and %d more", more))
 		}
-		report.Violations = append(report.Violations, Violation{subject.Ref, section, strings.Join(causes, ", "), p.fix(section)})
-	}
-	for _, name := range slices.Sorted(maps.Keys(absent)) {
-		report.Gaps = append(report.Gaps, Gap{section, fmt.Errorf("the Namespace %s is not among the objects, so its labels are unknown", name)})
+		if len(causes) > 0 {
+			report.Violations = append(report.Violations, Violation{subject.Ref, section, strings.Join(causes, ", "), p.fix(section)})
+		}
 	}
 }
 
-func (p *Policy) objections(snapshot Snapshot, section Section, subject *Subject) (causes []string) {
+// objections also says whether a value could not be judged for want of the namespace's labels.
+func (p *Policy) objections(snapshot Snapshot, section Section, subject *Subject) (causes []string, unknown bool) {
 	for _, field := range subject.fields {
 		if field.section != section {
 			continue
 		}
 		for _, value := range field.values {
-			objection := ""
-			switch section {
-			case LimitSecretReferences:
-				if !snapshot.get(object.ServiceAccount, subject.Ref.Namespace, subject.parent).has(field.name, value) {
-					causes = append(causes, fmt.Sprintf("the Secret %.253q is not among the %s of the ServiceAccount %s", value, field.name, subject.parent))
-				}
-			case RestrictedEndpoints:
-				objection = p.endpointObjection(value)
-			default:
-				objection = p.Ranges[section].objection(value)
-			}
-			if objection != "" {
-				causes = append(causes, fmt.Sprintf("%.64q in %s %s", value, field.name, objection))
+			switch verdict, cause := p.judge(snapshot, subject, field, value); verdict {
+			case reserved.Refused:
+				causes = append(causes, cause)
+			case reserved.Unknown:
+				unknown = true
 			}
 		}
 	}
-	return causes
+	return causes, unknown
+}
+
+// judge returns the cause too if the value is refused.
+func (p *Policy) judge(snapshot Snapshot, subject *Subject, field field, value string) (verdict reserved.Verdict, cause string) {
+	namespace, objection := snapshot.namespace(subject.Ref.Namespace), ""
+	switch field.section {
+	case LimitSecretReferences:
+		return p.judgeSecret(snapshot, subject, field, value)
+	case Hosts:
+		var by reserved.Reservation
+		if verdict, by = p.Domains.Judge(value, namespace); verdict == reserved.Refused {
+			objection = by.Objection(value)
+		}
+	case ServiceTypes:
+		if owners, listed := p.Types[value]; listed {
+			if verdict = owners.Judge(namespace); verdict == reserved.Refused {
+				objection = fmt.Sprintf("is reserved for namespaces with %.200s", owners)
+			}
+		}
+	case RestrictedEndpoints:
+		objection = p.endpointObjection(value)
+	default:
+		objection = p.Ranges[field.section].objection(value)
+	}
+	if objection == "" {
+		return verdict, ""
+	}
+	return reserved.Refused, fmt.Sprintf("%.100q in %s %s", value, field.name, objection)
+}
+
+func (p *Policy) judgeSecret(snapshot Snapshot, pod *Subject, field field, name string) (reserved.Verdict, string) {
+	if snapshot.get(object.ServiceAccount, pod.Ref.Namespace, pod.parent).has(field.name, name) {
+		return reserved.Permitted, ""
+	}
+	switch p.secretNamespaces.Judge(snapshot.namespace(pod.Ref.Namespace)) {
+	case reserved.Unknown:
+		return reserved.Unknown, ""
+	case reserved.Refused: // The selector picks the namespaces that are limited, and this is none of them.
+		return reserved.Permitted, ""
+	default:
+		return reserved.Refused, fmt.Sprintf("the Secret %.253q is not among the %s of the ServiceAccount %s", name, field.name, pod.parent)
+	}
 }
 
 func (p *Policy) fix(section Section) string {
 	switch section {
+	case Hosts:
+		return "name each host in full and outside that domain, or add the namespace to spec.hosts or spec.anyHostNamespaces of the ExposurePolicy " + p.Name
+	case ServiceTypes:
+		return "use the type ClusterIP, or add the namespace to spec.serviceTypes of the ExposurePolicy " + p.Name
 	case LimitSecretReferences:
 		return "list it on the ServiceAccount, or take it out of the Pod"
 	case RestrictedEndpoints:
@@ -173,18 +213,6 @@ func (p *Policy) fix(section Section) string {
 	default:
 		return fmt.Sprintf("remove it, or permit it in spec.%s of the ExposurePolicy %s", section, p.Name)
 	}
-}
-
-func (p *Policy) limitsSecrets(snapshot Snapshot, name string) (limited, known bool) {
-	var own labels.Set
-	if p.needsNamespaceLabels() {
-		namespace := snapshot.get(object.Namespace, "", name)
-		if namespace == nil {
-			return false, false
-		}
-		own = namespace.labels
-	}
-	return p.secretNamespaces.Matches(labels.Merge(own, labels.Set{corev1.LabelMetadataName: name})), true
 }
 
 // maintained reports endpoints that Kubernetes writes, and would overwrite if anyone else had.

@@ -6,10 +6,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 )
 
 // Subject is the little that an audit needs of an object.
@@ -34,11 +36,14 @@ type field struct {
 	values  []string
 }
 
-// Reduce takes a pointer to an object of one of the kinds that Policy.Kinds returns. For any other it returns nil.
+// Reduce takes a pointer to an object of one of the built-in kinds that Policy.Kinds returns. For any other it returns nil.
 func Reduce(whole runtime.Object) *Subject {
 	switch whole := whole.(type) {
 	case *corev1.Service:
 		return reduceService(whole)
+	case *networkingv1.Ingress:
+		spec, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&whole.Spec) // A struct of the API always can be.
+		return newSubject(object.Ingress, whole).withHosts(whole.Annotations, spec)
 	case *corev1.Endpoints: //nolint:staticcheck // Deprecated, but still served and mirrored into slices.
 		s := newSubject(object.Endpoints, whole)
 		s.parent, s.manager = whole.Name, whole.Labels["endpoints.kubernetes.io/managed-by"]
@@ -68,7 +73,7 @@ func Reduce(whole runtime.Object) *Subject {
 		}
 		return newSubject(object.ServiceAccount, whole).withSecrets(secrets, whole.ImagePullSecrets)
 	case *corev1.Namespace:
-		return &Subject{Ref: object.Ref{Kind: object.Namespace, Name: whole.Name}, labels: whole.Labels}
+		return &Subject{Ref: object.Ref{Kind: object.Namespace, Name: whole.Name}, labels: reserved.LabelsOf(whole)}
 	default:
 		return nil
 	}
@@ -79,7 +84,8 @@ func newSubject(kind object.Kind, whole metav1.Object) *Subject {
 }
 
 func reduceService(service *corev1.Service) *Subject {
-	s := newSubject(object.Service, service).
+	s := newSubject(object.Service, service).withHosts(service.Annotations, nil).
+		with(ServiceTypes, "spec.type", string(service.Spec.Type)).
 		with(ExternalIPs, "spec.externalIPs", service.Spec.ExternalIPs...).
 		with(LoadBalancerIPs, "spec.loadBalancerIP", service.Spec.LoadBalancerIP)
 	s.selects = len(service.Spec.Selector) > 0 && service.Spec.Type != corev1.ServiceTypeExternalName
@@ -90,7 +96,7 @@ func reduceService(service *corev1.Service) *Subject {
 	}
 	var assigned []string
 	for _, point := range service.Status.LoadBalancer.Ingress {
-		assigned = append(assigned, point.IP)
+		assigned = append(assigned, point.IP, point.Hostname)
 	}
 	return s.with(LoadBalancerStatus, "status.loadBalancer.ingress", assigned...)
 }

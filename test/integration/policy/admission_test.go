@@ -17,6 +17,8 @@ import (
 )
 
 const everySection = `
+hosts: [{domains: [shop.example], namespaceSelector: {matchLabels: {team: shop}}}]
+serviceTypes: [{types: [ExternalName], namespaceSelector: {matchLabels: {team: shop}}}]
 externalIPs: {allow: [192.0.2.0/24], deny: [192.0.2.1/32]}
 loadBalancerIPs: {allow: [192.0.2.0/24]}
 loadBalancerStatus: {allow: [192.0.2.0/24]}
@@ -118,6 +120,7 @@ func oldViolations(s *sandbox) {
 		{requested, "status", "status: {loadBalancer: {ingress: [{ip: 192.0.2.80}]}}", true},
 		{assigned, "status", "status: {loadBalancer: {ingress: null}}", true},
 		{assigned, "status", "status: {loadBalancer: {ingress: [{ip: 198.51.100.1}, {ip: 198.51.100.2}]}}", false},
+		{assigned, "status", "status: {loadBalancer: {ingress: [{hostname: lb.example}]}}", false},
 		{assigned, "", "spec: {type: ClusterIP}", true},
 		{points, "", "subsets: [{addresses: [{ip: 10.244.0.6}, {ip: 192.0.2.9}], ports: [{port: 80}]}]", true},
 		{points, "", "subsets: null", true},
@@ -202,15 +205,16 @@ func largest(s *sandbox) {
 
 func invalid(s *sandbox) {
 	for spec, want := range map[string]string{
-		"externalIPs: {allow: [192.0.2.0/33]}":                                         "spec.externalIPs.allow[0]",
-		"externalIPs: {deny: [192.0.2.1]}":                                             "192.0.2.1/32",
-		"loadBalancerIPs: {allow: [192.0.2.1/24]}":                                     "host bits",
-		`loadBalancerStatus: {allow: ["::ffff:192.0.2.0/120"]}`:                        "must be a network",
-		`restrictedEndpoints: {networks: ["10.0.0.0/8\") || true"]}`:                   "must be a network",
-		"restrictedEndpoints: {networks: []}":                                          "at least 1",
-		`protectedNamespaces: ["a\"] || true"]`:                                        "spec.protectedNamespaces[0]",
-		"externalIPs: {allow: [" + strings.Repeat("10.0.0.0/8,", 257) + "]}":           "at most 256",
-		"restrictedEndpoints: {networks: [" + strings.Repeat("10.0.0.0/8,", 65) + "]}": "at most 64",
+		"externalIPs: {allow: [192.0.2.0/33]}":                                                       "spec.externalIPs.allow[0]",
+		"externalIPs: {deny: [192.0.2.1]}":                                                           "192.0.2.1/32",
+		"loadBalancerIPs: {allow: [192.0.2.1/24]}":                                                   "host bits",
+		`loadBalancerStatus: {allow: ["::ffff:192.0.2.0/120"]}`:                                      "must be a network",
+		`restrictedEndpoints: {networks: ["10.0.0.0/8\") || true"]}`:                                 "must be a network",
+		"restrictedEndpoints: {networks: []}":                                                        "at least 1",
+		`protectedNamespaces: ["a\"] || true"]`:                                                      "spec.protectedNamespaces[0]",
+		"externalIPs: {allow: [" + strings.Repeat("10.0.0.0/8,", 257) + "]}":                         "at most 256",
+		"restrictedEndpoints: {networks: [" + strings.Repeat("10.0.0.0/8,", 65) + "]}":               "at most 64",
+		"hosts: [" + strings.Repeat("{namespaceSelector: {}, domains: [a, b, c, d, e]},", 205) + "]": "at most 1024",
 	} {
 		if err := s.Client.Create(s.Context(), s.policy(spec)); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), want) {
 			s.Errorf("%.80s gave %v, want %q", spec, err, want)
@@ -228,7 +232,7 @@ func warn(s *sandbox) {
 	s.Put(s.object("default", account))
 	s.enforce(everySection)
 	s.enforce(everySection + "action: Warn")
-	for _, manifest := range []string{exposed("192.0.2.1"), badEndpoints, badSlice, badPod} {
+	for _, manifest := range []string{exposed("192.0.2.1"), badEndpoints, badSlice, badPod, ingress + "spec: {rules: [{}]}"} {
 		harness.Must(s, s.try(manifest))
 		if got := s.warnings.take(); !strings.Contains(got, `ExposurePolicy "warn"`) {
 			s.Errorf("got the warnings %q for:\n%s", got, manifest)

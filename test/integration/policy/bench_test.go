@@ -8,9 +8,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/portico-k8s/portico/test/fixtures/cluster"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
@@ -19,19 +16,40 @@ import (
 const tenRanges = `{deny: [192.0.2.1/32, 192.0.2.2/32], allow: [10.1.0.0/16, 10.2.0.0/16, 10.3.0.0/16, 10.4.0.0/16,
   10.5.0.0/16, 10.6.0.0/16, 10.7.0.0/16, 192.0.2.0/24]}`
 
-// BenchmarkServiceCreate has an ordinary user store the same Service on two API servers, of which one has the policy.
-// The servers swap roles half-way, so that a difference between them cancels out.
+// scenario is a policy, and the object that is created under it.
+type scenario struct{ name, spec, manifest string }
+
 func BenchmarkServiceCreate(b *testing.B) {
+	manifest := exposed("192.0.2.80")
+	compareCreates(b, []scenario{
+		{"no-policy", "{}", manifest}, // Shows the noise.
+		{"externalIPs", "externalIPs: " + tenRanges, manifest},
+		{"all-service-sections", fmt.Sprintf("{externalIPs: %s, loadBalancerIPs: %[1]s, loadBalancerStatus: %[1]s}", tenRanges), manifest},
+	})
+}
+
+// BenchmarkIngressCreate reserves 200 domains, each with a selector of its own. The Ingress's host is in the last.
+func BenchmarkIngressCreate(b *testing.B) {
+	spec := "hosts:\n"
+	for i := range 199 {
+		spec += fmt.Sprintf("- {domains: [team-%d.example], namespaceSelector: {matchLabels: {team: team-%[1]d}}}\n", i)
+	}
+	spec += "- {domains: [web.example], namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: bench}}}"
+	const manifest = ingress + `spec:
+  tls: [{hosts: [www.web.example], secretName: web}]
+  rules: [{host: www.web.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]`
+	compareCreates(b, []scenario{{"no-policy", "{}", manifest}, {"200-domains", spec, manifest}})
+}
+
+// compareCreates has an ordinary user store the same object in turn on two API servers, of which one has the policy.
+// The servers swap roles half-way, so that a difference between them cancels out.
+func compareCreates(b *testing.B, scenarios []scenario) {
 	sandboxes := [2]*sandbox{}
 	for i := range sandboxes {
 		sandboxes[i] = newSandbox(b, cluster.Start(b), "bench")
 		sandboxes[i].operate()
 	}
-	for _, test := range []struct{ name, spec string }{
-		{"no-policy", "{}"}, // Shows the noise.
-		{"externalIPs", "externalIPs: " + tenRanges},
-		{"all-service-sections", fmt.Sprintf("{externalIPs: %s, loadBalancerIPs: %[1]s, loadBalancerStatus: %[1]s}", tenRanges)},
-	} {
+	for _, test := range scenarios {
 		b.Run(test.name, func(b *testing.B) {
 			const warmUp, pairs = 25, 200
 			var with, without []time.Duration
@@ -42,7 +60,7 @@ func BenchmarkServiceCreate(b *testing.B) {
 					for i := range warmUp + pairs {
 						var took [2]time.Duration
 						for _, turn := range []int{i % 2, 1 - i%2} {
-							took[turn] = sandboxes[turn].timeCreate(b)
+							took[turn] = sandboxes[turn].timeCreate(b, test.manifest)
 						}
 						if i >= warmUp {
 							with, without = append(with, took[guarded]), append(without, took[1-guarded])
@@ -58,16 +76,13 @@ func BenchmarkServiceCreate(b *testing.B) {
 	}
 }
 
-func (s *sandbox) timeCreate(b *testing.B) time.Duration {
-	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.name, GenerateName: "web-"},
-		Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}, ExternalIPs: []string{"192.0.2.80"}},
-	}
+func (s *sandbox) timeCreate(b *testing.B, manifest string) time.Duration {
+	created := s.object("web", manifest)
 	began := time.Now()
-	err := s.user.Create(b.Context(), service)
+	err := s.user.Create(b.Context(), created)
 	took := time.Since(began)
 	harness.Must(b, err)
-	harness.Must(b, s.Client.Delete(b.Context(), service))
+	harness.Must(b, s.Client.Delete(b.Context(), created))
 	return took
 }
 

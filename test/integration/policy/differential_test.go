@@ -51,7 +51,8 @@ func differential(s *sandbox) {
 	tallies := map[string]tally{}
 	for range policies {
 		source := &v1alpha1.ExposurePolicy{ObjectMeta: metav1.ObjectMeta{Name: s.name}, Spec: v1alpha1.ExposurePolicySpec{
-			ExternalIPs: g.ranges(), LoadBalancerIPs: g.ranges(), LoadBalancerStatus: &v1alpha1.StatusRanges{AddressRanges: *g.ranges()},
+			ExternalIPs: g.ranges(), LoadBalancerIPs: g.ranges(),
+			LoadBalancerStatus:  &v1alpha1.StatusRanges{AddressRanges: *g.ranges(), AllowDomains: []string{"LB.example.", pick(g, "example", "a.test")}},
 			RestrictedEndpoints: &v1alpha1.RestrictedEndpoints{Networks: g.networks(3, 2, 0)},
 			ProtectedNamespaces: slices.DeleteFunc(slices.Clone(namespaces), func(string) bool { return g.IntN(2) == 0 }),
 			LimitSecretReferences: &v1alpha1.LimitSecretReferences{

@@ -86,7 +86,7 @@ func (g generator) service(section plan.Section) *corev1.Service {
 	case section == plan.LoadBalancerStatus:
 		service.Status.LoadBalancer.Ingress = some(g, 2, func() corev1.LoadBalancerIngress {
 			return pick(g, corev1.LoadBalancerIngress{IP: g.address()}, corev1.LoadBalancerIngress{IP: g.address(), Hostname: "lb.example"},
-				corev1.LoadBalancerIngress{Hostname: "lb.example"})
+				corev1.LoadBalancerIngress{Hostname: pick(g, "lb.example", "a.lb.example", "a.lb.example", "mylb.example", "b.test")})
 		})
 	case g.IntN(4) == 0:
 		service.Spec.LoadBalancerIP = g.text()

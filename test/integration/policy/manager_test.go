@@ -65,7 +65,7 @@ func TestWithAControllerManager(t *testing.T) {
 	s.Command("plan").Want(t, 2, "No changes.", "Violations: 1.")
 
 	program.Eventually(t, func() error {
-		for _, generated := range s.waitGenerated(15) {
+		for _, generated := range s.waitGenerated(19) {
 			if checked := generated.Status.TypeChecking; checked == nil || len(checked.ExpressionWarnings) > 0 {
 				return fmt.Errorf("the type check of %s gave %+v", generated.Name, checked)
 			}

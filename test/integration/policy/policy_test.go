@@ -49,7 +49,10 @@ func TestPolicy(t *testing.T) {
 		{"warn", warn},
 		{"ready", readyMeansEnforced},
 		{"drift", func(s *sandbox) { drift(s, operator) }},
+		{"hosts", hosts},
+		{"largest-hosts", largestHosts},
 		{"differential", differential},
+		{"differential-hosts", differentialHosts},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(newSandbox(t, running, test.name)) })
 	}
@@ -78,6 +81,9 @@ func newSandbox(t testing.TB, running *cluster.Cluster, name string) *sandbox {
 		Rules: []rbacv1.PolicyRule{{
 			APIGroups: []string{"", "discovery.k8s.io"}, Verbs: []string{"get", "create", "update", "patch", "delete"},
 			Resources: []string{"services", "services/status", "endpoints", "endpointslices", "pods", "pods/ephemeralcontainers", "namespaces"},
+		}, {
+			APIGroups: []string{"networking.k8s.io", "gateway.networking.k8s.io", "externaldns.k8s.io", "traefik.io", "networking.istio.io", "route.openshift.io"},
+			Verbs:     []string{"get", "create", "update", "patch", "delete"}, Resources: []string{"*"},
 		}},
 	})
 	s.bind(name, "writer")

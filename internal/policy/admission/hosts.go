@@ -1,0 +1,202 @@
+package admission
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
+	"github.com/portico-k8s/portico/internal/policy/plan"
+	"github.com/portico-k8s/portico/internal/source/kinds"
+)
+
+const (
+	annotationsOf = "object.metadata.?annotations.orValue({})"
+	specOf        = "object.?spec.orValue({})"
+)
+
+// hosts is one check for all kinds, so that the API server holds the table of domains once.
+// It has no exemption: GitOps and Gateway controllers write for tenants, and hold every permission.
+func hosts(policy *plan.Policy) check {
+	owners, rows := newOwnerTable(), map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(policy.Domains.Table)) {
+		var all []string
+		for _, reservation := range policy.Domains.Table[key] {
+			all = append(all, owners.add(reservation.Owners))
+		}
+		rows[key] = "[" + strings.Join(all, ",") + "]"
+	}
+	domains, named := newTable("domains", rows), namedHosts()
+	refused := func(list string) string {
+		return fmt.Sprintf("(variables.keeps && %[1]s == %[1]sBefore ? [] : %[1]s.filter(h, !%[2]s.all(o, %[3]s) && !(variables.keeps && h in %[1]sBefore)))",
+			"variables."+list, reservationsOf(domains), owners.includes("o"))
+	}
+	return check{
+		resources: hostResources(),
+		except:    policy.Domains.AnyHostNamespaces,
+		applies: fmt.Sprintf(`(request.resource.resource != "services" || %s.exists(k, %s)) && !%s`,
+			annotationsOf, matches("k", plan.HostAnnotation+"|"+plan.EmbeddingAnnotation), unchanged(specOf, annotationsOf)),
+		variables: slices.Concat(domains.variables, owners.variables(), []admissionv1.Variable{
+			{Name: "named", Expression: folded(named)},
+			{Name: "namedBefore", Expression: folded(old(named))},
+			{Name: "annotated", Expression: folded(annotatedHosts())},
+			{Name: "annotatedBefore", Expression: folded(old(annotatedHosts()))},
+			{Name: "keeps", Expression: gainsNothing()},
+		}),
+		refused: "[" + refused("named") + ", " + refused("annotated") + "]",
+		what:    "this namespace to use the host",
+		advice: "It is in, or could catch, a domain that is reserved for other namespaces. Name each host in full and in ASCII, outside those domains, " +
+			"or have this namespace added to hosts or anyHostNamespaces of the policy. An object that already has the host keeps it only while its spec gains nothing",
+	}
+}
+
+// reservationsOf is reserved.Domains.Of for the host h. It looks up one suffix for each depth that a listed domain has.
+func reservationsOf(domains table) string {
+	depths := map[int]bool{}
+	for _, key := range domains.keys {
+		if !strings.HasPrefix(key, reserved.Everything) {
+			depths[strings.Count(key, ".")] = true
+		}
+	}
+	found := domains.lookup("h")
+	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(depths))) {
+		found += ".or(" + domains.lookup(fmt.Sprintf(`h.find("[^.]+([.][^.]+){%d}$")`, depth)) + ")"
+	}
+	return fmt.Sprintf("(%s ? %s : %s).orValue([])", matches("h", reserved.PlainHost), found, domains.lookup(literal(reserved.Everything)))
+}
+
+func resourcesOf(kind plan.HostKind) []schema.GroupResource {
+	resources := []schema.GroupResource{kinds.ByName[kind.Kind].Watch.Kind.Resource.GroupResource()}
+	if !kind.Former.Empty() {
+		resources = append(resources, kind.Former)
+	}
+	return resources
+}
+
+// hostResources names every version, so a CRD that comes or changes later is covered from its first request.
+func hostResources() (rules []admissionv1.NamedRuleWithOperations) {
+	for _, kind := range plan.HostKinds {
+		for _, resource := range resourcesOf(kind) {
+			names := []string{resource.Resource}
+			// A write to the status can change annotations too, unless the kind comes with a CRD.
+			if stored := kinds.ByName[kind.Kind].Watch.Kind; !stored.Custom || stored.MayLackCRD {
+				names = append(names, resource.Resource+"/status")
+			}
+			rule := on(resource.Group, names, admissionv1.Create, admissionv1.Update)[0]
+			rule.APIVersions = []string{"*"}
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// folded turns a text of hosts with commas into a list. Texts stand in for lists, which CEL cannot flatten before Kubernetes 1.34.
+func folded(hosts string) string {
+	return fmt.Sprintf(`((%s) + ",").lowerAscii().replace(".,", ",").split(",").filter(h, h != "")`, hosts)
+}
+
+func annotatedHosts() string {
+	return fmt.Sprintf(`%[1]s.map(k, %[2]s ? %[1]s[k].replace("\n", ",").split(",").map(h, h.trim()).join(",") : %[3]s && %[4]s ? %[5]s : "").join(",")`,
+		annotationsOf, matches("k", plan.HostAnnotation), matches("k", plan.EmbeddingAnnotation),
+		matches(`(k + "=" + `+annotationsOf+"[k])", plan.EmbeddedHosts), literal(plan.Embedded))
+}
+
+func namedHosts() (choices string) {
+	for _, kind := range plan.HostKinds {
+		var tests, fields []string
+		for _, resource := range resourcesOf(kind) {
+			tests = append(tests, fmt.Sprintf("request.resource.resource == %s && request.resource.group == %s", literal(resource.Resource), literal(resource.Group)))
+		}
+		for _, field := range kind.Fields {
+			fields = append(fields, hostsAt(field.Form, "object.spec", field.Steps()))
+		}
+		if len(fields) > 0 {
+			choices += strings.Join(tests, " || ") + " ? " + strings.Join(fields, ` + "," + `) + " : "
+		}
+	}
+	return `!object.?spec.hasValue() ? "" : ` + choices + `""`
+}
+
+// hostsAt gives the hosts below a value, with commas.
+func hostsAt(form plan.Form, value string, steps []string) string {
+	if len(steps) == 0 {
+		return "(" + hostsIn(form, value) + ")"
+	}
+	name, repeated := strings.CutSuffix(steps[0], "[]")
+	value += "." + name
+	if !repeated {
+		return fmt.Sprintf(`(has(%[1]s) && %[1]s != null ? %[2]s : "")`, value, hostsAt(form, value, steps[1:]))
+	}
+	item := fmt.Sprint("x", len(steps))
+	return fmt.Sprintf(`%s.map(%s, %s).join(",")`, list(value), item, hostsAt(form, item, steps[1:]))
+}
+
+func hostsIn(form plan.Form, value string) string {
+	text := func(name string) string { return fmt.Sprintf(`%s.?%s.orValue("")`, value, name) }
+	switch form {
+	case plan.IngressRule:
+		return fmt.Sprintf(`%[1]s != "" ? %[1]s : %[2]s`, text("host"), literal(plan.NoHost))
+	case plan.DefaultBackend:
+		return literal(plan.AnyByDefault)
+	case plan.RouteSpec:
+		return fmt.Sprintf(`%[1]s.exists(h, h != "") || size(%[2]s) > 0 && %[2]s.all(p, p.?kind.orValue("") == "Service") ? "" : %[3]s`,
+			list(value+".hostnames"), list(value+".parentRefs"), literal(plan.NoHostnames))
+	case plan.AddedListener:
+		return fmt.Sprintf(`%[1]s != "" || %[2]s in ["TCP", "UDP"] ? %[1]s : %[3]s`, text("hostname"), text("protocol"), literal(plan.NoListener))
+	case plan.IstioHost:
+		return value + `.find("[^/]*$")`
+	case plan.TraefikRule:
+		return matchedHosts(value)
+	case plan.OpenShiftSpec:
+		return fmt.Sprintf(`%[1]s == "" && %[2]s != "" ? %[3]s : %[1]s + (%[4]s == "Subdomain" ? ",*" + %[1]s.find("(?s)[.].*") : "")`,
+			text("host"), text("subdomain"), literal(plan.OnlyLabel), text("wildcardPolicy"))
+	default:
+		return value
+	}
+}
+
+func matchedHosts(rule string) string {
+	tokens, isHost := fmt.Sprintf("%s.findAll(%s)", rule, literal(plan.RuleToken)), matches("t", plan.HostMatcher)
+	shape := fmt.Sprintf(`(tokens.map(t, t in %s ? t : %s ? "H" : t.endsWith(")") ? "o" : "?").join("") + "||")`,
+		literals(strings.Split(plan.RuleOperators, "")), isHost)
+	return fmt.Sprintf(`[%s].map(tokens, tokens.map(t, %s, t.substring(t.indexOf("(")).findAll(%s).join(",")).join(",") + (%s ? "" : %s))[0]`,
+		tokens, isHost, literal(plan.MatchedHost), matches(shape, plan.BoundedShape), literal(","+plan.NoMatcher))
+}
+
+// gainsNothing holds on an update that changes the spec at most by taking items out of the fields that hold hosts.
+// Taking out another field can widen a route, as a Route's path would.
+func gainsNothing() string {
+	var holders []string
+	for _, kind := range plan.HostKinds {
+		for _, field := range kind.Fields {
+			if steps := field.Steps(); len(steps) > 0 {
+				holders = append(holders, strings.TrimSuffix(steps[0], "[]"))
+			}
+		}
+	}
+	return fmt.Sprintf(`oldObject != null && %[1]s.all(k, k in %[2]s) && %[2]s.all(k, k in %[1]s ? `+
+		`%[1]s[k] == %[2]s[k] || k in %[3]s && type(%[1]s[k]) == list && %[1]s[k].all(item, item in %[2]s[k]) : k in %[3]s)`,
+		specOf, old(specOf), literals(slices.Compact(slices.Sorted(slices.Values(holders)))))
+}
+
+func serviceTypes(policy *plan.Policy) check {
+	const typeOf = `object.spec.?type.orValue("")`
+	owners, rows := newOwnerTable(), map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(policy.Types)) {
+		rows[name] = owners.add(policy.Types[name])
+	}
+	types := newTable("types", rows)
+	return check{
+		resources: on("", []string{"services"}, admissionv1.Create, admissionv1.Update),
+		applies:   fmt.Sprintf("%s in %s && !%s", typeOf, literals(types.keys), unchanged(append(slices.Clip(keeping), "object.spec.?externalName")...)),
+		variables: slices.Concat(types.variables, owners.variables()),
+		refused:   fmt.Sprintf("[[%s].filter(t, !%s)]", typeOf, owners.includes(types.lookup("t")+".orValue([])")),
+		what:      "this namespace to have a Service of the type",
+		advice: "Use the type ClusterIP, or have this namespace added to serviceTypes of the policy. " +
+			"A Service that already has the type keeps it only with the same ports, selector and external name",
+	}
+}
