@@ -57,6 +57,20 @@ func TestPublishingObeysReservedHosts(t *testing.T) {
 	})
 }
 
+func TestABrokenRuleKeepsNoReservedName(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, "lan")
+		r.InstallCRD("traefik.io", "IngressRoute", "ingressroutes", "v1alpha1")
+		r.labelNamespace("guest")
+		r.putTarget("lan", "select: {kinds: [IngressRoute]}")
+		r.Apply(`{apiVersion: traefik.io/v1alpha1, kind: IngressRoute, metadata: {name: one, namespace: apps, annotations: {portico.dev/target: 192.0.2.1}},
+  spec: {routes: [{match: 'Host("shop.apps.example") || Host("own.apps.example")'}, {match: "Host("}]}}`)
+		r.wantHosts(removed, "lan", "own shop")
+		r.reserve("Deny", shopTeam)
+		r.wantHosts(removed, "lan", "own")
+	})
+}
+
 func TestWhatCannotBeJudgedIsNeitherPublishedNorRemoved(t *testing.T) {
 	for name, obscure := range map[string]func(*rig){
 		"policies":   func(r *rig) { r.Forbid("exposurepolicies") },

@@ -208,9 +208,14 @@ func (p *Planner) heldByUnknown(n *name) bool {
 	})
 }
 
-// heldByPartlyRead reports whether a holder may still be asking for a name in a part that cannot be read.
+// heldByPartlyRead reports whether a holder may still be asking for a name in a part that cannot be read, and may have it.
 func (p *Planner) heldByPartlyRead(n *name) bool {
-	return slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool { return p.partlyRead[holder] && !n.claimedBy(holder) })
+	reserved := func(problem reconcile.Problem) bool {
+		return problem.Reason == claim.HostReserved && problem.Name == n.stored.Name
+	}
+	return slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool {
+		return p.partlyRead[holder] && !n.claimedBy(holder) && !slices.ContainsFunc(p.objectProblems[holder], reserved)
+	})
 }
 
 // lackingRecords reports the claims that bring no records. timed says that the name's time under staleAfter runs, or has run out.
