@@ -99,7 +99,13 @@ func hosts(s *sandbox) {
 			s.Errorf("%s, patched with %s: %v", edit.object.GetName(), edit.patch, err)
 		}
 	}
-	s.waitPolicy("Compliant=False", "stored objects: 3")
+	program.Eventually(s, func() error {
+		listed := fmt.Sprint(s.waitPolicy("Compliant=False").Status.Violations)
+		if !strings.Contains(listed, "Ingress/hosts/old hosts") || !strings.Contains(listed, "Service/hosts/alias serviceTypes") {
+			return fmt.Errorf("the violations are %s", listed)
+		}
+		return nil
+	})
 	suggested(s)
 	for _, object := range all {
 		harness.Must(s, s.user.Delete(s.Context(), object))
