@@ -58,7 +58,8 @@ func awsHost(label string) string { return strings.TrimPrefix(label+"."+awsZone,
 
 func (a *account) claim(label, target, annotations string) {
 	a.Apply(fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: %s, namespace: apps, annotations: {%s}},
-  spec: {rules: [{host: %q}]}, status: {loadBalancer: {ingress: [{hostname: %s}]}}}`, strings.Replace(label, "*", "any", 1), annotations, awsHost(label), target))
+  spec: {rules: [{host: %q}]}, status: {loadBalancer: {ingress: [{hostname: %s}]}}}`,
+		strings.Replace(label, "*", "any", 1), annotations, awsHost(label), target))
 }
 
 // want takes, by label, the types that point the name somewhere. An alias record's is followed by ">".
@@ -120,8 +121,13 @@ func TestWhatAsksForMoreThanPlainRecordsIsNotPublished(t *testing.T) {
 	})
 }
 
-// The records follow the source of external-dns, whose marks for an alias record have had three forms.
 func TestExternalDNSIsAdoptedOnRoute53WithNoChangeOfAnswers(t *testing.T) {
+	testAdoptionOnRoute53(t, false)
+	testAdoptionOnRoute53(t, true)
+}
+
+// The records follow the source of external-dns, whose marks for an alias record have had three forms.
+func testAdoptionOnRoute53(t *testing.T, preferCNAME bool) {
 	onRoute53(t, func(a *account) {
 		alias := func(label string, families ...string) {
 			for _, family := range families {
@@ -148,7 +154,7 @@ func TestExternalDNSIsAdoptedOnRoute53WithNoChangeOfAnswers(t *testing.T) {
 		before := a.Sets()
 
 		want := map[string]string{"apex": "A>", "untyped": "A>", "older": "A>AAAA>", "newer": "A>AAAA>", "*.wild": "A>", "plain": "CNAME"}
-		a.publish(false)
+		a.publish(preferCNAME)
 		a.want(want, "mixed OwnedByOther")
 		after := slices.DeleteFunc(a.Sets(), func(set route53.Set) bool { return strings.Contains(set.Name, "._portico.") })
 		if diff := cmp.Diff(before, after); diff != "" || len(a.Sets()) != len(before)+len(want) || a.Writes() != 1 {

@@ -59,7 +59,8 @@ func afterCommand(err error) string {
 func TestWorkloadIdentityCanBeSetUp(t *testing.T) {
 	t.Parallel()
 	const role = "arn:aws:iam::123456789012:role/portico"
-	rendered := render(t, valuesFile(t, `{serviceAccount: {annotations: {eks.amazonaws.com/role-arn: "`+role+`"}}, podLabels: {azure.workload.identity/use: "true"}}`))
+	rendered := render(t, valuesFile(t, `{serviceAccount: {annotations: {eks.amazonaws.com/role-arn: "`+role+`"}},
+  podLabels: {azure.workload.identity/use: "true"}}`))
 	var (
 		account    corev1.ServiceAccount
 		deployment appsv1.Deployment
@@ -67,7 +68,8 @@ func TestWorkloadIdentityCanBeSetUp(t *testing.T) {
 	decode(t, rendered, "ServiceAccount", "portico", &account)
 	decode(t, rendered, "Deployment", "portico", &deployment)
 	pod := deployment.Spec.Template
-	if account.Annotations["eks.amazonaws.com/role-arn"] != role || pod.Spec.ServiceAccountName != account.Name || pod.Labels["azure.workload.identity/use"] != "true" {
+	if account.Annotations["eks.amazonaws.com/role-arn"] != role || pod.Spec.ServiceAccountName != account.Name ||
+		pod.Labels["azure.workload.identity/use"] != "true" {
 		t.Errorf("the ServiceAccount has %v, and the pod runs as %s with %v", account.Annotations, pod.Spec.ServiceAccountName, pod.Labels)
 	}
 }

@@ -188,3 +188,10 @@ func TestAZoneWithAUnicodeName(t *testing.T) {
 	d.WantSettled()
 	dnsdriver.WantServed(t, server.Address, "www."+zone, "A", "192.0.2.1")
 }
+
+func TestZonesAreListedWithoutDomains(t *testing.T) {
+	zones, err := open(t, standin.Start(t, home, "other.example")).(backend.ZoneLister).Zones(t.Context())
+	if err != nil || len(zones) != 2 || zones[0].Name != home || zones[0].ID == zones[1].ID {
+		t.Errorf("got %v, %v", zones, err)
+	}
+}

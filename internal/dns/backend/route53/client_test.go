@@ -66,6 +66,17 @@ func TestRefusedCredentials(t *testing.T) {
 	program.WantFault(t, err, fault.InvalidSpec, "needs secretRef")
 }
 
+func TestKeyFollowsNoRedirectOfSTS(t *testing.T) {
+	server := route53.Start(t, dnsdriver.Zone)
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		http.Redirect(w, r, "/moved", http.StatusTemporaryRedirect)
+	})
+	synctest.Test(t, func(t *testing.T) {
+		_, err := open(t, server, withRole).Read(t.Context())
+		program.WantFault(t, err, fault.BadReply, "follows no redirect")
+	})
+}
+
 func TestEachPartitionHasItsEndpoint(t *testing.T) {
 	server := route53.Start(t, dnsdriver.Zone)
 	for region, want := range map[string]string{

@@ -1,8 +1,11 @@
 package route53
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -18,6 +21,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
+	"github.com/portico-k8s/portico/internal/remote"
 )
 
 // identity gets credentials, and renews them. It looks for none before the first call.
@@ -53,10 +57,7 @@ func (i *identity) newProvider(ctx context.Context) (aws.CredentialsProvider, er
 	base := aws.Config{
 		Region:      i.config.Region,
 		Credentials: credentials.NewStaticCredentialsProvider(i.config.AccessKeyID, i.config.SecretAccessKey, ""),
-		HTTPClient: &http.Client{
-			Transport: i.transport, Timeout: callTimeout,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
+		HTTPClient:  i,
 	}
 	if i.config.AccessKeyID == "" {
 		var err error
@@ -78,6 +79,15 @@ func (i *identity) newProvider(ctx context.Context) (aws.CredentialsProvider, er
 	return aws.NewCredentialsCache(role, renewEarly), nil
 }
 
+// Do carries the calls that are made with a Secret's key. Their endpoint may be any, so replies are bounded.
+func (i *identity) Do(request *http.Request) (*http.Response, error) {
+	reply, err := remote.Relay(request.Context(), i.transport, request)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.Body)), Request: request}, nil
+}
+
 // explain shows little of the library's error, which may quote a server's reply or the output of a credential process.
 func (i *identity) explain(err error) error {
 	what, mend := "cannot get AWS credentials for the pod", "give its ServiceAccount a role with IRSA or EKS Pod Identity, or set route53.secretRef"
@@ -93,6 +103,9 @@ func (i *identity) explain(err error) error {
 			return fault.New(fault.RateLimited, "%s (%s); Portico tries again", what, code)
 		}
 		return fault.New(fault.AuthenticationFailed, "%s (%s); %s", what, code, mend)
+	}
+	if failed, is := errors.AsType[*fault.Error](err); is {
+		return &fault.Error{Reason: failed.Reason, NotBefore: failed.NotBefore, Err: fmt.Errorf("%s: %w", what, failed)}
 	}
 	if network, is := errors.AsType[*net.OpError](err); is {
 		return fault.New(fault.Unreachable, "%s (%w); %s", what, network, mend)

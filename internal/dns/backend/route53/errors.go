@@ -3,6 +3,7 @@ package route53
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -66,7 +67,8 @@ func (c *client) failure(reply remote.Reply, action string) error {
 	cause := fmt.Sprintf("%s: %.*s", plainCode(code), maxCauseLength, message)
 	switch isChange := action == changeAction; {
 	case isThrottling(code):
-		return fault.New(fault.RateLimited, "Route 53 has had too many calls from the account (%s); if this repeats, raise --resync, or find what else calls it", code)
+		return fault.New(fault.RateLimited,
+			"Route 53 has had too many calls from the account (%s); if this repeats, raise --resync, or find what else calls it", code)
 	case reply.Status >= http.StatusInternalServerError:
 		return fault.New(fault.Unreachable, "%s failed in %s (HTTP %d); Portico tries again", c.api.Host(), action, reply.Status)
 	case code == "":
@@ -88,7 +90,7 @@ func (c *client) failure(reply remote.Reply, action string) error {
 	case slices.ContainsFunc(failedConditions, func(words string) bool { return strings.Contains(message, words) }):
 		return batcher.Rejection{Cause: fmt.Errorf("%w (Route 53's %s)", backend.ErrChanged, cause)}
 	}
-	return batcher.Rejection{Cause: fmt.Errorf("Route 53's %s", cause)} //nolint:staticcheck // It begins with a proper name.
+	return batcher.Rejection{Cause: errors.New("Route 53's " + cause)}
 }
 
 func (c *client) badReply(action string) error {

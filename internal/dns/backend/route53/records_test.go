@@ -89,7 +89,9 @@ func TestWhatPorticoCannotKeepIsLeftAlone(t *testing.T) {
 	if count := d.Entries[host("weighted")].Unmarked.Count(); count != 5 {
 		t.Errorf("read %d weighted records", count)
 	}
-	for label, words := range map[string]string{"weighted": "routing policy", "flow": "TrafficPolicyInstanceId", "mail": "of type MX", "split": "different hosts"} {
+	for label, words := range map[string]string{
+		"weighted": "routing policy", "flow": "TrafficPolicyInstanceId", "mail": "of type MX", "split": "different hosts",
+	} {
 		if reserved := d.Entries[host(label)].Reserved; !strings.Contains(reserved, words) {
 			t.Errorf("%s is reserved as %q", label, reserved)
 		}

@@ -69,7 +69,8 @@ func (s recordSet) reserved() string {
 	case !slices.Contains(record.Types, s.Type):
 		return ""
 	case s.SetIdentifier != "":
-		return fmt.Sprintf("its %s record %.64q has a routing policy, which Portico leaves alone; use another name, or delete that record", s.Type, s.SetIdentifier)
+		return fmt.Sprintf("its %s record %.64q has a routing policy, which Portico leaves alone; use another name, or delete that record",
+			s.Type, s.SetIdentifier)
 	case len(s.Others) > 0:
 		return fmt.Sprintf("its %s record has a %.64s, which Portico leaves alone; use another name, or delete that record", s.Type, s.Others[0].XMLName.Local)
 	case s.AliasTarget != nil && !s.Type.IsAddress():
