@@ -43,7 +43,9 @@ func TestExternalDNSsRecordsAreAdoptedInPlace(t *testing.T) {
 		}
 		d.Set(host("shop"), "CNAME new.example")
 		d.Set(host("shop"), "CNAME newer.example")
-		if got := g.stored(host("Shop"), "CNAME").Metadata; !maps.Equal(got, metadata) {
+		d.WantRefused(d.Change(host("shop"), "TXT "+strings.Repeat("x", 4097)), "4096 characters")
+		d.Set(host("shop"), "A 192.0.2.1")
+		if got := g.stored(host("shop"), "A").Metadata; !maps.Equal(got, metadata) {
 			t.Errorf("the metadata is %v", got)
 		}
 		d.WantSettled()

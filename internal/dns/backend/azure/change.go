@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -23,11 +24,17 @@ func (c *client) Change(ctx context.Context, zone backend.HostedZone, edits []ho
 	var old native
 	if len(edit.Old) > 0 {
 		old = edit.Old[0].Native
+	} else if edit.Name == c.vacated {
+		old.metadata = c.orphaned
 	}
 	switch {
 	case edit.Keeps():
 		return edit.Old, set.check(ctx, old.etag)
 	case edit.Deletes():
+		if edit.Name != c.vacated {
+			c.vacated, c.orphaned = edit.Name, map[string]string{}
+		}
+		maps.Copy(c.orphaned, old.metadata)
 		return nil, set.remove(ctx, old.etag)
 	}
 	body, err := c.encode(edit.Name, edit.New, old.metadata)

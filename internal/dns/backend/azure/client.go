@@ -24,6 +24,9 @@ type client struct {
 
 	session   *hosted.Session
 	zonesPath string
+	// vacated is the name whose sets were deleted last, and orphaned their metadata, for the set that takes their place.
+	vacated  string
+	orphaned map[string]string
 }
 
 func (c *client) Zones(ctx context.Context, page string) (zones []backend.HostedZone, next string, err error) {
@@ -41,6 +44,7 @@ func (c *client) Zones(ctx context.Context, page string) (zones []backend.Hosted
 }
 
 func (c *client) RecordSets(ctx context.Context, zone backend.HostedZone, page string) (sets []hosted.RecordSet[native], next string, err error) {
+	c.vacated = ""
 	purpose := "list the records of " + zone.Name
 	// A zone may be listed only 60 times a minute, so pages are as large as they can be.
 	listed, next, err := list[recordSet](ctx, c, c.zonePath(zone)+c.allSets, url.Values{"$top": {"1000"}}, page, purpose)

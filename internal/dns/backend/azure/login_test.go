@@ -45,6 +45,10 @@ func TestWorkloadIdentity(t *testing.T) {
 	g.config.Principal, g.config.Spec.ClientID = nil, azure.ClientID
 	g.drive().Set(host("app"), "A 192.0.2.1")
 
+	program.Must(t, os.Remove(file))
+	if _, err := g.open().Read(t.Context()); err == nil || !strings.Contains(err.Error(), file) {
+		t.Errorf("without the file: %v", err)
+	}
 	g.config.Spec.Endpoint = "http://127.0.0.1:1"
 	if _, err := g.config.Open(backend.Env{}, backend.Scope{}); fault.ReasonOf(err) != fault.InvalidSpec {
 		t.Errorf("with an endpoint: %v", err)

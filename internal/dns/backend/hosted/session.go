@@ -86,11 +86,13 @@ func (l *loginCalls) RoundTrip(request *http.Request) (*http.Response, error) {
 	if l.failure = err; err != nil {
 		return nil, err
 	}
-	l.failure = refusal(request.URL.Host, reply)
+	if reply.Status != http.StatusOK || !strings.Contains(request.URL.Path, "/.well-known/") { // Such a page is public.
+		l.failure = refusal(request.URL.Host, reply)
+	}
 	return &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.Body)), Request: request}, nil
 }
 
-// explain takes a library's own words only if it has made no call.
+// explain takes a library's own words only if it has asked nobody for a token.
 func (l *loginCalls) explain(err error) error {
 	return cmp.Or[error](l.failure, fault.New(fault.AuthenticationFailed, "%s", oneLine(fmt.Sprint(err))))
 }
