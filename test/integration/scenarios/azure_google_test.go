@@ -16,7 +16,8 @@ func azureRig(servers *harness.Sandbox, zoneType v1alpha1.ZoneType) func(*harnes
 	name := "azure-" + strings.ToLower(string(zoneType))
 	return func(s *harness.Sandbox) rig {
 		return rig{
-			name: name, backend: s.Azure(name, server, server.URL), address: server.Address, wildcards: true, writes: server.Writes, byHand: server.SetAddress,
+			name: name, backend: s.Azure(name, server, server.URL), address: server.Address, wildcards: true,
+			writes: server.Writes, byHand: server.SetAddress,
 		}
 	}
 }
@@ -26,7 +27,8 @@ func googleRig(servers *harness.Sandbox, zoneType v1alpha1.ZoneType) func(*harne
 	name := "google-" + strings.ToLower(string(zoneType))
 	return func(s *harness.Sandbox) rig {
 		return rig{
-			name: name, backend: s.Google(name, zoneType, server.URL), address: server.Address, wildcards: true, writes: server.Writes, byHand: server.SetAddress,
+			name: name, backend: s.Google(name, zoneType, server.URL), address: server.Address, wildcards: true,
+			writes: server.Writes, byHand: server.SetAddress,
 		}
 	}
 }

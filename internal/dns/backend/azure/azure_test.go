@@ -146,7 +146,8 @@ func TestFailedReadsSayWhy(t *testing.T) {
 		g.wantReadFails(fault.BadReply, "does not answer as Azure")
 	}
 	echo := `{"error": {"code": "Oops", "message": "` + g.Token + g.ClientSecret + `"}}`
-	for status, reason := range map[int]fault.Reason{400: fault.BadReply, 401: fault.AuthenticationFailed, 403: fault.AuthenticationFailed, 503: fault.Unreachable} {
+	reasons := map[int]fault.Reason{400: fault.BadReply, 401: fault.AuthenticationFailed, 403: fault.AuthenticationFailed, 503: fault.Unreachable}
+	for status, reason := range reasons {
 		g.answer(http.MethodGet, "/all", status, echo)
 		g.wantReadFails(reason, "Oops <token><clientSecret>")
 	}

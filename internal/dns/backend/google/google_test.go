@@ -182,7 +182,8 @@ func TestFailedReadsSayWhy(t *testing.T) {
 			p.wantReadFails(fault.BadReply, "does not answer as Cloud DNS")
 		}
 	}
-	for status, reason := range map[int]fault.Reason{400: fault.BadReply, 401: fault.AuthenticationFailed, 403: fault.AuthenticationFailed, 503: fault.Unreachable} {
+	reasons := map[int]fault.Reason{400: fault.BadReply, 401: fault.AuthenticationFailed, 403: fault.AuthenticationFailed, 503: fault.Unreachable}
+	for status, reason := range reasons {
 		p.answer("/rrsets", status, complaint("oops", p.Token))
 		p.wantReadFails(reason, "oops <token>")
 	}

@@ -51,7 +51,9 @@ func (s *Session) Client(ctx context.Context) (*remote.Client, error) {
 		token, err := s.LogIn(ctx, &http.Client{Transport: calls})
 		if err != nil || token.Value == "" {
 			cause := calls.explain(err)
-			return nil, &fault.Error{Reason: fault.ReasonOf(cause), NotBefore: fault.NotBefore(cause), Err: fmt.Errorf("cannot log in: %w; %s", cause, s.Advice)}
+			failed := fault.New(fault.ReasonOf(cause), "cannot log in: %w; %s", cause, s.Advice)
+			failed.NotBefore = fault.NotBefore(cause)
+			return nil, failed
 		}
 		s.token = token
 	}
