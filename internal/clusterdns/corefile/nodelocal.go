@@ -101,10 +101,11 @@ func (c *Cache) UpstreamToCoreDNS() string {
 }
 
 // Block writes a server block for the cache that forwards zones to an upstream.
+// It has no force_tcp, with which CoreDNS would ask the zones' own servers over TCP alone.
 func (c *Cache) Block(zones []string, upstream string) string {
 	base := Base{port: c.port, binds: c.root.block.all("bind")}
 	keys := strings.Join(zones, fmt.Sprintf(":%d ", c.port))
-	return base.block(keys, []string{"errors", "cache 30", "forward . " + upstream + " {", indent + "force_tcp", "}"})
+	return base.block(keys, []string{"errors", "cache 30", "forward . " + upstream})
 }
 
 // addresses returns one empty address for a block that listens on all.
