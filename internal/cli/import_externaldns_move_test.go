@@ -16,6 +16,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/cloudflare"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 	"github.com/portico-k8s/portico/test/fixtures/pihole"
+	"github.com/portico-k8s/portico/test/fixtures/route53"
 	"github.com/portico-k8s/portico/test/fixtures/unifi"
 )
 
@@ -39,7 +40,7 @@ func sidecarValues(image, env string) string {
 	return `domainFilters: [home.example], provider: {name: webhook, webhook: {image: {repository: ` + image + `, tag: v1}, env: [` + env + `]}}`
 }
 
-// Each starts a backend as external-dns left it, and returns the chart's values and the credential.
+// Each starts a backend as external-dns left it, and returns the chart's values and the credential, as SECRET or USER:SECRET.
 var moves = map[string]func(t *testing.T) (values, secret string){
 	"UniFi": func(t *testing.T) (string, string) {
 		server := unifi.Start(t, "home.example")
@@ -57,13 +58,19 @@ var moves = map[string]func(t *testing.T) (values, secret string){
 		})
 		env := `{name: ADGUARD_URL, value: "` + withoutTLS(t, server.URL) + `"}, ` +
 			fromKeys("ADGUARD_USER", "user") + ", " + fromKeys("ADGUARD_PASSWORD", "secret")
-		return sidecarValues("external-dns-provider-adguard", env), server.Password
+		return sidecarValues("external-dns-provider-adguard", env), adguard.Username + ":" + server.Password
 	},
 	"Pi-hole": func(t *testing.T) (string, string) {
 		server := pihole.Start(t, "home.example")
 		server.SetAddress(movedName, "198.51.100.1")
 		return `domainFilters: [home.example], provider: pihole, env: [` + fromKeys("EXTERNAL_DNS_PIHOLE_PASSWORD", "secret") + `],
   extraArgs: {pihole-api-version: 6, pihole-tls-skip-verify: true, pihole-server: "` + server.URL + `"}`, server.Password
+	},
+	"Route 53 with no domain filter or zone type": func(t *testing.T) (string, string) {
+		server := route53.Start(t, "home.example")
+		server.Put(route53.Plain(movedName, "A", "198.51.100.1"), route53.Plain("k8s.a-"+movedName, "TXT", movedMark))
+		return `env: [{name: AWS_ENDPOINT_URL, value: "` + server.URL + `"}, ` + fromKeys("AWS_ACCESS_KEY_ID", "user") + ", " +
+			fromKeys("AWS_SECRET_ACCESS_KEY", "secret") + `]`, server.AccessKeyID + ":" + server.SecretAccessKey
 	},
 	"Cloudflare with no domain filter": func(t *testing.T) (string, string) {
 		server := cloudflare.Start(t, "home.example")
@@ -87,9 +94,13 @@ func withoutTLS(t *testing.T, address string) string {
 func TestAfterAnImportThePlanOnlyAdopts(t *testing.T) {
 	for name, start := range moves {
 		t.Run(name, func(t *testing.T) {
-			values, credential := start(t)
-			secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: portico-system}, stringData: {user: admin, secret: %q}}",
-				credential)
+			values, login := start(t)
+			user, credential, hasUser := strings.Cut(login, ":")
+			if !hasUser {
+				user, credential = "", login
+			}
+			secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: portico-system}, stringData: {user: %q, secret: %q}}",
+				user, credential)
 			imported := harness.Command(t, helmRelease("external-dns", "values: {txtOwnerId: lab, txtPrefix: k8s., "+values+"}")+secret,
 				"import", "external-dns", "-f", "-")
 			if imported.Want(t, 0); strings.Contains(imported.Stdout, credential) || strings.Contains(imported.Stdout, "sidecars") {
@@ -154,4 +165,14 @@ func TestImportIsHeldUpOnlyByWhatMayBearOnIt(t *testing.T) {
 	} {
 		harness.Command(t, release+others, "import", "external-dns", "-f", "-").Want(t, status)
 	}
+}
+
+func TestImportPrintsTheValuesOfAnIdentity(t *testing.T) {
+	const account = `{apiVersion: v1, kind: ServiceAccount, metadata: {name: own, annotations: {iam.gke.io/gcp-service-account: dns@shop.example}}}`
+	release := helmRelease("external-dns", "values: {provider: google, domainFilters: [home.example], serviceAccount: {create: false, name: own}}")
+	result := harness.Command(t, release+account, "import", "external-dns", "--offline", "--values", "-f", "-")
+	if want := "serviceAccount:\n  annotations:\n    iam.gke.io/gcp-service-account: dns@shop.example\n"; result.Stdout != want {
+		t.Errorf("got %q and %q, want %q", result.Stdout, result.Stderr, want)
+	}
+	importedTargets(t, harness.Command(t, release+account, "import", "external-dns", "--offline", "-f", "-"), 2)
 }

@@ -82,7 +82,7 @@ var groups = []group{
 	},
 
 	{verdict: NotCarried, toggles: "traefik-enable-legacy", needs: "traefik-proxy", why: legacyTraefik},
-	{verdict: NotCarried, toggles: "aws-evaluate-target-health=true", needs: "aws", why: "new alias records evaluate their target's health"},
+	{verdict: NotCarried, toggles: "aws-evaluate-target-health", needs: "aws", why: "adopted alias records keep it, and new ones do not evaluate their target's health"},
 	{verdict: NotCarried, toggles: "create-ptr rfc2136-create-ptr", why: "Portico writes no PTR records; those that exist stay as they are"},
 	{verdict: NotCarried, singles: "compatibility", needs: "service", why: "the legacy annotations are not read; their records stay as they are"},
 	{
