@@ -30,6 +30,7 @@ func corefileCommand() *cobra.Command {
 type corefileFlags struct {
 	output           format
 	services, accept []string
+	version          string
 }
 
 func corefileCheckCommand() *cobra.Command {
@@ -46,6 +47,8 @@ func corefileCheckCommand() *cobra.Command {
 	}
 	f.output.bind(cmd)
 	cmd.Flags().StringSliceVar(&f.services, "service", nil, "Addresses of the DNS Service, to find a forwarding loop through it")
+	cmd.Flags().StringVar(&f.version, "coredns-version", "",
+		"Version of CoreDNS, such as 1.11.3 (default: that of the image in the manifests, or else "+corefile.Newest.String()+")")
 	cmd.Flags().StringSliceVar(&f.accept, "accept-warnings", nil, "Codes of warnings to pass over, with commas")
 	return cmd
 }
@@ -58,19 +61,35 @@ func (f *corefileFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	name, text, err := manifest.ReadText(path, cmd.InOrStdin())
+	version := corefile.ParseVersion(strings.TrimSpace(f.version))
+	if version == 0 && f.version != "" {
+		return fmt.Errorf("--coredns-version: %q is not a version such as 1.11.3", f.version)
+	}
+	file := manifest.ReadFile(path, cmd.InOrStdin())
+	text, err := file.Text()
 	if err != nil {
 		return err
 	}
-	result := corefileView{File: name, Findings: []corefileFinding{}}
+	assumed := false
+	adjust := func(c *corefile.Context) {
+		c.Services, c.Version = append(c.Services, services...), cmp.Or(version, c.Version)
+		assumed = assumed || c.Version == 0
+	}
+	result := corefileView{File: file.Path, Findings: []corefileFinding{}}
 	if manifestField.MatchString(text) {
-		if result.Findings, err = checkManifests(cmd.Context(), manifest.Parse(name, text), services); err != nil {
+		if result.Findings, err = checkManifests(cmd.Context(), manifest.Parse(file.Path, text), adjust); err != nil {
 			return err
 		}
 	} else {
-		for _, finding := range corefile.Check(text, corefile.Context{Services: services}) {
+		var c corefile.Context
+		adjust(&c)
+		// CoreDNS gets the bytes as they are, whereas kubectl decodes a manifest.
+		for _, finding := range corefile.Check(file.Content, c) {
 			result.Findings = append(result.Findings, corefileFinding{Finding: finding})
 		}
+	}
+	if assumed {
+		cmd.PrintErrf("CoreDNS's version is not known, so %s is assumed. Name yours with --coredns-version.\n", corefile.Newest)
 	}
 	result.Findings = slices.DeleteFunc(result.Findings, func(f corefileFinding) bool { return slices.Contains(accepted, f.Code) })
 	if err := show(cmd, f.output, result); err != nil || len(result.Findings) == 0 {

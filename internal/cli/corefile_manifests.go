@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,12 +17,12 @@ import (
 )
 
 // checkManifests checks every Corefile among the objects, against the Deployment and Service that are there too.
-func checkManifests(ctx context.Context, set manifest.Set, services []netip.AddrPort) ([]corefileFinding, error) {
+func checkManifests(ctx context.Context, set manifest.Set, adjust func(*corefile.Context)) ([]corefileFinding, error) {
 	subjects, err := readCorefiles(ctx, set)
 	if err != nil {
 		return nil, err
 	}
-	options := plan.CheckOptions{Files: true, Adjust: func(c *corefile.Context) { c.Services = append(c.Services, services...) }}
+	options := plan.CheckOptions{Files: true, Adjust: adjust}
 	all, checkedAny := []corefileFinding{}, false
 	for _, subject := range subjects {
 		if subject.Err != nil {

@@ -78,10 +78,11 @@ func TestClusterDNS(t *testing.T) {
 		t.Fatalf("the status is %+v, and the Corefile\n%s", object.Status, inForce.Data["Corefile"])
 	}
 
-	badOption := strings.Replace(good, "    loop\n", "    loop\n    cache 30 {\n        keep_longer 100\n    }\n", 1)
+	// The static checks do not read expressions.
+	badOption := strings.Replace(good, "    loop\n", "    loop\n    view some {\n        expr 1 +\n    }\n", 1)
 	for _, bad := range []struct{ corefile, state, fragment string }{
 		{strings.Replace(good, "}\nimport", "import", 1), "Ready=False/CheckFailed", "line 1"},
-		{badOption, "Ready=False/CanaryFailed", "plugin/cache"},
+		{badOption, "Ready=False/CanaryFailed", "plugin/view"},
 		{strings.Replace(good, upstream, dnsService, 1), "Ready=False/CheckFailed", "ForwardLoop"},
 		{strings.Replace(good, upstream, bouncer, 1), "Ready=False/CanaryFailed", "plugin/loop: Loop"},
 	} {
@@ -92,7 +93,7 @@ func TestClusterDNS(t *testing.T) {
 		}
 	}
 	change(badOption, v1alpha1.RolloutDirect)
-	waitForClusterDNS(t, object, "Ready=False/RolledBack", "reload failed", "plugin/cache")
+	waitForClusterDNS(t, object, "Ready=False/RolledBack", "reload failed", "plugin/view")
 	if now := coreDNSConfigMap(t, "coredns").Data["Corefile"]; now != inForce.Data["Corefile"] {
 		t.Fatalf("the last good text is not back:\n%s", now)
 	}

@@ -4,19 +4,27 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // Check returns what is wrong with a Corefile, in the order of its lines. A fault of syntax comes alone.
 func Check(text string, c Context) []Finding {
 	parsed, fault := parse(text, c)
 	if fault != nil {
-		return []Finding{*fault}
+		return checkLeniently(text, c, *fault)
 	}
 	if !parsed.partial && !slices.ContainsFunc(parsed.served, servedZone.hasPlugins) {
 		return []Finding{place{}.finding(Empty, "the file has no server block with a plugin, so CoreDNS would resolve nothing",
 			"add one, such as .:53 { ... }")}
 	}
-	findings := slices.Concat(parsed.findings, checkPlugins(parsed), checkDuplicates(parsed), checkForwards(parsed, c), checkNeeds(parsed, c))
+	previous, _ := parse(c.Previous, c) // One with a fault shows nothing that is relied on.
+	findings := slices.Concat(parsed.findings, checkConflicts(parsed, c), checkReferences(parsed, c),
+		checkDuplicates(parsed), checkForwards(parsed, c), checkNeeds(parsed, previous, c))
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == TooLarge || f.Code == PortNotServed }) {
+		answers := checkAnswers(parsed, previous, c)
+		findings = slices.Concat(findings, answers, checkEffects(parsed, answers))
+	}
 
 	// A snippet shows its faults once for each import.
 	seen := map[Finding]bool{}
@@ -32,11 +40,36 @@ func Check(text string, c Context) []Finding {
 	return findings
 }
 
+// checkLeniently makes a warning of a misplaced brace that CoreDNS gets past with no other harm.
+func checkLeniently(text string, c Context, fault Finding) []Finding {
+	if c.lenient || fault.Code != UnbalancedBraces && fault.Code != Syntax {
+		return []Finding{fault}
+	}
+	c.lenient = true
+	findings := Check(text, c)
+	if slices.ContainsFunc(findings, func(f Finding) bool {
+		return f.Severity == reconcile.SeverityError || f.Code == UnknownPlugin || f.Code == UnknownOption
+	}) {
+		return []Finding{fault}
+	}
+	return append([]Finding{place{fault.File, fault.Line}.finding(StrayBrace, fault.Message+", though CoreDNS starts", fault.Fix)}, findings...)
+}
+
+// customBase has what the keys of coredns-custom meet in the Corefile of both k3s and AKS.
+const customBase = `. {
+kubernetes cluster.local in-addr.arpa ip6.arpa {
+fallthrough in-addr.arpa ip6.arpa
+}
+import custom/*.override
+forward . /etc/resolv.conf
+}
+import custom/*.server`
+
 // CheckCustom checks the keys of coredns-custom when the Corefile that imports them is not at hand.
-func CheckCustom(keys map[string]string) []Finding {
-	c := Context{Files: map[string]string{}}
+func CheckCustom(keys map[string]string, version Version) []Finding {
+	c := Context{Version: version, Files: map[string]string{}}
 	c.addCustom(keys)
-	return Check(". {\nimport custom/*.override\n}\nimport custom/*.server", c)
+	return slices.DeleteFunc(Check(customBase, c), func(f Finding) bool { return f.File == "" })
 }
 
 // shortened keeps one finding of each code, so that overriding one code never hides another.

@@ -47,9 +47,10 @@ func TestFileAlone(t *testing.T) {
 		"import conf.d/*":                        "",
 		".;log":                                  "",
 		". {;log":                                "UnbalancedBraces@1",
-		". {;log;};}":                            "UnbalancedBraces@4",
-		".;log;}":                                "UnbalancedBraces@3",
-		"a {;log;};b{;log;}":                     "UnbalancedBraces@4",
+		". {;log;};}":                            "StrayBrace@4",
+		". {;log;};};a {;log;}":                  "UnbalancedBraces@4",
+		".;log;}":                                "StrayBrace@3",
+		"a {;log;};b{;log;}":                     "StrayBrace@4",
 		". {;log}":                               "UnbalancedBraces@2",
 		". {;  cache {;    prefetch 2;  log;}":   "UnbalancedBraces@2",
 		". {;  cache;    prefetch 2;  };  log;}": "UnbalancedBraces@4",
@@ -68,14 +69,14 @@ func TestFileAlone(t *testing.T) {
 		". {;o{$UNSET}n startup true;}":          "RunsCommand@2",
 		"(a) {;on startup true;};. {;import a;}": "RunsCommand@2",
 		". {;{$PLUGIN};}":                        "UnknownPlugin@2",
-		". {;hosts {;on;};}":                     "",
+		". {;hosts {;on;};}":                     "NoEffect@3",
 
-		"(a) {;cache;};x {;import a;};y {;import a;}":      "",
-		"(a) {;cache;};x {;import a;import a;}":            "RepeatedPlugin@2",
-		"(a) {;x {;log;};};import a;import a":              "DuplicateZone@2",
-		"(a) {;except x;};. {;forward . y {;import a;};}":  "",
-		"(a) {;};(a) {;}":                                  "Syntax@3",
-		"(a) {;import a;}":                                 "Syntax@2",
+		"(a) {;cache;};x {;import a;};y {;import a;}":       "",
+		"(a) {;cache;};x {;import a;import a;}":             "RepeatedPlugin@2",
+		"(a) {;x {;log;};};import a;import a":               "DuplicateZone@2",
+		"(a) {;except x;};. {;forward . ::2 {;import a;};}": "",
+		"(a) {;};(a) {;}":  "Syntax@3",
+		"(a) {;import a;}": "Syntax@2",
 		"(a) {;import b;};(b) {;import a;};. {;import a;}": "TooLarge@5",
 		". {;import a;};(a) {;log;}":                       "UnresolvedImport@2",
 		". {;import;}":                                     "Syntax@2",
@@ -99,25 +100,25 @@ func TestFileAlone(t *testing.T) {
 		"{$A} {;log;};{$B}:{$PORT} {;log;}":             "",
 		"a..b {;log;};c: d:70000 {;log;}":               "InvalidZone@1 InvalidZone@4 InvalidZone@4",
 
-		". {;forward .;}":                    "InvalidForward@2",
-		". {;forward . 10.0.0.300;}":         "InvalidForward@2",
-		". {;forward . 10.0.0.1, 10.0.0.2;}": "InvalidForward@2",
-		". {;forward . {$UPSTREAM} tls://10.0.0.1 [fd00::1]:53 ns.example;}":                  "",
-		". {;forward . 10.0.0.1 127.0.0.1;}":                                                  "ForwardLoop@2",
-		". {;forward corp [::1]:53;}":                                                         "ForwardLoop@2",
-		". {;forward . 127.0.0.1:54;}":                                                        "",
-		". {;forward . 127.0.0.1:54;};.:54 {;forward . 127.0.0.1;}":                           "ForwardLoop@5",
-		". {;forward . 127.0.0.1:54;};.:54 {;forward . 10.0.0.1;}":                            "",
-		". {;forward . 127.0.0.1:54;};a:54 {;forward . 127.0.0.1;}":                           "ForwardLoop@2",
-		". {;forward . 127.0.0.1:54 {;except a;};};a:54 {;forward . 127.0.0.1;}":              "",
-		". {;forward a 127.0.0.1;};a {;whoami;}":                                              "",
-		". {;bind 10.0.0.1;forward . 127.0.0.1;}":                                             "",
-		". {;bind 10.0.0.1;forward . 10.0.0.1;}":                                              "ForwardLoop@3",
-		"a {;rewrite name suffix .a .b;forward . 127.0.0.1;}":                                 "",
-		". {;rewrite name a b;forward . 127.0.0.1;}":                                          "ForwardLoop@3",
-		"a {;hosts;forward . 127.0.0.1;}":                                                     "",
-		"a {;hosts {;fallthrough;};forward . 127.0.0.1;}":                                     "ForwardLoop@5",
-		". {;view far {;expr client_ip() != '127.0.0.1';};forward . 127.0.0.1;};. {;whoami;}": "",
+		". {;forward .;}":                                                                                 "InvalidForward@2",
+		". {;forward . 10.0.0.300;}":                                                                      "InvalidForward@2",
+		". {;forward . 10.0.0.1, 10.0.0.2;}":                                                              "InvalidForward@2",
+		". {;forward . {$UPSTREAM} tls://10.0.0.1 [fd00::1]:53;}":                                         "",
+		". {;forward . 10.0.0.1 127.0.0.1;}":                                                              "ForwardLoop@2",
+		". {;forward corp [::1]:53;}":                                                                     "ForwardLoop@2",
+		". {;forward . 127.0.0.1:54;}":                                                                    "",
+		". {;forward . 127.0.0.1:54;};.:54 {;forward . 127.0.0.1;}":                                       "ForwardLoop@5",
+		". {;forward . 127.0.0.1:54;};.:54 {;forward . 10.0.0.1;}":                                        "",
+		". {;forward . 127.0.0.1:54;};a:54 {;forward . 127.0.0.1;}":                                       "ForwardLoop@2",
+		". {;forward . 127.0.0.1:54 {;except a;};};a:54 {;forward . 127.0.0.1;}":                          "",
+		". {;forward a 127.0.0.1;};a {;whoami;}":                                                          "NoEffect@2",
+		". {;bind 10.0.0.1;forward . 127.0.0.1;}":                                                         "",
+		". {;bind 10.0.0.1;forward . 10.0.0.1;}":                                                          "ForwardLoop@3",
+		"a {;rewrite name suffix .a .b;forward . 127.0.0.1;}":                                             "",
+		". {;rewrite name a b;forward . 127.0.0.1;}":                                                      "ForwardLoop@3",
+		"a {;hosts;forward . 127.0.0.1;}":                                                                 "NoEffect@3",
+		"a {;hosts {;fallthrough;};forward . 127.0.0.1;}":                                                 "ForwardLoop@5",
+		". {;view far {;expr client_ip() != '127.0.0.1';};forward . 127.0.0.1;};. {;forward . 10.0.0.1;}": "",
 	} {
 		t.Run(text, func(t *testing.T) {
 			want(t, corefile.Check(strings.ReplaceAll(text, ";", "\n"), corefile.Context{}), wanted)
@@ -138,8 +139,8 @@ func TestWhatTheClusterReliesOn(t *testing.T) {
 		{"forward .", "forward corp.example", "MissingForward@1"},
 		{kubernetes, "", "MissingKubernetes@1"},
 		{"cluster.local", "cluster.example", "MissingKubernetes@5"},
-		{"import /etc/coredns/custom/*.server", "svc.cluster.local {\nwhoami\n}", "MissingKubernetes@22"},
-		{".:53", ".:5353", "PortNotServed@1 MissingKubernetes@1"},
+		{"import /etc/coredns/custom/*.server", "svc.cluster.local {\nwhoami\n}", "SwallowedQueries@22"},
+		{".:53", ".:5353", "PortNotServed@1"},
 		{"errors", "bind 127.0.0.1", "PortNotServed@1"},
 		{"/etc/resolv.conf", "10.96.0.10", "ForwardLoop@20"},
 		{"/etc/resolv.conf", "dns://[fd00::a]:53", "ForwardLoop@20"},
@@ -214,9 +215,9 @@ func TestCustomKeysAreCheckedWhereTheyAreImported(t *testing.T) {
 }
 
 func TestCustomKeysWithoutThePod(t *testing.T) {
-	custom := decode[corev1.ConfigMap](t, `{metadata: {name: coredns-custom}, data: {a.override: "hosts", b.server: "corp {\nlgo\n}"}}`)
-	want(t, corefile.CheckCustom(custom.Data), "UnknownPlugin@/etc/coredns/custom/b.server:2")
-	want(t, corefile.CheckCustom(nil), "")
+	custom := decode[corev1.ConfigMap](t, `{metadata: {name: coredns-custom}, data: {a.override: "hosts /dev/null lan", b.server: "corp {\nlgo\n}"}}`)
+	want(t, corefile.CheckCustom(custom.Data, 0), "UnknownPlugin@/etc/coredns/custom/b.server:2")
+	want(t, corefile.CheckCustom(nil, 0), "")
 	want(t, corefile.Check(stock(t, "k3s"), corefile.ContextOf(nil, nil, nil, []corev1.ConfigMap{custom})),
 		"RepeatedPlugin@/etc/coredns/custom/a.override:1 UnknownPlugin@/etc/coredns/custom/b.server:2")
 }

@@ -27,6 +27,8 @@ const (
 
 // Context is what is known of where a Corefile runs. With the zero value, only the file itself is judged.
 type Context struct {
+	// Version is that of the pods' image.
+	Version Version
 	// Path is where the pod has the Corefile. The default is /etc/coredns/Corefile.
 	Path string
 	// Files holds the text of the pod's files by absolute path, for imports.
@@ -51,6 +53,9 @@ type Context struct {
 	ResolvesThroughService bool
 	// Previous is the Corefile in force, which shows what is relied on.
 	Previous string
+
+	// lenient has the braces read as CoreDNS reads them, wherever they are.
+	lenient bool
 }
 
 // DNSPort returns the port on which the pods answer the cluster.
@@ -120,6 +125,7 @@ func flag(container corev1.Container, name string) string {
 }
 
 func (c *Context) readContainer(container corev1.Container) {
+	c.Version = versionOf(container.Image)
 	if conf := flag(container, "conf"); path.IsAbs(conf) {
 		c.Path = conf
 	} else if conf != "" {

@@ -23,6 +23,8 @@ const (
 	InvalidZone      Code = "InvalidZone"
 	DuplicateZone    Code = "DuplicateZone"
 	RepeatedPlugin   Code = "RepeatedPlugin"
+	InvalidOption    Code = "InvalidOption"
+	SwallowedQueries Code = "SwallowedQueries"
 	RunsCommand      Code = "RunsCommand"
 	InvalidForward   Code = "InvalidForward"
 	ForwardLoop      Code = "ForwardLoop"
@@ -34,6 +36,12 @@ const (
 // The codes of warnings.
 const (
 	UnknownPlugin     Code = "UnknownPlugin"
+	UnknownOption     Code = "UnknownOption"
+	StrayBrace        Code = "StrayBrace"
+	PartlyAnswered    Code = "PartlyAnswered"
+	NoEffect          Code = "NoEffect"
+	SharedPort        Code = "SharedPort"
+	Unverified        Code = "Unverified"
 	UnresolvedImport  Code = "UnresolvedImport"
 	MissingKubernetes Code = "MissingKubernetes"
 	MissingReload     Code = "MissingReload"
@@ -42,7 +50,10 @@ const (
 
 // Warnings returns the codes that can be overridden.
 func Warnings() []Code {
-	return []Code{UnknownPlugin, UnresolvedImport, MissingKubernetes, MissingReload, MissingForward}
+	return []Code{
+		UnknownPlugin, UnknownOption, StrayBrace, PartlyAnswered, NoEffect, SharedPort, Unverified, UnresolvedImport,
+		MissingKubernetes, MissingReload, MissingForward,
+	}
 }
 
 // Finding is one fault of a Corefile. A file with an error is never rolled out. One with a warning is, once its code is accepted.

@@ -14,7 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
 )
 
-var platforms = []string{"kubeadm", "k3s", "rke2", "eks", "kops", "aks"}
+var platforms = []string{"kubeadm", "k3s", "rke2", "eks", "kops", "aks", "talos"}
 
 // failer is a test or a property.
 type failer interface {

@@ -28,9 +28,12 @@ func readForward(d directive) (forwarding, *Finding) {
 	}
 	for _, w := range d.args[1:] {
 		// Anything else may be a file or a host name, which only the pod can judge.
-		if _, _, valid := parseUpstream(w.text); !valid && !w.unsure && strings.Trim(w.text, "0123456789.:,") == "" {
+		if _, _, valid := parseUpstream(w.text); !valid && !w.unsure && isNumeric(w.text) {
 			return forwarding{}, w.fault(InvalidForward, fmt.Sprintf("%s is not an address", w.quoted()), fix)
 		}
+	}
+	if len(d.args[1:]) > maxUpstreams {
+		return forwarding{}, d.name.fault(InvalidForward, fmt.Sprintf("forward takes %d upstreams at most", maxUpstreams), "remove some")
 	}
 	from, err := parseKey(d.args[0].value(), 0)
 	if err != nil {
@@ -105,21 +108,15 @@ func (t *tracer) spend(steps int) bool {
 	return t.steps <= maxLoopSteps
 }
 
-// zoneArguments says, for the plugins that answer before forward, at which argument their zones start.
-var zoneArguments = map[string]int{"auto": 0, "etcd": 0, "k8s_external": 0, "kubernetes": 0, "secondary": 0, "file": 1, "hosts": 1, "template": 2}
-
+// answered returns the zones in which no query gets as far as forward.
 func (b *block) answered() []string {
 	var zones []string
-	for _, d := range b.directives {
-		start, answers := zoneArguments[d.name.text]
-		_, passesOn := d.option("fallthrough")
-		oneType := d.name.text == "template" && (len(d.args) < 2 || d.args[1].text != "ANY")
-		switch {
-		case !answers || passesOn || oneType:
-		case len(d.args) <= start:
-			return []string{"."}
-		default:
-			zones = append(zones, zonesOf(d.args[start:])...)
+	for _, h := range b.handlers() {
+		if h.plugin == "forward" {
+			break
+		}
+		if !h.has("fallthrough") && h.takesType("") && h.plugin != "acl" && h.plugin != "rewrite" {
+			zones = append(zones, h.zones...)
 		}
 	}
 	return zones

@@ -39,7 +39,7 @@ func (p *parser) include(keyword word) (string, *Finding) {
 	var words []word
 	for _, file := range files {
 		if _, done := p.lexed[file]; !done {
-			if p.lexed[file], fault = lex(file, p.context.Files[file], p.context.Env); fault != nil {
+			if p.lexed[file], fault = lex(file, p.context.Files[file], p.context); fault != nil {
 				return "", fault
 			}
 		}
@@ -83,6 +83,7 @@ func (p *parser) resolve(target word, pattern string) ([]string, *Finding) {
 		return files, nil
 	}
 	p.partial = true
+	p.unresolved++
 	// Platforms' files import patterns that often match nothing. Without the pod, there is nothing to say of them.
 	if !isPattern || len(p.context.Mounts) > 0 {
 		p.findings = append(p.findings, target.finding(UnresolvedImport,

@@ -58,10 +58,13 @@ func fillIn(written string, env map[string]string) (text string, unsure bool) {
 }
 
 // lex returns the words of a file whose quotes and braces are balanced.
-func lex(file, text string, env map[string]string) ([]word, *Finding) {
+func lex(file, text string, c Context) ([]word, *Finding) {
 	if len(text) > MaxBytes {
 		return nil, place{file: file}.fault(TooLarge, "the file is larger than 1 MiB, which is all that a ConfigMap holds",
 			"move long lists into files of their own")
+	}
+	if start := text[:min(2, len(text))]; start == "\xff\xfe" || start == "\xfe\xff" || strings.Contains(start, "\x00") {
+		return nil, place{file, 1}.fault(Syntax, "the file is in UTF-16 or UTF-32, which CoreDNS cannot read", "save it as UTF-8")
 	}
 	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r") {
 		return nil, place{file, 1}.fault(Syntax, "the lines end in CR alone, so CoreDNS reads them as one", "save the file with LF or CRLF")
@@ -75,7 +78,7 @@ func lex(file, text string, env map[string]string) ([]word, *Finding) {
 			return nil, tooManyWords(place{file, tokens.Line()})
 		}
 		w := word{place: place{file, tokens.Line()}, written: tokens.Val(), startsLine: tokens.Line() > ended}
-		w.text, w.unsure = fillIn(w.written, env)
+		w.text, w.unsure = fillIn(w.written, c.Env)
 		ended = w.line + strings.Count(w.written, "\n")
 		words = append(words, w)
 	}
@@ -83,6 +86,9 @@ func lex(file, text string, env map[string]string) ([]word, *Finding) {
 		return nil, w.fault(Syntax, "a quote is never closed", `close it, or write \" for a quote within quotes`)
 	}
 	words = words[:len(words)-1]
+	if c.lenient {
+		return words, nil
+	}
 	return words, checkBraces(words, strings.Split(text, "\n"))
 }
 

@@ -11,14 +11,12 @@ import (
 
 // checkNeeds finds what the Deployment, its Service and the cluster rely on and the file lacks.
 // Where part of the file is hidden, it finds only the plugins that are gone from the part that is not.
-func checkNeeds(parsed *config, c Context) []Finding {
-	previous, fault := parse(c.Previous, c)
+func checkNeeds(parsed, previous *config, c Context) []Finding {
 	var findings []Finding
 	add := func(at place, code Code, message, fix string) {
 		findings = append(findings, at.finding(code, message, fix))
 	}
-	// With pods on loopback addresses, a listener there is not hidden.
-	loopbackHides := len(c.Pods) > 0 && !slices.ContainsFunc(c.Pods, netip.Addr.IsLoopback)
+	loopbackHides := c.loopbackHides()
 
 	for _, port := range c.Serves {
 		if !parsed.partial && !slices.ContainsFunc(parsed.served, func(s servedZone) bool {
@@ -41,7 +39,7 @@ func checkNeeds(parsed *config, c Context) []Finding {
 		uses := parsed.all(probe.plugin)
 		for _, port := range probe.ports {
 			listens := func(d directive) bool { return d.listensOn(port, probe.defaultPort, loopbackHides) }
-			if slices.ContainsFunc(uses, listens) || parsed.partial && !slices.ContainsFunc(previous.all(probe.plugin), listens) {
+			if slices.ContainsFunc(parsed.listeners(probe.plugin), listens) || parsed.partial && !slices.ContainsFunc(previous.all(probe.plugin), listens) {
 				continue
 			}
 			at := parsed.mainBlock(c)
@@ -55,7 +53,7 @@ func checkNeeds(parsed *config, c Context) []Finding {
 	}
 
 	// Where no earlier file says what is relied on, a cluster's DNS is taken to need both plugins.
-	byDefault := (c.Previous == "" || fault != nil) && len(c.Serves) > 0 && !parsed.partial
+	byDefault := len(previous.served) == 0 && len(c.Serves) > 0 && !parsed.partial
 	lacks := func(plugin string) bool {
 		return len(parsed.all(plugin)) == 0 && (byDefault || len(previous.all(plugin)) > 0)
 	}
@@ -63,22 +61,15 @@ func checkNeeds(parsed *config, c Context) []Finding {
 		add(parsed.mainBlock(c), MissingReload, "without the reload plugin, running pods take up no later change, good or bad, until they restart",
 			"add reload")
 	}
-	// A canary is asked only in the zones that its own file forwards, so it would pass.
-	forwardsAll := func(file *config) bool { return slices.Contains(file.forwardedZones(c.DNSPort()), ".") }
-	if forwardsAll(previous) && !forwardsAll(parsed) && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == PortNotServed }) {
-		add(parsed.mainBlock(c), MissingForward, "the root zone is no longer forwarded, so names outside the cluster may not resolve",
-			"add forward . with your name servers, such as /etc/resolv.conf")
-	}
 	if lacks("kubernetes") {
 		add(parsed.mainBlock(c), MissingKubernetes, "without the kubernetes plugin, the names of Services do not resolve", "add it, with the cluster's domain")
-	} else if domain := previous.clusterDomain(); domain != "" && !parsed.partial {
-		_, before := previous.resolvesServices(domain, c)
-		if at, after := parsed.resolvesServices(domain, c); before && !after {
-			add(at, MissingKubernetes, fmt.Sprintf("the names of Services under %s would no longer reach the kubernetes plugin", quote(domain)),
-				"keep that domain in a server block that has the plugin for it")
-		}
 	}
 	return findings
+}
+
+// loopbackHides is false with pods on loopback addresses, where a listener there is not hidden.
+func (c Context) loopbackHides() bool {
+	return len(c.Pods) > 0 && !slices.ContainsFunc(c.Pods, netip.Addr.IsLoopback)
 }
 
 // listensOn reports whether health or ready would answer the kubelet on that port.
@@ -90,6 +81,21 @@ func (d directive) listensOn(port, defaultPort uint16, loopbackHides bool) bool 
 	return d.args[0].unsure || written == strconv.Itoa(int(port)) && (!loopbackHides || !isLoopback(host))
 }
 
+// listeners returns the use of the plugin that counts in each server block: the last that names an address.
+func (c *config) listeners(plugin string) []directive {
+	var found []directive
+	for _, b := range c.blocks {
+		uses := b.all(plugin)
+		for len(uses) > 1 && len(uses[len(uses)-1].args) == 0 {
+			uses = uses[:len(uses)-1]
+		}
+		if len(uses) > 0 && len(b.keys) > 0 {
+			found = append(found, uses[len(uses)-1])
+		}
+	}
+	return found
+}
+
 // mainBlock returns the line where a missing plugin would go.
 func (c *config) mainBlock(context Context) place {
 	if s, found := routesOf(c.served).find(endpoint{plainDNS, ".", context.DNSPort()}, unfiltered); found {
@@ -99,22 +105,6 @@ func (c *config) mainBlock(context Context) place {
 		return place{}
 	}
 	return c.served[0].key.place
-}
-
-// resolvesServices reports whether the block that is asked for Services' names, whose line it returns, knows them.
-func (c *config) resolvesServices(domain string, context Context) (place, bool) {
-	name := "kubernetes.default.svc." + domain + "."
-	s, found := routesOf(c.served).find(endpoint{plainDNS, name, context.DNSPort()}, unfiltered)
-	if !found {
-		return c.served[0].key.place, false
-	}
-	for _, d := range s.block.all("kubernetes") {
-		if len(d.args) == 0 || slices.ContainsFunc(d.args, word.isUnsure) || covers(zonesOf(d.args), name) {
-			return d.name.place, true
-		}
-		s.key = d.name
-	}
-	return s.key.place, false
 }
 
 func (w word) isUnsure() bool { return w.unsure }

@@ -24,6 +24,11 @@ type config struct {
 type block struct {
 	keys       []word
 	directives []directive
+	// stanzas holds the uses of each plugin, as the plugin reads them.
+	stanzas map[string][]stanza
+	// zones and chain keep what zonesOr and handlers have worked out.
+	zones []string
+	chain []*handler
 }
 
 // directive is one use of a plugin.
@@ -32,6 +37,8 @@ type directive struct {
 	args []word
 	// body is what follows the arguments, braces included.
 	body []word
+	// partial is set when an import hides part of the body.
+	partial bool
 }
 
 func (b *block) all(plugin string) []directive {
@@ -79,12 +86,16 @@ type parser struct {
 	lexed    map[string][]word
 	words    int
 	imports  int
+	// unresolved counts the imports whose text is not known.
+	unresolved int
+	// last is the word that was taken last, but for imports. CoreDNS lets any } end the last server block.
+	last word
 }
 
 // parse returns the fault that stopped it, if any, and then a config of which nothing is known.
 func parse(text string, c Context) (*config, *Finding) {
 	p := &parser{context: c, snippets: map[string][]word{}, lexed: map[string][]word{}}
-	words, fault := lex("", text, c.Env)
+	words, fault := lex("", text, c)
 	p.pending, p.words = [][]word{words}, len(words)
 	for fault == nil && p.more() {
 		fault = p.server()
@@ -95,6 +106,7 @@ func parse(text string, c Context) (*config, *Finding) {
 	if fault != nil {
 		return &config{partial: true}, fault
 	}
+	p.findings = append(p.findings, checkPlugins(&p.config, c.Version)...)
 	return &p.config, nil
 }
 
@@ -111,6 +123,7 @@ func (p *parser) peek() word { return p.pending[len(p.pending)-1][0] }
 func (p *parser) take() word {
 	w, top := p.peek(), len(p.pending)-1
 	p.pending[top] = p.pending[top][1:]
+	p.last = w
 	return w
 }
 
@@ -137,6 +150,7 @@ func (p *parser) server() *Finding {
 	b := &block{keys: keys}
 	p.blocks = append(p.blocks, b)
 	for p.more() {
+		before := p.last
 		w := p.take()
 		switch {
 		case w.closes():
@@ -145,12 +159,16 @@ func (p *parser) server() *Finding {
 			return w.fault(Syntax, "this { follows no zone and no plugin", "remove it with its }")
 		case w.written == "import":
 			_, fault = p.include(w)
+			p.last = before
 		default:
 			fault = p.directive(b, w)
 		}
 		if fault != nil {
 			return fault
 		}
+	}
+	if braced && !p.last.closes() {
+		return p.last.fault(UnbalancedBraces, "the last server block is never closed", "add the } that is missing")
 	}
 	p.endsOpen = true
 	return nil
@@ -163,7 +181,7 @@ func (p *parser) keys() ([]word, *Finding) {
 	for p.more() && !p.peek().opens() && (!started || comma || !p.peek().startsLine) {
 		w := p.take()
 		switch {
-		case w.closes():
+		case w.closes() && !p.context.lenient:
 			return nil, w.fault(UnbalancedBraces, "this } closes nothing", "remove it")
 		case w.text == "import" && w.startsLine:
 			pattern, fault := p.include(w)
@@ -219,9 +237,10 @@ func (w word) nesting() int {
 
 func (p *parser) directive(b *block, name word) *Finding {
 	var words []word
-	for depth := 0; p.more() && (depth > 0 || p.peek().opens() || !p.peek().startsLine); {
+	depth, unresolved := 0, p.unresolved
+	for p.more() && (depth > 0 || p.peek().opens() || !p.peek().startsLine) {
 		w := p.take()
-		if depth == 0 && w.opens() && w.startsLine {
+		if depth == 0 && w.opens() && w.startsLine && !p.context.lenient {
 			return w.fault(Syntax, "a plugin does not see a { on a later line", "put it after the plugin's arguments")
 		}
 		if depth += w.nesting(); depth < 0 {
@@ -233,10 +252,14 @@ func (p *parser) directive(b *block, name word) *Finding {
 			return fault
 		}
 	}
+	if depth > 0 {
+		return name.fault(UnbalancedBraces, "this plugin's block is never closed", "add the } that is missing")
+	}
+	name.startsLine = true
 	body := slices.IndexFunc(words, word.opens)
 	if body < 0 {
 		body = len(words)
 	}
-	b.directives = append(b.directives, directive{name: name, args: words[:body], body: words[body:]})
+	b.directives = append(b.directives, directive{name: name, args: words[:body], body: words[body:], partial: p.unresolved > unresolved})
 	return nil
 }

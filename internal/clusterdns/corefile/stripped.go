@@ -129,7 +129,7 @@ type plainBlock struct {
 
 // plainBlocks returns none for a file with a fault of syntax.
 func plainBlocks(file string) []plainBlock {
-	words, fault := lex("", file, nil)
+	words, fault := lex("", file, Context{})
 	if fault != nil {
 		return nil
 	}

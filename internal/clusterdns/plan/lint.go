@@ -84,7 +84,7 @@ func (s *Subject) Check(options CheckOptions) (findings []Finding, checked bool)
 		add(configMap, CorefileKey, corefile.Check(text, c))
 	case options.Files && found.Custom != nil && s.Place.Name == UsualName:
 		configMap.Name = corefile.CustomConfigMap
-		add(configMap, "", corefile.CheckCustom(found.Custom.Data))
+		add(configMap, "", corefile.CheckCustom(found.Custom.Data, c.Version))
 	}
 	c.Previous = found.Corefile()
 	for _, owner := range s.Owners {

@@ -47,12 +47,8 @@ func Read(paths []string, stdin io.Reader) Set {
 	return Merge(sets, nil)
 }
 
-// ReadText returns the text of one file, or of stdin for "-", and the name that messages give it.
-func ReadText(path string, stdin io.Reader) (name, text string, err error) {
-	read := file{path: path}.read(stdin)
-	text, err = read.Text()
-	return read.Path, text, err
-}
+// ReadFile reads one file, or stdin for "-".
+func ReadFile(path string, stdin io.Reader) File { return file{path: path}.read(stdin) }
 
 // Parse returns the objects in the file.
 func (f File) Parse() Set { return f.Written().Admit() }
@@ -84,7 +80,7 @@ func (f File) Written() Set {
 	return set
 }
 
-// Parse returns the objects in what ReadText returned.
+// Parse returns the objects in a file's text.
 func Parse(name, text string) Set { return written(name, text).Admit() }
 
 func written(name, text string) Set {

@@ -88,15 +88,20 @@ func TestAnUpstreamWithEveryNameIsNoRevision(t *testing.T) {
 	}
 }
 
-func TestEveryPluginOfCoreDNSIsKnown(t *testing.T) {
-	t.Parallel()
+// sourceOfCoreDNS returns the folder of the module that the tests' CoreDNS is built from.
+func sourceOfCoreDNS(t *testing.T) string {
 	cmd := exec.Command("go", "mod", "download", "-json", "github.com/coredns/coredns")
 	cmd.Dir = "../../fixtures/coredns/server"
 	output, err := cmd.Output()
 	must(t, err)
 	var module struct{ Dir string }
 	must(t, json.Unmarshal(output, &module))
-	list, err := os.ReadFile(filepath.Join(module.Dir, "plugin.cfg"))
+	return module.Dir
+}
+
+func TestEveryPluginOfCoreDNSIsKnown(t *testing.T) {
+	t.Parallel()
+	list, err := os.ReadFile(filepath.Join(sourceOfCoreDNS(t), "plugin.cfg"))
 	must(t, err)
 	plugins := regexp.MustCompile(`(?m)^\w+`).FindAllString(string(list), -1)
 	if len(plugins) < 50 {

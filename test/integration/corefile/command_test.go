@@ -40,6 +40,21 @@ func TestCommand(t *testing.T) {
 	check(t, ". {\n\x1b[2J\n}", "-").Want(t, 2, `"\x1b[2J" is not`)
 }
 
+func TestCommandTakesTheVersion(t *testing.T) {
+	const text = ". {\nkubernetes cluster.local {\nupstream\n}\nforward . 192.0.2.53\n}\n"
+	check(t, text, "-").Want(t, 2, "warning UnknownOption", "so 1.15.0 is assumed")
+	check(t, text, "-", "--coredns-version", "v1.11.3").Want(t, 2, ":3: error InvalidOption")
+	check(t, text, "-", "--coredns-version", "1.6.9").Want(t, 0, "No findings.")
+	check(t, text, "-", "--coredns-version", "latest").Want(t, 1, `"latest" is not a version`)
+
+	manifests := fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: lan}, data: {Corefile: %q}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: dns}, spec: {template: {spec: {volumes: [{name: v, configMap: {name: lan}}],
+  containers: [{name: dns, image: "coredns:1.6.9", volumeMounts: [{name: v, mountPath: /etc/coredns}]}]}}}}`, text)
+	check(t, manifests, "-").Want(t, 0, "No findings.")
+	check(t, manifests, "-", "--coredns-version", "1.7").Want(t, 2, "Corefile:3: error InvalidOption")
+}
+
 func TestCommandJSON(t *testing.T) {
 	const want = `{
   "file": "standard input",
@@ -57,9 +72,10 @@ func TestCommandJSON(t *testing.T) {
 	windows := strings.ReplaceAll(faulty, "\n", "\r\n")
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
 	must(t, err)
-	for _, text := range []string{faulty, "\ufeff" + windows, wide} {
+	for _, text := range []string{faulty, "\ufeff" + windows} {
 		check(t, text, "-", "-o", "json").Want(t, 2, want)
 	}
+	check(t, wide, "-").Want(t, 2, "standard input:1: error Syntax: the file is in UTF-16")
 	check(t, ". {\nlog\n}", "-", "-o", "json").Want(t, 0, `"findings": []`)
 }
 

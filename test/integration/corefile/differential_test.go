@@ -60,7 +60,7 @@ func (one trial) compare(t *testing.T) error {
 	server, refusal := one.run(t)
 	server.Kill()
 	findings := one.check()
-	if (refusal == nil) != (len(findings) == 0) {
+	if (refusal == nil) != (len(corefile.Blocking(findings, []corefile.Code{corefile.NoEffect, corefile.PartlyAnswered})) == 0) {
 		return fmt.Errorf("the checks say %v, and CoreDNS says %w, of\n%s", findings, refusal, one.text)
 	}
 	// Where CoreDNS names an unknown plugin's line, Portico names the same.
@@ -124,11 +124,11 @@ func TestVerdictsOnRandomBlocksAgree(t *testing.T) {
 	}
 }
 
-func TestPorticoRefusesWhatCoreDNSServesWrongly(t *testing.T) {
+func TestPorticoWarnsOfWhatCoreDNSServesWrongly(t *testing.T) {
 	t.Parallel()
 	for text, code := range map[string]corefile.Code{
-		". {;@;cache {;prefetch 2;}": corefile.UnbalancedBraces,
-		"a{;@;whoami;}":              corefile.UnbalancedBraces,
+		". {;@;cache {;prefetch 2;}": corefile.StrayBrace,
+		"a{;@;whoami;}":              corefile.StrayBrace,
 	} {
 		one := newTrial(t, text, nil)
 		_, refusal := one.run(t)
@@ -154,7 +154,7 @@ func TestLoopsAgree(t *testing.T) {
 	} {
 		t.Run(text, func(t *testing.T) {
 			one := newTrial(t, strings.ReplaceAll(text, "OUTSIDE", outside), nil)
-			findings := one.check()
+			findings := corefile.Blocking(one.check(), []corefile.Code{corefile.NoEffect})
 			if loops != (len(findings) > 0) || loops && findings[0].Code != corefile.ForwardLoop {
 				t.Errorf("got %v", findings)
 			}
