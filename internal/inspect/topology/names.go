@@ -99,7 +99,7 @@ func (b *builder) addAnswers(target Target) {
 				b.add(claimant, 0, b.published(claimant, host))
 			}
 		}
-		if line.State == "" {
+		if line.State == "" || line.State == plan.Elsewhere {
 			continue
 		}
 		answer := Answer{Target: target.Ref, Claimants: line.Claimants, DryRun: target.DryRun, Copy: line.Copy, Unseen: target.Failure}
