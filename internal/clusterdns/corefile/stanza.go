@@ -109,6 +109,9 @@ func (r *stanzaReader) stanzas() []stanza {
 	for len(r.words) > 0 && (len(all) == 0 || !uses.marked("first")) {
 		faults := len(r.findings)
 		s := stanza{line: line{r.take(), r.arguments(uses)}}
+		if s.name.text != r.plugin && r.plugin == "secondary" { // It alone passes over what is left of a block.
+			continue
+		}
 		if s.name.text != r.plugin && (uses.marked("once") || uses.taking(s.args) == nil || r.plugin == "forward" && len(s.args) < 2) {
 			r.refuseBlock(s.name)
 			return append(all, stanza{unread: true})

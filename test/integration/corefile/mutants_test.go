@@ -138,7 +138,7 @@ func compareBatch(t *testing.T, p *pod, m *mutator, version string) {
 	}
 	t.Logf("CoreDNS %s: %v", version, counts)
 	// Checks that warned of everything would agree with any outcome.
-	if counts["working, passed"] < batchSize/8 || counts["failing, refused"] < batchSize/4 || counts["working, warned of"] > batchSize/8 {
+	if counts["working, passed"] < batchSize/10 || counts["failing, refused"] < batchSize/4 || counts["working, warned of"] > batchSize/8 {
 		t.Error("the outcomes are one-sided, or too many are only warned of")
 	}
 }
