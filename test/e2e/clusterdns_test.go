@@ -79,10 +79,10 @@ func TestClusterDNS(t *testing.T) {
 	}
 
 	// The static checks do not read expressions.
-	badOption := strings.Replace(good, "    loop\n", "    loop\n    view some {\n        expr 1 +\n    }\n", 1)
+	badOption := strings.Replace(good, "    loop\n", "    loop\n    template IN A bad.example {\n        expr 1 +\n    }\n", 1)
 	for _, bad := range []struct{ corefile, state, fragment string }{
 		{strings.Replace(good, "}\nimport", "import", 1), "Ready=False/CheckFailed", "line 1"},
-		{badOption, "Ready=False/CanaryFailed", "plugin/view"},
+		{badOption, "Ready=False/CanaryFailed", "plugin/template"},
 		{strings.Replace(good, upstream, dnsService, 1), "Ready=False/CheckFailed", "ForwardLoop"},
 		{strings.Replace(good, upstream, bouncer, 1), "Ready=False/CanaryFailed", "plugin/loop: Loop"},
 	} {
@@ -93,7 +93,7 @@ func TestClusterDNS(t *testing.T) {
 		}
 	}
 	change(badOption, v1alpha1.RolloutDirect)
-	waitForClusterDNS(t, object, "Ready=False/RolledBack", "reload failed", "plugin/view")
+	waitForClusterDNS(t, object, "Ready=False/RolledBack", "reload failed", "plugin/template")
 	if now := coreDNSConfigMap(t, "coredns").Data["Corefile"]; now != inForce.Data["Corefile"] {
 		t.Fatalf("the last good text is not back:\n%s", now)
 	}

@@ -43,7 +43,7 @@ func (s *sandbox) with(lines string) string {
 const (
 	alias = "\trewrite name alias.example node.example  # {{ .Values }} \"---\""
 	// The static checks do not read expressions.
-	badOption = "    view some {\n        expr 1 +\n    }"
+	badOption = "    template IN A bad.example {\n        expr 1 +\n    }"
 )
 
 func (s *sandbox) canary() *corev1.Pod {
@@ -143,7 +143,7 @@ func badChanges(s *sandbox) {
 	for _, bad := range []struct{ corefile, reason, fragment string }{
 		{s.with("on startup reboot"), "CheckFailed", "RunsCommand"},
 		{strings.Replace(s.original, s.upstream, s.bouncer(), 1), "CanaryFailed", "plugin/loop: Loop"},
-		{s.with(badOption), "CanaryFailed", "plugin/view"},
+		{s.with(badOption), "CanaryFailed", "plugin/template"},
 		{s.with("frobnicate"), "CheckFailed", "spec.acceptWarnings"},
 	} {
 		s.edit(func(spec *v1alpha1.ClusterDNSSpec) { spec.Corefile = bad.corefile })
@@ -174,7 +174,7 @@ func direct(s *sandbox) {
 	revision := s.wait("Ready=True").Status.Revision
 	good := s.corefile()
 	s.edit(func(spec *v1alpha1.ClusterDNSSpec) { spec.Corefile = s.with(badOption) })
-	if status := s.wait("Ready=False/RolledBack", "reload failed", "plugin/view").Status; status.Revision != revision {
+	if status := s.wait("Ready=False/RolledBack", "reload failed", "plugin/template").Status; status.Revision != revision {
 		s.Errorf("the status is %+v, want revision %s", status, revision)
 	}
 	s.wantCorefile(good)

@@ -29,12 +29,13 @@ func arrivesByteForByte(t *testing.T, w *shared) {
 	space := pieces("\n", "\r\n", "\t", "  ", "# {{ .Values.x }} } \" '\n", "#---\n", "# é 日本 \U0001F600 $(HOME) %s <&>\n", "# key: |\n")
 	lines := pieces("\n", "log\n", "\t\tlog . \"{{ }} #\n---\n\\\"\"\n", "        log . 'a'   \r\n",
 		" template ANY A x.example {\nanswer \"{{ .Name }} 1 A 192.0.2.1\"\n}\n")
+	accepted := []string{"MissingForward", "NoEffect"} // A template may be drawn twice.
 	rapid.Check(t, func(r *rapid.T) {
 		sandboxes++
 		s := newSandbox(t, w, fmt.Sprint("text-", sandboxes))
 		text := fmt.Sprintf("%s.:%d {\n%sreload\n} %s%s", space.Draw(r, "before"), s.port, lines.Draw(r, "lines"),
 			space.Draw(r, "after"), rapid.SampledFrom([]string{"", "# no line break", "\n\n\n"}).Draw(r, "end"))
-		object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: text, Rollout: v1alpha1.RolloutDirect, AcceptWarnings: []string{"MissingForward"}})
+		object := s.clusterDNS(v1alpha1.ClusterDNSSpec{Corefile: text, Rollout: v1alpha1.RolloutDirect, AcceptWarnings: accepted})
 		object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ClusterDNS"))
 		manifest, err := yaml.Marshal(object)
 		harness.Must(t, err)
