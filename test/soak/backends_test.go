@@ -62,7 +62,11 @@ func (s *soak) startBackends() {
 		{"cloudflare", startCloudflare},
 		{"route53", startRoute53},
 		{"webhook", startWebhook},
+		{"azure", startAzure},
+		{"google", startGoogle},
 		{"unifi", startUniFi},
+		{"pihole", startPihole},
+		{"adguard", startAdGuard},
 		{"builtin", startBuiltin},
 	} {
 		s.addBackend(each.name, func(b *backend) {
