@@ -126,7 +126,11 @@ func (c *Compiled) add(policy *plan.Policy, kind checkKind) {
 const isProbe = `request.resource.resource == "exposurepolicies"`
 
 func (c check) spec(policy *plan.Policy, section plan.Section, name string) admissionv1.ValidatingAdmissionPolicySpec {
-	admitted := "size(variables.refused) == 0"
+	clean := "size(variables.refused) == 0"
+	if c.shortcut != "" {
+		clean = c.shortcut + " || " + clean
+	}
+	admitted := clean
 	if c.exempt != "" {
 		admitted += " || " + c.exempt
 	}
@@ -135,24 +139,27 @@ func (c check) spec(policy *plan.Policy, section plan.Section, name string) admi
 	if policy.Warn {
 		onFailure = admissionv1.Ignore
 	}
+	probes := `request.dryRun && request.options.?fieldManager.orValue("") == ` + literal(name)
+	var conditions []admissionv1.MatchCondition
+	if c.applies != "" {
+		conditions = []admissionv1.MatchCondition{{Name: "applies", Expression: fmt.Sprintf("%s ? %s : %s", isProbe, probes, c.applies)}}
+	}
 	opening := fmt.Sprintf("ExposurePolicy %q (%s) does not permit %s ", policy.Name, section, c.what)
 	return admissionv1.ValidatingAdmissionPolicySpec{
-		FailurePolicy: &onFailure,
-		MatchConditions: []admissionv1.MatchCondition{{
-			Name:       "applies",
-			Expression: fmt.Sprintf(`%s ? request.dryRun && request.options.?fieldManager.orValue("") == %s : %s`, isProbe, literal(name), c.applies),
-		}},
+		FailurePolicy:   &onFailure,
+		MatchConditions: conditions,
 		Variables: append(c.variables,
 			admissionv1.Variable{Name: "refused", Expression: "(" + c.refused + ").filter(values, size(values) > 0)"},
 			// Quoting also takes out line breaks, for which the API server would drop the message.
 			admissionv1.Variable{Name: "shown", Expression: `variables.refused.map(values, values.map(v, strings.quote(v)).join(", ")).join(", ")`},
 		),
 		Validations: []admissionv1.Validation{{
-			Expression: fmt.Sprintf("!(%s) && (%s)", isProbe, admitted),
+			Expression: fmt.Sprintf("%s ? !(%s) : %s", isProbe, probes, admitted),
 			Reason:     new(metav1.StatusReasonForbidden),
 			Message:    opening + "given. " + c.advice,
-			MessageExpression: fmt.Sprintf(`%s + (size(variables.shown) > %[2]d ? variables.shown.substring(0, %[2]d) + " and more" : variables.shown) + %s`,
-				literal(opening), shownCharacters, literal(". "+c.advice)),
+			// The API server evaluates this for a request that it admits, too.
+			MessageExpression: fmt.Sprintf(`%s ? "" : %s + (size(variables.shown) > %[3]d ? variables.shown.substring(0, %[3]d) + " and more" : variables.shown) + %s`,
+				clean, literal(opening), shownCharacters, literal(". "+c.advice)),
 		}},
 	}
 }

@@ -15,9 +15,11 @@ type check struct {
 	// except are namespaces that it passes over.
 	except []string
 	// applies is the match condition. Most requests should fail it, because each later
-	// step has the API server convert the whole object again.
+	// step has the API server convert the whole object again. It is empty where most would pass it.
 	applies   string
 	variables []admissionv1.Variable
+	// shortcut, if set, holds only where refused would be empty, and costs less.
+	shortcut string
 	// refused gives a list of lists of the values that break the section.
 	refused string
 	// exempt is asked last, and may be empty.

@@ -30,43 +30,63 @@ func hosts(policy *plan.Policy) check {
 		}
 		rows[key] = "[" + strings.Join(all, ",") + "]"
 	}
-	domains, named := newTable("domains", rows), namedHosts()
-	refused := func(list string) string {
-		return fmt.Sprintf("(variables.keeps && %[1]s == %[1]sBefore ? [] : %[1]s.filter(h, !%[2]s.all(o, %[3]s) && !(variables.keeps && h in %[1]sBefore)))",
-			"variables."+list, reservationsOf(domains), owners.includes("o"))
-	}
+	domains, named, annotated := newTable("domains", rows), namedHosts(), annotatedHosts()
+	places := "[" + folded(named) + ", " + folded(annotated) + "]"
 	return check{
 		resources: hostResources(),
 		except:    policy.Domains.AnyHostNamespaces,
-		applies: fmt.Sprintf(`(request.resource.resource != "services" || %s.exists(k, %s)) && !%s`,
-			annotationsOf, matches("k", plan.HostAnnotation+"|"+plan.EmbeddingAnnotation), unchanged(specOf, annotationsOf)),
 		variables: slices.Concat(domains.variables, owners.variables(), []admissionv1.Variable{
-			{Name: "named", Expression: folded(named)},
-			{Name: "namedBefore", Expression: folded(old(named))},
-			{Name: "annotated", Expression: folded(annotatedHosts())},
-			{Name: "annotatedBefore", Expression: folded(old(annotatedHosts()))},
+			{Name: "foreign", Expression: fmt.Sprintf(`%s.filter(h, h != "" && !%s.all(o, %s))`,
+				folded(`(`+named+`) + "," + (`+annotated+`)`), reservationsOf(domains), owners.includes("o"))},
+			// The rest is evaluated only for an update of an object with a foreign host.
+			{Name: "now", Expression: places},
+			{Name: "before", Expression: old(places)},
 			{Name: "keeps", Expression: gainsNothing()},
 		}),
-		refused: "[" + refused("named") + ", " + refused("annotated") + "]",
-		what:    "this namespace to use the host",
+		shortcut: plainIngress(domains, owners),
+		refused: unchanged(specOf, annotationsOf) + ` || size(variables.foreign) == 0 ? [] : [!variables.keeps ? variables.foreign : ` +
+			`variables.foreign.filter(h, [0, 1].exists(i, h in variables.now[i] && !(h in variables.before[i])))]`,
+		what: "this namespace to use the host",
 		advice: "It is in, or could catch, a domain that is reserved for other namespaces. Name each host in full and in ASCII, outside those domains, " +
 			"or have this namespace added to hosts or anyHostNamespaces of the policy. An object that already has the host keeps it only while its spec gains nothing",
 	}
 }
 
-// reservationsOf is reserved.Domains.Of for the host h. It looks up one suffix for each depth that a listed domain has.
+// reservationsOf is reserved.Domains.Of for the host h.
 func reservationsOf(domains table) string {
+	return fmt.Sprintf("(%s ? %s.or(%s) : %s).orValue([])",
+		matches("h", reserved.PlainHost), domains.lookup("h"), longestMatch(domains, "h"), domains.lookup(literal(reserved.Everything)))
+}
+
+// longestMatch looks up one suffix of a host for each depth that a listed domain has.
+func longestMatch(domains table, host string) string {
 	depths := map[int]bool{}
 	for _, key := range domains.keys {
 		if !strings.HasPrefix(key, reserved.Everything) {
 			depths[strings.Count(key, ".")] = true
 		}
 	}
-	found := domains.lookup("h")
-	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(depths))) {
-		found += ".or(" + domains.lookup(fmt.Sprintf(`h.find("[^.]+([.][^.]+){%d}$")`, depth)) + ")"
+	var found string
+	for i, depth := range slices.Backward(slices.Sorted(maps.Keys(depths))) {
+		if suffix := domains.lookup(fmt.Sprintf(`%s.find("[^.]+([.][^.]+){%d}$")`, host, depth)); i == len(depths)-1 {
+			found = suffix
+		} else {
+			found += ".or(" + suffix + ")"
+		}
 	}
-	return fmt.Sprintf("(%s ? %s : %s).orValue([])", matches("h", reserved.PlainHost), found, domains.lookup(literal(reserved.Everything)))
+	return found
+}
+
+// plainIngress admits the usual new Ingress in half the time: the API server has checked its hosts, so they need no folding.
+func plainIngress(domains table, owners ownerTable) string {
+	permitted := fmt.Sprintf(`has(r.host) && !r.host.startsWith("*") && %s.orValue([]).all(o, %s)`, longestMatch(domains, "r.host"), owners.includes("o"))
+	return strings.Join([]string{
+		`request.resource.resource == "ingresses" && oldObject == null && !has(object.spec.defaultBackend) && has(object.spec.rules)`,
+		"(!has(object.metadata.annotations) || !object.metadata.annotations.exists(k, " + matches("k", plan.HostAnnotation+"|"+plan.EmbeddingAnnotation) + "))",
+		"object.spec.rules.all(r, " + permitted + ")",
+		"(!has(object.spec.tls) || size(object.spec.rules) <= 32 && " +
+			"object.spec.tls.all(t, !has(t.hosts) || t.hosts.all(h, object.spec.rules.exists(r, r.host == h))))",
+	}, " && ")
 }
 
 func resourcesOf(kind plan.HostKind) []schema.GroupResource {
@@ -96,11 +116,11 @@ func hostResources() (rules []admissionv1.NamedRuleWithOperations) {
 
 // folded turns a text of hosts with commas into a list. Texts stand in for lists, which CEL cannot flatten before Kubernetes 1.34.
 func folded(hosts string) string {
-	return fmt.Sprintf(`((%s) + ",").lowerAscii().replace(".,", ",").split(",").filter(h, h != "")`, hosts)
+	return fmt.Sprintf(`((%s) + ",").lowerAscii().replace(".,", ",").split(",")`, hosts)
 }
 
 func annotatedHosts() string {
-	return fmt.Sprintf(`%[1]s.map(k, %[2]s ? %[1]s[k].replace("\n", ",").split(",").map(h, h.trim()).join(",") : %[3]s && %[4]s ? %[5]s : "").join(",")`,
+	return fmt.Sprintf(`!has(object.metadata.annotations) ? "" : %[1]s.map(k, %[2]s ? %[1]s[k].replace("\n", ",").split(",").map(h, h.trim()).join(",") : %[3]s && %[4]s ? %[5]s : "").join(",")`,
 		annotationsOf, matches("k", plan.HostAnnotation), matches("k", plan.EmbeddingAnnotation),
 		matches(`(k + "=" + `+annotationsOf+"[k])", plan.EmbeddedHosts), literal(plan.Embedded))
 }
@@ -118,7 +138,7 @@ func namedHosts() (choices string) {
 			choices += strings.Join(tests, " || ") + " ? " + strings.Join(fields, ` + "," + `) + " : "
 		}
 	}
-	return `!object.?spec.hasValue() ? "" : ` + choices + `""`
+	return `!has(object.spec) ? "" : ` + choices + `""`
 }
 
 // hostsAt gives the hosts below a value, with commas.

@@ -94,11 +94,13 @@ func requirementsOf(selector labels.Selector) string {
 }
 
 func (o ownerTable) variables() []admissionv1.Variable {
-	return append(newTable("selectors", o.rows).variables, admissionv1.Variable{Name: "labels", Expression: "namespaceObject.metadata.?labels.orValue({})"})
+	return newTable("selectors", o.rows).variables
 }
 
 // includes says that the request's namespace is among the owners in a list that add gave. Call it after the last add.
 func (o ownerTable) includes(owners string) string {
-	const holds = `(r["key"] in variables.labels && ("any" in r || "=" + variables.labels[r["key"]] in r)) != ("not" in r)`
+	// Every namespace has labels: the API server puts its name among them.
+	const own = "namespaceObject.metadata.labels"
+	const holds = `(r.key in ` + own + ` && ("any" in r || "=" + ` + own + `[r.key] in r)) != ("not" in r)`
 	return fmt.Sprintf("%s.exists(id, %s.value().all(r, %s))", owners, newTable("selectors", o.rows).lookup("id"), holds)
 }

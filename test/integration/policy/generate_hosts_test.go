@@ -78,7 +78,8 @@ func (g generator) hostSpec(kind object.Kind) fields {
 	switch kind {
 	case object.Ingress:
 		rules := append(each(func() fields { return fields{"host": g.host()} }), pick(g, fields{"host": "free.example"}, fields{"host": "free.example"}, fields{}))
-		return pick(g, fields{"rules": rules}, fields{"rules": []any{fields{"host": "free.example"}}, "tls": []any{fields{"hosts": []any{g.host()}}, fields{}}},
+		return pick(g, fields{"rules": rules},
+			fields{"rules": []any{fields{"host": "free.example"}}, "tls": []any{fields{"hosts": []any{pick(g, g.host(), "free.example")}}, fields{}}},
 			pick(g, fields{"rules": rules[:1]}, fields{"defaultBackend": fields{"resource": fields{"kind": "Bucket", "name": "web"}}}))
 	case object.Service:
 		return fields{"clusterIP": "None"}
