@@ -120,7 +120,8 @@ func folded(hosts string) string {
 }
 
 func annotatedHosts() string {
-	return fmt.Sprintf(`!has(object.metadata.annotations) ? "" : %[1]s.map(k, %[2]s ? %[1]s[k].replace("\n", ",").split(",").map(h, h.trim()).join(",") : %[3]s && %[4]s ? %[5]s : "").join(",")`,
+	return fmt.Sprintf(`!has(object.metadata.annotations) ? "" : %[1]s.map(k, `+
+		`%[2]s ? %[1]s[k].replace("\n", ",").split(",").map(h, h.trim()).join(",") : %[3]s && %[4]s ? %[5]s : "").join(",")`,
 		annotationsOf, matches("k", plan.HostAnnotation), matches("k", plan.EmbeddingAnnotation),
 		matches(`(k + "=" + `+annotationsOf+"[k])", plan.EmbeddedHosts), literal(plan.Embedded))
 }

@@ -17,14 +17,18 @@ const tenRanges = `{deny: [192.0.2.1/32, 192.0.2.2/32], allow: [10.1.0.0/16, 10.
   10.5.0.0/16, 10.6.0.0/16, 10.7.0.0/16, 192.0.2.0/24]}`
 
 // scenario is a policy, and the object that is created under it.
-type scenario struct{ name, spec, manifest string }
+type scenario struct {
+	name, spec, manifest string
+	// unaudited stops the policy's operator while the clock runs. Otherwise it audits each new object on the API servers' cores.
+	unaudited bool
+}
 
 func BenchmarkServiceCreate(b *testing.B) {
 	manifest := exposed("192.0.2.80")
 	compareCreates(b, []scenario{
-		{"no-policy", "{}", manifest}, // Shows the noise.
-		{"externalIPs", "externalIPs: " + tenRanges, manifest},
-		{"all-service-sections", fmt.Sprintf("{externalIPs: %s, loadBalancerIPs: %[1]s, loadBalancerStatus: %[1]s}", tenRanges), manifest},
+		{"no-policy", "{}", manifest, false}, // Shows the noise.
+		{"externalIPs", "externalIPs: " + tenRanges, manifest, false},
+		{"all-service-sections", fmt.Sprintf("{externalIPs: %s, loadBalancerIPs: %[1]s, loadBalancerStatus: %[1]s}", tenRanges), manifest, false},
 	})
 }
 
@@ -38,16 +42,18 @@ func BenchmarkIngressCreate(b *testing.B) {
 	const manifest = ingress + `spec:
   tls: [{hosts: [www.web.example], secretName: web}]
   rules: [{host: www.web.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]`
-	compareCreates(b, []scenario{{"no-policy", "{}", manifest}, {"200-domains", spec, manifest}})
+	compareCreates(b, []scenario{
+		{"no-policy", "{}", manifest, false}, {"200-domains", spec, manifest, false}, {"200-domains-admission-alone", spec, manifest, true},
+	})
 }
 
 // compareCreates has an ordinary user store the same object in turn on two API servers, of which one has the policy.
 // The servers swap roles half-way, so that a difference between them cancels out.
 func compareCreates(b *testing.B, scenarios []scenario) {
-	sandboxes := [2]*sandbox{}
+	sandboxes, operators := [2]*sandbox{}, [2]operator{}
 	for i := range sandboxes {
 		sandboxes[i] = newSandbox(b, cluster.Start(b), "bench")
-		sandboxes[i].operate()
+		operators[i] = sandboxes[i].operate()
 	}
 	for _, test := range scenarios {
 		b.Run(test.name, func(b *testing.B) {
@@ -57,6 +63,9 @@ func compareCreates(b *testing.B, scenarios []scenario) {
 				for guarded := range sandboxes {
 					sandboxes[guarded].enforce(test.spec)
 					sandboxes[1-guarded].enforce("{}")
+					if test.unaudited {
+						operators[guarded].Kill()
+					}
 					for i := range warmUp + pairs {
 						var took [2]time.Duration
 						for _, turn := range []int{i % 2, 1 - i%2} {
@@ -65,6 +74,9 @@ func compareCreates(b *testing.B, scenarios []scenario) {
 						if i >= warmUp {
 							with, without = append(with, took[guarded]), append(without, took[1-guarded])
 						}
+					}
+					if test.unaudited {
+						operators[guarded].Start()
 					}
 				}
 			}

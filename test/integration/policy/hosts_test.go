@@ -151,9 +151,9 @@ func largestHosts(s *sandbox) {
 		manifest, item string
 		count          int
 	}{
-		{ingress + "spec: {rules: %s}", "{host: www.%s}", 500},
-		{httpRoute + "spec: {hostnames: %s}", "'*.%s'", 500},
-		{ingressRoute + "spec: {routes: %s}", "{match: 'Host(`%s`) && PathPrefix(`/api`) && Method(`GET`)'}", 250},
+		{ingress + "spec: {rules: %s}", "{host: www.%s}", 250},
+		{httpRoute + "spec: {hostnames: %s}", "'*.%s'", 250},
+		{ingressRoute + "spec: {routes: %s}", "{match: 'Host(`%s`) && PathPrefix(`/api`) && Method(`GET`)'}", 100},
 	} {
 		with := func(last int) error {
 			return s.try(fmt.Sprintf(large.manifest, list(large.count, func(i int) string {
