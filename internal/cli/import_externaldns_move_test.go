@@ -117,8 +117,9 @@ func TestAfterAnImportThePlanOnlyAdopts(t *testing.T) {
 func TestImportReadsAChartsValuesWhereverTheyAre(t *testing.T) {
 	const base, last = "{provider: {name: webhook}, domainFilters: [home.example], txtOwnerId: first}", "{txtOwnerId: last}"
 	for name, files := range map[string]map[string]string{
-		"HelmRelease": {"dns.yaml": helmRelease("external-dns", "values: "+last+", valuesFrom: [{kind: ConfigMap, name: base}]") +
-			`{apiVersion: v1, kind: ConfigMap, metadata: {name: base, namespace: portico-system}, data: {values.yaml: "` + base + `"}}`},
+		"HelmRelease": {"dns.yaml": helmRelease("external-dns", "values: "+last+", valuesFrom: [{kind: ConfigMap, name: base},\n"+
+			"  {kind: ConfigMap, name: base, valuesKey: more}]") +
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: base, namespace: portico-system}, data: {more: "# none", values.yaml: "` + base + `"}}`},
 		"Application": {"dns.yaml": `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: dns}, spec: {source: {chart: external-dns,
   repoURL: "https://charts.example", targetRevision: 1.19.0, helm: {values: "` + strings.Replace(base, "first", "last", 1) + `"}}}}`},
 		"kustomization": {

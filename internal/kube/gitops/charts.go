@@ -65,7 +65,7 @@ func (s helmSpec) chart(owner manifest.Object, objects []manifest.Object, made r
 	for _, from := range s.ValuesFrom {
 		source, _ := findData(objects, from.reference, owner)
 		text, found := dataOf(source)[cmp.Or(from.ValuesKey, "values.yaml")]
-		if layers = append(layers, parseValues(text)); !found || from.TargetPath != "" || source.Doubt != "" || len(parseValues(text)) == 0 {
+		if layers = append(layers, parseValues(text)); !found || from.TargetPath != "" || source.Doubt != "" || parseValues(text) == nil {
 			unknown = fmt.Errorf("its values from %s %s cannot be read", from.Kind, from.Name)
 		}
 	}
@@ -97,7 +97,7 @@ func (r *renderer) argoCharts(source argoSource, folder string, made release, fi
 	if folder != "" {
 		read-- // The first is the chart's own.
 	}
-	if len(source.Helm.Parameters) > 0 || read < len(source.Helm.ValueFiles) || slices.ContainsFunc(files[len(files)-read:], isEmptyFile) {
+	if len(source.Helm.Parameters) > 0 || read < len(source.Helm.ValueFiles) || slices.ContainsFunc(files[len(files)-read:], isUnreadFile) {
 		chart.Unknown = errors.New("it has parameters, or valueFiles that cannot be read")
 	}
 	if folder != "" {
@@ -106,4 +106,7 @@ func (r *renderer) argoCharts(source argoSource, folder string, made release, fi
 	return []manifest.Chart{chart}
 }
 
-func isEmptyFile(values any) bool { return len(mergeValues(values)) == 0 }
+func isUnreadFile(values any) bool {
+	documents, _ := values.([]any)
+	return documents == nil
+}

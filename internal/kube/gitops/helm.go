@@ -108,9 +108,13 @@ func chartWords(repository, chart, version string) (words []string) {
 	return words
 }
 
+// parseValues returns nil for a text that is no YAML, and an empty list for one with no values.
 func parseValues(text string) []any {
-	values, _ := manifest.Values("", text) // They only give hints.
-	return values
+	values, err := manifest.Values("", text)
+	if err != nil {
+		return nil
+	}
+	return append([]any{}, values...)
 }
 
 func (r *renderer) valuesIn(folder, entry string) []any {
@@ -154,7 +158,7 @@ func (r *renderer) listCharts(into *part, folders []string) {
 			Values: append(values, map[string]any{"chart": []any{chart.Repo, chart.Version}}),
 		}}
 		installed := chartOf(chartWords(chart.Repo, chart.Name, chart.Version), made, slices.Concat(values[1:2], values[:1], values[2:])...)
-		if (chart.ValuesFile != "" && isEmptyFile(values[1])) || slices.ContainsFunc(values[2:], isEmptyFile) {
+		if (chart.ValuesFile != "" && isUnreadFile(values[1])) || slices.ContainsFunc(values[2:], isUnreadFile) {
 			installed.Unknown = errors.New("a file of its values cannot be read")
 		}
 		made.Charts = []manifest.Chart{installed}
