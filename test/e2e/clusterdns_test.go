@@ -78,8 +78,8 @@ func TestClusterDNS(t *testing.T) {
 		t.Fatalf("the status is %+v, and the Corefile\n%s", object.Status, inForce.Data["Corefile"])
 	}
 
-	// The static checks do not read expressions.
-	badOption := strings.Replace(good, "    loop\n", "    loop\n    template IN A bad.example {\n        expr 1 +\n    }\n", 1)
+	// The static checks do not read the variables of a template.
+	badOption := strings.Replace(good, "    loop\n", "    loop\n    template IN A bad.example {\n        var 1x 2\n    }\n", 1)
 	for _, bad := range []struct{ corefile, state, fragment string }{
 		{strings.Replace(good, "}\nimport", "import", 1), "Ready=False/CheckFailed", "line 1"},
 		{badOption, "Ready=False/CanaryFailed", "plugin/template"},

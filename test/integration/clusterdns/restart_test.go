@@ -83,7 +83,7 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 	s.edit(func(spec *v1alpha1.ClusterDNSSpec) {
 		spec.Corefile, spec.Rollout = s.with(badOption), v1alpha1.RolloutDirect
 	})
-	await(shows("Ready=False/RolledBack", "plugin/cache"))
+	await(shows("Ready=False/RolledBack", "plugin/template"))
 	s.wantCorefile(good)
 
 	s.Delete(object)

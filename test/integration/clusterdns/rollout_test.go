@@ -42,8 +42,8 @@ func (s *sandbox) with(lines string) string {
 
 const (
 	alias = "\trewrite name alias.example node.example  # {{ .Values }} \"---\""
-	// The static checks do not read expressions.
-	badOption = "    template IN A bad.example {\n        expr 1 +\n    }"
+	// The static checks do not read the variables of a template.
+	badOption = "    template IN A bad.example {\n        var 1x 2\n    }"
 )
 
 func (s *sandbox) canary() *corev1.Pod {
