@@ -32,6 +32,13 @@ rules:
 - apiGroups:
   - portico.dev
   resources:
+  - exposurepolicies
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - portico.dev
+  resources:
   - routers
   verbs:
   - get

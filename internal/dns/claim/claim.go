@@ -46,9 +46,6 @@ const (
 	InvalidRecord     fault.Reason = "InvalidRecord"
 	RoutingPolicy     fault.Reason = "RoutingPolicy"
 	NotMirrored       fault.Reason = "NotMirrored"
-	// HostReserved is for a name that an ExposurePolicy keeps from the object's namespace, and PolicyUnknown for one that it may.
-	HostReserved  fault.Reason = "HostReserved"
-	PolicyUnknown fault.Reason = "PolicyUnknown"
 	// NoEffect is for an annotation or a field that changes nothing, perhaps because it is misspelt. It holds back no name.
 	NoEffect fault.Reason = "NoEffect"
 	// ClusterIPNotSelected is among the Problems of a Result. A record that the name has stays until its removal is approved.

@@ -10,20 +10,23 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
+// +kubebuilder:rbac:groups=portico.dev,resources=exposurepolicies,verbs=list;watch
+
 // fileQueries are all read from files, selected or not: any object that cannot be read makes its file a broken one.
 var fileQueries = append(kinds.Queries.Needs(kinds.Where(func(*source.Kind) bool { return true })...),
-	config.Targets, config.Routers, config.Secrets, exposurePolicies, namespaceLabels)
+	config.Targets, config.Routers, config.Secrets, reserved.PolicyQuery, reserved.LabelQuery)
 
 // tracker keeps a planner's claims and gaps in step with the store.
 type tracker struct {
 	feed     *store.Feed
 	planner  *plan.Planner
 	selector *claim.Selector
-	policies policyTracker
+	policies reserved.Tracker
 	// outdated is true until every object has been read with the present selector.
 	outdated bool
 
@@ -77,7 +80,7 @@ func (t *tracker) drain() {
 		now := time.Now()
 		// What an object loses through anything but its own edit is inferred, even if it was edited too.
 		inferred := map[object.Ref]time.Time{}
-		outdated := t.policies.refresh(stored) || t.outdated
+		outdated := t.policies.Refresh(stored) || t.outdated
 		if outdated {
 			t.outdated = false
 			for _, ref := range t.planner.Claimants() {
@@ -115,8 +118,14 @@ func (t *tracker) drain() {
 			t.assess(func(object.Kind) store.Status { return all })
 			t.needs, t.empty = fileQueries, all.EmptyFiles
 		} else {
-			t.assess(func(kind object.Kind) store.Status { return t.policies.status(stored, kind) })
-			t.needs = t.policies.needs(t.kinds)
+			policies := t.policies.Statuses(stored)
+			t.assess(func(kind object.Kind) store.Status {
+				if status, read := policies[kind]; read && (kind == object.ExposurePolicy || status.Knowledge != store.Known) {
+					return status
+				}
+				return view.Status(kind)
+			})
+			t.needs = append(kinds.Queries.Needs(t.kinds...), t.policies.Needs()...)
 		}
 		if parents := t.readParents(stored.FromFiles()); outdated || !slices.Equal(parents, t.parents) {
 			t.reviewParents(view, parents)

@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
@@ -210,11 +211,11 @@ func (p *Planner) heldByUnknown(n *name) bool {
 
 // heldByPartlyRead reports whether a holder may still be asking for a name in a part that cannot be read, and may have it.
 func (p *Planner) heldByPartlyRead(n *name) bool {
-	reserved := func(problem reconcile.Problem) bool {
-		return problem.Reason == claim.HostReserved && problem.Name == n.stored.Name
+	refuses := func(problem reconcile.Problem) bool {
+		return problem.Reason == reserved.HostReserved && problem.Name == n.stored.Name
 	}
 	return slices.ContainsFunc(n.stored.Mark.Holders, func(holder object.Ref) bool {
-		return p.partlyRead[holder] && !n.claimedBy(holder) && !slices.ContainsFunc(p.objectProblems[holder], reserved)
+		return p.partlyRead[holder] && !n.claimedBy(holder) && !slices.ContainsFunc(p.objectProblems[holder], refuses)
 	})
 }
 

@@ -1,5 +1,5 @@
 // Package reserved is the rule of an ExposurePolicy's hosts: which namespaces may use a name.
-// The audit and DNS publishing call it, and admission is compiled from its table.
+// The audit, DNS publishing and HAProxy's mirror call it, and admission is compiled from its table.
 package reserved
 
 import (

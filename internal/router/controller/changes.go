@@ -23,10 +23,10 @@ func (s *syncer) needs() []object.Kind {
 // drain returns the objects, or nil while a kind is yet to be listed for the first time.
 func (s *syncer) drain() (objects *haproxy.Objects) {
 	s.current = nil
-	s.takeEvents(func(view source.View, _ store.Events) {
-		objects = snapshot(view, s.needs())
+	s.takeEvents(func(view store.View, _ store.Events) {
+		objects = s.snapshot(view)
 		for _, kind := range s.needs() {
-			s.empty = view.Status(kind).EmptyFiles
+			s.empty = view.Status(queries[kind]).EmptyFiles
 		}
 	})
 	if objects != nil {
@@ -55,25 +55,26 @@ func wildcardParents(ingresses []*haproxy.Ingress) map[string]bool {
 
 // outdated reports whether the new events call for another pass. It costs in proportion to them alone.
 func (s *syncer) outdated() (outdated bool) {
-	s.takeEvents(func(view source.View, events store.Events) {
+	s.takeEvents(func(view store.View, events store.Events) {
 		outdated = s.current == nil
-		for _, kind := range s.needs() {
-			outdated = outdated || view.Status(kind).Knowledge != store.Known || view.Status(kind).EmptyFiles != s.empty
+		for _, status := range s.statuses(view) {
+			outdated = outdated || status.Knowledge != store.Known || status.EmptyFiles != s.empty
 		}
 		for ref := range events {
-			outdated = outdated || s.matters(view, ref)
+			outdated = outdated || s.matters(queries.In(view), ref)
 		}
 	})
 	return outdated
 }
 
-func (s *syncer) takeEvents(read func(source.View, store.Events)) {
+func (s *syncer) takeEvents(read func(store.View, store.Events)) {
 	s.feed.Drain(func(view store.View, events store.Events) {
 		for ref, event := range events {
 			s.planner.Note(ref, removal.EvidenceOf(event.Observed))
 		}
-		read(queries.In(view), events)
-		s.feed.Need(queries.Needs(s.needs()...)...)
+		s.policies.Refresh(view)
+		read(view, events)
+		s.feed.Need(s.queries()...)
 	})
 }
 

@@ -78,6 +78,8 @@ func Preview(ctx context.Context, router *v1alpha1.Router, objects *config.Snaps
 	s := &syncer{store: from, limiters: limiters, feed: from.Subscribe()}
 	defer s.feed.Close()
 	s.configure(newSetup(router, objects))
-	from.Load(ctx, queries.Needs(s.needs()...)...)
+	from.Load(ctx, s.queries()...)
+	from.Read(func(view store.View) { s.policies.Refresh(view) })
+	from.Load(ctx, s.queries()...) // The policies say whether the labels of Namespaces are needed.
 	return s.pass(ctx, s.drain())
 }

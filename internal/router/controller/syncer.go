@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	"github.com/portico-k8s/portico/internal/remote"
@@ -40,6 +41,7 @@ type syncer struct {
 	version  string
 	planner  *plan.Planner
 	packages map[item.Package]*remotePackage
+	policies reserved.Tracker
 	// current is the plan for the objects as they were last drained, if all their kinds were known.
 	current *plan.Plan
 	// empty is nil unless a file was, at the last drain.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 	"github.com/portico-k8s/portico/internal/source/node"
@@ -37,6 +38,7 @@ type Objects struct {
 	Services   map[object.Ref]*Service
 	Nodes      []*node.Node
 	Namespaces map[string]labels.Labels
+	Policies   reserved.Policies
 	// Unknown has the kinds that could not be read, each with the cause. Their objects are left out.
 	Unknown map[object.Kind]string
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
@@ -66,7 +67,9 @@ func (b *builder) mirror() {
 		asked := b.frontendsOf(ingress)
 		if len(asked) == 0 {
 			for _, rule := range ingress.Rules {
-				b.noteUnmirrored(rule.Host, unmirrored{ingress: ingress.Ref, age: age, description: "an Ingress in the namespace " + ingress.Ref.Namespace})
+				if verdict, _ := b.judge(ingress, rule.Host); verdict != reserved.Refused { // Else it would keep the host from its owner.
+					b.noteUnmirrored(rule.Host, unmirrored{ingress: ingress.Ref, age: age, description: "an Ingress in the namespace " + ingress.Ref.Namespace})
+				}
 			}
 		}
 		for _, frontend := range asked {
@@ -112,7 +115,7 @@ func (b *builder) frontendsOf(ingress *Ingress) (frontends []*shared) {
 	if len(mirror.Frontends) == 0 {
 		return nil
 	}
-	hosts := b.hostRules(ingress)
+	hosts, undecided := b.permitted(ingress, b.hostRules(ingress))
 	if len(hosts) == 0 {
 		return nil
 	}
@@ -127,6 +130,7 @@ func (b *builder) frontendsOf(ingress *Ingress) (frontends []*shared) {
 	case paths > maxPaths:
 		b.Report(ref, "", item.InvalidDefinition, "it has %d paths, and the limit is %d; split it. Its frontends stay as they are", paths, maxPaths)
 		hosts = nil
+	case undecided: // Reported already.
 	case err != nil:
 		b.Report(ref, "", item.InvalidDefinition, "%s: %v. Its frontends stay as they are", mirroring.TemplateAnnotation, err)
 	case b.rows[item.Key{Kind: item.Backend, Name: mirror.Backend}] == nil:
