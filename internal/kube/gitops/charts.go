@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/portico-k8s/portico/internal/kube/kustomize"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 )
 
@@ -82,6 +83,26 @@ func (s helmSpec) chart(owner manifest.Object, objects []manifest.Object, made r
 	}
 	if chart.Unknown = cmp.Or(unknown, chart.Unknown); owner.NamespaceOmitted {
 		chart.Namespace = s.TargetNamespace
+	}
+	return chart
+}
+
+// kustomizedChart takes the content of an entry's valuesFile, and that of its additionalValuesFiles.
+func kustomizedChart(entry kustomize.Chart, made release, file any, additional []any) manifest.Chart {
+	layers := []any{file, entry.ValuesInline}
+	switch {
+	case entry.ValuesMerge == "merge":
+		slices.Reverse(layers)
+	case entry.ValuesMerge == "replace" && len(entry.ValuesInline) > 0:
+		layers = layers[1:]
+	}
+	chart := chartOf(chartWords(entry.Repo, entry.Name, entry.Version), made, append(layers, additional...)...)
+	chart.Namespace = cmp.Or(entry.ReleaseNamespace, chart.Namespace)
+	switch {
+	case (entry.ValuesFile != "" && isUnreadFile(file)) || slices.ContainsFunc(additional, isUnreadFile):
+		chart.Unknown = errors.New("a file of its values cannot be read")
+	case entry.Patched:
+		chart.Unknown = errors.New("a kustomization may patch what its chart makes")
 	}
 	return chart
 }

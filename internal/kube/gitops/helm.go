@@ -3,7 +3,6 @@ package gitops
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -157,11 +156,7 @@ func (r *renderer) listCharts(into *part, folders []string) {
 			Supply: kustomize.Command(chart.File, "--enable-helm"), Hosts: inferHosts(name, values...),
 			Values: append(values, map[string]any{"chart": []any{chart.Repo, chart.Version}}),
 		}}
-		installed := chartOf(chartWords(chart.Repo, chart.Name, chart.Version), made, slices.Concat(values[1:2], values[:1], values[2:])...)
-		if (chart.ValuesFile != "" && isUnreadFile(values[1])) || slices.ContainsFunc(values[2:], isUnreadFile) {
-			installed.Unknown = errors.New("a file of its values cannot be read")
-		}
-		made.Charts = []manifest.Chart{installed}
+		made.Charts = []manifest.Chart{kustomizedChart(chart, made, values[1], values[2:])}
 		into.releases = append(into.releases, made)
 	}
 	for _, folder := range folders {

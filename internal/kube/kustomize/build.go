@@ -63,15 +63,6 @@ type Target struct {
 	Generated bool
 }
 
-// Chart is an entry of helmCharts, which is not rendered.
-type Chart struct {
-	types.HelmChart
-
-	// Folder and File are those of its kustomization.
-	Folder, File string
-	Line         int
-}
-
 // Result has the objects before manifest.Set.Admit.
 type Result struct {
 	manifest.Set
@@ -118,6 +109,7 @@ func (b *builder) overLimit() error {
 func Build(files Files, target Target) Result {
 	b := &builder{files: files, memory: filesys.MakeFsInMemory(), names: map[string]string{}, uses: map[*File]int{}}
 	root := b.addRoot(target)
+	b.placeCharts()
 	if err := b.overLimit(); err != nil {
 		root.fail(root.line, "%w; look for a folder that is included more often than it should be", err)
 		return b.Result

@@ -144,7 +144,8 @@ func (l *layer) copyIn() {
 	l.copyInGenerators(written)
 	l.copyInChanges(written)
 	for _, chart := range written.HelmCharts {
-		l.Charts, l.partial = append(l.Charts, Chart{chart, l.folder, l.file, l.lineOf("name: " + chart.Name)}), true
+		l.Charts = append(l.Charts, Chart{HelmChart: chart, Folder: l.folder, File: l.file, Line: l.lineOf("name: " + chart.Name), layer: l})
+		l.partial = true
 	}
 	if path := written.OpenAPI["path"]; path != "" {
 		if place, ok := l.checked(path); ok {
