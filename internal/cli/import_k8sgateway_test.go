@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -73,8 +74,18 @@ func TestK8sGatewayImport(t *testing.T) {
 		"unknown option":   {running, []string{option, "filter hush"}, nil, 1, []string{`"filter" is not known`}},
 		"Service selector": {running, []string{option, "serviceLabelSelectors a=b"}, nil, 1, []string{"one selector"}},
 		"secondary":        {running, []string{option, "secondary other.network"}, nil, 2, []string{"one NS record"}},
+		"narrower block":   {running, []string{".:1053", "lab.home.example:1053"}, nil, 1, []string{"only some of the queries for home.example"}},
+		"idle flags":       {running, nil, []string{"--upstream=192.0.2.1", "--domain=a.example"}, 2, []string{"--upstream: it does not", "--domain: it does not"}},
 		"no Corefile":      {running, []string{"configMap: {name: gateway}", "configMap: {name: lost}"}, nil, 1, []string{"ConfigMap network/lost"}},
 
+		"names beyond --domain": {running, []string{"home.example {", "{", end, ingress("shop", "shop.example", "{ip: 192.0.2.99}") + end},
+			[]string{"--domain=home.example"}, 2, []string{"shop.example: 192.0.2.99 becomes no answer", "plain.apps: 192.0.2.30 becomes no answer"}},
+		"the name server's name": {running, []string{"host: wiki.home.example}", `host: "*.home.example"}`,
+			end, ingress("shop", "ns.home.example", "{ip: 192.0.2.20}") + end}, nil, 2, []string{"ns.home.example: 192.0.2.20 becomes no answer"}},
+		"a second Service": {running, []string{end, `{apiVersion: v1, kind: Service, metadata: {name: tcp, namespace: network},
+  spec: {type: LoadBalancer, selector: {app: gateway}, ports: [{port: 53}]}}` + "\n---\n" + end}, nil, 2, []string{"Service network/tcp leads to it too"}},
+		"a cluster IP": {"installation", []string{"type: LoadBalancer", "clusterIP: 10.96.0.53"}, nil, 0,
+			[]string{"clusterIP: 10.96.0.53", "4. At once, delete Service portico-dns"}},
 		"two namespaces": {running, []string{end, ingress("shop", "wiki.home.example", "{ip: 192.0.2.99}") + end}, nil, 2,
 			[]string{"wiki.home.example: 192.0.2.20 and 192.0.2.99 becomes 192.0.2.20; Ingress/shop/more"}},
 		"rejected route": {running, []string{`status: "True"`, `status: "False"`}, nil, 2, []string{"app.home.example: 192.0.2.10 becomes 192.0.2.20"}},
@@ -103,6 +114,7 @@ func TestK8sGatewayImport(t *testing.T) {
 		"a fault elsewhere": {running, []string{end, "{apiVersion: apps/v1, kind: Deploymnet, metadata: {name: shop}}\n---\n" + end}, nil, 2,
 			[]string{"Not compared", "kind: DNSTarget"}},
 		"two installations": {"installation release", nil, []string{domain, "--values"}, 1, []string{"for one installation"}},
+		"none, and a fault": {"objects", []string{"kind: Gateway", "kind: 7"}, nil, 1, []string{"found no Deployment"}},
 		"none":              {"objects", nil, nil, 1, []string{"found no Deployment"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -111,6 +123,48 @@ func TestK8sGatewayImport(t *testing.T) {
 			if output := result.Stdout + result.Stderr; strings.Contains(output, "hush") || (test.status == 1 && result.Stdout != "") {
 				t.Errorf("too much is printed:\n%s", output)
 			}
+		})
+	}
+}
+
+func TestK8sGatewayImportFromAKustomization(t *testing.T) {
+	const (
+		chart   = "helmCharts:\n- name: k8s-gateway\n  releaseName: lan\n  valuesFile: values.yaml\n"
+		inline  = chart + "  valuesInline: {ttl: 7}\n"
+		patched = "may patch what its chart makes"
+	)
+	patch := func(target string) string {
+		return "patches: [{target: " + target + `, patch: '[{"op": "add", "path": "/spec/loadBalancerSourceRanges", "value": [192.0.2.0/24]}]'}]` + "\n"
+	}
+	for name, test := range map[string]struct {
+		base, overlay string
+		status        int
+		want          string
+	}{
+		"inline values win":       {inline, "", 0, "ttl: 7s"},
+		"or the file's":           {inline + "  valuesMerge: merge\n", "", 0, "ttl: 9s"},
+		"or they stand alone":     {inline + "  valuesMerge: replace\n", "", 1, "no domain"},
+		"its namespace":           {chart + "namespace: dns\n", "", 0, "coredns.io/hostname: lan-k8s-gateway.dns"},
+		"the overlay's namespace": {chart, "namespace: dns\n", 0, "delete Service dns/lan-k8s-gateway"},
+		"a patch":                 {chart + patch("{kind: Service}"), "", 1, patched},
+		"the overlay's patch":     {chart, patch("{name: lan-k8s-gateway}"), 1, patched},
+		"a component's patch":     {chart, "components: [../narrow]\n", 1, patched},
+		"a patch for other kinds": {chart, patch("{kind: Ingress}"), 0, "ttl: 9s"},
+		"or for another Service":  {chart, patch("{kind: Service, name: web}"), 0, "ttl: 9s"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder := t.TempDir()
+			files := map[string]string{
+				"base/values.yaml": "{domain: home.example, ttl: 9, service: {loadBalancerIP: 192.0.2.2}}", "base/kustomization.yaml": test.base,
+				"overlay/kustomization.yaml": "resources: [../base, web.yaml]\n" + test.overlay,
+				"overlay/web.yaml":           "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer, ports: [{port: 80}]}}",
+				"narrow/kustomization.yaml":  "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n" + patch("{kind: Service}"),
+			}
+			for file, text := range files {
+				harness.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, file)), 0o700))
+				harness.Must(t, os.WriteFile(filepath.Join(folder, file), []byte(text), 0o600))
+			}
+			harness.Command(t, "", "import", "k8s-gateway", "--accept=forward", "-f", folder).Want(t, test.status, test.want)
 		})
 	}
 }

@@ -57,15 +57,30 @@ func (t *translation) compare(ctx context.Context, s *settings, target *v1alpha1
 			after[line.Stored.Name] = answerOf(line, &target.Spec)
 		}
 	}
+	t.listChanges(before, after, lines, target, objects)
+}
+
+func (t *translation) listChanges(before, after answers, lines map[string]plan.Line, target *v1alpha1.DNSTarget, objects *objects) {
+	nameServers := builtin.NameServers([]*v1alpha1.DNSTarget{target})
 	for _, name := range source.Distinct(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))) {
-		t.Compared++
 		was, is := before.at(name), after.at(name)
-		if !slices.Equal(was.values, is.values) {
-			t.Changes = append(t.Changes, Change{name, objects.text(was, target), objects.text(is, target), whyChanged(was, is, lines[name])})
-		} else if _, stored := after[name]; stored && dnsname.IsWildcard(name) {
-			t.Changes = append(t.Changes, Change{"*." + name, objects.text(answer{}, target), objects.text(is, target),
+		if slices.Contains(nameServers, name) {
+			is = after[name] // No wildcard covers it.
+		}
+		change := Change{name, objects.text(was, target), objects.text(is, target), whyChanged(was, is, lines[name])}
+		switch _, stored := after[name]; {
+		case !encloses(target.Spec.Domains, name):
+			if change.After, change.Why = "no answer", "it is in no domain; to keep it, give another --domain"; slices.Contains(t.Changes, change) {
+				continue
+			}
+			t.Changes = append(t.Changes, change)
+		case !slices.Equal(was.values, is.values):
+			t.Changes = append(t.Changes, change)
+		case stored && dnsname.IsWildcard(name):
+			t.Changes = append(t.Changes, Change{"*." + name, objects.text(answer{}, target), change.After,
 				"Portico's wildcards cover any number of labels, as in public DNS"})
 		}
+		t.Compared++
 	}
 }
 

@@ -40,7 +40,8 @@ var (
 
 // settings are those of one use of the plugin.
 type settings struct {
-	domains []string
+	// zones are the plugin's. domains has those of --domain in place of the root zone.
+	zones, domains []string
 	// upstreams holds, for each domain that falls through, where to.
 	upstreams map[string][]string
 	ttl       int
@@ -49,6 +50,13 @@ type settings struct {
 	externalNodes                                               bool
 	// What the release can do.
 	wildcards, ignoreLabel, hostLists bool
+}
+
+func (s *settings) hasRootZone() bool { return slices.Contains(s.zones, rootZone) }
+
+// ownZones returns those of some domains that a short name is put into.
+func (s *settings) ownZones(domains []string) []string {
+	return slices.DeleteFunc(slices.Clone(domains), func(domain string) bool { return !slices.Contains(s.zones, domain) })
 }
 
 // known fails the import if a text has one of Flux's variables.
@@ -117,11 +125,8 @@ func (t *translation) readPlugin(plugin corefile.Plugin, block corefile.Block) *
 	if !t.known(slices.Concat(append(plugin.Options, zones)...)...) {
 		return s
 	}
-	if s.domains = zonesOf(zones); slices.Contains(s.domains, rootZone) {
-		if s.domains = t.options.Domains; len(s.domains) == 0 {
-			t.fail("it answers for the root zone, and a DNSTarget needs domains; name them with --domain")
-		}
-	}
+	s.zones = zonesOf(zones)
+	s.domains = t.domainsOf(s, block)
 	for _, option := range plugin.Options {
 		if name, args := option[0], option[1:]; name == "fallthrough" {
 			t.fallThrough(s, zonesOf(args), block)
@@ -130,6 +135,21 @@ func (t *translation) readPlugin(plugin corefile.Plugin, block corefile.Block) *
 		}
 	}
 	return s
+}
+
+func (t *translation) domainsOf(s *settings, block corefile.Block) []string {
+	domains := slices.DeleteFunc(slices.Clone(s.zones), func(zone string) bool { return zone == rootZone })
+	if s.hasRootZone() {
+		if domains = append(domains, t.options.Domains...); len(t.options.Domains) == 0 {
+			t.fail("it answers for the root zone, and a DNSTarget needs domains; name them with --domain")
+		}
+	}
+	for _, domain := range domains {
+		if !encloses(zonesOf(block.Keys), domain) {
+			t.fail("its server block gets only some of the queries for %s, or none; give the plugin the block's zones", domain)
+		}
+	}
+	return domains
 }
 
 func (t *translation) readOption(s *settings, name string, args []string) bool {

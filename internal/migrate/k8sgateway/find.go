@@ -32,6 +32,8 @@ type installation struct {
 	usesClusterDNS bool
 	// service is nil if none leads to it.
 	service *corev1.Service
+	// otherServices bring it queries from outside too.
+	otherServices []*corev1.Service
 }
 
 func (i *installation) qualified() string { return migrate.Qualified(i.namespace, i.name) }
@@ -73,7 +75,7 @@ func ofDeployment(deployment *appsv1.Deployment, from Source) *installation {
 	_, one.version = podinfo.SplitImage(pod.Containers[0].Image)
 	one.usesClusterDNS = pod.DNSPolicy == corev1.DNSClusterFirstWithHostNet ||
 		(!pod.HostNetwork && cmp.Or(pod.DNSPolicy, corev1.DNSClusterFirst) == corev1.DNSClusterFirst)
-	one.service = serviceOf(deployment, from.Services)
+	one.service, one.otherServices = servicesOf(deployment, from.Services)
 
 	var (
 		configMaps []corev1.ConfigMap
@@ -98,22 +100,25 @@ func ofDeployment(deployment *appsv1.Deployment, from Source) *installation {
 	return one
 }
 
-// serviceOf returns the Service that brings queries to a Deployment, and of several the one that reaches furthest.
-func serviceOf(deployment *appsv1.Deployment, services []corev1.Service) (best *corev1.Service) {
-	reach := func(service *corev1.Service) int {
-		if service.Spec.Type == corev1.ServiceTypeLoadBalancer || len(service.Spec.ExternalIPs) > 0 {
-			return 1
-		}
-		return 0
-	}
+// servicesOf returns the Service that brings UDP queries to a Deployment, of several an exposed one, and the others that are exposed.
+func servicesOf(deployment *appsv1.Deployment, services []corev1.Service) (best *corev1.Service, others []*corev1.Service) {
 	for i := range services {
 		service := &services[i]
-		if (service.Namespace == deployment.Namespace || deployment.Namespace == "") && podinfo.SelectedBy(service, deployment.Spec.Template.Labels) &&
-			slices.ContainsFunc(service.Spec.Ports, isUDP) && (best == nil || reach(service) > reach(best)) {
+		if (service.Namespace != deployment.Namespace && deployment.Namespace != "") || !podinfo.SelectedBy(service, deployment.Spec.Template.Labels) {
+			continue
+		}
+		switch {
+		case slices.ContainsFunc(service.Spec.Ports, isUDP) && (best == nil || (isExposed(service) && !isExposed(best))):
 			best = service
+		case isExposed(service):
+			others = append(others, service)
 		}
 	}
-	return best
+	return best, others
+}
+
+func isExposed(service *corev1.Service) bool {
+	return service.Spec.Type == corev1.ServiceTypeLoadBalancer || len(service.Spec.ExternalIPs) > 0
 }
 
 func isUDP(port corev1.ServicePort) bool { return port.Protocol == corev1.ProtocolUDP }

@@ -70,12 +70,9 @@ func Import(ctx context.Context, from Source, options Options) ([]Result, error)
 		}
 	}
 	all := find(from)
-	if len(all) == 0 && len(from.Faults) > 0 {
-		return nil, errors.Join(from.Faults...)
-	}
 	if len(all) == 0 {
-		return nil, errors.New("found no Deployment with the image k8s_gateway, and no release of the chart k8s-gateway; " +
-			"render any other chart with `helm template`, and give that with -f")
+		return nil, errors.Join(errors.Join(from.Faults...), errors.New("found no Deployment with the image k8s_gateway, and no release "+
+			"of the chart k8s-gateway; render any other chart with `helm template`, and give that with -f"))
 	}
 	chosen, err := migrate.Narrow(slices.Clone(all), options.Names, (*installation).qualified, func(name string) error {
 		return fmt.Errorf("no installation %q runs k8s_gateway; these do: %v", name, all)
@@ -125,6 +122,7 @@ func (t *translation) run(ctx context.Context, objects *objects) Result {
 		t.fail("%v", t.err)
 	} else {
 		plugins := t.readCorefile()
+		t.reviewFlags(plugins)
 		t.carryService()
 		for _, plugin := range plugins {
 			t.addTargets(ctx, plugin, objects)
@@ -135,6 +133,16 @@ func (t *translation) run(ctx context.Context, objects *objects) Result {
 	}
 	t.Uncompared = append(t.Uncompared, objects.unread()...)
 	return t.Result
+}
+
+// reviewFlags reports those that have no effect.
+func (t *translation) reviewFlags(plugins []*settings) {
+	if len(t.options.Upstreams) > 0 && !slices.ContainsFunc(plugins, func(s *settings) bool { return len(s.upstreams) > 0 }) {
+		t.lose("--upstream: it does not fall through; to ask upstreams all the same, add builtin.upstreams to the DNSTarget")
+	}
+	if len(t.options.Domains) > 0 && !slices.ContainsFunc(plugins, (*settings).hasRootZone) {
+		t.lose("--domain: it does not have the root zone, so its own zones are the domains")
+	}
 }
 
 func (t *translation) fail(format string, args ...any) { note(&t.Failures, format, args...) }

@@ -72,12 +72,12 @@ func (s *settings) namesOf(hosts []string, of source.Object, domains []string) (
 		(meta.Annotations.Has(source.CoreDNSHostname) || slices.Contains(hosts, meta.Ref.Name+"."+meta.Ref.Namespace))
 	for _, host := range hosts {
 		switch {
-		case host != strings.ToLower(host) || strings.HasSuffix(host, ".") || strings.Contains(host, "${"):
+		case host == "" || host != strings.ToLower(host) || strings.HasSuffix(host, ".") || strings.Contains(host, "${"):
 		case dnsname.IsWildcard(host) && !s.wildcards:
-		case encloses(domains, host):
+		case encloses(domains, host) || (s.hasRootZone() && !encloses(s.domains, host)):
 			names = append(names, host)
 		case relative || !strings.Contains(host, "."):
-			for _, domain := range domains {
+			for _, domain := range s.ownZones(domains) {
 				names = append(names, host+"."+domain)
 			}
 		}

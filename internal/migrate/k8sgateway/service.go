@@ -48,6 +48,10 @@ var (
 )
 
 func (t *translation) carryService() {
+	for _, other := range t.otherServices {
+		t.lose("Service %s leads to it too, and Portico has one, for UDP and TCP; delete it in step 3, and ask for any other address in dnsService",
+			migrate.Qualified(other.Namespace, other.Name))
+	}
 	old := t.service
 	if old == nil {
 		t.lose("no Service brings it UDP queries, so there is no address to keep; set dnsService in Portico's chart")
@@ -79,7 +83,7 @@ func (t *translation) carryService() {
 	}
 	t.known(slices.Concat(slices.Collect(maps.Values(next.Annotations)), slices.Collect(maps.Values(next.Labels)),
 		next.ExternalIPs, next.LoadBalancerSourceRanges, []string{next.LoadBalancerIP, next.ClusterIP})...)
-	t.Values, t.HandOver = &Values{next}, handOver(migrate.Qualified(old.Namespace, old.Name))
+	t.Values, t.HandOver = &Values{next}, handOver(migrate.Qualified(old.Namespace, old.Name), next)
 }
 
 func hasAny(pairs map[string]string, keys ...string) bool {
@@ -116,12 +120,17 @@ func (t *translation) keepLoadBalancer(next *DNSService) {
 	t.lose("its Service asks for no address, and its status shows no single one; ask for it in dnsService, or point the resolver at the new one")
 }
 
-func handOver(service string) []string {
+func handOver(service string, next DNSService) []string {
+	upgrade, undo := "upgrade Portico with the values", "undo 4 and then 3"
+	if next.ClusterIP != "" || len(next.IPFamilies) > 0 {
+		upgrade = "delete Service portico-dns, whose cluster IP and first IP family cannot be changed, and " + upgrade
+		undo = "delete portico-dns again, and " + undo
+	}
 	return []string{
 		"1. Install Portico with dnsService.enabled=true and dnsService.type=ClusterIP. k8s_gateway keeps its address and goes on answering.",
 		"2. Apply the DNSTargets, read `portico plan`, remove dryRun, and wait until they are Ready.",
 		fmt.Sprintf("3. Suspend whatever would make it again, such as Flux, and delete Service %s. Keep its Deployment.", service),
-		"4. At once, upgrade Portico with the values. Queries go unanswered until the load balancer has moved the address.",
-		"5. Ask that address for a name, and then uninstall k8s_gateway. To go back, undo 4 and then 3.",
+		"4. At once, " + upgrade + ". Queries go unanswered until the load balancer has moved the address.",
+		"5. Ask that address for a name, and then uninstall k8s_gateway. To go back, " + undo + ".",
 	}
 }

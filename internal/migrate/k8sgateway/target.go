@@ -40,7 +40,7 @@ func (t *translation) newTarget(s *settings, domains []string) *v1alpha1.DNSTarg
 		Builtin:     &v1alpha1.BuiltinBackend{Upstreams: s.upstreams[domains[0]]},
 		Conventions: v1alpha1.ConventionsK8sGateway, TargetFrom: v1alpha1.TargetFromStatus,
 		TTL:    &metav1.Duration{Duration: time.Duration(max(1, s.ttl)) * time.Second},
-		Select: t.selection(s), NameTemplate: s.nameTemplate(domains),
+		Select: t.selection(s), NameTemplate: s.nameTemplate(s.ownZones(domains)),
 	}}
 	if target.Name = name; len(t.Targets) > 0 {
 		target.Name = fmt.Sprintf("%s-%d", name, len(t.Targets)+1)
@@ -91,7 +91,7 @@ func (t *translation) selection(s *settings) *v1alpha1.Selection {
 // nameTemplate names the Services that have no annotation, and the Nodes.
 func (s *settings) nameTemplate(domains []string) (template string) {
 	for _, rule := range [][2]string{{"Service", "{{.Name}}.{{.Namespace}}."}, {"Node", "{{.Name}}."}} {
-		if s.reads(rule[0]) {
+		if s.reads(rule[0]) && len(domains) > 0 {
 			template += fmt.Sprintf(`{{if eq .Kind %q}}%s{{end}}`, rule[0], rule[1]+strings.Join(domains, ","+rule[1]))
 		}
 	}
