@@ -117,6 +117,9 @@ func (t *trace) dnsLink(all []*branch, lostAddress bool) *Link {
 	}
 	for _, target := range t.targets() {
 		t.judgeForeign(link, target, all)
+		if t.asksUpstreams(target) {
+			link.say(Skipped, "%s has no record for it, and gives the answer of its upstreams, which are not asked here", target.Ref)
+		}
 		for _, cause := range target.Unreadable {
 			link.sees("the sources of "+target.Ref.String(), errors.New(cause))
 		}
@@ -244,6 +247,12 @@ func (t *trace) judgeServer(link *Link, one answer) {
 	for _, ref := range stopped {
 		link.judge(doctor.NewFinding(doctor.OperatorUnavailable, ref, "no replica is available to give the answers of %s", one.Target))
 	}
+}
+
+// asksUpstreams reports whether the built-in server passes queries for the host on.
+func (t *trace) asksUpstreams(target topology.Target) bool {
+	return target.Builtin && target.Zone == backend.NoZone && !target.DryRun && target.Failure == nil && t.claimed == nil &&
+		len(t.answers) == 0 && t.model.Resolve(target, t.Host) == topology.Resolution{Outcome: topology.Undecided, Name: t.Host}
 }
 
 // foreignRecords returns what somebody else points the host itself at, if anything. That comes before any wildcard.

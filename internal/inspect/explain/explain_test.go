@@ -289,6 +289,11 @@ func TestRecordsOfOthers(t *testing.T) {
 	}
 }
 
+func TestANameThatOnlyUpstreamsMayHave(t *testing.T) {
+	from := read(t, edited(t, shop(t), "builtin: {}", "builtin: {upstreams: [127.0.0.1]}"))
+	want(t, follow(t, from, "http://www.home.example"), "claim NameUnclaimed", "gives the answer of its upstreams")
+}
+
 func TestParseRequest(t *testing.T) {
 	for text, shown := range map[string]string{
 		"  Shop.Example.  ":                     "shop.example",
