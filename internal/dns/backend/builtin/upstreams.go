@@ -123,7 +123,7 @@ func (s *Storage) UpstreamHealth(zones []string) (health UpstreamHealth) {
 func problemOf(zone string, one upstream.Health) reconcile.Problem {
 	reason, what := UpstreamFailed, fmt.Sprintf("fails: %v; see that Portico's pods may query it, or give another", one.Fault)
 	if errors.Is(one.Fault, upstream.ErrLoop) {
-		reason, what = UpstreamLoop, fmt.Sprintf("is not used: %v; give a public resolver, or the domain's public name servers", one.Fault)
+		reason, what = UpstreamLoop, fmt.Sprintf("is not used: %v; give a public resolver", one.Fault)
 	} else if !one.Probed {
 		reason, what = UpstreamUntried, "has not answered yet"
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/miekg/dns"
@@ -77,6 +78,23 @@ func TestALoopThroughAnotherReplicaIsFound(t *testing.T) {
 	leader.wantRcode(www, dns.RcodeServerFailure)
 	leader.awaitOutage(UpstreamLoop)
 	leader.wantAddress(app, "192.0.2.1")
+}
+
+func TestALoopThatAppearsLaterIsFound(t *testing.T) {
+	var looping atomic.Bool
+	r, public := newReplica(t), publicdns.Start(t, www+". A 203.0.113.1")
+	r.share(publicdns.Serve(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		if !looping.Load() {
+			public.ServeDNS(w, query)
+		} else if reply, err := dns.Exchange(query, r.address); err == nil {
+			_ = w.WriteMsg(reply)
+		}
+	}))
+	r.awaitOutage("")
+	looping.Store(true)
+	r.wantRcode(www, dns.RcodeServerFailure)
+	r.awaitOutage(UpstreamLoop)
+	r.wantAddress(app, "192.0.2.1")
 }
 
 func TestAnotherInstallationIsNoLoop(t *testing.T) {
