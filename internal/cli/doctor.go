@@ -165,7 +165,7 @@ func (v doctorView) text(out *strings.Builder) {
 		if finding.File != "" {
 			fmt.Fprintf(out, "  (%s)", position(finding.File, finding.Line))
 		}
-		fmt.Fprintf(out, "\n  cause: %s\n  fix:   %s\n\n", printable(finding.Cause), printable(finding.Fix))
+		fmt.Fprintf(out, "\n  cause: %s\n  fix:   %s\n\n", printableMessage(finding.Cause), printable(finding.Fix))
 	}
 	writeGaps(out, "not checked", v.NotChecked)
 	writeGaps(out, "skipped", v.Skipped)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/test/fixtures/golden"
@@ -53,6 +54,19 @@ func TestPlanLayout(t *testing.T) {
 		object.ClusterDNS:     {{Name: "default", Mode: "Import", Blocked: true, Notes: []string{"A roll-out is under way."}}},
 	}
 	golden.Check(t, "testdata/layout.golden", render(t, "text", plans)+"\n"+render(t, "json", plans))
+}
+
+func TestABlockInAMessageCanBePasted(t *testing.T) {
+	const message = "add this:\ncorp.example:53 {\n    errors\n    \x1b[2J\n}\n"
+	const want = " add this:\n      corp.example:53 {\n          errors\n      \"    \\x1b[2J\"\n      }\n"
+	for _, result := range []view{
+		planView{object.ClusterDNS: {{Name: "a", Problems: []v1alpha1.Problem{{Reason: "NodeLocalBypass", Message: message}}}}},
+		doctorView{doctor.Report{Findings: []doctor.Finding{{Cause: message}}}},
+	} {
+		if text := render(t, "text", result); !strings.Contains(text, want) {
+			t.Errorf("got\n%s", text)
+		}
+	}
 }
 
 func TestEveryCauseOfAnExitStatusIsShown(t *testing.T) {

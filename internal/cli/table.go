@@ -34,8 +34,18 @@ func writeProblems(out *strings.Builder, problems []v1alpha1.Problem) {
 		if problem.Object != "" {
 			subject += " (" + printable(problem.Object) + ")"
 		}
-		fmt.Fprintf(out, "  ! %s%s: %s\n", problem.Reason, subject, printable(problem.Message))
+		fmt.Fprintf(out, "  ! %s%s: %s\n", problem.Reason, subject, printableMessage(problem.Message))
 	}
+}
+
+// printableMessage indents the lines that follow a message's colon, so that they can be pasted and none passes for a message.
+func printableMessage(message string) string {
+	first, block, _ := strings.Cut(message, "\n")
+	if block == "" || !strings.HasSuffix(first, ":") {
+		return printable(message)
+	}
+	lines := append([]string{first}, strings.Split(strings.TrimSuffix(block, "\n"), "\n")...)
+	return strings.Join(convert(lines, printable), "\n      ")
 }
 
 func writeRepairs(out *strings.Builder, repairs []string) {
