@@ -12,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -76,18 +77,28 @@ func awaitRollouts(ctx context.Context, cluster client.Client, namespace string)
 		return progress != nil && progress.Reason == corednsplan.ReasonRollingOut
 	}
 	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		// A list that fails here is reported when the finalizers are removed.
-		if all, _ := corednsread.List(ctx, cluster); !slices.ContainsFunc(all, rollsOut) {
-			return ctx.Err() == nil, nil
+		// A list that is forbidden is reported when the finalizers are removed. After any other failure, a roll-out may be under way.
+		if all, err := corednsread.List(ctx, cluster); apierrors.IsForbidden(err) || err == nil && !slices.ContainsFunc(all, rollsOut) {
+			return true, nil
 		}
 		var pods corev1.PodList
 		err := cluster.List(ctx, &pods, client.InNamespace(namespace), operatorPods)
-		return !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { _, ready := podinfo.Ready(&pod); return ready }), err
+		return !slices.ContainsFunc(pods.Items, runsClusterDNS), err
 	})
 	if err != nil {
-		return fmt.Errorf("nothing was changed, since a ClusterDNS is rolling a Corefile out; try again when that has ended: %w", err)
+		return fmt.Errorf("nothing was changed, since a ClusterDNS may be rolling a Corefile out; try again when that has ended: %w", err)
 	}
 	return nil
+}
+
+// runsClusterDNS reports whether a pod of the operator can end a roll-out. The status outlives a part that is switched off.
+func runsClusterDNS(pod corev1.Pod) bool {
+	var parts []string
+	for _, container := range pod.Spec.Containers {
+		parts = append(parts, podinfo.FlagValues(container.Args, "--parts")...)
+	}
+	_, ready := podinfo.Ready(&pod)
+	return ready && (len(parts) == 0 || slices.Contains(strings.Split(strings.Join(parts, ","), ","), "clusterdns"))
 }
 
 func stopOperator(ctx context.Context, cluster client.Client, namespace string, out io.Writer) error {

@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -162,12 +163,26 @@ func TestAFinalizerAddedMeanwhileStays(t *testing.T) {
 	})
 }
 
-func TestARolloutOfTheCorefileIsNotCutShort(t *testing.T) {
-	inCluster(t, func(t *testing.T, server *apiserver.Server) {
-		server.Apply(strings.Replace(operatorPod(corev1.PodRunning), "status: {", `status: {conditions: [{type: Ready, status: "True"}], `, 1) + `
+// rollingOut is a ready operator with these parts, and a ClusterDNS whose status says that it rolls a Corefile out.
+func rollingOut(parts string) string {
+	return strings.Replace(operatorPod(corev1.PodRunning), "status: {",
+		`spec: {containers: [{name: portico, args: [run, "--parts=`+parts+`"]}]}, status: {conditions: [{type: Ready, status: "True"}], `, 1) + `
 ---
 {apiVersion: portico.dev/v1alpha1, kind: ClusterDNS, metadata: {name: default}, spec: {corefile: "."},
- status: {conditions: [{type: Progressing, status: "True", reason: RollingOut, message: "", lastTransitionTime: "2000-01-01T00:00:00Z"}]}}`)
+ status: {conditions: [{type: Progressing, status: "True", reason: RollingOut, message: "", lastTransitionTime: "2000-01-01T00:00:00Z"}]}}`
+}
+
+func TestARolloutOfTheCorefileIsNotCutShort(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		server.Apply(rollingOut("clusterdns,dns"))
+		failures := 1
+		server.Intercept(func(_ context.Context, request apiserver.Request) error {
+			if request.Resource == "clusterdnses" && failures > 0 {
+				failures--
+				return apierrors.NewInternalError(errors.New("etcd has no leader"))
+			}
+			return nil
+		})
 		if output, err := prepare(t, server); err == nil || !strings.Contains(err.Error(), "rolling a Corefile out") || output != "" {
 			t.Errorf("got %q and %v", output, err)
 		}
@@ -175,6 +190,15 @@ func TestARolloutOfTheCorefileIsNotCutShort(t *testing.T) {
 		program.Must(t, server.Client.Delete(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "portico-system", Name: "operator"}}))
 		if _, err := prepare(t, server); err != nil {
 			t.Error(err)
+		}
+	})
+}
+
+func TestTheStatusOfAPartThatIsSwitchedOffIsNotAwaited(t *testing.T) {
+	inCluster(t, func(t *testing.T, server *apiserver.Server) {
+		server.Apply(deployment + "\n---\n" + rollingOut("dns"))
+		if output, _ := prepare(t, server); !strings.Contains(output, "Scaled the Deployment") {
+			t.Errorf("got %q", output)
 		}
 	})
 }
