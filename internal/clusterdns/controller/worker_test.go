@@ -183,6 +183,27 @@ func TestAnObjectDeletedDuringARolloutStaysToTakeItBack(t *testing.T) {
 	})
 }
 
+func TestAFailedReadDoesNotLetAnObjectGoDuringARollout(t *testing.T) {
+	for _, recovers := range []bool{true, false} {
+		inCluster(t, func(c *cluster) {
+			c.set(c.stale, "10.244.0.1")
+			c.Apply(clusterDNS("default", direct+", timeout: 1m"))
+			c.start()
+			c.Forbid("services")
+			c.Delete(named("default"))
+			parttest.Advance(settle)
+			if recovers {
+				c.Allow("services")
+			}
+			parttest.Advance(5 * time.Minute)
+			c.wantZones(!recovers)
+			if c.Exists(named("default")) {
+				c.Error("the object is left")
+			}
+		})
+	}
+}
+
 func TestRetainHasNoFinalizerAtRest(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Apply(clusterDNS("default", direct))

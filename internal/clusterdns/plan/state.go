@@ -74,13 +74,19 @@ func (s State) Status(object *v1alpha1.ClusterDNS) v1alpha1.ClusterDNSStatus {
 // Failed returns the state of an object for which a read or a write failed. What was last known of it stays.
 func Failed(object *v1alpha1.ClusterDNS, reason, message string) State {
 	known := object.Status
-	if object.DeletionTimestamp != nil {
-		message = releaseAdvice + message
-	}
-	return State{
+	state := State{
 		Condition: v1alpha1.ConditionDegraded, Reason: reason, Message: message,
 		Mode: known.Mode, Revision: known.Revision, Replicas: int(known.Replicas), Serving: int(known.ServingReplicas),
 	}
+	switch {
+	case object.DeletionTimestamp == nil:
+	case object.Spec.DeletionPolicy == v1alpha1.ClusterDNSRestore:
+		state.Message = releaseAdvice + message
+	default:
+		// Retain lets a Degraded object go, and one failed call must not leave a text unproved.
+		state.Condition, state.Reason = v1alpha1.ConditionProgressing, ReasonRollingOut
+	}
+	return state
 }
 
 const releaseAdvice = "the earlier text is not restored, and deletionPolicy Retain lets this object go without that: "

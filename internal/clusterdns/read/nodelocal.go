@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,8 +13,13 @@ import (
 	"github.com/portico-k8s/portico/internal/clusterdns/plan"
 )
 
+// nodeLocalTimeout leaves most of a step's time to its writes.
+const nodeLocalTimeout = 15 * time.Second
+
 // nodeLocal keeps its error to itself, since a roll-out, and above all a rollback, needs none of this.
 func nodeLocal(ctx context.Context, reader client.Reader) (found plan.NodeLocal) {
+	ctx, cancel := context.WithTimeout(ctx, nodeLocalTimeout)
+	defer cancel()
 	var sets appsv1.DaemonSetList
 	if err := reader.List(ctx, &sets); err != nil {
 		return plan.NodeLocal{Err: fmt.Errorf("listing DaemonSets: %w", err)}
