@@ -56,6 +56,11 @@ spec:
 `, n.name, n.block("cluster.local", n.cluster)+n.block("in-addr.arpa", n.cluster)+n.block(".", n.root)+more, n.localIP)
 }
 
+func (n nodeCache) withStubs(json string) string {
+	return n.manifest("") +
+		fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-dns, namespace: kube-system}, data: {stubDomains: %q}}", json)
+}
+
 func TestNodeLocalIsMendedAsTheMessageSays(t *testing.T) {
 	for form, cache := range map[string]nodeCache{
 		"upstream and RKE2":  upstreamCache,
@@ -90,10 +95,6 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 	const hosts = "zones: [{name: corp.example, forward: [192.0.2.54], hosts: {a.b.corp.example: [192.0.2.9]}}]"
 	n, everything := upstreamCache, upstreamCache
 	everything.root = n.cluster
-	stubs := func(json string) string {
-		return n.manifest("") +
-			fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-dns, namespace: kube-system}, data: {stubDomains: %q}}", json)
-	}
 	whole := func(root, more string) string {
 		return fmt.Sprintf("corefile: %q", strings.Replace(platform, "192.0.2.53", root, 1)+more)
 	}
@@ -109,8 +110,8 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 		"with an exception":             {zones, n.manifest(n.block("example", n.cluster+" {\nexcept corp.example\n}")), bypass},
 		"on one address of two":         {zones, n.manifest("corp.example {\nbind 169.254.20.10\nforward . 10.96.0.11\n}"), bypass},
 		"a plugin answers first":        {zones, n.manifest(n.block("corp.example", n.cluster+"\ntemplate ANY ANY {\nrcode NXDOMAIN\n}")), bypass},
-		"a stub domain to CoreDNS":      {hosts, stubs(`{"corp.example": ["10.96.0.11"]}`), ready},
-		"a stub domain that is broken":  {zones, stubs(`{"corp.example"`), unknown},
+		"a stub domain to CoreDNS":      {hosts, n.withStubs(`{"corp.example": ["10.96.0.11"]}`), ready},
+		"a stub domain that is broken":  {zones, n.withStubs(`{"corp.example"`), unknown},
 		"a zone twice":                  {zones, everything.manifest(n.block(".", outside)), unknown},
 		"a fault of syntax":             {zones, everything.manifest("corp.example {"), unknown},
 		"an import that is not known":   {zones, everything.manifest("import /etc/more/*"), unknown},
@@ -118,6 +119,7 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 		"a whole file without zones":    {whole("/etc/resolv.conf", ""), n.manifest(""), ready},
 		"a whole file with an upstream": {whole("192.0.2.53", ""), n.manifest(""), bypass},
 		"a whole file that rewrites":    {whole("/etc/resolv.conf\nrewrite name a.example b.example", ""), n.manifest(""), bypass},
+		"a whole file with more names":  {whole("/etc/resolv.conf\nk8s_external out.example", ""), n.manifest(""), bypass},
 		"a whole file, all passed on":   {whole("192.0.2.53", ""), everything.manifest(""), ready},
 		"a whole file with a zone":      {whole("/etc/resolv.conf", "corp.example {\nforward . 192.0.2.54\n}\n"), n.manifest(""), bypass},
 	} {
@@ -129,6 +131,54 @@ func TestWhatNodeLocalPassesOn(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheAdviceOnNodeLocalIsSafeToFollow(t *testing.T) {
+	n := upstreamCache
+	var many []string
+	for i := range 64 {
+		many = append(many, fmt.Sprintf("{name: z%d, forward: [192.0.2.54]}", i))
+	}
+	long := "{name: " + strings.Repeat("a.", 80) + "example, forward: [192.0.2.54]}, "
+	probed := n
+	probed.root += "\n  health :8080\n  prometheus :9253"
+	for name, test := range map[string]struct{ spec, cache, want string }{
+		"the block to replace answers the probe": {
+			fmt.Sprintf("corefile: %q", platform), probed.manifest(""), "    health :8080\n    reload\n    prometheus :9253\n}\n",
+		},
+		"a stub domain would be there twice": {zones, n.withStubs(`{"Corp.example.": ["192.0.2.1"]}`), "take corp.example out of stubDomains"},
+		"a host has a block of its own": {
+			"zones: [{name: corp.example, hosts: {a.b.corp.example: [192.0.2.9]}}]",
+			n.manifest(n.block("b.corp.example", "192.0.2.1")), "\ncorp.example:53 b.corp.example:53 {\n",
+		},
+		"the cache does not reload": {zones, strings.ReplaceAll(n.manifest(""), "reload", "errors"), "restart its pods"},
+		"too many zones to list":    {"zones: [" + long + strings.Join(many[1:], ", ") + "]", n.manifest(""), placeholder + "\n}\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inCluster(t, func(c *cluster) {
+				c.Apply(dnsServices + "---" + test.cache + "\n---\n" + clusterDNS("default", "rollout: Direct, "+test.spec))
+				c.start()
+				c.WantCondition(named("default"), "Ready=False/NodeLocalBypass", test.want)
+			})
+		})
+	}
+}
+
+func TestAHungListOfDaemonSetsStopsNoRollback(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.set(c.stale, "10.244.0.1")
+		c.Apply(clusterDNS("default", direct+", timeout: 1m"))
+		c.start()
+		c.wantZones(true)
+		c.Intercept(func(ctx context.Context, request apiserver.Request) error {
+			if request.Resource == "daemonsets" {
+				<-ctx.Done()
+			}
+			return ctx.Err()
+		})
+		parttest.Advance(2 * syncTimeout)
+		c.wantZones(false)
+	})
 }
 
 func TestUnreadableNodeLocalIsUnknownAndStopsNoRollout(t *testing.T) {

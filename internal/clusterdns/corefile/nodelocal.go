@@ -1,10 +1,14 @@
 package corefile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/miekg/dns"
 )
 
 // The placeholders that node-cache, the program of NodeLocal DNSCache, fills in when it starts.
@@ -60,34 +64,52 @@ func (c *Cache) AssumeCoreDNS(zones ...string) {
 	}
 }
 
-// Bypass says where the cache sends a zone's names, if pods then get other answers than CoreDNS's. Otherwise it is empty.
-func (c *Cache) Bypass(zone Zone) string {
-	names := []string{zone.Name}
-	for host := range zone.Hosts {
-		names = append(names, host)
-	}
-	slices.Sort(names[1:])
-	for _, address := range c.addresses(c.root) {
-		for _, name := range names {
-			name = strings.ToLower(strings.TrimSuffix(name, ".")) + "."
-			s, found := c.routes.find(endpoint{plainDNS, name, c.port}, func(s servedZone) bool {
-				return unfiltered(s) && slices.Contains(c.addresses(s), address)
-			})
-			if !found {
-				return "no block takes it"
-			}
-			written, upstreams := c.upstreams(s.block, name)
-			// The cache may as well ask the zone's servers itself.
-			direct := len(zone.Hosts) == 0 && allAmong(upstreams, upstreamsOf(zone.Forward))
-			switch {
-			case len(upstreams) == 0:
-				return fmt.Sprintf("the block %s does not forward it", s.key.quoted())
-			case !direct && !allAmong(upstreams, c.coreDNS):
-				return fmt.Sprintf("the block %s forwards it to %s", s.key.quoted(), quote(written))
+// Bypass is a zone for which the cache needs a block, since pods get other answers than CoreDNS's.
+type Bypass struct {
+	// Zone has no final dot, unless it is the root.
+	Zone string
+	// Cause says where the cache sends its names.
+	Cause string
+}
+
+// Bypasses lists the zone, and those within it that take one of its hosts, if the cache does not pass them on.
+func (c *Cache) Bypasses(zone Zone) (found []Bypass) {
+	for _, name := range append([]string{zone.Name}, slices.Sorted(maps.Keys(zone.Hosts))...) {
+		for _, address := range c.addresses(c.root) {
+			if taker, cause := c.bypass(zone, dns.CanonicalName(name), address); cause != "" {
+				if own := dns.CanonicalName(zone.Name); !within(taker, own) {
+					taker = own
+				}
+				found = append(found, Bypass{cmp.Or(strings.TrimSuffix(taker, "."), "."), cause})
 			}
 		}
 	}
-	return ""
+	return found
+}
+
+// bypass returns the zone of the block that takes a name at an address, and what is wrong with it, if anything is.
+func (c *Cache) bypass(zone Zone, name, address string) (taker, cause string) {
+	s, found := c.routes.find(endpoint{plainDNS, name, c.port}, func(s servedZone) bool {
+		return unfiltered(s) && slices.Contains(c.addresses(s), address)
+	})
+	if !found {
+		return ".", "no block takes it"
+	}
+	written, upstreams := c.upstreams(s.block, name)
+	// The cache may as well ask the zone's servers itself.
+	direct := len(zone.Hosts) == 0 && allAmong(upstreams, upstreamsOf(zone.Forward))
+	switch {
+	case len(upstreams) == 0:
+		cause = fmt.Sprintf("the block %s does not forward it", s.key.quoted())
+	case !direct && !allAmong(upstreams, c.coreDNS):
+		cause = fmt.Sprintf("the block %s forwards it to %s", s.key.quoted(), quote(written))
+	}
+	return s.zone, cause
+}
+
+// Reloads reports whether the cache takes up a change while it runs.
+func (c *Cache) Reloads() bool {
+	return slices.ContainsFunc(c.served, func(s servedZone) bool { return len(s.block.all("reload")) > 0 })
 }
 
 // UpstreamToCoreDNS returns how the file names CoreDNS, or nothing if it forwards nothing there.
@@ -104,8 +126,17 @@ func (c *Cache) UpstreamToCoreDNS() string {
 // It has no force_tcp, with which CoreDNS would ask the zones' own servers over TCP alone.
 func (c *Cache) Block(zones []string, upstream string) string {
 	base := Base{port: c.port, binds: c.root.block.all("bind")}
-	keys := strings.Join(zones, fmt.Sprintf(":%d ", c.port))
-	return base.block(keys, []string{"errors", "cache 30", "forward . " + upstream})
+	lines := []string{"errors", "cache 30", "forward . " + upstream}
+	// A block that this one replaces may hold what the whole process needs. Without health, the kubelet ends it on every node.
+	for _, plugin := range []string{"health", "ready", "reload", "prometheus"} {
+		for _, s := range c.served {
+			if kept := s.block.all(plugin); len(kept) > 0 && slices.ContainsFunc(zones, func(zone string) bool { return dns.Fqdn(zone) == s.zone }) {
+				lines = append(lines, sourceOf(kept)...)
+				break
+			}
+		}
+	}
+	return base.block(strings.Join(zones, fmt.Sprintf(":%d ", c.port)), lines)
 }
 
 // addresses returns one empty address for a block that listens on all.
@@ -159,6 +190,11 @@ func allAmong(some, all []string) bool {
 	return len(some) > 0 && !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
 }
 
+// answering are the plugins, other than kubernetes and forward, that give answers of their own.
+var answering = []string{
+	"auto", "azure", "clouddns", "etcd", "file", "grpc", "hosts", "k8s_external", "k8s_gateway", "nomad", "rewrite", "route53", "secondary", "template",
+}
+
 // OwnZones returns the zones in which a Corefile does more than answer for the cluster and ask the node's resolver.
 // One has Forward if its block does nothing but forward.
 func OwnZones(text string, c Context) []Zone {
@@ -168,9 +204,7 @@ func OwnZones(text string, c Context) []Zone {
 		if s.scheme != plainDNS || s.port != c.DNSPort() || s.filtered || s.zone == revisionZone {
 			continue
 		}
-		onlyForwards := !slices.ContainsFunc(s.block.directives, func(d directive) bool {
-			return slices.Contains([]string{"auto", "etcd", "file", "hosts", "rewrite", "secondary", "template"}, d.name.text)
-		})
+		onlyForwards := !slices.ContainsFunc(s.block.directives, func(d directive) bool { return slices.Contains(answering, d.name.text) })
 		rest := Zone{Name: s.zone}
 		for _, d := range s.block.all("forward") {
 			f, fault := readForward(d)

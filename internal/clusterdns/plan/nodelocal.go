@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,11 +17,10 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/podinfo"
+	"github.com/portico-k8s/portico/internal/reconcile/condition"
 )
-
-// maxListed is how many bytes of zones a message lists, so that its advice fits into a condition.
-const maxListed = 300
 
 // NodeLocal is what was read of NodeLocal DNSCache. Pods ask that in place of CoreDNS, and as it is shipped,
 // it forwards only the cluster's own names and reverse names there.
@@ -89,27 +89,46 @@ func (n NodeLocal) Problem(owner *v1alpha1.ClusterDNS, coreDNS *Installation, fr
 
 func (n NodeCache) bypass(cache *corefile.Cache, zones []corefile.Zone, coreDNS *Installation) *v1alpha1.Problem {
 	var names []string
-	cause, size, more := "", 0, ""
+	cause := ""
 	for _, zone := range zones {
-		name := cmp.Or(strings.TrimSuffix(zone.Name, "."), ".")
-		found := cache.Bypass(zone)
-		if found == "" || slices.Contains(names, name) {
-			continue
+		for _, found := range cache.Bypasses(zone) {
+			if !slices.Contains(names, found.Zone) {
+				names, cause = append(names, found.Zone), cmp.Or(cause, found.Cause)
+			}
 		}
-		if size += len(name); size > maxListed {
-			more = " More zones need the same, and show once these are mended."
-			break
-		}
-		names, cause = append(names, name), cmp.Or(cause, found)
 	}
 	if len(names) == 0 {
 		return nil
 	}
 	upstream := cmp.Or(cache.UpstreamToCoreDNS(), cmp.Or(n.addressesOf(coreDNS)...), corefile.ClusterDNSPlaceholder)
+	head := fmt.Sprintf("pods ask NodeLocal DNSCache, which does not pass the zone %q on to CoreDNS: %s.", names[0], cause)
+	message := head + n.advice(cache, names, upstream)
+	// A block that is cut short would break the cache.
+	for len(names) > 1 && condition.Clip(message) != message {
+		names = names[:min(len(names)-1, maxZones)]
+		message = head + " More zones need the same, and show once these are mended." + n.advice(cache, names, upstream)
+	}
+	return &v1alpha1.Problem{Reason: ReasonNodeLocalBypass, Message: message}
+}
+
+// advice says how to have the cache forward zones to an upstream.
+func (n NodeCache) advice(cache *corefile.Cache, zones []string, upstream string) (text string) {
+	stubs, _, _ := n.settings()
+	var twice []string
+	for _, domain := range slices.Sorted(maps.Keys(stubs)) {
+		if zone := dnsname.Fold(strings.TrimSuffix(domain, ".")); slices.Contains(zones, zone) {
+			twice = append(twice, zone)
+		}
+	}
+	if len(twice) > 0 {
+		text = fmt.Sprintf(" First take %s out of stubDomains, since the cache does not start with a zone twice.", strings.Join(twice, " and "))
+	}
+	if !cache.Reloads() {
+		text += " The cache has no reload, so restart its pods afterwards."
+	}
 	_, configMap, _ := n.corefile()
-	return problemf(ReasonNodeLocalBypass, "pods ask NodeLocal DNSCache, which does not pass the zone %q on to CoreDNS: %s.%s "+
-		"Add this to the Corefile in ConfigMap %s/%s, or to what generates that, in place of any block for these zones:\n%s",
-		names[0], cause, more, n.DaemonSet.Namespace, configMap, cache.Block(names, upstream))
+	return text + fmt.Sprintf(" Add this to the Corefile in ConfigMap %s/%s, or to what generates that, in place of any block for these zones:\n%s",
+		n.DaemonSet.Namespace, configMap, cache.Block(zones, upstream))
 }
 
 // context is that of node-cache's container alone.
@@ -122,9 +141,9 @@ func (n NodeCache) context(configMaps ...corev1.ConfigMap) corefile.Context {
 // corefile returns the template from which node-cache makes its file, or else the file itself, as early releases mount it.
 func (n NodeCache) corefile() (text, configMap string, found bool) {
 	container := CacheContainer(n.DaemonSet)
-	for _, path := range []string{cmp.Or(cacheFlag(container, "basecorefile"), "/etc/coredns/Corefile.base"), cacheFlag(container, "conf")} {
+	for _, file := range []string{cmp.Or(cacheFlag(container, "basecorefile"), "/etc/coredns/Corefile.base"), cacheFlag(container, "conf")} {
 		for _, candidate := range n.ConfigMaps {
-			if text, found = n.context(candidate).Files[path]; found {
+			if text, found = n.context(candidate).Files[file]; found {
 				return text, candidate.Name, true
 			}
 		}
@@ -132,20 +151,27 @@ func (n NodeCache) corefile() (text, configMap string, found bool) {
 	return "", "", false
 }
 
-// read puts the file together as node-cache does, with the stub domains and upstreams of the ConfigMap kube-dns.
+// settings returns what node-cache takes from the ConfigMap kube-dns.
+func (n NodeCache) settings() (stubs map[string][]string, upstreams []string, err error) {
+	folder, files := cmp.Or(cacheFlag(CacheContainer(n.DaemonSet), "kubednscm"), "/etc/kube-dns"), n.context(n.ConfigMaps...).Files
+	for key, into := range map[string]any{"stubDomains": &stubs, "upstreamNameservers": &upstreams} {
+		if value := files[path.Join(folder, key)]; value != "" && json.Unmarshal([]byte(value), into) != nil {
+			return nil, nil, errors.New("stubDomains or upstreamNameservers is not valid JSON of its kind")
+		}
+	}
+	return stubs, upstreams, nil
+}
+
+// read puts the file together as node-cache does.
 // With assume, it takes for granted that the cluster's own names reach CoreDNS.
 func (n NodeCache) read(coreDNS *Installation, assume bool) (*corefile.Cache, error) {
 	text, _, found := n.corefile()
 	if !found {
 		return nil, errors.New("no ConfigMap that it mounts was found to hold one")
 	}
-	container, context := CacheContainer(n.DaemonSet), n.context(n.ConfigMaps...)
-	var stubs map[string][]string
-	var upstreams []string
-	for key, into := range map[string]any{"stubDomains": &stubs, "upstreamNameservers": &upstreams} {
-		if value := context.Files[cmp.Or(cacheFlag(container, "kubednscm"), "/etc/kube-dns")+"/"+key]; value != "" && json.Unmarshal([]byte(value), into) != nil {
-			return nil, errors.New("stubDomains or upstreamNameservers is not valid JSON of its kind")
-		}
+	stubs, upstreams, err := n.settings()
+	if err != nil {
+		return nil, err
 	}
 	for _, domain := range slices.Sorted(maps.Keys(stubs)) {
 		text += fmt.Sprintf("\n%s {\nbind %s\nforward . %s\n}\n", domain, corefile.LocalPlaceholder, strings.Join(stubs[domain], " "))
@@ -156,11 +182,11 @@ func (n NodeCache) read(coreDNS *Installation, assume bool) (*corefile.Cache, er
 	}
 	toCoreDNS := n.addressesOf(coreDNS)
 	if assume || slices.ContainsFunc(coreDNS.Services, func(service corev1.Service) bool {
-		return service.Namespace == n.DaemonSet.Namespace && service.Name == cmp.Or(cacheFlag(container, "upstreamsvc"), "kube-dns")
+		return service.Namespace == n.DaemonSet.Namespace && service.Name == cmp.Or(cacheFlag(CacheContainer(n.DaemonSet), "upstreamsvc"), "kube-dns")
 	}) {
 		toCoreDNS = append(toCoreDNS, corefile.ClusterDNSPlaceholder)
 	}
-	cache, err := corefile.ReadCache(text, context, values, toCoreDNS)
+	cache, err := corefile.ReadCache(text, n.context(n.ConfigMaps...), values, toCoreDNS)
 	if err == nil && assume {
 		cache.AssumeCoreDNS(cmp.Or(corefile.ClusterDomain(coreDNS.Corefile(), coreDNS.Context()), "cluster.local")+".", "in-addr.arpa.")
 	}

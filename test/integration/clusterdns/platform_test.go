@@ -137,10 +137,11 @@ func behindNodeLocal(s *sandbox) {
 	s.Put(s.daemonSet("node-local-dns", pod))
 	s.poke(s.namespace)
 	message := s.wait("Ready=False/NodeLocalBypass", "lab.example").Status.Conditions[0].Message
-	s.Command("plan").Want(s, 2, "! NodeLocalBypass")
-	s.Command("doctor").Want(s, 2, "NodeLocalBypass")
-
 	_, block, _ := strings.Cut(message, "\n")
+	printed := strings.ReplaceAll("\n"+strings.TrimSpace(block), "\n", "\n      ")
+	s.Command("plan").Want(s, 2, "! NodeLocalBypass", printed)
+	s.Command("doctor").Want(s, 2, "NodeLocalBypass", printed)
+
 	install(cluster+block, "192.0.2.9")
 	s.poke(s.namespace)
 	s.wait("Ready=True")
