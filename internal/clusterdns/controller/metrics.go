@@ -10,7 +10,6 @@ import (
 const nameLabel = "clusterdns"
 
 var (
-	readyGauge       = gauge("portico_clusterdns_ready", "1 while the ClusterDNS's Ready condition is True.")
 	progressingGauge = gauge("portico_clusterdns_progressing", "1 while a change is being tried or rolled out.")
 	replicasGauge    = gauge("portico_clusterdns_replicas", "CoreDNS's running pods.")
 	servingGauge     = gauge("portico_clusterdns_serving_replicas", "CoreDNS's ready pods that answered with the revision in force.")
@@ -19,7 +18,7 @@ var (
 	}, []string{nameLabel, "result"})
 
 	metricVectors = []*prometheus.MetricVec{
-		readyGauge.MetricVec, progressingGauge.MetricVec, replicasGauge.MetricVec, servingGauge.MetricVec, rolloutsTotal.MetricVec,
+		progressingGauge.MetricVec, replicasGauge.MetricVec, servingGauge.MetricVec, rolloutsTotal.MetricVec,
 	}
 )
 
@@ -29,12 +28,11 @@ func gauge(name, help string) *prometheus.GaugeVec {
 
 // Collectors returns the part's metrics.
 func Collectors() []prometheus.Collector {
-	return []prometheus.Collector{readyGauge, progressingGauge, replicasGauge, servingGauge, rolloutsTotal}
+	return []prometheus.Collector{progressingGauge, replicasGauge, servingGauge, rolloutsTotal}
 }
 
 func measure(name string, state plan.State) {
 	number := map[bool]float64{true: 1}
-	readyGauge.WithLabelValues(name).Set(number[state.Condition == v1alpha1.ConditionReady])
 	progressingGauge.WithLabelValues(name).Set(number[state.Condition == v1alpha1.ConditionProgressing])
 	replicasGauge.WithLabelValues(name).Set(float64(state.Replicas))
 	servingGauge.WithLabelValues(name).Set(float64(state.Serving))

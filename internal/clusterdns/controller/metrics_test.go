@@ -41,7 +41,7 @@ func TestMetrics(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Apply(clusterDNS("measured", direct))
 		c.start()
-		c.wantMetrics("measured", "ready 1", "replicas 1", "rollouts_total/served 1", "serving_replicas 1")
+		c.wantMetrics("measured", "replicas 1", "rollouts_total/served 1", "serving_replicas 1")
 
 		c.set(c.stale, "10.244.0.1")
 		c.Apply(clusterDNS("measured", strings.Replace(direct, "corp", "lab", 1)+", timeout: 1m"))
