@@ -102,10 +102,18 @@ func hostEntries(zone string, hosts map[string][]string) ([]string, error) {
 			if !valid {
 				return nil, fmt.Errorf("%s of %s is not an IP address", quote(text), host)
 			}
-			entries = append(entries, address.String()+" "+host)
+			entries = append(entries, hostAddress(address)+" "+host)
 		}
 	}
 	return entries, nil
+}
+
+// hostAddress spells out an address such as fd00::9. kubeadm takes one of under three groups for an unknown option, and refuses to upgrade.
+func hostAddress(address netip.Addr) string {
+	if groups := strings.FieldsFunc(address.String(), func(r rune) bool { return r == ':' }); len(groups) < 3 {
+		return address.StringExpanded()
+	}
+	return address.String()
 }
 
 // hostsLines names an empty file, since the plugin would otherwise serve the pod's /etc/hosts too.
