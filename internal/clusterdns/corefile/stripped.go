@@ -63,16 +63,22 @@ func (s stripped) markLike(text string) (marked string, ok bool) {
 	return s.mark(slices.DeleteFunc(slices.Clone(s.blocks), func(b plainBlock) bool { return !isOurs(b) })), true
 }
 
-// markByDigest tries each run of blocks before the revision block. It succeeds where only comments and blank lines were lost.
+// markByDigest tries each run of blocks before the revision block. It succeeds where only comments, blank lines and kubeadm's layout were lost.
 func (s stripped) markByDigest() (marked string, ok bool) {
 	for first := s.at - 1; first >= max(0, s.at-mostZones); first-- {
 		body, _ := SplitRevision(s.mark(s.blocks[first:s.at]))
-		if RevisionOf(body) == s.revision {
+		if RevisionOf(body) == s.revision || RevisionOf(inKubeadmLayout(body)) == s.revision {
 			text, _ := BaseOf(body, Context{}).WithRevision(body, s.revision) // No text vouches for nothing.
 			return s.markLike(text)
 		}
 	}
 	return "", false
+}
+
+// inKubeadmLayout indents the options of the first block by seven spaces, as kubeadm installs them. Its upgrade makes that eight.
+func inKubeadmLayout(file string) string {
+	end := max(0, strings.Index(file, "\n}\n"))
+	return strings.ReplaceAll(file[:end], "\n"+strings.Repeat(" ", 8), "\n"+strings.Repeat(" ", 7)) + file[end:]
 }
 
 // expected returns the sections that Portico would write for zones under the file's revision, or nothing if it would write none.

@@ -108,12 +108,15 @@ func TestBlocksWithoutTheRevisionBlockAreTheUsers(t *testing.T) {
 }
 
 func TestTheRevisionProvesBlocksThatNoRecordHas(t *testing.T) {
-	w := upgraded(t, "1.11.3", platform)
-	w.Record, w.Object.Spec.Zones = nil, []v1alpha1.ClusterDNSZone{{Name: "corp.example", Forward: []string{"192.0.2.60"}}}
-	w.reach(plan.ReasonServing)
-	w.delete()
-	w.reach(plan.ReasonRestored)
-	w.wantCorefile(platform)
+	const ofKubeadm = ".:53 {\n    kubernetes cluster.local {\n       pods insecure\n    }\n    forward . 192.0.2.53\n    reload\n}\n"
+	for _, main := range []string{platform, ofKubeadm} {
+		w := upgraded(t, "1.11.3", main)
+		w.Record, w.Object.Spec.Zones = nil, []v1alpha1.ClusterDNSZone{{Name: "corp.example", Forward: []string{"192.0.2.60"}}}
+		w.reach(plan.ReasonServing)
+		w.delete()
+		w.reach(plan.ReasonRestored)
+		w.wantCorefile(strings.Replace(main, " pods", "  pods", 1))
+	}
 }
 
 func TestAnUpgradeDuringARollout(t *testing.T) {
