@@ -133,8 +133,9 @@ func reloadError(log string) string {
 // exitMessage returns why CoreDNS exited. It prints a fault of its file last, and with no level.
 // That goes to stderr, so a container's log may have earlier lines of stdout after it.
 func exitMessage(log string) string {
-	unlevelled := levelledLine.ReplaceAllString(log, "")
-	return cmp.Or(lastLine(log, "[FATAL]", "panic:"), lastLine(unlevelled, ""), lastLine(log, ""), "its log is empty or cannot be read")
+	causes := notACause.ReplaceAllString(log, "")
+	return cmp.Or(lastLine(log, "[FATAL]", "panic:"), lastLine(causes, ""), lastLine(log, ""), "its log is empty or cannot be read")
 }
 
-var levelledLine = regexp.MustCompile(`(?m)^\[(DEBUG|INFO|WARNING)\].*$`)
+// notACause matches the lines with a level, and the indented ones in which an error goes on to quote its input.
+var notACause = regexp.MustCompile(`(?m)^(\[(DEBUG|INFO|WARNING)\]|[ \t]).*$`)

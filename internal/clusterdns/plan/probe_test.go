@@ -7,6 +7,7 @@ func TestTheCauseOfAnExitIsFoundInEitherOrderOfTheStreams(t *testing.T) {
 	for log, want := range map[string]string{
 		warning + "\n" + cause + "\n": cause,
 		cause + "\n" + warning + "\n": cause,
+		cause + "\n | 1 +\n | ..^\n":  cause,
 		warning + "\n":                warning,
 	} {
 		if got := exitMessage(log); got != want {
