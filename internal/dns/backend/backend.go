@@ -70,6 +70,8 @@ type Traits struct {
 type Snapshot struct {
 	// Entries has one entry for each name, in any order.
 	Entries []record.Entry
+	// Cuts says where no new name can be written, so that a plan promises none.
+	Cuts record.Cuts
 	// Repair, when set, says how what is served differs from what is saved. Apply mends it.
 	Repair string
 	// Unserved are the names that Repair is about. It is empty if that could be any.

@@ -9,6 +9,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
@@ -21,6 +22,7 @@ type connection struct {
 	// backend is nil if it could not be opened, and err then says why.
 	backend backend.Backend
 	traits  backend.Traits
+	cuts    record.Cuts
 	// err is the last failure, until a pass succeeds whole.
 	err error
 	// current is true from a read until a failure.
@@ -56,7 +58,7 @@ func (c *connection) read(ctx context.Context, setup *Setup, planner *plan.Plann
 		c.fail(err)
 		return err
 	}
-	c.traits = c.backend.Traits()
+	c.traits, c.cuts = c.backend.Traits(), snapshot.Cuts
 	planner.SetRules(setup.rulesFor(c))
 	planner.SetStored(snapshot.Entries)
 	c.current, c.repair, c.unserved = true, snapshot.Repair, snapshot.Unserved

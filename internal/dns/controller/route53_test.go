@@ -121,6 +121,20 @@ func TestWhatAsksForMoreThanPlainRecordsIsNotPublished(t *testing.T) {
 	})
 }
 
+func TestWhatRoute53WouldRefuseIsNotPlanned(t *testing.T) {
+	onRoute53(t, func(a *account) {
+		a.Put(route53.Plain(awsHost("lab"), "NS", "ns.elsewhere.example."), route53.Plain(awsHost("host"), "A", "192.0.2.1"))
+		a.publish(false)
+		a.claim("app.lab", loadBalancer, "")
+		a.claim("far", "lb.elsewhere.example", `portico.dev/alias: "true"`)
+		a.claim("near", awsHost("host"), `portico.dev/alias: "true"`)
+		a.Apply(fmt.Sprintf(`{apiVersion: externaldns.k8s.io/v1alpha1, kind: DNSEndpoint, metadata: {name: texts, namespace: apps}, spec: {endpoints: [
+  {dnsName: fits.apps.example, recordType: TXT, targets: [%[1]s]}, {dnsName: long.apps.example, recordType: TXT, targets: [%[1]sx]}]}}`,
+			strings.Repeat("x", 3953)))
+		a.want(map[string]string{"app.lab": "", "far": "", "near": "A>"}, "app.lab Reserved", "far Unsupported", "long Unsupported")
+	})
+}
+
 func TestExternalDNSIsAdoptedOnRoute53WithNoChangeOfAnswers(t *testing.T) {
 	testAdoptionOnRoute53(t, false)
 	testAdoptionOnRoute53(t, true)

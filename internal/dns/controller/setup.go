@@ -143,7 +143,7 @@ func registryKey(target *v1alpha1.DNSTarget, objects *config.Snapshot) ([]byte, 
 // rulesFor returns the rules with what the backend can store.
 func (s *Setup) rulesFor(conn *connection) plan.Rules {
 	rules := s.rules
-	rules.Capabilities = conn.traits.Capabilities
+	rules.Capabilities, rules.Cuts = conn.traits.Capabilities, conn.cuts
 	return rules
 }
 

@@ -94,6 +94,12 @@ func (p *Planner) decide(n *name) decision {
 		}
 		chosen = choice{releases: true} // The next holder cannot be written, but the last one's records must still go.
 	}
+	if why := p.unstorable(n, chosen.records); why != nil {
+		if !chosen.releases {
+			return refused(n, d, why)
+		}
+		chosen = choice{releases: true}
+	}
 	if p.heldByPartlyRead(n) || holderIsOverLimit(n, d.problems) {
 		d.state, d.addressless = Stale, false
 		return d
@@ -180,6 +186,8 @@ func (p *Planner) unwritable(n *name) *refusal {
 	switch {
 	case stored.Reserved != "":
 		return refusalf(Reserved, "this name cannot be written: %s", stored.Reserved)
+	case stored.Mark.IsZero() && p.rules.Cuts.Cause(stored.Name) != "":
+		return refusalf(Reserved, "this name cannot be written: %s", p.rules.Cuts.Cause(stored.Name))
 	case stored.Mark.IsZero() && p.isTooDeep(n):
 		return refusalf(claim.InvalidName, "the name has more than %d labels before its domain; use a shorter one", MaxDepth)
 	case stored.Mark.IsZero():

@@ -16,6 +16,7 @@ import (
 type Rules struct {
 	Identity
 	Capabilities record.Capabilities
+	Cuts         record.Cuts
 	Allowed      *Allowed
 	Adoption     Adoption
 	Proxied      bool
@@ -71,7 +72,7 @@ func IdentityOf(target *v1alpha1.DNSTarget) (Identity, error) {
 	return identity, nil
 }
 
-// NewRules compiles a DNSTarget that has its defaults. Capabilities and Peers are left to the caller.
+// NewRules compiles a DNSTarget that has its defaults. Capabilities, Cuts and Peers are left to the caller.
 func NewRules(target *v1alpha1.DNSTarget) (Rules, error) {
 	identity, err := IdentityOf(target)
 	if err != nil {

@@ -128,6 +128,8 @@ type Capabilities struct {
 	Exclusions Exclusions
 	// MaxAddresses, unless 0, is the most addresses of one family that a name can have.
 	MaxAddresses int
+	// SetLimits bound what the claims on one name may add up to.
+	SetLimits SetLimits
 	// MaxMark, unless 0, is the length of the longest mark that it stores.
 	MaxMark int
 }

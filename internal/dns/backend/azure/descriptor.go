@@ -19,6 +19,8 @@ import (
 const (
 	callTimeout      = 30 * time.Second
 	maxRecordsPerSet = 20
+	maxTextsPerSet   = 400
+	maxText          = 4096
 )
 
 // Descriptor is the backend of spec.azure.
@@ -39,6 +41,7 @@ var Descriptor = backend.Descriptor{
 func capabilities() record.Capabilities {
 	can := rdata.Capabilities()
 	can.MaxAddresses = maxRecordsPerSet
+	can.SetLimits = record.SetLimits{Values: maxRecordsPerSet, Texts: maxTextsPerSet, Text: maxText}
 	return can
 }
 

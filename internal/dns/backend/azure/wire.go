@@ -18,11 +18,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
-const (
-	apex = "@"
-	// maxString is the most bytes in one string of a TXT record.
-	maxString = 255
-)
+const apex = "@"
 
 // dialect is what differs between the public API and the private one.
 type dialect struct {
@@ -161,9 +157,9 @@ func fieldsOf(rr dns.RR, value string) fields {
 
 // split cuts a text between characters, since JSON cannot hold a part of one.
 func split(text string) (parts []string) {
-	for len(text) > maxString {
-		size := maxString
-		for size > maxString-utf8.UTFMax && !utf8.RuneStart(text[size]) {
+	for len(text) > record.MaxString {
+		size := record.MaxString
+		for size > record.MaxString-utf8.UTFMax && !utf8.RuneStart(text[size]) {
 			size--
 		}
 		parts, text = append(parts, text[:size]), text[size:]

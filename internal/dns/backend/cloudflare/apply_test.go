@@ -224,6 +224,7 @@ func TestNamesThatCannotBeWritten(t *testing.T) {
 		commented("two", "192.0.2.2", "portico/v1 owner=b target=lan for=Ingress/x/y"),
 		standin.Record{Name: "lab." + home, Type: "NS", Content: "ns.elsewhere.example"},
 	)
+	d.WantCuts(map[string]string{"x.lab." + home: "delegated", app: ""})
 	for label, words := range map[string]string{"later": "later Portico", "two": "two owners", "x.lab": "delegated", "x._portico": "kept for ownership"} {
 		d.WantRefused(d.Change(label+"."+home, "A 192.0.2.3"), words)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
@@ -27,17 +28,18 @@ func (a *account) Read(ctx context.Context) (backend.Snapshot, error) {
 		required[home] = true
 	}
 
-	var snapshot backend.Snapshot
+	snapshot := backend.Snapshot{Cuts: record.Cuts{}}
 	for _, name := range names {
 		z := zones[name]
 		read, err := a.readZone(ctx, z)
 		if isDenial(err) && !required[name] {
 			z.denial = err
-			zones[name] = z
+			zones[name], snapshot.Cuts[name] = z, err.Error()
 			continue
 		} else if err != nil {
 			return backend.Snapshot{}, err
 		}
+		snapshot.Cuts.AddZone(name, read.cuts, names)
 		for host := range read.entries {
 			// What a parent holds below a child zone is not served.
 			if home, _ := dnsname.Enclosing(host, names); home == name {

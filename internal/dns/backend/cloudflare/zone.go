@@ -36,6 +36,8 @@ type contents struct {
 	// uncommented are the entries without the rows whose comment is a mark, as markIndex has them.
 	uncommented map[string]record.Entry
 	markIndex   *txtmark.Index
+	// cuts are its delegations.
+	cuts record.Cuts
 }
 
 func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
@@ -47,7 +49,7 @@ func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
 	proxiedFirst := map[bool]int{true: 0, false: 1}
 	slices.SortStableFunc(rows, func(x, y row) int { return cmp.Compare(proxiedFirst[x.Proxied], proxiedFirst[y.Proxied]) })
 
-	c := &contents{zone: z, rows: map[string][]row{}, entries: map[string]record.Entry{}, uncommented: map[string]record.Entry{}}
+	c := &contents{zone: z, rows: map[string][]row{}, entries: map[string]record.Entry{}, uncommented: map[string]record.Entry{}, cuts: record.Cuts{}}
 	assembler := txtmark.NewAssembler(z.Name, a.scope.Domains, a.scope.Dropped)
 	readable := a.scope.Readable()
 	listed := listValues(rows)
@@ -55,6 +57,9 @@ func (a *account) readZone(ctx context.Context, z zone) (*contents, error) {
 	for _, r := range rows {
 		name := dnsname.Fold(r.Name)
 		c.rows[name] = append(c.rows[name], r)
+		if r.Type == "NS" && name != z.Name {
+			c.cuts.Delegate(name, r.Content)
+		}
 		_, wanted := dnsname.Enclosing(name, readable)
 		switch isHost := wanted && !txtmark.IsMarkName(name); {
 		case isHost && r.isMarked():
@@ -110,10 +115,6 @@ func (c *contents) addCommented(r row) {
 func (c *contents) entry(name string) record.Entry {
 	entry := c.entries[name]
 	entry.Name = name
-	for above := name; len(above) > len(c.zone.Name); above = dnsname.Parent(above) {
-		if i := slices.IndexFunc(c.rows[above], func(r row) bool { return r.Type == "NS" }); i >= 0 {
-			entry.Reserved = fmt.Sprintf("%s is delegated to %s; publish it with a DNSTarget for that server", above, c.rows[above][i].Content)
-		}
-	}
+	entry.Reserved = cmp.Or(c.cuts.Cause(name), entry.Reserved)
 	return entry
 }

@@ -1,7 +1,6 @@
 package google
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +14,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/backend/hosted"
-	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
@@ -26,27 +24,8 @@ type client struct {
 	session *hosted.Session
 	// project may be known only after the first login.
 	project string
-}
-
-func (c *client) Zones(ctx context.Context, page string) (zones []backend.HostedZone, next string, err error) {
-	const purpose = "list the project's zones"
-	var listed struct {
-		Kind, NextPageToken string
-		ManagedZones        []managedZone
-	}
-	if err := c.call(ctx, purpose, "", page, nil, &listed); err != nil {
-		return nil, "", err
-	}
-	if listed.ManagedZones == nil && listed.Kind != "dns#managedZonesListResponse" {
-		return nil, "", c.badReply(purpose)
-	}
-	for _, z := range listed.ManagedZones {
-		named := len(c.spec.ZoneIDs) == 0 || slices.Contains(c.spec.ZoneIDs, z.Name) || slices.Contains(c.spec.ZoneIDs, z.ID)
-		if named && z.holdsRecords() && cmp.Or(z.Visibility, "public") == visibility(c.spec) {
-			zones = append(zones, backend.HostedZone{Name: dnsname.Fold(z.DNSName), ID: z.Name})
-		}
-	}
-	return zones, listed.NextPageToken, nil
+	// zones are all of the last list, admitted or not.
+	zones []managedZone
 }
 
 func (c *client) RecordSets(ctx context.Context, zone backend.HostedZone, page string) ([]hosted.RecordSet[recordSet], string, error) {

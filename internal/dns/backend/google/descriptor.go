@@ -44,6 +44,7 @@ var Descriptor = backend.Descriptor{
 func capabilities() record.Capabilities {
 	can := rdata.Capabilities()
 	can.MaxAddresses = maxRecordsPerSet
+	can.SetLimits = record.SetLimits{Values: maxRecordsPerSet, QuotedText: maxText}
 	return can
 }
 
@@ -88,7 +89,7 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 		return nil, err
 	}
 	return hosted.New(hosted.API[recordSet]{
-		Client: dns, Size: size, Limit: maxDataPerChange,
+		Client: dns, Size: size, Limit: maxDataPerChange, Cuts: dns.cuts,
 		Traits: backend.Traits{Capabilities: capabilities(), WriteInterval: writeInterval},
 		Zones:  "the project's " + visibility(c.Spec) + " managed zones",
 		Field:  "google",

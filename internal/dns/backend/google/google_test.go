@@ -167,6 +167,24 @@ func TestOnlyZonesWithRecordsOfTheirOwnAreAdmitted(t *testing.T) {
 	}
 }
 
+func TestZonesThatHideAPrivateOne(t *testing.T) {
+	private := func(name, domain, config string, networks ...string) google.Zone {
+		return google.Zone{Name: name, Domain: domain, Private: true, Config: config, Networks: networks}
+	}
+	p := start(t, private("inside", dnsdriver.Zone, "", "a", "b"), private("above", "example", "forwardingConfig", "a", "b"),
+		private("office", host("office"), "forwardingConfig", "a", "b", "c"), private("back", host("back.office"), "", "a"),
+		private("half", host("half"), "peeringConfig", "a"), private("rest", host("rest.half"), "peeringConfig", "b"),
+		private("apart", host("apart"), "forwardingConfig", "c"))
+	p.drive().WantCuts(map[string]string{host("app.office"): ""})
+	p.config.Spec.ZoneType = v1alpha1.ZonePrivate
+	d := p.drive()
+	d.WantCuts(map[string]string{
+		host("app"): "", host("app.office"): "from the zone office", host("app.back.office"): "",
+		host("app.half"): "", host("app.rest.half"): "from the zone rest", host("app.apart"): "",
+	})
+	d.WantRefused(d.Change(host("app.office"), "A 192.0.2.1"), "from the zone office")
+}
+
 func TestReadOnlyZoneHoldsUpNoOther(t *testing.T) {
 	d := start(t, google.Zone{Name: "lab", Domain: host("lab"), ReadOnly: true}).drive()
 	d.WantRefused(d.Change(host("app.lab"), "A 192.0.2.1"), "dns.admin")

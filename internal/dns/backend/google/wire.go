@@ -1,7 +1,6 @@
 package google
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,15 +18,8 @@ const (
 	maxRecordsPerSet = 100
 )
 
-type managedZone struct {
-	ID, Name, DNSName, Visibility string
-	// A zone with one of these takes its answers from elsewhere.
-	ForwardingConfig, PeeringConfig, ServiceDirectoryConfig, ReverseLookupConfig *struct{}
-}
-
-func (z managedZone) holdsRecords() bool {
-	return cmp.Or(z.ForwardingConfig, z.PeeringConfig, z.ServiceDirectoryConfig, z.ReverseLookupConfig) == nil
-}
+// maxText lets one change delete a TXT set and add the next, with room for the mark.
+const maxText = 45_000
 
 // recordSet is kept as it was read, since a deletion must repeat it exactly.
 type recordSet struct {

@@ -125,6 +125,7 @@ func TestEachNameGoesToItsZone(t *testing.T) {
 		} {
 			d.WantRefused(d.Change(host(name), "AAAA 2001:db8::1"), words)
 		}
+		d.WantCuts(map[string]string{host("app.away"): "delegated", host("app.twice"): "zoneIDs", host("secret"): "no right", host("app.lab"): ""})
 		d.WantRefused(d.Change("app.other.example", "A 192.0.2.1"), "outside")
 		d.WantSettled()
 	})
@@ -136,6 +137,10 @@ func TestDomainNeedsOneZone(t *testing.T) {
 			t.Errorf("got %v, want %q", err, words)
 		}
 	}
+}
+
+func TestDomainWithOnlyChildZones(t *testing.T) {
+	dnsdriver.Drive(t, newCloud(host("lab")).open(true)).WantCuts(map[string]string{host("app"): "create the zone", host("app.lab"): ""})
 }
 
 func TestZonesNeedNoScope(t *testing.T) {

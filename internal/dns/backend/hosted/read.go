@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
@@ -35,7 +36,12 @@ func (b *Backend[N]) Read(ctx context.Context) (backend.Snapshot, error) {
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
-	var snapshot backend.Snapshot
+	snapshot := backend.Snapshot{Cuts: record.Cuts{}}
+	for _, domain := range b.scope.Domains {
+		if _, found := dnsname.Enclosing(domain, names); !found {
+			snapshot.Cuts[domain] = b.noZone(domain).Error()
+		}
+	}
 	zones := map[string]*zone[N]{}
 	for _, name := range names {
 		z := &zone[N]{HostedZone: namesakes[name][0], unusable: b.ambiguity(namesakes[name])}
@@ -47,8 +53,13 @@ func (b *Backend[N]) Read(ctx context.Context) (backend.Snapshot, error) {
 			}
 			snapshot.Entries, z.unusable = append(snapshot.Entries, entries...), err
 		}
-		if z.unusable != nil && required[name] {
+		switch {
+		case z.unusable == nil:
+			snapshot.Cuts.AddZone(name, z.cuts, names)
+		case required[name]:
 			return backend.Snapshot{}, z.unusable
+		default:
+			snapshot.Cuts[name] = z.unusable.Error()
 		}
 	}
 	b.zones, b.zoneNames = zones, names

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -23,13 +24,16 @@ type zone[N any] struct {
 	// sets holds the names that may be written, and the marks.
 	sets  map[string][]RecordSet[N]
 	marks *txtmark.Index
-	// cuts says, for each delegation, why the names at and below it cannot be written.
-	cuts map[string]string
+	// cuts are its delegations, and what API.Cuts adds.
+	cuts record.Cuts
 }
 
 // readZone fills z, and returns the entries of the names for which no other of zoneNames is closer.
 func (b *Backend[N]) readZone(ctx context.Context, z *zone[N], zoneNames []string) ([]record.Entry, error) {
-	z.sets, z.cuts = map[string][]RecordSet[N]{}, map[string]string{}
+	z.sets, z.cuts = map[string][]RecordSet[N]{}, record.Cuts{}
+	if b.api.Cuts != nil {
+		maps.Copy(z.cuts, b.api.Cuts(z.HostedZone))
+	}
 	assembler := txtmark.NewAssembler(z.Name, b.scope.Domains, b.scope.Dropped)
 	get := func(page string) ([]RecordSet[N], string, error) {
 		return b.api.Client.RecordSets(ctx, z.HostedZone, page)
@@ -40,7 +44,7 @@ func (b *Backend[N]) readZone(ctx context.Context, z *zone[N], zoneNames []strin
 			set.Values = []string{noValue}
 		}
 		if set.Type == "NS" && stored.Name != z.Name {
-			z.cuts[stored.Name] = fmt.Sprintf("%s is delegated to %s; publish it with a DNSTarget for that server", stored.Name, dnsname.Fold(set.Values[0]))
+			z.cuts.Delegate(stored.Name, set.Values[0])
 		}
 		if b.scope.Writable(stored.Name) || txtmark.IsMarkName(stored.Name) {
 			z.sets[stored.Name] = append(z.sets[stored.Name], stored)
@@ -64,10 +68,8 @@ func (b *Backend[N]) readZone(ctx context.Context, z *zone[N], zoneNames []strin
 
 // reserved returns why a name must be left alone, or nothing.
 func (z *zone[N]) reserved(name string) string {
-	for above := name; len(z.cuts) > 0 && len(above) > len(z.Name); above = dnsname.Parent(above) {
-		if cause, found := z.cuts[above]; found {
-			return cause
-		}
+	if cause := z.cuts.Cause(name); cause != "" {
+		return cause
 	}
 	for _, stored := range z.sets[name] {
 		if stored.Reserved != "" {

@@ -109,6 +109,9 @@ func (h *hostOverrides) Read(ctx context.Context) (backend.Snapshot, error) {
 	repair, unserved := h.repair(v)
 	entries := overrides.Entries(v.entry, maps.Keys(v.byName()), maps.Keys(v.others))
 	snapshot := backend.Snapshot{Entries: entries, Repair: repair, Unserved: unserved, Unrepaired: h.unrepairable.Describe(string(h.module()))}
+	if _, isUnbound := h.daemon.(unbound); isUnbound && v.systemDomain != "" {
+		snapshot.Cuts = record.Cuts{"*." + v.systemDomain: inSystemDomain(v.systemDomain).Error()}
+	}
 	if edit := h.pendingEdit(ctx, v.table, v.served); edit != nil {
 		rules, err := h.daemon.wildcardRules(ctx, v)
 		if err != nil {

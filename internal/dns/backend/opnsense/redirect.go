@@ -122,6 +122,10 @@ func (r *redirects) checkChange(names savedNames, change record.Write) error {
 	return nil
 }
 
+func inSystemDomain(domain string) error {
+	return fmt.Errorf("%s is the firewall's system domain, and unbound does not start with a wildcard there; use a subdomain, such as *.apps.%[1]s", domain)
+}
+
 func (r *redirects) checkWildcard(names savedNames, change record.Write) error {
 	parent := dnsname.Parent(change.Name())
 	captures := func(domain string) bool {
@@ -132,9 +136,7 @@ func (r *redirects) checkWildcard(names savedNames, change record.Write) error {
 		return errors.New(`with "TXT Comment Support" on, this release may publish the row's description beneath the wildcard, ` +
 			"and unbound would not start; switch that off, or update to 25.7.4")
 	case parent == r.systemDomain:
-		return fmt.Errorf(
-			"%s is the firewall's system domain, and unbound does not start with a wildcard there; use a subdomain, such as *.apps.%[1]s",
-			parent)
+		return inSystemDomain(parent)
 	case r.foreign[parent]:
 		return fmt.Errorf("unbound already has a redirect zone %s that comes from no host override; remove it, or use another name", parent)
 	}

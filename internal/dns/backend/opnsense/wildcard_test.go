@@ -31,6 +31,9 @@ func TestWildcards(t *testing.T) {
 func TestNoWildcardThatWouldStopUnbound(t *testing.T) {
 	on(t, unbound, func(f *fixture) {
 		f.wantRefused(f.set("*.home.example", "192.0.2.10"), "system domain")
+		snapshot, err := f.backend.Read(f.t.Context())
+		f.check(err)
+		f.contains("the cut", snapshot.Cuts.Cause("*.home.example"), "system domain")
 		f.wantRefused(f.change(wild, record.Set{Type: record.MX, Values: []string{"10 mail.example"}}), "only addresses")
 
 		f.AddAlias(f.AddHost(nas, "192.0.2.9", ""), "files.aliased.example")

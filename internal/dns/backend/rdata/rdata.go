@@ -15,9 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
-// maxString is the most that one string of a TXT record holds.
-const maxString = 255
-
 // Capabilities describes a backend that stores whatever New can make.
 func Capabilities() record.Capabilities {
 	return record.Capabilities{
@@ -80,9 +77,9 @@ func numbersAndTarget(value string, count int) (numbers [3]uint16, target string
 
 // split cuts a text into strings, escaped as package dns expects them.
 func split(text string) []string {
-	parts := make([]string, 0, len(text)/maxString+1)
+	parts := make([]string, 0, len(text)/record.MaxString+1)
 	for {
-		size := min(len(text), maxString)
+		size := min(len(text), record.MaxString)
 		parts = append(parts, strings.ReplaceAll(text[:size], `\`, `\\`))
 		text = text[size:]
 		if text == "" {

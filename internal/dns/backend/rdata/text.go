@@ -1,7 +1,6 @@
 package rdata
 
 import (
-	"fmt"
 	"net/netip"
 	"regexp"
 	"strings"
@@ -16,29 +15,11 @@ var (
 	allStrings = regexp.MustCompile(`(?s)^(?:\s*` + quotedString + `)+\s*$`)
 )
 
-// Quote returns the text of a TXT record as a zone file has it: in quoted strings of printable ASCII.
-func Quote(text string) string { return quote(text, `\%03d`) }
+// Quote is record.Quote with the escapes of a zone file.
+func Quote(text string) string { return record.Quote(text, `\%03d`) }
 
 // QuoteOctal is Quote with escapes in octal, as Route 53 has them.
-func QuoteOctal(text string) string { return quote(text, `\%03o`) }
-
-func quote(text, escape string) string {
-	quoted := []byte{'"'}
-	for i, char := range []byte(text) {
-		if i > 0 && i%maxString == 0 {
-			quoted = append(quoted, `" "`...)
-		}
-		switch {
-		case char == '"' || char == '\\':
-			quoted = append(quoted, '\\', char)
-		case char < ' ' || char > '~':
-			quoted = fmt.Appendf(quoted, escape, char)
-		default:
-			quoted = append(quoted, char)
-		}
-	}
-	return string(quoted) + `"`
-}
+func QuoteOctal(text string) string { return record.Quote(text, `\%03o`) }
 
 // Canonical returns the canonical form of a value that an API gave as text. What it cannot read stays as it is.
 func Canonical(kind record.Type, text string) string {

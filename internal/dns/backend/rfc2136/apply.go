@@ -93,7 +93,7 @@ func (p *primary) areaOf(name string) (area, error) {
 		return area{}, backend.ErrChanged
 	}
 	home := p.zones[closest]
-	if cause := home.cutAbove(name); cause != "" {
+	if cause := home.cuts.Cause(name); cause != "" {
 		return area{}, errors.New(cause)
 	}
 	return area{zone: home, domain: domain}, nil

@@ -46,7 +46,11 @@ func (p *primary) Read(ctx context.Context) (backend.Snapshot, error) {
 		}
 	}
 	p.zones, p.zoneNames, p.probed = r.found, slices.Collect(maps.Keys(r.found)), map[string]string{}
-	return backend.Snapshot{Entries: r.merge()}, nil
+	cuts := record.Cuts{}
+	for name, z := range p.zones {
+		cuts.AddZone(name, z.cuts, p.zoneNames)
+	}
+	return backend.Snapshot{Entries: r.merge(), Cuts: cuts}, nil
 }
 
 // readTTL counts 0, which external-dns writes by default, as 1, the least that a DNSTarget can ask for. Adoption then
@@ -102,7 +106,7 @@ func (r *reading) merge() []record.Entry {
 			return closest != name
 		})
 		for i := range entries {
-			entries[i].Reserved = cmp.Or(own.cutAbove(entries[i].Name), entries[i].Reserved)
+			entries[i].Reserved = cmp.Or(own.cuts.Cause(entries[i].Name), entries[i].Reserved)
 		}
 		if len(entries) > len(merged) {
 			merged, entries = entries, merged // Copy the shorter list.

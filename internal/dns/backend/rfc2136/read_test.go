@@ -62,6 +62,7 @@ func TestNamesThatTheServerWouldNotServeAreReserved(t *testing.T) {
 		if reserved := lan.Entries[label+home].Reserved; !strings.Contains(reserved, words) {
 			t.Errorf("%s is reserved with %q", label, reserved)
 		}
+		lan.WantCuts(map[string]string{"new." + label + home: words, app: ""})
 		lan.WantRefused(lan.Change("new."+label+home, "A 192.0.2.1"), words)
 	}
 }

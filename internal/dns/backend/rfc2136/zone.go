@@ -18,7 +18,7 @@ type zone struct {
 	name  string
 	marks *txtmark.Index
 	// cuts says, for each delegation and DNAME, why the names at and below it cannot be written.
-	cuts map[string]string
+	cuts record.Cuts
 	// signed is true if it has DNSSEC records, so that a name which reads as empty may not be.
 	signed bool
 	// unusualTXT are the TXT records, by name, that are cut into strings otherwise than Portico would.
@@ -30,16 +30,6 @@ type zone struct {
 type denial struct{ error }
 
 func (d denial) Unwrap() error { return d.error }
-
-// cutAbove returns why a name is hidden, or nothing.
-func (z *zone) cutAbove(name string) string {
-	for ; len(z.cuts) > 0 && len(name) >= len(z.name); name = dnsname.Parent(name) {
-		if cause, found := z.cuts[name]; found {
-			return cause
-		}
-	}
-	return ""
-}
 
 // findZone returns the zone in which the server holds a name.
 func (c *client) findZone(ctx context.Context, name string) (string, error) {
@@ -133,7 +123,7 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 
 // readZone transfers a zone, and returns its entries and the names that it delegates.
 func (p *primary) readZone(ctx context.Context, name string) (read *zone, entries []record.Entry, delegations []string, err error) {
-	read = &zone{name: name, cuts: map[string]string{}, unusualTXT: map[string][]*dns.TXT{}}
+	read = &zone{name: name, cuts: record.Cuts{}, unusualTXT: map[string][]*dns.TXT{}}
 	assembler := txtmark.NewAssembler(name, p.scope.Domains, p.scope.Dropped)
 	err = p.client.transfer(ctx, name, func(rr dns.RR) {
 		if isDNSSEC(rr.Header().Rrtype) {
@@ -144,7 +134,7 @@ func (p *primary) readZone(ctx context.Context, name string) (read *zone, entrie
 		switch rr := rr.(type) {
 		case *dns.NS:
 			if owner != name && read.cuts[owner] == "" {
-				read.cuts[owner] = fmt.Sprintf("%s is delegated to %s; publish it with a DNSTarget for that server", owner, dnsname.Fold(rr.Ns))
+				read.cuts.Delegate(owner, rr.Ns)
 				delegations = append(delegations, owner)
 			}
 		case *dns.DNAME:

@@ -19,6 +19,11 @@ const (
 	// One call takes this many records, and characters in their values.
 	maxRecords    = 1000
 	maxCharacters = 32_000
+	// One set takes this many records, and one value this many characters.
+	maxRecordsPerSet = 400
+	maxValue         = 4000
+	// maxText lets one call delete a TXT set and create the next, with room for the mark.
+	maxText = 15_000
 )
 
 type change struct {

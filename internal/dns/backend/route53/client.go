@@ -16,6 +16,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/hosted"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
@@ -37,6 +38,8 @@ type client struct {
 	signedFor string
 	// sent are the secret parts of the last request, which a server may repeat.
 	sent []string
+	// keepers has, by zone id, the service that made a zone, such as Cloud Map.
+	keepers map[string]string
 }
 
 func newClient(config Config, transport http.RoundTripper) (*client, error) {
@@ -51,7 +54,7 @@ func newClient(config Config, transport http.RoundTripper) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &client{config: config, identity: identity{config: config, transport: transport}, signer: v4.NewSigner(), signedFor: signedFor}
+	c := &client{config: config, identity: identity{config: config, transport: transport}, signer: v4.NewSigner(), signedFor: signedFor, keepers: map[string]string{}}
 	c.api = api.WithSigner(c.sign)
 	return c, nil
 }
@@ -106,7 +109,8 @@ func (c *client) Zones(ctx context.Context, page string) (zones []backend.Hosted
 		Zones   []struct {
 			ID      string `xml:"Id"`
 			Name    string
-			Private bool `xml:"Config>PrivateZone"`
+			Private bool   `xml:"Config>PrivateZone"`
+			Keeper  string `xml:"LinkedService>ServicePrincipal"`
 		} `xml:"HostedZones>HostedZone"`
 		IsTruncated *bool
 		NextMarker  string
@@ -122,10 +126,18 @@ func (c *client) Zones(ctx context.Context, page string) (zones []backend.Hosted
 		id := strings.TrimPrefix(z.ID, "/hostedzone/")
 		if z.Private == c.config.Private && (len(c.config.ZoneIDs) == 0 || slices.Contains(c.config.ZoneIDs, id)) {
 			zones = append(zones, backend.HostedZone{Name: foldName(z.Name), ID: id})
+			c.keepers[id] = z.Keeper
 		}
 	}
 	next, err = c.nextPage(action, listed.IsTruncated, listed.NextMarker)
 	return zones, next, err
+}
+
+func (c *client) cuts(zone backend.HostedZone) record.Cuts {
+	if keeper := c.keepers[zone.ID]; keeper != "" {
+		return record.Cuts{zone.Name: fmt.Sprintf("the hosted zone %s belongs to %.64s, and only that may edit it; use another name", zone.Name, keeper)}
+	}
+	return nil
 }
 
 func setsPath(zone backend.HostedZone) string {

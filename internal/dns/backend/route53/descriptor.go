@@ -29,12 +29,17 @@ var Descriptor = backend.Descriptor{
 	Selected: func(spec *v1alpha1.DNSTargetSpec) bool { return spec.Route53 != nil },
 	Resolve:  resolve,
 	Place:    place,
-	Variants: []backend.Variant{{Name: "Route 53", Page: "route53.md", Marks: "TXT", Capabilities: capabilities()}},
+	Variants: []backend.Variant{{Name: "Route 53", Page: "route53.md", Marks: "TXT", Capabilities: capabilities(false)}},
 }
 
-func capabilities() record.Capabilities {
+func capabilities(private bool) record.Capabilities {
 	can := rdata.Capabilities()
 	_, can.AliasRecords = serviceZones()
+	if private { // Route 53 refuses an alias record for CloudFront there.
+		can.AliasRecords = slices.DeleteFunc(slices.Clone(can.AliasRecords), func(domain string) bool { return domain == cloudFrontDomain })
+	}
+	can.MaxAddresses = maxRecordsPerSet
+	can.SetLimits = record.SetLimits{Values: maxRecordsPerSet, QuotedValue: maxValue, QuotedText: maxText}
 	return can
 }
 
@@ -123,7 +128,7 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 		zones += " in zoneIDs"
 	}
 	return hosted.New(hosted.API[recordSet]{
-		Client: opened, Traits: backend.Traits{Capabilities: capabilities(), WriteInterval: writeInterval},
-		Size: size, Limit: maxCharacters, Zones: zones, Field: "route53",
+		Client: opened, Traits: backend.Traits{Capabilities: capabilities(c.Private), WriteInterval: writeInterval},
+		Size: size, Limit: maxCharacters, Cuts: opened.cuts, Zones: zones, Field: "route53",
 	}, scope), nil
 }

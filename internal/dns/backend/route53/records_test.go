@@ -2,6 +2,8 @@ package route53
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -156,6 +158,29 @@ func testZones(t *testing.T, server *route53.Server) {
 	zones, err := open(t, server, private(first)).(backend.ZoneLister).Zones(t.Context())
 	if err != nil || !slices.Equal(zones, []backend.HostedZone{{Name: dnsdriver.Zone, ID: first}}) {
 		t.Errorf("got %v, %v", zones, err)
+	}
+}
+
+func TestZoneOfAnotherServiceIsLeftAlone(t *testing.T) {
+	server := route53.Start(t, dnsdriver.Zone, host("mesh"))
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		reply, name := httptest.NewRecorder(), "<Name>"+host("mesh")+".</Name>"
+		if api.ServeHTTP(reply, r); strings.HasSuffix(r.URL.Path, "/hostedzone") {
+			const linked = "<LinkedService><ServicePrincipal>servicediscovery.amazonaws.com</ServicePrincipal></LinkedService>"
+			fmt.Fprint(w, strings.Replace(reply.Body.String(), name, name+linked, 1))
+		} else {
+			fmt.Fprint(w, reply.Body)
+		}
+	})
+	dnsdriver.Drive(t, open(t, server)).WantCuts(map[string]string{host("app.mesh"): "belongs to servicediscovery", host("app"): ""})
+}
+
+func TestCloudFrontGetsAliasRecordsOnlyInPublicZones(t *testing.T) {
+	server := route53.Start(t, dnsdriver.Zone)
+	for _, private := range []bool{true, false} {
+		if domains := open(t, server, func(c *Config) { c.Private = private }).Traits().AliasRecords; slices.Contains(domains, "cloudfront.net") == private {
+			t.Errorf("private is %t, and alias records are for %v", private, domains)
+		}
 	}
 }
 

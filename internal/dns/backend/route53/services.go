@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	cloudFrontDomain      = "cloudfront.net"
 	cloudFrontZone        = "Z2FDTNDATAQYW2"
 	globalAcceleratorZone = "Z2BJ6XQ5FK7U4H"
 )
@@ -59,7 +60,7 @@ var loadBalancerZones = map[string][2]string{
 
 // serviceZones returns the hosted zones of AWS's services by domain, and those domains.
 var serviceZones = sync.OnceValues(func() (map[string]string, []string) {
-	zones := map[string]string{"cloudfront.net": cloudFrontZone, "awsglobalaccelerator.com": globalAcceleratorZone}
+	zones := map[string]string{cloudFrontDomain: cloudFrontZone, "awsglobalaccelerator.com": globalAcceleratorZone}
 	for region, ids := range loadBalancerZones {
 		domain := ".amazonaws.com"
 		if strings.HasPrefix(region, "cn-") {

@@ -90,10 +90,27 @@ func (c *client) List(ctx context.Context) (rows.Listing, error) {
 		return rows.Listing{}, c.failure(reply)
 	}
 	var listed rows.Listing
+	if listed.Rows, err = c.devices(ctx); err != nil {
+		return rows.Listing{}, err
+	}
 	for _, found := range entries {
 		listed.Rows = append(listed.Rows, found.row())
 	}
 	return listed, nil
+}
+
+// devices reserves the local DNS names of client devices. A console that does not list them still refuses a record there.
+func (c *client) devices(ctx context.Context) (reserved []rows.Row, err error) {
+	reply, err := c.api.Get(ctx, c.path+"/devices", nil)
+	var devices []struct{ Hostname string }
+	if err == nil && reply.Status == http.StatusOK && json.Unmarshal(reply.Body, &devices) == nil {
+		for _, device := range devices {
+			reserved = append(reserved, rows.Row{
+				Name: dnsname.Fold(device.Hostname), Reserved: "a client device has it as its local DNS record; clear that, or use another name",
+			})
+		}
+	}
+	return reserved, err
 }
 
 func (c *client) Write(ctx context.Context, edits []rows.Edit, refusals backend.Refusals) error {

@@ -34,6 +34,9 @@ func TestRecordsMadeByHandStayAsTheyAre(t *testing.T) {
 		t.Errorf("external-dns's mark is read as %q", got)
 	}
 	d.WantRefused(d.Change("paused."+home, "A 192.0.2.9"), "paused")
+	if d.Entries[server.ClientName].Reserved == "" {
+		t.Error("a client device's name is not reserved")
+	}
 	if refusals := d.Try(d.Change(server.ClientName, "A 192.0.2.1"), d.Change(app, "A 192.0.2.1")); len(refusals) != 1 || refusals[app] != nil {
 		t.Errorf("got %v", refusals)
 	}

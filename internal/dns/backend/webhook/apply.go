@@ -115,7 +115,7 @@ func (w *writing) check(change record.Write) error {
 		return backend.ErrOutsideDomains
 	}
 	if !w.filter.admits(name) {
-		return errors.New("the provider's domain filter leaves it out; widen that filter, or narrow spec.domains")
+		return errFiltered
 	}
 	held := w.present.entry(name)
 	if (w.plain && !held.Unmarked.SameValues(change.Before.All())) || (!w.plain && !record.SameContent(held, change.Before)) {

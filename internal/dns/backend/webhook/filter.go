@@ -1,10 +1,12 @@
 package webhook
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
 
@@ -16,8 +18,11 @@ type filter struct {
 	RegexExclude *regexp.Regexp `json:"regexExclude"`
 }
 
+var errFiltered = errors.New("the provider's domain filter leaves it out; widen that filter, or narrow spec.domains")
+
+func isSet(expression *regexp.Regexp) bool { return expression != nil && expression.String() != "" }
+
 func (f filter) admits(name string) bool {
-	isSet := func(expression *regexp.Regexp) bool { return expression != nil && expression.String() != "" }
 	if includes, excludes := isSet(f.RegexInclude), isSet(f.RegexExclude); includes || excludes {
 		return (!includes || f.RegexInclude.MatchString(name)) && (!excludes || !f.RegexExclude.MatchString(name))
 	}
@@ -26,6 +31,21 @@ func (f filter) admits(name string) bool {
 		return dnsname.Within(name, domain) && (!onlyBelow || name != domain)
 	}
 	return (strings.Join(f.Include, "") == "" || slices.ContainsFunc(f.Include, holds)) && !slices.ContainsFunc(f.Exclude, holds)
+}
+
+// cuts returns the domains that the lists leave out whole. What expressions leave out cannot be told by domain.
+func (f filter) cuts(domains []string) record.Cuts {
+	if isSet(f.RegexInclude) || isSet(f.RegexExclude) {
+		return nil
+	}
+	cuts := record.Cuts{}
+	for _, domain := range slices.Concat(domains, f.Include, f.Exclude) {
+		domain = strings.TrimPrefix(foldDomain(domain), ".")
+		if cuts[domain] = ""; domain != "" && !f.admits(domain) && !f.admits("*."+domain) {
+			cuts[domain] = errFiltered.Error()
+		}
+	}
+	return cuts
 }
 
 // narrow adds the provider's domains that lie within these, so that a name's mark stays where the provider serves.

@@ -65,7 +65,7 @@ func (p *provider) Read(ctx context.Context) (backend.Snapshot, error) {
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
-	snapshot := backend.Snapshot{Entries: slices.Collect(maps.Values(read.entries))}
+	snapshot := backend.Snapshot{Entries: slices.Collect(maps.Values(read.entries)), Cuts: filter.cuts(p.scope.Domains)}
 	if p.emptied {
 		snapshot.Repair = emptiedRepair
 	}
