@@ -119,6 +119,17 @@ func TestReadOnlyZoneHoldsUpNoOther(t *testing.T) {
 	d.WantSettled()
 }
 
+func TestDeniedTypeHoldsUpNoOtherName(t *testing.T) {
+	g := start(t, azure.Options{})
+	d := g.drive()
+	g.answer(http.MethodPut, "/MX/", http.StatusForbidden, `{"error": {"code": "AuthorizationFailed"}}`)
+	refusals := d.Try(d.Change(host("mail"), "MX 1 mx.example"), d.Change(host("web"), "A 192.0.2.1"))
+	if len(refusals) != 1 || fault.ReasonOf(refusals[host("mail")]) != fault.AuthenticationFailed {
+		t.Errorf("got %v", refusals)
+	}
+	d.WantSettled()
+}
+
 func TestPagesAreFetchedOnlyFromTheEndpoint(t *testing.T) {
 	g := start(t, azure.Options{Zones: []string{"a.example", "b.example"}, PageSize: 2})
 	g.config.Spec.Endpoint = "http://127.0.0.1:1"

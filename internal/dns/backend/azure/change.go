@@ -92,7 +92,7 @@ func (s setCalls) remove(ctx context.Context, etag string) error {
 		return s.failure(reply, s.purpose())
 	}
 	err = s.check(ctx, "")
-	if batcher.IsRejection(err) || fault.ReasonOf(err) == fault.AuthenticationFailed { // These would say that nothing was written.
+	if batcher.IsRejection(err) { // That would say that nothing was written.
 		return fault.New(fault.WriteFailed, "cannot tell that a record set of %s was deleted: %s; Portico reads again", s.zone, err)
 	}
 	return err

@@ -136,8 +136,8 @@ func (c *client) failure(reply remote.Reply, purpose string) error {
 		c.session.Expire()
 		return fault.New(fault.AuthenticationFailed, "Azure refuses the token (%s); check that the identity is of the subscription's tenant", cause)
 	case reply.Status == http.StatusForbidden:
-		return fault.New(fault.AuthenticationFailed,
-			"Azure does not let Portico %s (%s); give its identity the roles Reader on the resource group and %s on the zone", purpose, cause, c.role)
+		return batcher.Rejection{Cause: fault.New(fault.AuthenticationFailed,
+			"Azure does not let Portico %s (%s); give its identity the roles Reader on the resource group and %s on the zone", purpose, cause, c.role)}
 	case reply.Status >= http.StatusInternalServerError:
 		return fault.New(fault.Unreachable, "%s failed to %s (%s); Portico tries again", c.session.API.Host(), purpose, cause)
 	case reply.Status < http.StatusBadRequest || said.Code == "":
@@ -150,8 +150,10 @@ func (c *client) failure(reply remote.Reply, purpose string) error {
 
 func (c *client) listFailure(reply remote.Reply, purpose string) error {
 	err := c.failure(reply, purpose)
-	if !batcher.IsRejection(err) {
+	if rejection, is := errors.AsType[batcher.Rejection](err); !is {
 		return err
+	} else if reply.Status == http.StatusForbidden {
+		return rejection.Cause
 	}
 	said, reason := complaintIn(reply), fault.BadReply
 	if reply.Status == http.StatusNotFound {

@@ -121,8 +121,12 @@ func (c *client) failure(reply remote.Reply, purpose string, isChange bool) erro
 		c.session.Expire()
 		return fault.New(fault.AuthenticationFailed, "Google refuses the token (%s); check that the service account is enabled", cause)
 	case status == http.StatusForbidden && !overQuota:
-		return fault.New(fault.AuthenticationFailed, "Google does not let Portico %s (%s); check google.project, "+
+		denial := fault.New(fault.AuthenticationFailed, "Google does not let Portico %s (%s); check google.project, "+
 			"and give its identity the roles dns.reader on the project and dns.admin on the zone", purpose, cause)
+		if isChange {
+			return batcher.Rejection{Cause: denial}
+		}
+		return denial
 	case status >= http.StatusInternalServerError:
 		return fault.New(fault.Unreachable, "%s failed to %s (%s); Portico tries again", c.session.API.Host(), purpose, cause)
 	case status < http.StatusBadRequest || answer.Error.Message == "":

@@ -1,9 +1,11 @@
 package google
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -189,6 +191,22 @@ func TestReadOnlyZoneHoldsUpNoOther(t *testing.T) {
 	d := start(t, google.Zone{Name: "lab", Domain: host("lab"), ReadOnly: true}).drive()
 	d.WantRefused(d.Change(host("app.lab"), "A 192.0.2.1"), "dns.admin")
 	d.Set(host("app"), "A 192.0.2.1")
+	d.WantSettled()
+}
+
+func TestDeniedNameHoldsUpNoOther(t *testing.T) {
+	p := start(t)
+	d := p.drive()
+	p.canned = func(r *http.Request) (int, string) {
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(host("host2"))) {
+			return http.StatusForbidden, complaint("forbidden", "Forbidden")
+		}
+		return 0, ""
+	}
+	if refusals := d.Try(d.Many(5)...); len(refusals) != 1 || fault.ReasonOf(refusals[host("host2")]) != fault.AuthenticationFailed {
+		t.Errorf("got %v", refusals)
+	}
 	d.WantSettled()
 }
 

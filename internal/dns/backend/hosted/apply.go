@@ -57,33 +57,11 @@ func (b *Backend[N]) writeZone(ctx context.Context, z *zone[N], changes []record
 	// Removals may make room in a zone that is full.
 	growth := func(change record.Write) int { return len(change.After.Records) - len(change.Replaced()) }
 	slices.SortStableFunc(changes, func(x, y record.Write) int { return cmp.Compare(growth(x), growth(y)) })
-	var denial error
 	return b.writer.Write(batcher.Job{
 		Changes: changes, Refusals: refusals, Limit: b.api.Limit,
 		Size: func(change record.Write) int { return b.size(updates[change.Name()]) },
-		Send: func(batch []record.Write) error {
-			if denial == nil {
-				err := b.send(ctx, z, batch, updates)
-				// The right to edit may be given for one zone and not another, and an error would stop the writes to both.
-				if !isDenial(err) || len(b.zones) == 1 {
-					return err
-				}
-				denial = err
-			}
-			for _, change := range batch {
-				refusals[change.Name()] = denied(denial)
-			}
-			return nil
-		},
+		Send: func(batch []record.Write) error { return b.send(ctx, z, batch, updates) },
 	})
-}
-
-// denied is the refusal of a name in a zone that may not be edited. Without transactions, some of its steps may have been made.
-func denied(denial error) error {
-	if partial, is := errors.AsType[brokenOff](denial); is {
-		return backend.PartialWrite{Cause: partial.error}
-	}
-	return denial
 }
 
 func (b *Backend[N]) size(u *update[N]) (size int) {

@@ -13,7 +13,7 @@ import (
 // Client is one cloud's API. N is a record set in the API's own form, or whatever a conditional write needs of it.
 //
 // Errors come from package fault. A call that fails with fault.RateLimited must have had no effect: it is made again, after
-// NotBefore if that is set. fault.AuthenticationFailed for one zone does not hold up the others.
+// NotBefore if that is set. fault.AuthenticationFailed for the read of one zone does not hold up the others.
 type Client[N any] interface {
 	// Zones returns one page of the zones that the spec admits. The first page is "", and so is next after the last.
 	Zones(ctx context.Context, page string) (zones []backend.HostedZone, next string, err error)
@@ -21,6 +21,7 @@ type Client[N any] interface {
 	RecordSets(ctx context.Context, zone backend.HostedZone, page string) (sets []RecordSet[N], next string, err error)
 	// Change makes all edits or none, and only if each Old is still stored and no New without an Old is. It returns the New sets as stored.
 	// If the API declines them, the error is a batcher.Rejection, whose Cause wraps backend.ErrChanged if a condition failed.
+	// So is a lack of the right to make them, which may be given for one zone, name or type and not another.
 	Change(ctx context.Context, zone backend.HostedZone, edits []Edit[N]) ([]RecordSet[N], error)
 }
 

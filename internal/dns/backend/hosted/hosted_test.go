@@ -108,8 +108,11 @@ func TestEachNameGoesToItsZone(t *testing.T) {
 		c.put("Z1", host("away"), "NS ns.example", "")
 		c.put("Z1", host("weighted"), "A 192.0.2.9", "it has a routing policy")
 		c.fail = func(zone string, edits []Edit[int]) error {
-			if zone == "Z0" || zone == "Z5" || (zone == "Z6" && len(edits) > 0) {
-				return fault.New(fault.AuthenticationFailed, "no right to %s", zone)
+			switch denial := fault.New(fault.AuthenticationFailed, "no right to %s", zone); {
+			case zone == "Z0" || zone == "Z5":
+				return denial
+			case zone == "Z6" && len(edits) > 0:
+				return batcher.Rejection{Cause: denial}
 			}
 			return nil
 		}

@@ -17,11 +17,6 @@ type step struct {
 	set  record.Set
 }
 
-// brokenOff is an error after which some steps of a name stay made.
-type brokenOff struct{ error }
-
-func (b brokenOff) Unwrap() error { return b.error }
-
 // steps orders an update for an API without transactions. Wherever it is broken off, the mark covers each record of Portico's.
 func (u *update[N]) steps() []step {
 	var conditions, deletions, writes, marks []step
@@ -74,7 +69,7 @@ func (b *Backend[N]) sendInSteps(ctx context.Context, z *zone[N], u *update[N]) 
 			if made = append(made, edit); edit.Deletes() {
 				patience = maxWaitAfterDeletion
 			}
-		case batcher.IsRejection(err) || isDenial(err):
+		case batcher.IsRejection(err):
 			return b.undo(ctx, z, made, err)
 		default:
 			return err
@@ -87,16 +82,12 @@ func (b *Backend[N]) sendInSteps(ctx context.Context, z *zone[N], u *update[N]) 
 func (b *Backend[N]) undo(ctx context.Context, z *zone[N], made []Edit[N], cause error) error {
 	for _, edit := range slices.Backward(made) {
 		err := b.change(ctx, z, maxWaitAfterDeletion, z.edit(edit.Name, edit.oldSet()))
-		if err == nil {
-			continue
-		}
-		if !batcher.IsRejection(err) && !isDenial(err) {
+		if batcher.IsRejection(err) {
+			rejection, _ := errors.AsType[batcher.Rejection](cause)
+			return batcher.Rejection{Cause: backend.PartialWrite{Cause: rejection.Cause}}
+		} else if err != nil {
 			return err
 		}
-		if rejection, is := errors.AsType[batcher.Rejection](cause); is {
-			return batcher.Rejection{Cause: backend.PartialWrite{Cause: rejection.Cause}}
-		}
-		return brokenOff{cause}
 	}
 	return cause
 }
