@@ -1,8 +1,10 @@
 package remote
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"net/http"
 	"time"
 )
@@ -23,4 +25,9 @@ func Relay(ctx context.Context, transport http.RoundTripper, request *http.Reque
 	ctx, cancel := context.WithTimeout(ctx, relayTimeout)
 	defer cancel()
 	return c.do(request.WithContext(ctx))
+}
+
+// Response returns the reply to a relayed request, in the form that the library expects.
+func (r Reply) Response(request *http.Request) *http.Response {
+	return &http.Response{StatusCode: r.Status, Header: r.Header, Body: io.NopCloser(bytes.NewReader(r.Body)), Request: request}
 }

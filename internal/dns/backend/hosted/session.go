@@ -1,12 +1,10 @@
 package hosted
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -91,7 +89,7 @@ func (l *loginCalls) RoundTrip(request *http.Request) (*http.Response, error) {
 	if reply.Status != http.StatusOK || !strings.Contains(request.URL.Path, "/.well-known/") { // Such a page is public.
 		l.failure = refusal(request.URL.Host, reply)
 	}
-	return &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.Body)), Request: request}, nil
+	return reply.Response(request), nil
 }
 
 // explain takes a library's own words only if it has asked nobody for a token.

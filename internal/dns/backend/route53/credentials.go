@@ -1,14 +1,14 @@
 package route53
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/http"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -60,9 +60,13 @@ func (i *identity) newProvider(ctx context.Context) (aws.CredentialsProvider, er
 		HTTPClient:  i,
 	}
 	if i.config.AccessKeyID == "" {
+		var calls aws.HTTPClient = awshttp.NewBuildableClient().WithTimeout(callTimeout) // Only this kind takes AWS_CA_BUNDLE.
+		if i.transport != nil {
+			calls = i
+		}
 		var err error
 		base, err = awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRegion(i.config.Region), awsconfig.WithLogger(logging.Nop{}),
-			awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)), awsconfig.WithCredentialsCacheOptions(renewEarly))
+			awsconfig.WithHTTPClient(calls), awsconfig.WithCredentialsCacheOptions(renewEarly))
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +89,7 @@ func (i *identity) Do(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.Body)), Request: request}, nil
+	return reply.Response(request), nil
 }
 
 // explain shows little of the library's error, which may quote a server's reply or the output of a credential process.
@@ -109,6 +113,9 @@ func (i *identity) explain(err error) error {
 	}
 	if network, is := errors.AsType[*net.OpError](err); is {
 		return fault.New(fault.Unreachable, "%s (%w); %s", what, network, mend)
+	}
+	if file := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"); file != "" && strings.Contains(err.Error(), file) { // The library keeps only the text.
+		return fault.New(fault.AuthenticationFailed, "%s (the token file %s cannot be read); %s", what, file, mend)
 	}
 	if file, is := errors.AsType[*fs.PathError](err); is {
 		return fault.New(fault.AuthenticationFailed, "%s (%w); %s", what, file, mend)

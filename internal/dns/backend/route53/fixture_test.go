@@ -20,7 +20,7 @@ const (
 
 func host(label string) string { return label + "." + dnsdriver.Zone }
 
-// open always gives a key and a transport, so that nothing looks for credentials or leaves the process.
+// open gives a key and a transport, so that nothing looks for credentials or leaves the process. Drop the key only after useIRSA.
 func open(t *testing.T, server *route53.Server, edits ...func(*Config)) backend.Backend {
 	t.Helper()
 	config := Config{Region: "us-east-1", Endpoint: server.URL, AccessKeyID: server.AccessKeyID, SecretAccessKey: server.SecretAccessKey}
