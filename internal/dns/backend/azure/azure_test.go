@@ -119,6 +119,11 @@ func TestReadOnlyZoneHoldsUpNoOther(t *testing.T) {
 	d.WantSettled()
 }
 
+func TestReaderAloneIsNoTroubleOfSingleNames(t *testing.T) {
+	d := start(t, azure.Options{ReadOnly: []string{dnsdriver.Zone}}).drive()
+	d.WantDenied(d.Change(host("app"), "A 192.0.2.1"))
+}
+
 func TestDeniedTypeHoldsUpNoOtherName(t *testing.T) {
 	g := start(t, azure.Options{})
 	d := g.drive()

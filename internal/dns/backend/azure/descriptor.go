@@ -80,6 +80,7 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 	api := dialectOf(c.Spec)
 	return hosted.New(hosted.API[native]{
 		Client: &client{session: session, dialect: api, zonesPath: zonesPath(c.Spec)},
+		Native: func(string, record.Set) native { return native{etag: "00000000-0000-0000-0000-000000000000"} },
 		Traits: backend.Traits{Capabilities: capabilities()},
 		Zones:  fmt.Sprintf("the %s zones of the resource group %s", api.kind, c.Spec.ResourceGroup),
 		Field:  "azure",

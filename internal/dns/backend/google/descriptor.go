@@ -89,7 +89,7 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 		return nil, err
 	}
 	return hosted.New(hosted.API[recordSet]{
-		Client: dns, Size: size, Limit: maxDataPerChange, Cuts: dns.cuts,
+		Client: dns, Size: size, Limit: maxDataPerChange, Native: encode, Cuts: dns.cuts,
 		Traits: backend.Traits{Capabilities: capabilities(), WriteInterval: writeInterval},
 		Zones:  "the project's " + visibility(c.Spec) + " managed zones",
 		Field:  "google",

@@ -208,6 +208,8 @@ func TestDeniedNameHoldsUpNoOther(t *testing.T) {
 		t.Errorf("got %v", refusals)
 	}
 	d.WantSettled()
+	p.answer("/changes", http.StatusForbidden, complaint("forbidden", "Forbidden"))
+	d.WantDenied(d.Change(host("app"), "A 192.0.2.1"))
 }
 
 func TestFailedReadsSayWhy(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
+	"github.com/portico-k8s/portico/internal/dns/backend/txtmark"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
@@ -34,12 +35,45 @@ func (b *Backend[N]) Apply(ctx context.Context, changes []record.Write) (backend
 			return nil, err
 		}
 	}
+	var denied bool
 	for name, refusal := range refusals {
 		if rejection, is := errors.AsType[batcher.Rejection](refusal); is {
-			refusals[name] = rejection.Cause
+			refusals[name], denied = rejection.Cause, denied || isDenial(rejection.Cause)
+		}
+	}
+	if denied {
+		if err := b.checkRights(ctx); err != nil {
+			return nil, err
 		}
 	}
 	return refusals, nil
+}
+
+// checkRights fails if no name at all may be written, which is no trouble of single names.
+// It asks to delete a mark that does not exist: a cloud checks the right before the condition, and nothing changes.
+func (b *Backend[N]) checkRights(ctx context.Context) (denial error) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(b.scope.Domains, b.zoneNames)))) {
+		z, err := b.zoneOf(name)
+		if err != nil {
+			continue
+		}
+		domain, _ := dnsname.Enclosing(name, b.scope.Domains)
+		mark, err := txtmark.Name(name, domain, z.Name)
+		if err != nil {
+			continue
+		}
+		absent := RecordSet[N]{Name: txtmark.Unguessable(mark), Set: markSet("none")}
+		absent.Native = b.api.Native(absent.Name, absent.Set)
+		err = b.change(ctx, z, maxWait, Edit[N]{Name: absent.Name, Old: []RecordSet[N]{absent}, New: record.Set{Type: record.TXT}})
+		rejection, is := errors.AsType[batcher.Rejection](err)
+		if !is {
+			return err
+		}
+		if denial = rejection.Cause; !isDenial(denial) {
+			return nil
+		}
+	}
+	return denial
 }
 
 func (b *Backend[N]) zoneOf(name string) (*zone[N], error) {

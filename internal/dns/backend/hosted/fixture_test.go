@@ -101,6 +101,7 @@ func (c *cloud) Change(_ context.Context, zone backend.HostedZone, edits []Edit[
 
 func (c *cloud) open(transactions bool) *Backend[int] {
 	api := API[int]{Client: c, Traits: backend.Traits{Capabilities: rdata.Capabilities()}, Zones: "the test's zones", Field: "cloud"}
+	api.Native = func(string, record.Set) int { return 0 }
 	if transactions {
 		api.Size, api.Limit = func(Edit[int]) int { return 1 }, batchSize
 	}

@@ -74,6 +74,8 @@ type API[N any] struct {
 	// Without it the API has no transactions: Change gets one edit at a time, in an order that is safe to break off.
 	Size  func(Edit[N]) int
 	Limit int
+	// Native returns the form that a set would have if it were stored.
+	Native func(name string, set record.Set) N
 	// Cuts, when set, returns the parts of a zone that cannot be written, as far as the last list of zones shows.
 	Cuts func(backend.HostedZone) record.Cuts
 	// Zones names the admitted zones in messages, such as "the account's public hosted zones".

@@ -173,6 +173,10 @@ func TestPolicyThatDeniesOneName(t *testing.T) {
 		t.Errorf("got %v", refusals)
 	}
 	d.WantSettled()
+	server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		route53.Fail(w, http.StatusForbidden, "AccessDenied", "not authorized")
+	})
+	d.WantDenied(d.Change(host("app"), "A 192.0.2.1"))
 }
 
 func TestListOfMessagesIsRead(t *testing.T) {

@@ -129,6 +129,6 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 	}
 	return hosted.New(hosted.API[recordSet]{
 		Client: opened, Traits: backend.Traits{Capabilities: capabilities(c.Private), WriteInterval: writeInterval},
-		Size: size, Limit: maxCharacters, Cuts: opened.cuts, Zones: zones, Field: "route53",
+		Size: size, Limit: maxCharacters, Native: plainSet, Cuts: opened.cuts, Zones: zones, Field: "route53",
 	}, scope), nil
 }
