@@ -190,3 +190,15 @@ func TestThrottledWriteWaits(t *testing.T) {
 		}
 	})
 }
+
+func TestAnotherWriteIsWaitedOut(t *testing.T) {
+	g := start(t, azure.Options{})
+	synctest.Test(t, func(t *testing.T) {
+		d, until := dnsdriver.Drive(t, g.open()), time.Now().Add(3*time.Second)
+		g.answer(http.MethodPut, "/A/", http.StatusConflict, `{"code": "Conflict", "message": "Another operation is pending for requested object."}`)
+		pending := g.intercept
+		g.intercept = func(w http.ResponseWriter, r *http.Request) bool { return time.Now().Before(until) && pending(w, r) }
+		d.Set(host("app"), "A 192.0.2.1")
+		d.WantSettled()
+	})
+}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
@@ -138,6 +139,8 @@ func (c *client) failure(reply remote.Reply, purpose string) error {
 	case reply.Status == http.StatusForbidden:
 		return batcher.Rejection{Cause: fault.New(fault.AuthenticationFailed,
 			"Azure does not let Portico %s (%s); give its identity the roles Reader on the resource group and %s on the zone", purpose, cause, c.role)}
+	case reply.Status == http.StatusConflict && strings.Contains(said.Message, "Another operation is pending"):
+		return fault.New(fault.RateLimited, "Azure is busy with another write to the zone (%s); Portico tries again", cause)
 	case reply.Status >= http.StatusInternalServerError:
 		return fault.New(fault.Unreachable, "%s failed to %s (%s); Portico tries again", c.session.API.Host(), purpose, cause)
 	case reply.Status < http.StatusBadRequest || said.Code == "":
