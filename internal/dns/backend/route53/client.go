@@ -54,7 +54,10 @@ func newClient(config Config, transport http.RoundTripper) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &client{config: config, identity: identity{config: config, transport: transport}, signer: v4.NewSigner(), signedFor: signedFor, keepers: map[string]string{}}
+	c := &client{
+		config: config, identity: identity{config: config, transport: transport},
+		signer: v4.NewSigner(), signedFor: signedFor, keepers: map[string]string{},
+	}
 	c.api = api.WithSigner(c.sign)
 	return c, nil
 }
