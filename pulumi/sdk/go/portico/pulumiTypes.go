@@ -18,7 +18,7 @@ type ClusterDNSSpec struct {
 	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
 	// The Ready condition gives the code. An error cannot be accepted.
 	AcceptWarnings []string `pulumi:"acceptWarnings"`
-	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 	ConfigMap *ClusterDNSSpecConfigMap `pulumi:"configMap"`
 	// Corefile replaces the whole file. It is kept byte for byte; the zones and Portico's revision block follow it.
 	Corefile *string `pulumi:"corefile"`
@@ -61,7 +61,7 @@ type ClusterDNSSpecArgs struct {
 	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
 	// The Ready condition gives the code. An error cannot be accepted.
 	AcceptWarnings pulumi.StringArrayInput `pulumi:"acceptWarnings"`
-	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 	ConfigMap ClusterDNSSpecConfigMapPtrInput `pulumi:"configMap"`
 	// Corefile replaces the whole file. It is kept byte for byte; the zones and Portico's revision block follow it.
 	Corefile pulumi.StringPtrInput `pulumi:"corefile"`
@@ -172,7 +172,7 @@ func (o ClusterDNSSpecOutput) AcceptWarnings() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ClusterDNSSpec) []string { return v.AcceptWarnings }).(pulumi.StringArrayOutput)
 }
 
-// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 func (o ClusterDNSSpecOutput) ConfigMap() ClusterDNSSpecConfigMapPtrOutput {
 	return o.ApplyT(func(v ClusterDNSSpec) *ClusterDNSSpecConfigMap { return v.ConfigMap }).(ClusterDNSSpecConfigMapPtrOutput)
 }
@@ -253,7 +253,7 @@ func (o ClusterDNSSpecPtrOutput) AcceptWarnings() pulumi.StringArrayOutput {
 	}).(pulumi.StringArrayOutput)
 }
 
-// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 func (o ClusterDNSSpecPtrOutput) ConfigMap() ClusterDNSSpecConfigMapPtrOutput {
 	return o.ApplyT(func(v *ClusterDNSSpec) *ClusterDNSSpecConfigMap {
 		if v == nil {
@@ -334,12 +334,12 @@ func (o ClusterDNSSpecPtrOutput) Zones() ClusterDNSSpecZonesArrayOutput {
 	}).(ClusterDNSSpecZonesArrayOutput)
 }
 
-// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 type ClusterDNSSpecConfigMap struct {
 	// Name is coredns on most platforms, and rke2-coredns-rke2-coredns on RKE2.
 	// The default is "coredns".
 	Name *string `pulumi:"name"`
-	// Namespace is also that of CoreDNS's Deployment.
+	// Namespace is also that of CoreDNS's pods.
 	// The default is "kube-system".
 	Namespace *string `pulumi:"namespace"`
 }
@@ -355,12 +355,12 @@ type ClusterDNSSpecConfigMapInput interface {
 	ToClusterDNSSpecConfigMapOutputWithContext(context.Context) ClusterDNSSpecConfigMapOutput
 }
 
-// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 type ClusterDNSSpecConfigMapArgs struct {
 	// Name is coredns on most platforms, and rke2-coredns-rke2-coredns on RKE2.
 	// The default is "coredns".
 	Name pulumi.StringPtrInput `pulumi:"name"`
-	// Namespace is also that of CoreDNS's Deployment.
+	// Namespace is also that of CoreDNS's pods.
 	// The default is "kube-system".
 	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
 }
@@ -418,7 +418,7 @@ func (i *clusterDNSSpecConfigMapPtrType) ToClusterDNSSpecConfigMapPtrOutputWithC
 	return pulumi.ToOutputWithContext(ctx, i).(ClusterDNSSpecConfigMapPtrOutput)
 }
 
-// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment that mounts it. Immutable.
+// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 type ClusterDNSSpecConfigMapOutput struct{ *pulumi.OutputState }
 
 func (ClusterDNSSpecConfigMapOutput) ElementType() reflect.Type {
@@ -449,7 +449,7 @@ func (o ClusterDNSSpecConfigMapOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ClusterDNSSpecConfigMap) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
-// Namespace is also that of CoreDNS's Deployment.
+// Namespace is also that of CoreDNS's pods.
 // The default is "kube-system".
 func (o ClusterDNSSpecConfigMapOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ClusterDNSSpecConfigMap) *string { return v.Namespace }).(pulumi.StringPtrOutput)
@@ -490,7 +490,7 @@ func (o ClusterDNSSpecConfigMapPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Namespace is also that of CoreDNS's Deployment.
+// Namespace is also that of CoreDNS's pods.
 // The default is "kube-system".
 func (o ClusterDNSSpecConfigMapPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ClusterDNSSpecConfigMap) *string {
@@ -793,6 +793,8 @@ type DNSTargetSpec struct {
 	// AllowedTargets says where names may point: networks, addresses, host names,
 	// or *.domain for the names below a domain. Anywhere when left out.
 	AllowedTargets []string `pulumi:"allowedTargets"`
+	// Azure publishes to Azure DNS or Azure Private DNS.
+	Azure *DNSTargetSpecAzure `pulumi:"azure"`
 	// Builtin makes Portico answer DNS itself, on --dns-listen.
 	Builtin *DNSTargetSpecBuiltin `pulumi:"builtin"`
 	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
@@ -801,6 +803,10 @@ type DNSTargetSpec struct {
 	BurstLimit interface{} `pulumi:"burstLimit"`
 	// Cloudflare publishes through Cloudflare's API.
 	Cloudflare *DNSTargetSpecCloudflare `pulumi:"cloudflare"`
+	// Conventions is K8sGateway to read objects as k8s_gateway does. A Service is then named by coredns.io/hostname too, external-dns's
+	// other annotations do not count, and where objects of one namespace share a name, the first kind in select.kinds wins.
+	// One of "K8sGateway".
+	Conventions *string `pulumi:"conventions"`
 	// DeleteAfter is how long a name outlives its last claim.
 	// The default is "30s".
 	DeleteAfter *string `pulumi:"deleteAfter"`
@@ -817,6 +823,8 @@ type DNSTargetSpec struct {
 	Domains []string `pulumi:"domains"`
 	// DryRun plans and reports, and writes nothing to the backend.
 	DryRun *bool `pulumi:"dryRun"`
+	// Google publishes to Google Cloud DNS.
+	Google *DNSTargetSpecGoogle `pulumi:"google"`
 	// Mirrored publishes the hosts that a Router mirrors on HAProxy, at the address of their frontend.
 	Mirrored *DNSTargetSpecMirrored `pulumi:"mirrored"`
 	// NameTemplate is a Go template that names the selected objects which have no name of their own,
@@ -834,6 +842,8 @@ type DNSTargetSpec struct {
 	Policy *string `pulumi:"policy"`
 	// RFC2136 publishes by dynamic update, to BIND for example.
 	Rfc2136 *DNSTargetSpecRfc2136 `pulumi:"rfc2136"`
+	// Route53 publishes to Amazon Route 53.
+	Route53 *DNSTargetSpecRoute53 `pulumi:"route53"`
 	// Router publishes host overrides on a firewall.
 	Router *DNSTargetSpecRouter `pulumi:"router"`
 	// Select narrows the objects whose names are published. All given tests must pass.
@@ -878,6 +888,8 @@ type DNSTargetSpecArgs struct {
 	// AllowedTargets says where names may point: networks, addresses, host names,
 	// or *.domain for the names below a domain. Anywhere when left out.
 	AllowedTargets pulumi.StringArrayInput `pulumi:"allowedTargets"`
+	// Azure publishes to Azure DNS or Azure Private DNS.
+	Azure DNSTargetSpecAzurePtrInput `pulumi:"azure"`
 	// Builtin makes Portico answer DNS itself, on --dns-listen.
 	Builtin DNSTargetSpecBuiltinPtrInput `pulumi:"builtin"`
 	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
@@ -886,6 +898,10 @@ type DNSTargetSpecArgs struct {
 	BurstLimit pulumi.Input `pulumi:"burstLimit"`
 	// Cloudflare publishes through Cloudflare's API.
 	Cloudflare DNSTargetSpecCloudflarePtrInput `pulumi:"cloudflare"`
+	// Conventions is K8sGateway to read objects as k8s_gateway does. A Service is then named by coredns.io/hostname too, external-dns's
+	// other annotations do not count, and where objects of one namespace share a name, the first kind in select.kinds wins.
+	// One of "K8sGateway".
+	Conventions pulumi.StringPtrInput `pulumi:"conventions"`
 	// DeleteAfter is how long a name outlives its last claim.
 	// The default is "30s".
 	DeleteAfter pulumi.StringPtrInput `pulumi:"deleteAfter"`
@@ -902,6 +918,8 @@ type DNSTargetSpecArgs struct {
 	Domains pulumi.StringArrayInput `pulumi:"domains"`
 	// DryRun plans and reports, and writes nothing to the backend.
 	DryRun pulumi.BoolPtrInput `pulumi:"dryRun"`
+	// Google publishes to Google Cloud DNS.
+	Google DNSTargetSpecGooglePtrInput `pulumi:"google"`
 	// Mirrored publishes the hosts that a Router mirrors on HAProxy, at the address of their frontend.
 	Mirrored DNSTargetSpecMirroredPtrInput `pulumi:"mirrored"`
 	// NameTemplate is a Go template that names the selected objects which have no name of their own,
@@ -919,6 +937,8 @@ type DNSTargetSpecArgs struct {
 	Policy pulumi.StringPtrInput `pulumi:"policy"`
 	// RFC2136 publishes by dynamic update, to BIND for example.
 	Rfc2136 DNSTargetSpecRfc2136PtrInput `pulumi:"rfc2136"`
+	// Route53 publishes to Amazon Route 53.
+	Route53 DNSTargetSpecRoute53PtrInput `pulumi:"route53"`
 	// Router publishes host overrides on a firewall.
 	Router DNSTargetSpecRouterPtrInput `pulumi:"router"`
 	// Select narrows the objects whose names are published. All given tests must pass.
@@ -986,6 +1006,11 @@ func (o DNSTargetSpecOutput) AllowedTargets() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpec) []string { return v.AllowedTargets }).(pulumi.StringArrayOutput)
 }
 
+// Azure publishes to Azure DNS or Azure Private DNS.
+func (o DNSTargetSpecOutput) Azure() DNSTargetSpecAzurePtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecAzure { return v.Azure }).(DNSTargetSpecAzurePtrOutput)
+}
+
 // Builtin makes Portico answer DNS itself, on --dns-listen.
 func (o DNSTargetSpecOutput) Builtin() DNSTargetSpecBuiltinPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecBuiltin { return v.Builtin }).(DNSTargetSpecBuiltinPtrOutput)
@@ -1001,6 +1026,13 @@ func (o DNSTargetSpecOutput) BurstLimit() pulumi.AnyOutput {
 // Cloudflare publishes through Cloudflare's API.
 func (o DNSTargetSpecOutput) Cloudflare() DNSTargetSpecCloudflarePtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecCloudflare { return v.Cloudflare }).(DNSTargetSpecCloudflarePtrOutput)
+}
+
+// Conventions is K8sGateway to read objects as k8s_gateway does. A Service is then named by coredns.io/hostname too, external-dns's
+// other annotations do not count, and where objects of one namespace share a name, the first kind in select.kinds wins.
+// One of "K8sGateway".
+func (o DNSTargetSpecOutput) Conventions() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *string { return v.Conventions }).(pulumi.StringPtrOutput)
 }
 
 // DeleteAfter is how long a name outlives its last claim.
@@ -1032,6 +1064,11 @@ func (o DNSTargetSpecOutput) Domains() pulumi.StringArrayOutput {
 // DryRun plans and reports, and writes nothing to the backend.
 func (o DNSTargetSpecOutput) DryRun() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *bool { return v.DryRun }).(pulumi.BoolPtrOutput)
+}
+
+// Google publishes to Google Cloud DNS.
+func (o DNSTargetSpecOutput) Google() DNSTargetSpecGooglePtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecGoogle { return v.Google }).(DNSTargetSpecGooglePtrOutput)
 }
 
 // Mirrored publishes the hosts that a Router mirrors on HAProxy, at the address of their frontend.
@@ -1070,6 +1107,11 @@ func (o DNSTargetSpecOutput) Policy() pulumi.StringPtrOutput {
 // RFC2136 publishes by dynamic update, to BIND for example.
 func (o DNSTargetSpecOutput) Rfc2136() DNSTargetSpecRfc2136PtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecRfc2136 { return v.Rfc2136 }).(DNSTargetSpecRfc2136PtrOutput)
+}
+
+// Route53 publishes to Amazon Route 53.
+func (o DNSTargetSpecOutput) Route53() DNSTargetSpecRoute53PtrOutput {
+	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecRoute53 { return v.Route53 }).(DNSTargetSpecRoute53PtrOutput)
 }
 
 // Router publishes host overrides on a firewall.
@@ -2403,10 +2445,434 @@ func (o DNSTargetSpecAdoptKpcPtrOutput) Namespace() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// Azure publishes to Azure DNS or Azure Private DNS.
+type DNSTargetSpecAzure struct {
+	// ClientID picks one of several managed identities. It is not used with secretRef.
+	ClientID *string `pulumi:"clientID"`
+	// Cloud is Public, China or USGovernment.
+	// One of "Public", "China", "USGovernment".
+	// The default is "Public".
+	Cloud *string `pulumi:"cloud"`
+	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+	Endpoint *string `pulumi:"endpoint"`
+	// Private picks the group's Private DNS zones, in place of its public ones.
+	Private *bool `pulumi:"private"`
+	// ResourceGroup has the zones.
+	ResourceGroup string `pulumi:"resourceGroup"`
+	// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
+	SecretRef *DNSTargetSpecAzureSecretRef `pulumi:"secretRef"`
+	// SubscriptionID is the subscription that has the resource group.
+	SubscriptionID string `pulumi:"subscriptionID"`
+}
+
+// DNSTargetSpecAzureInput is an input type that accepts DNSTargetSpecAzureArgs and DNSTargetSpecAzureOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAzureInput` via:
+//
+//	DNSTargetSpecAzureArgs{...}
+type DNSTargetSpecAzureInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAzureOutput() DNSTargetSpecAzureOutput
+	ToDNSTargetSpecAzureOutputWithContext(context.Context) DNSTargetSpecAzureOutput
+}
+
+// Azure publishes to Azure DNS or Azure Private DNS.
+type DNSTargetSpecAzureArgs struct {
+	// ClientID picks one of several managed identities. It is not used with secretRef.
+	ClientID pulumi.StringPtrInput `pulumi:"clientID"`
+	// Cloud is Public, China or USGovernment.
+	// One of "Public", "China", "USGovernment".
+	// The default is "Public".
+	Cloud pulumi.StringPtrInput `pulumi:"cloud"`
+	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
+	// Private picks the group's Private DNS zones, in place of its public ones.
+	Private pulumi.BoolPtrInput `pulumi:"private"`
+	// ResourceGroup has the zones.
+	ResourceGroup pulumi.StringInput `pulumi:"resourceGroup"`
+	// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
+	SecretRef DNSTargetSpecAzureSecretRefPtrInput `pulumi:"secretRef"`
+	// SubscriptionID is the subscription that has the resource group.
+	SubscriptionID pulumi.StringInput `pulumi:"subscriptionID"`
+}
+
+func (DNSTargetSpecAzureArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAzure)(nil)).Elem()
+}
+
+func (i DNSTargetSpecAzureArgs) ToDNSTargetSpecAzureOutput() DNSTargetSpecAzureOutput {
+	return i.ToDNSTargetSpecAzureOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAzureArgs) ToDNSTargetSpecAzureOutputWithContext(ctx context.Context) DNSTargetSpecAzureOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAzureOutput)
+}
+
+func (i DNSTargetSpecAzureArgs) ToDNSTargetSpecAzurePtrOutput() DNSTargetSpecAzurePtrOutput {
+	return i.ToDNSTargetSpecAzurePtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAzureArgs) ToDNSTargetSpecAzurePtrOutputWithContext(ctx context.Context) DNSTargetSpecAzurePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAzureOutput).ToDNSTargetSpecAzurePtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecAzurePtrInput is an input type that accepts DNSTargetSpecAzureArgs, DNSTargetSpecAzurePtr and DNSTargetSpecAzurePtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAzurePtrInput` via:
+//
+//	        DNSTargetSpecAzureArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecAzurePtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAzurePtrOutput() DNSTargetSpecAzurePtrOutput
+	ToDNSTargetSpecAzurePtrOutputWithContext(context.Context) DNSTargetSpecAzurePtrOutput
+}
+
+type dnstargetSpecAzurePtrType DNSTargetSpecAzureArgs
+
+func DNSTargetSpecAzurePtr(v *DNSTargetSpecAzureArgs) DNSTargetSpecAzurePtrInput {
+	return (*dnstargetSpecAzurePtrType)(v)
+}
+
+func (*dnstargetSpecAzurePtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAzure)(nil)).Elem()
+}
+
+func (i *dnstargetSpecAzurePtrType) ToDNSTargetSpecAzurePtrOutput() DNSTargetSpecAzurePtrOutput {
+	return i.ToDNSTargetSpecAzurePtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecAzurePtrType) ToDNSTargetSpecAzurePtrOutputWithContext(ctx context.Context) DNSTargetSpecAzurePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAzurePtrOutput)
+}
+
+// Azure publishes to Azure DNS or Azure Private DNS.
+type DNSTargetSpecAzureOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAzureOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAzure)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAzureOutput) ToDNSTargetSpecAzureOutput() DNSTargetSpecAzureOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzureOutput) ToDNSTargetSpecAzureOutputWithContext(ctx context.Context) DNSTargetSpecAzureOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzureOutput) ToDNSTargetSpecAzurePtrOutput() DNSTargetSpecAzurePtrOutput {
+	return o.ToDNSTargetSpecAzurePtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecAzureOutput) ToDNSTargetSpecAzurePtrOutputWithContext(ctx context.Context) DNSTargetSpecAzurePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecAzure) *DNSTargetSpecAzure {
+		return &v
+	}).(DNSTargetSpecAzurePtrOutput)
+}
+
+// ClientID picks one of several managed identities. It is not used with secretRef.
+func (o DNSTargetSpecAzureOutput) ClientID() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzure) *string { return v.ClientID }).(pulumi.StringPtrOutput)
+}
+
+// Cloud is Public, China or USGovernment.
+// One of "Public", "China", "USGovernment".
+// The default is "Public".
+func (o DNSTargetSpecAzureOutput) Cloud() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzure) *string { return v.Cloud }).(pulumi.StringPtrOutput)
+}
+
+// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+func (o DNSTargetSpecAzureOutput) Endpoint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzure) *string { return v.Endpoint }).(pulumi.StringPtrOutput)
+}
+
+// Private picks the group's Private DNS zones, in place of its public ones.
+func (o DNSTargetSpecAzureOutput) Private() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzure) *bool { return v.Private }).(pulumi.BoolPtrOutput)
+}
+
+// ResourceGroup has the zones.
+func (o DNSTargetSpecAzureOutput) ResourceGroup() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzure) string { return v.ResourceGroup }).(pulumi.StringOutput)
+}
+
+// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
+func (o DNSTargetSpecAzureOutput) SecretRef() DNSTargetSpecAzureSecretRefPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzure) *DNSTargetSpecAzureSecretRef { return v.SecretRef }).(DNSTargetSpecAzureSecretRefPtrOutput)
+}
+
+// SubscriptionID is the subscription that has the resource group.
+func (o DNSTargetSpecAzureOutput) SubscriptionID() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzure) string { return v.SubscriptionID }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecAzurePtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAzurePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAzure)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAzurePtrOutput) ToDNSTargetSpecAzurePtrOutput() DNSTargetSpecAzurePtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzurePtrOutput) ToDNSTargetSpecAzurePtrOutputWithContext(ctx context.Context) DNSTargetSpecAzurePtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzurePtrOutput) Elem() DNSTargetSpecAzureOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) DNSTargetSpecAzure {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecAzure
+		return ret
+	}).(DNSTargetSpecAzureOutput)
+}
+
+// ClientID picks one of several managed identities. It is not used with secretRef.
+func (o DNSTargetSpecAzurePtrOutput) ClientID() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ClientID
+	}).(pulumi.StringPtrOutput)
+}
+
+// Cloud is Public, China or USGovernment.
+// One of "Public", "China", "USGovernment".
+// The default is "Public".
+func (o DNSTargetSpecAzurePtrOutput) Cloud() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Cloud
+	}).(pulumi.StringPtrOutput)
+}
+
+// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+func (o DNSTargetSpecAzurePtrOutput) Endpoint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Endpoint
+	}).(pulumi.StringPtrOutput)
+}
+
+// Private picks the group's Private DNS zones, in place of its public ones.
+func (o DNSTargetSpecAzurePtrOutput) Private() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Private
+	}).(pulumi.BoolPtrOutput)
+}
+
+// ResourceGroup has the zones.
+func (o DNSTargetSpecAzurePtrOutput) ResourceGroup() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.ResourceGroup
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
+func (o DNSTargetSpecAzurePtrOutput) SecretRef() DNSTargetSpecAzureSecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) *DNSTargetSpecAzureSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.SecretRef
+	}).(DNSTargetSpecAzureSecretRefPtrOutput)
+}
+
+// SubscriptionID is the subscription that has the resource group.
+func (o DNSTargetSpecAzurePtrOutput) SubscriptionID() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzure) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.SubscriptionID
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
+type DNSTargetSpecAzureSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecAzureSecretRefInput is an input type that accepts DNSTargetSpecAzureSecretRefArgs and DNSTargetSpecAzureSecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAzureSecretRefInput` via:
+//
+//	DNSTargetSpecAzureSecretRefArgs{...}
+type DNSTargetSpecAzureSecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAzureSecretRefOutput() DNSTargetSpecAzureSecretRefOutput
+	ToDNSTargetSpecAzureSecretRefOutputWithContext(context.Context) DNSTargetSpecAzureSecretRefOutput
+}
+
+// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
+type DNSTargetSpecAzureSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecAzureSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAzureSecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecAzureSecretRefArgs) ToDNSTargetSpecAzureSecretRefOutput() DNSTargetSpecAzureSecretRefOutput {
+	return i.ToDNSTargetSpecAzureSecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAzureSecretRefArgs) ToDNSTargetSpecAzureSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecAzureSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAzureSecretRefOutput)
+}
+
+func (i DNSTargetSpecAzureSecretRefArgs) ToDNSTargetSpecAzureSecretRefPtrOutput() DNSTargetSpecAzureSecretRefPtrOutput {
+	return i.ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecAzureSecretRefArgs) ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAzureSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAzureSecretRefOutput).ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecAzureSecretRefPtrInput is an input type that accepts DNSTargetSpecAzureSecretRefArgs, DNSTargetSpecAzureSecretRefPtr and DNSTargetSpecAzureSecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecAzureSecretRefPtrInput` via:
+//
+//	        DNSTargetSpecAzureSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecAzureSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecAzureSecretRefPtrOutput() DNSTargetSpecAzureSecretRefPtrOutput
+	ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(context.Context) DNSTargetSpecAzureSecretRefPtrOutput
+}
+
+type dnstargetSpecAzureSecretRefPtrType DNSTargetSpecAzureSecretRefArgs
+
+func DNSTargetSpecAzureSecretRefPtr(v *DNSTargetSpecAzureSecretRefArgs) DNSTargetSpecAzureSecretRefPtrInput {
+	return (*dnstargetSpecAzureSecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecAzureSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAzureSecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecAzureSecretRefPtrType) ToDNSTargetSpecAzureSecretRefPtrOutput() DNSTargetSpecAzureSecretRefPtrOutput {
+	return i.ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecAzureSecretRefPtrType) ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAzureSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAzureSecretRefPtrOutput)
+}
+
+// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
+type DNSTargetSpecAzureSecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAzureSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecAzureSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAzureSecretRefOutput) ToDNSTargetSpecAzureSecretRefOutput() DNSTargetSpecAzureSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzureSecretRefOutput) ToDNSTargetSpecAzureSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecAzureSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzureSecretRefOutput) ToDNSTargetSpecAzureSecretRefPtrOutput() DNSTargetSpecAzureSecretRefPtrOutput {
+	return o.ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecAzureSecretRefOutput) ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAzureSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecAzureSecretRef) *DNSTargetSpecAzureSecretRef {
+		return &v
+	}).(DNSTargetSpecAzureSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecAzureSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzureSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecAzureSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecAzureSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecAzureSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecAzureSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecAzureSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecAzureSecretRefPtrOutput) ToDNSTargetSpecAzureSecretRefPtrOutput() DNSTargetSpecAzureSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzureSecretRefPtrOutput) ToDNSTargetSpecAzureSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecAzureSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecAzureSecretRefPtrOutput) Elem() DNSTargetSpecAzureSecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzureSecretRef) DNSTargetSpecAzureSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecAzureSecretRef
+		return ret
+	}).(DNSTargetSpecAzureSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecAzureSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzureSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecAzureSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecAzureSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
 // Builtin makes Portico answer DNS itself, on --dns-listen.
 type DNSTargetSpecBuiltin struct {
 	// Transfer lets secondary servers copy the target's zones. Without it, transfers are refused.
 	Transfer *DNSTargetSpecBuiltinTransfer `pulumi:"transfer"`
+	// Upstreams are asked, in order, for the names of the target's domains that it does not hold, and for the addresses of
+	// its aliases. Each is an address or address:port. Without them, such a name does not exist.
+	Upstreams []string `pulumi:"upstreams"`
 }
 
 // DNSTargetSpecBuiltinInput is an input type that accepts DNSTargetSpecBuiltinArgs and DNSTargetSpecBuiltinOutput values.
@@ -2424,6 +2890,9 @@ type DNSTargetSpecBuiltinInput interface {
 type DNSTargetSpecBuiltinArgs struct {
 	// Transfer lets secondary servers copy the target's zones. Without it, transfers are refused.
 	Transfer DNSTargetSpecBuiltinTransferPtrInput `pulumi:"transfer"`
+	// Upstreams are asked, in order, for the names of the target's domains that it does not hold, and for the addresses of
+	// its aliases. Each is an address or address:port. Without them, such a name does not exist.
+	Upstreams pulumi.StringArrayInput `pulumi:"upstreams"`
 }
 
 func (DNSTargetSpecBuiltinArgs) ElementType() reflect.Type {
@@ -2509,6 +2978,12 @@ func (o DNSTargetSpecBuiltinOutput) Transfer() DNSTargetSpecBuiltinTransferPtrOu
 	return o.ApplyT(func(v DNSTargetSpecBuiltin) *DNSTargetSpecBuiltinTransfer { return v.Transfer }).(DNSTargetSpecBuiltinTransferPtrOutput)
 }
 
+// Upstreams are asked, in order, for the names of the target's domains that it does not hold, and for the addresses of
+// its aliases. Each is an address or address:port. Without them, such a name does not exist.
+func (o DNSTargetSpecBuiltinOutput) Upstreams() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v DNSTargetSpecBuiltin) []string { return v.Upstreams }).(pulumi.StringArrayOutput)
+}
+
 type DNSTargetSpecBuiltinPtrOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecBuiltinPtrOutput) ElementType() reflect.Type {
@@ -2541,6 +3016,17 @@ func (o DNSTargetSpecBuiltinPtrOutput) Transfer() DNSTargetSpecBuiltinTransferPt
 		}
 		return v.Transfer
 	}).(DNSTargetSpecBuiltinTransferPtrOutput)
+}
+
+// Upstreams are asked, in order, for the names of the target's domains that it does not hold, and for the addresses of
+// its aliases. Each is an address or address:port. Without them, such a name does not exist.
+func (o DNSTargetSpecBuiltinPtrOutput) Upstreams() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *DNSTargetSpecBuiltin) []string {
+		if v == nil {
+			return nil
+		}
+		return v.Upstreams
+	}).(pulumi.StringArrayOutput)
 }
 
 // Transfer lets secondary servers copy the target's zones. Without it, transfers are refused.
@@ -3559,6 +4045,389 @@ func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) Keys() pulumi.StringMa
 // Name of the Secret.
 func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecCloudflareUrlPathSecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// Google publishes to Google Cloud DNS.
+type DNSTargetSpecGoogle struct {
+	// Endpoint is the URL of the API, in place of Google's own.
+	Endpoint *string `pulumi:"endpoint"`
+	// Project has the zones. When left out: the project of the credentials.
+	Project *string `pulumi:"project"`
+	// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
+	SecretRef *DNSTargetSpecGoogleSecretRef `pulumi:"secretRef"`
+	// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+	ZoneIDs []string `pulumi:"zoneIDs"`
+	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+	// One of "Public", "Private".
+	// The default is "Public".
+	ZoneType *string `pulumi:"zoneType"`
+}
+
+// DNSTargetSpecGoogleInput is an input type that accepts DNSTargetSpecGoogleArgs and DNSTargetSpecGoogleOutput values.
+// You can construct a concrete instance of `DNSTargetSpecGoogleInput` via:
+//
+//	DNSTargetSpecGoogleArgs{...}
+type DNSTargetSpecGoogleInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecGoogleOutput() DNSTargetSpecGoogleOutput
+	ToDNSTargetSpecGoogleOutputWithContext(context.Context) DNSTargetSpecGoogleOutput
+}
+
+// Google publishes to Google Cloud DNS.
+type DNSTargetSpecGoogleArgs struct {
+	// Endpoint is the URL of the API, in place of Google's own.
+	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
+	// Project has the zones. When left out: the project of the credentials.
+	Project pulumi.StringPtrInput `pulumi:"project"`
+	// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
+	SecretRef DNSTargetSpecGoogleSecretRefPtrInput `pulumi:"secretRef"`
+	// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+	ZoneIDs pulumi.StringArrayInput `pulumi:"zoneIDs"`
+	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+	// One of "Public", "Private".
+	// The default is "Public".
+	ZoneType pulumi.StringPtrInput `pulumi:"zoneType"`
+}
+
+func (DNSTargetSpecGoogleArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecGoogle)(nil)).Elem()
+}
+
+func (i DNSTargetSpecGoogleArgs) ToDNSTargetSpecGoogleOutput() DNSTargetSpecGoogleOutput {
+	return i.ToDNSTargetSpecGoogleOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecGoogleArgs) ToDNSTargetSpecGoogleOutputWithContext(ctx context.Context) DNSTargetSpecGoogleOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecGoogleOutput)
+}
+
+func (i DNSTargetSpecGoogleArgs) ToDNSTargetSpecGooglePtrOutput() DNSTargetSpecGooglePtrOutput {
+	return i.ToDNSTargetSpecGooglePtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecGoogleArgs) ToDNSTargetSpecGooglePtrOutputWithContext(ctx context.Context) DNSTargetSpecGooglePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecGoogleOutput).ToDNSTargetSpecGooglePtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecGooglePtrInput is an input type that accepts DNSTargetSpecGoogleArgs, DNSTargetSpecGooglePtr and DNSTargetSpecGooglePtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecGooglePtrInput` via:
+//
+//	        DNSTargetSpecGoogleArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecGooglePtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecGooglePtrOutput() DNSTargetSpecGooglePtrOutput
+	ToDNSTargetSpecGooglePtrOutputWithContext(context.Context) DNSTargetSpecGooglePtrOutput
+}
+
+type dnstargetSpecGooglePtrType DNSTargetSpecGoogleArgs
+
+func DNSTargetSpecGooglePtr(v *DNSTargetSpecGoogleArgs) DNSTargetSpecGooglePtrInput {
+	return (*dnstargetSpecGooglePtrType)(v)
+}
+
+func (*dnstargetSpecGooglePtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecGoogle)(nil)).Elem()
+}
+
+func (i *dnstargetSpecGooglePtrType) ToDNSTargetSpecGooglePtrOutput() DNSTargetSpecGooglePtrOutput {
+	return i.ToDNSTargetSpecGooglePtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecGooglePtrType) ToDNSTargetSpecGooglePtrOutputWithContext(ctx context.Context) DNSTargetSpecGooglePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecGooglePtrOutput)
+}
+
+// Google publishes to Google Cloud DNS.
+type DNSTargetSpecGoogleOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecGoogleOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecGoogle)(nil)).Elem()
+}
+
+func (o DNSTargetSpecGoogleOutput) ToDNSTargetSpecGoogleOutput() DNSTargetSpecGoogleOutput {
+	return o
+}
+
+func (o DNSTargetSpecGoogleOutput) ToDNSTargetSpecGoogleOutputWithContext(ctx context.Context) DNSTargetSpecGoogleOutput {
+	return o
+}
+
+func (o DNSTargetSpecGoogleOutput) ToDNSTargetSpecGooglePtrOutput() DNSTargetSpecGooglePtrOutput {
+	return o.ToDNSTargetSpecGooglePtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecGoogleOutput) ToDNSTargetSpecGooglePtrOutputWithContext(ctx context.Context) DNSTargetSpecGooglePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecGoogle) *DNSTargetSpecGoogle {
+		return &v
+	}).(DNSTargetSpecGooglePtrOutput)
+}
+
+// Endpoint is the URL of the API, in place of Google's own.
+func (o DNSTargetSpecGoogleOutput) Endpoint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecGoogle) *string { return v.Endpoint }).(pulumi.StringPtrOutput)
+}
+
+// Project has the zones. When left out: the project of the credentials.
+func (o DNSTargetSpecGoogleOutput) Project() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecGoogle) *string { return v.Project }).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
+func (o DNSTargetSpecGoogleOutput) SecretRef() DNSTargetSpecGoogleSecretRefPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecGoogle) *DNSTargetSpecGoogleSecretRef { return v.SecretRef }).(DNSTargetSpecGoogleSecretRefPtrOutput)
+}
+
+// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+func (o DNSTargetSpecGoogleOutput) ZoneIDs() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v DNSTargetSpecGoogle) []string { return v.ZoneIDs }).(pulumi.StringArrayOutput)
+}
+
+// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+// One of "Public", "Private".
+// The default is "Public".
+func (o DNSTargetSpecGoogleOutput) ZoneType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecGoogle) *string { return v.ZoneType }).(pulumi.StringPtrOutput)
+}
+
+type DNSTargetSpecGooglePtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecGooglePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecGoogle)(nil)).Elem()
+}
+
+func (o DNSTargetSpecGooglePtrOutput) ToDNSTargetSpecGooglePtrOutput() DNSTargetSpecGooglePtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecGooglePtrOutput) ToDNSTargetSpecGooglePtrOutputWithContext(ctx context.Context) DNSTargetSpecGooglePtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecGooglePtrOutput) Elem() DNSTargetSpecGoogleOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogle) DNSTargetSpecGoogle {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecGoogle
+		return ret
+	}).(DNSTargetSpecGoogleOutput)
+}
+
+// Endpoint is the URL of the API, in place of Google's own.
+func (o DNSTargetSpecGooglePtrOutput) Endpoint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogle) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Endpoint
+	}).(pulumi.StringPtrOutput)
+}
+
+// Project has the zones. When left out: the project of the credentials.
+func (o DNSTargetSpecGooglePtrOutput) Project() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogle) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Project
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
+func (o DNSTargetSpecGooglePtrOutput) SecretRef() DNSTargetSpecGoogleSecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogle) *DNSTargetSpecGoogleSecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.SecretRef
+	}).(DNSTargetSpecGoogleSecretRefPtrOutput)
+}
+
+// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+func (o DNSTargetSpecGooglePtrOutput) ZoneIDs() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogle) []string {
+		if v == nil {
+			return nil
+		}
+		return v.ZoneIDs
+	}).(pulumi.StringArrayOutput)
+}
+
+// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+// One of "Public", "Private".
+// The default is "Public".
+func (o DNSTargetSpecGooglePtrOutput) ZoneType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogle) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ZoneType
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
+type DNSTargetSpecGoogleSecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecGoogleSecretRefInput is an input type that accepts DNSTargetSpecGoogleSecretRefArgs and DNSTargetSpecGoogleSecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecGoogleSecretRefInput` via:
+//
+//	DNSTargetSpecGoogleSecretRefArgs{...}
+type DNSTargetSpecGoogleSecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecGoogleSecretRefOutput() DNSTargetSpecGoogleSecretRefOutput
+	ToDNSTargetSpecGoogleSecretRefOutputWithContext(context.Context) DNSTargetSpecGoogleSecretRefOutput
+}
+
+// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
+type DNSTargetSpecGoogleSecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecGoogleSecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecGoogleSecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecGoogleSecretRefArgs) ToDNSTargetSpecGoogleSecretRefOutput() DNSTargetSpecGoogleSecretRefOutput {
+	return i.ToDNSTargetSpecGoogleSecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecGoogleSecretRefArgs) ToDNSTargetSpecGoogleSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecGoogleSecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecGoogleSecretRefOutput)
+}
+
+func (i DNSTargetSpecGoogleSecretRefArgs) ToDNSTargetSpecGoogleSecretRefPtrOutput() DNSTargetSpecGoogleSecretRefPtrOutput {
+	return i.ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecGoogleSecretRefArgs) ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecGoogleSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecGoogleSecretRefOutput).ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecGoogleSecretRefPtrInput is an input type that accepts DNSTargetSpecGoogleSecretRefArgs, DNSTargetSpecGoogleSecretRefPtr and DNSTargetSpecGoogleSecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecGoogleSecretRefPtrInput` via:
+//
+//	        DNSTargetSpecGoogleSecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecGoogleSecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecGoogleSecretRefPtrOutput() DNSTargetSpecGoogleSecretRefPtrOutput
+	ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(context.Context) DNSTargetSpecGoogleSecretRefPtrOutput
+}
+
+type dnstargetSpecGoogleSecretRefPtrType DNSTargetSpecGoogleSecretRefArgs
+
+func DNSTargetSpecGoogleSecretRefPtr(v *DNSTargetSpecGoogleSecretRefArgs) DNSTargetSpecGoogleSecretRefPtrInput {
+	return (*dnstargetSpecGoogleSecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecGoogleSecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecGoogleSecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecGoogleSecretRefPtrType) ToDNSTargetSpecGoogleSecretRefPtrOutput() DNSTargetSpecGoogleSecretRefPtrOutput {
+	return i.ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecGoogleSecretRefPtrType) ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecGoogleSecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecGoogleSecretRefPtrOutput)
+}
+
+// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
+type DNSTargetSpecGoogleSecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecGoogleSecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecGoogleSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecGoogleSecretRefOutput) ToDNSTargetSpecGoogleSecretRefOutput() DNSTargetSpecGoogleSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecGoogleSecretRefOutput) ToDNSTargetSpecGoogleSecretRefOutputWithContext(ctx context.Context) DNSTargetSpecGoogleSecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecGoogleSecretRefOutput) ToDNSTargetSpecGoogleSecretRefPtrOutput() DNSTargetSpecGoogleSecretRefPtrOutput {
+	return o.ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecGoogleSecretRefOutput) ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecGoogleSecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecGoogleSecretRef) *DNSTargetSpecGoogleSecretRef {
+		return &v
+	}).(DNSTargetSpecGoogleSecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecGoogleSecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecGoogleSecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecGoogleSecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecGoogleSecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecGoogleSecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecGoogleSecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecGoogleSecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecGoogleSecretRefPtrOutput) ToDNSTargetSpecGoogleSecretRefPtrOutput() DNSTargetSpecGoogleSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecGoogleSecretRefPtrOutput) ToDNSTargetSpecGoogleSecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecGoogleSecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecGoogleSecretRefPtrOutput) Elem() DNSTargetSpecGoogleSecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogleSecretRef) DNSTargetSpecGoogleSecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecGoogleSecretRef
+		return ret
+	}).(DNSTargetSpecGoogleSecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecGoogleSecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogleSecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecGoogleSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecGoogleSecretRef) *string {
 		if v == nil {
 			return nil
 		}
@@ -4921,6 +5790,431 @@ func (o DNSTargetSpecRfc2136TsigSecretRefPtrOutput) Name() pulumi.StringPtrOutpu
 	}).(pulumi.StringPtrOutput)
 }
 
+// Route53 publishes to Amazon Route 53.
+type DNSTargetSpecRoute53 struct {
+	// Endpoint is the URL of the API and of STS, in place of AWS's own.
+	Endpoint *string `pulumi:"endpoint"`
+	// PreferCNAME points a name at an AWS load balancer with a CNAME, unless an object's alias annotation says otherwise.
+	// Without it the name gets alias records.
+	PreferCNAME *bool `pulumi:"preferCNAME"`
+	// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+	Region *string `pulumi:"region"`
+	// RoleARN is a role to assume, such as one in the account that has the zones.
+	RoleARN *string `pulumi:"roleARN"`
+	// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
+	SecretRef *DNSTargetSpecRoute53SecretRef `pulumi:"secretRef"`
+	// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+	ZoneIDs []string `pulumi:"zoneIDs"`
+	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+	// One of "Public", "Private".
+	// The default is "Public".
+	ZoneType *string `pulumi:"zoneType"`
+}
+
+// DNSTargetSpecRoute53Input is an input type that accepts DNSTargetSpecRoute53Args and DNSTargetSpecRoute53Output values.
+// You can construct a concrete instance of `DNSTargetSpecRoute53Input` via:
+//
+//	DNSTargetSpecRoute53Args{...}
+type DNSTargetSpecRoute53Input interface {
+	pulumi.Input
+
+	ToDNSTargetSpecRoute53Output() DNSTargetSpecRoute53Output
+	ToDNSTargetSpecRoute53OutputWithContext(context.Context) DNSTargetSpecRoute53Output
+}
+
+// Route53 publishes to Amazon Route 53.
+type DNSTargetSpecRoute53Args struct {
+	// Endpoint is the URL of the API and of STS, in place of AWS's own.
+	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
+	// PreferCNAME points a name at an AWS load balancer with a CNAME, unless an object's alias annotation says otherwise.
+	// Without it the name gets alias records.
+	PreferCNAME pulumi.BoolPtrInput `pulumi:"preferCNAME"`
+	// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+	Region pulumi.StringPtrInput `pulumi:"region"`
+	// RoleARN is a role to assume, such as one in the account that has the zones.
+	RoleARN pulumi.StringPtrInput `pulumi:"roleARN"`
+	// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
+	SecretRef DNSTargetSpecRoute53SecretRefPtrInput `pulumi:"secretRef"`
+	// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+	ZoneIDs pulumi.StringArrayInput `pulumi:"zoneIDs"`
+	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+	// One of "Public", "Private".
+	// The default is "Public".
+	ZoneType pulumi.StringPtrInput `pulumi:"zoneType"`
+}
+
+func (DNSTargetSpecRoute53Args) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecRoute53)(nil)).Elem()
+}
+
+func (i DNSTargetSpecRoute53Args) ToDNSTargetSpecRoute53Output() DNSTargetSpecRoute53Output {
+	return i.ToDNSTargetSpecRoute53OutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecRoute53Args) ToDNSTargetSpecRoute53OutputWithContext(ctx context.Context) DNSTargetSpecRoute53Output {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecRoute53Output)
+}
+
+func (i DNSTargetSpecRoute53Args) ToDNSTargetSpecRoute53PtrOutput() DNSTargetSpecRoute53PtrOutput {
+	return i.ToDNSTargetSpecRoute53PtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecRoute53Args) ToDNSTargetSpecRoute53PtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53PtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecRoute53Output).ToDNSTargetSpecRoute53PtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecRoute53PtrInput is an input type that accepts DNSTargetSpecRoute53Args, DNSTargetSpecRoute53Ptr and DNSTargetSpecRoute53PtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecRoute53PtrInput` via:
+//
+//	        DNSTargetSpecRoute53Args{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecRoute53PtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecRoute53PtrOutput() DNSTargetSpecRoute53PtrOutput
+	ToDNSTargetSpecRoute53PtrOutputWithContext(context.Context) DNSTargetSpecRoute53PtrOutput
+}
+
+type dnstargetSpecRoute53PtrType DNSTargetSpecRoute53Args
+
+func DNSTargetSpecRoute53Ptr(v *DNSTargetSpecRoute53Args) DNSTargetSpecRoute53PtrInput {
+	return (*dnstargetSpecRoute53PtrType)(v)
+}
+
+func (*dnstargetSpecRoute53PtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecRoute53)(nil)).Elem()
+}
+
+func (i *dnstargetSpecRoute53PtrType) ToDNSTargetSpecRoute53PtrOutput() DNSTargetSpecRoute53PtrOutput {
+	return i.ToDNSTargetSpecRoute53PtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecRoute53PtrType) ToDNSTargetSpecRoute53PtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53PtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecRoute53PtrOutput)
+}
+
+// Route53 publishes to Amazon Route 53.
+type DNSTargetSpecRoute53Output struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecRoute53Output) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecRoute53)(nil)).Elem()
+}
+
+func (o DNSTargetSpecRoute53Output) ToDNSTargetSpecRoute53Output() DNSTargetSpecRoute53Output {
+	return o
+}
+
+func (o DNSTargetSpecRoute53Output) ToDNSTargetSpecRoute53OutputWithContext(ctx context.Context) DNSTargetSpecRoute53Output {
+	return o
+}
+
+func (o DNSTargetSpecRoute53Output) ToDNSTargetSpecRoute53PtrOutput() DNSTargetSpecRoute53PtrOutput {
+	return o.ToDNSTargetSpecRoute53PtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecRoute53Output) ToDNSTargetSpecRoute53PtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53PtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecRoute53) *DNSTargetSpecRoute53 {
+		return &v
+	}).(DNSTargetSpecRoute53PtrOutput)
+}
+
+// Endpoint is the URL of the API and of STS, in place of AWS's own.
+func (o DNSTargetSpecRoute53Output) Endpoint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53) *string { return v.Endpoint }).(pulumi.StringPtrOutput)
+}
+
+// PreferCNAME points a name at an AWS load balancer with a CNAME, unless an object's alias annotation says otherwise.
+// Without it the name gets alias records.
+func (o DNSTargetSpecRoute53Output) PreferCNAME() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53) *bool { return v.PreferCNAME }).(pulumi.BoolPtrOutput)
+}
+
+// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+func (o DNSTargetSpecRoute53Output) Region() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53) *string { return v.Region }).(pulumi.StringPtrOutput)
+}
+
+// RoleARN is a role to assume, such as one in the account that has the zones.
+func (o DNSTargetSpecRoute53Output) RoleARN() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53) *string { return v.RoleARN }).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
+func (o DNSTargetSpecRoute53Output) SecretRef() DNSTargetSpecRoute53SecretRefPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53) *DNSTargetSpecRoute53SecretRef { return v.SecretRef }).(DNSTargetSpecRoute53SecretRefPtrOutput)
+}
+
+// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+func (o DNSTargetSpecRoute53Output) ZoneIDs() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53) []string { return v.ZoneIDs }).(pulumi.StringArrayOutput)
+}
+
+// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+// One of "Public", "Private".
+// The default is "Public".
+func (o DNSTargetSpecRoute53Output) ZoneType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53) *string { return v.ZoneType }).(pulumi.StringPtrOutput)
+}
+
+type DNSTargetSpecRoute53PtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecRoute53PtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecRoute53)(nil)).Elem()
+}
+
+func (o DNSTargetSpecRoute53PtrOutput) ToDNSTargetSpecRoute53PtrOutput() DNSTargetSpecRoute53PtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecRoute53PtrOutput) ToDNSTargetSpecRoute53PtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53PtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecRoute53PtrOutput) Elem() DNSTargetSpecRoute53Output {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) DNSTargetSpecRoute53 {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecRoute53
+		return ret
+	}).(DNSTargetSpecRoute53Output)
+}
+
+// Endpoint is the URL of the API and of STS, in place of AWS's own.
+func (o DNSTargetSpecRoute53PtrOutput) Endpoint() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Endpoint
+	}).(pulumi.StringPtrOutput)
+}
+
+// PreferCNAME points a name at an AWS load balancer with a CNAME, unless an object's alias annotation says otherwise.
+// Without it the name gets alias records.
+func (o DNSTargetSpecRoute53PtrOutput) PreferCNAME() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.PreferCNAME
+	}).(pulumi.BoolPtrOutput)
+}
+
+// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+func (o DNSTargetSpecRoute53PtrOutput) Region() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Region
+	}).(pulumi.StringPtrOutput)
+}
+
+// RoleARN is a role to assume, such as one in the account that has the zones.
+func (o DNSTargetSpecRoute53PtrOutput) RoleARN() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) *string {
+		if v == nil {
+			return nil
+		}
+		return v.RoleARN
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
+func (o DNSTargetSpecRoute53PtrOutput) SecretRef() DNSTargetSpecRoute53SecretRefPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) *DNSTargetSpecRoute53SecretRef {
+		if v == nil {
+			return nil
+		}
+		return v.SecretRef
+	}).(DNSTargetSpecRoute53SecretRefPtrOutput)
+}
+
+// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+func (o DNSTargetSpecRoute53PtrOutput) ZoneIDs() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) []string {
+		if v == nil {
+			return nil
+		}
+		return v.ZoneIDs
+	}).(pulumi.StringArrayOutput)
+}
+
+// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
+// One of "Public", "Private".
+// The default is "Public".
+func (o DNSTargetSpecRoute53PtrOutput) ZoneType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ZoneType
+	}).(pulumi.StringPtrOutput)
+}
+
+// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
+type DNSTargetSpecRoute53SecretRef struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys map[string]string `pulumi:"keys"`
+	// Name of the Secret.
+	Name string `pulumi:"name"`
+}
+
+// DNSTargetSpecRoute53SecretRefInput is an input type that accepts DNSTargetSpecRoute53SecretRefArgs and DNSTargetSpecRoute53SecretRefOutput values.
+// You can construct a concrete instance of `DNSTargetSpecRoute53SecretRefInput` via:
+//
+//	DNSTargetSpecRoute53SecretRefArgs{...}
+type DNSTargetSpecRoute53SecretRefInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecRoute53SecretRefOutput() DNSTargetSpecRoute53SecretRefOutput
+	ToDNSTargetSpecRoute53SecretRefOutputWithContext(context.Context) DNSTargetSpecRoute53SecretRefOutput
+}
+
+// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
+type DNSTargetSpecRoute53SecretRefArgs struct {
+	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+	Keys pulumi.StringMapInput `pulumi:"keys"`
+	// Name of the Secret.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (DNSTargetSpecRoute53SecretRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecRoute53SecretRef)(nil)).Elem()
+}
+
+func (i DNSTargetSpecRoute53SecretRefArgs) ToDNSTargetSpecRoute53SecretRefOutput() DNSTargetSpecRoute53SecretRefOutput {
+	return i.ToDNSTargetSpecRoute53SecretRefOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecRoute53SecretRefArgs) ToDNSTargetSpecRoute53SecretRefOutputWithContext(ctx context.Context) DNSTargetSpecRoute53SecretRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecRoute53SecretRefOutput)
+}
+
+func (i DNSTargetSpecRoute53SecretRefArgs) ToDNSTargetSpecRoute53SecretRefPtrOutput() DNSTargetSpecRoute53SecretRefPtrOutput {
+	return i.ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i DNSTargetSpecRoute53SecretRefArgs) ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53SecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecRoute53SecretRefOutput).ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(ctx)
+}
+
+// DNSTargetSpecRoute53SecretRefPtrInput is an input type that accepts DNSTargetSpecRoute53SecretRefArgs, DNSTargetSpecRoute53SecretRefPtr and DNSTargetSpecRoute53SecretRefPtrOutput values.
+// You can construct a concrete instance of `DNSTargetSpecRoute53SecretRefPtrInput` via:
+//
+//	        DNSTargetSpecRoute53SecretRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type DNSTargetSpecRoute53SecretRefPtrInput interface {
+	pulumi.Input
+
+	ToDNSTargetSpecRoute53SecretRefPtrOutput() DNSTargetSpecRoute53SecretRefPtrOutput
+	ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(context.Context) DNSTargetSpecRoute53SecretRefPtrOutput
+}
+
+type dnstargetSpecRoute53SecretRefPtrType DNSTargetSpecRoute53SecretRefArgs
+
+func DNSTargetSpecRoute53SecretRefPtr(v *DNSTargetSpecRoute53SecretRefArgs) DNSTargetSpecRoute53SecretRefPtrInput {
+	return (*dnstargetSpecRoute53SecretRefPtrType)(v)
+}
+
+func (*dnstargetSpecRoute53SecretRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecRoute53SecretRef)(nil)).Elem()
+}
+
+func (i *dnstargetSpecRoute53SecretRefPtrType) ToDNSTargetSpecRoute53SecretRefPtrOutput() DNSTargetSpecRoute53SecretRefPtrOutput {
+	return i.ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(context.Background())
+}
+
+func (i *dnstargetSpecRoute53SecretRefPtrType) ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53SecretRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecRoute53SecretRefPtrOutput)
+}
+
+// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
+type DNSTargetSpecRoute53SecretRefOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecRoute53SecretRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DNSTargetSpecRoute53SecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecRoute53SecretRefOutput) ToDNSTargetSpecRoute53SecretRefOutput() DNSTargetSpecRoute53SecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecRoute53SecretRefOutput) ToDNSTargetSpecRoute53SecretRefOutputWithContext(ctx context.Context) DNSTargetSpecRoute53SecretRefOutput {
+	return o
+}
+
+func (o DNSTargetSpecRoute53SecretRefOutput) ToDNSTargetSpecRoute53SecretRefPtrOutput() DNSTargetSpecRoute53SecretRefPtrOutput {
+	return o.ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(context.Background())
+}
+
+func (o DNSTargetSpecRoute53SecretRefOutput) ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53SecretRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DNSTargetSpecRoute53SecretRef) *DNSTargetSpecRoute53SecretRef {
+		return &v
+	}).(DNSTargetSpecRoute53SecretRefPtrOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecRoute53SecretRefOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53SecretRef) map[string]string { return v.Keys }).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecRoute53SecretRefOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v DNSTargetSpecRoute53SecretRef) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type DNSTargetSpecRoute53SecretRefPtrOutput struct{ *pulumi.OutputState }
+
+func (DNSTargetSpecRoute53SecretRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DNSTargetSpecRoute53SecretRef)(nil)).Elem()
+}
+
+func (o DNSTargetSpecRoute53SecretRefPtrOutput) ToDNSTargetSpecRoute53SecretRefPtrOutput() DNSTargetSpecRoute53SecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecRoute53SecretRefPtrOutput) ToDNSTargetSpecRoute53SecretRefPtrOutputWithContext(ctx context.Context) DNSTargetSpecRoute53SecretRefPtrOutput {
+	return o
+}
+
+func (o DNSTargetSpecRoute53SecretRefPtrOutput) Elem() DNSTargetSpecRoute53SecretRefOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53SecretRef) DNSTargetSpecRoute53SecretRef {
+		if v != nil {
+			return *v
+		}
+		var ret DNSTargetSpecRoute53SecretRef
+		return ret
+	}).(DNSTargetSpecRoute53SecretRefOutput)
+}
+
+// Keys maps a key that Portico looks for to the key that this Secret uses for it.
+func (o DNSTargetSpecRoute53SecretRefPtrOutput) Keys() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53SecretRef) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Keys
+	}).(pulumi.StringMapOutput)
+}
+
+// Name of the Secret.
+func (o DNSTargetSpecRoute53SecretRefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecRoute53SecretRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
 // Router publishes host overrides on a firewall.
 type DNSTargetSpecRouter struct {
 	// Name of the Router.
@@ -5098,6 +6392,8 @@ type DNSTargetSpecSelect struct {
 	ClusterIPs *string `pulumi:"clusterIPs"`
 	// ExcludeHostRegex drops the names in which this RE2 expression finds a match.
 	ExcludeHostRegex *string `pulumi:"excludeHostRegex"`
+	// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+	GatewayClasses []string `pulumi:"gatewayClasses"`
 	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
 	GatewaySelector *DNSTargetSpecSelectGatewaySelector `pulumi:"gatewaySelector"`
 	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
@@ -5109,9 +6405,12 @@ type DNSTargetSpecSelect struct {
 	IngressClasses []string `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts []string `pulumi:"ingressHosts"`
+	// IngressRoutes is WithTarget to admit only the IngressRoutes and IngressRouteTCPs that have a target annotation, as external-dns does.
+	// One of "WithTarget".
+	IngressRoutes *string `pulumi:"ingressRoutes"`
 	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
-	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
-	// Gateway stands for that of the Gateway API and for Istio's.
+	// or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
+	// Gateway stands for that of the Gateway API and for Istio's, and Gateway.networking.istio.io for Istio's alone.
 	Kinds []string `pulumi:"kinds"`
 	// LabelSelector tests an object's labels.
 	LabelSelector *DNSTargetSpecSelectLabelSelector `pulumi:"labelSelector"`
@@ -5146,6 +6445,8 @@ type DNSTargetSpecSelectArgs struct {
 	ClusterIPs pulumi.StringPtrInput `pulumi:"clusterIPs"`
 	// ExcludeHostRegex drops the names in which this RE2 expression finds a match.
 	ExcludeHostRegex pulumi.StringPtrInput `pulumi:"excludeHostRegex"`
+	// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+	GatewayClasses pulumi.StringArrayInput `pulumi:"gatewayClasses"`
 	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
 	GatewaySelector DNSTargetSpecSelectGatewaySelectorPtrInput `pulumi:"gatewaySelector"`
 	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
@@ -5157,9 +6458,12 @@ type DNSTargetSpecSelectArgs struct {
 	IngressClasses pulumi.StringArrayInput `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts pulumi.StringArrayInput `pulumi:"ingressHosts"`
+	// IngressRoutes is WithTarget to admit only the IngressRoutes and IngressRouteTCPs that have a target annotation, as external-dns does.
+	// One of "WithTarget".
+	IngressRoutes pulumi.StringPtrInput `pulumi:"ingressRoutes"`
 	// Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
-	// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
-	// Gateway stands for that of the Gateway API and for Istio's.
+	// or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
+	// Gateway stands for that of the Gateway API and for Istio's, and Gateway.networking.istio.io for Istio's alone.
 	Kinds pulumi.StringArrayInput `pulumi:"kinds"`
 	// LabelSelector tests an object's labels.
 	LabelSelector DNSTargetSpecSelectLabelSelectorPtrInput `pulumi:"labelSelector"`
@@ -5268,6 +6572,11 @@ func (o DNSTargetSpecSelectOutput) ExcludeHostRegex() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *string { return v.ExcludeHostRegex }).(pulumi.StringPtrOutput)
 }
 
+// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+func (o DNSTargetSpecSelectOutput) GatewayClasses() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.GatewayClasses }).(pulumi.StringArrayOutput)
+}
+
 // GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
 func (o DNSTargetSpecSelectOutput) GatewaySelector() DNSTargetSpecSelectGatewaySelectorPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *DNSTargetSpecSelectGatewaySelector { return v.GatewaySelector }).(DNSTargetSpecSelectGatewaySelectorPtrOutput)
@@ -5294,9 +6603,15 @@ func (o DNSTargetSpecSelectOutput) IngressHosts() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.IngressHosts }).(pulumi.StringArrayOutput)
 }
 
+// IngressRoutes is WithTarget to admit only the IngressRoutes and IngressRouteTCPs that have a target annotation, as external-dns does.
+// One of "WithTarget".
+func (o DNSTargetSpecSelectOutput) IngressRoutes() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v DNSTargetSpecSelect) *string { return v.IngressRoutes }).(pulumi.StringPtrOutput)
+}
+
 // Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
-// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
-// Gateway stands for that of the Gateway API and for Istio's.
+// or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
+// Gateway stands for that of the Gateway API and for Istio's, and Gateway.networking.istio.io for Istio's alone.
 func (o DNSTargetSpecSelectOutput) Kinds() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.Kinds }).(pulumi.StringArrayOutput)
 }
@@ -5382,6 +6697,16 @@ func (o DNSTargetSpecSelectPtrOutput) ExcludeHostRegex() pulumi.StringPtrOutput 
 	}).(pulumi.StringPtrOutput)
 }
 
+// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+func (o DNSTargetSpecSelectPtrOutput) GatewayClasses() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
+		if v == nil {
+			return nil
+		}
+		return v.GatewayClasses
+	}).(pulumi.StringArrayOutput)
+}
+
 // GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
 func (o DNSTargetSpecSelectPtrOutput) GatewaySelector() DNSTargetSpecSelectGatewaySelectorPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) *DNSTargetSpecSelectGatewaySelector {
@@ -5433,9 +6758,20 @@ func (o DNSTargetSpecSelectPtrOutput) IngressHosts() pulumi.StringArrayOutput {
 	}).(pulumi.StringArrayOutput)
 }
 
+// IngressRoutes is WithTarget to admit only the IngressRoutes and IngressRouteTCPs that have a target annotation, as external-dns does.
+// One of "WithTarget".
+func (o DNSTargetSpecSelectPtrOutput) IngressRoutes() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *DNSTargetSpecSelect) *string {
+		if v == nil {
+			return nil
+		}
+		return v.IngressRoutes
+	}).(pulumi.StringPtrOutput)
+}
+
 // Kinds whose objects claim names. When left out: Ingress, Service, the Gateway API routes, DNSEndpoint and IngressController;
-// or, if gateways, gatewaySelector or ingressClasses is set, only the kinds that those fields are about.
-// Gateway stands for that of the Gateway API and for Istio's.
+// or, if gateways, gatewaySelector, gatewayClasses or ingressClasses is set, only the kinds that those fields are about.
+// Gateway stands for that of the Gateway API and for Istio's, and Gateway.networking.istio.io for Istio's alone.
 func (o DNSTargetSpecSelectPtrOutput) Kinds() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
 		if v == nil {
@@ -8319,19 +9655,25 @@ type ExposurePolicySpec struct {
 	// One of "Deny", "Warn".
 	// The default is "Deny".
 	Action *string `pulumi:"action"`
+	// AnyHostNamespaces are not limited by hosts. List those that hold a shared Gateway, a wildcard or a default backend.
+	AnyHostNamespaces []string `pulumi:"anyHostNamespaces"`
 	// ExternalIPs limits spec.externalIPs of Services. {} permits none.
 	ExternalIPs *ExposurePolicySpecExternalIPs `pulumi:"externalIPs"`
+	// Hosts reserves domains. A name in a listed domain may be used only by the namespaces of its longest match.
+	Hosts []ExposurePolicySpecHosts `pulumi:"hosts"`
 	// LimitSecretReferences lets a Pod use only the Secrets that its ServiceAccount lists.
 	LimitSecretReferences *ExposurePolicySpecLimitSecretReferences `pulumi:"limitSecretReferences"`
 	// LoadBalancerIPs limits the addresses that a Service asks for, in spec.loadBalancerIP
 	// or in its load balancer's annotation.
 	LoadBalancerIPs *ExposurePolicySpecLoadBalancerIPs `pulumi:"loadBalancerIPs"`
-	// LoadBalancerStatus limits the addresses that are written to the status of Services.
+	// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 	LoadBalancerStatus *ExposurePolicySpecLoadBalancerStatus `pulumi:"loadBalancerStatus"`
 	// ProtectedNamespaces cannot be deleted, even by an administrator.
 	ProtectedNamespaces []string `pulumi:"protectedNamespaces"`
 	// RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 	RestrictedEndpoints *ExposurePolicySpecRestrictedEndpoints `pulumi:"restrictedEndpoints"`
+	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+	ServiceTypes []ExposurePolicySpecServiceTypes `pulumi:"serviceTypes"`
 }
 
 // ExposurePolicySpecInput is an input type that accepts ExposurePolicySpecArgs and ExposurePolicySpecOutput values.
@@ -8351,19 +9693,25 @@ type ExposurePolicySpecArgs struct {
 	// One of "Deny", "Warn".
 	// The default is "Deny".
 	Action pulumi.StringPtrInput `pulumi:"action"`
+	// AnyHostNamespaces are not limited by hosts. List those that hold a shared Gateway, a wildcard or a default backend.
+	AnyHostNamespaces pulumi.StringArrayInput `pulumi:"anyHostNamespaces"`
 	// ExternalIPs limits spec.externalIPs of Services. {} permits none.
 	ExternalIPs ExposurePolicySpecExternalIPsPtrInput `pulumi:"externalIPs"`
+	// Hosts reserves domains. A name in a listed domain may be used only by the namespaces of its longest match.
+	Hosts ExposurePolicySpecHostsArrayInput `pulumi:"hosts"`
 	// LimitSecretReferences lets a Pod use only the Secrets that its ServiceAccount lists.
 	LimitSecretReferences ExposurePolicySpecLimitSecretReferencesPtrInput `pulumi:"limitSecretReferences"`
 	// LoadBalancerIPs limits the addresses that a Service asks for, in spec.loadBalancerIP
 	// or in its load balancer's annotation.
 	LoadBalancerIPs ExposurePolicySpecLoadBalancerIPsPtrInput `pulumi:"loadBalancerIPs"`
-	// LoadBalancerStatus limits the addresses that are written to the status of Services.
+	// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 	LoadBalancerStatus ExposurePolicySpecLoadBalancerStatusPtrInput `pulumi:"loadBalancerStatus"`
 	// ProtectedNamespaces cannot be deleted, even by an administrator.
 	ProtectedNamespaces pulumi.StringArrayInput `pulumi:"protectedNamespaces"`
 	// RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 	RestrictedEndpoints ExposurePolicySpecRestrictedEndpointsPtrInput `pulumi:"restrictedEndpoints"`
+	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+	ServiceTypes ExposurePolicySpecServiceTypesArrayInput `pulumi:"serviceTypes"`
 }
 
 func (ExposurePolicySpecArgs) ElementType() reflect.Type {
@@ -8451,9 +9799,19 @@ func (o ExposurePolicySpecOutput) Action() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ExposurePolicySpec) *string { return v.Action }).(pulumi.StringPtrOutput)
 }
 
+// AnyHostNamespaces are not limited by hosts. List those that hold a shared Gateway, a wildcard or a default backend.
+func (o ExposurePolicySpecOutput) AnyHostNamespaces() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpec) []string { return v.AnyHostNamespaces }).(pulumi.StringArrayOutput)
+}
+
 // ExternalIPs limits spec.externalIPs of Services. {} permits none.
 func (o ExposurePolicySpecOutput) ExternalIPs() ExposurePolicySpecExternalIPsPtrOutput {
 	return o.ApplyT(func(v ExposurePolicySpec) *ExposurePolicySpecExternalIPs { return v.ExternalIPs }).(ExposurePolicySpecExternalIPsPtrOutput)
+}
+
+// Hosts reserves domains. A name in a listed domain may be used only by the namespaces of its longest match.
+func (o ExposurePolicySpecOutput) Hosts() ExposurePolicySpecHostsArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpec) []ExposurePolicySpecHosts { return v.Hosts }).(ExposurePolicySpecHostsArrayOutput)
 }
 
 // LimitSecretReferences lets a Pod use only the Secrets that its ServiceAccount lists.
@@ -8467,7 +9825,7 @@ func (o ExposurePolicySpecOutput) LoadBalancerIPs() ExposurePolicySpecLoadBalanc
 	return o.ApplyT(func(v ExposurePolicySpec) *ExposurePolicySpecLoadBalancerIPs { return v.LoadBalancerIPs }).(ExposurePolicySpecLoadBalancerIPsPtrOutput)
 }
 
-// LoadBalancerStatus limits the addresses that are written to the status of Services.
+// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 func (o ExposurePolicySpecOutput) LoadBalancerStatus() ExposurePolicySpecLoadBalancerStatusPtrOutput {
 	return o.ApplyT(func(v ExposurePolicySpec) *ExposurePolicySpecLoadBalancerStatus { return v.LoadBalancerStatus }).(ExposurePolicySpecLoadBalancerStatusPtrOutput)
 }
@@ -8480,6 +9838,11 @@ func (o ExposurePolicySpecOutput) ProtectedNamespaces() pulumi.StringArrayOutput
 // RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 func (o ExposurePolicySpecOutput) RestrictedEndpoints() ExposurePolicySpecRestrictedEndpointsPtrOutput {
 	return o.ApplyT(func(v ExposurePolicySpec) *ExposurePolicySpecRestrictedEndpoints { return v.RestrictedEndpoints }).(ExposurePolicySpecRestrictedEndpointsPtrOutput)
+}
+
+// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+func (o ExposurePolicySpecOutput) ServiceTypes() ExposurePolicySpecServiceTypesArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpec) []ExposurePolicySpecServiceTypes { return v.ServiceTypes }).(ExposurePolicySpecServiceTypesArrayOutput)
 }
 
 type ExposurePolicySpecPtrOutput struct{ *pulumi.OutputState }
@@ -8518,6 +9881,16 @@ func (o ExposurePolicySpecPtrOutput) Action() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// AnyHostNamespaces are not limited by hosts. List those that hold a shared Gateway, a wildcard or a default backend.
+func (o ExposurePolicySpecPtrOutput) AnyHostNamespaces() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *ExposurePolicySpec) []string {
+		if v == nil {
+			return nil
+		}
+		return v.AnyHostNamespaces
+	}).(pulumi.StringArrayOutput)
+}
+
 // ExternalIPs limits spec.externalIPs of Services. {} permits none.
 func (o ExposurePolicySpecPtrOutput) ExternalIPs() ExposurePolicySpecExternalIPsPtrOutput {
 	return o.ApplyT(func(v *ExposurePolicySpec) *ExposurePolicySpecExternalIPs {
@@ -8526,6 +9899,16 @@ func (o ExposurePolicySpecPtrOutput) ExternalIPs() ExposurePolicySpecExternalIPs
 		}
 		return v.ExternalIPs
 	}).(ExposurePolicySpecExternalIPsPtrOutput)
+}
+
+// Hosts reserves domains. A name in a listed domain may be used only by the namespaces of its longest match.
+func (o ExposurePolicySpecPtrOutput) Hosts() ExposurePolicySpecHostsArrayOutput {
+	return o.ApplyT(func(v *ExposurePolicySpec) []ExposurePolicySpecHosts {
+		if v == nil {
+			return nil
+		}
+		return v.Hosts
+	}).(ExposurePolicySpecHostsArrayOutput)
 }
 
 // LimitSecretReferences lets a Pod use only the Secrets that its ServiceAccount lists.
@@ -8549,7 +9932,7 @@ func (o ExposurePolicySpecPtrOutput) LoadBalancerIPs() ExposurePolicySpecLoadBal
 	}).(ExposurePolicySpecLoadBalancerIPsPtrOutput)
 }
 
-// LoadBalancerStatus limits the addresses that are written to the status of Services.
+// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 func (o ExposurePolicySpecPtrOutput) LoadBalancerStatus() ExposurePolicySpecLoadBalancerStatusPtrOutput {
 	return o.ApplyT(func(v *ExposurePolicySpec) *ExposurePolicySpecLoadBalancerStatus {
 		if v == nil {
@@ -8577,6 +9960,16 @@ func (o ExposurePolicySpecPtrOutput) RestrictedEndpoints() ExposurePolicySpecRes
 		}
 		return v.RestrictedEndpoints
 	}).(ExposurePolicySpecRestrictedEndpointsPtrOutput)
+}
+
+// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+func (o ExposurePolicySpecPtrOutput) ServiceTypes() ExposurePolicySpecServiceTypesArrayOutput {
+	return o.ApplyT(func(v *ExposurePolicySpec) []ExposurePolicySpecServiceTypes {
+		if v == nil {
+			return nil
+		}
+		return v.ServiceTypes
+	}).(ExposurePolicySpecServiceTypesArrayOutput)
 }
 
 // ExternalIPs limits spec.externalIPs of Services. {} permits none.
@@ -8736,6 +10129,320 @@ func (o ExposurePolicySpecExternalIPsPtrOutput) Deny() pulumi.StringArrayOutput 
 		}
 		return v.Deny
 	}).(pulumi.StringArrayOutput)
+}
+
+// HostRule gives domains to namespaces.
+type ExposurePolicySpecHosts struct {
+	// Domains are these names and those below them.
+	Domains []string `pulumi:"domains"`
+	// NamespaceSelector picks the namespaces that may use them. {} picks all.
+	NamespaceSelector ExposurePolicySpecHostsNamespaceSelector `pulumi:"namespaceSelector"`
+}
+
+// ExposurePolicySpecHostsInput is an input type that accepts ExposurePolicySpecHostsArgs and ExposurePolicySpecHostsOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecHostsInput` via:
+//
+//	ExposurePolicySpecHostsArgs{...}
+type ExposurePolicySpecHostsInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecHostsOutput() ExposurePolicySpecHostsOutput
+	ToExposurePolicySpecHostsOutputWithContext(context.Context) ExposurePolicySpecHostsOutput
+}
+
+// HostRule gives domains to namespaces.
+type ExposurePolicySpecHostsArgs struct {
+	// Domains are these names and those below them.
+	Domains pulumi.StringArrayInput `pulumi:"domains"`
+	// NamespaceSelector picks the namespaces that may use them. {} picks all.
+	NamespaceSelector ExposurePolicySpecHostsNamespaceSelectorInput `pulumi:"namespaceSelector"`
+}
+
+func (ExposurePolicySpecHostsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecHosts)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecHostsArgs) ToExposurePolicySpecHostsOutput() ExposurePolicySpecHostsOutput {
+	return i.ToExposurePolicySpecHostsOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecHostsArgs) ToExposurePolicySpecHostsOutputWithContext(ctx context.Context) ExposurePolicySpecHostsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecHostsOutput)
+}
+
+// ExposurePolicySpecHostsArrayInput is an input type that accepts ExposurePolicySpecHostsArray and ExposurePolicySpecHostsArrayOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecHostsArrayInput` via:
+//
+//	ExposurePolicySpecHostsArray{ ExposurePolicySpecHostsArgs{...} }
+type ExposurePolicySpecHostsArrayInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecHostsArrayOutput() ExposurePolicySpecHostsArrayOutput
+	ToExposurePolicySpecHostsArrayOutputWithContext(context.Context) ExposurePolicySpecHostsArrayOutput
+}
+
+type ExposurePolicySpecHostsArray []ExposurePolicySpecHostsInput
+
+func (ExposurePolicySpecHostsArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecHosts)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecHostsArray) ToExposurePolicySpecHostsArrayOutput() ExposurePolicySpecHostsArrayOutput {
+	return i.ToExposurePolicySpecHostsArrayOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecHostsArray) ToExposurePolicySpecHostsArrayOutputWithContext(ctx context.Context) ExposurePolicySpecHostsArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecHostsArrayOutput)
+}
+
+// HostRule gives domains to namespaces.
+type ExposurePolicySpecHostsOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecHostsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecHosts)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecHostsOutput) ToExposurePolicySpecHostsOutput() ExposurePolicySpecHostsOutput {
+	return o
+}
+
+func (o ExposurePolicySpecHostsOutput) ToExposurePolicySpecHostsOutputWithContext(ctx context.Context) ExposurePolicySpecHostsOutput {
+	return o
+}
+
+// Domains are these names and those below them.
+func (o ExposurePolicySpecHostsOutput) Domains() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpecHosts) []string { return v.Domains }).(pulumi.StringArrayOutput)
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+func (o ExposurePolicySpecHostsOutput) NamespaceSelector() ExposurePolicySpecHostsNamespaceSelectorOutput {
+	return o.ApplyT(func(v ExposurePolicySpecHosts) ExposurePolicySpecHostsNamespaceSelector { return v.NamespaceSelector }).(ExposurePolicySpecHostsNamespaceSelectorOutput)
+}
+
+type ExposurePolicySpecHostsArrayOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecHostsArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecHosts)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecHostsArrayOutput) ToExposurePolicySpecHostsArrayOutput() ExposurePolicySpecHostsArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecHostsArrayOutput) ToExposurePolicySpecHostsArrayOutputWithContext(ctx context.Context) ExposurePolicySpecHostsArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecHostsArrayOutput) Index(i pulumi.IntInput) ExposurePolicySpecHostsOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ExposurePolicySpecHosts {
+		return vs[0].([]ExposurePolicySpecHosts)[vs[1].(int)]
+	}).(ExposurePolicySpecHostsOutput)
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+type ExposurePolicySpecHostsNamespaceSelector struct {
+	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+	MatchExpressions []ExposurePolicySpecHostsNamespaceSelectorMatchExpressions `pulumi:"matchExpressions"`
+	// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+	// map is equivalent to an element of matchExpressions, whose key field is "key", the
+	// operator is "In", and the values array contains only "value". The requirements are ANDed.
+	MatchLabels map[string]string `pulumi:"matchLabels"`
+}
+
+// ExposurePolicySpecHostsNamespaceSelectorInput is an input type that accepts ExposurePolicySpecHostsNamespaceSelectorArgs and ExposurePolicySpecHostsNamespaceSelectorOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecHostsNamespaceSelectorInput` via:
+//
+//	ExposurePolicySpecHostsNamespaceSelectorArgs{...}
+type ExposurePolicySpecHostsNamespaceSelectorInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecHostsNamespaceSelectorOutput() ExposurePolicySpecHostsNamespaceSelectorOutput
+	ToExposurePolicySpecHostsNamespaceSelectorOutputWithContext(context.Context) ExposurePolicySpecHostsNamespaceSelectorOutput
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+type ExposurePolicySpecHostsNamespaceSelectorArgs struct {
+	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+	MatchExpressions ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayInput `pulumi:"matchExpressions"`
+	// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+	// map is equivalent to an element of matchExpressions, whose key field is "key", the
+	// operator is "In", and the values array contains only "value". The requirements are ANDed.
+	MatchLabels pulumi.StringMapInput `pulumi:"matchLabels"`
+}
+
+func (ExposurePolicySpecHostsNamespaceSelectorArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecHostsNamespaceSelector)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecHostsNamespaceSelectorArgs) ToExposurePolicySpecHostsNamespaceSelectorOutput() ExposurePolicySpecHostsNamespaceSelectorOutput {
+	return i.ToExposurePolicySpecHostsNamespaceSelectorOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecHostsNamespaceSelectorArgs) ToExposurePolicySpecHostsNamespaceSelectorOutputWithContext(ctx context.Context) ExposurePolicySpecHostsNamespaceSelectorOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecHostsNamespaceSelectorOutput)
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+type ExposurePolicySpecHostsNamespaceSelectorOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecHostsNamespaceSelectorOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecHostsNamespaceSelector)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecHostsNamespaceSelectorOutput) ToExposurePolicySpecHostsNamespaceSelectorOutput() ExposurePolicySpecHostsNamespaceSelectorOutput {
+	return o
+}
+
+func (o ExposurePolicySpecHostsNamespaceSelectorOutput) ToExposurePolicySpecHostsNamespaceSelectorOutputWithContext(ctx context.Context) ExposurePolicySpecHostsNamespaceSelectorOutput {
+	return o
+}
+
+// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+func (o ExposurePolicySpecHostsNamespaceSelectorOutput) MatchExpressions() ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpecHostsNamespaceSelector) []ExposurePolicySpecHostsNamespaceSelectorMatchExpressions {
+		return v.MatchExpressions
+	}).(ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput)
+}
+
+// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+// map is equivalent to an element of matchExpressions, whose key field is "key", the
+// operator is "In", and the values array contains only "value". The requirements are ANDed.
+func (o ExposurePolicySpecHostsNamespaceSelectorOutput) MatchLabels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v ExposurePolicySpecHostsNamespaceSelector) map[string]string { return v.MatchLabels }).(pulumi.StringMapOutput)
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type ExposurePolicySpecHostsNamespaceSelectorMatchExpressions struct {
+	// key is the label key that the selector applies to.
+	Key string `pulumi:"key"`
+	// operator represents a key's relationship to a set of values.
+	// Valid operators are In, NotIn, Exists and DoesNotExist.
+	Operator string `pulumi:"operator"`
+	// values is an array of string values. If the operator is In or NotIn,
+	// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+	// the values array must be empty. This array is replaced during a strategic
+	// merge patch.
+	Values []string `pulumi:"values"`
+}
+
+// ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsInput is an input type that accepts ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs and ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsInput` via:
+//
+//	ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs{...}
+type ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput() ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput
+	ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutputWithContext(context.Context) ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs struct {
+	// key is the label key that the selector applies to.
+	Key pulumi.StringInput `pulumi:"key"`
+	// operator represents a key's relationship to a set of values.
+	// Valid operators are In, NotIn, Exists and DoesNotExist.
+	Operator pulumi.StringInput `pulumi:"operator"`
+	// values is an array of string values. If the operator is In or NotIn,
+	// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+	// the values array must be empty. This array is replaced during a strategic
+	// merge patch.
+	Values pulumi.StringArrayInput `pulumi:"values"`
+}
+
+func (ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecHostsNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput() ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput {
+	return i.ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutputWithContext(ctx context.Context) ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput)
+}
+
+// ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayInput is an input type that accepts ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArray and ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayInput` via:
+//
+//	ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArray{ ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs{...} }
+type ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput() ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput
+	ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutputWithContext(context.Context) ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput
+}
+
+type ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArray []ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsInput
+
+func (ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecHostsNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArray) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput() ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput {
+	return i.ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArray) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutputWithContext(ctx context.Context) ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput)
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecHostsNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput() ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput {
+	return o
+}
+
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutputWithContext(ctx context.Context) ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput {
+	return o
+}
+
+// key is the label key that the selector applies to.
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput) Key() pulumi.StringOutput {
+	return o.ApplyT(func(v ExposurePolicySpecHostsNamespaceSelectorMatchExpressions) string { return v.Key }).(pulumi.StringOutput)
+}
+
+// operator represents a key's relationship to a set of values.
+// Valid operators are In, NotIn, Exists and DoesNotExist.
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput) Operator() pulumi.StringOutput {
+	return o.ApplyT(func(v ExposurePolicySpecHostsNamespaceSelectorMatchExpressions) string { return v.Operator }).(pulumi.StringOutput)
+}
+
+// values is an array of string values. If the operator is In or NotIn,
+// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+// the values array must be empty. This array is replaced during a strategic
+// merge patch.
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput) Values() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpecHostsNamespaceSelectorMatchExpressions) []string { return v.Values }).(pulumi.StringArrayOutput)
+}
+
+type ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecHostsNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput() ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput) ToExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutputWithContext(ctx context.Context) ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput) Index(i pulumi.IntInput) ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ExposurePolicySpecHostsNamespaceSelectorMatchExpressions {
+		return vs[0].([]ExposurePolicySpecHostsNamespaceSelectorMatchExpressions)[vs[1].(int)]
+	}).(ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput)
 }
 
 // LimitSecretReferences lets a Pod use only the Secrets that its ServiceAccount lists.
@@ -9350,10 +11057,12 @@ func (o ExposurePolicySpecLoadBalancerIPsPtrOutput) Deny() pulumi.StringArrayOut
 	}).(pulumi.StringArrayOutput)
 }
 
-// LoadBalancerStatus limits the addresses that are written to the status of Services.
+// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 type ExposurePolicySpecLoadBalancerStatus struct {
 	// Allow lists the permitted networks. With none, no address is permitted.
 	Allow []string `pulumi:"allow"`
+	// AllowDomains permits these host names and those below them, such as elb.amazonaws.com. With none, no host name is permitted.
+	AllowDomains []string `pulumi:"allowDomains"`
 	// Deny takes networks out of Allow.
 	Deny []string `pulumi:"deny"`
 }
@@ -9369,10 +11078,12 @@ type ExposurePolicySpecLoadBalancerStatusInput interface {
 	ToExposurePolicySpecLoadBalancerStatusOutputWithContext(context.Context) ExposurePolicySpecLoadBalancerStatusOutput
 }
 
-// LoadBalancerStatus limits the addresses that are written to the status of Services.
+// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 type ExposurePolicySpecLoadBalancerStatusArgs struct {
 	// Allow lists the permitted networks. With none, no address is permitted.
 	Allow pulumi.StringArrayInput `pulumi:"allow"`
+	// AllowDomains permits these host names and those below them, such as elb.amazonaws.com. With none, no host name is permitted.
+	AllowDomains pulumi.StringArrayInput `pulumi:"allowDomains"`
 	// Deny takes networks out of Allow.
 	Deny pulumi.StringArrayInput `pulumi:"deny"`
 }
@@ -9430,7 +11141,7 @@ func (i *exposurePolicySpecLoadBalancerStatusPtrType) ToExposurePolicySpecLoadBa
 	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecLoadBalancerStatusPtrOutput)
 }
 
-// LoadBalancerStatus limits the addresses that are written to the status of Services.
+// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 type ExposurePolicySpecLoadBalancerStatusOutput struct{ *pulumi.OutputState }
 
 func (ExposurePolicySpecLoadBalancerStatusOutput) ElementType() reflect.Type {
@@ -9458,6 +11169,11 @@ func (o ExposurePolicySpecLoadBalancerStatusOutput) ToExposurePolicySpecLoadBala
 // Allow lists the permitted networks. With none, no address is permitted.
 func (o ExposurePolicySpecLoadBalancerStatusOutput) Allow() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ExposurePolicySpecLoadBalancerStatus) []string { return v.Allow }).(pulumi.StringArrayOutput)
+}
+
+// AllowDomains permits these host names and those below them, such as elb.amazonaws.com. With none, no host name is permitted.
+func (o ExposurePolicySpecLoadBalancerStatusOutput) AllowDomains() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpecLoadBalancerStatus) []string { return v.AllowDomains }).(pulumi.StringArrayOutput)
 }
 
 // Deny takes networks out of Allow.
@@ -9496,6 +11212,16 @@ func (o ExposurePolicySpecLoadBalancerStatusPtrOutput) Allow() pulumi.StringArra
 			return nil
 		}
 		return v.Allow
+	}).(pulumi.StringArrayOutput)
+}
+
+// AllowDomains permits these host names and those below them, such as elb.amazonaws.com. With none, no host name is permitted.
+func (o ExposurePolicySpecLoadBalancerStatusPtrOutput) AllowDomains() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *ExposurePolicySpecLoadBalancerStatus) []string {
+		if v == nil {
+			return nil
+		}
+		return v.AllowDomains
 	}).(pulumi.StringArrayOutput)
 }
 
@@ -9653,6 +11379,322 @@ func (o ExposurePolicySpecRestrictedEndpointsPtrOutput) Networks() pulumi.String
 	}).(pulumi.StringArrayOutput)
 }
 
+// ServiceTypeRule gives types of Service to namespaces.
+type ExposurePolicySpecServiceTypes struct {
+	// NamespaceSelector picks the namespaces that may use them. {} picks all.
+	NamespaceSelector ExposurePolicySpecServiceTypesNamespaceSelector `pulumi:"namespaceSelector"`
+	// Types are the values of a Service's spec.type.
+	Types []string `pulumi:"types"`
+}
+
+// ExposurePolicySpecServiceTypesInput is an input type that accepts ExposurePolicySpecServiceTypesArgs and ExposurePolicySpecServiceTypesOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecServiceTypesInput` via:
+//
+//	ExposurePolicySpecServiceTypesArgs{...}
+type ExposurePolicySpecServiceTypesInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecServiceTypesOutput() ExposurePolicySpecServiceTypesOutput
+	ToExposurePolicySpecServiceTypesOutputWithContext(context.Context) ExposurePolicySpecServiceTypesOutput
+}
+
+// ServiceTypeRule gives types of Service to namespaces.
+type ExposurePolicySpecServiceTypesArgs struct {
+	// NamespaceSelector picks the namespaces that may use them. {} picks all.
+	NamespaceSelector ExposurePolicySpecServiceTypesNamespaceSelectorInput `pulumi:"namespaceSelector"`
+	// Types are the values of a Service's spec.type.
+	Types pulumi.StringArrayInput `pulumi:"types"`
+}
+
+func (ExposurePolicySpecServiceTypesArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecServiceTypes)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecServiceTypesArgs) ToExposurePolicySpecServiceTypesOutput() ExposurePolicySpecServiceTypesOutput {
+	return i.ToExposurePolicySpecServiceTypesOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecServiceTypesArgs) ToExposurePolicySpecServiceTypesOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecServiceTypesOutput)
+}
+
+// ExposurePolicySpecServiceTypesArrayInput is an input type that accepts ExposurePolicySpecServiceTypesArray and ExposurePolicySpecServiceTypesArrayOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecServiceTypesArrayInput` via:
+//
+//	ExposurePolicySpecServiceTypesArray{ ExposurePolicySpecServiceTypesArgs{...} }
+type ExposurePolicySpecServiceTypesArrayInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecServiceTypesArrayOutput() ExposurePolicySpecServiceTypesArrayOutput
+	ToExposurePolicySpecServiceTypesArrayOutputWithContext(context.Context) ExposurePolicySpecServiceTypesArrayOutput
+}
+
+type ExposurePolicySpecServiceTypesArray []ExposurePolicySpecServiceTypesInput
+
+func (ExposurePolicySpecServiceTypesArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecServiceTypes)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecServiceTypesArray) ToExposurePolicySpecServiceTypesArrayOutput() ExposurePolicySpecServiceTypesArrayOutput {
+	return i.ToExposurePolicySpecServiceTypesArrayOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecServiceTypesArray) ToExposurePolicySpecServiceTypesArrayOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecServiceTypesArrayOutput)
+}
+
+// ServiceTypeRule gives types of Service to namespaces.
+type ExposurePolicySpecServiceTypesOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecServiceTypesOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecServiceTypes)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecServiceTypesOutput) ToExposurePolicySpecServiceTypesOutput() ExposurePolicySpecServiceTypesOutput {
+	return o
+}
+
+func (o ExposurePolicySpecServiceTypesOutput) ToExposurePolicySpecServiceTypesOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesOutput {
+	return o
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+func (o ExposurePolicySpecServiceTypesOutput) NamespaceSelector() ExposurePolicySpecServiceTypesNamespaceSelectorOutput {
+	return o.ApplyT(func(v ExposurePolicySpecServiceTypes) ExposurePolicySpecServiceTypesNamespaceSelector {
+		return v.NamespaceSelector
+	}).(ExposurePolicySpecServiceTypesNamespaceSelectorOutput)
+}
+
+// Types are the values of a Service's spec.type.
+func (o ExposurePolicySpecServiceTypesOutput) Types() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpecServiceTypes) []string { return v.Types }).(pulumi.StringArrayOutput)
+}
+
+type ExposurePolicySpecServiceTypesArrayOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecServiceTypesArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecServiceTypes)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecServiceTypesArrayOutput) ToExposurePolicySpecServiceTypesArrayOutput() ExposurePolicySpecServiceTypesArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecServiceTypesArrayOutput) ToExposurePolicySpecServiceTypesArrayOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecServiceTypesArrayOutput) Index(i pulumi.IntInput) ExposurePolicySpecServiceTypesOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ExposurePolicySpecServiceTypes {
+		return vs[0].([]ExposurePolicySpecServiceTypes)[vs[1].(int)]
+	}).(ExposurePolicySpecServiceTypesOutput)
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+type ExposurePolicySpecServiceTypesNamespaceSelector struct {
+	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+	MatchExpressions []ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions `pulumi:"matchExpressions"`
+	// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+	// map is equivalent to an element of matchExpressions, whose key field is "key", the
+	// operator is "In", and the values array contains only "value". The requirements are ANDed.
+	MatchLabels map[string]string `pulumi:"matchLabels"`
+}
+
+// ExposurePolicySpecServiceTypesNamespaceSelectorInput is an input type that accepts ExposurePolicySpecServiceTypesNamespaceSelectorArgs and ExposurePolicySpecServiceTypesNamespaceSelectorOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecServiceTypesNamespaceSelectorInput` via:
+//
+//	ExposurePolicySpecServiceTypesNamespaceSelectorArgs{...}
+type ExposurePolicySpecServiceTypesNamespaceSelectorInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecServiceTypesNamespaceSelectorOutput() ExposurePolicySpecServiceTypesNamespaceSelectorOutput
+	ToExposurePolicySpecServiceTypesNamespaceSelectorOutputWithContext(context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorOutput
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+type ExposurePolicySpecServiceTypesNamespaceSelectorArgs struct {
+	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+	MatchExpressions ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayInput `pulumi:"matchExpressions"`
+	// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+	// map is equivalent to an element of matchExpressions, whose key field is "key", the
+	// operator is "In", and the values array contains only "value". The requirements are ANDed.
+	MatchLabels pulumi.StringMapInput `pulumi:"matchLabels"`
+}
+
+func (ExposurePolicySpecServiceTypesNamespaceSelectorArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecServiceTypesNamespaceSelector)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecServiceTypesNamespaceSelectorArgs) ToExposurePolicySpecServiceTypesNamespaceSelectorOutput() ExposurePolicySpecServiceTypesNamespaceSelectorOutput {
+	return i.ToExposurePolicySpecServiceTypesNamespaceSelectorOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecServiceTypesNamespaceSelectorArgs) ToExposurePolicySpecServiceTypesNamespaceSelectorOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecServiceTypesNamespaceSelectorOutput)
+}
+
+// NamespaceSelector picks the namespaces that may use them. {} picks all.
+type ExposurePolicySpecServiceTypesNamespaceSelectorOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecServiceTypesNamespaceSelectorOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecServiceTypesNamespaceSelector)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorOutput) ToExposurePolicySpecServiceTypesNamespaceSelectorOutput() ExposurePolicySpecServiceTypesNamespaceSelectorOutput {
+	return o
+}
+
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorOutput) ToExposurePolicySpecServiceTypesNamespaceSelectorOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorOutput {
+	return o
+}
+
+// matchExpressions is a list of label selector requirements. The requirements are ANDed.
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorOutput) MatchExpressions() ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpecServiceTypesNamespaceSelector) []ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions {
+		return v.MatchExpressions
+	}).(ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput)
+}
+
+// matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+// map is equivalent to an element of matchExpressions, whose key field is "key", the
+// operator is "In", and the values array contains only "value". The requirements are ANDed.
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorOutput) MatchLabels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v ExposurePolicySpecServiceTypesNamespaceSelector) map[string]string { return v.MatchLabels }).(pulumi.StringMapOutput)
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions struct {
+	// key is the label key that the selector applies to.
+	Key string `pulumi:"key"`
+	// operator represents a key's relationship to a set of values.
+	// Valid operators are In, NotIn, Exists and DoesNotExist.
+	Operator string `pulumi:"operator"`
+	// values is an array of string values. If the operator is In or NotIn,
+	// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+	// the values array must be empty. This array is replaced during a strategic
+	// merge patch.
+	Values []string `pulumi:"values"`
+}
+
+// ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsInput is an input type that accepts ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs and ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsInput` via:
+//
+//	ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs{...}
+type ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput() ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput
+	ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutputWithContext(context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs struct {
+	// key is the label key that the selector applies to.
+	Key pulumi.StringInput `pulumi:"key"`
+	// operator represents a key's relationship to a set of values.
+	// Valid operators are In, NotIn, Exists and DoesNotExist.
+	Operator pulumi.StringInput `pulumi:"operator"`
+	// values is an array of string values. If the operator is In or NotIn,
+	// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+	// the values array must be empty. This array is replaced during a strategic
+	// merge patch.
+	Values pulumi.StringArrayInput `pulumi:"values"`
+}
+
+func (ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput() ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput {
+	return i.ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput)
+}
+
+// ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayInput is an input type that accepts ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArray and ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput values.
+// You can construct a concrete instance of `ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayInput` via:
+//
+//	ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArray{ ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs{...} }
+type ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayInput interface {
+	pulumi.Input
+
+	ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput() ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput
+	ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutputWithContext(context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput
+}
+
+type ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArray []ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsInput
+
+func (ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (i ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArray) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput() ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput {
+	return i.ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutputWithContext(context.Background())
+}
+
+func (i ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArray) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput)
+}
+
+// A label selector requirement is a selector that contains values, a key, and an operator that
+// relates the key and values.
+type ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput() ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput {
+	return o
+}
+
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput {
+	return o
+}
+
+// key is the label key that the selector applies to.
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput) Key() pulumi.StringOutput {
+	return o.ApplyT(func(v ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions) string { return v.Key }).(pulumi.StringOutput)
+}
+
+// operator represents a key's relationship to a set of values.
+// Valid operators are In, NotIn, Exists and DoesNotExist.
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput) Operator() pulumi.StringOutput {
+	return o.ApplyT(func(v ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions) string { return v.Operator }).(pulumi.StringOutput)
+}
+
+// values is an array of string values. If the operator is In or NotIn,
+// the values array must be non-empty. If the operator is Exists or DoesNotExist,
+// the values array must be empty. This array is replaced during a strategic
+// merge patch.
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput) Values() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions) []string { return v.Values }).(pulumi.StringArrayOutput)
+}
+
+type ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput struct{ *pulumi.OutputState }
+
+func (ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions)(nil)).Elem()
+}
+
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput() ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput) ToExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutputWithContext(ctx context.Context) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput {
+	return o
+}
+
+func (o ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput) Index(i pulumi.IntInput) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions {
+		return vs[0].([]ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressions)[vs[1].(int)]
+	}).(ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput)
+}
+
 // ExposurePolicyStatus says whether the policy is in force, and which stored objects break it.
 type ExposurePolicyStatus struct {
 	// Conditions holds Ready and Compliant.
@@ -9662,7 +11704,7 @@ type ExposurePolicyStatus struct {
 	// ViolationCount is how many violations were found, listed or not. It is left out
 	// while none was found and something could not be checked.
 	ViolationCount *int `pulumi:"violationCount"`
-	// Violations lists the first 50 violations, by namespace. `portico plan` shows all.
+	// Violations lists at most 50 violations, shared evenly among the namespaces. `portico plan` shows all.
 	Violations []ExposurePolicyStatusViolations `pulumi:"violations"`
 }
 
@@ -9697,7 +11739,7 @@ func (o ExposurePolicyStatusOutput) ViolationCount() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ExposurePolicyStatus) *int { return v.ViolationCount }).(pulumi.IntPtrOutput)
 }
 
-// Violations lists the first 50 violations, by namespace. `portico plan` shows all.
+// Violations lists at most 50 violations, shared evenly among the namespaces. `portico plan` shows all.
 func (o ExposurePolicyStatusOutput) Violations() ExposurePolicyStatusViolationsArrayOutput {
 	return o.ApplyT(func(v ExposurePolicyStatus) []ExposurePolicyStatusViolations { return v.Violations }).(ExposurePolicyStatusViolationsArrayOutput)
 }
@@ -14503,17 +16545,20 @@ func (o IngressControllerStatusServingPtrOutput) WithoutClass() pulumi.BoolPtrOu
 }
 
 type InstallationValues struct {
-	Affinity          map[string]interface{}        `pulumi:"affinity"`
-	Crds              *InstallationValuesCrds       `pulumi:"crds"`
-	DnsService        *InstallationValuesDnsService `pulumi:"dnsService"`
-	ExtraArgs         []string                      `pulumi:"extraArgs"`
-	ExtraEnv          []map[string]interface{}      `pulumi:"extraEnv"`
-	ExtraVolumeMounts []map[string]interface{}      `pulumi:"extraVolumeMounts"`
-	ExtraVolumes      []map[string]interface{}      `pulumi:"extraVolumes"`
+	Affinity   map[string]interface{}        `pulumi:"affinity"`
+	Crds       *InstallationValuesCrds       `pulumi:"crds"`
+	DnsService *InstallationValuesDnsService `pulumi:"dnsService"`
+	// For the condition of a chart that has this one as a dependency.
+	Enabled           *bool                    `pulumi:"enabled"`
+	ExtraArgs         []string                 `pulumi:"extraArgs"`
+	ExtraEnv          []map[string]interface{} `pulumi:"extraEnv"`
+	ExtraVolumeMounts []map[string]interface{} `pulumi:"extraVolumeMounts"`
+	ExtraVolumes      []map[string]interface{} `pulumi:"extraVolumes"`
 	// Helm passes this to a chart that is another's dependency.
-	Global           map[string]interface{}   `pulumi:"global"`
-	Image            *InstallationValuesImage `pulumi:"image"`
-	ImagePullSecrets []map[string]interface{} `pulumi:"imagePullSecrets"`
+	Global           map[string]interface{}              `pulumi:"global"`
+	GrafanaDashboard *InstallationValuesGrafanaDashboard `pulumi:"grafanaDashboard"`
+	Image            *InstallationValuesImage            `pulumi:"image"`
+	ImagePullSecrets []map[string]interface{}            `pulumi:"imagePullSecrets"`
 	// One of "text", "json".
 	LogFormat *string `pulumi:"logFormat"`
 	// One of "debug", "info", "error".
@@ -14548,17 +16593,20 @@ type InstallationValuesInput interface {
 }
 
 type InstallationValuesArgs struct {
-	Affinity          pulumi.MapInput                      `pulumi:"affinity"`
-	Crds              InstallationValuesCrdsPtrInput       `pulumi:"crds"`
-	DnsService        InstallationValuesDnsServicePtrInput `pulumi:"dnsService"`
-	ExtraArgs         pulumi.StringArrayInput              `pulumi:"extraArgs"`
-	ExtraEnv          pulumi.MapArrayInput                 `pulumi:"extraEnv"`
-	ExtraVolumeMounts pulumi.MapArrayInput                 `pulumi:"extraVolumeMounts"`
-	ExtraVolumes      pulumi.MapArrayInput                 `pulumi:"extraVolumes"`
+	Affinity   pulumi.MapInput                      `pulumi:"affinity"`
+	Crds       InstallationValuesCrdsPtrInput       `pulumi:"crds"`
+	DnsService InstallationValuesDnsServicePtrInput `pulumi:"dnsService"`
+	// For the condition of a chart that has this one as a dependency.
+	Enabled           pulumi.BoolPtrInput     `pulumi:"enabled"`
+	ExtraArgs         pulumi.StringArrayInput `pulumi:"extraArgs"`
+	ExtraEnv          pulumi.MapArrayInput    `pulumi:"extraEnv"`
+	ExtraVolumeMounts pulumi.MapArrayInput    `pulumi:"extraVolumeMounts"`
+	ExtraVolumes      pulumi.MapArrayInput    `pulumi:"extraVolumes"`
 	// Helm passes this to a chart that is another's dependency.
-	Global           pulumi.MapInput                 `pulumi:"global"`
-	Image            InstallationValuesImagePtrInput `pulumi:"image"`
-	ImagePullSecrets pulumi.MapArrayInput            `pulumi:"imagePullSecrets"`
+	Global           pulumi.MapInput                            `pulumi:"global"`
+	GrafanaDashboard InstallationValuesGrafanaDashboardPtrInput `pulumi:"grafanaDashboard"`
+	Image            InstallationValuesImagePtrInput            `pulumi:"image"`
+	ImagePullSecrets pulumi.MapArrayInput                       `pulumi:"imagePullSecrets"`
 	// One of "text", "json".
 	LogFormat pulumi.StringPtrInput `pulumi:"logFormat"`
 	// One of "debug", "info", "error".
@@ -14619,6 +16667,11 @@ func (o InstallationValuesOutput) DnsService() InstallationValuesDnsServicePtrOu
 	return o.ApplyT(func(v InstallationValues) *InstallationValuesDnsService { return v.DnsService }).(InstallationValuesDnsServicePtrOutput)
 }
 
+// For the condition of a chart that has this one as a dependency.
+func (o InstallationValuesOutput) Enabled() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v InstallationValues) *bool { return v.Enabled }).(pulumi.BoolPtrOutput)
+}
+
 func (o InstallationValuesOutput) ExtraArgs() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v InstallationValues) []string { return v.ExtraArgs }).(pulumi.StringArrayOutput)
 }
@@ -14638,6 +16691,10 @@ func (o InstallationValuesOutput) ExtraVolumes() pulumi.MapArrayOutput {
 // Helm passes this to a chart that is another's dependency.
 func (o InstallationValuesOutput) Global() pulumi.MapOutput {
 	return o.ApplyT(func(v InstallationValues) map[string]interface{} { return v.Global }).(pulumi.MapOutput)
+}
+
+func (o InstallationValuesOutput) GrafanaDashboard() InstallationValuesGrafanaDashboardPtrOutput {
+	return o.ApplyT(func(v InstallationValues) *InstallationValuesGrafanaDashboard { return v.GrafanaDashboard }).(InstallationValuesGrafanaDashboardPtrOutput)
 }
 
 func (o InstallationValuesOutput) Image() InstallationValuesImagePtrOutput {
@@ -14860,8 +16917,12 @@ type InstallationValuesDnsService struct {
 	ClusterIP    *string           `pulumi:"clusterIP"`
 	DrainSeconds *int              `pulumi:"drainSeconds"`
 	Enabled      *bool             `pulumi:"enabled"`
+	ExternalIPs  []string          `pulumi:"externalIPs"`
 	// One of "", "Cluster", "Local".
-	ExternalTrafficPolicy    *string           `pulumi:"externalTrafficPolicy"`
+	ExternalTrafficPolicy *string  `pulumi:"externalTrafficPolicy"`
+	IpFamilies            []string `pulumi:"ipFamilies"`
+	// One of "", "SingleStack", "PreferDualStack", "RequireDualStack".
+	IpFamilyPolicy           *string           `pulumi:"ipFamilyPolicy"`
 	Labels                   map[string]string `pulumi:"labels"`
 	LoadBalancerClass        *string           `pulumi:"loadBalancerClass"`
 	LoadBalancerIP           *string           `pulumi:"loadBalancerIP"`
@@ -14882,12 +16943,16 @@ type InstallationValuesDnsServiceInput interface {
 }
 
 type InstallationValuesDnsServiceArgs struct {
-	Annotations  pulumi.StringMapInput `pulumi:"annotations"`
-	ClusterIP    pulumi.StringPtrInput `pulumi:"clusterIP"`
-	DrainSeconds pulumi.IntPtrInput    `pulumi:"drainSeconds"`
-	Enabled      pulumi.BoolPtrInput   `pulumi:"enabled"`
+	Annotations  pulumi.StringMapInput   `pulumi:"annotations"`
+	ClusterIP    pulumi.StringPtrInput   `pulumi:"clusterIP"`
+	DrainSeconds pulumi.IntPtrInput      `pulumi:"drainSeconds"`
+	Enabled      pulumi.BoolPtrInput     `pulumi:"enabled"`
+	ExternalIPs  pulumi.StringArrayInput `pulumi:"externalIPs"`
 	// One of "", "Cluster", "Local".
-	ExternalTrafficPolicy    pulumi.StringPtrInput   `pulumi:"externalTrafficPolicy"`
+	ExternalTrafficPolicy pulumi.StringPtrInput   `pulumi:"externalTrafficPolicy"`
+	IpFamilies            pulumi.StringArrayInput `pulumi:"ipFamilies"`
+	// One of "", "SingleStack", "PreferDualStack", "RequireDualStack".
+	IpFamilyPolicy           pulumi.StringPtrInput   `pulumi:"ipFamilyPolicy"`
 	Labels                   pulumi.StringMapInput   `pulumi:"labels"`
 	LoadBalancerClass        pulumi.StringPtrInput   `pulumi:"loadBalancerClass"`
 	LoadBalancerIP           pulumi.StringPtrInput   `pulumi:"loadBalancerIP"`
@@ -14989,9 +17054,22 @@ func (o InstallationValuesDnsServiceOutput) Enabled() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v InstallationValuesDnsService) *bool { return v.Enabled }).(pulumi.BoolPtrOutput)
 }
 
+func (o InstallationValuesDnsServiceOutput) ExternalIPs() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v InstallationValuesDnsService) []string { return v.ExternalIPs }).(pulumi.StringArrayOutput)
+}
+
 // One of "", "Cluster", "Local".
 func (o InstallationValuesDnsServiceOutput) ExternalTrafficPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v InstallationValuesDnsService) *string { return v.ExternalTrafficPolicy }).(pulumi.StringPtrOutput)
+}
+
+func (o InstallationValuesDnsServiceOutput) IpFamilies() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v InstallationValuesDnsService) []string { return v.IpFamilies }).(pulumi.StringArrayOutput)
+}
+
+// One of "", "SingleStack", "PreferDualStack", "RequireDualStack".
+func (o InstallationValuesDnsServiceOutput) IpFamilyPolicy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v InstallationValuesDnsService) *string { return v.IpFamilyPolicy }).(pulumi.StringPtrOutput)
 }
 
 func (o InstallationValuesDnsServiceOutput) Labels() pulumi.StringMapOutput {
@@ -15075,6 +17153,15 @@ func (o InstallationValuesDnsServicePtrOutput) Enabled() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
+func (o InstallationValuesDnsServicePtrOutput) ExternalIPs() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *InstallationValuesDnsService) []string {
+		if v == nil {
+			return nil
+		}
+		return v.ExternalIPs
+	}).(pulumi.StringArrayOutput)
+}
+
 // One of "", "Cluster", "Local".
 func (o InstallationValuesDnsServicePtrOutput) ExternalTrafficPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *InstallationValuesDnsService) *string {
@@ -15082,6 +17169,25 @@ func (o InstallationValuesDnsServicePtrOutput) ExternalTrafficPolicy() pulumi.St
 			return nil
 		}
 		return v.ExternalTrafficPolicy
+	}).(pulumi.StringPtrOutput)
+}
+
+func (o InstallationValuesDnsServicePtrOutput) IpFamilies() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *InstallationValuesDnsService) []string {
+		if v == nil {
+			return nil
+		}
+		return v.IpFamilies
+	}).(pulumi.StringArrayOutput)
+}
+
+// One of "", "SingleStack", "PreferDualStack", "RequireDualStack".
+func (o InstallationValuesDnsServicePtrOutput) IpFamilyPolicy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *InstallationValuesDnsService) *string {
+		if v == nil {
+			return nil
+		}
+		return v.IpFamilyPolicy
 	}).(pulumi.StringPtrOutput)
 }
 
@@ -15128,6 +17234,184 @@ func (o InstallationValuesDnsServicePtrOutput) Type() pulumi.StringPtrOutput {
 			return nil
 		}
 		return v.Type
+	}).(pulumi.StringPtrOutput)
+}
+
+type InstallationValuesGrafanaDashboard struct {
+	Annotations map[string]string `pulumi:"annotations"`
+	Enabled     *bool             `pulumi:"enabled"`
+	Labels      map[string]string `pulumi:"labels"`
+	Namespace   *string           `pulumi:"namespace"`
+}
+
+// InstallationValuesGrafanaDashboardInput is an input type that accepts InstallationValuesGrafanaDashboardArgs and InstallationValuesGrafanaDashboardOutput values.
+// You can construct a concrete instance of `InstallationValuesGrafanaDashboardInput` via:
+//
+//	InstallationValuesGrafanaDashboardArgs{...}
+type InstallationValuesGrafanaDashboardInput interface {
+	pulumi.Input
+
+	ToInstallationValuesGrafanaDashboardOutput() InstallationValuesGrafanaDashboardOutput
+	ToInstallationValuesGrafanaDashboardOutputWithContext(context.Context) InstallationValuesGrafanaDashboardOutput
+}
+
+type InstallationValuesGrafanaDashboardArgs struct {
+	Annotations pulumi.StringMapInput `pulumi:"annotations"`
+	Enabled     pulumi.BoolPtrInput   `pulumi:"enabled"`
+	Labels      pulumi.StringMapInput `pulumi:"labels"`
+	Namespace   pulumi.StringPtrInput `pulumi:"namespace"`
+}
+
+func (InstallationValuesGrafanaDashboardArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*InstallationValuesGrafanaDashboard)(nil)).Elem()
+}
+
+func (i InstallationValuesGrafanaDashboardArgs) ToInstallationValuesGrafanaDashboardOutput() InstallationValuesGrafanaDashboardOutput {
+	return i.ToInstallationValuesGrafanaDashboardOutputWithContext(context.Background())
+}
+
+func (i InstallationValuesGrafanaDashboardArgs) ToInstallationValuesGrafanaDashboardOutputWithContext(ctx context.Context) InstallationValuesGrafanaDashboardOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(InstallationValuesGrafanaDashboardOutput)
+}
+
+func (i InstallationValuesGrafanaDashboardArgs) ToInstallationValuesGrafanaDashboardPtrOutput() InstallationValuesGrafanaDashboardPtrOutput {
+	return i.ToInstallationValuesGrafanaDashboardPtrOutputWithContext(context.Background())
+}
+
+func (i InstallationValuesGrafanaDashboardArgs) ToInstallationValuesGrafanaDashboardPtrOutputWithContext(ctx context.Context) InstallationValuesGrafanaDashboardPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(InstallationValuesGrafanaDashboardOutput).ToInstallationValuesGrafanaDashboardPtrOutputWithContext(ctx)
+}
+
+// InstallationValuesGrafanaDashboardPtrInput is an input type that accepts InstallationValuesGrafanaDashboardArgs, InstallationValuesGrafanaDashboardPtr and InstallationValuesGrafanaDashboardPtrOutput values.
+// You can construct a concrete instance of `InstallationValuesGrafanaDashboardPtrInput` via:
+//
+//	        InstallationValuesGrafanaDashboardArgs{...}
+//
+//	or:
+//
+//	        nil
+type InstallationValuesGrafanaDashboardPtrInput interface {
+	pulumi.Input
+
+	ToInstallationValuesGrafanaDashboardPtrOutput() InstallationValuesGrafanaDashboardPtrOutput
+	ToInstallationValuesGrafanaDashboardPtrOutputWithContext(context.Context) InstallationValuesGrafanaDashboardPtrOutput
+}
+
+type installationValuesGrafanaDashboardPtrType InstallationValuesGrafanaDashboardArgs
+
+func InstallationValuesGrafanaDashboardPtr(v *InstallationValuesGrafanaDashboardArgs) InstallationValuesGrafanaDashboardPtrInput {
+	return (*installationValuesGrafanaDashboardPtrType)(v)
+}
+
+func (*installationValuesGrafanaDashboardPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**InstallationValuesGrafanaDashboard)(nil)).Elem()
+}
+
+func (i *installationValuesGrafanaDashboardPtrType) ToInstallationValuesGrafanaDashboardPtrOutput() InstallationValuesGrafanaDashboardPtrOutput {
+	return i.ToInstallationValuesGrafanaDashboardPtrOutputWithContext(context.Background())
+}
+
+func (i *installationValuesGrafanaDashboardPtrType) ToInstallationValuesGrafanaDashboardPtrOutputWithContext(ctx context.Context) InstallationValuesGrafanaDashboardPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(InstallationValuesGrafanaDashboardPtrOutput)
+}
+
+type InstallationValuesGrafanaDashboardOutput struct{ *pulumi.OutputState }
+
+func (InstallationValuesGrafanaDashboardOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*InstallationValuesGrafanaDashboard)(nil)).Elem()
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) ToInstallationValuesGrafanaDashboardOutput() InstallationValuesGrafanaDashboardOutput {
+	return o
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) ToInstallationValuesGrafanaDashboardOutputWithContext(ctx context.Context) InstallationValuesGrafanaDashboardOutput {
+	return o
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) ToInstallationValuesGrafanaDashboardPtrOutput() InstallationValuesGrafanaDashboardPtrOutput {
+	return o.ToInstallationValuesGrafanaDashboardPtrOutputWithContext(context.Background())
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) ToInstallationValuesGrafanaDashboardPtrOutputWithContext(ctx context.Context) InstallationValuesGrafanaDashboardPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v InstallationValuesGrafanaDashboard) *InstallationValuesGrafanaDashboard {
+		return &v
+	}).(InstallationValuesGrafanaDashboardPtrOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v InstallationValuesGrafanaDashboard) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) Enabled() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v InstallationValuesGrafanaDashboard) *bool { return v.Enabled }).(pulumi.BoolPtrOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v InstallationValuesGrafanaDashboard) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v InstallationValuesGrafanaDashboard) *string { return v.Namespace }).(pulumi.StringPtrOutput)
+}
+
+type InstallationValuesGrafanaDashboardPtrOutput struct{ *pulumi.OutputState }
+
+func (InstallationValuesGrafanaDashboardPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**InstallationValuesGrafanaDashboard)(nil)).Elem()
+}
+
+func (o InstallationValuesGrafanaDashboardPtrOutput) ToInstallationValuesGrafanaDashboardPtrOutput() InstallationValuesGrafanaDashboardPtrOutput {
+	return o
+}
+
+func (o InstallationValuesGrafanaDashboardPtrOutput) ToInstallationValuesGrafanaDashboardPtrOutputWithContext(ctx context.Context) InstallationValuesGrafanaDashboardPtrOutput {
+	return o
+}
+
+func (o InstallationValuesGrafanaDashboardPtrOutput) Elem() InstallationValuesGrafanaDashboardOutput {
+	return o.ApplyT(func(v *InstallationValuesGrafanaDashboard) InstallationValuesGrafanaDashboard {
+		if v != nil {
+			return *v
+		}
+		var ret InstallationValuesGrafanaDashboard
+		return ret
+	}).(InstallationValuesGrafanaDashboardOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardPtrOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *InstallationValuesGrafanaDashboard) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Annotations
+	}).(pulumi.StringMapOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardPtrOutput) Enabled() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *InstallationValuesGrafanaDashboard) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Enabled
+	}).(pulumi.BoolPtrOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardPtrOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *InstallationValuesGrafanaDashboard) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Labels
+	}).(pulumi.StringMapOutput)
+}
+
+func (o InstallationValuesGrafanaDashboardPtrOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *InstallationValuesGrafanaDashboard) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Namespace
 	}).(pulumi.StringPtrOutput)
 }
 
@@ -21015,6 +23299,10 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdoptExternalDNSSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecAdoptExternalDNSSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdoptKpcInput)(nil)).Elem(), DNSTargetSpecAdoptKpcArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAdoptKpcPtrInput)(nil)).Elem(), DNSTargetSpecAdoptKpcArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAzureInput)(nil)).Elem(), DNSTargetSpecAzureArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAzurePtrInput)(nil)).Elem(), DNSTargetSpecAzureArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAzureSecretRefInput)(nil)).Elem(), DNSTargetSpecAzureSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecAzureSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecAzureSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecBuiltinInput)(nil)).Elem(), DNSTargetSpecBuiltinArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecBuiltinPtrInput)(nil)).Elem(), DNSTargetSpecBuiltinArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecBuiltinTransferInput)(nil)).Elem(), DNSTargetSpecBuiltinTransferArgs{})
@@ -21029,6 +23317,10 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflareSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecCloudflareSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflareUrlPathSecretRefInput)(nil)).Elem(), DNSTargetSpecCloudflareUrlPathSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecCloudflareUrlPathSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecCloudflareUrlPathSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecGoogleInput)(nil)).Elem(), DNSTargetSpecGoogleArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecGooglePtrInput)(nil)).Elem(), DNSTargetSpecGoogleArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecGoogleSecretRefInput)(nil)).Elem(), DNSTargetSpecGoogleSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecGoogleSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecGoogleSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredInput)(nil)).Elem(), DNSTargetSpecMirroredArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredPtrInput)(nil)).Elem(), DNSTargetSpecMirroredArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecMirroredFrontendsInput)(nil)).Elem(), DNSTargetSpecMirroredFrontendsArgs{})
@@ -21045,6 +23337,10 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRfc2136TsigPtrInput)(nil)).Elem(), DNSTargetSpecRfc2136TsigArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRfc2136TsigSecretRefInput)(nil)).Elem(), DNSTargetSpecRfc2136TsigSecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRfc2136TsigSecretRefPtrInput)(nil)).Elem(), DNSTargetSpecRfc2136TsigSecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRoute53Input)(nil)).Elem(), DNSTargetSpecRoute53Args{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRoute53PtrInput)(nil)).Elem(), DNSTargetSpecRoute53Args{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRoute53SecretRefInput)(nil)).Elem(), DNSTargetSpecRoute53SecretRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRoute53SecretRefPtrInput)(nil)).Elem(), DNSTargetSpecRoute53SecretRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRouterInput)(nil)).Elem(), DNSTargetSpecRouterArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecRouterPtrInput)(nil)).Elem(), DNSTargetSpecRouterArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*DNSTargetSpecSelectInput)(nil)).Elem(), DNSTargetSpecSelectArgs{})
@@ -21081,6 +23377,11 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecPtrInput)(nil)).Elem(), ExposurePolicySpecArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecExternalIPsInput)(nil)).Elem(), ExposurePolicySpecExternalIPsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecExternalIPsPtrInput)(nil)).Elem(), ExposurePolicySpecExternalIPsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecHostsInput)(nil)).Elem(), ExposurePolicySpecHostsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecHostsArrayInput)(nil)).Elem(), ExposurePolicySpecHostsArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecHostsNamespaceSelectorInput)(nil)).Elem(), ExposurePolicySpecHostsNamespaceSelectorArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsInput)(nil)).Elem(), ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayInput)(nil)).Elem(), ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecLimitSecretReferencesInput)(nil)).Elem(), ExposurePolicySpecLimitSecretReferencesArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecLimitSecretReferencesPtrInput)(nil)).Elem(), ExposurePolicySpecLimitSecretReferencesArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecLimitSecretReferencesNamespaceSelectorInput)(nil)).Elem(), ExposurePolicySpecLimitSecretReferencesNamespaceSelectorArgs{})
@@ -21093,6 +23394,11 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecLoadBalancerStatusPtrInput)(nil)).Elem(), ExposurePolicySpecLoadBalancerStatusArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecRestrictedEndpointsInput)(nil)).Elem(), ExposurePolicySpecRestrictedEndpointsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecRestrictedEndpointsPtrInput)(nil)).Elem(), ExposurePolicySpecRestrictedEndpointsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecServiceTypesInput)(nil)).Elem(), ExposurePolicySpecServiceTypesArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecServiceTypesArrayInput)(nil)).Elem(), ExposurePolicySpecServiceTypesArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecServiceTypesNamespaceSelectorInput)(nil)).Elem(), ExposurePolicySpecServiceTypesNamespaceSelectorArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsInput)(nil)).Elem(), ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayInput)(nil)).Elem(), ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecInput)(nil)).Elem(), IngressControllerSpecArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecPtrInput)(nil)).Elem(), IngressControllerSpecArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IngressControllerSpecAutoscalingInput)(nil)).Elem(), IngressControllerSpecAutoscalingArgs{})
@@ -21138,6 +23444,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesCrdsPtrInput)(nil)).Elem(), InstallationValuesCrdsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesDnsServiceInput)(nil)).Elem(), InstallationValuesDnsServiceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesDnsServicePtrInput)(nil)).Elem(), InstallationValuesDnsServiceArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesGrafanaDashboardInput)(nil)).Elem(), InstallationValuesGrafanaDashboardArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesGrafanaDashboardPtrInput)(nil)).Elem(), InstallationValuesGrafanaDashboardArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesImageInput)(nil)).Elem(), InstallationValuesImageArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesImagePtrInput)(nil)).Elem(), InstallationValuesImageArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstallationValuesPartsInput)(nil)).Elem(), InstallationValuesPartsArgs{})
@@ -21224,6 +23532,10 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetSpecAdoptExternalDNSSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecAdoptKpcOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecAdoptKpcPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAzureOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAzurePtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAzureSecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecAzureSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecBuiltinOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecBuiltinPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecBuiltinTransferOutput{})
@@ -21238,6 +23550,10 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetSpecCloudflareSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecCloudflareUrlPathSecretRefOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecGoogleOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecGooglePtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecGoogleSecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecGoogleSecretRefPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecMirroredFrontendsOutput{})
@@ -21254,6 +23570,10 @@ func init() {
 	pulumi.RegisterOutputType(DNSTargetSpecRfc2136TsigPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecRfc2136TsigSecretRefOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecRfc2136TsigSecretRefPtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecRoute53Output{})
+	pulumi.RegisterOutputType(DNSTargetSpecRoute53PtrOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecRoute53SecretRefOutput{})
+	pulumi.RegisterOutputType(DNSTargetSpecRoute53SecretRefPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecRouterOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecRouterPtrOutput{})
 	pulumi.RegisterOutputType(DNSTargetSpecSelectOutput{})
@@ -21303,6 +23623,11 @@ func init() {
 	pulumi.RegisterOutputType(ExposurePolicySpecPtrOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecExternalIPsOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecExternalIPsPtrOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecHostsOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecHostsArrayOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecHostsNamespaceSelectorOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecHostsNamespaceSelectorMatchExpressionsArrayOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecLimitSecretReferencesOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecLimitSecretReferencesPtrOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecLimitSecretReferencesNamespaceSelectorOutput{})
@@ -21315,6 +23640,11 @@ func init() {
 	pulumi.RegisterOutputType(ExposurePolicySpecLoadBalancerStatusPtrOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecRestrictedEndpointsOutput{})
 	pulumi.RegisterOutputType(ExposurePolicySpecRestrictedEndpointsPtrOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecServiceTypesOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecServiceTypesArrayOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecServiceTypesNamespaceSelectorOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsOutput{})
+	pulumi.RegisterOutputType(ExposurePolicySpecServiceTypesNamespaceSelectorMatchExpressionsArrayOutput{})
 	pulumi.RegisterOutputType(ExposurePolicyStatusOutput{})
 	pulumi.RegisterOutputType(ExposurePolicyStatusConditionsOutput{})
 	pulumi.RegisterOutputType(ExposurePolicyStatusConditionsArrayOutput{})
@@ -21370,6 +23700,8 @@ func init() {
 	pulumi.RegisterOutputType(InstallationValuesCrdsPtrOutput{})
 	pulumi.RegisterOutputType(InstallationValuesDnsServiceOutput{})
 	pulumi.RegisterOutputType(InstallationValuesDnsServicePtrOutput{})
+	pulumi.RegisterOutputType(InstallationValuesGrafanaDashboardOutput{})
+	pulumi.RegisterOutputType(InstallationValuesGrafanaDashboardPtrOutput{})
 	pulumi.RegisterOutputType(InstallationValuesImageOutput{})
 	pulumi.RegisterOutputType(InstallationValuesImagePtrOutput{})
 	pulumi.RegisterOutputType(InstallationValuesPartsOutput{})
