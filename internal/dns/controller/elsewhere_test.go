@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/portico-k8s/portico/test/fixtures/parttest"
 )
@@ -31,4 +32,23 @@ func TestAnAliasThatAnotherTargetPublishesIsNoProblem(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnAliasStaysAProblemWhileTheFirewallAnswersOtherwise(t *testing.T) {
+	for _, host := range []string{"tunnel.apps.example", "*.apps.example"} {
+		synctest.Test(t, func(t *testing.T) {
+			r := start(t, "lan")
+			r.Apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: tunnel, namespace: apps},
+  spec: {rules: [{host: tunnel.apps.example}]}, status: {loadBalancer: {ingress: [{hostname: id.tunnels.example}]}}}
+---
+{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: public}, spec: {owner: home, builtin: {}, domains: [apps.example]}}`)
+			r.putTarget("lan", "")
+			r.wantHosts(settled, "lan", "")
+			r.firewalls["lan"].AddHost(host, "192.0.2.9", "")
+			parttest.Advance(time.Hour)
+			if problems := parttest.Get(r.Cluster, target("lan")).Status.Problems; len(problems) != 1 {
+				t.Errorf("beside a host override for %s, the problems are %v", host, problems)
+			}
+		})
+	}
 }

@@ -109,7 +109,11 @@ func (p *Planner) decide(n *name) decision {
 
 // belongsElsewhere reports whether a name's only trouble is that this backend cannot store what another DNSTarget publishes.
 func belongsElsewhere(n *name, problems []reconcile.Problem) bool {
-	return n.stored.Mark.IsZero() && len(problems) > 0 && !slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return !c.Elsewhere }) &&
+	// A record that it has for the name, or a wildcard above it, answers in the place of the other DNSTarget's.
+	if !n.stored.Mark.IsZero() || len(pointing(n.stored.Unmarked)) > 0 || n.wildcardAbove(func(*name) bool { return false }) != nil {
+		return false
+	}
+	return len(problems) > 0 && !slices.ContainsFunc(n.claims, func(c *claim.Claim) bool { return !c.Elsewhere }) &&
 		!slices.ContainsFunc(problems, func(problem reconcile.Problem) bool { return problem.Reason != Unsupported })
 }
 
