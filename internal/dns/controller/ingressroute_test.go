@@ -47,9 +47,9 @@ func TestIngressRoutesWithATargetAlone(t *testing.T) {
 		r := start(t, "lan")
 		r.InstallCRD("traefik.io", "IngressRoute", "ingressroutes", "v1alpha1")
 		r.Apply(`{apiVersion: v1, kind: Service, metadata: {name: traefik, namespace: apps}, spec: {ports: [{name: web, port: 80}], externalIPs: [192.0.2.1]}}`)
-		for name, key := range map[string]string{"aimed": "target", "plain": "ttl"} {
+		for name, annotation := range map[string]string{"aimed": "target: 192.0.2.7", "plain": "ttl: 5m", "blank": `target: ""`} {
 			r.Apply(fmt.Sprintf(`{apiVersion: traefik.io/v1alpha1, kind: IngressRoute, spec: {routes: [{match: 'Host("%s.apps.example")'}]},
-  metadata: {name: %[1]s, namespace: apps, annotations: {external-dns.kubernetes.io/%s: 192.0.2.7}}}`, name, key))
+  metadata: {name: %[1]s, namespace: apps, annotations: {external-dns.kubernetes.io/%s}}}`, name, annotation))
 		}
 		r.putTarget("lan", "select: {kinds: [IngressRoute], ingressRoutes: WithTarget}")
 		r.wantHosts(time.Minute, "lan", "aimed")

@@ -51,7 +51,7 @@ func routeKind(name object.Kind, plural string, traffic source.Traffic) *source.
 		}),
 		Claim: source.ClaimFunc((*IngressRoute).claim),
 		Admitted: func(one source.Object, c source.Claimer) bool {
-			_, hasTarget := one.Metadata().Annotations.Find("target")
+			hasTarget := len(one.Metadata().Annotations.List("target")) > 0
 			return source.Admits(c.Selection().IngressClasses, one.(*IngressRoute).Class) && (hasTarget || c.Selection().IngressRoutes == "")
 		},
 
