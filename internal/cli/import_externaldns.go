@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +14,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
-	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/migrate"
 	"github.com/portico-k8s/portico/internal/migrate/externaldns"
 )
@@ -44,6 +41,7 @@ func importExternalDNSCommand() *cobra.Command {
 				return err
 			}
 			options.Names, options.Namespace, options.Charts = names, from.namespace, found.charts()
+			options.ListHosts = func(target *v1alpha1.DNSTarget) ([]string, error) { return found.hosts(cmd.Context(), target) }
 			if !offline {
 				options.ListZones = zoneLister(cmd.Context())
 			}
@@ -81,22 +79,16 @@ func importExternalDNSCommand() *cobra.Command {
 
 // openForExternalDNS is not held up by the faults of a repository that cannot bear on external-dns.
 func (f *inputFlags) openForExternalDNS(cmd *cobra.Command) (*importInput, error) {
-	objects, err := f.importStore(cmd, func(one *manifest.Object) error {
-		if one.GVK.Kind == "Deployment" && !bytes.Contains(one.JSON, []byte("external-dns")) {
-			one.Unset, one.Doubt = nil, ""
+	objects, err := f.importStore(cmd, func(set *manifest.Set) {
+		if dropped := passOverUnrelated(set); dropped > 0 {
+			cmd.PrintErrf("portico: passed over %d faults of the files that change no external-dns that was found; `portico doctor` lists them\n", dropped)
 		}
-		return prepareWorkload(one)
+		eachObject(prepareWorkload)(set)
 	})
-	if err = errors.Join(slices.DeleteFunc(manifest.Causes(err), isUnrelatedDuplicate)...); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return f.withDeployments(cmd, objects)
-}
-
-func isUnrelatedDuplicate(err error) bool {
-	read := []object.Kind{"Deployment", "ConfigMap", "Secret", "ServiceAccount", "HelmRelease", "OCIRepository", "Application", "Kustomization"}
-	fault, is := errors.AsType[*manifest.Error](err)
-	return is && fault.First != "" && !slices.Contains(read, object.Kind(fault.Object.Kind.Spelling()))
 }
 
 const zoneListTimeout = 30 * time.Second

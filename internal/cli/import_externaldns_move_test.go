@@ -157,14 +157,53 @@ func TestImportGuessesAtNoChart(t *testing.T) {
 func TestImportIsHeldUpOnlyByWhatMayBearOnIt(t *testing.T) {
 	release := helmRelease("external-dns", "values: {provider: webhook, domainFilters: [home.example]}")
 	twice := func(apiVersion, kind string) string {
-		const text = "{apiVersion: %s, kind: %s, metadata: {name: same, labels: {copy: %s}}}\n---\n"
+		const text = "{apiVersion: %s, kind: %s, metadata: {name: same, namespace: portico-system, labels: {copy: %s}}}\n---\n"
 		return fmt.Sprintf(text, apiVersion, kind, "a") + fmt.Sprintf(text, apiVersion, kind, "b")
 	}
 	const unset = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: other}, spec: {template: {spec: {containers: [{name: %s, image: "${IMAGE}"}]}}}}`
 	for others, status := range map[string]int{
 		twice("v1", "Service") + fmt.Sprintf(unset, "app"): 0, twice("v1", "Secret"): 1, fmt.Sprintf(unset, "external-dns"): 1,
+		strings.ReplaceAll(twice("v1", "Secret"), "portico-system", "shop"):        0,
+		strings.Replace(release, "name: dns,", "name: dns, labels: {copy: b},", 1): 0,
+		strings.Replace(release, "home.example", "other.example", 1):               1,
 	} {
 		harness.Command(t, release+others, "import", "external-dns", "-f", "-").Want(t, status)
+	}
+	for listed, status := range map[string]int{"resources: [dns.yaml, gone.yaml]": 0, "{resources: [dns.yaml], patches: [{path: gone.yaml}]}": 1} {
+		folder := t.TempDir()
+		for file, text := range map[string]string{"kustomization.yaml": listed, "dns.yaml": release} {
+			harness.Must(t, os.WriteFile(filepath.Join(folder, file), []byte(text), 0o600))
+		}
+		harness.Command(t, "", "import", "external-dns", "-f", folder).Want(t, status, "passed over 1 ")
+	}
+}
+
+func TestImportTakesADevicesDomainsFromTheHosts(t *testing.T) {
+	release := helmRelease("external-dns", `values: {provider: pihole, extraArgs: [--pihole-api-version=6, "--pihole-server=http://127.0.0.1:1",
+  "--label-filter=!public"]}`)
+	public := strings.NewReplacer("name: app,", "name: shop, labels: {public: x},", "home.example", "shop.example").Replace(movedApp)
+	imported := harness.Command(t, release+movedApp+"\n---\n"+public, "import", "external-dns", "--offline", "-f", "-")
+	if domains := importedTargets(t, imported, 1)[0].Spec.Domains; fmt.Sprint(domains) != "[home.example]" {
+		t.Errorf("the domains are %v", domains)
+	}
+	harness.Command(t, release, "import", "external-dns", "--offline", "-f", "-").Want(t, 1, "--domain")
+}
+
+func TestImportReadsAppTemplatesValues(t *testing.T) {
+	release := helmRelease("app-template", `values: {controllers: {main: {
+  containers: {app: {image: {repository: registry.example/external-dns/external-dns, tag: v0.22.0}, env: {EXTERNAL_DNS_TXT_OWNER_ID: 7},
+    args: [--provider=webhook, --policy=sync, --source=ingress, --domain-filter=home.example]}},
+  initContainers: {webhook: {image: {repository: external-dns-unifi-webhook, tag: v1}, restartPolicy: Always,
+    env: {UNIFI_HOST: "https://127.0.0.1:1", UNIFI_API_KEY: {valueFrom: {secretKeyRef: {name: "{{ .Release.Name }}-keys", key: apiKey}}}}}}}}}`)
+	spec := importedTargets(t, harness.Command(t, release, "import", "external-dns", "--offline", "-f", "-"), 1)[0].Spec
+	if spec.Owner != "7" || spec.UniFi == nil || spec.UniFi.SecretRef.Name != "dns-keys" {
+		t.Errorf("got %+v", spec)
+	}
+	for _, edit := range [][2]string{
+		{"--policy=sync", `"--namespace={{ .Release.Namespace }}"`}, {"controllers:", "persistence: {config: {}}, controllers:"},
+		{"args:", "envFrom: [{secret: flags}], args:"}, {"main: {", "main: {defaultContainerOptions: {env: {A: b}},"},
+	} {
+		harness.Command(t, strings.Replace(release, edit[0], edit[1], 1), "import", "external-dns", "--offline", "-f", "-").Want(t, 1, "helm template dns")
 	}
 }
 

@@ -33,7 +33,7 @@ func importIngressNginxCommand() *cobra.Command {
 			if err := checkNginxOptions(options); err != nil {
 				return err
 			}
-			objects, err := from.importStore(cmd, func(object *manifest.Object) error { return prepareRelease(object, releaseNamespace) })
+			objects, err := from.importStore(cmd, eachObject(func(object *manifest.Object) error { return prepareRelease(object, releaseNamespace) }))
 			if err != nil {
 				return err
 			}

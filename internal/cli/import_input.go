@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -14,11 +15,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/claim"
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/gitops"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/migrate"
+	"github.com/portico-k8s/portico/internal/source/kinds"
 )
 
 // importInput is the cluster or the files that an import reads. It needs none of Portico's CRDs.
@@ -28,7 +33,7 @@ type importInput struct {
 }
 
 func (f *inputFlags) openForImport(cmd *cobra.Command) (*importInput, error) {
-	objects, err := f.importStore(cmd, prepareWorkload)
+	objects, err := f.importStore(cmd, eachObject(prepareWorkload))
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +48,8 @@ func (f *inputFlags) withDeployments(cmd *cobra.Command, objects *store.Store) (
 	return &importInput{objects, deployments}, err
 }
 
-// importStore calls prepare on each object from a file, and takes its error for a broken file.
-func (f *inputFlags) importStore(cmd *cobra.Command, prepare func(*manifest.Object) error) (*store.Store, error) {
+// importStore calls prepare on what the files make.
+func (f *inputFlags) importStore(cmd *cobra.Command, prepare func(*manifest.Set)) (*store.Store, error) {
 	if !f.fromFiles() {
 		ctrllog.SetLogger(logr.Discard())
 		cluster, err := f.cluster()
@@ -59,12 +64,19 @@ func (f *inputFlags) importStore(cmd *cobra.Command, prepare func(*manifest.Obje
 	}
 	options.AllowUnread = true // An import names each object that it misses.
 	set := gitops.Read(options, cmd.InOrStdin())
-	for i := range set.Objects {
-		if err := prepare(&set.Objects[i]); err != nil {
-			set.Errors = append(set.Errors, err)
+	prepare(&set)
+	return store.OfFiles(store.NewFiles(set), f.namespace), errors.Join(set.Errors...)
+}
+
+// eachObject takes an error of prepare for a broken file.
+func eachObject(prepare func(*manifest.Object) error) func(*manifest.Set) {
+	return func(set *manifest.Set) {
+		for i := range set.Objects {
+			if err := prepare(&set.Objects[i]); err != nil {
+				set.Errors = append(set.Errors, err)
+			}
 		}
 	}
-	return store.OfFiles(store.NewFiles(set), f.namespace), errors.Join(set.Errors...)
 }
 
 func prepareWorkload(object *manifest.Object) error {
@@ -98,6 +110,32 @@ func (in *importInput) charts() (charts []manifest.Chart) {
 		}
 	}
 	return charts
+}
+
+// hosts returns the names that the objects ask of a DNSTarget, and those in the values of charts that were not rendered.
+func (in *importInput) hosts(ctx context.Context, target *v1alpha1.DNSTarget) (hosts []string, _ error) {
+	selector, err := claim.NewSelector(target)
+	if err != nil {
+		return nil, err
+	}
+	needed := slices.Concat(selector.Kinds(), selector.Prerequisites(), selector.Parents())
+	if err := in.store.Reload(ctx, kinds.Queries.Needs(needed...)...); err != nil {
+		return nil, err
+	}
+	in.store.Read(func(stored store.View) {
+		view := kinds.Queries.In(stored)
+		for _, kind := range selector.Kinds() {
+			for claimant := range view.All(kind) {
+				hosts = append(hosts, convert(selector.Claims(claimant, view).Claims, func(one claim.Claim) string { return one.Name })...)
+			}
+		}
+	})
+	if files := in.store.Files(); files != nil {
+		for _, unread := range files.Set.Unread {
+			hosts = append(hosts, slices.DeleteFunc(slices.Clone(unread.Hosts), func(host string) bool { return dnsname.CheckCanonical(host) != nil })...)
+		}
+	}
+	return hosts, nil
 }
 
 // lookup returns the function that reads the data of a migrate.Store.

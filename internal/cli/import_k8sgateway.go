@@ -65,7 +65,7 @@ func importK8sGatewayCommand() *cobra.Command {
 
 // k8sGatewaySource is given whole repositories, in which another application's fault or unset variable must not stop the import.
 func (f *inputFlags) k8sGatewaySource(cmd *cobra.Command) (k8sgateway.Source, error) {
-	objects, err := f.importStore(cmd, prepareWorkload)
+	objects, err := f.importStore(cmd, eachObject(prepareWorkload))
 	if objects == nil {
 		return k8sgateway.Source{}, err
 	}

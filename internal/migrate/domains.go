@@ -3,6 +3,9 @@ package migrate
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 )
@@ -24,4 +27,15 @@ func ParseDomains(texts []string) ([]string, error) {
 func SortedSet(texts []string) []string {
 	slices.Sort(texts)
 	return slices.Compact(texts)
+}
+
+// DomainOf returns a name's parent, unless anyone may register names there, as in com. A private one such as lan or home.arpa will do.
+func DomainOf(name string) string {
+	parent := dnsname.Parent(name)
+	suffix, icann := publicsuffix.PublicSuffix(name)
+	public := (icann || strings.Contains(suffix, ".")) && suffix != "home.arpa"
+	if parent == "" || (public && len(parent) <= len(suffix)) {
+		return name
+	}
+	return parent
 }

@@ -37,6 +37,9 @@ func Resolve(folder, entry string) string {
 	return path
 }
 
+// ErrMissing is in the error for an entry whose file or folder is not there.
+var ErrMissing = errors.New("does not exist")
+
 // missing reports an entry that cannot be had.
 func (l *layer) missing(entry string, err error) {
 	line, shown := l.lineOf(entry), fmt.Sprintf("%.200s", redact.Address(entry))
@@ -45,7 +48,7 @@ func (l *layer) missing(entry string, err error) {
 		l.Unread = append(l.Unread, l.unread(shown, line, "is remote, and Portico fetches nothing"))
 	case errors.Is(err, ErrExcluded):
 	case errors.Is(err, fs.ErrNotExist):
-		l.fail(line, "%s does not exist; restore it, or take it off the list", shown)
+		l.fail(line, "%s %w; restore it, or take it off the list", shown, ErrMissing)
 	default:
 		l.fail(line, "%s: %w", shown, err)
 	}

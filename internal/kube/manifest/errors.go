@@ -24,6 +24,8 @@ type Error struct {
 
 	// First is set for a second definition of an object, to the file of the first. Such a fault hides no other object.
 	First string
+	// SameSpec says that both definitions have the same spec, as when two Kustomizations apply one file with their own labels.
+	SameSpec bool
 
 	kind schema.GroupKind
 }

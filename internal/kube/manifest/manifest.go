@@ -5,6 +5,7 @@ package manifest
 import (
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -171,6 +172,8 @@ func (r *reader) add(object Object) {
 	case !first.SameAs(object):
 		conflict := object.errorf("already defined in %s with different content; remove or rename one of them", first.File)
 		conflict.First, conflict.kind = first.File, id.kind
+		spec := object.Content()["spec"]
+		conflict.SameSpec = spec != nil && reflect.DeepEqual(spec, first.Content()["spec"])
 		r.fail(conflict)
 	case object.NamespaceOmitted:
 		first.NamespaceOmitted = true // Whichever comes first, a reader may still choose the namespace.

@@ -18,6 +18,8 @@ import (
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
+var errTemplate = errors.New("its values have a template, which only Helm can fill in")
+
 type chartImage struct {
 	Repository string
 	Tag        any
@@ -98,7 +100,7 @@ func (v *chartValues) decode(encoded []byte) error {
 	templated := slices.Concat(v.extraArgs, []string{v.provider.Name}, slices.Collect(maps.Values(v.ServiceAccount.Annotations)),
 		slices.Collect(maps.Values(v.SecretConfiguration.Data)))
 	if strings.Contains(strings.Join(templated, " "), "{{") {
-		return errors.New("its values have a template, which only Helm can fill in")
+		return errTemplate
 	}
 	return nil
 }

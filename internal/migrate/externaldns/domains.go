@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
@@ -45,7 +46,28 @@ func (t *translation) domains() {
 	default:
 		t.toDo("--domain was not used here, since the Deployment's own flags give the domains.")
 	}
+	if len(domains) == 0 && (t.replaced != nil || t.spec.Router != nil) && t.options.ListHosts != nil && !t.failed() {
+		domains = t.domainsOfHosts()
+	}
 	t.place(domains)
+}
+
+// domainsOfHosts is for a device without zones, to which external-dns wrote every name. Any domains are narrower than that.
+func (t *translation) domainsOfHosts() (domains []string) {
+	var hosts []string
+	target, err := t.withoutDomains("")
+	if err == nil {
+		hosts, err = t.options.ListHosts(target)
+	}
+	if err != nil {
+		t.fail("", "the hosts that would give its domains cannot be read: %v", manifest.Causes(err)[0])
+		return nil
+	}
+	for _, host := range hosts {
+		domains = append(domains, migrate.DomainOf(host))
+	}
+	t.toDo("The domains are those of today's hosts. external-dns wrote any name, so check them, and add new ones to domains from now on.")
+	return migrate.SortedSet(dnsname.Outermost(domains))
 }
 
 func concernsDomains(note Note) bool {

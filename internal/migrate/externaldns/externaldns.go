@@ -34,6 +34,8 @@ type Options struct {
 	Charts []manifest.Chart
 	// ListZones asks a DNSTarget's backend. It is nil if none may be asked.
 	ListZones func(*v1alpha1.DNSTarget, backend.References) ([]backend.HostedZone, error)
+	// ListHosts returns the names that the objects ask of a DNSTarget, whatever its domains. It may be nil.
+	ListHosts func(*v1alpha1.DNSTarget) ([]string, error)
 }
 
 // Verdict says what became of a flag.
@@ -114,7 +116,7 @@ func Import(deployments []appsv1.Deployment, lookup migrate.Lookup, options Opti
 		if slices.ContainsFunc(installations, func(named installation) bool { return named.name == one.name }) {
 			translations = append(translations, t)
 		} else {
-			t.options.ListZones = nil
+			t.options.ListZones, t.options.ListHosts = nil, nil
 		}
 		if why := releases.unknown[one.String()]; why != nil {
 			t.fail("", "%v", why)

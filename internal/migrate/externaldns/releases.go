@@ -15,7 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/migrate"
 )
 
-// releases is what external-dns's own chart makes of some values, as far as an import reads it.
+// releases is what external-dns's own chart, or app-template, makes of some values, as far as an import reads it.
 type releases struct {
 	deployments []appsv1.Deployment
 	stores      map[migrate.Store]map[string]string
@@ -27,26 +27,36 @@ func releasesOf(charts []manifest.Chart) releases {
 	all := releases{stores: map[migrate.Store]map[string]string{}, unknown: map[string]error{}}
 	for _, chart := range charts {
 		encoded, _ := json.Marshal(chart.Values) // They were decoded from JSON.
-		isOwn := isOwnChart(chart)
-		if !isOwn && chart.Name != programName && !strings.Contains(string(encoded), "/external-dns/external-dns") {
+		if chart.Name != programName && !strings.Contains(string(encoded), "/external-dns/external-dns") {
 			continue
 		}
-		values := chartValues{Sources: []string{"service", "ingress"}, Policy: "upsert-only", Registry: "txt"}
-		err := errors.New("its chart is not external-dns's own")
-		if isOwn {
-			err = cmp.Or(chart.Unknown, values.decode(encoded))
-		}
-		made := values.deployment(chart)
+		made, err := all.render(chart, encoded)
 		if err != nil {
-			made.Name, made.Spec.Template.Spec = chart.Release, corev1.PodSpec{Containers: []corev1.Container{{Name: programName}}}
+			made.Name, made.Namespace = chart.Release, cmp.Or(made.Namespace, chart.Namespace)
+			made.Spec.Template.Spec = corev1.PodSpec{Containers: []corev1.Container{{Name: programName}}}
 			all.unknown[migrate.Qualified(made.Namespace, made.Name)] = fmt.Errorf(
 				"%w, so its flags are unknown; import from the cluster, or give another -f with the output of: %s", err, chart.Supply)
-		} else {
-			values.addStores(made, all.stores)
 		}
 		all.deployments = append(all.deployments, made)
 	}
 	return all
+}
+
+func (r releases) render(chart manifest.Chart, encoded []byte) (appsv1.Deployment, error) {
+	switch {
+	case chart.Name == appTemplate:
+		made, err := appDeployment(chart, encoded)
+		return made, cmp.Or(chart.Unknown, err)
+	case !isOwnChart(chart):
+		return appsv1.Deployment{}, errors.New("its chart is not external-dns's own")
+	}
+	values := chartValues{Sources: []string{"service", "ingress"}, Policy: "upsert-only", Registry: "txt"}
+	err := cmp.Or(chart.Unknown, values.decode(encoded))
+	made := values.deployment(chart)
+	if err == nil {
+		values.addStores(made, r.stores)
+	}
+	return made, err
 }
 
 // isOwnChart goes by the version, since Bitnami's has the same name and other values.

@@ -162,13 +162,7 @@ func (t *translation) listZones(domains []string) (placements []placement, _ err
 		return nil, errors.New("their ids are unknown")
 	}
 	for _, zoneType := range t.eachZoneType() {
-		target := t.target()
-		placement{zoneType: zoneType, domains: []string{"zones.invalid"}}.applyTo(&target.Spec)
-		// The CRD's rules hold here too, among them that one's own identity goes to no other endpoint.
-		admitted, err := migrate.Admit(target)
-		if err == nil {
-			err = admitted.Decode(target)
-		}
+		target, err := t.withoutDomains(zoneType)
 		if err != nil {
 			return nil, err
 		}
@@ -182,6 +176,18 @@ func (t *translation) listZones(domains []string) (placements []placement, _ err
 		return nil, errors.New("the credentials see no zone that the filters admit")
 	}
 	return placements, nil
+}
+
+// withoutDomains returns the DNSTarget with which to look for them.
+// The CRD's rules hold here too, among them that one's own identity goes to no other endpoint.
+func (t *translation) withoutDomains(zoneType v1alpha1.ZoneType) (*v1alpha1.DNSTarget, error) {
+	target := t.target()
+	placement{zoneType: zoneType, domains: []string{"zones.invalid"}}.applyTo(&target.Spec)
+	admitted, err := migrate.Admit(target)
+	if err != nil {
+		return nil, err
+	}
+	return target, admitted.Decode(target)
 }
 
 // group keeps the zones that external-dns writes to. One whose name is taken goes to a further placement.

@@ -2,9 +2,6 @@ package fromkpc
 
 import (
 	"slices"
-	"strings"
-
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/migrate"
@@ -35,7 +32,7 @@ func (t *translation) domains(plugins ...dnsPlugin) []string {
 			} else if err != nil || dnsname.IsWildcard(name) {
 				invalid = append(invalid, written)
 			} else if _, covered := dnsname.Enclosing(name, given); !covered && plugin.bound() == nil {
-				domains = append(domains, domainOf(name))
+				domains = append(domains, migrate.DomainOf(name))
 			}
 		}
 	}
@@ -62,15 +59,4 @@ func (p dnsPlugin) bound() []string {
 		}
 	}
 	return nil
-}
-
-// domainOf returns a name's parent, unless anyone may register names there, as in com. A private one such as lan or home.arpa will do.
-func domainOf(name string) string {
-	parent := dnsname.Parent(name)
-	suffix, icann := publicsuffix.PublicSuffix(name)
-	public := (icann || strings.Contains(suffix, ".")) && suffix != "home.arpa"
-	if parent == "" || (public && len(parent) <= len(suffix)) {
-		return name
-	}
-	return parent
 }

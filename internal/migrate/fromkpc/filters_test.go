@@ -1,6 +1,10 @@
 package fromkpc
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/portico-k8s/portico/internal/migrate"
+)
 
 // php_test.go compares such conversions with PHP's own matches.
 func TestRegexesAreConverted(t *testing.T) {
@@ -33,7 +37,7 @@ func TestADomainIsNeverAPublicSuffix(t *testing.T) {
 		"app.example.com": "example.com", "example.com": "example.com", "example.co.uk": "example.co.uk",
 		"me.duckdns.org": "me.duckdns.org", "a.me.duckdns.org": "me.duckdns.org", "nas.lan": "lan", "nas.home.arpa": "home.arpa", "nas": "nas",
 	} {
-		if got := domainOf(name); got != want {
+		if got := migrate.DomainOf(name); got != want {
 			t.Errorf("the domain of %s is %s, want %s", name, got, want)
 		}
 	}
