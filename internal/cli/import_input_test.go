@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/migrate"
@@ -64,5 +66,23 @@ func TestImportTellsAbsentFromUnreadableInACluster(t *testing.T) {
 	server.Forbid("secrets")
 	if _, err := lookup(migrate.Secret("default", "login")); err == nil || errors.Is(err, migrate.ErrAbsent) {
 		t.Errorf("when forbidden: got %v", err)
+	}
+}
+
+func TestImportFindsHostsInAClusterThatLacksAKind(t *testing.T) {
+	server := apiserver.New(t)
+	server.Apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: app, namespace: apps}, spec: {rules: [{host: app.home.example}]}}`)
+	cluster, err := kube.Connect(server.Config(), apiserver.Namespace)
+	program.Must(t, err)
+	input := &importInput{store: store.OfCluster(cluster)}
+	target := &v1alpha1.DNSTarget{Spec: v1alpha1.DNSTargetSpec{
+		TTL: &metav1.Duration{}, Select: &v1alpha1.Selection{Kinds: []v1alpha1.SourceKind{"Ingress", "HTTPRoute"}},
+	}}
+	if hosts, err := input.hosts(t.Context(), target); err != nil || len(hosts) != 1 || hosts[0] != "app.home.example" {
+		t.Errorf("got %v and %v", hosts, err)
+	}
+	server.Forbid("ingresses")
+	if _, err := input.hosts(t.Context(), target); err == nil {
+		t.Error("there is no error when forbidden")
 	}
 }
