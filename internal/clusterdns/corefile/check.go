@@ -26,6 +26,10 @@ func Check(text string, c Context) []Finding {
 		findings = slices.Concat(findings, answers, checkEffects(parsed, answers))
 	}
 
+	for i, f := range findings {
+		findings[i] = c.Version.soften(f)
+	}
+
 	// A snippet shows its faults once for each import.
 	seen := map[Finding]bool{}
 	findings = slices.DeleteFunc(findings, func(f Finding) bool {

@@ -84,7 +84,7 @@ func TestFileAlone(t *testing.T) {
 		". {;import */*;}":                                 "Syntax@2",
 
 		". {;log;};.:53 {;log;}":                         "DuplicateZone@4",
-		"dns://A.example.:053 {;log;};a.example {;log;}": "DuplicateZone@4",
+		"dns://a.example.:053 {;log;};a.example {;log;}": "DuplicateZone@4",
 		"a a {;log;}":                                   "DuplicateZone@1",
 		". {;log;};.:54 tls://. {;log;}":                "",
 		"tls://.:853 tls://. {;log;}":                   "DuplicateZone@1",
@@ -187,6 +187,18 @@ func TestOnlyARewriteOfTheZoneEndsALoop(t *testing.T) {
 		c := corefile.Context{Services: []netip.AddrPort{netip.MustParseAddrPort("10.96.0.10:53")}}
 		want(t, corefile.Check("corp {\nforward . 10.96.0.10\nrewrite "+rule+"\n}", c), wanted)
 	}
+}
+
+func TestTheServiceDoesNotLeadToANodesCache(t *testing.T) {
+	c := corefile.Context{Services: []netip.AddrPort{netip.MustParseAddrPort("10.96.0.10:53")}}
+	want(t, corefile.Check("cluster.local {\nforward . 10.96.0.10\nbind 169.254.20.10\n}", c), "")
+	want(t, corefile.Check("cluster.local {\nforward . 10.96.0.10\nbind 169.254.20.10 10.96.0.10\n}", c), "ForwardLoop@2")
+}
+
+func TestANodesCacheMayHavePlaceholders(t *testing.T) {
+	const forward = ". {\nforward . " + corefile.UpstreamsPlaceholder
+	want(t, corefile.Check(forward+"\nbind 169.254.20.10\n}", corefile.Context{}), "")
+	want(t, corefile.Check(forward+"\n}", corefile.Context{}), "Unverified@2")
 }
 
 func TestASecondServiceLeadsToItsOwnPort(t *testing.T) {

@@ -63,7 +63,9 @@ func checkConflicts(parsed *config, c Context) []Finding {
 				if s.isUnsure() || !rule.has(c.Version) {
 					continue
 				}
-				if fault := rule.check(b, s); fault != nil {
+				if fault := rule.check(b, s); fault != nil && c.Version == 0 && rule.since != 0 {
+					findings = append(findings, fault.asUnknownOption(fmt.Sprintf("which CoreDNS refuses from %s on", rule.since)))
+				} else if fault != nil {
 					findings = append(findings, *fault)
 				}
 			}

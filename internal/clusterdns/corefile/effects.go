@@ -3,6 +3,7 @@ package corefile
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // effects finds the plugins that no query can reach.
@@ -15,7 +16,9 @@ func checkEffects(parsed *config, swallowed []Finding) []Finding {
 	e := effects{routes: routesOf(parsed.served)}
 	zones := map[*block][]servedZone{}
 	for _, s := range parsed.served {
-		zones[s.block] = append(zones[s.block], s)
+		if s.zone == strings.ToLower(s.zone) { // One with capitals has its own finding.
+			zones[s.block] = append(zones[s.block], s)
+		}
 	}
 	var findings []Finding
 	for _, b := range parsed.blocks {

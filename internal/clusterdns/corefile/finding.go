@@ -81,6 +81,10 @@ func (f Finding) String() string {
 
 func (f Finding) Error() string { return f.String() }
 
+func (f Finding) asUnknownOption(doubt string) Finding {
+	return place{f.File, f.Line}.finding(UnknownOption, f.Message+", "+doubt, f.Fix)
+}
+
 // Blocking returns the errors, and the warnings whose code is not ignored.
 func Blocking(findings []Finding, ignore []Code) []Finding {
 	var blocking []Finding

@@ -3,6 +3,7 @@ package corefile
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -180,7 +181,8 @@ func (t *tracer) send(zone string, upstream word) {
 		case !found || next.filtered: // A view may well turn away CoreDNS's own queries.
 		case t.onPath[v]:
 			t.findings = append(t.findings, upstream.finding(ForwardLoop,
-				fmt.Sprintf("%s leads to %s, so queries come back to the block at %s without end", upstream.quoted(), what, next.key.place),
+				fmt.Sprintf("%s leads to %s, so queries come back to the block %s at %s without end",
+					upstream.quoted(), what, next.key.quoted(), next.key.place),
 				"forward to a name server outside CoreDNS"))
 		default:
 			t.follow(v)
@@ -213,11 +215,16 @@ func (t *tracer) listener(to netip.AddrPort) (port uint16, what string, receives
 	}
 	switch {
 	case t.context.Targets[to] != 0 || slices.Contains(t.context.Services, to):
-		return cmp.Or(t.context.Targets[to], t.context.DNSPort()), "the DNS Service", func(s servedZone) bool { return !s.onLoopback() }
+		return cmp.Or(t.context.Targets[to], t.context.DNSPort()), "the DNS Service", func(s servedZone) bool { return !s.onLoopback() && !s.onLinkLocal() }
 	case address.IsLoopback() || address.IsUnspecified():
 		return to.Port(), "CoreDNS itself", func(s servedZone) bool { return everywhere(s) || bound(s) || slices.Contains(s.binds, "lo") }
 	case slices.Contains(t.context.Pods, address):
 		return to.Port(), "a CoreDNS pod", func(s servedZone) bool { return everywhere(s) || bound(s) }
 	}
 	return to.Port(), "CoreDNS itself", bound
+}
+
+// onLinkLocal holds for NodeLocal DNSCache. No Service may have such an endpoint.
+func (s servedZone) onLinkLocal() bool {
+	return len(s.binds) > 0 && !slices.ContainsFunc(s.binds, func(bind string) bool { return !net.ParseIP(bind).IsLinkLocalUnicast() })
 }

@@ -101,7 +101,7 @@ func parse(text string, c Context) (*config, *Finding) {
 		fault = p.server()
 	}
 	if fault == nil {
-		fault = p.findServedZones(c.defaultPort())
+		fault = p.findServedZones(c.defaultPort(), c.Version)
 	}
 	if fault != nil {
 		return &config{partial: true}, fault

@@ -28,6 +28,9 @@ func TestOptionsAndArguments(t *testing.T) {
 		"forward . http://10.0.0.1":                         "InvalidForward@2",
 		"forward . ns.example":                              "Unverified@2",
 		"secondary a {;transfer from ::2 {;fallthrough;};}": "",
+		"kubernetes a {;startup_timeout 0;};forward . ::2":  "InvalidOption@3",
+		"file db a {;reload -5s;}":                          "InvalidOption@3",
+		"loadbalance weighted w {;reload -5s;}":             "InvalidOption@3",
 		"reload 1s":                                         "InvalidOption@2",
 		"loop {;}":                                          "InvalidOption@2",
 		"log;{;class error;}":                               "StrayBrace@3",
@@ -67,6 +70,10 @@ func TestTheVersionDecides(t *testing.T) {
 		{"k8s-dns-node-cache:1.8.0", disable, "", ""},
 		{"coredns:latest", "cache 0", "InvalidOption@2", "does not take"},
 		{"coredns:1.99.0", "cache {;novel;}", "UnknownOption@3", "not 1.99.0"},
+		{"coredns:1.99.0", "cache;cache", "UnknownOption@3", "not 1.99.0"},
+		{"coredns:1.99.0", "forward . novel://192.0.2.53", "UnknownOption@2", "not 1.99.0"},
+		{"coredns:1.99.0", "k8s_external a", "UnknownOption@2", "not 1.99.0"},
+		{"coredns:latest", "k8s_external a", "UnknownOption@2", "from 1.11.0 on"},
 	} {
 		t.Run(test.image+" "+test.text, func(t *testing.T) {
 			c := corefile.ContextOf(&corev1.PodSpec{DNSPolicy: corev1.DNSDefault, Containers: []corev1.Container{{Image: test.image}}}, nil, nil, nil)
@@ -75,6 +82,14 @@ func TestTheVersionDecides(t *testing.T) {
 				t.Errorf("%v does not say %q", findings, test.says)
 			}
 		})
+	}
+}
+
+func TestAZoneWithCapitalsIsServedOnlyByLaterReleases(t *testing.T) {
+	for version, wanted := range map[string]string{"1.15.0": "", "1.11.3": "NoEffect@1 PartlyAnswered@5", "": "NoEffect@1 PartlyAnswered@5"} {
+		text := lines("Cluster.Local:53 {;kubernetes cluster.local;};. {;rewrite name substring svc x;kubernetes cluster.local;forward . ::2;}")
+		findings := corefile.Check(text, corefile.Context{Version: corefile.ParseVersion(version)})
+		want(t, findings, wanted)
 	}
 }
 

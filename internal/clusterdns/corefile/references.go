@@ -28,13 +28,18 @@ func checkReferences(parsed *config, c Context) []Finding {
 	for _, b := range parsed.blocks {
 		for _, plugin := range []string{"forward", "grpc", "kubernetes", "autopath", "file", "bind", "health", "ready", "prometheus"} {
 			for _, s := range b.stanzas[plugin] {
-				if !s.isUnsure() {
+				if !s.isUnsure() && !b.isFilledInLater(s) {
 					r.check(plugin, s, zoneFiles)
 				}
 			}
 		}
 	}
 	return r.findings
+}
+
+// isFilledInLater holds for the upstreams that NodeLocal DNSCache puts in when it starts.
+func (b *block) isFilledInLater(s stanza) bool {
+	return len(b.stanzas["bind"]) > 0 && len(s.args) == 2 && (s.text(1) == ClusterDNSPlaceholder || s.text(1) == UpstreamsPlaceholder)
 }
 
 func (r *references) check(plugin string, s stanza, zoneFiles map[string]bool) {

@@ -38,7 +38,7 @@ type servedZone struct {
 	filtered bool
 }
 
-func (c *config) findServedZones(defaultPort uint16) *Finding {
+func (c *config) findServedZones(defaultPort uint16, version Version) *Finding {
 	for _, b := range c.blocks {
 		binds, filtered := b.binds(), len(b.all("view")) > 0
 		for _, key := range b.keys {
@@ -53,6 +53,11 @@ func (c *config) findServedZones(defaultPort uint16) *Finding {
 					key.finding(InvalidZone, fmt.Sprintf("%s %v", key.quoted(), err), "write ZONE or ZONE:PORT, such as example.org:53"))
 			}
 			for _, e := range endpoints {
+				if written := asWritten(e.zone, key.text); written != e.zone && version < foldsZones {
+					e.zone = written
+					c.findings = append(c.findings, key.finding(NoEffect,
+						fmt.Sprintf("before CoreDNS %s, no query reaches a zone with capitals, such as %s", foldsZones, key.quoted()), "write it in lower case"))
+				}
 				c.served = append(c.served, servedZone{endpoint: e, key: key, block: b, binds: binds, filtered: filtered})
 			}
 			if len(c.served) > maxZones {
@@ -61,6 +66,19 @@ func (c *config) findServedZones(defaultPort uint16) *Finding {
 		}
 	}
 	return nil
+}
+
+// foldsZones is the first release that puts a server block's zones in lower case, as all do with queries.
+const foldsZones Version = 1_014_007
+
+// asWritten returns the zone in the letter case of its key.
+func asWritten(zone, key string) string {
+	_, name := cutScheme(key)
+	name, _, _ = strings.Cut(name, ":")
+	if name = dns.Fqdn(name); strings.EqualFold(name, zone) {
+		return name
+	}
+	return zone
 }
 
 func (b *block) binds() []string {

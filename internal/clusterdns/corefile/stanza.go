@@ -184,9 +184,7 @@ func (r *stanzaReader) refuse(at word, byRelease bool, message, fix string) {
 	switch {
 	case r.version == 0 && byRelease:
 		code, message = UnknownOption, fmt.Sprintf("%s, so %s, which is assumed, would not start", message, Newest)
-	case r.version != 0 && !r.version.described():
-		code, message = UnknownOption, fmt.Sprintf("%s, as far as Portico knows, which is from %s to %s and not %s", message, oldest, Newest, r.version)
-	case byRelease:
+	case byRelease && r.version.described():
 		message = fmt.Sprintf("%s, so %s would not start", message, r.version)
 	}
 	r.add(at.finding(code, message, fix))

@@ -47,6 +47,14 @@ func (v Version) assumed() Version { return cmp.Or(v, Newest) }
 
 func (v Version) described() bool { return oldest <= v && v <= Newest }
 
+// soften makes a warning of what a plugin refuses, if the release is one that plugins.txt does not describe.
+func (v Version) soften(f Finding) Finding {
+	if v == 0 || v.described() || f.Code != InvalidOption && f.Code != InvalidForward && f.Code != RepeatedPlugin {
+		return f
+	}
+	return f.asUnknownOption(fmt.Sprintf("as far as Portico knows, which is from %s to %s and not %s", oldest, Newest, v))
+}
+
 // span is the releases from since up to, but without, until. Zero leaves that end open.
 type span struct{ since, until Version }
 

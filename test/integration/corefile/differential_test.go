@@ -44,6 +44,7 @@ func newTrial(t *testing.T, text string, files map[string]string) trial {
 	expand := strings.NewReplacer(";", "\n", "@", "bind 127.0.0.1", "PORT", port, "SECOND", second).Replace
 	one.text = expand(text)
 	one.context = corefile.Context{Port: uint16(number), Path: "/conf/Corefile", Files: map[string]string{}, Mounts: map[string]bool{"/conf": true}}
+	one.context.Version = corefile.Newest
 	for name, text := range files {
 		one.files[name], one.context.Files["/conf/"+name] = expand(text), expand(text)
 	}

@@ -91,6 +91,7 @@ const (
 )
 
 // verdictOf passes over the warnings that do not say that queries may fail, which would else hide a miss.
+// So it passes whatever the command does, which exits with 2 for any finding.
 func verdictOf(findings []corefile.Finding) verdict {
 	switch {
 	case len(corefile.Blocking(findings, corefile.Warnings())) > 0:
@@ -113,7 +114,7 @@ func compareBatch(t *testing.T, p *pod, m *mutator, version string) {
 		must(t, err)
 		port, _, _ := strings.Cut(strings.TrimPrefix(string(stock), ".:"), " ")
 		text, c := m.mutate(string(stock), port), contextOf(t, version, port)
-		alone := corefile.Check(text, c)
+		alone, bare := corefile.Check(text, c), corefile.Check(text, corefile.Context{})
 		c.Previous = string(stock)
 		findings := corefile.Check(text, c)
 		verdicts := []verdict{verdictOf(findings), verdictOf(alone)}
@@ -130,6 +131,8 @@ func compareBatch(t *testing.T, p *pod, m *mutator, version string) {
 		switch {
 		case failure == nil && slices.Contains(verdicts, refused), failure != nil && slices.Contains(verdicts, passed):
 			t.Errorf("CoreDNS %s says %v, and the checks say %v, or without the file in force %v, of\n%s", version, failure, findings, alone, text)
+		case failure == nil && verdictOf(bare) == refused:
+			t.Errorf("CoreDNS %s works, and the checks say %v of this text alone:\n%s", version, bare, text)
 		case failure == nil:
 			counts["working, "+string(verdicts[0])]++
 		case !errors.Is(failure, errSilent):
