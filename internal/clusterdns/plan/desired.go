@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
-	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
 // desired is the text that the spec asks for.
@@ -209,15 +207,6 @@ func (d *decision) check(value string) []corefile.Finding {
 	context := changed.Context()
 	context.Previous = d.CoreDNS.Corefile()
 	return corefile.Check(changed.Corefile(), context)
-}
-
-// blocking returns the findings that stop a text. A warning that the file in force has too is none of them.
-func (d *decision) blocking(wanted desired) []corefile.Finding {
-	present := d.check(d.plan.Live.Value)
-	return slices.DeleteFunc(d.check(wanted.text), func(found corefile.Finding) bool {
-		return found.Severity == reconcile.SeverityWarning && (d.restoring() || slices.Contains(d.Object.Spec.AcceptWarnings, string(found.Code)) ||
-			slices.ContainsFunc(present, func(old corefile.Finding) bool { return old.Code == found.Code && old.Message == found.Message }))
-	})
 }
 
 func errorsOf(findings []corefile.Finding) []corefile.Finding {

@@ -51,7 +51,8 @@ func (d *decision) begin(wanted desired, names []string) {
 	live := d.plan.Live.Value
 	// Portico's whole file is Good once it is proved. Whatever else bears its revision block is another's edit of it.
 	wholeFile := d.record.Replaced && hasRevision(live)
-	if d.record.Good == "" || !wholeFile && len(errorsOf(d.check(live))) == 0 {
+	// An error that the new text keeps is no reason to go back further, which would lose another's edit.
+	if d.record.Good == "" || !wholeFile && (len(errorsOf(d.check(live))) == 0 || len(errorsOf(d.check(wanted.text))) > 0) {
 		d.record.Good = live
 	}
 	d.record.Replaced = wholeFile || d.record.Replaced && hasRevision(d.record.Good)
