@@ -68,6 +68,7 @@ func TestTheVersionDecides(t *testing.T) {
 		{"coredns:1.11.3", "forward . ns.example", "InvalidForward@2", "came with CoreDNS 1.14.4"},
 		{"coredns@sha256:0", upstream, "UnknownOption@3", "1.15.0, which is assumed"},
 		{"k8s-dns-node-cache:1.8.0", disable, "", ""},
+		{"coredns:latest", "local {;localhost_prefix x;}", "UnknownOption@3", "assumed"},
 		{"coredns:latest", "cache 0", "InvalidOption@2", "does not take"},
 		{"coredns:1.99.0", "cache {;novel;}", "UnknownOption@3", "not 1.99.0"},
 		{"coredns:1.99.0", "cache;cache", "UnknownOption@3", "not 1.99.0"},

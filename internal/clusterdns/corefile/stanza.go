@@ -182,7 +182,7 @@ func (r *stanzaReader) check(l line, what string, all forms) {
 func (r *stanzaReader) refuse(at word, byRelease bool, message, fix string) {
 	code := InvalidOption
 	switch {
-	case r.version == 0 && byRelease:
+	case r.version == 0 && (byRelease || r.syntax.uses.marked("unread")):
 		code, message = UnknownOption, fmt.Sprintf("%s, so %s, which is assumed, would not start", message, Newest)
 	case byRelease && r.version.described():
 		message = fmt.Sprintf("%s, so %s would not start", message, r.version)

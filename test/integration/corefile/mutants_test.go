@@ -131,7 +131,7 @@ func compareBatch(t *testing.T, p *pod, m *mutator, version string) {
 		switch {
 		case failure == nil && slices.Contains(verdicts, refused), failure != nil && slices.Contains(verdicts, passed):
 			t.Errorf("CoreDNS %s says %v, and the checks say %v, or without the file in force %v, of\n%s", version, failure, findings, alone, text)
-		case failure == nil && verdictOf(bare) == refused:
+		case failure == nil && version == corefile.Newest.String() && verdictOf(bare) == refused:
 			t.Errorf("CoreDNS %s works, and the checks say %v of this text alone:\n%s", version, bare, text)
 		case failure == nil:
 			counts["working, "+string(verdicts[0])]++
