@@ -90,11 +90,7 @@ func aliases(rules []networkingv1.IngressRule, serverAlias string, redirectWWW b
 		for _, name := range names {
 			found = append(found, Alias{Name: name, Of: host})
 		}
-		if redirectWWW && !dnsname.IsWildcard(host) {
-			other, hasWWW := strings.CutPrefix(host, "www.")
-			if !hasWWW {
-				other = "www." + host
-			}
+		if other := nginx.WWWTwin(host); redirectWWW && other != "" {
 			found = append(found, Alias{Name: other, Of: host, Redirects: true})
 		}
 	}

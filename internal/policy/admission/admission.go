@@ -123,7 +123,11 @@ func (c *Compiled) add(policy *plan.Policy, kind checkKind) {
 	c.Probes = append(c.Probes, Probe{Name: name, Answer: answer})
 }
 
-const isProbe = `request.resource.resource == "exposurepolicies"`
+const (
+	isProbe = `request.resource.resource == "exposurepolicies"`
+	// tooLarge is a comment in the expression, since that is all the API server quotes beside an error. CEL cannot catch one.
+	tooLarge = "If the cost limit is exceeded, the object is too large to judge: split it into smaller ones."
+)
 
 func (c check) spec(policy *plan.Policy, section plan.Section, name string) admissionv1.ValidatingAdmissionPolicySpec {
 	clean := "size(variables.refused) == 0"
@@ -145,6 +149,13 @@ func (c check) spec(policy *plan.Policy, section plan.Section, name string) admi
 		conditions = []admissionv1.MatchCondition{{Name: "applies", Expression: fmt.Sprintf("%s ? %s : %s", isProbe, probes, c.applies)}}
 	}
 	opening := fmt.Sprintf("ExposurePolicy %q (%s) does not permit %s ", policy.Name, section, c.what)
+	closing := literal(". " + c.advice)
+	// The API server evaluates the message for a request that it admits, too, and with the variables anew.
+	message := fmt.Sprintf(`%s ? "" : %s + (size(variables.shown) > %[3]d ? variables.shown.substring(0, %[3]d) + " and more" : variables.shown) + %s`,
+		clean, literal(opening), shownCharacters, closing)
+	if c.sole.when != "" {
+		message = fmt.Sprintf("%s ? %s + strings.quote(%s) + %s : %s", c.sole.when, literal(opening), c.sole.value, closing, message)
+	}
 	return admissionv1.ValidatingAdmissionPolicySpec{
 		FailurePolicy:   &onFailure,
 		MatchConditions: conditions,
@@ -154,12 +165,10 @@ func (c check) spec(policy *plan.Policy, section plan.Section, name string) admi
 			admissionv1.Variable{Name: "shown", Expression: `variables.refused.map(values, values.map(v, strings.quote(v)).join(", ")).join(", ")`},
 		),
 		Validations: []admissionv1.Validation{{
-			Expression: fmt.Sprintf("%s ? !(%s) : %s", isProbe, probes, admitted),
-			Reason:     new(metav1.StatusReasonForbidden),
-			Message:    opening + "given. " + c.advice,
-			// The API server evaluates this for a request that it admits, too.
-			MessageExpression: fmt.Sprintf(`%s ? "" : %s + (size(variables.shown) > %[3]d ? variables.shown.substring(0, %[3]d) + " and more" : variables.shown) + %s`,
-				clean, literal(opening), shownCharacters, literal(". "+c.advice)),
+			Expression:        fmt.Sprintf("%s ? !(%s) : %s // %s", isProbe, probes, admitted, tooLarge),
+			Reason:            new(metav1.StatusReasonForbidden),
+			Message:           opening + "given. " + c.advice,
+			MessageExpression: message,
 		}},
 	}
 }

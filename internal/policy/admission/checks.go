@@ -20,6 +20,7 @@ type check struct {
 	variables []admissionv1.Variable
 	// shortcut, if set, holds only where refused would be empty, and costs less.
 	shortcut string
+	sole     soleValue
 	// refused gives a list of lists of the values that break the section.
 	refused string
 	// exempt is asked last, and may be empty.
@@ -27,6 +28,9 @@ type check struct {
 	// A refusal reads: the policy "does not permit" what, the values, and advice.
 	what, advice string
 }
+
+// soleValue, if set, says when an object has only one value to refuse. A refusal can then name it without judging it again.
+type soleValue struct{ when, value string }
 
 // maintainers write the endpoints of Services that have a selector. Stock RBAC exempts only the first, and naming
 // them here needs no right to change RBAC. The last stands for all where controllers have no credentials of their own.

@@ -17,6 +17,7 @@ import (
 const (
 	annotationsOf = "object.metadata.?annotations.orValue({})"
 	specOf        = "object.?spec.orValue({})"
+	isIngress     = `request.resource.resource == "ingresses"`
 )
 
 // hosts is one check for all kinds, so that the API server holds the table of domains once.
@@ -43,8 +44,10 @@ func hosts(policy *plan.Policy) check {
 			{Name: "before", Expression: old(places)},
 			{Name: "keeps", Expression: gainsNothing()},
 		}),
-		shortcut: plainIngress(domains, owners),
-		refused: unchanged(specOf, annotationsOf) + ` || size(variables.foreign) == 0 ? [] : [!variables.keeps ? variables.foreign : ` +
+		shortcut: permittedIngress(domains, owners),
+		sole:     soleValue{when: plainIngress() + " && " + hasOneHost, value: firstHost},
+		// An update that names no other host passes unjudged, so that even an object beyond the cost limit can be annotated and deleted.
+		refused: unchanged(specOf) + " && (" + unchanged(annotationsOf) + " || " + unchanged("("+annotated+")") + ")" + ` || size(variables.foreign) == 0 ? [] : [!variables.keeps ? variables.foreign : ` +
 			`variables.foreign.filter(h, [0, 1].exists(i, h in variables.now[i] && !(h in variables.before[i])))]`,
 		what: "this namespace to use the host",
 		advice: "It is in, or could catch, a domain that is reserved for other namespaces. Name each host in full and in ASCII, outside those domains, " +
@@ -75,18 +78,6 @@ func longestMatch(domains table, host string) string {
 		}
 	}
 	return found
-}
-
-// plainIngress admits the usual new Ingress in half the time: the API server has checked its hosts, so they need no folding.
-func plainIngress(domains table, owners ownerTable) string {
-	permitted := fmt.Sprintf(`has(r.host) && !r.host.startsWith("*") && %s.orValue([]).all(o, %s)`, longestMatch(domains, "r.host"), owners.includes("o"))
-	return strings.Join([]string{
-		`request.resource.resource == "ingresses" && oldObject == null && !has(object.spec.defaultBackend) && has(object.spec.rules)`,
-		"(!has(object.metadata.annotations) || !object.metadata.annotations.exists(k, " + matches("k", plan.HostAnnotation+"|"+plan.EmbeddingAnnotation) + "))",
-		"object.spec.rules.all(r, " + permitted + ")",
-		"(!has(object.spec.tls) || size(object.spec.rules) <= 32 && " +
-			"object.spec.tls.all(t, !has(t.hosts) || t.hosts.all(h, object.spec.rules.exists(r, r.host == h))))",
-	}, " && ")
 }
 
 func resourcesOf(kind plan.HostKind) []schema.GroupResource {
@@ -121,9 +112,16 @@ func folded(hosts string) string {
 
 func annotatedHosts() string {
 	return fmt.Sprintf(`!has(object.metadata.annotations) ? "" : %[1]s.map(k, `+
-		`%[2]s ? %[1]s[k].replace("\n", ",").split(",").map(h, h.trim()).join(",") : %[3]s && %[4]s ? %[5]s : "").join(",")`,
+		`%[2]s ? %[1]s[k].replace("\n", ",").split(",").map(h, h.trim()).join(",") : %[3]s && %[4]s ? %[5]s : %[6]s).join(",")`,
 		annotationsOf, matches("k", plan.HostAnnotation), matches("k", plan.EmbeddingAnnotation),
-		matches(`(k + "=" + `+annotationsOf+"[k])", plan.EmbeddedHosts), literal(plan.Embedded))
+		matches(`(k + "=" + `+annotationsOf+"[k])", plan.EmbeddedHosts), literal(plan.Embedded), twins())
+}
+
+// twins is nginx.WWWTwin for each host of an Ingress, if the annotation k asks for them.
+func twins() string {
+	return fmt.Sprintf(`%s && %s && %s ? %s.map(r, r.?host.orValue("")).map(h, `+
+		`h == "" || h.startsWith("*.") ? "" : h.startsWith("www.") ? h.substring(4) : "www." + h).join(",") : ""`,
+		isIngress, matches("k", plan.TwinAnnotation), matches(annotationsOf+"[k]", plan.SwitchedOn), list("object.spec.rules"))
 }
 
 func namedHosts() (choices string) {
@@ -168,6 +166,8 @@ func hostsIn(form plan.Form, value string) string {
 			list(value+".hostnames"), list(value+".parentRefs"), literal(plan.NoHostnames))
 	case plan.AddedListener:
 		return fmt.Sprintf(`%[1]s != "" || %[2]s in ["TCP", "UDP"] ? %[1]s : %[3]s`, text("hostname"), text("protocol"), literal(plan.NoListener))
+	case plan.DNSRecord:
+		return fmt.Sprintf(`%[1]s + (%[2]s ? ",*." + %[1]s : "")`, text("dnsName"), matches(text("recordType"), plan.Delegating))
 	case plan.IstioHost:
 		return value + `.find("[^/]*$")`
 	case plan.TraefikRule:
@@ -217,7 +217,7 @@ func serviceTypes(policy *plan.Policy) check {
 		variables: slices.Concat(types.variables, owners.variables()),
 		refused:   fmt.Sprintf("[[%s].filter(t, !%s)]", typeOf, owners.includes(types.lookup("t")+".orValue([])")),
 		what:      "this namespace to have a Service of the type",
-		advice: "Use the type ClusterIP, or have this namespace added to serviceTypes of the policy. " +
+		advice: "Use the type ClusterIP (for cert-manager's solver, as the issuer's serviceType), or have this namespace added to serviceTypes of the policy. " +
 			"A Service that already has the type keeps it only with the same ports, selector and external name",
 	}
 }

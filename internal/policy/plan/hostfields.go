@@ -49,6 +49,8 @@ const (
 	// AddedListener joins another's Gateway, and without a hostname takes all hosts on its port.
 	// A Gateway's own listener without one does not count: it serves only what its routes name.
 	AddedListener
+	// DNSRecord has a name, and takes those below it too if its type is one of Delegating.
+	DNSRecord
 	// IstioHost may have a namespace and a slash before the host.
 	IstioHost
 	// TraefikRule is an expression of matchers.
@@ -56,6 +58,9 @@ const (
 	// OpenShiftSpec has a host that may stand for a wildcard, or a subdomain of whichever router takes it.
 	OpenShiftSpec
 )
+
+// Delegating matches the types of record that hand over all names below their own. external-dns can write them.
+const Delegating = `(?i)^(NS|DNAME)$`
 
 // These stand for hosts that are not spelled out. None is a plain host, so each counts as every name.
 const (
@@ -87,7 +92,7 @@ var HostKinds = []HostKind{
 	{Kind: object.TLSRoute, Fields: routeFields},
 	{Kind: object.TCPRoute},
 	{Kind: object.UDPRoute},
-	{Kind: object.DNSEndpoint, Fields: []HostField{{"endpoints[].dnsName", Name}}},
+	{Kind: object.DNSEndpoint, Fields: []HostField{{"endpoints[]", DNSRecord}}},
 	{Kind: "IngressRoute", Fields: matchFields, Former: schema.GroupResource{Group: "traefik.containo.us", Resource: "ingressroutes"}},
 	{Kind: "IngressRouteTCP", Fields: matchFields, Former: schema.GroupResource{Group: "traefik.containo.us", Resource: "ingressroutetcps"}},
 	{Kind: object.IstioGateway, Fields: []HostField{{"servers[].hosts[]", IstioHost}}},
@@ -106,12 +111,18 @@ func KindsWithHosts() (names []object.Kind) {
 // HostAnnotation matches the keys whose values list hosts: those that DNS programs publish, and those by which ingress
 // controllers serve or certify further names. A controller's prefix can often be chosen, so any counts.
 var HostAnnotation = `^(` + alternatives(source.AnnotationPrefixes) + `|coredns[.]io/)(` + alternatives(nameKeys()) + `)$` +
-	`|/(server-alias|host-aliases|hostname-extension|router[.]tls[.]domains[.][0-9]+[.](main|sans))$`
+	`|/(server-alias|redirect-from|host-aliases|hostname-extension|router[.]tls[.]domains[.][0-9]+[.](main|sans))$`
 
 // An annotation whose key matches EmbeddingAnnotation, and whose key=value matches EmbeddedHosts, names hosts in a language of its own.
 const (
-	EmbeddingAnnotation = `/(server-alias-regex|server-snippet|conditions[.].+)$`
-	EmbeddedHosts       = `(?is)/server-alias-regex=.|server_name|host-?header|\\u`
+	EmbeddingAnnotation = `/(server-alias-regex|redirect-from-regex|server-snippet|conditions[.].+)$`
+	EmbeddedHosts       = `(?is)/(server-alias|redirect-from)-regex=.|server_name|host-?header|\\u`
+)
+
+// An Ingress with an annotation whose key matches TwinAnnotation, and whose value matches SwitchedOn, also answers for the www twin of each host.
+const (
+	TwinAnnotation = `/from-to-www-redirect$`
+	SwitchedOn     = `(?i)^\s*(1|t|true)\s*$`
 )
 
 func nameKeys() (names []string) {

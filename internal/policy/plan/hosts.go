@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -17,6 +18,9 @@ var (
 	hostAnnotation      = regexp.MustCompile(HostAnnotation)
 	embeddingAnnotation = regexp.MustCompile(EmbeddingAnnotation)
 	embeddedHosts       = regexp.MustCompile(EmbeddedHosts)
+	twinAnnotation      = regexp.MustCompile(TwinAnnotation)
+	switchedOn          = regexp.MustCompile(SwitchedOn)
+	delegating          = regexp.MustCompile(Delegating)
 	ruleToken           = regexp.MustCompile(RuleToken)
 	hostMatcher         = regexp.MustCompile(HostMatcher)
 	matchedHost         = regexp.MustCompile(MatchedHost)
@@ -38,13 +42,23 @@ func (s *Subject) withHosts(annotations map[string]string, spec any) *Subject {
 		s.with(Hosts, name, folded(field.Form.hostsAt(spec, field.Steps()))...)
 	}
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if hostAnnotation.MatchString(key) {
-			s.with(Hosts, "the annotation "+key, folded(source.SplitValues(annotations[key]))...)
-		} else if embeddingAnnotation.MatchString(key) && embeddedHosts.MatchString(key+"="+annotations[key]) {
-			s.with(Hosts, "the annotation "+key, Embedded)
+		switch name, value := "the annotation "+key, annotations[key]; {
+		case hostAnnotation.MatchString(key):
+			s.with(Hosts, name, folded(source.SplitValues(value))...)
+		case embeddingAnnotation.MatchString(key) && embeddedHosts.MatchString(key+"="+value):
+			s.with(Hosts, name, Embedded)
+		case kind.Kind == object.Ingress && twinAnnotation.MatchString(key) && switchedOn.MatchString(value):
+			s.with(Hosts, name, twinsOf(spec)...)
 		}
 	}
 	return s
+}
+
+func twinsOf(ingressSpec any) (twins []string) {
+	for _, host := range Name.hostsAt(ingressSpec, []string{"rules[]", "host"}) {
+		twins = append(twins, nginx.WWWTwin(host))
+	}
+	return folded(twins)
 }
 
 // folded does what CEL does, which joins all hosts with commas and changes the case of ASCII alone.
@@ -97,6 +111,12 @@ func (f Form) hostsIn(value any) []string {
 			return []string{textAt(value, "hostname")}
 		}
 		return []string{cmp.Or(textAt(value, "hostname"), NoListener)}
+	case DNSRecord:
+		name := textAt(value, "dnsName")
+		if delegating.MatchString(textAt(value, "recordType")) {
+			return []string{name, "*." + name}
+		}
+		return []string{name}
 	case IstioHost:
 		return []string{text[strings.LastIndex(text, "/")+1:]}
 	case TraefikRule:

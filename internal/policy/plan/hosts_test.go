@@ -59,6 +59,23 @@ func TestTraefiksRules(t *testing.T) {
 	}
 }
 
+func TestTheWWWTwinOfARedirectCounts(t *testing.T) {
+	policy := mustParse(t, `hosts: [{domains: [www.pay.example, shop.example], namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: pay}}},
+  {domains: [www.shop.example], namespaceSelector: {}}]`)
+	for _, test := range []struct {
+		host, redirect string
+		violations     int
+	}{{"pay.example", "true", 1}, {"www.shop.example", "1", 1}, {"pay.example", "false", 0}, {"www.blog.example", "true", 0}, {"*.blog.example", "true", 0}} {
+		ingress := &networkingv1.Ingress{ObjectMeta: named("web"), Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{Host: test.host}}}}
+		ingress.Annotations = map[string]string{"nginx.ingress.kubernetes.io/from-to-www-redirect": test.redirect}
+		stored := snapshot(policy)
+		stored[object.Ingress] = plan.NewListing(plan.Reduce(ingress))
+		if report := policy.Audit(stored); len(report.Violations) != test.violations {
+			t.Errorf("%+v gave %+v", test, report)
+		}
+	}
+}
+
 func TestASuggestionRefusesNothingThatExists(t *testing.T) {
 	for _, count := range []int{5, 60, 3000} {
 		random := rand.New(rand.NewPCG(uint64(count), 0))

@@ -61,8 +61,8 @@ func compareCreates(b *testing.B, scenarios []scenario) {
 			var with, without []time.Duration
 			for b.Loop() {
 				for guarded := range sandboxes {
-					sandboxes[guarded].enforce(test.spec)
-					sandboxes[1-guarded].enforce("{}")
+					sandboxes[guarded].enforceToTheEnd(test.spec)
+					sandboxes[1-guarded].enforceToTheEnd("{}")
 					if test.unaudited {
 						operators[guarded].Kill()
 					}
@@ -86,6 +86,12 @@ func compareCreates(b *testing.B, scenarios []scenario) {
 			b.ReportMetric(100*(median(with)/median(without)-1), "%-added")
 		})
 	}
+}
+
+// enforceToTheEnd leaves the policy to go with its API server. A restarted operator ends before enforce's cleanup, which would wait for it.
+func (s *sandbox) enforceToTheEnd(spec string) {
+	s.Put(s.policy(spec))
+	s.waitPolicy("Ready=True")
 }
 
 func (s *sandbox) timeCreate(b *testing.B, manifest string) time.Duration {

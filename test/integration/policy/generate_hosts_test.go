@@ -38,7 +38,7 @@ func (g generator) reserve(spec *v1alpha1.ExposurePolicySpec, namespaces []strin
 	spec.Hosts = []v1alpha1.HostRule{{Domains: []string{"bank.example"}, NamespaceSelector: nobody}}
 	for range 4 {
 		domain := func() string {
-			return pick(g, "shop.example", "Shop.Example.", "pay.shop.example", "a.b.pay.shop.example", "test")
+			return pick(g, "shop.example", "Shop.Example.", "pay.shop.example", "a.b.pay.shop.example", "test", "www.other.example")
 		}
 		spec.Hosts = append(spec.Hosts, v1alpha1.HostRule{Domains: []string{domain(), domain()}, NamespaceSelector: g.selector(namespaces)})
 	}
@@ -91,7 +91,7 @@ func (g generator) hostSpec(kind object.Kind) fields {
 		return pick(g, fields{"hostnames": hosts()}, fields{"parentRefs": each(func() fields { return pick(g, fields{}, fields{"kind": "Service"}) })})
 	case object.DNSEndpoint:
 		return fields{"endpoints": each(func() fields {
-			return pick(g, fields{"dnsName": g.anyHost()}, fields{"dnsName": g.anyHost()}, fields{})
+			return pick(g, fields{"dnsName": g.anyHost()}, fields{"dnsName": g.anyHost(), "recordType": pick(g, "A", "NS", "dname")}, fields{})
 		})}
 	case "IngressRoute", "IngressRouteTCP":
 		routes := fields{"routes": []any{fields{"match": g.traefikRule(2)}}}
@@ -110,7 +110,7 @@ func (g generator) hostSpec(kind object.Kind) fields {
 func (g generator) hostAnnotations() map[string]string {
 	key := pick(g, pick(g, source.AnnotationPrefixes...)+pick(g, "hostname", "internal-hostname"), pick(g, "nginx.ingress.kubernetes.io/server-alias",
 		"example.com/hostname", "traefik.ingress.kubernetes.io/router.tls.domains.0.sans", "haproxy-ingress.github.io/server-alias-regex",
-		"nginx.ingress.kubernetes.io/server-snippet"))
+		"nginx.ingress.kubernetes.io/server-snippet", "haproxy-ingress.github.io/redirect-from"))
 	return map[string]string{key: pick(g, "", "", "", "server_name ") + strings.Join(some(g, 2, g.anyHost), pick(g, ",", " , ", "\n")), "note": "bank.example"}
 }
 
@@ -122,6 +122,8 @@ func (g generator) withHosts(kind object.Kind) *unstructured.Unstructured {
 	generated.SetGroupVersionKind(kinds.ByName[kind].Watch.Kind.Resource.GroupVersion().WithKind(kind.Spelling()))
 	if spec == nil || kind == object.Service || g.IntN(5) == 0 {
 		generated.SetAnnotations(g.hostAnnotations())
+	} else if g.IntN(3) == 0 {
+		generated.SetAnnotations(map[string]string{"nginx.ingress.kubernetes.io/from-to-www-redirect": pick(g, "true", "True", "1", "false")})
 	}
 	return generated
 }

@@ -65,8 +65,14 @@ func hosts(s *sandbox) {
 	s.wantRefused(s.try(ingress+"spec: {rules: ["+first+"]}"), `(hosts)`, `"shop.example"`, "anyHostNamespaces")
 	s.wantRefused(s.try(balancer), `(serviceTypes)`, `"LoadBalancer"`, "ClusterIP")
 	s.wantRefused(s.Client.Create(s.Context(), s.object("by-admin", ingress+"spec: {rules: [{}]}")), plan.NoHost)
+	s.wantRefused(s.try(ingress+"spec: {rules: [{host: myshop.example}], tls: [{hosts: [www.shop.example]}]}"), `the host "www.shop.example".`)
+	s.wantRefused(s.try(ingress+"spec: {rules: [{host: myshop.example}, "+first+"]}"), `the host "shop.example".`)
 	s.installHostKinds()
 	s.wantRefused(s.try(httpRoute+"spec: {parentRefs: [{name: shared}]}"), plan.NoHostnames)
+	const delegation = "apiVersion: externaldns.k8s.io/v1alpha1\nkind: DNSEndpoint\nspec: {endpoints: [{dnsName: example, recordType: NS}]}"
+	s.wantRefused(s.try(delegation), `"*.example"`)
+	const twin = "metadata: {annotations: {nginx.ingress.kubernetes.io/from-to-www-redirect: 'true'}}\n"
+	s.wantRefused(s.try(ingress+twin+"spec: {rules: ["+first+"]}"), `"www.shop.example"`)
 
 	const named = "metadata: {annotations: {external-dns.kubernetes.io/hostname: Shop.Example.}}"
 	for _, edit := range []struct {
@@ -143,6 +149,9 @@ func largestHosts(s *sandbox) {
 	domain := func(i int) string {
 		return fmt.Sprintf("%s%s-%d.example", strings.Repeat("a.", i%8), strings.Repeat("d", 58), i)
 	}
+	tooMany := ingress + "metadata: {finalizers: [example.com/hold]}\nspec: {rules: " + list(1000, func(i int) string { return "{host: www." + domain(i) + "}" }) + "}"
+	stored := s.object("too-many", tooMany)
+	s.Put(stored)
 	s.enforce("hosts: " + list(256, func(entry int) string {
 		return fmt.Sprintf("{domains: %s, namespaceSelector: {matchExpressions: [{key: owner-%d, operator: DoesNotExist}, {key: %s, operator: In, values: [%s]}]}}",
 			list(4, func(i int) string { return domain(4*entry + i) }), entry, corev1.LabelMetadataName, map[bool]string{true: "other", false: s.name}[entry == 255])
@@ -165,4 +174,12 @@ func largestHosts(s *sandbox) {
 		}
 		s.wantRefused(with(1023), "-1023.example")
 	}
+
+	if err := s.try(tooMany); err == nil || !strings.Contains(err.Error(), "cost limit exceeded") || !strings.Contains(err.Error(), "split it") {
+		s.Errorf("an object beyond the cost limit gave %v", err)
+	}
+	harness.Must(s, s.tryPatch(stored, "", "metadata: {annotations: {note: hello}}"))
+	harness.Must(s, s.user.Delete(s.Context(), stored))
+	harness.Must(s, s.user.Patch(s.Context(), stored, mergePatch(`{"metadata":{"finalizers":null}}`)))
+	s.WaitGone(stored)
 }

@@ -235,13 +235,21 @@ func (s *Server) arrangeByText() {
 	slices.SortStableFunc(s.Locations, func(a, b *Location) int { return cmp.Or(rank[a.Exact]-rank[b.Exact], len(b.Path)-len(a.Path)) })
 }
 
-func (s Servers) addWWW(server *Server) {
-	other, hasWWW := strings.CutPrefix(server.Host, "www.")
-	if !hasWWW {
-		other = "www." + server.Host
+// WWWTwin returns the name that from-to-www-redirect sends to a host. It is empty for a wildcard, and for no host.
+func WWWTwin(host string) string {
+	if host == "" || dnsname.IsWildcard(host) {
+		return ""
 	}
+	if bare, hasWWW := strings.CutPrefix(host, "www."); hasWWW {
+		return bare
+	}
+	return "www." + host
+}
+
+func (s Servers) addWWW(server *Server) {
+	other := WWWTwin(server.Host)
 	at := slices.IndexFunc(server.Locations, func(l *Location) bool { return l.Written != "" && l.Ingress.On("from-to-www-redirect") })
-	if at >= 0 && s[other] == nil && server.Host != "" && !dnsname.IsWildcard(server.Host) {
+	if at >= 0 && other != "" && s[other] == nil {
 		s[other] = &Server{Host: other, RedirectsTo: server, Ingresses: []*Ingress{server.Locations[at].Ingress}}
 	}
 }
