@@ -3,7 +3,7 @@ groups:
   - name: portico
     rules:
       - alert: PorticoHasNoLeader
-        expr: absent(leader_election_master_status{name="portico"} == 1)
+        expr: absent(portico_leading == 1)
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -17,7 +17,10 @@ groups:
           summary: Portico's {{ $labels.part }} part keeps stopping.
           description: The leader's log has the error. The usual causes are a missing CRD and a missing permission.
       - alert: PorticoDNSTargetNotReady
-        expr: max by (target) (portico_dns_ready) == 0
+        # The first holds even if the status cannot be written. The second also has a target whose deletion is blocked.
+        expr: |
+          max by (target) (portico_dns_ready) == 0
+          or max by (target) (label_replace(portico_ready{kind="DNSTarget"}, "target", "$1", "name", "(.*)")) == 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -38,8 +41,9 @@ groups:
           summary: DNSTarget {{ $labels.target }} holds {{ $value }} removals for approval.
           description: Review them with `portico approve {{ $labels.target }}`.
       - alert: PorticoDNSBackendFailing
+        # A rate outlasts a deleted target, which the `and` leaves out.
         expr: |
-          sum by (target, call) (rate(portico_dns_backend_calls_total{result="error"}[10m]))
+          sum by (target, call) (rate(portico_dns_backend_calls_total{result="error"}[10m]) and on (target) portico_dns_ready)
             / sum by (target, call) (rate(portico_dns_backend_calls_total[10m])) > 0.5
         for: 10m
         labels: {severity: warning}

@@ -1,5 +1,5 @@
 image:
-  # `make publish` fills these in. A tag may end in a digest: v1.2.3@sha256:...
+  # When empty, those that `make publish` wrote into Chart.yaml. A tag may end in a digest: v1.2.3@sha256:...
   repository: ""
   tag: ""
   pullPolicy: IfNotPresent

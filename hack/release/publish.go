@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,11 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-const (
-	chartFolder = "charts/portico"
-	// imageValues is how values.yaml leaves the image open. Replacing text keeps the comments for `helm show values`.
-	imageValues = "  repository: \"\"\n  tag: \"\"\n"
-)
+const chartFolder = "charts/portico"
 
 var (
 	semanticVersion = regexp.MustCompile(`^v?((0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[0-9A-Za-z.-]+)?)$`)
@@ -80,16 +75,12 @@ func (r *release) packageChart(repository, tag string) (string, error) {
 		return "", err
 	}
 	copied := filepath.Join(r.work, "portico")
-	values, err := os.ReadFile(filepath.Join(copied, "values.yaml"))
+	metadata, err := os.ReadFile(filepath.Join(copied, "Chart.yaml"))
 	if err != nil {
 		return "", err
 	}
-	before, after, found := bytes.Cut(bytes.ReplaceAll(values, []byte("\r\n"), []byte("\n")), []byte(imageValues))
-	if !found {
-		return "", fmt.Errorf("%s/values.yaml must leave the image to be filled in, with the lines\n%s", chartFolder, imageValues)
-	}
-	values = fmt.Appendf(nil, "%s  repository: %q\n  tag: %q\n%s", before, repository, tag, after)
-	if err := os.WriteFile(filepath.Join(copied, "values.yaml"), values, 0o644); err != nil {
+	metadata = fmt.Appendf(metadata, "annotations:\n  portico.dev/image-repository: %q\n  portico.dev/image-tag: %q\n", repository, tag)
+	if err := os.WriteFile(filepath.Join(copied, "Chart.yaml"), metadata, 0o644); err != nil {
 		return "", err
 	}
 	version := chartVersion(r.version)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -42,6 +43,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&r.options.HealthListen, "health-listen", "", "Address for /healthz and /readyz, such as :8081; off by default")
 	flags.StringVar(&r.options.ReaderListen, "reader-listen", "", "On a cluster, the address at which commands have backends read; the chart sets it")
 	flags.BoolVar(&r.options.LeaderElect, "leader-elect", true, "Write only while holding the Lease portico in --namespace")
+	flags.BoolVar(&r.options.AnswerOnly, "answer-only", false, "On a cluster, answer DNS queries from the stored records, and never lead or write")
 	flags.DurationVar(&r.options.Resync, "resync", time.Minute, "Time between the reads of each backend that find and repair drift")
 	flags.DurationVar(&r.options.SaveInterval, "router-save-interval", remote.DefaultSaveInterval, "Least time between two saves on one "+
 		"router; changes gather meanwhile")
@@ -59,6 +61,9 @@ func (r *runFlags) run(cmd *cobra.Command) error {
 	}
 	if r.options.Resync < 100*time.Millisecond {
 		return fmt.Errorf("--resync is %s; it must be at least 100ms", r.options.Resync)
+	}
+	if r.options.AnswerOnly && r.from.fromFiles() {
+		return errors.New("--answer-only follows a leader on a cluster; leave it out, or leave out -f")
 	}
 	log, err := r.logger(cmd.ErrOrStderr())
 	if err != nil {

@@ -40,7 +40,9 @@ func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) err
 		defer background.Go(ctx, env.Events.Send)()
 		p.runParts(ctx, env)
 	})
-	if options.LeaderElect {
+	if options.AnswerOnly {
+		lead = untilDone(func(ctx context.Context) { <-ctx.Done() })
+	} else if options.LeaderElect {
 		lead = whileLeading(cluster, p.Now, lead)
 	}
 	var tasks []task

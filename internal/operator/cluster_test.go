@@ -101,6 +101,22 @@ func TestOnlyTheLeaderWritesAndItHandsOverAtOnce(t *testing.T) {
 	})
 }
 
+func TestAReplicaThatOnlyAnswersNeverWrites(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		cluster, err := kube.Connect(c.Config(), apiserver.Namespace)
+		program.Must(t, err)
+		startReplica(t, []string{"dns"}, func(ctx context.Context, options operator.Options) error {
+			options.AnswerOnly = true
+			return operator.RunCluster(ctx, options, cluster)
+		})
+		putRouter(c, "fw")
+		if writes := append(c.Writes("leases"), c.Writes("routers")...); len(writes) > 0 {
+			t.Errorf("the writes are %v", writes)
+		}
+	})
+}
+
 func TestALeaderThatCannotRenewStopsBeforeItsLeaseExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := parttest.New(t)

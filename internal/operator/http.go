@@ -28,7 +28,7 @@ import (
 func (p *process) serveHTTP(ctx context.Context) error {
 	own := prometheus.NewRegistry()
 	own.MustRegister(slices.Concat(dns.Collectors(), upstream.Collectors(), policy.Collectors(), clusterdns.Collectors(), runner.Collectors())...)
-	own.MustRegister(partFailures, &p.gauges, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	own.MustRegister(partFailures, p.leading, &p.gauges, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll)))
 	// controller-runtime's registry has client-go's metrics: those of its requests, and of the leader election.
 	all := prometheus.Gatherers{own, metrics.Registry}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
@@ -37,9 +38,11 @@ type Options struct {
 	HealthListen  string
 	ReaderListen  string
 	LeaderElect   bool
-	Resync        time.Duration
-	SaveInterval  time.Duration
-	Log           logr.Logger
+	// AnswerOnly makes a replica that never leads.
+	AnswerOnly   bool
+	Resync       time.Duration
+	SaveInterval time.Duration
+	Log          logr.Logger
 	// Image is Portico's own. It may be empty.
 	Image string
 	// Out is for the person at the terminal.
@@ -61,10 +64,12 @@ type process struct {
 	listener *builtin.Listener
 	hinted   sync.Once
 	gauges   status.Gauges
+	leading  prometheus.Gauge
 }
 
 func newProcess(options Options, objects *store.Store, records, ledgers, logins state.Store) (*process, error) {
 	p := &process{Options: options, store: objects, server: builtin.NewServer()}
+	p.leading = prometheus.NewGauge(prometheus.GaugeOpts{Name: "portico_leading", Help: "1 while this replica runs the parts, with a Lease or without."})
 	if p.Now == nil {
 		p.Now = time.Now
 	}

@@ -70,6 +70,8 @@ func (p *process) runRouter(ctx context.Context, env part.Env) {
 
 // runParts runs the chosen parts until ctx ends.
 func (p *process) runParts(ctx context.Context, env part.Env) {
+	p.leading.Set(1)
+	defer p.leading.Set(0)
 	if p.runs(dnsPart) { // From files, the store holds these even without their part.
 		defer status.Report(&p.gauges, env.Store, config.Targets)()
 	}

@@ -13,6 +13,16 @@ app.kubernetes.io/name: portico
 app.kubernetes.io/component: operator
 {{- end }}
 
+{{/* Not empty if pods without the sidecars answer DNS queries too. A pod is unready while any of its containers is. */}}
+{{- define "portico.hasDNSPods" -}}
+{{- if and .Values.dnsService.enabled .Values.sidecars }}true{{ end }}
+{{- end }}
+
+{{/* Selects both kinds of pod. The operator's stay selected, so no upgrade leaves a Service without ready ones. */}}
+{{- define "portico.serviceSelector" -}}
+{{- include "portico.hasDNSPods" . | empty | ternary (include "portico.selector" .) "app.kubernetes.io/name: portico" }}
+{{- end }}
+
 {{/* Takes root, and optionally name, namespace ("" for a cluster-scoped object), labels and annotations. */}}
 {{- define "portico.metadata" -}}
 metadata:
@@ -50,11 +60,18 @@ capabilities:
   drop: [ALL]
 {{- end }}
 
+{{/* A pushed chart names its image in annotations, because --reuse-values would carry a default of values.yaml into the next version. */}}
+{{- define "portico.image" -}}
+{{- $missing := "set image.repository and image.tag, or install the chart that `make publish` pushes, which has them" }}
+{{- $repository := .Values.image.repository | default (index .Chart.Annotations "portico.dev/image-repository") | required $missing }}
+{{- $tag := .Values.image.tag | default (index .Chart.Annotations "portico.dev/image-tag") | required $missing }}
+{{- printf "%s:%s" $repository $tag }}
+{{- end }}
+
 {{/* What the operator's container and the hook's share. */}}
 {{- define "portico.container" -}}
-{{- $missing := "set image.repository and image.tag, or install the chart that `make publish` pushes, which has them" -}}
 name: portico
-image: {{ printf "%s:%s" (required $missing .Values.image.repository) (required $missing .Values.image.tag) | quote }}
+image: {{ include "portico.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy | quote }}
 terminationMessagePolicy: FallbackToLogsOnError
 resources: {{- toYaml .Values.resources | nindent 2 }}

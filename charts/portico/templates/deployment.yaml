@@ -1,8 +1,22 @@
 {{- $dns := .Values.dnsService }}
-{{- $selector := include "portico.selector" . | fromYaml -}}
+{{- range $component := include "portico.hasDNSPods" . | empty | ternary (list "operator") (list "operator" "dns") }}
+{{- with $ }}
+{{- $operator := eq $component "operator" }}
+{{- $metadata := include "portico.metadata" (dict "root" . "name" (ternary "portico" "portico-dns" $operator)) }}
+{{- $selector := set (include "portico.selector" . | fromYaml) "app.kubernetes.io/component" $component }}
+{{- $annotations := dict "kubectl.kubernetes.io/default-container" "portico" }}
+{{- if and $operator .Values.policy.noExternalIPs }}
+{{- /* The operator looks for policy.yaml's ConfigMap when it starts, so switching this on must replace the pods. */}}
+{{- $_ := set $annotations "portico.dev/no-external-ips" "true" }}
+{{- end }}
+{{- $mounted := list }}
+{{- range .Values.extraVolumeMounts }}
+{{- $mounted = append $mounted .name }}
+{{- end }}
+---
 apiVersion: apps/v1
 kind: Deployment
-{{ include "portico.metadata" (dict "root" .) }}
+{{ $metadata }}
 spec:
   replicas: {{ .Values.replicas | int }}
   selector:
@@ -14,7 +28,7 @@ spec:
   template:
     metadata:
       labels: {{- merge (dict) $selector (include "portico.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
-      annotations: {{- merge (dict "kubectl.kubernetes.io/default-container" "portico") (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
+      annotations: {{- merge $annotations (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       {{- include "portico.pod" . | nindent 6 }}
       serviceAccountName: portico
@@ -39,14 +53,14 @@ spec:
             - {{ printf "--namespace=%s" .Release.Namespace | quote }}
             - {{ printf "--parts=%s" (include "portico.parts" .) | quote }}
             {{- if .Values.parts.ingress.enabled }}
-            - {{ printf "--image=%s:%s" .Values.image.repository .Values.image.tag | quote }}
+            - {{ printf "--image=%s" (include "portico.image" .) | quote }}
             {{- end }}
             - --dns-listen={{ if $dns.enabled }}:5353{{ end }}
             - --dns-drain={{ $dns.drainSeconds | int }}s
             # Webhook providers take 8080 and 8888.
             - --metrics-listen=:7979
             - --health-listen=:7979
-            - --reader-listen=:7980
+            - {{ ternary "--reader-listen=:7980" "--answer-only" $operator }}
             - {{ printf "--log-level=%s" .Values.logLevel | quote }}
             - {{ printf "--log-format=%s" .Values.logFormat | quote }}
             {{- with .Values.extraArgs }}
@@ -57,7 +71,9 @@ spec:
           {{- end }}
           ports:
             - {name: portico-http, containerPort: 7979, protocol: TCP}
+            {{- if $operator }}
             - {name: reader, containerPort: 7980, protocol: TCP}
+            {{- end }}
             # Always listed: added by an upgrade with Helm 3, two ports with one number would merge, and TCP be lost.
             - {name: dns-udp, containerPort: 5353, protocol: UDP}
             - {name: dns-tcp, containerPort: 5353, protocol: TCP}
@@ -75,7 +91,7 @@ spec:
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
-        {{- range .Values.sidecars }}
+        {{- range ternary .Values.sidecars list $operator }}
         {{- $sidecar := deepCopy . }}
         {{- $_ := set $sidecar "securityContext" (.securityContext | default (include "portico.restricted" $ | fromYaml)) }}
         {{- list $sidecar | toYaml | nindent 8 }}
@@ -86,17 +102,21 @@ spec:
             sources:
               - serviceAccountToken: {path: token}
               - configMap: {name: kube-root-ca.crt}
-        {{- with .Values.extraVolumes }}
-        {{- toYaml . | nindent 8 }}
+        {{- range .Values.extraVolumes }}
+        {{- if or $operator (has .name $mounted) }}
+        {{- list . | toYaml | nindent 8 }}
+        {{- end }}
         {{- end }}
 {{- if and .Values.podDisruptionBudget.enabled (gt (int .Values.replicas) 1) }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
-{{ include "portico.metadata" (dict "root" .) }}
+{{ $metadata }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{- toYaml $selector | nindent 6 }}
+{{- end }}
+{{- end }}
 {{- end }}

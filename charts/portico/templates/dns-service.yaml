@@ -15,7 +15,7 @@ spec:
   {{- dict $key . | toYaml | nindent 2 }}
   {{- end }}
   {{- end }}
-  selector: {{- include "portico.selector" $ | nindent 4 }}
+  selector: {{- include "portico.serviceSelector" $ | nindent 4 }}
   ports:
     - {name: dns-udp, port: 53, targetPort: dns-udp, protocol: UDP}
     - {name: dns-tcp, port: 53, targetPort: dns-tcp, protocol: TCP}

@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Service
 {{ include "portico.metadata" (dict "root" . "name" "portico-metrics" "labels" $component) }}
 spec:
-  selector: {{- include "portico.selector" . | nindent 4 }}
+  selector: {{- include "portico.serviceSelector" . | nindent 4 }}
   ports:
     - {name: metrics, port: 7979, targetPort: portico-http, protocol: TCP}
 {{- if .Values.serviceMonitor.enabled }}

@@ -166,9 +166,10 @@ func (i *installation) read(ctx context.Context, c *call, inputs fields) (fields
 		return nil, err
 	}
 	values := clone(last.Config)
-	// A chart that `make publish` pushed has its image among its defaults. The built-in one has none.
+	// A chart that `make publish` pushed names its image in annotations, or an older one among its defaults. The built-in one has none.
 	for _, key := range []string{"repository", "tag"} {
-		if published := at[string](last.Chart.Values, "image", key); published != "" && at[any](values, "image", key) == nil {
+		published := cmp.Or(at[string](last.Chart.Values, "image", key), last.Chart.Metadata.Annotations["portico.dev/image-"+key])
+		if published != "" && at[any](values, "image", key) == nil {
 			values = with(values, []string{"image", key}, published)
 		}
 	}

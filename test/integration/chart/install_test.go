@@ -20,6 +20,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
 func (s *sandbox) crds() []*apiextensionsv1.CustomResourceDefinition {
@@ -115,4 +116,26 @@ extraArgs: [--resync=2s]
 			s.Errorf("the %s selects %v, which the pod's %v do not match", name, selector, pod.Labels)
 		}
 	}
+
+	answering := s.createPod(s.dnsPod(), client.DryRunAll)
+	if len(answering.Spec.Containers) != 1 || len(answering.Spec.Volumes) != 1 || !labels.SelectorFromSet(service.Selector).Matches(labels.Set(answering.Labels)) {
+		s.Errorf("a broken sidecar would leave the DNS Service, which selects %v, without a pod: %+v", service.Selector, answering)
+	}
+}
+
+func (s *sandbox) dnsPod() corev1.PodTemplateSpec {
+	s.Helper()
+	return get(s, "portico-dns", &appsv1.Deployment{}).Spec.Template
+}
+
+// startDNSPod runs the command of the pods without sidecars, and returns the address at which it answers.
+func (s *sandbox) startDNSPod() string {
+	s.Helper()
+	address, health := program.FreeAddress(s), program.FreeAddress(s)
+	harness.Run(s, append(s.command(s.dnsPod())[1:], "--dns-listen", address, "--dns-drain=0", "--metrics-listen", health, "--health-listen", health)...)
+	program.Eventually(s, func() error {
+		_, err := harness.Fetch("http://" + health + "/readyz")
+		return err
+	})
+	return address
 }

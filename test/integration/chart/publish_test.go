@@ -73,6 +73,10 @@ func TestPublishedChartNamesThePublishedImage(t *testing.T) {
 	if !strings.HasPrefix(reference, host+"/team/portico:0123abc-dirty@sha256:") {
 		t.Fatalf("the chart's image is %s", reference)
 	}
+	defaults := client.Run("show", "values", "oci://"+host+"/team/charts/portico", "--version", "0.0.0-g0123abc-dirty", "--plain-http")
+	if _, defaults, _ = strings.Cut(defaults, "image:\n"); defaults == "" || strings.Contains(defaults, "0123abc") {
+		t.Errorf("--reuse-values would carry this version's image into the next:\n%s", defaults)
+	}
 	digest, err := name.NewDigest(reference)
 	harness.Must(t, err)
 	_, err = remote.Image(digest, remote.WithAuth(login), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))

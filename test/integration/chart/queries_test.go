@@ -49,7 +49,9 @@ func (s *sandbox) alertQueries() (queries []query) {
 	s.chartFile("alerts.yaml", &file)
 	for _, group := range file.Groups {
 		for _, rule := range group.Rules {
-			queries = append(queries, query{rule.Alert, condition.ReplaceAllString(strings.TrimSpace(rule.Expr), "$1$2"), fmt.Sprint(rule.Annotations)})
+			for alternative := range strings.SplitSeq(strings.TrimSpace(rule.Expr), "\nor ") {
+				queries = append(queries, query{rule.Alert, condition.ReplaceAllString(alternative, "$1$2"), fmt.Sprint(rule.Annotations)})
+			}
 		}
 	}
 	return queries

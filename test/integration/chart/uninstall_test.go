@@ -41,7 +41,10 @@ func uninstall(s *sandbox) {
 		target.Spec.DeletionPolicy, target.Finalizers = v1alpha1.DeletionPolicyDelete, []string{otherFinalizer}
 		s.Put(target)
 	}
+	// It starts first and goes on through the removal. If it could lead, it would, and would put the finalizers back.
+	answering := s.startDNSPod()
 	pod, operator := s.createPod(s.operatorPod()), s.operate()
+	harness.WaitA(s, answering, "app.home.example", "192.0.2.1")
 	harness.WaitA(s, server.Address, "app.home.example", "192.0.2.1")
 	harness.WaitA(s, s.DNS, "app.home.example", "192.0.2.1")
 	for _, target := range targets {
@@ -162,8 +165,11 @@ func (s *sandbox) uninstall(release string, endPod func(), hookSays ...string) {
 		return s.Client.Get(s.Context(), client.ObjectKey{Namespace: namespace, Name: "portico-uninstall"}, job)
 	})
 	hookPod := s.createPod(job.Spec.Template)
-	if labels.SelectorFromSet(get(s, "portico-dns", &corev1.Service{}).Spec.Selector).Matches(labels.Set(hookPod.Labels)) {
-		s.Error("the DNS Service selects the hook's pod")
+	// A Service sends nothing to a pod that lacks the port which it names.
+	service := get(s, "portico-dns", &corev1.Service{}).Spec
+	numbered := slices.ContainsFunc(service.Ports, func(port corev1.ServicePort) bool { return port.TargetPort.StrVal == "" })
+	if labels.SelectorFromSet(service.Selector).Matches(labels.Set(hookPod.Labels)) && (numbered || len(hookPod.Spec.Containers[0].Ports) > 0) {
+		s.Error("the DNS Service would send queries to the hook's pod")
 	}
 	command := s.command(job.Spec.Template)
 

@@ -3,6 +3,7 @@
 package chart_test
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -119,6 +120,26 @@ func TestUsersTextStaysData(t *testing.T) {
 	got := []string{service.Annotations["number"], service.Annotations["yes"], pod.Labels["team"], pod.Labels["app.kubernetes.io/component"]}
 	if want := []string{"010", "no", "true", "operator"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnOldChartsImageIsNotReused(t *testing.T) {
+	t.Parallel()
+	_, err := helm.New(t, "").Try("template", chart, "--is-upgrade", "--set=crds.install=false,grafanaDashboard=null,image.repository=a/b,image.tag=v1@sha256:0")
+	if err == nil || !strings.Contains(err.Error(), "once with --reset-then-reuse-values") {
+		t.Errorf("an older chart's defaults gave %v", err)
+	}
+}
+
+// A rollback to a first install, and `helm template` without --api-versions, leave the policy to an operator that starts.
+func TestAskingForThePolicyReplacesThePods(t *testing.T) {
+	t.Parallel()
+	const part = "--set=crds.install=false,parts.policy.enabled=true"
+	var off, on appsv1.Deployment
+	decode(t, render(t, part), "Deployment", "portico", &off)
+	decode(t, render(t, part, "--set=policy.noExternalIPs=true"), "Deployment", "portico", &on)
+	if reflect.DeepEqual(off.Spec.Template, on.Spec.Template) {
+		t.Error("the pods are the same, so a running operator would never make the policy")
 	}
 }
 

@@ -4,8 +4,8 @@ tests:
   - name: the lead moves, and one write fails
     interval: 1m
     input_series:
-      - {series: 'leader_election_master_status{name="portico",pod="a"}', values: 1x30 0x60}
-      - {series: 'leader_election_master_status{name="portico",pod="b"}', values: 0x31 1x60}
+      - {series: 'portico_leading{pod="a"}', values: 1x30 0x60}
+      - {series: 'portico_leading{pod="b"}', values: 0x31 1x60}
       - {series: 'portico_part_failures_total{part="dns"}', values: 0x10 1x80}
       - {series: 'portico_dns_ready{target="lan"}', values: 1x20 0 1x70}
       - {series: 'portico_dns_sources_readable{target="lan"}', values: 1x90}
@@ -20,10 +20,23 @@ tests:
       - {series: 'portico_held_removals{kind="Router",name="one"}', values: 0x90}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
+  - name: one target is deleted after five bad minutes, and another's deletion is blocked
+    interval: 1m
+    input_series:
+      - {series: 'portico_leading{pod="a"}', values: 1x40}
+      - {series: 'portico_dns_ready{target="deleted"}', values: 0x5 stale}
+      - {series: 'portico_ready{kind="DNSTarget",name="deleted"}', values: 0x5 stale}
+      - {series: 'portico_dns_backend_calls_total{target="deleted",call="read",result="error"}', values: 0+1x5 stale}
+      - {series: 'portico_dns_ready{target="blocked"}', values: 1x5 stale}
+      - {series: 'portico_ready{kind="DNSTarget",name="blocked"}', values: 1x5 0x35}
+    promql_expr_test:
+      - expr: group by (alertname, target) (count_over_time(ALERTS{alertstate="firing"}[40m]))
+        eval_time: 40m
+        exp_samples: [{labels: '{alertname="PorticoDNSTargetNotReady",target="blocked"}', value: 1}]
   - name: everything is wrong
     interval: 1m
     input_series:
-      - {series: 'leader_election_master_status{name="portico",pod="a"}', values: 0x90}
+      - {series: 'portico_leading{pod="a"}', values: 0x90}
       - {series: 'portico_part_failures_total{part="dns"}', values: 0+6x90}
       - {series: 'portico_dns_ready{target="lan"}', values: 0x90}
       - {series: 'portico_dns_sources_readable{target="lan"}', values: 0x90}
