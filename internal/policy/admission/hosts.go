@@ -47,7 +47,8 @@ func hosts(policy *plan.Policy) check {
 		shortcut: permittedIngress(domains, owners),
 		sole:     soleValue{when: plainIngress() + " && " + hasOneHost, value: firstHost},
 		// An update that names no other host passes unjudged, so that even an object beyond the cost limit can be annotated and deleted.
-		refused: unchanged(specOf) + " && (" + unchanged(annotationsOf) + " || " + unchanged("("+annotated+")") + ")" + ` || size(variables.foreign) == 0 ? [] : [!variables.keeps ? variables.foreign : ` +
+		refused: unchanged(specOf) + " && (" + unchanged(annotationsOf) + " || " + unchanged("("+annotated+")") + ")" +
+			` || size(variables.foreign) == 0 ? [] : [!variables.keeps ? variables.foreign : ` +
 			`variables.foreign.filter(h, [0, 1].exists(i, h in variables.now[i] && !(h in variables.before[i])))]`,
 		what: "this namespace to use the host",
 		advice: "It is in, or could catch, a domain that is reserved for other namespaces. Name each host in full and in ASCII, outside those domains, " +

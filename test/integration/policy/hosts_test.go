@@ -149,7 +149,8 @@ func largestHosts(s *sandbox) {
 	domain := func(i int) string {
 		return fmt.Sprintf("%s%s-%d.example", strings.Repeat("a.", i%8), strings.Repeat("d", 58), i)
 	}
-	tooMany := ingress + "metadata: {finalizers: [example.com/hold]}\nspec: {rules: " + list(1000, func(i int) string { return "{host: www." + domain(i) + "}" }) + "}"
+	tooMany := ingress + "metadata: {finalizers: [example.com/hold]}\nspec: {rules: " +
+		list(1000, func(i int) string { return "{host: www." + domain(i) + "}" }) + "}"
 	stored := s.object("too-many", tooMany)
 	s.Put(stored)
 	s.enforce("hosts: " + list(256, func(entry int) string {
