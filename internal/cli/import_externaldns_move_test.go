@@ -200,8 +200,10 @@ func TestImportReadsAppTemplatesValues(t *testing.T) {
 		t.Errorf("got %+v", spec)
 	}
 	for _, edit := range [][2]string{
-		{"--policy=sync", `"--namespace={{ .Release.Namespace }}"`}, {"controllers:", "persistence: {config: {}}, controllers:"},
-		{"args:", "envFrom: [{secret: flags}], args:"}, {"main: {", "main: {defaultContainerOptions: {env: {A: b}},"},
+		{"--policy=sync", `"--namespace={{ .Release.Namespace }}"`},
+		{"controllers:", "persistence: {config: {}}, controllers:"},
+		{"args:", "envFrom: [{secret: flags}], args:"},
+		{"main: {", "main: {defaultContainerOptions: {env: {A: b}},"},
 	} {
 		harness.Command(t, strings.Replace(release, edit[0], edit[1], 1), "import", "external-dns", "--offline", "-f", "-").Want(t, 1, "helm template dns")
 	}

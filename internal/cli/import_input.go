@@ -105,7 +105,7 @@ func (in *importInput) ingresses(ctx context.Context) ([]networkingv1.Ingress, e
 // charts returns the releases in the files that were not rendered.
 func (in *importInput) charts() (charts []manifest.Chart) {
 	if files := in.store.Files(); files != nil {
-		for _, unread := range files.Set.Unread {
+		for _, unread := range files.Unread {
 			charts = append(charts, unread.Charts...)
 		}
 	}
@@ -131,7 +131,7 @@ func (in *importInput) hosts(ctx context.Context, target *v1alpha1.DNSTarget) (h
 		}
 	})
 	if files := in.store.Files(); files != nil {
-		for _, unread := range files.Set.Unread {
+		for _, unread := range files.Unread {
 			hosts = append(hosts, slices.DeleteFunc(slices.Clone(unread.Hosts), func(host string) bool { return dnsname.CheckCanonical(host) != nil })...)
 		}
 	}

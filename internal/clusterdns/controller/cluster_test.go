@@ -92,10 +92,10 @@ func (c *cluster) runPod(pod *corev1.Pod, address string) {
 	program.Must(c, c.Client.Status().Update(c.Context(), pod))
 }
 
-func (c *cluster) set(fault map[string]bool, address string) {
+func (c *cluster) afflictFirst(fault map[string]bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	fault[address] = true
+	fault["10.244.0.1"] = true
 }
 
 const canaryAddress = "10.244.0.99"

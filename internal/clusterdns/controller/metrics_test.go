@@ -13,8 +13,8 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-// wantMetrics takes the series of one ClusterDNS that are not zero.
-func (c *cluster) wantMetrics(name string, want ...string) {
+// wantMetrics takes the series of the ClusterDNS "measured" that are not zero.
+func (c *cluster) wantMetrics(want ...string) {
 	c.Helper()
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(Collectors()...)
@@ -27,7 +27,7 @@ func (c *cluster) wantMetrics(name string, want ...string) {
 			if len(labels) > 1 {
 				series += "/" + labels[1].GetValue()
 			}
-			if value := metric.GetGauge().GetValue() + metric.GetCounter().GetValue(); value != 0 && labels[0].GetValue() == name {
+			if value := metric.GetGauge().GetValue() + metric.GetCounter().GetValue(); value != 0 && labels[0].GetValue() == "measured" {
 				got = append(got, fmt.Sprint(series, " ", value))
 			}
 		}
@@ -41,17 +41,17 @@ func TestMetrics(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Apply(clusterDNS("measured", direct))
 		c.start()
-		c.wantMetrics("measured", "replicas 1", "rollouts_total/served 1", "serving_replicas 1")
+		c.wantMetrics("replicas 1", "rollouts_total/served 1", "serving_replicas 1")
 
-		c.set(c.stale, "10.244.0.1")
+		c.afflictFirst(c.stale)
 		c.Apply(clusterDNS("measured", strings.Replace(direct, "corp", "lab", 1)+", timeout: 1m"))
 		parttest.Advance(settle)
-		c.wantMetrics("measured", "progressing 1", "replicas 1", "rollouts_total/served 1")
+		c.wantMetrics("progressing 1", "replicas 1", "rollouts_total/served 1")
 		parttest.Advance(5 * time.Minute)
-		c.wantMetrics("measured", "replicas 1", "rollouts_total/rolled_back 1", "rollouts_total/served 1")
+		c.wantMetrics("replicas 1", "rollouts_total/rolled_back 1", "rollouts_total/served 1")
 
 		c.Delete(named("measured"))
 		parttest.Advance(settle)
-		c.wantMetrics("measured")
+		c.wantMetrics()
 	})
 }

@@ -166,7 +166,7 @@ func TestTheAdviceOnNodeLocalIsSafeToFollow(t *testing.T) {
 
 func TestAHungListOfDaemonSetsStopsNoRollback(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.set(c.stale, "10.244.0.1")
+		c.afflictFirst(c.stale)
 		c.Apply(clusterDNS("default", direct+", timeout: 1m"))
 		c.start()
 		c.wantZones(true)

@@ -75,7 +75,7 @@ func TestAnOverwriteIsRepaired(t *testing.T) {
 
 func TestATextThatIsNotLoadedInTimeIsTakenBack(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.set(c.stale, "10.244.0.1")
+		c.afflictFirst(c.stale)
 		c.Apply(clusterDNS("default", direct+", timeout: 1m"))
 		stop := c.start()
 		stop() // The time runs on through a restart.
@@ -94,7 +94,7 @@ func TestATextThatIsNotLoadedInTimeIsTakenBack(t *testing.T) {
 
 func TestAnErrorInAPodsLogIsTakenBackAtOnce(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.set(c.stale, "10.244.0.1")
+		c.afflictFirst(c.stale)
 		c.SetPodLog("kube-system", "replica", "[ERROR] plugin/reload: Corefile changed but reload failed: bad option\n")
 		c.Apply(clusterDNS("default", direct))
 		c.start()
@@ -105,7 +105,7 @@ func TestAnErrorInAPodsLogIsTakenBackAtOnce(t *testing.T) {
 
 func TestAHungPodDelaysNoOtherInstallation(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.set(c.hung, "10.244.0.1")
+		c.afflictFirst(c.hung)
 		c.installCoreDNS("other", "10.244.0.2")
 		c.Apply(clusterDNS("default", direct) + clusterDNS("other", direct+", configMap: {namespace: other}"))
 		c.start()
@@ -170,7 +170,7 @@ func TestRetainLetsAnObjectGoWithoutReadingCoreDNS(t *testing.T) {
 
 func TestAnObjectDeletedDuringARolloutStaysToTakeItBack(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.set(c.stale, "10.244.0.1")
+		c.afflictFirst(c.stale)
 		c.Apply(clusterDNS("default", direct+", timeout: 1m"))
 		c.start()
 		c.wantZones(true)
@@ -186,7 +186,7 @@ func TestAnObjectDeletedDuringARolloutStaysToTakeItBack(t *testing.T) {
 func TestAFailedReadDoesNotLetAnObjectGoDuringARollout(t *testing.T) {
 	for _, recovers := range []bool{true, false} {
 		inCluster(t, func(c *cluster) {
-			c.set(c.stale, "10.244.0.1")
+			c.afflictFirst(c.stale)
 			c.Apply(clusterDNS("default", direct+", timeout: 1m"))
 			c.start()
 			c.Forbid("services")

@@ -113,7 +113,8 @@ func checkAnswers(parsed, previous *config, c Context) []Finding {
 	for _, n := range []need{
 		{
 			"the names of Services under " + quote(strings.TrimSuffix(domain, ".")), "kubernetes", MissingKubernetes,
-			"keep that domain in a server block that has the plugin for it", []query{sample("any.name.svc.", domain), sample("kubernetes.default.svc.", domain)},
+			"keep that domain in a server block that has the plugin for it",
+			[]query{sample("any.name.svc.", domain), sample("kubernetes.default.svc.", domain)},
 		},
 		{"names outside the cluster", "forward", MissingForward, "add forward . with your name servers, such as /etc/resolv.conf", []query{sample(outsideName, "")}},
 	} {

@@ -16,9 +16,20 @@ var chainOrder = []struct {
 	first  int
 	only   bool
 }{
-	{plugin: "rewrite"}, {plugin: "acl"}, {plugin: "template", first: 2}, {plugin: "hosts", first: 1}, {plugin: "k8s_external"},
-	{plugin: "kubernetes"}, {plugin: "file", first: 1}, {plugin: "auto"}, {plugin: "secondary"}, {plugin: "etcd"},
-	{plugin: "forward", only: true}, {plugin: "grpc", only: true}, {plugin: "erratic"}, {plugin: "whoami"},
+	{plugin: "rewrite"},
+	{plugin: "acl"},
+	{plugin: "template", first: 2},
+	{plugin: "hosts", first: 1},
+	{plugin: "k8s_external"},
+	{plugin: "kubernetes"},
+	{plugin: "file", first: 1},
+	{plugin: "auto"},
+	{plugin: "secondary"},
+	{plugin: "etcd"},
+	{plugin: "forward", only: true},
+	{plugin: "grpc", only: true},
+	{plugin: "erratic"},
+	{plugin: "whoami"},
 }
 
 // handler is a stanza that queries pass through.

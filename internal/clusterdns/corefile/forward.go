@@ -40,7 +40,7 @@ func readForward(d directive) (forwarding, *Finding) {
 	if err != nil {
 		return forwarding{}, d.name.fault(InvalidForward, fmt.Sprintf("%s is not a zone", d.args[0].quoted()), fix)
 	}
-	except, _ := d.option("except")
+	except := d.option("except")
 	return forwarding{from: from[0].zone, except: zonesOf(except), to: d.args[1:]}, nil
 }
 

@@ -62,18 +62,17 @@ func (c *config) all(plugin string) []directive {
 }
 
 // option returns the arguments of every line of the body that starts with name.
-func (d directive) option(name string) (args []word, found bool) {
+func (d directive) option(name string) (args []word) {
 	within := false
 	for i, w := range d.body {
 		switch {
 		case i > 0 && (w.startsLine || d.body[i-1].opens()):
 			within = w.text == name
-			found = found || within
 		case within && !w.opens() && !w.closes():
 			args = append(args, w)
 		}
 	}
-	return args, found
+	return args
 }
 
 // parser follows the grammar of CoreDNS's parser, but takes imports and variables from the Context.

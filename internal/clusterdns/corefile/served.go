@@ -84,7 +84,7 @@ func asWritten(zone, key string) string {
 func (b *block) binds() []string {
 	var binds []string
 	for _, d := range b.all("bind") {
-		except, _ := d.option("except")
+		except := d.option("except")
 		excepted := map[string]bool{}
 		for _, w := range except {
 			excepted[w.value()] = true

@@ -61,7 +61,8 @@ func TestCommentsAreRestoredAfterEveryMigration(t *testing.T) {
 func TestZonesPassThePreflightCheckOfKubeadm(t *testing.T) {
 	hosts := map[string][]string{"nas.lab.example": {"192.0.2.9", "fd00::9", "::1", "2001:db8::", "2001:db8::9", "fd00::1:9", "2001:db8:1::"}}
 	blocks, err := corefile.BaseOf("", corefile.Context{}).Zones([]corefile.Zone{{Name: "lab.example", Forward: []string{"fd00::53"}, Hosts: hosts}})
-	notices, migrationErr := migration.Unsupported("1.14.7", "1.15.0", blocks+releasedSections[strings.Index(releasedSections, "revision.portico"):])
+	_, revision, _ := strings.Cut(releasedSections, "revision.portico")
+	notices, migrationErr := migration.Unsupported("1.14.7", "1.15.0", blocks+"revision.portico"+revision)
 	if err != nil || migrationErr != nil || len(notices) > 0 {
 		t.Errorf("got %v, %v and %v for\n%s", err, migrationErr, notices, blocks)
 	}

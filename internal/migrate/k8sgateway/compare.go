@@ -77,8 +77,10 @@ func (t *translation) listChanges(before, after answers, lines map[string]plan.L
 		case !slices.Equal(was.values, is.values):
 			t.Changes = append(t.Changes, change)
 		case stored && dnsname.IsWildcard(name):
-			t.Changes = append(t.Changes, Change{"*." + name, objects.text(answer{}, target), change.After,
-				"Portico's wildcards cover any number of labels, as in public DNS"})
+			t.Changes = append(t.Changes, Change{
+				"*." + name, objects.text(answer{}, target), change.After,
+				"Portico's wildcards cover any number of labels, as in public DNS",
+			})
 		}
 		t.Compared++
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -17,8 +15,7 @@ var (
 	// PolicyQuery keeps of each ExposurePolicy what refuses names.
 	PolicyQuery = store.Reducing(store.Selection{Kind: store.ExposurePolicies, Retain: true}, hostsOf)
 	// LabelQuery leaves out a Namespace that no file defines: its labels are unknown, not empty.
-	LabelQuery = store.Reducing(store.Selection{Kind: store.Namespaces, SkipImplied: true},
-		func(full *corev1.Namespace) map[string]string { return LabelsOf(full) })
+	LabelQuery = store.Reducing(store.Selection{Kind: store.Namespaces, SkipImplied: true}, LabelsOf)
 )
 
 // hostsOf keeps only what refuses names, so that no other edit of a policy is an event.

@@ -159,7 +159,8 @@ func matchedHosts(rule string) (hosts []string) {
 	for _, token := range ruleToken.FindAllString(rule, -1) {
 		switch {
 		case hostMatcher.MatchString(token):
-			hosts = append(hosts, matchedHost.FindAllString(token[strings.Index(token, "("):], -1)...)
+			_, arguments, _ := strings.Cut(token, "(")
+			hosts = append(hosts, matchedHost.FindAllString(arguments, -1)...)
 			shape.WriteString("H")
 		case strings.Contains(RuleOperators, token):
 			shape.WriteString(token)

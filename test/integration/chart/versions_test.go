@@ -88,8 +88,12 @@ func installEverything(s *sandbox) {
 		kind, name string
 		ready      int
 	}{
-		{"DNSTarget", "lan", 1}, {"ExposurePolicy", "all", 1}, {"ExposurePolicy", "portico-no-external-ips", 1},
-		{"Router", "firewall", 0}, {"IngressController", "public", 0}, {"ClusterDNS", "default", 0},
+		{"DNSTarget", "lan", 1},
+		{"ExposurePolicy", "all", 1},
+		{"ExposurePolicy", "portico-no-external-ips", 1},
+		{"Router", "firewall", 0},
+		{"IngressController", "public", 0},
+		{"ClusterDNS", "default", 0},
 	} {
 		series := fmt.Sprintf("portico_ready{kind=%q,name=%q} %d\n", want.kind, want.name, want.ready)
 		program.Eventually(s, func() error {

@@ -47,16 +47,17 @@ func (c *cloud) put(zone, name, text, reserved string) {
 	c.sets[key(zone, name, set.Type)] = RecordSet[int]{Name: name, Set: set, Reserved: reserved, Native: c.version}
 }
 
-func pageOf[T any](all []T, page string) ([]T, string, error) {
+func pageOf[T any](all []T, page string) (some []T, next string) {
 	from, _ := strconv.Atoi(page)
 	if len(all) > from+pageSize {
-		return all[from : from+pageSize], strconv.Itoa(from + pageSize), nil
+		return all[from : from+pageSize], strconv.Itoa(from + pageSize)
 	}
-	return all[from:], "", nil
+	return all[from:], ""
 }
 
 func (c *cloud) Zones(_ context.Context, page string) ([]backend.HostedZone, string, error) {
-	return pageOf(c.zones, page)
+	zones, next := pageOf(c.zones, page)
+	return zones, next, nil
 }
 
 func (c *cloud) RecordSets(_ context.Context, zone backend.HostedZone, page string) ([]RecordSet[int], string, error) {
@@ -69,7 +70,8 @@ func (c *cloud) RecordSets(_ context.Context, zone backend.HostedZone, page stri
 			all = append(all, c.sets[k])
 		}
 	}
-	return pageOf(all, page)
+	sets, next := pageOf(all, page)
+	return sets, next, nil
 }
 
 func (c *cloud) Change(_ context.Context, zone backend.HostedZone, edits []Edit[int]) (stored []RecordSet[int], err error) {
