@@ -71,6 +71,7 @@ var All = []Key{
 	{"managed", anywhere, Written},
 	{"serving", anywhere, Written},
 	{"images", anywhere, Written},
+	{"assigned-user", anywhere, Written},
 	{"attempt", anywhere, Written},
 	{"text", anywhere, Written},
 }
