@@ -46,7 +46,7 @@ func RunCluster(ctx context.Context, options Options, cluster *kube.Cluster) err
 		lead = whileLeading(cluster, p.Now, lead)
 	}
 	var tasks []task
-	if p.listener != nil {
+	if p.listener != nil || p.DNSInProcess {
 		tasks = append(tasks, untilDone(func(ctx context.Context) { records.Follow(ctx, p.server) }))
 	}
 	if options.ReaderListen != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	clusterdns "github.com/portico-k8s/portico/internal/clusterdns/controller"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
 	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/kube/state"
@@ -49,6 +50,10 @@ type Options struct {
 	Out io.Writer
 	// Transport, when set, carries the HTTP calls to all backends in place of the network.
 	Transport http.RoundTripper
+	// Pods, when set, reaches CoreDNS's pods in place of the network.
+	Pods clusterdns.PodNetwork
+	// DNSInProcess has the built-in server keep its records current, and open no socket.
+	DNSInProcess bool
 	// Now, when set, replaces the clock by which pauses and the age of the Lease are measured.
 	Now func() time.Time
 }
@@ -76,6 +81,9 @@ func newProcess(options Options, objects *store.Store, records, ledgers, logins 
 	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server), Ledgers: ledgers}
 	p.shared.Limiters.SaveInterval = options.SaveInterval
 	p.shared.Limiters.Transport, p.shared.Transport = options.Transport, options.Transport
+	if options.DNSInProcess {
+		return p, nil
+	}
 	if options.DNSListen == "" || !options.runs(dnsPart) {
 		p.shared.BuiltinDown = errors.New("the built-in server is switched off; give `portico run` an address with --dns-listen")
 		return p, nil

@@ -46,7 +46,7 @@ func (p *process) parts() map[string]partEntry {
 		routerPart:   {run: p.runRouter, objects: config.Routers, fromFiles: true},
 		"ingress":    {run: ingress.Run, objects: ingress.Objects},
 		"policy":     {run: policy.Run, objects: policy.Objects},
-		"clusterdns": {run: clusterdns.Run, objects: clusterdns.Objects},
+		"clusterdns": {run: p.runClusterDNS, objects: clusterdns.Objects},
 	}
 }
 
@@ -67,6 +67,8 @@ func (p *process) runDNS(ctx context.Context, env part.Env) {
 func (p *process) runRouter(ctx context.Context, env part.Env) {
 	router.Run(ctx, env, router.Options{Limiters: p.shared.Limiters})
 }
+
+func (p *process) runClusterDNS(ctx context.Context, env part.Env) { clusterdns.Run(ctx, env, p.Pods) }
 
 // runParts runs the chosen parts until ctx ends.
 func (p *process) runParts(ctx context.Context, env part.Env) {

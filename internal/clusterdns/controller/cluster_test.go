@@ -27,7 +27,7 @@ const (
 	settle = 10 * time.Second
 )
 
-// cluster is an API server and the podNetwork of its CoreDNS pods, which serve whatever their ConfigMap holds.
+// cluster is an API server and the PodNetwork of its CoreDNS pods, which serve whatever their ConfigMap holds.
 type cluster struct {
 	*parttest.Cluster
 	*testing.T
@@ -48,7 +48,7 @@ func inCluster(t *testing.T, test func(c *cluster)) {
 }
 
 func (c *cluster) start() (stop func()) {
-	stop = c.Go(func(ctx context.Context) { run(ctx, c.Env, c) })
+	stop = c.Go(func(ctx context.Context) { Run(ctx, c.Env, c) })
 	parttest.Advance(settle)
 	return stop
 }
@@ -100,7 +100,7 @@ func (c *cluster) afflictFirst(fault map[string]bool) {
 
 const canaryAddress = "10.244.0.99"
 
-func (c *cluster) exchange(ctx context.Context, address string, query *dns.Msg) *dns.Msg {
+func (c *cluster) Exchange(ctx context.Context, address string, query *dns.Msg) *dns.Msg {
 	host, _, _ := net.SplitHostPort(address)
 	c.mutex.Lock()
 	namespace, stale, hung := c.namespaces[host], c.stale[host], c.hung[host]
@@ -125,7 +125,7 @@ func (c *cluster) exchange(ctx context.Context, address string, query *dns.Msg) 
 	return answer
 }
 
-func (c *cluster) listens(context.Context, string) bool { return true }
+func (c *cluster) Listens(context.Context, string) bool { return true }
 
 func (c *cluster) corefile(namespace string) string {
 	main := configMap(namespace, "coredns")

@@ -30,10 +30,11 @@ import (
 // Objects are the part's own.
 var Objects = store.Whole[*v1alpha1.ClusterDNS](store.Selection{Kind: store.ClusterDNSes})
 
-// Run looks after ClusterDNS objects until ctx ends.
-func Run(ctx context.Context, env part.Env) { run(ctx, env, sockets{}) }
-
-func run(ctx context.Context, env part.Env, pods podNetwork) {
+// Run looks after ClusterDNS objects until ctx ends. With no pods given, it reaches them over the network.
+func Run(ctx context.Context, env part.Env, pods PodNetwork) {
+	if pods == nil {
+		pods = sockets{}
+	}
 	writer := client.WithFieldOwner(env.Cluster.Client, object.Manager)
 	runner.New(env.Store, env.Log, runner.Controller[*v1alpha1.ClusterDNS]{
 		Name: "clusterdns", Needs: []store.Need{Objects},

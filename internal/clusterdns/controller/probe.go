@@ -50,10 +50,10 @@ func (w *worker) probePod(ctx context.Context, pod *corev1.Pod, probe *plan.Prob
 		return result
 	}
 	address := net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(probe.Port)))
-	answer := w.network.exchange(ctx, address, corefile.RevisionQuery(probe.Revision))
+	answer := w.network.Exchange(ctx, address, corefile.RevisionQuery(probe.Revision))
 	result.Serves = corefile.ServesRevision(answer, probe.Revision)
 	// A pod with no revision block forwards that query, perhaps to a server that is down.
-	result.Reached = answer != nil || w.network.listens(ctx, address)
+	result.Reached = answer != nil || w.network.Listens(ctx, address)
 	result.Failures = resolve(ctx, w.network, address, probe.Names)
 
 	options := corev1.PodLogOptions{Container: probe.Container, TailLines: new(int64(logLines))}
@@ -77,7 +77,7 @@ func (w *worker) probePod(ctx context.Context, pod *corev1.Pod, probe *plan.Prob
 }
 
 // resolve returns what happened to each of the names that got no proper answer.
-func resolve(ctx context.Context, network podNetwork, address string, names []string) map[string]string {
+func resolve(ctx context.Context, network PodNetwork, address string, names []string) map[string]string {
 	failures := map[string]string{}
 	var mutex sync.Mutex
 	var asking sync.WaitGroup
@@ -87,7 +87,7 @@ func resolve(ctx context.Context, network podNetwork, address string, names []st
 			if name == "*." {
 				asked = "probe." + asked // Resolvers such as systemd-resolved do not pass on a name of one label.
 			}
-			answer := network.exchange(ctx, address, new(dns.Msg).SetQuestion(asked, dns.TypeA))
+			answer := network.Exchange(ctx, address, new(dns.Msg).SetQuestion(asked, dns.TypeA))
 			mutex.Lock()
 			defer mutex.Unlock()
 			switch {
@@ -102,17 +102,17 @@ func resolve(ctx context.Context, network podNetwork, address string, names []st
 	return failures
 }
 
-// podNetwork reaches CoreDNS's pods by address and port.
-type podNetwork interface {
-	// exchange returns nil if no answer comes.
-	exchange(ctx context.Context, address string, query *dns.Msg) *dns.Msg
-	listens(ctx context.Context, address string) bool
+// PodNetwork reaches CoreDNS's pods by address and port.
+type PodNetwork interface {
+	// Exchange returns nil if no answer comes.
+	Exchange(ctx context.Context, address string, query *dns.Msg) *dns.Msg
+	Listens(ctx context.Context, address string) bool
 }
 
-// sockets is the real podNetwork.
+// sockets is the real PodNetwork.
 type sockets struct{}
 
-func (sockets) exchange(ctx context.Context, address string, query *dns.Msg) *dns.Msg {
+func (sockets) Exchange(ctx context.Context, address string, query *dns.Msg) *dns.Msg {
 	for range queryTries {
 		if answer, _, err := (&dns.Client{Timeout: queryTimeout}).ExchangeContext(ctx, query, address); err == nil {
 			return answer
@@ -121,7 +121,7 @@ func (sockets) exchange(ctx context.Context, address string, query *dns.Msg) *dn
 	return nil
 }
 
-func (sockets) listens(ctx context.Context, address string) bool {
+func (sockets) Listens(ctx context.Context, address string) bool {
 	connection, err := (&net.Dialer{Timeout: queryTimeout}).DialContext(ctx, "tcp", address)
 	return err == nil && connection.Close() == nil
 }

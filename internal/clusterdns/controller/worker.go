@@ -31,7 +31,7 @@ type worker struct {
 
 	name    string
 	writer  client.Writer
-	network podNetwork
+	network PodNetwork
 }
 
 func (w *worker) Sync(ctx context.Context, cached *v1alpha1.ClusterDNS) (next time.Time, err error) {

@@ -52,7 +52,7 @@ func TestFirstSyncGoesThroughACanaryAndThenWritesNothing(t *testing.T) {
 		}
 
 		stop()
-		c.Go(func(ctx context.Context) { run(ctx, c.Env, c) })
+		c.Go(func(ctx context.Context) { Run(ctx, c.Env, c) })
 		c.wantNoWriteFor(time.Hour)
 		if watches := c.Watches("configmaps") + c.Watches("pods") + c.Watches("deployments"); watches > 0 {
 			c.Errorf("CoreDNS's objects have %d watches", watches)
