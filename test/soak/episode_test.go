@@ -90,7 +90,7 @@ func (e *episode) until(subject, what string, check func() bool) {
 		return nil
 	})
 	if err != nil {
-		e.violate(&model.Violation{Rule: converges, Subject: subject, Detail: err.Error()})
+		e.violate(&model.Violation{Rule: model.Converges, Subject: subject, Detail: err.Error()})
 	}
 	e.stopIfFailed()
 }

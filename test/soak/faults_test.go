@@ -102,7 +102,7 @@ func (s *soak) storm(g goal) {
 		if missing, short := s.history.missing(g); missing < least {
 			least, since = missing, time.Now()
 		} else if time.Since(since) > hangTimeout {
-			s.violate(&model.Violation{Rule: converges, Subject: "the operator", Detail: fmt.Sprintf("is stuck, and gives no occasion for %q", short)})
+			s.violate(&model.Violation{Rule: model.Converges, Subject: "the operator", Detail: fmt.Sprintf("is stuck, and gives no occasion for %q", short)})
 		}
 	}
 	end()

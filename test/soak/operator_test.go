@@ -87,7 +87,7 @@ func (o *operator) run(log io.Writer) {
 	o.mutex.Unlock()
 	// It gives up with the status 1 if the API server is down at its start. compare notices any later end.
 	if status := cmd.ProcessState.ExitCode(); status > 1 {
-		o.violate(&model.Violation{Rule: staysUp, Subject: "it", Detail: fmt.Sprint("ended with the status ", status)})
+		o.violate(&model.Violation{Rule: model.StaysUp, Subject: "it", Detail: fmt.Sprint("ended with the status ", status)})
 	}
 }
 
@@ -183,9 +183,9 @@ func (s *soak) compare(first, last usage, faults int) {
 	s.Logf("before: %s; %d faults later: %s", first, faults, last)
 	switch {
 	case math.Abs(last.started-first.started) > 2:
-		s.violate(&model.Violation{Rule: staysUp, Subject: "it", Detail: "ended although it was not killed"})
+		s.violate(&model.Violation{Rule: model.StaysUp, Subject: "it", Detail: "ended although it was not killed"})
 	case last.goroutines > first.goroutines+10 || last.files > first.files+10 || last.heap > first.heap+1.5*(1<<20):
-		s.violate(&model.Violation{Rule: noGrowth, Subject: "the operator", Detail: fmt.Sprintf("went from %s to %s", first, last)})
+		s.violate(&model.Violation{Rule: model.NoGrowth, Subject: "the operator", Detail: fmt.Sprintf("went from %s to %s", first, last)})
 	}
 	s.stopIfFailed()
 }

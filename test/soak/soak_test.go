@@ -29,13 +29,6 @@ var (
 	keep    = flag.Bool("keep", false, "keep the history and the log of a run that passes, too")
 )
 
-// The rules that need no model.
-const (
-	converges model.Rule = "everything converges after the last fault"
-	noGrowth  model.Rule = "memory and goroutines do not grow"
-	staysUp   model.Rule = "the operator does not crash"
-)
-
 const (
 	zone = "home.example"
 	user = "soak"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/soak/garbage"
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 
@@ -39,7 +40,7 @@ func (s *soak) settle() {
 		return nil
 	})
 	if err != nil {
-		s.violate(&model.Violation{Rule: converges, Subject: subject, Detail: err.Error()})
+		s.violate(&model.Violation{Rule: model.Converges, Subject: subject, Detail: err.Error()})
 	}
 	s.stopIfFailed()
 	s.Logf("converged in %s", time.Since(began).Round(100*time.Millisecond))
@@ -106,8 +107,8 @@ func (s *soak) runCommand(args ...string) (output string, status int) {
 // scanCommands has every backend answer every call with each kind of garbage that repeats the credentials.
 func (s *soak) scanCommands() {
 	const couldNotTell = 1
-	for choice, each := range httpGarbage {
-		if !strings.Contains(each.text, echo) && !strings.Contains(each.text, complaint) {
+	for choice, each := range garbage.HTTP {
+		if !each.RepeatsCredentials() {
 			continue
 		}
 		for _, b := range s.backends {
@@ -116,7 +117,7 @@ func (s *soak) scanCommands() {
 		for _, args := range [][]string{{"plan"}, {"plan", "-o", "json"}, {"doctor"}, {"explain", contestedHost}, {"map", "-o", "json"}} {
 			// The name shows that the command got as far as the backends.
 			if output, status := s.command(args...); !strings.Contains(output, "opnsense") || (args[0] == "plan" && status != couldNotTell) {
-				s.check(fmt.Errorf("%s ended with the status %d while every backend sent %s:\n%s", args, status, each.name, output))
+				s.check(fmt.Errorf("%s ended with the status %d while every backend sent %s:\n%s", args, status, each.Name, output))
 			}
 		}
 	}

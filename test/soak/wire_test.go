@@ -16,36 +16,15 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 
 	"github.com/miekg/dns"
 
 	"github.com/portico-k8s/portico/test/fixtures/bind"
 	"github.com/portico-k8s/portico/test/fixtures/harness"
+	"github.com/portico-k8s/portico/test/soak/garbage"
 )
 
-// garbage is a whole HTTP response. Its text may hold the placeholders below.
-type garbage struct{ name, text string }
-
-const (
-	// echo stands for the credentials of the request, as sent and decoded. complaint is the backend's own kind of error, with them.
-	echo      = "<echo>"
-	complaint = "<complaint>"
-	okHead    = "HTTP/1.1 200 OK\r\nConnection: close\r\n"
-)
-
-var httpGarbage = []garbage{
-	{"an error that repeats the credentials", "HTTP/1.1 500 Internal Server Error\r\nConnection: close\r\n\r\n" + complaint},
-	{"the credentials as a status line", echo + "\r\n\r\n"},
-	{"the credentials as a header", okHead + echo + "\r\n\r\n"},
-	{"the credentials as a trailer", okHead + "Transfer-Encoding: chunked\r\n\r\n0\r\n" + echo + "\r\n\r\n"},
-	{"a redirect to the credentials", "HTTP/1.1 302 Found\r\nConnection: close\r\nLocation: /login?as=" + echo + "\r\n\r\n"},
-	{"a page of HTML", okHead + "Content-Type: text/html\r\n\r\n<html><body>\x00\xff Signed in as " + echo},
-	{"an empty body", okHead + "\r\n"},
-	{"an empty object", okHead + "Content-Type: application/json\r\n\r\n{}"},
-	{"a body that is cut off", okHead + "Content-Length: 4000\r\n\r\n[]"},
-	{"deep nesting", okHead + "Content-Type: application/json\r\n\r\n" + strings.Repeat("[", 100_000)},
-}
+const echo = garbage.Echo
 
 // serveHTTP passes a request through the tap to next.
 func (b *backend) serveHTTP(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -71,15 +50,12 @@ func (b *backend) serveHTTP(w http.ResponseWriter, r *http.Request, next http.Ha
 			_, _ = answer.Body.WriteTo(w) // The client may have left.
 		},
 		garble: func(choice int) string {
-			chosen := httpGarbage[choice%len(httpGarbage)]
-			_, sent, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-			_, password, _ := r.BasicAuth()
-			text := strings.ReplaceAll(strings.ReplaceAll(chosen.text, complaint, b.complaint), echo, password+"@"+sent+r.Header.Get("X-Api-Key"))
+			chosen := garbage.HTTP[choice%len(garbage.HTTP)]
 			if conn, _, err := http.NewResponseController(w).Hijack(); b.check(err) {
-				fmt.Fprint(conn, text)
+				fmt.Fprint(conn, chosen.To(r, b.complaint))
 				_ = conn.Close()
 			}
-			return chosen.name
+			return chosen.Name
 		},
 	})
 	if !answered {

@@ -40,6 +40,10 @@ const (
 
 	Oversized Rule = "nothing of an oversized object is published"
 	Shares    Rule = "no namespace takes more than its share"
+
+	Converges Rule = "everything converges after the last fault"
+	NoGrowth  Rule = "memory and goroutines do not grow"
+	StaysUp   Rule = "the operator does not crash"
 )
 
 // Violation is a step that breaks a rule.
