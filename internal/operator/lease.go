@@ -18,6 +18,8 @@ type trackedLease struct {
 	now func() time.Time
 	// lose ends the election.
 	lose func()
+	// lastRecord is the RenewTime of the last record that the elector has sent, and firstSent is when it first did.
+	lastRecord, firstSent time.Time
 
 	mutex sync.Mutex
 	// renewedAt is when the last successful renewal was sent. No other replica starts to count leaseDuration earlier.
@@ -38,22 +40,26 @@ func (l *trackedLease) Get(ctx context.Context) (*resourcelock.LeaderElectionRec
 }
 
 func (l *trackedLease) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	return l.renew(func() error { return l.Interface.Create(ctx, record) })
+	return l.renew(record, func() error { return l.Interface.Create(ctx, record) })
 }
 
 func (l *trackedLease) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	return l.renew(func() error { return l.Interface.Update(ctx, record) })
+	return l.renew(record, func() error { return l.Interface.Update(ctx, record) })
 }
 
-func (l *trackedLease) renew(write func() error) error {
-	sent := l.now()
+// renew counts from a record's first sending. client-go repeats one whose reply was lost, and if that
+// was stored, the repeat succeeds without changing the Lease, so other replicas do not count anew.
+func (l *trackedLease) renew(record resourcelock.LeaderElectionRecord, write func() error) error {
+	if !record.RenewTime.Time.Equal(l.lastRecord) {
+		l.lastRecord, l.firstSent = record.RenewTime.Time, l.now()
+	}
 	if err := write(); err != nil {
 		return err
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	close(l.renewed)
-	l.renewedAt, l.renewed = sent, make(chan struct{})
+	l.renewedAt, l.renewed = l.firstSent, make(chan struct{})
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -70,6 +71,47 @@ func TestAWriteWaitsWhileTheLastRenewalIsTooOld(t *testing.T) {
 		parttest.Advance(200 * time.Millisecond)
 		if writes := c.Writes("routers"); len(writes) != 1 {
 			t.Errorf("after the renewal it wrote %v", writes)
+		}
+	})
+}
+
+// lateReply passes on the first renewal of the Lease, and fails it after 3 seconds. It serves the repeat, and no later one.
+type lateReply struct {
+	http.RoundTripper
+
+	renewals atomic.Int32
+}
+
+func (l *lateReply) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method != http.MethodPut || !strings.Contains(r.URL.Path, "/leases/") {
+		return l.RoundTripper.RoundTrip(r)
+	}
+	switch l.renewals.Add(1) {
+	case 1:
+		if response, err := l.RoundTripper.RoundTrip(r); err == nil {
+			_ = response.Body.Close() // It is in memory.
+		}
+		time.Sleep(3 * time.Second)
+	case 2:
+		return l.RoundTripper.RoundTrip(r)
+	}
+	return nil, errors.New("no route")
+}
+
+func TestARepeatedRenewalCountsFromItsFirstSending(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parttest.New(t)
+		config := c.Config()
+		config.Transport = &lateReply{RoundTripper: config.Transport}
+		cluster, err := kube.Connect(config, apiserver.Namespace)
+		program.Must(t, err)
+		startReplica(t, []string{"router"}, func(ctx context.Context, options operator.Options) error {
+			return operator.RunCluster(ctx, options, cluster)
+		})
+		parttest.Advance(8500 * time.Millisecond)
+		putRouter(c, "fw")
+		if writes := c.Writes("routers", "events"); len(writes) > 0 {
+			t.Errorf("over 8 seconds after the Lease last changed, it wrote %v", writes)
 		}
 	})
 }
