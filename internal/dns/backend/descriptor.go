@@ -2,6 +2,7 @@ package backend
 
 import (
 	"net/http"
+	"sync"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/record"
@@ -80,4 +81,6 @@ type Env struct {
 	// Ledgers holds the marks of backends that store none. Place picks this backend's: it is the Descriptor's Field, a space, and its Place.
 	Ledgers state.Store
 	Place   string
+	// Kept holds what outlasts a backend, for as long as the process runs.
+	Kept *sync.Map
 }

@@ -4,6 +4,7 @@ package connect
 import (
 	"net/http"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -72,6 +73,8 @@ type Shared struct {
 	Objects client.Reader
 	// Operator is set only in a command that reads a cluster.
 	Operator Operator
+
+	kept sync.Map
 }
 
 // Access opens a backend. While two values are deeply equal, a backend that was opened from one serves for the other.
@@ -86,7 +89,7 @@ type access struct {
 
 func (a access) Open(shared *Shared, scope backend.Scope) (backend.Backend, error) {
 	env := backend.Env{Limiters: shared.Limiters, Transport: shared.Transport, Builtin: shared.Builtin.Backend, BuiltinDown: shared.BuiltinDown}
-	env.Ledgers, env.Place = shared.Ledgers, a.place.Kind+" "+a.place.Where
+	env.Ledgers, env.Place, env.Kept = shared.Ledgers, a.place.Kind+" "+a.place.Where, &shared.kept
 	return a.config.Open(env, scope)
 }
 

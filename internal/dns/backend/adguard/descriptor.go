@@ -47,7 +47,7 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 	if err != nil {
 		return nil, err
 	}
-	return rows.Open(&client{api: api, guard: guardOf(api.Host(), login), scope: scope}, env, scope), nil
+	return rows.Open(&client{api: api, guard: guardOf(env.Kept, api.Host(), login), scope: scope}, env, scope), nil
 }
 
 // Capabilities leaves out a wildcard's alias, which would beat the addresses of the names below it.

@@ -13,16 +13,14 @@ import (
 // refusalPause outlasts the minute in which AdGuard Home counts failed logins. Five of them block their address for 15 minutes.
 const refusalPause = 70 * time.Second
 
-// guards has the *guard of each host and login. It is the process's, since DNSTargets and commands' reads come from one address.
-var guards sync.Map
-
 // guard keeps a login that was refused from being sent again too soon. Each call is a login.
 type guard struct {
 	mutex   sync.Mutex
 	refused *fault.Error
 }
 
-func guardOf(host, login string) *guard {
+// guardOf returns the process's for a host and a login, since DNSTargets and commands' reads come from one address.
+func guardOf(guards *sync.Map, host, login string) *guard {
 	found, _ := guards.LoadOrStore(sha256.Sum256([]byte(host+" "+login)), &guard{})
 	return found.(*guard)
 }
