@@ -23,9 +23,9 @@ func TestAfterAPauseTheNodesAndTheFirewallAreReadAgain(t *testing.T) {
 		r.Suspend(22 * time.Second)
 		r.wantItems(2*time.Second, "192.0.2.1 192.0.2.2")
 
-		r.firewall.mutex.Lock()
-		r.firewall.items = r.firewall.items[:1]
-		r.firewall.mutex.Unlock()
+		for _, stored := range r.firewall.Items()[1:] {
+			r.firewall.Edit(stored.Key, nil)
+		}
 		r.Suspend(time.Hour)
 		r.wantItems(settled, "192.0.2.1 192.0.2.2")
 	})

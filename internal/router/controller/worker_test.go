@@ -66,8 +66,8 @@ func TestTheLifeOfAnItem(t *testing.T) {
 
 		writes := len(r.Writes())
 		parttest.Advance(20 * time.Minute)
-		if len(r.Writes()) != writes || r.firewall.saveCount() != 1 {
-			t.Errorf("at rest it wrote %v, and made %d saves in all", r.Writes()[writes:], r.firewall.saveCount())
+		if len(r.Writes()) != writes || r.firewall.Saves() != 1 {
+			t.Errorf("at rest it wrote %v, and made %d saves in all", r.Writes()[writes:], r.firewall.Saves())
 		}
 
 		r.deleteNode(2)
@@ -130,7 +130,7 @@ func TestARouterWhoseDeletionIsBlockedFollowsNoSource(t *testing.T) {
 func TestChangesWaitForAnUnappliedEditAndGoOnByThemselves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
-		r.firewall.setWaiting("press Apply Changes")
+		r.firewall.SetWaiting("press Apply Changes")
 		r.run()
 		r.putRouter("fw", withBGP)
 		r.wantItems(time.Minute, "")
@@ -141,7 +141,7 @@ func TestChangesWaitForAnUnappliedEditAndGoOnByThemselves(t *testing.T) {
 		if events := r.Events("n1"); len(events) != 1 {
 			t.Errorf("the Node has the Events %q, want one", events)
 		}
-		r.firewall.setWaiting("")
+		r.firewall.SetWaiting("")
 		r.wantItems(2*settled, "192.0.2.1")
 		r.WantCondition(routerNamed("fw"), "Ready=True/Applied")
 	})
