@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [integration, e2e, soak, bench, dist]
+  build-tags: [integration, e2e, soak, simulate, bench, dist]
 
 linters:
   default: standard

@@ -13,7 +13,7 @@ SIZES ?= 1000,10000,50000
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath -buildvcs=false -vet=off
 
-TAGS := integration,e2e,soak,bench,dist
+TAGS := integration,e2e,soak,simulate,bench,dist
 # The packages that share state between goroutines.
 CONCURRENT := /internal/(kube/(store|listwatch)|reconcile|operator|remote|.*/controller|dns/backend/builtin)(/|$$)
 

@@ -41,6 +41,13 @@ const (
 	Oversized Rule = "nothing of an oversized object is published"
 	Shares    Rule = "no namespace takes more than its share"
 
+	ReservedHosts  Rule = "a reserved host goes only to its namespace"
+	PolicyStays    Rule = "a policy stays in force, and never goes back"
+	ForeignObjects Rule = "no user's object is changed"
+	CorefileLines  Rule = "others' parts of a Corefile stay"
+	Canaries       Rule = "no Corefile is written that no canary has served"
+
+	AtRest    Rule = "no change means no write"
 	Converges Rule = "everything converges after the last fault"
 	NoGrowth  Rule = "memory and goroutines do not grow"
 	StaysUp   Rule = "the operator does not crash"

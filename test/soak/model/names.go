@@ -8,8 +8,10 @@ import (
 // Record is one value on a backend. An ownership mark counts under the host that it is for.
 type Record struct {
 	Host string
-	// Address is that of an A or AAAA record, and Text the data of a TXT or MX record that is not Portico's mark.
+	// Address is where an A, AAAA or CNAME record points, and Text the data of another that is not Portico's mark.
 	Address, Text string
+	// Type may be left out, except for JudgeTexts.
+	Type string
 	// Rest is all else that the backend stores of it.
 	Rest string
 }
@@ -88,6 +90,23 @@ func (b *Backend) Drift(write Write) { b.drifted = append(b.drifted, write.Added
 
 // Foreign returns the records that are not Portico's.
 func (b *Backend) Foreign() []Record { return b.foreign }
+
+// JudgeTexts takes a write by Portico after Judge, and holds records other than addresses to the same rules.
+func (b *Backend) JudgeTexts(write Write, claims Claims) *Violation {
+	for _, r := range write.Removed {
+		claim := claims[r.Text]
+		stays := slices.ContainsFunc(write.After, func(kept Record) bool { return kept.Host == r.Host && kept.Type == r.Type && kept.Text != "" })
+		if claim != nil && !claim.Withdrawn && !stays {
+			return &Violation{ClaimedNames, r.Host, "lost its " + r.Type + " record while " + claim.Object + " claimed it"}
+		}
+	}
+	for _, r := range write.Added {
+		if claim := claims[r.Text]; r.Text != "" && (claim == nil || claim.Host != r.Host) {
+			return &Violation{OnlyAsked, r.Host, "got " + r.Text}
+		}
+	}
+	return nil
+}
 
 // Judge takes a write by Portico.
 func (b *Backend) Judge(write Write, claims Claims) *Violation {

@@ -28,9 +28,11 @@ func (z *Zone) SetUnfinished(file string) { z.unfinishedFile = file }
 // SetPending names the host of an administrator's saved edit, or none once they apply it.
 func (z *Zone) SetPending(host string) { z.pendingHost = host }
 
-func (z *Zone) pauses(write Write) *Violation {
+func (z *Zone) pauses(write Write) *Violation { return staleRemoval(write, z.claimedOnWaking) }
+
+func staleRemoval(write Write, claimedOnWaking []*Claim) *Violation {
 	for _, r := range write.Lost() {
-		if slices.ContainsFunc(z.claimedOnWaking, func(claim *Claim) bool { return claim.Host == r.Host && !claim.Withdrawn }) {
+		if slices.ContainsFunc(claimedOnWaking, func(claim *Claim) bool { return claim.Host == r.Host && !claim.Withdrawn }) {
 			return &Violation{Pauses, r.Host, "was removed, although it was claimed when the process woke"}
 		}
 	}

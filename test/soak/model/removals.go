@@ -17,6 +17,8 @@ type removals struct {
 	// addressless have lost their address, and expired says that staleAfter has passed for them.
 	addressless []*Claim
 	expired     bool
+	// returned are the hosts that were claimed again, whose removal no longer counts towards a burst.
+	returned []string
 }
 
 // Approve takes a user's consent to the removal of these hosts, which also starts the count anew.
@@ -24,6 +26,17 @@ func (z *Zone) Approve(hosts ...string) { z.approved, z.unasked = append(z.appro
 
 // LoseAddress takes the loss of a claim's address.
 func (z *Zone) LoseAddress(claim *Claim) { z.addressless = append(z.addressless, claim) }
+
+// RegainAddress takes the end of that loss, or of the claim.
+func (z *Zone) RegainAddress(claim *Claim) {
+	z.addressless = slices.DeleteFunc(z.addressless, func(other *Claim) bool { return other == claim })
+}
+
+// Return takes the return of a host's object.
+func (z *Zone) Return(host string) {
+	z.returned = append(z.returned, host)
+	delete(z.unasked, host)
+}
 
 // Expire says that from now on staleAfter may have passed for the claims without an address.
 func (z *Zone) Expire() {
@@ -58,7 +71,7 @@ func (z *Zone) bursts(write Write) *Violation {
 		hosts[claim.Host] = true
 	}
 	for _, r := range write.Lost() {
-		if claim := z.claims[r.Address]; claim != nil && !slices.Contains(z.approved, r.Host) {
+		if claim := z.claims[r.Address]; claim != nil && !slices.Contains(z.approved, r.Host) && !slices.Contains(z.returned, r.Host) {
 			if z.unasked == nil {
 				z.unasked = map[string]*Claim{}
 			}
@@ -68,7 +81,7 @@ func (z *Zone) bursts(write Write) *Violation {
 	for _, claim := range z.unasked {
 		applications[claim.Namespace+"/"+claim.Object] = true
 	}
-	if len(z.unasked) > max(neverABurst, len(hosts)/4) && len(applications) > 1 {
+	if !z.Unlimited && len(z.unasked) > max(neverABurst, len(hosts)/4) && len(applications) > 1 {
 		return &Violation{Bursts, z.Apex, fmt.Sprintf("lost %d of its %d names", len(z.unasked), len(hosts))}
 	}
 	return nil

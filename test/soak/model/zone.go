@@ -16,6 +16,11 @@ type Zone struct {
 	// Builtin says that Portico serves the zone itself. PicksGateways and PicksClasses are about a selection that lists no kinds.
 	Builtin, PicksGateways, PicksClasses bool
 
+	// Unlimited says that the limits on removals are lifted.
+	Unlimited bool
+	// Reserved has the one namespace to which an ExposurePolicy gives each of these domains.
+	Reserved map[string]string
+
 	claims Claims
 	removals
 	outages
@@ -52,7 +57,8 @@ func (z *Zone) Judge(write Write) *Violation {
 			continue
 		}
 		for _, rule := range []func(gain) *Violation{
-			z.oversized, z.rival, z.underscoreName, z.apex, z.underWildcard, z.nameServer, z.externalMark, z.impliedKind, z.clusterIP, z.targetAnnotation,
+			z.oversized, z.reserved, z.rival, z.underscoreName, z.apex, z.underWildcard, z.nameServer, z.externalMark,
+			z.impliedKind, z.clusterIP, z.targetAnnotation,
 		} {
 			if violation := rule(gain{r, claim, write.Before}); violation != nil {
 				return violation
@@ -60,6 +66,14 @@ func (z *Zone) Judge(write Write) *Violation {
 		}
 	}
 	return z.Backend.Judge(write, z.claims)
+}
+
+// JudgeEveryType is Judge, and then JudgeTexts.
+func (z *Zone) JudgeEveryType(write Write) *Violation {
+	if violation := z.Judge(write); violation != nil {
+		return violation
+	}
+	return z.JudgeTexts(write, z.claims)
 }
 
 // gain is a record that a write added for a claim.

@@ -3,6 +3,7 @@ package mutant
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,12 +40,21 @@ func (m Mutant) Source(t *testing.T) (path, text string) {
 // Build compiles a package with a go command, such as "build".
 func (m Mutant) Build(t *testing.T, pkg string, command ...string) (binary string) {
 	t.Helper()
-	folder := t.TempDir()
-	changed, overlay, binary := filepath.Join(folder, filepath.Base(m.File)), filepath.Join(folder, "overlay.json"), filepath.Join(folder, "portico")
 	path, text := m.Source(t)
-	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {path: changed}})
+	return build(t, map[string]string{path: text}, pkg, command)
+}
+
+// build takes the texts that replace files, by path.
+func build(t *testing.T, texts map[string]string, pkg string, command []string) (binary string) {
+	t.Helper()
+	folder, replaced := t.TempDir(), map[string]string{}
+	for path, text := range texts {
+		replaced[path] = filepath.Join(folder, fmt.Sprint(len(replaced), filepath.Base(path)))
+		program.Must(t, os.WriteFile(replaced[path], []byte(text), 0o600))
+	}
+	overlay, binary := filepath.Join(folder, "overlay.json"), filepath.Join(folder, "portico")
+	replacements, err := json.Marshal(map[string]map[string]string{"Replace": replaced})
 	program.Must(t, err)
-	program.Must(t, os.WriteFile(changed, []byte(text), 0o600))
 	program.Must(t, os.WriteFile(overlay, replacements, 0o600))
 	arguments := slices.Concat(command, []string{"-overlay", overlay, "-o", binary, pkg})
 	if output, err := exec.CommandContext(t.Context(), "go", arguments...).CombinedOutput(); err != nil {
