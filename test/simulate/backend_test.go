@@ -144,7 +144,7 @@ func (b *backend) judge(c *call) bool {
 	b.Writes++
 	for _, t := range b.targets {
 		if t.installation != c.process.installation {
-			t.model.ForeignEdit(write)
+			t.model.ForeignEdit(model.Write{Removed: write.Removed, Added: slices.DeleteFunc(slices.Clone(write.Added), isProbe)})
 		} else if violation := cmp.Or(c.JudgeLease(b.name), c.JudgePause(write), t.model.JudgeEveryType(write)); violation != nil {
 			violation.Detail += ", on " + b.name
 			b.violate(violation)

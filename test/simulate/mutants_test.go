@@ -77,7 +77,7 @@ func TestMutants(t *testing.T) {
 			t.Setenv(mutant.Variable, m.Name)
 			caught := func(result outcome) bool { return result.Violation.Rule == m.Breaks }
 			r := &run{binary: binary, first: first, enough: func(r *run) bool {
-				return (slices.ContainsFunc(r.failures, caught) && r.started%*replays == 0) || r.started >= mostWorlds
+				return (slices.ContainsFunc(r.failures, caught) && r.started%*replays == 0) || r.started >= cmp.Or(*worlds, mostWorlds)
 			}}
 			r.complete(t)
 			at := slices.IndexFunc(r.failures, caught)

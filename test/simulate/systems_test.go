@@ -69,7 +69,7 @@ func stored(name, recordType, data string, rest ...any) model.Record {
 			r.Host, _, _ = strings.Cut(named, " ")
 		}
 		r.Rest = data
-	case strings.HasPrefix(name, "portico-probe."): // A test of a webhook provider, which must be gone in the end.
+	case isProbe(r):
 		r.Rest = data
 	case recordType == "A" || recordType == "AAAA" || recordType == "CNAME":
 		r.Address = value
@@ -77,6 +77,11 @@ func stored(name, recordType, data string, rest ...any) model.Record {
 		r.Text = value
 	}
 	return r
+}
+
+// isProbe reports whether a record is a test of a webhook provider. It has no owner, so any installation may remove it, and one must.
+func isProbe(r model.Record) bool {
+	return strings.HasPrefix(r.Host, "portico-probe.") || r.Host == "probe._portico."+zone
 }
 
 // typeOf is for backends that store a value without its type.

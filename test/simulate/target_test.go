@@ -75,10 +75,10 @@ func (t *target) status() (object client.Object, conditions []metav1.Condition, 
 	return object, conditions, held
 }
 
-// approve is a careful user, who accepts a hold only if all of its names are this installation's.
+// approve is a careful user, who accepts a hold only if it has none of a twin's names.
 func (t *target) approve() {
 	object, _, held := t.status()
-	if held.ID == "" || slices.ContainsFunc(held.Names, t.isAnothers) {
+	if held.ID == "" || slices.ContainsFunc(held.Names, t.isTwins) {
 		return
 	}
 	t.record("%s approves on %s: %s", t.name, t.backend.name, held.Names)
@@ -89,6 +89,13 @@ func (t *target) approve() {
 
 func (t *target) isAnothers(host string) bool {
 	return slices.ContainsFunc(t.backend.state, func(r model.Record) bool { return r.Host == host && t.isForeign(r) })
+}
+
+func (t *target) isTwins(host string) bool {
+	return slices.ContainsFunc(t.backend.targets, func(twin *target) bool {
+		return twin != t && twin.owner == t.owner &&
+			slices.ContainsFunc(t.backend.state, func(r model.Record) bool { return r.Host == host && !twin.isForeign(r) })
+	})
 }
 
 // wanted returns the values that each host is to have, sorted.
@@ -120,7 +127,7 @@ func (t *target) converged() *model.Violation {
 	}
 	_, conditions, held := t.status()
 	// A hold that has a twin's name in it is never approved.
-	stuck := slices.ContainsFunc(held.Names, t.isAnothers) && t.hasTwin()
+	stuck := slices.ContainsFunc(held.Names, t.isTwins)
 	wanted, got := t.wanted(), map[string][]string{}
 	for _, r := range t.backend.state {
 		switch {
