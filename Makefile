@@ -91,6 +91,7 @@ bench: ## Measure speed and memory; SIZES=1000,10000, BASELINE=path/to/portico a
 	go build -ldflags '-s -w' -o bin/portico ./cmd/portico
 	go test -tags bench ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 2h -v -portico "$(CURDIR)/bin/portico" \
 		-sizes "$(SIZES)" -baseline "$(abspath $(BASELINE))" -external-dns "$(abspath $(EXTERNAL_DNS))"
+	go test -tags bench ./test/bench/growth -run '^$$' -bench . -benchtime 1x
 
 demo: build ## Run Portico on a throwaway API server with examples/homelab
 	go build -o bin/demo ./hack/demo

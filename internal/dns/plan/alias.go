@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -68,52 +67,4 @@ func (p *Planner) expected(n *name) record.Sets {
 		return present
 	}
 	return chosen.records
-}
-
-// link adds the hosts that records point at to p.pointers, or with a delta of -1 takes them out.
-func (p *Planner) link(n *name, records record.Sets, delta int) {
-	for _, set := range records {
-		for _, value := range set.Values {
-			host, ok := hostIn(set.Type, value)
-			if !ok {
-				break
-			}
-			if p.pointers[host] == nil {
-				p.pointers[host] = map[*name]int{}
-			}
-			if p.pointers[host][n] += delta; p.pointers[host][n] == 0 {
-				delete(p.pointers[host], n)
-			}
-			if len(p.pointers[host]) == 0 {
-				delete(p.pointers, host)
-			}
-		}
-	}
-}
-
-// hostIn returns the host that a value points at, if its type has one.
-func hostIn(t record.Type, value string) (host string, ok bool) {
-	return value[strings.LastIndexByte(value, ' ')+1:], t == record.CNAME || t == record.MX || t == record.SRV
-}
-
-// touch marks a name for a new decision, and with it every name that points at it.
-func (p *Planner) touch(n *name) {
-	if n.touched {
-		return
-	}
-	n.touched = true
-	p.touched = append(p.touched, n)
-	for pointer := range p.pointers[n.stored.Name] {
-		p.touch(pointer)
-	}
-	if !dnsname.IsWildcard(n.stored.Name) {
-		return
-	}
-	for host, pointers := range p.pointers {
-		if dnsname.CoversDeeply(n.stored.Name, host) {
-			for pointer := range pointers {
-				p.touch(pointer)
-			}
-		}
-	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -60,6 +62,10 @@ func (n *name) holds(c candidate) bool {
 // choose gives the name to one namespace: that of the mark, for as long as it claims the name.
 func (p *Planner) choose(n *name, mark ownership.Mark, candidates []candidate, last record.Sets) choice {
 	holds := n.holds
+	if len(candidates) > 1 {
+		holders := sets.New(n.stored.Mark.Holders...) // There may be thousands.
+		holds = func(c candidate) bool { return holders.Has(ownership.Holder(c.Object)) }
+	}
 	// A newcomer must not change what works. So the holders come first, or before an adoption the claims that match the stored records.
 	incumbent := func(c candidate) bool { return holds(c) || contains(n.stored.Unmarked, c.records) }
 	slices.SortFunc(candidates, func(a, b candidate) int {
@@ -95,16 +101,18 @@ func (p *Planner) choose(n *name, mark ownership.Mark, candidates []candidate, l
 func (p *Planner) merge(candidates []candidate, namespace string, holds func(candidate) bool, last record.Sets) choice {
 	var chosen choice
 	var stale []object.Ref
+	later := gathered{}
 	for _, c := range candidates {
 		if c.Object.Namespace != namespace {
 			continue
 		}
-		if overfills(chosen.records, c.records) {
+		fresh, rest := later.split(chosen.records, c.records)
+		if overfills(chosen.records, rest, len(later)+fresh.Count()) {
 			chosen.conflicts = append(chosen.conflicts, c.Problem(claim.TooManyTargets,
 				"with those of the other objects that claim it, the name would have more than %d targets; give it fewer", claim.MaxTargets))
 			continue
 		}
-		merged, ok := p.join(chosen.records, c.records)
+		merged, ok := p.join(chosen.records, rest)
 		if len(c.records) == 0 {
 			chosen.unsure = true
 		} else if ok {
@@ -114,16 +122,19 @@ func (p *Planner) merge(candidates []candidate, namespace string, holds func(can
 		case len(c.records) == 0 && holds(c):
 			stale = append(stale, ownership.Holder(c.Object))
 		case !ok:
+			chosen.records = later.moveInto(chosen.records)
 			chosen.conflicts = append(chosen.conflicts, c.Problem(ConflictingClaims,
 				"%s asks for %s, and an alias cannot share a name; give both the same target", chosen.holders[0], chosen.records))
-		case !merged.SameValues(chosen.records):
+		case len(fresh) > 0 || !merged.SameValues(chosen.records):
 			// A mark names only the objects that add something, so that it stays short and rarely changes.
 			chosen.holders = append(chosen.holders, ownership.Holder(c.Object))
+			later.add(fresh)
 			fallthrough
 		default:
 			chosen.records = merged
 		}
 	}
+	chosen.records = later.moveInto(chosen.records)
 	if merged, ok := p.join(chosen.records, last); ok && len(stale) > 0 && len(last) > 0 {
 		chosen.records, chosen.holders, chosen.stale = merged, append(chosen.holders, stale...), true
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile"
 )
 
-// overfills reports whether one name would have too many targets with both. It does not join them, which costs more.
-func overfills(records, more record.Sets) bool {
-	count := records.Count()
+// overfills reports whether one name would have too many targets with both and so many others. It does not join them, which costs more.
+func overfills(records, more record.Sets, others int) bool {
+	count := records.Count() + others
 	if count+more.Count() <= claim.MaxTargets {
 		return false
 	}

@@ -75,3 +75,18 @@ func TestAnObjectThatIsRefusedWholeNeverGoesStale(t *testing.T) {
 	b.want("app", "192.0.2.1")
 	b.wantHeld(0)
 }
+
+func TestAMarkNamesOnlyTheObjectsThatAddAnAddress(t *testing.T) {
+	b := newFixture(t)
+	b.ask("a/first", "app", "10.0.0.5")
+	b.ask("a/second", "app", "10.0.0.3", "10.0.0.5")
+	b.ask("a/same", "app", "10.0.0.3")
+	b.ask("a/alias", "app", "other.example.")
+	b.ask("a/both", "app", "10.0.0.1", "2001:db8::2")
+	b.ask("a/six", "app", "10.0.0.3", "2001:db8::1")
+	b.want("app", "10.0.0.1", "10.0.0.3", "10.0.0.5", "2001:db8::1", "2001:db8::2")
+	b.wantProblems("ConflictingClaims a/alias")
+	if got := fmt.Sprint(b.backend[full("app")].Mark.Holders); got != "[Ingress/a/both Ingress/a/first Ingress/a/second Ingress/a/six]" {
+		t.Errorf("the holders are %s", got)
+	}
+}

@@ -53,10 +53,9 @@ type Planner struct {
 	// kpc is nil unless the target adopts from kubernetes-pfsense-controller.
 	kpc *KPC
 
-	names  map[string]*name
-	claims map[object.Ref][]claim.Claim
-	// pointers counts, for each host, the claims and stored records of each name that point at it.
-	pointers map[string]map[*name]int
+	names    map[string]*name
+	claims   map[object.Ref][]claim.Claim
+	pointers pointers
 	// externalMarks are external-dns's, by the host that they are for.
 	externalMarks map[string][]registry.Mark
 	// objectProblems are the problems that left an object no name to claim.
@@ -83,7 +82,7 @@ func New(rules Rules) *Planner {
 		externalMarks:  map[string][]registry.Mark{},
 		names:          map[string]*name{},
 		claims:         map[object.Ref][]claim.Claim{},
-		pointers:       map[string]map[*name]int{},
+		pointers:       pointers{},
 		objectProblems: map[object.Ref][]reconcile.Problem{},
 		partlyRead:     map[object.Ref]bool{},
 		pending:        map[*name]struct{}{},
