@@ -21,9 +21,13 @@ var unrestricted = Selector{
 // Requested returns what an object asks of a DNSTarget that restricts nothing, and that its dns-targets annotation names.
 // It looks up no other object, so names and addresses that come from Gateways, Nodes or endpoints are left out.
 func Requested(claimant source.Object) []Claim {
+	return unrestrictedFor(claimant).Claims(claimant, noObjects{}).Claims
+}
+
+func unrestrictedFor(claimant source.Object) *Selector {
 	meta, selector := claimant.Metadata(), unrestricted
 	selector.kinds, selector.target = []object.Kind{meta.Ref.Kind}, cmp.Or(meta.Annotations.List("dns-targets")...)
-	return selector.Claims(claimant, noObjects{}).Claims
+	return &selector
 }
 
 type noObjects struct{}

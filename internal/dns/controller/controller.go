@@ -47,17 +47,8 @@ func Run(ctx context.Context, env part.Env, options Options) {
 	defer background.Go(ctx, c.statuses.Run)()
 	runner.New(env.Store, env.Log, runner.Controller[*Setup]{
 		Name: "dnstarget", Needs: []store.Need{config.Targets, config.Routers, config.Secrets},
-		Desired: desired, Compare: compare, NewWorker: c.newWorker, Deleted: c.deleted,
+		Desired: new(setups).desired, Compare: compare, NewWorker: c.newWorker, Deleted: c.deleted,
 	}).Run(ctx)
-}
-
-// desired prepares every target, since each depends on the others, on Routers and on Secrets.
-func desired(view store.View) map[string]*Setup {
-	objects, setups := config.From(view), map[string]*Setup{}
-	for name, target := range objects.Targets {
-		setups[name] = Prepare(target, objects)
-	}
-	return setups
 }
 
 func compare(before, after *Setup) runner.Difference {

@@ -14,11 +14,19 @@ import (
 
 // Previews previews all DNSTargets side by side, so that dead backends cost one timeout in all.
 func Previews(ctx context.Context, own *config.Snapshot, shared *connect.Shared, objects *store.Store) []Preview {
+	return previewAll(ctx, own, shared, objects, true)
+}
+
+func previewAll(ctx context.Context, own *config.Snapshot, shared *connect.Shared, objects *store.Store, allNames bool) []Preview {
 	targets := own.SortedTargets()
 	previews := make([]Preview, len(targets))
 	var running sync.WaitGroup
 	for i, target := range targets {
-		running.Go(func() { previews[i] = previewForCommand(ctx, Prepare(target, own), shared, objects) })
+		running.Go(func() {
+			setup := Prepare(target, own)
+			setup.allNames = allNames
+			previews[i] = previewForCommand(ctx, setup, shared, objects)
+		})
 	}
 	running.Wait()
 	return previews
@@ -26,7 +34,7 @@ func Previews(ctx context.Context, own *config.Snapshot, shared *connect.Shared,
 
 // Plans returns the plan of each DNSTarget.
 func Plans(ctx context.Context, own *config.Snapshot, shared *connect.Shared, objects *store.Store) (plans []reconcile.Plan) {
-	for _, preview := range Previews(ctx, own, shared, objects) {
+	for _, preview := range previewAll(ctx, own, shared, objects, false) {
 		plans = append(plans, preview.plan())
 	}
 	return plans

@@ -36,17 +36,23 @@ func NewPreview(ctx context.Context, setup *Setup, shared *connect.Shared, objec
 		return Preview{Report: newReport(setup, tracker, conn)}
 	}
 	tracker.configure(setup, conn)
-	for tracker.drain(); tracker.unread; tracker.drain() {
-		objects.Load(ctx, tracker.needs...)
-	}
+	tracker.drainAll(ctx, objects)
 	if conn.backend != nil {
 		conn.kpc.read(ctx, setup, shared, tracker.planner)
 		_ = conn.read(ctx, setup, tracker.planner) // The connection keeps the error for the report.
+		tracker.drainAll(ctx, objects)             // Stored records may point at further names.
 	}
 	tracker.planner.Advance(time.Now())
 	return Preview{
 		Report: newReport(setup, tracker, conn), Lines: tracker.planner.Lines(), Others: tracker.planner.Others(),
 		Repair: conn.repair, Unserved: conn.unserved,
+	}
+}
+
+// drainAll drains until every kind that is needed has been listed.
+func (t *tracker) drainAll(ctx context.Context, objects *store.Store) {
+	for t.drain(); t.unread; t.drain() {
+		objects.Load(ctx, t.needs...)
 	}
 }
 

@@ -43,6 +43,8 @@ type Setup struct {
 	authorities []v1alpha1.DNSTargetSpec
 	// ineffective says which of the target's own fields and annotations change nothing.
 	ineffective []string
+	// allNames has a preview list the claims outside the domains too.
+	allNames bool
 }
 
 // Prepare never fails: what is wrong with a target is reported by its worker or preview.

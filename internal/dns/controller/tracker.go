@@ -25,7 +25,9 @@ var fileQueries = append(kinds.Queries.Needs(kinds.Where(func(*source.Kind) bool
 type tracker struct {
 	feed     *store.Feed
 	planner  *plan.Planner
+	setup    *Setup
 	selector *claim.Selector
+	scope    scope
 	policies reserved.Tracker
 	// outdated is true until every object has been read with the present selector.
 	outdated bool
@@ -55,6 +57,7 @@ type dependence struct{ reader, read object.Kind }
 func newTracker(feed *store.Feed) *tracker {
 	return &tracker{
 		feed:       feed,
+		scope:      scope{pointedAt: map[string]bool{}, changes: map[string]bool{}},
 		reads:      map[object.Ref][]object.Ref{},
 		readers:    map[object.Kind]map[object.Ref]map[object.Ref]struct{}{},
 		dependants: map[dependence]int{},
@@ -67,10 +70,11 @@ func (t *tracker) configure(setup *Setup, conn *connection) {
 	if t.planner == nil {
 		t.planner = plan.New(rules)
 		t.planner.Doubts = t.emptied
+		t.planner.OnPointer = func(name string, pointed bool) { t.scope.changes[name] = pointed }
 		t.planner.Resume(&setup.target.Status)
 	}
 	t.planner.SetRules(rules)
-	t.selector, t.outdated = setup.selector, true
+	t.setup, t.selector, t.outdated = setup, setup.selector, true
 }
 
 // drain passes on what changed in the store.
@@ -82,12 +86,12 @@ func (t *tracker) drain() {
 		inferred := map[object.Ref]time.Time{}
 		outdated := t.policies.Refresh(stored) || t.outdated
 		if outdated {
-			t.outdated = false
+			t.outdated, t.scope.kinds, t.scope.domains = false, t.setup.narrowedKinds(), t.setup.rules.Domains
 			for _, ref := range t.planner.Claimants() {
 				inferred[ref] = now
 			}
 			for _, kind := range t.selector.Kinds() {
-				for claimant := range view.All(kind) {
+				for claimant := range t.scope.all(stored, kind) {
 					inferred[claimant.Metadata().Ref] = now
 				}
 			}
@@ -113,6 +117,7 @@ func (t *tracker) drain() {
 				t.update(view, ref, event)
 			}
 		}
+		t.followPointers(stored, now)
 		if stored.FromFiles() {
 			all := stored.Combined(fileQueries...)
 			t.assess(func(object.Kind) store.Status { return all })
@@ -131,6 +136,7 @@ func (t *tracker) drain() {
 			t.reviewParents(view, parents)
 		}
 		t.feed.Need(t.needs...)
+		t.feed.Filter(t.filter())
 	})
 }
 
@@ -149,7 +155,7 @@ func (t *tracker) pause() {
 func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
 	var result claim.Result
 	switch found := view.Get(ref); {
-	case found == nil:
+	case found == nil || !t.scope.includes(found):
 	case !kinds.ByName[ref.Kind].Parent || t.selector.Selects(ref.Kind):
 		result = t.selector.Permitted(t.selector.Claims(found, view), t.policies.Policies)
 	case slices.Contains(t.parents, ref.Kind):

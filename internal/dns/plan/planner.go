@@ -48,8 +48,11 @@ type Planner struct {
 	gate  removal.Gate
 	// Doubts, if set, reports whether what a holder no longer claims needs approval. It is asked when a name is decided.
 	Doubts func(holder object.Ref) bool
-	stale  staleClock
-	twins  twins
+	// OnPointer, if set, is told when the first record comes to point at a host or below a wildcard, and when the last ceases to.
+	// Of the claims outside the domains, only those on such names bear on a decision.
+	OnPointer func(name string, pointed bool)
+	stale     staleClock
+	twins     twins
 	// kpc is nil unless the target adopts from kubernetes-pfsense-controller.
 	kpc *KPC
 

@@ -17,13 +17,21 @@ func (p *Planner) link(n *name, records record.Sets, delta int) {
 	for host := range answerers(records) {
 		if p.pointers[host] == nil {
 			p.pointers[host] = map[*name]int{}
+			p.notePointer(host, true)
 		}
 		if p.pointers[host][n] += delta; p.pointers[host][n] == 0 {
 			delete(p.pointers[host], n)
 		}
 		if len(p.pointers[host]) == 0 {
 			delete(p.pointers, host)
+			p.notePointer(host, false)
 		}
+	}
+}
+
+func (p *Planner) notePointer(name string, pointed bool) {
+	if p.OnPointer != nil {
+		p.OnPointer(name, pointed)
 	}
 }
 

@@ -3,6 +3,7 @@ package config
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -25,6 +26,15 @@ type Snapshot struct {
 	// routersErr is why a Router that is not among Routers may exist all the same.
 	routersErr error
 	secretUIDs map[string]string
+	// secrets and secretsErr are what From found.
+	secrets    map[string]map[string][]byte
+	secretsErr error
+}
+
+// SameReferences reports whether two snapshots that From took of one store have the same Routers and Secrets.
+func (c *Snapshot) SameReferences(other *Snapshot) bool {
+	return maps.Equal(c.Routers, other.Routers) && maps.Equal(c.secretUIDs, other.secretUIDs) && reflect.DeepEqual(c.secrets, other.secrets) &&
+		reflect.DeepEqual(c.routersErr, other.routersErr) && reflect.DeepEqual(c.secretsErr, other.secretsErr)
 }
 
 // SortedTargets returns the DNSTargets in order of name.

@@ -39,6 +39,7 @@ func From(view store.View) *Snapshot {
 		secrets[one.name], c.secretUIDs[one.name] = one.data, one.uid
 	}
 	unknown, fromFiles, namespace := view.Status(Secrets).Err, view.FromFiles(), view.Namespace()
+	c.secrets, c.secretsErr = secrets, unknown
 	c.Secret = func(name string) (map[string][]byte, error) {
 		switch data, found := secrets[name]; {
 		case found:

@@ -42,6 +42,7 @@ type Events map[object.Ref]Event
 type Feed struct {
 	store  *Store
 	needs  map[Need]bool
+	filter Filter
 	events Events
 	wake   Signal
 }

@@ -11,26 +11,26 @@ type groups struct {
 	// once is needed since readers share the store's mutex.
 	once    sync.Once
 	of      func(value) []object.Ref
-	members map[object.Ref]map[key]struct{}
+	members members[object.Ref]
 }
 
 // Members returns, in no order, the objects whose Groups has this one.
-func (q *Query[T]) Members(view View, group object.Ref) (members []T) {
+func (q *Query[T]) Members(view View, group object.Ref) (found []T) {
 	table := view.table(q)
 	if len(table.objects) == 0 {
 		return nil
 	}
 	index := &table.groups
 	index.once.Do(func() {
-		index.of, index.members = func(kept value) []object.Ref { return q.Groups(kept.(T)) }, map[object.Ref]map[key]struct{}{}
+		index.of, index.members = func(kept value) []object.Ref { return q.Groups(kept.(T)) }, members[object.Ref]{}
 		for id, kept := range table.objects {
 			index.move(id, nil, kept)
 		}
 	})
 	for id := range index.members[group] {
-		members = append(members, table.objects[id].(T))
+		found = append(found, table.objects[id].(T))
 	}
-	return members
+	return found
 }
 
 func (g *groups) move(id key, previous, current value) {
@@ -38,18 +38,26 @@ func (g *groups) move(id key, previous, current value) {
 		return
 	}
 	if previous != nil {
-		for _, group := range g.of(previous) {
-			if delete(g.members[group], id); len(g.members[group]) == 0 {
-				delete(g.members, group)
-			}
-		}
+		g.members.move(id, g.of(previous), nil)
 	}
 	if current != nil {
-		for _, group := range g.of(current) {
-			if g.members[group] == nil {
-				g.members[group] = map[key]struct{}{}
-			}
-			g.members[group][id] = struct{}{}
+		g.members.move(id, nil, g.of(current))
+	}
+}
+
+// members holds the objects of each group.
+type members[G comparable] map[G]map[key]struct{}
+
+func (m members[G]) move(id key, from, to []G) {
+	for _, group := range from {
+		if delete(m[group], id); len(m[group]) == 0 {
+			delete(m, group)
 		}
+	}
+	for _, group := range to {
+		if m[group] == nil {
+			m[group] = map[key]struct{}{}
+		}
+		m[group][id] = struct{}{}
 	}
 }

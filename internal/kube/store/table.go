@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
@@ -19,6 +20,9 @@ type table struct {
 	// children lists the names of the objects that have each Parent.
 	children map[key][]string
 	groups   groups
+	// indexing guards indexes among readers, which share the store's mutex.
+	indexing sync.Mutex
+	indexes  map[*Index]members[string]
 	// version is the resource version that the table is current at.
 	version string
 	// uninstalled is true, with ConfirmDeletions, from when the CRD is found missing or replaced until the kind has objects again.
@@ -28,7 +32,7 @@ type table struct {
 }
 
 func (s *Store) newTable(need Need) *table {
-	return &table{store: s, need: need, objects: map[key]value{}, children: map[key][]string{}}
+	return &table{store: s, need: need, objects: map[key]value{}, children: map[key][]string{}, indexes: map[*Index]members[string]{}}
 }
 
 // replace takes a whole list. The differences count as inferred.
@@ -108,11 +112,12 @@ func (t *table) setStatus(status Status) {
 func (t *table) changed(id key, previous, current value, observed bool) {
 	t.need.changed(previous, current)
 	t.groups.move(id, previous, current)
+	feeds := t.reindex(id, previous, current)
 	if previous != nil {
-		t.notify(t.index(id, previous, false), observed)
+		t.notify(feeds, t.index(id, previous, false), observed)
 	}
 	if current != nil {
-		t.notify(t.index(id, current, true), observed)
+		t.notify(feeds, t.index(id, current, true), observed)
 	}
 }
 
@@ -134,11 +139,9 @@ func (t *table) index(id key, kept value, present bool) key {
 	return parent
 }
 
-func (t *table) notify(id key, observed bool) {
+func (t *table) notify(feeds []*Feed, id key, observed bool) {
 	ref := object.Ref{Kind: t.need.selection().Kind.Name, Namespace: id.namespace, Name: id.name}
-	for feed := range t.store.feeds {
-		if feed.needs[t.need] {
-			feed.note(ref, observed)
-		}
+	for _, feed := range feeds {
+		feed.note(ref, observed)
 	}
 }

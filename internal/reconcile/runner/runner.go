@@ -51,7 +51,7 @@ type Worker[D any] interface {
 }
 
 // Runner is safe for concurrent use.
-type Runner[D any] struct {
+type Runner[D comparable] struct {
 	controller Controller[D]
 	store      *store.Store
 	log        logr.Logger
@@ -64,7 +64,7 @@ type Runner[D any] struct {
 }
 
 // New returns a runner that does nothing until Run.
-func New[D any](objects *store.Store, log logr.Logger, controller Controller[D]) *Runner[D] {
+func New[D comparable](objects *store.Store, log logr.Logger, controller Controller[D]) *Runner[D] {
 	return &Runner[D]{controller: controller, store: objects, log: log.WithValues("controller", controller.Name), slots: map[string]*slot[D]{}}
 }
 
@@ -124,6 +124,9 @@ func (r *Runner[D]) ensure(ctx context.Context, name string, desired D) {
 		added := &slot[D]{runner: r, name: name, wake: store.NewSignal(), desired: desired, newest: desired, exists: true, cancel: func() {}}
 		r.slots[name] = added
 		r.workers.Go(func() { added.run(ctx) })
+		return
+	}
+	if current.exists && current.newest == desired {
 		return
 	}
 	current.newest = desired

@@ -28,7 +28,7 @@ type Handle struct {
 }
 
 // slot is the goroutine of one name. It outlives a replaced worker, so two workers of one name never overlap.
-type slot[D any] struct {
+type slot[D comparable] struct {
 	runner *Runner[D]
 	name   string
 	wake   store.Signal

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -45,21 +46,24 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 	} else if changed = !stored.Upstreams.has(b.scope.Target, b.scope.Domains, b.upstreams); changed {
 		snapshot.Repair = "the stored upstreams are not yet " + cmp.Or(strings.Join(b.upstreams, ", "), "removed")
 	}
-	domains := b.scope.Readable()
+	domains, apexes, shared := b.scope.Readable(), map[string][]string{}, false
+	for zone, targets := range zones {
+		if _, inScope := dnsname.Enclosing(zone, domains); inScope && len(targets) > 0 {
+			apexes[shardOf(zone)] = append(apexes[shardOf(zone)], zone)
+		}
+		shared = shared || slices.ContainsFunc(targets, func(target string) bool { return target != b.scope.Target })
+	}
 	for _, document := range shardDocuments {
-		shard, err := b.storage.open(document)
+		names, err := b.storage.namesWithin(document, domains, shared)
 		if err != nil {
 			return backend.Snapshot{}, err
 		}
-		for zone := range zones {
-			if _, listed := shard.Names[zone]; !listed && len(zones[zone]) > 0 && shardOf(zone) == document {
-				shard.Names[zone] = storedName{}
+		for _, zone := range apexes[document] {
+			if _, listed := names[zone]; !listed {
+				names[zone] = storedName{}
 			}
 		}
-		for name, held := range shard.Names {
-			if _, inScope := dnsname.Enclosing(name, domains); !inScope {
-				continue
-			}
+		for name, held := range names {
 			entry := held.entry(name)
 			if len(zones[name]) > 0 {
 				// The NS record shows a plan that no CNAME can go here.

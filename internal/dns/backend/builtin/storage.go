@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ type Storage struct {
 	turn *semaphore.Weighted
 	// docs are as last listed or put. They stay encoded, which is their smallest form.
 	docs map[string]state.Document
-	// written holds the members of those docs that this Storage encoded. Decoding one again would cost more than the rest of a change.
+	// written holds the members of those docs that this Storage encoded, or that several targets read. Decoding one again would cost more than the rest of a change.
 	written map[string]members
 	// stamps has the digest of each of docs, and the rest of its stamp once it is opened.
 	stamps stamps
@@ -116,6 +117,35 @@ func (s *Storage) open(document string) (content, error) {
 	return decoded, err
 }
 
+// namesWithin returns a shard's names in some domains. With keep, the next target that reads decodes only its own.
+func (s *Storage) namesWithin(document string, domains []string, keep bool) (map[string]storedName, error) {
+	outside := func(name string) bool {
+		_, within := dnsname.Enclosing(name, domains)
+		return !within
+	}
+	written, ok := s.written[document]
+	if !ok {
+		shard, err := s.open(document)
+		if err == nil && keep {
+			s.written[document] = membersOf(shard.Names)
+		}
+		maps.DeleteFunc(shard.Names, func(name string, _ storedName) bool { return outside(name) })
+		return shard.Names, err
+	}
+	names := map[string]storedName{}
+	for _, one := range written {
+		if outside(one.name) {
+			continue
+		}
+		var held storedName
+		if err := json.Unmarshal(one.value, &held); err != nil {
+			return nil, err
+		}
+		names[one.name] = held
+	}
+	return names, nil
+}
+
 // editable returns a shard's members, and decodes them unless the last put left them in written.
 func (s *Storage) editable(document string) (members, error) {
 	if written, ok := s.written[document]; ok {
@@ -196,6 +226,9 @@ func (s *Storage) pruneZones(zones map[string][]string) {
 	}
 	known := true
 	for _, document := range shardDocuments {
+		if _, opened := s.written[document]; opened && len(unused) == 0 {
+			continue
+		}
 		shard, err := s.open(document)
 		known = known && err == nil
 		for name := range shard.Names {
