@@ -39,6 +39,12 @@ type Backend interface {
 	Apply(ctx context.Context, changes []record.Write) (Refusals, error)
 }
 
+// Checker is a Backend that can tell more cheaply than by a Read that it has not changed.
+type Checker interface {
+	// Unchanged reports whether a Read would return what the last one did. In doubt, and after a write, it is false.
+	Unchanged(ctx context.Context) (bool, error)
+}
+
 // Scope is what a backend is told about its DNSTarget.
 type Scope struct {
 	// Target is the DNSTarget's name.

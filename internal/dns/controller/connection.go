@@ -53,7 +53,14 @@ func (c *connection) close() {
 }
 
 func (c *connection) read(ctx context.Context, setup *Setup, planner *plan.Planner) error {
-	snapshot, err := c.backend.Read(ctx)
+	unchanged, err := c.unchanged(ctx)
+	if unchanged {
+		return nil
+	}
+	var snapshot backend.Snapshot
+	if err == nil {
+		snapshot, err = c.backend.Read(ctx)
+	}
 	if err != nil {
 		c.fail(err)
 		return err
@@ -64,6 +71,15 @@ func (c *connection) read(ctx context.Context, setup *Setup, planner *plan.Plann
 	c.current, c.repair, c.unserved = true, snapshot.Repair, snapshot.Unserved
 	c.unrepaired, c.waiting, c.lastRead = snapshot.Unrepaired, snapshot.Waiting, time.Now()
 	return nil
+}
+
+// unchanged reports whether a periodic read can be left out. That after a failure or a pause never can.
+func (c *connection) unchanged(ctx context.Context) (bool, error) {
+	checker, ok := c.backend.(backend.Checker)
+	if !ok || !c.current || c.repair != "" || c.waiting != "" {
+		return false, nil
+	}
+	return checker.Unchanged(ctx)
 }
 
 // fail makes the next step a read, after a pause: what was sent may or may not have been saved.

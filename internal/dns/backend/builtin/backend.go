@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/builtin/authority"
@@ -21,7 +22,13 @@ type targetBackend struct {
 	upstreams []string
 	// altered is set from a Read that found the documents changed by somebody else, until the next Apply.
 	altered bool
+	// revision is the Storage's at the last Read, and checkedAt is when that or the last check ended.
+	revision  uint64
+	checkedAt time.Time
 }
+
+// shareListFor is how long one target's list of the documents serves the periodic checks of the others.
+const shareListFor = 10 * time.Second
 
 func (*targetBackend) Traits() backend.Traits {
 	return backend.Traits{Capabilities: rdata.Capabilities()}
@@ -76,7 +83,23 @@ func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
 	if b.altered && !changed {
 		snapshot.Repair = "a stored document was deleted, restored or edited, and the zones need a new serial"
 	}
+	b.revision, b.checkedAt = b.storage.revision, time.Now()
 	return snapshot, nil
+}
+
+// Unchanged implements backend.Checker.
+func (b *targetBackend) Unchanged(ctx context.Context) (bool, error) {
+	if err := b.storage.turn.Acquire(ctx, 1); err != nil {
+		return false, err
+	}
+	defer b.storage.turn.Release(1)
+	if listed := b.storage.listedAt; b.revision == b.storage.revision && (!listed.After(b.checkedAt) || time.Since(listed) >= shareListFor) {
+		if err := b.storage.list(ctx); err != nil {
+			return false, err
+		}
+	}
+	b.checkedAt = time.Now()
+	return b.revision == b.storage.revision && b.storage.stamps.intact(b.storage.served()), nil
 }
 
 func (b *targetBackend) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {

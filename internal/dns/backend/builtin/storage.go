@@ -34,6 +34,9 @@ type Storage struct {
 	stamps stamps
 	// serial is the highest seen.
 	serial uint64
+	// revision counts the changes of docs, and listedAt is when they were last listed.
+	revision uint64
+	listedAt time.Time
 }
 
 // NewStorage returns the process's Storage. Its writes reach server at once; server may be nil.
@@ -85,8 +88,10 @@ func (s *Storage) list(ctx context.Context) error {
 		if doc := docs[name]; doc.Version != s.docs[name].Version {
 			s.docs[name], s.stamps[name] = doc, stamp{digest: digestOf(doc.Data)}
 			delete(s.written, name)
+			s.revision++
 		}
 	}
+	s.listedAt = time.Now()
 	return nil
 }
 
@@ -164,6 +169,7 @@ func (s *Storage) put(ctx context.Context, document string, next members, upstre
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	base := s.docs[document].Version
+	s.revision++
 	doc := state.Document{Name: document, Data: next.encode(document, s.serial, upstreams), Version: base}
 	sealed := s.stamps.seal(document, doc.Data, s.serial)
 	var err error

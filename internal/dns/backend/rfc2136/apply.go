@@ -21,6 +21,7 @@ type area struct {
 }
 
 func (p *primary) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
+	p.last = nil
 	refusals := backend.Refusals{}
 	var areas []area
 	byArea := map[area][]*record.Write{}

@@ -21,16 +21,18 @@ type reading struct {
 	domains []string
 	found   map[string]*zone
 	entries map[string][]record.Entry
+	zoneOf  map[string]string
 }
 
 func (p *primary) Read(ctx context.Context) (backend.Snapshot, error) {
-	p.client.proven = false
+	p.client.proven, p.last = false, nil
+	began := p.client.now()
 	r := reading{
 		primary: p, domains: p.scope.Readable(),
-		found: map[string]*zone{}, entries: map[string][]record.Entry{},
+		found: map[string]*zone{}, entries: map[string][]record.Entry{}, zoneOf: map[string]string{},
 	}
 	for i, domain := range r.domains {
-		name, err := p.client.findZone(ctx, domain)
+		name, err := r.findZone(ctx, domain)
 		if err == nil {
 			err = r.add(ctx, name)
 		}
@@ -45,12 +47,20 @@ func (p *primary) Read(ctx context.Context) (backend.Snapshot, error) {
 			return backend.Snapshot{}, err
 		}
 	}
+	p.noteVersions(r.found)
+	p.last = &lastRead{at: began, zoneOf: r.zoneOf}
 	p.zones, p.zoneNames, p.probed = r.found, slices.Collect(maps.Keys(r.found)), map[string]string{}
 	cuts := record.Cuts{}
 	for name, z := range p.zones {
 		cuts.AddZone(name, z.cuts, p.zoneNames)
 	}
 	return backend.Snapshot{Entries: r.merge(), Cuts: cuts}, nil
+}
+
+func (r *reading) findZone(ctx context.Context, name string) (zone string, err error) {
+	zone, err = r.client.findZone(ctx, name)
+	r.zoneOf[name] = zone
+	return zone, err
 }
 
 // readTTL counts 0, which external-dns writes by default, as 1, the least that a DNSTarget can ask for. Adoption then
@@ -84,7 +94,7 @@ func (r *reading) add(ctx context.Context, name string) error {
 
 // addChild reads a zone if the server has it. One that cannot be transferred is cut off from its parent.
 func (r *reading) addChild(ctx context.Context, parent *zone, child string) error {
-	name, err := r.client.findZone(ctx, child)
+	name, err := r.findZone(ctx, child)
 	if err == nil && name == child {
 		if err = r.add(ctx, child); isDenial(err) && parent != nil {
 			parent.cuts[child] = err.Error()

@@ -30,6 +30,10 @@ type primary struct {
 	undelegated []string
 	// probed holds the zone of each parent name that was asked about since the last Read.
 	probed map[string]string
+	// last is nil from the start of a Read or an Apply until a Read succeeds.
+	last *lastRead
+	// serialsLag is true once a zone has changed without its serial.
+	serialsLag bool
 }
 
 // New returns a backend that is also an io.Closer. It does not connect yet.

@@ -57,7 +57,9 @@ func (s *scripted) reply(t *testing.T, request *dns.Msg) *dns.Msg {
 		return reply
 	}
 	if request.Question[0].Qtype == dns.TypeAXFR {
+		s.mutex.Lock()
 		lines = s.transfer
+		s.mutex.Unlock()
 	}
 	for _, line := range lines {
 		rr, err := dns.NewRR(line)
@@ -68,6 +70,12 @@ func (s *scripted) reply(t *testing.T, request *dns.Msg) *dns.Msg {
 		reply.Answer = append(reply.Answer, rr)
 	}
 	return reply
+}
+
+func (s *scripted) serve(transfer ...string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.transfer = transfer
 }
 
 // sent returns the updates since its last call.

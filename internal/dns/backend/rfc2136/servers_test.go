@@ -55,3 +55,21 @@ func TestKnotAndPowerDNSWithAWrongKeyOrZone(t *testing.T) {
 		})
 	}
 }
+
+func TestAnotherWritersUpdateShowsInTheSerial(t *testing.T) {
+	t.Parallel()
+	for name, server := range map[string]*bind.Server{
+		"BIND": bind.Start(t, home), "Knot": primaries.StartKnot(t, home), "PowerDNS": primaries.StartPowerDNS(t, home),
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, other := open(t, configFor(server), home), drive(t, server, home)
+			lan := dnsdriver.Drive(t, p)
+			for _, address := range []string{"A 192.0.2.1", "A 192.0.2.2"} {
+				wantUnchanged(t, p, true, "after a read")
+				other.Set(app, address)
+				wantUnchanged(t, p, false, "after an update")
+				lan.Read()
+			}
+		})
+	}
+}

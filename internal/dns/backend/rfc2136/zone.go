@@ -15,8 +15,10 @@ import (
 
 // zone is what updates need to know of a transferred zone. It holds no ordinary records.
 type zone struct {
-	name  string
-	marks *txtmark.Index
+	name string
+	// version is that of the transfer.
+	version version
+	marks   *txtmark.Index
 	// cuts says, for each delegation and DNAME, why the names at and below it cannot be written.
 	cuts record.Cuts
 	// signed is true if it has DNSSEC records, so that a name which reads as empty may not be.
@@ -36,15 +38,21 @@ func (c *client) findZone(ctx context.Context, name string) (string, error) {
 	if c.zone != "" && dnsname.Within(name, c.zone) {
 		return c.zone, nil
 	}
+	zone, _, err := c.findSOA(ctx, name)
+	return zone, err
+}
+
+// findSOA asks the server for the zone of a name, and its serial.
+func (c *client) findSOA(ctx context.Context, name string) (zone string, serial uint32, err error) {
 	for candidate := name; candidate != ""; candidate = dnsname.Parent(candidate) {
 		query := new(dns.Msg).SetQuestion(candidate+".", dns.TypeSOA)
 		query.RecursionDesired = false
 		reply, err := c.exchange(ctx, query)
 		if err != nil {
-			return "", err
+			return "", 0, err
 		}
 		if !reply.Authoritative {
-			return "", denial{c.notAuthoritative(name, reply.Rcode)}
+			return "", 0, denial{c.notAuthoritative(name, reply.Rcode)}
 		}
 		records := reply.Answer
 		if len(records) == 0 {
@@ -53,12 +61,12 @@ func (c *client) findZone(ctx context.Context, name string) (string, error) {
 		// Behind an alias stands the SOA of its target, so then the parent is asked.
 		for i, rr := range records {
 			owner := dnsname.Fold(rr.Header().Name)
-			if rr.Header().Rrtype == dns.TypeSOA && dnsname.Within(candidate, owner) && (i == 0 || len(reply.Answer) == 0) {
-				return owner, nil
+			if soa, isSOA := rr.(*dns.SOA); isSOA && dnsname.Within(candidate, owner) && (i == 0 || len(reply.Answer) == 0) {
+				return owner, soa.Serial, nil
 			}
 		}
 	}
-	return "", denial{c.notAuthoritative(name, dns.RcodeSuccess)}
+	return "", 0, denial{c.notAuthoritative(name, dns.RcodeSuccess)}
 }
 
 func (c *client) notAuthoritative(name string, rcode int) error {
@@ -132,6 +140,8 @@ func (p *primary) readZone(ctx context.Context, name string) (read *zone, entrie
 		}
 		owner := dnsname.Fold(rr.Header().Name)
 		switch rr := rr.(type) {
+		case *dns.SOA:
+			read.version.serial = rr.Serial
 		case *dns.NS:
 			if owner != name && read.cuts[owner] == "" {
 				read.cuts.Delegate(owner, rr.Ns)
@@ -144,7 +154,9 @@ func (p *primary) readZone(ctx context.Context, name string) (read *zone, entrie
 				read.unusualTXT[owner] = append(read.unusualTXT[owner], rr)
 			}
 		}
-		assembler.Add(txtmark.Record{Name: owner, Type: rdata.Type(rr), Value: rdata.Value(rr), TTL: readTTL(rr)})
+		one := txtmark.Record{Name: owner, Type: rdata.Type(rr), Value: rdata.Value(rr), TTL: readTTL(rr)}
+		read.version.add(one)
+		assembler.Add(one)
 	})
 	if err != nil {
 		return nil, nil, nil, err
