@@ -30,6 +30,7 @@ type fileProcess struct {
 
 	workspace *workspace.Workspace
 	follower  *workspace.Follower
+	state     stateLoader
 	hadWork   bool
 	// logged are the sentences about files that the log has, and that still hold.
 	logged map[string]bool
@@ -145,6 +146,7 @@ func (f *fileProcess) follow(ctx context.Context) error {
 	}
 	if changed {
 		f.store.SetFiles(ctx, f.follower.Files())
+		f.state.forget()
 		f.logFiles()
 	}
 	return cmp.Or(f.reloadState(ctx), f.requireWork(ctx, f.store, f.Options))
@@ -158,7 +160,7 @@ func (f *fileProcess) saveHistory() error {
 }
 
 func (f *fileProcess) reloadState(ctx context.Context) error {
-	return workspace.StateErrorIn(f.store.Reload(ctx, config.Targets, config.Routers))
+	return f.state.reload(ctx, f.workspace, f.store)
 }
 
 func (f *fileProcess) saveStatus(ctx context.Context, subject client.Object) error {

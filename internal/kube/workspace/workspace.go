@@ -2,6 +2,7 @@
 package workspace
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -172,6 +173,21 @@ func recall[T document](w *Workspace, statuses, approvals state.Folder, meta *me
 		metav1.SetMetaDataAnnotation(meta, v1alpha1.ApproveAnnotation, approval)
 	}
 	return nil
+}
+
+// StateVersion changes with the statuses, the approvals and the installation. It is empty if any of them cannot be read.
+func (w *Workspace) StateVersion(ctx context.Context) string {
+	digest := sha256.New()
+	for _, folder := range []state.Folder{w.installation, w.statuses, w.approvals, w.routerStatuses, w.routerApprovals} {
+		docs, err := folder.List(ctx)
+		if err != nil {
+			return ""
+		}
+		for _, doc := range docs {
+			digest.Write(fmt.Appendln(nil, folder, doc.Name, doc.Version))
+		}
+	}
+	return string(digest.Sum(nil))
 }
 
 // SaveStatus stores the status of a DNSTarget or a Router.
