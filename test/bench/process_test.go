@@ -61,7 +61,7 @@ func cpuSeconds(t testing.TB, process *program.Process) float64 {
 // idle returns the share of one core that a process uses with nothing to do, and how
 // many DNS updates, Events and status changes it makes. Renewals of the Lease are not counted.
 func idle(sandbox *harness.Sandbox, process *program.Process, server *bind.Server) (percent float64, writes int) {
-	time.Sleep(2 * time.Second) // The last sample's status and Event.
+	time.Sleep(*idleWindow) // The last sample's status and Event, and the transfer that follows a write.
 	observe := func() (count int, versions string) {
 		var events corev1.EventList
 		harness.Must(sandbox, sandbox.Client.List(sandbox.Context(), &events))

@@ -109,9 +109,11 @@ func escape(text string) string {
 	return word.String()
 }
 
+var hostPattern = strings.NewReplacer(".", "[.]", "*", "[^.]+")
+
 // hostACL tests for a host that dnsname.Parse has passed, so that only dots and a first * need care.
 func hostACL(name, host, frontendType string) item.Row {
-	pattern := "^" + strings.NewReplacer(".", "[.]", "*", "[^.]+").Replace(host)
+	pattern := "^" + hostPattern.Replace(host)
 	switch {
 	case host == "":
 		return acl(name, "custom", "always_true")

@@ -1,6 +1,6 @@
 //go:build bench
 
-// Package growth_test measures in process how the planner's costs grow. Each figure is a ratio of CPU times from one run.
+// Package growth_test measures in process how costs grow. Each figure is a ratio of CPU times from one run.
 package growth_test
 
 import (
