@@ -69,6 +69,11 @@ linters:
         - name: time-naming
         - name: unreachable-code
         - name: var-declaration
+  exclusions:
+    rules:
+      # Its replies are in memory, and it drops many on purpose.
+      - path: test/simulate/
+        linters: [bodyclose]
 
 formatters:
   enable:

@@ -42,7 +42,7 @@ type coreDNS struct {
 
 	model    model.Corefile
 	versions []corefileVersion
-	// canary is the text that the canary pod has, if there is one. refused is the last that a pod would not take.
+	// canary is the text that the canary pod has, if there is one. refused has the zones that a pod would not take.
 	canary, refused string
 	zone            string
 }
@@ -67,7 +67,11 @@ func (in *installation) addCoreDNS() {
 	}
 	c.ask(sound)
 	in.racers = append(in.racers, func(r *http.Request) bool {
-		return strings.HasSuffix(r.URL.Path, "/configmaps/coredns") && c.editByHand()
+		racing := strings.HasSuffix(r.URL.Path, "/configmaps/coredns")
+		if racing {
+			c.editByHand()
+		}
+		return racing
 	})
 	in.inStorm("ClusterDNS", 20*time.Second, func(draw *rand.Rand) { c.ask(pick(draw, []string{sound, sound, broken, treacherous})) })
 	in.inStorm("Corefile", 30*time.Second, func(*rand.Rand) {
@@ -90,11 +94,10 @@ func (c *coreDNS) putCorefile(text string) {
 	c.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns, namespace: %s}, data: {Corefile: %q}}`, kubeSystem, text)
 }
 
-func (c *coreDNS) editByHand() bool {
+func (c *coreDNS) editByHand() {
 	block := fmt.Sprintf("hand-%d.example:53 {\n    forward . 192.0.2.55\n}\n", c.next())
 	c.model.ForeignEdit(block)
 	c.putCorefile(block + c.corefile())
-	return true
 }
 
 func (c *coreDNS) observe(made change) {

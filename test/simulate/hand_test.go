@@ -60,7 +60,8 @@ func (b *backend) byHand(drift bool, edit func()) bool {
 // editByHand changes or removes a record of Portico's, or adds, changes or removes a foreign one that nothing claims.
 func (b *backend) editByHand(draw *rand.Rand) bool {
 	single := slices.DeleteFunc(slices.Clone(b.state), func(r model.Record) bool {
-		return r.Type != "A" || len(model.Addresses(b.state, r.Host)) > 1 || !(strings.HasPrefix(r.Host, appPrefix) || strings.HasPrefix(r.Host, privatePrefix))
+		editable := strings.HasPrefix(r.Host, appPrefix) || strings.HasPrefix(r.Host, privatePrefix)
+		return !editable || r.Type != "A" || len(model.Addresses(b.state, r.Host)) > 1
 	})
 	if len(single) == 0 || draw.IntN(6) == 0 {
 		return b.byHand(false, func() { b.set(fmt.Sprint(privatePrefix, b.next(), ".", zone), b.handAddress()) })

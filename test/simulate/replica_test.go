@@ -106,7 +106,7 @@ func (p *process) kill() {
 	if p.killed {
 		return
 	}
-	p.killed, p.replica.process = true, nil
+	p.killed, p.process = true, nil
 	p.stop()
 	p.thaw()
 	if !p.removed {

@@ -14,27 +14,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	oldrand "math/rand"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"os/exec"
 	"runtime"
-	"runtime/metrics"
-	"runtime/pprof"
 	"strings"
 	"sync"
 	"testing"
-	"testing/cryptotest"
-	"testing/synctest"
 	"time"
 
-	"github.com/go-logr/logr"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/klog/v2"
-
-	"github.com/portico-k8s/portico/internal/reconcile/background"
-	"github.com/portico-k8s/portico/test/fixtures/google"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 	"github.com/portico-k8s/portico/test/soak/model"
 )
@@ -49,54 +37,6 @@ var (
 	keepOn  = flag.Bool("keep-going", false, "do not stop at the first violation")
 	worker  = flag.Bool("worker", false, "run the worlds whose seeds are on standard input")
 )
-
-// watchForStall ends a worker in which a goroutine waits for a mutex whose holder waits for time to pass, which it then never does.
-// It goes by whether any goroutine could run, so a busy machine cannot set it off.
-func watchForStall(ctx context.Context) {
-	const interval, patience = 100 * time.Millisecond, 50
-	busy := []metrics.Sample{{Name: "/gc/heap/allocs:objects"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	for idle, allocated := 0, uint64(0); ctx.Err() == nil; idle++ {
-		wait(ctx, interval)
-		if metrics.Read(busy); busy[0].Value.Uint64() > allocated+10_000 || busy[1].Value.Uint64() > 0 {
-			idle, allocated = 0, busy[0].Value.Uint64()
-		}
-		if idle > patience {
-			_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1) // There is nowhere else to say it.
-			panic("the virtual clock stands still")
-		}
-	}
-}
-
-// TestWorker is a process with one thread, in which one world runs at a time. So that world alone draws from the global sources of chance.
-func TestWorker(t *testing.T) {
-	if !*worker {
-		t.Skip("TestSimulate starts it")
-	}
-	runtime.GOMAXPROCS(1)
-	klog.SetLogger(logr.Discard())
-	utilruntime.ErrorHandlers = nil // One of them remembers a time of the real clock, and sleeps until then.
-	http.DefaultTransport = transport(func(r *http.Request) (*http.Response, error) {
-		panic("a call to " + r.URL.Host + " has left its world")
-	})
-	google.Login("") // Its key is made once, which would use up the first world's chance.
-	for seeds := bufio.NewReader(os.Stdin); ; {
-		var seed uint64
-		if _, err := fmt.Fscanln(seeds, &seed); err != nil {
-			return
-		}
-		stopWatching := background.Go(t.Context(), watchForStall)
-		var result outcome
-		passed := t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			cryptotest.SetGlobalRandom(t, seed)
-			oldrand.Seed(int64(seed)) //nolint:staticcheck // See the top of the file.
-			synctest.Test(t, func(t *testing.T) { result = live(t, seed) })
-		})
-		if stopWatching(); !passed {
-			return
-		}
-		program.Must(t, json.NewEncoder(os.Stdout).Encode(result))
-	}
-}
 
 // run is many worlds, which workers share.
 type run struct {

@@ -36,17 +36,17 @@ type system struct {
 	types string
 	// ledger says that it stores no marks, and private that it serves one installation.
 	ledger, private bool
-	// atomic says that a name and its mark are written in one step, and conditional that this fails if the name has changed.
-	atomic, conditional bool
+	// conditional says that a name and its mark are written in one step, which fails if the name has changed.
+	conditional bool
 }
 
 const everyType = "A AAAA CNAME MX SRV TXT *"
 
 var systems = []system{
 	{name: "builtin", start: startBuiltin, types: everyType, private: true},
-	{name: "cloudflare", start: startCloudflare, types: everyType, atomic: true},
-	{name: "route53", start: startRoute53, types: everyType, atomic: true, conditional: true},
-	{name: "google", start: startGoogle, types: everyType, atomic: true, conditional: true},
+	{name: "cloudflare", start: startCloudflare, types: everyType},
+	{name: "route53", start: startRoute53, types: everyType, conditional: true},
+	{name: "google", start: startGoogle, types: everyType, conditional: true},
 	{name: "azure", start: startAzure, types: everyType},
 	{name: "webhook", start: startWebhook, types: everyType},
 	{name: "opnsense", start: startOPNsense, types: "A AAAA MX TXT *"},

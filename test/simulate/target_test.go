@@ -131,10 +131,9 @@ func (t *target) converged() *model.Violation {
 	wanted, got := t.wanted(), map[string][]string{}
 	for _, r := range t.backend.state {
 		switch {
-		case t.isForeign(r), stuck && slices.Contains(held.Names, r.Host):
-			if !t.isForeign(r) {
-				delete(wanted, r.Host)
-			}
+		case t.isForeign(r):
+		case stuck && slices.Contains(held.Names, r.Host):
+			delete(wanted, r.Host)
 		case wanted[r.Host] == nil:
 			return differs(r.Host, "has %v left over", r)
 		case r.Value() != "":
@@ -147,7 +146,7 @@ func (t *target) converged() *model.Violation {
 		}
 	}
 	ready := meta.FindStatusCondition(conditions, "Ready")
-	if ready == nil || (ready.Status != metav1.ConditionTrue && !(t.hasTwin() && ready.Reason == "SharedOwner")) || (held.ID != "" && !stuck) {
+	if ready == nil || (ready.Status != metav1.ConditionTrue && (!t.hasTwin() || ready.Reason != "SharedOwner")) || (held.ID != "" && !stuck) {
 		return differs(t.backend.name, "has the condition %v, and holds %q", ready, held.Names)
 	}
 	return nil

@@ -78,7 +78,7 @@ func live(t *testing.T, seed uint64) outcome {
 	w.stormy = true
 	w.pass(storm)
 	w.stormy = false
-	w.record("the last fault has begun")
+	w.record("the storm is over")
 	w.settle()
 	w.summarize()
 	for _, in := range w.installations {

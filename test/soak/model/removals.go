@@ -98,7 +98,8 @@ func (z *Zone) rival(g gain) *Violation {
 
 func (z *Zone) twins(write Write) *Violation {
 	for _, r := range write.Removed {
-		if claim := z.claims[r.Address]; claim != nil && claim.Installation != write.Installation && !slices.Contains(Addresses(write.After, r.Host), r.Address) {
+		claim := z.claims[r.Address]
+		if claim != nil && claim.Installation != write.Installation && !slices.Contains(Addresses(write.After, r.Host), r.Address) {
 			return &Violation{Twins, r.Host, fmt.Sprintf("had %s from %s, and %s removed it", r.Address, claim.Installation, write.Installation)}
 		}
 	}
