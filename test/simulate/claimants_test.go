@@ -53,6 +53,10 @@ func (in *installation) addClaimants() {
 		in.create(draw, in.anyKind(draw))
 	}
 	in.addTenants()
+	if in.dwindles {
+		in.dwindle()
+		return
+	}
 	in.inStorm(in.name+" churn", time.Second, in.churn)
 	in.inStorm(in.name+" prunes", 70*time.Second, in.prune)
 	in.inStorm(in.name+" returns", 50*time.Second, in.returnInPause)
@@ -60,6 +64,9 @@ func (in *installation) addClaimants() {
 
 func (in *installation) anyKind(draw *rand.Rand) objectKind {
 	among := []objectKind{ingress, ingress, service, dnsEndpoint, dnsEndpoint}
+	if in.dwindles { // One target must lose enough for a burst.
+		return ingress
+	}
 	if slices.ContainsFunc(in.targets, (*target).isRouter) {
 		among = append(among, configMap, configMap, node)
 	}
@@ -234,10 +241,22 @@ func (in *installation) churn(draw *rand.Rand) {
 func (in *installation) prune(draw *rand.Rand) {
 	pace := time.Duration(draw.IntN(2)) * 2 * time.Second
 	for i, c := range in.churning() {
-		if draw.IntN(4) > 0 {
-			in.after(time.Duration(i)*(pace+time.Microsecond), c.leave)
+		if wait := time.Duration(i) * (pace + time.Microsecond); draw.IntN(4) > 0 && wait < aftermath {
+			in.after(wait, c.leave)
 		}
 	}
+}
+
+// dwindle deletes the applications so slowly that no more than five wait at a time, and makes no new one.
+func (in *installation) dwindle() {
+	for i, c := range in.churning() {
+		in.after(warmUp+time.Duration(i)*7*time.Second, c.leave)
+	}
+	in.inStorm(in.name+" churn", time.Second, func(draw *rand.Rand) {
+		if among := in.churning(); len(among) > 0 {
+			pick(draw, among).readdress()
+		}
+	})
 }
 
 // returnInPause has an object go, and come back while the leader is frozen with its removal due.

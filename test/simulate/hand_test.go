@@ -20,7 +20,13 @@ const (
 	privatePrefix = "private-"
 	// contestedHost is there before Portico, and is claimed in vain.
 	contestedHost = "nas." + zone
+	// rivalHost has another owner's mark, as an earlier release wrote it: without an installation's id.
+	rivalHost = "rival." + zone
 )
+
+func (b *backend) rivalMark(kind string) string {
+	return "portico/v1 owner=rival target=" + b.name + " for=" + kind + "/elsewhere/app"
+}
 
 func (b *backend) plant() {
 	b.byHand(false, func() {

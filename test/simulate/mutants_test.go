@@ -82,7 +82,7 @@ func TestMutants(t *testing.T) {
 			r.complete(t)
 			at := slices.IndexFunc(r.failures, caught)
 			if at < 0 {
-				t.Fatalf("no world broke the rule %q, and %d broke another", m.Breaks, len(r.failures))
+				t.Fatalf("no world broke the rule %q. These broke another: %v", m.Breaks, r.failures)
 			}
 			if t.Logf("SEED=%d VIOLATED: %v", r.failures[at].Seed, r.failures[at].Violation); *replays > 1 {
 				t.Log(r.agreement())

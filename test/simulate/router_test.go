@@ -4,7 +4,6 @@ package simulate
 
 import (
 	"crypto/rand"
-	"fmt"
 
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/test/fixtures/appliance"
@@ -38,7 +37,7 @@ func startPackages(b *backend) {
 	b.set = func(host, address string) {
 		row := item.RowOf(map[string]string{"name": host})
 		if host == contestedHost {
-			row.Set("descr", fmt.Sprintf("portico/v1 owner=rival target=%s for=ConfigMap/elsewhere/app item=%s", b.name, host))
+			row.Set("descr", b.rivalMark("ConfigMap")+" item="+host)
 		}
 		row.Append("ha_servers", item.RowOf(map[string]string{"name": "one", "address": address, "port": "80"}))
 		firewall.Edit(item.Key{Kind: item.Backend, Name: host}, row)

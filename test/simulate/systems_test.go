@@ -156,6 +156,7 @@ func startCloudflare(b *backend) {
 		}
 		return records
 	}
+	server.Add(cloudflare.Record{Name: rivalHost, Type: "A", Content: b.handAddress(), Comment: b.rivalMark("Ingress")})
 	address := func(host string) []cloudflare.Record {
 		return slices.DeleteFunc(server.At(host), func(r cloudflare.Record) bool { return r.Type != "A" })
 	}
@@ -257,6 +258,7 @@ func startOPNsense(b *backend) {
 		}
 		return records
 	}
+	firewall.AddHost(rivalHost, b.handAddress(), b.rivalMark("Ingress"))
 	address := func(host string) []opnsense.Row {
 		return slices.DeleteFunc(firewall.Named(host), func(row opnsense.Row) bool { return row["rr"] != "A" })
 	}

@@ -78,7 +78,7 @@ func (t *target) status() (object client.Object, conditions []metav1.Condition, 
 // approve is a careful user, who accepts a hold only if it has none of a twin's names.
 func (t *target) approve() {
 	object, _, held := t.status()
-	if held.ID == "" || slices.ContainsFunc(held.Names, t.isTwins) {
+	if held.ID == "" || (t.dwindles && t.stormy) || slices.ContainsFunc(held.Names, t.isTwins) {
 		return
 	}
 	t.record("%s approves on %s: %s", t.name, t.backend.name, held.Names)

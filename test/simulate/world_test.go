@@ -35,6 +35,8 @@ type world struct {
 	began time.Time
 	// unlimited lifts the limits on removals, so that no hold can hide a wrong one.
 	unlimited bool
+	// dwindles has the applications go one by one, and nothing approved until the storm is over.
+	dwindles bool
 	// faultRate is the share of the calls to a backend that meet a fault.
 	faultRate float64
 
@@ -91,6 +93,7 @@ func live(t *testing.T, seed uint64) outcome {
 func (w *world) build() {
 	draw := w.random("world")
 	w.unlimited, w.faultRate = draw.IntN(2) == 0, 0.1+0.3*draw.Float64()
+	w.dwindles = !w.unlimited && w.random("dwindles").IntN(3) == 0
 	first := w.install("a", "homelab", 2)
 	if draw.IntN(3) == 0 {
 		w.install("b", pick(draw, []string{first.owner, "office"}), 1)

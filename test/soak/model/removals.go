@@ -10,6 +10,8 @@ const neverABurst = 5
 
 type removals struct {
 	approved []string
+	// everStored are the hosts that the backend has had. Those that were claimed are the most that a burst can be a share of.
+	everStored map[string]bool
 	// unasked has the last claim of each host that went without approval.
 	unasked map[string]*Claim
 	// rivals were made while another namespace asked for an address at their host.
@@ -67,8 +69,16 @@ func (z *Zone) staleNames(write Write) *Violation {
 
 func (z *Zone) bursts(write Write) *Violation {
 	hosts, applications := map[string]bool{}, map[string]bool{}
+	if z.everStored == nil {
+		z.everStored = map[string]bool{}
+	}
+	for _, r := range slices.Concat(write.Before, write.After) {
+		z.everStored[r.Host] = true
+	}
 	for _, claim := range z.claims {
-		hosts[claim.Host] = true
+		if z.everStored[claim.Host] {
+			hosts[claim.Host] = true
+		}
 	}
 	for _, r := range write.Lost() {
 		if claim := z.claims[r.Address]; claim != nil && !slices.Contains(z.approved, r.Host) && !slices.Contains(z.returned, r.Host) {
