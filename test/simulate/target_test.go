@@ -34,6 +34,8 @@ func (in *installation) addTarget(b *backend) {
 	settings := "owner: " + in.owner + ", "
 	if in.unlimited {
 		settings += liftedLimits
+	} else if in.dwindles {
+		settings += "deletionLimit: 1000, " // After a restart, that would hold what only burstLimit is to.
 	}
 	in.putSecret(b.name, b.login)
 	const object = `{apiVersion: portico.dev/v1alpha1, kind: %s, metadata: {name: %s}, spec: {%s}}`
