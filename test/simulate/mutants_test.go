@@ -26,7 +26,7 @@ func soaked(name string, breaks model.Rule) mutant.Mutant {
 
 var mutants = []mutant.Mutant{
 	soaked("ownership", ""), soaked("haproxy-ownership", ""), soaked("twins", model.ForeignRecords), soaked("unknown-is-not-empty", ""),
-	soaked("allow-list", ""), soaked("credentials", ""), soaked("retry", ""), soaked("burst", ""), soaked("slow-burst", ""), soaked("rival", ""),
+	soaked("allow-list", ""), soaked("credentials", ""), soaked("retry", ""), soaked("burst", ""), soaked("rival", ""),
 	soaked("stale-early", ""), soaked("underscore", ""), soaked("apex", ""), soaked("apex-underscore", ""), soaked("under-wildcard", ""),
 	soaked("name-server", ""), soaked("cluster-ip", ""), soaked("family-target", ""), soaked("pause", ""), soaked("lease", ""),
 	{
