@@ -13,10 +13,9 @@ import (
 // newMirror runs a Router that has mirrored the Ingresses shop and blog of the namespace guest.
 func newMirror(t *testing.T) *rig {
 	r := newRig(t)
-	r.firewall.items = []item.Stored{
-		{Key: item.Key{Kind: item.Frontend, Name: "a"}, Row: item.RowOf(map[string]string{"name": "a", "status": "active", "type": "http"})},
-		{Key: item.Key{Kind: item.Backend, Name: "b"}, Row: item.RowOf(map[string]string{"name": "b"})},
-	}
+	r.firewall.Edit(item.Key{Kind: item.Neighbor, Name: "metallb"}, nil)
+	r.firewall.Edit(item.Key{Kind: item.Frontend, Name: "a"}, item.RowOf(map[string]string{"name": "a", "status": "active", "type": "http"}))
+	r.firewall.Edit(item.Key{Kind: item.Backend, Name: "b"}, item.RowOf(map[string]string{"name": "b"}))
 	r.putRouter("fw", "owner: lab, haproxy: {ingresses: {frontends: [a], backend: b}}")
 	r.putNamespace("guest", "guest")
 	r.putHost("guest", "shop")
