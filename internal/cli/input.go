@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -59,7 +60,7 @@ func (f *inputFlags) openPartly(cmd *cobra.Command) (*input, error) {
 func newInput(ctx context.Context, objects *store.Store, limiters *remote.Limiters, records, ledgers state.Store) *input {
 	return &input{
 		store: objects, config: config.Load(ctx, objects),
-		shared: &connect.Shared{Limiters: limiters, Builtin: builtin.NewStorage(records, nil), Ledgers: ledgers, Objects: objects.Reader()},
+		shared: &connect.Shared{Limiters: limiters, Builtin: builtin.NewStorage(records, nil), Ledgers: ledgers, Objects: objects.Reader(), Kept: &sync.Map{}},
 	}
 }
 

@@ -78,7 +78,7 @@ func newProcess(options Options, objects *store.Store, records, ledgers, logins 
 	if p.Now == nil {
 		p.Now = time.Now
 	}
-	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server), Ledgers: ledgers}
+	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server), Ledgers: ledgers, Kept: &sync.Map{}}
 	p.shared.Limiters.SaveInterval = options.SaveInterval
 	p.shared.Limiters.Transport, p.shared.Transport = options.Transport, options.Transport
 	if options.DNSInProcess {

@@ -42,7 +42,7 @@ type backend struct {
 	targets []*target
 }
 
-func (w *world) addBackend(of system) *backend {
+func (w *world) addBackend(of system) {
 	b := &backend{world: w, system: of, turn: make(chan struct{}, 1), complaint: `{"error": {"code": 500, "message": "` + garbage.Echo + `"}}`}
 	w.backends = append(w.backends, b)
 	w.record("%s: the backend %s", setUpMark, b.name)
@@ -55,7 +55,6 @@ func (w *world) addBackend(of system) *backend {
 		in.addTarget(b)
 	}
 	b.plant()
-	return b
 }
 
 // at takes the URL of a stand-in on the world's network, and returns it.

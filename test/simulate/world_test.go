@@ -116,7 +116,7 @@ func (w *world) build() {
 // random returns the choices that the seed makes for one purpose. They do not depend on any other's.
 func (w *world) random(purpose ...any) *rand.Rand {
 	sum := fnv.New64a()
-	fmt.Fprint(sum, purpose)
+	fmt.Fprintf(sum, "%v", purpose)
 	return rand.New(rand.NewPCG(w.seed, sum.Sum64()))
 }
 

@@ -225,7 +225,7 @@ func verdictOf(object *unstructured.Unstructured) string {
 	held, _, _ := unstructured.NestedString(object.Object, "status", "heldRemovals", "id")
 	ranges, _, _ := unstructured.NestedStringSlice(object.Object, "status", "allowedSourceRanges")
 	conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
-	words := append(ranges, held)
+	words := slices.Concat(ranges, []string{held})
 	for _, condition := range conditions {
 		if fields := condition.(map[string]any); fields["type"] == "Ready" {
 			words = append(words, fmt.Sprint(fields["status"], " ", fields["reason"]))

@@ -2,6 +2,7 @@
 package connect
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"sync"
@@ -73,8 +74,8 @@ type Shared struct {
 	Objects client.Reader
 	// Operator is set only in a command that reads a cluster.
 	Operator Operator
-
-	kept sync.Map
+	// Kept holds what outlasts a backend, such as a refused login. Without it, each backend keeps its own.
+	Kept *sync.Map
 }
 
 // Access opens a backend. While two values are deeply equal, a backend that was opened from one serves for the other.
@@ -89,7 +90,7 @@ type access struct {
 
 func (a access) Open(shared *Shared, scope backend.Scope) (backend.Backend, error) {
 	env := backend.Env{Limiters: shared.Limiters, Transport: shared.Transport, Builtin: shared.Builtin.Backend, BuiltinDown: shared.BuiltinDown}
-	env.Ledgers, env.Place, env.Kept = shared.Ledgers, a.place.Kind+" "+a.place.Where, &shared.kept
+	env.Ledgers, env.Place, env.Kept = shared.Ledgers, a.place.Kind+" "+a.place.Where, cmp.Or(shared.Kept, &sync.Map{})
 	return a.config.Open(env, scope)
 }
 

@@ -16,7 +16,9 @@ func TestAFilterPassesWhatItPicksBeforeOrAfterAChange(t *testing.T) {
 		byTier := store.NewIndex(func(kept string) []string { return strings.Split(kept, "=")[1:] })
 		isWeb := func(tier string) bool { return tier == "web" }
 		feed := cluster.Env.Store.Subscribe(query)
-		feed.Drain(func(store.View, store.Events) { feed.Filter(store.Filter{Index: byTier, Needs: []store.Need{query}, Wants: isWeb}) })
+		feed.Drain(func(store.View, store.Events) {
+			feed.Filter(store.Filter{Index: byTier, Needs: []store.Need{query}, Wants: isWeb})
+		})
 		want := func(events map[string]bool, picked ...string) {
 			t.Helper()
 			wantEvents(t, feed, events)

@@ -2164,13 +2164,14 @@ spec:
   validations:
   - expression: 'request.resource.resource == "exposurepolicies" ? !(request.dryRun
       && request.options.?fieldManager.orValue("") == "external-ips.no-external-ips.exposure.portico.dev")
-      : size(variables.refused) == 0 || authorizer.group("network.openshift.io").resource("service").subresource("externalips").check("create").allowed()'
+      : size(variables.refused) == 0 || authorizer.group("network.openshift.io").resource("service").subresource("externalips").check("create").allowed()
+      // If the cost limit is exceeded, the object is too large to judge: split it into smaller ones.'
     message: ExposurePolicy "no-external-ips" (externalIPs) does not permit the external
       IP given. It allows none, except with the permission to create service/externalips
       in the API group "network.openshift.io", cluster-wide. A Service that already
       has the address keeps it only with the same ports, selector and type
     messageExpression: 'request.resource.resource == "exposurepolicies" ? "revision
-      0242abe5b1d3937a is in force" : size(variables.refused) == 0 ? "" : "ExposurePolicy
+      24f88c4bd17130ee is in force" : size(variables.refused) == 0 ? "" : "ExposurePolicy
       \"no-external-ips\" (externalIPs) does not permit the external IP " + (size(variables.shown)
       > 600 ? variables.shown.substring(0, 600) + " and more" : variables.shown) +
       ". It allows none, except with the permission to create service/externalips
