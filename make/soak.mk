@@ -18,9 +18,12 @@ soak-mutants: ## Show that the soak fails when a guard is taken out; RUN=ownersh
 	$(SOAK) -run '^TestMutants$$/$(RUN)' -mutants
 
 simulate: FAULTS = 100000
-simulate-short: FAULTS = 5000
-simulate simulate-short: ## Run the operator in process through FAULTS=100000 faults, or 5000; SEED=7 is optional
+simulate: ## Run the operator in process through faults; FAULTS=100000 and SEED=7 are optional
 	$(SIMULATE) -run '^Test(Simulate|EachMutantApplies)$$' -faults "$(FAULTS)"
+
+simulate-short: FAULTS = 5000
+simulate-short: ## The same with 5,000 faults
+	$(MAKE) simulate FAULTS="$(FAULTS)"
 
 simulate-world: ## Replay the world SEED=7 up to four times; HISTORY=1 prints every step and the log
 	$(SIMULATE) -run '^TestSimulate$$' -worlds 1 -replays 4 $(if $(HISTORY),-history)
