@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -50,6 +51,8 @@ type Options struct {
 	Out io.Writer
 	// Transport, when set, carries the HTTP calls to all backends in place of the network.
 	Transport http.RoundTripper
+	// Dial, when set, makes the connections to name servers in place of the network.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// Pods, when set, reaches CoreDNS's pods in place of the network.
 	Pods clusterdns.PodNetwork
 	// DNSInProcess has the built-in server keep its records current, and open no socket.
@@ -80,7 +83,7 @@ func newProcess(options Options, objects *store.Store, records, ledgers, logins 
 	}
 	p.shared = &connect.Shared{Limiters: remote.NewLimiters(logins), Builtin: builtin.NewStorage(records, p.server), Ledgers: ledgers, Kept: &sync.Map{}}
 	p.shared.Limiters.SaveInterval = options.SaveInterval
-	p.shared.Limiters.Transport, p.shared.Transport = options.Transport, options.Transport
+	p.shared.Limiters.Transport, p.shared.Transport, p.shared.Dial = options.Transport, options.Transport, options.Dial
 	if options.DNSInProcess {
 		return p, nil
 	}

@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"sync"
 
@@ -69,11 +71,16 @@ type Config interface {
 	Open(env Env, scope Scope) (Backend, error)
 }
 
+// Dial is like net.Dialer's DialContext.
+type Dial func(ctx context.Context, network, address string) (net.Conn, error)
+
 // Env is what the process lends to its backends.
 type Env struct {
 	Limiters *remote.Limiters
 	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Limiters.
 	Transport http.RoundTripper
+	// Dial, when set, makes the connections to name servers in place of the network.
+	Dial Dial
 	// Builtin returns one target's view of the records that the process serves itself.
 	Builtin func(scope Scope, upstreams ...string) Backend
 	// BuiltinDown, when set, says why the process answers no queries.

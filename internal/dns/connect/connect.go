@@ -65,7 +65,9 @@ type Shared struct {
 	Limiters *remote.Limiters
 	// Transport, when set, carries the calls to HTTP APIs in place of the network. Firewalls use that of Limiters.
 	Transport http.RoundTripper
-	Builtin   *builtin.Storage
+	// Dial, when set, makes the connections to name servers in place of the network.
+	Dial    backend.Dial
+	Builtin *builtin.Storage
 	// BuiltinDown, when set, says why this process answers no queries.
 	BuiltinDown error
 	// Ledgers holds the marks of backends that store none.
@@ -91,6 +93,7 @@ type access struct {
 func (a access) Open(shared *Shared, scope backend.Scope) (backend.Backend, error) {
 	env := backend.Env{Limiters: shared.Limiters, Transport: shared.Transport, Builtin: shared.Builtin.Backend, BuiltinDown: shared.BuiltinDown}
 	env.Ledgers, env.Place, env.Kept = shared.Ledgers, a.place.Kind+" "+a.place.Where, cmp.Or(shared.Kept, &sync.Map{})
+	env.Dial = shared.Dial
 	return a.config.Open(env, scope)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/fence"
@@ -30,6 +31,7 @@ type client struct {
 	key     *key
 	timeout time.Duration
 	now     func() time.Time
+	dial    backend.Dial
 	conn    *dns.Conn
 	// zone, when set, holds the names within it, so that the server is not asked.
 	zone string
@@ -186,7 +188,11 @@ func (c *client) connect(ctx context.Context) error {
 	if c.conn != nil {
 		return nil
 	}
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", c.address)
+	dial := c.dial
+	if dial == nil {
+		dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	}
+	conn, err := dial(ctx, "tcp", c.address)
 	if err != nil {
 		return fault.New(fault.Unreachable, "cannot connect to the name server: %w; check that it runs and that TCP to it is allowed", err)
 	}

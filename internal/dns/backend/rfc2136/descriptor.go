@@ -42,6 +42,7 @@ func place(spec *v1alpha1.DNSTargetSpec, _ backend.References) string {
 }
 
 // Open implements backend.Config.
-func (c Config) Open(_ backend.Env, scope backend.Scope) (backend.Backend, error) {
+func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, error) {
+	c.Dial = env.Dial
 	return New(c, scope)
 }

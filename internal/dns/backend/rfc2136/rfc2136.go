@@ -18,6 +18,8 @@ type Config struct {
 	Zone string
 	// KeyName is empty for no TSIG. Algorithm is hmac-sha256 when empty, and Secret is base64.
 	KeyName, Algorithm, Secret string
+	// Dial, when set, replaces the network.
+	Dial backend.Dial
 }
 
 type primary struct {
@@ -43,7 +45,7 @@ func New(config Config, scope backend.Scope) (backend.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &client{address: address, key: signer, zone: dnsname.Fold(config.Zone), timeout: replyTimeout, now: time.Now}
+	server := &client{address: address, key: signer, zone: dnsname.Fold(config.Zone), timeout: replyTimeout, now: time.Now, dial: config.Dial}
 	return &primary{client: server, scope: scope}, nil
 }
 
