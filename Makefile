@@ -37,7 +37,7 @@ ROLES = $(patsubst ROLE_%,%,$(filter ROLE_%,$(.VARIABLES)))
 generate_rbac = rm -f $(1)/*.yaml $(foreach role,$(ROLES),\
 	&& "$(CONTROLLER_GEN)" rbac:roleName=portico,fileName=$(role).yaml $(addprefix paths=,$(ROLE_$(role))) output:rbac:dir=$(1))
 
-.PHONY: help build test test-integration test-race lint generate check-generated check-api check-rbac check-modules bench demo
+.PHONY: help build test test-integration test-race lint generate generate-docs check-generated check-api check-rbac check-modules bench demo
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -65,6 +65,9 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint, go vet and actionlint
 generate: $(CONTROLLER_GEN) ## Regenerate the CRDs, the DeepCopy methods and the RBAC roles
 	$(GENERATE)
 	@$(call generate_rbac,charts/portico/rbac)
+
+generate-docs: ## Rewrite the manual's generated tables, which `make test` compares with the code
+	go test -run '^Test(Reference.*|SupportMatrix)$$' ./test/docs ./internal/dns/connect -update
 
 check-generated: check-api check-rbac check-modules ## Fail if generated files or go.mod are out of date
 

@@ -2,7 +2,6 @@ package connect
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,11 +47,6 @@ func TestTheTableHasTheBackendsOfTheCRD(t *testing.T) {
 }
 
 func TestSupportMatrix(t *testing.T) {
-	const path, heading = "../../../docs/backends/README.md", "## Support matrix\n\n"
-	page, err := os.ReadFile(path)
-	program.Must(t, err)
-	introduction, _, _ := strings.Cut(string(page), heading)
-
 	yes := map[bool]string{true: "yes", false: "no"}
 	matrix := "| System | Field | Types | Wildcards | TTL | Proxy | Provider settings | Ownership mark |\n|---|---|---|---|---|---|---|---|\n"
 	for _, descriptor := range backends {
@@ -70,7 +64,7 @@ func TestSupportMatrix(t *testing.T) {
 				strings.Join(types, ", "), yes[can.Wildcards], ttl, yes[can.Proxy], yes[can.Properties], variant.Marks)
 		}
 	}
-	golden.Check(t, path, introduction+heading+matrix)
+	golden.CheckPage(t, "../../../docs/backends/README.md", matrix)
 }
 
 func TestABackendThatMayForwardHasNoZone(t *testing.T) {
