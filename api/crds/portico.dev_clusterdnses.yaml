@@ -69,8 +69,8 @@ spec:
             properties:
               acceptWarnings:
                 description: |-
-                  AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
-                  The Ready condition gives the code. An error cannot be accepted.
+                  AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out. The Ready condition gives the code. An
+                  error cannot be accepted. A warning that the file in force already has stops nothing.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -118,8 +118,8 @@ spec:
               mode:
                 default: Auto
                 description: |-
-                  Mode says where the zones go: into the main Corefile, or into the coredns-custom ConfigMap of k3s and AKS.
-                  Auto picks Custom where CoreDNS imports that ConfigMap and corefile is left out.
+                  Mode says where the zones go: Corefile is the main file, and Custom is the key portico.server of the coredns-custom ConfigMap, for
+                  k3s and AKS. Auto picks Custom where CoreDNS imports that key and corefile is left out.
                 enum:
                 - Auto
                 - Corefile
@@ -137,8 +137,8 @@ spec:
               timeout:
                 default: 5m
                 description: |-
-                  Timeout is how long a running canary may take to answer, and the replicas to serve a change.
-                  Allow for the kubelet's delay in updating a mounted ConfigMap, and for the interval of CoreDNS's reload plugin.
+                  Timeout is how long a running canary may take to answer, and then how long the replicas may take to serve a change. By default a
+                  kubelet takes up to 90 seconds to update a mounted ConfigMap, and CoreDNS's reload plugin up to 45 more.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -168,8 +168,9 @@ spec:
                         items:
                           type: string
                         type: array
-                      description: Hosts maps full host names in the domain to their
-                        IP addresses. With forward, other names go to those servers.
+                      description: |-
+                        Hosts maps full host names in the domain to their IP addresses. The domain's other names go to forward, or else where the main file
+                        forwards them.
                       maxProperties: 1024
                       minProperties: 1
                       type: object

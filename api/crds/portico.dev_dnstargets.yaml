@@ -93,18 +93,20 @@ spec:
                     type: object
                   timeout:
                     default: 60s
-                    description: Timeout bounds one call.
+                    description: Timeout is how long one call may take.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration from 100ms to 10m, such as 60s
                       rule: duration(self) >= duration('100ms') && duration(self)
                         <= duration('10m')
                   tls:
-                    description: TLS changes how its certificate is checked.
+                    description: TLS changes how the server's certificate is checked.
+                      When left out, the Secret's ca.crt or the system's CAs are used.
                     properties:
                       fingerprint:
-                        description: Fingerprint is the SHA-256 of the one certificate
-                          to accept, in hex, with or without colons.
+                        description: |-
+                          Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+                          that was rejected.
                         pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
                         type: string
                       insecureSkipVerify:
@@ -134,17 +136,20 @@ spec:
                       names that nothing claims stay as they are.
                     properties:
                       owner:
-                        description: Owner is its --txt-owner-id.
+                        description: Owner is external-dns's --txt-owner-id. Records
+                          with other ids are left alone.
                         maxLength: 253
                         minLength: 1
                         type: string
                       prefix:
-                        description: Prefix is its --txt-prefix.
+                        description: Prefix is external-dns's --txt-prefix, with %{record_type}
+                          if it has that.
                         maxLength: 253
                         type: string
                       secretRef:
                         description: SecretRef names the Secret whose key "key" holds
-                          its --txt-encrypt-aes-key.
+                          external-dns's --txt-encrypt-aes-key, as 32 characters or
+                          in base64.
                         properties:
                           keys:
                             additionalProperties:
@@ -162,11 +167,12 @@ spec:
                         - name
                         type: object
                       suffix:
-                        description: Suffix is its --txt-suffix.
+                        description: Suffix is external-dns's --txt-suffix, with %{record_type}
+                          if it has that.
                         maxLength: 253
                         type: string
                       wildcardReplacement:
-                        description: WildcardReplacement is its --txt-wildcard-replacement.
+                        description: WildcardReplacement is external-dns's --txt-wildcard-replacement.
                         maxLength: 63
                         type: string
                     required:
@@ -181,19 +187,20 @@ spec:
                       Exactly what its store lists is taken over, once it has stopped.
                     properties:
                       deploymentNamespace:
-                        description: DeploymentNamespace is where its pod runs, if
-                          that is not Namespace.
+                        description: DeploymentNamespace is where kubernetes-pfsense-controller's
+                          pod runs, if that differs from namespace.
                         maxLength: 63
                         type: string
                       name:
                         default: kubernetes-pfsense-controller
-                        description: Name is its CONTROLLER_NAME. Its store is the
-                          ConfigMap NAME-store.
+                        description: Name is kubernetes-pfsense-controller's CONTROLLER_NAME.
+                          Its store is the ConfigMap NAME-store.
                         maxLength: 247
                         type: string
                       namespace:
                         default: kube-system
-                        description: Namespace is its CONTROLLER_NAMESPACE.
+                        description: Namespace is kubernetes-pfsense-controller's
+                          CONTROLLER_NAMESPACE.
                         maxLength: 63
                         type: string
                     type: object
@@ -211,8 +218,9 @@ spec:
                     x-kubernetes-list-type: set
                   unmarked:
                     default: Never
-                    description: Unmarked is Never, or IfIdentical for a record that
-                      has no owner and already says what Portico would write.
+                    description: Unmarked is Never, or IfIdentical to adopt a record
+                      that has no owner and already has the values that Portico would
+                      write.
                     enum:
                     - Never
                     - IfIdentical
@@ -220,8 +228,8 @@ spec:
                 type: object
               allowedTargets:
                 description: |-
-                  AllowedTargets says where names may point: networks, addresses, host names,
-                  or *.domain for the names below a domain. Anywhere when left out.
+                  AllowedTargets says where names may point: networks, addresses, host names, or *.domain for the names below a domain. Anywhere when
+                  left out. An alias of a name in domains is judged by that name's addresses.
                 items:
                   maxLength: 254
                   type: string
@@ -251,16 +259,17 @@ spec:
                     type: string
                   endpoint:
                     description: Endpoint is the URL of Resource Manager and of the
-                      login, in place of Azure's own.
+                      login, in place of Azure's own. It needs secretRef.
                     maxLength: 2048
                     pattern: ^(https?://[^/?#@ ]+/?)?$
                     type: string
                   private:
                     description: Private picks the group's Private DNS zones, in place
-                      of its public ones.
+                      of its public ones. A name that is in both takes two DNSTargets.
                     type: boolean
                   resourceGroup:
-                    description: ResourceGroup has the zones.
+                    description: ResourceGroup is the resource group that holds the
+                      zones.
                     pattern: ^[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]$
                     type: string
                   secretRef:
@@ -376,8 +385,9 @@ spec:
                 - type: string
                 default: 25%
                 description: |-
-                  BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
-                  More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+                  BurstLimit is how many names may be removed within ten minutes, as a count or a percentage of the target's names. If there are more,
+                  the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application, which is the objects
+                  that share a namespace and a name.
                 pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -412,8 +422,8 @@ spec:
                     - name
                     type: object
                   url:
-                    description: URL of the API, for a gateway in front of it. Cloudflare's
-                      own when left out.
+                    description: 'URL of the API, for a gateway in front of it. When
+                      left out: https://api.cloudflare.com/client/v4.'
                     maxLength: 2048
                     pattern: ^https?://[^/?#@ ]+(/[^?# ]*)?$
                     type: string
@@ -448,32 +458,32 @@ spec:
                 type: string
               deleteAfter:
                 default: 30s
-                description: DeleteAfter is how long a name outlives its last claim.
+                description: DeleteAfter is how long a name stays after the last object
+                  has stopped claiming it.
                 type: string
                 x-kubernetes-validations:
                 - message: must be a duration that is not negative, such as 30s
                   rule: duration(self) >= duration('0s')
               deletionLimit:
                 description: |-
-                  DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-                  More are all held for `portico approve`. When left out: 5 or half of the
-                  target's names, whichever is less.
+                  DeletionLimit is how many names may be removed at once when Portico did not see their objects go, as after a restart or a change of
+                  selector. If there are more, all are held for `portico approve`. When left out: 5 or half of the target's names, whichever is less.
                 format: int32
                 maximum: 1000000000
                 minimum: 0
                 type: integer
               deletionPolicy:
                 default: Retain
-                description: DeletionPolicy says what happens to the records when
-                  this object is deleted.
+                description: DeletionPolicy is Retain, which leaves the records when
+                  this object is deleted, or Delete, which removes them.
                 enum:
                 - Retain
                 - Delete
                 type: string
               domains:
                 description: |-
-                  Domains bounds what is written: these names and those below them.
-                  The records of a domain that is dropped from the list stay, and are reported.
+                  Domains limits what is written to these names and those below them. The records of a domain that is dropped from the list stay, and
+                  are reported.
                 items:
                   maxLength: 254
                   pattern: ^[\p{L}\p{N}_-]{1,63}(\.[\p{L}\p{N}_-]{1,63})*\.?$
@@ -490,13 +500,13 @@ spec:
                 properties:
                   endpoint:
                     description: Endpoint is the URL of the API, in place of Google's
-                      own.
+                      own. It needs secretRef.
                     maxLength: 2048
                     pattern: ^(https?://[^/?#@ ]+/?)?$
                     type: string
                   project:
-                    description: 'Project has the zones. When left out: the project
-                      of the credentials.'
+                    description: 'Project is the project that holds the zones. When
+                      left out: that of the key, or of the cluster.'
                     pattern: ^([a-z0-9][a-z0-9.:-]{0,127})?$
                     type: string
                   secretRef:
@@ -520,8 +530,9 @@ spec:
                     - name
                     type: object
                   zoneIDs:
-                    description: ZoneIDs admits only these managed zones, by name
-                      or number. It is needed where several have one DNS name.
+                    description: ZoneIDs limits the target to these managed zones,
+                      by name or number. It is needed where several have the same
+                      DNS name.
                     items:
                       pattern: ^[a-z0-9-]{1,63}$
                       type: string
@@ -559,8 +570,8 @@ spec:
                           type: string
                         targets:
                           description: |-
-                            Targets are addresses, or one host name such as that of a host override.
-                            When left out: the addresses that the frontend listens on, from the Router's status.
+                            Targets are addresses, or one host name such as that of a host override. When left out: the addresses that the frontend listens on,
+                            from the Router's status. A frontend that listens on any address needs targets.
                           items:
                             maxLength: 254
                             type: string
@@ -584,8 +595,8 @@ spec:
                     description: Only publishes nothing but these hosts.
                     type: boolean
                   router:
-                    description: Router is the one whose haproxy.ingresses mirrors
-                      the hosts.
+                    description: Router names the Router whose haproxy.ingresses mirrors
+                      the hosts. This DNSTarget's own backend may be of any kind.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -636,18 +647,20 @@ spec:
                     type: object
                   timeout:
                     default: 60s
-                    description: Timeout bounds one call.
+                    description: Timeout is how long one call may take.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration from 100ms to 10m, such as 60s
                       rule: duration(self) >= duration('100ms') && duration(self)
                         <= duration('10m')
                   tls:
-                    description: TLS changes how its certificate is checked.
+                    description: TLS changes how the server's certificate is checked.
+                      When left out, the Secret's ca.crt or the system's CAs are used.
                     properties:
                       fingerprint:
-                        description: Fingerprint is the SHA-256 of the one certificate
-                          to accept, in hex, with or without colons.
+                        description: |-
+                          Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+                          that was rejected.
                         pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
                         type: string
                       insecureSkipVerify:
@@ -742,7 +755,7 @@ spec:
                 properties:
                   endpoint:
                     description: Endpoint is the URL of the API and of STS, in place
-                      of AWS's own.
+                      of AWS's own. It needs secretRef.
                     maxLength: 2048
                     pattern: ^(https?://[^/?#@ ]+/?)?$
                     type: string
@@ -753,12 +766,13 @@ spec:
                     type: boolean
                   region:
                     description: 'Region picks the partition, such as cn-north-1 for
-                      China. When left out: the pod''s AWS_REGION, or us-east-1.'
+                      China, and the region of STS. When left out: the pod''s AWS_REGION,
+                      or us-east-1.'
                     pattern: ^[a-z0-9-]{1,32}$
                     type: string
                   roleARN:
                     description: RoleARN is a role to assume, such as one in the account
-                      that has the zones.
+                      that has the zones. The session is named portico.
                     maxLength: 2048
                     pattern: ^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[A-Za-z0-9_+=,.@/-]+)?$
                     type: string
@@ -783,8 +797,8 @@ spec:
                     - name
                     type: object
                   zoneIDs:
-                    description: ZoneIDs admits only these hosted zones. It is needed
-                      where several have one name.
+                    description: ZoneIDs limits the target to these hosted zones.
+                      It is needed where several of one type have the same name.
                     items:
                       pattern: ^[A-Z0-9]{1,32}$
                       type: string
@@ -805,7 +819,8 @@ spec:
                     only to AWS'
                   rule: '!has(self.endpoint) || size(self.endpoint) == 0 || has(self.secretRef)'
               router:
-                description: Router publishes host overrides on a firewall.
+                description: Router publishes host overrides on a pfSense or OPNsense
+                  firewall.
                 properties:
                   name:
                     description: Name of the Router.
@@ -824,7 +839,7 @@ spec:
                 type: object
               select:
                 description: Select narrows the objects whose names are published.
-                  All given tests must pass.
+                  An object must match every field that is set.
                 properties:
                   annotationSelector:
                     description: AnnotationSelector tests an object's annotations
@@ -887,16 +902,16 @@ spec:
                     maxLength: 4096
                     type: string
                   gatewayClasses:
-                    description: GatewayClasses does the same by the gatewayClassName,
-                      which only the Gateway API's Gateways have.
+                    description: GatewayClasses works like gateways, by the gatewayClassName.
+                      Istio's own Gateways have none.
                     items:
                       type: string
                     minItems: 1
                     type: array
                     x-kubernetes-list-type: set
                   gatewaySelector:
-                    description: GatewaySelector does the same by the Gateways' labels.
-                      With both, a Gateway must pass both.
+                    description: GatewaySelector works like gateways, by the Gateways'
+                      labels. With both, a Gateway must match both.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -943,8 +958,8 @@ spec:
                     x-kubernetes-map-type: atomic
                   gateways:
                     description: |-
-                      Gateways admits only routes that one of these has accepted, and their targets come only from these.
-                      Without kinds, it selects only routes.
+                      Gateways admits only these Gateways, and the routes and VirtualServices that one of them has accepted. Their targets then come only
+                      from these Gateways. Without kinds, it selects only the Gateway API's routes.
                     items:
                       description: GatewayRef picks Gateways by namespace, by name,
                         or by both.
@@ -971,9 +986,10 @@ spec:
                     maxLength: 4096
                     type: string
                   ingressClasses:
-                    description: IngressClasses admits only Ingresses, IngressControllers
-                      and IngressRoutes of these classes. Without kinds, it selects
-                      only the first two kinds.
+                    description: |-
+                      IngressClasses admits only Ingresses, IngressControllers, IngressRoutes and IngressRouteTCPs of these classes. Without kinds, it
+                      selects only the first two kinds. An Ingress's class is its ingressClassName, or else its annotation kubernetes.io/ingress.class.
+                      The default IngressClass is not consulted.
                     items:
                       type: string
                     minItems: 1
@@ -1155,8 +1171,9 @@ spec:
                 type: object
               staleAfter:
                 default: 24h
-                description: StaleAfter is how long a record outlives its object's
-                  address. It is then removed like one whose object went.
+                description: StaleAfter is how long a record stays after its object
+                  has lost its address. It is then removed as if the object had been
+                  deleted.
                 type: string
                 x-kubernetes-validations:
                 - message: must be a duration that is not negative, such as 24h
@@ -1172,8 +1189,8 @@ spec:
                 type: string
               trustedNamespaces:
                 description: |-
-                  TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
-                  Their wildcards keep no other namespace from the names below.
+                  TrustedNamespaces may claim the records that affect a whole domain, such as its MX, TXT and _dmarc records. Their wildcards keep no
+                  other namespace from the names below.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1219,18 +1236,20 @@ spec:
                     type: string
                   timeout:
                     default: 60s
-                    description: Timeout bounds one call.
+                    description: Timeout is how long one call may take.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration from 100ms to 10m, such as 60s
                       rule: duration(self) >= duration('100ms') && duration(self)
                         <= duration('10m')
                   tls:
-                    description: TLS changes how its certificate is checked.
+                    description: TLS changes how the server's certificate is checked.
+                      When left out, the Secret's ca.crt or the system's CAs are used.
                     properties:
                       fingerprint:
-                        description: Fingerprint is the SHA-256 of the one certificate
-                          to accept, in hex, with or without colons.
+                        description: |-
+                          Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+                          that was rejected.
                         pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
                         type: string
                       insecureSkipVerify:
@@ -1258,7 +1277,8 @@ spec:
                 properties:
                   timeout:
                     default: 60s
-                    description: Timeout bounds one call to the provider.
+                    description: Timeout is how long one call to the provider may
+                      take.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration from 100ms to 10m, such as 60s
@@ -1391,8 +1411,8 @@ spec:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: BurstLimit is the spec's value during the hold. Changing
-                      the spec's has the set judged anew.
+                    description: BurstLimit is the spec's value during the hold. If
+                      the spec's value changes, the set is judged again.
                     x-kubernetes-int-or-string: true
                   count:
                     description: Count is the size of the set.
@@ -1400,11 +1420,13 @@ spec:
                     type: integer
                   deletionLimit:
                     description: DeletionLimit is the spec's value during the hold.
-                      Changing the spec's has the set judged anew.
+                      If the spec's value changes, the set is judged again.
                     format: int32
                     type: integer
                   id:
                     description: ID identifies exactly this set, on this occasion.
+                      The annotation portico.dev/approve-removals approves the set
+                      by it.
                     type: string
                   names:
                     description: Names lists the first 1000 names of the set.
@@ -1452,7 +1474,8 @@ spec:
                       description: Message gives the cause and the fix.
                       type: string
                     name:
-                      description: Name is the host name.
+                      description: Name is the host name or, for a Router, the item
+                        that the problem is about.
                       type: string
                     object:
                       description: Object is the claiming object, as Kind/namespace/name.
@@ -1483,8 +1506,8 @@ spec:
                 - last
                 type: object
               stale:
-                description: Stale holds the names whose records outlive their objects'
-                  addresses.
+                description: Stale lists the names whose objects have lost their addresses,
+                  and whose records stay until staleAfter has passed.
                 properties:
                   groups:
                     description: Groups lists the 1000 names that have been stale
@@ -1500,8 +1523,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         since:
-                          description: Since is that time, moved forward by however
-                            long a source was unreadable afterwards.
+                          description: Since is when these names' objects lost their
+                            addresses, moved forward by however long a source was
+                            unreadable afterwards.
                           format: date-time
                           type: string
                       required:
@@ -1511,8 +1535,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   stopped:
-                    description: Stopped is since when the clock has stood still,
-                      because a source cannot be read.
+                    description: Stopped is when the count towards staleAfter was
+                      paused, because a source cannot be read.
                     format: date-time
                     type: string
                 required:

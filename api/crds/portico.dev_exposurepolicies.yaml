@@ -68,7 +68,8 @@ spec:
             properties:
               action:
                 default: Deny
-                description: Action is Deny, or Warn, which refuses nothing.
+                description: 'Action is Deny, or Warn, which refuses nothing: the
+                  caller gets a warning, and the API server''s audit log an annotation.'
                 enum:
                 - Deny
                 - Warn
@@ -319,6 +320,7 @@ spec:
                 type: object
               protectedNamespaces:
                 description: ProtectedNamespaces cannot be deleted, even by an administrator.
+                  The objects in them can.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -332,8 +334,8 @@ spec:
                 properties:
                   networks:
                     description: |-
-                      Networks are usually the cluster's pod and Service networks. The list is bounded
-                      so that the API server can check 1000 endpoints within CEL's cost limit.
+                      Networks are usually the cluster's pod and Service networks. 169.254.0.0/16 is always added. A host name in an FQDN slice could lead
+                      anywhere, and is refused. The list is bounded so that the API server can check 1000 endpoints within CEL's cost limit.
                     items:
                       description: PolicyNetwork is a network in CIDR notation.
                       maxLength: 49
@@ -350,8 +352,9 @@ spec:
                 - networks
                 type: object
               serviceTypes:
-                description: ServiceTypes reserves types of Service. A listed type
-                  may be used only by the namespaces of the entries that list it.
+                description: |-
+                  ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it. A type that no
+                  entry lists is open to all. A load balancer has node ports too, so list both.
                 items:
                   description: ServiceTypeRule gives types of Service to namespaces.
                   properties:

@@ -146,8 +146,9 @@ spec:
                 additionalProperties:
                   type: string
                 description: |-
-                  Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-                  such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
+                  Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags, such as log.level. With
+                  nginxCompatibility, Traefik also takes some of nginx's settings. Keys that Portico itself sets, or that contradict a field, are
+                  refused.
                 maxProperties: 512
                 type: object
               controllerName:
@@ -180,13 +181,15 @@ spec:
                 - name
                 type: object
               defaultClass:
-                description: DefaultClass marks the IngressClass as the one that new
-                  Ingresses get when they name none.
+                description: |-
+                  DefaultClass marks the IngressClass as the one that new Ingresses get when they name none. It is refused while another IngressClass
+                  is the default.
                 type: boolean
               deletionPolicy:
                 default: Delete
-                description: DeletionPolicy says whether the pods, the Service and
-                  the class go when this object is deleted.
+                description: |-
+                  DeletionPolicy is Delete, which removes the pods, the Service and the class when this object is deleted, or Retain, which leaves
+                  them running. An IngressController of the same name then takes them back.
                 enum:
                 - Retain
                 - Delete
@@ -200,8 +203,8 @@ spec:
               drainSeconds:
                 default: 15
                 description: |-
-                  DrainSeconds is how long a pod that was told to stop still takes new connections,
-                  so that the load balancer has time to notice.
+                  DrainSeconds is how long a pod that was told to stop still takes new connections. Make it longer than the load balancer needs to
+                  notice.
                 format: int32
                 maximum: 3600
                 minimum: 0
@@ -209,14 +212,15 @@ spec:
               engine:
                 default: Traefik
                 description: Engine is the proxy. IngressNGINX is the community's
-                  ingress-nginx, which is retired.
+                  ingress-nginx, which is retired. It runs without its admission webhook.
                 enum:
                 - Traefik
                 - IngressNGINX
                 type: string
               gatewayAPI:
-                description: GatewayAPI makes a GatewayClass and serves its Gateways.
-                  The Gateway API's CRDs must be installed.
+                description: |-
+                  GatewayAPI makes a GatewayClass and serves its Gateways, whose listeners name the published ports. It needs the CRDs of Gateway API
+                  1.5 or later.
                 type: boolean
               http:
                 description: HTTP holds the redirect to HTTPS, the limits of a request,
@@ -238,7 +242,8 @@ spec:
                     - type: string
                     description: |-
                       MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
-                      Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+                      Traefik buffers requests to enforce it, and without nginxCompatibility responses too. A larger body gets 413. Where nginx's
+                      annotations are read, proxy-body-size overrides it.
                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -248,7 +253,7 @@ spec:
                   readTimeout:
                     description: |-
                       ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
-                      Both engines default to 60s.
+                      When left out: 60s, or 1h for Traefik with nginxCompatibility.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -256,12 +261,15 @@ spec:
                       rule: duration(self) >= duration('1s') && duration(self) <=
                         duration('168h')
                   redirectToHTTPS:
-                    description: RedirectToHTTPS answers plain HTTP with a redirect,
-                      also for hosts that have no certificate.
+                    description: |-
+                      RedirectToHTTPS answers plain HTTP with a redirect to port 443, also for hosts that have no certificate, except below
+                      /.well-known/acme-challenge/. Without it, ingress-nginx and Traefik with nginxCompatibility redirect only the hosts that have a
+                      certificate.
                     type: boolean
                 type: object
               image:
-                description: Image replaces the engine's default image.
+                description: Image replaces the engine's default image. When it changes,
+                  no pod is stopped until the new image has been seen to start.
                 maxLength: 1024
                 pattern: ^\S+$
                 type: string
@@ -389,8 +397,8 @@ spec:
                 type: object
               podTemplate:
                 description: |-
-                  PodTemplate is a strategic merge patch for the pod template, with metadata and spec.
-                  The engine's container is named controller.
+                  PodTemplate is a strategic merge patch for the pod template, with metadata and spec. The engine's container is named controller. The
+                  patch may not change its args, the service account or hostNetwork.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               publish:
@@ -431,8 +439,9 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
-                    description: Annotations are added to the Service. One that a
-                      field above stands for is refused.
+                    description: |-
+                      Annotations are added to the Service, and removed from it when they are dropped here. One that another field stands for, such as any
+                      platform's scope or allow-list, is refused.
                     maxProperties: 128
                     type: object
                   externalTrafficPolicy:
@@ -480,7 +489,8 @@ spec:
                   labels:
                     additionalProperties:
                       type: string
-                    description: Labels are added to the Service.
+                    description: Labels are added to the Service, and removed from
+                      it when they are dropped here.
                     maxProperties: 64
                     type: object
                   loadBalancerClass:
@@ -489,8 +499,9 @@ spec:
                     maxLength: 317
                     type: string
                   nodePorts:
-                    description: NodePorts fixes the node ports. Those left out are
-                      chosen by Kubernetes, and then kept.
+                    description: |-
+                      NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+                      lead around its allow-list.
                     properties:
                       http:
                         description: HTTP is the node port for plain HTTP.
@@ -580,14 +591,16 @@ spec:
                   recreate:
                     default: Never
                     description: Recreate says whether Portico may delete the Service
-                      or the class to make a change that needs it.
+                      or the class to make a change that needs it. That causes an
+                      outage.
                     enum:
                     - Never
                     - WhenNeeded
                     type: string
                   scope:
                     description: Scope says whether the load balancer faces the Internet.
-                      It is required on platforms that have scopes.
+                      It is required on platforms that have scopes, and refused on
+                      others.
                     enum:
                     - External
                     - Internal
@@ -604,8 +617,8 @@ spec:
                     type: boolean
                   type:
                     default: LoadBalancer
-                    description: Type is the way in. Private is reached only from
-                      inside the cluster.
+                    description: Type is how clients reach the pods. Private is reached
+                      only from inside the cluster.
                     enum:
                     - LoadBalancer
                     - NodePort
@@ -691,8 +704,9 @@ spec:
                     type: object
                 type: object
               serveWithoutClass:
-                description: ServeWithoutClass also serves stored Ingresses that name
-                  no class. Traefik needs nginxCompatibility for it.
+                description: |-
+                  ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it. Only one controller may
+                  set it.
                 type: boolean
               tcp:
                 description: TCP lists further ports, each passed on to one Service.
@@ -765,15 +779,16 @@ spec:
                           rule: duration(self) == duration('0s') || duration(self)
                             >= duration('1s')
                       preload:
-                        description: Preload consents to the host's being built into
-                          browsers.
+                        description: Preload allows browsers to ship the host in their
+                          built-in HSTS lists.
                         type: boolean
                     required:
                     - maxAge
                     type: object
                   minVersion:
-                    description: MinVersion is the oldest version of TLS that a client
-                      may use. Both engines default to 1.2.
+                    description: |-
+                      MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2. Below 1.2, ingress-nginx also needs
+                      ssl-ciphers in config.
                     enum:
                     - "1.0"
                     - "1.1"
@@ -853,8 +868,8 @@ spec:
                 type: string
               workload:
                 default: Deployment
-                description: Workload runs a number of pods, or as a DaemonSet one
-                  on each node that placement allows.
+                description: Workload is Deployment, which runs a number of pods,
+                  or DaemonSet, which runs one on each node that placement allows.
                 enum:
                 - Deployment
                 - DaemonSet

@@ -68,19 +68,20 @@ spec:
                       Exactly what its store lists is taken over, once it has stopped.
                     properties:
                       deploymentNamespace:
-                        description: DeploymentNamespace is where its pod runs, if
-                          that is not Namespace.
+                        description: DeploymentNamespace is where kubernetes-pfsense-controller's
+                          pod runs, if that differs from namespace.
                         maxLength: 63
                         type: string
                       name:
                         default: kubernetes-pfsense-controller
-                        description: Name is its CONTROLLER_NAME. Its store is the
-                          ConfigMap NAME-store.
+                        description: Name is kubernetes-pfsense-controller's CONTROLLER_NAME.
+                          Its store is the ConfigMap NAME-store.
                         maxLength: 247
                         type: string
                       namespace:
                         default: kube-system
-                        description: Namespace is its CONTROLLER_NAMESPACE.
+                        description: Namespace is kubernetes-pfsense-controller's
+                          CONTROLLER_NAMESPACE.
                         maxLength: 63
                         type: string
                     type: object
@@ -97,8 +98,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                   unmarked:
-                    description: Unmarked is Never when left out, or IfIdentical for
-                      an item that has no owner and already says what Portico would
+                    description: |-
+                      Unmarked is Never when left out, or IfIdentical to adopt an item that has no owner and already has the values that Portico would
                       write.
                     enum:
                     - Never
@@ -175,8 +176,9 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                   passwordSecretRef:
-                    description: PasswordSecretRef names the Secret whose key "password"
-                      holds the sessions' TCP MD5 password.
+                    description: |-
+                      PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+                      defaults to both-bidir.
                     properties:
                       keys:
                         additionalProperties:
@@ -201,9 +203,9 @@ spec:
                   template:
                     additionalProperties:
                       type: string
-                    description: Template holds further fields of each neighbour,
-                      spelled as in config.xml, such as asnum or routemap_in. A flag
-                      is "on".
+                    description: |-
+                      Template holds further fields of each neighbour, spelled as in config.xml, such as asnum or routemap_in. A flag is "on".
+                      sendcommunity defaults to disabled.
                     maxProperties: 64
                     type: object
                     x-kubernetes-validations:
@@ -222,8 +224,9 @@ spec:
                 - type: integer
                 - type: string
                 description: |-
-                  BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
-                  More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+                  BurstLimit is how many items may be removed within ten minutes, as a count or a percentage of the Router's items. 25% when left out.
+                  If there are more, the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application,
+                  which is the objects that share a namespace and a name.
                 pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -231,24 +234,25 @@ spec:
                     as 25%
                   rule: type(self) == string || (self >= 0 && self <= 1000000000)
               deleteAfter:
-                description: DeleteAfter is how long a frontend, backend or neighbour
-                  outlives its object. 30s when left out.
+                description: DeleteAfter is how long an item, which is a frontend,
+                  backend or neighbour, stays after its object has gone. 30s when
+                  left out.
                 type: string
                 x-kubernetes-validations:
                 - message: must be a duration that is not negative, such as 30s
                   rule: duration(self) >= duration('0s')
               deletionLimit:
                 description: |-
-                  DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-                  More are all held for `portico approve`. When left out: 5 or half of the
-                  Router's items, whichever is less.
+                  DeletionLimit is how many items may be removed at once when Portico did not see their objects go, as after a restart. If there are
+                  more, all are held for `portico approve`. When left out: 5 or half of the Router's items, whichever is less.
                 format: int32
                 maximum: 1000000000
                 minimum: 0
                 type: integer
               deletionPolicy:
-                description: DeletionPolicy says what happens to the frontends, backends
-                  and neighbours when this object is deleted. Retain when left out.
+                description: |-
+                  DeletionPolicy is Retain, which leaves the frontends, backends and neighbours when this object is deleted, or Delete, which removes
+                  them. Retain when left out.
                 enum:
                 - Retain
                 - Delete
@@ -300,8 +304,9 @@ spec:
                         pattern: ^[A-Za-z0-9._-]+$
                         type: string
                       frontends:
-                        description: Frontends are the primary frontends of an Ingress
-                          that has no annotation haproxy-ingress-proxy.pfsense.org/frontend.
+                        description: |-
+                          Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend. With neither,
+                          the Ingress is not mirrored.
                         items:
                           description: HAProxyName is the name of a frontend or backend.
                           maxLength: 253
@@ -313,7 +318,7 @@ spec:
                         x-kubernetes-list-type: set
                       select:
                         description: Select narrows the Ingresses and hosts that are
-                          mirrored. All given tests must pass.
+                          mirrored. An Ingress must match every field that is set.
                         properties:
                           fieldSelector:
                             description: FieldSelector tests metadata.name and metadata.namespace,
@@ -477,7 +482,8 @@ spec:
                     type: object
                   timeout:
                     default: 60s
-                    description: Timeout bounds one call to the firewall.
+                    description: Timeout is how long one call to the firewall may
+                      take.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration from 100ms to 10m, such as 60s
@@ -485,10 +491,12 @@ spec:
                         <= duration('10m')
                   tls:
                     description: TLS changes how the firewall's certificate is checked.
+                      When left out, the Secret's ca.crt or the system's CAs are used.
                     properties:
                       fingerprint:
-                        description: Fingerprint is the SHA-256 of the one certificate
-                          to accept, in hex, with or without colons.
+                        description: |-
+                          Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+                          that was rejected.
                         pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
                         type: string
                       insecureSkipVerify:
@@ -562,7 +570,8 @@ spec:
                     type: object
                   timeout:
                     default: 60s
-                    description: Timeout bounds one call to the firewall.
+                    description: Timeout is how long one call to the firewall may
+                      take.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration from 100ms to 10m, such as 60s
@@ -570,10 +579,12 @@ spec:
                         <= duration('10m')
                   tls:
                     description: TLS changes how the firewall's certificate is checked.
+                      When left out, the Secret's ca.crt or the system's CAs are used.
                     properties:
                       fingerprint:
-                        description: Fingerprint is the SHA-256 of the one certificate
-                          to accept, in hex, with or without colons.
+                        description: |-
+                          Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+                          that was rejected.
                         pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
                         type: string
                       insecureSkipVerify:
@@ -732,8 +743,8 @@ spec:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: BurstLimit is the spec's value during the hold. Changing
-                      the spec's has the set judged anew.
+                    description: BurstLimit is the spec's value during the hold. If
+                      the spec's value changes, the set is judged again.
                     x-kubernetes-int-or-string: true
                   count:
                     description: Count is the size of the set.
@@ -741,11 +752,13 @@ spec:
                     type: integer
                   deletionLimit:
                     description: DeletionLimit is the spec's value during the hold.
-                      Changing the spec's has the set judged anew.
+                      If the spec's value changes, the set is judged again.
                     format: int32
                     type: integer
                   id:
                     description: ID identifies exactly this set, on this occasion.
+                      The annotation portico.dev/approve-removals approves the set
+                      by it.
                     type: string
                   names:
                     description: Names lists the first 1000 names of the set.
@@ -794,7 +807,8 @@ spec:
                       description: Message gives the cause and the fix.
                       type: string
                     name:
-                      description: Name is the host name.
+                      description: Name is the host name or, for a Router, the item
+                        that the problem is about.
                       type: string
                     object:
                       description: Object is the claiming object, as Kind/namespace/name.

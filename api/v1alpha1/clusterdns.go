@@ -51,8 +51,8 @@ type ClusterDNSSpec struct {
 	// +optional
 	Zones []ClusterDNSZone `json:"zones,omitempty"`
 
-	// Mode says where the zones go: into the main Corefile, or into the coredns-custom ConfigMap of k3s and AKS.
-	// Auto picks Custom where CoreDNS imports that ConfigMap and corefile is left out.
+	// Mode says where the zones go: Corefile is the main file, and Custom is the key portico.server of the coredns-custom ConfigMap, for
+	// k3s and AKS. Auto picks Custom where CoreDNS imports that key and corefile is left out.
 	// +kubebuilder:default=Auto
 	// +optional
 	Mode ClusterDNSMode `json:"mode,omitempty"`
@@ -69,8 +69,8 @@ type ClusterDNSSpec struct {
 	// +optional
 	Rollout ClusterDNSRollout `json:"rollout,omitempty"`
 
-	// Timeout is how long a running canary may take to answer, and the replicas to serve a change.
-	// Allow for the kubelet's delay in updating a mounted ConfigMap, and for the interval of CoreDNS's reload plugin.
+	// Timeout is how long a running canary may take to answer, and then how long the replicas may take to serve a change. By default a
+	// kubelet takes up to 90 seconds to update a mounted ConfigMap, and CoreDNS's reload plugin up to 45 more.
 	// +kubebuilder:default="5m"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -78,8 +78,8 @@ type ClusterDNSSpec struct {
 	// +optional
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 
-	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
-	// The Ready condition gives the code. An error cannot be accepted.
+	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out. The Ready condition gives the code. An
+	// error cannot be accepted. A warning that the file in force already has stops nothing.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=63
@@ -113,7 +113,8 @@ type ClusterDNSZone struct {
 	// +optional
 	Forward []string `json:"forward,omitempty"`
 
-	// Hosts maps full host names in the domain to their IP addresses. With forward, other names go to those servers.
+	// Hosts maps full host names in the domain to their IP addresses. The domain's other names go to forward, or else where the main file
+	// forwards them.
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=1024
 	// +optional

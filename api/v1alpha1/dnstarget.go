@@ -37,8 +37,8 @@ type DNSTargetSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="owner is immutable; make a new DNSTarget"
 	Owner Owner `json:"owner"`
 
-	// Domains bounds what is written: these names and those below them.
-	// The records of a domain that is dropped from the list stay, and are reported.
+	// Domains limits what is written to these names and those below them. The records of a domain that is dropped from the list stay, and
+	// are reported.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=254
@@ -46,7 +46,7 @@ type DNSTargetSpec struct {
 	// +listType=atomic
 	Domains []string `json:"domains"`
 
-	// Router publishes host overrides on a firewall.
+	// Router publishes host overrides on a pfSense or OPNsense firewall.
 	// +optional
 	Router *RouterBackend `json:"router,omitempty"`
 
@@ -90,7 +90,7 @@ type DNSTargetSpec struct {
 	// +optional
 	Builtin *BuiltinBackend `json:"builtin,omitempty"`
 
-	// Select narrows the objects whose names are published. All given tests must pass.
+	// Select narrows the objects whose names are published. An object must match every field that is set.
 	// +optional
 	Select *Selection `json:"select,omitempty"`
 
@@ -120,8 +120,8 @@ type DNSTargetSpec struct {
 	// +optional
 	Conventions string `json:"conventions,omitempty"`
 
-	// AllowedTargets says where names may point: networks, addresses, host names,
-	// or *.domain for the names below a domain. Anywhere when left out.
+	// AllowedTargets says where names may point: networks, addresses, host names, or *.domain for the names below a domain. Anywhere when
+	// left out. An alias of a name in domains is judged by that name's addresses.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=254
@@ -130,8 +130,8 @@ type DNSTargetSpec struct {
 	// +optional
 	AllowedTargets []string `json:"allowedTargets,omitempty"`
 
-	// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
-	// Their wildcards keep no other namespace from the names below.
+	// TrustedNamespaces may claim the records that affect a whole domain, such as its MX, TXT and _dmarc records. Their wildcards keep no
+	// other namespace from the names below.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=63
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
@@ -150,22 +150,22 @@ type DNSTargetSpec struct {
 	// +optional
 	Policy Policy `json:"policy,omitempty"`
 
-	// DeleteAfter is how long a name outlives its last claim.
+	// DeleteAfter is how long a name stays after the last object has stopped claiming it.
 	// +kubebuilder:default="30s"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration that is not negative, such as 30s"
 	// +optional
 	DeleteAfter *metav1.Duration `json:"deleteAfter,omitempty"`
 
-	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-	// More are all held for `portico approve`. When left out: 5 or half of the
-	// target's names, whichever is less.
+	// DeletionLimit is how many names may be removed at once when Portico did not see their objects go, as after a restart or a change of
+	// selector. If there are more, all are held for `portico approve`. When left out: 5 or half of the target's names, whichever is less.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	DeletionLimit *int32 `json:"deletionLimit,omitempty"`
 
-	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
-	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage of the target's names. If there are more,
+	// the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application, which is the objects
+	// that share a namespace and a name.
 	// +kubebuilder:default="25%"
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,9}|(100|[0-9]{1,2})%)$`
@@ -173,13 +173,13 @@ type DNSTargetSpec struct {
 	// +optional
 	BurstLimit *intstr.IntOrString `json:"burstLimit,omitempty"`
 
-	// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+	// StaleAfter is how long a record stays after its object has lost its address. It is then removed as if the object had been deleted.
 	// +kubebuilder:default="24h"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration that is not negative, such as 24h"
 	// +optional
 	StaleAfter *metav1.Duration `json:"staleAfter,omitempty"`
 
-	// DeletionPolicy says what happens to the records when this object is deleted.
+	// DeletionPolicy is Retain, which leaves the records when this object is deleted, or Delete, which removes them.
 	// +kubebuilder:default=Retain
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`

@@ -16,7 +16,7 @@ type Adoption struct {
 	// +optional
 	KPC *KPCAdoption `json:"kpc,omitempty"`
 
-	// Unmarked is Never, or IfIdentical for a record that has no owner and already says what Portico would write.
+	// Unmarked is Never, or IfIdentical to adopt a record that has no owner and already has the values that Portico would write.
 	// +kubebuilder:default=Never
 	// +optional
 	Unmarked UnmarkedAdoption `json:"unmarked,omitempty"`
@@ -24,19 +24,19 @@ type Adoption struct {
 
 // KPCAdoption names an installation of kubernetes-pfsense-controller.
 type KPCAdoption struct {
-	// Namespace is its CONTROLLER_NAMESPACE.
+	// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 	// +kubebuilder:default=kube-system
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
 
-	// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+	// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 	// +kubebuilder:default=kubernetes-pfsense-controller
 	// +kubebuilder:validation:MaxLength=247
 	// +optional
 	Name string `json:"name,omitempty"`
 
-	// DeploymentNamespace is where its pod runs, if that is not Namespace.
+	// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	DeploymentNamespace string `json:"deploymentNamespace,omitempty"`
@@ -57,27 +57,27 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.prefix) && size(self.prefix) > 0 && has(self.suffix) && size(self.suffix) > 0)",message="set prefix or suffix, not both"
 type ExternalDNSAdoption struct {
-	// Owner is its --txt-owner-id.
+	// Owner is external-dns's --txt-owner-id. Records with other ids are left alone.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Owner string `json:"owner"`
 
-	// Prefix is its --txt-prefix.
+	// Prefix is external-dns's --txt-prefix, with %{record_type} if it has that.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Prefix string `json:"prefix,omitempty"`
 
-	// Suffix is its --txt-suffix.
+	// Suffix is external-dns's --txt-suffix, with %{record_type} if it has that.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Suffix string `json:"suffix,omitempty"`
 
-	// WildcardReplacement is its --txt-wildcard-replacement.
+	// WildcardReplacement is external-dns's --txt-wildcard-replacement.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	WildcardReplacement string `json:"wildcardReplacement,omitempty"`
 
-	// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+	// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 	// +optional
 	SecretRef *SecretRef `json:"secretRef,omitempty"`
 }

@@ -72,7 +72,7 @@ type CloudflareBackend struct {
 	// +optional
 	Proxied bool `json:"proxied,omitempty"`
 
-	// URL of the API, for a gateway in front of it. Cloudflare's own when left out.
+	// URL of the API, for a gateway in front of it. When left out: https://api.cloudflare.com/client/v4.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Pattern=`^https?://[^/?#@ ]+(/[^?# ]*)?$`
 	// +optional
@@ -96,7 +96,7 @@ type WebhookBackend struct {
 	// +optional
 	URLPathSecretRef *SecretRef `json:"urlPathSecretRef,omitempty"`
 
-	// Timeout bounds one call to the provider.
+	// Timeout is how long one call to the provider may take.
 	// +kubebuilder:default="60s"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('100ms') && duration(self) <= duration('10m')",message="must be a duration from 100ms to 10m, such as 60s"
 	// +optional

@@ -20,20 +20,20 @@ type Route53Backend struct {
 	// +optional
 	ZoneType ZoneType `json:"zoneType,omitempty"`
 
-	// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+	// ZoneIDs limits the target to these hosted zones. It is needed where several of one type have the same name.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:Pattern=`^[A-Z0-9]{1,32}$`
 	// +listType=set
 	// +optional
 	ZoneIDs []string `json:"zoneIDs,omitempty"`
 
-	// RoleARN is a role to assume, such as one in the account that has the zones.
+	// RoleARN is a role to assume, such as one in the account that has the zones. The session is named portico.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Pattern=`^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[A-Za-z0-9_+=,.@/-]+)?$`
 	// +optional
 	RoleARN string `json:"roleARN,omitempty"`
 
-	// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+	// Region picks the partition, such as cn-north-1 for China, and the region of STS. When left out: the pod's AWS_REGION, or us-east-1.
 	// +kubebuilder:validation:Pattern=`^[a-z0-9-]{1,32}$`
 	// +optional
 	Region string `json:"region,omitempty"`
@@ -43,7 +43,7 @@ type Route53Backend struct {
 	// +optional
 	PreferCNAME bool `json:"preferCNAME,omitempty"`
 
-	// Endpoint is the URL of the API and of STS, in place of AWS's own.
+	// Endpoint is the URL of the API and of STS, in place of AWS's own. It needs secretRef.
 	// +optional
 	Endpoint CloudEndpoint `json:"endpoint,omitempty"`
 
@@ -60,11 +60,11 @@ type AzureBackend struct {
 	// +kubebuilder:validation:Pattern=`^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$`
 	SubscriptionID string `json:"subscriptionID"`
 
-	// ResourceGroup has the zones.
+	// ResourceGroup is the resource group that holds the zones.
 	// +kubebuilder:validation:Pattern=`^[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]$`
 	ResourceGroup string `json:"resourceGroup"`
 
-	// Private picks the group's Private DNS zones, in place of its public ones.
+	// Private picks the group's Private DNS zones, in place of its public ones. A name that is in both takes two DNSTargets.
 	// +optional
 	Private bool `json:"private,omitempty"`
 
@@ -79,7 +79,7 @@ type AzureBackend struct {
 	// +optional
 	ClientID string `json:"clientID,omitempty"`
 
-	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own. It needs secretRef.
 	// +optional
 	Endpoint CloudEndpoint `json:"endpoint,omitempty"`
 
@@ -92,7 +92,7 @@ type AzureBackend struct {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.endpoint) || size(self.endpoint) == 0 || has(self.secretRef)",message="endpoint needs secretRef: the pod's own identity is sent only to Google"
 type GoogleBackend struct {
-	// Project has the zones. When left out: the project of the credentials.
+	// Project is the project that holds the zones. When left out: that of the key, or of the cluster.
 	// +kubebuilder:validation:Pattern=`^([a-z0-9][a-z0-9.:-]{0,127})?$`
 	// +optional
 	Project string `json:"project,omitempty"`
@@ -102,14 +102,14 @@ type GoogleBackend struct {
 	// +optional
 	ZoneType ZoneType `json:"zoneType,omitempty"`
 
-	// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+	// ZoneIDs limits the target to these managed zones, by name or number. It is needed where several have the same DNS name.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9-]{1,63}$`
 	// +listType=set
 	// +optional
 	ZoneIDs []string `json:"zoneIDs,omitempty"`
 
-	// Endpoint is the URL of the API, in place of Google's own.
+	// Endpoint is the URL of the API, in place of Google's own. It needs secretRef.
 	// +optional
 	Endpoint CloudEndpoint `json:"endpoint,omitempty"`
 

@@ -9,11 +9,11 @@ type DeviceEndpoint struct {
 	// +kubebuilder:validation:Pattern=`^https?://[^/?#@ ]+(/[^?# ]*)?$`
 	URL string `json:"url"`
 
-	// TLS changes how its certificate is checked.
+	// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	// +optional
 	TLS *RouterTLS `json:"tls,omitempty"`
 
-	// Timeout bounds one call.
+	// Timeout is how long one call may take.
 	// +kubebuilder:default="60s"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('100ms') && duration(self) <= duration('10m')",message="must be a duration from 100ms to 10m, such as 60s"
 	// +optional

@@ -2,7 +2,7 @@ package v1alpha1
 
 // MirroredNames picks among the hosts that a Router mirrors. The Router's selection applies to them, and the DNSTarget's does not.
 type MirroredNames struct {
-	// Router is the one whose haproxy.ingresses mirrors the hosts.
+	// Router names the Router whose haproxy.ingresses mirrors the hosts. This DNSTarget's own backend may be of any kind.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Router string `json:"router"`
@@ -30,8 +30,8 @@ type MirroredFrontend struct {
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 
-	// Targets are addresses, or one host name such as that of a host override.
-	// When left out: the addresses that the frontend listens on, from the Router's status.
+	// Targets are addresses, or one host name such as that of a host override. When left out: the addresses that the frontend listens on,
+	// from the Router's status. A frontend that listens on any address needs targets.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:MaxLength=254

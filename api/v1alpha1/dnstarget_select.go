@@ -24,7 +24,9 @@ type Selection struct {
 	// +optional
 	AnnotationSelector *metav1.LabelSelector `json:"annotationSelector,omitempty"`
 
-	// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
+	// IngressClasses admits only Ingresses, IngressControllers, IngressRoutes and IngressRouteTCPs of these classes. Without kinds, it
+	// selects only the first two kinds. An Ingress's class is its ingressClassName, or else its annotation kubernetes.io/ingress.class.
+	// The default IngressClass is not consulted.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional
@@ -55,19 +57,19 @@ type Selection struct {
 	// +optional
 	ClusterIPs string `json:"clusterIPs,omitempty"`
 
-	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-	// Without kinds, it selects only routes.
+	// Gateways admits only these Gateways, and the routes and VirtualServices that one of them has accepted. Their targets then come only
+	// from these Gateways. Without kinds, it selects only the Gateway API's routes.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
 	Gateways []GatewayRef `json:"gateways,omitempty"`
 
-	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+	// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 	// +optional
 	GatewaySelector *metav1.LabelSelector `json:"gatewaySelector,omitempty"`
 
-	// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+	// GatewayClasses works like gateways, by the gatewayClassName. Istio's own Gateways have none.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional

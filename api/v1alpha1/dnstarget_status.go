@@ -37,7 +37,7 @@ type DNSTargetStatus struct {
 
 	RemovalStatus `json:",inline"`
 
-	// Stale holds the names whose records outlive their objects' addresses.
+	// Stale lists the names whose objects have lost their addresses, and whose records stay until staleAfter has passed.
 	// +optional
 	Stale *StaleStatus `json:"stale,omitempty"`
 
@@ -49,7 +49,7 @@ type DNSTargetStatus struct {
 
 // Problem says why a name is not published as its object asks.
 type Problem struct {
-	// Name is the host name.
+	// Name is the host name or, for a Router, the item that the problem is about.
 	// +optional
 	Name string `json:"name,omitempty"`
 	// Object is the claiming object, as Kind/namespace/name.
@@ -63,7 +63,7 @@ type Problem struct {
 
 // StaleNames are names whose objects lost their addresses at one time.
 type StaleNames struct {
-	// Since is that time, moved forward by however long a source was unreadable afterwards.
+	// Since is when these names' objects lost their addresses, moved forward by however long a source was unreadable afterwards.
 	Since metav1.Time `json:"since"`
 	// Names are the host names.
 	// +listType=atomic
@@ -75,7 +75,7 @@ type StaleStatus struct {
 	// Groups lists the 1000 names that have been stale longest.
 	// +listType=atomic
 	Groups []StaleNames `json:"groups"`
-	// Stopped is since when the clock has stood still, because a source cannot be read.
+	// Stopped is when the count towards staleAfter was paused, because a source cannot be read.
 	// +optional
 	Stopped *metav1.Time `json:"stopped,omitempty"`
 }

@@ -40,7 +40,7 @@ const (
 
 // ExposurePolicySpec has one section for each rule. A section that is left out is not enforced.
 type ExposurePolicySpec struct {
-	// Action is Deny, or Warn, which refuses nothing.
+	// Action is Deny, or Warn, which refuses nothing: the caller gets a warning, and the API server's audit log an annotation.
 	// +kubebuilder:default=Deny
 	// +optional
 	Action ExposureAction `json:"action,omitempty"`
@@ -60,7 +60,8 @@ type ExposurePolicySpec struct {
 	// +optional
 	AnyHostNamespaces []string `json:"anyHostNamespaces,omitempty"`
 
-	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it. A type that no
+	// entry lists is open to all. A load balancer has node ports too, so list both.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
@@ -83,7 +84,7 @@ type ExposurePolicySpec struct {
 	// +optional
 	RestrictedEndpoints *RestrictedEndpoints `json:"restrictedEndpoints,omitempty"`
 
-	// ProtectedNamespaces cannot be deleted, even by an administrator.
+	// ProtectedNamespaces cannot be deleted, even by an administrator. The objects in them can.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=63
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
@@ -162,8 +163,8 @@ type StatusRanges struct {
 
 // RestrictedEndpoints names the networks that only Kubernetes' own controllers may point a Service at.
 type RestrictedEndpoints struct {
-	// Networks are usually the cluster's pod and Service networks. The list is bounded
-	// so that the API server can check 1000 endpoints within CEL's cost limit.
+	// Networks are usually the cluster's pod and Service networks. 169.254.0.0/16 is always added. A host name in an FQDN slice could lead
+	// anywhere, and is refused. The list is bounded so that the API server can check 1000 endpoints within CEL's cost limit.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic

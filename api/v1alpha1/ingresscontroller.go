@@ -62,7 +62,7 @@ func (c *IngressController) ServiceName() string {
 // +kubebuilder:validation:XValidation:rule="!has(self.workload) || self.workload != 'DaemonSet' || !has(self.autoscaling)",message="a DaemonSet runs one pod on each node: remove autoscaling"
 // +kubebuilder:validation:XValidation:rule="!has(self.workload) || self.workload != 'DaemonSet' || self.replicas == 2",message="a DaemonSet runs one pod on each node: remove replicas, and choose the nodes with placement"
 type IngressControllerSpec struct {
-	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
+	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired. It runs without its admission webhook.
 	// +kubebuilder:default=Traefik
 	// +optional
 	Engine IngressEngine `json:"engine,omitempty"`
@@ -93,11 +93,13 @@ type IngressControllerSpec struct {
 	// +optional
 	AdoptClass bool `json:"adoptClass,omitempty"`
 
-	// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none.
+	// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none. It is refused while another IngressClass
+	// is the default.
 	// +optional
 	DefaultClass bool `json:"defaultClass,omitempty"`
 
-	// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it.
+	// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it. Only one controller may
+	// set it.
 	// +optional
 	ServeWithoutClass bool `json:"serveWithoutClass,omitempty"`
 
@@ -133,7 +135,8 @@ type IngressControllerSpec struct {
 	// +optional
 	AcceptDifferences []string `json:"acceptDifferences,omitempty"`
 
-	// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
+	// GatewayAPI makes a GatewayClass and serves its Gateways, whose listeners name the published ports. It needs the CRDs of Gateway API
+	// 1.5 or later.
 	// +optional
 	GatewayAPI bool `json:"gatewayAPI,omitempty"`
 
@@ -164,8 +167,9 @@ type IngressControllerSpec struct {
 	// +optional
 	AccessLog *bool `json:"accessLog,omitempty"`
 
-	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-	// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
+	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags, such as log.level. With
+	// nginxCompatibility, Traefik also takes some of nginx's settings. Keys that Portico itself sets, or that contradict a field, are
+	// refused.
 	// +kubebuilder:validation:MaxProperties=512
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
@@ -194,7 +198,7 @@ type IngressControllerSpec struct {
 	// +optional
 	UDP []StreamPort `json:"udp,omitempty"`
 
-	// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+	// Workload is Deployment, which runs a number of pods, or DaemonSet, which runs one on each node that placement allows.
 	// +kubebuilder:default=Deployment
 	// +optional
 	Workload IngressWorkload `json:"workload,omitempty"`
@@ -209,7 +213,7 @@ type IngressControllerSpec struct {
 	// +optional
 	Autoscaling *IngressAutoscaling `json:"autoscaling,omitempty"`
 
-	// Image replaces the engine's default image.
+	// Image replaces the engine's default image. When it changes, no pod is stopped until the new image has been seen to start.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:Pattern=`^\S+$`
 	// +optional
@@ -223,16 +227,16 @@ type IngressControllerSpec struct {
 	// +optional
 	Placement IngressPlacement `json:"placement,omitzero"`
 
-	// DrainSeconds is how long a pod that was told to stop still takes new connections,
-	// so that the load balancer has time to notice.
+	// DrainSeconds is how long a pod that was told to stop still takes new connections. Make it longer than the load balancer needs to
+	// notice.
 	// +kubebuilder:default=15
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=3600
 	// +optional
 	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
 
-	// PodTemplate is a strategic merge patch for the pod template, with metadata and spec.
-	// The engine's container is named controller.
+	// PodTemplate is a strategic merge patch for the pod template, with metadata and spec. The engine's container is named controller. The
+	// patch may not change its args, the service account or hostNetwork.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	PodTemplate *runtime.RawExtension `json:"podTemplate,omitempty"`
@@ -242,7 +246,8 @@ type IngressControllerSpec struct {
 	// +optional
 	Publish IngressPublish `json:"publish,omitzero"`
 
-	// DeletionPolicy says whether the pods, the Service and the class go when this object is deleted.
+	// DeletionPolicy is Delete, which removes the pods, the Service and the class when this object is deleted, or Retain, which leaves
+	// them running. An IngressController of the same name then takes them back.
 	// +kubebuilder:default=Delete
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`

@@ -7,7 +7,7 @@ import corev1 "k8s.io/api/core/v1"
 // +kubebuilder:validation:XValidation:rule="has(self.serviceName) == has(oldSelf.serviceName) && (!has(self.serviceName) || self.serviceName == oldSelf.serviceName)",message="serviceName is immutable"
 // +kubebuilder:validation:XValidation:rule="has(self.scope) || !has(self.platform) || self.type != 'LoadBalancer' || self.platform in ['Generic', 'MetalLB', 'KubeVIP', 'Cilium']",message="this platform has scopes: set scope to External or Internal"
 type IngressPublish struct {
-	// Type is the way in. Private is reached only from inside the cluster.
+	// Type is how clients reach the pods. Private is reached only from inside the cluster.
 	// +kubebuilder:default=LoadBalancer
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="type is immutable"
 	// +optional
@@ -19,7 +19,7 @@ type IngressPublish struct {
 	// +optional
 	Platform Platform `json:"platform,omitempty"`
 
-	// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes.
+	// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes, and refused on others.
 	// +optional
 	Scope PublishScope `json:"scope,omitempty"`
 
@@ -53,7 +53,7 @@ type IngressPublish struct {
 	// +optional
 	AllowedSourceRanges []string `json:"allowedSourceRanges,omitempty"`
 
-	// Recreate says whether Portico may delete the Service or the class to make a change that needs it.
+	// Recreate says whether Portico may delete the Service or the class to make a change that needs it. That causes an outage.
 	// +kubebuilder:default=Never
 	// +optional
 	Recreate RecreatePolicy `json:"recreate,omitempty"`
@@ -75,7 +75,8 @@ type IngressPublish struct {
 	// +optional
 	Ports IngressPorts `json:"ports,omitzero"`
 
-	// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+	// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+	// lead around its allow-list.
 	// +optional
 	NodePorts IngressNodePorts `json:"nodePorts,omitzero"`
 
@@ -95,12 +96,13 @@ type IngressPublish struct {
 	// +optional
 	LoadBalancerClass string `json:"loadBalancerClass,omitempty"`
 
-	// Labels are added to the Service.
+	// Labels are added to the Service, and removed from it when they are dropped here.
 	// +kubebuilder:validation:MaxProperties=64
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
-	// Annotations are added to the Service. One that a field above stands for is refused.
+	// Annotations are added to the Service, and removed from it when they are dropped here. One that another field stands for, such as any
+	// platform's scope or allow-list, is refused.
 	// +kubebuilder:validation:MaxProperties=128
 	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`

@@ -7,7 +7,8 @@ import (
 
 // IngressTLS holds what every host gets over TLS. What is left out is as the engine and config have it.
 type IngressTLS struct {
-	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2. Below 1.2, ingress-nginx also needs
+	// ssl-ciphers in config.
 	// +optional
 	MinVersion TLSVersion `json:"minVersion,omitempty"`
 
@@ -42,25 +43,28 @@ type IngressHSTS struct {
 	// +optional
 	IncludeSubdomains bool `json:"includeSubdomains,omitempty"`
 
-	// Preload consents to the host's being built into browsers.
+	// Preload allows browsers to ship the host in their built-in HSTS lists.
 	// +optional
 	Preload bool `json:"preload,omitempty"`
 }
 
 // IngressHTTP holds what every request gets. What is left out is as the engine and config have it.
 type IngressHTTP struct {
-	// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+	// RedirectToHTTPS answers plain HTTP with a redirect to port 443, also for hosts that have no certificate, except below
+	// /.well-known/acme-challenge/. Without it, ingress-nginx and Traefik with nginxCompatibility redirect only the hosts that have a
+	// certificate.
 	// +optional
 	RedirectToHTTPS bool `json:"redirectToHTTPS,omitempty"`
 
 	// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
-	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too. A larger body gets 413. Where nginx's
+	// annotations are read, proxy-body-size overrides it.
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^[0-9.]+([kMGT]|[KMGT]i)?$')",message="must be a number of bytes, such as 8Mi; nginx's 8m is written 8Mi"
 	// +optional
 	MaxBodySize *resource.Quantity `json:"maxBodySize,omitempty"`
 
 	// ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
-	// Both engines default to 60s.
+	// When left out: 60s, or 1h for Traefik with nginxCompatibility.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('168h')",message="must be a duration from 1s to 168h, such as 60s"

@@ -18,7 +18,7 @@ type RemovalStatus struct {
 
 // HeldRemovals is a set of removals that Portico will not make unasked.
 type HeldRemovals struct {
-	// ID identifies exactly this set, on this occasion.
+	// ID identifies exactly this set, on this occasion. The annotation portico.dev/approve-removals approves the set by it.
 	ID string `json:"id"`
 	// Since is when the hold began.
 	Since metav1.Time `json:"since"`
@@ -27,10 +27,10 @@ type HeldRemovals struct {
 	// Names lists the first 1000 names of the set.
 	// +listType=atomic
 	Names []string `json:"names"`
-	// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	// DeletionLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 	// +optional
 	DeletionLimit *int32 `json:"deletionLimit,omitempty"`
-	// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	// BurstLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 	// +optional
 	BurstLimit *intstr.IntOrString `json:"burstLimit,omitempty"`
 }

@@ -54,28 +54,29 @@ type RouterSpec struct {
 	// +optional
 	BGP *RouterBGP `json:"bgp,omitempty"`
 
-	// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
+	// DeleteAfter is how long an item, which is a frontend, backend or neighbour, stays after its object has gone. 30s when left out.
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration that is not negative, such as 30s"
 	// +optional
 	DeleteAfter *metav1.Duration `json:"deleteAfter,omitempty"`
 
-	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-	// More are all held for `portico approve`. When left out: 5 or half of the
-	// Router's items, whichever is less.
+	// DeletionLimit is how many items may be removed at once when Portico did not see their objects go, as after a restart. If there are
+	// more, all are held for `portico approve`. When left out: 5 or half of the Router's items, whichever is less.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	DeletionLimit *int32 `json:"deletionLimit,omitempty"`
 
-	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
-	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage of the Router's items. 25% when left out.
+	// If there are more, the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application,
+	// which is the objects that share a namespace and a name.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,9}|(100|[0-9]{1,2})%)$`
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 0 && self <= 1000000000)",message="must be a count from 0 to 1000000000, or a percentage such as 25%"
 	// +optional
 	BurstLimit *intstr.IntOrString `json:"burstLimit,omitempty"`
 
-	// DeletionPolicy says what happens to the frontends, backends and neighbours when this object is deleted. Retain when left out.
+	// DeletionPolicy is Retain, which leaves the frontends, backends and neighbours when this object is deleted, or Delete, which removes
+	// them. Retain when left out.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
@@ -113,11 +114,11 @@ type RouterEndpoint struct {
 	// SecretRef names the Secret with the credentials.
 	SecretRef SecretRef `json:"secretRef"`
 
-	// TLS changes how the firewall's certificate is checked.
+	// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	// +optional
 	TLS *RouterTLS `json:"tls,omitempty"`
 
-	// Timeout bounds one call to the firewall.
+	// Timeout is how long one call to the firewall may take.
 	// +kubebuilder:default="60s"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('100ms') && duration(self) <= duration('10m')",message="must be a duration from 100ms to 10m, such as 60s"
 	// +optional
@@ -128,7 +129,8 @@ type RouterEndpoint struct {
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.fingerprint) && has(self.insecureSkipVerify) && self.insecureSkipVerify)",message="set fingerprint or insecureSkipVerify, not both"
 type RouterTLS struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	// +kubebuilder:validation:Pattern=`^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$`
 	// +optional
 	Fingerprint string `json:"fingerprint,omitempty"`

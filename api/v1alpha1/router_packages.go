@@ -45,7 +45,8 @@ type HAProxyName string
 
 // HAProxyIngresses says which Ingresses are mirrored, on which primary frontends, and where their requests go.
 type HAProxyIngresses struct {
-	// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend.
+	// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend. With neither,
+	// the Ingress is not mirrored.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=set
@@ -70,7 +71,7 @@ type HAProxyIngresses struct {
 	// +optional
 	AllowedBackends []HAProxyName `json:"allowedBackends,omitempty"`
 
-	// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+	// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 	// +optional
 	Select *IngressSelection `json:"select,omitempty"`
 }
@@ -136,13 +137,15 @@ type RouterBGP struct {
 	PeerGroup string `json:"peerGroup,omitempty"`
 
 	// Template holds further fields of each neighbour, spelled as in config.xml, such as asnum or routemap_in. A flag is "on".
+	// sendcommunity defaults to disabled.
 	// +kubebuilder:validation:MaxProperties=64
 	// +kubebuilder:validation:XValidation:rule="!('password' in self)",message="put the password in a Secret, and name it in passwordSecretRef"
 	// +kubebuilder:validation:XValidation:rule="!('peer' in self || 'descr' in self || 'peergroup' in self)",message="Portico sets peer and descr, and peergroup from peerGroup"
 	// +optional
 	Template map[string]string `json:"template,omitempty"`
 
-	// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+	// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+	// defaults to both-bidir.
 	// +optional
 	PasswordSecretRef *SecretRef `json:"passwordSecretRef,omitempty"`
 }
@@ -159,7 +162,8 @@ type RouterAdoption struct {
 	// +optional
 	KPC *KPCAdoption `json:"kpc,omitempty"`
 
-	// Unmarked is Never when left out, or IfIdentical for an item that has no owner and already says what Portico would write.
+	// Unmarked is Never when left out, or IfIdentical to adopt an item that has no owner and already has the values that Portico would
+	// write.
 	// +optional
 	Unmarked UnmarkedAdoption `json:"unmarked,omitempty"`
 }

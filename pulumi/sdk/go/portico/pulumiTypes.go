@@ -15,8 +15,8 @@ var _ = internal.GetEnvOrDefault
 
 // ClusterDNSSpec is what CoreDNS is to serve, and how it gets there.
 type ClusterDNSSpec struct {
-	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
-	// The Ready condition gives the code. An error cannot be accepted.
+	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out. The Ready condition gives the code. An
+	// error cannot be accepted. A warning that the file in force already has stops nothing.
 	AcceptWarnings []string `pulumi:"acceptWarnings"`
 	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 	ConfigMap *ClusterDNSSpecConfigMap `pulumi:"configMap"`
@@ -27,8 +27,8 @@ type ClusterDNSSpec struct {
 	// One of "Retain", "Restore".
 	// The default is "Retain".
 	DeletionPolicy *string `pulumi:"deletionPolicy"`
-	// Mode says where the zones go: into the main Corefile, or into the coredns-custom ConfigMap of k3s and AKS.
-	// Auto picks Custom where CoreDNS imports that ConfigMap and corefile is left out.
+	// Mode says where the zones go: Corefile is the main file, and Custom is the key portico.server of the coredns-custom ConfigMap, for
+	// k3s and AKS. Auto picks Custom where CoreDNS imports that key and corefile is left out.
 	// One of "Auto", "Corefile", "Custom".
 	// The default is "Auto".
 	Mode *string `pulumi:"mode"`
@@ -37,8 +37,8 @@ type ClusterDNSSpec struct {
 	// One of "Canary", "Direct".
 	// The default is "Canary".
 	Rollout *string `pulumi:"rollout"`
-	// Timeout is how long a running canary may take to answer, and the replicas to serve a change.
-	// Allow for the kubelet's delay in updating a mounted ConfigMap, and for the interval of CoreDNS's reload plugin.
+	// Timeout is how long a running canary may take to answer, and then how long the replicas may take to serve a change. By default a
+	// kubelet takes up to 90 seconds to update a mounted ConfigMap, and CoreDNS's reload plugin up to 45 more.
 	// The default is "5m".
 	Timeout *string `pulumi:"timeout"`
 	// Zones are added to the file. Without corefile, the rest of the platform's file stays as it is.
@@ -58,8 +58,8 @@ type ClusterDNSSpecInput interface {
 
 // ClusterDNSSpec is what CoreDNS is to serve, and how it gets there.
 type ClusterDNSSpecArgs struct {
-	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
-	// The Ready condition gives the code. An error cannot be accepted.
+	// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out. The Ready condition gives the code. An
+	// error cannot be accepted. A warning that the file in force already has stops nothing.
 	AcceptWarnings pulumi.StringArrayInput `pulumi:"acceptWarnings"`
 	// ConfigMap holds the main Corefile, in every mode. CoreDNS is the Deployment or DaemonSet that mounts it. Immutable.
 	ConfigMap ClusterDNSSpecConfigMapPtrInput `pulumi:"configMap"`
@@ -70,8 +70,8 @@ type ClusterDNSSpecArgs struct {
 	// One of "Retain", "Restore".
 	// The default is "Retain".
 	DeletionPolicy pulumi.StringPtrInput `pulumi:"deletionPolicy"`
-	// Mode says where the zones go: into the main Corefile, or into the coredns-custom ConfigMap of k3s and AKS.
-	// Auto picks Custom where CoreDNS imports that ConfigMap and corefile is left out.
+	// Mode says where the zones go: Corefile is the main file, and Custom is the key portico.server of the coredns-custom ConfigMap, for
+	// k3s and AKS. Auto picks Custom where CoreDNS imports that key and corefile is left out.
 	// One of "Auto", "Corefile", "Custom".
 	// The default is "Auto".
 	Mode pulumi.StringPtrInput `pulumi:"mode"`
@@ -80,8 +80,8 @@ type ClusterDNSSpecArgs struct {
 	// One of "Canary", "Direct".
 	// The default is "Canary".
 	Rollout pulumi.StringPtrInput `pulumi:"rollout"`
-	// Timeout is how long a running canary may take to answer, and the replicas to serve a change.
-	// Allow for the kubelet's delay in updating a mounted ConfigMap, and for the interval of CoreDNS's reload plugin.
+	// Timeout is how long a running canary may take to answer, and then how long the replicas may take to serve a change. By default a
+	// kubelet takes up to 90 seconds to update a mounted ConfigMap, and CoreDNS's reload plugin up to 45 more.
 	// The default is "5m".
 	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
 	// Zones are added to the file. Without corefile, the rest of the platform's file stays as it is.
@@ -166,8 +166,8 @@ func (o ClusterDNSSpecOutput) ToClusterDNSSpecPtrOutputWithContext(ctx context.C
 	}).(ClusterDNSSpecPtrOutput)
 }
 
-// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
-// The Ready condition gives the code. An error cannot be accepted.
+// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out. The Ready condition gives the code. An
+// error cannot be accepted. A warning that the file in force already has stops nothing.
 func (o ClusterDNSSpecOutput) AcceptWarnings() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ClusterDNSSpec) []string { return v.AcceptWarnings }).(pulumi.StringArrayOutput)
 }
@@ -190,8 +190,8 @@ func (o ClusterDNSSpecOutput) DeletionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ClusterDNSSpec) *string { return v.DeletionPolicy }).(pulumi.StringPtrOutput)
 }
 
-// Mode says where the zones go: into the main Corefile, or into the coredns-custom ConfigMap of k3s and AKS.
-// Auto picks Custom where CoreDNS imports that ConfigMap and corefile is left out.
+// Mode says where the zones go: Corefile is the main file, and Custom is the key portico.server of the coredns-custom ConfigMap, for
+// k3s and AKS. Auto picks Custom where CoreDNS imports that key and corefile is left out.
 // One of "Auto", "Corefile", "Custom".
 // The default is "Auto".
 func (o ClusterDNSSpecOutput) Mode() pulumi.StringPtrOutput {
@@ -206,8 +206,8 @@ func (o ClusterDNSSpecOutput) Rollout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ClusterDNSSpec) *string { return v.Rollout }).(pulumi.StringPtrOutput)
 }
 
-// Timeout is how long a running canary may take to answer, and the replicas to serve a change.
-// Allow for the kubelet's delay in updating a mounted ConfigMap, and for the interval of CoreDNS's reload plugin.
+// Timeout is how long a running canary may take to answer, and then how long the replicas may take to serve a change. By default a
+// kubelet takes up to 90 seconds to update a mounted ConfigMap, and CoreDNS's reload plugin up to 45 more.
 // The default is "5m".
 func (o ClusterDNSSpecOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ClusterDNSSpec) *string { return v.Timeout }).(pulumi.StringPtrOutput)
@@ -242,8 +242,8 @@ func (o ClusterDNSSpecPtrOutput) Elem() ClusterDNSSpecOutput {
 	}).(ClusterDNSSpecOutput)
 }
 
-// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out.
-// The Ready condition gives the code. An error cannot be accepted.
+// AcceptWarnings lists the codes of the static checks' warnings that do not stop a roll-out. The Ready condition gives the code. An
+// error cannot be accepted. A warning that the file in force already has stops nothing.
 func (o ClusterDNSSpecPtrOutput) AcceptWarnings() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *ClusterDNSSpec) []string {
 		if v == nil {
@@ -286,8 +286,8 @@ func (o ClusterDNSSpecPtrOutput) DeletionPolicy() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Mode says where the zones go: into the main Corefile, or into the coredns-custom ConfigMap of k3s and AKS.
-// Auto picks Custom where CoreDNS imports that ConfigMap and corefile is left out.
+// Mode says where the zones go: Corefile is the main file, and Custom is the key portico.server of the coredns-custom ConfigMap, for
+// k3s and AKS. Auto picks Custom where CoreDNS imports that key and corefile is left out.
 // One of "Auto", "Corefile", "Custom".
 // The default is "Auto".
 func (o ClusterDNSSpecPtrOutput) Mode() pulumi.StringPtrOutput {
@@ -312,8 +312,8 @@ func (o ClusterDNSSpecPtrOutput) Rollout() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Timeout is how long a running canary may take to answer, and the replicas to serve a change.
-// Allow for the kubelet's delay in updating a mounted ConfigMap, and for the interval of CoreDNS's reload plugin.
+// Timeout is how long a running canary may take to answer, and then how long the replicas may take to serve a change. By default a
+// kubelet takes up to 90 seconds to update a mounted ConfigMap, and CoreDNS's reload plugin up to 45 more.
 // The default is "5m".
 func (o ClusterDNSSpecPtrOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ClusterDNSSpec) *string {
@@ -506,7 +506,8 @@ type ClusterDNSSpecZones struct {
 	// Forward lists the servers that answer for the domain, each an IP address with an optional port:
 	// 192.0.2.53, 192.0.2.53:5353 or [2001:db8::53]:5353.
 	Forward []string `pulumi:"forward"`
-	// Hosts maps full host names in the domain to their IP addresses. With forward, other names go to those servers.
+	// Hosts maps full host names in the domain to their IP addresses. The domain's other names go to forward, or else where the main file
+	// forwards them.
 	Hosts map[string][]string `pulumi:"hosts"`
 	// Name is the domain, in lower case, such as corp.example.
 	Name string `pulumi:"name"`
@@ -528,7 +529,8 @@ type ClusterDNSSpecZonesArgs struct {
 	// Forward lists the servers that answer for the domain, each an IP address with an optional port:
 	// 192.0.2.53, 192.0.2.53:5353 or [2001:db8::53]:5353.
 	Forward pulumi.StringArrayInput `pulumi:"forward"`
-	// Hosts maps full host names in the domain to their IP addresses. With forward, other names go to those servers.
+	// Hosts maps full host names in the domain to their IP addresses. The domain's other names go to forward, or else where the main file
+	// forwards them.
 	Hosts pulumi.StringArrayMapInput `pulumi:"hosts"`
 	// Name is the domain, in lower case, such as corp.example.
 	Name pulumi.StringInput `pulumi:"name"`
@@ -592,7 +594,8 @@ func (o ClusterDNSSpecZonesOutput) Forward() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ClusterDNSSpecZones) []string { return v.Forward }).(pulumi.StringArrayOutput)
 }
 
-// Hosts maps full host names in the domain to their IP addresses. With forward, other names go to those servers.
+// Hosts maps full host names in the domain to their IP addresses. The domain's other names go to forward, or else where the main file
+// forwards them.
 func (o ClusterDNSSpecZonesOutput) Hosts() pulumi.StringArrayMapOutput {
 	return o.ApplyT(func(v ClusterDNSSpecZones) map[string][]string { return v.Hosts }).(pulumi.StringArrayMapOutput)
 }
@@ -790,15 +793,16 @@ type DNSTargetSpec struct {
 	Adguard *DNSTargetSpecAdguard `pulumi:"adguard"`
 	// Adopt names the records of others that this target may take over, in place, when an object claims them.
 	Adopt *DNSTargetSpecAdopt `pulumi:"adopt"`
-	// AllowedTargets says where names may point: networks, addresses, host names,
-	// or *.domain for the names below a domain. Anywhere when left out.
+	// AllowedTargets says where names may point: networks, addresses, host names, or *.domain for the names below a domain. Anywhere when
+	// left out. An alias of a name in domains is judged by that name's addresses.
 	AllowedTargets []string `pulumi:"allowedTargets"`
 	// Azure publishes to Azure DNS or Azure Private DNS.
 	Azure *DNSTargetSpecAzure `pulumi:"azure"`
 	// Builtin makes Portico answer DNS itself, on --dns-listen.
 	Builtin *DNSTargetSpecBuiltin `pulumi:"builtin"`
-	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
-	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage of the target's names. If there are more,
+	// the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application, which is the objects
+	// that share a namespace and a name.
 	// The default is "25%".
 	BurstLimit interface{} `pulumi:"burstLimit"`
 	// Cloudflare publishes through Cloudflare's API.
@@ -807,19 +811,18 @@ type DNSTargetSpec struct {
 	// other annotations do not count, and where objects of one namespace share a name, the first kind in select.kinds wins.
 	// One of "K8sGateway".
 	Conventions *string `pulumi:"conventions"`
-	// DeleteAfter is how long a name outlives its last claim.
+	// DeleteAfter is how long a name stays after the last object has stopped claiming it.
 	// The default is "30s".
 	DeleteAfter *string `pulumi:"deleteAfter"`
-	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-	// More are all held for `portico approve`. When left out: 5 or half of the
-	// target's names, whichever is less.
+	// DeletionLimit is how many names may be removed at once when Portico did not see their objects go, as after a restart or a change of
+	// selector. If there are more, all are held for `portico approve`. When left out: 5 or half of the target's names, whichever is less.
 	DeletionLimit *int `pulumi:"deletionLimit"`
-	// DeletionPolicy says what happens to the records when this object is deleted.
+	// DeletionPolicy is Retain, which leaves the records when this object is deleted, or Delete, which removes them.
 	// One of "Retain", "Delete".
 	// The default is "Retain".
 	DeletionPolicy *string `pulumi:"deletionPolicy"`
-	// Domains bounds what is written: these names and those below them.
-	// The records of a domain that is dropped from the list stay, and are reported.
+	// Domains limits what is written to these names and those below them. The records of a domain that is dropped from the list stay, and
+	// are reported.
 	Domains []string `pulumi:"domains"`
 	// DryRun plans and reports, and writes nothing to the backend.
 	DryRun *bool `pulumi:"dryRun"`
@@ -844,11 +847,11 @@ type DNSTargetSpec struct {
 	Rfc2136 *DNSTargetSpecRfc2136 `pulumi:"rfc2136"`
 	// Route53 publishes to Amazon Route 53.
 	Route53 *DNSTargetSpecRoute53 `pulumi:"route53"`
-	// Router publishes host overrides on a firewall.
+	// Router publishes host overrides on a pfSense or OPNsense firewall.
 	Router *DNSTargetSpecRouter `pulumi:"router"`
-	// Select narrows the objects whose names are published. All given tests must pass.
+	// Select narrows the objects whose names are published. An object must match every field that is set.
 	Select *DNSTargetSpecSelect `pulumi:"select"`
-	// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+	// StaleAfter is how long a record stays after its object has lost its address. It is then removed as if the object had been deleted.
 	// The default is "24h".
 	StaleAfter *string `pulumi:"staleAfter"`
 	// TargetFrom is Annotation, where a target annotation overrides an object's
@@ -856,8 +859,8 @@ type DNSTargetSpec struct {
 	// One of "Annotation", "Status".
 	// The default is "Annotation".
 	TargetFrom *string `pulumi:"targetFrom"`
-	// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
-	// Their wildcards keep no other namespace from the names below.
+	// TrustedNamespaces may claim the records that affect a whole domain, such as its MX, TXT and _dmarc records. Their wildcards keep no
+	// other namespace from the names below.
 	TrustedNamespaces []string `pulumi:"trustedNamespaces"`
 	// TTL of the records, unless an object's ttl annotation gives another.
 	// The default is "60s".
@@ -885,15 +888,16 @@ type DNSTargetSpecArgs struct {
 	Adguard DNSTargetSpecAdguardPtrInput `pulumi:"adguard"`
 	// Adopt names the records of others that this target may take over, in place, when an object claims them.
 	Adopt DNSTargetSpecAdoptPtrInput `pulumi:"adopt"`
-	// AllowedTargets says where names may point: networks, addresses, host names,
-	// or *.domain for the names below a domain. Anywhere when left out.
+	// AllowedTargets says where names may point: networks, addresses, host names, or *.domain for the names below a domain. Anywhere when
+	// left out. An alias of a name in domains is judged by that name's addresses.
 	AllowedTargets pulumi.StringArrayInput `pulumi:"allowedTargets"`
 	// Azure publishes to Azure DNS or Azure Private DNS.
 	Azure DNSTargetSpecAzurePtrInput `pulumi:"azure"`
 	// Builtin makes Portico answer DNS itself, on --dns-listen.
 	Builtin DNSTargetSpecBuiltinPtrInput `pulumi:"builtin"`
-	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
-	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage of the target's names. If there are more,
+	// the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application, which is the objects
+	// that share a namespace and a name.
 	// The default is "25%".
 	BurstLimit pulumi.Input `pulumi:"burstLimit"`
 	// Cloudflare publishes through Cloudflare's API.
@@ -902,19 +906,18 @@ type DNSTargetSpecArgs struct {
 	// other annotations do not count, and where objects of one namespace share a name, the first kind in select.kinds wins.
 	// One of "K8sGateway".
 	Conventions pulumi.StringPtrInput `pulumi:"conventions"`
-	// DeleteAfter is how long a name outlives its last claim.
+	// DeleteAfter is how long a name stays after the last object has stopped claiming it.
 	// The default is "30s".
 	DeleteAfter pulumi.StringPtrInput `pulumi:"deleteAfter"`
-	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-	// More are all held for `portico approve`. When left out: 5 or half of the
-	// target's names, whichever is less.
+	// DeletionLimit is how many names may be removed at once when Portico did not see their objects go, as after a restart or a change of
+	// selector. If there are more, all are held for `portico approve`. When left out: 5 or half of the target's names, whichever is less.
 	DeletionLimit pulumi.IntPtrInput `pulumi:"deletionLimit"`
-	// DeletionPolicy says what happens to the records when this object is deleted.
+	// DeletionPolicy is Retain, which leaves the records when this object is deleted, or Delete, which removes them.
 	// One of "Retain", "Delete".
 	// The default is "Retain".
 	DeletionPolicy pulumi.StringPtrInput `pulumi:"deletionPolicy"`
-	// Domains bounds what is written: these names and those below them.
-	// The records of a domain that is dropped from the list stay, and are reported.
+	// Domains limits what is written to these names and those below them. The records of a domain that is dropped from the list stay, and
+	// are reported.
 	Domains pulumi.StringArrayInput `pulumi:"domains"`
 	// DryRun plans and reports, and writes nothing to the backend.
 	DryRun pulumi.BoolPtrInput `pulumi:"dryRun"`
@@ -939,11 +942,11 @@ type DNSTargetSpecArgs struct {
 	Rfc2136 DNSTargetSpecRfc2136PtrInput `pulumi:"rfc2136"`
 	// Route53 publishes to Amazon Route 53.
 	Route53 DNSTargetSpecRoute53PtrInput `pulumi:"route53"`
-	// Router publishes host overrides on a firewall.
+	// Router publishes host overrides on a pfSense or OPNsense firewall.
 	Router DNSTargetSpecRouterPtrInput `pulumi:"router"`
-	// Select narrows the objects whose names are published. All given tests must pass.
+	// Select narrows the objects whose names are published. An object must match every field that is set.
 	Select DNSTargetSpecSelectPtrInput `pulumi:"select"`
-	// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+	// StaleAfter is how long a record stays after its object has lost its address. It is then removed as if the object had been deleted.
 	// The default is "24h".
 	StaleAfter pulumi.StringPtrInput `pulumi:"staleAfter"`
 	// TargetFrom is Annotation, where a target annotation overrides an object's
@@ -951,8 +954,8 @@ type DNSTargetSpecArgs struct {
 	// One of "Annotation", "Status".
 	// The default is "Annotation".
 	TargetFrom pulumi.StringPtrInput `pulumi:"targetFrom"`
-	// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
-	// Their wildcards keep no other namespace from the names below.
+	// TrustedNamespaces may claim the records that affect a whole domain, such as its MX, TXT and _dmarc records. Their wildcards keep no
+	// other namespace from the names below.
 	TrustedNamespaces pulumi.StringArrayInput `pulumi:"trustedNamespaces"`
 	// TTL of the records, unless an object's ttl annotation gives another.
 	// The default is "60s".
@@ -1000,8 +1003,8 @@ func (o DNSTargetSpecOutput) Adopt() DNSTargetSpecAdoptPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecAdopt { return v.Adopt }).(DNSTargetSpecAdoptPtrOutput)
 }
 
-// AllowedTargets says where names may point: networks, addresses, host names,
-// or *.domain for the names below a domain. Anywhere when left out.
+// AllowedTargets says where names may point: networks, addresses, host names, or *.domain for the names below a domain. Anywhere when
+// left out. An alias of a name in domains is judged by that name's addresses.
 func (o DNSTargetSpecOutput) AllowedTargets() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpec) []string { return v.AllowedTargets }).(pulumi.StringArrayOutput)
 }
@@ -1016,8 +1019,9 @@ func (o DNSTargetSpecOutput) Builtin() DNSTargetSpecBuiltinPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecBuiltin { return v.Builtin }).(DNSTargetSpecBuiltinPtrOutput)
 }
 
-// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage.
-// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+// BurstLimit is how many names may be removed within ten minutes, as a count or a percentage of the target's names. If there are more,
+// the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application, which is the objects
+// that share a namespace and a name.
 // The default is "25%".
 func (o DNSTargetSpecOutput) BurstLimit() pulumi.AnyOutput {
 	return o.ApplyT(func(v DNSTargetSpec) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
@@ -1035,28 +1039,27 @@ func (o DNSTargetSpecOutput) Conventions() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *string { return v.Conventions }).(pulumi.StringPtrOutput)
 }
 
-// DeleteAfter is how long a name outlives its last claim.
+// DeleteAfter is how long a name stays after the last object has stopped claiming it.
 // The default is "30s".
 func (o DNSTargetSpecOutput) DeleteAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *string { return v.DeleteAfter }).(pulumi.StringPtrOutput)
 }
 
-// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-// More are all held for `portico approve`. When left out: 5 or half of the
-// target's names, whichever is less.
+// DeletionLimit is how many names may be removed at once when Portico did not see their objects go, as after a restart or a change of
+// selector. If there are more, all are held for `portico approve`. When left out: 5 or half of the target's names, whichever is less.
 func (o DNSTargetSpecOutput) DeletionLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *int { return v.DeletionLimit }).(pulumi.IntPtrOutput)
 }
 
-// DeletionPolicy says what happens to the records when this object is deleted.
+// DeletionPolicy is Retain, which leaves the records when this object is deleted, or Delete, which removes them.
 // One of "Retain", "Delete".
 // The default is "Retain".
 func (o DNSTargetSpecOutput) DeletionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *string { return v.DeletionPolicy }).(pulumi.StringPtrOutput)
 }
 
-// Domains bounds what is written: these names and those below them.
-// The records of a domain that is dropped from the list stay, and are reported.
+// Domains limits what is written to these names and those below them. The records of a domain that is dropped from the list stay, and
+// are reported.
 func (o DNSTargetSpecOutput) Domains() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpec) []string { return v.Domains }).(pulumi.StringArrayOutput)
 }
@@ -1114,17 +1117,17 @@ func (o DNSTargetSpecOutput) Route53() DNSTargetSpecRoute53PtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecRoute53 { return v.Route53 }).(DNSTargetSpecRoute53PtrOutput)
 }
 
-// Router publishes host overrides on a firewall.
+// Router publishes host overrides on a pfSense or OPNsense firewall.
 func (o DNSTargetSpecOutput) Router() DNSTargetSpecRouterPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecRouter { return v.Router }).(DNSTargetSpecRouterPtrOutput)
 }
 
-// Select narrows the objects whose names are published. All given tests must pass.
+// Select narrows the objects whose names are published. An object must match every field that is set.
 func (o DNSTargetSpecOutput) Select() DNSTargetSpecSelectPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *DNSTargetSpecSelect { return v.Select }).(DNSTargetSpecSelectPtrOutput)
 }
 
-// StaleAfter is how long a record outlives its object's address. It is then removed like one whose object went.
+// StaleAfter is how long a record stays after its object has lost its address. It is then removed as if the object had been deleted.
 // The default is "24h".
 func (o DNSTargetSpecOutput) StaleAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *string { return v.StaleAfter }).(pulumi.StringPtrOutput)
@@ -1138,8 +1141,8 @@ func (o DNSTargetSpecOutput) TargetFrom() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpec) *string { return v.TargetFrom }).(pulumi.StringPtrOutput)
 }
 
-// TrustedNamespaces may claim what speaks for a whole domain, such as its MX, TXT and _dmarc records.
-// Their wildcards keep no other namespace from the names below.
+// TrustedNamespaces may claim the records that affect a whole domain, such as its MX, TXT and _dmarc records. Their wildcards keep no
+// other namespace from the names below.
 func (o DNSTargetSpecOutput) TrustedNamespaces() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpec) []string { return v.TrustedNamespaces }).(pulumi.StringArrayOutput)
 }
@@ -1164,10 +1167,10 @@ func (o DNSTargetSpecOutput) Webhook() DNSTargetSpecWebhookPtrOutput {
 type DNSTargetSpecAdguard struct {
 	// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
 	SecretRef *DNSTargetSpecAdguardSecretRef `pulumi:"secretRef"`
-	// Timeout bounds one call.
+	// Timeout is how long one call may take.
 	// The default is "60s".
 	Timeout *string `pulumi:"timeout"`
-	// TLS changes how its certificate is checked.
+	// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls *DNSTargetSpecAdguardTls `pulumi:"tls"`
 	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
 	Url string `pulumi:"url"`
@@ -1188,10 +1191,10 @@ type DNSTargetSpecAdguardInput interface {
 type DNSTargetSpecAdguardArgs struct {
 	// SecretRef names the Secret with the keys username, password and, for a private CA, ca.crt. Leave it out if there are no users.
 	SecretRef DNSTargetSpecAdguardSecretRefPtrInput `pulumi:"secretRef"`
-	// Timeout bounds one call.
+	// Timeout is how long one call may take.
 	// The default is "60s".
 	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
-	// TLS changes how its certificate is checked.
+	// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls DNSTargetSpecAdguardTlsPtrInput `pulumi:"tls"`
 	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
 	Url pulumi.StringInput `pulumi:"url"`
@@ -1280,13 +1283,13 @@ func (o DNSTargetSpecAdguardOutput) SecretRef() DNSTargetSpecAdguardSecretRefPtr
 	return o.ApplyT(func(v DNSTargetSpecAdguard) *DNSTargetSpecAdguardSecretRef { return v.SecretRef }).(DNSTargetSpecAdguardSecretRefPtrOutput)
 }
 
-// Timeout bounds one call.
+// Timeout is how long one call may take.
 // The default is "60s".
 func (o DNSTargetSpecAdguardOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdguard) *string { return v.Timeout }).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o DNSTargetSpecAdguardOutput) Tls() DNSTargetSpecAdguardTlsPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdguard) *DNSTargetSpecAdguardTls { return v.Tls }).(DNSTargetSpecAdguardTlsPtrOutput)
 }
@@ -1330,7 +1333,7 @@ func (o DNSTargetSpecAdguardPtrOutput) SecretRef() DNSTargetSpecAdguardSecretRef
 	}).(DNSTargetSpecAdguardSecretRefPtrOutput)
 }
 
-// Timeout bounds one call.
+// Timeout is how long one call may take.
 // The default is "60s".
 func (o DNSTargetSpecAdguardPtrOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdguard) *string {
@@ -1341,7 +1344,7 @@ func (o DNSTargetSpecAdguardPtrOutput) Timeout() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o DNSTargetSpecAdguardPtrOutput) Tls() DNSTargetSpecAdguardTlsPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdguard) *DNSTargetSpecAdguardTls {
 		if v == nil {
@@ -1520,9 +1523,10 @@ func (o DNSTargetSpecAdguardSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecAdguardTls struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint *string `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
@@ -1539,9 +1543,10 @@ type DNSTargetSpecAdguardTlsInput interface {
 	ToDNSTargetSpecAdguardTlsOutputWithContext(context.Context) DNSTargetSpecAdguardTlsOutput
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecAdguardTlsArgs struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
@@ -1600,7 +1605,7 @@ func (i *dnstargetSpecAdguardTlsPtrType) ToDNSTargetSpecAdguardTlsPtrOutputWithC
 	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdguardTlsPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecAdguardTlsOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecAdguardTlsOutput) ElementType() reflect.Type {
@@ -1625,7 +1630,8 @@ func (o DNSTargetSpecAdguardTlsOutput) ToDNSTargetSpecAdguardTlsPtrOutputWithCon
 	}).(DNSTargetSpecAdguardTlsPtrOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o DNSTargetSpecAdguardTlsOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdguardTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
 }
@@ -1659,7 +1665,8 @@ func (o DNSTargetSpecAdguardTlsPtrOutput) Elem() DNSTargetSpecAdguardTlsOutput {
 	}).(DNSTargetSpecAdguardTlsOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o DNSTargetSpecAdguardTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdguardTls) *string {
 		if v == nil {
@@ -1687,7 +1694,7 @@ type DNSTargetSpecAdopt struct {
 	Kpc *DNSTargetSpecAdoptKpc `pulumi:"kpc"`
 	// Owners are earlier Portico owners. Removing one of their names that nothing claims always needs approval.
 	Owners []string `pulumi:"owners"`
-	// Unmarked is Never, or IfIdentical for a record that has no owner and already says what Portico would write.
+	// Unmarked is Never, or IfIdentical to adopt a record that has no owner and already has the values that Portico would write.
 	// One of "Never", "IfIdentical".
 	// The default is "Never".
 	Unmarked *string `pulumi:"unmarked"`
@@ -1712,7 +1719,7 @@ type DNSTargetSpecAdoptArgs struct {
 	Kpc DNSTargetSpecAdoptKpcPtrInput `pulumi:"kpc"`
 	// Owners are earlier Portico owners. Removing one of their names that nothing claims always needs approval.
 	Owners pulumi.StringArrayInput `pulumi:"owners"`
-	// Unmarked is Never, or IfIdentical for a record that has no owner and already says what Portico would write.
+	// Unmarked is Never, or IfIdentical to adopt a record that has no owner and already has the values that Portico would write.
 	// One of "Never", "IfIdentical".
 	// The default is "Never".
 	Unmarked pulumi.StringPtrInput `pulumi:"unmarked"`
@@ -1811,7 +1818,7 @@ func (o DNSTargetSpecAdoptOutput) Owners() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdopt) []string { return v.Owners }).(pulumi.StringArrayOutput)
 }
 
-// Unmarked is Never, or IfIdentical for a record that has no owner and already says what Portico would write.
+// Unmarked is Never, or IfIdentical to adopt a record that has no owner and already has the values that Portico would write.
 // One of "Never", "IfIdentical".
 // The default is "Never".
 func (o DNSTargetSpecAdoptOutput) Unmarked() pulumi.StringPtrOutput {
@@ -1872,7 +1879,7 @@ func (o DNSTargetSpecAdoptPtrOutput) Owners() pulumi.StringArrayOutput {
 	}).(pulumi.StringArrayOutput)
 }
 
-// Unmarked is Never, or IfIdentical for a record that has no owner and already says what Portico would write.
+// Unmarked is Never, or IfIdentical to adopt a record that has no owner and already has the values that Portico would write.
 // One of "Never", "IfIdentical".
 // The default is "Never".
 func (o DNSTargetSpecAdoptPtrOutput) Unmarked() pulumi.StringPtrOutput {
@@ -1886,15 +1893,15 @@ func (o DNSTargetSpecAdoptPtrOutput) Unmarked() pulumi.StringPtrOutput {
 
 // ExternalDNS is one external-dns installation. Its names that nothing claims stay as they are.
 type DNSTargetSpecAdoptExternalDNS struct {
-	// Owner is its --txt-owner-id.
+	// Owner is external-dns's --txt-owner-id. Records with other ids are left alone.
 	Owner string `pulumi:"owner"`
-	// Prefix is its --txt-prefix.
+	// Prefix is external-dns's --txt-prefix, with %{record_type} if it has that.
 	Prefix *string `pulumi:"prefix"`
-	// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+	// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 	SecretRef *DNSTargetSpecAdoptExternalDNSSecretRef `pulumi:"secretRef"`
-	// Suffix is its --txt-suffix.
+	// Suffix is external-dns's --txt-suffix, with %{record_type} if it has that.
 	Suffix *string `pulumi:"suffix"`
-	// WildcardReplacement is its --txt-wildcard-replacement.
+	// WildcardReplacement is external-dns's --txt-wildcard-replacement.
 	WildcardReplacement *string `pulumi:"wildcardReplacement"`
 }
 
@@ -1911,15 +1918,15 @@ type DNSTargetSpecAdoptExternalDNSInput interface {
 
 // ExternalDNS is one external-dns installation. Its names that nothing claims stay as they are.
 type DNSTargetSpecAdoptExternalDNSArgs struct {
-	// Owner is its --txt-owner-id.
+	// Owner is external-dns's --txt-owner-id. Records with other ids are left alone.
 	Owner pulumi.StringInput `pulumi:"owner"`
-	// Prefix is its --txt-prefix.
+	// Prefix is external-dns's --txt-prefix, with %{record_type} if it has that.
 	Prefix pulumi.StringPtrInput `pulumi:"prefix"`
-	// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+	// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 	SecretRef DNSTargetSpecAdoptExternalDNSSecretRefPtrInput `pulumi:"secretRef"`
-	// Suffix is its --txt-suffix.
+	// Suffix is external-dns's --txt-suffix, with %{record_type} if it has that.
 	Suffix pulumi.StringPtrInput `pulumi:"suffix"`
-	// WildcardReplacement is its --txt-wildcard-replacement.
+	// WildcardReplacement is external-dns's --txt-wildcard-replacement.
 	WildcardReplacement pulumi.StringPtrInput `pulumi:"wildcardReplacement"`
 }
 
@@ -2001,27 +2008,27 @@ func (o DNSTargetSpecAdoptExternalDNSOutput) ToDNSTargetSpecAdoptExternalDNSPtrO
 	}).(DNSTargetSpecAdoptExternalDNSPtrOutput)
 }
 
-// Owner is its --txt-owner-id.
+// Owner is external-dns's --txt-owner-id. Records with other ids are left alone.
 func (o DNSTargetSpecAdoptExternalDNSOutput) Owner() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptExternalDNS) string { return v.Owner }).(pulumi.StringOutput)
 }
 
-// Prefix is its --txt-prefix.
+// Prefix is external-dns's --txt-prefix, with %{record_type} if it has that.
 func (o DNSTargetSpecAdoptExternalDNSOutput) Prefix() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptExternalDNS) *string { return v.Prefix }).(pulumi.StringPtrOutput)
 }
 
-// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 func (o DNSTargetSpecAdoptExternalDNSOutput) SecretRef() DNSTargetSpecAdoptExternalDNSSecretRefPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptExternalDNS) *DNSTargetSpecAdoptExternalDNSSecretRef { return v.SecretRef }).(DNSTargetSpecAdoptExternalDNSSecretRefPtrOutput)
 }
 
-// Suffix is its --txt-suffix.
+// Suffix is external-dns's --txt-suffix, with %{record_type} if it has that.
 func (o DNSTargetSpecAdoptExternalDNSOutput) Suffix() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptExternalDNS) *string { return v.Suffix }).(pulumi.StringPtrOutput)
 }
 
-// WildcardReplacement is its --txt-wildcard-replacement.
+// WildcardReplacement is external-dns's --txt-wildcard-replacement.
 func (o DNSTargetSpecAdoptExternalDNSOutput) WildcardReplacement() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptExternalDNS) *string { return v.WildcardReplacement }).(pulumi.StringPtrOutput)
 }
@@ -2050,7 +2057,7 @@ func (o DNSTargetSpecAdoptExternalDNSPtrOutput) Elem() DNSTargetSpecAdoptExterna
 	}).(DNSTargetSpecAdoptExternalDNSOutput)
 }
 
-// Owner is its --txt-owner-id.
+// Owner is external-dns's --txt-owner-id. Records with other ids are left alone.
 func (o DNSTargetSpecAdoptExternalDNSPtrOutput) Owner() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptExternalDNS) *string {
 		if v == nil {
@@ -2060,7 +2067,7 @@ func (o DNSTargetSpecAdoptExternalDNSPtrOutput) Owner() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Prefix is its --txt-prefix.
+// Prefix is external-dns's --txt-prefix, with %{record_type} if it has that.
 func (o DNSTargetSpecAdoptExternalDNSPtrOutput) Prefix() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptExternalDNS) *string {
 		if v == nil {
@@ -2070,7 +2077,7 @@ func (o DNSTargetSpecAdoptExternalDNSPtrOutput) Prefix() pulumi.StringPtrOutput 
 	}).(pulumi.StringPtrOutput)
 }
 
-// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 func (o DNSTargetSpecAdoptExternalDNSPtrOutput) SecretRef() DNSTargetSpecAdoptExternalDNSSecretRefPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptExternalDNS) *DNSTargetSpecAdoptExternalDNSSecretRef {
 		if v == nil {
@@ -2080,7 +2087,7 @@ func (o DNSTargetSpecAdoptExternalDNSPtrOutput) SecretRef() DNSTargetSpecAdoptEx
 	}).(DNSTargetSpecAdoptExternalDNSSecretRefPtrOutput)
 }
 
-// Suffix is its --txt-suffix.
+// Suffix is external-dns's --txt-suffix, with %{record_type} if it has that.
 func (o DNSTargetSpecAdoptExternalDNSPtrOutput) Suffix() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptExternalDNS) *string {
 		if v == nil {
@@ -2090,7 +2097,7 @@ func (o DNSTargetSpecAdoptExternalDNSPtrOutput) Suffix() pulumi.StringPtrOutput 
 	}).(pulumi.StringPtrOutput)
 }
 
-// WildcardReplacement is its --txt-wildcard-replacement.
+// WildcardReplacement is external-dns's --txt-wildcard-replacement.
 func (o DNSTargetSpecAdoptExternalDNSPtrOutput) WildcardReplacement() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptExternalDNS) *string {
 		if v == nil {
@@ -2100,7 +2107,7 @@ func (o DNSTargetSpecAdoptExternalDNSPtrOutput) WildcardReplacement() pulumi.Str
 	}).(pulumi.StringPtrOutput)
 }
 
-// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 type DNSTargetSpecAdoptExternalDNSSecretRef struct {
 	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
 	Keys map[string]string `pulumi:"keys"`
@@ -2119,7 +2126,7 @@ type DNSTargetSpecAdoptExternalDNSSecretRefInput interface {
 	ToDNSTargetSpecAdoptExternalDNSSecretRefOutputWithContext(context.Context) DNSTargetSpecAdoptExternalDNSSecretRefOutput
 }
 
-// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 type DNSTargetSpecAdoptExternalDNSSecretRefArgs struct {
 	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
 	Keys pulumi.StringMapInput `pulumi:"keys"`
@@ -2180,7 +2187,7 @@ func (i *dnstargetSpecAdoptExternalDNSSecretRefPtrType) ToDNSTargetSpecAdoptExte
 	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecAdoptExternalDNSSecretRefPtrOutput)
 }
 
-// SecretRef names the Secret whose key "key" holds its --txt-encrypt-aes-key.
+// SecretRef names the Secret whose key "key" holds external-dns's --txt-encrypt-aes-key, as 32 characters or in base64.
 type DNSTargetSpecAdoptExternalDNSSecretRefOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecAdoptExternalDNSSecretRefOutput) ElementType() reflect.Type {
@@ -2261,12 +2268,12 @@ func (o DNSTargetSpecAdoptExternalDNSSecretRefPtrOutput) Name() pulumi.StringPtr
 
 // KPC is one installation of kubernetes-pfsense-controller. Exactly what its store lists is taken over, once it has stopped.
 type DNSTargetSpecAdoptKpc struct {
-	// DeploymentNamespace is where its pod runs, if that is not Namespace.
+	// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 	DeploymentNamespace *string `pulumi:"deploymentNamespace"`
-	// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+	// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 	// The default is "kubernetes-pfsense-controller".
 	Name *string `pulumi:"name"`
-	// Namespace is its CONTROLLER_NAMESPACE.
+	// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 	// The default is "kube-system".
 	Namespace *string `pulumi:"namespace"`
 }
@@ -2284,12 +2291,12 @@ type DNSTargetSpecAdoptKpcInput interface {
 
 // KPC is one installation of kubernetes-pfsense-controller. Exactly what its store lists is taken over, once it has stopped.
 type DNSTargetSpecAdoptKpcArgs struct {
-	// DeploymentNamespace is where its pod runs, if that is not Namespace.
+	// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 	DeploymentNamespace pulumi.StringPtrInput `pulumi:"deploymentNamespace"`
-	// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+	// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 	// The default is "kubernetes-pfsense-controller".
 	Name pulumi.StringPtrInput `pulumi:"name"`
-	// Namespace is its CONTROLLER_NAMESPACE.
+	// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 	// The default is "kube-system".
 	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
 }
@@ -2372,18 +2379,18 @@ func (o DNSTargetSpecAdoptKpcOutput) ToDNSTargetSpecAdoptKpcPtrOutputWithContext
 	}).(DNSTargetSpecAdoptKpcPtrOutput)
 }
 
-// DeploymentNamespace is where its pod runs, if that is not Namespace.
+// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 func (o DNSTargetSpecAdoptKpcOutput) DeploymentNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptKpc) *string { return v.DeploymentNamespace }).(pulumi.StringPtrOutput)
 }
 
-// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 // The default is "kubernetes-pfsense-controller".
 func (o DNSTargetSpecAdoptKpcOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptKpc) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
-// Namespace is its CONTROLLER_NAMESPACE.
+// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 // The default is "kube-system".
 func (o DNSTargetSpecAdoptKpcOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAdoptKpc) *string { return v.Namespace }).(pulumi.StringPtrOutput)
@@ -2413,7 +2420,7 @@ func (o DNSTargetSpecAdoptKpcPtrOutput) Elem() DNSTargetSpecAdoptKpcOutput {
 	}).(DNSTargetSpecAdoptKpcOutput)
 }
 
-// DeploymentNamespace is where its pod runs, if that is not Namespace.
+// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 func (o DNSTargetSpecAdoptKpcPtrOutput) DeploymentNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptKpc) *string {
 		if v == nil {
@@ -2423,7 +2430,7 @@ func (o DNSTargetSpecAdoptKpcPtrOutput) DeploymentNamespace() pulumi.StringPtrOu
 	}).(pulumi.StringPtrOutput)
 }
 
-// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 // The default is "kubernetes-pfsense-controller".
 func (o DNSTargetSpecAdoptKpcPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptKpc) *string {
@@ -2434,7 +2441,7 @@ func (o DNSTargetSpecAdoptKpcPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Namespace is its CONTROLLER_NAMESPACE.
+// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 // The default is "kube-system".
 func (o DNSTargetSpecAdoptKpcPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAdoptKpc) *string {
@@ -2453,11 +2460,11 @@ type DNSTargetSpecAzure struct {
 	// One of "Public", "China", "USGovernment".
 	// The default is "Public".
 	Cloud *string `pulumi:"cloud"`
-	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own. It needs secretRef.
 	Endpoint *string `pulumi:"endpoint"`
-	// Private picks the group's Private DNS zones, in place of its public ones.
+	// Private picks the group's Private DNS zones, in place of its public ones. A name that is in both takes two DNSTargets.
 	Private *bool `pulumi:"private"`
-	// ResourceGroup has the zones.
+	// ResourceGroup is the resource group that holds the zones.
 	ResourceGroup string `pulumi:"resourceGroup"`
 	// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
 	SecretRef *DNSTargetSpecAzureSecretRef `pulumi:"secretRef"`
@@ -2484,11 +2491,11 @@ type DNSTargetSpecAzureArgs struct {
 	// One of "Public", "China", "USGovernment".
 	// The default is "Public".
 	Cloud pulumi.StringPtrInput `pulumi:"cloud"`
-	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+	// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own. It needs secretRef.
 	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
-	// Private picks the group's Private DNS zones, in place of its public ones.
+	// Private picks the group's Private DNS zones, in place of its public ones. A name that is in both takes two DNSTargets.
 	Private pulumi.BoolPtrInput `pulumi:"private"`
-	// ResourceGroup has the zones.
+	// ResourceGroup is the resource group that holds the zones.
 	ResourceGroup pulumi.StringInput `pulumi:"resourceGroup"`
 	// SecretRef names the Secret with a service principal's tenantID, clientID and clientSecret. When left out, the pod's own identity is used.
 	SecretRef DNSTargetSpecAzureSecretRefPtrInput `pulumi:"secretRef"`
@@ -2586,17 +2593,17 @@ func (o DNSTargetSpecAzureOutput) Cloud() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAzure) *string { return v.Cloud }).(pulumi.StringPtrOutput)
 }
 
-// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own. It needs secretRef.
 func (o DNSTargetSpecAzureOutput) Endpoint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAzure) *string { return v.Endpoint }).(pulumi.StringPtrOutput)
 }
 
-// Private picks the group's Private DNS zones, in place of its public ones.
+// Private picks the group's Private DNS zones, in place of its public ones. A name that is in both takes two DNSTargets.
 func (o DNSTargetSpecAzureOutput) Private() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecAzure) *bool { return v.Private }).(pulumi.BoolPtrOutput)
 }
 
-// ResourceGroup has the zones.
+// ResourceGroup is the resource group that holds the zones.
 func (o DNSTargetSpecAzureOutput) ResourceGroup() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetSpecAzure) string { return v.ResourceGroup }).(pulumi.StringOutput)
 }
@@ -2657,7 +2664,7 @@ func (o DNSTargetSpecAzurePtrOutput) Cloud() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own.
+// Endpoint is the URL of Resource Manager and of the login, in place of Azure's own. It needs secretRef.
 func (o DNSTargetSpecAzurePtrOutput) Endpoint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAzure) *string {
 		if v == nil {
@@ -2667,7 +2674,7 @@ func (o DNSTargetSpecAzurePtrOutput) Endpoint() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Private picks the group's Private DNS zones, in place of its public ones.
+// Private picks the group's Private DNS zones, in place of its public ones. A name that is in both takes two DNSTargets.
 func (o DNSTargetSpecAzurePtrOutput) Private() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAzure) *bool {
 		if v == nil {
@@ -2677,7 +2684,7 @@ func (o DNSTargetSpecAzurePtrOutput) Private() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// ResourceGroup has the zones.
+// ResourceGroup is the resource group that holds the zones.
 func (o DNSTargetSpecAzurePtrOutput) ResourceGroup() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecAzure) *string {
 		if v == nil {
@@ -3540,7 +3547,7 @@ type DNSTargetSpecCloudflare struct {
 	Proxied *bool `pulumi:"proxied"`
 	// SecretRef names the Secret whose key "apiToken" holds a token with Zone:Read and DNS:Edit.
 	SecretRef DNSTargetSpecCloudflareSecretRef `pulumi:"secretRef"`
-	// URL of the API, for a gateway in front of it. Cloudflare's own when left out.
+	// URL of the API, for a gateway in front of it. When left out: https://api.cloudflare.com/client/v4.
 	Url *string `pulumi:"url"`
 	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
 	UrlPathSecretRef *DNSTargetSpecCloudflareUrlPathSecretRef `pulumi:"urlPathSecretRef"`
@@ -3564,7 +3571,7 @@ type DNSTargetSpecCloudflareArgs struct {
 	Proxied pulumi.BoolPtrInput `pulumi:"proxied"`
 	// SecretRef names the Secret whose key "apiToken" holds a token with Zone:Read and DNS:Edit.
 	SecretRef DNSTargetSpecCloudflareSecretRefInput `pulumi:"secretRef"`
-	// URL of the API, for a gateway in front of it. Cloudflare's own when left out.
+	// URL of the API, for a gateway in front of it. When left out: https://api.cloudflare.com/client/v4.
 	Url pulumi.StringPtrInput `pulumi:"url"`
 	// URLPathSecretRef names a Secret whose key "urlPath" is added to the end of url, for a path that holds a token.
 	UrlPathSecretRef DNSTargetSpecCloudflareUrlPathSecretRefPtrInput `pulumi:"urlPathSecretRef"`
@@ -3659,7 +3666,7 @@ func (o DNSTargetSpecCloudflareOutput) SecretRef() DNSTargetSpecCloudflareSecret
 	return o.ApplyT(func(v DNSTargetSpecCloudflare) DNSTargetSpecCloudflareSecretRef { return v.SecretRef }).(DNSTargetSpecCloudflareSecretRefOutput)
 }
 
-// URL of the API, for a gateway in front of it. Cloudflare's own when left out.
+// URL of the API, for a gateway in front of it. When left out: https://api.cloudflare.com/client/v4.
 func (o DNSTargetSpecCloudflareOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecCloudflare) *string { return v.Url }).(pulumi.StringPtrOutput)
 }
@@ -3714,7 +3721,7 @@ func (o DNSTargetSpecCloudflarePtrOutput) SecretRef() DNSTargetSpecCloudflareSec
 	}).(DNSTargetSpecCloudflareSecretRefPtrOutput)
 }
 
-// URL of the API, for a gateway in front of it. Cloudflare's own when left out.
+// URL of the API, for a gateway in front of it. When left out: https://api.cloudflare.com/client/v4.
 func (o DNSTargetSpecCloudflarePtrOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecCloudflare) *string {
 		if v == nil {
@@ -4054,13 +4061,13 @@ func (o DNSTargetSpecCloudflareUrlPathSecretRefPtrOutput) Name() pulumi.StringPt
 
 // Google publishes to Google Cloud DNS.
 type DNSTargetSpecGoogle struct {
-	// Endpoint is the URL of the API, in place of Google's own.
+	// Endpoint is the URL of the API, in place of Google's own. It needs secretRef.
 	Endpoint *string `pulumi:"endpoint"`
-	// Project has the zones. When left out: the project of the credentials.
+	// Project is the project that holds the zones. When left out: that of the key, or of the cluster.
 	Project *string `pulumi:"project"`
 	// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
 	SecretRef *DNSTargetSpecGoogleSecretRef `pulumi:"secretRef"`
-	// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+	// ZoneIDs limits the target to these managed zones, by name or number. It is needed where several have the same DNS name.
 	ZoneIDs []string `pulumi:"zoneIDs"`
 	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
 	// One of "Public", "Private".
@@ -4081,13 +4088,13 @@ type DNSTargetSpecGoogleInput interface {
 
 // Google publishes to Google Cloud DNS.
 type DNSTargetSpecGoogleArgs struct {
-	// Endpoint is the URL of the API, in place of Google's own.
+	// Endpoint is the URL of the API, in place of Google's own. It needs secretRef.
 	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
-	// Project has the zones. When left out: the project of the credentials.
+	// Project is the project that holds the zones. When left out: that of the key, or of the cluster.
 	Project pulumi.StringPtrInput `pulumi:"project"`
 	// SecretRef names the Secret whose key "credentials.json" holds a service account's key. When left out, the pod's own identity is used.
 	SecretRef DNSTargetSpecGoogleSecretRefPtrInput `pulumi:"secretRef"`
-	// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+	// ZoneIDs limits the target to these managed zones, by name or number. It is needed where several have the same DNS name.
 	ZoneIDs pulumi.StringArrayInput `pulumi:"zoneIDs"`
 	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
 	// One of "Public", "Private".
@@ -4173,12 +4180,12 @@ func (o DNSTargetSpecGoogleOutput) ToDNSTargetSpecGooglePtrOutputWithContext(ctx
 	}).(DNSTargetSpecGooglePtrOutput)
 }
 
-// Endpoint is the URL of the API, in place of Google's own.
+// Endpoint is the URL of the API, in place of Google's own. It needs secretRef.
 func (o DNSTargetSpecGoogleOutput) Endpoint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecGoogle) *string { return v.Endpoint }).(pulumi.StringPtrOutput)
 }
 
-// Project has the zones. When left out: the project of the credentials.
+// Project is the project that holds the zones. When left out: that of the key, or of the cluster.
 func (o DNSTargetSpecGoogleOutput) Project() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecGoogle) *string { return v.Project }).(pulumi.StringPtrOutput)
 }
@@ -4188,7 +4195,7 @@ func (o DNSTargetSpecGoogleOutput) SecretRef() DNSTargetSpecGoogleSecretRefPtrOu
 	return o.ApplyT(func(v DNSTargetSpecGoogle) *DNSTargetSpecGoogleSecretRef { return v.SecretRef }).(DNSTargetSpecGoogleSecretRefPtrOutput)
 }
 
-// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+// ZoneIDs limits the target to these managed zones, by name or number. It is needed where several have the same DNS name.
 func (o DNSTargetSpecGoogleOutput) ZoneIDs() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecGoogle) []string { return v.ZoneIDs }).(pulumi.StringArrayOutput)
 }
@@ -4224,7 +4231,7 @@ func (o DNSTargetSpecGooglePtrOutput) Elem() DNSTargetSpecGoogleOutput {
 	}).(DNSTargetSpecGoogleOutput)
 }
 
-// Endpoint is the URL of the API, in place of Google's own.
+// Endpoint is the URL of the API, in place of Google's own. It needs secretRef.
 func (o DNSTargetSpecGooglePtrOutput) Endpoint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecGoogle) *string {
 		if v == nil {
@@ -4234,7 +4241,7 @@ func (o DNSTargetSpecGooglePtrOutput) Endpoint() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Project has the zones. When left out: the project of the credentials.
+// Project is the project that holds the zones. When left out: that of the key, or of the cluster.
 func (o DNSTargetSpecGooglePtrOutput) Project() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecGoogle) *string {
 		if v == nil {
@@ -4254,7 +4261,7 @@ func (o DNSTargetSpecGooglePtrOutput) SecretRef() DNSTargetSpecGoogleSecretRefPt
 	}).(DNSTargetSpecGoogleSecretRefPtrOutput)
 }
 
-// ZoneIDs admits only these managed zones, by name or number. It is needed where several have one DNS name.
+// ZoneIDs limits the target to these managed zones, by name or number. It is needed where several have the same DNS name.
 func (o DNSTargetSpecGooglePtrOutput) ZoneIDs() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecGoogle) []string {
 		if v == nil {
@@ -4443,7 +4450,7 @@ type DNSTargetSpecMirrored struct {
 	HostRegex *string `pulumi:"hostRegex"`
 	// Only publishes nothing but these hosts.
 	Only *bool `pulumi:"only"`
-	// Router is the one whose haproxy.ingresses mirrors the hosts.
+	// Router names the Router whose haproxy.ingresses mirrors the hosts. This DNSTarget's own backend may be of any kind.
 	Router string `pulumi:"router"`
 }
 
@@ -4466,7 +4473,7 @@ type DNSTargetSpecMirroredArgs struct {
 	HostRegex pulumi.StringPtrInput `pulumi:"hostRegex"`
 	// Only publishes nothing but these hosts.
 	Only pulumi.BoolPtrInput `pulumi:"only"`
-	// Router is the one whose haproxy.ingresses mirrors the hosts.
+	// Router names the Router whose haproxy.ingresses mirrors the hosts. This DNSTarget's own backend may be of any kind.
 	Router pulumi.StringInput `pulumi:"router"`
 }
 
@@ -4563,7 +4570,7 @@ func (o DNSTargetSpecMirroredOutput) Only() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecMirrored) *bool { return v.Only }).(pulumi.BoolPtrOutput)
 }
 
-// Router is the one whose haproxy.ingresses mirrors the hosts.
+// Router names the Router whose haproxy.ingresses mirrors the hosts. This DNSTarget's own backend may be of any kind.
 func (o DNSTargetSpecMirroredOutput) Router() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetSpecMirrored) string { return v.Router }).(pulumi.StringOutput)
 }
@@ -4622,7 +4629,7 @@ func (o DNSTargetSpecMirroredPtrOutput) Only() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// Router is the one whose haproxy.ingresses mirrors the hosts.
+// Router names the Router whose haproxy.ingresses mirrors the hosts. This DNSTarget's own backend may be of any kind.
 func (o DNSTargetSpecMirroredPtrOutput) Router() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecMirrored) *string {
 		if v == nil {
@@ -4636,8 +4643,8 @@ func (o DNSTargetSpecMirroredPtrOutput) Router() pulumi.StringPtrOutput {
 type DNSTargetSpecMirroredFrontends struct {
 	// Name of the frontend in HAProxy.
 	Name string `pulumi:"name"`
-	// Targets are addresses, or one host name such as that of a host override.
-	// When left out: the addresses that the frontend listens on, from the Router's status.
+	// Targets are addresses, or one host name such as that of a host override. When left out: the addresses that the frontend listens on,
+	// from the Router's status. A frontend that listens on any address needs targets.
 	Targets []string `pulumi:"targets"`
 }
 
@@ -4656,8 +4663,8 @@ type DNSTargetSpecMirroredFrontendsInput interface {
 type DNSTargetSpecMirroredFrontendsArgs struct {
 	// Name of the frontend in HAProxy.
 	Name pulumi.StringInput `pulumi:"name"`
-	// Targets are addresses, or one host name such as that of a host override.
-	// When left out: the addresses that the frontend listens on, from the Router's status.
+	// Targets are addresses, or one host name such as that of a host override. When left out: the addresses that the frontend listens on,
+	// from the Router's status. A frontend that listens on any address needs targets.
 	Targets pulumi.StringArrayInput `pulumi:"targets"`
 }
 
@@ -4718,8 +4725,8 @@ func (o DNSTargetSpecMirroredFrontendsOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetSpecMirroredFrontends) string { return v.Name }).(pulumi.StringOutput)
 }
 
-// Targets are addresses, or one host name such as that of a host override.
-// When left out: the addresses that the frontend listens on, from the Router's status.
+// Targets are addresses, or one host name such as that of a host override. When left out: the addresses that the frontend listens on,
+// from the Router's status. A frontend that listens on any address needs targets.
 func (o DNSTargetSpecMirroredFrontendsOutput) Targets() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecMirroredFrontends) []string { return v.Targets }).(pulumi.StringArrayOutput)
 }
@@ -4748,10 +4755,10 @@ func (o DNSTargetSpecMirroredFrontendsArrayOutput) Index(i pulumi.IntInput) DNST
 type DNSTargetSpecPihole struct {
 	// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
 	SecretRef *DNSTargetSpecPiholeSecretRef `pulumi:"secretRef"`
-	// Timeout bounds one call.
+	// Timeout is how long one call may take.
 	// The default is "60s".
 	Timeout *string `pulumi:"timeout"`
-	// TLS changes how its certificate is checked.
+	// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls *DNSTargetSpecPiholeTls `pulumi:"tls"`
 	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
 	Url string `pulumi:"url"`
@@ -4772,10 +4779,10 @@ type DNSTargetSpecPiholeInput interface {
 type DNSTargetSpecPiholeArgs struct {
 	// SecretRef names the Secret with the keys password and, for a private CA, ca.crt. Leave it out if there is no password.
 	SecretRef DNSTargetSpecPiholeSecretRefPtrInput `pulumi:"secretRef"`
-	// Timeout bounds one call.
+	// Timeout is how long one call may take.
 	// The default is "60s".
 	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
-	// TLS changes how its certificate is checked.
+	// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls DNSTargetSpecPiholeTlsPtrInput `pulumi:"tls"`
 	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
 	Url pulumi.StringInput `pulumi:"url"`
@@ -4864,13 +4871,13 @@ func (o DNSTargetSpecPiholeOutput) SecretRef() DNSTargetSpecPiholeSecretRefPtrOu
 	return o.ApplyT(func(v DNSTargetSpecPihole) *DNSTargetSpecPiholeSecretRef { return v.SecretRef }).(DNSTargetSpecPiholeSecretRefPtrOutput)
 }
 
-// Timeout bounds one call.
+// Timeout is how long one call may take.
 // The default is "60s".
 func (o DNSTargetSpecPiholeOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecPihole) *string { return v.Timeout }).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o DNSTargetSpecPiholeOutput) Tls() DNSTargetSpecPiholeTlsPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecPihole) *DNSTargetSpecPiholeTls { return v.Tls }).(DNSTargetSpecPiholeTlsPtrOutput)
 }
@@ -4914,7 +4921,7 @@ func (o DNSTargetSpecPiholePtrOutput) SecretRef() DNSTargetSpecPiholeSecretRefPt
 	}).(DNSTargetSpecPiholeSecretRefPtrOutput)
 }
 
-// Timeout bounds one call.
+// Timeout is how long one call may take.
 // The default is "60s".
 func (o DNSTargetSpecPiholePtrOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecPihole) *string {
@@ -4925,7 +4932,7 @@ func (o DNSTargetSpecPiholePtrOutput) Timeout() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o DNSTargetSpecPiholePtrOutput) Tls() DNSTargetSpecPiholeTlsPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecPihole) *DNSTargetSpecPiholeTls {
 		if v == nil {
@@ -5104,9 +5111,10 @@ func (o DNSTargetSpecPiholeSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecPiholeTls struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint *string `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
@@ -5123,9 +5131,10 @@ type DNSTargetSpecPiholeTlsInput interface {
 	ToDNSTargetSpecPiholeTlsOutputWithContext(context.Context) DNSTargetSpecPiholeTlsOutput
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecPiholeTlsArgs struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
@@ -5184,7 +5193,7 @@ func (i *dnstargetSpecPiholeTlsPtrType) ToDNSTargetSpecPiholeTlsPtrOutputWithCon
 	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecPiholeTlsPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecPiholeTlsOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecPiholeTlsOutput) ElementType() reflect.Type {
@@ -5209,7 +5218,8 @@ func (o DNSTargetSpecPiholeTlsOutput) ToDNSTargetSpecPiholeTlsPtrOutputWithConte
 	}).(DNSTargetSpecPiholeTlsPtrOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o DNSTargetSpecPiholeTlsOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecPiholeTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
 }
@@ -5243,7 +5253,8 @@ func (o DNSTargetSpecPiholeTlsPtrOutput) Elem() DNSTargetSpecPiholeTlsOutput {
 	}).(DNSTargetSpecPiholeTlsOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o DNSTargetSpecPiholeTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecPiholeTls) *string {
 		if v == nil {
@@ -5792,18 +5803,18 @@ func (o DNSTargetSpecRfc2136TsigSecretRefPtrOutput) Name() pulumi.StringPtrOutpu
 
 // Route53 publishes to Amazon Route 53.
 type DNSTargetSpecRoute53 struct {
-	// Endpoint is the URL of the API and of STS, in place of AWS's own.
+	// Endpoint is the URL of the API and of STS, in place of AWS's own. It needs secretRef.
 	Endpoint *string `pulumi:"endpoint"`
 	// PreferCNAME points a name at an AWS load balancer with a CNAME, unless an object's alias annotation says otherwise.
 	// Without it the name gets alias records.
 	PreferCNAME *bool `pulumi:"preferCNAME"`
-	// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+	// Region picks the partition, such as cn-north-1 for China, and the region of STS. When left out: the pod's AWS_REGION, or us-east-1.
 	Region *string `pulumi:"region"`
-	// RoleARN is a role to assume, such as one in the account that has the zones.
+	// RoleARN is a role to assume, such as one in the account that has the zones. The session is named portico.
 	RoleARN *string `pulumi:"roleARN"`
 	// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
 	SecretRef *DNSTargetSpecRoute53SecretRef `pulumi:"secretRef"`
-	// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+	// ZoneIDs limits the target to these hosted zones. It is needed where several of one type have the same name.
 	ZoneIDs []string `pulumi:"zoneIDs"`
 	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
 	// One of "Public", "Private".
@@ -5824,18 +5835,18 @@ type DNSTargetSpecRoute53Input interface {
 
 // Route53 publishes to Amazon Route 53.
 type DNSTargetSpecRoute53Args struct {
-	// Endpoint is the URL of the API and of STS, in place of AWS's own.
+	// Endpoint is the URL of the API and of STS, in place of AWS's own. It needs secretRef.
 	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
 	// PreferCNAME points a name at an AWS load balancer with a CNAME, unless an object's alias annotation says otherwise.
 	// Without it the name gets alias records.
 	PreferCNAME pulumi.BoolPtrInput `pulumi:"preferCNAME"`
-	// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+	// Region picks the partition, such as cn-north-1 for China, and the region of STS. When left out: the pod's AWS_REGION, or us-east-1.
 	Region pulumi.StringPtrInput `pulumi:"region"`
-	// RoleARN is a role to assume, such as one in the account that has the zones.
+	// RoleARN is a role to assume, such as one in the account that has the zones. The session is named portico.
 	RoleARN pulumi.StringPtrInput `pulumi:"roleARN"`
 	// SecretRef names the Secret with the keys accessKeyID and secretAccessKey. When left out, the pod's own identity is used.
 	SecretRef DNSTargetSpecRoute53SecretRefPtrInput `pulumi:"secretRef"`
-	// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+	// ZoneIDs limits the target to these hosted zones. It is needed where several of one type have the same name.
 	ZoneIDs pulumi.StringArrayInput `pulumi:"zoneIDs"`
 	// ZoneType is Public or Private. A name that is in both kinds of zone takes two DNSTargets.
 	// One of "Public", "Private".
@@ -5921,7 +5932,7 @@ func (o DNSTargetSpecRoute53Output) ToDNSTargetSpecRoute53PtrOutputWithContext(c
 	}).(DNSTargetSpecRoute53PtrOutput)
 }
 
-// Endpoint is the URL of the API and of STS, in place of AWS's own.
+// Endpoint is the URL of the API and of STS, in place of AWS's own. It needs secretRef.
 func (o DNSTargetSpecRoute53Output) Endpoint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecRoute53) *string { return v.Endpoint }).(pulumi.StringPtrOutput)
 }
@@ -5932,12 +5943,12 @@ func (o DNSTargetSpecRoute53Output) PreferCNAME() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecRoute53) *bool { return v.PreferCNAME }).(pulumi.BoolPtrOutput)
 }
 
-// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+// Region picks the partition, such as cn-north-1 for China, and the region of STS. When left out: the pod's AWS_REGION, or us-east-1.
 func (o DNSTargetSpecRoute53Output) Region() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecRoute53) *string { return v.Region }).(pulumi.StringPtrOutput)
 }
 
-// RoleARN is a role to assume, such as one in the account that has the zones.
+// RoleARN is a role to assume, such as one in the account that has the zones. The session is named portico.
 func (o DNSTargetSpecRoute53Output) RoleARN() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecRoute53) *string { return v.RoleARN }).(pulumi.StringPtrOutput)
 }
@@ -5947,7 +5958,7 @@ func (o DNSTargetSpecRoute53Output) SecretRef() DNSTargetSpecRoute53SecretRefPtr
 	return o.ApplyT(func(v DNSTargetSpecRoute53) *DNSTargetSpecRoute53SecretRef { return v.SecretRef }).(DNSTargetSpecRoute53SecretRefPtrOutput)
 }
 
-// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+// ZoneIDs limits the target to these hosted zones. It is needed where several of one type have the same name.
 func (o DNSTargetSpecRoute53Output) ZoneIDs() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecRoute53) []string { return v.ZoneIDs }).(pulumi.StringArrayOutput)
 }
@@ -5983,7 +5994,7 @@ func (o DNSTargetSpecRoute53PtrOutput) Elem() DNSTargetSpecRoute53Output {
 	}).(DNSTargetSpecRoute53Output)
 }
 
-// Endpoint is the URL of the API and of STS, in place of AWS's own.
+// Endpoint is the URL of the API and of STS, in place of AWS's own. It needs secretRef.
 func (o DNSTargetSpecRoute53PtrOutput) Endpoint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecRoute53) *string {
 		if v == nil {
@@ -6004,7 +6015,7 @@ func (o DNSTargetSpecRoute53PtrOutput) PreferCNAME() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// Region picks the partition, such as cn-north-1 for China. When left out: the pod's AWS_REGION, or us-east-1.
+// Region picks the partition, such as cn-north-1 for China, and the region of STS. When left out: the pod's AWS_REGION, or us-east-1.
 func (o DNSTargetSpecRoute53PtrOutput) Region() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecRoute53) *string {
 		if v == nil {
@@ -6014,7 +6025,7 @@ func (o DNSTargetSpecRoute53PtrOutput) Region() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// RoleARN is a role to assume, such as one in the account that has the zones.
+// RoleARN is a role to assume, such as one in the account that has the zones. The session is named portico.
 func (o DNSTargetSpecRoute53PtrOutput) RoleARN() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecRoute53) *string {
 		if v == nil {
@@ -6034,7 +6045,7 @@ func (o DNSTargetSpecRoute53PtrOutput) SecretRef() DNSTargetSpecRoute53SecretRef
 	}).(DNSTargetSpecRoute53SecretRefPtrOutput)
 }
 
-// ZoneIDs admits only these hosted zones. It is needed where several have one name.
+// ZoneIDs limits the target to these hosted zones. It is needed where several of one type have the same name.
 func (o DNSTargetSpecRoute53PtrOutput) ZoneIDs() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecRoute53) []string {
 		if v == nil {
@@ -6215,7 +6226,7 @@ func (o DNSTargetSpecRoute53SecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Router publishes host overrides on a firewall.
+// Router publishes host overrides on a pfSense or OPNsense firewall.
 type DNSTargetSpecRouter struct {
 	// Name of the Router.
 	Name string `pulumi:"name"`
@@ -6236,7 +6247,7 @@ type DNSTargetSpecRouterInput interface {
 	ToDNSTargetSpecRouterOutputWithContext(context.Context) DNSTargetSpecRouterOutput
 }
 
-// Router publishes host overrides on a firewall.
+// Router publishes host overrides on a pfSense or OPNsense firewall.
 type DNSTargetSpecRouterArgs struct {
 	// Name of the Router.
 	Name pulumi.StringInput `pulumi:"name"`
@@ -6299,7 +6310,7 @@ func (i *dnstargetSpecRouterPtrType) ToDNSTargetSpecRouterPtrOutputWithContext(c
 	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecRouterPtrOutput)
 }
 
-// Router publishes host overrides on a firewall.
+// Router publishes host overrides on a pfSense or OPNsense firewall.
 type DNSTargetSpecRouterOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecRouterOutput) ElementType() reflect.Type {
@@ -6382,7 +6393,7 @@ func (o DNSTargetSpecRouterPtrOutput) Service() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Select narrows the objects whose names are published. All given tests must pass.
+// Select narrows the objects whose names are published. An object must match every field that is set.
 type DNSTargetSpecSelect struct {
 	// AnnotationSelector tests an object's annotations as if they were labels.
 	AnnotationSelector *DNSTargetSpecSelectAnnotationSelector `pulumi:"annotationSelector"`
@@ -6392,16 +6403,18 @@ type DNSTargetSpecSelect struct {
 	ClusterIPs *string `pulumi:"clusterIPs"`
 	// ExcludeHostRegex drops the names in which this RE2 expression finds a match.
 	ExcludeHostRegex *string `pulumi:"excludeHostRegex"`
-	// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+	// GatewayClasses works like gateways, by the gatewayClassName. Istio's own Gateways have none.
 	GatewayClasses []string `pulumi:"gatewayClasses"`
-	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+	// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 	GatewaySelector *DNSTargetSpecSelectGatewaySelector `pulumi:"gatewaySelector"`
-	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-	// Without kinds, it selects only routes.
+	// Gateways admits only these Gateways, and the routes and VirtualServices that one of them has accepted. Their targets then come only
+	// from these Gateways. Without kinds, it selects only the Gateway API's routes.
 	Gateways []DNSTargetSpecSelectGateways `pulumi:"gateways"`
 	// HostRegex admits only names in which this RE2 expression finds a match.
 	HostRegex *string `pulumi:"hostRegex"`
-	// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
+	// IngressClasses admits only Ingresses, IngressControllers, IngressRoutes and IngressRouteTCPs of these classes. Without kinds, it
+	// selects only the first two kinds. An Ingress's class is its ingressClassName, or else its annotation kubernetes.io/ingress.class.
+	// The default IngressClass is not consulted.
 	IngressClasses []string `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts []string `pulumi:"ingressHosts"`
@@ -6435,7 +6448,7 @@ type DNSTargetSpecSelectInput interface {
 	ToDNSTargetSpecSelectOutputWithContext(context.Context) DNSTargetSpecSelectOutput
 }
 
-// Select narrows the objects whose names are published. All given tests must pass.
+// Select narrows the objects whose names are published. An object must match every field that is set.
 type DNSTargetSpecSelectArgs struct {
 	// AnnotationSelector tests an object's annotations as if they were labels.
 	AnnotationSelector DNSTargetSpecSelectAnnotationSelectorPtrInput `pulumi:"annotationSelector"`
@@ -6445,16 +6458,18 @@ type DNSTargetSpecSelectArgs struct {
 	ClusterIPs pulumi.StringPtrInput `pulumi:"clusterIPs"`
 	// ExcludeHostRegex drops the names in which this RE2 expression finds a match.
 	ExcludeHostRegex pulumi.StringPtrInput `pulumi:"excludeHostRegex"`
-	// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+	// GatewayClasses works like gateways, by the gatewayClassName. Istio's own Gateways have none.
 	GatewayClasses pulumi.StringArrayInput `pulumi:"gatewayClasses"`
-	// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+	// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 	GatewaySelector DNSTargetSpecSelectGatewaySelectorPtrInput `pulumi:"gatewaySelector"`
-	// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-	// Without kinds, it selects only routes.
+	// Gateways admits only these Gateways, and the routes and VirtualServices that one of them has accepted. Their targets then come only
+	// from these Gateways. Without kinds, it selects only the Gateway API's routes.
 	Gateways DNSTargetSpecSelectGatewaysArrayInput `pulumi:"gateways"`
 	// HostRegex admits only names in which this RE2 expression finds a match.
 	HostRegex pulumi.StringPtrInput `pulumi:"hostRegex"`
-	// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
+	// IngressClasses admits only Ingresses, IngressControllers, IngressRoutes and IngressRouteTCPs of these classes. Without kinds, it
+	// selects only the first two kinds. An Ingress's class is its ingressClassName, or else its annotation kubernetes.io/ingress.class.
+	// The default IngressClass is not consulted.
 	IngressClasses pulumi.StringArrayInput `pulumi:"ingressClasses"`
 	// IngressHosts says which of an Ingress's own hosts count: those of its Rules, of its TLS section, or both when left out.
 	IngressHosts pulumi.StringArrayInput `pulumi:"ingressHosts"`
@@ -6530,7 +6545,7 @@ func (i *dnstargetSpecSelectPtrType) ToDNSTargetSpecSelectPtrOutputWithContext(c
 	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecSelectPtrOutput)
 }
 
-// Select narrows the objects whose names are published. All given tests must pass.
+// Select narrows the objects whose names are published. An object must match every field that is set.
 type DNSTargetSpecSelectOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecSelectOutput) ElementType() reflect.Type {
@@ -6572,18 +6587,18 @@ func (o DNSTargetSpecSelectOutput) ExcludeHostRegex() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *string { return v.ExcludeHostRegex }).(pulumi.StringPtrOutput)
 }
 
-// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+// GatewayClasses works like gateways, by the gatewayClassName. Istio's own Gateways have none.
 func (o DNSTargetSpecSelectOutput) GatewayClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.GatewayClasses }).(pulumi.StringArrayOutput)
 }
 
-// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 func (o DNSTargetSpecSelectOutput) GatewaySelector() DNSTargetSpecSelectGatewaySelectorPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *DNSTargetSpecSelectGatewaySelector { return v.GatewaySelector }).(DNSTargetSpecSelectGatewaySelectorPtrOutput)
 }
 
-// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-// Without kinds, it selects only routes.
+// Gateways admits only these Gateways, and the routes and VirtualServices that one of them has accepted. Their targets then come only
+// from these Gateways. Without kinds, it selects only the Gateway API's routes.
 func (o DNSTargetSpecSelectOutput) Gateways() DNSTargetSpecSelectGatewaysArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []DNSTargetSpecSelectGateways { return v.Gateways }).(DNSTargetSpecSelectGatewaysArrayOutput)
 }
@@ -6593,7 +6608,9 @@ func (o DNSTargetSpecSelectOutput) HostRegex() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) *string { return v.HostRegex }).(pulumi.StringPtrOutput)
 }
 
-// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
+// IngressClasses admits only Ingresses, IngressControllers, IngressRoutes and IngressRouteTCPs of these classes. Without kinds, it
+// selects only the first two kinds. An Ingress's class is its ingressClassName, or else its annotation kubernetes.io/ingress.class.
+// The default IngressClass is not consulted.
 func (o DNSTargetSpecSelectOutput) IngressClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetSpecSelect) []string { return v.IngressClasses }).(pulumi.StringArrayOutput)
 }
@@ -6697,7 +6714,7 @@ func (o DNSTargetSpecSelectPtrOutput) ExcludeHostRegex() pulumi.StringPtrOutput 
 	}).(pulumi.StringPtrOutput)
 }
 
-// GatewayClasses does the same by the gatewayClassName, which only the Gateway API's Gateways have.
+// GatewayClasses works like gateways, by the gatewayClassName. Istio's own Gateways have none.
 func (o DNSTargetSpecSelectPtrOutput) GatewayClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
 		if v == nil {
@@ -6707,7 +6724,7 @@ func (o DNSTargetSpecSelectPtrOutput) GatewayClasses() pulumi.StringArrayOutput 
 	}).(pulumi.StringArrayOutput)
 }
 
-// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 func (o DNSTargetSpecSelectPtrOutput) GatewaySelector() DNSTargetSpecSelectGatewaySelectorPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) *DNSTargetSpecSelectGatewaySelector {
 		if v == nil {
@@ -6717,8 +6734,8 @@ func (o DNSTargetSpecSelectPtrOutput) GatewaySelector() DNSTargetSpecSelectGatew
 	}).(DNSTargetSpecSelectGatewaySelectorPtrOutput)
 }
 
-// Gateways admits only routes that one of these has accepted, and their targets come only from these.
-// Without kinds, it selects only routes.
+// Gateways admits only these Gateways, and the routes and VirtualServices that one of them has accepted. Their targets then come only
+// from these Gateways. Without kinds, it selects only the Gateway API's routes.
 func (o DNSTargetSpecSelectPtrOutput) Gateways() DNSTargetSpecSelectGatewaysArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []DNSTargetSpecSelectGateways {
 		if v == nil {
@@ -6738,7 +6755,9 @@ func (o DNSTargetSpecSelectPtrOutput) HostRegex() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// IngressClasses admits only Ingresses, IngressControllers and IngressRoutes of these classes. Without kinds, it selects only the first two kinds.
+// IngressClasses admits only Ingresses, IngressControllers, IngressRoutes and IngressRouteTCPs of these classes. Without kinds, it
+// selects only the first two kinds. An Ingress's class is its ingressClassName, or else its annotation kubernetes.io/ingress.class.
+// The default IngressClass is not consulted.
 func (o DNSTargetSpecSelectPtrOutput) IngressClasses() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *DNSTargetSpecSelect) []string {
 		if v == nil {
@@ -7133,7 +7152,7 @@ func (o DNSTargetSpecSelectAnnotationSelectorMatchExpressionsArrayOutput) Index(
 	}).(DNSTargetSpecSelectAnnotationSelectorMatchExpressionsOutput)
 }
 
-// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 type DNSTargetSpecSelectGatewaySelector struct {
 	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
 	MatchExpressions []DNSTargetSpecSelectGatewaySelectorMatchExpressions `pulumi:"matchExpressions"`
@@ -7154,7 +7173,7 @@ type DNSTargetSpecSelectGatewaySelectorInput interface {
 	ToDNSTargetSpecSelectGatewaySelectorOutputWithContext(context.Context) DNSTargetSpecSelectGatewaySelectorOutput
 }
 
-// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 type DNSTargetSpecSelectGatewaySelectorArgs struct {
 	// matchExpressions is a list of label selector requirements. The requirements are ANDed.
 	MatchExpressions DNSTargetSpecSelectGatewaySelectorMatchExpressionsArrayInput `pulumi:"matchExpressions"`
@@ -7217,7 +7236,7 @@ func (i *dnstargetSpecSelectGatewaySelectorPtrType) ToDNSTargetSpecSelectGateway
 	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecSelectGatewaySelectorPtrOutput)
 }
 
-// GatewaySelector does the same by the Gateways' labels. With both, a Gateway must pass both.
+// GatewaySelector works like gateways, by the Gateways' labels. With both, a Gateway must match both.
 type DNSTargetSpecSelectGatewaySelectorOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecSelectGatewaySelectorOutput) ElementType() reflect.Type {
@@ -8155,10 +8174,10 @@ type DNSTargetSpecUnifi struct {
 	// Site is the site's short name, as in the address of its pages.
 	// The default is "default".
 	Site *string `pulumi:"site"`
-	// Timeout bounds one call.
+	// Timeout is how long one call may take.
 	// The default is "60s".
 	Timeout *string `pulumi:"timeout"`
-	// TLS changes how its certificate is checked.
+	// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls *DNSTargetSpecUnifiTls `pulumi:"tls"`
 	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
 	Url string `pulumi:"url"`
@@ -8182,10 +8201,10 @@ type DNSTargetSpecUnifiArgs struct {
 	// Site is the site's short name, as in the address of its pages.
 	// The default is "default".
 	Site pulumi.StringPtrInput `pulumi:"site"`
-	// Timeout bounds one call.
+	// Timeout is how long one call may take.
 	// The default is "60s".
 	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
-	// TLS changes how its certificate is checked.
+	// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls DNSTargetSpecUnifiTlsPtrInput `pulumi:"tls"`
 	// URL of the web interface, such as https://192.0.2.2. Portico's ledger of its records is for this URL alone.
 	Url pulumi.StringInput `pulumi:"url"`
@@ -8280,13 +8299,13 @@ func (o DNSTargetSpecUnifiOutput) Site() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecUnifi) *string { return v.Site }).(pulumi.StringPtrOutput)
 }
 
-// Timeout bounds one call.
+// Timeout is how long one call may take.
 // The default is "60s".
 func (o DNSTargetSpecUnifiOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecUnifi) *string { return v.Timeout }).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o DNSTargetSpecUnifiOutput) Tls() DNSTargetSpecUnifiTlsPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecUnifi) *DNSTargetSpecUnifiTls { return v.Tls }).(DNSTargetSpecUnifiTlsPtrOutput)
 }
@@ -8341,7 +8360,7 @@ func (o DNSTargetSpecUnifiPtrOutput) Site() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Timeout bounds one call.
+// Timeout is how long one call may take.
 // The default is "60s".
 func (o DNSTargetSpecUnifiPtrOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecUnifi) *string {
@@ -8352,7 +8371,7 @@ func (o DNSTargetSpecUnifiPtrOutput) Timeout() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o DNSTargetSpecUnifiPtrOutput) Tls() DNSTargetSpecUnifiTlsPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecUnifi) *DNSTargetSpecUnifiTls {
 		if v == nil {
@@ -8531,9 +8550,10 @@ func (o DNSTargetSpecUnifiSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecUnifiTls struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint *string `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
@@ -8550,9 +8570,10 @@ type DNSTargetSpecUnifiTlsInput interface {
 	ToDNSTargetSpecUnifiTlsOutputWithContext(context.Context) DNSTargetSpecUnifiTlsOutput
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecUnifiTlsArgs struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
@@ -8611,7 +8632,7 @@ func (i *dnstargetSpecUnifiTlsPtrType) ToDNSTargetSpecUnifiTlsPtrOutputWithConte
 	return pulumi.ToOutputWithContext(ctx, i).(DNSTargetSpecUnifiTlsPtrOutput)
 }
 
-// TLS changes how its certificate is checked.
+// TLS changes how the server's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type DNSTargetSpecUnifiTlsOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetSpecUnifiTlsOutput) ElementType() reflect.Type {
@@ -8636,7 +8657,8 @@ func (o DNSTargetSpecUnifiTlsOutput) ToDNSTargetSpecUnifiTlsPtrOutputWithContext
 	}).(DNSTargetSpecUnifiTlsPtrOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o DNSTargetSpecUnifiTlsOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecUnifiTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
 }
@@ -8670,7 +8692,8 @@ func (o DNSTargetSpecUnifiTlsPtrOutput) Elem() DNSTargetSpecUnifiTlsOutput {
 	}).(DNSTargetSpecUnifiTlsOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o DNSTargetSpecUnifiTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecUnifiTls) *string {
 		if v == nil {
@@ -8692,7 +8715,7 @@ func (o DNSTargetSpecUnifiTlsPtrOutput) InsecureSkipVerify() pulumi.BoolPtrOutpu
 
 // Webhook publishes through any webhook provider that was written for external-dns.
 type DNSTargetSpecWebhook struct {
-	// Timeout bounds one call to the provider.
+	// Timeout is how long one call to the provider may take.
 	// The default is "60s".
 	Timeout *string `pulumi:"timeout"`
 	// URL of the provider, which usually runs beside Portico in the same pod.
@@ -8715,7 +8738,7 @@ type DNSTargetSpecWebhookInput interface {
 
 // Webhook publishes through any webhook provider that was written for external-dns.
 type DNSTargetSpecWebhookArgs struct {
-	// Timeout bounds one call to the provider.
+	// Timeout is how long one call to the provider may take.
 	// The default is "60s".
 	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
 	// URL of the provider, which usually runs beside Portico in the same pod.
@@ -8803,7 +8826,7 @@ func (o DNSTargetSpecWebhookOutput) ToDNSTargetSpecWebhookPtrOutputWithContext(c
 	}).(DNSTargetSpecWebhookPtrOutput)
 }
 
-// Timeout bounds one call to the provider.
+// Timeout is how long one call to the provider may take.
 // The default is "60s".
 func (o DNSTargetSpecWebhookOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetSpecWebhook) *string { return v.Timeout }).(pulumi.StringPtrOutput)
@@ -8844,7 +8867,7 @@ func (o DNSTargetSpecWebhookPtrOutput) Elem() DNSTargetSpecWebhookOutput {
 	}).(DNSTargetSpecWebhookOutput)
 }
 
-// Timeout bounds one call to the provider.
+// Timeout is how long one call to the provider may take.
 // The default is "60s".
 func (o DNSTargetSpecWebhookPtrOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetSpecWebhook) *string {
@@ -9057,7 +9080,7 @@ type DNSTargetStatus struct {
 	Problems []DNSTargetStatusProblems `pulumi:"problems"`
 	// RecentRemovals are those that count towards burstLimit after a restart.
 	RecentRemovals *DNSTargetStatusRecentRemovals `pulumi:"recentRemovals"`
-	// Stale holds the names whose records outlive their objects' addresses.
+	// Stale lists the names whose objects have lost their addresses, and whose records stay until staleAfter has passed.
 	Stale *DNSTargetStatusStale `pulumi:"stale"`
 }
 
@@ -9126,7 +9149,7 @@ func (o DNSTargetStatusOutput) RecentRemovals() DNSTargetStatusRecentRemovalsPtr
 	return o.ApplyT(func(v DNSTargetStatus) *DNSTargetStatusRecentRemovals { return v.RecentRemovals }).(DNSTargetStatusRecentRemovalsPtrOutput)
 }
 
-// Stale holds the names whose records outlive their objects' addresses.
+// Stale lists the names whose objects have lost their addresses, and whose records stay until staleAfter has passed.
 func (o DNSTargetStatusOutput) Stale() DNSTargetStatusStalePtrOutput {
 	return o.ApplyT(func(v DNSTargetStatus) *DNSTargetStatusStale { return v.Stale }).(DNSTargetStatusStalePtrOutput)
 }
@@ -9232,13 +9255,13 @@ func (o DNSTargetStatusConditionsArrayOutput) Index(i pulumi.IntInput) DNSTarget
 
 // HeldRemovals is the set that waits for `portico approve`.
 type DNSTargetStatusHeldRemovals struct {
-	// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	// BurstLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 	BurstLimit interface{} `pulumi:"burstLimit"`
 	// Count is the size of the set.
 	Count int `pulumi:"count"`
-	// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	// DeletionLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 	DeletionLimit *int `pulumi:"deletionLimit"`
-	// ID identifies exactly this set, on this occasion.
+	// ID identifies exactly this set, on this occasion. The annotation portico.dev/approve-removals approves the set by it.
 	Id string `pulumi:"id"`
 	// Names lists the first 1000 names of the set.
 	Names []string `pulumi:"names"`
@@ -9261,7 +9284,7 @@ func (o DNSTargetStatusHeldRemovalsOutput) ToDNSTargetStatusHeldRemovalsOutputWi
 	return o
 }
 
-// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// BurstLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o DNSTargetStatusHeldRemovalsOutput) BurstLimit() pulumi.AnyOutput {
 	return o.ApplyT(func(v DNSTargetStatusHeldRemovals) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
 }
@@ -9271,12 +9294,12 @@ func (o DNSTargetStatusHeldRemovalsOutput) Count() pulumi.IntOutput {
 	return o.ApplyT(func(v DNSTargetStatusHeldRemovals) int { return v.Count }).(pulumi.IntOutput)
 }
 
-// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// DeletionLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o DNSTargetStatusHeldRemovalsOutput) DeletionLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v DNSTargetStatusHeldRemovals) *int { return v.DeletionLimit }).(pulumi.IntPtrOutput)
 }
 
-// ID identifies exactly this set, on this occasion.
+// ID identifies exactly this set, on this occasion. The annotation portico.dev/approve-removals approves the set by it.
 func (o DNSTargetStatusHeldRemovalsOutput) Id() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetStatusHeldRemovals) string { return v.Id }).(pulumi.StringOutput)
 }
@@ -9315,7 +9338,7 @@ func (o DNSTargetStatusHeldRemovalsPtrOutput) Elem() DNSTargetStatusHeldRemovals
 	}).(DNSTargetStatusHeldRemovalsOutput)
 }
 
-// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// BurstLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o DNSTargetStatusHeldRemovalsPtrOutput) BurstLimit() pulumi.AnyOutput {
 	return o.ApplyT(func(v *DNSTargetStatusHeldRemovals) interface{} {
 		if v == nil {
@@ -9335,7 +9358,7 @@ func (o DNSTargetStatusHeldRemovalsPtrOutput) Count() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// DeletionLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o DNSTargetStatusHeldRemovalsPtrOutput) DeletionLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *DNSTargetStatusHeldRemovals) *int {
 		if v == nil {
@@ -9345,7 +9368,7 @@ func (o DNSTargetStatusHeldRemovalsPtrOutput) DeletionLimit() pulumi.IntPtrOutpu
 	}).(pulumi.IntPtrOutput)
 }
 
-// ID identifies exactly this set, on this occasion.
+// ID identifies exactly this set, on this occasion. The annotation portico.dev/approve-removals approves the set by it.
 func (o DNSTargetStatusHeldRemovalsPtrOutput) Id() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetStatusHeldRemovals) *string {
 		if v == nil {
@@ -9379,7 +9402,7 @@ func (o DNSTargetStatusHeldRemovalsPtrOutput) Since() pulumi.StringPtrOutput {
 type DNSTargetStatusProblems struct {
 	// Message gives the cause and the fix.
 	Message string `pulumi:"message"`
-	// Name is the host name.
+	// Name is the host name or, for a Router, the item that the problem is about.
 	Name *string `pulumi:"name"`
 	// Object is the claiming object, as Kind/namespace/name.
 	Object *string `pulumi:"object"`
@@ -9407,7 +9430,7 @@ func (o DNSTargetStatusProblemsOutput) Message() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetStatusProblems) string { return v.Message }).(pulumi.StringOutput)
 }
 
-// Name is the host name.
+// Name is the host name or, for a Router, the item that the problem is about.
 func (o DNSTargetStatusProblemsOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetStatusProblems) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -9519,15 +9542,15 @@ func (o DNSTargetStatusRecentRemovalsPtrOutput) Last() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Stale holds the names whose records outlive their objects' addresses.
+// Stale lists the names whose objects have lost their addresses, and whose records stay until staleAfter has passed.
 type DNSTargetStatusStale struct {
 	// Groups lists the 1000 names that have been stale longest.
 	Groups []DNSTargetStatusStaleGroups `pulumi:"groups"`
-	// Stopped is since when the clock has stood still, because a source cannot be read.
+	// Stopped is when the count towards staleAfter was paused, because a source cannot be read.
 	Stopped *string `pulumi:"stopped"`
 }
 
-// Stale holds the names whose records outlive their objects' addresses.
+// Stale lists the names whose objects have lost their addresses, and whose records stay until staleAfter has passed.
 type DNSTargetStatusStaleOutput struct{ *pulumi.OutputState }
 
 func (DNSTargetStatusStaleOutput) ElementType() reflect.Type {
@@ -9547,7 +9570,7 @@ func (o DNSTargetStatusStaleOutput) Groups() DNSTargetStatusStaleGroupsArrayOutp
 	return o.ApplyT(func(v DNSTargetStatusStale) []DNSTargetStatusStaleGroups { return v.Groups }).(DNSTargetStatusStaleGroupsArrayOutput)
 }
 
-// Stopped is since when the clock has stood still, because a source cannot be read.
+// Stopped is when the count towards staleAfter was paused, because a source cannot be read.
 func (o DNSTargetStatusStaleOutput) Stopped() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DNSTargetStatusStale) *string { return v.Stopped }).(pulumi.StringPtrOutput)
 }
@@ -9586,7 +9609,7 @@ func (o DNSTargetStatusStalePtrOutput) Groups() DNSTargetStatusStaleGroupsArrayO
 	}).(DNSTargetStatusStaleGroupsArrayOutput)
 }
 
-// Stopped is since when the clock has stood still, because a source cannot be read.
+// Stopped is when the count towards staleAfter was paused, because a source cannot be read.
 func (o DNSTargetStatusStalePtrOutput) Stopped() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *DNSTargetStatusStale) *string {
 		if v == nil {
@@ -9600,7 +9623,7 @@ func (o DNSTargetStatusStalePtrOutput) Stopped() pulumi.StringPtrOutput {
 type DNSTargetStatusStaleGroups struct {
 	// Names are the host names.
 	Names []string `pulumi:"names"`
-	// Since is that time, moved forward by however long a source was unreadable afterwards.
+	// Since is when these names' objects lost their addresses, moved forward by however long a source was unreadable afterwards.
 	Since string `pulumi:"since"`
 }
 
@@ -9624,7 +9647,7 @@ func (o DNSTargetStatusStaleGroupsOutput) Names() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v DNSTargetStatusStaleGroups) []string { return v.Names }).(pulumi.StringArrayOutput)
 }
 
-// Since is that time, moved forward by however long a source was unreadable afterwards.
+// Since is when these names' objects lost their addresses, moved forward by however long a source was unreadable afterwards.
 func (o DNSTargetStatusStaleGroupsOutput) Since() pulumi.StringOutput {
 	return o.ApplyT(func(v DNSTargetStatusStaleGroups) string { return v.Since }).(pulumi.StringOutput)
 }
@@ -9651,7 +9674,7 @@ func (o DNSTargetStatusStaleGroupsArrayOutput) Index(i pulumi.IntInput) DNSTarge
 
 // ExposurePolicySpec has one section for each rule. A section that is left out is not enforced.
 type ExposurePolicySpec struct {
-	// Action is Deny, or Warn, which refuses nothing.
+	// Action is Deny, or Warn, which refuses nothing: the caller gets a warning, and the API server's audit log an annotation.
 	// One of "Deny", "Warn".
 	// The default is "Deny".
 	Action *string `pulumi:"action"`
@@ -9668,11 +9691,12 @@ type ExposurePolicySpec struct {
 	LoadBalancerIPs *ExposurePolicySpecLoadBalancerIPs `pulumi:"loadBalancerIPs"`
 	// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 	LoadBalancerStatus *ExposurePolicySpecLoadBalancerStatus `pulumi:"loadBalancerStatus"`
-	// ProtectedNamespaces cannot be deleted, even by an administrator.
+	// ProtectedNamespaces cannot be deleted, even by an administrator. The objects in them can.
 	ProtectedNamespaces []string `pulumi:"protectedNamespaces"`
 	// RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 	RestrictedEndpoints *ExposurePolicySpecRestrictedEndpoints `pulumi:"restrictedEndpoints"`
-	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it. A type that no
+	// entry lists is open to all. A load balancer has node ports too, so list both.
 	ServiceTypes []ExposurePolicySpecServiceTypes `pulumi:"serviceTypes"`
 }
 
@@ -9689,7 +9713,7 @@ type ExposurePolicySpecInput interface {
 
 // ExposurePolicySpec has one section for each rule. A section that is left out is not enforced.
 type ExposurePolicySpecArgs struct {
-	// Action is Deny, or Warn, which refuses nothing.
+	// Action is Deny, or Warn, which refuses nothing: the caller gets a warning, and the API server's audit log an annotation.
 	// One of "Deny", "Warn".
 	// The default is "Deny".
 	Action pulumi.StringPtrInput `pulumi:"action"`
@@ -9706,11 +9730,12 @@ type ExposurePolicySpecArgs struct {
 	LoadBalancerIPs ExposurePolicySpecLoadBalancerIPsPtrInput `pulumi:"loadBalancerIPs"`
 	// LoadBalancerStatus limits the addresses and host names that are written to the status of Services.
 	LoadBalancerStatus ExposurePolicySpecLoadBalancerStatusPtrInput `pulumi:"loadBalancerStatus"`
-	// ProtectedNamespaces cannot be deleted, even by an administrator.
+	// ProtectedNamespaces cannot be deleted, even by an administrator. The objects in them can.
 	ProtectedNamespaces pulumi.StringArrayInput `pulumi:"protectedNamespaces"`
 	// RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 	RestrictedEndpoints ExposurePolicySpecRestrictedEndpointsPtrInput `pulumi:"restrictedEndpoints"`
-	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+	// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it. A type that no
+	// entry lists is open to all. A load balancer has node ports too, so list both.
 	ServiceTypes ExposurePolicySpecServiceTypesArrayInput `pulumi:"serviceTypes"`
 }
 
@@ -9792,7 +9817,7 @@ func (o ExposurePolicySpecOutput) ToExposurePolicySpecPtrOutputWithContext(ctx c
 	}).(ExposurePolicySpecPtrOutput)
 }
 
-// Action is Deny, or Warn, which refuses nothing.
+// Action is Deny, or Warn, which refuses nothing: the caller gets a warning, and the API server's audit log an annotation.
 // One of "Deny", "Warn".
 // The default is "Deny".
 func (o ExposurePolicySpecOutput) Action() pulumi.StringPtrOutput {
@@ -9830,7 +9855,7 @@ func (o ExposurePolicySpecOutput) LoadBalancerStatus() ExposurePolicySpecLoadBal
 	return o.ApplyT(func(v ExposurePolicySpec) *ExposurePolicySpecLoadBalancerStatus { return v.LoadBalancerStatus }).(ExposurePolicySpecLoadBalancerStatusPtrOutput)
 }
 
-// ProtectedNamespaces cannot be deleted, even by an administrator.
+// ProtectedNamespaces cannot be deleted, even by an administrator. The objects in them can.
 func (o ExposurePolicySpecOutput) ProtectedNamespaces() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ExposurePolicySpec) []string { return v.ProtectedNamespaces }).(pulumi.StringArrayOutput)
 }
@@ -9840,7 +9865,8 @@ func (o ExposurePolicySpecOutput) RestrictedEndpoints() ExposurePolicySpecRestri
 	return o.ApplyT(func(v ExposurePolicySpec) *ExposurePolicySpecRestrictedEndpoints { return v.RestrictedEndpoints }).(ExposurePolicySpecRestrictedEndpointsPtrOutput)
 }
 
-// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it. A type that no
+// entry lists is open to all. A load balancer has node ports too, so list both.
 func (o ExposurePolicySpecOutput) ServiceTypes() ExposurePolicySpecServiceTypesArrayOutput {
 	return o.ApplyT(func(v ExposurePolicySpec) []ExposurePolicySpecServiceTypes { return v.ServiceTypes }).(ExposurePolicySpecServiceTypesArrayOutput)
 }
@@ -9869,7 +9895,7 @@ func (o ExposurePolicySpecPtrOutput) Elem() ExposurePolicySpecOutput {
 	}).(ExposurePolicySpecOutput)
 }
 
-// Action is Deny, or Warn, which refuses nothing.
+// Action is Deny, or Warn, which refuses nothing: the caller gets a warning, and the API server's audit log an annotation.
 // One of "Deny", "Warn".
 // The default is "Deny".
 func (o ExposurePolicySpecPtrOutput) Action() pulumi.StringPtrOutput {
@@ -9942,7 +9968,7 @@ func (o ExposurePolicySpecPtrOutput) LoadBalancerStatus() ExposurePolicySpecLoad
 	}).(ExposurePolicySpecLoadBalancerStatusPtrOutput)
 }
 
-// ProtectedNamespaces cannot be deleted, even by an administrator.
+// ProtectedNamespaces cannot be deleted, even by an administrator. The objects in them can.
 func (o ExposurePolicySpecPtrOutput) ProtectedNamespaces() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *ExposurePolicySpec) []string {
 		if v == nil {
@@ -9962,7 +9988,8 @@ func (o ExposurePolicySpecPtrOutput) RestrictedEndpoints() ExposurePolicySpecRes
 	}).(ExposurePolicySpecRestrictedEndpointsPtrOutput)
 }
 
-// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it.
+// ServiceTypes reserves types of Service. A listed type may be used only by the namespaces of the entries that list it. A type that no
+// entry lists is open to all. A load balancer has node ports too, so list both.
 func (o ExposurePolicySpecPtrOutput) ServiceTypes() ExposurePolicySpecServiceTypesArrayOutput {
 	return o.ApplyT(func(v *ExposurePolicySpec) []ExposurePolicySpecServiceTypes {
 		if v == nil {
@@ -11237,8 +11264,8 @@ func (o ExposurePolicySpecLoadBalancerStatusPtrOutput) Deny() pulumi.StringArray
 
 // RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 type ExposurePolicySpecRestrictedEndpoints struct {
-	// Networks are usually the cluster's pod and Service networks. The list is bounded
-	// so that the API server can check 1000 endpoints within CEL's cost limit.
+	// Networks are usually the cluster's pod and Service networks. 169.254.0.0/16 is always added. A host name in an FQDN slice could lead
+	// anywhere, and is refused. The list is bounded so that the API server can check 1000 endpoints within CEL's cost limit.
 	Networks []string `pulumi:"networks"`
 }
 
@@ -11255,8 +11282,8 @@ type ExposurePolicySpecRestrictedEndpointsInput interface {
 
 // RestrictedEndpoints keeps hand-written Endpoints and EndpointSlices out of networks.
 type ExposurePolicySpecRestrictedEndpointsArgs struct {
-	// Networks are usually the cluster's pod and Service networks. The list is bounded
-	// so that the API server can check 1000 endpoints within CEL's cost limit.
+	// Networks are usually the cluster's pod and Service networks. 169.254.0.0/16 is always added. A host name in an FQDN slice could lead
+	// anywhere, and is refused. The list is bounded so that the API server can check 1000 endpoints within CEL's cost limit.
 	Networks pulumi.StringArrayInput `pulumi:"networks"`
 }
 
@@ -11338,8 +11365,8 @@ func (o ExposurePolicySpecRestrictedEndpointsOutput) ToExposurePolicySpecRestric
 	}).(ExposurePolicySpecRestrictedEndpointsPtrOutput)
 }
 
-// Networks are usually the cluster's pod and Service networks. The list is bounded
-// so that the API server can check 1000 endpoints within CEL's cost limit.
+// Networks are usually the cluster's pod and Service networks. 169.254.0.0/16 is always added. A host name in an FQDN slice could lead
+// anywhere, and is refused. The list is bounded so that the API server can check 1000 endpoints within CEL's cost limit.
 func (o ExposurePolicySpecRestrictedEndpointsOutput) Networks() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ExposurePolicySpecRestrictedEndpoints) []string { return v.Networks }).(pulumi.StringArrayOutput)
 }
@@ -11368,8 +11395,8 @@ func (o ExposurePolicySpecRestrictedEndpointsPtrOutput) Elem() ExposurePolicySpe
 	}).(ExposurePolicySpecRestrictedEndpointsOutput)
 }
 
-// Networks are usually the cluster's pod and Service networks. The list is bounded
-// so that the API server can check 1000 endpoints within CEL's cost limit.
+// Networks are usually the cluster's pod and Service networks. 169.254.0.0/16 is always added. A host name in an FQDN slice could lead
+// anywhere, and is refused. The list is bounded so that the API server can check 1000 endpoints within CEL's cost limit.
 func (o ExposurePolicySpecRestrictedEndpointsPtrOutput) Networks() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *ExposurePolicySpecRestrictedEndpoints) []string {
 		if v == nil {
@@ -11919,35 +11946,39 @@ type IngressControllerSpec struct {
 	Autoscaling *IngressControllerSpecAutoscaling `pulumi:"autoscaling"`
 	// ClassName names the IngressClass, and with gatewayAPI the GatewayClass. The object's name when left out.
 	ClassName *string `pulumi:"className"`
-	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-	// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
+	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags, such as log.level. With
+	// nginxCompatibility, Traefik also takes some of nginx's settings. Keys that Portico itself sets, or that contradict a field, are
+	// refused.
 	Config map[string]string `pulumi:"config"`
 	// ControllerName is the IngressClass's spec.controller, such as k8s.io/ingress-nginx.
 	// When left out, an existing class keeps its own if the engine can serve it.
 	ControllerName *string `pulumi:"controllerName"`
 	// DefaultCertificate is the TLS Secret for hosts that have none of their own.
 	DefaultCertificate *IngressControllerSpecDefaultCertificate `pulumi:"defaultCertificate"`
-	// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none.
+	// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none. It is refused while another IngressClass
+	// is the default.
 	DefaultClass *bool `pulumi:"defaultClass"`
-	// DeletionPolicy says whether the pods, the Service and the class go when this object is deleted.
+	// DeletionPolicy is Delete, which removes the pods, the Service and the class when this object is deleted, or Retain, which leaves
+	// them running. An IngressController of the same name then takes them back.
 	// One of "Retain", "Delete".
 	// The default is "Delete".
 	DeletionPolicy *string `pulumi:"deletionPolicy"`
 	// Domain claims the DNS name *.domain for this controller's addresses.
 	Domain *string `pulumi:"domain"`
-	// DrainSeconds is how long a pod that was told to stop still takes new connections,
-	// so that the load balancer has time to notice.
+	// DrainSeconds is how long a pod that was told to stop still takes new connections. Make it longer than the load balancer needs to
+	// notice.
 	// The default is 15.
 	DrainSeconds *int `pulumi:"drainSeconds"`
-	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
+	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired. It runs without its admission webhook.
 	// One of "Traefik", "IngressNGINX".
 	// The default is "Traefik".
 	Engine *string `pulumi:"engine"`
-	// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
+	// GatewayAPI makes a GatewayClass and serves its Gateways, whose listeners name the published ports. It needs the CRDs of Gateway API
+	// 1.5 or later.
 	GatewayAPI *bool `pulumi:"gatewayAPI"`
 	// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
 	Http *IngressControllerSpecHttp `pulumi:"http"`
-	// Image replaces the engine's default image.
+	// Image replaces the engine's default image. When it changes, no pod is stopped until the new image has been seen to start.
 	Image *string `pulumi:"image"`
 	// Namespace holds the pods and the Service. It is made if it is missing, and never deleted.
 	// The default is "ingress".
@@ -11961,8 +11992,8 @@ type IngressControllerSpec struct {
 	NginxFlags map[string]string `pulumi:"nginxFlags"`
 	// Placement says on which nodes the pods may run.
 	Placement *IngressControllerSpecPlacement `pulumi:"placement"`
-	// PodTemplate is a strategic merge patch for the pod template, with metadata and spec.
-	// The engine's container is named controller.
+	// PodTemplate is a strategic merge patch for the pod template, with metadata and spec. The engine's container is named controller. The
+	// patch may not change its args, the service account or hostNetwork.
 	PodTemplate map[string]interface{} `pulumi:"podTemplate"`
 	// Publish says how clients reach the pods.
 	Publish *IngressControllerSpecPublish `pulumi:"publish"`
@@ -11971,7 +12002,8 @@ type IngressControllerSpec struct {
 	Replicas *int `pulumi:"replicas"`
 	// Resources replaces the default requests of 100m CPU and 128Mi memory.
 	Resources *IngressControllerSpecResources `pulumi:"resources"`
-	// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it.
+	// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it. Only one controller may
+	// set it.
 	ServeWithoutClass *bool `pulumi:"serveWithoutClass"`
 	// TCP lists further ports, each passed on to one Service.
 	Tcp []IngressControllerSpecTcp `pulumi:"tcp"`
@@ -11983,7 +12015,7 @@ type IngressControllerSpec struct {
 	Udp []IngressControllerSpecUdp `pulumi:"udp"`
 	// WatchNamespace limits the engine to the routes of one namespace.
 	WatchNamespace *string `pulumi:"watchNamespace"`
-	// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+	// Workload is Deployment, which runs a number of pods, or DaemonSet, which runs one on each node that placement allows.
 	// One of "Deployment", "DaemonSet".
 	// The default is "Deployment".
 	Workload *string `pulumi:"workload"`
@@ -12016,35 +12048,39 @@ type IngressControllerSpecArgs struct {
 	Autoscaling IngressControllerSpecAutoscalingPtrInput `pulumi:"autoscaling"`
 	// ClassName names the IngressClass, and with gatewayAPI the GatewayClass. The object's name when left out.
 	ClassName pulumi.StringPtrInput `pulumi:"className"`
-	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-	// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
+	// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags, such as log.level. With
+	// nginxCompatibility, Traefik also takes some of nginx's settings. Keys that Portico itself sets, or that contradict a field, are
+	// refused.
 	Config pulumi.StringMapInput `pulumi:"config"`
 	// ControllerName is the IngressClass's spec.controller, such as k8s.io/ingress-nginx.
 	// When left out, an existing class keeps its own if the engine can serve it.
 	ControllerName pulumi.StringPtrInput `pulumi:"controllerName"`
 	// DefaultCertificate is the TLS Secret for hosts that have none of their own.
 	DefaultCertificate IngressControllerSpecDefaultCertificatePtrInput `pulumi:"defaultCertificate"`
-	// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none.
+	// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none. It is refused while another IngressClass
+	// is the default.
 	DefaultClass pulumi.BoolPtrInput `pulumi:"defaultClass"`
-	// DeletionPolicy says whether the pods, the Service and the class go when this object is deleted.
+	// DeletionPolicy is Delete, which removes the pods, the Service and the class when this object is deleted, or Retain, which leaves
+	// them running. An IngressController of the same name then takes them back.
 	// One of "Retain", "Delete".
 	// The default is "Delete".
 	DeletionPolicy pulumi.StringPtrInput `pulumi:"deletionPolicy"`
 	// Domain claims the DNS name *.domain for this controller's addresses.
 	Domain pulumi.StringPtrInput `pulumi:"domain"`
-	// DrainSeconds is how long a pod that was told to stop still takes new connections,
-	// so that the load balancer has time to notice.
+	// DrainSeconds is how long a pod that was told to stop still takes new connections. Make it longer than the load balancer needs to
+	// notice.
 	// The default is 15.
 	DrainSeconds pulumi.IntPtrInput `pulumi:"drainSeconds"`
-	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
+	// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired. It runs without its admission webhook.
 	// One of "Traefik", "IngressNGINX".
 	// The default is "Traefik".
 	Engine pulumi.StringPtrInput `pulumi:"engine"`
-	// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
+	// GatewayAPI makes a GatewayClass and serves its Gateways, whose listeners name the published ports. It needs the CRDs of Gateway API
+	// 1.5 or later.
 	GatewayAPI pulumi.BoolPtrInput `pulumi:"gatewayAPI"`
 	// HTTP holds the redirect to HTTPS, the limits of a request, and the headers to hide.
 	Http IngressControllerSpecHttpPtrInput `pulumi:"http"`
-	// Image replaces the engine's default image.
+	// Image replaces the engine's default image. When it changes, no pod is stopped until the new image has been seen to start.
 	Image pulumi.StringPtrInput `pulumi:"image"`
 	// Namespace holds the pods and the Service. It is made if it is missing, and never deleted.
 	// The default is "ingress".
@@ -12058,8 +12094,8 @@ type IngressControllerSpecArgs struct {
 	NginxFlags pulumi.StringMapInput `pulumi:"nginxFlags"`
 	// Placement says on which nodes the pods may run.
 	Placement IngressControllerSpecPlacementPtrInput `pulumi:"placement"`
-	// PodTemplate is a strategic merge patch for the pod template, with metadata and spec.
-	// The engine's container is named controller.
+	// PodTemplate is a strategic merge patch for the pod template, with metadata and spec. The engine's container is named controller. The
+	// patch may not change its args, the service account or hostNetwork.
 	PodTemplate pulumi.MapInput `pulumi:"podTemplate"`
 	// Publish says how clients reach the pods.
 	Publish IngressControllerSpecPublishPtrInput `pulumi:"publish"`
@@ -12068,7 +12104,8 @@ type IngressControllerSpecArgs struct {
 	Replicas pulumi.IntPtrInput `pulumi:"replicas"`
 	// Resources replaces the default requests of 100m CPU and 128Mi memory.
 	Resources IngressControllerSpecResourcesPtrInput `pulumi:"resources"`
-	// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it.
+	// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it. Only one controller may
+	// set it.
 	ServeWithoutClass pulumi.BoolPtrInput `pulumi:"serveWithoutClass"`
 	// TCP lists further ports, each passed on to one Service.
 	Tcp IngressControllerSpecTcpArrayInput `pulumi:"tcp"`
@@ -12080,7 +12117,7 @@ type IngressControllerSpecArgs struct {
 	Udp IngressControllerSpecUdpArrayInput `pulumi:"udp"`
 	// WatchNamespace limits the engine to the routes of one namespace.
 	WatchNamespace pulumi.StringPtrInput `pulumi:"watchNamespace"`
-	// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+	// Workload is Deployment, which runs a number of pods, or DaemonSet, which runs one on each node that placement allows.
 	// One of "Deployment", "DaemonSet".
 	// The default is "Deployment".
 	Workload pulumi.StringPtrInput `pulumi:"workload"`
@@ -12196,8 +12233,9 @@ func (o IngressControllerSpecOutput) ClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.ClassName }).(pulumi.StringPtrOutput)
 }
 
-// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
+// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags, such as log.level. With
+// nginxCompatibility, Traefik also takes some of nginx's settings. Keys that Portico itself sets, or that contradict a field, are
+// refused.
 func (o IngressControllerSpecOutput) Config() pulumi.StringMapOutput {
 	return o.ApplyT(func(v IngressControllerSpec) map[string]string { return v.Config }).(pulumi.StringMapOutput)
 }
@@ -12213,12 +12251,14 @@ func (o IngressControllerSpecOutput) DefaultCertificate() IngressControllerSpecD
 	return o.ApplyT(func(v IngressControllerSpec) *IngressControllerSpecDefaultCertificate { return v.DefaultCertificate }).(IngressControllerSpecDefaultCertificatePtrOutput)
 }
 
-// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none.
+// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none. It is refused while another IngressClass
+// is the default.
 func (o IngressControllerSpecOutput) DefaultClass() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *bool { return v.DefaultClass }).(pulumi.BoolPtrOutput)
 }
 
-// DeletionPolicy says whether the pods, the Service and the class go when this object is deleted.
+// DeletionPolicy is Delete, which removes the pods, the Service and the class when this object is deleted, or Retain, which leaves
+// them running. An IngressController of the same name then takes them back.
 // One of "Retain", "Delete".
 // The default is "Delete".
 func (o IngressControllerSpecOutput) DeletionPolicy() pulumi.StringPtrOutput {
@@ -12230,21 +12270,22 @@ func (o IngressControllerSpecOutput) Domain() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.Domain }).(pulumi.StringPtrOutput)
 }
 
-// DrainSeconds is how long a pod that was told to stop still takes new connections,
-// so that the load balancer has time to notice.
+// DrainSeconds is how long a pod that was told to stop still takes new connections. Make it longer than the load balancer needs to
+// notice.
 // The default is 15.
 func (o IngressControllerSpecOutput) DrainSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *int { return v.DrainSeconds }).(pulumi.IntPtrOutput)
 }
 
-// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
+// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired. It runs without its admission webhook.
 // One of "Traefik", "IngressNGINX".
 // The default is "Traefik".
 func (o IngressControllerSpecOutput) Engine() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.Engine }).(pulumi.StringPtrOutput)
 }
 
-// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
+// GatewayAPI makes a GatewayClass and serves its Gateways, whose listeners name the published ports. It needs the CRDs of Gateway API
+// 1.5 or later.
 func (o IngressControllerSpecOutput) GatewayAPI() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *bool { return v.GatewayAPI }).(pulumi.BoolPtrOutput)
 }
@@ -12254,7 +12295,7 @@ func (o IngressControllerSpecOutput) Http() IngressControllerSpecHttpPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *IngressControllerSpecHttp { return v.Http }).(IngressControllerSpecHttpPtrOutput)
 }
 
-// Image replaces the engine's default image.
+// Image replaces the engine's default image. When it changes, no pod is stopped until the new image has been seen to start.
 func (o IngressControllerSpecOutput) Image() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.Image }).(pulumi.StringPtrOutput)
 }
@@ -12286,8 +12327,8 @@ func (o IngressControllerSpecOutput) Placement() IngressControllerSpecPlacementP
 	return o.ApplyT(func(v IngressControllerSpec) *IngressControllerSpecPlacement { return v.Placement }).(IngressControllerSpecPlacementPtrOutput)
 }
 
-// PodTemplate is a strategic merge patch for the pod template, with metadata and spec.
-// The engine's container is named controller.
+// PodTemplate is a strategic merge patch for the pod template, with metadata and spec. The engine's container is named controller. The
+// patch may not change its args, the service account or hostNetwork.
 func (o IngressControllerSpecOutput) PodTemplate() pulumi.MapOutput {
 	return o.ApplyT(func(v IngressControllerSpec) map[string]interface{} { return v.PodTemplate }).(pulumi.MapOutput)
 }
@@ -12308,7 +12349,8 @@ func (o IngressControllerSpecOutput) Resources() IngressControllerSpecResourcesP
 	return o.ApplyT(func(v IngressControllerSpec) *IngressControllerSpecResources { return v.Resources }).(IngressControllerSpecResourcesPtrOutput)
 }
 
-// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it.
+// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it. Only one controller may
+// set it.
 func (o IngressControllerSpecOutput) ServeWithoutClass() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *bool { return v.ServeWithoutClass }).(pulumi.BoolPtrOutput)
 }
@@ -12338,7 +12380,7 @@ func (o IngressControllerSpecOutput) WatchNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpec) *string { return v.WatchNamespace }).(pulumi.StringPtrOutput)
 }
 
-// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+// Workload is Deployment, which runs a number of pods, or DaemonSet, which runs one on each node that placement allows.
 // One of "Deployment", "DaemonSet".
 // The default is "Deployment".
 func (o IngressControllerSpecOutput) Workload() pulumi.StringPtrOutput {
@@ -12431,8 +12473,9 @@ func (o IngressControllerSpecPtrOutput) ClassName() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags,
-// such as log.level. Keys that Portico itself sets, or that contradict a field, are refused.
+// Config holds ingress-nginx's ConfigMap, or Traefik's static options by the names of their flags, such as log.level. With
+// nginxCompatibility, Traefik also takes some of nginx's settings. Keys that Portico itself sets, or that contradict a field, are
+// refused.
 func (o IngressControllerSpecPtrOutput) Config() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) map[string]string {
 		if v == nil {
@@ -12463,7 +12506,8 @@ func (o IngressControllerSpecPtrOutput) DefaultCertificate() IngressControllerSp
 	}).(IngressControllerSpecDefaultCertificatePtrOutput)
 }
 
-// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none.
+// DefaultClass marks the IngressClass as the one that new Ingresses get when they name none. It is refused while another IngressClass
+// is the default.
 func (o IngressControllerSpecPtrOutput) DefaultClass() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) *bool {
 		if v == nil {
@@ -12473,7 +12517,8 @@ func (o IngressControllerSpecPtrOutput) DefaultClass() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// DeletionPolicy says whether the pods, the Service and the class go when this object is deleted.
+// DeletionPolicy is Delete, which removes the pods, the Service and the class when this object is deleted, or Retain, which leaves
+// them running. An IngressController of the same name then takes them back.
 // One of "Retain", "Delete".
 // The default is "Delete".
 func (o IngressControllerSpecPtrOutput) DeletionPolicy() pulumi.StringPtrOutput {
@@ -12495,8 +12540,8 @@ func (o IngressControllerSpecPtrOutput) Domain() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// DrainSeconds is how long a pod that was told to stop still takes new connections,
-// so that the load balancer has time to notice.
+// DrainSeconds is how long a pod that was told to stop still takes new connections. Make it longer than the load balancer needs to
+// notice.
 // The default is 15.
 func (o IngressControllerSpecPtrOutput) DrainSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) *int {
@@ -12507,7 +12552,7 @@ func (o IngressControllerSpecPtrOutput) DrainSeconds() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired.
+// Engine is the proxy. IngressNGINX is the community's ingress-nginx, which is retired. It runs without its admission webhook.
 // One of "Traefik", "IngressNGINX".
 // The default is "Traefik".
 func (o IngressControllerSpecPtrOutput) Engine() pulumi.StringPtrOutput {
@@ -12519,7 +12564,8 @@ func (o IngressControllerSpecPtrOutput) Engine() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// GatewayAPI makes a GatewayClass and serves its Gateways. The Gateway API's CRDs must be installed.
+// GatewayAPI makes a GatewayClass and serves its Gateways, whose listeners name the published ports. It needs the CRDs of Gateway API
+// 1.5 or later.
 func (o IngressControllerSpecPtrOutput) GatewayAPI() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) *bool {
 		if v == nil {
@@ -12539,7 +12585,7 @@ func (o IngressControllerSpecPtrOutput) Http() IngressControllerSpecHttpPtrOutpu
 	}).(IngressControllerSpecHttpPtrOutput)
 }
 
-// Image replaces the engine's default image.
+// Image replaces the engine's default image. When it changes, no pod is stopped until the new image has been seen to start.
 func (o IngressControllerSpecPtrOutput) Image() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) *string {
 		if v == nil {
@@ -12601,8 +12647,8 @@ func (o IngressControllerSpecPtrOutput) Placement() IngressControllerSpecPlaceme
 	}).(IngressControllerSpecPlacementPtrOutput)
 }
 
-// PodTemplate is a strategic merge patch for the pod template, with metadata and spec.
-// The engine's container is named controller.
+// PodTemplate is a strategic merge patch for the pod template, with metadata and spec. The engine's container is named controller. The
+// patch may not change its args, the service account or hostNetwork.
 func (o IngressControllerSpecPtrOutput) PodTemplate() pulumi.MapOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) map[string]interface{} {
 		if v == nil {
@@ -12643,7 +12689,8 @@ func (o IngressControllerSpecPtrOutput) Resources() IngressControllerSpecResourc
 	}).(IngressControllerSpecResourcesPtrOutput)
 }
 
-// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it.
+// ServeWithoutClass also serves stored Ingresses that name no class. Traefik needs nginxCompatibility for it. Only one controller may
+// set it.
 func (o IngressControllerSpecPtrOutput) ServeWithoutClass() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpec) *bool {
 		if v == nil {
@@ -12703,7 +12750,7 @@ func (o IngressControllerSpecPtrOutput) WatchNamespace() pulumi.StringPtrOutput 
 	}).(pulumi.StringPtrOutput)
 }
 
-// Workload runs a number of pods, or as a DaemonSet one on each node that placement allows.
+// Workload is Deployment, which runs a number of pods, or DaemonSet, which runs one on each node that placement allows.
 // One of "Deployment", "DaemonSet".
 // The default is "Deployment".
 func (o IngressControllerSpecPtrOutput) Workload() pulumi.StringPtrOutput {
@@ -13080,12 +13127,15 @@ type IngressControllerSpecHttp struct {
 	// HideHeaders are taken out of the backends' responses, such as X-Powered-By.
 	HideHeaders []string `pulumi:"hideHeaders"`
 	// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
-	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too. A larger body gets 413. Where nginx's
+	// annotations are read, proxy-body-size overrides it.
 	MaxBodySize interface{} `pulumi:"maxBodySize"`
 	// ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
-	// Both engines default to 60s.
+	// When left out: 60s, or 1h for Traefik with nginxCompatibility.
 	ReadTimeout *string `pulumi:"readTimeout"`
-	// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+	// RedirectToHTTPS answers plain HTTP with a redirect to port 443, also for hosts that have no certificate, except below
+	// /.well-known/acme-challenge/. Without it, ingress-nginx and Traefik with nginxCompatibility redirect only the hosts that have a
+	// certificate.
 	RedirectToHTTPS *bool `pulumi:"redirectToHTTPS"`
 }
 
@@ -13105,12 +13155,15 @@ type IngressControllerSpecHttpArgs struct {
 	// HideHeaders are taken out of the backends' responses, such as X-Powered-By.
 	HideHeaders pulumi.StringArrayInput `pulumi:"hideHeaders"`
 	// MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
-	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+	// Traefik buffers requests to enforce it, and without nginxCompatibility responses too. A larger body gets 413. Where nginx's
+	// annotations are read, proxy-body-size overrides it.
 	MaxBodySize pulumi.Input `pulumi:"maxBodySize"`
 	// ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
-	// Both engines default to 60s.
+	// When left out: 60s, or 1h for Traefik with nginxCompatibility.
 	ReadTimeout pulumi.StringPtrInput `pulumi:"readTimeout"`
-	// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+	// RedirectToHTTPS answers plain HTTP with a redirect to port 443, also for hosts that have no certificate, except below
+	// /.well-known/acme-challenge/. Without it, ingress-nginx and Traefik with nginxCompatibility redirect only the hosts that have a
+	// certificate.
 	RedirectToHTTPS pulumi.BoolPtrInput `pulumi:"redirectToHTTPS"`
 }
 
@@ -13198,18 +13251,21 @@ func (o IngressControllerSpecHttpOutput) HideHeaders() pulumi.StringArrayOutput 
 }
 
 // MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
-// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+// Traefik buffers requests to enforce it, and without nginxCompatibility responses too. A larger body gets 413. Where nginx's
+// annotations are read, proxy-body-size overrides it.
 func (o IngressControllerSpecHttpOutput) MaxBodySize() pulumi.AnyOutput {
 	return o.ApplyT(func(v IngressControllerSpecHttp) interface{} { return v.MaxBodySize }).(pulumi.AnyOutput)
 }
 
 // ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
-// Both engines default to 60s.
+// When left out: 60s, or 1h for Traefik with nginxCompatibility.
 func (o IngressControllerSpecHttpOutput) ReadTimeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpecHttp) *string { return v.ReadTimeout }).(pulumi.StringPtrOutput)
 }
 
-// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+// RedirectToHTTPS answers plain HTTP with a redirect to port 443, also for hosts that have no certificate, except below
+// /.well-known/acme-challenge/. Without it, ingress-nginx and Traefik with nginxCompatibility redirect only the hosts that have a
+// certificate.
 func (o IngressControllerSpecHttpOutput) RedirectToHTTPS() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpecHttp) *bool { return v.RedirectToHTTPS }).(pulumi.BoolPtrOutput)
 }
@@ -13249,7 +13305,8 @@ func (o IngressControllerSpecHttpPtrOutput) HideHeaders() pulumi.StringArrayOutp
 }
 
 // MaxBodySize is the largest request body, such as 8Mi. 0 is no limit. When left out, ingress-nginx has 1Mi, and Traefik has no limit.
-// Traefik buffers requests to enforce it, and without nginxCompatibility responses too.
+// Traefik buffers requests to enforce it, and without nginxCompatibility responses too. A larger body gets 413. Where nginx's
+// annotations are read, proxy-body-size overrides it.
 func (o IngressControllerSpecHttpPtrOutput) MaxBodySize() pulumi.AnyOutput {
 	return o.ApplyT(func(v *IngressControllerSpecHttp) interface{} {
 		if v == nil {
@@ -13260,7 +13317,7 @@ func (o IngressControllerSpecHttpPtrOutput) MaxBodySize() pulumi.AnyOutput {
 }
 
 // ReadTimeout is how long a client may take to send a request: for Traefik all of it, and for ingress-nginx each piece of the body.
-// Both engines default to 60s.
+// When left out: 60s, or 1h for Traefik with nginxCompatibility.
 func (o IngressControllerSpecHttpPtrOutput) ReadTimeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpecHttp) *string {
 		if v == nil {
@@ -13270,7 +13327,9 @@ func (o IngressControllerSpecHttpPtrOutput) ReadTimeout() pulumi.StringPtrOutput
 	}).(pulumi.StringPtrOutput)
 }
 
-// RedirectToHTTPS answers plain HTTP with a redirect, also for hosts that have no certificate.
+// RedirectToHTTPS answers plain HTTP with a redirect to port 443, also for hosts that have no certificate, except below
+// /.well-known/acme-challenge/. Without it, ingress-nginx and Traefik with nginxCompatibility redirect only the hosts that have a
+// certificate.
 func (o IngressControllerSpecHttpPtrOutput) RedirectToHTTPS() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpecHttp) *bool {
 		if v == nil {
@@ -13941,7 +14000,8 @@ type IngressControllerSpecPublish struct {
 	// AllowedSourceRanges are the networks that may use the load balancer.
 	// When left out, whatever is in force stays. To open up, write 0.0.0.0/0.
 	AllowedSourceRanges []string `pulumi:"allowedSourceRanges"`
-	// Annotations are added to the Service. One that a field above stands for is refused.
+	// Annotations are added to the Service, and removed from it when they are dropped here. One that another field stands for, such as any
+	// platform's scope or allow-list, is refused.
 	Annotations map[string]string `pulumi:"annotations"`
 	// ExternalTrafficPolicy is the Service's. When left out, an existing Service keeps its own,
 	// and a new one gets Local (on IBM, Cluster).
@@ -13952,11 +14012,12 @@ type IngressControllerSpecPublish struct {
 	// IPFamilyPolicy is the Service's. When left out, an existing Service keeps its own.
 	// One of "SingleStack", "PreferDualStack", "RequireDualStack".
 	IpFamilyPolicy *string `pulumi:"ipFamilyPolicy"`
-	// Labels are added to the Service.
+	// Labels are added to the Service, and removed from it when they are dropped here.
 	Labels map[string]string `pulumi:"labels"`
 	// LoadBalancerClass is the Service's. When left out, an existing Service keeps its own.
 	LoadBalancerClass *string `pulumi:"loadBalancerClass"`
-	// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+	// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+	// lead around its allow-list.
 	NodePorts *IngressControllerSpecPublishNodePorts `pulumi:"nodePorts"`
 	// Platform is what provides load balancers. AWS is the classic load balancer.
 	// One of "Generic", "AWS", "AWSNLB", "AWSLoadBalancerController", "Azure", "GCP", "IBM", "Alibaba", "OpenStack", "MetalLB", "KubeVIP", "Cilium".
@@ -13966,18 +14027,18 @@ type IngressControllerSpecPublish struct {
 	Ports *IngressControllerSpecPublishPorts `pulumi:"ports"`
 	// ProxyProtocol switches the PROXY protocol on, at the load balancer and at the engine.
 	ProxyProtocol *IngressControllerSpecPublishProxyProtocol `pulumi:"proxyProtocol"`
-	// Recreate says whether Portico may delete the Service or the class to make a change that needs it.
+	// Recreate says whether Portico may delete the Service or the class to make a change that needs it. That causes an outage.
 	// One of "Never", "WhenNeeded".
 	// The default is "Never".
 	Recreate *string `pulumi:"recreate"`
-	// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes.
+	// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes, and refused on others.
 	// One of "External", "Internal".
 	Scope *string `pulumi:"scope"`
 	// ServiceName names the Service; portico-NAME when left out.
 	ServiceName *string `pulumi:"serviceName"`
 	// TLSAtLoadBalancer says that the load balancer ends TLS, so the HTTPS port leads to the engine's HTTP.
 	TlsAtLoadBalancer *bool `pulumi:"tlsAtLoadBalancer"`
-	// Type is the way in. Private is reached only from inside the cluster.
+	// Type is how clients reach the pods. Private is reached only from inside the cluster.
 	// One of "LoadBalancer", "NodePort", "HostNetwork", "Private".
 	// The default is "LoadBalancer".
 	Type *string `pulumi:"type"`
@@ -14004,7 +14065,8 @@ type IngressControllerSpecPublishArgs struct {
 	// AllowedSourceRanges are the networks that may use the load balancer.
 	// When left out, whatever is in force stays. To open up, write 0.0.0.0/0.
 	AllowedSourceRanges pulumi.StringArrayInput `pulumi:"allowedSourceRanges"`
-	// Annotations are added to the Service. One that a field above stands for is refused.
+	// Annotations are added to the Service, and removed from it when they are dropped here. One that another field stands for, such as any
+	// platform's scope or allow-list, is refused.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// ExternalTrafficPolicy is the Service's. When left out, an existing Service keeps its own,
 	// and a new one gets Local (on IBM, Cluster).
@@ -14015,11 +14077,12 @@ type IngressControllerSpecPublishArgs struct {
 	// IPFamilyPolicy is the Service's. When left out, an existing Service keeps its own.
 	// One of "SingleStack", "PreferDualStack", "RequireDualStack".
 	IpFamilyPolicy pulumi.StringPtrInput `pulumi:"ipFamilyPolicy"`
-	// Labels are added to the Service.
+	// Labels are added to the Service, and removed from it when they are dropped here.
 	Labels pulumi.StringMapInput `pulumi:"labels"`
 	// LoadBalancerClass is the Service's. When left out, an existing Service keeps its own.
 	LoadBalancerClass pulumi.StringPtrInput `pulumi:"loadBalancerClass"`
-	// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+	// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+	// lead around its allow-list.
 	NodePorts IngressControllerSpecPublishNodePortsPtrInput `pulumi:"nodePorts"`
 	// Platform is what provides load balancers. AWS is the classic load balancer.
 	// One of "Generic", "AWS", "AWSNLB", "AWSLoadBalancerController", "Azure", "GCP", "IBM", "Alibaba", "OpenStack", "MetalLB", "KubeVIP", "Cilium".
@@ -14029,18 +14092,18 @@ type IngressControllerSpecPublishArgs struct {
 	Ports IngressControllerSpecPublishPortsPtrInput `pulumi:"ports"`
 	// ProxyProtocol switches the PROXY protocol on, at the load balancer and at the engine.
 	ProxyProtocol IngressControllerSpecPublishProxyProtocolPtrInput `pulumi:"proxyProtocol"`
-	// Recreate says whether Portico may delete the Service or the class to make a change that needs it.
+	// Recreate says whether Portico may delete the Service or the class to make a change that needs it. That causes an outage.
 	// One of "Never", "WhenNeeded".
 	// The default is "Never".
 	Recreate pulumi.StringPtrInput `pulumi:"recreate"`
-	// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes.
+	// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes, and refused on others.
 	// One of "External", "Internal".
 	Scope pulumi.StringPtrInput `pulumi:"scope"`
 	// ServiceName names the Service; portico-NAME when left out.
 	ServiceName pulumi.StringPtrInput `pulumi:"serviceName"`
 	// TLSAtLoadBalancer says that the load balancer ends TLS, so the HTTPS port leads to the engine's HTTP.
 	TlsAtLoadBalancer pulumi.BoolPtrInput `pulumi:"tlsAtLoadBalancer"`
-	// Type is the way in. Private is reached only from inside the cluster.
+	// Type is how clients reach the pods. Private is reached only from inside the cluster.
 	// One of "LoadBalancer", "NodePort", "HostNetwork", "Private".
 	// The default is "LoadBalancer".
 	Type pulumi.StringPtrInput `pulumi:"type"`
@@ -14141,7 +14204,8 @@ func (o IngressControllerSpecPublishOutput) AllowedSourceRanges() pulumi.StringA
 	return o.ApplyT(func(v IngressControllerSpecPublish) []string { return v.AllowedSourceRanges }).(pulumi.StringArrayOutput)
 }
 
-// Annotations are added to the Service. One that a field above stands for is refused.
+// Annotations are added to the Service, and removed from it when they are dropped here. One that another field stands for, such as any
+// platform's scope or allow-list, is refused.
 func (o IngressControllerSpecPublishOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v IngressControllerSpecPublish) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
@@ -14164,7 +14228,7 @@ func (o IngressControllerSpecPublishOutput) IpFamilyPolicy() pulumi.StringPtrOut
 	return o.ApplyT(func(v IngressControllerSpecPublish) *string { return v.IpFamilyPolicy }).(pulumi.StringPtrOutput)
 }
 
-// Labels are added to the Service.
+// Labels are added to the Service, and removed from it when they are dropped here.
 func (o IngressControllerSpecPublishOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v IngressControllerSpecPublish) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
 }
@@ -14174,7 +14238,8 @@ func (o IngressControllerSpecPublishOutput) LoadBalancerClass() pulumi.StringPtr
 	return o.ApplyT(func(v IngressControllerSpecPublish) *string { return v.LoadBalancerClass }).(pulumi.StringPtrOutput)
 }
 
-// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+// lead around its allow-list.
 func (o IngressControllerSpecPublishOutput) NodePorts() IngressControllerSpecPublishNodePortsPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpecPublish) *IngressControllerSpecPublishNodePorts { return v.NodePorts }).(IngressControllerSpecPublishNodePortsPtrOutput)
 }
@@ -14198,14 +14263,14 @@ func (o IngressControllerSpecPublishOutput) ProxyProtocol() IngressControllerSpe
 	}).(IngressControllerSpecPublishProxyProtocolPtrOutput)
 }
 
-// Recreate says whether Portico may delete the Service or the class to make a change that needs it.
+// Recreate says whether Portico may delete the Service or the class to make a change that needs it. That causes an outage.
 // One of "Never", "WhenNeeded".
 // The default is "Never".
 func (o IngressControllerSpecPublishOutput) Recreate() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpecPublish) *string { return v.Recreate }).(pulumi.StringPtrOutput)
 }
 
-// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes.
+// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes, and refused on others.
 // One of "External", "Internal".
 func (o IngressControllerSpecPublishOutput) Scope() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpecPublish) *string { return v.Scope }).(pulumi.StringPtrOutput)
@@ -14221,7 +14286,7 @@ func (o IngressControllerSpecPublishOutput) TlsAtLoadBalancer() pulumi.BoolPtrOu
 	return o.ApplyT(func(v IngressControllerSpecPublish) *bool { return v.TlsAtLoadBalancer }).(pulumi.BoolPtrOutput)
 }
 
-// Type is the way in. Private is reached only from inside the cluster.
+// Type is how clients reach the pods. Private is reached only from inside the cluster.
 // One of "LoadBalancer", "NodePort", "HostNetwork", "Private".
 // The default is "LoadBalancer".
 func (o IngressControllerSpecPublishOutput) Type() pulumi.StringPtrOutput {
@@ -14284,7 +14349,8 @@ func (o IngressControllerSpecPublishPtrOutput) AllowedSourceRanges() pulumi.Stri
 	}).(pulumi.StringArrayOutput)
 }
 
-// Annotations are added to the Service. One that a field above stands for is refused.
+// Annotations are added to the Service, and removed from it when they are dropped here. One that another field stands for, such as any
+// platform's scope or allow-list, is refused.
 func (o IngressControllerSpecPublishPtrOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *IngressControllerSpecPublish) map[string]string {
 		if v == nil {
@@ -14327,7 +14393,7 @@ func (o IngressControllerSpecPublishPtrOutput) IpFamilyPolicy() pulumi.StringPtr
 	}).(pulumi.StringPtrOutput)
 }
 
-// Labels are added to the Service.
+// Labels are added to the Service, and removed from it when they are dropped here.
 func (o IngressControllerSpecPublishPtrOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *IngressControllerSpecPublish) map[string]string {
 		if v == nil {
@@ -14347,7 +14413,8 @@ func (o IngressControllerSpecPublishPtrOutput) LoadBalancerClass() pulumi.String
 	}).(pulumi.StringPtrOutput)
 }
 
-// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+// lead around its allow-list.
 func (o IngressControllerSpecPublishPtrOutput) NodePorts() IngressControllerSpecPublishNodePortsPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpecPublish) *IngressControllerSpecPublishNodePorts {
 		if v == nil {
@@ -14389,7 +14456,7 @@ func (o IngressControllerSpecPublishPtrOutput) ProxyProtocol() IngressController
 	}).(IngressControllerSpecPublishProxyProtocolPtrOutput)
 }
 
-// Recreate says whether Portico may delete the Service or the class to make a change that needs it.
+// Recreate says whether Portico may delete the Service or the class to make a change that needs it. That causes an outage.
 // One of "Never", "WhenNeeded".
 // The default is "Never".
 func (o IngressControllerSpecPublishPtrOutput) Recreate() pulumi.StringPtrOutput {
@@ -14401,7 +14468,7 @@ func (o IngressControllerSpecPublishPtrOutput) Recreate() pulumi.StringPtrOutput
 	}).(pulumi.StringPtrOutput)
 }
 
-// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes.
+// Scope says whether the load balancer faces the Internet. It is required on platforms that have scopes, and refused on others.
 // One of "External", "Internal".
 func (o IngressControllerSpecPublishPtrOutput) Scope() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpecPublish) *string {
@@ -14432,7 +14499,7 @@ func (o IngressControllerSpecPublishPtrOutput) TlsAtLoadBalancer() pulumi.BoolPt
 	}).(pulumi.BoolPtrOutput)
 }
 
-// Type is the way in. Private is reached only from inside the cluster.
+// Type is how clients reach the pods. Private is reached only from inside the cluster.
 // One of "LoadBalancer", "NodePort", "HostNetwork", "Private".
 // The default is "LoadBalancer".
 func (o IngressControllerSpecPublishPtrOutput) Type() pulumi.StringPtrOutput {
@@ -14641,7 +14708,8 @@ func (o IngressControllerSpecPublishHealthCheckPtrOutput) UnhealthyThreshold() p
 	}).(pulumi.IntPtrOutput)
 }
 
-// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+// lead around its allow-list.
 type IngressControllerSpecPublishNodePorts struct {
 	// HTTP is the node port for plain HTTP.
 	Http *int `pulumi:"http"`
@@ -14660,7 +14728,8 @@ type IngressControllerSpecPublishNodePortsInput interface {
 	ToIngressControllerSpecPublishNodePortsOutputWithContext(context.Context) IngressControllerSpecPublishNodePortsOutput
 }
 
-// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+// lead around its allow-list.
 type IngressControllerSpecPublishNodePortsArgs struct {
 	// HTTP is the node port for plain HTTP.
 	Http pulumi.IntPtrInput `pulumi:"http"`
@@ -14721,7 +14790,8 @@ func (i *ingressControllerSpecPublishNodePortsPtrType) ToIngressControllerSpecPu
 	return pulumi.ToOutputWithContext(ctx, i).(IngressControllerSpecPublishNodePortsPtrOutput)
 }
 
-// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept.
+// NodePorts fixes the node ports. Those left out are chosen by Kubernetes, and then kept. A load balancer gets none where they would
+// lead around its allow-list.
 type IngressControllerSpecPublishNodePortsOutput struct{ *pulumi.OutputState }
 
 func (IngressControllerSpecPublishNodePortsOutput) ElementType() reflect.Type {
@@ -15664,7 +15734,8 @@ func (o IngressControllerSpecTcpServiceOutput) Port() pulumi.IntOutput {
 type IngressControllerSpecTls struct {
 	// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
 	Hsts *IngressControllerSpecTlsHsts `pulumi:"hsts"`
-	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2. Below 1.2, ingress-nginx also needs
+	// ssl-ciphers in config.
 	// One of "1.0", "1.1", "1.2", "1.3".
 	MinVersion *string `pulumi:"minVersion"`
 }
@@ -15684,7 +15755,8 @@ type IngressControllerSpecTlsInput interface {
 type IngressControllerSpecTlsArgs struct {
 	// HSTS tells browsers to use only HTTPS for a host. When left out, ingress-nginx sends it for a year, and Traefik does not send it.
 	Hsts IngressControllerSpecTlsHstsPtrInput `pulumi:"hsts"`
-	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+	// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2. Below 1.2, ingress-nginx also needs
+	// ssl-ciphers in config.
 	// One of "1.0", "1.1", "1.2", "1.3".
 	MinVersion pulumi.StringPtrInput `pulumi:"minVersion"`
 }
@@ -15772,7 +15844,8 @@ func (o IngressControllerSpecTlsOutput) Hsts() IngressControllerSpecTlsHstsPtrOu
 	return o.ApplyT(func(v IngressControllerSpecTls) *IngressControllerSpecTlsHsts { return v.Hsts }).(IngressControllerSpecTlsHstsPtrOutput)
 }
 
-// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2. Below 1.2, ingress-nginx also needs
+// ssl-ciphers in config.
 // One of "1.0", "1.1", "1.2", "1.3".
 func (o IngressControllerSpecTlsOutput) MinVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpecTls) *string { return v.MinVersion }).(pulumi.StringPtrOutput)
@@ -15812,7 +15885,8 @@ func (o IngressControllerSpecTlsPtrOutput) Hsts() IngressControllerSpecTlsHstsPt
 	}).(IngressControllerSpecTlsHstsPtrOutput)
 }
 
-// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2.
+// MinVersion is the oldest version of TLS that a client may use. Both engines default to 1.2. Below 1.2, ingress-nginx also needs
+// ssl-ciphers in config.
 // One of "1.0", "1.1", "1.2", "1.3".
 func (o IngressControllerSpecTlsPtrOutput) MinVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpecTls) *string {
@@ -15829,7 +15903,7 @@ type IngressControllerSpecTlsHsts struct {
 	IncludeSubdomains *bool `pulumi:"includeSubdomains"`
 	// MaxAge is how long a browser remembers, such as 8760h for a year. 0s makes it forget.
 	MaxAge string `pulumi:"maxAge"`
-	// Preload consents to the host's being built into browsers.
+	// Preload allows browsers to ship the host in their built-in HSTS lists.
 	Preload *bool `pulumi:"preload"`
 }
 
@@ -15850,7 +15924,7 @@ type IngressControllerSpecTlsHstsArgs struct {
 	IncludeSubdomains pulumi.BoolPtrInput `pulumi:"includeSubdomains"`
 	// MaxAge is how long a browser remembers, such as 8760h for a year. 0s makes it forget.
 	MaxAge pulumi.StringInput `pulumi:"maxAge"`
-	// Preload consents to the host's being built into browsers.
+	// Preload allows browsers to ship the host in their built-in HSTS lists.
 	Preload pulumi.BoolPtrInput `pulumi:"preload"`
 }
 
@@ -15942,7 +16016,7 @@ func (o IngressControllerSpecTlsHstsOutput) MaxAge() pulumi.StringOutput {
 	return o.ApplyT(func(v IngressControllerSpecTlsHsts) string { return v.MaxAge }).(pulumi.StringOutput)
 }
 
-// Preload consents to the host's being built into browsers.
+// Preload allows browsers to ship the host in their built-in HSTS lists.
 func (o IngressControllerSpecTlsHstsOutput) Preload() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v IngressControllerSpecTlsHsts) *bool { return v.Preload }).(pulumi.BoolPtrOutput)
 }
@@ -15991,7 +16065,7 @@ func (o IngressControllerSpecTlsHstsPtrOutput) MaxAge() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Preload consents to the host's being built into browsers.
+// Preload allows browsers to ship the host in their built-in HSTS lists.
 func (o IngressControllerSpecTlsHstsPtrOutput) Preload() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *IngressControllerSpecTlsHsts) *bool {
 		if v == nil {
@@ -18555,16 +18629,17 @@ type RouterSpec struct {
 	Adopt *RouterSpecAdopt `pulumi:"adopt"`
 	// BGP keeps a neighbour for each node in pfSense's frr package.
 	Bgp *RouterSpecBgp `pulumi:"bgp"`
-	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
-	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage of the Router's items. 25% when left out.
+	// If there are more, the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application,
+	// which is the objects that share a namespace and a name.
 	BurstLimit interface{} `pulumi:"burstLimit"`
-	// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
+	// DeleteAfter is how long an item, which is a frontend, backend or neighbour, stays after its object has gone. 30s when left out.
 	DeleteAfter *string `pulumi:"deleteAfter"`
-	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-	// More are all held for `portico approve`. When left out: 5 or half of the
-	// Router's items, whichever is less.
+	// DeletionLimit is how many items may be removed at once when Portico did not see their objects go, as after a restart. If there are
+	// more, all are held for `portico approve`. When left out: 5 or half of the Router's items, whichever is less.
 	DeletionLimit *int `pulumi:"deletionLimit"`
-	// DeletionPolicy says what happens to the frontends, backends and neighbours when this object is deleted. Retain when left out.
+	// DeletionPolicy is Retain, which leaves the frontends, backends and neighbours when this object is deleted, or Delete, which removes
+	// them. Retain when left out.
 	// One of "Retain", "Delete".
 	DeletionPolicy *string `pulumi:"deletionPolicy"`
 	// DryRun plans and reports haproxy and bgp, and writes neither. It does not affect DNSTargets.
@@ -18598,16 +18673,17 @@ type RouterSpecArgs struct {
 	Adopt RouterSpecAdoptPtrInput `pulumi:"adopt"`
 	// BGP keeps a neighbour for each node in pfSense's frr package.
 	Bgp RouterSpecBgpPtrInput `pulumi:"bgp"`
-	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
-	// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+	// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage of the Router's items. 25% when left out.
+	// If there are more, the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application,
+	// which is the objects that share a namespace and a name.
 	BurstLimit pulumi.Input `pulumi:"burstLimit"`
-	// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
+	// DeleteAfter is how long an item, which is a frontend, backend or neighbour, stays after its object has gone. 30s when left out.
 	DeleteAfter pulumi.StringPtrInput `pulumi:"deleteAfter"`
-	// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-	// More are all held for `portico approve`. When left out: 5 or half of the
-	// Router's items, whichever is less.
+	// DeletionLimit is how many items may be removed at once when Portico did not see their objects go, as after a restart. If there are
+	// more, all are held for `portico approve`. When left out: 5 or half of the Router's items, whichever is less.
 	DeletionLimit pulumi.IntPtrInput `pulumi:"deletionLimit"`
-	// DeletionPolicy says what happens to the frontends, backends and neighbours when this object is deleted. Retain when left out.
+	// DeletionPolicy is Retain, which leaves the frontends, backends and neighbours when this object is deleted, or Delete, which removes
+	// them. Retain when left out.
 	// One of "Retain", "Delete".
 	DeletionPolicy pulumi.StringPtrInput `pulumi:"deletionPolicy"`
 	// DryRun plans and reports haproxy and bgp, and writes neither. It does not affect DNSTargets.
@@ -18712,25 +18788,26 @@ func (o RouterSpecOutput) Bgp() RouterSpecBgpPtrOutput {
 	return o.ApplyT(func(v RouterSpec) *RouterSpecBgp { return v.Bgp }).(RouterSpecBgpPtrOutput)
 }
 
-// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
-// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage of the Router's items. 25% when left out.
+// If there are more, the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application,
+// which is the objects that share a namespace and a name.
 func (o RouterSpecOutput) BurstLimit() pulumi.AnyOutput {
 	return o.ApplyT(func(v RouterSpec) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
 }
 
-// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
+// DeleteAfter is how long an item, which is a frontend, backend or neighbour, stays after its object has gone. 30s when left out.
 func (o RouterSpecOutput) DeleteAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpec) *string { return v.DeleteAfter }).(pulumi.StringPtrOutput)
 }
 
-// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-// More are all held for `portico approve`. When left out: 5 or half of the
-// Router's items, whichever is less.
+// DeletionLimit is how many items may be removed at once when Portico did not see their objects go, as after a restart. If there are
+// more, all are held for `portico approve`. When left out: 5 or half of the Router's items, whichever is less.
 func (o RouterSpecOutput) DeletionLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v RouterSpec) *int { return v.DeletionLimit }).(pulumi.IntPtrOutput)
 }
 
-// DeletionPolicy says what happens to the frontends, backends and neighbours when this object is deleted. Retain when left out.
+// DeletionPolicy is Retain, which leaves the frontends, backends and neighbours when this object is deleted, or Delete, which removes
+// them. Retain when left out.
 // One of "Retain", "Delete".
 func (o RouterSpecOutput) DeletionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpec) *string { return v.DeletionPolicy }).(pulumi.StringPtrOutput)
@@ -18807,8 +18884,9 @@ func (o RouterSpecPtrOutput) Bgp() RouterSpecBgpPtrOutput {
 	}).(RouterSpecBgpPtrOutput)
 }
 
-// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage. 25% when left out.
-// More are all held for `portico approve`. Five or fewer are never a burst, nor are those of one application.
+// BurstLimit is how many items may be removed within ten minutes, as a count or a percentage of the Router's items. 25% when left out.
+// If there are more, the rest are held for `portico approve`. Five or fewer are never held by it, nor are those of one application,
+// which is the objects that share a namespace and a name.
 func (o RouterSpecPtrOutput) BurstLimit() pulumi.AnyOutput {
 	return o.ApplyT(func(v *RouterSpec) interface{} {
 		if v == nil {
@@ -18818,7 +18896,7 @@ func (o RouterSpecPtrOutput) BurstLimit() pulumi.AnyOutput {
 	}).(pulumi.AnyOutput)
 }
 
-// DeleteAfter is how long a frontend, backend or neighbour outlives its object. 30s when left out.
+// DeleteAfter is how long an item, which is a frontend, backend or neighbour, stays after its object has gone. 30s when left out.
 func (o RouterSpecPtrOutput) DeleteAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpec) *string {
 		if v == nil {
@@ -18828,9 +18906,8 @@ func (o RouterSpecPtrOutput) DeleteAfter() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// DeletionLimit is how many removals may go ahead that Portico inferred rather than saw.
-// More are all held for `portico approve`. When left out: 5 or half of the
-// Router's items, whichever is less.
+// DeletionLimit is how many items may be removed at once when Portico did not see their objects go, as after a restart. If there are
+// more, all are held for `portico approve`. When left out: 5 or half of the Router's items, whichever is less.
 func (o RouterSpecPtrOutput) DeletionLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *RouterSpec) *int {
 		if v == nil {
@@ -18840,7 +18917,8 @@ func (o RouterSpecPtrOutput) DeletionLimit() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// DeletionPolicy says what happens to the frontends, backends and neighbours when this object is deleted. Retain when left out.
+// DeletionPolicy is Retain, which leaves the frontends, backends and neighbours when this object is deleted, or Delete, which removes
+// them. Retain when left out.
 // One of "Retain", "Delete".
 func (o RouterSpecPtrOutput) DeletionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpec) *string {
@@ -18909,7 +18987,8 @@ type RouterSpecAdopt struct {
 	Kpc *RouterSpecAdoptKpc `pulumi:"kpc"`
 	// Owners are earlier Portico owners. Removing one of their items that nothing asks for always needs approval.
 	Owners []string `pulumi:"owners"`
-	// Unmarked is Never when left out, or IfIdentical for an item that has no owner and already says what Portico would write.
+	// Unmarked is Never when left out, or IfIdentical to adopt an item that has no owner and already has the values that Portico would
+	// write.
 	// One of "Never", "IfIdentical".
 	Unmarked *string `pulumi:"unmarked"`
 }
@@ -18931,7 +19010,8 @@ type RouterSpecAdoptArgs struct {
 	Kpc RouterSpecAdoptKpcPtrInput `pulumi:"kpc"`
 	// Owners are earlier Portico owners. Removing one of their items that nothing asks for always needs approval.
 	Owners pulumi.StringArrayInput `pulumi:"owners"`
-	// Unmarked is Never when left out, or IfIdentical for an item that has no owner and already says what Portico would write.
+	// Unmarked is Never when left out, or IfIdentical to adopt an item that has no owner and already has the values that Portico would
+	// write.
 	// One of "Never", "IfIdentical".
 	Unmarked pulumi.StringPtrInput `pulumi:"unmarked"`
 }
@@ -19024,7 +19104,8 @@ func (o RouterSpecAdoptOutput) Owners() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RouterSpecAdopt) []string { return v.Owners }).(pulumi.StringArrayOutput)
 }
 
-// Unmarked is Never when left out, or IfIdentical for an item that has no owner and already says what Portico would write.
+// Unmarked is Never when left out, or IfIdentical to adopt an item that has no owner and already has the values that Portico would
+// write.
 // One of "Never", "IfIdentical".
 func (o RouterSpecAdoptOutput) Unmarked() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecAdopt) *string { return v.Unmarked }).(pulumi.StringPtrOutput)
@@ -19074,7 +19155,8 @@ func (o RouterSpecAdoptPtrOutput) Owners() pulumi.StringArrayOutput {
 	}).(pulumi.StringArrayOutput)
 }
 
-// Unmarked is Never when left out, or IfIdentical for an item that has no owner and already says what Portico would write.
+// Unmarked is Never when left out, or IfIdentical to adopt an item that has no owner and already has the values that Portico would
+// write.
 // One of "Never", "IfIdentical".
 func (o RouterSpecAdoptPtrOutput) Unmarked() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecAdopt) *string {
@@ -19087,12 +19169,12 @@ func (o RouterSpecAdoptPtrOutput) Unmarked() pulumi.StringPtrOutput {
 
 // KPC is one installation of kubernetes-pfsense-controller. Exactly what its store lists is taken over, once it has stopped.
 type RouterSpecAdoptKpc struct {
-	// DeploymentNamespace is where its pod runs, if that is not Namespace.
+	// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 	DeploymentNamespace *string `pulumi:"deploymentNamespace"`
-	// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+	// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 	// The default is "kubernetes-pfsense-controller".
 	Name *string `pulumi:"name"`
-	// Namespace is its CONTROLLER_NAMESPACE.
+	// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 	// The default is "kube-system".
 	Namespace *string `pulumi:"namespace"`
 }
@@ -19110,12 +19192,12 @@ type RouterSpecAdoptKpcInput interface {
 
 // KPC is one installation of kubernetes-pfsense-controller. Exactly what its store lists is taken over, once it has stopped.
 type RouterSpecAdoptKpcArgs struct {
-	// DeploymentNamespace is where its pod runs, if that is not Namespace.
+	// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 	DeploymentNamespace pulumi.StringPtrInput `pulumi:"deploymentNamespace"`
-	// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+	// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 	// The default is "kubernetes-pfsense-controller".
 	Name pulumi.StringPtrInput `pulumi:"name"`
-	// Namespace is its CONTROLLER_NAMESPACE.
+	// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 	// The default is "kube-system".
 	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
 }
@@ -19198,18 +19280,18 @@ func (o RouterSpecAdoptKpcOutput) ToRouterSpecAdoptKpcPtrOutputWithContext(ctx c
 	}).(RouterSpecAdoptKpcPtrOutput)
 }
 
-// DeploymentNamespace is where its pod runs, if that is not Namespace.
+// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 func (o RouterSpecAdoptKpcOutput) DeploymentNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecAdoptKpc) *string { return v.DeploymentNamespace }).(pulumi.StringPtrOutput)
 }
 
-// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 // The default is "kubernetes-pfsense-controller".
 func (o RouterSpecAdoptKpcOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecAdoptKpc) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
-// Namespace is its CONTROLLER_NAMESPACE.
+// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 // The default is "kube-system".
 func (o RouterSpecAdoptKpcOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecAdoptKpc) *string { return v.Namespace }).(pulumi.StringPtrOutput)
@@ -19239,7 +19321,7 @@ func (o RouterSpecAdoptKpcPtrOutput) Elem() RouterSpecAdoptKpcOutput {
 	}).(RouterSpecAdoptKpcOutput)
 }
 
-// DeploymentNamespace is where its pod runs, if that is not Namespace.
+// DeploymentNamespace is where kubernetes-pfsense-controller's pod runs, if that differs from namespace.
 func (o RouterSpecAdoptKpcPtrOutput) DeploymentNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecAdoptKpc) *string {
 		if v == nil {
@@ -19249,7 +19331,7 @@ func (o RouterSpecAdoptKpcPtrOutput) DeploymentNamespace() pulumi.StringPtrOutpu
 	}).(pulumi.StringPtrOutput)
 }
 
-// Name is its CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
+// Name is kubernetes-pfsense-controller's CONTROLLER_NAME. Its store is the ConfigMap NAME-store.
 // The default is "kubernetes-pfsense-controller".
 func (o RouterSpecAdoptKpcPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecAdoptKpc) *string {
@@ -19260,7 +19342,7 @@ func (o RouterSpecAdoptKpcPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Namespace is its CONTROLLER_NAMESPACE.
+// Namespace is kubernetes-pfsense-controller's CONTROLLER_NAMESPACE.
 // The default is "kube-system".
 func (o RouterSpecAdoptKpcPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecAdoptKpc) *string {
@@ -19280,11 +19362,13 @@ type RouterSpecBgp struct {
 	NodeFieldSelector *string `pulumi:"nodeFieldSelector"`
 	// NodeSelector tests a node's labels. All nodes when left out.
 	NodeSelector *RouterSpecBgpNodeSelector `pulumi:"nodeSelector"`
-	// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+	// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+	// defaults to both-bidir.
 	PasswordSecretRef *RouterSpecBgpPasswordSecretRef `pulumi:"passwordSecretRef"`
 	// PeerGroup is a peer group that exists on the firewall.
 	PeerGroup *string `pulumi:"peerGroup"`
 	// Template holds further fields of each neighbour, spelled as in config.xml, such as asnum or routemap_in. A flag is "on".
+	// sendcommunity defaults to disabled.
 	Template map[string]string `pulumi:"template"`
 }
 
@@ -19308,11 +19392,13 @@ type RouterSpecBgpArgs struct {
 	NodeFieldSelector pulumi.StringPtrInput `pulumi:"nodeFieldSelector"`
 	// NodeSelector tests a node's labels. All nodes when left out.
 	NodeSelector RouterSpecBgpNodeSelectorPtrInput `pulumi:"nodeSelector"`
-	// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+	// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+	// defaults to both-bidir.
 	PasswordSecretRef RouterSpecBgpPasswordSecretRefPtrInput `pulumi:"passwordSecretRef"`
 	// PeerGroup is a peer group that exists on the firewall.
 	PeerGroup pulumi.StringPtrInput `pulumi:"peerGroup"`
 	// Template holds further fields of each neighbour, spelled as in config.xml, such as asnum or routemap_in. A flag is "on".
+	// sendcommunity defaults to disabled.
 	Template pulumi.StringMapInput `pulumi:"template"`
 }
 
@@ -19410,7 +19496,8 @@ func (o RouterSpecBgpOutput) NodeSelector() RouterSpecBgpNodeSelectorPtrOutput {
 	return o.ApplyT(func(v RouterSpecBgp) *RouterSpecBgpNodeSelector { return v.NodeSelector }).(RouterSpecBgpNodeSelectorPtrOutput)
 }
 
-// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+// defaults to both-bidir.
 func (o RouterSpecBgpOutput) PasswordSecretRef() RouterSpecBgpPasswordSecretRefPtrOutput {
 	return o.ApplyT(func(v RouterSpecBgp) *RouterSpecBgpPasswordSecretRef { return v.PasswordSecretRef }).(RouterSpecBgpPasswordSecretRefPtrOutput)
 }
@@ -19421,6 +19508,7 @@ func (o RouterSpecBgpOutput) PeerGroup() pulumi.StringPtrOutput {
 }
 
 // Template holds further fields of each neighbour, spelled as in config.xml, such as asnum or routemap_in. A flag is "on".
+// sendcommunity defaults to disabled.
 func (o RouterSpecBgpOutput) Template() pulumi.StringMapOutput {
 	return o.ApplyT(func(v RouterSpecBgp) map[string]string { return v.Template }).(pulumi.StringMapOutput)
 }
@@ -19480,7 +19568,8 @@ func (o RouterSpecBgpPtrOutput) NodeSelector() RouterSpecBgpNodeSelectorPtrOutpu
 	}).(RouterSpecBgpNodeSelectorPtrOutput)
 }
 
-// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+// defaults to both-bidir.
 func (o RouterSpecBgpPtrOutput) PasswordSecretRef() RouterSpecBgpPasswordSecretRefPtrOutput {
 	return o.ApplyT(func(v *RouterSpecBgp) *RouterSpecBgpPasswordSecretRef {
 		if v == nil {
@@ -19501,6 +19590,7 @@ func (o RouterSpecBgpPtrOutput) PeerGroup() pulumi.StringPtrOutput {
 }
 
 // Template holds further fields of each neighbour, spelled as in config.xml, such as asnum or routemap_in. A flag is "on".
+// sendcommunity defaults to disabled.
 func (o RouterSpecBgpPtrOutput) Template() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *RouterSpecBgp) map[string]string {
 		if v == nil {
@@ -19812,7 +19902,8 @@ func (o RouterSpecBgpNodeSelectorMatchExpressionsArrayOutput) Index(i pulumi.Int
 	}).(RouterSpecBgpNodeSelectorMatchExpressionsOutput)
 }
 
-// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+// defaults to both-bidir.
 type RouterSpecBgpPasswordSecretRef struct {
 	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
 	Keys map[string]string `pulumi:"keys"`
@@ -19831,7 +19922,8 @@ type RouterSpecBgpPasswordSecretRefInput interface {
 	ToRouterSpecBgpPasswordSecretRefOutputWithContext(context.Context) RouterSpecBgpPasswordSecretRefOutput
 }
 
-// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+// defaults to both-bidir.
 type RouterSpecBgpPasswordSecretRefArgs struct {
 	// Keys maps a key that Portico looks for to the key that this Secret uses for it.
 	Keys pulumi.StringMapInput `pulumi:"keys"`
@@ -19892,7 +19984,8 @@ func (i *routerSpecBgpPasswordSecretRefPtrType) ToRouterSpecBgpPasswordSecretRef
 	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecBgpPasswordSecretRefPtrOutput)
 }
 
-// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password.
+// PasswordSecretRef names the Secret whose key "password" holds the sessions' TCP MD5 password. With it, template.password_type
+// defaults to both-bidir.
 type RouterSpecBgpPasswordSecretRefOutput struct{ *pulumi.OutputState }
 
 func (RouterSpecBgpPasswordSecretRefOutput) ElementType() reflect.Type {
@@ -20282,9 +20375,10 @@ type RouterSpecHaproxyIngresses struct {
 	AllowedFrontends []string `pulumi:"allowedFrontends"`
 	// Backend takes the requests of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/backend.
 	Backend *string `pulumi:"backend"`
-	// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend.
+	// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend. With neither,
+	// the Ingress is not mirrored.
 	Frontends []string `pulumi:"frontends"`
-	// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+	// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 	Select *RouterSpecHaproxyIngressesSelect `pulumi:"select"`
 }
 
@@ -20307,9 +20401,10 @@ type RouterSpecHaproxyIngressesArgs struct {
 	AllowedFrontends pulumi.StringArrayInput `pulumi:"allowedFrontends"`
 	// Backend takes the requests of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/backend.
 	Backend pulumi.StringPtrInput `pulumi:"backend"`
-	// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend.
+	// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend. With neither,
+	// the Ingress is not mirrored.
 	Frontends pulumi.StringArrayInput `pulumi:"frontends"`
-	// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+	// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 	Select RouterSpecHaproxyIngressesSelectPtrInput `pulumi:"select"`
 }
 
@@ -20406,12 +20501,13 @@ func (o RouterSpecHaproxyIngressesOutput) Backend() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecHaproxyIngresses) *string { return v.Backend }).(pulumi.StringPtrOutput)
 }
 
-// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend.
+// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend. With neither,
+// the Ingress is not mirrored.
 func (o RouterSpecHaproxyIngressesOutput) Frontends() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RouterSpecHaproxyIngresses) []string { return v.Frontends }).(pulumi.StringArrayOutput)
 }
 
-// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 func (o RouterSpecHaproxyIngressesOutput) Select() RouterSpecHaproxyIngressesSelectPtrOutput {
 	return o.ApplyT(func(v RouterSpecHaproxyIngresses) *RouterSpecHaproxyIngressesSelect { return v.Select }).(RouterSpecHaproxyIngressesSelectPtrOutput)
 }
@@ -20470,7 +20566,8 @@ func (o RouterSpecHaproxyIngressesPtrOutput) Backend() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend.
+// Frontends are the primary frontends of an Ingress that has no annotation haproxy-ingress-proxy.pfsense.org/frontend. With neither,
+// the Ingress is not mirrored.
 func (o RouterSpecHaproxyIngressesPtrOutput) Frontends() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *RouterSpecHaproxyIngresses) []string {
 		if v == nil {
@@ -20480,7 +20577,7 @@ func (o RouterSpecHaproxyIngressesPtrOutput) Frontends() pulumi.StringArrayOutpu
 	}).(pulumi.StringArrayOutput)
 }
 
-// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 func (o RouterSpecHaproxyIngressesPtrOutput) Select() RouterSpecHaproxyIngressesSelectPtrOutput {
 	return o.ApplyT(func(v *RouterSpecHaproxyIngresses) *RouterSpecHaproxyIngressesSelect {
 		if v == nil {
@@ -20490,7 +20587,7 @@ func (o RouterSpecHaproxyIngressesPtrOutput) Select() RouterSpecHaproxyIngresses
 	}).(RouterSpecHaproxyIngressesSelectPtrOutput)
 }
 
-// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 type RouterSpecHaproxyIngressesSelect struct {
 	// FieldSelector tests metadata.name and metadata.namespace, as in "metadata.namespace!=test".
 	FieldSelector *string `pulumi:"fieldSelector"`
@@ -20517,7 +20614,7 @@ type RouterSpecHaproxyIngressesSelectInput interface {
 	ToRouterSpecHaproxyIngressesSelectOutputWithContext(context.Context) RouterSpecHaproxyIngressesSelectOutput
 }
 
-// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 type RouterSpecHaproxyIngressesSelectArgs struct {
 	// FieldSelector tests metadata.name and metadata.namespace, as in "metadata.namespace!=test".
 	FieldSelector pulumi.StringPtrInput `pulumi:"fieldSelector"`
@@ -20586,7 +20683,7 @@ func (i *routerSpecHaproxyIngressesSelectPtrType) ToRouterSpecHaproxyIngressesSe
 	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecHaproxyIngressesSelectPtrOutput)
 }
 
-// Select narrows the Ingresses and hosts that are mirrored. All given tests must pass.
+// Select narrows the Ingresses and hosts that are mirrored. An Ingress must match every field that is set.
 type RouterSpecHaproxyIngressesSelectOutput struct{ *pulumi.OutputState }
 
 func (RouterSpecHaproxyIngressesSelectOutput) ElementType() reflect.Type {
@@ -21338,10 +21435,10 @@ func (o RouterSpecHaproxyIngressesSelectNamespaceSelectorMatchExpressionsArrayOu
 type RouterSpecOpnsense struct {
 	// SecretRef names the Secret with the credentials.
 	SecretRef RouterSpecOpnsenseSecretRef `pulumi:"secretRef"`
-	// Timeout bounds one call to the firewall.
+	// Timeout is how long one call to the firewall may take.
 	// The default is "60s".
 	Timeout *string `pulumi:"timeout"`
-	// TLS changes how the firewall's certificate is checked.
+	// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls *RouterSpecOpnsenseTls `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url string `pulumi:"url"`
@@ -21365,10 +21462,10 @@ type RouterSpecOpnsenseInput interface {
 type RouterSpecOpnsenseArgs struct {
 	// SecretRef names the Secret with the credentials.
 	SecretRef RouterSpecOpnsenseSecretRefInput `pulumi:"secretRef"`
-	// Timeout bounds one call to the firewall.
+	// Timeout is how long one call to the firewall may take.
 	// The default is "60s".
 	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
-	// TLS changes how the firewall's certificate is checked.
+	// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls RouterSpecOpnsenseTlsPtrInput `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url pulumi.StringInput `pulumi:"url"`
@@ -21460,13 +21557,13 @@ func (o RouterSpecOpnsenseOutput) SecretRef() RouterSpecOpnsenseSecretRefOutput 
 	return o.ApplyT(func(v RouterSpecOpnsense) RouterSpecOpnsenseSecretRef { return v.SecretRef }).(RouterSpecOpnsenseSecretRefOutput)
 }
 
-// Timeout bounds one call to the firewall.
+// Timeout is how long one call to the firewall may take.
 // The default is "60s".
 func (o RouterSpecOpnsenseOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecOpnsense) *string { return v.Timeout }).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o RouterSpecOpnsenseOutput) Tls() RouterSpecOpnsenseTlsPtrOutput {
 	return o.ApplyT(func(v RouterSpecOpnsense) *RouterSpecOpnsenseTls { return v.Tls }).(RouterSpecOpnsenseTlsPtrOutput)
 }
@@ -21515,7 +21612,7 @@ func (o RouterSpecOpnsensePtrOutput) SecretRef() RouterSpecOpnsenseSecretRefPtrO
 	}).(RouterSpecOpnsenseSecretRefPtrOutput)
 }
 
-// Timeout bounds one call to the firewall.
+// Timeout is how long one call to the firewall may take.
 // The default is "60s".
 func (o RouterSpecOpnsensePtrOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecOpnsense) *string {
@@ -21526,7 +21623,7 @@ func (o RouterSpecOpnsensePtrOutput) Timeout() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o RouterSpecOpnsensePtrOutput) Tls() RouterSpecOpnsenseTlsPtrOutput {
 	return o.ApplyT(func(v *RouterSpecOpnsense) *RouterSpecOpnsenseTls {
 		if v == nil {
@@ -21715,9 +21812,10 @@ func (o RouterSpecOpnsenseSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type RouterSpecOpnsenseTls struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint *string `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
@@ -21734,9 +21832,10 @@ type RouterSpecOpnsenseTlsInput interface {
 	ToRouterSpecOpnsenseTlsOutputWithContext(context.Context) RouterSpecOpnsenseTlsOutput
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type RouterSpecOpnsenseTlsArgs struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
@@ -21795,7 +21894,7 @@ func (i *routerSpecOpnsenseTlsPtrType) ToRouterSpecOpnsenseTlsPtrOutputWithConte
 	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecOpnsenseTlsPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type RouterSpecOpnsenseTlsOutput struct{ *pulumi.OutputState }
 
 func (RouterSpecOpnsenseTlsOutput) ElementType() reflect.Type {
@@ -21820,7 +21919,8 @@ func (o RouterSpecOpnsenseTlsOutput) ToRouterSpecOpnsenseTlsPtrOutputWithContext
 	}).(RouterSpecOpnsenseTlsPtrOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o RouterSpecOpnsenseTlsOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecOpnsenseTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
 }
@@ -21854,7 +21954,8 @@ func (o RouterSpecOpnsenseTlsPtrOutput) Elem() RouterSpecOpnsenseTlsOutput {
 	}).(RouterSpecOpnsenseTlsOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o RouterSpecOpnsenseTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecOpnsenseTls) *string {
 		if v == nil {
@@ -22038,10 +22139,10 @@ func (o RouterSpecOpnsenseUrlPathSecretRefPtrOutput) Name() pulumi.StringPtrOutp
 type RouterSpecPfsense struct {
 	// SecretRef names the Secret with the credentials.
 	SecretRef RouterSpecPfsenseSecretRef `pulumi:"secretRef"`
-	// Timeout bounds one call to the firewall.
+	// Timeout is how long one call to the firewall may take.
 	// The default is "60s".
 	Timeout *string `pulumi:"timeout"`
-	// TLS changes how the firewall's certificate is checked.
+	// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls *RouterSpecPfsenseTls `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url string `pulumi:"url"`
@@ -22065,10 +22166,10 @@ type RouterSpecPfsenseInput interface {
 type RouterSpecPfsenseArgs struct {
 	// SecretRef names the Secret with the credentials.
 	SecretRef RouterSpecPfsenseSecretRefInput `pulumi:"secretRef"`
-	// Timeout bounds one call to the firewall.
+	// Timeout is how long one call to the firewall may take.
 	// The default is "60s".
 	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
-	// TLS changes how the firewall's certificate is checked.
+	// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 	Tls RouterSpecPfsenseTlsPtrInput `pulumi:"tls"`
 	// URL of the web interface, such as https://fw.home.example.
 	Url pulumi.StringInput `pulumi:"url"`
@@ -22160,13 +22261,13 @@ func (o RouterSpecPfsenseOutput) SecretRef() RouterSpecPfsenseSecretRefOutput {
 	return o.ApplyT(func(v RouterSpecPfsense) RouterSpecPfsenseSecretRef { return v.SecretRef }).(RouterSpecPfsenseSecretRefOutput)
 }
 
-// Timeout bounds one call to the firewall.
+// Timeout is how long one call to the firewall may take.
 // The default is "60s".
 func (o RouterSpecPfsenseOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecPfsense) *string { return v.Timeout }).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o RouterSpecPfsenseOutput) Tls() RouterSpecPfsenseTlsPtrOutput {
 	return o.ApplyT(func(v RouterSpecPfsense) *RouterSpecPfsenseTls { return v.Tls }).(RouterSpecPfsenseTlsPtrOutput)
 }
@@ -22215,7 +22316,7 @@ func (o RouterSpecPfsensePtrOutput) SecretRef() RouterSpecPfsenseSecretRefPtrOut
 	}).(RouterSpecPfsenseSecretRefPtrOutput)
 }
 
-// Timeout bounds one call to the firewall.
+// Timeout is how long one call to the firewall may take.
 // The default is "60s".
 func (o RouterSpecPfsensePtrOutput) Timeout() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecPfsense) *string {
@@ -22226,7 +22327,7 @@ func (o RouterSpecPfsensePtrOutput) Timeout() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 func (o RouterSpecPfsensePtrOutput) Tls() RouterSpecPfsenseTlsPtrOutput {
 	return o.ApplyT(func(v *RouterSpecPfsense) *RouterSpecPfsenseTls {
 		if v == nil {
@@ -22415,9 +22516,10 @@ func (o RouterSpecPfsenseSecretRefPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type RouterSpecPfsenseTls struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint *string `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify *bool `pulumi:"insecureSkipVerify"`
@@ -22434,9 +22536,10 @@ type RouterSpecPfsenseTlsInput interface {
 	ToRouterSpecPfsenseTlsOutputWithContext(context.Context) RouterSpecPfsenseTlsOutput
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type RouterSpecPfsenseTlsArgs struct {
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+	// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+	// that was rejected.
 	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
 	// InsecureSkipVerify accepts any certificate, so anyone on the path can read the password.
 	InsecureSkipVerify pulumi.BoolPtrInput `pulumi:"insecureSkipVerify"`
@@ -22495,7 +22598,7 @@ func (i *routerSpecPfsenseTlsPtrType) ToRouterSpecPfsenseTlsPtrOutputWithContext
 	return pulumi.ToOutputWithContext(ctx, i).(RouterSpecPfsenseTlsPtrOutput)
 }
 
-// TLS changes how the firewall's certificate is checked.
+// TLS changes how the firewall's certificate is checked. When left out, the Secret's ca.crt or the system's CAs are used.
 type RouterSpecPfsenseTlsOutput struct{ *pulumi.OutputState }
 
 func (RouterSpecPfsenseTlsOutput) ElementType() reflect.Type {
@@ -22520,7 +22623,8 @@ func (o RouterSpecPfsenseTlsOutput) ToRouterSpecPfsenseTlsPtrOutputWithContext(c
 	}).(RouterSpecPfsenseTlsPtrOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o RouterSpecPfsenseTlsOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterSpecPfsenseTls) *string { return v.Fingerprint }).(pulumi.StringPtrOutput)
 }
@@ -22554,7 +22658,8 @@ func (o RouterSpecPfsenseTlsPtrOutput) Elem() RouterSpecPfsenseTlsOutput {
 	}).(RouterSpecPfsenseTlsOutput)
 }
 
-// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons.
+// Fingerprint is the SHA-256 of the one certificate to accept, in hex, with or without colons. The status shows that of a certificate
+// that was rejected.
 func (o RouterSpecPfsenseTlsPtrOutput) Fingerprint() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterSpecPfsenseTls) *string {
 		if v == nil {
@@ -22990,13 +23095,13 @@ func (o RouterStatusFrontendsArrayOutput) Index(i pulumi.IntInput) RouterStatusF
 
 // HeldRemovals is the set that waits for `portico approve`.
 type RouterStatusHeldRemovals struct {
-	// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	// BurstLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 	BurstLimit interface{} `pulumi:"burstLimit"`
 	// Count is the size of the set.
 	Count int `pulumi:"count"`
-	// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+	// DeletionLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 	DeletionLimit *int `pulumi:"deletionLimit"`
-	// ID identifies exactly this set, on this occasion.
+	// ID identifies exactly this set, on this occasion. The annotation portico.dev/approve-removals approves the set by it.
 	Id string `pulumi:"id"`
 	// Names lists the first 1000 names of the set.
 	Names []string `pulumi:"names"`
@@ -23019,7 +23124,7 @@ func (o RouterStatusHeldRemovalsOutput) ToRouterStatusHeldRemovalsOutputWithCont
 	return o
 }
 
-// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// BurstLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o RouterStatusHeldRemovalsOutput) BurstLimit() pulumi.AnyOutput {
 	return o.ApplyT(func(v RouterStatusHeldRemovals) interface{} { return v.BurstLimit }).(pulumi.AnyOutput)
 }
@@ -23029,12 +23134,12 @@ func (o RouterStatusHeldRemovalsOutput) Count() pulumi.IntOutput {
 	return o.ApplyT(func(v RouterStatusHeldRemovals) int { return v.Count }).(pulumi.IntOutput)
 }
 
-// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// DeletionLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o RouterStatusHeldRemovalsOutput) DeletionLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v RouterStatusHeldRemovals) *int { return v.DeletionLimit }).(pulumi.IntPtrOutput)
 }
 
-// ID identifies exactly this set, on this occasion.
+// ID identifies exactly this set, on this occasion. The annotation portico.dev/approve-removals approves the set by it.
 func (o RouterStatusHeldRemovalsOutput) Id() pulumi.StringOutput {
 	return o.ApplyT(func(v RouterStatusHeldRemovals) string { return v.Id }).(pulumi.StringOutput)
 }
@@ -23073,7 +23178,7 @@ func (o RouterStatusHeldRemovalsPtrOutput) Elem() RouterStatusHeldRemovalsOutput
 	}).(RouterStatusHeldRemovalsOutput)
 }
 
-// BurstLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// BurstLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o RouterStatusHeldRemovalsPtrOutput) BurstLimit() pulumi.AnyOutput {
 	return o.ApplyT(func(v *RouterStatusHeldRemovals) interface{} {
 		if v == nil {
@@ -23093,7 +23198,7 @@ func (o RouterStatusHeldRemovalsPtrOutput) Count() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// DeletionLimit is the spec's value during the hold. Changing the spec's has the set judged anew.
+// DeletionLimit is the spec's value during the hold. If the spec's value changes, the set is judged again.
 func (o RouterStatusHeldRemovalsPtrOutput) DeletionLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *RouterStatusHeldRemovals) *int {
 		if v == nil {
@@ -23103,7 +23208,7 @@ func (o RouterStatusHeldRemovalsPtrOutput) DeletionLimit() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// ID identifies exactly this set, on this occasion.
+// ID identifies exactly this set, on this occasion. The annotation portico.dev/approve-removals approves the set by it.
 func (o RouterStatusHeldRemovalsPtrOutput) Id() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RouterStatusHeldRemovals) *string {
 		if v == nil {
@@ -23137,7 +23242,7 @@ func (o RouterStatusHeldRemovalsPtrOutput) Since() pulumi.StringPtrOutput {
 type RouterStatusProblems struct {
 	// Message gives the cause and the fix.
 	Message string `pulumi:"message"`
-	// Name is the host name.
+	// Name is the host name or, for a Router, the item that the problem is about.
 	Name *string `pulumi:"name"`
 	// Object is the claiming object, as Kind/namespace/name.
 	Object *string `pulumi:"object"`
@@ -23165,7 +23270,7 @@ func (o RouterStatusProblemsOutput) Message() pulumi.StringOutput {
 	return o.ApplyT(func(v RouterStatusProblems) string { return v.Message }).(pulumi.StringOutput)
 }
 
-// Name is the host name.
+// Name is the host name or, for a Router, the item that the problem is about.
 func (o RouterStatusProblemsOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RouterStatusProblems) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
