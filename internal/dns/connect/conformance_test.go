@@ -14,7 +14,7 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
 
-func TestConformance(t *testing.T) { runConformance(t, goRigs, needPrograms) }
+func TestConformance(t *testing.T) { runConformance(t, goRigs, nil) }
 
 // runConformance runs the suite for each variant in the table. One without a rig fails, unless it is tested elsewhere.
 func runConformance(t *testing.T, rigs map[string]func(*testing.T) rig, elsewhere []string) {
@@ -24,7 +24,7 @@ func runConformance(t *testing.T, rigs map[string]func(*testing.T) rig, elsewher
 			start := rigs[variant.Name]
 			if start == nil {
 				if !slices.Contains(elsewhere, variant.Name) {
-					t.Errorf("%s has no rig; add one to goRigs, or to programRigs and needPrograms", variant.Name)
+					t.Errorf("%s has no rig; add one to goRigs", variant.Name)
 				}
 				continue
 			}

@@ -69,7 +69,7 @@ func TestConformanceWithPowerDNS(t *testing.T) {
 }
 
 func runOnPrimary(t *testing.T, start func(*testing.T) rig) {
-	runConformance(t, map[string]func(*testing.T) rig{"RFC 2136": start}, slices.AppendSeq(slices.Clone(needPrograms), maps.Keys(goRigs)))
+	runConformance(t, map[string]func(*testing.T) rig{"RFC 2136": start}, slices.Collect(maps.Keys(goRigs)))
 }
 
 func rfc2136Rig(server *bind.Server) rig {

@@ -16,7 +16,9 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	"github.com/portico-k8s/portico/test/fixtures/dnsquery"
 	"github.com/portico-k8s/portico/test/fixtures/opnsense"
+	"github.com/portico-k8s/portico/test/fixtures/pfsense"
 	"github.com/portico-k8s/portico/test/fixtures/pihole"
+	"github.com/portico-k8s/portico/test/fixtures/primaries"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 	"github.com/portico-k8s/portico/test/fixtures/route53"
 	"github.com/portico-k8s/portico/test/fixtures/unifi"
@@ -41,6 +43,9 @@ type rig struct {
 
 // goRigs need only Go. Like programRigs, they are by the name of a backend.Variant.
 var goRigs = map[string]func(*testing.T) rig{
+	"RFC 2136":          modelPrimaryRig,
+	"pfSense Resolver":  func(t *testing.T) rig { return modelPfSenseRig(t, pfsense.Resolver) },
+	"pfSense Forwarder": func(t *testing.T) rig { return modelPfSenseRig(t, pfsense.Forwarder) },
 	"OPNsense Unbound": func(t *testing.T) rig {
 		return opnsenseRig(t, opnsense.StartInProcess(t, opnsense.Current, opnsense.Unbound))
 	},
@@ -69,9 +74,6 @@ var goRigs = map[string]func(*testing.T) rig{
 	"Built-in server":           builtinRig,
 }
 
-// needPrograms are the variants that have only a rig in programRigs, which is built with the tag integration.
-var needPrograms = []string{"pfSense Resolver", "pfSense Forwarder", "RFC 2136"}
-
 func lookupAt(address string) func(name, recordType string) ([]string, error) {
 	return func(name, recordType string) ([]string, error) { return dnsquery.Values(address, name, recordType) }
 }
@@ -80,6 +82,35 @@ func firewallShared(t *testing.T, transport http.RoundTripper) *Shared {
 	limiters := remote.NewLimiters(state.Folder(t.TempDir()))
 	limiters.SaveInterval, limiters.Transport = 0, transport
 	return &Shared{Limiters: limiters}
+}
+
+func modelPrimaryRig(*testing.T) rig {
+	server := primaries.NewModel(dnsdriver.Zone)
+	return rig{
+		spec:       `rfc2136: {server: "primary.invalid:5353", tsig: {keyName: ` + primaries.KeyName + ", secretRef: {name: key}}}",
+		references: references{secrets: map[string]string{"key": server.Secret}},
+		shared:     &Shared{Dial: server.Dial},
+		lookup:     server.Lookup,
+		version:    server.Serial,
+		addByHand:  server.SetAddress,
+	}
+}
+
+func modelPfSenseRig(t *testing.T, service pfsense.Service) rig {
+	firewall := &pfsense.Model{}
+	return rig{
+		spec: fmt.Sprintf("router: {name: fw, service: %s}", service),
+		references: references{
+			routers: map[string]v1alpha1.RouterSpec{"fw": {PfSense: &v1alpha1.RouterEndpoint{URL: "https://firewall.invalid"}}},
+			login:   remote.Endpoint{Password: "any"},
+		},
+		shared: firewallShared(t, appliance.InProcess{Handler: firewall}),
+		lookup: func(name, recordType string) ([]string, error) {
+			return firewall.Lookup(service, name, recordType), nil
+		},
+		version:   firewall.Saves,
+		addByHand: func(name, address string) { firewall.SetHost(service, name, address, "") },
+	}
 }
 
 func opnsenseRig(t *testing.T, firewall *opnsense.Firewall) rig {
