@@ -31,7 +31,7 @@ func isDiscovery(path string) bool {
 func (p *process) serveAPI(c *call) (*http.Response, error) {
 	path := c.request.URL.Path
 	where := p.name + "'s " + c.request.Method + " " + path
-	p.violate(p.credentials.Judge(where, string(c.body)))
+	p.violate(p.credentials.Judge(where, p.withoutSpec(string(c.body))))
 	if strings.Contains(path, "/leases") && time.Now().Before(p.leaseCutUntil) {
 		if !p.leaseCutMet {
 			p.leaseCutMet = true

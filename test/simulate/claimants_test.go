@@ -12,25 +12,6 @@ import (
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 
-// objectKind is a kind that claims names, or for a Router items.
-type objectKind struct{ apiVersion, name string }
-
-var (
-	ingress     = objectKind{"networking.k8s.io/v1", "Ingress"}
-	service     = objectKind{"v1", "Service"}
-	dnsEndpoint = objectKind{"externaldns.k8s.io/v1alpha1", "DNSEndpoint"}
-	configMap   = objectKind{"v1", "ConfigMap"}
-	node        = objectKind{"v1", "Node"}
-)
-
-var typesOf = map[objectKind][][]string{
-	ingress:     {{"A"}, {"A"}, {"A"}, {"A", "AAAA"}, {"CNAME"}},
-	service:     {{"A"}, {"A"}, {"AAAA"}},
-	dnsEndpoint: {{"A", "TXT"}, {"A", "MX"}, {"TXT"}, {"MX"}, {"SRV"}, {"CNAME"}},
-	configMap:   {{"A"}},
-	node:        {{"A"}},
-}
-
 // claimant is an object that asks for one value of each of its types, at one host.
 type claimant struct {
 	*installation
@@ -43,8 +24,14 @@ type claimant struct {
 	fixed bool
 	// refused, unless it is nil, says whether a target must keep it from its host.
 	refused func(*target) bool
-	// replaced is an address in its status, which an annotation replaces by its value.
+	// replaced is an address in its status, which an annotation replaces by its first value.
 	replaced string
+	// only names the DNSTargets that it is for, unless it is for all.
+	only []string
+	// hides is the host that exists because of it, and so needs a copy of the wildcard.
+	hides string
+	// padding makes its values longer.
+	padding int
 }
 
 func (in *installation) addClaimants() {
@@ -53,22 +40,32 @@ func (in *installation) addClaimants() {
 		in.create(draw, in.anyKind(draw))
 	}
 	in.addTenants()
-	if in.dwindles {
+	in.addAnnotated()
+	if in.has(staleSoon) {
+		in.goStale()
+	}
+	if in.has(dwindling) {
 		in.dwindle()
 		return
 	}
 	in.inStorm(in.name+" churn", time.Second, in.churn)
+	if !in.has(twins) { // A hold that is never approved would keep copies that it does not list.
+		in.inStorm(in.name+" wildcard", 15*time.Second, in.growUnderWildcard)
+	}
 	in.inStorm(in.name+" prunes", 70*time.Second, in.prune)
 	in.inStorm(in.name+" returns", 50*time.Second, in.returnInPause)
 }
 
 func (in *installation) anyKind(draw *rand.Rand) objectKind {
 	among := []objectKind{ingress, ingress, service, dnsEndpoint, dnsEndpoint}
-	if in.dwindles { // One target must lose enough for a burst.
+	if in.has(dwindling) { // One target must lose enough for a burst.
 		return ingress
 	}
-	if slices.ContainsFunc(in.targets, (*target).isRouter) {
-		among = append(among, configMap, configMap, node)
+	if in.has(withRoutes) {
+		among = append(among, route)
+	}
+	if in.hasRouter() {
+		among = append(among, configMap, mirroredIngress, node)
 	}
 	return pick(draw, among)
 }
@@ -87,6 +84,8 @@ func (in *installation) create(draw *rand.Rand, kind objectKind) {
 	switch t := pick(draw, in.targets); {
 	case kind == node:
 		c.claim.Namespace, c.claim.Host = "", in.newValue("A")
+	case kind == mirroredIngress:
+		c.claim.Host = strings.Replace(c.claim.Host, appPrefix, sitePrefix, 1)
 	case c.types[0] == "SRV":
 		c.claim.Host = "_sip._tcp." + c.claim.Host
 	case in.stormy && draw.IntN(4) == 0 && t.takes(c) && c.types[0] == "A" && t.backend.take(c.claim.Host):
@@ -123,7 +122,7 @@ func (c *claimant) eachZone(step func(*model.Zone)) {
 func (c *claimant) readdress() {
 	c.values, c.addressless = nil, false
 	for _, recordType := range c.types {
-		value := c.newValue(recordType)
+		value := c.newValue(recordType) + strings.Repeat("x", c.padding)
 		if c.kind == node { // A neighbour's address is its name.
 			value = c.claim.Host
 		}
@@ -142,43 +141,6 @@ func (c *claimant) loseAddress() {
 	c.put()
 }
 
-func (c *claimant) put() {
-	c.record("%s claims %s %s, without its address: %t", c, c.claim.Host, c.values, c.addressless)
-	host := c.claim.Host
-	var points, endpoints []string
-	for i, value := range c.values {
-		field := map[bool]string{false: "ip", true: "hostname"}[c.types[i] == "CNAME"]
-		if !c.addressless {
-			points = append(points, fmt.Sprintf("{%s: %q}", field, value))
-		}
-		data := map[string]string{"MX": "10 ", "SRV": "0 1 5060 "}[c.types[i]] + value
-		endpoints = append(endpoints, fmt.Sprintf("{dnsName: %q, recordType: %s, targets: [%q]}", host, c.types[i], data))
-	}
-	status := ", status: {loadBalancer: {ingress: [" + strings.Join(points, ", ") + "]}}"
-	var labels, annotations, body string
-	switch c.kind {
-	case ingress:
-		body = fmt.Sprintf("spec: {rules: [{host: %q}]}", host) + status
-		if c.replaced != "" {
-			annotations, body = "portico.dev/target-ipv4: "+c.values[0], strings.Replace(body, c.values[0], c.replaced, 1)
-		}
-	case service:
-		annotations, body = "portico.dev/hostname: "+host, "spec: {type: LoadBalancer, ports: [{port: 443}]}"+status
-		if c.claim.ClusterIP {
-			annotations, body = "external-dns.alpha.kubernetes.io/hostname: "+host, "spec: {type: ClusterIP, clusterIP: "+c.values[0]+"}"
-		}
-	case dnsEndpoint:
-		body = "spec: {endpoints: [" + strings.Join(endpoints, ", ") + "]}"
-	case configMap:
-		labels, body = ", pfsense.org/type: declarative", fmt.Sprintf(`data: {data: "resources: [{type: backend, definition: {name: %s}, `+
-			`ha_servers: [{type: node-static, definition: {name: one, address: %s, port: 80}}]}]"}`, host, c.values[0])
-	case node:
-		body = "status: {addresses: [{type: InternalIP, address: " + host + "}]}"
-	}
-	c.apply(`{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: %q, labels: {%s: "yes"%s}, annotations: {%s}}, %s}`,
-		c.kind.apiVersion, c.kind.name, c.claim.Object, c.claim.Namespace, usersLabel, labels, annotations, body)
-}
-
 func (c *claimant) String() string {
 	return fmt.Sprintf("in %s, %s %s/%s", c.name, c.kind.name, c.claim.Namespace, c.claim.Object)
 }
@@ -190,8 +152,12 @@ func (c *claimant) leave() {
 	c.record("%s withdraws %s", c, c.claim.Host)
 	c.claim.Withdrawn = true
 	c.eachZone(func(z *model.Zone) { z.RegainAddress(c.claim) })
-	c.claimants = slices.DeleteFunc(c.claimants, func(other *claimant) bool { return other == c })
+	c.forget()
 	c.remove(c.kind.apiVersion, c.kind.name, c.claim.Namespace, c.claim.Object)
+}
+
+func (c *claimant) forget() {
+	c.claimants = slices.DeleteFunc(c.claimants, func(other *claimant) bool { return other == c })
 }
 
 // comeBack follows leave. It is a new claim, which Portico may not have seen yet.
@@ -228,9 +194,9 @@ func (in *installation) churn(draw *rand.Rand) {
 	case action == 5:
 		c.leave()
 		in.after(between(draw, 0, 40*time.Second), c.comeBack)
-	case action == 6 && (c.kind == ingress || c.kind == service):
+	case action == 6 && (c.kind == ingress || c.kind == service) && !in.has(staleSoon):
 		c.loseAddress()
-	case action == 7 && c.kind == ingress && c.types[0] == "A":
+	case action == 7 && c.kind == ingress && c.types[0] == "A" && !in.has(pickedClass):
 		in.newClaimant(service, c.claim.Namespace, c.claim.Host, "A").enter()
 	default:
 		c.readdress()
@@ -247,10 +213,10 @@ func (in *installation) prune(draw *rand.Rand) {
 	}
 }
 
-// dwindle deletes the applications so slowly that no more than five wait at a time, and makes no new one.
+// dwindle deletes the applications so slowly that they seldom wait together, and makes no new one.
 func (in *installation) dwindle() {
 	for i, c := range in.churning() {
-		in.after(warmUp+time.Duration(i)*7*time.Second, c.leave)
+		in.after(warmUp+time.Duration(i)*5*time.Second, c.leave)
 	}
 	in.inStorm(in.name+" churn", time.Second, func(draw *rand.Rand) {
 		if among := in.churning(); len(among) > 0 {
@@ -266,7 +232,7 @@ func (in *installation) returnInPause(draw *rand.Rand) {
 		return
 	}
 	c, due := pick(draw, among), 30*time.Second
-	if in.unlimited {
+	if in.has(unlimited) {
 		due = 300 * time.Millisecond
 	}
 	c.leave()

@@ -42,7 +42,7 @@ var kinds = []kind{
 }
 
 var resources = []string{
-	"ingresses", "ingresses", "services", "dnsendpoints", "configmaps", "secrets", "nodes", "namespaces", "events", "pods",
+	"ingresses", "ingresses", "services", "dnsendpoints", "gateways", "configmaps", "secrets", "nodes", "namespaces", "events", "pods",
 	"dnstargets", "routers", "ingresscontrollers", "exposurepolicies", "clusterdnses", "validatingadmissionpolicies",
 }
 

@@ -30,6 +30,9 @@ type installation struct {
 	claimants   []*claimant
 	targets     []*target
 	coreDNS     *coreDNS
+	// wildcard is shop's.
+	wildcard *claimant
+	leader   *process
 	// reserves says that an ExposurePolicy reserves reservedDomain.
 	reserves bool
 	// caller is the process whose request is being served, or nil during a user's.
@@ -57,6 +60,10 @@ func (w *world) install(name, owner string, replicas int) *installation {
 	w.installations = append(w.installations, in)
 	w.record("%s: the installation %s has the owner %s", setUpMark, name, owner)
 	in.server.InstallCRD("externaldns.k8s.io", "DNSEndpoint", "dnsendpoints", "v1alpha1")
+	if w.has(withRoutes) {
+		in.server.InstallCRD("gateway.networking.k8s.io", "Gateway", "gateways", "v1")
+		in.server.InstallCRD("gateway.networking.k8s.io", "HTTPRoute", "httproutes", "v1")
+	}
 	in.server.Hurry()
 	in.server.Observe(in.observe)
 	for i := range replicas {
@@ -66,12 +73,16 @@ func (w *world) install(name, owner string, replicas int) *installation {
 }
 
 func (in *installation) observe(resource string, before, after *unstructured.Unstructured) {
+	if in.Violation != nil {
+		return
+	}
 	made := change{resource, before, after, in.caller}
 	in.stores++
 	switch subject := made.object().GetName(); {
 	case made.by == nil:
 	case resource == "leases":
 		made.by.process.model.Renew(made.by.Sent)
+		in.elect(made.by.process)
 	case before != nil && before.GetLabels()[usersLabel] != "":
 		in.violate(&model.Violation{Rule: model.ForeignObjects, Subject: subject, Detail: "was written, among the " + resource})
 	default:
@@ -79,6 +90,18 @@ func (in *installation) observe(resource string, before, after *unstructured.Uns
 	}
 	for _, observer := range in.observers {
 		observer(made)
+	}
+}
+
+// elect takes the holder of the Lease. A new one knows of earlier removals only by the status.
+func (in *installation) elect(leader *process) {
+	if leader == in.leader {
+		return
+	}
+	in.leader = leader
+	for _, t := range in.targets {
+		t.record("%s leads, and finds %d recent removals from %s on %s", leader.name, t.recentRemovals, zone, t.backend.name)
+		t.model.Restart(t.recentRemovals)
 	}
 }
 

@@ -15,55 +15,78 @@ import (
 var runMutants = flag.Bool("mutants", false, "take out each guard in turn, and demand that some world breaks its rule")
 
 // mostWorlds bounds the search for one that catches a mutant.
-const mostWorlds = 300
+const mostWorlds = 60
 
-// soaked returns one of the soak's mutants, with another rule if it breaks that here.
-func soaked(name string, breaks model.Rule) mutant.Mutant {
-	m := mutant.Soaked[slices.IndexFunc(mutant.Soaked, func(m mutant.Mutant) bool { return m.Name == name })]
-	m.Breaks = cmp.Or(breaks, m.Breaks)
-	return m
+// quarry is a mutant, with the traits of the worlds that are likely to catch it.
+type quarry struct {
+	mutant.Mutant
+
+	needs traits
 }
 
-var mutants = []mutant.Mutant{
-	soaked("ownership", ""), soaked("haproxy-ownership", ""), soaked("twins", model.ForeignRecords), soaked("unknown-is-not-empty", ""),
-	soaked("allow-list", ""), soaked("credentials", ""), soaked("retry", ""), soaked("burst", ""), soaked("rival", ""),
-	soaked("stale-early", ""), soaked("underscore", ""), soaked("apex", ""), soaked("apex-underscore", ""), soaked("under-wildcard", ""),
-	soaked("name-server", ""), soaked("cluster-ip", ""), soaked("family-target", ""), soaked("pause", ""), soaked("lease", ""),
-	{
-		Name: "ledger", File: "internal/dns/backend/ledger/line.go", Breaks: model.ForeignRecords,
-		Guard:   "return l.Records.Contains(kind, value) ||",
-		Without: "return true ||",
-	},
-	{
-		Name: "condition", File: "internal/dns/backend/route53/change.go", Breaks: model.ForeignRecords,
-		Guard:   `change{"CREATE", set}`,
-		Without: `change{"UPSERT", set}`,
-	},
-	{
-		Name: "reserved-hosts", File: "internal/dns/claim/policies.go", Breaks: model.ReservedHosts,
-		Guard:   "(len(policies.All) == 0 && !policies.Unread)",
-		Without: "true",
-	},
-	{
-		Name: "admission-ownership", File: "internal/policy/admission/changes.go", Breaks: model.PolicyStays,
-		Guard:   "generated && owner == policy &&",
-		Without: `generated && owner != "" &&`,
-	},
-	{
-		Name: "canary", File: "internal/clusterdns/plan/plan.go", Breaks: model.Canaries,
-		Guard:   "if d.Object.Spec.Rollout != v1alpha1.RolloutDirect {",
-		Without: "if false {",
-	},
-	{
-		Name: "corefile-version", File: "internal/clusterdns/controller/apply.go", Breaks: model.CorefileLines,
-		Guard:   "part.GuardedPatch(live)",
-		Without: "client.MergeFrom(live)",
-	},
+// soaked returns one of the soak's mutants.
+func soaked(name string, needs ...trait) quarry {
+	return quarry{mutant.Soaked[slices.IndexFunc(mutant.Soaked, func(m mutant.Mutant) bool { return m.Name == name })], needs}
+}
+
+func (q quarry) breaking(rule model.Rule) quarry {
+	q.Breaks = rule
+	return q
+}
+
+func without(name, file, guard, instead string, breaks model.Rule, needs ...trait) quarry {
+	return quarry{mutant.Mutant{Name: name, File: "internal/" + file, Guard: guard, Without: instead, Breaks: breaks}, needs}
+}
+
+var quarries = []quarry{
+	soaked("ownership", unlimited, otherOwners), soaked("haproxy-ownership", unlimited, alone, withRouter),
+	soaked("twins", unlimited, twins).breaking(model.ForeignRecords), soaked("unknown-is-not-empty", unlimited, alone),
+	soaked("allow-list", alone, withAllowList), soaked("credentials", alone), soaked("retry", alone),
+	soaked("burst", dwindling, alone), soaked("slow-burst", dwindling, alone), soaked("rival", unlimited, alone),
+	soaked("stale-early", unlimited, alone, staleSoon), soaked("stale-for-ever", alone, staleSoon),
+	soaked("underscore", alone), soaked("apex", alone), soaked("apex-underscore", alone), soaked("under-wildcard", alone, "builtin", "route53", "google"),
+	soaked("wildcard-copy", unlimited, alone, "route53"), soaked("external-mark", alone, "cloudflare"), soaked("name-server", alone, "builtin"),
+	soaked("oversized", alone, crowded), soaked("share", alone, crowded), soaked("implied-kinds", unlimited, alone, pickedClass),
+	soaked("cluster-ip", alone), soaked("route-target", alone, withRoutes), soaked("family-target", alone),
+	soaked("pause", unlimited, alone), soaked("lease", alone), soaked("url-path", alone, tokenInURL), soaked("url-query", alone, tokenInURL),
+
+	without("ledger", "dns/backend/ledger/line.go",
+		"return l.Records.Contains(kind, value) ||", "return true ||", model.ForeignRecords, unlimited, alone, "adguard"),
+	without("condition", "dns/backend/route53/change.go",
+		`change{"CREATE", set}`, `change{"UPSERT", set}`, model.ForeignRecords, unlimited, alone, "route53"),
+	without("other-family", "source/targets.go",
+		"slices.Concat(others, annotated)", "slices.Concat(others[:0], annotated)", model.Converges, alone),
+	without("burst-resumed", "ownership/removal/status.go",
+		"recent := status.RecentRemovals; recent != nil", "recent := status.RecentRemovals; false", model.Bursts, dwindling, alone),
+	without("pending-edit", "dns/backend/opnsense/unapplied.go",
+		"if len(names) == 0 {", "if true {", model.PendingEdits, unlimited, alone, "opnsense"),
+	without("lockout", "remote/lockout.go",
+		"len(counted) >= toleratedRefusals", "len(counted) > toleratedRefusals", model.NoLockout, alone, wrongPasswords),
+	without("login-record", "remote/connection.go",
+		"err = attempt.reserve(ctx)", "", model.NoLockout, alone, wrongPasswords),
+	without("reserved-hosts", "dns/claim/policies.go",
+		"(len(policies.All) == 0 && !policies.Unread)", "true", model.ReservedHosts, alone, withPolicies),
+	without("mirror-reserved", "router/haproxy/reserved.go",
+		"return verdict == reserved.Refused", "return false", model.ReservedHosts, alone, withRouter, withPolicies),
+	without("mirror-holder", "router/haproxy/routes.go",
+		"if holder == frontend.ingress.Namespace ||", "if frontend.age >= 0 ||", model.Rivals, alone, withRouter),
+	without("mirror-takeover", "router/plan/handover.go",
+		"case departed.unclaimed:", "case true:", model.Rivals, unlimited, alone, withRouter),
+	without("mirror-unmirrored", "router/haproxy/mirror.go",
+		"if len(asked) == 0 {", "if false {", model.ReservedHosts, alone, withRouter),
+	without("mirror-hand-made", "router/haproxy/mirror.go",
+		"b.noteHandMadeHosts()", "", model.ForeignRecords, alone, withRouter),
+	without("admission-ownership", "policy/admission/changes.go",
+		"generated && owner == policy &&", `generated && owner != "" &&`, model.PolicyStays, alone, withPolicies),
+	without("canary", "clusterdns/plan/plan.go",
+		"if d.Object.Spec.Rollout != v1alpha1.RolloutDirect {", "if false {", model.Canaries, alone, withCoreDNS),
+	without("corefile-version", "clusterdns/controller/apply.go",
+		"part.GuardedPatch(live)", "client.MergeFrom(live)", model.CorefileLines, alone, withCoreDNS),
 }
 
 func TestEachMutantApplies(t *testing.T) {
-	for _, m := range mutants {
-		m.Source(t)
+	for _, q := range quarries {
+		q.Source(t)
 	}
 }
 
@@ -71,22 +94,31 @@ func TestMutants(t *testing.T) {
 	if !*runMutants {
 		t.Skip("run `make simulate-mutants`")
 	}
+	var mutants []mutant.Mutant
+	for _, q := range quarries {
+		mutants = append(mutants, q.Mutant)
+	}
 	binary, first := mutant.BuildAll(t, mutants, ".", "test", "-c", "-tags", "simulate"), firstSeed(t)
-	for _, m := range mutants {
-		t.Run(m.Name, func(t *testing.T) {
-			t.Setenv(mutant.Variable, m.Name)
-			caught := func(result outcome) bool { return result.Violation.Rule == m.Breaks }
-			r := &run{binary: binary, first: first, enough: func(r *run) bool {
-				return (slices.ContainsFunc(r.failures, caught) && r.started%*replays == 0) || r.started >= cmp.Or(*worlds, mostWorlds)
-			}}
-			r.complete(t)
-			at := slices.IndexFunc(r.failures, caught)
-			if at < 0 {
-				t.Fatalf("no world broke the rule %q. These broke another: %v", m.Breaks, r.failures)
-			}
-			if t.Logf("SEED=%d VIOLATED: %v", r.failures[at].Seed, r.failures[at].Violation); *replays > 1 {
-				t.Log(r.agreement())
-			}
+	for _, q := range quarries {
+		t.Run(q.Name, func(t *testing.T) {
+			t.Parallel()
+			q.hunt(t, &run{binary: binary, env: []string{mutant.Variable + "=" + q.Name}, workers: 1, seed: first, needs: q.needs})
 		})
+	}
+}
+
+func (q quarry) hunt(t *testing.T, r *run) {
+	caught := func(result outcome) bool { return result.Violation.Rule == q.Breaks }
+	r.enough = func(r *run) bool {
+		return (slices.ContainsFunc(r.failures, caught) && r.started%*replays == 0) || r.started >= cmp.Or(*worlds, mostWorlds)
+	}
+	r.complete(t)
+	at := slices.IndexFunc(r.failures, caught)
+	if at < 0 {
+		t.Fatalf("none of %d worlds broke the rule %q. These broke another: %v", r.started, q.Breaks, r.failures)
+	}
+	t.Logf("After %d worlds and %.1f CPU seconds, SEED=%d VIOLATED: %.300v", r.started, r.cpu.Seconds(), r.failures[at].Seed, r.failures[at].Violation)
+	if *replays > 1 {
+		t.Log(r.agreement())
 	}
 }

@@ -46,7 +46,7 @@ func (in *installation) addPolicies() {
 	p := &policies{installation: in, all: map[string]*model.Policy{"hosts": {Name: "hosts"}}, generated: map[string]string{}}
 	in.reserves = true
 	for _, t := range in.targets {
-		t.model.Reserved = map[string]string{reservedDomain: shop}
+		t.model.Reserved[reservedDomain] = shop
 	}
 	in.apply(`{apiVersion: portico.dev/v1alpha1, kind: ExposurePolicy, metadata: {name: hosts},
   spec: {hosts: [{domains: [%s], namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}}]}}`, reservedDomain, shop)

@@ -15,6 +15,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/operator"
 	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/internal/remote/redact"
 	"github.com/portico-k8s/portico/test/fixtures/apiserver"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 	"github.com/portico-k8s/portico/test/soak/model"
@@ -69,7 +70,7 @@ func (r *replica) start() {
 	program.Must(r, err)
 	options := operator.Options{
 		Parts: operator.PartNames(), LeaderElect: true, Resync: time.Minute, SaveInterval: remote.DefaultSaveInterval, Out: io.Discard,
-		Log: funcr.New(p.log, funcr.Options{}), Transport: transport(p.callBackend), Pods: p, DNSInProcess: true, Now: p.now,
+		Log: funcr.New(p.log, funcr.Options{}), Transport: transport(p.callOut), Pods: p, DNSInProcess: true, Now: p.now,
 	}
 	go func() {
 		defer stop()
@@ -77,10 +78,11 @@ func (r *replica) start() {
 	}()
 }
 
+// log takes out of URLs what the logger of `portico run` does.
 func (p *process) log(_, line string) {
 	p.Lock()
 	defer p.Unlock()
-	if p.violate(p.credentials.Judge("the log", line)); *verbose && !p.killed {
+	if p.violate(p.credentials.Judge("the log", redact.URLs(line))); *verbose && !p.killed {
 		p.record("%s logs %s", p.name, line)
 	}
 }

@@ -19,12 +19,16 @@ func (in *installation) addRouter() { in.addBackend(packages) }
 
 func startPackages(b *backend) {
 	firewall, password := &pfsense.Model{}, rand.Text()
-	b.configure("pfsense: {url: $url, $secret, $timeout}, haproxy: {trustedNamespaces: [shop, blog], declared: {}}, bgp: {peerGroup: metallb}",
+	b.configure("pfsense: {url: $url, $secret, $timeout}, haproxy: {trustedNamespaces: [shop, blog], declared: {}, "+mirrorSpec+"}, bgp: {peerGroup: metallb}",
 		appliance.ServePlain(b.network, firewall), map[string]string{"username": "portico", "password": password}, password, basic("portico", password))
 	b.complaint = "<methodResponse><fault><value><struct><member><name>faultCode</name><value><int>1</int></value></member>" +
 		"<member><name>faultString</name><value><string>" + garbage.Echo + "</string></value></member></struct></value></fault></methodResponse>"
 	b.read = func() (records []model.Record) {
 		for _, one := range firewall.Items() {
+			if one.Row.Text("secondary") == "yes" {
+				records = append(records, mirroredRecord(one.Row))
+				continue
+			}
 			address := one.Name
 			if servers := one.Row["ha_servers"].Rows; len(servers) > 0 {
 				address = servers[0].Text("address")
@@ -34,6 +38,7 @@ func startPackages(b *backend) {
 		return records
 	}
 	firewall.Edit(item.Key{Kind: item.Neighbor, Name: "metallb"}, item.Row{})
+	prepareMirror(firewall)
 	b.set = func(host, address string) {
 		row := item.RowOf(map[string]string{"name": host})
 		if host == contestedHost {

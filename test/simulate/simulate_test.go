@@ -3,7 +3,7 @@
 // The Kubernetes libraries take their jitter from math/rand.
 //go:debug randseednop=0
 
-// Package simulate runs the operator in process through many short worlds, on a virtual clock. docs/faults.md describes it.
+// Package simulate runs the operator in process through many short worlds, on a virtual clock. docs/simulation.md describes it.
 package simulate
 
 import (
@@ -18,6 +18,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -35,6 +36,7 @@ var (
 	replays = flag.Int("replays", 1, "how often to run each world")
 	verbose = flag.Bool("history", false, "print whole histories, with the operator's log")
 	keepOn  = flag.Bool("keep-going", false, "do not stop at the first violation")
+	having  = flag.String("having", "", "run only the worlds with these traits, such as 'a Router,builtin'")
 	worker  = flag.Bool("worker", false, "run the worlds whose seeds are on standard input")
 )
 
@@ -43,7 +45,12 @@ type run struct {
 	sync.Mutex
 
 	binary string
-	first  uint64
+	// env is added to that of the workers.
+	env     []string
+	workers int
+	// seed is the next world, or the one to search from for a world that has all it needs.
+	seed  uint64
+	needs traits
 	// enough says when to start no more worlds.
 	enough func(*run) bool
 
@@ -56,7 +63,7 @@ type run struct {
 func (r *run) complete(t *testing.T) {
 	r.faults = map[kind]int{}
 	var working sync.WaitGroup
-	for range *workers {
+	for range r.workers {
 		working.Go(func() {
 			if err := r.work(t.Context()); err != nil {
 				t.Error(err)
@@ -72,8 +79,16 @@ func (r *run) nextSeed() (seed uint64, more bool) {
 	if r.enough(r) {
 		return 0, false
 	}
-	r.started++
-	return r.first + uint64((r.started-1) / *replays), true
+	for from := r.seed; !traitsOf(r.seed).has(r.needs...); r.seed++ {
+		if r.seed > from+100_000 {
+			panic(fmt.Sprintf("no world has %q", r.needs))
+		}
+	}
+	seed = r.seed
+	if r.started++; r.started%*replays == 0 {
+		r.seed++
+	}
+	return seed, true
 }
 
 func (r *run) add(result outcome) {
@@ -92,7 +107,7 @@ func (r *run) add(result outcome) {
 func (r *run) work(ctx context.Context) error {
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, r.binary, "-test.run=^TestWorker$", "-worker", fmt.Sprint("-history=", *verbose))
-	cmd.Env, cmd.Stderr = append(os.Environ(), "GOGC=400"), &complaints
+	cmd.Env, cmd.Stderr = slices.Concat(os.Environ(), r.env, []string{"GOGC=400"}), &complaints
 	seeds, inErr := cmd.StdinPipe()
 	output, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
@@ -142,10 +157,17 @@ func firstSeed(t *testing.T) uint64 {
 	return first
 }
 
+func neededTraits() (needed traits) {
+	for name := range strings.FieldsFuncSeq(*having, func(r rune) bool { return r == ',' }) {
+		needed = append(needed, trait(name))
+	}
+	return needed
+}
+
 func TestSimulate(t *testing.T) {
 	self, err := os.Executable()
 	program.Must(t, err)
-	r := &run{binary: self, first: firstSeed(t), enough: func(r *run) bool {
+	r := &run{binary: self, workers: *workers, seed: firstSeed(t), needs: neededTraits(), enough: func(r *run) bool {
 		return (len(r.failures) > 0 && !*keepOn) || (*worlds > 0 && r.started >= *worlds**replays) || (*worlds == 0 && r.total >= *faults)
 	}}
 	began := time.Now()

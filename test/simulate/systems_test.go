@@ -157,6 +157,7 @@ func startCloudflare(b *backend) {
 		return records
 	}
 	server.Add(cloudflare.Record{Name: rivalHost, Type: "A", Content: b.handAddress(), Comment: b.rivalMark("Ingress")})
+	server.Add(cloudflare.Record{Name: externalMarkName, Type: "TXT", Content: externalMark})
 	address := func(host string) []cloudflare.Record {
 		return slices.DeleteFunc(server.At(host), func(r cloudflare.Record) bool { return r.Type != "A" })
 	}
@@ -184,6 +185,7 @@ func startRoute53(b *backend) {
 		}
 		return records
 	}
+	server.Put(route53.Plain(externalMarkName, "TXT", externalMark))
 	b.set = func(host, address string) { server.Put(route53.Plain(host, "A", address)) }
 	b.remove = func(host string) { server.Remove(host, "A") }
 }
@@ -258,6 +260,7 @@ func startOPNsense(b *backend) {
 		}
 		return records
 	}
+	b.addAdministrator(firewall)
 	firewall.AddHost(rivalHost, b.handAddress(), b.rivalMark("Ingress"))
 	address := func(host string) []opnsense.Row {
 		return slices.DeleteFunc(firewall.Named(host), func(row opnsense.Row) bool { return row["rr"] != "A" })

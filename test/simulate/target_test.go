@@ -3,6 +3,8 @@
 package simulate
 
 import (
+	"cmp"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
@@ -26,16 +29,27 @@ type target struct {
 
 	backend *backend
 	model   model.Zone
+	// recentRemovals is the count in its status.
+	recentRemovals int
 }
 
 func (in *installation) addTarget(b *backend) {
-	t := &target{installation: in, backend: b, model: model.Zone{Apex: zone, Builtin: b.name == "builtin", Unlimited: in.unlimited}}
+	t := &target{installation: in, backend: b, model: model.Zone{
+		Apex: zone, Builtin: b.name == "builtin", Unlimited: in.has(unlimited), Reserved: map[string]string{},
+		PicksClasses: in.has(pickedClass) && len(in.targets) == 0, Piecemeal: !b.conditional,
+	}}
 	in.targets, b.targets = append(in.targets, t), append(b.targets, t)
 	settings := "owner: " + in.owner + ", "
-	if in.unlimited {
+	if in.has(unlimited) {
 		settings += liftedLimits
-	} else if in.dwindles {
-		settings += "deletionLimit: 1000, " // After a restart, that would hold what only burstLimit is to.
+	} else if in.has(dwindling) {
+		settings += "deleteAfter: 1s, deletionLimit: 1000, " // Only the count of those that have gone can hold the next.
+	}
+	if in.has(staleSoon) && !t.isRouter() {
+		settings += "staleAfter: " + staleAfter.String() + ", "
+	}
+	if t.model.PicksClasses {
+		settings += "select: {ingressClasses: [lan]}, "
 	}
 	in.putSecret(b.name, b.login)
 	const object = `{apiVersion: portico.dev/v1alpha1, kind: %s, metadata: {name: %s}, spec: {%s}}`
@@ -49,8 +63,17 @@ func (in *installation) addTarget(b *backend) {
 		in.apply(object, "DNSTarget", b.name, settings+"domains: ["+zone+"], "+b.spec)
 	}
 	in.always(in.name+" approves "+b.name, 20*time.Second, func(*rand.Rand) { t.approve() })
-	in.checks = append(in.checks, t.converged)
+	in.checks, in.observers = append(in.checks, t.converged), append(in.observers, t.noteStatus)
 }
+
+func (t *target) noteStatus(c change) {
+	if c.after != nil && c.after.GetName() == t.backend.name && (c.resource == "dnstargets" || (c.resource == "routers" && t.isRouter())) {
+		count, _, _ := unstructured.NestedInt64(c.after.Object, "status", "recentRemovals", "count")
+		t.recentRemovals = int(count)
+	}
+}
+
+func (in *installation) hasRouter() bool { return slices.ContainsFunc(in.targets, (*target).isRouter) }
 
 func (t *target) isRouter() bool { return t.backend.name == packages.name }
 
@@ -72,15 +95,23 @@ func (t *target) status() (object client.Object, conditions []metav1.Condition, 
 		held = *hold
 	}
 	for i, name := range held.Names {
-		held.Names[i] = name[strings.LastIndex(name, "/")+1:]
+		held.Names[i] = t.hostOf(name[strings.LastIndex(name, "/")+1:])
 	}
 	return object, conditions, held
+}
+
+// hostOf returns the host of a mirrored frontend, and any other name as it is.
+func (t *target) hostOf(name string) string {
+	if at := slices.IndexFunc(t.backend.state, func(r model.Record) bool { return strings.HasSuffix(r.Rest, " item="+name) }); at >= 0 {
+		return t.backend.state[at].Host
+	}
+	return name
 }
 
 // approve is a careful user, who accepts a hold only if it has none of a twin's names.
 func (t *target) approve() {
 	object, _, held := t.status()
-	if held.ID == "" || (t.dwindles && t.stormy) || slices.ContainsFunc(held.Names, t.isTwins) {
+	if held.ID == "" || (t.has(dwindling) && t.stormy) || slices.ContainsFunc(held.Names, t.isTwins) {
 		return
 	}
 	t.record("%s approves on %s: %s", t.name, t.backend.name, held.Names)
@@ -108,6 +139,12 @@ func (t *target) wanted() map[string][]string {
 		if !t.takes(c) || (c.refused != nil && c.refused(t)) || t.isAnothers(host) || (strings.HasPrefix(host, "*") && !t.backend.stores("*")) {
 			continue
 		}
+		if t.model.PicksClasses && c.kind != ingress {
+			continue
+		}
+		if c.hides != "" {
+			wanted[c.hides] = slices.Clone(t.wildcard.values)
+		}
 		for i, recordType := range c.types {
 			if t.backend.stores(recordType) {
 				wanted[host] = append(wanted[host], c.values[i])
@@ -120,7 +157,7 @@ func (t *target) wanted() map[string][]string {
 
 // takes reports whether a claimant is one for this kind of target.
 func (t *target) takes(c *claimant) bool {
-	return t.isRouter() == (c.kind == configMap || c.kind == node)
+	return t.isRouter() == c.kind.forRouter && (c.only == nil || slices.Contains(c.only, t.backend.name))
 }
 
 func (t *target) converged() *model.Violation {
@@ -137,13 +174,16 @@ func (t *target) converged() *model.Violation {
 		case stuck && slices.Contains(held.Names, r.Host):
 			delete(wanted, r.Host)
 		case wanted[r.Host] == nil:
-			return differs(r.Host, "has %v left over", r)
+			return cmp.Or(t.model.JudgeExpiry([]model.Record{r}), differs(r.Host, "has %v left over", r))
 		case r.Value() != "":
 			got[r.Host] = append(got[r.Host], r.Value())
 		}
 	}
-	for _, c := range t.claimants {
-		if host := c.claim.Host; !slices.Equal(got[host], wanted[host]) {
+	if violation := model.JudgeWildcards(t.backend.state); violation != nil {
+		return violation
+	}
+	for _, host := range slices.Sorted(maps.Keys(wanted)) {
+		if slices.Sort(got[host]); !slices.Equal(got[host], wanted[host]) {
 			return differs(host, "has %q, want %q", got[host], wanted[host])
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
-
-	"github.com/portico-k8s/portico/test/soak/model"
 )
 
 // The namespaces.
@@ -18,21 +16,34 @@ const (
 	intruder = "intruder"
 )
 
-// addTenants gives shop some names during the warm-up, which another namespace goes after in the storm.
+// markedHost has no record, but on some backends the mark of an external-dns.
+const (
+	markedHost       = "old." + zone
+	externalMarkName = "a-" + markedHost
+	externalMark     = `"heritage=external-dns,external-dns/owner=elsewhere"`
+)
+
+// hold gives shop a name before Portico starts.
+func (in *installation) hold(kind objectKind, label string, types ...string) *claimant {
+	c := in.newClaimant(kind, shop, label+"-"+in.name+"."+zone, types...)
+	c.fixed = true
+	return c.enter()
+}
+
+// addTenants gives shop some names, which another namespace goes after in the storm.
 func (in *installation) addTenants() {
-	hold := func(name string) *claimant {
-		c := in.newClaimant(ingress, shop, name+"-"+in.name+"."+zone, "A")
-		c.fixed = true
-		return c.enter()
+	anchor := in.hold(ingress, "anchor", "A").claim.Host
+	in.wildcard = in.hold(ingress, "*.wild", "A")
+	contested := []*claimant{in.hold(ingress, "first", "A"), in.hold(ingress, "second", "A")}
+	in.takeFromLedger(in.hold(ingress, "edited", "A"))
+	in.inStorm(in.name+" intruder", 5*time.Second, func(draw *rand.Rand) { in.intrude(draw, in.attempts(anchor)) })
+	if at := slices.IndexFunc(in.targets, (*target).isRouter); at >= 0 {
+		in.targets[at].model.Reserved[anchor] = shop // A host that is in use is as good as reserved.
+		mirrored := in.hold(mirroredIngress, "mirrored", "A").claim.Host
+		contested = slices.Insert(contested, 1, in.hold(mirroredIngress, "third", "A"))
+		in.inStorm("mirroring intruder", 15*time.Second, func(draw *rand.Rand) { in.intrude(draw, in.mirroredAttempts(mirrored, anchor)) })
 	}
-	anchor, wildcard := hold("anchor"), hold("*.wild")
-	contested := []*claimant{hold("first"), hold("second")}
-	in.replaceAddress(hold("annotated"))
-	in.takeFromLedger(hold("edited"))
-	in.inStorm(in.name+" intruder", 6*time.Second, func(draw *rand.Rand) {
-		in.intrude(draw, anchor.claim.Host, wildcard.claim.Host)
-	})
-	in.inStorm(in.name+" rivals", 30*time.Second, func(draw *rand.Rand) {
+	in.inStorm(in.name+" rivals", 25*time.Second, func(draw *rand.Rand) {
 		if len(contested) > 0 {
 			in.contest(draw, contested[0])
 			contested = contested[1:]
@@ -40,8 +51,8 @@ func (in *installation) addTenants() {
 	})
 }
 
-// intrude claims what the namespace may not have.
-func (in *installation) intrude(draw *rand.Rand, anchor, wildcard string) {
+// attempts returns claims for names that their namespace may not have.
+func (in *installation) attempts(anchor string) []*claimant {
 	internal := in.newClaimant(service, intruder, fmt.Sprint("internal-", in.next(), ".", zone), "A")
 	internal.claim.ClusterIP = true
 	attempts := []*claimant{
@@ -55,7 +66,7 @@ func (in *installation) intrude(draw *rand.Rand, anchor, wildcard string) {
 		return !slices.ContainsFunc(in.targets, func(t *target) bool { return !t.isRouter() && !holds(t) })
 	}
 	if all(func(t *target) bool { return t.backend.stores("*") }) {
-		attempts = append(attempts, in.newClaimant(ingress, intruder, fmt.Sprint("under-", in.next(), wildcard[1:]), "A"))
+		attempts = append(attempts, in.newClaimant(ingress, intruder, fmt.Sprint("under-", in.next(), in.wildcard.claim.Host[1:]), "A"))
 	}
 	if all(func(t *target) bool { return t.backend.set != nil }) {
 		attempts = append(attempts, in.newClaimant(ingress, intruder, contestedHost, "A"))
@@ -63,14 +74,21 @@ func (in *installation) intrude(draw *rand.Rand, anchor, wildcard string) {
 	if other := in.installations[0]; other.owner != in.owner { // That has a target on each backend.
 		attempts = append(attempts, in.newClaimant(ingress, shop, "anchor-"+other.name+"."+zone, "A"))
 	}
-	if in == in.installations[0] { // The name can have only one installation's address.
+	if in == in.installations[0] { // A name can have only one installation's address.
 		nameServer := in.newClaimant(ingress, intruder, "ns."+zone, "A")
 		nameServer.refused = func(t *target) bool { return t.model.Builtin }
-		attempts = append(attempts, nameServer)
+		marked := in.newClaimant(ingress, intruder, markedHost, "A")
+		marked.refused = func(t *target) bool { return t.isAnothers(externalMarkName) }
+		attempts = append(attempts, nameServer, marked)
 	}
 	if in.reserves {
 		attempts = append(attempts, in.newClaimant(ingress, intruder, fmt.Sprint("reserved-", in.next(), ".", reservedDomain), "A"))
 	}
+	return attempts
+}
+
+// intrude makes one of the attempts, for a while.
+func (in *installation) intrude(draw *rand.Rand, attempts []*claimant) {
 	c := pick(draw, attempts)
 	if c.fixed = true; c.refused == nil {
 		c.refused = func(*target) bool { return true }
@@ -80,17 +98,10 @@ func (in *installation) intrude(draw *rand.Rand, anchor, wildcard string) {
 
 // contest has a rival claim a name, whose holder then goes. The rival gets it once that is approved.
 func (in *installation) contest(draw *rand.Rand, holder *claimant) {
-	rival := in.newClaimant(ingress, intruder, holder.claim.Host, "A")
+	rival := in.newClaimant(holder.kind, intruder, holder.claim.Host, "A")
 	rival.fixed, rival.refused = true, func(*target) bool { return !holder.claim.Withdrawn }
 	rival.enter()
 	in.after(between(draw, time.Second, 20*time.Second), holder.leave)
-}
-
-// replaceAddress gives an Ingress, before Portico starts, a status that its annotation overrides.
-func (in *installation) replaceAddress(c *claimant) {
-	c.replaced, c.claim.Annotations = in.newValue("A"), map[string]string{"portico.dev/target-ipv4": c.values[0]}
-	c.eachZone(func(z *model.Zone) { z.Ask(c.claim, c.replaced) })
-	c.put()
 }
 
 // takeFromLedger has a hand change a record that has its mark in the ledger, and so make it foreign. Its object goes later.

@@ -30,13 +30,10 @@ const (
 type world struct {
 	sync.Mutex
 	*testing.T
+	traits
 
 	seed  uint64
 	began time.Time
-	// unlimited lifts the limits on removals, so that no hold can hide a wrong one.
-	unlimited bool
-	// dwindles has the applications go one by one, and nothing approved until the storm is over.
-	dwindles bool
 	// faultRate is the share of the calls to a backend that meet a fault.
 	faultRate float64
 
@@ -44,6 +41,9 @@ type world struct {
 	installations []*installation
 	backends      []*backend
 	credentials   model.Credentials
+	// secretURL is the host and the path of a URL with a token, if a spec has one.
+	secretURL     string
+	refusedLogins int
 	// checks return what has not converged yet.
 	checks []func() *model.Violation
 
@@ -72,7 +72,10 @@ type appointment struct {
 
 // live runs a world inside a synctest bubble.
 func live(t *testing.T, seed uint64) outcome {
-	w := &world{T: t, seed: seed, began: time.Now(), network: &appliance.Network{TB: t}, outcome: outcome{Seed: seed, Faults: map[kind]int{}}}
+	w := &world{
+		T: t, traits: traitsOf(seed), seed: seed, began: time.Now(), network: &appliance.Network{TB: t},
+		outcome: outcome{Seed: seed, Faults: map[kind]int{}},
+	}
 	w.Lock()
 	defer w.Unlock()
 	w.build()
@@ -91,19 +94,26 @@ func live(t *testing.T, seed uint64) outcome {
 }
 
 func (w *world) build() {
-	draw := w.random("world")
-	w.unlimited, w.faultRate = draw.IntN(2) == 0, 0.1+0.3*draw.Float64()
-	w.dwindles = !w.unlimited && w.random("dwindles").IntN(3) == 0
+	w.faultRate = 0.1 + 0.3*w.random("world").Float64()
+	w.record("%s: %q, and %.0f%% of the calls to a backend fail", setUpMark, w.traits, 100*w.faultRate)
 	first := w.install("a", "homelab", 2)
-	if draw.IntN(3) == 0 {
-		w.install("b", pick(draw, []string{first.owner, "office"}), 1)
+	if w.has(twins) {
+		w.install("b", first.owner, 1)
+	} else if w.has(otherOwners) {
+		w.install("b", "office", 1)
 	}
-	w.record("%s: the limits are lifted: %t, and %.0f%% of the calls to a backend fail", setUpMark, w.unlimited, 100*w.faultRate)
-	for _, place := range draw.Perm(len(systems))[:3] {
-		w.addBackend(systems[place])
+	parts := map[trait]func(){
+		withRouter: first.addRouter, withAllowList: first.addAllowList, withPolicies: first.addPolicies, withCoreDNS: first.addCoreDNS,
+		wrongPasswords: first.addWrongPasswords, crowded: first.crowd,
 	}
-	for _, add := range []func(){first.addRouter, first.addAllowList, first.addPolicies, first.addCoreDNS} {
-		if draw.IntN(2) == 0 {
+	for _, of := range systems {
+		if of.name == "cloudflare" && w.has(tokenInURL) {
+			of.start = behindProxy(of.start)
+		}
+		parts[trait(of.name)] = func() { w.addBackend(of) }
+	}
+	for _, one := range w.traits {
+		if add := parts[one]; add != nil {
 			add()
 		}
 	}
@@ -114,10 +124,12 @@ func (w *world) build() {
 }
 
 // random returns the choices that the seed makes for one purpose. They do not depend on any other's.
-func (w *world) random(purpose ...any) *rand.Rand {
+func (w *world) random(purpose ...any) *rand.Rand { return random(w.seed, purpose...) }
+
+func random(seed uint64, purpose ...any) *rand.Rand {
 	sum := fnv.New64a()
 	fmt.Fprintf(sum, "%v", purpose)
-	return rand.New(rand.NewPCG(w.seed, sum.Sum64()))
+	return rand.New(rand.NewPCG(seed, sum.Sum64()))
 }
 
 func pick[T any](draw *rand.Rand, among []T) T { return among[draw.IntN(len(among))] }
@@ -182,7 +194,7 @@ func (w *world) sleep(wait time.Duration) {
 
 func (w *world) record(format string, values ...any) {
 	if w.Violation == nil {
-		w.History = append(w.History, fmt.Sprintf("%8.3f ", time.Since(w.began).Seconds())+fmt.Sprintf(format, values...))
+		w.History = append(w.History, fmt.Sprintf("%8.3f %.600s", time.Since(w.began).Seconds(), fmt.Sprintf(format, values...)))
 	}
 }
 

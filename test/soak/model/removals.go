@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -25,6 +26,13 @@ type removals struct {
 
 // Approve takes a user's consent to the removal of these hosts, which also starts the count anew.
 func (z *Zone) Approve(hosts ...string) { z.approved, z.unasked = append(z.approved, hosts...), nil }
+
+// Restart takes a new leader, and the count of recent removals in the status. Those that were not saved there are forgotten.
+func (z *Zone) Restart(counted int) {
+	for _, host := range slices.Sorted(maps.Keys(z.unasked))[min(counted, len(z.unasked)):] {
+		delete(z.unasked, host)
+	}
+}
 
 // LoseAddress takes the loss of a claim's address.
 func (z *Zone) LoseAddress(claim *Claim) { z.addressless = append(z.addressless, claim) }
@@ -81,7 +89,9 @@ func (z *Zone) bursts(write Write) *Violation {
 		}
 	}
 	for _, r := range write.Lost() {
-		if claim := z.claims[r.Address]; claim != nil && !slices.Contains(z.approved, r.Host) && !slices.Contains(z.returned, r.Host) {
+		claim := z.claims[r.Address]
+		isOwn := claim != nil && !covers(claim.Host, r.Host) // A wildcard's copy goes with its cause.
+		if isOwn && !slices.Contains(z.approved, r.Host) && !slices.Contains(z.returned, r.Host) {
 			if z.unasked == nil {
 				z.unasked = map[string]*Claim{}
 			}

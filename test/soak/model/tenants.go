@@ -50,14 +50,21 @@ func (z *Zone) underWildcard(g gain) *Violation {
 	return nil
 }
 
-// wildcardAnswers follows RFC 4592: no wildcard answers for a name that has a record, or that has a name below it.
 func (z *Zone) wildcardAnswers(write Write) *Violation {
-	if !slices.ContainsFunc(write.After, func(r Record) bool { return strings.HasPrefix(r.Host, "*.") }) {
+	if z.Piecemeal {
 		return nil
 	}
-	for _, r := range write.After {
+	return JudgeWildcards(write.After)
+}
+
+// JudgeWildcards follows RFC 4592: no wildcard answers for a name that has a record, or that has a name below it.
+func JudgeWildcards(stored []Record) *Violation {
+	if !slices.ContainsFunc(stored, func(r Record) bool { return strings.HasPrefix(r.Host, "*.") }) {
+		return nil
+	}
+	for _, r := range stored {
 		for host := spokenFor(r.Host); r.Value() != "" && host != ""; host = parent(host) {
-			if wildcard := wildcardOver(write.After, host); wildcard != "" && len(Addresses(write.After, host)) == 0 {
+			if wildcard := wildcardOver(stored, host); wildcard != "" && len(Addresses(stored, host)) == 0 {
 				return &Violation{WildcardAnswers, host, "exists because of " + r.Host + ", and lacks the address of " + wildcard}
 			}
 		}

@@ -15,6 +15,8 @@ type Zone struct {
 	Trusted []string
 	// Builtin says that Portico serves the zone itself. PicksGateways and PicksClasses are about a selection that lists no kinds.
 	Builtin, PicksGateways, PicksClasses bool
+	// Piecemeal says that the backend has no transactions, so a wildcard's copy may come a call after its cause.
+	Piecemeal bool
 
 	// Unlimited says that the limits on removals are lifted.
 	Unlimited bool
