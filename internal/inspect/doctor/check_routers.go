@@ -58,8 +58,12 @@ func (c *checker) checkRouters() {
 	for _, name := range c.model.Names {
 		for _, claim := range name.Claims {
 			for _, frontend := range claim.Frontends {
-				if frontend.Refusal != "" {
-					c.findOn(Topic{Via: frontend.Router}, FrontendRefused, claim.Object, "%s: %s", frontend.Router, frontend.Refusal)
+				topic := Topic{Via: frontend.Router}
+				if frontend.Reserved {
+					topic.Host = name.Host
+				}
+				if frontend.Refusal != "" { // The Router's status has the same words, so that both make one finding.
+					c.findOn(topic, FrontendRefused, claim.Object, "%s: %s", within(topic.Host, frontend.Router), frontend.Refusal)
 				}
 			}
 		}

@@ -195,8 +195,11 @@ func (b *branch) policyLink() *Link {
 		return link
 	}
 	var subjects []object.Ref
+	for _, claim := range b.chosen() {
+		subjects = append(subjects, claim.Object)
+	}
 	for _, balancer := range b.Balancers {
-		subjects = append(subjects, balancer.Service)
+		subjects = source.AppendNew(subjects, balancer.Service)
 	}
 	for _, one := range b.matches {
 		for _, backend := range one.Backends {

@@ -65,6 +65,12 @@ func deep(namespace string) string {
 	return strings.NewReplacer("namespace: shop", "namespace: "+namespace, "host: shop", "host: v1.a.shop").Replace(twin)
 }
 
+// reserving returns an ExposurePolicy that keeps a domain for the namespace zoo.
+func reserving(domain, action string) string {
+	return fmt.Sprintf(`{apiVersion: portico.dev/v1alpha1, kind: ExposurePolicy, metadata: {name: lan},
+  spec: {action: %s, hosts: [{domains: [%s], namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: zoo}}}]}}`, action, domain)
+}
+
 func lose(address, mark string) []string {
 	return []string{"{ingress: [{ip: " + address + "}]}} # " + mark, "{}}"}
 }
@@ -157,6 +163,13 @@ var cases = []struct {
 	},
 	{"frontend's other host", cart, []string{"", router}, "", "frontend wan"},
 	{"frontend refused", "http://old.home.example/v1", []string{"", router}, "router FrontendRefused", "taken"},
+	{
+		"frontend's host reserved", cart,
+		[]string{"", router, "", reserving("shop.home.example", "Deny")},
+		"dns NameRefused, router FrontendRefused, policy PolicyViolated", "shop.home.example in Router/fw: the name is in the domain shop.home.example",
+	},
+	{"frontend's other host reserved", cart, []string{"", router, "", reserving("old.home.example", "Deny")}, "policy PolicyViolated", "frontend wan"},
+	{"frontend's host reserved with a warning", cart, []string{"", router, "", reserving("shop.home.example", "Warn")}, "policy PolicyViolated", "frontend wan"},
 	{"HAProxy off", cart, []string{"", router, `"True", reason: Applied`, `"False", reason: ServiceDisabled`}, "router RouterNotReady", ""},
 	{"HAProxy not reached", cart, []string{"", router, `"True", reason: Applied`, `"False", reason: Unreachable`}, "router unknown", "RouterNotReady"},
 

@@ -14,6 +14,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/source"
 	"github.com/portico-k8s/portico/internal/source/ingresscontroller"
@@ -21,7 +22,7 @@ import (
 )
 
 // Reads lists the kinds that Build needs besides the source kinds.
-var Reads = []*store.Kind{store.EndpointSlices, store.IngressClasses, store.Namespaces, store.Routers}
+var Reads = []*store.Kind{store.EndpointSlices, store.ExposurePolicies, store.IngressClasses, store.Namespaces, store.Routers}
 
 // Input is what was read.
 type Input struct {
@@ -63,6 +64,8 @@ type builder struct {
 	doubted map[string]object.Ref
 	slices  map[object.Ref][]*discoveryv1.EndpointSlice
 	mirrors []mirror
+	// policies holds the ExposurePolicies' hosts, which the mirrors obey.
+	policies reserved.Policies
 	// platforms holds that of each IngressController's Service.
 	platforms map[object.Ref]v1alpha1.Platform
 
@@ -139,6 +142,7 @@ func newBuilder(input Input) *builder {
 		doubted:     map[string]object.Ref{},
 		slices:      map[object.Ref][]*discoveryv1.EndpointSlice{},
 		mirrors:     mirrorsOf(source.FullObjects[*v1alpha1.Router](input.Objects[object.Router])),
+		policies:    policiesOf(input),
 		platforms:   map[object.Ref]v1alpha1.Platform{},
 		cache:       map[reflect.Type]any{},
 		names:       map[string]*Name{},

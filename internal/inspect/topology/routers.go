@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -12,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/ownership/reserved"
 	"github.com/portico-k8s/portico/internal/reconcile/condition"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/source"
@@ -28,7 +30,9 @@ type Frontend struct {
 	Backend string
 	// Refusal, when set, is why the Router selects the Ingress and does not mirror it. There is no frontend then.
 	Refusal string
-	DryRun  bool
+	// Reserved says that the refusal is of this host alone, which an ExposurePolicy reserves for other namespaces.
+	Reserved bool
+	DryRun   bool
 	// Down is true if the Router reports a failure that leaves this frontend out of service.
 	Down bool
 	// Unseen is why the Router's status does not vouch for it.
@@ -50,6 +54,20 @@ func mirrorsOf(routers []*v1alpha1.Router) (mirrors []mirror) {
 	return mirrors
 }
 
+// policiesOf leaves out the policies and labels that could not be read. There a Router's status tells what it refuses.
+func policiesOf(input Input) reserved.Policies {
+	known := map[string]map[string]string{}
+	for _, namespace := range source.FullObjects[*corev1.Namespace](input.Objects[object.Namespace]) {
+		if !input.Implied(object.RefOf(object.Namespace, namespace)) {
+			known[namespace.Name] = reserved.LabelsOf(namespace)
+		}
+	}
+	return reserved.Policies{
+		All:    reserved.InForce(source.FullObjects[*v1alpha1.ExposurePolicy](input.Objects[object.ExposurePolicy])),
+		Labels: func(namespace string) map[string]string { return known[namespace] },
+	}
+}
+
 func (b *builder) addFrontends(mirrored *ingress.Ingress, claims map[string]*Claim) {
 	for _, claim := range claims {
 		claim.Mirrorable = true
@@ -67,16 +85,28 @@ func (b *builder) addFrontends(mirrored *ingress.Ingress, claims map[string]*Cla
 		}
 		asked := mirrored.MirroredBy(one.selector, namespace)
 		var frontends []Frontend
-		if asked.Refusal != "" {
-			frontends = []Frontend{{Router: object.RefOf(object.Router, one.router), Refusal: asked.Refusal}}
-		}
 		for _, name := range asked.Frontends {
 			frontends = append(frontends, b.frontend(one.router, name, asked.Backend))
 		}
 		for _, host := range asked.Hosts {
 			claim := claims[dnsname.Canonical(host)]
-			claim.Frontends = append(claim.Frontends, frontends...)
+			switch verdict, why := b.policies.JudgeIn(host, mirrored.Ref.Namespace); {
+			case asked.Refusal != "":
+				claim.refuse(one.router, Frontend{Refusal: asked.Refusal})
+			case verdict == reserved.Refused && asked.Asks():
+				claim.refuse(one.router, Frontend{Refusal: why, Reserved: true})
+			default:
+				claim.Frontends = append(claim.Frontends, frontends...)
+			}
 		}
+	}
+}
+
+func (c *Claim) refuse(router *v1alpha1.Router, refusal Frontend) {
+	refusal.Router = object.RefOf(object.Router, router)
+	c.Frontends = append(c.Frontends, refusal)
+	if meta.IsStatusConditionTrue(router.Status.Conditions, v1alpha1.ConditionDeletionsHeld) {
+		c.FrontendsUnseen = fmt.Errorf("the Router %s holds removals, so it may still have an earlier frontend", router.Name)
 	}
 }
 

@@ -3,6 +3,7 @@ package reserved
 import (
 	"fmt"
 
+	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -25,6 +26,11 @@ type Policies struct {
 	Unread bool
 	// Labels returns a namespace's, or nil if they are not known.
 	Labels func(namespace string) map[string]string
+}
+
+// JudgeIn is Judge for a host as an Ingress has it, in a namespace whose labels come from Labels. The empty host catches every name.
+func (p Policies) JudgeIn(host, namespace string) (verdict Verdict, message string) {
+	return p.Judge(dnsname.Fold(host), Namespace{Name: namespace, Labels: func() map[string]string { return p.Labels(namespace) }})
 }
 
 // Judge says whether a namespace may use a folded host. Unless it may, the message says why not, and how to mend that.

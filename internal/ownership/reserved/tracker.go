@@ -27,6 +27,17 @@ func hostsOf(full *v1alpha1.ExposurePolicy) *v1alpha1.ExposurePolicy {
 	return kept
 }
 
+// InForce returns those of the policies that refuse names, as a Tracker has them.
+func InForce(policies []*v1alpha1.ExposurePolicy) []Policy {
+	written := make([]*v1alpha1.ExposurePolicy, len(policies))
+	for i, policy := range policies {
+		written[i] = hostsOf(policy)
+	}
+	var tracker Tracker
+	tracker.parse(written)
+	return tracker.latest
+}
+
 // Tracker keeps the ExposurePolicies' hosts in step with the store.
 type Tracker struct {
 	Policies

@@ -3,14 +3,11 @@ package haproxy
 import (
 	"slices"
 
-	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/ownership/reserved"
 )
 
-// judge asks the ExposurePolicies. The empty host catches every name.
 func (b *builder) judge(ingress *Ingress, host string) (verdict reserved.Verdict, message string) {
-	policies, name := b.Objects.Policies, ingress.Ref.Namespace
-	return policies.Judge(dnsname.Fold(host), reserved.Namespace{Name: name, Labels: func() map[string]string { return policies.Labels(name) }})
+	return b.Objects.Policies.JudgeIn(host, ingress.Ref.Namespace)
 }
 
 // permitted drops the rules whose hosts are reserved for other namespaces. undecided says that one of the rest may be.
