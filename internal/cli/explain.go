@@ -41,6 +41,8 @@ func explainCommand() *cobra.Command {
 	e.from.bindInspecting(cmd)
 	e.output.bind(cmd)
 	flags := cmd.Flags()
+	flags.StringVarP(&e.method, "method", "X", "", "The request's method (default GET)")
+	flags.StringArrayVarP(&e.headers, "header", "H", nil, "A header of the request, as 'Name: value'; may be repeated")
 	flags.BoolVar(&e.probe, "probe", false, "Also send one real request")
 	flags.StringVar(&e.address, "probe-address", "", "Send that request to this IP address, not to where this machine resolves the name")
 	return cmd
