@@ -67,7 +67,7 @@ generate: $(CONTROLLER_GEN) ## Regenerate the CRDs, the DeepCopy methods and the
 	@$(call generate_rbac,charts/portico/rbac)
 
 generate-docs: ## Rewrite the manual's generated tables, which `make test` compares with the code
-	go test -run '^Test(Reference.*|SupportMatrix)$$' ./test/docs ./internal/dns/connect -update
+	go test -run '^Test(Reference.*|SupportMatrix)$$' ./test/docs ./internal/dns/connect ./internal/operator -update
 
 check-generated: check-api check-rbac check-modules ## Fail if generated files or go.mod are out of date
 

@@ -41,8 +41,8 @@ func statusOf(unknown, needsWork bool) exitStatus {
 	return statusFine
 }
 
-// Main runs one command and returns its exit status.
-func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// Root returns the tree of commands.
+func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "portico",
 		Short: "Portico looks after the way into a Kubernetes cluster",
@@ -56,6 +56,12 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		doctorCommand(), explainCommand(), mapCommand(), diffCommand(), planCommand(), namesCommand(), corefileCommand(), importCommand(),
 		runCommand(), approveCommand(), prepareUninstallCommand(), crdsCommand(), versionCommand(), traefikRoutesCommand(),
 	)
+	return root
+}
+
+// Main runs one command and returns its exit status.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := Root()
 	root.SetArgs(invokedAs(os.Args[0], root, args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

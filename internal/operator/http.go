@@ -24,11 +24,17 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 )
 
+// collectors returns Portico's own metrics.
+func (p *process) collectors() []prometheus.Collector {
+	return slices.Concat([]prometheus.Collector{p.leading, partFailures, &p.gauges},
+		dns.Collectors(), upstream.Collectors(), policy.Collectors(), clusterdns.Collectors(), runner.Collectors())
+}
+
 // serveHTTP serves metrics and health, which may share an address.
 func (p *process) serveHTTP(ctx context.Context) error {
 	own := prometheus.NewRegistry()
-	own.MustRegister(slices.Concat(dns.Collectors(), upstream.Collectors(), policy.Collectors(), clusterdns.Collectors(), runner.Collectors())...)
-	own.MustRegister(partFailures, p.leading, &p.gauges, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	own.MustRegister(p.collectors()...)
+	own.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll)))
 	// controller-runtime's registry has client-go's metrics: those of its requests, and of the leader election.
 	all := prometheus.Gatherers{own, metrics.Registry}

@@ -114,13 +114,13 @@ func typeName(field schema) string {
 	case field.Format == "date-time":
 		return "time"
 	}
-	return cmp.Or(sharedType(field), field.Type)
+	return cmp.Or(sharedType(field), field.Type, "string")
 }
 
 func limits(field schema) []string {
 	var values []string
 	for _, value := range field.Enum {
-		values = append(values, literal(strings.Trim(string(value.Raw), `"`)))
+		values = append(values, literal(cmp.Or(strings.Trim(string(value.Raw), `"`), `""`)))
 	}
 	found := []string{
 		strings.Join(values, ", "), bounds(field.Minimum, field.Maximum, ""), bounds(nil, field.MaxLength, " characters"),

@@ -23,8 +23,11 @@ type Gauges struct {
 	kinds sync.Map
 }
 
-// Describe sends nothing, since the series come and go.
-func (*Gauges) Describe(chan<- *prometheus.Desc) {}
+// Describe implements prometheus.Collector.
+func (*Gauges) Describe(out chan<- *prometheus.Desc) {
+	out <- readyGauge
+	out <- heldGauge
+}
 
 // Collect implements prometheus.Collector.
 func (g *Gauges) Collect(out chan<- prometheus.Metric) {

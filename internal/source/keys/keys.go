@@ -19,6 +19,8 @@ type Key struct {
 	Name string
 	On   Place
 	Use  Use
+	// Value and Effect are for the reference, in Markdown.
+	Value, Effect string
 }
 
 // Use says what a key is for.
@@ -40,40 +42,45 @@ const (
 // ForDNS reports whether the DNS part reads the key on a source.
 func (k Key) ForDNS() bool { return k.Use <= Setting }
 
-// All has every annotation below source.OwnPrefix. Tests tie it to the docs and to the constants of the other parts.
+const (
+	boolean     = "`\"true\"` or `\"false\"`"
+	nameSources = "`annotation-only` or `defined-hosts-only`"
+)
+
+// All has every annotation below source.OwnPrefix. The reference is generated from it, and a test ties it to the constants of the other parts.
 var All = []Key{
-	{"hostname", pointing, Names},
-	{"internal-hostname", onKinds(object.Service), Names},
-	{"target", addressed, Targets},
-	{"target-ipv4", addressed, Targets},
-	{"target-ipv6", addressed, Targets},
-	{"ingress", Place{"Gateway of Istio", onKinds(object.IstioGateway).has}, Targets},
-	{"ttl", sources, Setting},
-	{"dns", sources, Setting},
-	{"controller", sources, Setting},
-	{"enabled", sources, Setting},
-	{"dns-targets", sources, Setting},
-	{"ingress-hostname-source", onKinds(object.Ingress), Setting},
-	{"gateway-hostname-source", routes, Setting},
-	{"access", onServices("NodePort Service", func(s *service.Service) bool { return s.Type == "NodePort" }), Setting},
-	{"endpoints-type", onServices("headless Service", func(s *service.Service) bool { return s.Headless }), Setting},
-	{"cloudflare-proxied", sources, Setting},
-	{"alias", sources, Setting},
-	{"aws-hosted-zone-id", sources, Setting},
-	{"webhook-<x>", sources, Setting},
-	{"set-identifier", sources, Setting},
+	{"hostname", pointing, Names, "list", "Names to claim"},
+	{"internal-hostname", onKinds(object.Service), Names, "list", "Names for the Service's cluster IPs"},
+	{"target", addressed, Targets, "list", "Replaces the object's addresses. On a route it counts only with `portico.dev/`"},
+	{"target-ipv4", addressed, Targets, "list", "Replaces the IPv4 addresses alone. Only with `portico.dev/`"},
+	{"target-ipv6", addressed, Targets, "list", "Replaces the IPv6 addresses alone. Only with `portico.dev/`"},
+	{"ingress", istioGateways, Targets, "`[namespace/]name`", "Takes the addresses of this Ingress in place of the Service's"},
+	{"ttl", sources, Setting, "seconds or a duration", "Replaces the DNSTarget's `ttl`"},
+	{"dns", sources, Setting, boolean, "Opts the object in or out"},
+	{"controller", sources, Setting, "text", "Without `dns`, any value but `dns-controller` opts the object out"},
+	{"enabled", sources, Setting, boolean, "Without `dns`, opts the object in or out"},
+	{"dns-targets", sources, Setting, "list", "Only the DNSTargets with these names see the object"},
+	{"ingress-hostname-source", onKinds(object.Ingress), Setting, nameSources, "Takes names from only the annotation, or only the spec"},
+	{"gateway-hostname-source", routes, Setting, nameSources, "Takes names from only the annotation, or only the spec"},
+	{"access", nodePorts, Setting, "`public` or `private`", "Takes only the nodes' ExternalIPs, or only their InternalIPs"},
+	{"endpoints-type", headless, Setting, "`NodeExternalIP` or `HostIP`", "Takes the ExternalIPs, or the first InternalIP, of each endpoint's Node"},
+	{"cloudflare-proxied", sources, Setting, boolean, "Replaces the DNSTarget's `cloudflare.proxied`"},
+	{"alias", sources, Setting, boolean, "On Route 53, asks for alias records or a CNAME. `\"false\"` counts only with `portico.dev/`"},
+	{"aws-hosted-zone-id", sources, Setting, "text", "On Route 53, the object is reported and not published unless `route53.zoneIDs` has this id"},
+	{"webhook-<x>", sources, Setting, "text", "Is sent to a webhook provider as the property `webhook/<x>`"},
+	{"set-identifier", sources, Setting, "text", "Not supported: the object is reported as `RoutingPolicy`, and not published"},
 
-	{"approve-removals", onKinds(object.DNSTarget, object.Router), Other},
-	{"retry", onKinds(object.ClusterDNS), Other},
-	{"ignore", anywhere, Other},
+	{"approve-removals", onKinds(object.DNSTarget, object.Router), Other, "`status.heldRemovals.id`", "Releases those removals. `portico approve` sets it"},
+	{"retry", onKinds(object.ClusterDNS), Other, "text", "Tries a failed change again, each time the value changes"},
+	{"ignore", anywhere, Other, "list of codes", "Suppresses these findings of `doctor` on the object"},
 
-	{"applied", anywhere, Written},
-	{"managed", anywhere, Written},
-	{"serving", anywhere, Written},
-	{"images", anywhere, Written},
-	{"assigned-user", anywhere, Written},
-	{"attempt", anywhere, Written},
-	{"text", anywhere, Written},
+	{Name: "applied", On: anywhere, Use: Written},
+	{Name: "managed", On: anywhere, Use: Written},
+	{Name: "serving", On: anywhere, Use: Written},
+	{Name: "images", On: anywhere, Use: Written},
+	{Name: "assigned-user", On: anywhere, Use: Written},
+	{Name: "attempt", On: anywhere, Use: Written},
+	{Name: "text", On: anywhere, Use: Written},
 }
 
 // Place is the objects on which a key means something.
@@ -90,6 +97,10 @@ var (
 	// A DNSEndpoint has its names and targets in its spec.
 	pointing  = onSources("source other than DNSEndpoint", points)
 	addressed = onSources("Gateway, ListenerSet or source other than DNSEndpoint", func(kind *source.Kind) bool { return points(kind) || kind.Parent })
+
+	istioGateways = Place{"Gateway of Istio", onKinds(object.IstioGateway).has}
+	nodePorts     = onServices("NodePort Service", func(s *service.Service) bool { return s.Type == "NodePort" })
+	headless      = onServices("headless Service", func(s *service.Service) bool { return s.Headless })
 )
 
 func points(kind *source.Kind) bool { return kind.Claim != nil && kind.Name() != object.DNSEndpoint }

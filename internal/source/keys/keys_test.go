@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,28 +12,6 @@ import (
 )
 
 var root = os.DirFS("../../..")
-
-func TestTheDocsListEveryKeyThatUsersSet(t *testing.T) {
-	page, err := fs.ReadFile(root, "docs/sources.md")
-	program.Must(t, err)
-	var documented, known []string
-	for _, table := range regexp.MustCompile(`(?m)^\| Key \| On \|.*\n.*\n((?:\|.*\n)+)`).FindAllStringSubmatch(string(page), -1) {
-		for row := range strings.Lines(table[1]) {
-			cells := strings.Split(row, " | ")
-			for _, name := range regexp.MustCompile("`(.*?)`").FindAllStringSubmatch(cells[0], -1) {
-				documented = append(documented, name[1]+" on "+cells[1])
-			}
-		}
-	}
-	for _, key := range keys.All {
-		if key.Use != keys.Written {
-			known = append(known, key.Name+" on "+key.On.Name)
-		}
-	}
-	if !slices.Equal(documented, known) {
-		t.Errorf("docs/sources.md has\n  %s\nand the table has\n  %s", strings.Join(documented, "\n  "), strings.Join(known, "\n  "))
-	}
-}
 
 // A key that a part reads or writes, and that the table lacks, would be reported as unknown.
 func TestTheTableHasEveryKeyInTheCode(t *testing.T) {
