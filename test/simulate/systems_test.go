@@ -102,7 +102,7 @@ func (b *backend) configure(format, address string, login map[string]string, cre
 	b.login, b.credentials = login, append(b.credentials, credentials...)
 }
 
-// startBuiltin reads the documents as they are stored, by the format in docs/backends/builtin.md.
+// startBuiltin reads the documents as they are stored, by the format in docs/reference/dns-formats.md.
 func startBuiltin(b *backend) {
 	documents := map[string][]model.Record{}
 	b.spec = "builtin: {}"

@@ -20,7 +20,7 @@ import (
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 
-// document follows the format in docs/backends/builtin.md.
+// document follows the format in docs/reference/dns-formats.md.
 type document struct {
 	Version int                   `json:"version"`
 	Serial  int64                 `json:"serial"`

@@ -25,7 +25,7 @@ func rivalMark(target string) string {
 	return "portico/v1 owner=rival target=" + target + " for=Ingress/elsewhere/app"
 }
 
-// txtMark follows the format in docs/backends/rfc2136.md.
+// txtMark follows the format in docs/reference/dns-formats.md.
 func txtMark(host, mark string) (name, text string) {
 	sum := sha256.Sum256([]byte(host))
 	return fmt.Sprintf("%x._portico.%s", sum[:12], zone), mark + " name=" + host + " types=A"

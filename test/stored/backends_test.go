@@ -53,7 +53,7 @@ func copyState(t *testing.T, samples, site string) string {
 	return folder
 }
 
-// moveLedger names Pi-hole's documents for its URL, as docs/backends/ledger.md says.
+// moveLedger names Pi-hole's documents for its URL, as docs/reference/dns-formats.md says.
 func moveLedger(t *testing.T, folder, url string) {
 	documents, err := filepath.Glob(filepath.Join(folder, "ledger", "pihole-*"))
 	program.Must(t, err)

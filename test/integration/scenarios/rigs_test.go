@@ -110,7 +110,7 @@ func builtinRig(s *harness.Sandbox) rig {
 	}
 }
 
-// editStoredName follows the format in docs/backends/builtin.md.
+// editStoredName follows the format in docs/reference/dns-formats.md.
 func editStoredName(s *harness.Sandbox, host, address string) {
 	type stored struct {
 		Mark    string      `json:"mark,omitempty"`
