@@ -63,13 +63,13 @@ func TestAPolicyRemovesOnlyItsOwnObjects(t *testing.T) {
 }
 
 func TestTheManualListsEveryAnnotation(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/policy.md")
+	manual, err := os.ReadFile("../../../docs/reference/policy-rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, key := range plan.AddressAnnotations {
 		if !strings.Contains(string(manual), "`"+key+"`") {
-			t.Errorf("docs/policy.md lacks %s", key)
+			t.Errorf("docs/reference/policy-rules.md lacks %s", key)
 		}
 	}
 }

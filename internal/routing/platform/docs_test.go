@@ -15,9 +15,9 @@ func TestDocsHaveTheTable(t *testing.T) {
 	for _, row := range platform.All {
 		fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s |\n", row.Name, scopeOf(row), addressesOf(row), healthOf(row.Health), proxyOf(row.Proxy))
 	}
-	page, err := os.ReadFile("../../../docs/ingress.md")
+	page, err := os.ReadFile("../../../docs/reference/load-balancers.md")
 	if err != nil || !strings.Contains(string(page), "|---|\n"+table.String()+"\n") {
-		t.Errorf("docs/ingress.md must have these rows (%v):\n%s", err, &table)
+		t.Errorf("docs/reference/load-balancers.md must have these rows (%v):\n%s", err, &table)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
-// The rules here and in aws.go follow each provider's source, which docs/ingress.md names.
+// The rules here and in aws.go follow each provider's source, which docs/reference/load-balancers.md names.
 
 const (
 	azureRangesKey  = "service.beta.kubernetes.io/azure-allowed-ip-ranges"
