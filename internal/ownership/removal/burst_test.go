@@ -132,3 +132,38 @@ func TestHandovers(t *testing.T) {
 	f.wait(0)
 	f.wantHold(keys(0, 40)...)
 }
+
+// A removal whose reply was lost is still proposed, until the backend is read again.
+func TestARemovalThatWasDueCountsWhateverComesBeforeTheNextRead(t *testing.T) {
+	lost := keys(0, 4)
+	for name, meanwhile := range map[string]func(*fixture){
+		"a burst": func(f *fixture) {
+			f.propose(removal.Observed, "x", "y")
+			f.wait(0)
+			f.Restore("x")
+			f.Restore("y")
+		},
+		"an unknown source": func(f *fixture) { f.ForgetInferred() },
+		"an unknown source that returns": func(f *fixture) {
+			f.ForgetInferred()
+			f.propose(removal.Inferred, lost...)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.policy.Deletion, f.policy.Owned = new(int32(100)), 20
+			f.propose(removal.Inferred, lost...)
+			f.wait(delay)
+			f.want(due, lost...)
+			meanwhile(f)
+			for _, key := range lost {
+				f.Withdraw(key)
+				f.policy.Owned--
+			}
+			f.remove("fifth")
+			f.propose(removal.Observed, "sixth")
+			f.wait(delay)
+			f.wantHold("sixth")
+		})
+	}
+}

@@ -68,6 +68,8 @@ type proposal struct {
 
 	since                   time.Time
 	elapsed, held, approved bool
+	// wasDue says that it may have been carried out, whatever its stage is now: a reply can be lost.
+	wasDue bool
 }
 
 // Gate holds the removals that are proposed. Its zero value is ready.
@@ -97,7 +99,7 @@ func (g *Gate) Propose(removal Removal, now time.Time) {
 	if g.proposals == nil {
 		g.proposals = map[string]*proposal{}
 	}
-	p := &proposal{Removal: removal, since: now}
+	p := &proposal{Removal: removal, since: now, wasDue: g.window.removed[removal.Key] != nil}
 	g.proposals[removal.Key], g.delayed, g.recount = p, append(g.delayed, p), true
 	g.window.forget(removal.Key)
 }
@@ -108,7 +110,7 @@ func (g *Gate) Withdraw(key string) {
 	if p == nil {
 		return
 	}
-	if p.elapsed && !p.held && !p.approved && p.Handover != Move {
+	if p.wasDue && !p.approved && p.Handover != Move {
 		g.window.add(p)
 	}
 	delete(g.proposals, key)
@@ -125,7 +127,7 @@ func (g *Gate) Restore(key string) {
 func (g *Gate) ForgetInferred() {
 	for key, p := range g.proposals {
 		if p.Evidence != Observed && !p.approved {
-			g.Restore(key)
+			g.Withdraw(key)
 		}
 	}
 }
@@ -146,6 +148,11 @@ func (g *Gate) Review(policy Policy, now time.Time) (changed []string) {
 	if g.recount || policy.Approval != g.approval {
 		g.recount, g.approval = false, policy.Approval
 		changed = append(changed, g.count(policy, now)...)
+	}
+	for _, key := range changed {
+		if g.Stage(key) == reconcile.Due {
+			g.proposals[key].wasDue = true
+		}
 	}
 	return changed
 }
