@@ -150,7 +150,7 @@ func (w *writing) cleanUp(ctx context.Context, changes []record.Write) error {
 	if err := w.takeBack(ctx, w.unlisted...); err != nil {
 		return err
 	}
-	leftovers := w.present.removeProbes()
+	leftovers := edits{Delete: w.present.spentProbes}
 	for _, change := range changes {
 		if cause := w.refusals[change.Name()]; w.plain || (!batcher.IsRejection(cause) && !errors.Is(cause, batcher.ErrPostponed)) {
 			continue

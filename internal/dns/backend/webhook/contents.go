@@ -17,6 +17,8 @@ type contents struct {
 	markIndex *txtmark.Index
 	// hasMarks is true if there is a TXT record where marks go.
 	hasMarks bool
+	// spentProbes are for the next Apply to delete.
+	spentProbes []endpoint
 }
 
 func (p *provider) read(ctx context.Context) (*contents, error) {
@@ -43,6 +45,7 @@ func (p *provider) read(ctx context.Context) (*contents, error) {
 		c.endpoints[at], c.hasMarks = found, c.hasMarks || (at.kind == record.TXT && txtmark.IsMarkName(at.name))
 		p.listsMail = p.listsMail || at.kind == record.MX
 	}
+	c.spentProbes = p.spentProbes(c.endpoints)
 	var entries []record.Entry
 	entries, c.markIndex = assembler.Finish()
 	for _, entry := range entries {

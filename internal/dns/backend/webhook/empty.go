@@ -38,7 +38,7 @@ func (w *writing) confirmLost(ctx context.Context, changes []record.Write, misse
 		return nil
 	}
 	probe := probeBelow(changes[first].Name(), record.A, hostProbeValue)
-	if err := unlessRejection(w.write(ctx, edits{Create: []endpoint{probe}})); err != nil || len(w.present.endpoints) > 0 {
+	if err := unlessRejection(w.createProbe(ctx, probe)); err != nil || len(w.present.endpoints) > 0 {
 		return err
 	}
 	return cmp.Or(w.takeBack(ctx, probe), w.stoppedListing())

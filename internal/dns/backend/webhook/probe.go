@@ -47,7 +47,7 @@ func (w *writing) probe(ctx context.Context, batch []record.Write) error {
 // writeProbe writes a minimal TXT record beside a mark's name.
 func (w *writing) writeProbe(ctx context.Context, mark string) error {
 	probe := markEndpoint(probeLabel+dnsname.Parent(mark), probeText)
-	err := w.write(ctx, edits{Create: []endpoint{probe}})
+	err := w.createProbe(ctx, probe)
 	if err == nil && !w.present.hasMarks && !w.emptied {
 		return w.takeBack(ctx, probe)
 	}
@@ -69,7 +69,7 @@ func (w *writing) probeMail(ctx context.Context, changes []record.Write) error {
 	}
 	if time.Since(w.mailUnlistedAt) > ignoredPause {
 		probe := probeBelow(changes[first].Name(), record.MX, mailProbeValue)
-		if err := w.write(ctx, edits{Create: []endpoint{probe}}); err != nil || w.listsMail {
+		if err := w.createProbe(ctx, probe); err != nil || w.listsMail {
 			return unlessRejection(err)
 		}
 		w.mailUnlistedAt = time.Now()
@@ -93,16 +93,26 @@ func probeBelow(name string, kind record.Type, value string) endpoint {
 	return endpoint{Name: hostProbeLabel + name, Type: kind, Targets: []string{value}}
 }
 
-func (c *contents) removeProbes() edits {
-	var made edits
-	for at, stored := range c.endpoints {
+func (w *writing) createProbe(ctx context.Context, probe endpoint) error {
+	w.probes.Own(probe.key())
+	return w.write(ctx, edits{Create: []endpoint{probe}})
+}
+
+// spentProbes returns those that this process has written, and those that another has left behind.
+// To remove one sooner would make its writer think that the provider does not list such records.
+func (p *provider) spentProbes(endpoints map[key]endpoint) (spent []endpoint) {
+	var listed []key
+	for at, stored := range endpoints {
 		is := func(kind record.Type, prefix, value string) bool {
 			return at.kind == kind && strings.HasPrefix(at.name, prefix) && slices.Equal(stored.values(), []string{value})
 		}
 		if is(record.TXT, probeLabel+"_portico.", probeText) || is(record.MX, hostProbeLabel, mailProbeValue) ||
 			is(record.A, hostProbeLabel, hostProbeValue) {
-			made.Delete = append(made.Delete, stored)
+			listed = append(listed, at)
 		}
 	}
-	return made
+	for _, at := range p.probes.Among(listed) {
+		spent = append(spent, endpoints[at])
+	}
+	return spent
 }

@@ -40,6 +40,7 @@ type provider struct {
 	// listsMail is true once a list has had an MX record. mailUnlistedAt is when one last lacked the probe for that.
 	listsMail      bool
 	mailUnlistedAt time.Time
+	probes         backend.Leftovers[key]
 	writer         batcher.Writer
 	// ignored holds, by name, the changes that the provider accepted and did not make.
 	ignored map[string]ignoredChange
@@ -47,7 +48,7 @@ type provider struct {
 
 func newProvider(config Config, scope backend.Scope) (*provider, error) {
 	client, err := newClient(config)
-	return &provider{client: client, scope: scope, ignored: map[string]ignoredChange{}}, err
+	return &provider{client: client, scope: scope, probes: backend.Leftovers[key]{}, ignored: map[string]ignoredChange{}}, err
 }
 
 func (p *provider) Traits() backend.Traits {
@@ -68,6 +69,8 @@ func (p *provider) Read(ctx context.Context) (backend.Snapshot, error) {
 	snapshot := backend.Snapshot{Entries: slices.Collect(maps.Values(read.entries)), Cuts: filter.cuts(p.scope.Domains)}
 	if p.emptied {
 		snapshot.Repair = emptiedRepair
+	} else if len(read.spentProbes) > 0 {
+		snapshot.Repair = "a write that was cut off has left a probe on the provider"
 	}
 	return snapshot, nil
 }
