@@ -1,6 +1,9 @@
 package pihole
 
 import (
+	"crypto/rand"
+	"strings"
+
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/rows"
@@ -35,7 +38,8 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 	if err != nil {
 		return nil, err
 	}
-	return rows.Open(&client{session: session{api: api, password: c.Password}}, env, scope), nil
+	note := notePrefix + strings.ToLower(rand.Text()[:8]) + noteSuffix
+	return rows.Open(&client{session: session{api: api, password: c.Password}, note: note, notes: backend.Leftovers[string]{}}, env, scope), nil
 }
 
 func (c *client) Capabilities() record.Capabilities {

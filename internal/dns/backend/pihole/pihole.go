@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
-	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/backend/rows"
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -31,6 +30,10 @@ type client struct {
 	// aliasesFixed is true if an environment variable sets dns.cnameRecords.
 	aliasesFixed bool
 	restartedAt  time.Time
+	// note is this client's own. overdue are the notes of the last List whose restart is this client's to make.
+	note    string
+	notes   backend.Leftovers[string]
+	overdue []string
 }
 
 // setting is one of Pi-hole's, in its detailed form. Value is nil if the reply lacked it.
@@ -96,6 +99,12 @@ func (c *client) List(ctx context.Context) (rows.Listing, error) {
 	for _, line := range *found.DNS.Aliases.Value {
 		listed.Rows = append(listed.Rows, c.aliasRows(line)...)
 	}
+	notes := slices.DeleteFunc(*found.DNS.Aliases.Value, func(line string) bool { return !isNote(line) || c.aliasesFixed })
+	if c.overdue = c.notes.Among(notes); len(c.overdue) > 0 {
+		listed.Repair = "a change of aliases was saved, and Pi-hole has not restarted with it"
+	} else if len(notes) > 0 {
+		listed.Unserved = "another process has saved aliases and not restarted Pi-hole yet; Portico does so in a few minutes"
+	}
 	return listed, nil
 }
 
@@ -153,86 +162,37 @@ func (c *client) aliasRows(line string) (found []rows.Row) {
 	return found
 }
 
-func isAlias(row rows.Row) bool { return row.Type == record.CNAME }
-
-// Write changes addresses line by line, which cannot undo another writer's edit. Aliases come last and together,
-// since each change of them restarts Pi-hole's DNS server.
+// Write changes addresses first, so that they are served before a change of aliases restarts Pi-hole's DNS server.
 func (c *client) Write(ctx context.Context, edits []rows.Edit, refusals backend.Refusals) error {
 	if err := rows.OneByOne(edits, refusals, func(edit rows.Edit) error { return c.writeHosts(ctx, edit) }); err != nil {
 		return err
 	}
-	edits = slices.DeleteFunc(slices.Clone(edits), func(edit rows.Edit) bool {
-		return refusals[edit.Name] != nil || !slices.ContainsFunc(slices.Concat(edit.Add, edit.Delete), isAlias)
-	})
-	if len(edits) == 0 {
-		return nil
-	}
-	return batcher.Bisect(edits, func(batch []rows.Edit) (bool, error) {
-		err := c.writeAliases(ctx, batch, refusals)
-		if !batcher.IsRejection(err) {
-			return false, err
-		}
-		if len(batch) == 1 {
-			refusals[batch[0].Name] = err
-		}
-		return true, nil
-	})
+	return c.writeAliases(ctx, edits, refusals)
 }
 
 // writeHosts adds first, so that the name never lacks an address.
 func (c *client) writeHosts(ctx context.Context, edit rows.Edit) error {
 	for i, row := range slices.Concat(edit.Add, edit.Delete) {
-		method, line, done := http.MethodDelete, row.ID, http.StatusNoContent
+		method, line := http.MethodDelete, row.ID
 		if i < len(edit.Add) {
-			method, line, done = http.MethodPut, row.Value+" "+row.Name, http.StatusCreated
+			method, line = http.MethodPut, row.Value+" "+row.Name
 		}
 		if isAlias(row) {
 			continue
 		}
-		reply, err := c.call(ctx, method, "api/config/dns/hosts/"+url.PathEscape(line), nil, nil)
-		if err != nil {
+		if err := c.writeLine(ctx, method, "hosts", line, nil); err != nil {
 			return err
-		}
-		if reply.Status != done { // A proxy may have answered in its place.
-			return c.badReply("a write", reply)
 		}
 	}
 	return nil
 }
 
-// writeAliases replaces the whole list, so it reads that just before.
-func (c *client) writeAliases(ctx context.Context, edits []rows.Edit, refusals backend.Refusals) error {
-	var found settings
-	if err := c.get(ctx, "dns", &found); err != nil {
-		return err
-	}
-	lines, present := slices.Clone(*found.DNS.Aliases.Value), map[string][]rows.Row{}
-	for _, line := range lines {
-		for _, row := range c.aliasRows(line) {
-			present[row.Name] = append(present[row.Name], row)
-		}
-	}
-	for _, edit := range edits {
-		stays := func(row rows.Row) bool { return !slices.Contains(edit.Delete, row) }
-		if slices.ContainsFunc(edit.Add, isAlias) && slices.ContainsFunc(present[edit.Name], stays) {
-			refusals[edit.Name] = backend.ErrChanged // After any other refusal, an alias with the intended target would count as Portico's.
-			continue
-		}
-		for _, row := range edit.Delete {
-			lines = slices.DeleteFunc(lines, func(line string) bool { return line == row.ID })
-		}
-		for _, row := range edit.Add {
-			if isAlias(row) {
-				lines = append(lines, row.Name+","+row.Value)
-			}
-		}
-	}
-	if slices.Equal(lines, *found.DNS.Aliases.Value) {
-		return nil
-	}
-	_, err := c.call(ctx, http.MethodPatch, "api/config", nil, map[string]map[string]map[string][]string{"config": {"dns": {"cnameRecords": lines}}})
-	if err == nil {
-		c.restartedAt = time.Now()
+// writeLine puts one line into a list or deletes it, which cannot undo another writer's edit.
+func (c *client) writeLine(ctx context.Context, method, list, line string, query url.Values) error {
+	done := map[string]int{http.MethodPut: http.StatusCreated, http.MethodDelete: http.StatusNoContent}[method]
+	reply, err := c.call(ctx, method, "api/config/dns/"+list+"/"+url.PathEscape(line), query, nil)
+	if err == nil && reply.Status != done { // A proxy may have answered in its place.
+		return c.badReply("a write", reply)
 	}
 	return err
 }

@@ -3,10 +3,12 @@ package pihole
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -15,6 +17,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/state"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
+	"github.com/portico-k8s/portico/test/fixtures/appliance"
 	"github.com/portico-k8s/portico/test/fixtures/dnsdriver"
 	standin "github.com/portico-k8s/portico/test/fixtures/pihole"
 	"github.com/portico-k8s/portico/test/fixtures/program"
@@ -155,5 +158,88 @@ func TestAnAliasThatCameFirstStaysForeign(t *testing.T) {
 	d.Read()
 	if entry := d.Entries[app]; !entry.Mark.IsZero() || server.State().Restarts > 0 {
 		t.Errorf("read %+v, after %d restarts", entry, server.State().Restarts)
+	}
+}
+
+// inProcess opens a backend whose calls pass a function first. A call for which that is false gets no answer.
+func inProcess(t *testing.T, network *appliance.Network, server *standin.Server, ledgers state.Store, before func(*http.Request) bool) *dnsdriver.Driver {
+	env := backend.Env{Ledgers: ledgers, Place: "test", Transport: appliance.InProcess{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !before(r) {
+			panic(http.ErrAbortHandler)
+		}
+		network.Handlers[r.URL.Host].ServeHTTP(w, r)
+	})}}
+	config := Config{Device: rows.Device{URL: server.URL}, Password: server.Password}
+	opened, err := config.Open(env, backend.Scope{Target: dnsdriver.Mark.Target, Domains: []string{home}})
+	program.Must(t, err)
+	return dnsdriver.Drive(t, opened)
+}
+
+func wantAliases(t *testing.T, server *standin.Server, want ...string) {
+	t.Helper()
+	slices.Sort(want)
+	now := server.State()
+	if !slices.Equal(slices.Sorted(slices.Values(now.Aliases)), want) || !slices.Equal(slices.Sorted(slices.Values(now.ServedAliases)), want) {
+		t.Errorf("it has saved %q and serves %q, want %q", now.Aliases, now.ServedAliases, want)
+	}
+}
+
+func TestAnAliasThatIsMadeDuringAWriteStays(t *testing.T) {
+	for _, before63 := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			network := &appliance.Network{TB: t}
+			server, want := standin.Start(network, home), []string{app + ",two.example"}
+			server.Edit(func(state *standin.State) { state.AlwaysRestarts, state.AwayAfterRestart = before63, 2 })
+			d := inProcess(t, network, server, state.Folder(t.TempDir()), func(r *http.Request) bool {
+				if r.Method != http.MethodGet {
+					want = append(want, fmt.Sprint("hand", len(want), ".", home, ",nas.example"))
+					server.Edit(func(state *standin.State) { state.Aliases = append(state.Aliases, want[len(want)-1]) })
+				}
+				return true
+			})
+			d.Apply(d.Change(app, "CNAME one.example"), d.Change("www."+home, "CNAME one.example"))
+			d.Set(app, "CNAME two.example")
+			d.Set("www." + home)
+			wantAliases(t, server, want...)
+		})
+	}
+}
+
+func TestAnAliasIsServedUntilItHasItsNewTarget(t *testing.T) {
+	server, config := start(t, func(state *standin.State) { state.Aliases = []string{"loop.example," + app} })
+	d := dnsdriver.Drive(t, dnsdriver.Open(t, config))
+	d.Set(app, "CNAME one.example")
+	d.Set(app, "CNAME two.example")
+	d.WantRefused(d.Change(app, "CNAME loop.example"), "Invalid configuration")
+	d.WantSettled()
+	if wantAliases(t, server, "loop.example,"+app, app+",two.example"); server.State().Restarts != 2 {
+		t.Errorf("%d restarts", server.State().Restarts)
+	}
+}
+
+func TestARestartThatWasCutOffIsMadeLater(t *testing.T) {
+	for _, killed := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			network, ledgers, cut := &appliance.Network{TB: t}, state.Folder(t.TempDir()), true
+			server := standin.Start(network, home)
+			passes := func(r *http.Request) bool { return !cut || r.Method != http.MethodDelete }
+			d := inProcess(t, network, server, ledgers, passes)
+			if _, err := d.Backend.Apply(t.Context(), []record.Write{d.Change(app, "CNAME lb.example"), d.Change("www."+home, "CNAME lb.example")}); err == nil {
+				t.Fatal("no error")
+			}
+			if cut = false; killed {
+				d = inProcess(t, network, server, ledgers, passes)
+				d.Apply()
+				if snapshot, err := d.Backend.Read(t.Context()); err != nil || snapshot.Unrepaired == "" || server.State().Restarts > 0 {
+					t.Errorf("while the writer might still be at work, it read %+v, %v, after %d restarts", snapshot, err, server.State().Restarts)
+				}
+				time.Sleep(3 * time.Minute)
+			}
+			if d.Read(); d.Repair == "" {
+				t.Error("it asks for no repair")
+			}
+			d.Apply()
+			wantAliases(t, server, app+",lb.example", "www."+home+",lb.example")
+		})
 	}
 }

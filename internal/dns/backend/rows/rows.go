@@ -43,6 +43,8 @@ type Listing struct {
 	Rows []Row
 	// Unserved, when set, says what the device does not answer as its rows say.
 	Unserved string
+	// Repair, when set, says what a Write mends, even one without edits.
+	Repair string
 }
 
 // Edit is the change of one name.
@@ -120,7 +122,7 @@ func (p plain) Read(ctx context.Context) (backend.Snapshot, error) {
 	if err != nil {
 		return backend.Snapshot{}, err
 	}
-	snapshot := backend.Snapshot{Unrepaired: listed.Unserved}
+	snapshot := backend.Snapshot{Unrepaired: listed.Unserved, Repair: listed.Repair}
 	for name, stored := range p.byName(listed) {
 		snapshot.Entries = append(snapshot.Entries, entryOf(name, stored))
 	}
