@@ -29,6 +29,10 @@ type backend struct {
 	router string
 	// complaint is the body of an error in its own format.
 	complaint string
+	// refuse and garble make the replies of faults. spell returns the body of a call with its names in plain text.
+	refuse func(*call) *http.Response
+	garble func(*call) (name string, _ *http.Response, _ error)
+	spell  func(body []byte) string
 
 	host    string
 	handler http.Handler
@@ -36,6 +40,10 @@ type backend struct {
 	// set gives a host one address by hand, and remove takes it away. A mark stays where it can. Both are nil if only Portico writes.
 	set    func(host, address string)
 	remove func(host string)
+	// addAlias makes one by hand. Only Pi-hole has it.
+	addAlias func(host, target string)
+	// probes has the call that made each one.
+	probes map[model.Record]*call
 
 	turn    chan struct{}
 	state   []model.Record
@@ -44,6 +52,7 @@ type backend struct {
 
 func (w *world) addBackend(of system) {
 	b := &backend{world: w, system: of, turn: make(chan struct{}, 1), complaint: `{"error": {"code": 500, "message": "` + garbage.Echo + `"}}`}
+	b.refuse, b.garble, b.spell, b.probes = refuseHTTP, b.garbleHTTP, func(body []byte) string { return string(body) }, map[model.Record]*call{}
 	w.backends = append(w.backends, b)
 	w.record("%s: the backend %s", setUpMark, b.name)
 	of.start(b)
@@ -64,21 +73,23 @@ func (b *backend) at(address string) string {
 	return address
 }
 
-// callBackend is a process's way to all backends.
+// callBackend is a process's way to all backends that speak HTTP.
 func (p *process) callBackend(r *http.Request) (*http.Response, error) {
-	return p.exchange(r, func(c *call) (*http.Response, error) {
-		at := slices.IndexFunc(p.backends, func(b *backend) bool { return b.host == r.URL.Host })
-		if at < 0 {
-			p.Errorf("%s calls %s, which is no backend", p.name, r.URL.Host)
-			return nil, errReset
-		}
-		b := p.backends[at]
-		if !b.enter(c) {
-			return nil, errReset
-		}
-		defer func() { <-b.turn }()
-		return b.serve(c)
-	})
+	return p.exchange(r, p.serveBackend)
+}
+
+func (p *process) serveBackend(c *call) (*http.Response, error) {
+	at := slices.IndexFunc(p.backends, func(b *backend) bool { return b.host == c.request.URL.Host })
+	if at < 0 {
+		p.Errorf("%s calls %s, which is no backend", p.name, c.request.URL.Host)
+		return nil, errReset
+	}
+	b := p.backends[at]
+	if !b.enter(c) {
+		return nil, errReset
+	}
+	defer func() { <-b.turn }()
+	return b.serve(c)
 }
 
 // enter reports whether the call got its turn before its client left.
@@ -105,9 +116,7 @@ func (b *backend) serve(c *call) (*http.Response, error) {
 	switch action, saves := c.draw.IntN(8), c.draw.IntN(2) == 0; action {
 	case 0:
 		b.recordFault(backendFailed, where)
-		response := c.answer(pick(c.draw, []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}), "")
-		response.Header.Set("Retry-After", "1")
-		return response, nil
+		return b.refuse(c), nil
 	case 1:
 		b.recordFault(backendHung, where)
 		if c.hang(); saves {
@@ -118,15 +127,27 @@ func (b *backend) serve(c *call) (*http.Response, error) {
 		if saves {
 			_, _, _ = b.forward(c) // The garbage takes the place of the reply.
 		}
-		chosen := pick(c.draw, garbage.HTTP)
-		b.recordFault(garbled, where+", "+chosen.Name)
-		return http.ReadResponse(bufio.NewReader(strings.NewReader(chosen.To(c.request, b.complaint))), c.request)
+		name, response, err := b.garble(c)
+		b.recordFault(garbled, where+", "+name)
+		return response, err
 	}
 	response, saved, err := b.forward(c)
 	if saved {
 		return nil, c.loseReply(backendDropped, where)
 	}
 	return response, err
+}
+
+func refuseHTTP(c *call) *http.Response {
+	response := c.answer(pick(c.draw, []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}), "")
+	response.Header.Set("Retry-After", "1")
+	return response
+}
+
+func (b *backend) garbleHTTP(c *call) (string, *http.Response, error) {
+	chosen := pick(c.draw, garbage.HTTP)
+	response, err := http.ReadResponse(bufio.NewReader(strings.NewReader(chosen.To(c.request, b.complaint))), c.request)
+	return chosen.Name, response, err
 }
 
 func (b *backend) forward(c *call) (response *http.Response, saved bool, err error) {
@@ -141,15 +162,32 @@ func (b *backend) judge(c *call) bool {
 		return false
 	}
 	b.Writes++
+	b.judgeProbes(c, write)
 	for _, t := range b.targets {
 		if t.installation != c.process.installation {
 			t.model.ForeignEdit(model.Write{Removed: write.Removed, Added: slices.DeleteFunc(slices.Clone(write.Added), isProbe)})
+		} else if t.replacesAlias(write) {
+			b.violate(c.JudgeLease(b.name))
 		} else if violation := cmp.Or(c.JudgeLease(b.name), c.JudgePause(write), t.model.JudgeEveryType(write)); violation != nil {
 			violation.Detail += ", on " + b.name
 			b.violate(violation)
 		}
 	}
 	return true
+}
+
+// judgeProbes leaves a probe to its installation for as long as that can be waiting to see it listed.
+func (b *backend) judgeProbes(c *call, write model.Write) {
+	for _, r := range write.Removed {
+		if maker := b.probes[r]; maker != nil && maker.process.installation != c.process.installation && time.Since(maker.Sent) < time.Minute {
+			b.violate(&model.Violation{Rule: model.ForeignRecords, Subject: r.Host, Detail: "was a probe of " + maker.process.name + ", on " + b.name})
+		}
+	}
+	for _, r := range write.Added {
+		if isProbe(r) {
+			b.probes[r] = c
+		}
+	}
 }
 
 func (b *backend) observe(author string) model.Write {

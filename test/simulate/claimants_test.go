@@ -78,9 +78,6 @@ func (in *installation) newClaimant(kind objectKind, namespace, host string, typ
 // create makes an object with a host of its own. A hand may have made that very name since Portico last read a backend.
 func (in *installation) create(draw *rand.Rand, kind objectKind) {
 	c := in.newClaimant(kind, pick(draw, []string{shop, blog}), fmt.Sprint(appPrefix, in.next(), ".", zone), pick(draw, typesOf[kind])...)
-	if c.types[0] == "CNAME" && in != in.installations[0] && slices.ContainsFunc(in.backends, func(b *backend) bool { return b.name == "pihole" }) {
-		c.types = []string{"A"} // Its list of aliases is written whole and without a condition, so it takes only one writer.
-	}
 	switch t := pick(draw, in.targets); {
 	case kind == node:
 		c.claim.Namespace, c.claim.Host = "", in.newValue("A")

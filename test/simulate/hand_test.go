@@ -3,7 +3,6 @@
 package simulate
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -87,12 +86,17 @@ func (b *backend) editByHand(draw *rand.Rand) bool {
 }
 
 // race edits the backend when a write is about to be served. Where a write has conditions, it takes the very name.
+// Beside a write of aliases to Pi-hole, it adds another.
 func (b *backend) race(c *call) bool {
 	if b.set == nil {
 		return false
 	}
+	text := b.spell(c.body)
+	if b.addAlias != nil && strings.Contains(c.request.URL.Path+text, "cnameRecords") {
+		return b.byHand(false, func() { b.addAlias(fmt.Sprint(privatePrefix, b.next(), ".", zone), b.newValue("CNAME")) })
+	}
 	for _, each := range c.process.claimants {
-		if b.conditional && slices.Equal(each.types, []string{"A"}) && bytes.Contains(c.body, []byte(each.claim.Host)) && b.take(each.claim.Host) {
+		if b.conditional && slices.Equal(each.types, []string{"A"}) && strings.Contains(text, each.claim.Host) && b.take(each.claim.Host) {
 			return true
 		}
 	}

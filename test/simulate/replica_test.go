@@ -71,6 +71,7 @@ func (r *replica) start() {
 	options := operator.Options{
 		Parts: operator.PartNames(), LeaderElect: true, Resync: time.Minute, SaveInterval: remote.DefaultSaveInterval, Out: io.Discard,
 		Log: funcr.New(p.log, funcr.Options{}), Transport: transport(p.callOut), Pods: p, DNSInProcess: true, Now: p.now,
+		Dial: p.dial,
 	}
 	go func() {
 		defer stop()

@@ -8,7 +8,6 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 	"github.com/portico-k8s/portico/test/fixtures/appliance"
 	"github.com/portico-k8s/portico/test/fixtures/pfsense"
-	"github.com/portico-k8s/portico/test/soak/garbage"
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 
@@ -21,8 +20,7 @@ func startPackages(b *backend) {
 	firewall, password := &pfsense.Model{}, rand.Text()
 	b.configure("pfsense: {url: $url, $secret, $timeout}, haproxy: {trustedNamespaces: [shop, blog], declared: {}, "+mirrorSpec+"}, bgp: {peerGroup: metallb}",
 		appliance.ServePlain(b.network, firewall), map[string]string{"username": "portico", "password": password}, password, basic("portico", password))
-	b.complaint = "<methodResponse><fault><value><struct><member><name>faultCode</name><value><int>1</int></value></member>" +
-		"<member><name>faultString</name><value><string>" + garbage.Echo + "</string></value></member></struct></value></fault></methodResponse>"
+	b.complaint = xmlrpcFault
 	b.read = func() (records []model.Record) {
 		for _, one := range firewall.Items() {
 			if one.Row.Text("secondary") == "yes" {

@@ -50,6 +50,9 @@ var systems = []system{
 	{name: "azure", start: startAzure, types: everyType},
 	{name: "webhook", start: startWebhook, types: everyType},
 	{name: "opnsense", start: startOPNsense, types: "A AAAA MX TXT *"},
+	{name: "dnsmasq", start: startDnsmasq, types: "A AAAA *"},
+	{name: "pfsense-dns", start: startPfSense, types: "A AAAA", conditional: true},
+	{name: "rfc2136", start: startRFC2136, types: everyType, conditional: true},
 	{name: "pihole", start: startPihole, types: "A AAAA CNAME", ledger: true},
 	{name: "adguard", start: startAdGuard, types: "A AAAA CNAME *", ledger: true},
 	{name: "unifi", start: startUniFi, types: "A AAAA CNAME MX SRV *", ledger: true},
@@ -79,7 +82,7 @@ func stored(name, recordType, data string, rest ...any) model.Record {
 	return r
 }
 
-// isProbe reports whether a record is a test of a webhook provider. It has no owner, so any installation may remove it, and one must.
+// isProbe reports whether a record is a test of a webhook provider. It has no owner, so any installation may remove an old one, and one must.
 func isProbe(r model.Record) bool {
 	return strings.HasPrefix(r.Host, "portico-probe.") || r.Host == "probe._portico."+zone
 }
@@ -245,16 +248,21 @@ func basic(name, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(name + ":" + password))
 }
 
-func startOPNsense(b *backend) {
-	firewall := opnsense.StartInProcess(b, opnsense.Current, opnsense.Unbound)
+func (b *backend) useOPNsense(firewall *opnsense.Firewall, service string) {
 	firewall.Secret = rand.Text()
 	login := map[string]string{"apiKey": firewall.Key, "apiSecret": firewall.Secret}
-	b.configure("opnsense: {url: $url, $secret, $timeout}", firewall.URL, login, firewall.Secret, basic(firewall.Key, firewall.Secret))
-	b.router, b.spec, b.handler = b.spec, "router: {name: opnsense}", firewall.Transport.(appliance.InProcess).Handler
+	address := appliance.ServePlain(b.network, firewall.Transport.(appliance.InProcess).Handler)
+	b.configure("opnsense: {url: $url, $secret, $timeout}", address, login, firewall.Secret, basic(firewall.Key, firewall.Secret))
+	b.router, b.spec = b.spec, "router: {name: "+b.name+", service: "+service+"}"
 	b.complaint = `{"errorMessage": "` + garbage.Echo + `"}`
+}
+
+func startOPNsense(b *backend) {
+	firewall := opnsense.StartInProcess(b, opnsense.Current, opnsense.Unbound)
+	b.useOPNsense(firewall, "Resolver")
 	b.read = func() (records []model.Record) {
 		for _, row := range firewall.Rows() {
-			if row.Name() != "portico-pending.invalid" { // That is a note that a reload is owed, which any installation may settle.
+			if row.Name() != reloadOwed {
 				records = append(records, stored(row.Name(), row["rr"], row["server"]+row["mx"]+row["txtdata"], row.Description()))
 			}
 		}
@@ -291,10 +299,23 @@ func startPihole(b *backend) {
 			records = append(records, stored(host, typeOf(address), address))
 		}
 		for _, line := range state.Aliases {
-			fields := strings.Split(line, ",")
-			records = append(records, stored(fields[0], "CNAME", fields[1]))
+			if host, target, _ := strings.Cut(line, ","); !strings.HasSuffix(host, ".invalid") { // That is a note that a restart is owed.
+				records = append(records, stored(host, "CNAME", target))
+			}
 		}
 		return records
+	}
+	b.checks = append(b.checks, func() *model.Violation {
+		state := server.State()
+		for _, line := range slices.Concat(state.Aliases, state.ServedAliases) {
+			if !slices.Contains(state.Aliases, line) || !slices.Contains(state.ServedAliases, line) || strings.HasSuffix(line, ".invalid") {
+				return diverges(line, "is only saved, only served, or a note that is left over, on pihole")
+			}
+		}
+		return nil
+	})
+	b.addAlias = func(host, target string) {
+		server.Edit(func(state *pihole.State) { state.Aliases = append(state.Aliases, host+","+target) })
 	}
 	b.set = server.SetAddress
 	b.remove = func(host string) {

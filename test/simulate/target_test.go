@@ -120,6 +120,16 @@ func (t *target) approve() {
 	program.Must(t, t.server.Client.Update(t.Context(), object))
 }
 
+// replacesAlias reports whether a write is the first of the two that give an alias on Pi-hole its new target.
+func (t *target) replacesAlias(write model.Write) bool {
+	if t.backend.name != "pihole" || len(write.Removed) != 1 || len(write.Added) > 0 {
+		return false
+	}
+	old := write.Removed[0]
+	return old.Type == "CNAME" && !t.isForeign(old) &&
+		slices.ContainsFunc(t.claimants, func(c *claimant) bool { return c.claim.Host == old.Host && !slices.Contains(c.values, old.Address) })
+}
+
 func (t *target) isAnothers(host string) bool {
 	return slices.ContainsFunc(t.backend.state, func(r model.Record) bool { return r.Host == host && t.isForeign(r) })
 }

@@ -51,9 +51,13 @@ func (c *call) whole() *http.Request {
 // moment is the time, so coarse that a small shift seldom changes it.
 func (w *world) moment() int { return int(time.Since(w.began) / (100 * time.Millisecond)) }
 
+func (p *process) newCall(r *http.Request) *call {
+	return &call{process: p, request: r, draw: p.random(p.name, r.Method, r.URL.Host, r.URL.Path, r.URL.Query().Get("labelSelector"), p.moment())}
+}
+
 // exchange carries a request to serve, which holds the world's lock, and the reply back.
 func (p *process) exchange(r *http.Request, serve func(*call) (*http.Response, error)) (*http.Response, error) {
-	c := &call{process: p, request: r, draw: p.random(p.name, r.Method, r.URL.Host, r.URL.Path, r.URL.Query().Get("labelSelector"), p.moment())}
+	c := p.newCall(r)
 	if r.Body != nil {
 		c.body, _ = io.ReadAll(r.Body) // It is in memory.
 		_ = r.Body.Close()

@@ -118,7 +118,7 @@ func (b *backend) serveDNS(client *dns.Conn, server *bind.Server, installation s
 		},
 		reply: send,
 		garble: func(choice int) string {
-			name, reply := dnsGarbage(choice, &request, server.Secret)
+			name, reply := garbage.DNS(choice, &request, zone, server.Secret)
 			replies = [][]byte{reply}
 			send()
 			return name
@@ -153,23 +153,4 @@ func exchange(server string, request []byte, transfer bool) (replies [][]byte, e
 		}
 	}
 	return replies, nil
-}
-
-func dnsGarbage(choice int, request *dns.Msg, secret string) (name string, packed []byte) {
-	reply := new(dns.Msg).SetReply(request)
-	reply.Authoritative = true
-	header := dns.RR_Header{Name: zone + ".", Class: dns.ClassINET, Rrtype: dns.TypeSOA}
-	switch choice % 4 {
-	case 0:
-		return "text with the secret", []byte("unknown key " + secret)
-	case 1:
-		name, reply.Id = "the reply to another request", reply.Id+1
-	case 2:
-		name, reply.Rcode = "an unsigned NOTAUTH", dns.RcodeNotAuth
-	case 3:
-		soa := &dns.SOA{Hdr: header, Ns: secret + ".", Mbox: "."}
-		name, reply.Answer = "an unsigned empty zone", []dns.RR{soa, soa}
-	}
-	packed, _ = reply.Pack() // All of it is well formed.
-	return name, packed
 }
