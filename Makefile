@@ -7,7 +7,7 @@ CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-g
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PACKAGES ?= ./...
-SIZES ?= 1000,10000,50000
+SIZES ?= 1000,10000,100000
 
 # Every target builds as the image does, so that each package is compiled once. `make lint` runs go vet.
 export CGO_ENABLED := 0

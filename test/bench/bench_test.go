@@ -10,6 +10,7 @@ import (
 	"math"
 	"net"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,15 +29,15 @@ var (
 	porticoPath     = flag.String("portico", "", "the portico binary to measure")
 	baselinePath    = flag.String("baseline", "", "another build of portico to measure beside it")
 	externalDNSPath = flag.String("external-dns", "", "an external-dns binary to measure beside it")
-	sizes           = flag.String("sizes", "1000,10000,50000", "numbers of Ingresses, rising")
+	sizes           = flag.String("sizes", "1000,10000,100000", "numbers of Ingresses, rising")
 	idleWindow      = flag.Duration("idle", 65*time.Second, "how long to watch an idle process; the default spans one periodic read")
 )
 
 const (
 	zone    = "home.example"
 	address = "192.0.2.80"
-	// firstSyncs is how often each process is started on an empty zone.
-	firstSyncs = 3
+	// reference is the contender that the ratios compare with.
+	reference = "external-dns"
 )
 
 // contender is a program that publishes Ingresses to BIND.
@@ -59,12 +60,12 @@ func BenchmarkPublishing(b *testing.B) {
 		builds = append(builds, build{"baseline", installed(b, *baselinePath)})
 	}
 	var contenders []contender
-	for _, one := range builds {
-		contenders = append(contenders, contender{one.name, math.MaxInt, 200, 100 * time.Millisecond, one.onBIND})
-	}
 	if *externalDNSPath != "" {
 		*externalDNSPath = installed(b, *externalDNSPath)
-		contenders = append(contenders, contender{"external-dns", 10000, 15, time.Second, externalDNS})
+		contenders = append(contenders, contender{reference, 10000, 15, time.Second, externalDNS})
+	}
+	for _, one := range builds {
+		contenders = append(contenders, contender{one.name, math.MaxInt, 200, 100 * time.Millisecond, one.onBIND})
 	}
 	running := cluster.Start(b)
 	created := 0
@@ -73,11 +74,11 @@ func BenchmarkPublishing(b *testing.B) {
 		harness.Must(b, err)
 		createIngresses(harness.NewSandbox(b, running), created, size)
 		created = size
+		contenders = slices.DeleteFunc(contenders, func(who contender) bool { return size > who.largest })
+		peaks := map[string]float64{}
+		b.Run(fmt.Sprintf("%d/first-sync", size), func(b *testing.B) { measureFirstSyncs(b, harness.NewSandbox(b, running), contenders, size, peaks) })
 		for _, who := range contenders {
-			if size > who.largest {
-				continue
-			}
-			b.Run(fmt.Sprintf("%d/%s", size, who.name), func(b *testing.B) { measure(b, harness.NewSandbox(b, running), who, size) })
+			b.Run(fmt.Sprintf("%d/%s", size, who.name), func(b *testing.B) { measureRunning(b, harness.NewSandbox(b, running), who, size, peaks) })
 		}
 		for _, one := range builds {
 			b.Run(fmt.Sprintf("%d/%s-builtin", size, one.name), func(b *testing.B) { measureQueries(b, harness.NewSandbox(b, running), one, size) })
@@ -85,33 +86,25 @@ func BenchmarkPublishing(b *testing.B) {
 	}
 }
 
-func measure(b *testing.B, sandbox *harness.Sandbox, who contender, size int) {
-	var server *bind.Server
-	var process *program.Process
-	var syncs []time.Duration
-	peak := 0.0
-	for range firstSyncs {
-		if process != nil {
-			peak = max(peak, peakMiB(b, process))
-			process.Kill()
-			server.Stop()
-		}
-		server = bind.Start(b, zone)
-		cmd := who.prepare(sandbox, server)
-		began := time.Now()
-		process = program.Start(b, cmd)
-		syncs = append(syncs, waitForAll(b, server.Address, size).Sub(began))
-	}
+// measureRunning takes the figures of a process that has published all names. peaks has each contender's highest memory so far.
+func measureRunning(b *testing.B, sandbox *harness.Sandbox, who contender, size int, peaks map[string]float64) {
+	server := bind.Start(b, zone)
+	process := program.Start(b, who.prepare(sandbox, server))
+	waitForAll(b, server.Address, size)
 	floor, latency := sample(sandbox, server, who)
 	cpu, writes := idle(sandbox, process, server)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(quantile(syncs, 0.5)/1000, "first-sync-s")
 	b.ReportMetric(quantile(floor, 0.5), "floor-ms")
 	b.ReportMetric(quantile(latency, 0.5), "median-ms")
+	b.ReportMetric(quantile(latency, 0.5)/quantile(floor, 0.5), "floor-ratio")
 	b.ReportMetric(quantile(latency, 0.95), "p95-ms")
-	b.ReportMetric(max(peak, peakMiB(b, process)), "peak-MiB")
 	b.ReportMetric(cpu, "idle-cpu-%")
 	b.ReportMetric(float64(writes), "idle-writes")
+	peaks[who.name] = max(peaks[who.name], peakMiB(b, process))
+	b.ReportMetric(peaks[who.name], "peak-MiB")
+	if peaks[reference] > 0 && who.name != reference {
+		b.ReportMetric(peaks[who.name]/peaks[reference], "memory-ratio")
+	}
 }
 
 // build is a portico binary.

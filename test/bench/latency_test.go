@@ -28,21 +28,6 @@ func waitFor(t testing.TB, server, host string) {
 	}
 }
 
-// waitForAll returns when the last of a spread of names resolved, and then checks all the others.
-func waitForAll(t testing.TB, server string, size int) time.Time {
-	for _, i := range append(rand.Perm(size)[:min(size, 200)], size-1) {
-		waitFor(t, server, host(i))
-	}
-	done := time.Now()
-	for i := range size {
-		if harness.Answers(server, host(i), "A", address) != nil {
-			waitFor(t, server, host(i))
-			done = time.Now()
-		}
-	}
-	return done
-}
-
 // sample takes turns between the floor and the real thing, so that both see the same machine.
 func sample(sandbox *harness.Sandbox, server *bind.Server, who contender) (floor, latency []time.Duration) {
 	updater := &dns.Client{Net: "tcp", Timeout: time.Minute, TsigSecret: map[string]string{dns.Fqdn(server.KeyName): server.Secret}}
