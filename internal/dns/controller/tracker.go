@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -97,15 +98,9 @@ func (t *tracker) drain() {
 			}
 		}
 		for ref, event := range events {
-			reads := []object.Ref{ref, {Kind: ref.Kind}}
-			if changed := view.Get(ref); changed != nil {
-				reads = append(reads, source.GroupRefs(changed)...)
-			}
-			for _, read := range reads {
-				for reader := range t.readers[ref.Kind][read] {
-					if view.Get(reader) != nil { // One that was deleted has an event of its own.
-						inferred[reader] = event.At
-					}
+			for reader := range t.readersOf(view, ref) {
+				if view.Get(reader) != nil { // One that was deleted has an event of its own.
+					inferred[reader] = event.At
 				}
 			}
 		}
@@ -138,6 +133,27 @@ func (t *tracker) drain() {
 		t.feed.Need(t.needs...)
 		t.feed.Filter(t.filter())
 	})
+}
+
+// readersOf yields the claimants that have read an object, its whole kind, or a group that it is in.
+func (t *tracker) readersOf(view source.View, ref object.Ref) iter.Seq[object.Ref] {
+	return func(yield func(object.Ref) bool) {
+		readers := t.readers[ref.Kind]
+		if len(readers) == 0 {
+			return
+		}
+		reads := []object.Ref{ref, {Kind: ref.Kind}}
+		if changed := view.Get(ref); changed != nil {
+			reads = append(reads, source.GroupRefs(changed)...)
+		}
+		for _, read := range reads {
+			for reader := range readers[read] {
+				if !yield(reader) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // emptied reports whether a holder, or something that its claims rest on, may have vanished with the content of a file.

@@ -96,14 +96,20 @@ func setMember(set map[*name]struct{}, n *name, member bool) {
 // Changes returns what should be written now, as of the last Advance, sorted by name.
 // Copies of wildcards are made first and removed last, so that no name lacks an answer between two batches.
 func (p *Planner) Changes() []record.Write {
-	changes := make([]record.Write, 0, len(p.pending))
+	type turn struct {
+		*name
+		// order is below 0 for a copy that is made, and above it for one that goes.
+		order int
+	}
+	turns := make([]turn, 0, len(p.pending))
 	for n := range p.pending {
-		changes = append(changes, record.Write{Before: *n.actual(), After: *n.decision.write})
+		turns = append(turns, turn{n, compareBool(slices.Contains(n.actual().Mark.Holders, p.rules.ref()), slices.Contains(n.decision.write.Mark.Holders, p.rules.ref()))})
 	}
-	turn := func(change record.Write) int {
-		return compareBool(slices.Contains(change.Before.Mark.Holders, p.rules.ref()), slices.Contains(change.After.Mark.Holders, p.rules.ref()))
+	slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(a.order-b.order, strings.Compare(a.stored.Name, b.stored.Name)) })
+	changes := make([]record.Write, len(turns))
+	for i, n := range turns {
+		changes[i] = record.Write{Before: *n.actual(), After: *n.decision.write}
 	}
-	slices.SortFunc(changes, func(a, b record.Write) int { return cmp.Or(turn(a)-turn(b), strings.Compare(a.Name(), b.Name())) })
 	return changes
 }
 

@@ -19,9 +19,11 @@ import (
 )
 
 const (
-	// Objects are reduced page by page, so this bounds the memory that a list needs.
-	pageSize    = 500
-	pageTimeout = time.Minute
+	// Objects are reduced page by page, so a page's size bounds the memory that a list needs. But etcd walks all
+	// remaining keys for each page, so small objects come in longer pages.
+	firstPage, longestPage = 500, 4000
+	pageBytes              = 2 << 20
+	pageTimeout            = time.Minute
 )
 
 // API is a connection to one API server.
@@ -56,15 +58,18 @@ func List[T any](ctx context.Context, source *Source, reduce func(runtime.Object
 	// The server works on one page while the one before is reduced.
 	var reducing errgroup.Group
 	reducing.SetLimit(1)
-	options := metav1.ListOptions{Limit: pageSize}
+	options := metav1.ListOptions{Limit: firstPage}
 	for {
 		var position metav1.ListInterface
-		page, err := source.request(options).Timeout(pageTimeout).Do(ctx).Get()
+		reply := source.request(options).Timeout(pageTimeout).Do(ctx)
+		page, err := reply.Get()
 		if err == nil {
 			position, err = meta.ListAccessor(page)
 		}
 		if err == nil {
 			options.Continue, version = position.GetContinue(), position.GetResourceVersion()
+			body, _ := reply.Raw() // Get has returned its error.
+			options.Limit = int64(min(max(pageBytes*meta.LenList(page)/len(body), firstPage), longestPage))
 			reducing.Go(func() error {
 				return meta.EachListItem(page, func(item runtime.Object) error {
 					items = append(items, reduce(item))

@@ -15,10 +15,6 @@ import (
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
-// batchSize is the uncompressed size at which a message is sent. BIND's work grows with the square of it,
-// and each message costs a write to its journal.
-const batchSize = 24 << 10
-
 // maxFailures is how many single names in a row may get SERVFAIL before the zone as a whole is blamed.
 const maxFailures = 16
 
@@ -38,7 +34,8 @@ type areaWriter struct {
 // write returns a denial if the server accepts nothing more in the area. The names not written are then refused with it.
 func (w *areaWriter) write(ctx context.Context, changes []*record.Write) error {
 	send := func(batch []*update) (bool, error) { return w.send(ctx, batch) }
-	for batch := range batcher.Split(w.updates(changes), batchSize, func(u *update) int { return u.size }) {
+	// Each message costs the server a write to its journal, so they are as long as can be.
+	for batch := range batcher.Split(w.updates(changes), maxBatchSize, func(u *update) int { return u.size }) {
 		if err := batcher.Bisect(batch, send); err != nil {
 			return err
 		}

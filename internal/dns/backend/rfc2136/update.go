@@ -156,6 +156,9 @@ func bare(name string, rrtype, class uint16) dns.RR {
 // commit notes that the server has made the update.
 func (u *update) commit() {
 	u.zone.marks.Commit(*u.change, u.marks)
+	if u.change.Before.IsEmpty() {
+		u.zone.names++
+	}
 	for _, rr := range u.deletions {
 		if rr.Header().Rrtype == dns.TypeTXT {
 			delete(u.zone.unusualTXT, dnsname.Fold(rr.Header().Name))

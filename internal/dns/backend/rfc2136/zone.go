@@ -19,6 +19,8 @@ type zone struct {
 	// version is that of the transfer.
 	version version
 	marks   *txtmark.Index
+	// names counts those of the transfer, and those written since.
+	names int
 	// cuts says, for each delegation and DNAME, why the names at and below it cannot be written.
 	cuts record.Cuts
 	// signed is true if it has DNSSEC records, so that a name which reads as empty may not be.
@@ -133,6 +135,9 @@ func (c *client) transfer(ctx context.Context, name string, take func(dns.RR)) e
 func (p *primary) readZone(ctx context.Context, name string) (read *zone, entries []record.Entry, delegations []string, err error) {
 	read = &zone{name: name, cuts: record.Cuts{}, unusualTXT: map[string][]*dns.TXT{}}
 	assembler := txtmark.NewAssembler(name, p.scope.Domains, p.scope.Dropped)
+	if last := p.zones[name]; last != nil {
+		assembler.Expect(last.names)
+	}
 	err = p.client.transfer(ctx, name, func(rr dns.RR) {
 		if isDNSSEC(rr.Header().Rrtype) {
 			read.signed = true
@@ -162,6 +167,7 @@ func (p *primary) readZone(ctx context.Context, name string) (read *zone, entrie
 		return nil, nil, nil, err
 	}
 	entries, read.marks = assembler.Finish()
+	read.names = len(entries)
 	return read, entries, delegations, nil
 }
 

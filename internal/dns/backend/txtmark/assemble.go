@@ -47,6 +47,11 @@ func NewAssembler(zone string, domains, dropped []string) *Assembler {
 	}
 }
 
+// Expect makes room for about so many names, before the first Add. Growing to that size would take as much memory again.
+func (a *Assembler) Expect(names int) {
+	a.entries, a.marks, a.positions = make([]record.Entry, 0, names), make([]Stored, 0, names), make(map[string]int, names)
+}
+
 // Add takes one record.
 func (a *Assembler) Add(added Record) { a.AddSet(added.Name, added.Set()) }
 
