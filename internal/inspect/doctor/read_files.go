@@ -34,8 +34,9 @@ type filesRead struct {
 }
 
 func (s *Snapshot) noteFiles(set manifest.Set) {
+	s.files = make(map[object.Ref]string, len(set.Objects))
 	s.read = filesRead{
-		lines: map[object.Ref]int{}, doubted: map[object.Ref]bool{}, unbuilt: map[object.Ref]bool{}, partial: map[string]bool{},
+		lines: make(map[object.Ref]int, len(set.Objects)), doubted: map[object.Ref]bool{}, unbuilt: map[object.Ref]bool{}, partial: map[string]bool{},
 		operated: map[string][]object.Ref{}, unread: slices.Clone(set.Unread), waived: set.Waived, causes: []string{manifest.Contested},
 	}
 	for _, unread := range set.Unread {
@@ -43,7 +44,14 @@ func (s *Snapshot) noteFiles(set manifest.Set) {
 		s.read.partial[unread.Namespace] = s.read.partial[unread.Namespace] || !unread.Elsewhere
 	}
 	users := map[string][]manifest.Object{}
+	operates := map[schema.GroupVersionKind]bool{}
 	for _, written := range set.Objects {
+		if _, asked := operates[written.GVK]; !asked {
+			operates[written.GVK] = mayMakeServices(written.GVK)
+		}
+		if operates[written.GVK] {
+			s.read.operated[written.Namespace] = append(s.read.operated[written.Namespace], written.Ref())
+		}
 		if _, listed := s.lists[written.Ref().Kind]; s.noteObject(written) && (listed || s.secrets[written.Ref()] != nil) {
 			s.read.causes = append(s.read.causes, written.Unknown().Error())
 			for _, name := range written.Unset {
@@ -74,9 +82,6 @@ func (s *Snapshot) noteObject(written manifest.Object) bool {
 	if unknown != nil {
 		s.read.doubted[ref], s.read.unbuilt[ref] = true, written.Doubt != ""
 		s.read.doubted[object.Ref{Kind: ref.Kind}] = true
-	}
-	if mayMakeServices(written.GVK) {
-		s.read.operated[ref.Namespace] = append(s.read.operated[ref.Namespace], ref)
 	}
 	if ref.Kind == object.Service && hasPlaceholder(ref.Namespace) {
 		s.read.partial[""] = true

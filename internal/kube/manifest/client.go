@@ -20,7 +20,7 @@ import (
 // Client reads a Set as it would a cluster to which the Set was applied. Kubernetes' own kinds get no defaults.
 type Client struct {
 	scheme *runtime.Scheme
-	byKind map[schema.GroupKind][]Object
+	byKind map[schema.GroupKind][]*Object
 	// kinds are the keys of byKind, in the order of the files.
 	kinds []schema.GroupKind
 	// incomplete, when set, is why an object that is not here may exist all the same.
@@ -29,9 +29,9 @@ type Client struct {
 	conflicts []*Error
 }
 
-// NewClient indexes a Set.
+// NewClient indexes a Set, whose objects must not change afterwards.
 func NewClient(set Set, scheme *runtime.Scheme) *Client {
-	c := &Client{scheme: scheme, byKind: map[schema.GroupKind][]Object{}}
+	c := &Client{scheme: scheme, byKind: map[schema.GroupKind][]*Object{}}
 	var failures []error
 	for _, err := range set.Errors {
 		if fault, is := errors.AsType[*Error](err); is && fault.First != "" {
@@ -46,7 +46,8 @@ func NewClient(set Set, scheme *runtime.Scheme) *Client {
 		}
 	}
 	c.incomplete = Join(failures...)
-	for _, object := range set.Objects {
+	for i := range set.Objects {
+		object := &set.Objects[i]
 		kind := object.GVK.GroupKind()
 		if c.byKind[kind] == nil {
 			c.kinds = append(c.kinds, kind)
@@ -63,9 +64,7 @@ func (c *Client) ofKind(kind schema.GroupVersionKind, versions ...string) iter.S
 			if (written.Group != kind.Group && written.Group != "extensions") || !resembles(written.Kind, kind.Kind) {
 				continue
 			}
-			objects := c.byKind[written]
-			for i := range objects {
-				object := &objects[i]
+			for _, object := range c.byKind[written] {
 				var err error
 				switch {
 				case written.Kind != kind.Kind:
@@ -95,6 +94,7 @@ func (c *Client) failuresOf(kind schema.GroupVersionKind) []error {
 // OfKind returns the objects of a kind that are written in one of these versions, and why there may be more.
 func (c *Client) OfKind(kind schema.GroupVersionKind, versions []string) (objects []Object, incomplete error) {
 	failures := c.failuresOf(kind)
+	objects = slices.Grow(objects, len(c.byKind[kind.GroupKind()]))
 	for object, err := range c.ofKind(kind, versions...) {
 		if err != nil {
 			failures = append(failures, err)

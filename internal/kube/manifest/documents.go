@@ -13,6 +13,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest/yamlcheck"
+	"github.com/portico-k8s/portico/internal/kube/parallel"
 )
 
 // document is one top-level value of a file in JSON's types, or the reason why there is none.
@@ -33,32 +34,61 @@ var (
 	separator = regexp.MustCompile(`(?m)\n---(?:[ \t]|$)`)
 )
 
-// documents decodes each part between --- lines on its own, so that an error loses only that part.
+// part is the text between two --- lines. Each is decoded on its own, so that an error loses only that part.
 //
-// It cannot use apimachinery's YAMLOrJSONDecoder, which expands aliases before they can be measured, keeps the last of
-// two equal keys, and drops the document before a separator that it refuses. YAML does go through that decoder's converter.
-func documents(text string) iter.Seq[document] {
-	return func(yield func(document) bool) {
+// That rules out apimachinery's YAMLOrJSONDecoder, which expands aliases before they can be measured, keeps the last of
+// two equal keys, and drops the document before a separator that it refuses.
+type part struct {
+	text        string
+	linesBefore int
+}
+
+func split(text string) (parts []part) {
+	linesBefore := -1 // The first part starts with the line break that is added here.
+	for _, text := range separator.Split("\n"+strings.TrimSuffix(lineEnds.Replace(text), "\n"), -1) {
+		parts = append(parts, part{text, linesBefore})
+		linesBefore += strings.Count(text, "\n") + 1
+	}
+	return parts
+}
+
+// mayHaveAlias is false for a part that takes nothing from its file's allowance for aliases.
+func (p part) mayHaveAlias() bool { return alias.MatchString(p.text) }
+
+func (p part) decode(checker *yamlcheck.Checker) []document {
+	text := p.text + "\n"
+	if decoded, isJSON := decodeJSONStream(text, p.linesBefore); isJSON {
+		return decoded
+	}
+	return []document{decodeYAML(text, p.linesBefore, checker)}
+}
+
+// readParts yields what read makes of the documents of each part, in order. Only the parts with aliases have to take turns.
+func readParts[T any](text string, read func([]document) T) iter.Seq[T] {
+	alone := func(one part) *T {
+		if one.mayHaveAlias() {
+			return nil
+		}
+		return new(read(one.decode(&yamlcheck.Checker{})))
+	}
+	return func(yield func(T) bool) {
 		var checker yamlcheck.Checker
-		linesBefore := -1 // The first part starts with the line break that is added here.
-		for _, part := range separator.Split("\n"+strings.TrimSuffix(lineEnds.Replace(text), "\n"), -1) {
-			part += "\n"
-			decoded, isJSON := decodeJSONStream(part, linesBefore)
-			if !isJSON {
-				decoded = []document{decodeYAML(part, linesBefore, &checker)}
+		for one, result := range parallel.Map(split(text), alone) {
+			if result == nil {
+				result = new(read(one.decode(&checker)))
 			}
-			for _, document := range decoded {
-				if !yield(document) {
-					return
-				}
+			if !yield(*result) {
+				return
 			}
-			linesBefore += strings.Count(part, "\n")
 		}
 	}
 }
 
 // decodeJSONStream reads one value or several in a row, as jq prints them.
 func decodeJSONStream(text string, linesBefore int) (decoded []document, isJSON bool) {
+	if unindentedKey.MatchString(strings.TrimLeft(text, "\n")) {
+		return nil, false
+	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	for line, counted := linesBefore+1, 0; ; {
 		var raw json.RawMessage

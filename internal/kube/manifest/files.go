@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,9 @@ import (
 const MaxFileSize = 256 << 20
 
 const stdinPath = "-"
+
+// copySize is the most that is read at once.
+const copySize = 32 << 10
 
 // StdinName stands for standard input where a file's path would be shown.
 const StdinName = "standard input"
@@ -150,7 +154,7 @@ func readAll(from io.Reader, expected int64) (string, error) {
 	}
 	var content strings.Builder
 	content.Grow(int(min(expected, MaxFileSize)))
-	size, err := io.Copy(&content, io.LimitReader(from, MaxFileSize+1))
+	size, err := io.CopyBuffer(&content, io.LimitReader(from, MaxFileSize+1), make([]byte, min(cmp.Or(expected, copySize), copySize)))
 	if size > MaxFileSize {
 		err = errTooLarge
 	}

@@ -30,10 +30,13 @@ func (f File) IsKustomization() bool {
 // IsTemplate reports a file that does not parse because it has yet to be filled in. A block of text may hold anything,
 // so only what comes before the first one counts.
 func IsTemplate(text string, set Set) bool {
+	if len(set.Objects) > 0 || len(set.Errors) == 0 {
+		return false
+	}
 	if block := blockScalar.FindStringIndex(text); block != nil {
 		text = text[:block[0]]
 	}
-	return len(set.Objects) == 0 && len(set.Errors) > 0 && placeholder.MatchString(text)
+	return placeholder.MatchString(text)
 }
 
 // isForeign reports a file that does not parse and was never meant for a cluster, such as JSON with comments.
@@ -51,8 +54,13 @@ var objectKeys = []string{"apiVersion", "kind", "metadata", "spec", "status", "d
 // meantAsObject tells an object, whole or damaged, from the other YAML that lives beside manifests.
 func meantAsObject(content map[string]any) bool {
 	has := func(key string) bool { _, found := content[key]; return found }
-	count := func(keys ...string) int {
-		return len(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !has(key) }))
+	count := func(keys ...string) (found int) {
+		for _, key := range keys {
+			if has(key) {
+				found++
+			}
+		}
+		return found
 	}
 	gvk := (&unstructured.Unstructured{Object: content}).GroupVersionKind()
 	bare, otherKeys := !has("metadata") && !has("spec") && !isOurs(gvk), len(content) > count(objectKeys...)

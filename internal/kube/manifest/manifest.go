@@ -8,8 +8,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/portico-k8s/portico/internal/kube/manifest/yamlcheck"
 )
 
 // Set is what some paths hold. While Errors is not empty, Objects is incomplete:
@@ -84,30 +87,42 @@ func (f File) Written() Set {
 // Parse returns the objects in a file's text.
 func Parse(name, text string) Set { return written(name, text).Admit() }
 
-func written(name, text string) Set {
-	reader, empty := reader{}, true
-	for document := range documents(text) {
-		empty = empty && document.err == nil && document.value == nil
-		if document.err != nil {
-			reader.fail(document.errorIn(name))
-			continue
+func written(name, text string) (set Set) {
+	var hasContent atomic.Bool
+	read := func(documents []document) Set {
+		var reader reader
+		for _, document := range documents {
+			if document.err != nil {
+				reader.fail(document.errorIn(name))
+			} else {
+				reader.addDocument(location{file: name, line: document.line}, document.value)
+			}
+			if document.err != nil || document.value != nil {
+				hasContent.Store(true)
+			}
 		}
-		reader.addDocument(location{file: name, line: document.line}, document.value)
+		return reader.set
 	}
-	if empty {
-		reader.set.Empty = []string{name}
+	for one := range readParts(text, read) {
+		set.Add(one)
 	}
-	return reader.set
+	if !hasContent.Load() {
+		set.Empty = []string{name}
+	}
+	return set
 }
 
 // Values returns the documents of any YAML or JSON in JSON's types, without the empty ones.
 func Values(name, text string) (values []any, err error) {
-	for document := range documents(text) {
-		if document.err != nil {
-			return nil, document.errorIn(name)
-		}
-		if document.value != nil {
-			values = append(values, document.value)
+	var checker yamlcheck.Checker
+	for _, one := range split(text) {
+		for _, document := range one.decode(&checker) {
+			if document.err != nil {
+				return nil, document.errorIn(name)
+			}
+			if document.value != nil {
+				values = append(values, document.value)
+			}
 		}
 	}
 	return values, nil
@@ -115,8 +130,8 @@ func Values(name, text string) (values []any, err error) {
 
 // Admit does to the objects what applying them would: it checks, defaults and compares them.
 func (s Set) Admit() Set {
-	reader := reader{set: s, defined: map[identity]int{}}
-	reader.set.Objects, reader.set.Errors = nil, slices.Clone(s.Errors)
+	reader := reader{set: s, defined: make(map[identity]int, len(s.Objects))}
+	reader.set.Objects, reader.set.Errors = slices.Grow([]Object(nil), len(s.Objects)), slices.Clone(s.Errors)
 	for _, object := range s.Objects {
 		if err := object.complete(); err != nil {
 			reader.fail(object.Errorf("%w", err))
@@ -129,13 +144,17 @@ func (s Set) Admit() Set {
 
 // Merge joins the sets of several files. An object of an outdated set counts only if no other set defines it.
 func Merge(current, outdated []Set) Set {
-	reader := reader{defined: map[identity]int{}}
+	count := 0
+	for _, set := range current {
+		count += len(set.Objects)
+	}
+	reader := reader{set: Set{Objects: slices.Grow([]Object(nil), count)}, defined: make(map[identity]int, count)}
 	for i, set := range slices.Concat(current, outdated) {
 		objects := set.Objects
 		set.Objects = nil
 		reader.set.Add(set)
 		for _, object := range objects {
-			if _, repeated := reader.defined[object.identity()]; i < len(current) || !repeated {
+			if i < len(current) || !reader.has(object) {
 				reader.add(object)
 			}
 		}
@@ -158,6 +177,11 @@ type reader struct {
 }
 
 func (r *reader) fail(err error) { r.set.Errors = append(r.set.Errors, err) }
+
+func (r *reader) has(object Object) bool {
+	_, defined := r.defined[object.identity()]
+	return defined
+}
 
 // add adds an object, unless it was defined before.
 func (r *reader) add(object Object) {

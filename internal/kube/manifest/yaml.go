@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 
@@ -87,12 +90,48 @@ func decodePlainYAML(text string) (value any, ok bool) {
 	if !unindentedKey.MatchString(text) || alias.MatchString(text) || slices.ContainsFunc(earlyEnds, contains) {
 		return nil, false
 	}
-	raw, err := yaml.YAMLToJSONStrict([]byte(text))
-	if err == nil {
-		value, err = decodeJSON(raw)
+	if yamlv2.UnmarshalStrict([]byte(text), &value) != nil {
+		return nil, false
 	}
-	_, keys := measure(value)
-	return value, err == nil && keys <= yamlcheck.MaxKeys
+	value, ok = inJSONTypes(value)
+	depth, keys := measure(value)
+	return value, ok && depth <= yamlcheck.MaxDepth && keys <= yamlcheck.MaxKeys
+}
+
+// inJSONTypes gives what kubectl's converter makes of its parser's result, without writing JSON and reading it back. It leaves
+// keys that are no text to that converter.
+func inJSONTypes(value any) (converted any, ok bool) {
+	switch typed := value.(type) {
+	case nil, bool:
+		return value, true
+	case int:
+		return int64(typed), true
+	case string:
+		if utf8.ValidString(typed) {
+			return value, true
+		}
+	case []any:
+		for i, child := range typed {
+			if typed[i], ok = inJSONTypes(child); !ok {
+				return nil, false
+			}
+		}
+		return value, true
+	case map[any]any:
+		fields := make(map[string]any, len(typed))
+		for key, child := range typed {
+			name, isText := key.(string)
+			if fields[name], ok = inJSONTypes(child); !ok || !isText || !utf8.ValidString(name) {
+				return nil, false
+			}
+		}
+		return fields, true
+	}
+	raw, err := json.Marshal(value)
+	if err == nil {
+		converted, err = decodeJSON(raw)
+	}
+	return converted, err == nil
 }
 
 var (

@@ -25,6 +25,10 @@ func FuzzFastPathAgreesWithTheCheckedPath(f *testing.F) {
 	for _, rest := range []string{"", "kind: Pod\n", "...\na: b\n", "%YAML 1.1\na: b\n", "a: b\u2028---\u2028c: d\n", "a: &a [1]\nb: *a\n"} {
 		f.Add(plainService + rest)
 	}
+	f.Add(plainService + "a: [1.0, 1.5, 1e3, 0x1F, 017, 18446744073709551615, 2001-02-03, yes, ~, '', !!binary /w==, [], {}]\n")
+	for _, rest := range []string{"a: .inf", "1: a", "on: a", "!!binary /w==: a", "a: {<<: {b: c}, d: e}", "a: !!timestamp 2001-02-03"} {
+		f.Add(plainService + rest)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		text = separator.Split(lineEnds.Replace(text), 2)[0] + "\n"
 		if got, ok := decodePlainYAML(text); ok {

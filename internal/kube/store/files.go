@@ -11,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/parallel"
 )
 
 // Files is the contents of some manifests at one moment.
@@ -51,15 +52,21 @@ func (f *Files) list(selection *Selection, namespace string, visit func(key, cli
 	if kind == Namespaces && !selection.SkipImplied && incomplete == nil { // Otherwise a broken file may hold a Namespace with labels.
 		written = append(written, f.Client.ImpliedNamespaces()...)
 	}
-	failures, files := []error{}, map[key]string{}
-	for i, one := range written {
-		if selection.OperatorNamespace && one.NamespaceOmitted {
-			one.Namespace = namespace
+	var places []int
+	for i := range written {
+		if selection.OperatorNamespace && written[i].NamespaceOmitted {
+			written[i].Namespace = namespace
 		}
-		if namespace != "" && one.Namespace != namespace {
-			continue
+		if namespace == "" || written[i].Namespace == namespace {
+			places = append(places, i)
 		}
-		full, err := f.decode(selection, one)
+	}
+	failures, files := []error{}, make(map[key]string, len(places))
+	for i, decoded := range parallel.Map(places, func(i int) decoded { return decode(kind, written[i]) }) {
+		one, full, err := written[i], decoded.full, decoded.err
+		if err == nil && f.Complete != nil {
+			err = f.Complete(full)
+		}
 		if err != nil {
 			failures = append(failures, err)
 			continue
@@ -87,12 +94,14 @@ func (f *Files) list(selection *Selection, namespace string, visit func(key, cli
 	return manifest.Join(append(failures, incomplete)...) // The kind's own come first, since only a few are named.
 }
 
-func (f *Files) decode(selection *Selection, written manifest.Object) (client.Object, error) {
-	full := selection.Kind.New()
-	if err := written.Decode(full); err != nil || f.Complete == nil {
-		return full, err
-	}
-	return full, f.Complete(full)
+type decoded struct {
+	full client.Object
+	err  error
+}
+
+func decode(kind *Kind, written manifest.Object) decoded {
+	full := kind.New()
+	return decoded{full, written.Decode(full)}
 }
 
 // checkNames keeps spaces, commas and slashes out of the names that go into ownership marks.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
+	"github.com/portico-k8s/portico/internal/kube/parallel"
 	"github.com/portico-k8s/portico/internal/kube/state"
 )
 
@@ -98,9 +100,10 @@ func (f *Follower) scan() {
 		one.see(found, since)
 		order = append(order, key)
 	}
-	for found := range f.scanner.Scan() {
-		see(keyOf(found.Path), &content{File: found})
-		f.files[keyOf(found.Path)].outside = false
+	for found := range f.contents(first) {
+		key := keyOf(found.Path)
+		see(key, found)
+		f.files[key].outside = false
 	}
 	present := setOf(order)
 	for _, path := range slices.Sorted(maps.Keys(f.outside)) {
@@ -125,6 +128,19 @@ func (f *Follower) scan() {
 		}
 	}
 	f.order = order
+}
+
+// contents yields what the workspace's paths hold. At the first poll all of it is new, and is parsed side by side.
+func (f *Follower) contents(first bool) iter.Seq[*content] {
+	found := func(yield func(*content) bool) {
+		f.scanner.Scan()(func(file manifest.File) bool { return yield(&content{File: file}) })
+	}
+	if !first {
+		return found
+	}
+	all := slices.Collect(found)
+	parallel.Each(all, func(_ int, one *content) { one.set() })
+	return slices.Values(all)
 }
 
 // excludes reports whether a file is there, and is left out.
