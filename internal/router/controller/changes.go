@@ -81,7 +81,7 @@ func (s *syncer) takeEvents(read func(store.View, store.Events)) {
 // matters is false for a Service that no backend follows, and for an Ingress that neither was nor is selected,
 // unless a wildcard may have to leave its host out.
 func (s *syncer) matters(view source.View, ref object.Ref) bool {
-	if s.current.Followed[ref] || (ref.Kind != object.Service && ref.Kind != object.Ingress) {
+	if s.planner.Follows(ref) || (ref.Kind != object.Service && ref.Kind != object.Ingress) {
 		return true
 	}
 	ingress, exists := view.Get(ref).(*haproxy.Ingress)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/reconcile"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/reconcile/runner"
 	"github.com/portico-k8s/portico/internal/remote"
 	"github.com/portico-k8s/portico/internal/remote/pfsense"
@@ -76,8 +77,10 @@ type reply struct {
 
 // state is one package on the firewall.
 type state struct {
-	Digest string        `json:"digest"`
-	Items  []item.Stored `json:"items"`
+	Digest string `json:"digest"`
+	// Listed is emptied into Items.
+	Listed []item.Listed `json:"items"`
+	Items  []item.Stored `json:"-"`
 	// Repair says why a reload is owed, and Outage why nothing is served all the same.
 	Repair string `json:"repair"`
 	Outage string `json:"outage"`
@@ -103,10 +106,23 @@ type remotePackage struct {
 	rejections         map[[sha256.Size]byte]rejection
 	// checked are the groups that last passed a check without being saved.
 	checked []group
+	decoder item.Decoder
+}
+
+func (p *remotePackage) call(ctx context.Context, client *pfsense.Client, access remote.Access, asked request) (*reply, error) {
+	answer, err := program.Run(ctx, client, access, asked)
+	if err != nil {
+		return nil, err
+	}
+	if answer.State.Items, err = p.decoder.Decode(answer.State.Listed); err != nil {
+		return nil, fault.New(fault.BadReply, "the firewall returned an unreadable item of the package %s: %w", p.name, err)
+	}
+	answer.State.Listed = nil
+	return answer, nil
 }
 
 func (p *remotePackage) read(ctx context.Context, client *pfsense.Client, resync time.Duration) {
-	answer, err := program.Run(ctx, client, remote.NoSave, request{Package: p.name})
+	answer, err := p.call(ctx, client, remote.NoSave, request{Package: p.name})
 	if err != nil {
 		p.fail(err)
 		return
@@ -138,7 +154,7 @@ func (p *remotePackage) send(ctx context.Context, client *pfsense.Client, change
 	if save {
 		access = remote.MaySave
 	}
-	answer, err := program.Run(ctx, client, access, request{
+	answer, err := p.call(ctx, client, access, request{
 		Package: p.name, Digest: p.state.Digest, Groups: groups, Save: save,
 		// FRR's configuration holds the marks, and HAProxy's does not.
 		Reload: p.name == item.FRR || slices.ContainsFunc(changes, func(one plan.Write) bool { return !one.OnlyMarks() }),

@@ -68,7 +68,7 @@ func (r *Report) update(status *v1alpha1.RouterStatus) {
 	generation := r.Router.Generation
 	status.ObservedGeneration, status.Version = generation, cmp.Or(condition.Clip(r.Version), status.Version)
 	if len(r.read) > 0 {
-		status.Items, status.PendingChanges = int32(len(r.Plan.Own)), int32(len(r.Plan.Due(item.HAProxy))+len(r.Plan.Due(item.FRR)))
+		status.Items, status.PendingChanges = int32(r.Plan.Own), int32(len(r.Plan.Due(item.HAProxy))+len(r.Plan.Due(item.FRR)))
 		status.ProblemCount, status.Problems = int32(len(r.Plan.Problems)), reconcile.Listed(r.Plan.Problems)
 		status.RemovalStatus = r.Plan.RemovalStatus
 	}

@@ -97,7 +97,7 @@ func (s *syncer) pass(ctx context.Context, objects *haproxy.Objects) *Report {
 	}
 	report.Plan = s.decide(input)
 	// A kpc that runs writes the same lists. One that cannot be seen matters only until the first adoption.
-	waits := report.KPCRuns() || (report.Waiting != nil && len(report.Plan.Own) == 0)
+	waits := report.KPCRuns() || (report.Waiting != nil && report.Plan.Own == 0)
 	save := s.saved != nil && !spec.DryRun && !waits
 	for _, name := range slices.Sorted(maps.Keys(s.packages)) {
 		p := s.packages[name]

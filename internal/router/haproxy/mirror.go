@@ -254,13 +254,18 @@ func (b *builder) nameOf(frontend *shared) string {
 	if frontend.stored != nil {
 		return frontend.stored.Name
 	}
-	ref := frontend.ingress
-	key := item.Key{Kind: item.Frontend, Name: strings.Join([]string{frontend.primary, ref.Namespace, ref.Name, string(b.Router.Spec.Owner)}, "-")}
+	plain, hashed := b.namesFor(frontend.ingress, frontend.primary)
+	key := item.Key{Kind: item.Frontend, Name: plain}
 	_, wanted := b.wanted[key]
 	if stored := b.Firewall.Items[key]; wanted || (stored != nil && stored.Ownership != item.Foreign) {
-		// The Ingresses a-b/c and a/b-c come to the same name.
-		sum := sha256.Sum256([]byte(ref.String()))
-		return fmt.Sprintf("%s_%x", key.Name, sum[:4])
+		return hashed
 	}
-	return key.Name
+	return plain
+}
+
+// namesFor has a second name, since the Ingresses a-b/c and a/b-c come to the same first one.
+func (in Input) namesFor(ingress object.Ref, primary string) (plain, hashed string) {
+	plain = strings.Join([]string{primary, ingress.Namespace, ingress.Name, string(in.Router.Spec.Owner)}, "-")
+	sum := sha256.Sum256([]byte(ingress.String()))
+	return plain, fmt.Sprintf("%s_%x", plain, sum[:4])
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,6 +59,11 @@ func (r Row) within(other Row) bool {
 		}
 	}
 	return true
+}
+
+// Identical overlooks nothing, unlike Value.Equal, and is quick for a row and itself.
+func (r Row) Identical(other Row) bool {
+	return reflect.ValueOf(r).Pointer() == reflect.ValueOf(other).Pointer() || reflect.DeepEqual(r, other)
 }
 
 // Differences returns, in order, those of the row's own fields that other does not match.

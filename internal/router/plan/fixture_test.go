@@ -135,7 +135,7 @@ func (w *world) wait(duration time.Duration) *plan.Plan {
 
 func (w *world) restart() {
 	last := w.decide()
-	w.Router.Status.RemovalStatus, w.Router.Status.Items = last.RemovalStatus, int32(len(last.Own))
+	w.Router.Status.RemovalStatus, w.Router.Status.Items = last.RemovalStatus, int32(last.Own)
 	w.planner = plan.New(w.Router)
 }
 
@@ -160,8 +160,8 @@ func (w *world) delete(refs ...object.Ref) {
 func (w *world) wantItems(own, held int) {
 	w.Helper()
 	decided := w.settle()
-	if got := ptr.Deref(decided.HeldRemovals, v1alpha1.HeldRemovals{}); len(decided.Own) != own || int(got.Count) != held {
-		w.Fatalf("it has %d items and holds %q, want %d and %d", len(decided.Own), got.Names, own, held)
+	if got := ptr.Deref(decided.HeldRemovals, v1alpha1.HeldRemovals{}); decided.Own != own || int(got.Count) != held {
+		w.Fatalf("it has %d items and holds %q, want %d and %d", decided.Own, got.Names, own, held)
 	}
 }
 

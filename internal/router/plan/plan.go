@@ -19,7 +19,7 @@ import (
 	"github.com/portico-k8s/portico/internal/source/ingress/mirroring"
 )
 
-// Input is all that was read.
+// Input is all that was read. A Planner keeps its objects and rows, so a change to one takes a new one.
 type Input struct {
 	Router *v1alpha1.Router
 	// Selector and Peering are the Router's, compiled. Either may be nil.
@@ -48,13 +48,11 @@ type Plan struct {
 	Problems []reconcile.Problem
 	// Failures has the packages for which nothing could be decided.
 	Failures map[item.Package]error
-	// Own are the stored items that carry the Router's mark.
-	Own       []item.Key
+	// Own counts the stored items that carry the Router's mark.
+	Own       int
 	Primaries []v1alpha1.PrimaryFrontend
 	// Installations are the others that use the Router's owner.
 	Installations []ownership.Other
-	// Followed are the only Services and Ingresses that the plan depends on.
-	Followed map[object.Ref]bool
 	// Review is when the next delay of a removal ends, or the zero time.
 	Review time.Time
 }
@@ -112,7 +110,20 @@ type decision struct {
 }
 
 // Decide plans from what was read. It may be repeated on the same input, with the same result.
+// It leaves out the Ingresses that were found settled before, for as long as no change bears on them.
 func (p *Planner) Decide(input Input, now time.Time) *Plan {
+	d := p.decide(p.withoutSettled(input), now)
+	d.noteSettled()
+	return d.Plan
+}
+
+// Follows reports whether the last plan depends on a Service or an Ingress.
+func (p *Planner) Follows(ref object.Ref) bool {
+	settled := p.settled.byHolder[ownership.Holder(ref)]
+	return p.followed[ref] || (settled != nil && settled.followed)
+}
+
+func (p *Planner) decide(input Input, now time.Time) *decision {
 	d := &decision{Planner: p, Input: input, Plan: &Plan{Failures: map[item.Package]error{}}, firewall: input.classify()}
 	d.noteWriters(now)
 	d.desired = d.build(nil)
@@ -130,14 +141,15 @@ func (p *Planner) Decide(input Input, now time.Time) *Plan {
 	d.remove()
 	d.settleWriters(now)
 	d.findPrimaries()
-	d.Problems, d.Followed = d.desired.Problems, d.desired.Followed
+	d.Problems, d.followed = d.desired.Problems, map[object.Ref]bool{}
+	maps.Copy(d.followed, d.desired.Followed)
 	for _, other := range d.Installations {
 		d.Problems = append(d.Problems, reconcile.Problem{Reason: ownership.SharedOwner, Message: other.Message(d.self.Owner)})
 	}
 	slices.SortStableFunc(d.Problems, func(a, b reconcile.Problem) int {
 		return cmp.Or(a.Object.Compare(b.Object), strings.Compare(a.Name, b.Name))
 	})
-	return d.Plan
+	return d
 }
 
 // build returns what the objects ask for, if the holders have lost these items and hosts.

@@ -30,13 +30,16 @@ type Planner struct {
 	// evidence says how each holder was seen to change, since the last decision on its items.
 	evidence map[object.Ref]removal.Evidence
 	parser   haproxy.Parser
+	settled  settled
+	// followed are the Services and Ingresses that the last decision depended on, besides the settled ones.
+	followed map[object.Ref]bool
 }
 
 // New returns a planner that carries on the hold in a Router's status.
 func New(firewall *v1alpha1.Router) *Planner {
 	p := &Planner{
 		proposed: map[item.Key]bool{}, standIns: map[item.Key]bool{}, departures: map[item.Key]*departure{},
-		writers: newWriters(int(firewall.Status.Items)), evidence: map[object.Ref]removal.Evidence{},
+		writers: newWriters(int(firewall.Status.Items)), evidence: map[object.Ref]removal.Evidence{}, settled: newSettled(),
 	}
 	p.gate.Resume(firewall.Status.RemovalStatus)
 	return p
@@ -197,7 +200,7 @@ func (d *decision) review(now time.Time) {
 	policy := removal.Policy{
 		Delay:    cmp.Or(spec.DeleteAfter, &metav1.Duration{Duration: defaultDeleteAfter}).Duration,
 		Limits:   removal.Limits{Deletion: spec.DeletionLimit, Burst: spec.BurstLimit},
-		Owned:    len(d.own()),
+		Owned:    d.own(),
 		Approval: d.Router.Annotations[v1alpha1.ApproveAnnotation],
 	}
 	if known && len(d.Stored) > 0 {

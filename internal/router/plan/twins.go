@@ -57,7 +57,7 @@ func (d *decision) noteWriters(now time.Time) {
 }
 
 func (d *decision) readMarks(now time.Time) {
-	w, marks, own := &d.writers, map[item.Key]ownership.Mark{}, 0
+	w, marks, own := &d.writers, map[item.Key]ownership.Mark{}, len(d.settled.byFrontend)
 	for key, mark := range w.marks {
 		if _, readable := d.Stored[key.Kind.Package()]; !readable {
 			marks[key] = mark
@@ -125,7 +125,7 @@ func (d *decision) othersMarks(except map[item.Key]bool) (marks []ownership.Mark
 	return marks
 }
 
-// settleWriters notes what the objects ask for, and lists the Router's own items and the other installations.
+// settleWriters notes what the objects ask for, counts the Router's own items, and lists the other installations.
 func (d *decision) settleWriters(now time.Time) {
 	w := &d.writers
 	maps.DeleteFunc(w.claimed, func(key item.Key, _ bool) bool { return !d.isUndecided(key) })
@@ -136,11 +136,12 @@ func (d *decision) settleWriters(now time.Time) {
 	d.Own, d.Installations = d.own(), d.self.Others(slices.Values(d.othersMarks(w.claimed)), now)
 }
 
-func (d *decision) own() (keys []item.Key) {
+func (d *decision) own() int {
+	count := len(d.settled.byFrontend)
 	for _, stored := range d.firewall.Sorted {
 		if stored.Ownership == item.Own || (d.self.Wrote(d.writers.marks[stored.Key]) && !d.writers.doubted[stored.Key]) {
-			keys = append(keys, stored.Key)
+			count++
 		}
 	}
-	return keys
+	return count
 }
