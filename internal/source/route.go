@@ -136,6 +136,8 @@ const (
 type Rule struct {
 	Type PathType
 	Path string
+	// Alternatives are the paths, prefixes and regular expressions that an Expression tests for, as they are written.
+	Alternatives []string `json:"-"`
 	// Ports, if set, are those of the route's listeners on which it counts.
 	Ports []int32
 	// Conditions must all hold, beside the path.
@@ -172,6 +174,17 @@ type Rule struct {
 	Elsewhere []string
 	// Backends is empty if the rule leads to no Service, as a redirect does.
 	Backends []Backend
+}
+
+// WrittenPaths returns the paths or patterns of a rule that chooses by path.
+func (r *Rule) WrittenPaths() []string {
+	if r.Type == Expression && len(r.Alternatives) > 0 {
+		return r.Alternatives
+	}
+	if r.Type == Expression || r.Path == "" {
+		return []string{"/"}
+	}
+	return []string{r.Path}
 }
 
 // LeadElsewhere notes a destination that cannot be checked.

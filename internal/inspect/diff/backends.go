@@ -24,7 +24,11 @@ type target struct {
 
 // targetOf reports false for a Service or a port that the files lack.
 func (s *side) targetOf(backend source.Backend) (t target, known bool) {
-	service := decode[corev1.Service](s.objects[backend.Service])
+	service := s.services[backend.Service]
+	if service == nil {
+		service = decode[corev1.Service](s.objects[backend.Service])
+		s.services[backend.Service] = service
+	}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		return target{pods: service.Spec.ExternalName, port: backend.Port, number: backend.Port}, true
 	}

@@ -1,11 +1,11 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -33,6 +33,10 @@ type side struct {
 	fields  map[object.Ref]fields
 	// selected has the workloads of each Service.
 	selected map[object.Ref][]*routing.Workload
+	// services holds those that were decoded, and lastRules are those of the host that was last asked about.
+	services  map[object.Ref]*corev1.Service
+	lastHost  string
+	lastRules explain.Rules
 }
 
 // subject is a host, or else the object of a way that no name leads to.
@@ -42,6 +46,7 @@ func newSide(tree Tree) *side {
 	s := &side{
 		model: tree.Model, ways: map[subject][]topology.Way{}, verdicts: map[*topology.Claim]topology.Verdict{}, widest: map[string]topology.Exposure{},
 		unread: sets.New[string](), objects: map[object.Ref]manifest.Object{}, fields: map[object.Ref]fields{}, selected: map[object.Ref][]*routing.Workload{},
+		services: map[object.Ref]*corev1.Service{},
 	}
 	for _, one := range tree.Report.NotRead {
 		s.unread.Insert(one.What)
@@ -170,7 +175,10 @@ func (s *side) rules(host string) (all []opening) {
 
 // taking returns the rules that take a request, at some controllers.
 func (s *side) taking(host, path string, controllers sets.Set[string]) (all []opening) {
-	for _, taken := range explain.Rules(s.model, dnsname.Example(host), path) {
+	if s.lastRules == nil || s.lastHost != host {
+		s.lastHost, s.lastRules = host, explain.RulesOf(s.model, dnsname.Example(host))
+	}
+	for _, taken := range s.lastRules.Taking(path) {
 		one := s.open(taken.Claim, taken.Rule)
 		if one.ports = []port{{taken.Scheme, taken.Port, taken.Doubted}}; taken.Scheme == plain && taken.Claim.KeepsToTLS(taken.Rule, dnsname.Example(host), path) {
 			one.ports = nil
@@ -187,14 +195,9 @@ func (s *side) taking(host, path string, controllers sets.Set[string]) (all []op
 func pathsOf(openings []opening, settled func(opening) bool) (paths []string) {
 	var around []string
 	for _, one := range openings {
-		for written := range strings.FieldsSeq(strings.ReplaceAll(cmp.Or(one.rule.Path, "/"), ", ", " ")) {
-			if pattern, isPattern := strings.CutPrefix(written, "~"); isPattern {
-				written = pattern
-			} else if one.rule.Type == source.Expression && !strings.HasSuffix(written, ".*") {
-				written = strings.TrimSuffix(written, "*")
-			}
+		for _, written := range one.rule.WrittenPaths() {
 			near := compare.PathsAround(written)
-			if len(near) == 0 && written != "or" {
+			if len(near) == 0 {
 				near = compare.PathsAround("/x" + written) // A pattern need not begin with a slash.
 			}
 			if slices.Contains(near, written) {

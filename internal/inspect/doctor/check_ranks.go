@@ -25,12 +25,12 @@ type contender struct {
 	*source.Rule
 
 	at    contest
-	owner object.Ref
+	claim *topology.Claim
 	order int
 }
 
 func (r contender) beats(other contender) bool {
-	return cmp.Or(slices.Compare(r.Rank, other.Rank), other.order-r.order) > 0
+	return cmp.Or(topology.CompareRanks(r.claim, r.Rule, other.claim, other.Rule), other.order-r.order) > 0
 }
 
 // checkRanks finds the rules of a host that another takes every request from. Ingresses are left to their engines.
@@ -49,7 +49,7 @@ func (c *checker) checkRanks(name *topology.Name) {
 			if claim.EntryPoint.Unseen != nil && len(claim.Listeners) == 0 { // The rules may be on different listeners.
 				continue
 			}
-			one := contender{rule, contest{claim.EntryPoint, claim.Object.Kind, fmt.Sprint(claim.Listeners, rule.Ports), rule.Type, rule.Path}, claim.Object, len(all)}
+			one := contender{rule, contest{claim.EntryPoint, claim.Object.Kind, fmt.Sprint(claim.Listeners, rule.Ports), rule.Type, rule.Path}, claim, len(all)}
 			if first, found := best[one.at]; len(rule.Conditions) == 0 && !rule.Conditional && (!found || one.beats(first)) {
 				best[one.at] = one
 			}
@@ -58,7 +58,7 @@ func (c *checker) checkRanks(name *topology.Name) {
 	}
 	for _, one := range all {
 		if rival, found := one.rivalIn(best); found && !c.isPlaceholder(name.Host+one.Path) {
-			c.find(RuleShadowed, one.owner, "%s%s gets no request, because the rule for %s of %s comes first", name.Host, one.Path, rival.Path, rival.owner)
+			c.find(RuleShadowed, one.claim.Object, "%s%s gets no request, because the rule for %s of %s comes first", name.Host, one.Path, rival.Path, rival.claim.Object)
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (r contender) rivalIn(best map[contest]contender) (contender, bool) {
 		}
 	}
 	for _, at := range places {
-		if rival, found := best[at]; found && rival.beats(r) && (rival.owner != r.owner || !rival.leadsLike(r)) {
+		if rival, found := best[at]; found && rival.beats(r) && (rival.claim.Object != r.claim.Object || !rival.leadsLike(r)) {
 			return rival, true
 		}
 	}

@@ -88,7 +88,7 @@ func (c *checker) checkLanes(name *topology.Name) {
 	var all []contender
 	for _, claim := range name.Claims {
 		for i := range claim.Rules {
-			if one := (contender{Rule: &claim.Rules[i], owner: claim.Object, order: len(all)}); one.Lane != "" && one.Dropped == "" {
+			if one := (contender{Rule: &claim.Rules[i], claim: claim, order: len(all)}); one.Lane != "" && one.Dropped == "" {
 				if first, found := best[one.Lane]; one.TakesAll && (!found || one.beats(first)) {
 					best[one.Lane] = one
 				}
@@ -98,8 +98,8 @@ func (c *checker) checkLanes(name *topology.Name) {
 	}
 	for _, one := range all {
 		if rival, found := best[one.Lane]; found && one.Redirect == "" && slices.Compare(rival.Rank, one.Rank) >= 0 && !rival.ActsLike(one.Rule) {
-			c.findWithFix(Topic{}, RuleShadowed, one.owner, "Give the rule a higher `priority`, which by default is the length of its text",
-				cmp.Or(name.Host, "any host")+" "+one.Path+" "+one.Needs()+" cannot count on a request: "+rival.owner.String()+
+			c.findWithFix(Topic{}, RuleShadowed, one.claim.Object, "Give the rule a higher `priority`, which by default is the length of its text",
+				cmp.Or(name.Host, "any host")+" "+one.Path+" "+one.Needs()+" cannot count on a request: "+rival.claim.Object.String()+
 					" takes all for the host, with at least the same priority")
 		}
 	}

@@ -66,6 +66,13 @@ func (t *trace) branches() (all []*branch) {
 }
 
 func (t *trace) branchThrough(entryPoint *source.EntryPoint) *branch {
+	b := t.branchAt(entryPoint)
+	b.matches = b.byEngine(b.match(b.candidates()))
+	return b
+}
+
+// branchAt has no matches yet.
+func (t *trace) branchAt(entryPoint *source.EntryPoint) *branch {
 	b := &branch{trace: t, EntryPoint: entryPoint}
 	for _, name := range t.names {
 		for _, claim := range name.Claims {
@@ -74,7 +81,6 @@ func (t *trace) branchThrough(entryPoint *source.EntryPoint) *branch {
 			}
 		}
 	}
-	b.matches = b.byEngine(b.match())
 	return b
 }
 

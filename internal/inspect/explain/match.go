@@ -23,9 +23,8 @@ type match struct {
 	listener source.Listener
 }
 
-// match returns the rule that takes the request. A bare host that has none for "/" gets all of its rules.
-func (b *branch) match() []match {
-	all := b.candidates()
+// match returns the one of the candidates that takes the request. A bare host that has none for "/" gets all of its rules.
+func (b *branch) match(all []match) []match {
 	if b.Scheme == "" && b.Port != 0 {
 		if i := slices.IndexFunc(b.Streams, func(stream source.Stream) bool { return stream.Port == b.Port }); i >= 0 {
 			own := &topology.Claim{Object: b.managedRef(), Route: source.Route{EntryPoint: b.EntryPoint}}

@@ -43,13 +43,24 @@ func (b *branch) takes(one match, path string) (may bool, doubt error) {
 	return true, nil
 }
 
+// globSigns make an ImplementationSpecific path more than a prefix.
+const globSigns = "*([$"
+
+// start returns a text with which every path that takes lets through begins.
+func (m match) start() string {
+	if m.Type == source.Exact || m.Type == source.Prefix || (m.Type == source.ImplementationSpecific && !strings.ContainsAny(m.Path, globSigns)) {
+		return strings.TrimRight(m.Path, "/")
+	}
+	return ""
+}
+
 // takesGlob reads the `/*` of the clouds' load balancers. Other controllers put patterns of their own in such a path.
 func takesGlob(written, path string) (may bool, doubt error) {
 	start, isGlob := strings.CutSuffix(written, "*")
 	if isGlob && !strings.HasSuffix(start, ".") && !strings.ContainsAny(start, "*([") {
 		return strings.HasPrefix(path, start), nil
 	}
-	return strings.ContainsAny(written, "*([$") && startsLike(strings.TrimPrefix(written, "/~"), path), source.ErrOwnPattern
+	return strings.ContainsAny(written, globSigns) && startsLike(strings.TrimPrefix(written, "/~"), path), source.ErrOwnPattern
 }
 
 func takesPattern(flags, written, path string) (may bool, doubt error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -88,9 +89,7 @@ func byRank(x, y match) int {
 	return cmp.Or(
 		slices.Compare(x.nearness(), y.nearness()),
 		cmp.Compare(source.RankIf(x.isAdmitted()), source.RankIf(y.isAdmitted())),
-		slices.Compare(x.Rank, y.Rank),
-		cmp.Compare(y.Created, x.Created),
-		y.Object.Compare(x.Object),
+		topology.CompareRanks(x.Claim, &x.Rule, y.Claim, &y.Rule),
 	)
 }
 

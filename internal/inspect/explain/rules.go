@@ -19,12 +19,23 @@ type Taken struct {
 	Doubted bool
 }
 
-// Rules returns the rules that take a plain GET: at each entry point, over HTTP and HTTPS, on every listener's port, wherever DNS leads.
-func Rules(model *topology.Model, host, path string) (all []Taken) {
-	t := &trace{model: model, names: model.Covering(host)}
+// Rules finds the rules that take plain GETs for one host: at each entry point, over HTTP and HTTPS, on every listener's port, wherever DNS leads.
+type Rules []indexedBranch
+
+// indexedBranch has the places of its candidates by the text with which every path that they take begins.
+type indexedBranch struct {
+	*branch
+
+	all     []match
+	byStart map[string][]int
+}
+
+// RulesOf looks at all rules for a host, so that each request then needs only those for its path.
+func RulesOf(model *topology.Model, host string) (rules Rules) {
+	names := model.Covering(host)
 	var entryPoints []*source.EntryPoint
 	ways := []Taken{{Scheme: secure, Port: defaultPorts[secure]}, {Scheme: plain, Port: defaultPorts[plain]}}
-	for _, name := range t.names {
+	for _, name := range names {
 		for _, claim := range name.Claims {
 			if claim.EntryPoint != nil && len(claim.Rules) > 0 {
 				entryPoints = source.AppendNew(entryPoints, claim.EntryPoint)
@@ -38,15 +49,42 @@ func Rules(model *topology.Model, host, path string) (all []Taken) {
 		}
 	}
 	for _, way := range ways {
-		t.Request = Request{Scheme: way.Scheme, Port: way.Port, Host: host, Path: path}
+		t := &trace{model: model, names: names, Request: Request{Scheme: way.Scheme, Port: way.Port, Host: host}}
 		for _, entryPoint := range entryPoints {
-			for _, one := range t.branchThrough(entryPoint).matches {
-				// Without listeners, a rule is on the usual ports.
-				if port := cmp.Or(one.listener.Port, defaultPorts[way.Scheme]); port == way.Port && one.listener.Refusal == "" {
-					all = append(all, Taken{one.Claim, one.Rule, way.Scheme, port, one.doubt != nil})
-				}
+			b := indexedBranch{branch: t.branchAt(entryPoint), byStart: map[string][]int{}}
+			b.all = b.candidates()
+			for i, one := range b.all {
+				b.byStart[one.start()] = append(b.byStart[one.start()], i)
+			}
+			rules = append(rules, b)
+		}
+	}
+	return rules
+}
+
+// Taking returns those that take a path, which is not empty.
+func (r Rules) Taking(path string) (all []Taken) {
+	for _, b := range r {
+		b.Path = path
+		for _, one := range b.byEngine(b.match(b.near(path))) {
+			// Without listeners, a rule is on the usual ports.
+			if port := cmp.Or(one.listener.Port, defaultPorts[b.Scheme]); port == b.Port && one.listener.Refusal == "" {
+				all = append(all, Taken{one.Claim, one.Rule, b.Scheme, port, one.doubt != nil})
 			}
 		}
 	}
 	return all
+}
+
+// near returns the candidates that may take a path, in their order.
+func (b indexedBranch) near(path string) (near []match) {
+	var places []int
+	for end := range len(path) + 1 {
+		places = append(places, b.byStart[path[:end]]...)
+	}
+	slices.Sort(places)
+	for _, i := range places {
+		near = append(near, b.all[i])
+	}
+	return near
 }

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"crypto/x509"
 	"maps"
 	"reflect"
@@ -117,7 +116,7 @@ func Build(input Input) *Model {
 	}
 	for _, host := range slices.Sorted(maps.Keys(b.names)) {
 		name := b.names[host]
-		slices.SortStableFunc(name.Claims, func(a, b *Claim) int { return cmp.Or(cmp.Compare(a.Created, b.Created), a.Object.Compare(b.Object)) })
+		slices.SortStableFunc(name.Claims, byAge)
 		b.model.Names = append(b.model.Names, name)
 	}
 	return b.model

@@ -110,6 +110,10 @@ func (b *routeBuilder) albPaths(rule source.Rule, further albValues) (rules []so
 	if rule.Path = strings.Join(slices.Concat(further.Values, further.RegexValues), " or "); rule.Path != "" {
 		onPath := further.on("", false, func(r source.Request) []string { return []string{r.Path} })
 		rule.Type, rule.Conditions = source.Expression, append(slices.Clip(rule.Conditions), onPath)
+		for _, glob := range further.Values {
+			rule.Alternatives = append(rule.Alternatives, strings.TrimSuffix(glob, "*"))
+		}
+		rule.Alternatives = append(rule.Alternatives, further.RegexValues...)
 		rules = append(rules, rule)
 	}
 	return rules

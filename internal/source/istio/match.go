@@ -83,7 +83,7 @@ func (m match) rule(in section) source.Rule {
 	}
 	rule := source.Rule{Type: source.Prefix, Path: "/", Conditions: m.conditions()}
 	if path := cmp.Or(m.URI.Exact, m.URI.Prefix, m.URI.Regex); path != "" && m.URI.Prefix != "/" {
-		rule.Type, rule.Path = source.Expression, path
+		rule.Type, rule.Path, rule.Alternatives = source.Expression, path, []string{path}
 		if m.URI.Prefix != "" {
 			rule.Path += "*" // A prefix may end inside a word.
 		}

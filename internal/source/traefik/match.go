@@ -34,8 +34,13 @@ func (r *router) addMatch(parsed *rule.Rule, host string) {
 	if host == dnsname.AnyHost || dnsname.IsWildcard(host) {
 		all.Open |= rule.Host
 	}
-	if r.Type, r.Path = source.Expression, pathWords(parsed.Paths(all)); r.at.stream {
-		r.Type, r.Path = source.Connection, ""
+	r.Type, r.Path, r.Alternatives = source.Connection, "", nil
+	if !r.at.stream {
+		paths := parsed.Paths(all)
+		r.Type, r.Path = source.Expression, pathWords(paths)
+		for _, path := range paths {
+			r.Alternatives = append(r.Alternatives, path.Text)
+		}
 	}
 	if dnsname.IsWildcard(host) && r.in.isBefore(3, 7) {
 		r.drop("Traefik takes a wildcard such as %s only from v3.7 on; use a regular expression", host)
