@@ -61,7 +61,7 @@ func await(s *harness.Sandbox, flags []string, status int, want ...string) {
 func TestCluster(t *testing.T) {
 	running := cluster.Start(t)
 	harness.Must(t, running.Apply(t.Context(), healthy))
-	(&harness.Sandbox{TB: t, Cluster: running}).Put(certificate(t))
+	(&harness.Sandbox{TB: t, Cluster: running}).Put(harness.Certificate(t, "shop", "good", "*.home.example"))
 	for _, test := range []struct {
 		name string
 		run  func(*harness.Sandbox)

@@ -2,21 +2,11 @@
 package doctor_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/test/fixtures/harness"
 )
@@ -27,24 +17,6 @@ const (
 )
 
 const hijackYAML = `{apiVersion: v1, kind: Service, metadata: {name: hijack}, spec: {externalIPs: ["[x](y)\e[2J"]}}`
-
-// certificate returns the Secret that the healthy Ingress names.
-func certificate(t testing.TB) *corev1.Secret {
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	harness.Must(t, err)
-	template := &x509.Certificate{DNSNames: []string{"*.home.example"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0)}
-	chain, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	harness.Must(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	harness.Must(t, err)
-	return &corev1.Secret{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "good"},
-		Data: map[string][]byte{
-			"tls.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: chain}),
-			"tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
-		},
-	}
-}
 
 func doctor(t testing.TB, stdin string, args ...string) harness.Result {
 	return harness.Command(t, stdin, append([]string{"doctor", "--state-dir", t.TempDir()}, args...)...)
@@ -87,33 +59,5 @@ func TestSARIF(t *testing.T) {
 	if got := log.Runs[0].Results; len(got) != 1 || got[0].RuleID != "ExternalIPsUsed" || got[0].Level != "warning" ||
 		!strings.Contains(got[0].Message.Text, `\[x\](y)`) {
 		t.Errorf("results: %+v", got)
-	}
-}
-
-// BenchmarkFiles has an Ingress, a Service and an EndpointSlice for each application, and a certificate for each namespace.
-func BenchmarkFiles(b *testing.B) {
-	const applications, perNamespace = 10_000, 100
-	one, err := os.ReadFile(healthy)
-	harness.Must(b, err)
-	class, application, _ := strings.Cut(string(one), "---\n")
-	var all strings.Builder
-	all.WriteString(class)
-	secret := certificate(b)
-	for i := range applications {
-		if i%perNamespace == 0 {
-			secret.Namespace = fmt.Sprint("shop-", i)
-			text, err := json.Marshal(secret)
-			harness.Must(b, err)
-			fmt.Fprintf(&all, "---\n%s\n", text)
-		}
-		renamer := strings.NewReplacer("namespace: shop", "namespace: "+secret.Namespace, "web", fmt.Sprint("web-", i), "site", fmt.Sprint("site-", i),
-			"shop.home", fmt.Sprintf("shop-%d.home", i))
-		all.WriteString("---\n" + renamer.Replace(application))
-	}
-	path := write(b, "all.yaml", all.String())
-	for b.Loop() {
-		if result := doctor(b, "", "-f", path, "--policy", noIPs); result.Stdout != "No findings.\n" {
-			b.Fatalf("%.1000s%s", result.Stdout, result.Stderr)
-		}
 	}
 }
