@@ -126,9 +126,7 @@ type Capabilities struct {
 	AliasRecords []string `json:",omitempty"`
 	// Exclusions are the records that it cannot store although it has their type.
 	Exclusions Exclusions
-	// MaxAddresses, unless 0, is the most addresses of one family that a name can have.
-	MaxAddresses int
-	// SetLimits bound what the claims on one name may add up to.
+	// SetLimits bound what the claims on one name may add up to. One claim with too many addresses gets the first.
 	SetLimits SetLimits
 	// MaxMark, unless 0, is the length of the longest mark that it stores.
 	MaxMark int

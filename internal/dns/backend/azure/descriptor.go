@@ -12,7 +12,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/hosted"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
@@ -40,7 +39,6 @@ var Descriptor = backend.Descriptor{
 
 func capabilities() record.Capabilities {
 	can := rdata.Capabilities()
-	can.MaxAddresses = maxRecordsPerSet
 	can.SetLimits = record.SetLimits{Values: maxRecordsPerSet, Texts: maxTextsPerSet, Text: maxText}
 	return can
 }
@@ -70,8 +68,8 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 	secrets := map[string]string{}
 	if c.Principal != nil {
 		session.Advice, secrets["<clientSecret>"] = "check tenantID, clientID and clientSecret in the Secret of azure.secretRef", c.Principal.Secret
-	} else if c.Spec.Endpoint != "" {
-		return nil, fault.New(fault.InvalidSpec, "azure.endpoint needs secretRef: the pod's own identity is sent only to Azure")
+	} else if err := hosted.CheckOwnIdentity("azure", c.Spec.Endpoint, "Azure"); err != nil {
+		return nil, err
 	}
 	var err error
 	if session.API, err = remote.NewClient(remote.Config{URL: address(c.Spec), Timeout: callTimeout, Secrets: secrets, Transport: env.Transport}); err != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/hosted"
 	"github.com/portico-k8s/portico/internal/dns/backend/rdata"
 	"github.com/portico-k8s/portico/internal/dns/record"
-	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 )
 
@@ -43,7 +42,6 @@ var Descriptor = backend.Descriptor{
 
 func capabilities() record.Capabilities {
 	can := rdata.Capabilities()
-	can.MaxAddresses = maxRecordsPerSet
 	can.SetLimits = record.SetLimits{Values: maxRecordsPerSet, QuotedText: maxText}
 	return can
 }
@@ -77,12 +75,9 @@ func (c Config) Open(env backend.Env, scope backend.Scope) (backend.Backend, err
 		return nil, err
 	}
 	dns := &client{spec: c.Spec, project: c.Spec.Project, session: &hosted.Session{API: api, Transport: env.Transport}}
-	switch {
-	case c.Key != "":
+	if c.Key != "" {
 		err = dns.useKey(c.Key)
-	case c.Spec.Endpoint != "":
-		err = fault.New(fault.InvalidSpec, "google.endpoint needs secretRef: the pod's own identity is sent only to Google")
-	default:
+	} else if err = hosted.CheckOwnIdentity("google", c.Spec.Endpoint, "Google"); err == nil {
 		dns.useOwnIdentity()
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend"
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // Client is one cloud's API. N is a record set in the API's own form, or whatever a conditional write needs of it.
@@ -82,6 +83,14 @@ type API[N any] struct {
 	Zones string
 	// Field is the backend's field in a DNSTarget's spec.
 	Field string
+}
+
+// CheckOwnIdentity is for a spec without a Secret. Whoever writes one must not choose where the process's own identity goes.
+func CheckOwnIdentity[URL ~string](field string, endpoint URL, cloud string) error {
+	if endpoint != "" {
+		return fault.New(fault.InvalidSpec, "%s.endpoint needs secretRef: the pod's own identity is sent only to %s", field, cloud)
+	}
+	return nil
 }
 
 // Backend is also a backend.ZoneLister.

@@ -44,10 +44,10 @@ type client struct {
 
 func newClient(config Config, transport http.RoundTripper) (*client, error) {
 	address, signedFor := globalEndpoint(config.Region)
-	switch {
-	case config.Endpoint != "" && config.AccessKeyID == "":
-		return nil, fault.New(fault.InvalidSpec, "route53.endpoint needs secretRef: the pod's own identity is sent only to AWS")
-	case config.Endpoint == "" && address == "":
+	if err := hosted.CheckOwnIdentity("route53", config.Endpoint, "AWS"); err != nil && config.AccessKeyID == "" {
+		return nil, err
+	}
+	if config.Endpoint == "" && address == "" {
 		return nil, fault.New(fault.InvalidSpec, "Portico knows no endpoint for the region %s; set route53.endpoint", config.Region)
 	}
 	api, err := remote.NewClient(remote.Config{URL: cmp.Or(config.Endpoint, address), Timeout: callTimeout, Transport: transport})

@@ -6,6 +6,7 @@ package route53
 import (
 	"cmp"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,9 @@ import (
 
 // writeInterval leaves most of the account's five calls a second to others.
 const writeInterval = time.Second
+
+// regionForm keeps the process's own identity at STS. The region is part of that host's name, and sts.s3.amazonaws.com is somebody's bucket.
+var regionForm = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+){1,2}-[0-9]+$`)
 
 // Descriptor is the backend of spec.route53.
 var Descriptor = backend.Descriptor{
@@ -38,7 +42,6 @@ func capabilities(private bool) record.Capabilities {
 	if private { // Route 53 refuses an alias record for CloudFront there.
 		can.AliasRecords = slices.DeleteFunc(slices.Clone(can.AliasRecords), func(domain string) bool { return domain == cloudFrontDomain })
 	}
-	can.MaxAddresses = maxRecordsPerSet
 	can.SetLimits = record.SetLimits{Values: maxRecordsPerSet, QuotedValue: maxValue, QuotedText: maxText}
 	return can
 }
@@ -60,6 +63,9 @@ func resolve(spec *v1alpha1.DNSTargetSpec, references backend.References) (backe
 		Region: regionOf(field), Endpoint: string(field.Endpoint), RoleARN: field.RoleARN,
 	}
 	if field.SecretRef == nil {
+		if field.Region != "" && !regionForm.MatchString(field.Region) {
+			return nil, fault.New(fault.InvalidSpec, "route53.region is %q; give one of AWS's regions, such as eu-west-1, or leave it out", field.Region)
+		}
 		return config, nil
 	}
 	var idErr, secretErr error
