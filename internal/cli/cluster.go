@@ -32,6 +32,8 @@ func (f *inputFlags) bindReading(cmd *cobra.Command) {
 // bindInspecting is bindReading for a command that also serves the users of one namespace.
 func (f *inputFlags) bindInspecting(cmd *cobra.Command) {
 	f.bindReading(cmd)
+	f.bindOffline(cmd)
+	cmd.MarkFlagsMutuallyExclusive("offline", "direct")
 	f.inspects = true
 	cmd.Flags().Lookup("namespace").Usage = "Your namespace; or the operator's, if it is not found by its Deployment"
 }

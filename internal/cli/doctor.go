@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/connect"
 	"github.com/portico-k8s/portico/internal/inspect/doctor"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/store"
@@ -61,14 +62,10 @@ func (d *doctorFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return fmt.Errorf("--policy: %w", err)
 	}
-	opened, err := d.from.openPartly(cmd)
+	opened, from, err := d.from.openToInspect(cmd)
 	if err != nil {
 		return err
 	}
-	if err := opened.requireObjects(d.from.paths); err != nil {
-		return err
-	}
-	from := opened.source(cmd.Context())
 	if d.suggest {
 		text, err := interruptibly(cmd.Context(), func() (string, error) { return suggestPolicy(cmd.Context(), from) })
 		fmt.Fprint(cmd.OutOrStdout(), text)
@@ -108,11 +105,21 @@ func parseSuppression(ignore []string, strict bool) (doctor.Suppression, error) 
 	return suppression, nil
 }
 
-func (in *input) requireObjects(paths []string) error {
-	if files := in.store.Files(); files != nil && len(files.Objects)+len(files.Errors)+len(files.Unread) == 0 {
-		return fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(paths, ", "))
+// openToInspect is for doctor, explain and map.
+func (f *inputFlags) openToInspect(cmd *cobra.Command) (*input, doctor.Source, error) {
+	opened, err := f.openPartly(cmd)
+	if err != nil {
+		return nil, doctor.Source{}, err
 	}
-	return nil
+	if files := opened.store.Files(); files != nil && len(files.Objects)+len(files.Errors)+len(files.Unread) == 0 {
+		return nil, doctor.Source{}, fmt.Errorf("there is no Kubernetes object in %s; check the path", strings.Join(f.paths, ", "))
+	}
+	if f.offline {
+		opened.shared.Operator = connect.EmptyBackends{}
+	}
+	from := opened.source(cmd.Context())
+	from.Offline = f.offline
+	return opened, from, nil
 }
 
 func readPolicies(cmd *cobra.Command, paths []string) (all []v1alpha1.ExposurePolicy, err error) {

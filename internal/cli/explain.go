@@ -45,6 +45,7 @@ func explainCommand() *cobra.Command {
 	flags.StringArrayVarP(&e.headers, "header", "H", nil, "A header of the request, as 'Name: value'; may be repeated")
 	flags.BoolVar(&e.probe, "probe", false, "Also send one real request")
 	flags.StringVar(&e.address, "probe-address", "", "Send that request to this IP address, not to where this machine resolves the name")
+	cmd.MarkFlagsMutuallyExclusive("offline", "probe")
 	return cmd
 }
 
@@ -60,14 +61,10 @@ func (e *explainFlags) run(cmd *cobra.Command, text string) error {
 	if err != nil {
 		return err
 	}
-	opened, err := e.from.openPartly(cmd)
+	opened, from, err := e.from.openToInspect(cmd)
 	if err != nil {
 		return err
 	}
-	if err := opened.requireObjects(e.from.paths); err != nil {
-		return err
-	}
-	from := opened.source(cmd.Context())
 	from.Host = request.Host
 	result := explainView{explain.Follow(doctor.Read(cmd.Context(), from, time.Now()), request)}
 	result.Notes = opened.notes()

@@ -22,6 +22,7 @@ type inputFlags struct {
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides
 	direct     bool
+	offline    bool
 	// inspects says that namespace may be the user's own.
 	inspects bool
 }
@@ -65,6 +66,10 @@ func (f *inputFlags) bind(cmd *cobra.Command) {
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
+}
+
+func (f *inputFlags) bindOffline(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.offline, "offline", false, "Call no DNS backend or router, and use no cloud identity")
 }
 
 func (f *inputFlags) fromFiles() bool { return len(f.paths) > 0 }

@@ -22,7 +22,7 @@ func importExternalDNSCommand() *cobra.Command {
 	var from inputFlags
 	var output format
 	var options externaldns.Options
-	var valuesOnly, offline bool
+	var valuesOnly bool
 	cmd := &cobra.Command{
 		Use:   "external-dns [[NAMESPACE/]NAME...]",
 		Short: "Print a DNSTarget, in dry run, for each Deployment of external-dns",
@@ -42,7 +42,7 @@ func importExternalDNSCommand() *cobra.Command {
 			}
 			options.Names, options.Namespace, options.Charts = names, from.namespace, found.charts()
 			options.ListHosts = func(target *v1alpha1.DNSTarget) ([]string, error) { return found.hosts(cmd.Context(), target) }
-			if !offline {
+			if !from.offline {
 				options.ListZones = zoneLister(cmd.Context())
 			}
 			results, err := externaldns.Import(found.deployments, found.lookup(cmd.Context()), options)
@@ -64,12 +64,12 @@ func importExternalDNSCommand() *cobra.Command {
 		},
 	}
 	from.bind(cmd)
+	from.bindOffline(cmd)
 	output.bind(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("state-dir").Hidden = true // An import stores nothing.
 	flags.StringSliceVar(&options.Domains, "domain", nil, "A domain to write to, for Deployments whose own flags name none; may be repeated")
 	flags.BoolVar(&valuesOnly, "values", false, "Print only the values for Portico's chart, which carry webhook providers and a cloud's identity")
-	flags.BoolVar(&offline, "offline", false, "Ask no provider for its zones")
 	flags.BoolVar(&options.KeepSidecars, "keep-sidecars", false, "Keep a webhook provider even where Portico has a backend for its device")
 	flags.StringVar(&options.Router, "router", "", "Write to your own Router of this name, in place of a webhook provider for pfSense or OPNsense")
 	flags.StringVar(&options.Owner, "owner", "", "The DNSTargets' owner (default: made from --txt-owner-id)")

@@ -53,14 +53,10 @@ func (m *mapFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	opened, err := m.from.openPartly(cmd)
+	opened, from, err := m.from.openToInspect(cmd)
 	if err != nil {
 		return err
 	}
-	if err := opened.requireObjects(m.from.paths); err != nil {
-		return err
-	}
-	from := opened.source(cmd.Context())
 	result, err := interruptibly(cmd.Context(), func() (mapView, error) {
 		snapshot := doctor.Read(cmd.Context(), from, time.Now())
 		report := doctor.Diagnose(snapshot, suppression)

@@ -79,6 +79,9 @@ func (c *checker) checkBackends() {
 
 func (c *checker) checkBackend(preview Preview) {
 	ref, doubt := object.RefOf(object.DNSTarget, preview.Target), c.doubtAbout(preview)
+	if c.offline {
+		c.skip(topology.ErrOffline.Error())
+	}
 	if preview.Failure != nil && doubt == "" {
 		c.find(backendCode(fault.ReasonOf(preview.Failure)), ref, "%v", preview.Failure)
 		return

@@ -157,6 +157,8 @@ func (c *checker) checkPreview(preview Preview) {
 		c.checkProblem(target, problem)
 	}
 	switch {
+	case c.offline:
+		c.skip(topology.ErrOffline.Error())
 	case preview.Failure != nil || preview.Target.Spec.DryRun:
 	case c.fromFiles:
 		c.skip("files need not be applied yet; `portico plan` compares them with the backends")

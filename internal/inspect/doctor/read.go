@@ -31,7 +31,7 @@ const parallelCalls = 8
 // Read never fails: what it cannot read is unknown in the Snapshot, with the cause.
 func Read(ctx context.Context, from Source, now time.Time) *Snapshot {
 	s := &Snapshot{
-		now: now, fromFiles: from.FromFiles,
+		now: now, fromFiles: from.FromFiles, offline: from.Offline,
 		files: map[object.Ref]string{}, ignores: map[object.Ref]string{}, lists: map[object.Kind]listing[source.Inspected]{},
 	}
 	for kind, query := range queries() {
@@ -147,6 +147,9 @@ func (s *Snapshot) build() *topology.Model {
 			Ref: object.RefOf(object.DNSTarget, preview.Target), DryRun: preview.Target.Spec.DryRun, Builtin: preview.Target.Spec.Builtin != nil,
 			Zone:  connect.ZoneOf(&preview.Target.Spec),
 			Lines: preview.Lines, Others: preview.Others, Unserved: preview.Unserved, Unreadable: preview.Unreadable, Failure: preview.Failure,
+		}
+		if s.offline && target.Failure == nil {
+			target.Failure = topology.ErrOffline
 		}
 		for _, domain := range preview.Target.Spec.Domains {
 			name, _ := dnsname.Parse(domain) // An invalid one is the preview's Failure.

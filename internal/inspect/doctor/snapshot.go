@@ -31,6 +31,8 @@ type Source struct {
 	// Previews has one for each DNSTarget, unless PreviewsErr says why not.
 	Previews    []Preview
 	PreviewsErr error
+	// Offline says that no backend was asked: the Previews were made as if each were empty.
+	Offline bool
 	// Fallback is the namespace in which a kind is listed if that is forbidden for the whole cluster.
 	Fallback string
 	// Host, when set, leaves out what has no bearing on this one name: others' certificates, and the operator's rights.
@@ -53,6 +55,7 @@ type Preview struct {
 type Snapshot struct {
 	now       time.Time
 	fromFiles bool
+	offline   bool
 	// files holds the manifest of each object. It is empty for one from standard input.
 	files map[object.Ref]string
 	read  filesRead

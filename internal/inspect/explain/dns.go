@@ -25,6 +25,10 @@ type answer struct {
 
 func (a answer) isUnserved() bool { return slices.Contains(a.target.Unserved, a.name.Host) }
 
+func isDown(target topology.Target) bool {
+	return target.Failure != nil && !errors.Is(target.Failure, topology.ErrOffline)
+}
+
 // targets returns those that have the host in a domain.
 func (t *trace) targets() []topology.Target {
 	return slices.DeleteFunc(slices.Clone(t.model.Targets), func(target topology.Target) bool {
@@ -123,7 +127,7 @@ func (t *trace) dnsLink(all []*branch, lostAddress bool) *Link {
 		for _, cause := range target.Unreadable {
 			link.sees("the sources of "+target.Ref.String(), errors.New(cause))
 		}
-		if len(t.answers) == 0 && !link.sees("the records of "+target.Ref.String(), target.Failure) && t.claimed != nil {
+		if len(t.answers) == 0 && !link.sees("the records of "+target.Ref.String(), target.Failure) && t.claimed != nil && isDown(target) {
 			link.judge(t.index.OnObject(target.Ref)...)
 		}
 	}
@@ -154,7 +158,7 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	unresolved := !t.resolves(link, one)
 	switch {
 	case !link.sees("the records of "+one.Target.String(), one.Unseen):
-		link.say(Unknown, "%s should answer %s", subject, should)
+		link.say(Skipped, "%s should answer %s", subject, should)
 	case one.isUnserved():
 		link.say(Skipped, "%s should answer %s; it has saved %s, but does not serve that", subject, should, one.Does)
 	case len(one.Claimants) == 0 && !one.Copy:
@@ -181,7 +185,7 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 	}
 	for _, finding := range t.index.OnObject(one.Target) {
 		differs := finding.Code == doctor.NameDiffers
-		link.weigh(finding, t.claimed != nil && (one.Unseen != nil || (differs && one.isUnserved())))
+		link.weigh(finding, t.claimed != nil && (isDown(one.target) || (differs && one.isUnserved())))
 		if differs && len(one.target.Unserved) == 0 {
 			link.sees("what "+one.Target.String()+" serves", errors.New("it differs from what is saved"))
 		}
@@ -197,7 +201,7 @@ func (t *trace) judgeAnswer(link *Link, one answer, lostAddress bool) {
 			link.weigh(finding, !one.agrees() && !one.DryRun && t.claimed != nil)
 		}
 	}
-	if link.State == Skipped && !one.agrees() && len(one.Claimants) > 0 && !one.DryRun && !t.snapshot.FromFiles() && t.claimed != nil {
+	if link.State == Skipped && one.Unseen == nil && !one.agrees() && len(one.Claimants) > 0 && !one.DryRun && !t.snapshot.FromFiles() && t.claimed != nil {
 		link.sees("why "+one.Target.String()+" waits", errors.New("`portico names` gives its state as "+string(one.State)))
 	}
 }

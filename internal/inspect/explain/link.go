@@ -84,6 +84,8 @@ func (l *Link) sees(what string, unseen error) bool {
 		return true
 	case errors.Is(unseen, source.ErrNotInFiles):
 		l.say(Skipped, "not in the files: %s", what)
+	case errors.Is(unseen, topology.ErrOffline):
+		l.say(Skipped, "not checked with --offline: %s", what)
 	default:
 		l.raise(Unknown)
 		l.Unseen = source.AppendNew(l.Unseen, what+": "+briefly(unseen))

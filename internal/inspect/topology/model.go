@@ -151,7 +151,7 @@ type Target struct {
 	Unserved []string
 	// Unreadable says which of its sources are unknown.
 	Unreadable []string
-	// Failure is why its backend could not be read.
+	// Failure is why its backend could not be read, or ErrOffline.
 	Failure error
 }
 

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 	"github.com/portico-k8s/portico/internal/source/ingress"
 	"github.com/portico-k8s/portico/internal/source/kinds"
 )
+
+// ErrOffline stands in an Unseen field for the records of a backend that the user chose not to ask.
+var ErrOffline = errors.New("with --offline no backend is asked, so its login and its records are not checked")
 
 func (b *builder) Requested(claimant source.Object) (routes []source.Route) {
 	for _, requested := range claim.Requested(claimant) {
