@@ -3,7 +3,6 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +24,8 @@ type targetBackend struct {
 	// revision is the Storage's at the last Read, and checkedAt is when that or the last check ended.
 	revision  uint64
 	checkedAt time.Time
+	// justChecked is set from a check that found a change, until the next call. That check's list serves the Read that follows.
+	justChecked bool
 }
 
 // shareListFor is how long one target's list of the documents serves the periodic checks of the others.
@@ -35,13 +36,23 @@ func (*targetBackend) Traits() backend.Traits {
 }
 
 func (b *targetBackend) Read(ctx context.Context) (backend.Snapshot, error) {
+	begun, checked := b.storage.listsBegun.Load(), b.justChecked
+	b.justChecked = false
 	if err := b.storage.turn.Acquire(ctx, 1); err != nil {
 		return backend.Snapshot{}, err
 	}
 	defer b.storage.turn.Release(1)
-	if err := b.storage.list(ctx); err != nil {
-		return backend.Snapshot{}, err
+	// A list that began while this call waited for its turn is as good as its own.
+	if fresh := checked || b.storage.lastList > begun; !fresh || time.Since(b.storage.listedAt) >= shareListFor {
+		if err := b.storage.list(ctx); err != nil {
+			return backend.Snapshot{}, err
+		}
 	}
+	return b.snapshot()
+}
+
+// snapshot needs the turn.
+func (b *targetBackend) snapshot() (backend.Snapshot, error) {
 	stored, err := b.storage.open(zonesDocument)
 	if err != nil {
 		return backend.Snapshot{}, err
@@ -93,52 +104,29 @@ func (b *targetBackend) Unchanged(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	defer b.storage.turn.Release(1)
-	if listed := b.storage.listedAt; b.revision == b.storage.revision && (!listed.After(b.checkedAt) || time.Since(listed) >= shareListFor) {
+	if listed := b.storage.listedAt; !listed.After(b.checkedAt) || time.Since(listed) >= shareListFor {
 		if err := b.storage.list(ctx); err != nil {
 			return false, err
 		}
 	}
-	b.checkedAt = time.Now()
-	return b.revision == b.storage.revision && b.storage.stamps.intact(b.storage.served()), nil
+	unchanged := b.revision == b.storage.revision && b.storage.stamps.intact(b.storage.served())
+	b.checkedAt, b.justChecked = time.Now(), !unchanged
+	return unchanged, nil
 }
 
 func (b *targetBackend) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
+	b.justChecked = false
+	own := newRequest(ctx, b.scope, b.upstreams, changes)
+	leave := b.storage.queue.add(own)
 	if err := b.storage.turn.Acquire(ctx, 1); err != nil {
+		leave()
 		return nil, err
 	}
 	defer b.storage.turn.Release(1)
-	stored, err := b.storage.open(zonesDocument)
-	if err != nil {
-		return nil, err
-	}
-	zones, _ := assignZones(stored.Zones, b.scope.Target, b.scope.Domains)
-
-	refusals := backend.Refusals{}
-	byShard := map[string][]*record.Write{}
-	for i, change := range changes {
-		name := change.Name()
-		switch {
-		case !b.scope.Writable(name):
-			refusals[name] = backend.ErrOutsideDomains
-		case len(zones[name]) > 0 && change.After.Records.Has(record.CNAME):
-			refusals[name] = errors.New("it is the apex of a zone, which cannot be a CNAME; point it at addresses")
-		default:
-			shard := shardOf(name)
-			byShard[shard] = append(byShard[shard], &changes[i])
-		}
-	}
-	for _, document := range shardDocuments {
-		if len(byShard[document]) == 0 {
-			continue
-		}
-		if err := b.storage.changeShard(ctx, document, byShard[document], refusals); err != nil {
-			return nil, err
-		}
-	}
-	// Zones go last, so that a new one never denies the names that it is about to get.
-	if err := b.storage.storeZones(ctx, b.scope.Target, b.scope.Domains, b.upstreams); err != nil || !b.altered {
-		return refusals, err
+	leave()
+	if err := b.storage.fulfil(ctx, own); err != nil || !b.altered {
+		return own.refusals, err
 	}
 	b.altered = false
-	return refusals, b.storage.renewSerial(ctx)
+	return own.refusals, b.storage.renewSerial(ctx)
 }

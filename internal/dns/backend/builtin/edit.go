@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/portico-k8s/portico/internal/dns/backend"
@@ -20,15 +21,50 @@ type edit struct {
 
 func (e edit) growth() int { return e.after.size() - e.before.size() }
 
-// changeShard writes the changes of one shard with one Put, and adds to refusals those that it cannot make.
-func (s *Storage) changeShard(ctx context.Context, document string, changes []*record.Write, refusals backend.Refusals) error {
+// changeShard writes the requests' changes of one shard with one Put, and adds to their refusals those that it cannot make.
+// After an error the requests are as they were.
+func (s *Storage) changeShard(ctx context.Context, document string, requests []*request) error {
+	stored, err := s.open(zonesDocument)
+	if err != nil {
+		return err
+	}
 	shard, err := s.editable(document)
 	if err != nil {
 		return err
 	}
+	var served []authority.Name
+	made, refusals := make([][]edit, len(requests)), make([]backend.Refusals, len(requests))
+	for i, r := range requests {
+		refusals[i] = backend.Refusals{}
+		shard, made[i] = r.edit(document, shard, stored.Zones, refusals[i])
+		for _, one := range made[i] {
+			served = append(served, one.served)
+		}
+	}
+	if len(served) > 0 {
+		if err = s.put(ctx, document, shard, nil, served); err != nil && !errors.Is(err, backend.ErrChanged) {
+			return err
+		}
+	}
+	for i, r := range requests {
+		delete(r.byShard, document)
+		maps.Copy(r.refusals, refusals[i])
+		for _, one := range made[i] {
+			if err != nil {
+				r.refusals[one.after.name] = backend.ErrChanged
+			}
+		}
+	}
+	return nil
+}
+
+// edit makes the request's changes in a shard, and adds to refusals those that it cannot make.
+func (r *request) edit(document string, shard members, zones map[string][]string, refusals backend.Refusals) (edited members, made []edit) {
 	var edits []edit
-	for _, change := range changes {
-		if next, err := newEdit(shard, change); err != nil {
+	for _, change := range r.byShard[document] {
+		if change.After.Records.Has(record.CNAME) && r.isApex(zones, change.Name()) {
+			refusals[change.Name()] = errors.New("it is the apex of a zone, which cannot be a CNAME; point it at addresses")
+		} else if next, err := newEdit(shard, change); err != nil {
 			refusals[change.Name()] = err
 		} else if !bytes.Equal(next.before.value, next.after.value) {
 			edits = append(edits, next)
@@ -37,24 +73,15 @@ func (s *Storage) changeShard(ctx context.Context, document string, changes []*r
 	// Edits that shrink the document go first, to make room for the others.
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.growth(), b.growth()) })
 	used := usageOf(document, shard, edits)
-	var served []authority.Name
+	made = edits[:0]
 	for _, next := range edits {
 		if err := used.add(next); err != nil {
 			refusals[next.after.name] = err
 			continue
 		}
-		shard, served = shard.with(next.after), append(served, next.served)
+		shard, made = shard.with(next.after), append(made, next)
 	}
-	if len(served) == 0 {
-		return nil
-	}
-	if err := s.put(ctx, document, shard, nil, served); !errors.Is(err, backend.ErrChanged) {
-		return err
-	}
-	for _, refused := range edits {
-		refusals[refused.after.name] = backend.ErrChanged
-	}
-	return nil
+	return shard, made
 }
 
 // newEdit checks that a change's Before still holds, and that its After can be served.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -26,16 +27,24 @@ type Storage struct {
 
 	// turn lets one target at a time at the documents. Unlike a mutex, it is waited for only until a context ends.
 	turn *semaphore.Weighted
+	// queue has the calls of Apply that wait for the turn, and listsBegun counts the lists. Only these two are used without the turn.
+	queue      queue
+	listsBegun atomic.Uint64
+
 	// docs are as last listed or put. They stay encoded, which is their smallest form.
 	docs map[string]state.Document
 	// written holds the members of those docs that this Storage encoded, or that several targets read. Decoding one again would cost more than the rest of a change.
 	written map[string]members
+	// zones is the zones document of docs, once it is decoded. Every call of every target reads it, and none may change it.
+	zones *content
 	// stamps has the digest of each of docs, and the rest of its stamp once it is opened.
 	stamps stamps
 	// serial is the highest seen.
 	serial uint64
-	// revision counts the changes of docs, and listedAt is when they were last listed.
+	// revision counts the changes of docs.
 	revision uint64
+	// lastList is the number of the last list that succeeded, and listedAt its time. That is zero after a failure, which leaves docs in doubt.
+	lastList uint64
 	listedAt time.Time
 }
 
@@ -62,10 +71,12 @@ func (s *Storage) Forget(ctx context.Context, target string) error {
 	if err := s.list(ctx); err != nil {
 		return err
 	}
-	return s.storeZones(ctx, target, nil, nil)
+	return s.storeZones(ctx, assignment{target: target})
 }
 
 func (s *Storage) list(ctx context.Context) error {
+	number := s.listsBegun.Add(1)
+	s.listedAt = time.Time{}
 	list := func() (map[string]state.Document, error) {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
@@ -86,13 +97,20 @@ func (s *Storage) list(ctx context.Context) error {
 	}
 	for _, name := range allDocuments {
 		if doc := docs[name]; doc.Version != s.docs[name].Version {
-			s.docs[name], s.stamps[name] = doc, stamp{digest: digestOf(doc.Data)}
+			s.keep(doc, stamp{digest: digestOf(doc.Data)})
 			delete(s.written, name)
 			s.revision++
 		}
 	}
-	s.listedAt = time.Now()
+	s.lastList, s.listedAt = number, time.Now()
 	return nil
+}
+
+func (s *Storage) keep(doc state.Document, stamped stamp) {
+	s.docs[doc.Name], s.stamps[doc.Name] = doc, stamped
+	if doc.Name == zonesDocument {
+		s.zones = nil
+	}
 }
 
 // served returns the highest serial that this replica has answered with. Its document may be gone.
@@ -116,7 +134,13 @@ func (s *Storage) renewSerial(ctx context.Context) error {
 }
 
 func (s *Storage) open(document string) (content, error) {
+	if document == zonesDocument && s.zones != nil {
+		return *s.zones, nil
+	}
 	decoded, _, err := decode(s.docs[document])
+	if document == zonesDocument && err == nil {
+		s.zones = new(decoded)
+	}
 	s.serial = max(s.serial, decoded.Serial)
 	s.stamps[document] = stamp{serial: decoded.Serial, checksum: decoded.Checksum, digest: s.stamps[document].digest}
 	return decoded, err
@@ -177,69 +201,13 @@ func (s *Storage) put(ctx context.Context, document string, next members, upstre
 		err = backend.ErrChanged
 	}
 	if err != nil {
+		s.listedAt = time.Time{}
 		return fault.New(fault.WriteFailed, "storing the records document %q: %w", document, err)
 	}
-	s.docs[document], s.written[document], s.stamps[document] = doc, slices.Clone(next), sealed // The clone drops spare capacity.
+	s.keep(doc, sealed)
+	s.written[document] = slices.Clone(next) // The clone drops spare capacity.
 	if s.server != nil {
 		s.server.applyWrite(doc, sealed, base, changed)
 	}
 	return nil
-}
-
-// storeZones makes domains the zones of a target, with its upstreams. It writes nothing if they already are.
-func (s *Storage) storeZones(ctx context.Context, target string, domains, upstreams []string) error {
-	stored, err := s.open(zonesDocument)
-	if err != nil {
-		return err
-	}
-	zones, changed := assignZones(stored.Zones, target, domains)
-	if !changed && stored.Upstreams.has(target, domains, upstreams) {
-		return nil
-	}
-	for _, domain := range domains {
-		if err := dnsname.CheckCanonical(domain); err != nil {
-			return fault.New(fault.InvalidSpec, "a domain cannot be a zone: %w", err)
-		}
-	}
-	s.pruneZones(zones)
-	return s.put(ctx, zonesDocument, membersOf(zones), stored.Upstreams.assign(zones, target, upstreams), nil)
-}
-
-func assignZones(stored map[string][]string, target string, domains []string) (zones map[string][]string, changed bool) {
-	zones = maps.Clone(stored)
-	for zone, targets := range stored {
-		if slices.Contains(targets, target) && !slices.Contains(domains, zone) {
-			zones[zone] = slices.DeleteFunc(slices.Clone(targets), func(other string) bool { return other == target })
-			changed = true
-		}
-	}
-	for _, domain := range domains {
-		if !slices.Contains(zones[domain], target) {
-			zones[domain] = slices.Sorted(slices.Values(append([]string{target}, zones[domain]...)))
-			changed = true
-		}
-	}
-	return zones, changed
-}
-
-// pruneZones deletes the retired zones that are known to have no names.
-func (s *Storage) pruneZones(zones map[string][]string) {
-	var unused []string
-	for zone, targets := range zones {
-		if len(targets) == 0 {
-			unused = append(unused, zone)
-		}
-	}
-	known := true
-	for _, document := range shardDocuments {
-		if _, opened := s.written[document]; opened && len(unused) == 0 {
-			continue
-		}
-		shard, err := s.open(document)
-		known = known && err == nil
-		for name := range shard.Names {
-			unused = slices.DeleteFunc(unused, func(zone string) bool { return dnsname.Within(name, zone) })
-		}
-	}
-	maps.DeleteFunc(zones, func(zone string, _ []string) bool { return known && slices.Contains(unused, zone) })
 }
