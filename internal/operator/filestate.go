@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/portico-k8s/portico/internal/kube/config"
+	"github.com/portico-k8s/portico/internal/kube/filecache"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
 )
@@ -19,6 +20,7 @@ type stateLoader struct {
 	// served is the last request that came before a reload that succeeded, and version is the folder's at that reload.
 	served  uint64
 	version string
+	cache   filecache.Cache
 }
 
 // reload returns once the store has all that was saved before the call.
@@ -30,7 +32,7 @@ func (l *stateLoader) reload(ctx context.Context, space *workspace.Workspace, ob
 		return nil
 	}
 	request = l.requests.Load()
-	version := space.StateVersion(ctx)
+	version := space.StateVersion(&l.cache)
 	if version == "" || version != l.version {
 		l.version = ""
 		if err := workspace.StateErrorIn(objects.Reload(ctx, config.Targets, config.Routers)); err != nil {

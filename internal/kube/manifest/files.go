@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/portico-k8s/portico/internal/kube/filecache"
 )
 
 // MaxFileSize is the most that one file, or standard input, may hold: 256 MiB.
@@ -55,6 +57,8 @@ type Scanner struct {
 	Stdin io.Reader
 	// Exclude leaves out what is found in folders.
 	Exclude Globs
+	// Cache, if set, has the content of files that have not changed.
+	Cache *filecache.Cache
 
 	streams map[string]File
 }
@@ -74,7 +78,7 @@ func (s *Scanner) read(found file) File {
 	if kept, was := s.streams[found.path]; was {
 		return kept
 	}
-	read := found.read(s.Stdin)
+	read := found.read(s.Stdin, s.Cache)
 	if read.Stream {
 		if s.streams == nil {
 			s.streams = map[string]File{}
@@ -107,7 +111,7 @@ type file struct {
 	err         error
 }
 
-func (f file) read(stdin io.Reader) File {
+func (f file) read(stdin io.Reader, cache *filecache.Cache) File {
 	read := File{Path: f.path, Stream: f.stream, Err: f.err, Named: f.named, Dangling: f.dangling, InChart: f.inChart}
 	switch {
 	case f.err != nil, f.dangling:
@@ -117,7 +121,7 @@ func (f file) read(stdin io.Reader) File {
 		read.Path = StdinName
 		read.Content, read.Err = readAll(stdin, 0)
 	default:
-		read.Content, read.Modified, read.Err = readFile(f.path)
+		read.Content, read.Modified, read.Err = readFile(f.path, cache)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](read.Err); ok {
 		read.Err = pathErr.Err // Messages begin with the path.
@@ -125,7 +129,8 @@ func (f file) read(stdin io.Reader) File {
 	return read
 }
 
-func readFile(path string) (content string, modified time.Time, err error) {
+// readFile opens the file even if the cache has it, since only that makes a client of NFS ask its server.
+func readFile(path string, cache *filecache.Cache) (content string, modified time.Time, err error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return "", modified, err
@@ -135,7 +140,7 @@ func readFile(path string) (content string, modified time.Time, err error) {
 	if err != nil {
 		return "", modified, err
 	}
-	if content, err = readAll(opened, before.Size()); err != nil {
+	if content, err = cache.Get(path, before, func() (string, error) { return readAll(opened, before.Size()) }); err != nil {
 		return "", modified, err
 	}
 	after, err := opened.Stat()

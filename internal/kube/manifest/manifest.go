@@ -52,7 +52,7 @@ func Read(paths []string, stdin io.Reader) Set {
 }
 
 // ReadFile reads one file, or stdin for "-".
-func ReadFile(path string, stdin io.Reader) File { return file{path: path}.read(stdin) }
+func ReadFile(path string, stdin io.Reader) File { return file{path: path}.read(stdin, nil) }
 
 // Parse returns the objects in the file.
 func (f File) Parse() Set { return f.Written().Admit() }

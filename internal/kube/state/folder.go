@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/portico-k8s/portico/internal/kube/filecache"
 	"github.com/portico-k8s/portico/internal/reconcile/fence"
 )
 
@@ -22,7 +23,25 @@ const extension = ".json"
 type Folder string
 
 // List implements Store.
-func (f Folder) List(context.Context) ([]Document, error) {
+func (f Folder) List(context.Context) ([]Document, error) { return f.list(f.Get) }
+
+// Versions returns every document without its Data, for a poll.
+func (f Folder) Versions(cache *filecache.Cache) ([]Document, error) {
+	return f.list(func(name string) (Document, error) {
+		path := f.path(name)
+		info, err := os.Stat(path)
+		if err != nil {
+			return Document{}, err
+		}
+		version, err := cache.Get(path, info, func() (string, error) {
+			doc, err := f.Get(name)
+			return doc.Version, err
+		})
+		return Document{Name: name, Version: version}, err
+	})
+}
+
+func (f Folder) list(get func(name string) (Document, error)) ([]Document, error) {
 	files, err := os.ReadDir(string(f))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -33,7 +52,7 @@ func (f Folder) List(context.Context) ([]Document, error) {
 		if !ok {
 			continue
 		}
-		doc, err := f.Get(name)
+		doc, err := get(name)
 		if err != nil {
 			return nil, err
 		}

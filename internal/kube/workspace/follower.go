@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/portico-k8s/portico/internal/kube/filecache"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/parallel"
 	"github.com/portico-k8s/portico/internal/kube/state"
@@ -41,7 +42,7 @@ type Follower struct {
 
 // Follow reads no manifest until Poll.
 func (w *Workspace) Follow(stdin io.Reader) *Follower {
-	scanner := manifest.Scanner{Paths: w.Paths, Stdin: stdin, Exclude: w.Exclude}
+	scanner := manifest.Scanner{Paths: w.Paths, Stdin: stdin, Exclude: w.Exclude, Cache: &filecache.Cache{}}
 	f := &Follower{space: w, scanner: scanner, files: map[string]*file{}, outside: map[string]bool{}}
 	f.history, f.historyErr = readHistory(w.Dir)
 	f.saved = f.history
@@ -88,6 +89,7 @@ func (f *Follower) Poll() (changed bool) {
 
 // scan shows each file what its path holds now.
 func (f *Follower) scan() {
+	f.scanner.Cache.NextPoll()
 	first, order := f.order == nil, []string{}
 	see := func(key string, found *content) {
 		if f.files[key] == nil {

@@ -114,7 +114,7 @@ func (f *Follower) start(key string, found *content) {
 }
 
 func (f *Follower) scanOutside(path string) (all []*content) {
-	for found := range (&manifest.Scanner{Paths: []string{path}, Exclude: f.space.Exclude}).Scan() {
+	for found := range (&manifest.Scanner{Paths: []string{path}, Exclude: f.space.Exclude, Cache: f.scanner.Cache}).Scan() {
 		if !errors.Is(found.Err, fs.ErrNotExist) {
 			all = append(all, &content{File: found})
 		}

@@ -2,7 +2,6 @@
 package workspace
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -19,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/filecache"
 	"github.com/portico-k8s/portico/internal/kube/gitops"
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/state"
@@ -176,10 +176,11 @@ func recall[T document](w *Workspace, statuses, approvals state.Folder, meta *me
 }
 
 // StateVersion changes with the statuses, the approvals and the installation. It is empty if any of them cannot be read.
-func (w *Workspace) StateVersion(ctx context.Context) string {
+func (w *Workspace) StateVersion(cache *filecache.Cache) string {
+	cache.NextPoll()
 	digest := sha256.New()
 	for _, folder := range []state.Folder{w.installation, w.statuses, w.approvals, w.routerStatuses, w.routerApprovals} {
-		docs, err := folder.List(ctx)
+		docs, err := folder.Versions(cache)
 		if err != nil {
 			return ""
 		}
