@@ -25,8 +25,12 @@ func (s *setups) desired(view store.View) map[string]*Setup {
 	s.from, s.byName = objects, make(map[string]*Setup, len(objects.Targets))
 	for name, target := range objects.Targets {
 		setup := last[name]
-		if setup == nil || setup.target != target || len(setup.overlaps) > 0 {
+		switch {
+		case setup == nil || len(setup.overlaps) > 0 || !sameMetadata(setup.target, target):
 			setup = Prepare(target, objects)
+		case setup.target != target: // Only the status is new.
+			setup = new(*setup)
+			setup.target = target
 		}
 		s.byName[name] = setup
 	}
@@ -35,4 +39,13 @@ func (s *setups) desired(view store.View) map[string]*Setup {
 
 func sameToPeers(a, b *v1alpha1.DNSTarget) bool {
 	return a == b || (a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) && reflect.DeepEqual(a.Spec, b.Spec))
+}
+
+func sameMetadata(a, b *v1alpha1.DNSTarget) bool {
+	if a == b {
+		return true
+	}
+	first, second := a.ObjectMeta, b.ObjectMeta
+	first.ResourceVersion, first.ManagedFields = second.ResourceVersion, second.ManagedFields
+	return reflect.DeepEqual(first, second)
 }
