@@ -22,6 +22,10 @@ type area struct {
 
 func (p *primary) Apply(ctx context.Context, changes []record.Write) (backend.Refusals, error) {
 	p.last = nil
+	checkApex := len(changes) <= maxApexChecks
+	if checkApex {
+		p.probeAll(ctx, changes)
+	}
 	refusals := backend.Refusals{}
 	var areas []area
 	byArea := map[area][]*record.Write{}
@@ -32,7 +36,7 @@ func (p *primary) Apply(ctx context.Context, changes []record.Write) (backend.Re
 			refusals[change.Name()] = err
 			continue
 		}
-		if moved, err := p.inUnreadZone(ctx, home, change, len(changes) <= maxApexChecks); err != nil {
+		if moved, err := p.inUnreadZone(ctx, home, change, checkApex); err != nil {
 			return nil, err
 		} else if moved {
 			refusals[change.Name()] = backend.ErrChanged
@@ -104,11 +108,8 @@ func (p *primary) areaOf(name string) (area, error) {
 // The parent would accept the name and never serve it. The next Read includes that zone.
 // checkApex also finds a zone whose apex is the name itself.
 func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Write, checkApex bool) (bool, error) {
-	asked := change.Name()
-	if !checkApex || dnsname.IsWildcard(asked) {
-		asked = dnsname.Parent(asked)
-	}
-	if !change.Before.Mark.IsZero() || len(asked) <= max(len(home.domain), len(home.zone.name)) {
+	asked, needed := nameToProbe(home, change, checkApex)
+	if !needed {
 		return false, nil
 	}
 	name, known := p.probed[asked]
@@ -124,4 +125,25 @@ func (p *primary) inUnreadZone(ctx context.Context, home area, change *record.Wr
 		p.undelegated = append(p.undelegated, name)
 	}
 	return unread, nil
+}
+
+func nameToProbe(home area, change *record.Write, checkApex bool) (asked string, needed bool) {
+	asked = change.Name()
+	if !checkApex || dnsname.IsWildcard(asked) {
+		asked = dnsname.Parent(asked)
+	}
+	return asked, change.Before.Mark.IsZero() && len(asked) > max(len(home.domain), len(home.zone.name))
+}
+
+// probeAll spares inUnreadZone a round trip for each new name.
+func (p *primary) probeAll(ctx context.Context, changes []record.Write) {
+	var names []string
+	for i := range changes {
+		if home, err := p.areaOf(changes[i].Name()); err == nil {
+			if asked, needed := nameToProbe(home, &changes[i], true); needed && p.probed[asked] == "" {
+				names = append(names, asked)
+			}
+		}
+	}
+	p.client.findZones(ctx, names, p.probed)
 }

@@ -37,6 +37,8 @@ type client struct {
 	zone string
 	// proven is true once a reply has shown, since the last Read began, that the server has the key.
 	proven bool
+	// noPipelining is set once the server has left queries unanswered that were sent together.
+	noPipelining bool
 }
 
 // exchange sends a request and returns its one reply.
@@ -63,13 +65,8 @@ func (c *client) roundTrip(ctx context.Context, request *dns.Msg, take func(*dns
 
 // attempt reports noReply if the connection failed before any reply.
 func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.Msg) (bool, error)) (noReply bool, err error) {
-	signer := signatures{key: c.key}
-	var packed []byte
-	if c.key == nil {
-		packed, err = request.Pack()
-	} else {
-		packed, err = signer.sign(*request, c.now().Unix())
-	}
+	var signer signatures
+	packed, err := c.pack(request, &signer)
 	if err != nil {
 		return false, fault.New(fault.InvalidSpec, "a request to %s cannot be encoded: %w", c.address, err)
 	}
@@ -107,6 +104,14 @@ func (c *client) attempt(ctx context.Context, request *dns.Msg, take func(*dns.M
 		}
 		err = conn.SetDeadline(time.Now().Add(c.timeout))
 	}
+}
+
+// pack returns a request in wire format, and readies signer for its replies.
+func (c *client) pack(request *dns.Msg, signer *signatures) ([]byte, error) {
+	if signer.key = c.key; c.key == nil {
+		return request.Pack()
+	}
+	return signer.sign(*request, c.now().Unix())
 }
 
 // accept checks one reply and passes it on.

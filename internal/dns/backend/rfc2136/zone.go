@@ -37,38 +37,50 @@ func (d denial) Unwrap() error { return d.error }
 
 // findZone returns the zone in which the server holds a name.
 func (c *client) findZone(ctx context.Context, name string) (string, error) {
-	if c.zone != "" && dnsname.Within(name, c.zone) {
+	if c.hasZoneOf(name) {
 		return c.zone, nil
 	}
 	zone, _, err := c.findSOA(ctx, name)
 	return zone, err
 }
 
+func (c *client) hasZoneOf(name string) bool { return c.zone != "" && dnsname.Within(name, c.zone) }
+
 // findSOA asks the server for the zone of a name, and its serial.
 func (c *client) findSOA(ctx context.Context, name string) (zone string, serial uint32, err error) {
 	for candidate := name; candidate != ""; candidate = dnsname.Parent(candidate) {
-		query := new(dns.Msg).SetQuestion(candidate+".", dns.TypeSOA)
-		query.RecursionDesired = false
-		reply, err := c.exchange(ctx, query)
+		reply, err := c.exchange(ctx, soaQuery(candidate))
 		if err != nil {
 			return "", 0, err
 		}
 		if !reply.Authoritative {
 			return "", 0, denial{c.notAuthoritative(name, reply.Rcode)}
 		}
-		records := reply.Answer
-		if len(records) == 0 {
-			records = reply.Ns
-		}
-		// Behind an alias stands the SOA of its target, so then the parent is asked.
-		for i, rr := range records {
-			owner := dnsname.Fold(rr.Header().Name)
-			if soa, isSOA := rr.(*dns.SOA); isSOA && dnsname.Within(candidate, owner) && (i == 0 || len(reply.Answer) == 0) {
-				return owner, soa.Serial, nil
-			}
+		if soa := soaOf(candidate, reply); soa != nil {
+			return dnsname.Fold(soa.Hdr.Name), soa.Serial, nil
 		}
 	}
 	return "", 0, denial{c.notAuthoritative(name, dns.RcodeSuccess)}
+}
+
+func soaQuery(name string) *dns.Msg {
+	query := new(dns.Msg).SetQuestion(name+".", dns.TypeSOA)
+	query.RecursionDesired = false
+	return query
+}
+
+// soaOf returns the SOA of a name's zone. Behind an alias stands that of its target, so then it is nil, and the parent must be asked.
+func soaOf(name string, reply *dns.Msg) *dns.SOA {
+	records := reply.Answer
+	if len(records) == 0 {
+		records = reply.Ns
+	}
+	for i, rr := range records {
+		if soa, isSOA := rr.(*dns.SOA); isSOA && dnsname.Within(name, dnsname.Fold(soa.Hdr.Name)) && (i == 0 || len(reply.Answer) == 0) {
+			return soa
+		}
+	}
+	return nil
 }
 
 func (c *client) notAuthoritative(name string, rcode int) error {
