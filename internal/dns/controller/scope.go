@@ -44,8 +44,12 @@ func (s *scope) wants(name string) bool {
 	return name == dnsname.AnyHost || s.covers(name) || s.pointedAt[name]
 }
 
-func (s *scope) includes(one source.Object) bool {
-	return !slices.Contains(s.kinds, one.Metadata().Ref.Kind) || slices.ContainsFunc(claim.Reach(one), s.wants)
+// includes takes what the object claims. That is among what it can claim, and so mostly spares finding the rest.
+func (s *scope) includes(one source.Object, claimed claim.Result) bool {
+	if !slices.Contains(s.kinds, one.Metadata().Ref.Kind) || (len(claimed.Claims) > 0 && s.wants(claimed.Claims[0].Name)) {
+		return true
+	}
+	return slices.ContainsFunc(claim.Reach(one), s.wants)
 }
 
 // all yields the objects of a kind that are included, some more than once.

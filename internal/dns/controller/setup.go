@@ -49,6 +49,10 @@ type Setup struct {
 
 // Prepare never fails: what is wrong with a target is reported by its worker or preview.
 func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
+	return prepare(target, objects, overviewOf(objects))
+}
+
+func prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot, all *overview) *Setup {
 	setup := &Setup{target: target, place: connect.PlaceOf(target, objects)}
 	rules, err := plan.NewRules(target)
 	if err == nil {
@@ -63,34 +67,33 @@ func Prepare(target *v1alpha1.DNSTarget, objects *config.Snapshot) *Setup {
 			return setup
 		}
 	}
-	targets := objects.SortedTargets()
-	setup.readers = keys.ReadersOf(targets)
+	setup.readers = all.readers
 	setup.readers.Partial = objects.Partial
 	setup.selector.ReportAnnotations(setup.readers)
 	setup.ineffective = append(setup.selector.IdleFields(), setup.readers.ReviewOther(object.DNSTarget, target)...)
-	setup.deferTo(targets)
-	for _, other := range targets {
-		identity, err := plan.IdentityOf(other)
-		if other.Name == target.Name || err != nil {
+	setup.deferTo(all.targets)
+	rules.Peers = slices.Grow(rules.Peers, max(0, len(all.identities)-1))
+	for _, identity := range all.identities {
+		if identity.Target == target.Name {
 			continue
 		}
-		peer := plan.Peer{Identity: identity}
-		if !other.Spec.DryRun && peer.Owner == rules.Owner && connect.PlaceOf(other, objects) == setup.place &&
-			(slices.ContainsFunc(peer.Domains, rules.Covers) || slices.ContainsFunc(rules.Domains, peer.Covers)) {
+		peer, other := plan.Peer{Identity: identity}, objects.Targets[identity.Target]
+		if !other.Spec.DryRun && peer.Owner == rules.Owner &&
+			(slices.ContainsFunc(peer.Domains, rules.Covers) || slices.ContainsFunc(rules.Domains, peer.Covers)) && connect.PlaceOf(other, objects) == setup.place {
 			peer.Precedes = precedes(other, target)
 			setup.overlaps = append(setup.overlaps, peer)
 		}
 		rules.Peers = append(rules.Peers, peer)
 	}
 	if target.Spec.Builtin != nil {
-		rules.NameServers, rules.OperatorNamespace = builtin.NameServers(objects.SortedTargets()), objects.Namespace
+		rules.NameServers, rules.OperatorNamespace = all.nameServers, objects.Namespace
 	}
 	rules.Adoption.Registry.Key, setup.keyless = registryKey(target, objects)
 	if setup.inaccessible = setup.keyless; setup.keyless == nil {
 		setup.access, setup.inaccessible = connect.Resolve(target, objects)
 	}
 	_, setup.untransferable = builtin.TransferOf(&target.Spec, objects)
-	setup.untransferable = cmp.Or(builtin.CheckWholeZones(target, targets), setup.untransferable)
+	setup.untransferable = cmp.Or(builtin.CheckWholeZones(target, all.targets), setup.untransferable)
 	setup.rules = rules
 	return setup
 }

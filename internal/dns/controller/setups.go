@@ -3,11 +3,35 @@ package controller
 import (
 	"maps"
 	"reflect"
+	"sync"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/dns/backend/builtin"
+	"github.com/portico-k8s/portico/internal/dns/plan"
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
+	"github.com/portico-k8s/portico/internal/source/keys"
 )
+
+// overview is what each DNSTarget must know of all. It is the same for each, and never changed.
+type overview struct {
+	// targets are in order of name, and identities are those of the valid ones.
+	targets     []*v1alpha1.DNSTarget
+	identities  []plan.Identity
+	readers     keys.Readers
+	nameServers []string
+}
+
+func overviewOf(objects *config.Snapshot) *overview {
+	targets := objects.SortedTargets()
+	all := &overview{targets: targets, readers: keys.ReadersOf(targets), nameServers: builtin.NameServers(targets)}
+	for _, target := range targets {
+		if identity, err := plan.IdentityOf(target); err == nil {
+			all.identities = append(all.identities, identity)
+		}
+	}
+	return all
+}
 
 // setups remembers the last Setup of each DNSTarget, and what they were prepared from.
 type setups struct {
@@ -23,11 +47,12 @@ func (s *setups) desired(view store.View) map[string]*Setup {
 		last = nil
 	}
 	s.from, s.byName = objects, make(map[string]*Setup, len(objects.Targets))
+	all := sync.OnceValue(func() *overview { return overviewOf(objects) })
 	for name, target := range objects.Targets {
 		setup := last[name]
 		switch {
 		case setup == nil || len(setup.overlaps) > 0 || !sameMetadata(setup.target, target):
-			setup = Prepare(target, objects)
+			setup = prepare(target, objects, all())
 		case setup.target != target: // Only the status is new.
 			setup = new(*setup)
 			setup.target = target

@@ -171,9 +171,11 @@ func (t *tracker) pause() {
 func (t *tracker) update(view source.View, ref object.Ref, event store.Event) {
 	var result claim.Result
 	switch found := view.Get(ref); {
-	case found == nil || !t.scope.includes(found):
+	case found == nil:
 	case !kinds.ByName[ref.Kind].Parent || t.selector.Selects(ref.Kind):
-		result = t.selector.Permitted(t.selector.Claims(found, view), t.policies.Policies)
+		if claimed := t.selector.Claims(found, view); t.scope.includes(found, claimed) {
+			result = t.selector.Permitted(claimed, t.policies.Policies)
+		}
 	case slices.Contains(t.parents, ref.Kind):
 		result.Problems = t.selector.Claims(found, view).Problems // What it read must not keep a watch open.
 	}

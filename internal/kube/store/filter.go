@@ -68,27 +68,46 @@ func (t *table) membersBy(index *Index) members[string] {
 	return t.indexes[index]
 }
 
+// audience is the feeds that need a table, so that a whole list looks at each feed's needs once.
+type audience struct {
+	unfiltered []*Feed
+	byIndex    map[*Index][]*Feed
+}
+
+func (t *table) audience() (all audience) {
+	for feed := range t.store.feeds {
+		switch {
+		case !feed.needs[t.need]:
+		case !slices.Contains(feed.filter.Needs, t.need):
+			all.unfiltered = append(all.unfiltered, feed)
+		case all.byIndex == nil:
+			all.byIndex = map[*Index][]*Feed{feed.filter.Index: {feed}}
+		default:
+			all.byIndex[feed.filter.Index] = append(all.byIndex[feed.filter.Index], feed)
+		}
+	}
+	return all
+}
+
 // reindex takes a change, and returns the feeds that are to hear of it.
-func (t *table) reindex(id key, previous, current value) (feeds []*Feed) {
+func (t *table) reindex(all audience, id key, previous, current value) []*Feed {
 	keys := map[*Index][]string{}
 	for index, indexed := range t.indexes {
 		before, after := index.keys(previous), index.keys(current)
 		indexed.move(id, before, after)
 		keys[index] = slices.Concat(before, after)
 	}
-	for feed := range t.store.feeds {
-		if !feed.needs[t.need] {
-			continue
+	feeds := slices.Clip(all.unfiltered)
+	for index, filtered := range all.byIndex {
+		changed, found := keys[index]
+		if !found {
+			changed = slices.Concat(index.keys(previous), index.keys(current))
 		}
-		if filter := &feed.filter; slices.Contains(filter.Needs, t.need) {
-			if _, found := keys[filter.Index]; !found {
-				keys[filter.Index] = slices.Concat(filter.Index.keys(previous), filter.Index.keys(current))
-			}
-			if !slices.ContainsFunc(keys[filter.Index], filter.Wants) {
-				continue
+		for _, feed := range filtered {
+			if slices.ContainsFunc(changed, feed.filter.Wants) {
+				feeds = append(feeds, feed)
 			}
 		}
-		feeds = append(feeds, feed)
 	}
 	return feeds
 }

@@ -37,7 +37,7 @@ func (s *Store) newTable(need Need) *table {
 
 // replace takes a whole list. The differences count as inferred.
 func (t *table) replace(status Status, listed map[key]value) {
-	before := t.objects
+	before, all := t.objects, t.audience()
 	if status.Knowledge == Incomplete && t.need.selection().Retain {
 		retained := maps.Clone(before)
 		maps.Copy(retained, listed)
@@ -47,12 +47,12 @@ func (t *table) replace(status Status, listed map[key]value) {
 		if previous := before[id]; reflect.DeepEqual(previous, current) {
 			listed[id] = previous // Readers may hold its strings, and should not keep two copies alive.
 		} else {
-			t.changed(id, previous, current, false)
+			t.changed(all, id, previous, current, false)
 		}
 		delete(before, id)
 	}
 	for id, gone := range before {
-		t.changed(id, gone, nil, false)
+		t.changed(all, id, gone, nil, false)
 	}
 	t.objects = listed
 	t.setStatus(status)
@@ -86,10 +86,10 @@ func (t *table) set(id key, current value, observed bool) {
 	case reflect.DeepEqual(previous, current):
 	case current == nil:
 		delete(t.objects, id)
-		t.changed(id, previous, nil, observed)
+		t.changed(t.audience(), id, previous, nil, observed)
 	default:
 		t.objects[id] = current
-		t.changed(id, previous, current, observed && !t.need.indirect(previous, current))
+		t.changed(t.audience(), id, previous, current, observed && !t.need.indirect(previous, current))
 	}
 }
 
@@ -109,10 +109,10 @@ func (t *table) setStatus(status Status) {
 	}
 }
 
-func (t *table) changed(id key, previous, current value, observed bool) {
+func (t *table) changed(all audience, id key, previous, current value, observed bool) {
 	t.need.changed(previous, current)
 	t.groups.move(id, previous, current)
-	feeds := t.reindex(id, previous, current)
+	feeds := t.reindex(all, id, previous, current)
 	if previous != nil {
 		t.notify(feeds, t.index(id, previous, false), observed)
 	}

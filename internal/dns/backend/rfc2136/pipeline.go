@@ -30,22 +30,20 @@ func (c *client) findZones(ctx context.Context, names []string, zones map[string
 	if len(names) < minPipelined || c.noPipelining {
 		return
 	}
-	queries := make([]*dns.Msg, len(names))
+	queries, first := make([]*dns.Msg, len(names)), dns.Id()
 	for i, name := range names {
-		queries[i] = soaQuery(name)
-		queries[i].Id = queries[0].Id + uint16(i)
+		queries[i] = soaQuery(name, first+uint16(i))
 	}
-	err := c.pipeline(ctx, queries, func(query, reply *dns.Msg) {
-		name := dnsname.Fold(query.Question[0].Name)
-		if soa := soaOf(name, reply); soa != nil && reply.Authoritative {
-			zones[name] = dnsname.Fold(soa.Hdr.Name)
+	err := c.pipeline(ctx, queries, func(i int, reply *dns.Msg) {
+		if soa := soaOf(names[i], reply); soa != nil && reply.Authoritative {
+			zones[names[i]] = dnsname.Fold(soa.Hdr.Name)
 		}
 	})
 	c.noPipelining = errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // pipeline sends queries with consecutive IDs in one write, and passes each verified reply to take. They may come in any order.
-func (c *client) pipeline(ctx context.Context, queries []*dns.Msg, take func(query, reply *dns.Msg)) (err error) {
+func (c *client) pipeline(ctx context.Context, queries []*dns.Msg, take func(i int, reply *dns.Msg)) (err error) {
 	var stream []byte
 	signers := make([]signatures, len(queries))
 	for i, query := range queries {
@@ -73,7 +71,7 @@ func (c *client) pipeline(ctx context.Context, queries []*dns.Msg, take func(que
 		defer close(written)
 		_, _ = conn.Write(stream) // The replies are then missing.
 	}()
-	for answered := map[uint16]bool{}; err == nil && len(answered) < len(queries); {
+	for answered := make(map[uint16]bool, len(queries)); err == nil && len(answered) < len(queries); {
 		var packed []byte
 		if packed, err = readReply(conn, replies); err != nil {
 			return err
@@ -85,7 +83,7 @@ func (c *client) pipeline(ctx context.Context, queries []*dns.Msg, take func(que
 		answered[i] = true
 		_, err = c.accept(queries[i], packed, &signers[i], func(reply *dns.Msg) (bool, error) {
 			if c.key == nil || reply.IsTsig() != nil {
-				take(queries[i], reply)
+				take(int(i), reply)
 			}
 			return true, nil
 		})

@@ -49,7 +49,7 @@ func (c *client) hasZoneOf(name string) bool { return c.zone != "" && dnsname.Wi
 // findSOA asks the server for the zone of a name, and its serial.
 func (c *client) findSOA(ctx context.Context, name string) (zone string, serial uint32, err error) {
 	for candidate := name; candidate != ""; candidate = dnsname.Parent(candidate) {
-		reply, err := c.exchange(ctx, soaQuery(candidate))
+		reply, err := c.exchange(ctx, soaQuery(candidate, dns.Id()))
 		if err != nil {
 			return "", 0, err
 		}
@@ -63,10 +63,8 @@ func (c *client) findSOA(ctx context.Context, name string) (zone string, serial 
 	return "", 0, denial{c.notAuthoritative(name, dns.RcodeSuccess)}
 }
 
-func soaQuery(name string) *dns.Msg {
-	query := new(dns.Msg).SetQuestion(name+".", dns.TypeSOA)
-	query.RecursionDesired = false
-	return query
+func soaQuery(name string, id uint16) *dns.Msg {
+	return &dns.Msg{MsgHdr: dns.MsgHdr{Id: id}, Question: []dns.Question{{Name: name + ".", Qtype: dns.TypeSOA, Qclass: dns.ClassINET}}}
 }
 
 // soaOf returns the SOA of a name's zone. Behind an alias stands that of its target, so then it is nil, and the parent must be asked.
