@@ -42,7 +42,7 @@ func TestChildZoneWithoutADelegationIsFound(t *testing.T) {
 	lan.WantStale(lan.Change(name, "A 192.0.2.1"), lan.Change("a.plain."+home, "A 192.0.2.1"))
 	lan.Read()
 	lan.Set(name, "A 192.0.2.1")
-	lan.WantStale(lan.Change(apex, "A 192.0.2.1"), lan.Many(100)...) // Their queries are sent together.
+	lan.WantStale(append([]record.Write{lan.Change(apex, "A 192.0.2.1")}, lan.Many(100)...)...) // Their queries are sent together.
 	lan.Read()
 	lan.Set(apex, "A 192.0.2.1")
 	lan.WantSettled()

@@ -4,6 +4,7 @@ package rfc2136
 
 import (
 	"encoding/base64"
+	"fmt"
 	"testing"
 
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
@@ -70,6 +71,26 @@ func TestAnotherWritersUpdateShowsInTheSerial(t *testing.T) {
 				wantUnchanged(t, p, false, "after an update")
 				lan.Read()
 			}
+		})
+	}
+}
+
+func TestEachServerAnswersQueriesThatAreSentTogether(t *testing.T) {
+	t.Parallel()
+	for name, server := range map[string]*bind.Server{
+		"BIND": bind.Start(t, home), "Knot": primaries.StartKnot(t, home), "PowerDNS": primaries.StartPowerDNS(t, home),
+	} {
+		var names []string
+		for i := range maxApexChecks {
+			names = append(names, fmt.Sprintf("n%d.%s", i, home))
+		}
+		zones, asking := map[string]string{}, open(t, configFor(server), home).client
+		program.Eventually(t, func() error { // A busy machine can exceed the short timeout.
+			asking.noPipelining = false
+			if asking.findZones(t.Context(), names, zones); len(zones) != len(names) || zones[names[0]] != home {
+				return fmt.Errorf("%s gave the zones %v", name, zones)
+			}
+			return nil
 		})
 	}
 }
