@@ -137,7 +137,8 @@ func TestEachTargetInASharedWriteGetsItsOwnVerdict(t *testing.T) {
 		c, sibling := newCrowd(t), neighbours(1)[0]
 		first, second := c.writer("first", zone, app), c.writer("second", zone, app, sibling)
 		c.together(first.apply(t.Context()), second.apply(t.Context()))
-		if first.err != nil || len(first.refusals) > 0 || second.err != nil || len(second.refusals) != 1 || !errors.Is(second.refusals[app], backend.ErrChanged) {
+		if first.err != nil || len(first.refusals) > 0 ||
+			second.err != nil || len(second.refusals) != 1 || !errors.Is(second.refusals[app], backend.ErrChanged) {
 			t.Errorf("first %+v, second %+v", first, second)
 		}
 		if c.puts != 2 || c.stored("second", zone).Entries[sibling].Mark.IsZero() {

@@ -33,7 +33,8 @@ type Storage struct {
 
 	// docs are as last listed or put. They stay encoded, which is their smallest form.
 	docs map[string]state.Document
-	// written holds the members of those docs that this Storage encoded, or that several targets read. Decoding one again would cost more than the rest of a change.
+	// written holds the members of those docs that this Storage encoded, or that several targets read.
+	// Decoding one again would cost more than the rest of a change.
 	written map[string]members
 	// zones is the zones document of docs, once it is decoded. Every call of every target reads it, and none may change it.
 	zones *content
