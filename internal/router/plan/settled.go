@@ -20,9 +20,12 @@ type settledIngress struct {
 	frontends []settledFrontend
 	hosts     []item.Key
 	followed  bool
-	// seen is the last round in which the input had it.
-	seen int
+	// seen is the last round in which the input had it, and unsettled says that it is no longer in the indexes.
+	seen      int
+	unsettled bool
 }
+
+func (one *settledIngress) isSettled() bool { return one != nil && !one.unsettled }
 
 type settledFrontend struct {
 	item.Key
@@ -108,9 +111,10 @@ func (p *Planner) unsettle(one *settledIngress) {
 	s := &p.settled
 	for sharing := []*settledIngress{one}; len(sharing) > 0; sharing = sharing[1:] {
 		one := sharing[0]
-		if one == nil || s.byIngress[one.Ingress] != one {
+		if !one.isSettled() {
 			continue
 		}
+		one.unsettled = true
 		delete(s.byHolder, ownership.Holder(one.Ref))
 		delete(s.byIngress, one.Ingress)
 		s.queue, p.followed[one.Ref] = append(s.queue, one.Ingress), p.followed[one.Ref] || one.followed

@@ -12,19 +12,23 @@ import (
 	"github.com/portico-k8s/portico/internal/router/item"
 )
 
-// withoutSettled returns what has to be decided of an input. It costs a few look-ups for each Ingress that stays settled.
+// withoutSettled returns what has to be decided of an input. It costs two look-ups for each Ingress that stays settled.
 func (p *Planner) withoutSettled(in Input) Input {
 	s := &p.settled
 	if len(s.byIngress) == 0 {
 		return in
 	}
-	ingresses, items := s.strangers(in)
+	found := s.recognize(in)
+	items := notSettled(in.Stored[item.HAProxy], found.items)
 	if !in.isWhole() || !reflect.DeepEqual(s.background, p.backgroundOf(in, items)) {
 		p.unsettleAll()
 		return in
 	}
-	s.queue = ingresses
-	p.unsettleChanged(in)
+	s.queue = notSettled(in.Objects.Ingresses, found.ingresses)
+	if !found.complete {
+		p.unsettleUnseen()
+	}
+	p.unsettleAffected(in)
 	for _, stored := range items {
 		p.touchRow(stored.Key, stored.Row)
 		if mark, marked := stored.Mark(); marked {
@@ -32,23 +36,23 @@ func (p *Planner) withoutSettled(in Input) Input {
 		}
 	}
 	p.touchQueued(in)
-	// One Ingress stands for all of its flow, to show which primaries are in use, and in which mode each backend is.
-	var samples []*settledIngress
-	for _, all := range s.byFlow {
+	p.unsettleSamples()
+
+	objects := *in.Objects
+	objects.Ingresses = notSettled(objects.Ingresses, found.ingresses)
+	in.Objects, in.Stored = &objects, maps.Clone(in.Stored)
+	in.Stored[item.HAProxy] = notSettled(in.Stored[item.HAProxy], found.items)
+	return in
+}
+
+// unsettleSamples lets any one Ingress stand for all of its flow, to show which primaries are in use, and in which mode each backend is.
+func (p *Planner) unsettleSamples() {
+	for _, all := range p.settled.byFlow {
 		for one := range all {
-			samples = append(samples, one)
+			p.unsettle(one)
 			break
 		}
 	}
-	for _, one := range samples {
-		p.unsettle(one)
-	}
-
-	objects := *in.Objects
-	objects.Ingresses = filter(objects.Ingresses, func(ingress *haproxy.Ingress) bool { return s.byIngress[ingress] == nil })
-	in.Objects, in.Stored = &objects, maps.Clone(in.Stored)
-	in.Stored[item.HAProxy] = filter(in.Stored[item.HAProxy], func(stored item.Stored) bool { return s.byFrontend[stored.Key] == nil })
-	return in
 }
 
 func filter[T any](all []T, keep func(T) bool) (kept []T) {
@@ -60,38 +64,66 @@ func filter[T any](all []T, keep func(T) bool) (kept []T) {
 	return kept
 }
 
-// strangers returns the Ingresses and items of an input that are not settled ones as they were, and notes the others as seen.
-func (s *settled) strangers(in Input) (ingresses []*haproxy.Ingress, items []item.Stored) {
-	s.round++
-	ingresses = filter(in.Objects.Ingresses, func(ingress *haproxy.Ingress) bool {
-		one := s.byIngress[ingress]
-		if one != nil {
-			one.seen = s.round
-		}
-		return one == nil
-	})
-	return ingresses, filter(in.Stored[item.HAProxy], func(stored item.Stored) bool {
-		one := s.byFrontend[stored.Key]
-		if one == nil {
-			return true
-		}
-		frontend := &one.frontends[slices.IndexFunc(one.frontends, func(frontend settledFrontend) bool { return frontend.Key == stored.Key })]
-		if frontend.seen == s.round || !frontend.row.Identical(stored.Row) {
-			return true
-		}
-		frontend.seen, frontend.row = s.round, stored.Row
-		return false
-	})
+// known has, for each Ingress and each of HAProxy's items in an input, the settled Ingress that it still is or belongs to, or else nil.
+type known struct {
+	ingresses, items []*settledIngress
+	// complete says that the input has all that is settled.
+	complete bool
 }
 
-// unsettleChanged follows strangers. It finds what the input lacks, what was rejected, and the namespaces with other labels.
-func (p *Planner) unsettleChanged(in Input) {
+// recognize also notes what it finds as seen.
+func (s *settled) recognize(in Input) known {
+	s.round++
+	found, count := known{ingresses: make([]*settledIngress, len(in.Objects.Ingresses)), items: make([]*settledIngress, len(in.Stored[item.HAProxy]))}, 0
+	for i, ingress := range in.Objects.Ingresses {
+		if one := s.byIngress[ingress]; one != nil && one.seen != s.round {
+			found.ingresses[i], one.seen, count = one, s.round, count+1
+		}
+	}
+	for i := range in.Stored[item.HAProxy] {
+		stored := &in.Stored[item.HAProxy][i]
+		if one := s.byFrontend[stored.Key]; one != nil && one.sees(stored, s.round) {
+			found.items[i], count = one, count+1
+		}
+	}
+	found.complete = count == len(s.byIngress)+len(s.byFrontend)
+	return found
+}
+
+// sees reports whether an item is one of the frontends as it was, and no second one of that name.
+func (one *settledIngress) sees(stored *item.Stored, round int) bool {
+	for i := range one.frontends {
+		if frontend := &one.frontends[i]; frontend.Key == stored.Key && frontend.seen != round && frontend.row.Identical(stored.Row) {
+			frontend.seen, frontend.row = round, stored.Row
+			return true
+		}
+	}
+	return false
+}
+
+// notSettled returns those of all whose counterparts in known are not, or no longer, settled.
+func notSettled[T any](all []T, known []*settledIngress) (kept []T) {
+	for i, one := range known {
+		if !one.isSettled() {
+			kept = append(kept, all[i])
+		}
+	}
+	return kept
+}
+
+// unsettleUnseen finds the Ingresses that are gone or have changed, and those whose frontends are or have.
+func (p *Planner) unsettleUnseen() {
 	s := &p.settled
 	for _, one := range s.byIngress {
 		if one.seen != s.round || slices.ContainsFunc(one.frontends, func(frontend settledFrontend) bool { return frontend.seen != s.round }) {
 			p.unsettle(one)
 		}
 	}
+}
+
+// unsettleAffected finds the Ingresses that were rejected, and those whose namespace has other labels.
+func (p *Planner) unsettleAffected(in Input) {
+	s := &p.settled
 	for ref := range in.Rejected {
 		p.unsettle(s.byHolder[ownership.Holder(ref)])
 	}
@@ -163,8 +195,7 @@ func (d *decision) unfinished() map[object.Ref]bool {
 
 // touchFromItems unsettles the Ingresses on which the other items bear, and those that keep a host which they no longer ask for.
 func (d *decision) touchFromItems() {
-	_, items := d.settled.strangers(d.Input)
-	for _, stored := range items {
+	for _, stored := range notSettled(d.Stored[item.HAProxy], d.settled.recognize(d.Input).items) {
 		d.touchRow(stored.Key, stored.Row)
 	}
 	for _, vacant := range d.vacancies {

@@ -5,6 +5,7 @@ package growth_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -22,12 +23,18 @@ import (
 // BenchmarkRouterEvent compares the plans for one new Ingress among 1,000 with those among 100: the one with its frontend, and the empty one
 // after the write. A cost in proportion to the change gives 1. The firewall's reply to the write lists all items, and is measured apart.
 func BenchmarkRouterEvent(b *testing.B) {
-	few, _ := routerEvent(b, 100)
-	many, reply := routerEvent(b, 1000)
+	const runs = 15
+	var few, many, replies []time.Duration
+	for range runs {
+		small, _ := routerEvent(b, 100)
+		large, reply := routerEvent(b, 1000)
+		few, many, replies = append(few, small), append(many, large), append(replies, reply)
+	}
+	median := func(all []time.Duration) float64 { return slices.Sorted(slices.Values(all))[runs/2].Seconds() }
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(many.Seconds(), "cpu-s")
-	b.ReportMetric(float64(many)/float64(few), "cpu-ratio")
-	b.ReportMetric(reply.Seconds(), "reply-cpu-s")
+	b.ReportMetric(median(many), "cpu-s")
+	b.ReportMetric(median(many)/median(few), "cpu-ratio")
+	b.ReportMetric(median(replies), "reply-cpu-s")
 }
 
 func routerEvent(b *testing.B, ingresses int) (planning, decoding time.Duration) {
