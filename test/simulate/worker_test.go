@@ -17,6 +17,7 @@ import (
 	"testing/cryptotest"
 	"testing/synctest"
 	"time"
+	_ "unsafe" // For go:linkname.
 
 	"github.com/go-logr/logr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -26,6 +27,11 @@ import (
 	"github.com/portico-k8s/portico/test/fixtures/google"
 	"github.com/portico-k8s/portico/test/fixtures/program"
 )
+
+// digestRounds makes the digest of a login slow on purpose, which would take a twentieth of a world's time.
+//
+//go:linkname digestRounds github.com/portico-k8s/portico/internal/remote.digestRounds
+var digestRounds int
 
 // watchForStall ends a worker in which a goroutine waits for a mutex whose holder waits for time to pass, which it then never does.
 // It counts its own turns at which nothing was allocated or ready to run, so a busy machine cannot set it off.
@@ -50,6 +56,7 @@ func TestWorker(t *testing.T) {
 		t.Skip("TestSimulate starts it")
 	}
 	runtime.GOMAXPROCS(1)
+	digestRounds = 1
 	klog.SetLogger(logr.Discard())
 	utilruntime.ErrorHandlers = nil // One of them remembers a time of the real clock, and sleeps until then.
 	http.DefaultTransport = transport(func(r *http.Request) (*http.Response, error) {
