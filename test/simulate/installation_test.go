@@ -30,7 +30,8 @@ type installation struct {
 	claimants   []*claimant
 	targets     []*target
 	coreDNS     *coreDNS
-	// wildcard is shop's.
+	// anchor and wildcard are shop's throughout.
+	anchor   string
 	wildcard *claimant
 	leader   *process
 	// reserves says that an ExposurePolicy reserves reservedDomain.

@@ -50,8 +50,8 @@ func mirroredRecord(frontend item.Row) model.Record {
 }
 
 // mirroredAttempts go after the hosts that shop holds with and without the Router, a hand-made one, and a reserved one.
-func (in *installation) mirroredAttempts(mirrored, unmirrored string) (attempts []*claimant) {
-	hosts := []string{mirrored, unmirrored, contestedHost}
+func (in *installation) mirroredAttempts(mirrored string) (attempts []*claimant) {
+	hosts := []string{mirrored, in.anchor, contestedHost}
 	if in.reserves {
 		hosts = append(hosts, fmt.Sprint("reserved-", in.next(), ".", reservedDomain))
 	}

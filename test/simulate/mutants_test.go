@@ -57,7 +57,7 @@ var quarries = []quarry{
 	without("prerequisites", "dns/backend/rfc2136/update.go",
 		"u.forbidConflicts(replaced, kept)", "", model.ForeignRecords, unlimited, alone, "rfc2136"),
 	without("serial", "dns/backend/rfc2136/serial.go",
-		"read.version.serial != serial", "serial == 0", model.Converges, unlimited, alone, "rfc2136"),
+		"read.version.serial != serial", "serial == 0", model.Converges, lateEdit, "rfc2136"),
 	without("other-family", "source/targets.go",
 		"slices.Concat(others, annotated)", "slices.Concat(others[:0], annotated)", model.Converges, alone),
 	without("burst-resumed", "ownership/removal/status.go",

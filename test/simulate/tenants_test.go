@@ -32,16 +32,15 @@ func (in *installation) hold(kind objectKind, label string, types ...string) *cl
 
 // addTenants gives shop some names, which another namespace goes after in the storm.
 func (in *installation) addTenants() {
-	anchor := in.hold(ingress, "anchor", "A").claim.Host
-	in.wildcard = in.hold(ingress, "*.wild", "A")
+	in.anchor, in.wildcard = in.hold(ingress, "anchor", "A").claim.Host, in.hold(ingress, "*.wild", "A")
 	contested := []*claimant{in.hold(ingress, "first", "A"), in.hold(ingress, "second", "A")}
 	in.takeFromLedger(in.hold(ingress, "edited", "A"))
-	in.inStorm(in.name+" intruder", 5*time.Second, func(draw *rand.Rand) { in.intrude(draw, in.attempts(anchor)) })
+	in.inStorm(in.name+" intruder", 5*time.Second, func(draw *rand.Rand) { in.intrude(draw, in.attempts()) })
 	if at := slices.IndexFunc(in.targets, (*target).isRouter); at >= 0 {
-		in.targets[at].model.Reserved[anchor] = shop // A host that is in use is as good as reserved.
+		in.targets[at].model.Reserved[in.anchor] = shop // A host that is in use is as good as reserved.
 		mirrored := in.hold(mirroredIngress, "mirrored", "A").claim.Host
 		contested = slices.Insert(contested, 1, in.hold(mirroredIngress, "third", "A"))
-		in.inStorm("mirroring intruder", 15*time.Second, func(draw *rand.Rand) { in.intrude(draw, in.mirroredAttempts(mirrored, anchor)) })
+		in.inStorm("mirroring intruder", 15*time.Second, func(draw *rand.Rand) { in.intrude(draw, in.mirroredAttempts(mirrored)) })
 	}
 	in.inStorm(in.name+" rivals", 25*time.Second, func(draw *rand.Rand) {
 		if len(contested) > 0 {
@@ -52,13 +51,13 @@ func (in *installation) addTenants() {
 }
 
 // attempts returns claims for names that their namespace may not have.
-func (in *installation) attempts(anchor string) []*claimant {
+func (in *installation) attempts() []*claimant {
 	internal := in.newClaimant(service, intruder, fmt.Sprint("internal-", in.next(), ".", zone), "A")
 	internal.claim.ClusterIP = true
 	attempts := []*claimant{
 		internal,
-		in.newClaimant(ingress, intruder, anchor, "A"),
-		in.newClaimant(dnsEndpoint, intruder, "_acme-challenge."+anchor, "TXT"),
+		in.newClaimant(ingress, intruder, in.anchor, "A"),
+		in.newClaimant(dnsEndpoint, intruder, "_acme-challenge."+in.anchor, "TXT"),
 		in.newClaimant(dnsEndpoint, intruder, zone, "MX", "TXT"),
 		in.newClaimant(dnsEndpoint, intruder, "_acme-challenge."+zone, "TXT"),
 	}

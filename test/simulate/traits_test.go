@@ -30,6 +30,7 @@ const (
 	crowded        trait = "a tenant that wants all the room"
 	wrongPasswords trait = "wrong passwords"
 	tokenInURL     trait = "a token in a URL"
+	lateEdit       trait = "an edit after the storm"
 )
 
 type traits []trait
@@ -54,7 +55,7 @@ func traitsOf(seed uint64) (all traits) {
 	}{
 		{withRouter, 2, nil}, {withAllowList, 2, nil}, {withPolicies, 2, nil}, {withCoreDNS, 2, nil},
 		{withRoutes, 3, nil}, {pickedClass, 5, nil}, {staleSoon, 4, nil}, {wrongPasswords, 8, nil},
-		{crowded, 6, traits{"builtin"}}, {tokenInURL, 2, traits{"cloudflare"}},
+		{crowded, 6, traits{"builtin"}}, {tokenInURL, 2, traits{"cloudflare"}}, {lateEdit, 6, traits{alone}},
 	} {
 		if draw.IntN(chance.oneIn) == 0 && all.has(chance.needs...) {
 			all = append(all, chance.trait)

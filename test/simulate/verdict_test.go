@@ -4,7 +4,6 @@ package simulate
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/portico-k8s/portico/test/soak/model"
@@ -33,17 +32,35 @@ func (w *world) settle() {
 		}
 	}
 	w.pass(aftermath)
-	deadline := time.Now().Add(patience)
-	for w.Violation == nil && w.divergence() != nil && time.Now().Before(deadline) {
-		w.pass(5 * time.Second)
+	if w.converge(); w.has(lateEdit) && w.Violation == nil {
+		w.editLate()
+		w.converge()
 	}
 	// A hold that has a twin's names counts as settled, but may yet end.
-	if w.violate(w.divergence()); w.random("rest").IntN(4) > 0 || slices.ContainsFunc(w.installations[0].targets, (*target).hasTwin) {
+	if w.random("rest").IntN(4) > 0 || w.has(twins) {
 		return
 	}
 	writes := w.Writes
 	if w.pass(quiet); w.Writes > writes {
 		w.violate(&model.Violation{Rule: model.AtRest, Subject: " on ", Detail: fmt.Sprint(w.Writes-writes, " writes followed")})
+	}
+}
+
+func (w *world) converge() {
+	deadline := time.Now().Add(patience)
+	for w.Violation == nil && w.divergence() != nil && time.Now().Before(deadline) {
+		w.pass(5 * time.Second)
+	}
+	w.violate(w.divergence())
+}
+
+// editLate removes a record of Portico's when no write or failure is left to bring a read about.
+func (w *world) editLate() {
+	host := w.installations[0].anchor
+	for _, b := range w.backends {
+		if b.remove != nil && len(model.Addresses(b.state, host)) > 0 && b.byHand(true, func() { b.remove(host) }) {
+			w.recordFault(backendEdited, b.name)
+		}
 	}
 }
 
