@@ -15,7 +15,7 @@ export GOFLAGS += -trimpath -buildvcs=false -vet=off
 
 TAGS := integration,e2e,soak,simulate,bench,dist
 # The packages that share state between goroutines.
-CONCURRENT := /internal/(kube/(store|listwatch)|reconcile|operator|remote|.*/controller|dns/backend/builtin)(/|$$)
+CONCURRENT := /internal/(kube/(store|parallel|listwatch)|reconcile|operator|remote|.*/controller|dns/backend/builtin)(/|$$)
 
 # One cache for each checkout: a cached finding names its file by an absolute path, where nolint comments are looked up.
 export GOLANGCI_LINT_CACHE ?= $(TOOLS)/golangci-lint-caches$(CURDIR)

@@ -58,7 +58,8 @@ func (c *checker) checkRanks(name *topology.Name) {
 	}
 	for _, one := range all {
 		if rival, found := one.rivalIn(best); found && !c.isPlaceholder(name.Host+one.Path) {
-			c.find(RuleShadowed, one.claim.Object, "%s%s gets no request, because the rule for %s of %s comes first", name.Host, one.Path, rival.Path, rival.claim.Object)
+			c.find(RuleShadowed, one.claim.Object, "%s%s gets no request, because the rule for %s of %s comes first",
+				name.Host, one.Path, rival.Path, rival.claim.Object)
 		}
 	}
 }

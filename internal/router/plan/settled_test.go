@@ -49,6 +49,21 @@ func TestAWildcardThatComesToBeSelectedLeavesOutSettledHosts(t *testing.T) {
 	}
 }
 
+func TestAFrontendThatKeepsAHostFromARivalIsNotSettled(t *testing.T) {
+	w := installed(t, "first")
+	edited := w.apps(0, 20)[0]
+	w.settle()
+	w.ingress("guest", "rival", "app0.example", mirroring.BackendAnnotation, "green")
+	w.settle()
+	w.delete(edited)
+	w.ingress(edited.Namespace, edited.Name, "new.example")
+	w.wait(time.Hour)
+	w.wantHeld("host/app0.example")
+	if settled := w.planner.Settled(); settled != 19 {
+		t.Errorf("%d Ingresses are settled, want all but the holder and its rival", settled)
+	}
+}
+
 // The names are few, so that they collide. The frontends of a/b-c and a-b/c come to the same one.
 var (
 	someNamespaces = []string{"a", "a-b", "infra"}
