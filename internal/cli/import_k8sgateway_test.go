@@ -173,6 +173,16 @@ func TestK8sGatewayImport(t *testing.T) {
 			nil, 2,
 			[]string{"Not compared", "kind: DNSTarget"},
 		},
+		"a second Corefile": {running, []string{
+			"configMap: {name: gateway}", "configMap: {name: conf}", "ConfigMap\nmetadata: {name: gateway", "ConfigMap\nmetadata: {name: conf",
+			end, "{apiVersion: v1, kind: ConfigMap, metadata: {name: conf, namespace: network}, data: {Corefile: other}}\n---\n" + end,
+		}, nil, 1, []string{"its Corefile cannot be read", "ConfigMap/network/conf"}},
+		"a range as a key": {
+			"installation",
+			[]string{".:1053 {", "home.example:1053 192.0.2.0/24:1053 {", "k8s_gateway home.example {", "k8s_gateway {"},
+			nil, 0,
+			[]string{"2.0.192.in-addr.arpa"},
+		},
 		"two installations": {"installation release", nil, []string{domain, "--values"}, 1, []string{"for one installation"}},
 		"none, and a fault": {"objects", []string{"kind: Gateway", "kind: 7"}, nil, 1, []string{"found no Deployment"}},
 		"none":              {"objects", nil, nil, 1, []string{"found no Deployment"}},

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -108,4 +109,11 @@ type Notes struct {
 	// NotCarried lists losses that let nobody in, or that the user accepted.
 	NotCarried []string `json:"notCarried,omitempty"`
 	ToDo       []string `json:"toDo,omitempty"`
+}
+
+// Note adds a text to a list that lacks it.
+func Note(notes *[]string, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(*notes, text) {
+		*notes = append(*notes, text)
+	}
 }

@@ -1,6 +1,10 @@
 package corefile
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/portico-k8s/portico/internal/dnsname"
+)
 
 // Block is a server block, for those who read a Corefile's settings.
 type Block struct {
@@ -33,6 +37,20 @@ func Blocks(text string, c Context) (blocks []Block, err error) {
 		blocks = append(blocks, block)
 	}
 	return blocks, nil
+}
+
+// ZonesOf reads a block's keys or a plugin's arguments as CoreDNS does. The zones have no final dot, so the root is empty.
+func ZonesOf(keys []string) (zones []string) {
+	for _, key := range keys {
+		endpoints, err := parseKey(key, 0)
+		if err != nil {
+			zones = append(zones, key) // For the caller to refuse.
+		}
+		for _, e := range endpoints {
+			zones = append(zones, dnsname.Canonical(e.zone))
+		}
+	}
+	return zones
 }
 
 // textsOf leaves a variable whose value is not known as it is written.

@@ -158,21 +158,17 @@ func (t *translation) plugin(id string, made int) *section {
 	return nil
 }
 
-func note(notes *[]string, format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(*notes, text) {
-		*notes = append(*notes, text)
-	}
-}
-
-func (t *translation) toDo(format string, args ...any) { note(&t.notes.ToDo, format, args...) }
+func (t *translation) toDo(format string, args ...any) { migrate.Note(&t.notes.ToDo, format, args...) }
 
 // notCarried notes a loss that widens no access.
 func (t *translation) notCarried(format string, args ...any) {
-	note(&t.notes.NotCarried, format, args...)
+	migrate.Note(&t.notes.NotCarried, format, args...)
 }
 
 // fail is for what leaves no objects to print.
-func (t *translation) fail(format string, args ...any) { note(&t.notes.Failures, format, args...) }
+func (t *translation) fail(format string, args ...any) {
+	migrate.Note(&t.notes.Failures, format, args...)
+}
 
 // refuse is for a loss that the user may accept. The caller goes on as if they had.
 func (t *translation) refuse(key, consequence string) {

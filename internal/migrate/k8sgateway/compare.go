@@ -49,7 +49,7 @@ func (t *translation) compare(ctx context.Context, s *settings, target *v1alpha1
 		return
 	}
 	for _, cause := range preview.Unreadable {
-		note(&t.Uncompared, "%s", cause)
+		migrate.Note(&t.Uncompared, "%s", cause)
 	}
 	after, lines := answers{}, map[string]plan.Line{}
 	for _, line := range preview.Lines {
@@ -100,7 +100,7 @@ func (t *translation) readAnswers(ctx context.Context, s *settings, domains []st
 		found = s.answers(view, domains)
 		for _, kind := range needed {
 			if err := view.Status(kind).Err; err != nil {
-				note(&t.Uncompared, "%v", err)
+				migrate.Note(&t.Uncompared, "%v", err)
 			}
 		}
 	})

@@ -94,18 +94,6 @@ func (t *translation) readCorefile() (plugins []*settings) {
 	return plugins
 }
 
-// zonesOf takes a block's keys, or a plugin's zones.
-func zonesOf(keys []string) (zones []string) {
-	for _, key := range keys {
-		if _, rest, found := strings.Cut(key, "://"); found {
-			key = rest
-		}
-		key, _, _ = strings.Cut(key, ":")
-		zones = append(zones, dnsname.Canonical(strings.TrimSuffix(key, ".")))
-	}
-	return zones
-}
-
 func encloses(zones []string, name string) bool {
 	return slices.ContainsFunc(zones, func(zone string) bool { return zone == rootZone || dnsname.Within(name, zone) })
 }
@@ -125,11 +113,11 @@ func (t *translation) readPlugin(plugin corefile.Plugin, block corefile.Block) *
 	if !t.known(slices.Concat(append(plugin.Options, zones)...)...) {
 		return s
 	}
-	s.zones = zonesOf(zones)
+	s.zones = corefile.ZonesOf(zones)
 	s.domains = t.domainsOf(s, block)
 	for _, option := range plugin.Options {
 		if name, args := option[0], option[1:]; name == "fallthrough" {
-			t.fallThrough(s, zonesOf(args), block)
+			t.fallThrough(s, corefile.ZonesOf(args), block)
 		} else if len(args) == 0 || !t.readOption(s, name, args) {
 			t.fail("%s's option %.40q is not known, or has a value that is not", pluginName, name)
 		}
@@ -145,7 +133,7 @@ func (t *translation) domainsOf(s *settings, block corefile.Block) []string {
 		}
 	}
 	for _, domain := range domains {
-		if !encloses(zonesOf(block.Keys), domain) {
+		if !encloses(corefile.ZonesOf(block.Keys), domain) {
 			t.fail("its server block gets only some of the queries for %s, or none; give the plugin the block's zones", domain)
 		}
 	}
@@ -205,7 +193,7 @@ func (t *translation) upstreamsOf(domain string, block corefile.Block) (upstream
 		return t.options.Upstreams
 	}
 	at := slices.IndexFunc(block.Plugins, func(plugin corefile.Plugin) bool {
-		return plugin.Name == "forward" && len(plugin.Args) > 1 && encloses(zonesOf(plugin.Args[:1]), domain)
+		return plugin.Name == "forward" && len(plugin.Args) > 1 && encloses(corefile.ZonesOf(plugin.Args[:1]), domain)
 	})
 	if at < 0 {
 		t.lose("fallthrough: no forward follows for %s, so the names that it lacks become NXDOMAIN; give servers with --upstream", domain)
@@ -259,5 +247,5 @@ func (t *translation) reviewOthers(block corefile.Block, read *settings) {
 
 func forwardsBeyond(forward corefile.Plugin, block corefile.Block, domains []string) bool {
 	isBeyond := func(zone string) bool { return !encloses(domains, zone) }
-	return slices.ContainsFunc(zonesOf(block.Keys), isBeyond) && slices.ContainsFunc(zonesOf(forward.Args[:min(1, len(forward.Args))]), isBeyond)
+	return slices.ContainsFunc(corefile.ZonesOf(block.Keys), isBeyond) && slices.ContainsFunc(corefile.ZonesOf(forward.Args[:min(1, len(forward.Args))]), isBeyond)
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/portico-k8s/portico/internal/clusterdns/corefile"
+	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/migrate"
 )
@@ -86,7 +87,7 @@ func ofDeployment(deployment *appsv1.Deployment, from Source) *installation {
 			continue
 		}
 		ref := migrate.ConfigMap(deployment.Namespace, volume.ConfigMap.Name)
-		if data, err := from.Lookup(ref); err != nil {
+		if data, err := from.read(ref); err != nil {
 			unread = append(unread, fmt.Errorf("%s: %w", ref, err))
 		} else {
 			configMaps = append(configMaps, corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Data: data})
@@ -98,6 +99,17 @@ func ofDeployment(deployment *appsv1.Deployment, from Source) *installation {
 		one.err = fmt.Errorf("its Corefile cannot be read: %w", cmp.Or(errors.Join(unread...), errors.New("no ConfigMap that it mounts has it")))
 	}
 	return one
+}
+
+// read refuses a ConfigMap that has a fault, such as a second definition, which may be the one with an access control.
+func (s Source) read(ref migrate.Store) (map[string]string, error) {
+	for _, err := range s.Faults {
+		fault, is := errors.AsType[*manifest.Error](err)
+		if is && fault.Object.Kind == ref.Kind && fault.Object.Name == ref.Name && (fault.Object.Namespace == ref.Namespace || ref.Namespace == "") {
+			return nil, err
+		}
+	}
+	return s.Lookup(ref)
 }
 
 // servicesOf returns the Service that brings UDP queries to a Deployment, of several an exposed one, and the others that are exposed.

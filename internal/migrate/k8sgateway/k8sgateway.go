@@ -112,7 +112,7 @@ func (t *translation) reviewFaults(faults []error) {
 		if own.MatchString(fault.Error()) {
 			t.fail("%v", fault)
 		} else {
-			note(&t.Uncompared, "%v", fault)
+			migrate.Note(&t.Uncompared, "%v", fault)
 		}
 	}
 }
@@ -145,12 +145,6 @@ func (t *translation) reviewFlags(plugins []*settings) {
 	}
 }
 
-func (t *translation) fail(format string, args ...any) { note(&t.Failures, format, args...) }
-func (t *translation) lose(format string, args ...any) { note(&t.NotCarried, format, args...) }
-func (t *translation) todo(format string, args ...any) { note(&t.ToDo, format, args...) }
-
-func note(notes *[]string, format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(*notes, text) {
-		*notes = append(*notes, text)
-	}
-}
+func (t *translation) fail(format string, args ...any) { migrate.Note(&t.Failures, format, args...) }
+func (t *translation) lose(format string, args ...any) { migrate.Note(&t.NotCarried, format, args...) }
+func (t *translation) todo(format string, args ...any) { migrate.Note(&t.ToDo, format, args...) }
