@@ -29,6 +29,12 @@ func importCommand() *cobra.Command {
 	return cmd
 }
 
+// bindImporting is bind for an import, which stores nothing.
+func (f *inputFlags) bindImporting(cmd *cobra.Command) {
+	f.bind(cmd)
+	cmd.Flags().Lookup("state-dir").Hidden = true
+}
+
 // importOutcome is how the import of one installation went.
 type importOutcome struct {
 	workload string
@@ -49,6 +55,11 @@ func writeComments(out *strings.Builder, heading string, notes []string) {
 	for _, note := range notes {
 		fmt.Fprintf(out, "#   %s\n", printable(note))
 	}
+}
+
+// writeValues writes them as comments, so that the whole can go to kubectl.
+func writeValues(out *strings.Builder, document []byte) {
+	writeComments(out, "Values for Portico's chart, which --values prints as a file", strings.Split(strings.TrimSuffix(string(document), "\n"), "\n"))
 }
 
 // reportOutcomes writes to stderr, where it is seen when the objects go to a file or to kubectl.

@@ -63,11 +63,10 @@ func importExternalDNSCommand() *cobra.Command {
 			return reportOutcomes(cmd, results, externalDNSOutcome)
 		},
 	}
-	from.bind(cmd)
+	from.bindImporting(cmd)
 	from.bindOffline(cmd)
 	output.bind(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("state-dir").Hidden = true // An import stores nothing.
 	flags.StringSliceVar(&options.Domains, "domain", nil, "A domain to write to, for Deployments whose own flags name none; may be repeated")
 	flags.BoolVar(&valuesOnly, "values", false, "Print only the values for Portico's chart, which carry webhook providers and a cloud's identity")
 	flags.BoolVar(&options.KeepSidecars, "keep-sidecars", false, "Keep a webhook provider even where Portico has a backend for its device")
@@ -167,11 +166,8 @@ func (v importView) text(out *strings.Builder) {
 		out.WriteString(strings.Join(imported.documents, "---\n"))
 	}
 	if !v.Values.IsEmpty() {
-		// As comments, so that the whole can go to kubectl.
-		out.WriteString("\n# Values for Portico's chart, which --values prints as a file:\n")
-		for line := range strings.Lines(string(v.Values.document)) {
-			fmt.Fprintf(out, "#   %s\n", printable(strings.TrimSuffix(line, "\n")))
-		}
+		out.WriteString("\n")
+		writeValues(out, v.Values.document)
 	}
 }
 

@@ -52,11 +52,10 @@ func importIngressNginxCommand() *cobra.Command {
 			return reportOutcomes(cmd, imported.Imports, nginxImport.outcome)
 		},
 	}
-	from.bind(cmd)
+	from.bindImporting(cmd)
 	output.bind(cmd)
 	flags := cmd.Flags()
-	// The import stores nothing, and reads nothing from the operator's namespace.
-	flags.Lookup("state-dir").Hidden, flags.Lookup("namespace").Hidden = true, true
+	flags.Lookup("namespace").Hidden = true // It reads nothing from the operator's.
 	flags.StringVar((*string)(&options.Engine), "engine", string(v1alpha1.EngineIngressNGINX), strings.Join(routing.EngineNames(), ", or "))
 	flags.StringVar((*string)(&options.Platform), "platform", "", "What provides the load balancer (default: by the Service's annotations and the nodes)")
 	flags.StringSliceVar(&options.Accept, "accept", nil, "Accept the difference or the loss with this key, as a failed import prints it; may be repeated")

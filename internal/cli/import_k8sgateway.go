@@ -51,10 +51,9 @@ func importK8sGatewayCommand() *cobra.Command {
 			return reportOutcomes(cmd, results, k8sGatewayOutcome)
 		},
 	}
-	from.bind(cmd)
+	from.bindImporting(cmd)
 	output.bind(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("state-dir").Hidden = true // An import stores nothing.
 	flags.BoolVar(&valuesOnly, "values", false, "Print only the values for Portico's chart, which keep the Service's address")
 	flags.StringSliceVar(&options.Domains, "domain", nil, "A domain to answer for, where k8s_gateway has the root zone; may be repeated")
 	flags.StringSliceVar(&options.Upstreams, "upstream", nil, "A server to ask in place of those that k8s_gateway falls through to; may be repeated")
@@ -152,8 +151,7 @@ func writeK8sGatewayImport(out *strings.Builder, result k8sgateway.Result) error
 	if result.Values == nil {
 		return nil
 	}
-	// As comments, so that the whole can go to kubectl.
 	document, err := asYAML(result.Values)
-	writeComments(out, "Values for Portico's chart, which --values prints as a file", strings.Split(strings.TrimSuffix(string(document), "\n"), "\n"))
+	writeValues(out, document)
 	return err
 }

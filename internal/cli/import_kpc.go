@@ -48,10 +48,9 @@ func importKPCCommand() *cobra.Command {
 			return reportOutcomes(cmd, imported.Imports, kpcImport.outcome)
 		},
 	}
-	from.bind(cmd)
+	from.bindImporting(cmd)
 	output.bind(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("state-dir").Hidden = true // An import stores nothing.
 	flags.StringSliceVar(&options.Domains, "domain", nil, "A domain to write to, besides those that kpc's regexes and store show; may be repeated")
 	flags.StringVar(&options.Owner, "owner", "", "The objects' owner (default: kpc's controller-id)")
 	flags.StringSliceVar(&options.Accept, "accept", nil, "Accept the loss of the filter or access control with this key; may be repeated")

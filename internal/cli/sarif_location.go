@@ -53,20 +53,11 @@ func (l sarifLocator) locate(finding doctor.Finding) sarifLocation {
 // fileURI is relative to the root of the Git checkout, as GitHub takes it to be, or else to the working directory.
 // A file outside both has an absolute one.
 func fileURI(path string) string {
-	here, path := realPath("."), realPath(path)
+	here, path := manifest.RealPath("."), manifest.RealPath(path)
 	for _, root := range []string{manifest.Checkout(here), manifest.Checkout(filepath.Dir(path)), here} {
 		if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {
 			return (&url.URL{Path: filepath.ToSlash(relative)}).String()
 		}
 	}
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
-
-// realPath follows links, at which GitHub shows no result.
-func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	resolved, _ := filepath.EvalSymlinks(path) // A dangling link stands for itself.
-	return cmp.Or(resolved, path)
 }

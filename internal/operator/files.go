@@ -16,6 +16,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/config"
 	"github.com/portico-k8s/portico/internal/kube/store"
 	"github.com/portico-k8s/portico/internal/kube/workspace"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/fence"
 	"github.com/portico-k8s/portico/internal/reconcile/part"
 	"github.com/portico-k8s/portico/internal/reconcile/status"
@@ -88,10 +89,8 @@ func RunFiles(ctx context.Context, options Options, space *workspace.Workspace, 
 func (f *fileProcess) awaitFiles(ctx context.Context) bool {
 	f.follower.Poll()
 	for began := time.Now(); len(f.follower.Waits()) > 0 && time.Since(began) < workspace.SettleTime; f.follower.Poll() {
-		select {
-		case <-ctx.Done():
+		if !background.Sleep(ctx, pollInterval/5) {
 			return false
-		case <-time.After(pollInterval / 5):
 		}
 	}
 	return true

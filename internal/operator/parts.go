@@ -109,9 +109,6 @@ func monitor(ctx context.Context, env part.Env, objects store.Need, failures pro
 			failures.Inc()
 			env.Log.Error(status.Err, "This part cannot read its objects; check its CRDs and permissions, or leave it out of --parts")
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(monitorInterval):
-		}
+		background.Sleep(ctx, monitorInterval)
 	}
 }

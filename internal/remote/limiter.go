@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/portico-k8s/portico/internal/kube/state"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 )
 
 // DefaultSaveInterval is the SaveInterval that NewLimiters sets.
@@ -71,10 +72,7 @@ func (l *limiter) wait(ctx context.Context, access Access) (done func(), err err
 	if err := l.saving.acquire(ctx); err != nil {
 		return nil, err
 	}
-	select {
-	case <-time.After(time.Until(l.lastSave.Add(l.saveInterval))):
-	case <-ctx.Done():
-	}
+	background.Sleep(ctx, time.Until(l.lastSave.Add(l.saveInterval)))
 	if err := l.calling.acquire(ctx); err != nil {
 		l.saving.release()
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
@@ -19,8 +20,8 @@ func Spoken(service *corev1.Service, port corev1.ServicePort, pods []*Workload) 
 			"http": engine.PlainHTTP, "kubernetes.io/ws": engine.PlainHTTP, "https": engine.OverTLS, "kubernetes.io/wss": engine.OverTLS, "grpc": engine.GRPC,
 		}[strings.ToLower(declared)], "its appProtocol"
 	}
-	target := targetOf(port)
-	if slices.ContainsFunc(service.Spec.Ports, func(other corev1.ServicePort) bool { return other.Port != port.Port && targetOf(other) == target }) {
+	target := podinfo.Target(port)
+	if slices.ContainsFunc(service.Spec.Ports, func(other corev1.ServicePort) bool { return other.Port != port.Port && podinfo.Target(other) == target }) {
 		return "", "" // The pods may take either protocol there, or the Service may only offer the usual numbers.
 	}
 	if len(pods) > 0 {
@@ -47,13 +48,6 @@ func Spoken(service *corev1.Service, port corev1.ServicePort, pods []*Workload) 
 func Understands(spoken, called engine.Protocol) bool {
 	return spoken == "" || called == "" || spoken == called ||
 		(spoken == engine.GRPC && called == engine.OverTLS) || (spoken == engine.PlainHTTP && called == engine.GRPC)
-}
-
-func targetOf(port corev1.ServicePort) intstr.IntOrString {
-	if port.TargetPort == (intstr.IntOrString{}) {
-		return intstr.FromInt32(port.Port)
-	}
-	return port.TargetPort
 }
 
 // probed returns the protocol in which the kubelet asks a port, or "".

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/routing/platform"
 )
@@ -73,7 +74,7 @@ func (w *Workload) missing(port corev1.ServicePort, target int32) []Disagreement
 	}
 	return []Disagreement{{
 		Subject: Port, Value: fmt.Sprint(port.TargetPort.String(), w.Flags),
-		Cause: fmt.Sprintf("the Service leads to the port %s, on which %s does not listen", new(targetOf(port)), w.Ref),
+		Cause: fmt.Sprintf("the Service leads to the port %s, on which %s does not listen", new(podinfo.Target(port)), w.Ref),
 	}}
 }
 

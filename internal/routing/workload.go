@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -109,15 +108,7 @@ func (w *Workload) HostPorts() []corev1.ContainerPort {
 
 // Target returns the container's port that a Service's port leads to, or 0 if no container has one of that name.
 func (w *Workload) Target(port corev1.ServicePort) int32 {
-	if port.TargetPort.Type == intstr.Int {
-		return cmp.Or(port.TargetPort.IntVal, port.Port)
-	}
-	for _, declared := range w.Ports() {
-		if declared.Name == port.TargetPort.StrVal {
-			return declared.ContainerPort
-		}
-	}
-	return 0
+	return podinfo.PortNumber(podinfo.Target(port), w.Pod.Spec.Containers...)
 }
 
 // ListenersOf returns those on which an Ingress is served.

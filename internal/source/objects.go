@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unique"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -159,6 +160,14 @@ func AppendNonEmpty(list []string, values ...string) []string {
 		}
 	}
 	return list
+}
+
+// BalancerAddresses returns the addresses and the host names in a Service's status.
+func BalancerAddresses(service *corev1.Service) (addresses []string) {
+	for _, point := range service.Status.LoadBalancer.Ingress {
+		addresses = AppendNonEmpty(addresses, point.IP, point.Hostname)
+	}
+	return addresses
 }
 
 // AppendNew appends the values that a list lacks. It never writes to the list's array, which others may share.

@@ -71,8 +71,13 @@ func (r *Rule) Needs() string {
 
 // ActsLike reports whether two rules have the same guards, and lead to the same place.
 func (r *Rule) ActsLike(other *Rule) bool {
-	return r.Redirect == other.Redirect && slices.Equal(r.Unchecked, other.Unchecked) &&
-		slices.EqualFunc(r.Guards, other.Guards, func(a, b Guard) bool { return a.String() == b.String() && a.InForce == b.InForce }) &&
+	return r.LeadsLike(other) && slices.Equal(r.Unchecked, other.Unchecked) &&
+		slices.EqualFunc(r.Guards, other.Guards, func(a, b Guard) bool { return a.String() == b.String() && a.InForce == b.InForce })
+}
+
+// LeadsLike reports whether two rules lead to the same place.
+func (r *Rule) LeadsLike(other *Rule) bool {
+	return r.Redirect == other.Redirect &&
 		slices.EqualFunc(r.Backends, other.Backends, func(a, b Backend) bool { return a.Service == b.Service && a.Port == b.Port })
 }
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/routing"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 	"github.com/portico-k8s/portico/internal/routing/platform"
@@ -184,10 +184,7 @@ func IsExposed(service *corev1.Service) bool {
 // SharesTarget reports whether two Services have a port that leads to the same port of their pods.
 func (b *Balancer) SharesTarget(other *Balancer) bool {
 	target := func(port corev1.ServicePort) string {
-		if port.TargetPort == (intstr.IntOrString{}) {
-			port.TargetPort = intstr.FromInt32(port.Port)
-		}
-		return port.TargetPort.String() + "/" + string(cmp.Or(port.Protocol, corev1.ProtocolTCP))
+		return new(podinfo.Target(port)).String() + "/" + string(cmp.Or(port.Protocol, corev1.ProtocolTCP))
 	}
 	return slices.ContainsFunc(b.Ports, func(own corev1.ServicePort) bool {
 		return slices.ContainsFunc(other.Ports, func(port corev1.ServicePort) bool { return target(port) == target(own) })

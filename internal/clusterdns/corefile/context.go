@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/portico-k8s/portico/internal/kube/podinfo"
@@ -91,7 +90,7 @@ func ContextOf(pod *corev1.PodSpec, services []corev1.Service, pods []netip.Addr
 	var container corev1.Container
 	if pod != nil && len(pod.Containers) > 0 {
 		container = pod.Containers[max(0, slices.IndexFunc(pod.Containers, func(c corev1.Container) bool {
-			return c.Name == "coredns" || flag(c, "conf") != ""
+			return c.Name == "coredns" || podinfo.Flag(&c, "conf") != ""
 		}))]
 		c.readContainer(container)
 		c.readResolver(pod)
@@ -119,19 +118,14 @@ func isClusterDNS(service corev1.Service) bool {
 	return service.Name == "kube-dns" || service.Labels["kubernetes.io/cluster-service"] == "true"
 }
 
-// flag returns the value of one of CoreDNS's flags.
-func flag(container corev1.Container, name string) string {
-	return cmp.Or(podinfo.FlagValues(slices.Concat(container.Command, container.Args), "-"+name, "--"+name)...)
-}
-
 func (c *Context) readContainer(container corev1.Container) {
 	c.Version = versionOf(container.Image)
-	if conf := flag(container, "conf"); path.IsAbs(conf) {
+	if conf := podinfo.Flag(&container, "conf"); path.IsAbs(conf) {
 		c.Path = conf
 	} else if conf != "" {
 		c.Path = path.Join("/", container.WorkingDir, conf)
 	}
-	if port, err := strconv.ParseUint(cmp.Or(flag(container, "dns.port"), flag(container, "p")), 10, 16); err == nil {
+	if port, err := strconv.ParseUint(cmp.Or(podinfo.Flag(&container, "dns.port"), podinfo.Flag(&container, "p")), 10, 16); err == nil {
 		c.Port = uint16(port)
 	}
 	for _, v := range container.Env {
@@ -146,7 +140,7 @@ func (c *Context) readContainer(container corev1.Container) {
 		if probe == nil || probe.HTTPGet == nil || probe.HTTPGet.Host != "" {
 			continue
 		}
-		switch port := portOf(probe.HTTPGet.Port, container); probe.HTTPGet.Path {
+		switch port := uint16(podinfo.PortNumber(probe.HTTPGet.Port, container)); probe.HTTPGet.Path {
 		case "/health":
 			c.Health = withPort(c.Health, port)
 		case "/ready":
@@ -220,10 +214,7 @@ func (c *Context) readService(service corev1.Service, container corev1.Container
 		addresses = append(addresses, ingress.IP)
 	}
 	for _, port := range service.Spec.Ports {
-		if port.TargetPort == (intstr.IntOrString{}) {
-			port.TargetPort = intstr.FromInt32(port.Port)
-		}
-		target, isDNS := portOf(port.TargetPort, container), port.Port == 53 || port.Name == "dns" || port.Name == "dns-tcp"
+		target, isDNS := uint16(podinfo.PortNumber(podinfo.Target(port), container)), port.Port == 53 || port.Name == "dns" || port.Name == "dns-tcp"
 		if isDNS {
 			c.Serves = withPort(c.Serves, target)
 		}
@@ -239,16 +230,6 @@ func (c *Context) readService(service corev1.Service, container corev1.Container
 			}
 		}
 	}
-}
-
-// portOf returns 0 for a name that the container does not declare.
-func portOf(port intstr.IntOrString, container corev1.Container) uint16 {
-	for _, declared := range container.Ports {
-		if port.Type == intstr.String && declared.Name == port.StrVal {
-			return uint16(declared.ContainerPort)
-		}
-	}
-	return uint16(port.IntVal)
 }
 
 func withPort(ports []uint16, port uint16) []uint16 {

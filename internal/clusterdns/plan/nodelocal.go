@@ -42,15 +42,11 @@ func CacheContainer(set *appsv1.DaemonSet) *corev1.Container {
 		return nil
 	}
 	for i, container := range set.Spec.Template.Spec.Containers {
-		if repository, _ := podinfo.SplitImage(container.Image); strings.HasSuffix(repository, "dns-node-cache") || cacheFlag(&container, "localip") != "" {
+		if repository, _ := podinfo.SplitImage(container.Image); strings.HasSuffix(repository, "dns-node-cache") || podinfo.Flag(&container, "localip") != "" {
 			return &set.Spec.Template.Spec.Containers[i]
 		}
 	}
 	return nil
-}
-
-func cacheFlag(container *corev1.Container, name string) string {
-	return cmp.Or(podinfo.FlagValues(slices.Concat(container.Command, container.Args), "-"+name, "--"+name)...)
 }
 
 // Problem says why pods do not get the zones of a ClusterDNS, or why that is not known. It is nil if nothing keeps them from it.
@@ -141,7 +137,7 @@ func (n NodeCache) context(configMaps ...corev1.ConfigMap) corefile.Context {
 // corefile returns the template from which node-cache makes its file, or else the file itself, as early releases mount it.
 func (n NodeCache) corefile() (text, configMap string, found bool) {
 	container := CacheContainer(n.DaemonSet)
-	for _, file := range []string{cmp.Or(cacheFlag(container, "basecorefile"), "/etc/coredns/Corefile.base"), cacheFlag(container, "conf")} {
+	for _, file := range []string{cmp.Or(podinfo.Flag(container, "basecorefile"), "/etc/coredns/Corefile.base"), podinfo.Flag(container, "conf")} {
 		for _, candidate := range n.ConfigMaps {
 			if text, found = n.context(candidate).Files[file]; found {
 				return text, candidate.Name, true
@@ -153,7 +149,7 @@ func (n NodeCache) corefile() (text, configMap string, found bool) {
 
 // settings returns what node-cache takes from the ConfigMap kube-dns.
 func (n NodeCache) settings() (stubs map[string][]string, upstreams []string, err error) {
-	folder, files := cmp.Or(cacheFlag(CacheContainer(n.DaemonSet), "kubednscm"), "/etc/kube-dns"), n.context(n.ConfigMaps...).Files
+	folder, files := cmp.Or(podinfo.Flag(CacheContainer(n.DaemonSet), "kubednscm"), "/etc/kube-dns"), n.context(n.ConfigMaps...).Files
 	for key, into := range map[string]any{"stubDomains": &stubs, "upstreamNameservers": &upstreams} {
 		if value := files[path.Join(folder, key)]; value != "" && json.Unmarshal([]byte(value), into) != nil {
 			return nil, nil, errors.New("stubDomains or upstreamNameservers is not valid JSON of its kind")
@@ -182,7 +178,7 @@ func (n NodeCache) read(coreDNS *Installation, assume bool) (*corefile.Cache, er
 	}
 	toCoreDNS := n.addressesOf(coreDNS)
 	if assume || slices.ContainsFunc(coreDNS.Services, func(service corev1.Service) bool {
-		return service.Namespace == n.DaemonSet.Namespace && service.Name == cmp.Or(cacheFlag(CacheContainer(n.DaemonSet), "upstreamsvc"), "kube-dns")
+		return service.Namespace == n.DaemonSet.Namespace && service.Name == cmp.Or(podinfo.Flag(CacheContainer(n.DaemonSet), "upstreamsvc"), "kube-dns")
 	}) {
 		toCoreDNS = append(toCoreDNS, corefile.ClusterDNSPlaceholder)
 	}
@@ -194,7 +190,7 @@ func (n NodeCache) read(coreDNS *Installation, assume bool) (*corefile.Cache, er
 }
 
 func (n NodeCache) localAddresses() []string {
-	return strings.Split(cacheFlag(CacheContainer(n.DaemonSet), "localip"), ",")
+	return strings.Split(podinfo.Flag(CacheContainer(n.DaemonSet), "localip"), ",")
 }
 
 // addressesOf returns those of CoreDNS's Services, but for one that the cache has taken over, and at which it would ask itself.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
 	"github.com/portico-k8s/portico/internal/routing"
-	"github.com/portico-k8s/portico/internal/routing/engine/traefik"
+	"github.com/portico-k8s/portico/internal/routing/engine/nginx"
 	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
@@ -23,7 +23,7 @@ func claimsOf(serving v1alpha1.IngressServing, ingress *networkingv1.Ingress) []
 	if ingress == nil || serving.NginxAnnotations || !routing.Serves(serving, ingress) {
 		return nil
 	}
-	return traefik.OwnClaims(ingress)
+	return nginx.PathClaims(ingress)
 }
 
 // differ reports whether an Ingress, which is nil once it has gone, has changed its claims since the last update.

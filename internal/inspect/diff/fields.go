@@ -11,6 +11,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/manifest"
 	"github.com/portico-k8s/portico/internal/kube/object"
+	"github.com/portico-k8s/portico/internal/reconcile"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -78,14 +79,10 @@ func (f fields) or(other fields) fields {
 func lastKey(path string) string { return path[strings.LastIndex(path, ".")+1:] }
 
 func listFields(paths []string) string {
-	const most = 4
 	for i, path := range paths {
 		paths[i] = strings.Replace(path, "metadata.annotations.", "the annotation ", 1)
 	}
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
+	return reconcile.Abbreviate(paths, 4)
 }
 
 // in returns the fields of an object that count.

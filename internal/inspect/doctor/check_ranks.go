@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/inspect/topology"
@@ -74,14 +73,9 @@ func (r contender) rivalIn(best map[contest]contender) (contender, bool) {
 		}
 	}
 	for _, at := range places {
-		if rival, found := best[at]; found && rival.beats(r) && (rival.claim.Object != r.claim.Object || !rival.leadsLike(r)) {
+		if rival, found := best[at]; found && rival.beats(r) && (rival.claim.Object != r.claim.Object || !rival.LeadsLike(r.Rule)) {
 			return rival, true
 		}
 	}
 	return contender{}, false
-}
-
-func (r contender) leadsLike(other contender) bool {
-	return r.Redirect == other.Redirect &&
-		slices.EqualFunc(r.Backends, other.Backends, func(a, b source.Backend) bool { return a.Service == b.Service && a.Port == b.Port })
 }

@@ -73,22 +73,20 @@ func addressesOf(name *topology.Name) (addresses []string) {
 	for _, claim := range name.Claims {
 		addresses = append(addresses, claim.Addresses...)
 	}
-	return sorted(addresses)
+	return source.Distinct(addresses)
 }
-
-func sorted(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
 
 // wanted returns where the plan points the name or, if that has no records for it, where its objects do.
 func (a answer) wanted() []string {
 	if len(a.Should) > 0 {
-		return sorted(topology.Destinations(a.Should))
+		return source.Distinct(topology.Destinations(a.Should))
 	}
 	return addressesOf(a.name)
 }
 
 // agrees reports whether the backend sends clients the right way, whatever else is amiss.
 func (a answer) agrees() bool {
-	return len(a.Does) > 0 && slices.Equal(sorted(topology.Destinations(a.Does)), sorted(append(a.wanted(), topology.Destinations(a.Beside)...)))
+	return len(a.Does) > 0 && slices.Equal(source.Distinct(topology.Destinations(a.Does)), source.Distinct(append(a.wanted(), topology.Destinations(a.Beside)...)))
 }
 
 // lostConflicts returns the findings in which one object lost the name to another.

@@ -50,10 +50,7 @@ func (b *builder) Balancer(ref object.Ref) *source.Balancer {
 		Service: ref, Full: service, Labels: service.Labels, Type: cmp.Or(service.Spec.Type, corev1.ServiceTypeClusterIP), Ports: service.Spec.Ports,
 		Platform: b.platforms[ref], Selects: len(service.Spec.Selector) > 0, Unseen: b.endpointsUnseen(ref),
 	}
-	for _, point := range service.Status.LoadBalancer.Ingress {
-		balancer.Addresses = append(balancer.Addresses, point.IP, point.Hostname)
-	}
-	balancer.Addresses = source.Distinct(append(balancer.Addresses, service.Spec.ExternalIPs...))
+	balancer.Addresses = source.Distinct(append(source.BalancerAddresses(service), service.Spec.ExternalIPs...))
 	if balancer.Platform == "" || balancer.Platform == v1alpha1.PlatformGeneric {
 		balancer.Access = platform.Observe(service, b.input.ProviderID)
 		balancer.Scope = balancer.Access.Scope

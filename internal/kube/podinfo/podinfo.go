@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // SplitImage returns the last part of an image's repository, and its tag. A digest is dropped.
@@ -31,6 +32,28 @@ func FlagValues(args []string, spellings ...string) (values []string) {
 		}
 	}
 	return values
+}
+
+// Flag returns the value of a container's flag that may have one dash or two, as with Go's package flag.
+func Flag(container *corev1.Container, name string) string {
+	return cmp.Or(FlagValues(slices.Concat(container.Command, container.Args), "-"+name, "--"+name)...)
+}
+
+// Target returns the name or the number of the pods' port that a Service's port leads to.
+func Target(port corev1.ServicePort) intstr.IntOrString {
+	return cmp.Or(port.TargetPort, intstr.FromInt32(port.Port))
+}
+
+// PortNumber returns 0 for a name that no container declares.
+func PortNumber(port intstr.IntOrString, containers ...corev1.Container) int32 {
+	for _, container := range containers {
+		for _, declared := range container.Ports {
+			if port.Type == intstr.String && declared.Name == port.StrVal {
+				return declared.ContainerPort
+			}
+		}
+	}
+	return port.IntVal
 }
 
 // HasEnded reports whether none of a pod's containers will run again.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 	"github.com/portico-k8s/portico/internal/source"
 )
 
@@ -64,8 +65,8 @@ func (t *translation) targetNetworks() {
 		allowed = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0)}
 	}
 	t.carry("exclude-target-net", "allowedTargets")
-	for _, network := range allowed {
-		t.spec.AllowedTargets = append(t.spec.AllowedTargets, subtract(network, excluded)...)
+	for _, network := range traffic.Subtract(allowed, excluded) {
+		t.spec.AllowedTargets = append(t.spec.AllowedTargets, network.String())
 	}
 	if len(t.spec.AllowedTargets) == 0 {
 		t.fail("exclude-target-net", "it excludes every address that is allowed, so nothing is published")
@@ -83,19 +84,4 @@ func (t *translation) networks(flag string) []netip.Prefix {
 		networks = append(networks, network.Masked())
 	}
 	return networks
-}
-
-// subtract halves a network until each part is wholly inside or outside the holes, and returns those outside.
-func subtract(network netip.Prefix, holes []netip.Prefix) []string {
-	if !slices.ContainsFunc(holes, network.Overlaps) {
-		return []string{network.String()}
-	}
-	bits := network.Bits()
-	if slices.ContainsFunc(holes, func(hole netip.Prefix) bool { return hole.Bits() <= bits && hole.Overlaps(network) }) {
-		return nil
-	}
-	octets := network.Addr().AsSlice()
-	octets[bits/8] |= 0x80 >> (bits % 8)
-	upper, _ := netip.AddrFromSlice(octets)
-	return append(subtract(netip.PrefixFrom(network.Addr(), bits+1), holes), subtract(netip.PrefixFrom(upper, bits+1), holes)...)
 }

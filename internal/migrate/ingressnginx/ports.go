@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/portico-k8s/portico/api/v1alpha1"
+	"github.com/portico-k8s/portico/internal/kube/podinfo"
 	"github.com/portico-k8s/portico/internal/routing/engine"
 )
 
@@ -36,17 +37,7 @@ func (t *translation) readListeners(ctx context.Context) listeners {
 
 // target returns the pods' port that a Service's port leads to, or 0.
 func (t *translation) target(port corev1.ServicePort) int32 {
-	if port.TargetPort.Type == intstr.Int {
-		return cmp.Or(port.TargetPort.IntVal, port.Port)
-	}
-	for _, container := range t.pod.Spec.Containers {
-		for _, own := range container.Ports {
-			if own.Name == port.TargetPort.StrVal {
-				return own.ContainerPort
-			}
-		}
-	}
-	return 0
+	return podinfo.PortNumber(podinfo.Target(port), t.pod.Spec.Containers...)
 }
 
 // nodeSidePorts describes the ports that the pods hold on their nodes, as if they were a Service's.

@@ -20,6 +20,7 @@ import (
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/policy/admission"
 	"github.com/portico-k8s/portico/internal/policy/plan"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -49,10 +50,8 @@ func awaitProbes(ctx context.Context, api *kube.Cluster, policy *plan.Policy, pr
 			if time.Now().After(deadline) {
 				return fault.New(notEnforced, "%w", err)
 			}
-			select {
-			case <-ctx.Done():
+			if !background.Sleep(ctx, probeInterval) {
 				return ctx.Err()
-			case <-time.After(probeInterval):
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/routing/traffic"
 )
 
 // AddressAnnotations are those by which a Service asks its load balancer for addresses.
@@ -46,10 +47,6 @@ func parseAddress(text string) (netip.Addr, bool) {
 	return address, err == nil && address.Zone() == "" && !address.Is4In6()
 }
 
-func within(networks []netip.Prefix, address netip.Addr) bool {
-	return slices.ContainsFunc(networks, func(network netip.Prefix) bool { return network.Contains(address) })
-}
-
 const oddSpelling = "is not an IP address in standard form"
 
 // objection returns what is wrong with an address, or nothing.
@@ -61,9 +58,9 @@ func (r Ranges) objection(text string) string {
 		return "is a host name that is not in allowDomains"
 	case !ok:
 		return oddSpelling
-	case within(r.Deny, address):
+	case traffic.Within(address, r.Deny):
 		return "is in a denied network"
-	case !within(r.Allow, address):
+	case !traffic.Within(address, r.Allow):
 		return "is in no allowed network"
 	default:
 		return ""
@@ -72,7 +69,7 @@ func (r Ranges) objection(text string) string {
 
 func (p *Policy) endpointObjection(text string) string {
 	switch address, ok := parseAddress(text); {
-	case ok && within(p.Restricted, address):
+	case ok && traffic.Within(address, p.Restricted):
 		return "is in a restricted network"
 	case !ok && numericName.MatchString(text):
 		return oddSpelling

@@ -12,6 +12,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/kube/object"
 	"github.com/portico-k8s/portico/internal/ownership/reserved"
+	"github.com/portico-k8s/portico/internal/source"
 )
 
 // Subject is the little that an audit needs of an object.
@@ -94,17 +95,12 @@ func reduceService(service *corev1.Service) *Subject {
 			s.with(LoadBalancerIPs, "the annotation "+key, splitAddresses(text)...)
 		}
 	}
-	var assigned []string
-	for _, point := range service.Status.LoadBalancer.Ingress {
-		assigned = append(assigned, point.IP, point.Hostname)
-	}
-	return s.with(LoadBalancerStatus, "status.loadBalancer.ingress", assigned...)
+	return s.with(LoadBalancerStatus, "status.loadBalancer.ingress", source.BalancerAddresses(service)...)
 }
 
 // with adds a field, each of whose values it keeps once. An empty value asks for nothing.
 func (s *Subject) with(section Section, name string, values ...string) *Subject {
-	values = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(values))), func(value string) bool { return value == "" })
-	if len(values) > 0 {
+	if values = source.Distinct(values); len(values) > 0 {
 		s.fields = append(s.fields, field{section, name, values})
 	}
 	return s

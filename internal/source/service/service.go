@@ -80,9 +80,7 @@ func reduce(full *corev1.Service) *Service {
 	service.PortNames = source.Intern(strings.Join(names, ","))
 	switch service.Type {
 	case corev1.ServiceTypeLoadBalancer:
-		for _, point := range full.Status.LoadBalancer.Ingress {
-			service.Addresses = source.AppendNonEmpty(service.Addresses, point.IP, point.Hostname)
-		}
+		service.Addresses = source.BalancerAddresses(full)
 	case corev1.ServiceTypeExternalName:
 		service.Addresses = source.AppendNonEmpty(nil, spec.ExternalName)
 	case corev1.ServiceTypeNodePort:

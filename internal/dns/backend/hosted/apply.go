@@ -102,7 +102,7 @@ func (b *Backend[N]) size(u *update[N]) (size int) {
 	if b.api.Size == nil {
 		return b.api.Limit + 1 // A batch by itself.
 	}
-	for _, edit := range u.edits() {
+	for _, edit := range u.edits {
 		size += b.api.Size(edit)
 	}
 	return size
@@ -114,7 +114,7 @@ func (b *Backend[N]) send(ctx context.Context, z *zone[N], batch []record.Write,
 	} else {
 		var edits []Edit[N]
 		for _, change := range batch {
-			edits = append(edits, updates[change.Name()].edits()...)
+			edits = append(edits, updates[change.Name()].edits...)
 		}
 		err = b.change(ctx, z, maxWait, edits...)
 	}

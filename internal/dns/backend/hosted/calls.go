@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
@@ -33,9 +34,7 @@ func withBackoff(ctx context.Context, patience time.Duration, call func() error)
 		if wait > time.Until(deadline) {
 			return err
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !background.Sleep(ctx, wait) {
 			return err
 		}
 	}

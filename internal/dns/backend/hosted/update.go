@@ -14,15 +14,14 @@ import (
 
 // update is one name's change as edits. What stays is among them as a condition, so that a name which another writer has taken is refused.
 type update[N any] struct {
-	change         record.Write
-	marking        txtmark.Edit
-	records, marks []Edit[N]
+	change  record.Write
+	marking txtmark.Edit
+	// edits are records, and then marks.
+	edits, records, marks []Edit[N]
 }
 
-func (u *update[N]) edits() []Edit[N] { return slices.Concat(u.records, u.marks) }
-
 func (u *update[N]) changesNothing() bool {
-	return !slices.ContainsFunc(u.edits(), func(edit Edit[N]) bool { return !edit.Keeps() })
+	return !slices.ContainsFunc(u.edits, func(edit Edit[N]) bool { return !edit.Keeps() })
 }
 
 // newUpdate says why a change cannot be made, if it cannot.
@@ -59,6 +58,7 @@ func (z *zone[N]) newUpdate(change record.Write) (*update[N], error) {
 	if u.marks, err = z.editMarks(marking); err == nil && len(u.marks) == 0 && len(u.records) > 0 {
 		err = errors.New("records without a mark are not Portico's to change")
 	}
+	u.edits = slices.Concat(u.records, u.marks)
 	return u, err
 }
 

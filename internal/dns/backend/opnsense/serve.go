@@ -8,6 +8,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
+	"github.com/portico-k8s/portico/internal/reconcile/background"
 	"github.com/portico-k8s/portico/internal/reconcile/fault"
 	"github.com/portico-k8s/portico/internal/remote"
 	opnsenseapi "github.com/portico-k8s/portico/internal/remote/opnsense"
@@ -64,9 +65,7 @@ func (h *hostOverrides) awaitStart(ctx context.Context) (servedData, error) {
 		if err == nil || time.Now().After(deadline) {
 			return served, err
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
+		if !background.Sleep(ctx, pollInterval) {
 			return nil, err
 		}
 	}

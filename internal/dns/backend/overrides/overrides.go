@@ -101,7 +101,7 @@ func CheckEntry(entry record.Entry) error {
 		return err
 	}
 	text := entry.Mark.String()
-	if parsed, err := ownership.ParseMark(text); err != nil || !parsed.Equal(entry.Mark) || !IsPrintable(text) {
+	if parsed, err := ownership.ParseMark(text); err != nil || !parsed.Equal(entry.Mark) || !isPrintable(text) {
 		return fmt.Errorf("the ownership mark %q cannot be stored: its names must be printable ASCII without spaces", text)
 	}
 	for _, set := range entry.Records {
@@ -119,8 +119,8 @@ func isAddress(kind record.Type, value string) bool {
 	return err == nil && address.Zone() == "" && address.String() == value && address.Is4() == (kind == record.A)
 }
 
-// IsPrintable reports whether a text is all printable ASCII.
-func IsPrintable(text string) bool {
+// isPrintable reports whether a text is all printable ASCII.
+func isPrintable(text string) bool {
 	return !strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' })
 }
 

@@ -15,13 +15,18 @@ func Claim(host, path string) string {
 }
 
 // Claims returns the hosts and paths that an Ingress asks for, each as HOST/PATH.
-func Claims(ingress *networkingv1.Ingress) (claims []string) {
+func Claims(ingress *networkingv1.Ingress) []string {
 	if (&Ingress{Ingress: ingress}).On("canary") {
 		return nil
 	}
 	if len(ingress.Spec.Rules) == 0 && traffic.BackendOf(ingress.Namespace, ingress.Spec.DefaultBackend).Service != "" {
 		return []string{Claim("", "/")}
 	}
+	return PathClaims(ingress)
+}
+
+// PathClaims is Claims under Traefik's own annotations, which know no canary. No router can choose among default backends.
+func PathClaims(ingress *networkingv1.Ingress) (claims []string) {
 	for host, path := range traffic.Paths(ingress) {
 		if path.Backend.Service != nil {
 			claims = append(claims, Claim(host, path.Path))

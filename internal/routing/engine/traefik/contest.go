@@ -36,26 +36,16 @@ type contender struct {
 	prefix string
 }
 
-// OwnClaims is nginx.Claims under Traefik's own annotations, which know no canary. No router can choose among default backends.
-func OwnClaims(ingress *networkingv1.Ingress) (claims []string) {
-	for host, path := range traffic.Paths(ingress) {
-		if path.Backend.Service != nil {
-			claims = append(claims, nginx.Claim(host, path.Path))
-		}
-	}
-	return claims
-}
-
 // Claims returns the hosts and paths that an Ingress asks for.
 func (s *Settings) Claims(ingress *networkingv1.Ingress) []string {
 	if s.OnlyCloses {
-		return OwnClaims(ingress)
+		return nginx.PathClaims(ingress)
 	}
 	return nginx.Claims(ingress)
 }
 
-// Incumbents returns, for each claim of several namespaces, the one to which the provider alone gives its requests, or else the oldest among equals.
-func Incumbents(objects traffic.Objects, works func(traffic.Backend) bool) map[string]string {
+// incumbents returns, for each claim of several namespaces, the one to which the provider alone gives its requests, or else the oldest among equals.
+func incumbents(objects traffic.Objects, works func(traffic.Backend) bool) map[string]string {
 	byClaim, incumbents := map[string][]contender{}, map[string]string{}
 	for _, ingress := range objects.OldestFirst() {
 		for _, one := range contendersOf(ingress) {
@@ -159,7 +149,7 @@ func (r *route) refusing(cause string) route {
 // keepHolders lifts a holder's router above those of other namespaces for its host and path. Below it goes one that answers 503,
 // since Traefik drops a router whose Service has no pods. closed holds the guards for which an Ingress is closed.
 func (t *table) keepHolders(objects traffic.Objects, closed map[string][]traffic.Doubt) {
-	holders, _ := nginx.Holders(objects, OwnClaims, objects.Holders)
+	holders, _ := nginx.Holders(objects, nginx.PathClaims, objects.Holders)
 	var kept []contender
 	rivals := map[string]int{}
 	for _, ingress := range objects.OldestFirst() {
@@ -230,12 +220,8 @@ func (t *table) addOnBoth(plain route, priority int) {
 }
 
 func (c *contender) overlaps(other contender) bool {
-	return (coversHost(c.host, other.host) || coversHost(other.host, c.host)) &&
+	return (dnsname.CoversOneLabel(c.host, other.host) || dnsname.CoversOneLabel(other.host, c.host)) &&
 		(strings.HasPrefix(c.prefix, other.prefix) || strings.HasPrefix(other.prefix, c.prefix))
-}
-
-func coversHost(wide, host string) bool {
-	return wide == "" || wide == host || (host != "" && wide == dnsname.WildcardFor(host))
 }
 
 // matches returns the router's rule as a part of another's.
@@ -244,6 +230,6 @@ func (c *contender) matches() condition {
 	pattern, err := regexp.Compile(c.path)
 	return condition{rule, func(x *exchange) bool {
 		_, path := sanitize(x.Path)
-		return err == nil && coversHost(host, x.Host) && pattern.MatchString(path)
+		return err == nil && dnsname.CoversOneLabel(host, x.Host) && pattern.MatchString(path)
 	}}
 }

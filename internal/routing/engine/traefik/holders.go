@@ -45,7 +45,7 @@ func (s *Settings) FirstHolders(objects traffic.Objects, data map[string]string,
 	if !s.OnlyCloses {
 		return nil
 	}
-	first := Incumbents(objects, works)
+	first := incumbents(objects, works)
 	maps.Copy(first, ReadSeen(data))
 	return first
 }

@@ -50,7 +50,7 @@ func ranksOf(setup engine.Setup, ingress *networkingv1.Ingress) (ranks []rank) {
 func reviewRules(setup engine.Setup, ingresses []*networkingv1.Ingress) []engine.Fault {
 	var all []rank
 	best := map[slot]rank{}
-	holders, _ := nginx.Holders(traffic.Objects{Ingresses: ingresses}, OwnClaims, setup.Holders)
+	holders, _ := nginx.Holders(traffic.Objects{Ingresses: ingresses}, nginx.PathClaims, setup.Holders)
 	yields := func(r rank) bool {
 		return setup.Holders != nil && holders[nginx.Claim(r.host, r.path)] != r.ingress.Namespace
 	}
