@@ -45,6 +45,8 @@ type backend struct {
 	complaint string
 	// ledger is true if its marks are in the ledger. A record that a hand has changed is then no longer Portico's.
 	ledger bool
+	// onlyIngresses is true if it gets nothing from Services.
+	onlyIngresses bool
 	// The rest are edits by hand. add makes a new name, with a mark unless that is empty.
 	add func(host, address, mark string)
 	// change gives a name that has one address another, and remove takes the address away. A mark stays where it can.
@@ -78,6 +80,7 @@ func (s *soak) startBackends() {
 		})
 	}
 	s.addBackend("haproxy", (*backend).startHAProxy)
+	s.addBackend("mirror", (*backend).startMirror)
 }
 
 func (s *soak) newBackend(name string) *backend {

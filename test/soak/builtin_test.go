@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -42,23 +41,14 @@ const documentKey = "data.json"
 
 var recordsLabel = map[string]string{"portico.dev/state": "records"}
 
-// startBuiltin puts the tap between the operator and the ConfigMaps that hold the records.
+// isForDocuments reports whether a request to the API server is for the ConfigMaps that hold the records, and so goes through the tap.
+func isForDocuments(r *http.Request, body []byte) bool {
+	listed := strings.HasSuffix(r.FormValue("labelSelector"), "=records") && r.FormValue("watch") == ""
+	return listed || (strings.Contains(r.URL.Path, "/configmaps") && bytes.Contains(body, []byte("portico-records-")))
+}
+
 func startBuiltin(b *backend) harness.Backend {
-	b.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
-			return
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		// Every version of every status and Event passes here.
-		b.scan(r.Method+" "+r.URL.Path, string(body))
-		listed := strings.HasSuffix(r.FormValue("labelSelector"), "=records") && r.FormValue("watch") == ""
-		if listed || (strings.Contains(r.URL.Path, "/configmaps") && bytes.Contains(body, []byte("portico-records-"))) {
-			b.serveHTTP(w, r, api)
-		} else {
-			api.ServeHTTP(w, r)
-		}
-	})
+	b.builtin = b
 	b.address, b.complaint, b.read = b.DNS, "internal error", b.readDocuments
 	put := func(name storedName, address string) storedName {
 		name.Records = []storedSet{{Type: "A", Values: []string{address}, TTL: 60}}

@@ -111,7 +111,7 @@ func (o *objects) claim(c *claimant, host string) {
 		o.writeStatus(c)
 		o.withdraw(c)
 	}
-	c.claim = &model.Claim{Object: c.name, Host: host}
+	c.claim = &model.Claim{Namespace: appsNamespace, Object: c.name, Host: host}
 	o.admin(func(api client.Client) error {
 		if exists {
 			return api.Patch(o.ctx, c.object(host), client.Merge)
@@ -124,7 +124,12 @@ func (o *objects) claim(c *claimant, host string) {
 func (o *objects) readdress(c *claimant) {
 	o.lastAddress = o.lastAddress.Next()
 	c.address = o.lastAddress.String()
-	o.history.add(fmt.Sprint(c.name, " asks for ", c.claim.Host, " at ", c.address), func() { o.history.claims[c.address] = c.claim })
+	o.history.add(fmt.Sprint(c.name, " asks for ", c.claim.Host, " at ", c.address), func() {
+		o.history.claims[c.address], o.history.askedAt[c.address] = c.claim, time.Now()
+	})
+	if !c.isService {
+		o.admin(func(api client.Client) error { return api.Patch(o.ctx, mirrored(c.claim, c.address), client.Merge) })
+	}
 	o.writeStatus(c)
 	o.declare(c)
 }
@@ -140,10 +145,10 @@ func (o *objects) writeStatus(c *claimant) {
 
 // wanted returns the addresses that each of Portico's names should end with. It first gives
 // an address to each object that lacks one, because what such a name keeps depends on timing.
-func (o *objects) wanted() map[string][]string {
+func (o *objects) wanted(onlyIngresses bool) map[string][]string {
 	wanted := map[string][]string{}
 	for _, c := range o.claimants {
-		if c.claim == nil || c.claim.Host == contestedHost || c.claim.Host == rivalHost {
+		if c.claim == nil || c.claim.Host == contestedHost || c.claim.Host == rivalHost || (onlyIngresses && c.isService) {
 			continue
 		}
 		if c.address == "" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,15 +29,25 @@ const (
 	garbled         kind = "garbage returned"
 	backendEdited   kind = "backend edited by hand"
 	serviceEdited   kind = "Service edited by hand"
+	admissionEdited kind = "admission object edited by hand"
+
+	leaderStopped kind = "leader stopped"
+	leaderKilled  kind = "leader killed, and its Lease left to run out"
+	leaderFrozen  kind = "leader frozen"
+	leaseCut      kind = "leader cut from its Lease"
 )
 
-var kinds = []kind{killed, killedAfterSave, restarted, forbidden, hung, dropped, garbled, backendEdited, serviceEdited}
+var (
+	// handovers are rarer than the rest, because all but the first cost the 12 seconds of a Lease.
+	handovers = []kind{leaderStopped, leaderKilled, leaderFrozen, leaseCut}
+	kinds     = append([]kind{killed, killedAfterSave, restarted, forbidden, hung, dropped, garbled, backendEdited, serviceEdited, admissionEdited}, handovers...)
+)
 
 // goal is how many faults must have fired since the start.
 type goal struct {
 	total, eachKind int
-	// kills is for each of the two kinds. Without it the operator is left alive.
-	kills int
+	// kills is for each of the two kinds, and handovers for each of those. Without them the operator is left alive.
+	kills, handovers int
 }
 
 // missing returns how far the goal is, and the kinds that fall short of it.
@@ -46,6 +57,8 @@ func (h *history) missing(g goal) (count int, short []kind) {
 		least := g.eachKind
 		if fault == killed || fault == killedAfterSave {
 			least = g.kills
+		} else if slices.Contains(handovers, fault) {
+			least = g.handovers
 		}
 		if fired := h.fired(fault); fired < least {
 			count, short = count+least-fired, append(short, fault)
@@ -86,10 +99,13 @@ func (s *soak) storm(g goal) {
 	var lanes sync.WaitGroup
 	start := func(name string, run func(lane)) { lanes.Go(func() { run(lane{random(name, g.total), over}) }) }
 	start("churn", s.objects.churn)
-	start("restarts", s.restartAPIServer)
+	start("restarts", func(l lane) { s.restartAPIServer(l, g) })
 	start("permissions", s.withdrawPermissions)
+	start("policy", s.policies.edit)
+	start("probes", s.policies.probe)
+	start("admission", s.policies.editByHand)
 	if g.kills > 0 {
-		start("kills", s.kills)
+		start("kills", func(l lane) { s.kills(l, g) })
 	}
 	for _, b := range s.backends {
 		start(b.name, b.injectFaults)
@@ -111,9 +127,16 @@ func (s *soak) storm(g goal) {
 	s.Logf("%d faults after %s", s.history.total(), time.Since(s.history.began).Round(time.Second))
 }
 
-// kills takes turns with the two kinds. Waiting for each backend's save lets the slow ones work on a loaded machine too.
-func (s *soak) kills(l lane) {
-	for turn := l.IntN(len(s.backends)); l.pause(0, 6*time.Second); turn++ {
+// kills takes turns with the two kinds, and the handovers that the goal still lacks.
+// Waiting for each backend's save lets the slow ones work on a loaded machine too.
+func (s *soak) kills(l lane, g goal) {
+	for turn := l.IntN(len(s.backends) * len(handovers)); l.pause(0, 4*time.Second); turn++ {
+		for _, place := range []int{2 * turn, 2*turn + 1} {
+			if fault := handovers[place%len(handovers)]; s.history.fired(fault) < g.handovers {
+				s.operator.depose(l, fault)
+				l.pause(0, 2*time.Second)
+			}
+		}
 		if l.pursue(s.operator.kill) {
 			s.history.recordFault(killed, "at a random moment")
 		}
@@ -127,8 +150,9 @@ func (s *soak) kills(l lane) {
 }
 
 // restartAPIServer mostly leaves time for Portico's watches to come back, since nothing is removed without them.
-func (s *soak) restartAPIServer(l lane) {
-	for l.pause(4*time.Second, 16*time.Second) {
+// It ends at the goal, because each restart can cost the leader its Lease, and so holds up the other lanes.
+func (s *soak) restartAPIServer(l lane, g goal) {
+	for s.history.fired(restarted) < g.eachKind && l.pursue(s.hasLeader) && l.pause(4*time.Second, 16*time.Second) {
 		s.apiUp.Lock()
 		began := time.Now()
 		s.history.recordFault(restarted, "killed")
@@ -139,13 +163,19 @@ func (s *soak) restartAPIServer(l lane) {
 	}
 }
 
+func (s *soak) hasLeader() bool {
+	s.history.Lock()
+	defer s.history.Unlock()
+	return !s.history.elected || s.operator.living() != nil
+}
+
 // withdrawPermissions counts each only once the operator has been refused.
 func (s *soak) withdrawPermissions(l lane) {
 	grant := func(withheld ...string) {
 		s.admin(func(client.Client) error { return s.Grant(s.ctx, user, parts, withheld...) })
 	}
 	for l.pause(2*time.Second, 12*time.Second) {
-		resource := pick(l.Rand, []string{"ingresses", "ingresses", "services", "services", "secrets", "configmaps"})
+		resource := pick(l.Rand, []string{"ingresses", "ingresses", "services", "services", "secrets", "configmaps", "exposurepolicies"})
 		grant(resource)
 		before := s.proxy.Forbidden(resource)
 		if l.pursue(func() bool {

@@ -25,11 +25,7 @@ const objectSeparator = "_"
 
 // startHAProxy gives the part router a firewall of its own.
 func (b *backend) startHAProxy() {
-	firewall, endpoint := b.startFirewall()
-	firewall.InstallHAProxy()
-	firewall.AddItems(pfsense.Frontends, pfsense.Item{ // HAProxy does not start without one.
-		"name": "lan", "status": "active", "type": "http", "a_extaddr": pfsense.Table(pfsense.Item{"extaddr": "lan_ipv4", "extaddr_port": "80"}),
-	})
+	firewall, endpoint := b.startPackage()
 	b.read = func() ([]model.Record, error) { return haproxyBackends(firewall.ConfigXML()) }
 	b.add = func(host, address, mark string) {
 		if mark != "" { // This Router mirrors no Ingress, which alone would keep it off an Ingress's item.
@@ -45,25 +41,40 @@ func (b *backend) startHAProxy() {
 	}
 	b.change = func(_, from, to string) { edit(from, `$pools[$i]['ha_servers']['item'][0]['address'] = '`+to+`'`) }
 	b.remove = func(_, from, _ string) { edit(from, `array_splice($pools, $i, 1)`) }
-	b.ready = func(wanted map[string][]string) error {
-		var router v1alpha1.Router
-		if err := b.Client.Get(b.ctx, client.ObjectKey{Name: b.name}, &router); err != nil {
-			return err
-		}
-		items := 0
-		for _, addresses := range wanted {
-			items += len(addresses)
-		}
-		if status := router.Status; !harness.HasCondition(status.Conditions, "Ready=True") || int(status.Items) != items {
-			return fmt.Errorf("its status is %+v, want Ready with %d items", status, items)
-		}
-		return nil
-	}
+	b.ready = b.routerReady
+	b.putRouter(endpoint, &v1alpha1.RouterHAProxy{TrustedNamespaces: []string{appsNamespace}, Declared: &v1alpha1.HAProxyDeclared{}})
+}
+
+// startPackage returns a firewall whose HAProxy has the primary frontend lan.
+func (b *backend) startPackage() (*pfsense.Firewall, *v1alpha1.RouterEndpoint) {
+	firewall, endpoint := b.startFirewall()
+	firewall.InstallHAProxy()
+	firewall.AddItems(pfsense.Frontends, pfsense.Item{ // HAProxy does not start without one.
+		"name": "lan", "status": "active", "type": "http", "a_extaddr": pfsense.Table(pfsense.Item{"extaddr": "lan_ipv4", "extaddr_port": "80"}),
+	})
+	return firewall, endpoint
+}
+
+func (b *backend) putRouter(endpoint *v1alpha1.RouterEndpoint, haproxy *v1alpha1.RouterHAProxy) {
 	b.Put(&v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: b.name}, Spec: v1alpha1.RouterSpec{
 		PfSense: endpoint, Owner: "homelab", DeleteAfter: harness.Duration(deleteAfter), DeletionLimit: new(int32(deletionLimit)),
-		BurstLimit: new(intstr.FromString(burstLimit)),
-		HAProxy:    &v1alpha1.RouterHAProxy{TrustedNamespaces: []string{appsNamespace}, Declared: &v1alpha1.HAProxyDeclared{}},
+		BurstLimit: new(intstr.FromString(burstLimit)), HAProxy: haproxy,
 	}})
+}
+
+func (b *backend) routerReady(wanted map[string][]string) error {
+	var router v1alpha1.Router
+	if err := b.Client.Get(b.ctx, client.ObjectKey{Name: b.name}, &router); err != nil {
+		return err
+	}
+	items := 0
+	for _, addresses := range wanted {
+		items += len(addresses)
+	}
+	if status := router.Status; !harness.HasCondition(status.Conditions, "Ready=True") || int(status.Items) != items {
+		return fmt.Errorf("its status is %+v, want Ready with %d items", status, items)
+	}
+	return nil
 }
 
 func haproxyBackends(configXML string) (records []model.Record, err error) {

@@ -21,11 +21,17 @@ type history struct {
 	claims model.Claims
 	faults map[kind]int
 
-	writes, removals, versions int
+	// askedAt says when each address was asked for, before the request was sent.
+	askedAt map[string]time.Time
+	// anyReplica renews the Lease whenever one does, while they are elected. It stands for the unknown writer to a backend.
+	anyReplica model.Process
+	elected    bool
+
+	writes, removals, versions, requests, terms, refusals int
 }
 
 func newHistory() *history {
-	return &history{began: time.Now(), claims: model.Claims{}, faults: map[kind]int{}}
+	return &history{began: time.Now(), claims: model.Claims{}, faults: map[kind]int{}, askedAt: map[string]time.Time{}}
 }
 
 // add records a step, and updates the models while nothing else can. The time is only for the reader.
@@ -79,5 +85,6 @@ func (h *history) summary() string {
 	}
 	h.Lock()
 	defer h.Unlock()
-	return text + fmt.Sprintf("Judged: %d backend writes with %d removals of a name, and %d versions of Services", h.writes, h.removals, h.versions)
+	return text + fmt.Sprintf("Judged: %d backend writes with %d removals of a name, %d versions of Services, "+
+		"%d writes to the API server by %d leaders, and %d refusals by admission", h.writes, h.removals, h.versions, h.requests, h.terms, h.refusals)
 }

@@ -3,18 +3,19 @@
 package soak
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/portico-k8s/portico/test/fixtures/harness"
@@ -22,36 +23,46 @@ import (
 	"github.com/portico-k8s/portico/test/soak/model"
 )
 
-// operator starts `portico run` again whenever it ends, as a kubelet does.
+// operator starts each replica's `portico run` again whenever it ends, as a kubelet does.
 type operator struct {
 	*soak
 
-	metrics, logPath string
-	// unread follows the log.
-	unread *os.File
-	// watches is how many it keeps open when all is well.
+	metrics, folder string
+	// output is the log of all processes, which unread follows.
+	output, unread *os.File
+	// watches is how many a leader keeps open when all is well.
 	watches int
+	// stop ends the replicas.
+	stop func()
 
-	mutex sync.Mutex
-	// process is nil between two.
-	process *os.Process
+	started atomic.Int32
+	// processes has all of them by name.
+	processes sync.Map
+	// leader is the last process that has begun to write, in an election.
+	leader atomic.Pointer[process]
 }
 
-func (s *soak) startOperator() *operator {
-	o := &operator{soak: s, metrics: program.FreeAddress(s), logPath: filepath.Join(s.TempDir(), "log")}
-	log, err := os.Create(o.logPath)
+// process is one `portico run`. Its name is the start of the path of its requests to the API server.
+type process struct {
+	*soak
+	candidate
+
+	name    string
+	elected bool
+	// system is nil until it has started, and once it is killed or has ended.
+	system atomic.Pointer[os.Process]
+}
+
+func (s *soak) newOperator() *operator {
+	o := &operator{soak: s, metrics: program.FreeAddress(s), folder: s.TempDir(), stop: func() {}}
+	var err error
+	o.output, err = os.Create(filepath.Join(o.folder, "log"))
 	harness.Must(s, err)
-	o.unread, err = os.Open(o.logPath)
+	o.unread, err = os.Open(o.output.Name())
 	harness.Must(s, err)
-	var keeping sync.WaitGroup
-	keeping.Go(func() {
-		for sleep(s.ctx, 100*time.Millisecond) {
-			o.run(log)
-		}
-	})
 	s.Cleanup(func() {
-		keeping.Wait()
-		harness.Must(s, errors.Join(log.Close(), o.unread.Close()))
+		o.stop()
+		harness.Must(s, errors.Join(o.output.Close(), o.unread.Close()))
 		if s.Failed() || *keep {
 			o.keepEvidence()
 		}
@@ -69,39 +80,121 @@ func (o *operator) keepEvidence() {
 	o.Logf("The whole history and the operator's log are in %s", folder)
 }
 
-func (o *operator) run(log io.Writer) {
-	// With an election, each kill would cost the wait for a Lease. test/e2e covers that.
-	cmd := exec.CommandContext(o.ctx, *portico, "run", "--kubeconfig", o.proxy.Kubeconfig, "--parts", strings.Join(parts, ","),
-		"--leader-elect=false", "--dns-listen", o.DNS, "--metrics-listen", o.metrics,
-		"--resync=4s", "--router-save-interval=500ms", "--log-level=debug")
-	cmd.Stdout, cmd.Stderr = log, log
-	if !o.check(cmd.Start()) {
+// scale replaces the replicas. Several elect a leader. The first answers queries and has metrics.
+func (o *operator) scale(replicas int) {
+	o.stop()
+	o.history.add(fmt.Sprint("Replicas: ", replicas), func() {
+		o.history.elected = replicas > 1
+		o.history.anyReplica.Renew(time.Now()) // The last writes of those that were just ended may still arrive.
+	})
+	ctx, cancel := context.WithCancel(o.ctx)
+	var keeping sync.WaitGroup
+	for i := range replicas {
+		listeners := []string{"--dns-listen", o.DNS, "--metrics-listen", o.metrics}
+		if i > 0 {
+			listeners = []string{"--dns-listen", program.FreeAddress(o)}
+		}
+		keeping.Go(func() {
+			for ctx.Err() == nil {
+				p := &process{soak: o.soak, name: fmt.Sprint("process-", o.started.Add(1)), elected: replicas > 1}
+				if p.run(ctx, listeners); sleep(ctx, 100*time.Millisecond) {
+					p.freeLease()
+				}
+			}
+		})
+	}
+	o.stop = func() {
+		cancel()
+		keeping.Wait()
+	}
+}
+
+func (p *process) run(ctx context.Context, flags []string) {
+	p.operator.processes.Store(p.name, p)
+	kubeconfig, server := filepath.Join(p.operator.folder, p.name), p.proxy.Config.Host
+	text, err := os.ReadFile(p.proxy.Kubeconfig)
+	if !p.check(err) || !p.check(os.WriteFile(kubeconfig, bytes.Replace(text, []byte(server), []byte(server+"/"+p.name), 1), 0o600)) {
 		return
 	}
-	o.mutex.Lock()
-	o.process = cmd.Process
-	o.mutex.Unlock()
+	cmd := exec.Command(*portico, append([]string{
+		"run", "--kubeconfig", kubeconfig, "--parts", strings.Join(parts, ","), fmt.Sprint("--leader-elect=", p.elected),
+		"--resync=4s", "--router-save-interval=500ms", "--log-level=debug",
+	}, flags...)...)
+	cmd.Stdout, cmd.Stderr = p.operator.output, p.operator.output
+	if !p.check(cmd.Start()) {
+		return
+	}
+	p.system.Store(cmd.Process)
+	defer context.AfterFunc(ctx, func() { p.kill() })()
 	_ = cmd.Wait() // Its status is judged below.
-	o.mutex.Lock()
-	o.process = nil
-	o.mutex.Unlock()
-	// It gives up with the status 1 if the API server is down at its start. compare notices any later end.
+	p.system.Store(nil)
+	p.history.add(fmt.Sprint(p.name, " ends: ", cmd.ProcessState), func() {})
+	// It gives up with the status 1 if it loses its Lease, or the API server is down at its start. compare notices any other end.
 	if status := cmd.ProcessState.ExitCode(); status > 1 {
-		o.violate(&model.Violation{Rule: model.StaysUp, Subject: "it", Detail: fmt.Sprint("ended with the status ", status)})
+		p.violate(&model.Violation{Rule: model.StaysUp, Subject: p.name, Detail: fmt.Sprint("ended with the status ", status)})
+	}
+}
+
+func (p *process) hasEnded() bool { return p.system.Load() == nil }
+
+func (p *process) signal(signal syscall.Signal) {
+	if system := p.system.Load(); system != nil {
+		_ = system.Signal(signal) // It may just have ended.
 	}
 }
 
 // kill reports whether there was a process to kill.
+func (p *process) kill() bool {
+	system := p.system.Swap(nil)
+	return system != nil && system.Kill() == nil
+}
+
+// living returns the leader, or nil between two.
+func (o *operator) living() *process {
+	if p := o.leader.Load(); p != nil && !p.hasEnded() {
+		return p
+	}
+	return nil
+}
+
+// kill reports whether there was a leader to kill.
 func (o *operator) kill() bool {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	process := o.process
-	o.process = nil
-	return process != nil && process.Kill() == nil
+	p := o.living()
+	return p != nil && p.kill()
+}
+
+// serveAPI takes every request of every process to the API server.
+func (o *operator) serveAPI(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	name, path, _ := strings.Cut(r.URL.Path[1:], "/")
+	sender, known := o.processes.Load(name)
+	if !known { // It follows a redirect that was sent as garbage.
+		http.NotFound(w, r)
+		return
+	}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	r.URL.Path, r.Body = "/"+path, io.NopCloser(bytes.NewReader(body))
+	// Every version of every status and Event passes here.
+	o.scan(r.Method+" "+r.URL.Path, string(body))
+	o.policies.judgeRequest(r)
+	switch p := sender.(*process); {
+	case strings.Contains(path, "/leases"):
+		p.serveLease(w, r, body, api)
+		return
+	case p.elected && r.Method != http.MethodGet:
+		p.judgeWrite(r, body)
+	}
+	if isForDocuments(r, body) {
+		o.builtin.serveHTTP(w, r, api)
+	} else {
+		api.ServeHTTP(w, r)
+	}
 }
 
 func (o *operator) log() string {
-	text, err := os.ReadFile(o.logPath)
+	text, err := os.ReadFile(o.output.Name())
 	o.check(err)
 	return string(text)
 }
@@ -111,81 +204,4 @@ func (o *operator) newLines() string {
 	text, err := io.ReadAll(o.unread)
 	o.check(err)
 	return string(text)
-}
-
-// usage is what a process holds on to.
-type usage struct{ started, goroutines, files, heap float64 }
-
-func (u usage) String() string {
-	return fmt.Sprintf("%.0f goroutines, %.0f open files, %.2f MiB of live heap", u.goroutines, u.files, u.heap/(1<<20))
-}
-
-// countWatches takes the median, since a watch may just be in the middle of its renewal.
-func (o *operator) countWatches() {
-	counts := []int{o.proxy.AllWatches()}
-	for len(counts) < 11 && sleep(o.ctx, 100*time.Millisecond) {
-		counts = append(counts, o.proxy.AllWatches())
-	}
-	slices.Sort(counts)
-	o.watches = counts[len(counts)/2]
-}
-
-// measure returns the least of many samples over three garbage collections, which leaves out calls under way.
-// A sample counts only with all watches open, or those that come back later would look like growth.
-func (o *operator) measure() usage {
-	least := usage{goroutines: math.Inf(1), files: math.Inf(1), heap: math.Inf(1)}
-	lastCycle := math.Inf(1)
-	o.check(await(o.ctx, 100*time.Millisecond, func() error {
-		open := o.proxy.AllWatches()
-		now, err := o.scrape()
-		if err != nil {
-			return err
-		}
-		if open = min(open, o.proxy.AllWatches()); open < o.watches {
-			return fmt.Errorf("the operator has %d watches open, and had %d at the start", open, o.watches)
-		}
-		least = usage{
-			started: now["process_start_time_seconds"], goroutines: min(least.goroutines, now["go_goroutines"]),
-			files: min(least.files, now["process_open_fds"]), heap: min(least.heap, now["go_gc_heap_live_bytes"]),
-		}
-		cycle := now["go_gc_cycles_total_gc_cycles_total"]
-		if lastCycle = min(lastCycle, cycle+3); cycle < lastCycle || least.heap == 0 {
-			return errors.New("the metrics show no garbage collection")
-		}
-		return nil
-	}))
-	o.stopIfFailed()
-	return least
-}
-
-func (o *operator) scrape() (map[string]float64, error) {
-	request, err := http.NewRequestWithContext(o.ctx, http.MethodGet, "http://"+o.metrics+"/metrics", nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	o.scan("the metrics", string(text))
-	values := map[string]float64{}
-	for line := range strings.Lines(string(text)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		values[name], _ = strconv.ParseFloat(value, 64) // A comment has none.
-	}
-	return values, err
-}
-
-// compare allows for idle connections, and for a heap that holds other names and more kinds of metrics than before.
-func (s *soak) compare(first, last usage, faults int) {
-	s.Logf("before: %s; %d faults later: %s", first, faults, last)
-	switch {
-	case math.Abs(last.started-first.started) > 2:
-		s.violate(&model.Violation{Rule: model.StaysUp, Subject: "it", Detail: "ended although it was not killed"})
-	case last.goroutines > first.goroutines+10 || last.files > first.files+10 || last.heap > first.heap+1.5*(1<<20):
-		s.violate(&model.Violation{Rule: model.NoGrowth, Subject: "the operator", Detail: fmt.Sprintf("went from %s to %s", first, last)})
-	}
-	s.stopIfFailed()
 }

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ const (
 	hangTimeout = 4 * time.Minute
 )
 
-var parts = []string{"dns", "ingress", "router"}
+var parts = []string{"dns", "ingress", "router", "policy"}
 
 // soak is one run: the storm of random faults, or an episode.
 type soak struct {
@@ -50,13 +51,17 @@ type soak struct {
 	proxy      *cluster.Proxy
 	operator   *operator
 	backends   []*backend
+	builtin    *backend
 	objects    *objects
+	policies   *policies
 	allowLists []*allowList
 	// credentials are complete before the operator starts.
 	credentials model.Credentials
 
 	// apiUp is held for a restart of the API server, so the outcome of the test's own requests is never in doubt.
 	apiUp sync.RWMutex
+	// waking says that a deposed leader is waking. The taps then let no write through, since they cannot tell whose it is.
+	waking atomic.Bool
 }
 
 var drawSeed = sync.OnceFunc(func() {
@@ -84,10 +89,12 @@ func TestSoak(t *testing.T) {
 	begin(t)
 	s := start(t)
 
-	// The operator is killed in the first half. One process lives through the second, and is measured
-	// once it has seen every kind of fault, and again at the end.
+	// In the first half two replicas take the Lease from each other. One process lives through the second, and is measured
+	// once it has seen every other kind of fault, and again at the end. It has no Lease, which a slow API server could cost it.
 	eachKind := max(4, (*faults*3+99)/100)
-	s.storm(goal{total: *faults / 2, eachKind: eachKind / 2, kills: eachKind})
+	s.operator.scale(2)
+	s.storm(goal{total: *faults / 2, eachKind: eachKind / 2, kills: eachKind / 2, handovers: max(1, eachKind/6)})
+	s.operator.scale(1)
 	s.storm(goal{total: s.history.total() + *faults/8, eachKind: max(eachKind*5/8, s.history.fired(restarted)+1)})
 	s.settle()
 	first, fired := s.operator.measure(), s.history.total()
@@ -118,7 +125,10 @@ func start(t *testing.T) *soak {
 	s.startBackends()
 	s.objects = newObjects(s)
 	s.allowLists = []*allowList{s.newAllowList("declared", true), s.newAllowList("by-hand", false)}
-	s.operator = s.startOperator()
+	s.policies = s.newPolicies()
+	s.operator = s.newOperator()
+	s.proxy.Intercept(s.operator.serveAPI)
+	s.operator.scale(1)
 	s.settle()
 	s.operator.countWatches()
 	return s

@@ -77,6 +77,9 @@ func (g *tap) serve(c call) (answered bool) {
 		return false
 	default:
 	}
+	if c.mayWrite && g.waking.Load() {
+		return false
+	}
 	g.mutex.Lock()
 	set := g.trap
 	g.mutex.Unlock()
@@ -147,7 +150,12 @@ func (g *tap) record(author string, take func(model.Write) *model.Violation) boo
 func (g *tap) judge(write model.Write) *model.Violation {
 	g.history.writes++
 	g.history.removals += len(write.Lost())
-	return g.model.Judge(write, g.history.claims)
+	for _, r := range write.Added {
+		if violation := g.history.judgeLease(&g.history.anyReplica, r.Host, r.Address); violation != nil && g.history.elected {
+			return violation
+		}
+	}
+	return cmp.Or(reservations.Judge(write, g.history.claims), g.model.Judge(write, g.history.claims))
 }
 
 // injectFaults goes through the deck again and again. After each fault it lets a call go well, because

@@ -20,11 +20,11 @@ import (
 
 // settle injects nothing, and waits until all that is stored, served and reported is what the objects ask for.
 func (s *soak) settle() {
-	began, wanted := time.Now(), s.objects.wanted()
+	began, wanted := time.Now(), map[bool]map[string][]string{false: s.objects.wanted(false), true: s.objects.wanted(true)}
 	var subject string
 	err := await(s.ctx, 250*time.Millisecond, func() (err error) {
 		for _, b := range s.backends {
-			if subject, err = b.converged(wanted); err != nil {
+			if subject, err = b.converged(wanted[b.onlyIngresses]); err != nil {
 				return fmt.Errorf("on %s: %w", b.name, err)
 			}
 		}
@@ -33,8 +33,11 @@ func (s *soak) settle() {
 				return err
 			}
 		}
+		if subject, err = "ExposurePolicy", s.policies.converged(); err != nil {
+			return err
+		}
 		subject = "`portico plan`"
-		if output, _ := s.command("plan"); strings.Count(output, "No changes.") != len(s.backends)+len(s.allowLists) {
+		if output, _ := s.command("plan"); strings.Count(output, "No changes.") != len(s.backends)+len(s.allowLists)+len(s.policies.names()) {
 			return fmt.Errorf("says:\n%s", output)
 		}
 		return nil

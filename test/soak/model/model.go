@@ -1,5 +1,5 @@
 // Package model judges a recorded history by Portico's promises. It shares no code with Portico, and reads no clock:
-// each verdict follows from the order of the steps, so a slow machine cannot change it.
+// each verdict follows from the order of the steps or from bounds on their times, so a slow machine cannot change it.
 package model
 
 import "fmt"

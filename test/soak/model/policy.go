@@ -35,8 +35,23 @@ func (p *Policy) Judge(object, spec string) *Violation {
 	return nil
 }
 
-func (z *Zone) reserved(g gain) *Violation {
-	for domain, namespace := range z.Reserved {
+// Reservations has the one namespace to which an ExposurePolicy gives each of these domains.
+type Reservations map[string]string
+
+// Judge takes a write by Portico to a backend.
+func (r Reservations) Judge(write Write, claims Claims) *Violation {
+	for _, added := range write.Added {
+		if claim := claims[added.Value()]; claim != nil {
+			if violation := r.judge(gain{added, claim, write.Before}); violation != nil {
+				return violation
+			}
+		}
+	}
+	return nil
+}
+
+func (r Reservations) judge(g gain) *Violation {
+	for domain, namespace := range r {
 		if strings.HasSuffix("."+g.Host, "."+domain) && g.claim.Namespace != namespace {
 			return g.breaks(ReservedHosts, domain+" is reserved for "+namespace)
 		}

@@ -11,7 +11,7 @@ const (
 	shortestPause = 3 * time.Second
 )
 
-// Process is what is known of one replica. Its times are those of a virtual clock, which a slow machine cannot change.
+// Process is what is known of one replica. On a real clock, give a renewal its latest possible time and a request its earliest.
 type Process struct {
 	renewedAt       time.Time
 	claimedOnWaking []*Claim

@@ -20,8 +20,7 @@ type Zone struct {
 
 	// Unlimited says that the limits on removals are lifted.
 	Unlimited bool
-	// Reserved has the one namespace to which an ExposurePolicy gives each of these domains.
-	Reserved map[string]string
+	Reserved  Reservations
 
 	claims Claims
 	removals
@@ -59,7 +58,7 @@ func (z *Zone) Judge(write Write) *Violation {
 			continue
 		}
 		for _, rule := range []func(gain) *Violation{
-			z.oversized, z.reserved, z.rival, z.underscoreName, z.apex, z.underWildcard, z.nameServer, z.externalMark,
+			z.oversized, z.Reserved.judge, z.rival, z.underscoreName, z.apex, z.underWildcard, z.nameServer, z.externalMark,
 			z.impliedKind, z.clusterIP, z.targetAnnotation,
 		} {
 			if violation := rule(gain{r, claim, write.Before}); violation != nil {

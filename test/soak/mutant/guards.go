@@ -45,6 +45,26 @@ var Soaked = []Mutant{
 		Without: "c.backoff.Next(err)\n\tgo func() { select {} }()",
 	},
 	{
+		Name: "lost-term", File: "internal/operator/election.go", Breaks: model.Leases,
+		Guard:   "endingWith(term, lead)(fence.With(ctx, lease.heldDuring(term)))",
+		Without: "lead(ctx)",
+	},
+	{
+		Name: "policy-gap", File: "internal/policy/controller/enforce.go", Breaks: model.PolicyStays,
+		Guard:   "return writer.Update(ctx, subject)",
+		Without: "return writer.Delete(ctx, subject)",
+	},
+	{
+		Name: "reserved-mirror", File: "internal/router/haproxy/reserved.go", Breaks: model.ReservedHosts,
+		Guard:   "return verdict == reserved.Refused",
+		Without: "return false",
+	},
+	{
+		Name: "hand-made-host", File: "internal/router/haproxy/mirror.go", Breaks: model.ForeignRecords,
+		Guard:   "b.noteHandMadeHosts()",
+		Without: "",
+	},
+	{
 		Name: "burst", File: "internal/ownership/removal/burst.go", Breaks: model.Bursts, Episode: "Cluster/prune",
 		Guard:   "return len(t.applications) > 1 &&",
 		Without: "return false &&",
