@@ -30,6 +30,9 @@ func Blocks(text string, c Context) (blocks []Block, err error) {
 		return nil, errors.New("an import or a variable hides a part of it")
 	}
 	for _, b := range parsed.blocks {
+		if len(b.keys) == 0 { // CoreDNS drops a block that names no zone.
+			continue
+		}
 		block := Block{Keys: textsOf(b.keys)}
 		for _, d := range b.directives {
 			block.Plugins = append(block.Plugins, Plugin{Name: d.name.text, Args: textsOf(d.args), Options: d.lines()})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -174,7 +175,11 @@ func ParseSize(text string) (bytes int64, valid bool) {
 		return 0, false
 	}
 	number, _ := strconv.ParseInt(parts[1], 10, 64) // It is at most twelve digits.
-	return number << map[string]int{"k": 10, "m": 20, "g": 30}[strings.ToLower(parts[2])], true
+	shift := map[string]int{"k": 10, "m": 20, "g": 30}[strings.ToLower(parts[2])]
+	if number > math.MaxInt64>>shift { // nginx refuses it too.
+		return 0, false
+	}
+	return number << shift, true
 }
 
 func (e Engine) Traffic(controller *v1alpha1.IngressController, pod engine.Pod) engine.Traffic {
