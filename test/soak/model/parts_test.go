@@ -71,3 +71,14 @@ func TestCorefiles(t *testing.T) {
 	want(t, "after it", c.Judge("theirs ours"), "")
 	want(t, "without another's part", c.Judge("ours"), model.CorefileLines)
 }
+
+func TestReservations(t *testing.T) {
+	claims := model.Claims{"1": {Namespace: "shop"}, "2": {Namespace: "blog"}}
+	for added, refused := range map[model.Record]bool{
+		{Host: "a.pay.example", Address: "1"}: false, {Host: "a.pay.example", Address: "2"}: true, {Host: "repay.example", Address: "2"}: false,
+	} {
+		if got := (model.Reservations{"pay.example": "shop"}).Judge(model.Diff(nil, []model.Record{added}), claims); (got != nil) != refused {
+			t.Errorf("%v gave %v", added, got)
+		}
+	}
+}

@@ -47,7 +47,7 @@ var Soaked = []Mutant{
 	{
 		Name: "lost-term", File: "internal/operator/election.go", Breaks: model.Leases,
 		Guard:   "endingWith(term, lead)(fence.With(ctx, lease.heldDuring(term)))",
-		Without: "lead(ctx)",
+		Without: "lead(fence.With(ctx, func(context.Context) error { return nil }))",
 	},
 	{
 		Name: "policy-gap", File: "internal/policy/controller/enforce.go", Breaks: model.PolicyStays,
