@@ -61,7 +61,8 @@ func (p *Planner) candidateOf(c *claim.Claim) (candidate, []reconcile.Problem) {
 		records = firstAddresses(records, 1)
 		refuse(Unsupported, "this backend answers for a wildcard with one address of each family, so it gets only %s; list the names to have all", records)
 	}
-	if most := can.SetLimits.Values; most > 0 && slices.ContainsFunc(records, func(set record.Set) bool { return set.Type.IsAddress() && len(set.Values) > most }) {
+	most := can.SetLimits.Values
+	if most > 0 && slices.ContainsFunc(records, func(set record.Set) bool { return set.Type.IsAddress() && len(set.Values) > most }) {
 		records = firstAddresses(records, most)
 		refuse(Unsupported, "this backend stores %d addresses of each family at a name, so it gets only the first; publish a load balancer's address", most)
 	}
