@@ -106,7 +106,7 @@ func (b *backend) enter(c *call) bool {
 
 func (b *backend) serve(c *call) (*http.Response, error) {
 	where := fmt.Sprintf("%s, %s's %s %.60s", b.name, c.process.name, c.request.Method, c.request.URL.Path)
-	if b.stormy && c.mayWrite() && c.draw.IntN(8) == 0 && b.race(c) {
+	if b.stormy && c.mayWrite() && c.draw.IntN(6) == 0 && b.race(c) {
 		b.recordFault(backendRaced, where)
 	}
 	if !b.stormy || c.draw.Float64() > b.faultRate {

@@ -35,7 +35,7 @@ func (b *backend) plant() {
 		}
 	})
 	if b.set != nil {
-		b.inStorm(b.name+" hand", 10*time.Second, func(draw *rand.Rand) {
+		b.inStorm(b.name+" hand", 7*time.Second, func(draw *rand.Rand) {
 			if b.editByHand(draw) {
 				b.recordFault(backendEdited, b.name)
 			}

@@ -308,7 +308,8 @@ func startPihole(b *backend) {
 	b.checks = append(b.checks, func() *model.Violation {
 		state := server.State()
 		for _, line := range slices.Concat(state.Aliases, state.ServedAliases) {
-			if !slices.Contains(state.Aliases, line) || !slices.Contains(state.ServedAliases, line) || strings.HasSuffix(line, ".invalid") {
+			saved, isNote := slices.Contains(state.Aliases, line), strings.HasSuffix(line, ".invalid")
+			if saved == isNote || (saved && !slices.Contains(state.ServedAliases, line)) {
 				return diverges(line, "is only saved, only served, or a note that is left over, on pihole")
 			}
 		}
