@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -88,8 +89,12 @@ func (p *process) serveBackend(c *call) (*http.Response, error) {
 	if !b.enter(c) {
 		return nil, errReset
 	}
-	defer func() { <-b.turn }()
-	return b.serve(c)
+	response, err := b.serve(c)
+	<-b.turn
+	if len(b.installations) > 1 && slices.Contains(slices.Collect(maps.Values(b.probes)), c) {
+		b.sleep(timeout / 2) // The reply is slow, so that the other installation meets the probe.
+	}
+	return response, err
 }
 
 // enter reports whether the call got its turn before its client left.
