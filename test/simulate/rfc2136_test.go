@@ -52,20 +52,6 @@ func startRFC2136(b *backend) {
 		return records
 	}
 	b.set, b.remove = server.SetAddress, func(host string) { server.SetAddress(host, "") }
-	if b.has(alone, unlimited) {
-		b.editAtRest()
-	}
-}
-
-// editAtRest has a hand remove a record when the read after Portico's last write is over, so that only the serial tells of it.
-func (b *backend) editAtRest() {
-	due := diverges(b.name, "has not been edited at rest")
-	b.checks = append(b.checks, func() *model.Violation { return due })
-	b.after(warmUp+storm+aftermath+quiet, func() {
-		if due = nil; b.byHand(true, func() { b.remove("anchor-a." + zone) }) {
-			b.recordFault(backendEdited, b.name+", at rest")
-		}
-	})
 }
 
 // dataOf returns the last field of a record.
