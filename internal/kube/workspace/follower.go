@@ -56,9 +56,9 @@ func (w *Workspace) Follow(stdin io.Reader) *Follower {
 
 // Poll reads the files, and reports whether Files has changed.
 func (f *Follower) Poll() (changed bool) {
-	first := f.order == nil
+	// The time is taken first, since nothing shows that a file stood still while others were read and parsed.
+	first, now, waits := f.order == nil, time.Now(), []string{}
 	f.scan()
-	now, waits := time.Now(), []string{}
 	// Files that are gone come last, so defined has those that settle in this poll.
 	lastChange, defined := f.lastChange(), sync.OnceValue(f.defined)
 	for _, key := range f.order {

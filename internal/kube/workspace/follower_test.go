@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -127,6 +128,25 @@ func (d *disk) wantTaken(want string) {
 			d.t.Fatalf("empty files took %q, want %q", got, want)
 		}
 	}
+}
+
+// slowInput ends only when any file would have settled.
+type slowInput struct{}
+
+func (slowInput) Read([]byte) (int, error) {
+	time.Sleep(edit)
+	return 0, io.EOF
+}
+
+func TestASlowPollIsNoTimeInWhichAFileStoodStill(t *testing.T) {
+	onDisk(t, func(d *disk) {
+		d.write("c.yaml", services("c1"))
+		d.space.Paths = append(d.space.Paths, "-")
+		d.follower = d.space.Follow(slowInput{})
+		d.poll()
+		d.want(0, "a1 a2 b", "c.yaml: has changed")
+		d.want(time.Second, "a1 a2 b c1", "")
+	})
 }
 
 func TestAnOrdinaryEditCountsWithinSeconds(t *testing.T) {
