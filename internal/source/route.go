@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -131,6 +132,15 @@ const (
 	// Connection is a rule that does not look into requests.
 	Connection PathType = "Connection"
 )
+
+// PrefixStem returns a Prefix without its final slashes, which take no part in matching.
+func PrefixStem(prefix string) string { return strings.TrimRight(prefix, "/") }
+
+// PrefixTakes reports whether a path is a Prefix, or below it.
+func PrefixTakes(prefix, path string) bool {
+	rest, begins := strings.CutPrefix(path, PrefixStem(prefix))
+	return begins && (rest == "" || rest[0] == '/')
+}
 
 // Rule sends some requests on.
 type Rule struct {

@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/inspect/topology"
 	"github.com/portico-k8s/portico/internal/kube/object"
@@ -49,6 +48,9 @@ func (c *checker) checkRanks(name *topology.Name) {
 				continue
 			}
 			one := contender{rule, contest{claim.EntryPoint, claim.Object.Kind, fmt.Sprint(claim.Listeners, rule.Ports), rule.Type, rule.Path}, claim, len(all)}
+			if rule.Type == source.Prefix {
+				one.at.path = source.PrefixStem(rule.Path)
+			}
 			if first, found := best[one.at]; len(rule.Conditions) == 0 && !rule.Conditional && (!found || one.beats(first)) {
 				best[one.at] = one
 			}
@@ -67,8 +69,8 @@ func (c *checker) checkRanks(name *topology.Name) {
 func (r contender) rivalIn(best map[contest]contender) (contender, bool) {
 	places, above := []contest{r.at}, r.at
 	above.pathType = source.Prefix
-	for end := 1; end <= len(r.Path); end++ {
-		if above.path = r.Path[:end]; end == len(r.Path) || r.Path[end] == '/' || strings.HasSuffix(above.path, "/") {
+	for end := range len(r.Path) + 1 {
+		if above.path = r.Path[:end]; source.PrefixTakes(above.path, r.Path) {
 			places = append(places, above)
 		}
 	}

@@ -1,6 +1,9 @@
 package doctor_test
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	guardIgnored = "GuardIgnored Ingress/docs/wiki: "
@@ -135,9 +138,17 @@ func httpRoutes(annotations, section, matches string) string {
   spec: {gatewayClassName: any, listeners: [{name: a, protocol: HTTP, port: 80}, {name: b, protocol: HTTP, port: 8080}]}}`
 }
 
+// afterPrefix gives the first of the two routes a prefix.
+func afterPrefix(prefix, matches string) string {
+	return strings.Replace(httpRoutes("", "a", matches), "[{}]", "[{path: {value: "+prefix+"}}]", 1)
+}
+
 var routeCases = []installedCase{
 	{with{"MORE": httpRoutes("", "a", "{path: {value: /}}")}, "RuleShadowed HTTPRoute/docs/second: api.home.example/ gets no request"},
 	{with{"MORE": httpRoutes("", "b", "{path: {value: /}}")}, ""},
 	{with{"MORE": httpRoutes("", "a", "{path: {value: /v2}}, {method: GET}, {path: {type: Exact, value: /}}")}, ""},
+	{with{"MORE": afterPrefix("/a/", "{path: {value: /a}}")}, "RuleShadowed HTTPRoute/docs/second: api.home.example/a gets no request"},
+	{with{"MORE": afterPrefix("/a", "{path: {value: /a/}}")}, "RuleShadowed HTTPRoute/docs/first: api.home.example/a gets no request"},
+	{with{"MORE": afterPrefix("/a/", "{path: {value: /ab}}, {path: {value: /a/b}}, {path: {type: Exact, value: /a}}")}, ""},
 	{with{"MORE": httpRoutes("N/auth-type: basic", "b", "{}")}, "GuardIgnored HTTPRoute/docs/second"},
 }

@@ -19,7 +19,7 @@ func (b *branch) takes(one match, path string) (may bool, doubt error) {
 	case source.Exact:
 		return path == one.Path, nil
 	case source.Prefix:
-		byElements := strings.HasPrefix(path+"/", strings.TrimRight(one.Path, "/")+"/")
+		byElements := source.PrefixTakes(one.Path, path)
 		if option := b.Engine.StrictPrefixOption; option != "" && b.Managed == nil && byElements != byText {
 			return true, fmt.Errorf("it depends on %s's %s, without which a prefix may end inside a word", b.Engine.Title, option)
 		}
@@ -49,7 +49,7 @@ const globSigns = "*([$"
 // start returns a text with which every path that takes lets through begins.
 func (m match) start() string {
 	if m.Type == source.Exact || m.Type == source.Prefix || (m.Type == source.ImplementationSpecific && !strings.ContainsAny(m.Path, globSigns)) {
-		return strings.TrimRight(m.Path, "/")
+		return source.PrefixStem(m.Path)
 	}
 	return ""
 }

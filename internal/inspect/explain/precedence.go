@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/portico-k8s/portico/internal/dnsname"
 	"github.com/portico-k8s/portico/internal/inspect/topology"
@@ -110,6 +109,6 @@ func (m match) precedence() []int {
 	return slices.Concat(
 		[]int{source.RankIf(!m.Conditional), source.RankIf(m.Type != source.Default)},
 		m.nearness(),
-		[]int{source.RankIf(m.AliasOf == ""), source.RankIf(m.Type == source.Exact), len(strings.TrimRight(m.Path, "/")), source.RankIf(m.Refusal == "")},
+		[]int{source.RankIf(m.AliasOf == ""), source.RankIf(m.Type == source.Exact), len(source.PrefixStem(m.Path)), source.RankIf(m.Refusal == "")},
 	)
 }
