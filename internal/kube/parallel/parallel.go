@@ -3,9 +3,12 @@ package parallel
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/client-go/util/workqueue"
 )
@@ -17,14 +20,25 @@ const (
 	few = 8
 )
 
-// Each calls do for every item, in any order, and waits for all.
+// Each calls do for every item, in any order, and waits for all. A panic goes on in the caller, which may recover from it.
 func Each[T any](items []T, do func(index int, item T)) {
-	if len(items) > few {
-		workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(items), func(i int) { do(i, items[i]) })
+	if len(items) <= few {
+		for i, item := range items {
+			do(i, item)
+		}
 		return
 	}
-	for i, item := range items {
-		do(i, item)
+	var panicked atomic.Value
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(items), func(i int) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked.Store(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+			}
+		}()
+		do(i, items[i])
+	})
+	if cause := panicked.Load(); cause != nil {
+		panic(cause)
 	}
 }
 

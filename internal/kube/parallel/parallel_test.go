@@ -1,6 +1,10 @@
 package parallel
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
 
 func TestMapKeepsTheOrderAcrossBatches(t *testing.T) {
 	for _, count := range []int{0, 1, 2, batchSize, 2*batchSize + 1} {
@@ -19,4 +23,13 @@ func TestMapKeepsTheOrderAcrossBatches(t *testing.T) {
 			t.Errorf("got %d results of %d", next, count)
 		}
 	}
+}
+
+func TestAPanicReachesTheCaller(t *testing.T) {
+	defer func() {
+		if cause := fmt.Sprint(recover()); !strings.HasPrefix(cause, "bad item") {
+			t.Errorf("recovered %s", cause)
+		}
+	}()
+	Each(make([]int, few+1), func(int, int) { panic("bad item") })
 }
