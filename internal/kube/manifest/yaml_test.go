@@ -26,8 +26,11 @@ func FuzzFastPathAgreesWithTheCheckedPath(f *testing.F) {
 		f.Add(plainService + rest)
 	}
 	f.Add(plainService + "a: [1.0, 1.5, 1e3, 0x1F, 017, 18446744073709551615, 2001-02-03, yes, ~, '', !!binary /w==, [], {}]\n")
-	for _, rest := range []string{"a: .inf", "1: a", "on: a", "!!binary /w==: a", "a: {<<: {b: c}, d: e}", "a: !!timestamp 2001-02-03"} {
+	for _, rest := range []string{"a: .inf", "1: a", "on: a", "!!binary /w==: a", "a: !!timestamp 2001-02-03"} {
 		f.Add(plainService + rest)
+	}
+	for _, rest := range []string{"d: e", "<<: {d: e}", "'<<': e"} {
+		f.Add(plainService + "a: {<<: {b: c}, " + rest + "}")
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		text = separator.Split(lineEnds.Replace(text), 2)[0] + "\n"

@@ -100,6 +100,8 @@ func (c *Checker) checkKeys(mapping *yaml.Node) error {
 		switch {
 		case key.Kind == yaml.MappingNode || key.Kind == yaml.SequenceNode:
 			return fmt.Errorf("line %d: a key must be plain text; if this is a template, render it first", key.Line)
+		case key.Tag == "!!merge": // kubectl takes any number of them.
+			continue
 		case repeated && key.Kind == yaml.ScalarNode:
 			return fmt.Errorf("line %d: mapping key %q already defined at line %d; remove one, or put --- between two objects",
 				key.Line, key.Value, first)
