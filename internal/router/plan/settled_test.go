@@ -160,6 +160,7 @@ func (w *twoPlanners) putIngress() {
 		{mirroring.FrontendAnnotation, pick(w, someFrontends...) + pick(w, "", ",lan")},
 		{mirroring.BackendAnnotation, pick(w, someBackends...)},
 		{mirroring.EnabledAnnotation, "false"},
+		{mirroring.TemplateAnnotation, pick(w, `{"backend_serverpool": "green"}`, `{"backend_serverpool": "red"}`, "broken")},
 	} {
 		if w.rarely() {
 			annotations = append(annotations, pair...)
@@ -169,6 +170,9 @@ func (w *twoPlanners) putIngress() {
 	added := w.ingress(ref.Namespace, ref.Name, pick(w, someHosts...), annotations...)
 	if w.rarely() {
 		added.Rules = append(added.Rules, haproxy.Rule{Host: pick(w, someHosts...), Fallback: true})
+	}
+	if w.rarely() {
+		added.Rules[0].Paths = []haproxy.Path{{Type: "Prefix", Text: pick(w, "/a", "/a/b")}}
 	}
 	if w.rarely() { // It is the oldest.
 		w.Objects.Ingresses = slices.Insert(w.Objects.Ingresses[:len(w.Objects.Ingresses)-1], 0, added)
@@ -209,6 +213,7 @@ func (w *twoPlanners) editByHand() {
 func (w *twoPlanners) changeSurroundings() {
 	pick(w,
 		func() { w.Objects.Namespaces[pick(w, someNamespaces...)] = labels.Set{"edge": pick(w, "yes", "no")} },
+		func() { w.Objects.Unknown = map[object.Kind]string{haproxy.UnsettledFiles: "changing"} },
 		func() { w.Router.Spec.HAProxy.Ingresses.Backend = pick[v1alpha1.HAProxyName](w, "blue", "green") },
 		func() { w.Rejected = map[object.Ref]string{w.anyIngress(): "no"} },
 		func() {
