@@ -21,8 +21,8 @@ simulate: FAULTS = 100000
 simulate: ## Run the operator in process through faults; FAULTS=100000 and SEED=7 are optional
 	$(SIMULATE) -run '^Test(Simulate|EachMutantApplies)$$' -faults "$(FAULTS)"
 
-simulate-short: FAULTS = 5000
-simulate-short: ## The same with 5,000 faults
+simulate-short: FAULTS = 7500
+simulate-short: ## The same with 7,500 faults, which take about a CPU minute
 	$(MAKE) simulate FAULTS="$(FAULTS)"
 
 simulate-world: ## Replay the world SEED=7 up to four times; HISTORY=1 prints every step and the log

@@ -102,8 +102,9 @@ func (p *Planner) Changes() []record.Write {
 		order int
 	}
 	turns := make([]turn, 0, len(p.pending))
+	hasCopy := func(entry *record.Entry) bool { return slices.Contains(entry.Mark.Holders, p.rules.ref()) }
 	for n := range p.pending {
-		turns = append(turns, turn{n, compareBool(slices.Contains(n.actual().Mark.Holders, p.rules.ref()), slices.Contains(n.decision.write.Mark.Holders, p.rules.ref()))})
+		turns = append(turns, turn{n, compareBool(hasCopy(n.actual()), hasCopy(n.decision.write))})
 	}
 	slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(a.order-b.order, strings.Compare(a.stored.Name, b.stored.Name)) })
 	changes := make([]record.Write, len(turns))
