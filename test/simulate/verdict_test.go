@@ -56,6 +56,7 @@ func (w *world) converge() {
 
 // editLate removes a record of Portico's when no write or failure is left to bring a read about.
 func (w *world) editLate() {
+	w.pass(quiet) // The periodic read that follows a write is never left out.
 	host := w.installations[0].anchor
 	for _, b := range w.backends {
 		if b.remove != nil && len(model.Addresses(b.state, host)) > 0 && b.byHand(true, func() { b.remove(host) }) {
