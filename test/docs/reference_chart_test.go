@@ -46,11 +46,12 @@ func valueRows(t *testing.T, group *yaml.Node, object schema, definitions map[st
 			field = definitions[path.Base(*field.Ref)]
 		}
 		delete(rest, key.Value)
-		if key.HeadComment != "" {
+		switch {
+		case key.HeadComment != "":
 			rows = append(rows, valueRow(prefix+key.Value, field, flow(t, value), strings.ReplaceAll(key.HeadComment, "# ", "")))
-		} else if value.Kind == yaml.MappingNode && len(value.Content) > 0 {
+		case value.Kind == yaml.MappingNode && len(value.Content) > 0:
 			rows = append(rows, valueRows(t, value, field, definitions, prefix+key.Value+".")...)
-		} else {
+		default:
 			t.Errorf("%s%s needs a comment in values.yaml", prefix, key.Value)
 		}
 	}

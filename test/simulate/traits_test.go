@@ -53,9 +53,17 @@ func traitsOf(seed uint64) (all traits) {
 		oneIn int
 		needs traits
 	}{
-		{withRouter, 2, nil}, {withAllowList, 2, nil}, {withPolicies, 2, nil}, {withCoreDNS, 2, nil},
-		{withRoutes, 3, nil}, {pickedClass, 5, nil}, {staleSoon, 4, nil}, {wrongPasswords, 8, nil},
-		{crowded, 6, traits{"builtin"}}, {tokenInURL, 2, traits{"cloudflare"}}, {lateEdit, 6, traits{alone}},
+		{withRouter, 2, nil},
+		{withAllowList, 2, nil},
+		{withPolicies, 2, nil},
+		{withCoreDNS, 2, nil},
+		{withRoutes, 3, nil},
+		{pickedClass, 5, nil},
+		{staleSoon, 4, nil},
+		{wrongPasswords, 8, nil},
+		{crowded, 6, traits{"builtin"}},
+		{tokenInURL, 2, traits{"cloudflare"}},
+		{lateEdit, 6, traits{alone}},
 	} {
 		if draw.IntN(chance.oneIn) == 0 && all.has(chance.needs...) {
 			all = append(all, chance.trait)

@@ -64,11 +64,12 @@ type flow struct {
 type index[K comparable] map[K]sets.Set[*settledIngress]
 
 func (x index[K]) set(key K, one *settledIngress, member bool) {
-	if member && x[key] == nil {
+	switch {
+	case member && x[key] == nil:
 		x[key] = sets.New(one)
-	} else if member {
+	case member:
 		x[key].Insert(one)
-	} else if x[key].Delete(one).Len() == 0 {
+	case x[key].Delete(one).Len() == 0:
 		delete(x, key)
 	}
 }
