@@ -13,6 +13,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/backend/batcher"
 	"github.com/portico-k8s/portico/internal/dns/backend/rows"
 	"github.com/portico-k8s/portico/internal/dns/record"
+	"github.com/portico-k8s/portico/internal/reconcile/fault"
 )
 
 // A note is an alias that says that other aliases are saved, and not served before a restart. Its removal makes that restart.
@@ -143,7 +144,14 @@ func (w *aliasWriter) send(ctx context.Context, method, line string, restart boo
 	if !restart {
 		query = url.Values{"restart": {"false"}}
 	}
-	if err := w.writeLine(ctx, method, "cnameRecords", line, query); err != nil {
+	err := w.writeLine(ctx, method, "cnameRecords", line, query)
+	// FTL still answers for a moment after it is told to restart, so the read after the last line may have come too soon.
+	if fault.ReasonOf(err) == fault.Unreachable && time.Since(w.restartedAt) < restartTime {
+		if err = w.read(ctx); err == nil && slices.Contains(w.lines, line) != (method == http.MethodPut) {
+			err = w.writeLine(ctx, method, "cnameRecords", line, query)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	w.restartedAt = time.Now()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -240,6 +241,32 @@ func TestARestartThatWasCutOffIsMadeLater(t *testing.T) {
 			}
 			d.Apply()
 			wantAliases(t, server, app+",lb.example", "www."+home+",lb.example")
+		})
+	}
+}
+
+// FTL goes on answering for a quarter of a second, and before 6.3 each line restarts it.
+func TestAWriteOutlastsARestartThatBeginsLate(t *testing.T) {
+	for _, saved := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			network, restarts := &appliance.Network{TB: t}, 0
+			server := standin.Start(network, home)
+			server.Edit(func(state *standin.State) { state.AlwaysRestarts = true })
+			d := inProcess(t, network, server, state.Folder(t.TempDir()), func(r *http.Request) bool {
+				if r.Method == http.MethodGet || restarts == server.State().Restarts {
+					return true
+				}
+				if saved {
+					network.Handlers[r.URL.Host].ServeHTTP(httptest.NewRecorder(), r)
+				} else {
+					restarts = server.State().Restarts
+				}
+				server.Edit(func(state *standin.State) { state.Away = 2 })
+				return false
+			})
+			d.Apply(d.Change(app, "CNAME one.example"), d.Change("www."+home, "CNAME one.example"))
+			d.Set(app, "CNAME two.example")
+			wantAliases(t, server, app+",two.example", "www."+home+",one.example")
 		})
 	}
 }
