@@ -78,9 +78,9 @@ func (p *Planner) decide(n *name) decision {
 	d.problems = append(d.problems, p.admit(n, candidates)...)
 	last, _ := p.permitted(stored.Records)
 	chosen := p.chooseFor(n, candidates, last)
-	d.addressless = chosen.stale && lacksAddress(n, candidates)
+	d.addressless = (chosen.stale || keepsBareMark(n, chosen)) && lacksAddress(n, candidates)
 	if d.addressless && p.stale.hasRunOut(stored.Name, p.rules.StaleAfter) {
-		chosen = p.chooseFor(n, candidates, nil)
+		chosen = p.chooseAfterStale(n, candidates)
 	}
 	chosen.releases = chosen.releases || (p.isFromOther(stored.Mark) && !p.inherits(n))
 	d.problems = slices.Concat(d.problems, chosen.conflicts, lackingRecords(n, candidates, chosen, d.addressless))
@@ -239,7 +239,7 @@ func lackingRecords(n *name, candidates []candidate, chosen choice, timed bool) 
 		case len(c.records) > 0:
 		case chosen.stale && n.heldIn(c.Object.Namespace):
 			problems = append(problems, c.Problem(StaleRecord, "the object has no usable address now, so the name keeps %s", chosen.records))
-		case timed && n.holds(c):
+		case timed && n.holds(c) && len(n.stored.Records) > 0:
 			problems = append(problems, c.Problem(StaleRecord, "the object has had no usable address for staleAfter, and the name still has %s", n.stored.Records))
 		case len(c.Records) == 0 && len(c.Problems) == 0:
 			problems = append(problems, c.Problem(NoAddress,

@@ -130,6 +130,19 @@ func lacksAddress(n *name, candidates []candidate) bool {
 	return !slices.ContainsFunc(candidates, func(c candidate) bool { return n.heldIn(c.Object.Namespace) && len(c.Records) == 0 && !c.Addressless })
 }
 
+// keepsBareMark reports whether a claim without records keeps a mark that covers none. An interrupted removal leaves such a mark.
+func keepsBareMark(n *name, chosen choice) bool {
+	return !n.stored.Mark.IsZero() && len(n.stored.Records) == 0 && len(chosen.records) == 0 && !chosen.releases
+}
+
+// chooseAfterStale is the choice once a name's time has run out.
+func (p *Planner) chooseAfterStale(n *name, candidates []candidate) choice {
+	if len(n.stored.Records) == 0 {
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return len(c.records) == 0 })
+	}
+	return p.chooseFor(n, candidates, nil)
+}
+
 // timeStale starts or ends a name's clock. While a source is unknown, its claim may just be unseen.
 func (p *Planner) timeStale(n *name, d decision) {
 	if d.addressless {

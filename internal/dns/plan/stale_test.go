@@ -7,6 +7,7 @@ import (
 
 	"github.com/portico-k8s/portico/internal/dns/claim"
 	"github.com/portico-k8s/portico/internal/dns/plan"
+	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/kube/object"
 )
 
@@ -107,4 +108,23 @@ func TestStaleRecordsPassTheGate(t *testing.T) {
 	b.wait(staleAfter)
 	b.wait(time.Hour)
 	b.wantHeld(1)
+}
+
+func TestAnInterruptedRemovalOfAStaleNameIsFinished(t *testing.T) {
+	for rival, wantHeld := range map[bool]int{false: 0, true: 1} {
+		b := withStaleName(t)
+		if rival {
+			b.ask("b/rival", "app", "10.0.0.2")
+		}
+		b.wait(staleAfter - time.Hour)
+		b.put("app", func(entry *record.Entry) { entry.Records = nil })
+		b.restart()
+		b.wait(delay)
+		b.wantNames(1)
+		b.wantHeld(0)
+		b.wait(time.Hour)
+		b.wait(delay)
+		b.wantNames(wantHeld)
+		b.wantHeld(wantHeld)
+	}
 }
