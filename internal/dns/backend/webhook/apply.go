@@ -14,25 +14,7 @@ import (
 	"github.com/portico-k8s/portico/internal/dns/record"
 )
 
-const (
-	namesPerBatch = 500
-	// ignoredPause is how long a write is not repeated after the provider accepted it and did not make it.
-	ignoredPause = 30 * time.Minute
-)
-
-// ignoredChange is a change that the provider accepted and did not make. Its Before is what the provider held afterwards.
-type ignoredChange struct {
-	record.Write
-
-	cause error
-	at    time.Time
-	// again is true from the second time on. The first may have been a proxy that answered in the provider's place.
-	again bool
-}
-
-func (c ignoredChange) is(held, after record.Entry) bool {
-	return record.SameContent(c.Before, held) && record.SameContent(c.After, after)
-}
+const namesPerBatch = 500
 
 // writing is one Apply under way.
 type writing struct {
@@ -57,7 +39,7 @@ func (p *provider) apply(ctx context.Context, changes []record.Write, plain bool
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(p.ignored, func(_ string, old ignoredChange) bool { return time.Since(old.at) > ignoredPause })
+	maps.DeleteFunc(p.ignored, func(_ string, old ignoredChange) bool { return time.Since(old.last) > 2*longestPause })
 	w := &writing{provider: p, present: present, refusals: backend.Refusals{}, plain: plain}
 	if p.emptied {
 		if err := w.confirmEmpty(ctx); err != nil {
@@ -121,7 +103,7 @@ func (w *writing) check(change record.Write) error {
 	if (w.plain && !held.Unmarked.SameValues(change.Before.All())) || (!w.plain && !record.SameContent(held, change.Before)) {
 		return backend.ErrChanged
 	}
-	if old, found := w.ignored[name]; found && old.again && old.is(held, change.After) {
+	if old, found := w.ignored[name]; found && old.paused() && old.is(held, change.After) {
 		return old.cause
 	}
 	if w.plain {
@@ -135,13 +117,6 @@ func (w *writing) check(change record.Write) error {
 		err = cmp.Or(rdata.CheckUnmarked(change), rdata.CheckAlias(change.After.Records, change.After.Unmarked))
 	}
 	return err
-}
-
-// ignore returns the cause, and notes that the provider accepted a change and did not make it.
-func (w *writing) ignore(change record.Write, cause error) error {
-	change.Before = w.present.entry(change.Name())
-	w.ignored[change.Name()] = ignoredChange{Write: change, cause: cause, at: time.Now(), again: w.ignored[change.Name()].is(change.Before, change.After)}
-	return cause
 }
 
 // cleanUp removes what an attempt left behind: the probe, and the marks that were widened for records

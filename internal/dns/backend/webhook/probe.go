@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/portico-k8s/portico/internal/dns/record"
 	"github.com/portico-k8s/portico/internal/dnsname"
@@ -67,12 +66,12 @@ func (w *writing) probeMail(ctx context.Context, changes []record.Write) error {
 	if first < 0 || w.listsMail {
 		return nil
 	}
-	if time.Since(w.mailUnlistedAt) > ignoredPause {
+	if !w.mailMisses.paused() {
 		probe := probeBelow(changes[first].Name(), record.MX, mailProbeValue)
 		if err := w.createProbe(ctx, probe); err != nil || w.listsMail {
 			return unlessRejection(err)
 		}
-		w.mailUnlistedAt = time.Now()
+		w.mailMisses.add()
 		if err := w.takeBack(ctx, probe); err != nil {
 			return err
 		}

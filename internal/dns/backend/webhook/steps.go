@@ -114,7 +114,7 @@ func (w *writing) keepMarked(batch []record.Write, step markStep) []record.Write
 			return err
 		}
 		cause := w.ignore(change, errMarkDropped)
-		if w.ignored[change.Name()].again { // The first may only be slow to show.
+		if w.ignored[change.Name()].count > 1 { // The first may only be slow to show.
 			w.unlisted = append(w.unlisted, left.Create...)
 		}
 		return cause

@@ -37,11 +37,11 @@ type provider struct {
 	marked map[string]bool
 	// hadMarks is true if the last list had a mark or a probe. emptied is true while the lists since such a one have had nothing at all.
 	hadMarks, emptied bool
-	// listsMail is true once a list has had an MX record. mailUnlistedAt is when one last lacked the probe for that.
-	listsMail      bool
-	mailUnlistedAt time.Time
-	probes         backend.Leftovers[key]
-	writer         batcher.Writer
+	// listsMail is true once a list has had an MX record. mailMisses counts the lists that lacked the probe for that.
+	listsMail  bool
+	mailMisses misses
+	probes     backend.Leftovers[key]
+	writer     batcher.Writer
 	// ignored holds, by name, the changes that the provider accepted and did not make.
 	ignored map[string]ignoredChange
 }
