@@ -52,10 +52,7 @@ type contender struct {
 }
 
 func BenchmarkPublishing(b *testing.B) {
-	if *porticoPath == "" {
-		b.Fatal("run `make bench`")
-	}
-	builds := []build{{"portico", installed(b, *porticoPath)}}
+	builds := []build{{"portico", measured(b)}}
 	if *baselinePath != "" {
 		builds = append(builds, build{"baseline", installed(b, *baselinePath)})
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,7 +32,6 @@ func BenchmarkDoctorOnFiles(b *testing.B) {
 					walls[i], cpus[i] = append(walls[i], wall), append(cpus[i], cpu)
 				}
 			}
-			median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(walls[0]), "wall-s")
 			b.ReportMetric(median(cpus[0]), "cpu-s")
@@ -73,13 +71,6 @@ func BenchmarkMapAndDiff(b *testing.B) {
 			b.ReportMetric(diffs[1]/diffs[0], "diff-cpu-ratio")
 		})
 	}
-}
-
-func measured(b *testing.B) string {
-	if *porticoPath == "" {
-		b.Fatal("run `make bench`")
-	}
-	return installed(b, *porticoPath)
 }
 
 // applications returns an IngressClass, and then for each an Ingress, a Service and an EndpointSlice. A hundred share a namespace and a certificate.

@@ -31,6 +31,14 @@ func installed(t testing.TB, path string) string {
 	return filepath.Join(folder, filepath.Base(path))
 }
 
+// measured returns a copy of the program under test.
+func measured(b *testing.B) string {
+	if *porticoPath == "" {
+		b.Fatal("run `make bench`")
+	}
+	return installed(b, *porticoPath)
+}
+
 func readProc(t testing.TB, process *program.Process, name string) string {
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", process.PID(), name))
 	harness.Must(t, err)

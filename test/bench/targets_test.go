@@ -34,10 +34,7 @@ type deployment func(b *testing.B, zones []string, primary *bind.Server) (cmd *e
 
 // BenchmarkTargets compares 100 DNSTargets, each with a domain of its own, with one that has the same names.
 func BenchmarkTargets(b *testing.B) {
-	if *porticoPath == "" {
-		b.Fatal("run `make bench`")
-	}
-	portico := build{path: installed(b, *porticoPath)}
+	portico := build{path: measured(b)}
 	compare := func(b *testing.B, deploy deployment) {
 		b.Run("builtin", func(b *testing.B) { compareSpread(b, deploy, false) })
 		b.Run("rfc2136", func(b *testing.B) { compareSpread(b, deploy, true) })

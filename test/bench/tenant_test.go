@@ -19,10 +19,7 @@ import (
 // BenchmarkOversizedIngress has one tenant ask for 18 million records in a small Ingress, and for 4 million in two more.
 // It measures how long the program takes to refuse them and to publish another namespace's name.
 func BenchmarkOversizedIngress(b *testing.B) {
-	if *porticoPath == "" {
-		b.Fatal("run `make bench`")
-	}
-	portico, manifests := installed(b, *porticoPath), filepath.Join(b.TempDir(), "manifests.yaml")
+	portico, manifests := measured(b), filepath.Join(b.TempDir(), "manifests.yaml")
 	harness.Must(b, os.WriteFile(manifests, []byte(strings.Join([]string{
 		`{apiVersion: portico.dev/v1alpha1, kind: DNSTarget, metadata: {name: lan}, spec: {owner: home, domains: [` + zone + `], builtin: {}}}`,
 		annotatedIngress("tenant", "a", 9000, 2000), annotatedIngress("tenant", "b", 9999, 200), annotatedIngress("tenant", "c", 9999, 200),
