@@ -135,8 +135,15 @@ func (s *sandbox) query(server string, asked question) error {
 	return harness.Answers(server, asked.host, asked.recordType, asked.value)
 }
 
-// ask goes round all names until stop, and asks none twice to get an answer.
+func (s *sandbox) askEachOnce(server string) {
+	for _, asked := range s.questions {
+		harness.Must(s, s.query(server, asked))
+	}
+}
+
+// ask goes round all names until stop, and asks none twice to get an answer. It returns after the first round, since stop may come soon.
 func (s *sandbox) ask(server string) (stop func()) {
+	s.askEachOnce(server)
 	asked := 0
 	end := harness.Throughout(func() error {
 		next := s.questions[asked%len(s.questions)]
@@ -144,7 +151,7 @@ func (s *sandbox) ask(server string) (stop func()) {
 		return s.query(server, next)
 	})
 	stop = sync.OnceFunc(func() {
-		if err := end(); err != nil || asked < len(s.questions) {
+		if err := end(); err != nil || asked == 0 {
 			s.Errorf("after %d queries to %s: %v", asked, server, err)
 		}
 	})
@@ -171,9 +178,7 @@ func (s *sandbox) stopOldest() {
 	harness.Must(s, syscall.Kill(r.PID(), syscall.SIGTERM))
 	s.awaitReadiness(r, false)
 	r.stopAsking()
-	for _, asked := range s.questions {
-		harness.Must(s, s.query(r.dns, asked))
-	}
+	s.askEachOnce(r.dns)
 	<-r.Exited()
 }
 
