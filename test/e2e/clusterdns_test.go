@@ -32,6 +32,7 @@ func TestClusterDNS(t *testing.T) {
 	original := fmt.Sprintf(platformCorefile, upstream)
 	installPortico(t, "replicas=1", "parts.clusterdns.enabled=true", "dnsService.clusterIP=10.96.0.53")
 	runCoreDNS(t, original)
+	program.Eventually(t, func() error { return hasTwoDNSEndpoints(t) }) // The EndpointSlice follows the pods.
 
 	var answered atomic.Int64
 	untilCleanup(t, func(context.Context) {
@@ -142,16 +143,22 @@ func TestClusterDNS(t *testing.T) {
 	t.Logf("%d queries were answered", answered.Load())
 }
 
+func hasTwoDNSEndpoints(t *testing.T) error {
+	t.Helper()
+	var slices discoveryv1.EndpointSliceList
+	must(t, cluster.Client.List(t.Context(), &slices, client.InNamespace(metav1.NamespaceSystem),
+		client.MatchingLabels{discoveryv1.LabelServiceName: "kube-dns"}))
+	if len(slices.Items) != 1 || len(slices.Items[0].Endpoints) != 2 {
+		return fmt.Errorf("the DNS Service has the endpoints %+v", slices.Items)
+	}
+	return nil
+}
+
 // waitForClusterDNS also sees to it that the DNS Service never has more than the two replicas.
 func waitForClusterDNS(t *testing.T, object *v1alpha1.ClusterDNS, want string, fragments ...string) {
 	t.Helper()
 	program.Eventually(t, func() error {
-		var slices discoveryv1.EndpointSliceList
-		must(t, cluster.Client.List(t.Context(), &slices, client.InNamespace(metav1.NamespaceSystem),
-			client.MatchingLabels{discoveryv1.LabelServiceName: "kube-dns"}))
-		if len(slices.Items) != 1 || len(slices.Items[0].Endpoints) != 2 {
-			t.Fatalf("the DNS Service has the endpoints %+v", slices.Items)
-		}
+		must(t, hasTwoDNSEndpoints(t))
 		must(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object))
 		if object.Status.ObservedGeneration != object.Generation || !harness.HasCondition(object.Status.Conditions, want, fragments...) {
 			return fmt.Errorf("want %s with %q, and the status is %+v", want, fragments, object.Status)
